@@ -1,0 +1,60 @@
+"""The `grader` command. Each subcommand is a module here, imported only when it is called."""
+
+import importlib
+import sys
+from typing import Any
+
+import click
+
+from grader.errors import GraderError
+from grader.text import printable
+from grader.version import VERSION
+
+COMMANDS = (
+    "grade",
+    "check",
+    "review",
+    "mark",
+    "pack",
+    "merge",
+    "export",
+    "feedback",
+    "extract",
+    "init",
+    "fixtures",
+    "verify",
+    "release",
+    "schema",
+    "doctor",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"grader.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GraderError as error:
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="grader")
+def main() -> None:
+    """Grade Python functions in notebooks and scripts, in a sandbox, from a YAML rubric."""
+    for stream in (sys.stdout, sys.stderr):
+        # A student's name must not stop a run on a terminal that cannot spell it.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")

@@ -1,0 +1,1 @@
+"""Running student code in confined processes."""

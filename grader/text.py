@@ -1,0 +1,47 @@
+"""Making students' text safe to show, and small helpers for wording."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+# Control characters, line separators, direction overrides, and what XML and UTF-8 cannot hold.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\0", "＝", "＋", "－", "＠")
+
+
+def printable(text: str) -> str:
+    """`text` with every character that could steer a terminal spelt as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def csv_text(text: str) -> str:
+    """`text` as a CSV cell that no spreadsheet takes for a formula."""
+    risky = text.startswith(_FORMULA_STARTS) or text.lstrip().startswith(_FORMULA_STARTS)
+    return "'" + printable(text) if risky else printable(text)
+
+
+def clip(text: str, width: int) -> str:
+    """At most about `width` characters: the head and the tail."""
+    if len(text) <= width:
+        return text
+    return f"{text[: width * 2 // 3]}…{text[-(width // 3) :]}"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(words: Iterable[str], last: str = "and") -> str:
+    *others, final = list(words) or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def marks_text(marks: Decimal) -> str:
+    """15 rather than 15.00 or 1.5E+1."""
+    return f"{marks.normalize():f}"
