@@ -75,6 +75,7 @@ class QuestionResult:
     definition: Position | None = None
     notes: tuple[str, ...] = ()
     mistake: Mistake | None = None
+    missing_packages: tuple[str, ...] = ()
     correction: Correction | None = None
     provenance: Provenance | None = None
 

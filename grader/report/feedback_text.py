@@ -1,0 +1,72 @@
+"""One student's feedback as plain text."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from grader.model.results import CriterionResult, QuestionResult, SubmissionResult
+from grader.text import marks_text, one_line, printable
+
+# Other flags are suspicions for staff to look into, not findings to hand to a student.
+_FLAGS_FOR_STUDENTS = ("late",)
+_INDENT = " " * 6
+
+
+def feedback_text(result: SubmissionResult, title: str = "") -> str:
+    return printable("\n".join(_lines(result, title))) + "\n"
+
+
+def out_of(score: Decimal, max_score: Decimal, pending: Decimal = Decimal(0)) -> str:
+    waiting = f", with {marks_text(pending)} still to be marked by a person" if pending else ""
+    return f"{marks_text(score)} / {marks_text(max_score)}{waiting}"
+
+
+def _lines(result: SubmissionResult, title: str) -> Iterator[str]:
+    if title:
+        yield title
+    who = f"{result.name} ({result.id})" if result.name else result.id
+    yield f"{one_line(who)}: {out_of(result.score, result.max_score, result.pending)}"
+    if result.late_penalty:
+        yield (
+            f"Late penalty: {marks_text(result.late_penalty)}. "
+            f"Final score: {out_of(result.final_score, result.max_score)}"
+        )
+    yield from (flag.message for flag in result.flags if flag.kind in _FLAGS_FOR_STUDENTS)
+    for name, question in result.questions.items():
+        yield ""
+        yield from _question_lines(name, question)
+
+
+def _question_lines(name: str, question: QuestionResult) -> Iterator[str]:
+    heading = f"{question.title or name}: {out_of(question.score, question.max_score)}"
+    yield heading
+    yield "-" * len(heading)
+    width = max(map(len, question.criteria))
+    said = ""
+    for criterion_name, criterion in question.criteria.items():
+        score = "?" if criterion.verdict.held else marks_text(criterion.score)
+        marks = f"{score} / {marks_text(criterion.max_score)}"
+        row = f"  {criterion_name:<{width}}  {marks:>9}  {criterion.verdict.words:<12}"
+        yield f"{row}  {criterion.title}".rstrip()
+        if criterion.message:
+            yield from _indented("As above." if criterion.message == said else criterion.message)
+        said = criterion.message
+        yield from _marking_lines(criterion)
+    if correction := question.correction:
+        yield ""
+        yield f"  A corrected copy was graded, less {marks_text(correction.deduction)}:"
+        yield from _indented(f"{correction.reason}\n{correction.diff}")
+    if question.notes:
+        yield ""
+        yield from (f"  {one_line(note)}" for note in question.notes)
+
+
+def _marking_lines(criterion: CriterionResult) -> Iterator[str]:
+    if marking := criterion.marking:
+        for item in marking.items:
+            yield f"{_INDENT}[{'x' if item.given else ' '}] {item.text} ({marks_text(item.worth)})"
+        for comment in marking.comments:
+            yield from _indented(f"Marker: {comment}")
+
+
+def _indented(text: str) -> Iterator[str]:
+    return (f"{_INDENT}{line}".rstrip() for line in text.rstrip().split("\n"))
