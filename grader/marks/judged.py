@@ -1,0 +1,40 @@
+"""What a mark is about, by content: moving a cell or renaming the file changes nothing."""
+
+from grader.marks.model import Judged
+from grader.model.record import Assessment, Verdict
+from grader.rubric.model import Criterion
+from grader.storage import digest
+
+_CODE_DID_NOT_RUN = (Verdict.SYNTAX_ERROR, Verdict.MISSING, Verdict.UNREADABLE)
+
+
+def judged_code(assessment: Assessment | None) -> Judged:
+    if assessment is None:
+        return Judged("", "", "")
+    broken = any(
+        finding.verdict in _CODE_DID_NOT_RUN and "status" not in finding.evidence
+        for finding in assessment.findings.values()
+    )
+    code = _code(assessment) if assessment.code and not broken else ""
+    return Judged(assessment.provenance.submission, code, "")
+
+
+def judged(assessment: Assessment | None, name: str, criterion: Criterion) -> Judged:
+    if assessment is None or criterion.kind not in ("written", "manual"):
+        return judged_code(assessment)
+    submission = assessment.provenance.submission
+    if criterion.kind == "manual" or name not in assessment.findings:
+        return Judged(submission, "", "")
+    evidence = assessment.findings[name].evidence
+    # An answer in a picture, a PDF or some other cell is not covered by the text that was found.
+    anywhere = evidence.get("elsewhere") or evidence.get("status") == "not_found"
+    answer = digest(_content(evidence.get("answer") or ""))
+    return Judged(submission, "" if anywhere else _code(assessment), answer)
+
+
+def _code(assessment: Assessment) -> str:
+    return digest(_content("\n".join(piece.source for piece in assessment.code)))
+
+
+def _content(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.splitlines() if line.strip())

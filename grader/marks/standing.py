@@ -1,0 +1,147 @@
+"""Whether a mark or a corrected copy still counts, after new hand-ins and rubric changes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from grader.marks.judged import judged_code
+from grader.marks.model import CorrectedCopy, Judged, Mark
+from grader.model.record import Assessment, Finding, Verdict
+from grader.model.results import Item, Marking
+from grader.rubric.model import Criterion, Question
+from grader.score import automatic_score
+from grader.text import listing, marks_text
+
+ZERO = Decimal(0)
+BY_A_PERSON = ("written", "manual")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`doubt` says why a person should look again. Unless it `counts`, the marks wait for that."""
+
+    counts: bool = True
+    doubt: str = ""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One criterion of one submission as it is now, and the mark on it if there is one."""
+
+    criterion: Criterion
+    finding: Finding
+    judged: Judged
+    worths: Mapping[str, Decimal]
+    mark: Mark | None
+    version: int
+
+    @property
+    def automatic(self) -> Decimal | None:
+        """The grader's own score, unless it left this to a person."""
+        if self.finding.verdict.held or self.criterion.kind in BY_A_PERSON:
+            return None
+        return automatic_score(self.criterion, self.finding)
+
+    @property
+    def start(self) -> Decimal:
+        """A rubric whose items are all deductions takes them from full marks."""
+        worths = self.criterion.items.values()
+        return self.criterion.marks if worths and max(worths) <= 0 else ZERO
+
+    def score(self, mark: Mark) -> Decimal:
+        if mark.score is not None:
+            return mark.score
+        return max(ZERO, min(self._worth_of(mark), self.criterion.marks))
+
+    def marking(self, mark: Mark) -> Marking:
+        # A bare score says nothing about the items, so none is shown as withheld.
+        itemised = mark.score is None or mark.items
+        items = [Item(text, worth, text in mark.items) for text, worth in self.worths.items()]
+        shown = [item for item in items if item.given or (itemised and self._withheld(item, mark))]
+        return Marking(self.score(mark), mark.by, self.finding.verdict, tuple(shown), mark.comments)
+
+    @property
+    def standing(self) -> Standing:
+        if self.mark is None:
+            return Standing()
+        if doubt := self._why_it_cannot_count(self.mark):
+            return Standing(False, doubt)
+        return Standing(True, self._why_it_may_be_wrong(self.mark))
+
+    def _withheld(self, item: Item, mark: Mark) -> bool:
+        return item.worth > 0 and item.text in mark.offered
+
+    def _worth_of(self, mark: Mark) -> Decimal:
+        return sum((self.worths.get(text, ZERO) for text in mark.items), self.start)
+
+    def _why_it_cannot_count(self, mark: Mark) -> str:
+        if not mark.judged.still_holds(self.judged):
+            what = "answer" if mark.judged.answer != self.judged.answer else "submission"
+            return f"The {what} has changed since it was marked."
+        gone = [f"“{text}”" for text in mark.items if text not in self.worths]
+        if gone and mark.score is None:
+            return f"The rubric no longer lists {listing(gone)}."
+        most = self.criterion.marks
+        given = self._worth_of(mark) if mark.score is None else mark.score
+        if given > most and mark.out_of > most:
+            return f"It was given {marks_text(given)}, and the maximum is now {marks_text(most)}."
+        return ""
+
+    def _why_it_may_be_wrong(self, mark: Mark) -> str:
+        most = self.criterion.marks
+        if mark.score is None:
+            if new := [f"“{text}”" for text in self.criterion.items if text not in mark.offered]:
+                return f"It was marked before the rubric listed {listing(new)}."
+        attainable = sum((worth for worth in self.worths.values() if worth > 0), self.start)
+        rescaled = mark.score is None and attainable == most
+        if mark.out_of != most and self.score(mark) and not rescaled:
+            return (
+                f"It was marked out of {marks_text(mark.out_of)}, "
+                f"and the maximum is now {marks_text(most)}."
+            )
+        automatic = self.automatic
+        if automatic is not None and automatic not in (mark.automatic, self.score(mark)):
+            return f"The grader's own score has since become {marks_text(automatic)}."
+        return ""
+
+
+def copy_standing(copy: CorrectedCopy, original: Assessment | None) -> Standing:
+    if original is None or not copy.judged.still_holds(judged_code(original)):
+        return Standing(False, "The submission has changed since a corrected copy was graded.")
+    then, now = copy.assessment.provenance, original.provenance
+    if (then.rubric, then.fixtures) != (now.rubric, now.fixtures):
+        return Standing(True, "The corrected copy was graded under an earlier rubric or fixtures.")
+    return Standing()
+
+
+def corrected(question: Question, copy: CorrectedCopy, original: Assessment) -> Assessment:
+    """The copy's assessment, with the student's own latest prose and provenance."""
+    findings = dict(copy.assessment.findings)
+    for name, latest in original.findings.items():
+        criterion = question.criteria.get(name)
+        if criterion and criterion.kind in BY_A_PERSON:
+            earlier = findings.get(name)
+            if not earlier or earlier.evidence.get("answer") != latest.evidence.get("answer"):
+                findings[name] = latest
+    provenance = replace(copy.assessment.provenance, submission=original.provenance.submission)
+    return replace(copy.assessment, findings=findings, provenance=provenance)
+
+
+def gained_by(question: Question, copy: CorrectedCopy, original: Assessment) -> list[str]:
+    """The criteria on which the copy did better than the submission now does."""
+    return [
+        name
+        for name, criterion in question.criteria.items()
+        if name in copy.assessment.findings
+        and name in original.findings
+        and automatic_score(criterion, copy.assessment.findings[name])
+        > automatic_score(criterion, original.findings[name])
+    ]
+
+
+def held(assessment: Assessment, name: str, doubt: str) -> Assessment:
+    """`assessment` with one criterion waiting for a person again."""
+    finding = assessment.findings.get(name) or Finding(Verdict.PENDING)
+    message = f"{doubt} A marker will look at it again."
+    waiting = replace(finding, verdict=Verdict.PENDING, message=message)
+    return replace(assessment, findings={**assessment.findings, name: waiting})
