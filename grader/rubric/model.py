@@ -1,126 +1,97 @@
 """The shape of `grading.yaml`. Paths are relative to the rubric's own folder."""
 
-from datetime import datetime
 from decimal import Decimal
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from grader.rubric.cases import Cases
+from grader.rubric.criterion import (
+    KINDS,
+    CodeRules,
+    Compare,
+    Criterion,
+    Kind,
+    Limits,
+    Method,
+    Written,
+)
+from grader.rubric.literals import read_call
+from grader.rubric.values import (
+    File,
+    Files,
+    Identifier,
+    Identifiers,
+    Marks,
+    Mistyped,
+    Moment,
+    Name,
+    Section,
+    TimesReference,
+    key,
+    suggestion,
+)
+
+__all__ = [
+    "KINDS",
+    "RUBRIC_FORMAT",
+    "Cases",
+    "CodeRules",
+    "Compare",
+    "Criterion",
+    "Deadline",
+    "Kind",
+    "Limits",
+    "Method",
+    "Question",
+    "Rubric",
+    "Size",
+    "TimesReference",
+    "Written",
+]
 
 RUBRIC_FORMAT = 1
 
-Kind = Literal["cases", "total_cpu", "method", "growth", "code", "written", "manual"]
-KINDS: tuple[Kind, ...] = ("cases", "total_cpu", "method", "growth", "code", "written", "manual")
-Method = Literal["bottom_up", "memoised", "plain_recursion", "closed_form"]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-
-class TimesReference(Section):
-    """Written `20x`: a multiple of the reference's CPU time on the grading machine."""
-
-    times: float
-
-
-class Limits(Section):
-    """What one process may use. A key that is left out comes from the level above."""
-
-    cpu: float | TimesReference | None = None
-    wall: float | None = None
-    memory_mb: int | None = None
-    result_mb: float | None = None
-    scratch_mb: float | None = None
-    scratch_files: int | None = None
-    recursion: int | None = None
-
-
-class Cases(Section):
-    """One source of inputs."""
-
-    values: list[Any] | None = None
-    calls: list[Any] | None = None
-    range: Any = None
-    step: int = 1
-    sample: int | None = None
-    generator: str | None = None
-
-
-class Compare(Section):
-    """How a returned value is compared; with nothing set, by `==`.
-
-    `checker` is "file.py:function", called as `function(arguments, expected, returned)`. It
-    returns True, False, or a string that says why the value is wrong.
-    """
-
-    tolerance: float | None = None
-    ignore_order: bool = False
-    checker: str | None = None
-
 
 class Size(Section):
-    """How to build an input of size n: n itself, or `generator(n)` from the reference file."""
+    """How to build an input of size n: n itself, unless there is a generator."""
 
-    generator: str | None = None
-    largest: int | None = None
-
-
-class CodeRules(Section):
-    forbid_imports: list[str] = []
-    require_imports: list[str] = []
-    forbid_calls: list[str] = []
-    require_calls: list[str] = []
+    generator: Identifier | None = key(
+        "A function in the reference file. Given n, it returns a tuple of arguments."
+    )
+    largest: int | None = key("The largest n that is tried; 400 if left out.", ge=4, le=10**6)
 
 
-class Written(Section):
-    """Prose under `heading`; with `bound`, the running time that it claims is read from it."""
+def _size(value: Any) -> Any:
+    if isinstance(value, str) and value != "n":
+        raise Mistyped(f"is `{value}`. Write `n`, or {{generator: NAME}} for another input.")
+    return {} if value == "n" else value
 
-    heading: str
-    bound: bool = False
 
-
-class Criterion(Limits):
-    """Exactly one of the keys in `KINDS` says what earns the marks."""
-
-    marks: Decimal
-    title: str = ""
-    needs: list[str] = []
-
-    cases: list[Cases] | None = None
-    hidden: bool = False
-    proportional: bool = False
-    compare: Compare | None = None
-
-    total_cpu: float | TimesReference | None = None
-    method: list[Method] | None = None
-    growth: str | None = None
-    code: CodeRules | None = None
-    written: Written | None = None
-    manual: bool | None = None
-    items: dict[str, Decimal] = {}
-
-    @property
-    def kind(self) -> Kind:
-        return next(kind for kind in KINDS if getattr(self, kind) is not None)
+SizeOrN = Annotated[
+    Size,
+    BeforeValidator(_size, json_schema_input_type=Size | Annotated[str, Field(pattern="^n$")]),
+]
 
 
 class Question(Section):
-    """`raises` lists the exceptions of the reference that are answers, such as ValueError."""
+    """One function, and the criteria that it is marked on."""
 
-    function: str
-    title: str = ""
-    aliases: list[str] = []
-    reference: str | None = None
-    starter: str | None = None
-    mistakes: str | None = None
-    quoted: str | None = None
-    data: list[str] = []
-    raises: list[str] = []
-    compare: Compare = Field(default_factory=Compare)
-    limits: Limits = Field(default_factory=Limits)
-    size: Size | None = None
-    criteria: dict[str, Criterion]
+    function: Identifier = Field(description="The function that students write.")
+    title: str = key("Words that students see beside the question's name.", "")
+    aliases: Identifiers = key("Other names that the function may have.", [])
+    reference: File | None = key("The model solution, a .py file. It decides every answer.")
+    starter: File | None = key("The script or notebook that students are handed.")
+    mistakes: File | None = key("A folder of wrong solutions, each with its hint as its docstring.")
+    quoted: File | None = key("A file of `>>>` examples from the handout, for `grader verify`.")
+    data: Files = key("Files that are put in the working folder of the code that runs.", [])
+    raises: Identifiers = key("Exceptions of the reference that are answers: ValueError, say.", [])
+    compare: Compare = Field(default_factory=Compare, description="How values are compared.")
+    limits: Limits = Field(default_factory=Limits, description="Limits for this question's groups.")
+    size: SizeOrN | None = key("The input of size n, for method and growth: `n`, or {generator}.")
+    criteria: dict[Name, Criterion] = Field(description="What earns marks, in order.", min_length=1)
 
     @property
     def groups(self) -> dict[str, Criterion]:
@@ -130,26 +101,84 @@ class Question(Section):
     def max_score(self) -> Decimal:
         return sum((one.marks for one in self.criteria.values()), Decimal(0))
 
+    @model_validator(mode="after")
+    def _check(self) -> "Question":
+        for name, criterion in self.criteria.items():
+            at = ("criteria", name)
+            if criterion.withheld and (self.reference or not criterion.hidden):
+                raise Mistyped("is empty. Give it inputs, such as {range: [1, 9]}.", *at, "cases")
+            if criterion.growth and self.size is None:
+                raise Mistyped("needs inputs to measure. Give the question `size`.", *at, "growth")
+            self._check_needs(criterion, *at, "needs")
+            self._check_calls(criterion, *at, "cases")
+        try:
+            TopologicalSorter({name: one.needs for name, one in self.criteria.items()}).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            message = f"makes a cycle: {' needs '.join(cycle)}. Remove one of these links."
+            raise Mistyped(message, "criteria", cycle[0], "needs") from None
+        return self
+
+    def _check_needs(self, criterion: Criterion, *at: str) -> None:
+        for needed in criterion.needs:
+            if needed not in self.criteria:
+                advice = suggestion(needed, self.criteria)
+                raise Mistyped(f"names `{needed}`, which is no criterion here; {advice}", *at)
+            if criterion.needs.count(needed) > 1:
+                raise Mistyped(f"names `{needed}` twice. Remove one.", *at)
+            if self.criteria[needed].kind in ("written", "manual"):
+                raise Mistyped(f"cannot wait on `{needed}`, which a person marks. Remove it.", *at)
+        if criterion.kind == "total_cpu" and not self.groups.keys() & criterion.needs:
+            raise Mistyped("names no group for `total_cpu` to add up. Add one.", *at)
+
+    def _check_calls(self, criterion: Criterion, *at: str) -> None:
+        for source in criterion.cases or ():
+            for call in source.calls or ():
+                called = read_call(call)[0] if isinstance(call, str) else ""
+                if called not in ("", self.function, *self.aliases):
+                    raise Mistyped(f"calls `{called}`. Call `{self.function}` instead.", *at)
+
 
 class Deadline(Section):
-    """Penalties are percentages of the maximum. Times with no offset are in `timezone`."""
+    """When work is due, and what lateness costs."""
 
-    due: datetime
-    timezone: str | None = None
-    grace_minutes: int = 0
-    penalty_per_day: Decimal = Decimal(0)
-    max_penalty: Decimal = Decimal(100)
-    extensions: dict[str, datetime] = {}
+    due: Moment = Field(description="The date and time, such as 2030-03-14 23:59.")
+    timezone: str | None = key("The zone of times that have no offset, such as Europe/London.")
+    grace_minutes: int = key("Minutes after the deadline that are not late.", 0, ge=0, le=10**6)
+    penalty_per_day: Marks = key("Percent of the maximum lost for each day begun.", Decimal(0))
+    max_penalty: Marks = key("The most that lateness costs, in percent.", Decimal(100))
+    extensions: dict[str, Moment] = key("Other deadlines, by student.", {})
+
+    @field_validator("penalty_per_day", "max_penalty")
+    @classmethod
+    def _check_percentage(cls, percent: Decimal) -> Decimal:
+        if percent > 100:
+            raise Mistyped(f"is {percent}. Write a percentage from 0 to 100.")
+        return percent
+
+    @field_validator("timezone")
+    @classmethod
+    def _check_timezone(cls, name: str | None) -> str | None:
+        from zoneinfo import ZoneInfo
+
+        try:
+            return name if name is None else ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            raise Mistyped(
+                f"is `{name}`, which is not a known zone. Write one such as Europe/London."
+            ) from None
 
 
 class Rubric(Section):
-    format: int = RUBRIC_FORMAT
-    title: str = ""
-    seed: int | None = None
-    python: str | None = None
-    limits: Limits = Field(default_factory=Limits)
-    deadline: Deadline | None = None
-    questions: dict[str, Question]
+    """An assignment: its questions, and how each is marked."""
+
+    format: int = key("The version of this file's format.", RUBRIC_FORMAT, ge=1, le=RUBRIC_FORMAT)
+    title: str = key("The assignment's name, shown in reports.", "")
+    seed: int | None = key("Decides the hidden groups' drawn inputs. Keep it from students.")
+    python: str | None = key("The interpreter or environment that runs students' code.")
+    limits: Limits = Field(default_factory=Limits, description="Limits for every question.")
+    deadline: Deadline | None = key("When work is due, and what lateness costs.")
+    questions: dict[Name, Question] = Field(description="The questions, by name.", min_length=1)
 
     _path: Path = Path("grading.yaml")
 

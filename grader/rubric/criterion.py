@@ -1,0 +1,177 @@
+"""What earns marks."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from grader.rubric.cases import Cases
+from grader.rubric.values import (
+    CpuTime,
+    DottedNames,
+    File,
+    Marks,
+    Mistyped,
+    Section,
+    Words,
+    key,
+    one_or_more,
+)
+
+Kind = Literal["cases", "total_cpu", "method", "growth", "code", "written", "manual"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+Method = Literal["bottom_up", "memoised", "plain_recursion", "closed_form"]
+
+_BOUND = r"^O\((1|log n|sqrt n|n|n log n|n\^[2-9]|[2-9]\^n)\)$"
+
+
+class Limits(Section):
+    """What one process may use. A key that is left out comes from the level above."""
+
+    cpu: CpuTime | None = key(
+        "Seconds of CPU for a whole group, or a multiple of the reference's time, such as `20x`."
+    )
+    wall: float | None = key("Seconds on the clock, sleeping included.", gt=0, le=86_400)
+    memory_mb: int | None = key("Memory, in MiB.", gt=0, le=2**20)
+    result_mb: float | None = key("The size of a group's returned values, in MiB.", gt=0, le=1024)
+    scratch_mb: float | None = key("Files written to the working folder, in MiB.", gt=0, le=2**20)
+    scratch_files: int | None = key("How many files the working folder may hold.", gt=0, le=10**6)
+    recursion: int | None = key("Python's recursion limit at the start.", ge=50, le=10**6)
+
+
+class Compare(Section):
+    """How a returned value is compared; with nothing set, by `==`."""
+
+    tolerance: float | None = key("How far a number may be from the expected one.", ge=0)
+    ignore_order: bool = key("Whether the returned items may come in any order.", False)
+    checker: File | None = key(
+        "`file.py:function`, called as `function(arguments, expected, returned)`. It returns "
+        "True, False, or a string that says why the value is wrong."
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> "Compare":
+        if self.checker is None:
+            return self
+        file, _, function = self.checker.rpartition(":")
+        if not file.endswith(".py") or not function.isidentifier():
+            raise Mistyped(f"is `{self.checker}`. Write file.py:function.", "checker")
+        if self.tolerance is not None or self.ignore_order:
+            raise Mistyped("decides alone. Remove `tolerance` and `ignore_order`.", "checker")
+        return self
+
+
+class CodeRules(Section):
+    """What the code that is graded must and must not use."""
+
+    forbid_imports: DottedNames = key("Modules that may not be imported.", [])
+    require_imports: DottedNames = key("Modules that must be imported.", [])
+    forbid_calls: DottedNames = key("Functions that may not be called.", [])
+    require_calls: DottedNames = key("Functions that must be called.", [])
+
+    @model_validator(mode="after")
+    def _check(self) -> "CodeRules":
+        if not any(getattr(self, name) for name in CodeRules.model_fields):
+            raise Mistyped("has no rule. Add one, such as `forbid_calls: [sorted]`.")
+        return self
+
+
+class Written(Section):
+    """An answer in prose, which a person marks."""
+
+    heading: str = Field(description="The heading above the answer, such as `Q2`.", min_length=1)
+    bound: bool = key("Read the running time that it claims, and set it beside ours.", False)
+
+
+def _sources(value: Any) -> Any:
+    if isinstance(value, list) and not all(isinstance(one, (dict, Cases)) for one in value):
+        raise Mistyped("must say what kind of inputs these are, such as {values: [1, 2, 3]}.")
+    return one_or_more(value)
+
+
+def _heading(value: Any) -> Any:
+    return {"heading": value} if isinstance(value, str) else value
+
+
+Sources = Annotated[
+    list[Cases], BeforeValidator(_sources, json_schema_input_type=Cases | list[Cases])
+]
+Methods = Annotated[
+    list[Method], BeforeValidator(one_or_more, json_schema_input_type=Method | list[Method])
+]
+WrittenOrHeading = Annotated[
+    Written, BeforeValidator(_heading, json_schema_input_type=Written | str)
+]
+
+_GOES_WITH: dict[str, tuple[Kind, ...]] = {
+    **dict.fromkeys(("hidden", "proportional", "compare", *Limits.model_fields), ("cases",)),
+    "items": ("written", "manual"),
+}
+
+
+class Criterion(Limits):
+    """Marks, and exactly one of: cases, total_cpu, method, growth, code, written, manual."""
+
+    marks: Marks = Field(description="What the criterion is worth: 0 or more, fractions allowed.")
+    title: str = key("Words that students see beside the criterion's name.", "")
+    needs: Words = key("Criteria that must pass first; otherwise this one is skipped.", [])
+
+    cases: Sources | None = key("A group of inputs: one source, or a list of them, in order.")
+    hidden: bool = key("Keep the group's answers from students, and out of their kit.", False)
+    proportional: bool = key("Give a share of the marks for each right case.", False)
+    compare: Compare | None = key("How this group compares values, in place of the question's way.")
+
+    total_cpu: CpuTime | None = key("The CPU time that the groups in `needs` may take together.")
+    method: Methods | None = key("The methods that earn the marks.")
+    growth: str | None = key(
+        "The fastest growth of work that earns the marks, such as `O(n log n)`.",
+        json_schema_extra={"pattern": _BOUND},
+    )
+    code: CodeRules | None = key("Imports and calls that are forbidden or required.")
+    written: WrittenOrHeading | None = key("An answer in prose: its heading, or {heading, bound}.")
+    manual: bool | None = key("`true` for anything else that a person marks.")
+    items: dict[str, Marks] = key("What a marker ticks, each with its share of the marks.", {})
+
+    @property
+    def kind(self) -> Kind:
+        return next(kind for kind in KINDS if getattr(self, kind) is not None)
+
+    @property
+    def withheld(self) -> bool:
+        """Whether this is a hidden group as a student's kit has it: marks, but no cases."""
+        return self.cases == []
+
+    @field_validator("growth")
+    @classmethod
+    def _check_growth(cls, bound: str | None) -> str | None:
+        if bound is not None and not re.fullmatch(_BOUND, bound):
+            raise Mistyped(
+                f"is `{bound}`. Write O(1), O(log n), O(sqrt n), O(n), O(n log n), a power such "
+                "as O(n^2), or an exponential such as O(2^n)."
+            )
+        return bound
+
+    @model_validator(mode="after")
+    def _check(self) -> "Criterion":
+        kinds = [kind for kind in KINDS if getattr(self, kind) is not None]
+        if not kinds:
+            raise Mistyped(f"does not say what earns its marks. Add one of: {', '.join(KINDS)}.")
+        if len(kinds) > 1:
+            raise Mistyped(f"cannot go with `{kinds[0]}`. Make two criteria.", kinds[1])
+        for name, allowed in _GOES_WITH.items():
+            if getattr(self, name) and self.kind not in allowed:
+                wanted = " or ".join(f"`{kind}`" for kind in allowed)
+                raise Mistyped(f"has no effect without {wanted}. Remove it.", name)
+        if self.manual is False:
+            raise Mistyped("can only be `true`. Remove the criterion instead.", "manual")
+        if self.method == []:
+            raise Mistyped("is empty. List the methods that earn the marks.", "method")
+        if self.kind == "total_cpu" and not self.needs:
+            raise Mistyped("adds up the groups in `needs`. List them there.", "total_cpu")
+        total = sum(self.items.values(), Decimal(0))
+        if self.items and total != self.marks:
+            raise Mistyped(
+                f"add up to {total}, but `marks` is {self.marks}. Make them agree.", "items"
+            )
+        return self

@@ -1,0 +1,118 @@
+"""From a file to a checked rubric."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from grader.errors import GraderError
+from grader.rubric.document import Document, Unreadable
+from grader.rubric.model import RUBRIC_FORMAT, Rubric
+from grader.rubric.problems import problems
+from grader.rubric.reading import read_text
+from grader.rubric.values import Key, suggestion
+from grader.storage import require_format
+from grader.text import clip, count
+
+_PROBLEMS_SHOWN = 10
+
+
+def load_rubric(path: Path) -> Rubric:
+    """Raises GraderError, with the line, key and remedy of each thing that is wrong."""
+    if not path.exists() or path.is_dir():
+        raise GraderError(
+            f"{path}: there is no rubric file here. Go to the assignment's folder, name its "
+            "rubric with --rubric, or start one with `grader init`."
+        )
+    try:
+        document = Document(read_text(path))
+    except Unreadable as error:
+        raise GraderError(f"{path}, line {error.line}: {clip(str(error), 400)}") from None
+    if not isinstance(document.data, dict):
+        raise GraderError(
+            f"{path}: is not a rubric: it has no `questions`. `grader init` writes one to edit."
+        )
+    # A later format may have keys that this one calls unknown, so its version is judged first.
+    version = str(document.data.get("format"))
+    if version.isdecimal() and len(version) < 10 and int(version):
+        require_format(path, int(version), RUBRIC_FORMAT)
+    try:
+        rubric = Rubric.model_validate(document.data).at(path)
+    except ValidationError as error:
+        raise _refusal(path, document, problems(error)) from None
+    if found := [*_seed_problems(rubric), *_checker_problems(rubric)]:
+        raise _refusal(path, document, found)
+    return rubric
+
+
+def _refusal(path: Path, document: Document, found: Iterable[tuple[Key, str]]) -> GraderError:
+    placed = sorted((_line_of(document, at), _spell(at), message) for at, message in found)
+    lines = [f"{path}, line {line}: `{name}` {clip(text, 400)}" for line, name, text in placed]
+    if len(lines) > _PROBLEMS_SHOWN:
+        lines[_PROBLEMS_SHOWN:] = [f"({count(len(lines) - _PROBLEMS_SHOWN, 'more problem')})"]
+    return GraderError("\n".join(lines))
+
+
+def _spell(at: Key) -> str:
+    return clip(".".join(part for part in at if isinstance(part, str)), 200)
+
+
+def _line_of(document: Document, at: Key) -> int:
+    """Steps that the file lacks, as a shorthand or a missing key does, are passed over."""
+    known: Key = ()
+    for part in at:
+        if (*known, part) in document.lines:
+            known = (*known, part)
+    return document.lines[known]
+
+
+def _seed_problems(rubric: Rubric) -> Iterator[tuple[Key, str]]:
+    for name, question in rubric.questions.items():
+        for group, criterion in question.groups.items():
+            drawn = any(source.is_drawn for source in criterion.cases or ())
+            if rubric.seed is None and criterion.hidden and drawn:
+                yield (
+                    ("questions", name, "criteria", group, "cases"),
+                    "draws hidden inputs, but the rubric has no `seed`. Add the line `seed: 1` "
+                    "at the top, then run `grader fixtures --new-seed`.",
+                )
+
+
+def _checker_problems(rubric: Rubric) -> Iterator[tuple[Key, str]]:
+    for name, question in rubric.questions.items():
+        places = [((), question.compare)] + [
+            (("criteria", group), criterion.compare) for group, criterion in question.groups.items()
+        ]
+        for at, compare in places:
+            if compare and compare.checker:
+                file, _, function = compare.checker.rpartition(":")
+                if problem := _checker_problem(rubric, question.reference, file, function):
+                    yield ("questions", name, *at, "compare", "checker"), problem
+
+
+def _checker_problem(rubric: Rubric, reference: str | None, file: str, function: str) -> str:
+    path = rubric.folder / file
+    if not path.is_file():
+        return f"names {file}, which is not there. Give its path from the rubric's folder."
+    if reference and path.resolve() == (rubric.folder / reference).resolve():
+        return "is in the reference file. Give it a file of its own: students' kits include it."
+    try:
+        tree = ast.parse(read_text(path))
+    except (SyntaxError, ValueError) as error:
+        return f"names {file}, which is not valid Python: {error}. Correct it."
+    names = [name for statement in tree.body for name in _names_bound(statement)]
+    if function not in names:
+        advice = suggestion(function, names) if names else "define it there."
+        return f"names `{function}`, which {file} does not define; {advice}"
+    return ""
+
+
+def _names_bound(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, ast.FunctionDef):
+        return [statement.name]
+    if isinstance(statement, ast.Assign):
+        return [target.id for target in statement.targets if isinstance(target, ast.Name)]
+    if isinstance(statement, ast.ImportFrom):
+        return [alias.asname or alias.name for alias in statement.names]
+    return []
