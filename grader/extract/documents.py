@@ -1,0 +1,142 @@
+"""Sorting a submission's files into code, prose, attachments and data, by their content."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from grader.extract.cells import Document, UnreadableError
+from grader.extract.decoding import decode, foreign_format, tidy
+from grader.extract.notebooks import has_notebook_keys, is_json_object, notebook_cells
+from grader.extract.scripts import is_markdown_notebook, markdown_cells, script_cells
+
+MAX_CODE = 4_000_000
+MAX_PROSE = 1_000_000
+MAX_DATA_BYTES = 16 * 2**20
+MAX_DATA_FILES = 100
+
+_CODE_NAME = re.compile(r"\.(py[w3]?|ipy|ipynb|ipnyb|ipyn|pynb)(?![a-z])")
+_PROSE_SUFFIXES = (".md", ".markdown", ".txt", ".text", ".tex", ".rst", ".qmd", ".rmd")
+_ATTACHMENT = re.compile(
+    r"\.(pdf|docx?|odt|rtf|pages|pptx?|html?|png|jpe?g|gif|heic|webp|svg|bmp|tiff?)"
+)
+_PYTHON = re.compile(r"^(?:def \w+ ?\(|class \w+[:(]|\w+ = lambda\b)", re.M)
+_WRITTEN_DATA = re.compile(r"\s*%%(?:writefile|file) +([\w-][\w.-]*)(?<!\.py) *\n")
+_HAND_IN = "Hand in the notebook (.ipynb) or the script (.py) itself."
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """What a submission holds.
+
+    `unreadable` says, for each file meant as code, what is wrong and what to hand in; `foreign`
+    says the same of files that are plainly something else. `data_files` go in the working folder.
+    """
+
+    documents: tuple[Document, ...] = ()
+    attachments: tuple[str, ...] = ()
+    prose: dict[str, str] = field(default_factory=dict)
+    data_files: dict[str, bytes] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    foreign: dict[str, str] = field(default_factory=dict)
+
+
+def read_documents(files: Mapping[str, bytes]) -> Bundle:
+    """Read files by relative POSIX name. Nothing that they hold makes this raise."""
+    documents: list[Document] = []
+    attachments, prose, unreadable, foreign = [], {}, {}, {}
+    room = MAX_CODE
+    # Small files first, so that a huge one cannot use up the room for the answer.
+    for name in sorted(files, key=lambda name: (len(files[name]), name)):
+        data, path = files[name], PurePosixPath(name.lower())
+        named_as_code = bool(_CODE_NAME.search(path.name))
+        is_attachment = bool(_ATTACHMENT.fullmatch(path.suffix))
+        if description := foreign_format(data):
+            meant_as_code = named_as_code and not is_attachment
+            message = f"{name} is {description}, not Python source. {_HAND_IN}"
+            (unreadable if meant_as_code else foreign)[name] = message
+            if is_attachment or description.startswith(("a PDF", "an image", "a Word", "rich")):
+                attachments.append(name)
+            continue
+        text = decode(data)
+        try:
+            document = _document(name, text, named_as_code)
+            if document and document.code_size > room:
+                raise UnreadableError(
+                    f"takes the submission past the limit of {MAX_CODE:,} characters of code. "
+                    "Hand in only your answers, with no pasted data or libraries."
+                )
+        except UnreadableError as error:
+            unreadable[name] = f"{name} {error}"
+            continue
+        if document:
+            documents.append(document)
+            room -= document.code_size
+        elif path.suffix in _PROSE_SUFFIXES:
+            prose[name] = tidy(text[:MAX_PROSE])
+        elif is_attachment:
+            attachments.append(name)
+    documents.sort(key=lambda document: document.file)
+    return Bundle(
+        tuple(documents),
+        tuple(sorted(attachments)),
+        dict(sorted(prose.items())),
+        _data_files(files, documents, skipped={*attachments, *unreadable}),
+        dict(sorted(unreadable.items())),
+        dict(sorted(foreign.items())),
+    )
+
+
+def _document(name: str, text: str, named_as_code: bool) -> Document | None:
+    if not text or text.isspace():
+        # An empty __init__.py is as it should be.
+        if named_as_code and not name.endswith("__init__.py"):
+            raise UnreadableError("is empty. Save your work, and hand the file in again.")
+        return None
+    if is_json_object(text) and (".ipynb" in name.lower() or has_notebook_keys(text)):
+        return Document(name, True, notebook_cells(text))
+    if not named_as_code and len(text) > MAX_CODE:
+        return None
+    text = tidy(text)
+    if len(text) > MAX_CODE:
+        raise UnreadableError(
+            f"is past the limit of {MAX_CODE:,} characters of code. "
+            "Hand in only your answers, with no pasted data or libraries."
+        )
+    if is_markdown_notebook(text):
+        return Document(name, False, markdown_cells(text))
+    if name.lower().endswith(".ipynb") and not _PYTHON.search(text):
+        raise UnreadableError(f"is not a notebook: it holds neither JSON nor Python. {_HAND_IN}")
+    if named_as_code or (_PYTHON.search(text) and not _quotes_code(text)):
+        return Document(name, False, script_cells(text))
+    return None
+
+
+def _quotes_code(text: str) -> bool:
+    return text.startswith("```") or "\n```" in text or "\\begin{document}" in text
+
+
+def _data_files(
+    files: Mapping[str, bytes], documents: list[Document], skipped: set[str]
+) -> dict[str, bytes]:
+    """The smallest files first, up to the limits. A lone script needs none."""
+    skipped |= {one.file for one in documents if one.is_notebook or _CODE_NAME.search(one.file)}
+    candidates = {name: data for name, data in files.items() if name not in skipped}
+    for document in documents:
+        # Code opens its data by a path from its own folder, which becomes the working folder.
+        if folder := document.file.rpartition("/")[0]:
+            for name in [name for name in candidates if name.startswith(folder + "/")]:
+                candidates.setdefault(name[len(folder) + 1 :], candidates[name])
+        for cell in document.cells:
+            if cell.kind == "code" and (written := _WRITTEN_DATA.match(cell.source)):
+                candidates.setdefault(written[1], cell.source[written.end() :].encode())
+    kept: dict[str, bytes] = {}
+    folders = {str(parent) for name in candidates for parent in PurePosixPath(name).parents}
+    room = MAX_DATA_BYTES
+    for name in sorted(candidates, key=lambda name: (len(candidates[name]), name)):
+        room -= len(candidates[name])
+        if room < 0 or len(kept) == MAX_DATA_FILES:
+            break
+        if name not in folders:
+            kept[name] = candidates[name]
+    return dict(sorted(kept.items()))

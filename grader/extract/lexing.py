@@ -1,0 +1,105 @@
+"""A forgiving look at source that Python's own tokenizer would give up on."""
+
+import re
+from collections.abc import Iterator
+
+MAX_CHAIN = 2_500
+_STRING = (
+    r'"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""'
+    r"|'''[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''"
+    r'|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
+    r"|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?"
+)
+_TOKEN = re.compile(rf"{_STRING}|#[^\n]*|\\.|[()\[\]{{}}\n]", re.S)
+_LINK = re.compile(rf"{_STRING}|#[^\n]*|\\.|[-+*/%@&|^.,;()\[\]{{}}\n]|<<|>>", re.S)
+_MAGIC_LINE = re.compile(r"[ \t]*(?:\w+[ \t]*=[ \t]*)?[%!](?:\\\n|[^\n])*")
+_NEVER_IN_BRACKETS = re.compile(r"(?:def|class|import|async def) |from [\w.]+ import ")
+
+
+def logical_lines(source: str) -> Iterator[int]:
+    """The indexes of the lines that do not begin inside a string, a bracket or a continuation."""
+    line = depth = position = 0
+    at_start = True
+    while True:
+        if at_start:
+            yield line
+            if magic := _MAGIC_LINE.match(source, position):  # Its quotes need not be paired.
+                line += magic[0].count("\n")
+                position = magic.end()
+        token = _TOKEN.search(source, position)
+        if token is None:
+            return
+        text, position = token[0], token.end()
+        line += text.count("\n")
+        if text in "([{":
+            depth += 1
+        elif text in ")]}":
+            depth = max(0, depth - 1)
+        elif text == "\n" and depth and _NEVER_IN_BRACKETS.match(source, position):
+            depth = 0
+        at_start = text == "\n" and not depth
+
+
+def lines_in_strings(source: str) -> set[int]:
+    """The indexes of the lines that begin inside a string literal."""
+    inside: set[int] = set()
+    line = 0
+    for token in _TOKEN.finditer(source):
+        breaks = token[0].count("\n")
+        if token[0][0] in "\"'":
+            inside.update(range(line + 1, line + breaks + 1))
+        line += breaks
+    return inside
+
+
+def margin(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def is_code(line: str) -> bool:
+    return line.lstrip(" \t\f")[:1] not in ("", "#")
+
+
+def dedent(source: str, prefix: str) -> str:
+    """`source` without `prefix` at the start of its lines. Strings keep their content."""
+    if not prefix:
+        return source
+    kept = lines_in_strings(source)
+    return "\n".join(
+        line if index in kept else line.removeprefix(prefix)
+        for index, line in enumerate(source.split("\n"))
+    )
+
+
+def chains_too_long(source: str) -> bool:
+    """Whether an expression such as `1 + 1 + ...` would make a tree deep enough to do harm.
+
+    The parser reads these with a loop, so its own depth limit misses them, and some versions of
+    Python then overflow the C stack when they turn the tree into objects.
+    """
+    if len(source) < 4 * MAX_CHAIN:
+        return False
+    outer: list[int] = []
+    length = 0
+    for token in _LINK.findall(source):
+        if token[0] in "\"'":
+            # An f-string holds expressions of its own.
+            if "{" in token and any(map(_long_field, token.split("{")[1:])):
+                return True
+        elif token in "([{":
+            length += 1
+            outer.append(length)
+        elif token in ")]}":
+            length = outer.pop() if outer else 0
+        elif token in ",;" or (token == "\n" and not outer):
+            length = outer[-1] if outer else 0
+        elif token[0] not in "#\\\n":
+            length += 1
+        if length > MAX_CHAIN:
+            return True
+    return False
+
+
+def _long_field(text: str) -> bool:
+    field = text.partition("}")[0]
+    return len(field) > MAX_CHAIN and sum(map(field.count, "+-*/%@&|^.([<>")) > 4 * MAX_CHAIN

@@ -1,0 +1,116 @@
+"""Reading a notebook's JSON, whether or not it keeps to the schema."""
+
+import json
+import re
+import warnings
+from typing import Any
+
+from grader.extract.cells import Cell, CellKind, UnreadableError
+from grader.extract.decoding import tidy
+
+MAX_CELLS = 50_000
+_OBJECT = re.compile(r'\s*\{\s*("|$)')
+_NOTEBOOK_KEY = re.compile(r'"(cells|worksheets|nbformat|cell_type)"\s*:')
+_INLINE_IMAGE = re.compile(r"!\[[^\]\n]{0,200}\][(\[]|<img\b", re.I)
+_PROSE_MAGIC = re.compile(r"\s*%%(markdown|latex|html)\b")
+_SAVE_AGAIN = "Open the notebook, save or download it again as .ipynb, and hand that in."
+
+
+def is_json_object(text: str) -> bool:
+    return bool(_OBJECT.match(text))
+
+
+def has_notebook_keys(text: str) -> bool:
+    return bool(_NOTEBOOK_KEY.search(text))
+
+
+def notebook_cells(text: str) -> tuple[Cell, ...]:
+    notebook = _load(text)
+    if isinstance(notebook.get("content"), dict):  # Saved from Jupyter's contents API.
+        notebook = notebook["content"]
+    cells = notebook.get("cells")
+    if not isinstance(cells, list):
+        cells = _old_cells(notebook)
+    if len(cells) > MAX_CELLS:
+        raise UnreadableError(
+            f"has {len(cells):,} cells, and the limit is {MAX_CELLS:,}. "
+            "Hand in a notebook that holds only your answers."
+        )
+    return tuple(_cell(number, cell) for number, cell in enumerate(cells, 1))
+
+
+def _load(text: str) -> dict[str, Any]:
+    # Numbers stay text, so that one of any length in an output costs nothing.
+    decoder = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
+    try:
+        notebook: dict[str, Any] = decoder.raw_decode(text, text.index("{"))[0]
+    except json.JSONDecodeError as error:
+        if "\n<<<<<<< " in text:
+            cause = "holds an unresolved Git merge conflict, so it is not valid JSON"
+        elif error.msg.startswith("Unterminated") or len(text.rstrip()) - error.pos < 8:
+            cause = "is cut short: its JSON is incomplete, as after an interrupted upload"
+        else:
+            cause = f"is damaged: its JSON is not valid at line {error.lineno}"
+        raise UnreadableError(f"{cause}. {_SAVE_AGAIN}") from None
+    except RecursionError:
+        raise UnreadableError(f"is JSON that is nested too deeply. {_SAVE_AGAIN}") from None
+    return notebook
+
+
+def _old_cells(notebook: dict[str, Any]) -> list[Any]:
+    """The cells of format 2 or 3, converted by nbformat if they are valid enough for it."""
+    sheets = notebook.get("worksheets")
+    if not isinstance(sheets, list):
+        raise UnreadableError(f"is JSON, but not a notebook: it has no cells. {_SAVE_AGAIN}")
+    cells = [cell for sheet in sheets for cell in _items(sheet, "cells")]
+    if len(cells) > MAX_CELLS:
+        return cells
+    import nbformat
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            joined = nbformat.v3.to_notebook_json({"metadata": {}, "worksheets": [{"cells": cells}]})
+            return [nbformat.v4.convert.upgrade_cell(cell) for cell in joined.worksheets[0].cells]
+    except Exception:  # nbformat fails in many ways on a notebook that is not valid.
+        return cells
+
+
+def _cell(number: int, cell: object) -> Cell:
+    if not isinstance(cell, dict):
+        return Cell(number, "raw", "")
+    source = _text(cell.get("source") or cell.get("input"))
+    named = str(cell.get("cell_type", "code")).lower()
+    kind: CellKind = "raw"
+    if named == "heading":
+        kind, source = "markdown", f"# {source}"
+    elif named in ("markdown", "text", "html"):
+        kind = "markdown"
+    elif named == "code":
+        kind = "code"
+        if magic := _PROSE_MAGIC.match(source):
+            kind, source = "markdown", source[magic.end() :]
+    has_image = (
+        bool(cell.get("attachments"))
+        or (kind == "markdown" and bool(_INLINE_IMAGE.search(source)))
+        or any(_is_image(output) for output in _items(cell, "outputs"))
+    )
+    return Cell(number, kind, source, has_image=has_image)
+
+
+def _text(source: object) -> str:
+    if isinstance(source, list):
+        source = "".join(line for line in source if isinstance(line, str))
+    return tidy(source) if isinstance(source, str) else ""
+
+
+def _items(holder: object, key: str) -> list[Any]:
+    items = holder.get(key) if isinstance(holder, dict) else None
+    return items if isinstance(items, list) else []
+
+
+def _is_image(output: object) -> bool:
+    data = output.get("data", output) if isinstance(output, dict) else None
+    return isinstance(data, dict) and any(
+        key.startswith("image/") or key in ("png", "jpeg", "svg") for key in data
+    )
