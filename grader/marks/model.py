@@ -1,10 +1,11 @@
 """What people decide, as `marks.sqlite` holds it: one value under each key."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from grader.errors import GraderError
 from grader.model.record import Assessment
 from grader.store import adapter
 
@@ -112,7 +113,21 @@ _TYPES: dict[Kind, Any] = {
 
 
 def parse(kind: Kind, text: str | None) -> Any:
-    return None if text is None else adapter(_TYPES[kind]).validate_json(text)
+    try:
+        return None if text is None else adapter(_TYPES[kind]).validate_json(text)
+    except (KeyError, ValueError):
+        raise GraderError(
+            f"The file of marks holds a damaged {kind}. Restore the file from a copy."
+        ) from None
+
+
+def agree(one: Value | None, other: Value | None) -> bool:
+    """Whether two people decided the same thing."""
+    if one is None or other is None:
+        return one is other
+    if isinstance(one, CorrectedCopy) and isinstance(other, CorrectedCopy):
+        other = replace(other, assessment=one.assessment)  # CPU times differ from run to run.
+    return one == replace(other, by=one.by)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Whether a mark or a corrected copy still counts, after new hand-ins and rubric changes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from decimal import Decimal
 
 from grader.marks.judged import judged_code
@@ -10,6 +10,7 @@ from grader.model.record import Assessment, Finding, Verdict
 from grader.model.results import Item, Marking
 from grader.rubric.model import Criterion, Question
 from grader.score import automatic_score
+from grader.storage import digest
 from grader.text import listing, marks_text
 
 ZERO = Decimal(0)
@@ -40,13 +41,16 @@ class Slot:
         """The grader's own score, unless it left this to a person."""
         if self.finding.verdict.held or self.criterion.kind in BY_A_PERSON:
             return None
+        return self.unmarked_score
+
+    @property
+    def unmarked_score(self) -> Decimal:
         return automatic_score(self.criterion, self.finding)
 
     @property
-    def start(self) -> Decimal:
-        """A rubric whose items are all deductions takes them from full marks."""
-        worths = self.criterion.items.values()
-        return self.criterion.marks if worths and max(worths) <= 0 else ZERO
+    def seen(self) -> str:
+        """Handed out with a page and back with its form, to show whether either is out of date."""
+        return f"{self.version}.{digest(astuple(self.judged), self.criterion.marks)[:12]}"
 
     def score(self, mark: Mark) -> Decimal:
         if mark.score is not None:
@@ -72,7 +76,7 @@ class Slot:
         return item.worth > 0 and item.text in mark.offered
 
     def _worth_of(self, mark: Mark) -> Decimal:
-        return sum((self.worths.get(text, ZERO) for text in mark.items), self.start)
+        return sum((self.worths.get(text, ZERO) for text in mark.items), ZERO)
 
     def _why_it_cannot_count(self, mark: Mark) -> str:
         if not mark.judged.still_holds(self.judged):
@@ -92,7 +96,7 @@ class Slot:
         if mark.score is None:
             if new := [f"“{text}”" for text in self.criterion.items if text not in mark.offered]:
                 return f"It was marked before the rubric listed {listing(new)}."
-        attainable = sum((worth for worth in self.worths.values() if worth > 0), self.start)
+        attainable = sum((worth for worth in self.worths.values() if worth > 0), ZERO)
         rescaled = mark.score is None and attainable == most
         if mark.out_of != most and self.score(mark) and not rescaled:
             return (

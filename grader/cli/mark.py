@@ -1,0 +1,160 @@
+"""`grader mark`: marks from the command line or a CSV, their history, and undoing them."""
+
+from pathlib import Path
+
+import click
+
+from grader.cli.options import PATH, results_option
+from grader.errors import GraderError
+from grader.marks import strays
+from grader.marks.history import describe, local_time, subject
+from grader.marks.marker import Marker, Proposal, Target
+from grader.marks.names import StudentFinder, find_item, find_place, marker_name, read_number
+from grader.marks.packs import workspace
+from grader.marks.table import read_marks
+from grader.publish import publish
+from grader.text import count, listing, marks_text, one_line
+
+as_option = click.option(
+    "--as", "name", metavar="NAME", help="Who is marking.  [default: your login name]"
+)
+_SHOWN = 20
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[STUDENT CRITERION [SCORE]]")
+@click.option("--item", "items", multiple=True, help="An item earned: its text or its number.")
+@click.option(
+    "--comment",
+    "--reason",
+    "comments",
+    multiple=True,
+    help="Shown to the student. An override needs one.",
+)
+@click.option("--csv", "table", type=PATH, metavar="FILE", help="Set every mark in this file.")
+@click.option("--confirm", is_flag=True, help="Let a mark that needs another look stand.")
+@click.option("--clear", is_flag=True, help="Remove the mark. It stays in the history.")
+@click.option("--undo", is_flag=True, help="Undo your latest change, or the one numbered.")
+@click.option("--history", is_flag=True, help="List the changes: all, or one student's.")
+@click.option(
+    "--move", nargs=2, metavar="OLD NEW", help="Follow a renamed criterion, item or student."
+)
+@results_option
+@as_option
+def command(
+    words: tuple[str, ...],
+    items: tuple[str, ...],
+    comments: tuple[str, ...],
+    table: Path | None,
+    confirm: bool,
+    clear: bool,
+    undo: bool,
+    history: bool,
+    move: tuple[str, str] | None,
+    results_path: Path,
+    name: str | None,
+) -> None:
+    """Set a mark, or all the marks in a CSV.
+
+    \b
+      grader mark jdoe proof 4 --comment "No conclusion."
+      grader mark --csv marks.csv    (columns: id, criterion, score, comment)
+    """
+    if sum(map(bool, (table, confirm, clear, undo, history, move))) > 1:
+        raise click.UsageError("Use one of --csv, --confirm, --clear, --undo, --history, --move.")
+    if (items and table) or ((items or comments) and (confirm or clear or undo or history or move)):
+        raise click.UsageError("--item and --comment go with a mark that is being set.")
+    fewest = 0 if table or move or undo or history else 2
+    most = 0 if table or move else 1 if undo or history else 2 if confirm or clear else 3
+    if not fewest <= len(words) <= most:
+        raise click.UsageError("Wrong number of arguments. To set a mark: STUDENT CRITERION SCORE.")
+
+    with workspace(results_path) as place:
+        marker = Marker(place.sheet(), place.file, marker_name(name))
+        if history:
+            _print_history(marker, StudentFinder(place.folder).find(words[0]) if words else None)
+            return
+        if table:
+            proposals = read_marks(table, marker.sheet, "\n".join(comments))
+            action = marker.mark(proposals, f"Imported {one_line(table.name)}")
+        elif move:
+            action = marker.move(_stray(marker, *move), move[1])
+        elif undo:
+            action = marker.undo(_change_number(words[0]) if words else None)
+        else:
+            student = StudentFinder(place.folder).find(words[0])
+            target = Target(student, *find_place(place.folder, words[1]))
+            if confirm:
+                action = marker.confirm([target])
+            elif clear:
+                action = marker.clear(target)
+            else:
+                action = marker.mark([(target, _proposal(marker, target, words, items, comments))])
+        _print_action(marker, action)
+        if not place.is_pack:
+            publish(place.folder)
+
+
+def _proposal(
+    marker: Marker,
+    target: Target,
+    words: tuple[str, ...],
+    items: tuple[str, ...],
+    comments: tuple[str, ...],
+) -> Proposal:
+    worths = marker.sheet.worths(target.question, target.criterion)
+    return Proposal(
+        read_number(words[2]) if words[2:] else None,
+        tuple(find_item(worths, text) for text in items) or None,
+        comments or None,
+    )
+
+
+def _change_number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 15):
+        raise GraderError("--undo takes the number of a change, as --history lists them.")
+    return int(text)
+
+
+def _stray(marker: Marker, old: str, new: str) -> strays.Stray:
+    known = list(strays.strays(marker.sheet))
+    named = [stray for stray in known if stray.name == old]
+    if not named:
+        there = f"There are some for {listing(map(str, known))}." if known else "None is astray."
+        raise GraderError(f"No marks are waiting under “{old}”. {there} Grade first, then move.")
+    return next((one for one in named if new in strays.destinations(marker.sheet, one)), named[0])
+
+
+def _print_action(marker: Marker, action: int | None) -> None:
+    if action is None:
+        click.echo("Nothing changed.")
+        return
+    with marker.file.reading() as reader:
+        changes = reader.changes_in(action)
+        sheet = marker.sheet.after(changes)
+        for change in changes[:_SHOWN]:
+            key, before = change.key, reader.before(change)
+            line = f"{key.student} {subject(change)}: {describe(change.value)}"
+            record = sheet.folder.record(key.student) if key.kind == "mark" else None
+            result = sheet.score(record) if record else None
+            if before and before.value:
+                line += f"; was {describe(before.value)} by {before.by}"
+            if result:
+                line += f" (total {marks_text(result.score)} / {marks_text(result.max_score)})"
+            click.echo(one_line(line.strip()))
+    click.echo(f"Saved {count(len(changes), 'change')}. To undo: grader mark --undo {action}")
+
+
+def _print_history(marker: Marker, student: str | None) -> None:
+    with marker.file.reading() as reader:
+        actions = reader.actions(student)
+        for action in reversed(actions):
+            undone = " (undone)" if action.undone else ""
+            when = local_time(action.at)
+            click.echo(one_line(f"{action.id}  {when}  {action.by}: {action.summary}{undone}"))
+            for change in reader.changes_in(action.id, student):
+                what = f"{change.key.student} {subject(change)}: {describe(change.value)}".strip()
+                by = f" ({change.by}, {local_time(change.at)})" if change.by != action.by else ""
+                click.echo(one_line(f"      {what}{by}"))
+    if not actions:
+        click.echo("Nothing has been marked.")

@@ -1,0 +1,85 @@
+"""`grader merge`: bring packs' marks home, and settle where they differ."""
+
+from pathlib import Path
+
+import click
+
+from grader.cli.mark import as_option
+from grader.cli.options import PATH, results_option
+from grader.marks import MarksFile, MarkSheet, strays
+from grader.marks.history import describe, subject
+from grader.marks.marker import Marker
+from grader.marks.merge import merge, read_pack, resolve
+from grader.marks.model import parse
+from grader.marks.names import StudentFinder, marker_name
+from grader.publish import publish
+from grader.store import ResultsFolder
+from grader.text import count, one_line
+
+
+@click.command()
+@click.argument("packs", nargs=-1, type=PATH, metavar="[PACK]...")
+@click.option(
+    "--keep",
+    type=click.Choice(["ours", "theirs"]),
+    help="Settle the conflicts (of these packs, if any are named) for one side.",
+)
+@click.option("--student", "students", multiple=True, help="With --keep: this student's alone.")
+@results_option
+@as_option
+def command(
+    packs: tuple[Path, ...],
+    keep: str | None,
+    students: tuple[str, ...],
+    results_path: Path,
+    name: str | None,
+) -> None:
+    """Take in the marks, items and comments in each PACK, and list any conflicts.
+
+    Nothing here is overwritten by a pack that was marked without sight of it. The exit status is
+    1 while conflicts remain.
+    """
+    if students and not keep:
+        raise click.UsageError("--student goes with --keep.")
+    folder = ResultsFolder.open(results_path)
+    marker = Marker(MarkSheet.load(folder), MarksFile.of(folder), marker_name(name))
+    chosen = set(map(StudentFinder(folder).find, students))
+    # All are read first, so that one bad file among them changes nothing.
+    contents = [(path, read_pack(path, marker.sheet)) for path in packs]
+    for path, changes in contents:
+        merged = merge(marker, path.name, changes)
+        taken, disputed = count(merged.taken, "change"), count(merged.conflicts, "new conflict")
+        click.echo(one_line(f"{path}: {taken} taken, {disputed}"))
+    if keep:
+        marker.sheet = MarkSheet.load(folder)
+        names = {one_line(path.name) for path in packs}
+        settled = [
+            change
+            for change in marker.sheet.standing("conflict")
+            if (not chosen or change.key.student in chosen)
+            and (not names or change.value.pack in names)
+        ]
+        resolve(marker, settled, take_theirs=keep == "theirs")
+        click.echo(f"Settled {count(len(settled), 'conflict')}, keeping {keep}.")
+    publish(folder)
+    if _print_loose_ends(MarkSheet.load(folder)):
+        raise click.exceptions.Exit(1)
+
+
+def _print_loose_ends(sheet: MarkSheet) -> bool:
+    for notice in strays.notices(sheet):
+        click.echo(one_line(notice))
+    conflicts = list(sheet.standing("conflict"))
+    for change in conflicts:
+        conflict = change.value
+        ours, theirs = sheet.latest(conflict.key), parse(conflict.key.kind, conflict.theirs)
+        click.echo(one_line(f"Conflict: {change.key.student} {subject(change)}"))
+        if ours:
+            click.echo(one_line(f"  ours:   {describe(ours.value)} ({ours.by})"))
+        click.echo(one_line(f"  theirs: {describe(theirs)} ({conflict.by}, {conflict.pack})"))
+    click.echo(
+        "Ours stand until you choose, in `grader review` or with `grader merge --keep ours|theirs`."
+        if conflicts
+        else "No conflicts remain."
+    )
+    return bool(conflicts)

@@ -1,0 +1,64 @@
+"""`grader pack`: share the marking out."""
+
+from pathlib import Path
+
+import click
+
+from grader.cli.options import PATH, only_option, results_option
+from grader.errors import GraderError
+from grader.marks import MarkSheet
+from grader.marks.names import marker_name
+from grader.marks.packs import SUFFIX, needing_a_person, write_pack
+from grader.storage import file_stem
+from grader.store import ResultsFolder
+from grader.text import count, listing, one_line
+
+
+@click.command()
+@click.argument("markers", nargs=-1, required=True, metavar="MARKER...")
+@click.option(
+    "--out",
+    type=PATH,
+    default="packs",
+    metavar="DIR",
+    show_default=True,
+    help="Where the packs go.",
+)
+@click.option("--all", "everyone", is_flag=True, help="Also students with nothing waiting.")
+@only_option
+@results_option
+def command(
+    markers: tuple[str, ...], out: Path, everyone: bool, only: tuple[str, ...], results_path: Path
+) -> None:
+    """Split what waits for a person into one file for each MARKER.
+
+    A marker opens theirs with `grader review NAME.pack` and sends the same file back, for
+    `grader merge`.
+    """
+    folder = ResultsFolder.open(results_path)
+    graded = folder.info.questions
+    if unknown := [name for name in only if name not in graded]:
+        raise GraderError(f"--only {unknown[0]}: these results have {listing(graded)}.")
+    questions = [name for name in graded if name in only or not only]
+    paths = [out / f"{file_stem(name.lower())}{SUFFIX}" for name in markers]
+    if len(set(paths)) < len(paths):
+        raise GraderError("Two markers have the same name. Give each a name of their own.")
+    if taken := [path for path in paths if path.exists()]:
+        raise GraderError(
+            f"{taken[0]}: exists, and may hold marks. Merge it and delete it, or use --out."
+        )
+
+    sheet = MarkSheet.load(folder)
+    if everyone:
+        students = [record.student.id for record in folder.records()]
+    else:
+        students = list(needing_a_person(sheet, questions))
+    if not students:
+        raise GraderError("Nothing waits for a person. To share the class out anyway, use --all.")
+    for turn, (name, path) in enumerate(zip(markers, paths, strict=True)):
+        if share := students[turn :: len(markers)]:
+            write_pack(path, sheet, share, questions, marker_name(name))
+            click.echo(one_line(f"{path}: {count(len(share), 'student')}"))
+        else:
+            click.echo(one_line(f"Nothing is left for {name}."))
+    click.echo("Each marker runs `grader review NAME.pack`, then sends that file back.")
