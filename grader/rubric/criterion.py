@@ -142,6 +142,10 @@ class Criterion(Limits):
         """Whether this is a hidden group as a student's kit has it: marks, but no cases."""
         return self.cases == []
 
+    @property
+    def uses_seed(self) -> bool:
+        return self.hidden and any(source.is_drawn for source in self.cases or ())
+
     @field_validator("growth")
     @classmethod
     def _check_growth(cls, bound: str | None) -> str | None:

@@ -70,8 +70,7 @@ def _line_of(document: Document, at: Key) -> int:
 def _seed_problems(rubric: Rubric) -> Iterator[tuple[Key, str]]:
     for name, question in rubric.questions.items():
         for group, criterion in question.groups.items():
-            drawn = any(source.is_drawn for source in criterion.cases or ())
-            if rubric.seed is None and criterion.hidden and drawn:
+            if rubric.seed is None and criterion.uses_seed:
                 yield (
                     ("questions", name, "criteria", group, "cases"),
                     "draws hidden inputs, but the rubric has no `seed`. Add the line `seed: 1` "

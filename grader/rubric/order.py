@@ -11,9 +11,7 @@ def select_questions(rubric: Rubric, only: Sequence[str]) -> list[str]:
     """The questions in `only`, in the rubric's order; all of them when it is empty."""
     for name in only:
         if name not in rubric.questions:
-            raise GraderError(
-                f"{rubric.path}: has no question `{name}`; {_advice(rubric, name)}"
-            )
+            raise GraderError(f"{rubric.path}: has no question `{name}`; {_advice(rubric, name)}")
     return [name for name in rubric.questions if not only or name in only]
 
 

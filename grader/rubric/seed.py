@@ -1,0 +1,31 @@
+"""Drawing a new seed, and changing nothing else in the rubric's file."""
+
+import secrets
+
+import yaml
+
+from grader.errors import GraderError
+from grader.rubric.model import Rubric
+from grader.rubric.reading import encoding_of
+
+# Too many to search, and exact in every reader of YAML or JSON.
+_SEEDS = range(10**15, 2**53)
+
+
+def with_new_seed(rubric: Rubric) -> tuple[Rubric, bytes]:
+    """The rubric with another seed, and its file's content with the same."""
+    groups = [group for one in rubric.questions.values() for group in one.groups.values()]
+    if not any(group.uses_seed for group in groups):
+        raise GraderError(
+            f"{rubric.path}: no hidden group has a `sample` or a `generator`, so a seed would "
+            "change nothing. Add one first."
+        )
+    data = rubric.path.read_bytes()
+    encoding = encoding_of(data)
+    text = data.decode(encoding)
+    # The same length, so that positions hold, without what `read_text` and `Document` excuse.
+    root = yaml.compose(text.replace("\xa0", " ").replace("\x1a", " "), yaml.BaseLoader)
+    old = next(value for name, value in root.value if name.value == "seed")
+    seed = _SEEDS[secrets.randbelow(len(_SEEDS))]
+    text = f"{text[: old.start_mark.index]}{seed}{text[old.end_mark.index :]}"
+    return rubric.model_copy(update={"seed": seed}), text.encode(encoding)

@@ -1,0 +1,14 @@
+"""A losing position has ways too: the loser may make any move, and each one counts."""
+
+MOVES = (1, 2, 4)
+
+
+def coingame_dp(n: int) -> tuple[str, int]:
+    wins = [False]
+    ways = [1]
+    for coins in range(1, n + 1):
+        options = [coins - take for take in MOVES if take <= coins]
+        winning = [left for left in options if not wins[left]]
+        wins.append(bool(winning))
+        ways.append(sum(ways[left] for left in winning))
+    return ("Alice" if wins[n] else "Bob", ways[n])

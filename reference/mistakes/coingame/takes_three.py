@@ -1,0 +1,14 @@
+"""Check the moves: a player takes 1, 2 or 4 coins, never 3."""
+
+MOVES = (1, 2, 3)
+
+
+def coingame_dp(n: int) -> tuple[str, int]:
+    wins = [False]
+    ways = [1]
+    for coins in range(1, n + 1):
+        options = [coins - take for take in MOVES if take <= coins]
+        winning = [left for left in options if not wins[left]]
+        wins.append(bool(winning))
+        ways.append(sum(ways[left] for left in winning or options))
+    return ("Alice" if wins[n] else "Bob", ways[n])
