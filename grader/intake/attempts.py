@@ -1,0 +1,83 @@
+"""From attempts to submissions: the latest of each student's, under an id that is theirs alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from grader.intake.names import is_code, is_zip
+from grader.intake.sites.download import Attempt
+from grader.intake.times import sort_key
+from grader.model.record import Flag
+from grader.text import count, listing
+
+
+def latest(attempts: Iterable[Attempt]) -> list[Attempt]:
+    students: dict[object, list[Attempt]] = defaultdict(list)
+    for number, attempt in enumerate(attempts):
+        students[(attempt.student.site, attempt.key) if attempt.key else number].append(attempt)
+    return [own[0] if len(own) == 1 else _latest_of(own) for own in students.values()]
+
+
+def _latest_of(attempts: list[Attempt]) -> Attempt:
+    times = [attempt.student.submitted_at for attempt in attempts]
+    order = [(sort_key(time), number) for number, time in enumerate(times) if time]
+    if len(order) < len(attempts):
+        last = attempts[-1]
+        return _flagged(
+            last,
+            f"There are {count(len(attempts), 'attempt')} and no times to order them by. The one "
+            f"given last was graded: {listing(last.student.site_files)}.",
+        )
+    last = attempts[max(order)[1]]
+    fullest = max(attempts, key=_work_count)
+    if _work_count(fullest) > _work_count(last):
+        lacking = [name for name in fullest.files if name not in last.files]
+        return _flagged(
+            last, f"The latest attempt was graded, but an earlier one also had {listing(lacking)}."
+        )
+    return last
+
+
+def _work_count(attempt: Attempt) -> int:
+    return len({name for name in attempt.files if is_code(name) or is_zip(name)})
+
+
+def _flagged(attempt: Attempt, message: str) -> Attempt:
+    return attempt._replace(flags=(*attempt.flags, Flag("earlier_attempt", message)))
+
+
+def with_unique_ids(attempts: list[Attempt]) -> list[Attempt]:
+    """Ids that would clash take their longer forms, then a number, and are flagged."""
+    choices = [[attempt.student.id, *attempt.longer_ids] for attempt in attempts]
+    clashed: set[int] = set()
+    while True:
+        uses = Counter(ids[0] for ids in choices)
+        clashing = [number for number, ids in enumerate(choices) if uses[ids[0]] > 1]
+        clashed.update(clashing)
+        lengthened = [choices[number].pop(0) for number in clashing if len(choices[number]) > 1]
+        if not lengthened:
+            break
+    numbers: Counter[str] = Counter()
+    for ids in (choices[number] for number in clashing):
+        shared = ids[0]
+        while ids[0] in uses:
+            numbers[shared] += 1
+            ids[0] = f"{shared} ({numbers[shared]})"
+    return [
+        _renamed(attempt, ids[0]) if number in clashed else attempt
+        for number, (attempt, ids) in enumerate(zip(attempts, choices, strict=True))
+    ]
+
+
+def _renamed(attempt: Attempt, new_id: str) -> Attempt:
+    student = attempt.student
+    message = (
+        f"Another submission would also have the id {student.id}, so this one is {new_id}. "
+        "If both are one student's, remove one."
+    )
+    # The short id is still what a roster or a gradebook knows the student by.
+    identifiers = {"id": student.id, **student.identifiers}
+    return attempt._replace(
+        student=replace(student, id=new_id, identifiers=identifiers),
+        flags=(*attempt.flags, Flag("id_clash", message)),
+    )

@@ -1,0 +1,143 @@
+"""What the paths on a command line stand for.
+
+Sites and rosters are imported when a class is read, so that checking one file starts quickly.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from grader.errors import GraderError
+from grader.intake.names import is_code, is_other_archive, is_zip, split_extension, tidy
+from grader.intake.submission import Class, Part, Submission
+from grader.intake.tree import DiskNode, Node
+from grader.intake.zips import BadZip, bad_download, open_class
+from grader.model.record import Student
+from grader.text import listing
+
+if TYPE_CHECKING:
+    from grader.intake.sites.download import Download
+
+SITES = (
+    "canvas",
+    "moodle",
+    "blackboard",
+    "brightspace",
+    "gradescope",
+    "nbgrader",
+    "repositories",
+    "plain",
+)
+
+
+def find_one(path: Path) -> Submission:
+    """A file, a folder or a zip, taken as one submission."""
+    node = _given(path)
+    if node.kind == "folder":
+        return Submission(Student(node.name), (Part("", node.place),))
+    return Submission(Student(split_extension(node.name)[0]), (Part(node.name, node.place),))
+
+
+def find_class(
+    paths: Sequence[Path],
+    *,
+    site: str | None = None,
+    roster: Path | None = None,
+    ignore: Sequence[Path] = (),
+) -> Class:
+    """The submissions in `paths`, in the order of their ids.
+
+    A folder or a zip is a class, and any other file is one submission. `site` overrides what is
+    recognised. What is at the paths in `ignore`, such as the results folder, is nobody's work.
+    """
+    from grader.intake.attempts import latest, with_unique_ids
+
+    if site is not None and site not in SITES:
+        raise GraderError(f"{site} is not a known site. Choose from {listing(SITES, 'or')}.")
+    ignored = frozenset(os.path.realpath(path) for path in (*ignore, *filter(None, [roster])))
+    attempts, unassigned, notices = [], [], []
+    for download, outside in _downloads(paths, site, ignored):
+        attempts += download.attempts
+        unassigned += [*map(_stray_name, download.strays), *outside]
+        notices += download.notices
+    if not attempts:
+        raise GraderError(
+            f"{listing(map(str, paths))}: no submissions are there. Give the class's folder or "
+            "zip, or a student's notebook or script."
+        )
+    submissions = [
+        Submission(attempt.student, attempt.parts, attempt.flags, ignored)
+        for attempt in with_unique_ids(latest(attempts))
+    ]
+    if roster is not None:
+        from grader.intake.roster import apply_roster
+
+        submissions, remarks = apply_roster(roster, submissions)
+        notices += remarks
+    submissions.sort(key=lambda one: (one.student.id.casefold(), one.student.id))
+    return Class(tuple(submissions), tuple(unassigned), tuple(notices))
+
+
+def _downloads(
+    paths: Sequence[Path], site: str | None, ignore: frozenset[str]
+) -> Iterator[tuple["Download", tuple[str, ...]]]:
+    """Each class, with its zip's entries that lead outside it; then the single submissions."""
+    from grader.intake.sites import nbgrader, recognise
+    from grader.intake.sites.download import Download
+
+    singles = []
+    given = {(node := _given(path)).place: (path, node) for path in paths}
+    for path, node in given.values():
+        above = Path(node.place.path).parent
+        if site != "plain" and recognise.is_one_students(node.name):
+            singles.append(node)
+        elif site in (None, "nbgrader") and _is_nbgrader_assignment(node, site):
+            yield Download([nbgrader.attempt(tidy(above.name), [node])], [], 1), ()
+        elif node.kind == "folder":
+            yield recognise.read_folder(str(path), node, site, ignore), ()
+        elif _is_class_zip(node):
+            root, outside = open_class(node.place.path)
+            try:
+                yield recognise.read_folder(str(path), root, site, ignore), outside
+            except BadZip as error:
+                raise bad_download(str(path), error) from None
+        else:
+            singles.append(node)
+    if singles:
+        yield recognise.read_singles(singles, site), ()
+
+
+def _given(path: Path) -> Node:
+    """A link that the user names is followed, and keeps the name that they gave it."""
+    if not os.path.exists(path):
+        raise GraderError(f"{path}: there is no such file or folder. Check the path.")
+    node = DiskNode(os.path.realpath(path), tidy(os.path.basename(os.path.abspath(path))))
+    if node.kind == "link":
+        raise GraderError(f"{path}: is not an ordinary file or folder. Save it as one first.")
+    return node
+
+
+def _is_nbgrader_assignment(node: Node, site: str | None) -> bool:
+    in_tree = Path(node.place.path).parent.parent.name == "submitted"
+    return in_tree and node.kind == "folder" and (bool(site) or "timestamp.txt" in node.everything)
+
+
+def _is_class_zip(node: Node) -> bool:
+    if is_other_archive(node.name):
+        raise GraderError(
+            f"{node.name}: is an archive of a kind that is not opened. Unpack it, and give the "
+            "folder."
+        )
+    if is_zip(node.name) or is_code(node.name):
+        return is_zip(node.name)
+    try:
+        with open(node.place.path, "rb") as stream:
+            return is_zip(node.name, stream.read(4))
+    except OSError:
+        return False  # Reading it as a submission will give the cause.
+
+
+def _stray_name(node: Node) -> str:
+    name = "/".join(node.place.inside) or tidy(node.place.path)
+    return f"{name}/" if node.kind == "folder" else name

@@ -1,0 +1,187 @@
+"""A roster: names and identifiers for those who handed in, and a place for those who did not."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from grader.errors import GraderError
+from grader.intake.matching import match, squash
+from grader.intake.people import IDENTIFIERS, Person, columns, people, read_people_table
+from grader.intake.submission import Submission
+from grader.intake.tables import TABLE_BYTES, Table
+from grader.intake.times import leading_numbers, parse_time
+from grader.model.record import Flag, Student
+from grader.text import clip, count, listing
+
+_NAMING = {*IDENTIFIERS, "name", "last_name"}
+_NO_TIME = ("", "-", "n/a", "na", "none", "null")
+
+
+def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submission], list[str]]:
+    """The submissions with what the roster adds, then those who handed in nothing; and notices."""
+    roster = read_roster(path)
+    submissions, in_teams = _with_teams(submissions, roster)
+    # A team's members come from the roster, and need no matching.
+    places = [
+        (number, position)
+        for number, one in enumerate(submissions)
+        if "team" not in one.student.identifiers
+        for position in range(1 + len(one.student.partners))
+    ]
+    teams = [[one.student, *one.student.partners] for one in submissions]
+    found = match([teams[n][position] for n, position in places], [p.student for p in roster])
+
+    flags: dict[int, list[Flag]] = defaultdict(list)
+    by_name = []
+    for at, (number, position) in enumerate(places):
+        student = teams[number][position]
+        if at in found.rows:
+            teams[number][position] = _informed(student, roster[found.rows[at]].student)
+            by_name += [student.id] * (at in found.by_name)
+        elif at in found.doubtful:
+            lines = listing((str(roster[row].row.line) for row in found.doubtful[at]), "or")
+            message = (
+                f"{student.id} could be line {lines} of the roster, but the match is not the only "
+                "one, so none was made."
+            )
+            flags[number].append(Flag("identity", message))
+        else:
+            flags[number].append(Flag("not_on_roster", f"{student.id} is not on the roster."))
+    informed = [
+        replace(
+            one,
+            student=replace(team[0], partners=tuple(team[1:])),
+            flags=(*one.flags, *flags[number]),
+        )
+        for number, (one, team) in enumerate(zip(submissions, teams, strict=True))
+    ]
+
+    doubtful = {row for rows in found.doubtful.values() for row in rows} - {*found.rows.values()}
+    present = {*in_teams, *found.rows.values(), *doubtful}
+    absent = [person for row, person in enumerate(roster) if row not in present]
+    notices = []
+    if by_name:
+        notices.append(f"{path}: matched by name alone: {clip(listing(by_name), 400)}.")
+    if doubtful:
+        lines = listing(str(roster[row].row.line) for row in sorted(doubtful))
+        notices.append(
+            f"{path}: whether {count(len(doubtful), 'student')} handed in is not clear (line "
+            f"{lines}). See the submissions flagged `identity`."
+        )
+    return informed + _missing(absent, {one.student.id for one in informed}), notices
+
+
+def read_roster(path: Path) -> list[Person]:
+    try:
+        with path.open("rb") as stream:
+            table = read_people_table(str(path), stream.read(TABLE_BYTES + 1))
+    except OSError as error:
+        raise GraderError(f"{path}: cannot be read: {error.strerror}. Check --roster.") from None
+    where = columns(table)
+    if table.header_at is None and all(_is_bare_id(row.cells) for row in table.body):
+        where = {"id": 0}
+    if not _NAMING & where.keys():
+        raise GraderError(
+            f"{path}: no column says who the students are. Give it a header row with id, "
+            "username, email, student number or name."
+        )
+    roster = _without_repeats(list(people(table, where)))
+    if not roster:
+        raise GraderError(f"{path}: lists no students. Add a row for each, below the header.")
+    return _with_times(table, roster)
+
+
+def _is_bare_id(cells: list[str]) -> bool:
+    return len(cells) == 1 and not any(mark in cells[0].strip() for mark in ";\t| ")
+
+
+def _without_repeats(roster: list[Person]) -> list[Person]:
+    """A student in two sections is listed twice. Two rows with only a name may be two people."""
+    unique: dict[object, Person] = {}
+    for person in roster:
+        identifiers = tuple(person.student.identifiers.items())
+        key = (identifiers, person.student.name, person.submitted, person.team)
+        unique.setdefault(key if identifiers else person.row.line, person)
+    return list(unique.values())
+
+
+def _with_times(table: Table, roster: list[Person]) -> list[Person]:
+    day_first = _day_first(table, roster)
+    timed = []
+    for person in roster:
+        if person.submitted.casefold() not in _NO_TIME:
+            time = parse_time(person.submitted, day_first)
+            if time is None:
+                raise _bad_time(table, person, "is not a date and time that can be read")
+            person = person._replace(student=replace(person.student, submitted_at=time))
+        timed.append(person)
+    return timed
+
+
+def _day_first(table: Table, roster: list[Person]) -> bool:
+    """Whether 01/03 is the first of March, as the column's other dates show."""
+    dated = [(pair, person) for person in roster if (pair := leading_numbers(person.submitted))]
+    day_first = any(first > 12 for (first, _), _ in dated)
+    month_first = any(second > 12 for (_, second), _ in dated)
+    if day_first == month_first:
+        for (first, second), person in dated:
+            if first != second:
+                raise _bad_time(table, person, "may have the day or the month first")
+    return day_first
+
+
+def _bad_time(table: Table, person: Person, cause: str) -> GraderError:
+    return GraderError(
+        f"{table.name}: line {person.row.line}: “{clip(person.submitted, 60)}” {cause}. Write "
+        "times as 2025-03-01 23:59."
+    )
+
+
+def _with_teams(
+    submissions: list[Submission], roster: list[Person]
+) -> tuple[list[Submission], set[int]]:
+    """Only work named for a team is the team's: a "group" may be no more than a tutorial group."""
+    teams: dict[str, list[int]] = defaultdict(list)
+    for row, person in enumerate(roster):
+        if squash(person.team):
+            teams[squash(person.team)].append(row)
+    result, placed = [], set()
+    for one in submissions:
+        student = one.student
+        label = student.id.rpartition("_")[0] if student.site == "canvas" else student.id
+        labels = map(squash, (student.name, student.identifiers.get("login", ""), label))
+        if rows := next((teams[name] for name in labels if name in teams), None):
+            partners = tuple(roster[row].student for row in rows)
+            team = roster[rows[0]].team
+            student = replace(
+                student,
+                name=team,
+                identifiers={**student.identifiers, "team": team},
+                submitted_at=student.submitted_at or partners[0].submitted_at,
+                partners=partners,
+            )
+            placed.update(rows)
+        result.append(replace(one, student=student))
+    return result, placed
+
+
+def _informed(student: Student, listed: Student) -> Student:
+    """The id stays as it is, so that marks are found again with or without the roster."""
+    return replace(
+        student,
+        name=listed.name or student.name,
+        identifiers={**listed.identifiers, **student.identifiers},
+        submitted_at=student.submitted_at or listed.submitted_at,
+    )
+
+
+def _missing(absent: list[Person], taken: set[str]) -> list[Submission]:
+    missing = []
+    for person in absent:
+        student_id = person.student.id
+        while student_id in taken:
+            student_id += f" (line {person.row.line})"
+        taken.add(student_id)
+        student = replace(person.student, id=student_id, submitted_at=None, handed_in=False)
+        missing.append(Submission(student))
+    return missing

@@ -1,0 +1,1 @@
+"""How each course site lays out its download. Each module has `read(listing) -> Download`."""

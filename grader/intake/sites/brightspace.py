@@ -1,0 +1,89 @@
+"""Brightspace: `<user>-<assignment> - <name> - <time>`, as a folder or before ` - <file name>`."""
+
+import re
+from collections import defaultdict
+from datetime import datetime
+from typing import NamedTuple
+
+from grader.intake.sites.download import Attempt, Download, Listing
+from grader.intake.submission import Part
+from grader.intake.tree import Node
+from grader.model.record import Student
+
+_NUMBERS = re.compile(r"([0-9]+)-([0-9]+)")
+_HAS_YEAR = re.compile(r"\b(19|20)[0-9]{2}\b")
+_TIME = re.compile(
+    r"(?:(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)|(?P<day2>\d\d?) (?P<month2>[a-z]{3,9})\.?),? "
+    r"(?P<year>\d{4}),? (?P<hour>\d\d?)[:_. ]?(?P<minute>\d\d)(?: ?(?P<half>[ap])\.?m\.?)?",
+    re.ASCII,
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_SITE_INDEX = "index.html"
+
+
+class Entry(NamedTuple):
+    numbers: tuple[str, str]
+    name: str
+    when: str
+    file: str
+
+
+def parse(entry: str) -> Entry | None:
+    first, *fields = entry.split(" - ")
+    numbers = _NUMBERS.fullmatch(first)
+    # A name may hold " - " too, so the time is the first later field with a year in it.
+    at = next((n for n, field in enumerate(fields) if n and _HAS_YEAR.search(field)), None)
+    if not numbers or at is None:
+        return None
+    name, file = " - ".join(fields[:at]), " - ".join(fields[at + 1 :])
+    return Entry((numbers[1], numbers[2]), name.strip(), fields[at], file)
+
+
+def parse_when(text: str) -> datetime | None:
+    found = _TIME.fullmatch(" ".join(text.lower().split()))
+    if not found:
+        return None
+    hour = int(found["hour"])
+    if found["half"]:
+        hour = hour % 12 + (12 if found["half"] == "p" else 0)
+    try:
+        month = _MONTHS.index((found["month"] or found["month2"])[:3]) + 1
+        day = int(found["day"] or found["day2"])
+        return datetime(int(found["year"]), month, day, hour, int(found["minute"]))
+    except ValueError:
+        return None
+
+
+def read(listing: Listing) -> Download:
+    found: dict[Entry, list[tuple[str, Node]]] = defaultdict(list)
+    strays = []
+    for node in listing.nodes:
+        if entry := parse(node.name):
+            found[entry._replace(file="")].append((entry.file, node))
+        elif node.name != _SITE_INDEX:
+            strays.append(node)
+    # The order of the two numbers is not documented: the student's is the one that varies.
+    firsts, seconds = ({entry.numbers[n] for entry in found} for n in (0, 1))
+    user_at = int(len(firsts) == 1 and len(seconds) > 1 and len({e.name for e in found}) > 1)
+    attempts = [_attempt(entry, nodes, user_at) for entry, nodes in found.items()]
+    return Download(attempts, strays, sum(map(len, found.values())))
+
+
+def _attempt(entry: Entry, nodes: list[tuple[str, Node]], user_at: int) -> Attempt:
+    user, both = entry.numbers[user_at], "-".join(entry.numbers)
+    student = Student(
+        id=f"{entry.name}_{user}",
+        name=entry.name,
+        site="brightspace",
+        identifiers={"brightspace_id": user},
+        site_files=tuple(node.name for _, node in nodes),
+        submitted_at=parse_when(entry.when),
+    )
+    parts = tuple(
+        Part(file or ("" if node.kind == "folder" else node.name), node.place)
+        for file, node in nodes
+    )
+    files = [file for file, _ in nodes if file]
+    files += [child.name for file, node in nodes if not file for child in node.children()]
+    key = f"{entry.name}_{both}"
+    return Attempt(key, student, parts, (key,), files=tuple(files))

@@ -1,0 +1,126 @@
+"""Canvas: `<name>[_LATE]_<user id>_<file id>_<file name>`, all in one folder."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from grader.intake.names import split_extension, unused
+from grader.intake.sites.download import Attempt, Download, Listing
+from grader.intake.submission import Part
+from grader.intake.tree import Node
+from grader.model.record import Flag, Student
+from grader.text import listing as in_words
+
+_ENTRY = r"_(?:(?P<file_id>[1-9][0-9]{0,19})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
+_ANONYMOUS = re.compile(r"(?P<late>LATE_|late_)?anon_(?P<user>[A-Za-z0-9]+)" + _ENTRY, re.DOTALL)
+_NAMED = re.compile(
+    r"(?P<name>[^\s.]{0,255}?)(?P<late>_LATE|_late)?_(?P<user>[1-9][0-9]{0,19})" + _ENTRY, re.DOTALL
+)
+# Canvas adds this to a name that the student has uploaded before.
+_COPY = re.compile(r"-(?:([1-9][0-9]?)|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\Z")
+
+
+class Entry(NamedTuple):
+    """`name` is None under anonymous grading, and `file_id` is 0 for a typed answer or a link."""
+
+    name: str | None
+    user: str
+    late: bool
+    file_id: int
+    file: str
+
+
+def parse(entry: str) -> Entry | None:
+    found = _ANONYMOUS.fullmatch(entry) or _NAMED.fullmatch(entry)
+    if not found:
+        return None
+    return Entry(
+        found.groupdict().get("name"),
+        found["user"],
+        bool(found["late"]),
+        int(found["file_id"] or 0),
+        found["file"] or found["typed"],
+    )
+
+
+def read(listing: Listing) -> Download:
+    students: dict[tuple[str | None, str], list[tuple[Entry, Node]]] = defaultdict(list)
+    strays = []
+    for node in listing.nodes:
+        if entry := parse(node.name):
+            students[entry.name, entry.user].append((entry, node))
+        else:
+            strays.append(node)
+    attempts = [_attempt(sorted(own, key=lambda one: one[0].file_id)) for own in students.values()]
+    entries = [entry for own in students.values() for entry, _ in own]
+    return Download(attempts, strays, _evidence(entries))
+
+
+def _evidence(entries: list[Entry]) -> int:
+    """Names such as `hw_2025_11_ann.py` fit the pattern too, and must not merge two students."""
+    users = {(entry.user, entry.name) for entry in entries}
+    if len(users) == 1:
+        repeated = len({entry.file for entry in entries}) < len(entries)
+        if repeated or len(entries[0].user) < 3:
+            return 0
+    names = Counter(user for user, _ in users)
+    uploads = Counter((entry.user, entry.file_id) for entry in entries)
+    likely = sum(
+        names[entry.user] == 1
+        and uploads[entry.user, entry.file_id] == 1
+        and (entry.name or "") == (entry.name or "").lower()
+        for entry in entries
+    )
+    return likely if 2 * likely >= len(entries) else 0
+
+
+def _attempt(uploads: list[tuple[Entry, Node]]) -> Attempt:
+    current = _without_replaced(uploads)
+    last = uploads[-1][0]
+    anonymous = last.name is None
+    student = Student(
+        id=f"{'anon' if anonymous else last.name}_{last.user}",
+        site="canvas",
+        identifiers={"canvas_anonymous_id" if anonymous else "canvas_id": last.user},
+        site_files=tuple(node.name for _, node in current),
+        late_on_site=last.late,
+    )
+    flags = []
+    if replaced := [node.name for _, node in uploads if node.name not in student.site_files]:
+        message = f"A later upload of the same name was graded in place of {in_words(replaced)}."
+        flags.append(Flag("earlier_attempt", message))
+    return Attempt(student.id, student, _parts(current), flags=tuple(flags))
+
+
+def _without_replaced(uploads: list[tuple[Entry, Node]]) -> list[tuple[Entry, Node]]:
+    """`a.py`, then `a-1.py`, is one file twice; `part-1.py` and `part-2.py` may be two files."""
+    kept: dict[str, tuple[Entry, Node]] = {}
+    copies: dict[str, int] = {}
+    for entry, node in uploads:
+        original, number = _original(entry.file)
+        if original in kept and number in (None, copies.get(original, 0) + 1):
+            copies[original] = number or 0
+            kept[original] = (entry, node)
+        else:
+            kept[entry.file] = (entry, node)
+    return list(kept.values())
+
+
+def _original(file: str) -> tuple[str, int | None]:
+    stem, extension = split_extension(file)
+    copy = _COPY.search(stem)
+    if not copy:
+        return file, None
+    return stem[: copy.start()] + extension, int(copy[1]) if copy[1] else None
+
+
+def _parts(uploads: list[tuple[Entry, Node]]) -> tuple[Part, ...]:
+    """A module gets its name back, or `import tools` would not find `tools-1.py`."""
+    originals = Counter(_original(entry.file)[0] for entry, _ in uploads)
+    parts: dict[str, Part] = {}
+    for entry, node in uploads:
+        original = _original(entry.file)[0]
+        restore = len(uploads) > 1 and original.endswith(".py") and originals[original] == 1
+        name = unused(original if restore else entry.file, parts)
+        parts[name] = Part(name, node.place)
+    return tuple(parts.values())

@@ -1,0 +1,66 @@
+"""Moodle: `<name>_<participant>_assignsubmission_<plugin>`, as a folder or before a file's name."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from grader.intake.sites.download import Attempt, Download, Listing
+from grader.intake.submission import Part
+from grader.intake.tree import Node
+from grader.model.record import Student
+
+MARKER = "_assignsubmission_"
+_NUMBERED = re.compile(r"(.*)_([0-9]+)", re.DOTALL)
+# Blind marking calls everyone by one word, in the site's language.
+_BLIND_NAME = "Participant"
+_TOO_MANY_NAMESAKES = 3
+
+
+class Entry(NamedTuple):
+    """`prefix` is the name with the number. The default team has no number."""
+
+    prefix: str
+    name: str
+    number: str
+    plugin: str
+    file: str
+
+
+def parse(entry: str) -> Entry | None:
+    prefix, marker, rest = entry.partition(MARKER)
+    plugin, _, file = rest.partition("_")
+    if not (prefix and marker and plugin.isalnum()):
+        return None
+    numbered = _NUMBERED.fullmatch(prefix)
+    name, number = numbered.groups() if numbered else (prefix, "")
+    return Entry(prefix, name.replace("_", " ").strip(), number, plugin, file)
+
+
+def read(listing: Listing) -> Download:
+    students: dict[str, list[tuple[Entry, Node]]] = defaultdict(list)
+    strays = []
+    for node in listing.nodes:
+        if entry := parse(node.name):
+            students[entry.prefix].append((entry, node))
+        else:
+            strays.append(node)
+    names = {own[0][0].name for own in students.values()}
+    blind = names == {_BLIND_NAME} or (len(names) == 1 and len(students) >= _TOO_MANY_NAMESAKES)
+    attempts = [_attempt(own, blind) for own in students.values()]
+    return Download(attempts, strays, len(listing.nodes) - len(strays))
+
+
+def _attempt(entries: list[tuple[Entry, Node]], blind: bool) -> Attempt:
+    first = entries[0][0]
+    student = Student(
+        id=first.prefix,
+        name="" if blind else first.name,
+        site="moodle",
+        identifiers={"moodle_participant": first.number} if first.number else {},
+        site_files=tuple(node.name for _, node in entries),
+    )
+    parts = tuple(
+        Part(entry.file or ("" if node.kind == "folder" else entry.plugin), node.place)
+        for entry, node in entries
+    )
+    return Attempt(student.id, student, parts)

@@ -1,0 +1,36 @@
+"""A folder of cloned repositories, named `<assignment>-<login>` by GitHub Classroom.
+
+Commit dates are the student's to set, so no time is taken from them.
+"""
+
+import os
+from dataclasses import replace
+
+from grader.intake.names import is_code, is_zip
+from grader.intake.sites import plain
+from grader.intake.sites.download import Download, Listing
+
+
+def read(listing: Listing) -> Download:
+    folders = [node for node in listing.nodes if node.kind == "folder"]
+    names = [node.name for node in folders]
+    slug = listing.folder.removesuffix("submissions")
+    classroom = slug != listing.folder and slug.endswith("-")
+    classroom = classroom and all(name.startswith(slug) for name in names)
+    if not classroom:
+        shared = os.path.commonprefix(names) if len(names) > 1 else ""
+        slug = shared[: shared.rfind("-") + 1]
+
+    attempts, strays = [], []
+    for node in listing.nodes:
+        attempt = plain.attempt(node, listing.folder)
+        if node.kind == "folder":
+            login = node.name.removeprefix(slug) or node.name
+            student = replace(attempt.student, site="repositories", identifiers={"login": login})
+            attempts.append(attempt._replace(student=student))
+        elif is_code(node.name) or is_zip(node.name):
+            attempts.append(attempt)
+        else:
+            strays.append(node)
+    clones = sum(classroom or ".git" in node.everything for node in folders)
+    return Download(attempts, strays, clones if 2 * clones > len(attempts) else 0)

@@ -1,0 +1,142 @@
+"""CSV files as people and course sites save them, read so that one cell can be changed alone."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from grader.errors import GraderError
+from grader.intake.limits import MEGABYTE
+
+TABLE_BYTES = 50 * MEGABYTE
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SEPARATORS = ",;\t|"
+_ROWS_ABOVE_HEADER = 20
+
+
+@dataclass(frozen=True)
+class Row:
+    """`text` is the row as the file has it, with its line ending. `line` counts from 1."""
+
+    line: int
+    text: str
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column].strip() if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` are all of the file's. `header_at` is None if none of them names a known column."""
+
+    name: str
+    mark: bytes
+    encoding: str
+    separator: str
+    rows: list[Row]
+    header_at: int | None
+
+    @property
+    def header(self) -> list[str]:
+        cells = [] if self.header_at is None else self.rows[self.header_at].cells
+        return [" ".join(cell.split()) for cell in cells]
+
+    @property
+    def body(self) -> list[Row]:
+        """The rows below the header, without empty ones and repeats of the header."""
+        start = 0 if self.header_at is None else self.header_at + 1
+        header = self.rows[start - 1].cells if start else None
+        return [
+            row for row in self.rows[start:] if "".join(row.cells).strip() and row.cells != header
+        ]
+
+    def with_cells(self, column: int, by_line: Mapping[int, str]) -> bytes:
+        """The file with these cells of one column changed, and every other byte as it was."""
+        text = "".join(
+            self._changed(row, column, by_line[row.line]) if row.line in by_line else row.text
+            for row in self.rows
+        )
+        return self.mark + text.encode(self.encoding)
+
+    def _changed(self, row: Row, column: int, value: str) -> str:
+        content = row.text.rstrip("\r\n")
+        separator = re.escape(self.separator)
+        field = re.compile(f'( *"(?:[^"]|"")*"[^{separator}]*|[^{separator}]*){separator}')
+        fields = field.findall(content + self.separator)
+        fields += [""] * (column + 1 - len(fields))
+        quoted = self.separator in value or fields[column].startswith('"')
+        fields[column] = f'"{value}"' if quoted else value
+        return self.separator.join(fields) + row.text[len(content) :]
+
+
+def read_table(name: str, content: bytes, is_known_column: Callable[[str], bool]) -> Table:
+    """The separator and the header are those that give the most known columns."""
+    if len(content) > TABLE_BYTES:
+        raise GraderError(
+            f"{name}: is past the limit of {TABLE_BYTES // MEGABYTE} MB for a table. Check that "
+            "it is the right file."
+        )
+    mark, encoding, text = _decode(name, content)
+    best, separator, header_at = 0, ",", None
+    for candidate in _SEPARATORS:
+        with suppress(GraderError):
+            for number, row in enumerate(islice(_rows(name, text, candidate), _ROWS_ABOVE_HEADER)):
+                known = sum(map(is_known_column, row.cells))
+                if known > best:
+                    best, separator, header_at = known, candidate, number
+    return Table(name, mark, encoding, separator, list(_rows(name, text, separator)), header_at)
+
+
+def _decode(name: str, content: bytes) -> tuple[bytes, str, str]:
+    if content.startswith(_WORKBOOKS):
+        raise GraderError(f"{name}: is a spreadsheet's own format. Save it as CSV.")
+    mark, marked = next((pair for pair in _MARKS if content.startswith(pair[0])), (b"", ""))
+    if marked:
+        encodings = [marked]
+    elif b"\0" in content[:100]:
+        encodings = ["utf-16-be" if content.index(0) % 2 == 0 else "utf-16-le"]
+    else:
+        # The last reads any bytes, and writes them back unchanged.
+        encodings = ["utf-8", "cp1252", "latin-1"]
+    for encoding in encodings:
+        with suppress(UnicodeDecodeError):
+            text = content[len(mark) :].decode(encoding)
+            if "\0" not in text:
+                return mark, encoding, text
+    raise GraderError(f"{name}: is damaged, or is not text. Save it again as CSV.")
+
+
+def _rows(name: str, text: str, separator: str) -> Iterator[Row]:
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in io.StringIO(text, newline=""):
+            taken.append(line)
+            yield line
+        taken.append("")
+
+    line = 1
+    try:
+        for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
+            if not taken[-1]:
+                raise csv.Error("the file ended inside a cell")
+            yield Row(line, "".join(taken), cells)
+            line += len(taken)
+            taken.clear()
+    except csv.Error:
+        raise GraderError(
+            f"{name}: line {line} opens a quotation mark that is never closed. Mend it, or save "
+            "the file again as CSV."
+        ) from None

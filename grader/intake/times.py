@@ -1,0 +1,62 @@
+"""Reading times as course sites and spreadsheets write them."""
+
+import re
+from datetime import datetime, timedelta, timezone
+
+_ISO = re.compile(
+    r"(\d{4})-(\d\d)-(\d\d)[ T](\d\d):(\d\d)(?::(\d\d)(?:\.\d+)?)?"
+    r" ?(?:(Z|UTC|GMT)|([+-])(\d\d):?(\d\d))?",
+    re.ASCII,
+)
+_DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d:./-])(\d\d?)([/.-])(\d\d?)\2\d{2,4}", re.ASCII)
+_LONGEST = 80
+# A date that takes a part from the default was not written in full.
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
+
+
+def parse_time(text: str, day_first: bool = False) -> datetime | None:
+    """None unless `text` has a whole date. Zone names other than UTC are ambiguous, and ignored."""
+    text = " ".join(text.split())
+    try:
+        if found := _ISO.fullmatch(text):
+            return _from_iso(found)
+        return _from_words(text, day_first) if 0 < len(text) <= _LONGEST else None
+    except (ValueError, ArithmeticError):
+        return None
+
+
+def leading_numbers(text: str) -> tuple[int, int] | None:
+    """The 1 and the 3 of 01/03/2025, either of which may be the day."""
+    found = _DAY_OR_MONTH_FIRST.search(text)
+    return (int(found[1]), int(found[3])) if found else None
+
+
+def sort_key(time: datetime) -> timedelta:
+    """Orders times whether or not they have an offset."""
+    return time.replace(tzinfo=None) - datetime.min - (time.utcoffset() or timedelta(0))
+
+
+def _from_iso(found: re.Match[str]) -> datetime:
+    year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
+    utc, sign, hours, minutes = found.groups()[6:]
+    zone = timezone.utc if utc else None
+    if sign:
+        zone = timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
+    return datetime(year, month, day, hour, minute, second, tzinfo=zone)
+
+
+def _from_words(text: str, day_first: bool) -> datetime | None:
+    from dateutil import parser
+
+    # dateutil would read GMT+1 the POSIX way, as an hour behind.
+    text = re.sub(r"(UTC|GMT)(?=[+-]\d)", "", text)
+    day_first = day_first and leading_numbers(text) is not None
+    first, second = (
+        parser.parse(text, default=default, dayfirst=day_first, tzinfos=_fixed_zone)
+        for default in _DEFAULTS
+    )
+    return first if first == second else None
+
+
+def _fixed_zone(_name: str | None, seconds: int | None) -> timezone | None:
+    return None if seconds is None else timezone(timedelta(seconds=seconds))
