@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 from grader.model.program import Program
@@ -41,6 +42,19 @@ class Job:
     options: Mapping[str, Any] = field(default_factory=dict)
     attempt: int = 1
 
+    @cached_property
+    def calls(self) -> int:
+        return len(json.loads(self.inputs))
+
+    @property
+    def bytes_given(self) -> int:
+        return sum(map(len, self.files.values()))
+
+    @property
+    def entries_given(self) -> int:
+        """At least as many as the files and folders that `files` make."""
+        return sum(name.count("/") + 1 for name in self.files)
+
 
 def pack_inputs(calls: Iterable[Iterable[Any]]) -> str:
     """The arguments of each call, as the text that a job carries."""
@@ -56,6 +70,17 @@ class Ending(str, Enum):
     OUTPUT = "output"
     CRASHED = "crashed"
     FINISHED = "finished"
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A job's run as it is saved: the limit that it met, if any, and its replies, still unread."""
+
+    ending: Ending
+    cpu: float
+    detail: str
+    replies: str
+    printed: str
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from .encoding import MAX_DEPTH
 _MAX_EQUAL_HASHES = 200
 _MAX_FRACTION_BITS = 200_000
 _MAX_DECIMAL_DIGITS = 50_000
+_MAX_RANGE_LENGTH = 10**6
 
 
 class Malformed(Exception):
@@ -73,6 +74,12 @@ def _fraction(parts: list[Any]) -> Any:
     return Fraction(numerator, denominator)
 
 
+def _range(parts: list[Any]) -> Any:
+    if any(int.bit_length(part) > 64 for part in parts) or range(*parts)[_MAX_RANGE_LENGTH:]:
+        return Opaque("range")
+    return range(*parts)
+
+
 def _decimal(text: str) -> Any:
     from decimal import Decimal
 
@@ -96,6 +103,6 @@ _FROM_ITEMS: dict[str, Callable[[list[Any]], Any]] = {
     "frozenset": lambda items: frozenset(_hashable(items)),
     "deque": deque,
     "complex": lambda parts: complex(*parts),
-    "range": lambda parts: range(*parts),
+    "range": _range,
     "fraction": _fraction,
 }

@@ -1,0 +1,105 @@
+"""Which means of confinement this machine has, found by asking it."""
+
+import os
+import sys
+from collections.abc import Callable
+from enum import Enum
+from functools import cache
+
+from grader.errors import GraderError
+from grader.text import listing
+
+SWITCH = "GRADER_WITHOUT"
+
+
+class Layer(str, Enum):
+    LANDLOCK = "landlock"
+    SECCOMP = "seccomp"
+    SANDBOX_EXEC = "sandbox-exec"
+    JOB_OBJECT = "job-object"
+    RLIMITS = "rlimits"
+    FORK = "fork"
+
+
+Layers = frozenset[Layer]
+
+
+def _landlock() -> str | None:
+    from grader.sandbox.landlock_rules import why_unavailable
+
+    return why_unavailable()
+
+
+def _seccomp() -> str | None:
+    from grader.sandbox.seccomp_filter import why_unavailable
+
+    return why_unavailable()
+
+
+def _sandbox_exec() -> str | None:
+    from grader.sandbox.seatbelt import why_unavailable
+
+    return why_unavailable()
+
+
+_PROBES: dict[Layer, Callable[[], str | None]] = {
+    Layer.LANDLOCK: _landlock,
+    Layer.SECCOMP: _seccomp,
+    Layer.SANDBOX_EXEC: _sandbox_exec,
+}
+_OF_SYSTEM = {
+    "linux": (Layer.LANDLOCK, Layer.SECCOMP, Layer.RLIMITS, Layer.FORK),
+    "darwin": (Layer.SANDBOX_EXEC, Layer.RLIMITS),
+    "win32": (Layer.JOB_OBJECT,),
+}
+
+
+def system_layers() -> tuple[Layer, ...]:
+    return _OF_SYSTEM.get(sys.platform, (Layer.RLIMITS,))
+
+
+def switched_off(layer: Layer) -> bool:
+    names = os.environ.get(SWITCH, "").replace(",", " ").split()
+    known = [one.value for one in Layer]
+    if unknown := [name for name in names if name not in known]:
+        raise GraderError(f"{SWITCH}: {unknown[0]!r} is no layer. Use {listing(known, 'or')}.")
+    return layer.value in names
+
+
+def why_missing(layer: Layer) -> str | None:
+    return f"switched off by {SWITCH}" if switched_off(layer) else _probe(layer)
+
+
+@cache
+def _probe(layer: Layer) -> str | None:
+    return _PROBES[layer]() if layer in _PROBES else None
+
+
+def available_layers() -> Layers:
+    return frozenset(layer for layer in system_layers() if why_missing(layer) is None)
+
+
+def confines_files(layers: Layers) -> bool:
+    return bool(layers & {Layer.LANDLOCK, Layer.SANDBOX_EXEC})
+
+
+def confines_calls(layers: Layers) -> bool:
+    return bool(layers & {Layer.SECCOMP, Layer.SANDBOX_EXEC})
+
+
+def level(layers: Layers) -> str:
+    """As the results record it, such as "landlock+seccomp+rlimits"."""
+    return "+".join(one.value for one in Layer if one in layers - {Layer.FORK}) or "none"
+
+
+def require_confinement(allow_unconfined: bool) -> None:
+    """Refuse to run other people's code where it could read the answers."""
+    if allow_unconfined or confines_files(available_layers()):
+        return
+    first = system_layers()[0]
+    cause = f" ({first.value}: {why_missing(first)})" if confines_files(frozenset({first})) else ""
+    raise GraderError(
+        f"This machine cannot keep students' code away from your files and the answers{cause}. "
+        "Grade on Linux 5.13 or later (WSL 2 and Docker will do), or pass --allow-unconfined if "
+        "you trust the code or the machine is disposable. `grader doctor` shows what is open."
+    )

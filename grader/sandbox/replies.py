@@ -1,0 +1,104 @@
+"""Reading what a student's process sent back. Any of it may be forged."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.sandbox.child.decoding import Malformed, decode
+from grader.sandbox.job import Ending, Job, Observation, Outcome, Raised, Trace
+
+_MOST_FRAMES = 20
+_LONGEST_TEXT = 1000
+_LAST_LINE = 10**7
+
+
+@dataclass
+class _Heard:
+    pieces: int
+    loaded: bool = False
+    done: bool = False
+    load_error: Raised | None = None
+    stop: tuple[Ending, str] | None = None
+    stopped_in: int | None = None
+    outcomes: list[Outcome] = field(default_factory=list)
+    guarded: dict[int, float] = field(default_factory=dict)
+    notes: list[Any] = field(default_factory=list)
+
+    def hear(self, reply: Any) -> None:
+        match reply:
+            case ["value", encoded, list(numpy_types)] if self.loaded:
+                self.outcomes.append(Outcome(decode(encoded), encoded, None, _texts(numpy_types)))
+            case ["raised", raised] if self.loaded:
+                self.outcomes.append(Outcome(raised=self._raised(raised)))
+            case ["note", note]:
+                self.notes.append(note)
+            case ["loaded"]:
+                self.loaded = True
+            case ["load_error", raised]:
+                self.load_error = self._raised(raised)
+            case ["guard", int(number)] if 0 <= number < self.pieces:
+                self.stopped_in = number
+            case ["guarded", int(number), float(cpu)] if 0 <= number < self.pieces:
+                self.guarded[number], self.stopped_in = cpu, None
+            case ["too_large", str(cause)]:
+                self.stop = Ending.OUTPUT, f"returned a value that {cause[:100]}"
+            case ["memory"]:
+                self.stop = Ending.MEMORY, ""
+            case ["done"]:
+                self.done = True
+            case _:
+                raise Malformed("unknown reply")
+
+    def _raised(self, data: Any) -> Raised:
+        match data:
+            case [[_, *_] as types, str(message), list(frames), str() | None as module]:
+                places = tuple(map(self._frame, frames[:_MOST_FRAMES]))
+                return Raised(_texts(types), message[:_LONGEST_TEXT], places, module)
+        raise Malformed("unknown exception")
+
+    def _frame(self, data: Any) -> tuple[int, int]:
+        match data:
+            case [int(piece), int(line)] if 0 <= piece < self.pieces and 0 < line < _LAST_LINE:
+                return piece, line
+        raise Malformed("unknown frame")
+
+
+def _texts(items: list[Any]) -> tuple[str, ...]:
+    if not all(type(item) is str for item in items):
+        raise Malformed("not text")
+    return tuple(item[:100] for item in items[:_MOST_FRAMES])
+
+
+def observe(trace: Trace, job: Job) -> Observation:
+    heard = _Heard(len(job.program.all_pieces))
+    # What follows the last newline was cut short.
+    ready, *lines = trace.replies.split("\n")[:-1]
+    crash = None
+    try:
+        for line in lines:
+            heard.hear(json.loads(line))
+    except (Malformed, ValueError, RecursionError):
+        crash = "sent back something that is not a result"
+    if not heard.done:
+        crash = crash or trace.detail
+    elif not (job.probe or heard.load_error or heard.stop) and (
+        not heard.loaded or len(heard.outcomes) != job.calls
+    ):
+        crash = crash or "did not answer each call once"
+
+    stops = [(trace.ending, trace.detail), heard.stop, (Ending.CRASHED, crash) if crash else None]
+    order = list(Ending)
+    ending, detail = min(filter(None, stops), key=lambda stop: order.index(stop[0]))
+    return Observation(
+        ending=ending,
+        cpu=trace.cpu,
+        detail="" if ending is Ending.FINISHED else detail,
+        loaded=heard.loaded,
+        load_error=heard.load_error,
+        outcomes=tuple(heard.outcomes[: job.calls]),
+        printed=trace.printed,
+        guarded=heard.guarded,
+        stopped_in=heard.stopped_in,
+        missing_modules=tuple(json.loads(ready)[2]),
+        notes=tuple(heard.notes),
+    )
