@@ -11,7 +11,7 @@ from grader.rubric.literals import read_call
 from grader.rubric.values import Identifier, Mistyped, Section, key
 
 MAX_CASES = 100_000
-_SOURCES = ("values", "calls", "range", "generator")
+SOURCES = ("values", "calls", "range", "generator")
 _PLAIN_TEXT = re.compile(r"(?!(None|none|inf|nan)$)([A-Za-z].*)?", re.DOTALL)
 
 Call = Annotated[Any, WithJsonSchema({"type": ["array", "string"]})]
@@ -81,7 +81,7 @@ class Cases(Section):
 
     @model_validator(mode="after")
     def _check(self) -> "Cases":
-        if sum(getattr(self, source) is not None for source in _SOURCES) != 1:
+        if sum(getattr(self, source) is not None for source in SOURCES) != 1:
             raise Mistyped(
                 "needs exactly one of `values`, `calls`, `range` and `generator`. "
                 "For several, write a list: [{values: [0]}, {range: [5, 9]}]."

@@ -1,6 +1,7 @@
 """Drawing a new seed, and changing nothing else in the rubric's file."""
 
 import secrets
+from typing import Any
 
 import yaml
 
@@ -10,6 +11,10 @@ from grader.rubric.reading import encoding_of
 
 # Too many to search, and exact in every reader of YAML or JSON.
 _SEEDS = range(10**15, 2**53)
+
+
+def draw_seed() -> int:
+    return _SEEDS.start + secrets.randbelow(_SEEDS.stop - _SEEDS.start)
 
 
 def with_new_seed(rubric: Rubric) -> tuple[Rubric, bytes]:
@@ -24,8 +29,8 @@ def with_new_seed(rubric: Rubric) -> tuple[Rubric, bytes]:
     encoding = encoding_of(data)
     text = data.decode(encoding)
     # The same length, so that positions hold, without what `read_text` and `Document` excuse.
-    root = yaml.compose(text.replace("\xa0", " ").replace("\x1a", " "), yaml.BaseLoader)
+    root: Any = yaml.compose(text.replace("\xa0", " ").replace("\x1a", " "), yaml.BaseLoader)
     old = next(value for name, value in root.value if name.value == "seed")
-    seed = _SEEDS[secrets.randbelow(len(_SEEDS))]
+    seed = draw_seed()
     text = f"{text[: old.start_mark.index]}{seed}{text[old.end_mark.index :]}"
     return rubric.model_copy(update={"seed": seed}), text.encode(encoding)

@@ -1,0 +1,1 @@
+"""Proving an assignment before it is handed out."""
