@@ -1,4 +1,6 @@
-"""You count the first moves. Each move leads to a smaller game with ways of its own: add those up."""
+"""You count the first moves. Each move leads to a smaller game with ways of its
+own: add those up.
+"""
 
 MOVES = (1, 2, 4)
 

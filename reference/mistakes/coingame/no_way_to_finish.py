@@ -1,4 +1,6 @@
-"""Check the base case: with no coins left the game is over, and that counts as one way, not none."""
+"""Check the base case: with no coins left the game is over, and that counts as
+one way, not none.
+"""
 
 MOVES = (1, 2, 4)
 
