@@ -70,7 +70,9 @@ def _old_cells(notebook: dict[str, Any]) -> list[Any]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            joined = nbformat.v3.to_notebook_json({"metadata": {}, "worksheets": [{"cells": cells}]})
+            joined = nbformat.v3.to_notebook_json(
+                {"metadata": {}, "worksheets": [{"cells": cells}]}
+            )
             return [nbformat.v4.convert.upgrade_cell(cell) for cell in joined.worksheets[0].cells]
     except Exception:  # nbformat fails in many ways on a notebook that is not valid.
         return cells

@@ -1,0 +1,129 @@
+"""Saying why there is no definition to grade."""
+
+import ast
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from grader.extract.cells import Cell, Document
+from grader.extract.documents import Bundle
+from grader.model.program import Position
+from grader.model.record import Verdict
+from grader.text import clip, listing
+
+_DEFINED = re.compile(r"^[ \t]*def +(\w{1,80})", re.M)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why nothing can be run. The verdict is missing, syntax_error or unreadable."""
+
+    verdict: Verdict
+    message: str
+    position: Position | None = None
+
+
+def place(position: Position) -> str:
+    return f"{position} of {position.file}"
+
+
+def misplaced(bundle: Bundle, names: tuple[str, ...]) -> Problem | None:
+    """A definition that stands where it cannot be run: in prose, a comment or a class."""
+    either = "|".join(map(re.escape, names))
+    pattern = re.compile(rf"^(.{{0,40}}?)\bdef +({either}) *\(", re.M)
+    for document in bundle.documents:
+        for cell in document.cells:
+            for found in pattern.finditer(cell.source):
+                if where := _misplacement(cell, found[1]):
+                    position = _position(document, cell, found.start())
+                    message = f"{found[2]} is defined only at {place(position)}, {where}."
+                    return Problem(Verdict.MISSING, message, position)
+    for file, text in bundle.prose.items():
+        if quoted := pattern.search(text):
+            message = (
+                f"{quoted[2]} is defined only in {file}, as Markdown or other text, which is not "
+                "run. Put it in a notebook's code cell or in a .py file."
+            )
+            return Problem(Verdict.MISSING, message)
+    return None
+
+
+def _misplacement(cell: Cell, before: str) -> str | None:
+    if cell.kind != "code":
+        kind = "Markdown" if cell.kind == "markdown" else "raw"
+        return f"in a {kind} cell, which is not run. Make it a code cell"
+    if "#" in before:
+        return "in a comment. Take away the # signs"
+    if cell.source.lstrip().startswith("%%") and not before:
+        return "under a cell magic that does not run it as Python. Take away the %% line"
+    if before:
+        return "inside a class, a function or a string. Define it at the left margin"
+    return None
+
+
+def near_miss(bundle: Bundle, function: str, handed_out: set[str]) -> Problem | None:
+    """A function whose name looks like a slip for the right one."""
+    best: tuple[float, str, Document, Cell, int] | None = None
+    matcher = SequenceMatcher(b=_letters(function))
+    for document in bundle.documents:
+        for cell in document.cells:
+            for found in _DEFINED.finditer(cell.source if cell.kind == "code" else ""):
+                name = found[1]
+                if name == function or name in handed_out or name.lower().startswith("test"):
+                    continue
+                matcher.set_seq1(_letters(name))
+                if matcher.quick_ratio() < 0.72:
+                    continue
+                likeness = matcher.ratio()
+                if likeness >= 0.72 and (best is None or likeness > best[0]):
+                    best = likeness, name, document, cell, found.start()
+    if best is None:
+        return None
+    position = _position(*best[2:])
+    message = (
+        f"There is no function called {function}, but there is {best[1]} at {place(position)}. "
+        "The name must match exactly: rename it."
+    )
+    return Problem(Verdict.MISSING, message, position)
+
+
+def defined_names(bundle: Bundle) -> set[str]:
+    cells = (cell for one in bundle.documents for cell in one.cells if cell.kind == "code")
+    return {name for cell in cells for name in _DEFINED.findall(cell.source)}
+
+
+def unreadable(bundle: Bundle) -> Problem | None:
+    """The files that might have held the answer, if they could be read."""
+    causes = list(bundle.unreadable.values())
+    if not causes and not bundle.documents:
+        causes = list(bundle.foreign.values())
+    return Problem(Verdict.UNREADABLE, " ".join(causes[:3])) if causes else None
+
+
+def not_found(bundle: Bundle, function: str) -> Problem:
+    files = [clip(one.file, 80) for one in bundle.documents]
+    if not files:
+        return Problem(
+            Verdict.MISSING, f"No notebook or Python file was handed in, so {function} is missing."
+        )
+    searched = listing(files if len(files) < 5 else [*files[:3], "the other files"], "or")
+    return Problem(Verdict.MISSING, f"There is no function called {function} in {searched}.")
+
+
+def imported_only(node: ast.stmt | None, function: str, position: Position) -> Problem:
+    module = getattr(node, "module", None) or "another file"
+    message = (
+        f"{function} is imported from {module} at {place(position)}, but no file that was handed "
+        "in defines it. Hand that file in too."
+    )
+    return Problem(Verdict.MISSING, message, position)
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def _position(document: Document, cell: Cell, offset: int) -> Position:
+    return Position(
+        document.file, cell.number, cell.first_line + cell.source.count("\n", 0, offset)
+    )

@@ -1,0 +1,155 @@
+"""Which names a top-level statement binds, and what kind of thing it binds them to."""
+
+import ast
+from collections.abc import Iterator
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+Import = ast.Import | ast.ImportFrom
+Assignment = ast.Assign | ast.AnnAssign
+Loop = ast.For | ast.AsyncFor | ast.While
+_Display = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.JoinedStr
+_Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_DATA_MAKERS = frozenset(
+    {"int", "float", "str", "bool", "list", "dict", "set", "tuple", "len", "sum", "min", "max"}
+    | {"abs", "sorted", "input", "range", "round"}
+)
+
+
+def imported_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def blocks(node: ast.stmt) -> Iterator[list[ast.stmt]]:
+    """The blocks directly within a compound statement."""
+    for part in ("body", "orelse", "finalbody"):
+        yield getattr(node, part, [])
+    for branch in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):
+        yield branch.body
+
+
+def same_scope(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """These statements and those nested in them, short of the bodies of functions and classes."""
+    waiting = statements[::-1]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        if not isinstance(node, Definition):
+            waiting.extend([inner for block in blocks(node) for inner in block][::-1])
+
+
+def bound_names(node: ast.stmt) -> frozenset[str]:
+    """Every name that the statement may bind. `x += 1` counts as a change, not a binding."""
+    return frozenset(name for inner in same_scope([node]) for name in own_names(inner))
+
+
+def own_names(node: ast.stmt) -> list[str]:
+    if isinstance(node, Definition):
+        return [node.name]
+    if isinstance(node, Import):
+        return [imported_name(alias) for alias in node.names]
+    if isinstance(node, ast.Assign):
+        return [name for target in node.targets for name in target_names(target)]
+    if isinstance(node, ast.For | ast.AsyncFor) or (isinstance(node, ast.AnnAssign) and node.value):
+        return target_names(node.target)
+    if isinstance(node, ast.With | ast.AsyncWith):
+        return [name for item in node.items for name in target_names(item.optional_vars)]
+    if type(node).__name__ == "TypeAlias":
+        return target_names(vars(node)["name"])
+    return []
+
+
+def target_names(target: ast.expr | None) -> list[str]:
+    match target:
+        case ast.Name(id=name):
+            return [name]
+        case ast.Starred(value=inner):
+            return target_names(inner)
+        case ast.Tuple(elts=parts) | ast.List(elts=parts):
+            return [name for part in parts for name in target_names(part)]
+        case ast.Subscript(ast.Call(ast.Name("globals")), ast.Constant(str(name))):
+            return [name]
+    return []
+
+
+def always_binds(node: ast.stmt, name: str, depth: int = 20) -> bool:
+    """Whether `name` is bound whichever way the statement goes."""
+
+    def in_block(block: list[ast.stmt]) -> bool:
+        return depth > 0 and any(always_binds(inner, name, depth - 1) for inner in block)
+
+    if isinstance(node, ast.If):
+        return in_block(node.body) and in_block(node.orelse)
+    if isinstance(node, ast.Try):
+        return in_block(node.body) and all(in_block(handler.body) for handler in node.handlers)
+    if isinstance(node, ast.With) and in_block(node.body):
+        return True
+    return not isinstance(node, Loop) and name in own_names(node)
+
+
+def binder(node: ast.stmt, name: str) -> ast.stmt:
+    """The last statement within `node` that binds `name`."""
+    return ([node] + [inner for inner in same_scope([node]) if name in own_names(inner)])[-1]
+
+
+def is_data(node: ast.stmt, name: str) -> bool:
+    """Whether the statement plainly binds `name` to something that cannot be called."""
+    node = binder(node, name)
+    if not isinstance(node, Assignment):
+        return not isinstance(node, Definition | Import)
+    value = node.value
+    targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+    if isinstance(value, ast.Tuple) and isinstance(targets[0], ast.Tuple):
+        paired = zip(targets[0].elts, value.elts, strict=False)
+        value = next((part for target, part in paired if name in target_names(target)), value)
+    if isinstance(value, ast.Call) and isinstance(value.func, ast.Name):
+        return value.func.id in _DATA_MAKERS or value.func.id == name
+    return isinstance(
+        value, ast.Constant | _Display | _Comprehension | ast.BinOp | ast.UnaryOp | ast.Compare
+    )
+
+
+def is_immutable(node: ast.stmt) -> bool:
+    """Whether this assigns a literal number, string or tuple of them."""
+    parts = ast.Constant | ast.Tuple | ast.BinOp | ast.UnaryOp | ast.operator | ast.unaryop
+    value = node.value if isinstance(node, Assignment) else None
+    return value is not None and all(isinstance(one, parts | ast.Load) for one in ast.walk(value))
+
+
+def is_blank(node: ast.stmt) -> bool:
+    """Whether this assigns `None`, `...`, zero or an empty collection."""
+    match node.value if isinstance(node, Assignment) else None:
+        case ast.Constant(value=value):
+            return not value or value is ...
+        case ast.List(elts=[]) | ast.Tuple(elts=[]) | ast.Dict(keys=[]):
+            return True
+        case ast.Call(ast.Name("list" | "dict" | "set"), [], []):
+            return True
+    return False
+
+
+def is_stub(node: ast.stmt) -> bool:
+    """Whether this defines a function that does nothing yet."""
+    return isinstance(node, Function) and all(map(_is_filler, node.body))
+
+
+def _is_filler(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None):
+            return True
+        case ast.Return(ast.Constant(value)):
+            return value is None or value is ...
+        case ast.Return(ast.Name(name)) | ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
+            return name.startswith("NotImplemented")
+    return False
+
+
+def returns_value(node: Function) -> bool:
+    return any(isinstance(one, ast.Return) and one.value for one in same_scope(node.body))
+
+
+def arity(node: Function) -> range:
+    """The numbers of positional arguments that a call may give."""
+    given = node.args
+    most = len(given.posonlyargs) + len(given.args)
+    return range(most - len(given.defaults), 256 if given.vararg else most + 1)

@@ -1,0 +1,177 @@
+"""Finding one function in a submission: the result, or the reason that there is none."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from grader.extract import absence
+from grader.extract.absence import Problem, place
+from grader.extract.bindings import Function, binder, is_stub
+from grader.extract.cells import Document
+from grader.extract.definitions import Candidate, Standing, Starter, candidates, why_preferred
+from grader.extract.documents import Bundle
+from grader.extract.library import Library
+from grader.extract.listing import TangledError
+from grader.extract.readings import Plan, Reading
+from grader.extract.statements import Statement, first_line
+from grader.model.program import Position
+from grader.model.record import Flag, Verdict
+from grader.text import clip, count, listing
+
+DOUBT = "doubtful_reading"
+_MAX_DOUBTS = 3
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """With a `problem` there are no readings. `attempted` is False if nothing shows a try."""
+
+    problem: Problem | None = None
+    attempted: bool = True
+    definition: Position | None = None
+    document: Document | None = None
+    flags: tuple[Flag, ...] = ()
+    notes: tuple[str, ...] = ()
+    _plan: Plan | None = field(default=None, repr=False, compare=False)
+
+    def readings(self) -> Iterator[Reading]:
+        """The ways to run it, narrowest first. Each is worked out only when it is asked for."""
+        return self._plan.readings() if self._plan else iter(())
+
+
+def extract(
+    bundle: Bundle, function: str, aliases: Iterable[str] = (), starter: Bundle | None = None
+) -> Extraction:
+    """Find `function`, or failing that one of `aliases`. `starter` is what students were handed."""
+    names = (function, *aliases)
+    library = Library(bundle.documents)
+    handout = Starter(starter.documents if starter else (), function)
+    found = candidates(bundle.documents, library, names, handout)
+    if not found or found[0].standing <= Standing.STUB:
+        return _absent(bundle, names, starter, found[0] if found else None)
+    chosen = found[0]
+    try:
+        plan = Plan(library, chosen.listing, chosen.name, chosen.statement)
+        if chosen.standing is Standing.HANDED_OUT:
+            # The work may all be in a helper, and in any of the files that have this definition.
+            for chosen in (one for one in found if one.standing is Standing.HANDED_OUT):
+                plan = Plan(library, chosen.listing, chosen.name, chosen.statement)
+                if not all(handout.holds(one) for part in plan.slices for one in part.needed):
+                    break
+            else:
+                return _absent(bundle, names, starter, found[0])
+        doubts = _doubts(chosen, found, plan)
+    except TangledError:
+        message = (
+            f"{chosen.document.file} has too many statements that depend on one another to be "
+            f"read. Hand in only {function} and what it needs."
+        )
+        return Extraction(Problem(Verdict.UNREADABLE, message), document=chosen.document)
+    definition = _definition(chosen)
+    notes = _notes(bundle, function, chosen, found, handout)
+    if broken := [one for part in plan.slices for one in part.broken]:
+        culprit = chosen.statement if chosen.statement in broken else broken[0]
+        problem = _syntax_problem(culprit, chosen)
+        return Extraction(problem, True, definition, chosen.document, (), tuple(notes))
+    total = sum(len(part.listing.statements) for part in plan.slices)
+    if unneeded := total - sum(len(part.needed) for part in plan.slices):
+        notes.append(f"Left out: {count(unneeded, 'statement')} that {chosen.name} does not need.")
+    flags = tuple(Flag(DOUBT, doubt) for doubt in doubts[:_MAX_DOUBTS])
+    return Extraction(
+        None, True, definition, chosen.document, flags, (*notes, *doubts[:_MAX_DOUBTS]), plan
+    )
+
+
+def _absent(
+    bundle: Bundle, names: tuple[str, ...], starter: Bundle | None, best: Candidate | None
+) -> Extraction:
+    function = names[0]
+    document = best.document if best else None
+    handed_out = absence.defined_names(starter) if starter else set()
+    if problem := absence.unreadable(bundle):
+        # A file that cannot be read shows nothing of which questions it answers.
+        return Extraction(problem, attempted=False, document=document)
+    if problem := absence.near_miss(bundle, function, handed_out | set(names)):
+        return Extraction(problem, document=document)
+    if best and best.standing is Standing.ABSENT_IMPORT:
+        return Extraction(absence.imported_only(best.statement.node, function, _definition(best)))
+    problem = absence.misplaced(bundle, names)
+    if problem and not (best and starter and absence.misplaced(starter, names)):
+        return Extraction(problem, document=document)
+    if best is None:
+        return Extraction(absence.not_found(bundle, function), attempted=False)
+    position = _definition(best)
+    state = "as it was handed out" if best.standing is Standing.HANDED_OUT else "an empty stub"
+    message = f"{best.name} at {place(position)} is still {state}: no answer was written in it."
+    return Extraction(Problem(Verdict.MISSING, message, position), False, position, document)
+
+
+def _definition(candidate: Candidate) -> Position:
+    """The `def` line; for `f = cache(f)`, that of the function which is wrapped."""
+    statement, name = candidate.statement, candidate.name
+    for earlier in reversed(candidate.listing.bindings(name)):
+        wraps = name in statement.effects.now.reads and not isinstance(statement.node, Function)
+        usable = earlier.node and not is_stub(earlier.node)
+        if wraps and usable and earlier.index < statement.index:
+            statement = earlier
+    if statement.node is None:
+        return statement.origin
+    return statement.position(binder(statement.node, name).lineno - first_line(statement.node) + 1)
+
+
+def _syntax_problem(culprit: Statement, chosen: Candidate) -> Problem:
+    assert culprit.fault
+    position = culprit.position(culprit.fault.line)
+    lines = culprit.source.split("\n")[culprit.fault.line - 1 :]
+    where = "in" if culprit is chosen.statement else "in code needed by"
+    cause = culprit.fault.words(culprit.origin.line).rstrip(".")
+    message = f"Syntax error {where} {chosen.name}, at {place(position)}: {cause}"
+    message += "" if cause.endswith("?") else "."
+    if lines and lines[0].strip():
+        message += f" The line reads: {clip(lines[0].strip(), 100)}"
+    return Problem(Verdict.SYNTAX_ERROR, message, position)
+
+
+def _rivals(chosen: Candidate, found: list[Candidate]) -> list[Candidate]:
+    return [one for one in found if one is not chosen and one.standing >= Standing.BROKEN]
+
+
+def _notes(
+    bundle: Bundle, function: str, chosen: Candidate, found: list[Candidate], handout: Starter
+) -> list[str]:
+    notes = []
+    file = chosen.document.file
+    if rivals := _rivals(chosen, found):
+        others = listing(one.document.file for one in rivals[:3])
+        why = why_preferred(chosen, rivals[0], function, handout)
+        notes.append(f"{file} was graded rather than {others}: {why}.")
+    elif len(bundle.documents) > 1:
+        notes.append(f"{file} was graded: it is the only file with an answer in {chosen.name}.")
+    if chosen.name != function:
+        notes.append(f"{chosen.name} was accepted in place of {function}.")
+    return notes + list(bundle.unreadable.values())[:3]
+
+
+def _doubts(chosen: Candidate, found: list[Candidate], plan: Plan) -> list[str]:
+    doubts = []
+    graded = place(_definition(chosen))
+    if later := chosen.passed_over:
+        why = "is not valid Python" if later.fault else "takes other arguments"
+        why = "is under a magic that keeps no definitions" if later.aside else why
+        doubts.append(
+            f"{chosen.name} at {graded} was graded; a later one at {place(later.origin)} {why}."
+        )
+    ours = {one.gist for one in plan.main.needed if isinstance(one.node, Function)}
+    for rival in _rivals(chosen, found)[:_MAX_DOUBTS]:
+        theirs = {one.gist for one in rival.listing.statements}
+        if not ours | {chosen.statement.gist} <= theirs and rival.standing is not Standing.IMPORTED:
+            doubts.append(
+                f"{chosen.name} at {graded} was graded; {rival.document.file} has a different one."
+            )
+    for part in plan.slices:
+        for name, old, new in part.doubts:
+            used = "later" if new in part.needed else "earlier"
+            doubts.append(
+                f"{name} is defined at {place(old.origin)} and again, below {chosen.name}, at "
+                f"{place(new.origin)}. The {used} one was used."
+            )
+    return list(dict.fromkeys(doubts))

@@ -1,0 +1,125 @@
+"""A document's statements in order, with the look-ups that slicing needs."""
+
+import ast
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from grader.extract.bindings import Function
+from grader.extract.cells import Document
+from grader.extract.parsing import Parser
+from grader.extract.statements import Statement
+from grader.model.program import Position
+
+_LABEL = r"(?:q|question|ex|exercise|problem|task)[ .#]{0,2}(\d+(?:\.\d+)*[a-z]?)\b"
+_HEADING = re.compile(rf"^(?:#|\*\*|\"\"\"|<h\d>)[-#*=_ ]{{0,80}}{_LABEL}", re.I | re.M)
+
+
+class TangledError(Exception):
+    """Following the dependencies is taking far more steps than any real program's do."""
+
+
+class Listing:
+    """`path` is the file's name, or the name that `%%writefile` gave."""
+
+    def __init__(self, path: str, statements: list[Statement]) -> None:
+        self.path = path
+        self.statements = statements
+        self._bindings: dict[str, list[Statement]] = defaultdict(list)
+        self._steps_left = 200_000 + 100 * len(statements)
+        for index, statement in enumerate(statements):
+            statement.index = index
+            for name in statement.binds:
+                self._bindings[name].append(statement)
+
+    def spend(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise TangledError
+
+    def bindings(self, name: str) -> list[Statement]:
+        return self._bindings.get(name, [])
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._bindings)
+
+    def mentions(self, name: str) -> list[Statement]:
+        """The statements in whose text `name` stands. Only these need a closer look."""
+        if len(self.statements) < 50:  # Cheaper than an index, where one cell holds long numbers.
+            found = [
+                one for one in self.statements if name in one.source or not one.source.isascii()
+            ]
+        else:
+            found = self._index.get(name, [])
+        self.spend(len(found) + 1)
+        return found
+
+    @cached_property
+    def _index(self) -> dict[str, list[Statement]]:
+        index = defaultdict(list)
+        for statement in self.statements:
+            for word in statement.words:
+                index[word].append(statement)
+        return index
+
+    def is_plain_function(self, name: str) -> bool:
+        """Whether a call of `name` is over when it returns, leaving no inner function behind."""
+        bindings = self.bindings(name)
+        self.spend(len(bindings))
+        return bool(bindings) and all(
+            isinstance(one.node, Function) and one.effects.functions == 1 for one in bindings
+        )
+
+    def kept_by(self, statement: Statement) -> set[str]:
+        """The names that what `statement` binds may go on using after it has run."""
+        now = statement.effects.now
+        finished = {name for name in now.calls if self.is_plain_function(name)}
+        return (now.reads - finished) | statement.effects.later.reads
+
+    def users(self, names: Iterable[str], through: Callable[[str], bool] = bool) -> set[str]:
+        """These names, and those of all that may call them, by way of names that pass `through`."""
+        found = set(filter(through, names))
+        waiting = list(found)
+        while waiting:
+            name = waiting.pop()
+            for statement in self.mentions(name):
+                fresh = set(filter(through, statement.binds - found))
+                is_loop = isinstance(statement.node, ast.For | ast.While)
+                if fresh and not is_loop and name in self.kept_by(statement):
+                    found |= fresh
+                    waiting += fresh
+        return found
+
+
+def read_statements(document: Document, parser: Parser) -> list[Statement]:
+    statements = []
+    question = ""
+    for cell in document.cells:
+        lines, labels = _headings(cell.source, cell.first_line)
+        labels.insert(0, question)
+        if cell.kind == "code":
+            origin = Position(document.file, cell.number, cell.first_line)
+            for statement in parser.cell(cell.source, origin):
+                statement.question = labels[bisect_right(lines, statement.origin.line)]
+                statements.append(statement)
+        question = labels[-1]
+    return statements
+
+
+def _headings(source: str, line: int) -> tuple[list[int], list[str]]:
+    """The lines and numbers of headings and comments such as "## Question 4"."""
+    lines, labels, position = [], [], 0
+    for found in _HEADING.finditer(source):
+        line += source.count("\n", position, found.start())
+        position = found.start()
+        lines.append(line)
+        labels.append(found[1].lower())
+    return lines, labels
+
+
+def same_question(first: Statement, second: Statement) -> bool:
+    shorter, longer = sorted((first.question, second.question), key=len)
+    return shorter == longer or (bool(shorter) and longer.startswith(shorter + "."))

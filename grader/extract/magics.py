@@ -1,0 +1,89 @@
+"""IPython's own syntax. Its transformer is slow to import, so it is loaded only when needed."""
+
+import ast
+import re
+import warnings
+from dataclasses import dataclass
+
+_MAX_TRANSFORMED = 50_000
+_MAX_MAGIC_LINES = 40
+_CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?[ \t]*%%(\w+|!)(.*)\n?")
+_WHOLE_LINE = re.compile(r"%(\w+) *(.*)\s*|[!?].*\s*|[\w.*]+\?\??\s*")
+_IPYTHON_LINE = re.compile(r"^[ \t]*(?:[%!?]|>>>|In \[\d+\]:)|=[ \t]*[%!]|\?[ \t]*$", re.M)
+_WRAPPERS = frozenset({"time", "capture", "prun", "memit", "snakeviz", "pyinstrument", "debug"})
+_OTHER_LANGUAGES = frozenset(
+    "! bash sh shell sx system cmd powershell script html HTML javascript js latex markdown svg "
+    "perl ruby R sql skip".split()
+)
+
+
+@dataclass(frozen=True)
+class Magic:
+    """`body` is a cell magic's; it starts `offset` lines below the start of the cell."""
+
+    name: str
+    arguments: str
+    body: str | None = None
+    offset: int = 0
+
+    @property
+    def file(self) -> str:
+        """The file that `%%writefile`, `%run` or `%load` names."""
+        words = re.findall(r"\"([^\"]*)\"|'([^']*)'|(\S+)", self.arguments)
+        return next((name for name in map("".join, words) if not name.startswith("-")), "")
+
+    @property
+    def writes_module(self) -> bool:
+        return self.name in ("writefile", "file") and self.file.lower().endswith(".py")
+
+    @property
+    def holds_python(self) -> bool:
+        if self.name in ("writefile", "file"):
+            return self.writes_module
+        return self.name not in _OTHER_LANGUAGES or "python" in self.arguments
+
+    @property
+    def keeps_definitions(self) -> bool:
+        return self.name in _WRAPPERS or self.writes_module
+
+
+def cell_magic(source: str) -> Magic | None:
+    found = _CELL_MAGIC.match(source) if "%%" in source else None
+    return found and Magic(found[1], found[2].strip(), source[found.end() :], found[0].count("\n"))
+
+
+def whole_line_magic(source: str) -> Magic | None:
+    """A line such as `%matplotlib inline`, `!pip install x` or `f?`, standing alone."""
+    found = _WHOLE_LINE.fullmatch(source.strip())
+    return found and Magic(found[1] or "", found[2] or "")
+
+
+def exported_magic(node: ast.stmt) -> Magic | None:
+    """The magic behind `get_ipython().run_cell_magic(...)` and its kin."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), given)):
+            texts = [str(one.value) for one in given if isinstance(one, ast.Constant)]
+            if method == "run_cell_magic" and len(texts) == 3:
+                return Magic(texts[0], texts[1], texts[2])
+            if method in ("run_line_magic", "magic"):
+                name, _, arguments = " ".join(texts).partition(" ")
+                return Magic(name, arguments)
+            return Magic("", "")
+    return None
+
+
+def transformed(source: str) -> str | None:
+    """One statement as IPython would run it, line for line, if it has IPython's syntax."""
+    # The transformer reads the source again for each magic in it.
+    if len(source) > _MAX_TRANSFORMED or not (
+        0 < len(_IPYTHON_LINE.findall(source)) <= _MAX_MAGIC_LINES or source.startswith(">>>")
+    ):
+        return None
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return str(TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
+    except Exception:  # It passes on whatever the tokenizer raises, and has errors of its own.
+        return None

@@ -1,0 +1,167 @@
+"""From a cell to its statements, so that one which is not Python spoils no other."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from grader.extract import magics
+from grader.extract.bindings import Definition, Function
+from grader.extract.decoding import tidy
+from grader.extract.lexing import dedent, is_code, logical_lines, margin
+from grader.extract.statements import Statement, split
+from grader.extract.syntax import Fault, parse
+from grader.model.program import Position
+
+_MAX_NESTING = 8
+# Whatever begins like this belongs to the statement above. `\s` covers no-break spaces.
+_CONTINUES = re.compile(r"[^\S\f]|[)\]}\u200b]|(?:else|elif|except|finally)\b|\.\.\. |>>>  ")
+_MAIN_GUARD = re.compile(r"if\W+__name__\W+__main__\W*(#.*)?$")
+_OPENS_DEFINITION = re.compile(r"(?:>>> )?(?:@|def |class |async )")
+_RETURN = re.compile(r"^\s*return\b", re.M)
+
+
+@dataclass
+class Parser:
+    """Collects, as it goes, the modules that `%%writefile` makes and the files that `%run` names."""
+
+    written: dict[str, list[Statement]] = field(default_factory=dict)
+    runs: dict[Statement, str] = field(default_factory=dict)
+
+    def cell(self, source: str, origin: Position, depth: int = 0) -> list[Statement]:
+        if depth > _MAX_NESTING:
+            return [Statement(source, origin, parse_fault=Fault(1, "it is nested too deeply"))]
+        if magic := magics.cell_magic(source):
+            return self._magic(magic, source.lstrip(), origin, depth)
+        nodes = parse(source)
+        if isinstance(nodes, Fault):
+            lines = source.split("\n")
+            indent = margin(next(filter(is_code, lines), ""))
+            statements = list(self._recovered(dedent(source, indent), origin, depth))
+        else:
+            statements = self._parsed(source, nodes, origin, depth)
+        _blame_cut_functions(statements)
+        return statements
+
+    def _parsed(
+        self, source: str, nodes: list[ast.stmt], origin: Position, depth: int
+    ) -> list[Statement]:
+        statements = []
+        for statement in split(source, nodes, origin):
+            if statement.node and (magic := magics.exported_magic(statement.node)):
+                statements += self._magic(magic, statement.source, statement.origin, depth)
+            else:
+                statements.append(statement)
+        return statements
+
+    def _magic(
+        self, magic: magics.Magic, source: str, origin: Position, depth: int
+    ) -> list[Statement]:
+        if magic.body is not None and magic.holds_python:
+            body = self.cell(tidy(magic.body), _below(origin, magic.offset), depth + 1)
+            for statement in body:
+                statement.aside |= not magic.keeps_definitions
+            if magic.writes_module:
+                appended = "-a" in magic.arguments.split() or "--append" in magic.arguments
+                earlier = self.written.get(magic.file, []) if appended else []
+                self.written[magic.file] = earlier + [replace(one) for one in body]
+            return body
+        if magic.name == "time":
+            return self.cell(tidy(magic.arguments), origin, depth + 1)
+        statement = Statement(source, origin, why_not_run="a command for IPython or the shell")
+        if magic.name in ("run", "load"):
+            self.runs[statement] = magic.file
+        return [statement]
+
+    def _recovered(self, source: str, origin: Position, depth: int) -> Iterator[Statement]:
+        lines = source.split("\n")
+        starts: list[int] = []
+        decorated = False
+        for index in logical_lines(source):
+            line = lines[index]
+            if not is_code(line) or (starts and _CONTINUES.match(line)):
+                continue
+            if not (decorated and _OPENS_DEFINITION.match(line)):
+                starts.append(index)
+            decorated = line.startswith(("@", ">>> @"))
+        for start, end in pairwise([*starts, len(lines)]):
+            while not is_code(lines[end - 1]):
+                end -= 1
+            yield from self._chunk(lines[start:end], _below(origin, start), depth)
+
+    def _chunk(self, lines: list[str], origin: Position, depth: int) -> list[Statement]:
+        source = "\n".join(lines)
+        if magic := magics.whole_line_magic(source):
+            return self._magic(magic, source, origin, depth)
+        nodes = parse(source)
+        if isinstance(nodes, Fault) and (plain := magics.transformed(source)):
+            again = parse(plain)
+            # The transformer can mistake a broken line for a magic; the first fault is then truer.
+            if not isinstance(again, Fault) or again.line > nodes.line or source[:3] == ">>>":
+                source, nodes = plain, again
+        if not isinstance(nodes, Fault):
+            return self._parsed(source, nodes, origin, depth)
+        if _MAIN_GUARD.match(lines[0]) and len(lines) > 1:
+            body = self.cell("\n".join(lines[1:]), _below(origin, 1), depth + 1)
+            for statement in body:
+                statement.main_only = True
+            return body
+        if cut := _end_of_sound_part(lines, nodes):
+            rest = self.cell("\n".join(lines[cut:]), _below(origin, cut), depth + 1)
+            return self.cell("\n".join(lines[:cut]), origin, depth + 1) + rest
+        if cut := _end_of_open_bracket(lines, nodes):
+            rest = self.cell("\n".join(lines[cut:]), _below(origin, cut), depth + 1)
+            return [Statement("\n".join(lines[:cut]), origin, parse_fault=nodes), *rest]
+        return [Statement(source, origin, parse_fault=nodes)]
+
+
+def _below(origin: Position, lines: int) -> Position:
+    return Position(origin.file, origin.cell, origin.line + lines)
+
+
+def _end_of_sound_part(lines: list[str], fault: Fault) -> int:
+    """Where a stray indented line follows a statement that was complete without it, or 0."""
+    cut = fault.line - 1
+    if not 0 < cut < len(lines) or _RETURN.search("\n".join(lines[cut:])):
+        return 0
+    nodes = parse("\n".join(lines[:cut]))
+    if isinstance(nodes, Fault) or not nodes:
+        return 0
+    last = nodes[-1]
+    if isinstance(last, Function):
+        outside = len(margin(lines[cut])) < last.body[0].col_offset and "\t" not in lines[cut]
+        blank = not "".join(lines[cut:]).strip()
+        return cut if isinstance(last.body[-1], ast.Return) and (outside or blank) else 0
+    return 0 if hasattr(last, "body") else cut
+
+
+def _end_of_open_bracket(lines: list[str], fault: Fault) -> int:
+    """The first line at the margin that an unclosed bracket swallowed, or 0."""
+    code = "".join(lines)
+    if sum(map(code.count, "([{")) <= sum(map(code.count, ")]}")):
+        return 0
+    later = range(fault.line, len(lines))
+    return next((i for i in later if is_code(lines[i]) and not _CONTINUES.match(lines[i])), 0)
+
+
+def _blame_cut_functions(statements: list[Statement]) -> None:
+    """A line that slipped to the margin ends a function early, and leaves its `return` outside.
+
+    What is left of the function parses, but to grade it would be to report the wrong mistake.
+    """
+    unfinished: Statement | None = None
+    for statement in statements:
+        node = statement.node
+        if isinstance(node, Function) and not isinstance(node.body[-1], ast.Return):
+            unfinished = statement
+        elif isinstance(node, Definition) or _OPENS_DEFINITION.match(statement.source):
+            unfinished = None
+        elif unfinished and _RETURN.search(statement.source) and (fault := statement.fault):
+            if statement.parse_fault and statement.binds and "(" in statement.source.split("\n")[0]:
+                unfinished = None  # Another function, whose `def` is misspelt.
+                continue
+            line = statement.origin.line - unfinished.origin.line + fault.line
+            cause = f"{fault.cause}. A line at the left margin ends the function too early"
+            unfinished.node, unfinished.parse_fault = None, Fault(line, cause)
+            unfinished = None

@@ -1,0 +1,244 @@
+"""Which of a name's bindings the graded function is meant to see."""
+
+import ast
+import builtins
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+
+from grader.extract.bindings import (
+    Function,
+    Loop,
+    always_binds,
+    arity,
+    is_blank,
+    is_data,
+    is_stub,
+    returns_value,
+)
+from grader.extract.listing import Listing, same_question
+from grader.extract.statements import Statement
+
+BUILTINS = frozenset(vars(builtins)) | {"display", "get_ipython", "__file__"}
+
+
+class Ruling(Enum):
+    TAKE = "take"
+    REFUSE = "refuse"
+    RETRY = "left out, unless the function raises without it"
+
+
+@dataclass
+class Span:
+    """The bindings that give a name its value, and where a later one takes the name over."""
+
+    bindings: list[Statement]
+    end: int
+    refused: dict[Statement, Ruling] = field(default_factory=dict)
+    doubts: list[tuple[Statement, Statement]] = field(default_factory=list)
+
+    @property
+    def start(self) -> int:
+        return self.bindings[0].index if self.bindings else -1
+
+
+class Focus:
+    """The graded definitions in a listing, by name, and what the code around them shows."""
+
+    def __init__(self, listing: Listing, graded: dict[str, Statement]) -> None:
+        self.listing = listing
+        self.graded = graded
+        self._candidates: dict[tuple[str, bool], tuple[list[Statement], list[int]]] = {}
+
+    @cached_property
+    def core(self) -> set[Statement]:
+        """All that a call of the graded function may run or look at, judged by names alone."""
+        found, seen = set(self.graded.values()), set()
+        waiting = list(found)
+        while waiting:
+            for name in self.listing.kept_by(waiting.pop()) - seen:
+                seen.add(name)
+                last = self.graded[name].index if name in self.graded else None
+                for one in self.listing.bindings(name):
+                    wanted = last is None or one.index < last
+                    if wanted and one not in found and not isinstance(one.node, Loop):
+                        found.add(one)
+                        waiting.append(one)
+        return found
+
+    @cached_property
+    def attributes(self) -> set[str]:
+        return {name for one in self.core for name in one.effects.attributes}
+
+    @cached_property
+    def workers(self) -> set[str]:
+        """The graded function and the helpers that work out its answer."""
+        nodes = (one.node for one in self.core)
+        helpers = {one.name for one in nodes if isinstance(one, Function) and returns_value(one)}
+        return helpers | set(self.graded)
+
+    @cached_property
+    def _leading_to_workers(self) -> set[str]:
+        return self.listing.users(self.workers)
+
+    def tries_it_out(self, statement: Statement) -> bool:
+        """Whether running `statement` may call the function, or a helper that does its work."""
+        invoked = statement.effects.now.invokes - BUILTINS
+        return bool(invoked and invoked & self._leading_to_workers)
+
+    @cached_property
+    def _uses(self) -> list[int]:
+        return sorted(
+            one.index
+            for name in self.graded
+            for one in self.listing.mentions(name)
+            if name in one.words and one not in self.core and name not in one.binds
+        )
+
+    def used_between(self, start: int, end: int) -> bool:
+        return bisect_right(self._uses, start) < bisect_left(self._uses, end)
+
+    def used_after(self, start: int) -> bool:
+        return bisect_right(self._uses, start) < len(self._uses)
+
+    def serves_other_work(self, name: str, statement: Statement) -> bool:
+        """Whether a function below, which has nothing to do with ours, relies on `name`."""
+        return any(
+            one.index > statement.index
+            and name in one.effects.later.reads
+            and name not in one.binds
+            and one not in self.core
+            and not one.words & self.graded.keys()
+            for one in self.listing.mentions(name)
+        )
+
+    def candidates(self, name: str, called: bool) -> tuple[list[Statement], list[int]]:
+        """The real bindings of `name`, or else the least bad; and which of them always bind it."""
+        if (name, called) not in self._candidates:
+            found = self.listing.bindings(name)
+            if called:
+                usable = [one for one in found if not _cannot_be_called(one, name)]
+                found = usable if usable or name in BUILTINS else found
+            if name in BUILTINS:
+                found = [one for one in found if not one.parse_fault]
+            if len(found) > 1:
+                best = min(map(_shortcoming, found))
+                found = [one for one in found if _shortcoming(one) == best]
+            certain = [
+                place
+                for place, one in enumerate(found)
+                if one.node is None or always_binds(one.node, name)
+            ]
+            self._candidates[name, called] = found, certain
+        return self._candidates[name, called]
+
+    def span_at(self, name: str, index: int, called: bool) -> Span:
+        """What `name` holds just before statement `index` runs."""
+        found, certain = self.candidates(name, called)
+        stop = bisect_left(found, index, key=lambda one: one.index)
+        passed = bisect_left(certain, stop)
+        end = found[stop].index if stop < len(found) else len(self.listing.statements)
+        bindings = found[certain[passed - 1] if passed else 0 : stop]
+        self.listing.spend(len(bindings))
+        return Span(bindings, end)
+
+    def span_for_calls(self, name: str, anchor: Statement, called: bool) -> Span:
+        """What `name` should hold when the function is called. `anchor` is the code that uses it."""
+        size = len(self.listing.statements)
+        if name in self.graded:
+            return Span([self.graded[name]], size)
+        span = self.span_at(name, anchor.index + 1, called)
+        span.end = size
+        later = [one for one in self.candidates(name, called)[0] if one.index > anchor.index]
+        for place, one in enumerate(later):
+            ruling, doubt = Ruling.TAKE, False
+            if span.bindings:
+                ruling, doubt = self._rule(name, span.bindings[-1], one, anchor)
+                span.doubts += [(span.bindings[-1], one)] * doubt
+            elif name in BUILTINS:
+                ruling = self._rule_on_builtin(name, one, anchor, called)
+            if ruling is not Ruling.TAKE:
+                span.end = one.index
+                span.refused = dict.fromkeys(later[place:], Ruling.REFUSE) | {one: ruling}
+                break
+            if one.node is None or always_binds(one.node, name):
+                span.bindings = []
+            span.bindings.append(one)
+        return span
+
+    def _rule_on_builtin(
+        self, name: str, new: Statement, anchor: Statement, called: bool
+    ) -> Ruling:
+        if not same_question(anchor, new) or self.serves_other_work(name, new):
+            return Ruling.REFUSE
+        meant = isinstance(new.node, Function) or not called
+        fresh = self.used_after(new.index) and not self.used_between(anchor.index, new.index)
+        return Ruling.TAKE if meant and fresh else Ruling.RETRY
+
+    def _rule(
+        self, name: str, old: Statement, new: Statement, anchor: Statement
+    ) -> tuple[Ruling, bool]:
+        """Whether `new`, below the function, replaces `old`; and whether that is in doubt."""
+        since = max(anchor, old, key=lambda one: one.index)
+        if old.node is None or new.node is None or not same_question(since, new):
+            return Ruling.REFUSE, False
+        if self._is_placeholder(name, old):
+            return Ruling.TAKE, False
+        if isinstance(old.node, Function) and name in new.effects.now.reads:
+            return Ruling.TAKE, False  # A wrapper, as in `helper = cache(helper)`.
+        if self.serves_other_work(name, new) or new.effects.now.invokes & self.graded.keys():
+            return Ruling.REFUSE, False
+        before, after = self.used_between(since.index, new.index), self.used_after(new.index)
+        if old.gist == new.gist:
+            return (Ruling.REFUSE if before else Ruling.TAKE), False
+        if isinstance(old.node, Function) and isinstance(new.node, Function):
+            if arity(new.node).start not in arity(old.node):
+                return Ruling.RETRY, False
+            revised = _looks_revised(old, new)
+            if after:
+                return Ruling.TAKE, not revised
+            return (Ruling.TAKE if revised and not before else Ruling.RETRY), revised or not before
+        if isinstance(new.node, Loop) and name in new.effects.now.reads and not before:
+            return Ruling.TAKE, False  # A loop that builds on the value so far.
+        if before or isinstance(new.node, Loop):
+            return Ruling.RETRY, False
+        grows = name in new.effects.now.reads
+        return (Ruling.TAKE if after or grows else Ruling.RETRY), True
+
+    def _is_placeholder(self, name: str, statement: Statement) -> bool:
+        """Whether this binds a blank that nothing but a later binding fills in."""
+        if not (statement.node and is_blank(statement.node)):
+            return False
+        for one in self.listing.mentions(name):
+            for usage in (one.effects.now, one.effects.later):
+                passed = {given for given, callee in usage.passes if callee not in BUILTINS}
+                if name in usage.changes | usage.assigns | passed:
+                    return False
+        return True
+
+
+def _cannot_be_called(statement: Statement, name: str) -> bool:
+    node = statement.node
+    if node is None:
+        return False
+    if name in BUILTINS and isinstance(node, ast.Assign | Loop):
+        # Only `input = stdin.readline`, `print = partial(print, ...)` or a lambda stays callable.
+        value = getattr(node, "value", None)
+        wraps = isinstance(value, ast.Call) and name in statement.effects.now.reads
+        if not (wraps or isinstance(value, ast.Lambda | ast.Attribute | ast.Name)):
+            return True
+    return is_data(node, name)
+
+
+def _shortcoming(statement: Statement) -> int:
+    if statement.node and is_stub(statement.node):
+        return 3
+    if statement.fault:
+        return 2
+    return int(statement.aside or statement.stops)
+
+
+def _looks_revised(old: Statement, new: Statement) -> bool:
+    """Whether `new` keeps most of the words of `old`, as a corrected or fuller version would."""
+    return len(old.words & new.words) >= 0.7 * len(old.words)

@@ -1,0 +1,133 @@
+"""One top-level statement: the unit that is run or left out."""
+
+import ast
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from grader.extract.bindings import Definition, Import, bound_names, target_names
+from grader.extract.effects import Effects, effects_of
+from grader.extract.lexing import dedent, is_code, margin
+from grader.extract.syntax import Fault, compile_fault
+from grader.model.program import Position
+
+_WORD = re.compile(r"\w+")
+_LOOKS_DEFINED = re.compile(
+    r"^(?:[>. ]*(?:async\s+)?(?i:def|class)\s+(\w+)|(\w+)\s*=(?!=)|(\w+)\([\w, ]*\)\s*:)", re.M
+)
+_STOPS = frozenset({"input", "exit", "quit", "breakpoint"})
+
+
+@dataclass(eq=False)
+class Statement:
+    """`node` is None for what is not Python: it has a `parse_fault`, or else `why_not_run`.
+
+    `main_only` stood under `if __name__ == "__main__"`. `aside` stood under a magic such as
+    `%%timeit`, whose definitions do not outlive it. `question` is the number in the heading above.
+    """
+
+    source: str
+    origin: Position
+    node: ast.stmt | None = None
+    parse_fault: Fault | None = None
+    why_not_run: str = ""
+    main_only: bool = False
+    aside: bool = False
+    question: str = ""
+    index: int = 0
+
+    @cached_property
+    def effects(self) -> Effects:
+        return effects_of(self.node) if self.node else Effects()
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        source = self.source
+        # Python reads `ﬁll` as `fill`.
+        plain = source if source.isascii() else unicodedata.normalize("NFKC", source)
+        return frozenset(_WORD.findall(plain))
+
+    @cached_property
+    def binds(self) -> frozenset[str]:
+        if self.node is None:
+            found = _LOOKS_DEFINED.search(self.source) if self.parse_fault else None
+            return frozenset(filter(None, found.groups() if found else ()))
+        if ":=" in self.source and not isinstance(self.node, Definition):
+            named = [one.target for one in ast.walk(self.node) if isinstance(one, ast.NamedExpr)]
+            return bound_names(self.node).union(*map(target_names, named))
+        return bound_names(self.node)
+
+    @cached_property
+    def fault(self) -> Fault | None:
+        return self.parse_fault or (compile_fault(self.source) if self.node else None)
+
+    @cached_property
+    def gist(self) -> str:
+        """The source without comment lines or spacing, for telling copies."""
+        return "".join("".join(filter(is_code, self.source.split("\n"))).split())
+
+    @property
+    def stops(self) -> bool:
+        """Whether it waits for a person or ends the program."""
+        now = self.effects.now
+        return bool(
+            now.calls & _STOPS
+            or ("sys" in now.reads and self.effects.attributes & {"exit", "stdin", "argv"})
+        )
+
+    def position(self, line: int) -> Position:
+        return replace(self.origin, line=self.origin.line + line - 1)
+
+
+def first_line(node: ast.stmt) -> int:
+    return min([node.lineno, *(one.lineno for one in getattr(node, "decorator_list", ()))])
+
+
+def split(source: str, nodes: list[ast.stmt], origin: Position) -> Iterator[Statement]:
+    """Parsed source as statements, with main guards opened and one name to each import."""
+    return _split(source.split("\n"), nodes, origin, main_only=False)
+
+
+def _split(
+    lines: list[str], nodes: list[ast.stmt], origin: Position, main_only: bool
+) -> Iterator[Statement]:
+    encoded: dict[int, bytes] = {}
+    for node in nodes:
+        start = Position(origin.file, origin.cell, origin.line + first_line(node) - 1)
+        if isinstance(node, ast.If) and is_main_guard(node.test) and not node.orelse:
+            yield from _split(lines, node.body, origin, main_only=True)
+        elif isinstance(node, Import) and len(node.names) > 1:
+            for alias in node.names:
+                single: Import = ast.Import([alias])
+                if isinstance(node, ast.ImportFrom):
+                    single = ast.ImportFrom(node.module, [alias], node.level)
+                ast.copy_location(single, node)
+                yield Statement(ast.unparse(single), start, single, main_only=main_only)
+        else:
+            yield Statement(_text(lines, encoded, node), start, node, main_only=main_only)
+
+
+def _text(lines: list[str], encoded: dict[int, bytes], node: ast.stmt) -> str:
+    first, last = first_line(node) - 1, (node.end_lineno or node.lineno) - 1
+    if hasattr(node, "body") or hasattr(node, "cases"):  # These have their lines to themselves.
+        return dedent("\n".join(lines[first : last + 1]), margin(lines[first]))
+    # Columns count bytes. Each line is encoded once, however many statements share it.
+    for index in (first, last):
+        if index not in encoded:
+            encoded[index] = lines[index].encode()
+    if first == last:
+        return encoded[first][node.col_offset : node.end_col_offset].decode(errors="replace")
+    head = encoded[first][node.col_offset :].decode(errors="replace")
+    tail = encoded[last][: node.end_col_offset].decode(errors="replace")
+    return "\n".join([head, *lines[first + 1 : last], tail])
+
+
+def is_main_guard(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return True
+        case ast.Compare(ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")]):
+            return True
+    return False
