@@ -56,7 +56,9 @@ def find_class(
     if site is not None and site not in SITES:
         raise GraderError(f"{site} is not a known site. Choose from {listing(SITES, 'or')}.")
     ignored = frozenset(os.path.realpath(path) for path in (*ignore, *filter(None, [roster])))
-    attempts, unassigned, notices = [], [], []
+    attempts = []
+    unassigned: list[str] = []
+    notices: list[str] = []
     for download, outside in _downloads(paths, site, ignored):
         attempts += download.attempts
         unassigned += [*map(_stray_name, download.strays), *outside]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from grader.model.record import Student
 
-_SITE_IDS = ("canvas_id", "moodle_participant", "brightspace_id")
+_SITE_IDS = ("canvas_id", "moodle_participant", "moodle_group", "brightspace_id")
 _PERSONAL = ("email", "student_number", "username", "login")
 
 Keys = Callable[[Student], Iterable[str]]
@@ -64,9 +64,10 @@ def squash(text: str) -> str:
 def _may_be(student: Student, row: Student, weak: bool) -> bool:
     ours, theirs = student.identifiers, row.identifiers
     telling = (*_SITE_IDS, *_PERSONAL) if weak else _SITE_IDS
-    if any(_value(ours[k]) != _value(theirs[k]) for k in telling if k in ours and k in theirs):
+    agree = {k: _value(ours[k]) == _value(theirs[k]) for k in ours.keys() & theirs.keys()}
+    if not all(agree.get(kind, True) for kind in telling):
         return False
-    if "moodle_participant" in ours and student.name and row.name:
+    if agree.get("moodle_participant") and student.name and row.name:
         # A Moodle team's folder has the group's number where a participant's would be.
         shared = set(_words(student.name)) & set(_words(row.name))
         return any(len(word) > 1 for word in shared) or squash(student.name) == squash(row.name)
@@ -80,22 +81,30 @@ def _same_kind(*kinds: str) -> Keys:
 
 
 def _own_ids(student: Student) -> Iterable[str]:
-    """A file may be named for any identifier; a site's number is compared only with a plain id."""
-    yield f"any {_value(student.id)}"
+    """A file may be named for any identifier. A site's number fits only a column called id."""
+    if student.id not in student.identifiers.values():
+        yield f"any {_value(student.id)}"
     for kind, value in student.identifiers.items():
-        yield f"{'id' if kind in _SITE_IDS else 'any'} {_value(value)}"
+        if kind == "id":
+            yield f"any {_value(value)}"
+        elif kind in _PERSONAL:
+            yield f"personal {_value(value)}"
+        elif kind in ("canvas_id", "brightspace_id"):
+            yield f"id {_value(value)}"
 
 
 def _row_ids(row: Student) -> Iterable[str]:
     for kind, value in row.identifiers.items():
         yield f"any {_value(value)}"
+        if kind not in _SITE_IDS:
+            yield f"personal {_value(value)}"
         if kind == "id":
             yield f"id {_value(value)}"
 
 
 def _mailboxes(one: Student) -> Iterable[str]:
     """A username is often what an address has before its @."""
-    personal = (value for kind, value in one.identifiers.items() if kind not in _SITE_IDS)
+    personal = (value for kind, value in one.identifiers.items() if kind in ("id", *_PERSONAL))
     own_id = [] if one.identifiers.keys() & _SITE_IDS else [one.id]
     return (_value(value.partition("@")[0]) for value in (*own_id, *personal))
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Collection, Container
 
 _CODE = re.compile(r"\.(py|ipynb)\b", re.IGNORECASE)
 # These are zips inside, but nobody means them as a folder of work.
@@ -53,3 +53,10 @@ def unused(name: str, taken: Container[str], start: int = 2) -> str:
         name = f"{stem} ({start}){extension}"
         start += 1
     return name
+
+
+def shared_start(names: Collection[str], joint: str) -> str:
+    """What all of `names` begin with, up to and including a `joint`."""
+    first, last = min(names, default=""), max(names, default="")
+    end = next((at for at, letter in enumerate(first) if letter != last[at]), len(first))
+    return first[: first.rfind(joint, 0, end) + 1]

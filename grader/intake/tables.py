@@ -68,7 +68,7 @@ class Table:
             self._changed(row, column, by_line[row.line]) if row.line in by_line else row.text
             for row in self.rows
         )
-        return self.mark + text.encode(self.encoding)
+        return self.mark + text.encode(self.encoding, "replace")
 
     def _changed(self, row: Row, column: int, value: str) -> str:
         content = row.text.rstrip("\r\n")
@@ -76,8 +76,9 @@ class Table:
         field = re.compile(f'( *"(?:[^"]|"")*"[^{separator}]*|[^{separator}]*){separator}')
         fields = field.findall(content + self.separator)
         fields += [""] * (column + 1 - len(fields))
-        quoted = self.separator in value or fields[column].startswith('"')
-        fields[column] = f'"{value}"' if quoted else value
+        if self.separator in value or '"' in value or fields[column].startswith('"'):
+            value = '"' + value.replace('"', '""') + '"'
+        fields[column] = value
         return self.separator.join(fields) + row.text[len(content) :]
 
 

@@ -1,12 +1,11 @@
 """Blackboard: `<assignment>_<username>_attempt_<time>_<file name>`, and a receipt an attempt."""
 
-import os
 import re
 from collections import defaultdict
 from datetime import datetime, timezone
 from typing import NamedTuple
 
-from grader.intake.names import tidy, unused
+from grader.intake.names import shared_start, tidy, unused
 from grader.intake.sites.download import Attempt, Download, Listing, small_text
 from grader.intake.submission import Part
 from grader.intake.tree import Node
@@ -99,8 +98,7 @@ def _assignment(prefixes: set[str], named: dict[str, Receipt]) -> str:
     """Both halves of a prefix may hold underscores, so a receipt or the others show the join."""
     for prefix, receipt in named.items():
         return prefix.removesuffix(receipt.username)
-    shared = os.path.commonprefix(list(prefixes))
-    return shared[: shared.rfind("_") + 1]
+    return shared_start(prefixes, "_")
 
 
 def _username(prefix: str, assignment: str) -> str:

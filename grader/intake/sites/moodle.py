@@ -9,11 +9,13 @@ from grader.intake.submission import Part
 from grader.intake.tree import Node
 from grader.model.record import Student
 
-MARKER = "_assignsubmission_"
+_MARKER = "_assignsubmission_"
 _NUMBERED = re.compile(r"(.*)_([0-9]+)", re.DOTALL)
 # Blind marking calls everyone by one word, in the site's language.
 _BLIND_NAME = "Participant"
 _TOO_MANY_NAMESAKES = 3
+# A team's number is its group's, and taken for a participant's it would name a stranger.
+_TEAM = re.compile(r"\b(group|team|gruppe|groupe|grupo|groep|equipo)\b[^-]*$", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -27,7 +29,7 @@ class Entry(NamedTuple):
 
 
 def parse(entry: str) -> Entry | None:
-    prefix, marker, rest = entry.partition(MARKER)
+    prefix, marker, rest = entry.partition(_MARKER)
     plugin, _, file = rest.partition("_")
     if not (prefix and marker and plugin.isalnum()):
         return None
@@ -52,11 +54,12 @@ def read(listing: Listing) -> Download:
 
 def _attempt(entries: list[tuple[Entry, Node]], blind: bool) -> Attempt:
     first = entries[0][0]
+    kind = "moodle_group" if _TEAM.search(first.name) else "moodle_participant"
     student = Student(
         id=first.prefix,
         name="" if blind else first.name,
         site="moodle",
-        identifiers={"moodle_participant": first.number} if first.number else {},
+        identifiers={kind: first.number} if first.number else {},
         site_files=tuple(node.name for _, node in entries),
     )
     parts = tuple(

@@ -3,10 +3,9 @@
 Commit dates are the student's to set, so no time is taken from them.
 """
 
-import os
 from dataclasses import replace
 
-from grader.intake.names import is_code, is_zip
+from grader.intake.names import is_code, is_zip, shared_start
 from grader.intake.sites import plain
 from grader.intake.sites.download import Download, Listing
 
@@ -18,8 +17,7 @@ def read(listing: Listing) -> Download:
     classroom = slug != listing.folder and slug.endswith("-")
     classroom = classroom and all(name.startswith(slug) for name in names)
     if not classroom:
-        shared = os.path.commonprefix(names) if len(names) > 1 else ""
-        slug = shared[: shared.rfind("-") + 1]
+        slug = shared_start(names, "-") if len(names) > 1 else ""
 
     attempts, strays = [], []
     for node in listing.nodes:

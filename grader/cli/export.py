@@ -1,0 +1,127 @@
+"""`grader export`: grades for the course site's gradebook."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from grader.cli.options import PATH, only_option, results_option
+from grader.errors import GraderError
+from grader.export import SITES, Change, Export, GradebookFile, Options, prepare_export, remember
+from grader.export.destination import check_destination
+from grader.intake.tables import TABLE_BYTES
+from grader.storage import write_file
+from grader.store import ResultsFolder
+from grader.text import count, marks_text, one_line
+
+
+@click.command()
+@click.argument("site", type=click.Choice(SITES, case_sensitive=False), metavar="SITE")
+@click.option("--gradebook", type=PATH, metavar="FILE", help="The site's own file, to fill in.")
+@click.option("--column", metavar="NAME", help="The column for the grades, by title or heading.")
+@click.option("--out", type=PATH, metavar="FILE", help="[default: RESULTS/export/SITE-grades.csv]")
+@only_option
+@click.option("--scale", is_flag=True, help="Convert the marks to the column's maximum.")
+@click.option("--allow-pending", is_flag=True, help="Export now, counting pending marks as 0.")
+@click.option("--zero-missing", is_flag=True, help="Give 0 to those who handed in nothing.")
+@click.option("--no-late-penalty", is_flag=True, help="Leave late penalties to the site.")
+@click.option(
+    "--allow-lower/--keep-higher",
+    "lower",
+    default=None,
+    help="Where a grade would fall, lower it or keep the earlier one.  [default: ask]",
+)
+@click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
+@results_option
+def command(
+    site: str,
+    gradebook: Path | None,
+    column: str | None,
+    out: Path | None,
+    only: tuple[str, ...],
+    scale: bool,
+    allow_pending: bool,
+    zero_missing: bool,
+    no_late_penalty: bool,
+    lower: bool | None,
+    dry_run: bool,
+    results_path: Path,
+) -> None:
+    """Write the grades for upload to SITE.
+
+    SITE is canvas, moodle, blackboard, brightspace or csv. With --gradebook, one column of your
+    own file is filled in and the rest is kept, which is the safest way to match students.
+    """
+    folder = ResultsFolder.open(results_path)
+    options = Options(
+        only=only,
+        column=column,
+        scale=scale,
+        allow_pending=allow_pending,
+        zero_missing=zero_missing,
+        late_penalty=not no_late_penalty,
+        keep_higher=lower is False,
+    )
+    export = prepare_export(folder, site, _read(gradebook) if gradebook else None, options)
+    out = out or folder.path / "export" / export.filename
+    check_destination(folder, out, gradebook)
+    _describe(export)
+    summary = (
+        f"{count(len(export.grades), 'grade')} out of {marks_text(export.maximum)} "
+        f"in “{export.column}”"
+    )
+    if dry_run:
+        click.echo(one_line(f"Would write {summary} to {out}."))
+        return
+    if not export.grades and export.unmatched_submissions:
+        raise GraderError(
+            "No submission could be matched to a row, so nothing was written. Check that this is "
+            "the class's gradebook, or grade with a --roster that has both kinds of identifier."
+        )
+    if export.lowered and not lower:
+        _ask_before_lowering(export)
+    write_file(out, export.content)
+    remember(folder, export)
+    click.echo(one_line(f"Wrote {summary} to {out}."))
+
+
+def _read(path: Path) -> GradebookFile:
+    try:
+        with path.open("rb") as stream:
+            return GradebookFile(str(path), stream.read(TABLE_BYTES + 1))
+    except OSError as error:
+        raise GraderError(f"{path}: cannot be read: {error.strerror}. Check --gradebook.") from None
+
+
+def _describe(export: Export) -> None:
+    _section("Submissions with no row", export.unmatched_submissions)
+    _section("Rows with no submission", export.unmatched_rows)
+    _section("Left as they were", export.kept)
+    _section("Changes", map(_change_text, export.changes))
+    for notice in export.notices:
+        click.echo(one_line(f"Note: {notice}"))
+
+
+def _section(heading: str, lines: Iterable[str]) -> None:
+    if shown := [f"  {one_line(line)}" for line in lines]:
+        click.echo("\n".join([f"{heading} ({len(shown)}):", *shown]))
+
+
+def _change_text(change: Change) -> str:
+    if change.before is None:
+        return f"{change.student}: {marks_text(change.after)} (new)"
+    lower = " (lower)" if change.after < change.before else ""
+    return f"{change.student}: {marks_text(change.before)} -> {marks_text(change.after)}{lower}"
+
+
+def _ask_before_lowering(export: Export) -> None:
+    grades = count(len(export.lowered), "grade")
+    try:
+        if click.confirm(f"Lower {grades}?"):
+            return
+    except click.Abort:
+        click.echo()
+    raise GraderError(
+        f"This would lower {grades}, so nothing was written. Use --allow-lower, or --keep-higher "
+        "to export the rest."
+    )

@@ -1,0 +1,52 @@
+"""Which result goes in which row of a gradebook."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from grader.export.scope import label
+from grader.intake.matching import match
+from grader.intake.people import Person
+from grader.model.record import Student
+from grader.text import listing
+
+
+class Pairing(NamedTuple):
+    """`rows` has each student's place in the gradebook."""
+
+    rows: dict[int, int]
+    by_name: list[str]
+    unmatched: list[str]
+
+
+def pair(students: Sequence[Student], people: Sequence[Person]) -> Pairing:
+    found = match(students, [person.student for person in people])
+    unmatched = []
+    for at, student in enumerate(students):
+        if at in found.doubtful:
+            lines = listing((str(people[row].row.line) for row in found.doubtful[at]), "or")
+            several = len(found.doubtful[at]) > 1
+            cause = "" if several else ", but so could another submission"
+            unmatched.append(f"{label(student)}: could be line {lines}{cause}")
+        elif at not in found.rows:
+            unmatched.append(label(student))
+    return Pairing(
+        found.rows,
+        [label(students[at]) for at in sorted(found.by_name)],
+        unmatched,
+    )
+
+
+def pair_with_own(students: Sequence[Student], listed: Sequence[Student]) -> Pairing:
+    """For a gradebook that was made from `students`. One in two submissions has no grade."""
+    places: dict[str, list[int]] = {}
+    for row, student in enumerate(listed):
+        places.setdefault(student.id, []).append(row)
+    rows, unmatched = {}, []
+    for at, student in enumerate(students):
+        own = places.get(student.id, [])
+        if len(own) == 1:
+            rows[at] = own[0]
+        else:
+            cause = "is in several submissions" if own else "has no identifier for this site"
+            unmatched.append(f"{label(student)}: {cause}")
+    return Pairing(rows, [], unmatched)
