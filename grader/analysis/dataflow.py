@@ -1,0 +1,243 @@
+"""Following values through one pass of a loop or a function, and into the helpers it calls."""
+
+import ast
+from collections.abc import Iterable
+
+from grader.analysis.reads import (
+    ANY,
+    COMBINED,
+    MOVED,
+    NOTHING,
+    TESTED,
+    Read,
+    Value,
+    chosen,
+    combined,
+    element,
+    key_of,
+    used,
+)
+from grader.analysis.source import Comprehension, Scope, Source, called_name, last_name
+
+RESULT = "<result>"
+_DEEPEST_CALL = 5
+_MOST_EXPRESSIONS = 5000
+
+_ADDS = {"append", "appendleft", "add", "extend", "extendleft", "insert", "update", "setdefault"}
+_TAKES = {"pop", "popleft"}
+_IGNORES = {"len", "range", "print", "isinstance", "type"}
+_COPIES = {"list", "tuple", "set", "dict", "deque", "copy", "deepcopy", "sorted", "reversed"}
+_VIEWS = {"enumerate", "zip", "items", "values", "keys"}
+_OF_SCALARS = {"int", "float", "bool", "str", "abs", "round", "pow", "gcd", "lcm", "divmod"}
+
+
+class TooTangled(Exception):
+    """The code is too large to follow."""
+
+
+class Flow:
+    """After a pass, `state` says what each variable was made from.
+
+    `stores` are writes to elements, as (place, key, value). `self_calls` hold the arguments
+    with which the function that is being followed calls itself.
+    """
+
+    def __init__(self, source: Source, scope: Scope) -> None:
+        self.state: dict[str, Value] = {}
+        self.rebound: set[str] = set()
+        self.popped: set[str] = set()
+        self.stores: list[tuple[str, str, Value]] = []
+        self.self_calls: list[list[Value]] = []
+        self.returned = NOTHING
+        self._source, self._scopes = source, [scope]
+        self._tests = NOTHING
+        self._fuel = _MOST_EXPRESSIONS
+
+    def _place(self, node: ast.expr) -> str | None:
+        """Attributes go by their name alone, so that `self.rows` is `game.rows`."""
+        if isinstance(node, ast.Name):
+            return self._scopes[-1].place(node.id)
+        return f".{node.attr}" if isinstance(node, ast.Attribute) else None
+
+    def _held(self, place: str) -> Value:
+        return self.state[place] if place in self.state else frozenset([Read(place)])
+
+    def run(self, statements: Iterable[ast.AST]) -> None:
+        for node in statements:
+            if isinstance(node, ast.Assign):
+                self._assign_all(node.targets, node.value)
+            elif isinstance(node, ast.AnnAssign) and node.value:
+                self._assign_all([node.target], node.value)
+            elif isinstance(node, ast.AugAssign):
+                self.assign(node.target, combined(self.value(node.target), self.value(node.value)))
+            elif isinstance(node, (ast.If, ast.While)):
+                self._branch(self.value(node.test), node.body, node.orelse)
+            elif isinstance(node, ast.For):
+                self.assign(node.target, element(self.value(node.iter)))
+                self._branch(NOTHING, [*node.body, *node.orelse], [])
+            elif isinstance(node, ast.Match):
+                for case in node.cases:
+                    self._branch(self.value(node.subject), case.body, [])
+            elif isinstance(node, ast.Return) and node.value:
+                self.returned |= self.value(node.value) | self._tests
+            elif isinstance(node, ast.expr):
+                self.value(node)
+            elif not isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.Assert)):
+                self.run(ast.iter_child_nodes(node))
+
+    def run_function(self, scope: Scope) -> None:
+        assert scope.node
+        if isinstance(scope.node, ast.Lambda):
+            self.returned |= self.value(scope.node.body)
+        else:
+            self.run(scope.node.body)
+
+    def _branch(self, test: Value, body: list[ast.stmt], otherwise: list[ast.stmt]) -> None:
+        outer, before = self._tests, dict(self.state)
+        self._tests |= used(test, TESTED)
+        self.run(body)
+        taken, self.state = self.state, before
+        self.run(otherwise)
+        for place in taken.keys() | self.state.keys():
+            self.state[place] = self._held(place) | taken.get(place, frozenset([Read(place)]))
+        self._tests = outer
+
+    def _assign_all(self, targets: list[ast.expr], node: ast.expr) -> None:
+        (first, *others), parts = targets, getattr(node, "elts", None)
+        if parts and not others and isinstance(first, ast.Tuple) and len(first.elts) == len(parts):
+            for target, value in zip(first.elts, [*map(self.value, parts)], strict=True):
+                self.assign(target, value)
+        else:
+            value = self.value(node)
+            for target in targets:
+                self.assign(target, value)
+
+    def assign(self, target: ast.expr, value: Value) -> None:
+        if isinstance(target, (ast.Tuple, ast.List)):
+            for part in target.elts:
+                self.assign(part.value if isinstance(part, ast.Starred) else part, element(value))
+        elif isinstance(target, ast.Subscript):
+            self._store(target.value, key_of(target.slice), value)
+        elif place := self._place(target):
+            self.state[place] = value | self._tests
+            self.rebound.add(place)
+            if isinstance(target, ast.Attribute) and isinstance(target.value, ast.Subscript):
+                self._store(target.value, place, value)
+
+    def _store(self, container: ast.expr, key: str, value: Value) -> None:
+        while isinstance(container, ast.Subscript):
+            container, key = container.value, key_of(container.slice) + key
+        if place := self._place(container):
+            value |= self._tests
+            held = self._held(place)
+            for alias in held:
+                if alias.use == MOVED:
+                    self.stores.append((alias.place, (alias.key or "") + key, value))
+            self.state[place] = held | used(value, COMBINED)
+
+    def value(self, node: ast.AST) -> Value:
+        self._fuel -= 1
+        if self._fuel < 0:
+            raise TooTangled
+        if isinstance(node, ast.Constant):
+            return NOTHING
+        if isinstance(node, ast.Name):
+            return self._held(self._scopes[-1].place(node.id))
+        if isinstance(node, ast.Subscript):
+            return element(self.value(node.value), key_of(node.slice))
+        if isinstance(node, ast.BinOp):
+            value = combined(self.value(node.left), self.value(node.right))
+            return element(value) if isinstance(node.op, ast.MatMult) else value
+        if isinstance(node, ast.Call):
+            return self._call(node)
+        if isinstance(node, ast.Attribute):
+            return self._held(f".{node.attr}") | element(self.value(node.value), f".{node.attr}")
+        if isinstance(node, ast.IfExp):
+            test = used(self.value(node.test), TESTED)
+            return test | self.value(node.body) | self.value(node.orelse)
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
+            found = element(self.value(node.comparators[0]), key_of(node.left))
+            return used(found | self.value(node.left), COMBINED)
+        if isinstance(node, Comprehension):
+            return self.comprehension(node)
+        if isinstance(node, ast.NamedExpr):
+            self.assign(node.target, value := self.value(node.value))
+            return value
+        if isinstance(node, ast.Lambda):
+            return self._inline(self._source.scopes[node], [], {})
+        children = (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
+        value = NOTHING.union(*map(self.value, children))
+        if isinstance(node, (ast.Yield, ast.YieldFrom)):
+            self.returned |= value
+        if isinstance(node, (ast.BoolOp, ast.UnaryOp, ast.Compare)):
+            return used(value, COMBINED)
+        return element(value) if isinstance(node, ast.Starred) else value
+
+    def comprehension(self, node: Comprehension) -> Value:
+        before, tests = dict(self.state), NOTHING
+        for clause in node.generators:
+            self.assign(clause.target, element(self.value(clause.iter)))
+            tests = tests.union(*map(self.value, clause.ifs))
+        parts = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
+        value = used(tests, TESTED).union(*map(self.value, parts))
+        # Its variables are its own, whatever they share a name with.
+        for clause in node.generators:
+            for target in getattr(clause.target, "elts", [clause.target]):
+                if (place := self._place(target)) and place in before:
+                    self.state[place] = before[place]
+                elif place:
+                    self.state.pop(place, None)
+        return value
+
+    def _call(self, node: ast.Call) -> Value:
+        name, functions = called_name(node), self._source.functions
+        arguments = [self.value(argument) for argument in node.args]
+        keywords = {one.arg or "": self.value(one.value) for one in node.keywords}
+        owner = node.func.value if isinstance(node.func, ast.Attribute) else None
+        receiver = self.value(owner) if owner else NOTHING
+        if (callee := functions.get(name)) and not (
+            owner and name in _ADDS and callee in self._scopes
+        ):
+            is_method = owner and len(callee.parameters) > len(arguments) + len(keywords)
+            return self._inline(
+                callee, [receiver, *arguments] if is_method else arguments, keywords
+            )
+        given = NOTHING.union(*arguments, *keywords.values())
+        for argument in node.args:
+            if isinstance(argument, ast.Name) and (callee := functions.get(argument.id)):
+                given |= self._inline(callee, [], {})
+            elif last_name(argument) in ("get", "__getitem__"):
+                given |= element(self.value(argument))
+        if name in _IGNORES:
+            return NOTHING
+        if owner and name in _ADDS:
+            named = node.args and isinstance(node.args[0], (ast.Name, ast.Tuple))
+            self._store(owner, key_of(node.args[0]) if named else "[new]", given)
+            return element(receiver) | given if name == "setdefault" else NOTHING
+        if owner and name in _TAKES:
+            self.popped.add(self._place(owner) or "")
+            return element(receiver)
+        if owner and name == "get" and node.args:
+            return element(receiver, key_of(node.args[0])).union(*arguments[1:])
+        if name in _COPIES or name in _VIEWS:
+            return receiver | given
+        if name in ("max", "min") and len(arguments) > 1:
+            return chosen(given)
+        value = used(receiver | given, COMBINED)
+        return value if name in _OF_SCALARS else element(value, ANY)
+
+    def _inline(self, callee: Scope, arguments: list[Value], keywords: dict[str, Value]) -> Value:
+        if callee is self._scopes[0]:
+            by_name = {**dict(zip(callee.parameters, arguments, strict=False)), **keywords}
+            self.self_calls.append([by_name.get(name, NOTHING) for name in callee.parameters])
+            return frozenset([Read(RESULT)])
+        if callee in self._scopes or len(self._scopes) > _DEEPEST_CALL:
+            return NOTHING
+        for name, value in (*zip(callee.parameters, arguments, strict=False), *keywords.items()):
+            self.state[callee.place(name)] = value
+        outer, self.returned = self.returned, NOTHING
+        self._scopes.append(callee)
+        self.run_function(callee)
+        self._scopes.pop()
+        result, self.returned = self.returned, outer
+        return result

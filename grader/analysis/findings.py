@@ -1,0 +1,153 @@
+"""A finding for each criterion that output tests cannot judge."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from grader.analysis.answers import Handout, find_answer
+from grader.analysis.bounds import rubric_bound
+from grader.analysis.claims import read_claim
+from grader.analysis.rules import check_rules
+from grader.analysis.source import Source
+from grader.analysis.study import Study, study
+from grader.extract import Bundle, Document
+from grader.fixtures import Fixtures
+from grader.model.program import Program
+from grader.model.record import Finding, Flag, Verdict
+from grader.rubric.criterion import Written
+from grader.rubric.model import Question
+from grader.sandbox.job import Run
+from grader.text import listing
+
+_METHODS = {
+    "bottom_up": "bottom-up dynamic programming",
+    "memoised": "memoised recursion",
+    "plain_recursion": "plain recursion",
+    "closed_form": "a closed form",
+    "lookup_table": "a table of the published answers",
+}
+_WRITTEN = {
+    "found": "A person will mark your answer.",
+    "blank": "Nothing is written under {heading}.",
+    "not_found": "No answer was found under {heading}. A person will look for it in the rest of "
+    "what you handed in.",
+}
+
+
+class Analysis(NamedTuple):
+    """`method` is None unless the question judges it and there was code to judge."""
+
+    findings: dict[str, Finding]
+    flags: tuple[Flag, ...]
+    method: str | None
+
+
+def analyse(
+    question: Question,
+    fixtures: Fixtures,
+    bundle: Bundle,
+    starter: Bundle | None,
+    document: Document | None,
+    program: Program | None,
+    run: Run,
+    passed: Mapping[str, bool],
+) -> Analysis:
+    """Judge the method, growth, code and written criteria, whatever they `need`."""
+    criteria = question.criteria
+    written = {name: one.written for name, one in criteria.items() if one.written}
+    has_method = any(one.method for one in criteria.values())
+    has_growth = any(one.growth for one in criteria.values()) or any(
+        one.bound for one in written.values()
+    )
+    has_rules = any(one.code for one in criteria.values())
+    source = Source(program) if program and (has_method or has_growth or has_rules) else None
+    seen = Study()
+    if source and (has_method or (has_growth and fixtures.sizes)):
+        seen = study(source, question, fixtures, run, passed, has_method)
+    findings: dict[str, Finding] = {}
+    flags = [Flag("lookup_table", seen.table)] if seen.table else []
+    for name, criterion in criteria.items():
+        if source and criterion.method:
+            findings[name] = _method(criterion.method, seen, with_growth=not has_growth)
+        elif source and criterion.growth:
+            findings[name] = _growth(criterion.growth, seen)
+        elif source and criterion.code:
+            findings[name] = check_rules(criterion.code, source)
+        elif criterion.written:
+            others = [one.heading for other, one in written.items() if other != name]
+            findings[name], mismatch = _written(
+                criterion.written, others, bundle, Handout(starter), document, seen
+            )
+            flags += mismatch
+    return Analysis(findings, tuple(flags), seen.label.method if seen.label else None)
+
+
+def _growth_evidence(seen: Study) -> dict[str, Any]:
+    return {
+        "measured": str(seen.bound) if seen.bound else None,
+        "points": [list(point) for point in seen.points],
+        "note": seen.note,
+    }
+
+
+def _method(wanted: list[Any], seen: Study, with_growth: bool) -> Finding:
+    assert seen.label
+    method, reason = seen.label
+    evidence = {
+        "method": method,
+        "reason": reason,
+        **(_growth_evidence(seen) if with_growth else {}),
+    }
+    if method in wanted:
+        return Finding(Verdict.PASSED, evidence=evidence)
+    asked = f"The question asks for {listing((_METHODS[one] for one in wanted), 'or')}"
+    if method == "unclear":
+        return Finding(Verdict.PENDING, f"A person will judge the method. {reason}", evidence)
+    if method == "closed_form":
+        message = f"{asked}; this looks like a closed form, so a person will judge it. {reason}"
+        return Finding(Verdict.PENDING, message, evidence)
+    message = f"{asked}, but this is {_METHODS[method]}. {reason}"
+    if method == "plain_recursion" and "memoised" in wanted:
+        message += " Hint: store each result, and look for it before you work it out again."
+    return Finding(Verdict.NOT_MET, message, evidence)
+
+
+def _growth(allowed: str, seen: Study) -> Finding:
+    evidence = _growth_evidence(seen)
+    if seen.bound is None:
+        message = f"A person will judge whether the work is {allowed}. {seen.note}"
+        return Finding(Verdict.PENDING, message.strip(), evidence)
+    if not seen.bound.exceeds(rubric_bound(allowed)):
+        return Finding(Verdict.PASSED, evidence=evidence)
+    (small, few), (large, many) = seen.points[len(seen.points) // 2], seen.points[-1]
+    message = (
+        f"The work must be {allowed}, but it grows as {seen.bound}: {few:,} steps for "
+        f"n = {small}, and {many:,} for n = {large}."
+    )
+    return Finding(Verdict.NOT_MET, message, evidence)
+
+
+def _written(
+    written: Written,
+    others: list[str],
+    bundle: Bundle,
+    handout: Handout,
+    document: Document | None,
+    seen: Study,
+) -> tuple[Finding, list[Flag]]:
+    answer = find_answer(written.heading, others, bundle, handout, document)
+    position = answer.position
+    evidence: dict[str, Any] = {
+        "answer": answer.text,
+        "status": answer.status,
+        "position": f"{position.file}, {position}" if position else "",
+        "elsewhere": [excerpt._asdict() for excerpt in answer.elsewhere],
+    }
+    flags = []
+    if written.bound:
+        claim = read_claim(answer.text) if answer.text else None
+        evidence |= {"claimed": str(claim.bound) if claim else None, **_growth_evidence(seen)}
+        if claim and not claim.vague and seen.bound and seen.bound.exceeds(claim.bound):
+            message = f"{written.heading} claims {claim.bound}, but the work grows as {seen.bound}."
+            flags.append(Flag("complexity_mismatch", message))
+    message = _WRITTEN[answer.status].format(heading=written.heading)
+    return Finding(Verdict.PENDING, message, evidence, position=position), flags

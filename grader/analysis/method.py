@@ -1,0 +1,256 @@
+"""Naming the method, from what the code did when it ran and from its syntax."""
+
+import ast
+from typing import NamedTuple
+
+from grader.analysis.bounds import CONSTANT, LOGARITHMIC, Bound
+from grader.analysis.recurrences import FEWEST_PASSES, Recurrence, busy_loops, recurrences
+from grader.analysis.source import Scope, Source, called_name, last_name
+from grader.analysis.traces import Calls, Trace, Traces
+from grader.text import count, listing
+
+# More steps than a formula or a look-up takes, and than a set-up that only defines things.
+_LITTLE_WORK = 60
+_LONG_TRACE = 3000
+_MANY_REPEATS = 8
+
+
+class Label(NamedTuple):
+    method: str
+    reason: str
+
+
+def unclear(reason: str) -> Label:
+    return Label("unclear", reason)
+
+
+def classify(source: Source, traces: Traces, bound: Bound | None) -> Label:
+    calls = {f"For n = {n}": one for n, one in traces.ladder.items()}
+    calls = calls or {f"On published input {i + 1}": one for i, one in traces.samples.items()}
+    worked = {when: one for when, one in calls.items() if one.end in ("returned", "budget")}
+    if not worked:
+        return unclear("The function gave no answer that could be followed.")
+    if not source.complete:
+        return unclear("Some of the code could not be read by the grader's own Python.")
+    when = max(worked, key=lambda when: _telling(worked[when]))
+    trace = worked[when]
+    if label := precomputed(source, traces, bound):
+        return label
+    if _is_flat(traces, bound) or bound == LOGARITHMIC:
+        return _direct(source, traces, trace, bound, when)
+    label = from_trace(source, trace, bound, when)
+    last = list(worked.values())[-1]
+    if label.method == "plain_recursion" and last is not trace and _differs(trace, last):
+        return unclear(f"{label.reason} But larger inputs are solved in another way.")
+    return label
+
+
+def _is_flat(traces: Traces, bound: Bound | None) -> bool:
+    calls = (traces.ladder or traces.samples).values()
+    return bound == CONSTANT or (bound is None and all(one.steps < _LITTLE_WORK for one in calls))
+
+
+def precomputed(source: Source, traces: Traces, bound: Bound | None) -> Label | None:
+    """The method of top-level code that fills a table, if calls then only look in it."""
+    if not traces.set_up or traces.set_up.steps < _LITTLE_WORK or not _is_flat(traces, bound):
+        return None
+    label = from_trace(source, traces.set_up, None, "Before any call")
+    return label if label.method in ("bottom_up", "memoised") else None
+
+
+def _telling(trace: Trace) -> tuple[bool, int]:
+    """The longest trace, though a long one that finished gives better figures."""
+    return trace.finished and trace.steps >= _LONG_TRACE, trace.steps
+
+
+def _differs(trace: Trace, last: Trace) -> bool:
+    return any(one.recursive for one in trace.functions) and not any(
+        one.recursive and not one.reused for one in last.functions
+    )
+
+
+def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, when: str) -> Label:
+    """The work hardly grows with the input."""
+    top = max(traces.ladder, default=0)
+    for found in recurrences(source, trace):
+        if bound == CONSTANT and found.places and found.passes >= max(top // 3, 100):
+            return _bottom_up(source, found, when)
+    steps = f"{when}, it took only {count(trace.steps, 'step')}"
+    if not traces.ladder:
+        label = from_trace(source, trace, None, when)
+        return label if label.method != "unclear" else unclear(f"{steps}: too few to tell.")
+    if bound == LOGARITHMIC and not any(
+        isinstance(node.op, (ast.Mult, ast.MatMult, ast.Pow)) for node, _ in source.all(ast.BinOp)
+    ):
+        return unclear(f"{steps}, by halving the problem rather than by a formula.")
+    how = "doubling or repeated squaring" if bound == LOGARITHMIC else "a formula or a pattern"
+    return Label("closed_form", f"{steps}, as {how} does: it does not solve each smaller case.")
+
+
+def from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> Label:
+    recursive = [one for one in trace.functions if one.recursive or _hits_itself(source, one)]
+    recursive.sort(key=lambda one: -one.calls)
+    wasteful = [one for one in recursive if _is_wasteful(one, bound)]
+    reusing = [one for one in recursive if one.reused or one.hits > 0]
+    if wasteful:
+        return _recomputing(source, trace, wasteful[0], bool(reusing), when)
+    if reusing:
+        return _memoised(reusing[-1], when)
+    for one in recursive:
+        if one.hits == 0 or _consults_a_memo(source, one):
+            return _memoised(one, when)
+    if bound and bound.exponential:
+        return _exponential_loops(source, trace, when)
+    for found in recurrences(source, trace):
+        if found.places and found.has_stack:
+            return Label(
+                "memoised",
+                f"{when}, {_passes(source, found)} through its own stack "
+                f"of subproblems, keeping results in {_names(found)}.",
+            )
+        if found.places:
+            return _bottom_up(source, found, when)
+    if recursive and _only_recurses(source, trace, recursive):
+        return Label("plain_recursion", f"{when}, {_ran(recursive[0])}, and kept no results.")
+    if _sums_a_formula(source, trace):
+        return Label("closed_form", f"{when}, it added up binomial terms, none built on another.")
+    return unclear(
+        f"{when}, it took {count(trace.steps, 'step')}, but no results for smaller "
+        "cases were seen to be either reused or computed again."
+    )
+
+
+def _is_wasteful(calls: Calls, bound: Bound | None) -> bool:
+    if not calls.branches:
+        return False
+    if bound is None:
+        return calls.repeated > (_MANY_REPEATS if calls.reused else 2) * calls.distinct
+    remembers = calls.reused or calls.hits > 0
+    return bound.exponential and (calls.repeated > calls.distinct or not remembers)
+
+
+def _recomputing(source: Source, trace: Trace, calls: Calls, reuses: bool, when: str) -> Label:
+    ran = f"{when}, {_ran(calls)}"
+    scopes = {source.function_at(one.piece, one.line) for one in trace.functions if one.recursive}
+    tabulates = any(one.places and one.scope not in scopes for one in recurrences(source, trace))
+    if reuses or tabulates or (not calls.repeated and _consults_a_memo(source, calls)):
+        return unclear(f"{ran}: some results are reused, but others are computed again.")
+    return Label("plain_recursion", f"{ran}, and never reused a result.")
+
+
+def _exponential_loops(source: Source, trace: Trace, when: str) -> Label:
+    found = list(recurrences(source, trace))
+    if found and all(one.has_stack and not one.places for one in found):
+        return Label(
+            "plain_recursion",
+            f"{when}, {_passes(source, found[0])} through its own "
+            "stack of subproblems, and never reused a result.",
+        )
+    return unclear(f"{when}, it took {count(trace.steps, 'step')}: the work grows exponentially.")
+
+
+def _memoised(calls: Calls, when: str) -> Label:
+    if calls.hits > 0:
+        reuse = f"its cache answered {count(calls.hits, 'more call')}"
+    elif calls.reused:
+        reuse = f"{count(calls.reused, 'call')} returned a stored result"
+    else:
+        reuse = "it looks for a stored result before it works one out"
+    return Label("memoised", f"{when}, {_ran(calls)}, and {reuse}.")
+
+
+def _bottom_up(source: Source, found: Recurrence, when: str) -> Label:
+    built = f"building on the earlier values in {_names(found)}"
+    return Label("bottom_up", f"{when}, {_passes(source, found)}, {built}.")
+
+
+def _ran(calls: Calls) -> str:
+    ran = f"`{calls.name}` ran {count(calls.calls, 'time')}"
+    if not calls.recursive:
+        return ran
+    # The arguments of the first call are not read; in a recursion they do not come again.
+    return f"{ran} for {count(min(calls.calls, calls.distinct + 1), 'different argument')}"
+
+
+def _passes(source: Source, found: Recurrence) -> str:
+    what = "function" if found.node is found.scope.node else "loop"
+    where = source.position(found.scope.piece, found.node.lineno)
+    return f"the {what} at {where} ran {count(found.passes, 'time')}"
+
+
+def _names(found: Recurrence) -> str:
+    return listing(f"`{name[:40]}`" for name in found.names[:5]) or "what it returns"
+
+
+def _within(source: Source, calls: Calls) -> tuple[Scope | None, list[ast.AST]]:
+    scope = source.function_at(calls.piece, calls.line)
+    return scope, list(ast.walk(scope.node)) if scope and scope.node else []
+
+
+def _hits_itself(source: Source, calls: Calls) -> bool:
+    """A cached function whose calls to itself all hit never shows as recursive in a trace."""
+    return calls.hits >= FEWEST_PASSES and any(
+        isinstance(node, ast.Call) and called_name(node) == calls.name
+        for node in _within(source, calls)[1]
+    )
+
+
+def _consults_a_memo(source: Source, calls: Calls) -> bool:
+    """Whether the function tests a container from outside it, and stores results there."""
+    scope, nodes = _within(source, calls)
+    if scope is None or calls.repeated > _MANY_REPEATS * calls.distinct:
+        return False
+    stored = {
+        last_name(node.value)
+        for node in nodes
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
+    }
+    stored -= {"", *(scope.bound - scope.declared - set(scope.parameters))}
+    return any(
+        last_name(part) in stored
+        for node in nodes
+        if isinstance(node, (ast.If, ast.IfExp)) and _decides_on_recursion(node, calls.name)
+        for part in ast.walk(node.test)
+    )
+
+
+def _decides_on_recursion(choice: ast.If | ast.IfExp, name: str) -> bool:
+    return any(
+        isinstance(node, ast.Return) or (isinstance(node, ast.Call) and called_name(node) == name)
+        for node in ast.walk(choice)
+    )
+
+
+def _only_recurses(source: Source, trace: Trace, recursive: list[Calls]) -> bool:
+    """Recursion that meets no subproblem twice, with nowhere that results could be hiding."""
+    scopes = {source.function_at(one.piece, one.line) for one in recursive}
+    divides = any(one.branches for one in recursive)
+    if any(one.repeated for one in recursive):
+        return False
+    if not divides and any(scope not in scopes for _, scope, _ in busy_loops(source, trace)):
+        return False
+    for calls in recursive:
+        scope, nodes = _within(source, calls)
+        if scope is None or scope.declared:
+            return False
+        own = scope.bound - set(scope.parameters)
+        for node in nodes:
+            if isinstance(node, (ast.Subscript, ast.Attribute)):
+                changes = isinstance(node.ctx, ast.Store) or last_name(node) in _CHANGING
+                if changes and last_name(node.value) not in own:
+                    return False
+            elif not divides and isinstance(node, (ast.Tuple, ast.List, ast.Dict)):
+                return False
+    return True
+
+
+_CHANGING = ("append", "add", "extend", "update", "setdefault", "insert")
+
+
+def _sums_a_formula(source: Source, trace: Trace) -> bool:
+    return any(
+        called_name(call) in ("comb", "binom", "binomial", "factorial")
+        and called_name(call) not in source.functions
+        and trace.lines.get((scope.piece, call.lineno), 0) >= FEWEST_PASSES
+        for call, scope in source.all(ast.Call)
+    )

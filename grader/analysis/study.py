@@ -1,0 +1,71 @@
+"""All that one run in the sandbox tells about a program: its method and its growth."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from grader.analysis.bounds import LINEAR, Bound
+from grader.analysis.growth import Point, fit, points_of
+from grader.analysis.hidden_work import hidden_work
+from grader.analysis.method import Label, classify, precomputed
+from grader.analysis.source import Source
+from grader.analysis.tables import judge_table, published_cases, spread, suspect
+from grader.analysis.traces import Traces, trace
+from grader.fixtures import Fixtures
+from grader.rubric.model import Question
+from grader.sandbox.job import Run
+
+
+class Study(NamedTuple):
+    """`table` says why the code seems to hold the published answers, if it does."""
+
+    label: Label | None = None
+    table: str | None = None
+    bound: Bound | None = None
+    points: tuple[Point, ...] = ()
+    note: str = ""
+
+
+def study(
+    source: Source,
+    question: Question,
+    fixtures: Fixtures,
+    run: Run,
+    passed: Mapping[str, bool],
+    judge_method: bool,
+) -> Study:
+    right = published_cases(question, fixtures, passed)
+    suspicion = suspect(source, question, fixtures, right)
+    samples = suspicion.samples if suspicion else []
+    if not samples and not fixtures.sizes:
+        published = published_cases(question, fixtures, dict.fromkeys(question.groups, True))
+        samples = spread(right or published)
+    traces = trace(source.program, fixtures, samples, run)
+    points = points_of(traces)
+    bound = fit(points)
+    label = classify(source, traces, bound) if judge_method or suspicion else None
+    table = None
+    if suspicion and label:
+        hidden = [name for name, group in question.groups.items() if group.hidden]
+        # A hidden group that did not run was skipped after a time-out, or is not in this kit.
+        fails = any(not passed.get(name) for name in hidden if name in fixtures.groups)
+        label, table = judge_table(source, suspicion, traces, label, bound, fails)
+    note = ""
+    if table:
+        bound, note = None, "Looking up published answers says nothing of how work grows."
+    elif precomputed(source, traces, bound):
+        bound, note = None, "The work is done once, before any call, whatever the input."
+    elif bound == LINEAR:
+        n = points[-1][0]
+        note = hidden_work(source, question, fixtures, n, traces.ladder[n], run)
+    elif bound is None and fixtures.sizes:
+        note = _why_no_fit(traces, points)
+    return Study(label if judge_method else None, table, bound, points, note)
+
+
+def _why_no_fit(traces: Traces, points: tuple[Point, ...]) -> str:
+    ends = [one.end for one in traces.ladder.values()]
+    if ends and ends[0] == "budget":
+        return "Even the smallest input took too many steps to count."
+    if 2 * len(points) <= len(ends) or not ends:
+        return "The function gave too few answers for its growth to be measured."
+    return "The counted steps fit none of the usual classes."

@@ -1,0 +1,172 @@
+"""Recognising a table of the published answers, however it is encoded.
+
+No decoder could keep up with every encoding. But the answers must be somewhere in what the
+function needs, and looking one up takes no work on smaller cases.
+"""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from grader.analysis.bounds import LOGARITHMIC, Bound
+from grader.analysis.method import Label, unclear
+from grader.analysis.recurrences import recurrences
+from grader.analysis.source import Source, called_name
+from grader.analysis.traces import Trace, Traces
+from grader.fixtures import Fixtures
+from grader.rubric.model import Question
+from grader.text import count
+
+# More than a few base cases, and some of them too large to be there by chance.
+_MANY_ANSWERS, _TELLING_ANSWERS, _TELLING = 13, 5, 10
+_MANY_NUMBERS, _MANY_ITEMS, _LONG_TEXT, _LONG_NUMBER = 8, 10, 40, 2**96
+_READERS = ("open", "read_text", "read_bytes", "loadtxt", "genfromtxt", "read_csv", "load")
+_SAMPLES = 6
+
+
+class Suspicion(NamedTuple):
+    """`held` counts the published answers among the literals; `data` describes any other hoard."""
+
+    held: int
+    data: str
+    samples: list[Any]
+
+
+def published_cases(
+    question: Question, fixtures: Fixtures, passed: Mapping[str, bool]
+) -> list[Any]:
+    """The cases of the published groups that passed."""
+    return [
+        case
+        for name, group in question.groups.items()
+        if not group.hidden and passed.get(name) and name in fixtures.groups
+        for case in fixtures.groups[name].cases
+    ]
+
+
+def spread(cases: list[Any]) -> list[Any]:
+    """The arguments of a few cases, from the first to the last."""
+    chosen = {(len(cases) - 1) * i // (_SAMPLES - 1) for i in range(_SAMPLES)} if cases else set()
+    return [cases[index].arguments for index in sorted(chosen)]
+
+
+def suspect(
+    source: Source, question: Question, fixtures: Fixtures, right: list[Any]
+) -> Suspicion | None:
+    """Whether the code holds enough data to be a table. `right` are cases that it gets right."""
+    literals = _literals(source)
+    numbers: set[Any] = set()
+    for value in literals:
+        if isinstance(value, str):
+            numbers.update(map(int, re.findall(r"(?<!\d)\d{1,4000}(?!\d)", value)))
+        numbers.add(value)
+    if len(numbers) > _TELLING_ANSWERS:
+        everything = published_cases(question, fixtures, dict.fromkeys(question.groups, True))
+        if held := _held(everything, numbers):
+            return Suspicion(len(held), "", spread(held))
+    data = _hoard(source, literals)
+    return Suspicion(0, data, spread(right)) if data and right else None
+
+
+def _literals(source: Source) -> list[Any]:
+    """Leaving out those in checks and messages, which cannot become an answer."""
+    asides: list[ast.AST] = [node for node, _ in source.all(ast.Assert, ast.Raise)]
+    asides += [call for call, _ in source.all(ast.Call) if called_name(call) == "print"]
+    skipped = {part for node in asides for part in ast.walk(node)}
+    return [node.value for node, _ in source.all(ast.Constant) if node not in skipped]
+
+
+def _held(cases: list[Any], literals: set[Any]) -> list[Any]:
+    held, telling = [], set()
+    for case in cases:
+        parts = list(_parts(case.expected))
+        numbers = [abs(part) for part in parts if type(part) in (int, float)]
+        wanted = numbers or [part for part in parts if isinstance(part, str)]
+        if wanted and all(part in literals for part in wanted):
+            held.append(case)
+            if not numbers or max(numbers) >= _TELLING:
+                telling.add(tuple(wanted))
+    many = len(held) >= _MANY_ANSWERS or len(held) == len(cases)
+    return held if many and len(telling) >= _TELLING_ANSWERS else []
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    if isinstance(value, (list, tuple, set, frozenset, dict)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _parts(item)
+    else:
+        yield value
+
+
+def _hoard(source: Source, literals: list[Any]) -> str:
+    numbers = {value for value in literals if type(value) is int and value >= _TELLING}
+    if len(numbers) >= _MANY_NUMBERS or max(numbers, default=0) >= _LONG_NUMBER:
+        return "the numbers written in the code"
+    texts = [value for value in literals if isinstance(value, (str, bytes))]
+    if sum(len(text) for text in texts if _is_encoded(text)) >= _LONG_TEXT:
+        return "the encoded text in the code"
+    displays: list[tuple[Any, Any]] = source.all(ast.List, ast.Tuple, ast.Set, ast.Dict)
+    sizes = [len(getattr(node, "elts", None) or getattr(node, "keys", ())) for node, _ in displays]
+    if max([len(source.all(ast.Return)), *sizes]) >= _MANY_ITEMS:
+        return "the values listed in the code"
+    if any(called_name(call) in _READERS for call, _ in source.all(ast.Call)):
+        return "a file that it reads"
+    return ""
+
+
+def _is_encoded(text: str | bytes) -> bool:
+    if isinstance(text, bytes):
+        return True
+    words = re.findall(r"\b[A-Za-z][a-z]{0,14}\b", text)
+    return 2 * sum(map(len, words)) < len(text.strip())
+
+
+def judge_table(
+    source: Source,
+    suspicion: Suspicion,
+    traces: Traces,
+    label: Label,
+    bound: Bound | None,
+    fails_hidden: bool,
+) -> tuple[Label, str | None]:
+    """The label in the light of the suspicion, and the message for a flag if one is due."""
+    answered = [one for one in traces.samples.values() if one.end == "returned"]
+    looks_up = len(answered) == len(traces.samples) > 0 and not _computes(source, answered)
+    computes = label.method in ("bottom_up", "memoised")
+    fails = fails_hidden or any(one.end in ("raised", "nothing") for one in _beyond(traces))
+    if suspicion.held:
+        if not looks_up and not fails_hidden:
+            return label, None
+        reason = f"The code holds {count(suspicion.held, 'published answer')} as literals."
+    else:
+        if not looks_up or bound == LOGARITHMIC:
+            return label, None
+        reason = f"It answers published inputs from {suspicion.data}, solving no smaller cases."
+        precomputes = computes and traces.set_up and _computes_once(source, traces.set_up)
+        if precomputes:
+            return (
+                unclear(f"{label.reason} But it may be unpacking a table.") if fails else label
+            ), None
+        if not fails and not computes and label.method != "plain_recursion":
+            return label, None
+    if computes and not fails_hidden:
+        return unclear(f"{reason} It computes other answers. {label.reason}"), reason
+    return Label("lookup_table", reason), reason
+
+
+def _beyond(traces: Traces) -> list[Trace]:
+    """The largest inputs that were tried."""
+    return list(traces.ladder.values())[-2:]
+
+
+def _computes(source: Source, samples: list[Trace]) -> bool:
+    """Unpacking a table may take work, but the same work whatever the input."""
+    least, most = (pick(samples, key=lambda one: one.steps) for pick in (min, max))
+    return most.steps > 1.2 * least.steps and _computes_once(source, most)
+
+
+def _computes_once(source: Source, trace: Trace) -> bool:
+    if any(calls.recursive or calls.hits > 0 for calls in trace.functions):
+        return True
+    return any(recurrences(source, trace))

@@ -1,0 +1,139 @@
+"""Counting the lines that student code runs, and watching how its functions call themselves."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any
+
+_PIECE = "<piece "
+_FUNCTION, _STAR_ARGUMENTS, _STAR_KEYWORDS = 0x02, 0x04, 0x08
+_COMPREHENSIONS = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
+_SCALARS = frozenset((int, bool, float, str, bytes, type(None)))
+_LONGEST_KEY = 32
+
+
+class OverBudget(BaseException):
+    """Not an Exception, so that `except Exception` in student code lets it through."""
+
+
+class Calls:
+    """What one function did. A call `works` if some function is entered again beneath it."""
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code
+        stars = bool(code.co_flags & _STAR_ARGUMENTS) + bool(code.co_flags & _STAR_KEYWORDS)
+        self.parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + stars]
+        self.lines: dict[int, int] = defaultdict(int)
+        self.active = self.calls = self.outermost = self.leaves = self.repeated = self.reused = 0
+        self.worked: dict[Any, bool] = {}
+
+    def key(self, frame: FrameType) -> Any:
+        values = frame.f_locals
+        return tuple([_key(values.get(name), 2) for name in self.parameters])
+
+    def finish(self, key: Any, worked: bool) -> None:
+        self.leaves += not worked
+        if self.worked.get(key):
+            self.repeated += worked
+            self.reused += not worked
+        else:
+            self.worked[key] = worked
+
+
+def _key(value: Any, depth: int) -> Any:
+    """Stands for an argument, without running any student code or reading a large table."""
+    kind = type(value)
+    if kind in _SCALARS or kind is frozenset:
+        return value
+    if kind is tuple or kind is list:
+        if depth and len(value) <= _LONGEST_KEY:
+            return tuple([_key(item, depth - 1) for item in value])
+        return len(value)
+    if kind is set:
+        return frozenset(value) if len(value) <= _LONGEST_KEY else len(value)
+    if kind is dict:
+        return None
+    return int(value) if kind.__module__ == "numpy" and "int" in kind.__name__ else id(value)
+
+
+class Tracer:
+    """Traces one call. Past `budget` steps it calls `exhausted`, which raises or stops it."""
+
+    def __init__(self, budget: int, exhausted: Callable[[Tracer], None]) -> None:
+        self.budget = budget
+        self.steps = 0
+        self.seen: list[Calls] = []
+        self._exhausted = exhausted
+        self._reentries = 0
+        # By id, because hashing a code object reads all of it. `seen` keeps them alive.
+        self._entries: dict[int, Callable[[FrameType], Any]] = {}
+
+    def start(self) -> None:
+        threading.settrace(self._on_call)
+        sys.settrace(self._on_call)
+
+    def stop(self) -> None:
+        sys.settrace(None)
+        threading.settrace(None)
+
+    def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
+        code = frame.f_code
+        enter = self._entries.get(id(code))
+        if enter is None:
+            if not code.co_filename.startswith(_PIECE):
+                return None
+            enter = self._entries[id(code)] = self._watch(code)
+        return enter(frame)
+
+    def _watch(self, code: CodeType) -> Callable[[FrameType], Any]:
+        record = Calls(code)
+        self.seen.append(record)
+        lines, budget = record.lines, self.budget
+        is_function = code.co_flags & _FUNCTION and code.co_name not in _COMPREHENSIONS
+        entered: dict[int, tuple[Any, int]] = {}
+
+        def on_event(frame: FrameType, event: str, argument: Any) -> Any:
+            if event == "line":
+                lines[frame.f_lineno] += 1
+                self.steps += 1
+                if self.steps > budget:
+                    self._exhausted(self)
+            elif is_function and event == "return":
+                record.active -= 1
+                entry = entered.pop(id(frame), None)
+                if entry:
+                    record.finish(entry[0], self._reentries > entry[1])
+            return on_event
+
+        def enter(frame: FrameType) -> Any:
+            # A generator that is resumed already has its trace function.
+            if frame.f_trace is None:
+                record.calls += 1
+                if record.active:
+                    self._reentries += 1
+                else:
+                    record.outermost += 1
+                # Reading arguments is dear, so it waits until some recursion has shown itself.
+                if self._reentries:
+                    entered[id(frame)] = record.key(frame), self._reentries
+            record.active += 1
+            return on_event
+
+        return enter if is_function else lambda frame: on_event
+
+    def summary(self, cache_hits: dict[int, int]) -> dict[str, Any]:
+        """`cache_hits` is by the id of a cached function's code."""
+        lines, functions = [], []
+        for record in self.seen:
+            code = record.code
+            piece = int(code.co_filename[len(_PIECE) : -1])
+            lines += [[piece, line, times] for line, times in record.lines.items() if line]
+            if record.calls:
+                counts = [record.calls, record.outermost, record.leaves, len(record.worked)]
+                reuse = [record.repeated, record.reused, cache_hits.get(id(code), -1)]
+                functions.append([code.co_name, piece, code.co_firstlineno, *counts, *reuse])
+        return {"steps": self.steps, "lines": lines, "functions": functions}
