@@ -5,10 +5,10 @@ import re
 from enum import Enum
 
 from grader.extract.bindings import Function, Import, Loop, is_immutable, returns_value
-from grader.extract.effects import Usage
 from grader.extract.listing import same_question
 from grader.extract.rebinding import BUILTINS, Focus, Span
 from grader.extract.statements import Statement
+from grader.extract.usage import Usage
 
 
 class How(Enum):

@@ -8,7 +8,7 @@ from enum import IntEnum
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from grader.extract.bindings import Function, Import, arity, binder, is_data, is_stub
+from grader.extract.bindings import Function, arity, binder, is_data, is_stub
 from grader.extract.cells import Document
 from grader.extract.library import Library, absolute_module
 from grader.extract.listing import Listing
@@ -154,7 +154,7 @@ def _standing(
         return Standing.DATA
     if statement.fault:
         return Standing.BROKEN
-    if isinstance(node, Import):
+    if isinstance(node, ast.ImportFrom):
         return _standing_of_import(node, name, listing, library)
     if starter.holds(statement):
         return Standing.HANDED_OUT

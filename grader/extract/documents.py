@@ -44,7 +44,9 @@ class Bundle:
 def read_documents(files: Mapping[str, bytes]) -> Bundle:
     """Read files by relative POSIX name. Nothing that they hold makes this raise."""
     documents: list[Document] = []
-    attachments, prose, unreadable, foreign = [], {}, {}, {}
+    attachments, prose = [], {}
+    unreadable: dict[str, str] = {}
+    foreign: dict[str, str] = {}
     room = MAX_CODE
     # Small files first, so that a huge one cannot use up the room for the answer.
     for name in sorted(files, key=lambda name: (len(files[name]), name)):

@@ -1,106 +1,20 @@
 """What a top-level statement does with global names: at once, and when its functions are called."""
 
 import ast
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from typing import Any
 
 from grader.extract.bindings import Function, imported_name, target_names
-
-_CHANGING = frozenset(
-    "append appendleft extend extendleft insert add update setdefault pop popleft popitem remove "
-    "discard clear sort reverse rotate fill resize put push register subtract move_to_end "
-    "__setitem__".split()
+from grader.extract.usage import (
+    CALL_THEIR_ARGUMENTS,
+    CHANGE_FIRST_ARGUMENT,
+    CHANGING,
+    HARMLESS,
+    READING,
+    Effects,
+    Scope,
+    roots,
 )
-_READING = frozenset(
-    "get items keys values index count copy tolist item sum min max mean any all astype dot join "
-    "format split strip lower upper startswith endswith most_common bit_length cache_info "
-    "cache_clear head plot".split()
-)
-_CHANGE_FIRST_ARGUMENT = frozenset(
-    "setattr next heappush heappop heapify insort insort_left insort_right shuffle setitem "
-    "fill_diagonal copyto".split()
-)
-_CALL_THEIR_ARGUMENTS = frozenset({"map", "filter", "reduce", "defaultdict", "isinstance"})
-
-
-@dataclass
-class Usage:
-    """Global names, by what is done with them.
-
-    `calls` are called by name; `invokes` adds those whose methods are called and those handed to
-    a call. `methods` are (name, method) and `passes` are (name, callee), either of which may
-    change the value. `assigns` are given a new value with `global` or `+=`.
-    """
-
-    reads: set[str] = field(default_factory=set)
-    calls: set[str] = field(default_factory=set)
-    invokes: set[str] = field(default_factory=set)
-    changes: set[str] = field(default_factory=set)
-    assigns: set[str] = field(default_factory=set)
-    methods: set[tuple[str, str]] = field(default_factory=set)
-    passes: set[tuple[str, str]] = field(default_factory=set)
-
-
-@dataclass
-class Effects:
-    """`aliases` maps a name bound here to the names whose values it may share."""
-
-    now: Usage = field(default_factory=Usage)
-    later: Usage = field(default_factory=Usage)
-    aliases: dict[str, set[str]] = field(default_factory=dict)
-    attributes: set[str] = field(default_factory=set)
-    imports: list[ast.Import | ast.ImportFrom] = field(default_factory=list)
-    changes_arguments: bool = False
-    functions: int = 0
-
-
-@dataclass
-class _Scope:
-    """`in_order` scopes (the module, a class) see a global until they have bound the name."""
-
-    parent: "_Scope | None"
-    deferred: bool = False
-    in_order: bool = False
-    is_comprehension: bool = False
-    parameters: set[str] = field(default_factory=set)
-    stores: set[str] = field(default_factory=set)
-    declared: set[str] = field(default_factory=set)
-    aliases: dict[str, set[str]] = field(default_factory=dict)
-    used: Usage = field(default_factory=Usage)
-
-    def owner(self, name: str) -> "_Scope | None":
-        """The function or comprehension to which `name` is local, if any."""
-        scope: _Scope | None = self
-        while scope and name not in scope.declared:
-            if not scope.in_order and name in scope.stores:
-                return scope
-            scope = scope.parent
-        return None
-
-
-def roots(node: ast.AST | None) -> Iterator[str]:
-    """The names whose values an expression may be, be part of, or hold."""
-    waiting = [node]
-    while waiting:
-        match waiting.pop():
-            case ast.Name(id=name):
-                yield name
-            case ast.Attribute(value=inner) | ast.Subscript(value=inner) | ast.Starred(value=inner):
-                waiting.append(inner)
-            case ast.Tuple(elts=parts) | ast.List(elts=parts) | ast.Dict(values=parts):
-                waiting.extend(parts)
-            case ast.BoolOp(values=parts):
-                waiting.extend(parts)
-            case ast.IfExp(body=first, orelse=second):
-                waiting += (first, second)
-            case ast.Call(ast.Attribute(inner, "get" | "setdefault" | "values" | "items")):
-                waiting.append(inner)
-            case ast.Call(ast.Name(name), parts) if name[0].isupper() or name in (
-                "enumerate",
-                "zip",
-            ):
-                waiting.extend(parts)
 
 
 def effects_of(node: ast.stmt) -> Effects:
@@ -112,9 +26,9 @@ class _Walk:
 
     def __init__(self, node: ast.stmt) -> None:
         self.effects = Effects()
-        self.scopes = [_Scope(None, in_order=True)]
+        self.scopes = [Scope(None, in_order=True)]
         self.effects.aliases = self.scopes[0].aliases
-        self.waiting: list[tuple[Any, _Scope]] = [(node, self.scopes[0])]
+        self.waiting: list[tuple[Any, Scope]] = [(node, self.scopes[0])]
         while self.waiting:
             current, scope = self.waiting.pop()
             if visit := _VISITS.get(type(current)):
@@ -122,32 +36,32 @@ class _Walk:
             elif isinstance(current, ast.AST) and current._fields:
                 self.then(scope, *ast.iter_child_nodes(current))
 
-    def then(self, scope: _Scope, *nodes: object) -> None:
+    def then(self, scope: Scope, *nodes: object) -> None:
         self.waiting += [(node, scope) for node in reversed(nodes)]
 
-    def enter(self, scope: _Scope) -> _Scope:
+    def enter(self, scope: Scope) -> Scope:
         self.scopes.append(scope)
         return scope
 
-    def alias(self, scope: _Scope, names: Iterable[str], value: ast.AST | None) -> None:
+    def alias(self, scope: Scope, names: Iterable[str], value: ast.AST | None) -> None:
         if shared := set(roots(value)):
             for name in names:
                 scope.aliases.setdefault(name, set()).update(shared)
 
-    def name(self, node: ast.Name, scope: _Scope) -> None:
+    def name(self, node: ast.Name, scope: Scope) -> None:
         if not isinstance(node.ctx, ast.Load):
             scope.stores.add(node.id)
         elif not (scope.in_order and node.id in scope.stores):
             scope.used.reads.add(node.id)
 
-    def part(self, node: ast.Attribute | ast.Subscript, scope: _Scope) -> None:
+    def part(self, node: ast.Attribute | ast.Subscript, scope: Scope) -> None:
         attribute = node.attr if isinstance(node, ast.Attribute) else ""
-        if not isinstance(node.ctx, ast.Load) or attribute in _CHANGING:
+        if not isinstance(node.ctx, ast.Load) or attribute in CHANGING:
             scope.used.changes.update(roots(node.value))
         self.effects.attributes.add(attribute)
         self.then(scope, node.value, getattr(node, "slice", None))
 
-    def call(self, node: ast.Call, scope: _Scope) -> None:
+    def call(self, node: ast.Call, scope: Scope) -> None:
         used, callee = scope.used, node.func
         owners = set(roots(callee))
         called = getattr(callee, "id", None) or getattr(callee, "attr", "")
@@ -156,7 +70,7 @@ class _Walk:
         elif isinstance(callee, ast.Attribute):
             if isinstance(callee.value, ast.Call):
                 used.invokes.update(roots(callee.value.func))
-            if called not in _READING:
+            if called not in READING:
                 used.methods.update((owner, called) for owner in owners)
         arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
         for keyword, argument in zip(
@@ -164,17 +78,17 @@ class _Walk:
         ):
             given, role = set(roots(argument)), keyword and keyword.arg
             used.passes.update((name, owner) for name in given for owner in owners)
-            if role == "out" or (called in _CHANGE_FIRST_ARGUMENT and argument is arguments[0]):
+            if role == "out" or (called in CHANGE_FIRST_ARGUMENT and argument is arguments[0]):
                 used.changes |= given
             if isinstance(argument, ast.Name):
                 used.invokes |= given
                 takes_function = argument is arguments[-1 if called == "isinstance" else 0]
-                if role in ("key", "dtype") or (called in _CALL_THEIR_ARGUMENTS and takes_function):
+                if role in ("key", "dtype") or (called in CALL_THEIR_ARGUMENTS and takes_function):
                     used.calls |= given
         used.invokes |= owners
         self.then(scope, callee, *arguments)
 
-    def assign(self, node: ast.Assign | ast.AnnAssign | ast.NamedExpr, scope: _Scope) -> None:
+    def assign(self, node: ast.Assign | ast.AnnAssign | ast.NamedExpr, scope: Scope) -> None:
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
         names = [name for target in targets for name in target_names(target)]
         self.alias(scope, names, node.value)
@@ -187,7 +101,7 @@ class _Walk:
         # The annotation of a local variable is never evaluated.
         self.then(scope, node.value, getattr(node, "annotation", None) if scope.in_order else None)
 
-    def augment(self, node: ast.AugAssign, scope: _Scope) -> None:
+    def augment(self, node: ast.AugAssign, scope: Scope) -> None:
         if isinstance(node.target, ast.Name):
             self.name(ast.Name(node.target.id, ast.Load()), scope)
             scope.used.assigns.add(node.target.id)
@@ -195,24 +109,24 @@ class _Walk:
                 scope.used.changes.add(node.target.id)
         self.then(scope, node.value, node.target)
 
-    def loop(self, node: ast.For | ast.AsyncFor, scope: _Scope) -> None:
+    def loop(self, node: ast.For | ast.AsyncFor, scope: Scope) -> None:
         self.alias(scope, target_names(node.target), node.iter)
         self.then(scope, node.iter, node.target, *node.body, *node.orelse)
 
-    def comprehension(self, node: ast.ListComp | ast.DictComp, scope: _Scope) -> None:
-        inner = self.enter(_Scope(scope, scope.deferred, is_comprehension=True))
+    def comprehension(self, node: ast.ListComp | ast.DictComp, scope: Scope) -> None:
+        inner = self.enter(Scope(scope, scope.deferred, is_comprehension=True))
         first, *others = node.generators
         results = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
         self.alias(inner, target_names(first.target), first.iter)
         self.then(inner, first.target, *first.ifs, *others, *results)
         self.then(scope, first.iter)
 
-    def function(self, node: Function | ast.Lambda, scope: _Scope) -> None:
+    def function(self, node: Function | ast.Lambda, scope: Scope) -> None:
         given = node.args
         positional = [*given.posonlyargs, *given.args]
         everyone = [*positional, *given.kwonlyargs, *filter(None, (given.vararg, given.kwarg))]
         names = {one.arg for one in everyone}
-        inner = self.enter(_Scope(scope, deferred=True, parameters=names, stores=set(names)))
+        inner = self.enter(Scope(scope, deferred=True, parameters=names, stores=set(names)))
         self.effects.functions += 1
         for one, default in (
             *zip(positional[::-1], given.defaults[::-1], strict=False),
@@ -228,23 +142,23 @@ class _Walk:
             self.then(scope, node.returns, *(one.annotation for one in everyone))
         self.then(scope, *given.defaults, *given.kw_defaults)
 
-    def class_(self, node: ast.ClassDef, scope: _Scope) -> None:
+    def class_(self, node: ast.ClassDef, scope: Scope) -> None:
         self.definition(node, scope)
-        self.then(self.enter(_Scope(scope, scope.deferred, in_order=True)), *node.body)
+        self.then(self.enter(Scope(scope, scope.deferred, in_order=True)), *node.body)
         self.then(scope, *node.bases, *node.keywords)
 
-    def definition(self, node: Function | ast.ClassDef, scope: _Scope) -> None:
+    def definition(self, node: Function | ast.ClassDef, scope: Scope) -> None:
         decorations = (ast.Call(decorator, [], []) for decorator in node.decorator_list)
         self.then(scope, *decorations, ast.Name(node.name, ast.Store()))
 
-    def import_(self, node: ast.Import | ast.ImportFrom, scope: _Scope) -> None:
+    def import_(self, node: ast.Import | ast.ImportFrom, scope: Scope) -> None:
         self.effects.imports.append(node)
         scope.stores.update(map(imported_name, node.names))
 
-    def global_(self, node: ast.Global, scope: _Scope) -> None:
+    def global_(self, node: ast.Global, scope: Scope) -> None:
         scope.declared.update(node.names)
 
-    def capture(self, node: ast.AST, scope: _Scope) -> None:
+    def capture(self, node: ast.AST, scope: Scope) -> None:
         scope.stores.update(filter(None, (vars(node).get("name"), vars(node).get("rest"))))
         self.then(scope, *ast.iter_child_nodes(node))
 
@@ -261,11 +175,11 @@ class _Walk:
             for name, method in used.methods:
                 into.methods |= {(one, method) for one in self.globals_behind(scope, name, True)}
             for name, callee in used.passes:
-                behind = self.globals_behind(scope, name, callee not in _HARMLESS)
+                behind = self.globals_behind(scope, name, callee not in HARMLESS)
                 into.passes |= {(one, callee) for one in behind}
         return self.effects
 
-    def globals_behind(self, scope: _Scope, name: str, changed: bool) -> set[str]:
+    def globals_behind(self, scope: Scope, name: str, changed: bool) -> set[str]:
         """The globals that `name` may stand for. Notes a parameter that may be `changed`."""
         found, seen, waiting = set(), {name}, [name]
         while waiting and len(seen) < 50:
@@ -283,10 +197,6 @@ class _Walk:
         return found
 
 
-_HARMLESS = frozenset(
-    "print display len range sum min max sorted list tuple set dict str repr int float abs any "
-    "all enumerate zip reversed isinstance plt".split()
-)
 _VISITS: dict[type, Any] = {
     kind: visit
     for visit, kinds in (

@@ -11,9 +11,9 @@ _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?[ \t]*%%(\w+|!)(.*)\n?")
 _WHOLE_LINE = re.compile(r"%(\w+) *(.*)\s*|[!?].*\s*|[\w.*]+\?\??\s*")
 _IPYTHON_LINE = re.compile(r"^[ \t]*(?:[%!?]|>>>|In \[\d+\]:)|=[ \t]*[%!]|\?[ \t]*$", re.M)
 _WRAPPERS = frozenset({"time", "capture", "prun", "memit", "snakeviz", "pyinstrument", "debug"})
-_OTHER_LANGUAGES = frozenset(
-    "! bash sh shell sx system cmd powershell script html HTML javascript js latex markdown svg "
-    "perl ruby R sql skip".split()
+_OTHER_LANGUAGES = re.compile(
+    "!|bash|sh|shell|sx|system|cmd|powershell|script|html|javascript|js|latex|markdown|svg|perl|ruby"
+    "|r|sql|skip"
 )
 
 
@@ -40,7 +40,7 @@ class Magic:
     def holds_python(self) -> bool:
         if self.name in ("writefile", "file"):
             return self.writes_module
-        return self.name not in _OTHER_LANGUAGES or "python" in self.arguments
+        return not _OTHER_LANGUAGES.fullmatch(self.name.lower()) or "python" in self.arguments
 
     @property
     def keeps_definitions(self) -> bool:

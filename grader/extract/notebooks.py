@@ -1,5 +1,6 @@
 """Reading a notebook's JSON, whether or not it keeps to the schema."""
 
+import importlib
 import json
 import re
 import warnings
@@ -65,7 +66,7 @@ def _old_cells(notebook: dict[str, Any]) -> list[Any]:
     cells = [cell for sheet in sheets for cell in _items(sheet, "cells")]
     if len(cells) > MAX_CELLS:
         return cells
-    import nbformat
+    nbformat = importlib.import_module("nbformat")
 
     try:
         with warnings.catch_warnings():

@@ -24,7 +24,7 @@ _RETURN = re.compile(r"^\s*return\b", re.M)
 
 @dataclass
 class Parser:
-    """Collects, as it goes, the modules that `%%writefile` makes and the files that `%run` names."""
+    """Also collects the modules that `%%writefile` makes and the files that `%run` names."""
 
     written: dict[str, list[Statement]] = field(default_factory=dict)
     runs: dict[Statement, str] = field(default_factory=dict)

@@ -173,6 +173,8 @@ def _would_do_harm(part: Slice, statement: Statement, node: ast.stmt) -> bool:
         return True
     if any(_package_of(one) == "grader" for one in statement.effects.imports):
         return True
+    if statement.binds & part.focus.graded.keys():
+        return True
     last = max((one.index for one in part.focus.graded.values()), default=statement.index)
     for name in statement.binds:
         if name in BUILTINS and is_data(node, name):

@@ -54,7 +54,8 @@ class Focus:
     @cached_property
     def core(self) -> set[Statement]:
         """All that a call of the graded function may run or look at, judged by names alone."""
-        found, seen = set(self.graded.values()), set()
+        found = set(self.graded.values())
+        seen: set[str] = set()
         waiting = list(found)
         while waiting:
             for name in self.listing.kept_by(waiting.pop()) - seen:
@@ -144,7 +145,7 @@ class Focus:
         return Span(bindings, end)
 
     def span_for_calls(self, name: str, anchor: Statement, called: bool) -> Span:
-        """What `name` should hold when the function is called. `anchor` is the code that uses it."""
+        """What `name` should hold when the grader calls the function, for the code in `anchor`."""
         size = len(self.listing.statements)
         if name in self.graded:
             return Span([self.graded[name]], size)

@@ -30,6 +30,15 @@ def interpreter_settings(statements: list[Statement]) -> list[Statement]:
     return chosen
 
 
+def cannot_fail(setting: Statement, sys_bindings: list[Statement]) -> bool:
+    """Whether this is a plain `sys.setrecursionlimit(10**6)`, which then needs no guard."""
+    match setting.node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name("sys"), "setrecursionlimit"), [limit])):
+            imported = {one.source for one in sys_bindings} == {"import sys"}
+            return imported and (_number(limit) or 2**31) < 2**31
+    return False
+
+
 def configured_names(statement: Statement) -> set[str]:
     """The names behind `getcontext().prec = 50`, `mp.dps = 50` or `random.seed(1)`."""
     node = statement.node

@@ -9,7 +9,7 @@ from grader.extract.bindings import Import, Loop
 from grader.extract.changes import Changes, Role, shows
 from grader.extract.listing import Listing, same_question
 from grader.extract.rebinding import BUILTINS, Focus, Ruling, Span
-from grader.extract.settings import configured_names, interpreter_settings
+from grader.extract.settings import cannot_fail, configured_names, interpreter_settings
 from grader.extract.statements import Statement
 
 _LOOK_UP_BY_NAME = frozenset({"globals", "eval", "exec", "vars", "locals"})
@@ -185,7 +185,7 @@ class Slice:
             if _is_future(one):
                 self._include(one, one, guarded=False)
         for one in interpreter_settings(statements):
-            self._include(one, one, guarded=True)
+            self._include(one, one, guarded=not cannot_fail(one, self.listing.bindings("sys")))
         self._drain()
         self._add_star_imports()
         imports = [one for one in self.needed if isinstance(one.node, Import)]

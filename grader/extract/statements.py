@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from grader.extract.bindings import Definition, Import, bound_names, target_names
-from grader.extract.effects import Effects, effects_of
+from grader.extract.effects import effects_of
 from grader.extract.lexing import dedent, is_code, margin
 from grader.extract.syntax import Fault, compile_fault
+from grader.extract.usage import Effects
 from grader.model.program import Position
 
 _WORD = re.compile(r"\w+")

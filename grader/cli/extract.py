@@ -1,0 +1,155 @@
+"""`grader extract`."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from grader.cli.options import PATH, only_option, rubric_option
+from grader.errors import GraderError
+from grader.extract import Bundle, Extraction, Reading, extract, read_documents
+from grader.intake import Refused, Submission, find_class, find_one, read_files
+from grader.model.program import Piece, Position
+from grader.rubric import load_rubric, select_questions
+from grader.rubric.model import Question, Rubric
+from grader.storage import file_stem, write_file
+from grader.text import count, one_line, printable
+
+_HEADER = "# Written by grader extract: the code that is graded, and nothing else.\n"
+Extractor = Callable[[Submission], dict[str, Extraction]]
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="PATH...")
+@rubric_option
+@only_option
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    help="Take PATH as a class, and write one .py file a student, for a similarity tool.",
+)
+@click.option(
+    "--wider", is_flag=True, help="Also print the wider readings that are tried after an exception."
+)
+def command(
+    paths: tuple[Path, ...], rubric_path: Path, only: tuple[str, ...], out: Path | None, wider: bool
+) -> None:
+    """Print the code that would run, and what is left out. Nothing is run."""
+    if out is None and len(paths) > 1:
+        raise click.UsageError("Give one submission to print, or --out DIR for a class.")
+    if out is not None and wider:
+        raise click.UsageError("--wider prints one submission, so it cannot go with --out.")
+    extractor = _extractor(load_rubric(rubric_path), only)
+    if out is not None:
+        _write_class(paths, out, extractor)
+        return
+    try:
+        extractions = extractor(find_one(paths[0]))
+    except Refused as refusal:
+        raise GraderError(str(refusal)) from None
+    sections = ("\n".join(_described(name, found, wider)) for name, found in extractions.items())
+    click.echo(printable("\n\n".join(sections)))
+
+
+def _extractor(rubric: Rubric, only: tuple[str, ...]) -> Extractor:
+    questions = {name: rubric.questions[name] for name in select_questions(rubric, only)}
+    starters = {name: _starter(rubric, question) for name, question in questions.items()}
+
+    def extract_all(submission: Submission) -> dict[str, Extraction]:
+        bundle = read_documents(read_files(submission))
+        return {
+            name: extract(bundle, question.function, question.aliases, starters[name])
+            for name, question in questions.items()
+        }
+
+    return extract_all
+
+
+def _starter(rubric: Rubric, question: Question) -> Bundle | None:
+    path = rubric.folder / (question.starter or "")
+    return read_documents(read_files(find_one(path))) if path.is_file() else None
+
+
+def _described(question: str, found: Extraction, wider: bool) -> Iterator[str]:
+    if found.problem:
+        yield _comment(f"{question}: {found.problem.verdict.words}. {found.problem.message}")
+    elif found.definition:
+        yield _comment(f"{question}: the definition at {_place(found.definition)} is graded.")
+    yield from map(_comment, found.notes)
+    for number, reading in enumerate(islice(found.readings(), None if wider else 1), 1):
+        if wider:
+            yield f"\n# ===== Reading {number}: {reading.name}"
+        yield from _listed(reading)
+
+
+def _listed(reading: Reading) -> Iterator[str]:
+    program = reading.program
+    for module, pieces in [*program.modules.items(), ("", program.pieces)]:
+        for piece in pieces:
+            within = f", in module {module}" if module else ""
+            guard = " (guarded: dropped if it fails or hangs)" if piece.guarded else ""
+            yield "\n" + _comment(f"{_place(piece.origin)}{within}{guard}")
+            yield piece.source
+    if reading.left_out:
+        yield "\n# Left out:"
+    for one in reading.left_out:
+        yield _comment(f"  {_place(one.origin)}: {one.first_line}  ({one.reason})")
+
+
+def _comment(text: str) -> str:
+    return f"# {one_line(text)}"
+
+
+def _place(position: Position) -> str:
+    return f"{position.file}, {position}"
+
+
+def _write_class(paths: tuple[Path, ...], out: Path, extractor: Extractor) -> None:
+    if any(out.resolve() == path.resolve() for path in paths):
+        raise GraderError(f"{out}: is the class itself. Give --out a folder of its own.")
+    found = find_class(paths, ignore=[out])
+    files: dict[Path, str] = {}
+    for submission in found.submissions:
+        student = submission.student.id
+        try:
+            extractions = extractor(submission).values()
+            causes = [one.problem for one in extractions if one.problem]
+            pieces = _graded_pieces(list(extractions))
+            cause = next((one.message for one in causes if one.position), None)
+            cause = cause or (causes[0].message if causes else "")
+        except Refused as refusal:
+            pieces, cause = [], str(refusal)
+        if pieces:
+            code = "".join(f"\n{piece.source}\n" for piece in pieces)
+            files[out / f"{file_stem(student)}.py"] = _HEADER + code
+        else:
+            click.echo(one_line(f"No file for {student}: {cause}"), err=True)
+    for name in found.unassigned:
+        click.echo(one_line(f"Belongs to no student: {name}"), err=True)
+    for path in files:
+        _require_ours(path)
+    for path, text in files.items():
+        write_file(path, text)
+    click.echo(printable(f"Wrote {count(len(files), 'file')} to {out}."))
+
+
+def _graded_pieces(extractions: list[Extraction]) -> list[Piece]:
+    """Each question's first reading, with what several share given once."""
+    programs = (one.program for found in extractions for one in islice(found.readings(), 1))
+    unique = {(one.origin, one.source): one for program in programs for one in program.all_pieces}
+    return list(unique.values())
+
+
+def _require_ours(path: Path) -> None:
+    try:
+        with path.open("rb") as stream:
+            ours = stream.readline(len(_HEADER)) == _HEADER.encode()
+    except OSError:
+        return
+    if not ours:
+        raise GraderError(
+            f"{path}: was not written by grader extract, and would be lost. "
+            "Give --out a folder of its own."
+        )
