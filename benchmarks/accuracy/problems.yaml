@@ -7,7 +7,7 @@ coins:
   hidden: [31, 47, 113, 250]
   source: |
     def size(n):
-        return [n]
+        return (n,)
     def f(n):
         ways = [1]
         for k in range(1, n + 1):
@@ -18,7 +18,7 @@ stones:
   hidden: [11, 12, 13, 14, 15, 16, 21, 22]
   source: |
     def size(n):
-        return [n]
+        return (n,)
     def f(n):
         return n % 7 > 1
 fibonacci:
@@ -26,7 +26,7 @@ fibonacci:
   hidden: [21, 23, 40]
   source: |
     def size(n):
-        return [n]
+        return (n,)
     def f(n):
         a, b = 0, 1
         for _ in range(n):
@@ -37,7 +37,7 @@ change:
   hidden: [17, 18]
   source: |
     def size(n):
-        return [[1, 3, 4], n]
+        return ([1, 3, 4], n)
     def f(coins, amount):
         best = [0]
         for a in range(1, amount + 1):
@@ -49,7 +49,7 @@ grid:
   source: |
     from math import comb
     def size(n):
-        return [n, n]
+        return (n, n)
     def f(rows, columns):
         return comb(rows + columns - 2, rows - 1)
 subsequence:
@@ -59,7 +59,7 @@ subsequence:
     import random
     def size(n):
         r = random.Random(n)
-        return ["".join(r.choices("abcdefgh", k=n)), "".join(r.choices("hijklmno", k=n))]
+        return ("".join(r.choices("abcdefgh", k=n)), "".join(r.choices("hijklmno", k=n)))
     def f(a, b):
         row = [0] * (len(b) + 1)
         for x in a:
@@ -73,7 +73,7 @@ houses:
   source: |
     import random
     def size(n):
-        return [random.Random(n).choices(range(1, 1000), k=n)]
+        return (random.Random(n).choices(range(1, 1000), k=n),)
     def f(xs):
         a = b = 0
         for x in xs:
@@ -85,6 +85,6 @@ sorting:
   source: |
     import random
     def size(n):
-        return [random.Random(n).sample(range(10000), n)]
+        return (random.Random(n).sample(range(10000), n),)
     def f(xs):
         return sorted(xs)
