@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import BinaryIO
 from grader.errors import GraderError
 
 PARTIAL_SUFFIX = ".partial"
+_ABANDONED_SECONDS = 600
 _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z0-9][a-z0-9_.-]{0,79}")
 
 
@@ -41,6 +43,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         if isinstance(error, OSError):
             raise cannot_write(path, error) from error
         raise
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Remove what killed writers left. A recent partial file may still have its writer."""
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            if name.startswith(".") and name.endswith(PARTIAL_SUFFIX):
+                partial = folder / name
+                if time.time() - partial.stat().st_mtime > _ABANDONED_SECONDS:
+                    partial.unlink()
 
 
 def write_file(path: Path, content: str | bytes) -> None:

@@ -13,7 +13,14 @@ from pydantic import TypeAdapter, ValidationError
 from grader.errors import GraderError
 from grader.model.record import RECORD_FORMAT, Record
 from grader.rubric.model import Rubric
-from grader.storage import file_stem, replacing, require_format, write_file
+from grader.storage import (
+    cannot_write,
+    file_stem,
+    remove_abandoned,
+    replacing,
+    require_format,
+    write_file,
+)
 
 CLASS_FORMAT = 1
 _HANDED_IN_COMMENT = b"grader handed-in files, format 1"
@@ -27,7 +34,8 @@ class ClassInfo:
     """What holds for the whole class, with a copy of the rubric so that marking needs no other.
 
     `questions` count towards the totals; `named` are those that `--only` ever asked for.
-    `reference_growth` has the reference's [n, steps] points, by question.
+    `reference_growth` has the reference's [n, steps] points, by question, and `reference_cpu`
+    its timings, where limits are multiples of them.
     """
 
     rubric: dict[str, Any]
@@ -38,6 +46,7 @@ class ClassInfo:
     notices: tuple[str, ...] = ()
     unassigned: tuple[str, ...] = ()
     reference_growth: dict[str, list[list[int]]] = field(default_factory=dict)
+    reference_cpu: dict[str, float] = field(default_factory=dict)
     format: int = CLASS_FORMAT
 
 
@@ -101,6 +110,15 @@ class ResultsFolder:
                 "wrote with --results."
             )
         return folder
+
+    def prepare(self) -> None:
+        """Make the folder, and clear away what a killed run left half-written."""
+        try:
+            self.work.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise cannot_write(self.path, error) from error
+        for folder in (self.path, self.path / "feedback", self.work, *self.work.glob("*/")):
+            remove_abandoned(folder)
 
     @property
     def exists(self) -> bool:

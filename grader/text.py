@@ -8,6 +8,8 @@ from decimal import Decimal
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# GitHub's "::error::" and "##[error]", and Azure's "##vso[…]".
+_CI_COMMAND = re.compile(r"(?<!\S)::|#\[|#vso\[")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\0", "＝", "＋", "－", "＠")
 
 
@@ -18,6 +20,11 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def log_line(text: str) -> str:
+    """`text` as one line that no CI runner takes for a command, wherever the line is wrapped."""
+    return _CI_COMMAND.sub(lambda found: f"{found.group()[0]}\\{found.group()[1:]}", one_line(text))
 
 
 def csv_text(text: str) -> str:

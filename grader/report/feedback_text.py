@@ -8,6 +8,7 @@ from grader.text import marks_text, one_line, printable
 
 # Other flags are suspicions for staff to look into, not findings to hand to a student.
 _FLAGS_FOR_STUDENTS = ("late",)
+_SAID_ONCE = ("Hint: ", "Graded: ")
 _INDENT = " " * 6
 
 
@@ -33,23 +34,21 @@ def _lines(result: SubmissionResult, title: str) -> Iterator[str]:
     yield from (flag.message for flag in result.flags if flag.kind in _FLAGS_FOR_STUDENTS)
     for name, question in result.questions.items():
         yield ""
-        yield from _question_lines(name, question)
+        yield from question_lines(name, question)
 
 
-def _question_lines(name: str, question: QuestionResult) -> Iterator[str]:
+def question_lines(name: str, question: QuestionResult) -> Iterator[str]:
     heading = f"{question.title or name}: {out_of(question.score, question.max_score)}"
     yield heading
     yield "-" * len(heading)
     width = max(map(len, question.criteria))
-    said = ""
+    said: set[str] = set()
     for criterion_name, criterion in question.criteria.items():
         score = "?" if criterion.verdict.held else marks_text(criterion.score)
         marks = f"{score} / {marks_text(criterion.max_score)}"
         row = f"  {criterion_name:<{width}}  {marks:>9}  {criterion.verdict.words:<12}"
         yield f"{row}  {criterion.title}".rstrip()
-        if criterion.message:
-            yield from _indented("As above." if criterion.message == said else criterion.message)
-        said = criterion.message
+        yield from _message_lines(criterion.message, said)
         yield from _marking_lines(criterion)
     if correction := question.correction:
         yield ""
@@ -58,6 +57,15 @@ def _question_lines(name: str, question: QuestionResult) -> Iterator[str]:
     if question.notes:
         yield ""
         yield from (f"  {one_line(note)}" for note in question.notes)
+
+
+def _message_lines(message: str, said: set[str]) -> Iterator[str]:
+    """Each message stands alone in the results, but a reader needs each hint only once."""
+    lines = message.split("\n")
+    new = [line for line in lines if not (line in said and line.startswith(_SAID_ONCE))]
+    if message:
+        yield from _indented("As above." if message in said else "\n".join(new))
+    said.update([message, *lines])
 
 
 def _marking_lines(criterion: CriterionResult) -> Iterator[str]:

@@ -51,7 +51,7 @@ class Sandbox:
         self._private = tuple(private)
         self._chosen_layers = layers
         self._workers: dict[tuple[str, ...], Worker] = {}
-        self._scratch = Scratch()
+        self._scratch = Scratch(self._links)
 
     def __enter__(self) -> "Sandbox":
         return self

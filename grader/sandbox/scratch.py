@@ -3,6 +3,7 @@
 import os
 import stat
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,9 +12,15 @@ from grader.storage import cannot_write
 
 
 class Scratch:
-    """A sandbox's jobs use it in turn, and it is emptied after each."""
+    """A sandbox's jobs use it in turn, and it is emptied after each.
 
-    def __init__(self) -> None:
+    What is `given` to every job does not count against the limits.
+    """
+
+    def __init__(self, given: Mapping[str, str]) -> None:
+        self._given_entries = sum(name.count("/") + 1 for name in given)
+        # Windows gets copies, where other systems get links.
+        self._given_bytes = sum(map(os.path.getsize, given.values())) if os.name == "nt" else 0
         try:
             self.path = os.path.realpath(tempfile.mkdtemp(prefix="grader-scratch-"))
         except OSError as error:
@@ -21,7 +28,8 @@ class Scratch:
 
     def holds_more_than(self, size: int, files: int, pid: int | None = None) -> bool:
         """Files that process `pid` has removed, but keeps open, count too."""
-        size -= _removed_but_open(pid) if pid else 0
+        size += self._given_bytes - (_removed_but_open(pid) if pid else 0)
+        files += self._given_entries
         folders = [self.path]
         while folders and size >= 0:
             try:

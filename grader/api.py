@@ -1,0 +1,73 @@
+"""What other programs may call. `grader/__init__.py` lists it, and docs/api.md describes it."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from grader.model.results import Results, SubmissionResult
+from grader.rubric import load_rubric as _load_rubric
+from grader.rubric.model import Rubric
+
+AnyPath = str | PathLike[str]
+
+
+def load_rubric(path: AnyPath = "grading.yaml") -> Rubric:
+    """Read and check a rubric. Raises `GraderError` if it is wrong."""
+    return _load_rubric(Path(path))
+
+
+def grade_file(
+    rubric: Rubric,
+    path: AnyPath,
+    *,
+    only: str | Sequence[str] = (),
+    python: str | None = None,
+    allow_unconfined: bool = False,
+) -> SubmissionResult:
+    """Grade one submission (a notebook, a script, a folder or a zip), and write nothing.
+
+    Questions that it does not attempt are left out, unless it attempts none or `only` names them.
+    """
+    from grader.grading.single import grade_one
+    from grader.sandbox import require_confinement
+
+    require_confinement(allow_unconfined)
+    return grade_one(rubric, Path(path), _names(only), python).result
+
+
+def grade_class(
+    rubric: Rubric,
+    paths: AnyPath | Sequence[AnyPath],
+    out: AnyPath = "results",
+    *,
+    only: str | Sequence[str] = (),
+    jobs: int | None = None,
+    roster: AnyPath | None = None,
+    site: str | None = None,
+    python: str | None = None,
+    allow_unconfined: bool = False,
+) -> Results:
+    """Grade a class into the folder `out`, as `grader grade` does."""
+    from grader.grading.batch import Options, grade_into
+    from grader.publish import publish
+    from grader.store import ResultsFolder
+
+    given = [paths] if isinstance(paths, str | PathLike) else paths
+    listed = None if roster is None else Path(roster)
+    folder = ResultsFolder(Path(out))
+    options = Options(_names(only), jobs, listed, site, python, allow_unconfined)
+    grade_into(folder, rubric, [Path(path) for path in given], options)
+    publish(folder)
+    return read_results(out)
+
+
+def read_results(path: AnyPath = "results") -> Results:
+    """The marks in a results folder, or in a `results.json`."""
+    from grader.report.results_json import read_results_json
+
+    path = Path(path)
+    return read_results_json(path / "results.json" if path.is_dir() else path)
+
+
+def _names(only: str | Sequence[str]) -> Sequence[str]:
+    return [only] if isinstance(only, str) else only

@@ -1,0 +1,63 @@
+"""`grader grade`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grader.cli.options import PATH, only_option, python_option, rubric_option, unconfined_option
+from grader.intake import SITES
+from grader.text import count
+
+
+@click.command("grade")
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="PATH...")
+@rubric_option
+@click.option(
+    "--out", type=PATH, default="results", metavar="DIR", show_default=True, help="For the results."
+)
+@only_option
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 512),
+    metavar="N",
+    help="Submissions to grade at once.  [default: one a core]",
+)
+@click.option("--roster", type=PATH, metavar="FILE", help="The class list, as CSV.")
+@click.option("--site", type=click.Choice(SITES), help="Whose download it is, if not recognised.")
+@python_option
+@unconfined_option
+@click.option("--fresh", is_flag=True, help="Run everything again, even what has not changed.")
+@click.option("--prune", is_flag=True, help="Drop earlier results for anyone who is not in PATH.")
+def command(paths: tuple[Path, ...], rubric_path: Path, out: Path, **flags: Any) -> None:
+    """Grade a class.
+
+    A PATH that is a folder or a zip is a class; any other file is one submission. Grading into
+    the same folder again runs only what has changed, and keeps people's marks.
+    """
+    started = time.monotonic()
+    from grader.grading.batch import Options, grade_into
+    from grader.publish import publish
+    from grader.report.moves import EarlierMarks
+    from grader.report.summary import Summary
+    from grader.report.terminal import progress_bar, show_class
+    from grader.rubric import load_rubric
+    from grader.store import ResultsFolder
+
+    rubric, folder = load_rubric(rubric_path), ResultsFolder(out)
+    with progress_bar() as progress:
+        tally = grade_into(folder, rubric, paths, Options(**flags), progress)
+    summary = Summary(EarlierMarks(folder.results_json))
+    publish(folder, summary.add)
+
+    unchanged = f", {tally.unchanged:,} unchanged," if tally.unchanged else ""
+    review = "grader review" + ("" if out == Path("results") else f" --results {out}")
+    closing = (
+        f"Graded {count(tally.graded, 'submission')}{unchanged} in "
+        f"{time.monotonic() - started:.1f} s. Marks and feedback are in {out}; "
+        f"`{review}` opens them."
+    )
+    show_class(summary, folder, folder.info.python or sys.executable, closing)
+    sys.exit(1 if summary.errors else 0)

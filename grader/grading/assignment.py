@@ -1,0 +1,178 @@
+"""All that is the same for every submission, loaded and checked before any of them runs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path, PurePosixPath
+
+from grader.errors import GraderError
+from grader.extract import Bundle, extract, read_documents
+from grader.fixtures import Fixtures, load_fixtures
+from grader.grading.limits import ReferenceClock, job_limits, seconds
+from grader.judge.compare import Comparer
+from grader.judge.group import Expectation
+from grader.model.program import Program
+from grader.model.record import Provenance
+from grader.rubric.model import Question, Rubric
+from grader.sandbox import Sandbox
+from grader.sandbox.interpreter import find_interpreter
+from grader.sandbox.layers import available_layers, level
+from grader.storage import digest
+from grader.version import VERSION
+
+# These change marks or words, never a finding, so changing them grades nobody again.
+_ONLY_SCORING = {
+    "title": True,
+    "criteria": {"__all__": {"marks", "title", "items", "proportional"}},
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    """One question, ready to be graded. `budgets` are the seconds of each `total_cpu`."""
+
+    question: Question
+    fixtures: Fixtures
+    starter: Bundle | None
+    groups: dict[str, Expectation]
+    budgets: dict[str, float]
+    digest: str
+
+
+class Assignment:
+    """Once closed it holds no process or descriptor, so it can be handed to another process."""
+
+    def __init__(
+        self,
+        rubric: Rubric,
+        questions: Sequence[str] | None,
+        python: str | None,
+        private: Iterable[Path],
+        reference_cpu: Mapping[str, float] | None,
+    ) -> None:
+        self.rubric = rubric
+        self.python = python or _rubric_python(rubric)
+        self.interpreter = find_interpreter(self.python)
+        self.clock = ReferenceClock(reference_cpu)
+        self._private = (rubric.folder, *private)
+        names = list(rubric.questions if questions is None else questions)
+        self._data = _data_files(rubric)
+        self._data_digest = digest(*(p for n in self._data for p in (n, _read(self._data[n]))))
+        try:
+            self.sandbox.warm_up()
+            self.tasks = {name: self._task(name) for name in names}
+        except BaseException:
+            self.close()
+            raise
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        return Sandbox(self.python, data=self._data, private=self._private)
+
+    def close(self) -> None:
+        if sandbox := self.__dict__.pop("sandbox", None):
+            sandbox.close()
+
+    @cached_property
+    def confinement(self) -> str:
+        return level(available_layers())
+
+    @property
+    def surroundings(self) -> str:
+        """A hash of all but the job itself that can change what a job does."""
+        python = self.interpreter
+        return digest(
+            build(), python.executable, python.version, self.confinement, self._data_digest
+        )
+
+    def provenance(self, question: str, submission: str) -> Provenance:
+        task = self.tasks[question]
+        python = self.interpreter.version
+        return Provenance(
+            submission, task.digest, task.fixtures.digest, build(), python, self.confinement
+        )
+
+    def reference_program(self, question: Question) -> Program | None:
+        path = self.rubric.folder / (question.reference or "")
+        if not path.is_file():
+            return None
+        found = extract(read_documents({path.name: _read(path)}), question.function)
+        return None if found.problem else next(found.readings()).program
+
+    def _task(self, name: str) -> Task:
+        rubric, question = self.rubric, self.rubric.questions[name]
+        fixtures = load_fixtures(rubric, name)
+
+        def reference_seconds(group: str) -> float:
+            program = self.reference_program(question)
+            if program is None:
+                raise GraderError(
+                    f"{rubric.path}: a limit of `{name}` is a multiple of the reference's time, "
+                    "but the reference is not there to be timed. Give the limit in seconds."
+                )
+            return self.clock.time(self.sandbox, program, fixtures.groups[group].inputs)
+
+        groups = {
+            group: Expectation(
+                cases.cases,
+                cases.inputs,
+                Comparer(criterion.compare or question.compare, rubric.folder),
+                job_limits((rubric.limits, question.limits, criterion), group, reference_seconds),
+                criterion.hidden,
+            )
+            for group, criterion in question.groups.items()
+            if (cases := fixtures.groups.get(group))
+        }
+        budgets = {
+            key: seconds(one.total_cpu, [n for n in one.needs if n in groups], reference_seconds)
+            for key, one in question.criteria.items()
+            if one.total_cpu is not None
+        }
+        starter = rubric.folder / (question.starter or "")
+        handed_out = {starter.name: _read(starter)} if starter.is_file() else {}
+        checkers = sorted({one.comparer.compare.checker or "" for one in groups.values()} - {""})
+        made_from = digest(
+            question.model_dump_json(exclude=_ONLY_SCORING),  # type: ignore[arg-type]
+            [repr(one.limits) for one in groups.values()],
+            budgets,
+            self.interpreter.executable,
+            self._data_digest,
+            *handed_out.values(),
+            *(_read(rubric.folder / checker.rpartition(":")[0]) for checker in checkers),
+        )
+        bundle = read_documents(handed_out) if handed_out else None
+        return Task(question, fixtures, bundle, groups, budgets, made_from)
+
+
+@cache
+def build() -> str:
+    """The version, with a hash of the source: installs from git share a version number."""
+    package = Path(__file__).parents[1]
+    stages = ("extract", "sandbox", "judge", "analysis", "grading")
+    sources = sorted(path for stage in stages for path in (package / stage).rglob("*.py"))
+    return f"{VERSION}+{digest(*map(Path.read_bytes, sources))[:8]}"
+
+
+def _rubric_python(rubric: Rubric) -> str | None:
+    beside = rubric.folder / Path(rubric.python).expanduser() if rubric.python else None
+    return str(beside.absolute()) if beside and beside.exists() else rubric.python
+
+
+def _data_files(rubric: Rubric) -> dict[str, Path]:
+    """Each under its bare name, and under its path as the rubric writes it."""
+    files = {}
+    for question in rubric.questions.values():
+        for written in map(PurePosixPath, question.data):
+            files[written.name] = rubric.folder / written
+            if not written.is_absolute() and ".." not in written.parts:
+                files[str(written)] = rubric.folder / written
+    return files
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise GraderError(
+            f"{path}: cannot be read: {error.strerror}. Restore it, or take it out of the rubric."
+        ) from None

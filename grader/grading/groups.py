@@ -1,0 +1,98 @@
+"""Running a program on a question's groups, and the finding for each group."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from grader.extract import Reading
+from grader.grading.assignment import Task
+from grader.grading.call_order import CallOrder
+from grader.grading.runs import Runs
+from grader.judge.exceptions import missing_package
+from grader.judge.group import Expectation, GroupRun, judge_group
+from grader.model.program import Program
+from grader.model.record import Finding, Flag, Mistake, Verdict
+from grader.sandbox.job import Job
+from grader.text import listing
+
+WITHHELD = "Hidden cases decide these marks later."
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One reading and how it fared. `doubt` is why its exceptions should wait for a person."""
+
+    reading: Reading
+    groups: dict[str, GroupRun]
+    notes: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    doubt: str = ""
+
+    @property
+    def missing_packages(self) -> tuple[str, ...]:
+        found = (name for run in self.groups.values() for name in _missing_packages(run))
+        return tuple(dict.fromkeys(found))
+
+
+def group_job(program: Program, expectation: Expectation) -> Job:
+    return Job(program, expectation.inputs, expectation.limits)
+
+
+def run_group(program: Program, expectation: Expectation, runs: Runs) -> GroupRun:
+    return GroupRun(expectation, program, runs.fairly(group_job(program, expectation)))
+
+
+def run_groups(program: Program, task: Task, runs: Runs) -> Iterator[tuple[str, GroupRun]]:
+    """In the rubric's order, as far as the first time-out."""
+    failed: set[str] = set()
+    for name, expectation in task.groups.items():
+        if failed.intersection(task.question.criteria[name].needs):
+            failed.add(name)
+            continue
+        run = run_group(program, expectation, runs)
+        yield name, run
+        if run.verdict is Verdict.TIME_LIMIT:
+            return
+        if run.verdict is not Verdict.PASSED:
+            failed.add(name)
+
+
+def judge_groups(
+    task: Task, trial: Trial, mistake: Mistake | None, call_order: CallOrder
+) -> dict[str, Finding]:
+    """A group that was not run for want of a prerequisite gets its finding later."""
+    findings = {}
+    timed_out = None
+    for name, criterion in task.question.groups.items():
+        if run := trial.groups.get(name):
+            findings[name] = _finding(run, trial, mistake.hint if mistake else "")
+            if name == call_order.failing_group:
+                message = f"{findings[name].message}\nHint: {call_order.flags[0].message}"
+                findings[name] = replace(findings[name], message=message)
+            timed_out = name if run.verdict is Verdict.TIME_LIMIT else None
+        elif timed_out:
+            message = f"Not run, because `{timed_out}` ran out of time."
+            findings[name] = Finding(Verdict.SKIPPED, message)
+        elif criterion.withheld:
+            findings[name] = Finding(Verdict.PENDING, WITHHELD)
+    return findings
+
+
+def _finding(run: GroupRun, trial: Trial, diagnosis: str) -> Finding:
+    finding = judge_group(run, diagnosis)
+    if packages := list(dict.fromkeys(_missing_packages(run))):
+        message = (
+            f"The code imports {listing(f'`{name}`' for name in packages)}, which is not installed "
+            "here and was not handed in. The marks wait until it is installed or a person looks."
+        )
+        return replace(finding, verdict=Verdict.PENDING, message=message)
+    if trial.doubt and finding.verdict is Verdict.EXCEPTION:
+        message = f"{finding.message}\n{trial.doubt}"
+        return replace(finding, verdict=Verdict.PENDING, message=message)
+    return finding
+
+
+def _missing_packages(run: GroupRun) -> Iterator[str]:
+    observation = run.observation
+    for raised in (observation.load_error, *run.exceptions.values()):
+        if raised and (package := missing_package(raised, observation.missing_modules)):
+            yield package

@@ -1,0 +1,80 @@
+"""From the rubric's limits to a job's, and how fast this machine is."""
+
+import platform
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from grader.model.program import Piece, Position, Program
+from grader.rubric.model import Limits, TimesReference
+from grader.sandbox import Sandbox
+from grader.sandbox.job import MB, Job, JobLimits
+from grader.storage import digest
+
+# Below this, a multiple of the reference's time would measure the cost of starting a process.
+SHORTEST_LIMIT = 0.1
+SLOW_MACHINE = 2.5
+_TIMINGS = 3
+_UNHURRIED = JobLimits(cpu=600, wall=600, memory=4096 * MB, result=1024 * MB)
+_YARDSTICK = Program(
+    "loop",
+    (Piece("def loop():\n    for i in range(200_000): i * i % 7", Position("", None, 1)),),
+)
+# On the machine of docs/benchmarks.md, with Python 3.11.
+_YARDSTICK_SECONDS = 0.011
+
+ReferenceSeconds = Callable[[str], float]
+
+
+def job_limits(levels: Sequence[Limits], group: str, reference: ReferenceSeconds) -> JobLimits:
+    """`levels` go from the rubric's own limits to the group's, and the last that is set holds."""
+
+    def given(key: str) -> Any:
+        return next(filter(None, (getattr(level, key) for level in reversed(levels))), None)
+
+    usual = JobLimits()
+    cpu = seconds(given("cpu") or usual.cpu, [group], reference)
+    return JobLimits(
+        cpu=cpu,
+        wall=given("wall") or 3 * cpu + 2,
+        memory=int((given("memory_mb") or 0) * MB) or usual.memory,
+        result=int((given("result_mb") or 0) * MB) or usual.result,
+        scratch=int((given("scratch_mb") or 0) * MB) or usual.scratch,
+        scratch_files=given("scratch_files") or usual.scratch_files,
+        recursion=given("recursion") or usual.recursion,
+    )
+
+
+def seconds(
+    limit: float | TimesReference, groups: Iterable[str], reference: ReferenceSeconds
+) -> float:
+    if not isinstance(limit, TimesReference):
+        return limit
+    return max(SHORTEST_LIMIT, float(f"{limit.times * sum(map(reference, groups)):.2g}"))
+
+
+class ReferenceClock:
+    """Times a reference once on each machine, so that limits hold still between gradings."""
+
+    def __init__(self, known: Mapping[str, float] | None) -> None:
+        self.known = dict(known or {})
+
+    def time(self, sandbox: Sandbox, program: Program, inputs: str) -> float:
+        key = digest(repr(program), inputs, sandbox.interpreter.version, platform.node())
+        if key not in self.known:
+            self.known[key] = _fastest(sandbox, Job(program, inputs, _UNHURRIED))
+        return self.known[key]
+
+
+def slow_machine_notice(sandbox: Sandbox) -> str | None:
+    slowness = _fastest(sandbox, Job(_YARDSTICK, "[[]]", _UNHURRIED)) / _YARDSTICK_SECONDS
+    if slowness < SLOW_MACHINE:
+        return None
+    return (
+        f"This machine runs Python about {slowness:.0f} times slower than a usual one, so limits "
+        "in seconds are tighter here. A limit such as `cpu: 20x`, a multiple of the reference's "
+        "time, follows the machine."
+    )
+
+
+def _fastest(sandbox: Sandbox, job: Job) -> float:
+    return min(sandbox.run(job).cpu for _ in range(_TIMINGS))

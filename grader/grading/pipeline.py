@@ -1,0 +1,112 @@
+"""Grading one submission: files in, an assessment of each question out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from grader.analysis import analyse
+from grader.errors import GraderError
+from grader.extract import Bundle, extract, read_documents
+from grader.grading import criteria
+from grader.grading.assignment import Assignment, Task
+from grader.grading.call_order import probe_call_order
+from grader.grading.groups import judge_groups
+from grader.grading.readings import choose_reading
+from grader.grading.runs import NeedsQuiet, Runs
+from grader.judge.diagnosis import diagnose
+from grader.model.record import Assessment, Provenance, Verdict
+from grader.rubric.model import Rubric
+from grader.sandbox import Sandbox
+from grader.sandbox.job import Job, Observation
+from grader.storage import digest
+
+
+class Grader:
+    """Holds an assignment, and a sandbox to run submissions in. Close it when done."""
+
+    def __init__(
+        self,
+        rubric: Rubric,
+        questions: Sequence[str] | None = None,
+        python: str | None = None,
+        *,
+        private: Iterable[Path] = (),
+        reference_cpu: Mapping[str, float] | None = None,
+    ) -> None:
+        self.assignment = Assignment(rubric, questions, python, private, reference_cpu)
+
+    def __enter__(self) -> "Grader":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.assignment.close()
+
+    @property
+    def sandbox(self) -> Sandbox:
+        return self.assignment.sandbox
+
+    def run(self, job: Job) -> Observation:
+        return self.sandbox.run(job)
+
+    def assess(
+        self,
+        files: Mapping[str, bytes],
+        questions: Iterable[str] | None = None,
+        runs: Runs | None = None,
+    ) -> dict[str, Assessment]:
+        """`runs` holds earlier observations, and collects new ones."""
+        bundle = read_documents(files)
+        runs = runs or Runs(self.sandbox)
+        runs.give(bundle.data_files)
+        submission = files_digest(files)
+        assessments = {}
+        for name in self.assignment.tasks if questions is None else questions:
+            task = self.assignment.tasks[name]
+            provenance = self.assignment.provenance(name, submission)
+            try:
+                assessments[name] = _assess_question(task, bundle, runs, provenance)
+            except (GraderError, NeedsQuiet):
+                raise
+            except Exception as error:
+                assessments[name] = criteria.our_fault(task.question, provenance, error)
+        return assessments
+
+
+def _assess_question(task: Task, bundle: Bundle, runs: Runs, provenance: Provenance) -> Assessment:
+    question, fixtures = task.question, task.fixtures
+    found = extract(bundle, question.function, question.aliases, task.starter)
+    if problem := found.problem:
+        analysis = analyse(question, fixtures, bundle, task.starter, found.document, None, runs, {})
+        findings = criteria.without_code(question, problem, analysis.findings)
+        attempted = found.attempted or criteria.has_written_answer(findings)
+        return Assessment(
+            provenance, findings, attempted, found.definition, notes=found.notes, flags=found.flags
+        )
+
+    trial = choose_reading(found.readings(), task, runs)
+    program = trial.reading.program
+    mistake = diagnose(trial.groups, fixtures.known_mistakes)
+    call_order = probe_call_order(trial.groups, runs)
+    groups = judge_groups(task, trial, mistake, call_order)
+    passed = {name: run.verdict is Verdict.PASSED for name, run in trial.groups.items()}
+    analysis = analyse(
+        question, fixtures, bundle, task.starter, found.document, program, runs, passed
+    )
+    findings, flags = criteria.settle(task, trial, groups, analysis, runs)
+    return Assessment(
+        provenance,
+        criteria.pointing_at(found.definition, findings),
+        definition=found.definition,
+        code=program.all_pieces,
+        left_out=trial.reading.left_out,
+        notes=(*found.notes, *trial.notes, *(flag.message for flag in call_order.flags)),
+        flags=(*found.flags, *trial.flags, *call_order.flags, *analysis.flags, *flags),
+        mistake=mistake,
+        missing_packages=trial.missing_packages,
+    )
+
+
+def files_digest(files: Mapping[str, bytes]) -> str:
+    return digest(*(part for name in sorted(files) for part in (name, files[name])))

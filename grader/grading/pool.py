@@ -1,0 +1,125 @@
+"""One grading process a core. One that dies is replaced, and its item is tried again."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import wait
+from typing import Any, Generic, Protocol, TypeVar
+
+from grader.errors import GraderError
+
+_TRIES = 3
+_SECONDS_TO_TIDY_UP = 0.6
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Item_contra = TypeVar("Item_contra", contravariant=True)
+Result_co = TypeVar("Result_co", covariant=True)
+
+
+class Work(Protocol[Item_contra, Result_co]):
+    def __call__(self, item: Item_contra, /) -> Result_co: ...
+
+    def close(self) -> None: ...
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class _Member(Generic[Item, Result]):
+    def __init__(self, work: Work[Item, Result]) -> None:
+        context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(work, theirs), daemon=True)
+        self.process.start()
+        theirs.close()
+
+
+def in_parallel(
+    work: Work[Item, Result], items: Sequence[Item], jobs: int, give_up: Callable[[Item], Result]
+) -> Generator[tuple[Item, Result], None, None]:
+    """Results as they come. `give_up` speaks for an item that killed a process every time."""
+    waiting = deque(range(len(items)))
+    deaths: Counter[int] = Counter()
+    members: list[_Member[Item, Result]] = []
+    idle: list[Any] = []
+    busy: dict[Any, int] = {}
+    try:
+        while waiting or busy:
+            while waiting and len(busy) < jobs:
+                if not idle:
+                    members.append(_Member(work))
+                    idle.append(members[-1].connection)
+                connection = idle.pop()
+                busy[connection] = waiting.popleft()
+                with suppress(OSError):
+                    connection.send(items[busy[connection]])
+            ready: list[Any] = wait(list(busy))
+            for connection in ready:
+                number = busy.pop(connection)
+                try:
+                    result = connection.recv()
+                except (EOFError, OSError):
+                    deaths[number] += 1
+                    if deaths[number] < _TRIES:
+                        waiting.appendleft(number)
+                        continue
+                    result = give_up(items[number])
+                else:
+                    idle.append(connection)
+                if isinstance(result, GraderError):
+                    raise result
+                yield items[number], result
+    finally:
+        _stop(members)
+
+
+def _stop(members: Sequence[_Member[Any, Any]]) -> None:
+    for member in members:
+        # Windows cannot ask a process to stop, so an idle one is told through its pipe.
+        with suppress(OSError):
+            member.connection.send(None)
+        if sys.platform != "win32":
+            member.process.terminate()
+    until = time.monotonic() + _SECONDS_TO_TIDY_UP
+    for member in members:
+        member.process.join(max(0, until - time.monotonic()))
+        member.process.kill()
+        member.process.join()
+        member.connection.close()
+
+
+def _serve(work: Work[Any, Any], connection: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, _interrupt)
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    with suppress(KeyboardInterrupt, EOFError, ConnectionError):
+        try:
+            while (item := connection.recv()) is not None:
+                try:
+                    connection.send(work(item))
+                except GraderError as error:
+                    connection.send(error)
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    work.close()
+
+
+def _interrupt(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _stop_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)

@@ -1,0 +1,153 @@
+"""Bringing one submission's record in a results folder up to date, running only what changed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from grader.grading import criteria
+from grader.grading.pipeline import Grader, files_digest
+from grader.grading.runs import NeedsQuiet, Runs
+from grader.intake import Refused, Submission, read_files
+from grader.model.record import Assessment, Flag, Provenance, Record, Student, Verdict
+from grader.storage import digest
+from grader.store import DamagedFile, ResultsFolder
+
+STALE = "stale"
+_NOTHING_HANDED_IN = "Nothing was handed in."
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """`attempted` names the questions that the student had a go at."""
+
+    attempted: tuple[str, ...]
+    graded_anew: bool
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """With `fresh`, nothing earlier is reused. `alone` says that nothing else is being graded."""
+
+    grader: Grader
+    folder: ResultsFolder
+    fresh: bool = False
+    alone: bool = True
+
+    def close(self) -> None:
+        self.grader.close()
+
+    def __call__(self, submission: Submission) -> Recorded | None:
+        """None if the submission must be finished alone."""
+        earlier = self.earlier(submission.student.id)
+        if not submission.student.handed_in:
+            return self._alike(submission, earlier, Verdict.MISSING, _NOTHING_HANDED_IN)
+        try:
+            files = read_files(submission)
+        except Refused as refusal:
+            return self._alike(submission, earlier, Verdict.UNREADABLE, str(refusal))
+
+        assignment, handed_in = self.grader.assignment, files_digest(files)
+        before = earlier.assessments if earlier else {}
+        due = [
+            name
+            for name in assignment.tasks
+            if self.fresh or not _stands(before.get(name), assignment.provenance(name, handed_in))
+        ]
+        if not due:
+            return self._save(submission, earlier, {})
+        try:
+            assessments = self._assess(submission.student.id, files, due, bool(before))
+        except NeedsQuiet:
+            return None
+        self._keep_files(submission.student.id, files, handed_in, before)
+        return self._save(submission, earlier, assessments)
+
+    def give_up(self, submission: Submission) -> Recorded:
+        """The process that graded it died every time."""
+        message = "The grader stopped while reading this. The marks wait for a person."
+        earlier = self.earlier(submission.student.id)
+        return self._alike(submission, earlier, Verdict.GRADER_ERROR, message)
+
+    def earlier(self, student_id: str) -> Record | None:
+        try:
+            return self.folder.record(student_id)
+        except DamagedFile:
+            return None
+
+    def _assess(
+        self, student_id: str, files: Mapping[str, bytes], due: list[str], regrading: bool
+    ) -> dict[str, Assessment]:
+        path, assignment = self.folder.observations_path(student_id), self.grader.assignment
+        runs = Runs(self.grader.sandbox, self.alone)
+        if not self.fresh:
+            runs.load(path, assignment.surroundings)
+        try:
+            return self.grader.assess(files, due, runs)
+        finally:
+            partly = regrading and len(due) < len(assignment.rubric.questions)
+            runs.save(path, assignment.surroundings, keep_unused=partly)
+
+    def _keep_files(
+        self,
+        student_id: str,
+        files: Mapping[str, bytes],
+        handed_in: str,
+        before: Mapping[str, Assessment],
+    ) -> None:
+        others = [one for name, one in before.items() if name not in self.grader.assignment.tasks]
+        if any(one.attempted and one.provenance.submission != handed_in for one in others):
+            # Markers still need the files that the other questions were graded on.
+            files = {**self.folder.handed_in(student_id), **files}
+        self.folder.save_handed_in(student_id, files)
+
+    def _alike(
+        self, submission: Submission, earlier: Record | None, verdict: Verdict, message: str
+    ) -> Recorded:
+        assignment = self.grader.assignment
+        assessments = {
+            name: criteria.alike(
+                task.question, assignment.provenance(name, digest(message)), verdict, message
+            )
+            for name, task in assignment.tasks.items()
+        }
+        self.folder.handed_in_path(submission.student.id).unlink(missing_ok=True)
+        return self._save(submission, earlier, assessments)
+
+    def _save(
+        self, submission: Submission, earlier: Record | None, new: dict[str, Assessment]
+    ) -> Recorded:
+        assessments = {**(earlier.assessments if earlier else {}), **new}
+        current = assessments[next(iter(self.grader.assignment.tasks))].provenance.submission
+        flags = [
+            Flag(STALE, "Graded on files that were handed in earlier than the others.", name)
+            for name, one in assessments.items()
+            if one.attempted and one.provenance.submission != current
+        ]
+        student = _known_as(submission.student, earlier.student) if earlier else submission.student
+        record = Record(student, assessments, (*submission.flags, *flags))
+        if record != earlier:
+            self.folder.save_record(record)
+        return Recorded(attempted(record), graded_anew=bool(new))
+
+
+def attempted(record: Record) -> tuple[str, ...]:
+    return tuple(name for name, one in record.assessments.items() if one.attempted)
+
+
+def _stands(assessment: Assessment | None, provenance: Provenance) -> bool:
+    if assessment is None or assessment.provenance != provenance or assessment.missing_packages:
+        return False
+    return all(one.verdict is not Verdict.GRADER_ERROR for one in assessment.findings.values())
+
+
+def _known_as(student: Student, earlier: Student) -> Student:
+    """A late file that comes by other means must not cost the student their site's identifiers."""
+    if student.site:
+        return student
+    return replace(
+        student,
+        name=student.name or earlier.name,
+        site=earlier.site,
+        identifiers={**earlier.identifiers, **student.identifiers},
+        site_files=earlier.site_files,
+        partners=student.partners or earlier.partners,
+    )

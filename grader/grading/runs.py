@@ -1,0 +1,85 @@
+"""One submission's runs: each job is run once and saved, and a close call is run again."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from grader.sandbox import Sandbox
+from grader.sandbox.job import Ending, Job, Observation, Trace
+from grader.sandbox.replies import observe
+from grader.sandbox.watch import OVERRUN
+from grader.storage import digest, write_file
+
+OBSERVATIONS_FORMAT = 1
+NEAR = 0.8
+
+
+class NeedsQuiet(Exception):
+    """A close call must be repeated with nothing else being graded."""
+
+
+def is_near(cpu: float, limit: float) -> bool:
+    return NEAR * limit <= cpu < OVERRUN * limit
+
+
+class Runs:
+    """Called with a job, gives its observation. `alone` says that nothing else is being graded."""
+
+    def __init__(self, sandbox: Sandbox, alone: bool = True) -> None:
+        self._sandbox = sandbox
+        self._alone = alone
+        self._files: Mapping[str, bytes] = {}
+        self._files_digest = ""
+        self._earlier: dict[str, Trace] = {}
+        self._used: dict[str, Trace] = {}
+
+    def give(self, files: Mapping[str, bytes]) -> None:
+        """Every job from now on finds these in its working folder."""
+        self._files = files
+        self._files_digest = digest(*(part for pair in files.items() for part in pair))
+
+    def __call__(self, job: Job) -> Observation:
+        job = replace(job, files=self._files)
+        key = digest(
+            repr((job.program, job.limits, job.probe, job.attempt)),
+            job.inputs,
+            dict(job.options),
+            self._files_digest,
+        )
+        trace = self._used.get(key) or self._earlier.get(key)
+        if trace is None:
+            if job.attempt > 1 and not self._alone:
+                raise NeedsQuiet
+            trace = self._sandbox.trace(job)
+        observation = observe(trace, job)
+        # With the package installed, the same job will go differently.
+        if not observation.missing_modules and "ModuleNotFoundError" not in trace.replies:
+            self._used[key] = trace
+        return observation
+
+    def fairly(self, job: Job) -> Observation:
+        first = self(job)
+        return self.faster_of_two(job) if is_near(first.cpu, job.limits.cpu) else first
+
+    def faster_of_two(self, job: Job) -> Observation:
+        """Neighbours can only add to a run's CPU time, so the lower figure is the truer."""
+        return min(self(job), self(replace(job, attempt=2)), key=lambda one: one.cpu)
+
+    def load(self, path: Path, surroundings: str) -> None:
+        """A file that is damaged or from other surroundings only means running again."""
+        try:
+            saved = json.loads(path.read_bytes())
+            if (saved["format"], saved["surroundings"]) == (OBSERVATIONS_FORMAT, surroundings):
+                self._earlier = {
+                    key: Trace(**{**trace, "ending": Ending(trace["ending"])})
+                    for key, trace in saved["jobs"].items()
+                }
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            self._earlier = {}
+
+    def save(self, path: Path, surroundings: str, keep_unused: bool) -> None:
+        traces = {**self._earlier, **self._used} if keep_unused else self._used
+        jobs = {key: vars(trace) for key, trace in traces.items()}
+        saved = {"format": OBSERVATIONS_FORMAT, "surroundings": surroundings, "jobs": jobs}
+        write_file(path, json.dumps(saved, separators=(",", ":")))

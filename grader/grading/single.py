@@ -1,0 +1,62 @@
+"""Grading one submission on the spot, with no results folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.grading import criteria
+from grader.grading.limits import slow_machine_notice
+from grader.grading.pipeline import Grader
+from grader.intake import Refused, find_one, read_files
+from grader.model.record import Assessment, Record, Student, Verdict
+from grader.model.results import SubmissionResult
+from grader.rubric import select_questions
+from grader.rubric.model import Rubric
+from grader.score import score_submission
+from grader.storage import digest
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`not_attempted` are the questions that `result` leaves out."""
+
+    result: SubmissionResult
+    not_attempted: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+def grade_one(rubric: Rubric, path: Path, only: Sequence[str], python: str | None) -> Checked:
+    submission = find_one(path)
+    with Grader(rubric, select_questions(rubric, only), python, private=[path]) as grader:
+        try:
+            assessments = grader.assess(read_files(submission))
+        except Refused as refusal:
+            assessments = _unreadable(grader, str(refusal))
+        return checked(grader, submission.student, assessments, named=bool(only))
+
+
+def checked(
+    grader: Grader, student: Student, assessments: dict[str, Assessment], named: bool
+) -> Checked:
+    """Unless they were `named`, questions with no attempt are set aside, if any has one."""
+    counted = [name for name, one in assessments.items() if named or one.attempted]
+    counted = counted or list(assessments)
+    # Nothing has been handed in yet, so nothing is late.
+    rubric = grader.assignment.rubric.model_copy(update={"deadline": None})
+    result = score_submission(Record(student, assessments), rubric, counted)
+    verdicts = {
+        finding.verdict for one in assessments.values() for finding in one.findings.values()
+    }
+    slow = slow_machine_notice(grader.sandbox) if Verdict.TIME_LIMIT in verdicts else None
+    others = tuple(name for name in assessments if name not in counted)
+    return Checked(result, others, (slow,) if slow else ())
+
+
+def _unreadable(grader: Grader, cause: str) -> dict[str, Assessment]:
+    assignment = grader.assignment
+    return {
+        name: criteria.alike(
+            task.question, assignment.provenance(name, digest(cause)), Verdict.UNREADABLE, cause
+        )
+        for name, task in assignment.tasks.items()
+    }

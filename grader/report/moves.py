@@ -1,0 +1,106 @@
+"""Whose marks moved in a regrade, and why."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from grader.model.results import QuestionResult, SubmissionResult
+from grader.report.results_json import earlier_entries
+from grader.text import listing, marks_text
+
+_CAUSES = {
+    "submission": "handed in again",
+    "fixtures": "the fixtures changed",
+    "rubric": "the rubric changed",
+    "python": "another Python",
+    "grader": "another version of grader",
+}
+
+
+@dataclass(frozen=True)
+class Move:
+    student: str
+    before: Decimal
+    after: Decimal
+    changes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        scores = f"{marks_text(self.before)} → {marks_text(self.after)}"
+        return f"{self.student}: {scores}. {'; '.join(self.changes)}"
+
+
+class EarlierMarks:
+    """Just enough of an earlier `results.json` to compare with, for a class of any size."""
+
+    def __init__(self, path: Path) -> None:
+        self._students: dict[str, Any] = {}
+        shared: dict[Any, Any] = {}
+        try:
+            for entry in earlier_entries(path):
+                questions = {name: _brief(one, shared) for name, one in entry["questions"].items()}
+                self._students[entry["id"]] = entry["final_score"], entry["late_penalty"], questions
+        except (KeyError, TypeError, AttributeError):
+            self._students = {}
+
+    def move_of(self, result: SubmissionResult) -> Move | None:
+        if result.id not in self._students:
+            return None
+        final, penalty, questions = self._students[result.id]
+        changes = [
+            change
+            for name, question in result.questions.items()
+            for change in _changes(name, questions.get(name), question)
+        ]
+        changes += [
+            f"{name} no longer counts" for name in questions if name not in result.questions
+        ]
+        if _marks(penalty) != result.late_penalty:
+            changes.append(f"the late penalty is now {marks_text(result.late_penalty)}")
+        if _marks(final) == result.final_score and not changes:
+            return None
+        return Move(result.id, _marks(final), result.final_score, tuple(changes))
+
+
+def _marks(number: float) -> Decimal:
+    return Decimal(str(number))
+
+
+def _brief(question: dict[str, Any], shared: dict[Any, Any]) -> Any:
+    criteria = tuple(
+        (name, one["verdict"], one["score"]) for name, one in question["criteria"].items()
+    )
+    made_from = question["provenance"] or {}
+    return shared.setdefault(criteria, criteria), tuple(made_from.get(key) for key in _CAUSES)
+
+
+def _changes(name: str, before: Any, now: QuestionResult) -> Iterator[str]:
+    if before is None:
+        yield f"{name} now counts"
+        return
+    criteria, made_from = before
+    earlier = {key: (verdict, _marks(score)) for key, verdict, score in criteria}
+    moved = [f"{key} is gone" for key in earlier if key not in now.criteria]
+    for key, one in now.criteria.items():
+        verdict, score = earlier.get(key, (None, Decimal(0)))
+        if verdict is None:
+            moved.append(f"{key} is new")
+        elif verdict != one.verdict.value:
+            moved.append(f"{key} {verdict.replace('_', ' ')} → {one.verdict.words}")
+        elif score != one.score:
+            moved.append(f"{key} {marks_text(score)} → {marks_text(one.score)}")
+    if moved:
+        causes = [
+            words
+            for (key, words), was in zip(_CAUSES.items(), made_from, strict=True)
+            if getattr(now.provenance, key, None) != was
+        ]
+        yield f"{name}: {', '.join(moved)} ({listing(causes) or _other_cause(earlier, now)})"
+
+
+def _other_cause(earlier: dict[str, tuple[str, Decimal]], now: QuestionResult) -> str:
+    same = all(
+        earlier[key][0] == one.verdict for key, one in now.criteria.items() if key in earlier
+    )
+    return "the marks in the rubric changed" if same else "run again"
