@@ -93,9 +93,9 @@ class Slot:
 
     def _why_it_may_be_wrong(self, mark: Mark) -> str:
         most = self.criterion.marks
-        if mark.score is None:
-            if new := [f"“{text}”" for text in self.criterion.items if text not in mark.offered]:
-                return f"It was marked before the rubric listed {listing(new)}."
+        new = [f"“{text}”" for text in self.criterion.items if text not in mark.offered]
+        if new and mark.score is None:
+            return f"It was marked before the rubric listed {listing(new)}."
         attainable = sum((worth for worth in self.worths.values() if worth > 0), ZERO)
         rescaled = mark.score is None and attainable == most
         if mark.out_of != most and self.score(mark) and not rescaled:

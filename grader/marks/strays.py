@@ -1,8 +1,10 @@
 """Marks whose criterion, item or student is gone. They are kept, and can be moved."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import chain
 from typing import Literal
 
 from grader.errors import GraderError
@@ -28,9 +30,11 @@ class Stray:
         return f"the {self.what} “{self.name}”{within}"
 
 
-def strays(sheet: MarkSheet) -> Counter[Stray]:
-    """How many marks each one holds."""
-    return Counter(stray for change in sheet.standing() for stray in _strays_of(sheet, change))
+def strays(sheet: MarkSheet, present: Callable[[str], bool] | None = None) -> Counter[Stray]:
+    """How many marks each one holds. `present` saves looking on disk for each student."""
+    present = present or _on_disk(sheet)
+    found = (_strays_of(sheet, change, present) for change in sheet.standing())
+    return Counter(chain.from_iterable(found))
 
 
 def notices(sheet: MarkSheet) -> tuple[str, ...]:
@@ -88,11 +92,15 @@ def set_aside(writer: Writer, sheet: MarkSheet, stray: Stray) -> None:
         )
         return
     for change in list(sheet.standing()):
-        if stray in _strays_of(sheet, change):
+        if stray in _strays_of(sheet, change, _on_disk(sheet)):
             writer.put(change.key, None)
 
 
-def _strays_of(sheet: MarkSheet, change: Change) -> list[Stray]:
+def _on_disk(sheet: MarkSheet) -> Callable[[str], bool]:
+    return lambda student_id: sheet.folder.record_path(student_id).is_file()
+
+
+def _strays_of(sheet: MarkSheet, change: Change, present: Callable[[str], bool]) -> list[Stray]:
     key = change.key
     if key.kind not in ("mark", "correction"):
         return []
@@ -101,13 +109,14 @@ def _strays_of(sheet: MarkSheet, change: Change) -> list[Stray]:
         return [Stray("question", key.question)]
     if key.criterion and key.criterion not in question.criteria:
         return [Stray("criterion", key.place)]
-    if not sheet.folder.record_path(key.student).is_file():
+    if not present(key.student):
         return [Stray("student", key.student)]
     if key.kind != "mark" or change.value.score is not None:
         return []
     place = (key.question, key.criterion)
-    worths = sheet.worths(*place)
-    return [Stray("item", text, place) for text in change.value.items if text not in worths]
+    listed = question.criteria[key.criterion].items
+    unlisted = [text for text in change.value.items if text not in listed]
+    return [Stray("item", text, place) for text in unlisted if text not in sheet.worths(*place)]
 
 
 def _moved(sheet: MarkSheet, key: Key, stray: Stray, to: str) -> Key:

@@ -1,0 +1,60 @@
+"""`grader review`: look at the results and mark, in a browser."""
+
+import signal
+import threading
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from grader.cli.mark import as_option
+from grader.cli.options import PATH, results_option, unconfined_option
+from grader.marks.names import marker_name
+from grader.marks.packs import workspace
+from grader.text import one_line
+
+
+@click.command()
+@click.argument("path", type=PATH, required=False, metavar="[RESULTS|PACK]")
+@results_option
+@as_option
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="Listen on this port.  [default: any free one]",
+)
+@click.option("--no-browser", is_flag=True, help="Print the address, and open nothing.")
+@unconfined_option
+def command(
+    path: Path | None,
+    results_path: Path,
+    name: str | None,
+    port: int,
+    no_browser: bool,
+    allow_unconfined: bool,
+) -> None:
+    """Open the results, or a pack, in a local web app: mark, override and export."""
+    from grader.review.server import serve
+
+    marker = marker_name(name)
+
+    def announce(address: str) -> None:
+        click.echo(f"Reviewing as {marker} at {address}")
+        click.echo("Each mark is saved as you give it. Press Ctrl+C to stop.")
+        if not no_browser:
+            # A text-mode browser would block until it is closed.
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    # However the terminal ends it, the reports are brought up to date first.
+    for ending in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, ending) and signal.getsignal(getattr(signal, ending)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, ending), signal.default_int_handler)
+    with workspace(path or results_path) as place, suppress(KeyboardInterrupt):
+        serve(place, marker, port, allow_unconfined, announce)
+    if place.is_pack:
+        click.echo(one_line(f"Your marks are in {place.file.path}. Send that file back."))
+    else:
+        click.echo("Stopped. Every mark is saved.")

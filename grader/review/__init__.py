@@ -1,0 +1,1 @@
+"""`grader review`: the local web app in which people mark."""

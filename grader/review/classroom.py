@@ -1,0 +1,155 @@
+"""The whole class in memory. Each request rereads only what changed on disk since the last."""
+
+import os
+import threading
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from grader.marks import MarkSheet, strays
+from grader.marks.marker import flag_key
+from grader.marks.packs import Workspace
+from grader.marks.sheet import ANOTHER_LOOK, CONFLICT
+from grader.model.record import RECORD_FORMAT, Flag, Record
+from grader.model.results import CriterionResult, SubmissionResult
+from grader.storage import digest
+from grader.store import ResultsFolder, read_stored
+
+Place = tuple[str, str]
+_Stamp = tuple[int, int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One submission. `key` stands for it in addresses, where an id would tell the name.
+
+    `to_mark` are the criteria that wait for a person or hold a mark in doubt. `open_flags` are
+    those that nobody has looked at.
+    """
+
+    key: str
+    record: Record
+    result: SubmissionResult
+    to_mark: frozenset[Place]
+    open_flags: tuple[Flag, ...]
+
+    @property
+    def id(self) -> str:
+        return self.result.id
+
+    def at(self, place: Place) -> CriterionResult:
+        return self.result.questions[place[0]].criteria[place[1]]
+
+
+def key_of(student_id: str) -> str:
+    return digest(student_id)[:12]
+
+
+def can_be_checked_off(flag: Flag) -> bool:
+    """The marking's own flags go away only when their cause is dealt with."""
+    return flag.kind not in (ANOTHER_LOOK, CONFLICT)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    sheet: MarkSheet
+    rows: dict[str, Row]
+
+    @property
+    def folder(self) -> ResultsFolder:
+        return self.sheet.folder
+
+    @cached_property
+    def places(self) -> list[Place]:
+        questions = self.folder.rubric.questions
+        return [
+            (name, one) for name in self.folder.info.questions for one in questions[name].criteria
+        ]
+
+    @cached_property
+    def to_mark(self) -> dict[Place, list[Row]]:
+        found = defaultdict(list)
+        for row in self.rows.values():
+            for place in row.to_mark:
+                found[place].append(row)
+        return {place: found[place] for place in self.places if place in found}
+
+    @cached_property
+    def conflicts(self) -> int:
+        return sum(1 for _ in self.sheet.standing("conflict"))
+
+    @cached_property
+    def strays(self) -> dict[strays.Stray, int]:
+        present = {row.id for row in self.rows.values()}
+        return strays.strays(self.sheet, present.__contains__)
+
+
+class Classroom:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._lock = threading.Lock()
+        self._class_stamp: _Stamp | None = None
+        self._by_file: dict[str, tuple[_Stamp, Row]] = {}
+        self._snapshot = Snapshot(MarkSheet(workspace.folder), {})
+
+    def now(self) -> Snapshot:
+        with self._lock:
+            path = self.workspace.folder.path
+            class_stamp = _stamp((ResultsFolder.open(path).work / "class.json").stat())
+            sheet, touched = self._sheet(regraded=class_stamp != self._class_stamp)
+            by_file = {}
+            changed = sheet is not self._snapshot.sheet
+            for entry in _record_files(sheet.folder):
+                stamp = _stamp(entry.stat())
+                known_stamp, row = self._by_file.get(entry.name, (None, None))
+                if row is None or stamp != known_stamp:
+                    row = _row(sheet, read_stored(Path(entry.path), Record, RECORD_FORMAT))
+                    changed = True
+                elif touched is None or row.id in touched:
+                    row = _row(sheet, row.record)
+                by_file[entry.name] = (stamp, row)
+            if changed or len(by_file) != len(self._by_file):
+                self._snapshot = Snapshot(sheet, {row.key: row for _, row in by_file.values()})
+            self._class_stamp, self._by_file = class_stamp, by_file
+            return self._snapshot
+
+    def _sheet(self, regraded: bool) -> tuple[MarkSheet, set[str] | None]:
+        """The marks, and whose scores they may have moved: None for everyone's."""
+        sheet, file = self._snapshot.sheet, self.workspace.file
+        version = file.version()
+        if regraded or version < sheet.version:
+            return MarkSheet.load(ResultsFolder(self.workspace.folder.path), file), None
+        if version == sheet.version:
+            return sheet, set()
+        with file.reading() as reader:
+            changes = reader.changes(sheet.version)
+        touched = {change.key.student for change in changes}
+        return sheet.after(changes), None if "" in touched else touched
+
+
+def _record_files(folder: ResultsFolder) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder.work / "records") as entries:
+            files = [entry for entry in entries if entry.name.endswith(".json")]
+    except FileNotFoundError:
+        return []
+    return sorted(files, key=lambda entry: entry.name[: -len(".json")].casefold())
+
+
+def _stamp(status: os.stat_result) -> _Stamp:
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _row(sheet: MarkSheet, record: Record) -> Row:
+    result = sheet.score(record)
+    doubted = any(flag.kind == ANOTHER_LOOK for flag in result.flags)
+    to_mark = frozenset(
+        (question, name)
+        for question, part in result.questions.items()
+        for name, one in part.criteria.items()
+        if one.verdict.held
+        or (doubted and one.marking and sheet.slot(record, question, name).standing.doubt)
+    )
+    flags = tuple(flag for flag in result.flags if not sheet.value(flag_key(result.id, flag)))
+    return Row(key_of(result.id), record, result, to_mark, flags)

@@ -1,0 +1,97 @@
+"""What every page needs: the class as it is now, the marker, and how to answer a form."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from flask import Response, abort, current_app, g, jsonify, request
+
+from grader.marks.marker import Marker
+from grader.review.classroom import Classroom, Place, Row, Snapshot, key_of
+from grader.review.publisher import Publisher
+from grader.text import one_line, printable
+
+
+@dataclass(frozen=True)
+class Sitting:
+    classroom: Classroom
+    publisher: Publisher
+    marker: str
+    allow_unconfined: bool = False
+
+
+def sitting() -> Sitting:
+    found: Sitting = current_app.extensions["sitting"]
+    return found
+
+
+def snapshot() -> Snapshot:
+    """The same one throughout a request."""
+    if "snapshot" not in g:
+        g.snapshot = sitting().classroom.now()
+    found: Snapshot = g.snapshot
+    return found
+
+
+def marker() -> Marker:
+    return Marker(snapshot().sheet, sitting().classroom.workspace.file, sitting().marker)
+
+
+def row_at(key: str) -> Row:
+    return snapshot().rows.get(key) or abort(404, "That student is no longer in the results.")
+
+
+def place_at(question: str, criterion: str) -> Place:
+    if (question, criterion) not in snapshot().places:
+        abort(404, "That criterion is no longer in the rubric.")
+    return question, criterion
+
+
+def saved(action: int | None, message: str, then: str | None = None) -> Response:
+    """Tell the page's script what to say, what Undo undoes, and where to go."""
+    sitting().publisher.wake()
+    return jsonify(action=action, message=message if action else "Nothing changed.", next=then)
+
+
+def names_hidden() -> bool:
+    return request.cookies.get("grader-names") == "hidden"
+
+
+def alias(student_id: str) -> str:
+    return f"Student {key_of(student_id)[:6].upper()}"
+
+
+def who(row: Row) -> str:
+    return alias(row.id) if names_hidden() else one_line(row.result.name or row.id)
+
+
+def who_by_id(student_id: str) -> str:
+    if row := snapshot().rows.get(key_of(student_id)):
+        return who(row)
+    return alias(student_id) if names_hidden() else one_line(student_id)
+
+
+def in_order(rows: list[Row]) -> list[Row]:
+    """The alphabet would give hidden names away."""
+    return sorted(rows, key=lambda row: row.key) if names_hidden() else rows
+
+
+def veiled(text: str, row: Row) -> str:
+    """`text` without the student's full name, identifiers and file names, if names are hidden."""
+    return _tell_tales(row).sub("[hidden]", text) if names_hidden() else text
+
+
+def said(text: object, row: Row) -> str:
+    """Anything that a student wrote or caused, ready to be escaped and shown."""
+    return printable(veiled(str(text), row))
+
+
+@lru_cache(maxsize=256)
+def _tell_tales(row: Row) -> re.Pattern[str]:
+    words = {piece.origin.file for one in row.record.assessments.values() for piece in one.code}
+    for student in (row.record.student, *row.record.student.partners):
+        words |= {student.name, student.id, *student.site_files, *student.identifiers.values()}
+    # A short word or number would also be found in code and mathematics.
+    telling = sorted((word for word in words if len(word) > 3 + 2 * word.isdigit()), key=len)
+    choices = "|".join(map(re.escape, reversed(telling))) or "(?!)"
+    return re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])", re.IGNORECASE)

@@ -1,0 +1,61 @@
+"""Marks that need a decision: two markers differ, or what they belonged to is gone."""
+
+from flask import Blueprint, Response, render_template, request
+
+from grader.marks import strays
+from grader.marks.marker import OutOfDate
+from grader.marks.merge import resolve
+from grader.marks.model import parse
+from grader.review.classroom import key_of
+from grader.review.context import marker, saved, snapshot
+from grader.storage import digest
+
+routes = Blueprint("conflicts", __name__, url_prefix="/conflicts")
+_GONE = "This has changed since you opened the page. Reload to see it."
+
+
+@routes.get("")
+def page() -> str:
+    now = snapshot()
+    conflicts = [
+        (
+            change,
+            now.rows.get(key_of(change.key.student)),
+            now.sheet.latest(change.value.key),
+            parse(change.value.key.kind, change.value.theirs),
+        )
+        for change in now.sheet.standing("conflict")
+    ]
+    astray = [
+        (stray, digest(str(stray)), number, _destinations(stray))
+        for stray, number in now.strays.items()
+    ]
+    return render_template("conflicts.html", conflicts=conflicts, strays=astray)
+
+
+@routes.post("/<int:version>")
+def settle(version: int) -> Response:
+    sheet = snapshot().sheet
+    change = next((one for one in sheet.standing("conflict") if one.version == version), None)
+    if not change or sheet.version_of(change.value.key) != request.form.get("ours", type=int):
+        raise OutOfDate(_GONE)
+    return saved(resolve(marker(), [change], request.form["keep"] == "theirs"), "Conflict settled.")
+
+
+@routes.post("/strays/<tag>")
+def rehome(tag: str) -> Response:
+    stray = next((one for one in snapshot().strays if digest(str(one)) == tag), None)
+    if stray is None:
+        raise OutOfDate(_GONE)
+    if "aside" in request.form:
+        return saved(marker().set_aside(stray), "Set aside. The history keeps them.")
+    to = {key_of(name): name for name in _destinations(stray)}.get(request.form["to"])
+    if to is None:
+        raise OutOfDate("Choose where the marks should go.")
+    return saved(marker().move(stray, to), "Marks moved.")
+
+
+def _destinations(stray: strays.Stray) -> list[str]:
+    if stray.what == "student":
+        return [row.id for row in snapshot().rows.values()]
+    return strays.destinations(snapshot().sheet, stray)

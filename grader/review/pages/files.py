@@ -1,0 +1,105 @@
+"""The files as handed in: drawn in a sandboxed frame, or else only downloaded."""
+
+import base64
+import hashlib
+import io
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from flask import Blueprint, Response, abort, render_template, send_file
+from markupsafe import Markup
+
+from grader.extract import read_documents
+from grader.extract.decoding import decode, foreign_format, tidy
+from grader.review.classroom import Row
+from grader.review.context import names_hidden, row_at, said, snapshot
+from grader.review.render.notebook import notebook_html
+from grader.review.render.prose import prose
+from grader.text import clip, one_line
+
+routes = Blueprint("files", __name__)
+_LONGEST_TEXT = 500_000
+_PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}
+_SANDBOXED = "sandbox; default-src 'none'; base-uri 'none'; form-action 'none'"
+
+
+@dataclass(frozen=True)
+class File:
+    """Files go by number in addresses, so a name can neither point elsewhere nor tell who."""
+
+    number: int
+    name: str
+    content: bytes
+
+    @property
+    def label(self) -> str:
+        hidden = f"File {self.number}{PurePosixPath(self.name).suffix[:8]}"
+        return one_line(hidden if names_hidden() else self.name)
+
+
+def files_of(row: Row) -> list[File]:
+    """Those whose code ran come first."""
+    ran = {piece.origin.file for one in row.record.assessments.values() for piece in one.code}
+    handed_in = snapshot().folder.handed_in(row.id)
+    names = sorted(handed_in, key=lambda name: (name not in ran, name))
+    return [File(number, name, handed_in[name]) for number, name in enumerate(names, 1)]
+
+
+@routes.get("/student/<key>/files", defaults={"number": 1})
+@routes.get("/student/<key>/files/<int:number>")
+def page(key: str, number: int) -> str:
+    row = row_at(key)
+    files = files_of(row)
+    shown = _numbered(files, number) if files else None
+    return render_template("files.html", row=row, files=files, shown=shown)
+
+
+@routes.get("/student/<key>/files/<int:number>/view")
+def view(key: str, number: int) -> Response:
+    row = row_at(key)
+    styles, digest = _styles()
+    body = _drawn(_numbered(files_of(row), number), row)
+    response = Response(render_template("frame.html", body=body, styles=styles))
+    response.headers["Content-Security-Policy"] = (
+        f"{_SANDBOXED}; style-src 'sha256-{digest}'; img-src data:; frame-ancestors 'self'"
+    )
+    return response
+
+
+@routes.get("/student/<key>/files/<int:number>/download")
+def download(key: str, number: int) -> Response:
+    file = _numbered(files_of(row_at(key)), number)
+    name = PurePosixPath(file.label).name or "file"
+    response = send_file(io.BytesIO(file.content), "application/octet-stream", True, name)
+    response.headers["Content-Security-Policy"] = "default-src 'none'; frame-ancestors 'none'"
+    return response
+
+
+def _numbered(files: list[File], number: int) -> File:
+    return files[number - 1] if 1 <= number <= len(files) else abort(404, "There is no such file.")
+
+
+def _drawn(file: File, row: Row) -> Markup:
+    for signature, kind in _PICTURES.items():
+        if file.content.startswith(signature):
+            picture = Markup('<img src="data:image/{};base64,{}" alt="A picture handed in">')
+            return picture.format(kind, base64.b64encode(file.content).decode())
+    description = foreign_format(file.content)
+    if description and "HTML" not in description:
+        note = Markup('<p class="withheld">This is {}. Download it to open it.</p>')
+        return note.format(description)
+    for document in read_documents({file.name: file.content}).documents:
+        return notebook_html(document, file.content, lambda text: said(text, row))
+    text = said(clip(tidy(decode(file.content)), _LONGEST_TEXT), row)
+    if file.name.lower().endswith((".md", ".markdown")):
+        return Markup('<div class="prose">{}</div>').format(prose(text))
+    return Markup("<pre>{}</pre>").format(text)
+
+
+@cache
+def _styles() -> tuple[Markup, str]:
+    """Inline, with their hash: a sandboxed frame has no cookie with which to fetch them."""
+    static = Path(__file__).parent.parent / "static"
+    text = "".join((static / name).read_text("utf-8") for name in ("content.css", "frame.css"))
+    return Markup(text), base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -1,0 +1,107 @@
+"""Answers that are alike, or blank, marked together."""
+
+from collections.abc import Callable, Iterator
+
+from flask import Blueprint, abort, render_template, request
+
+from grader.marks.model import Key, Mark
+from grader.review.classroom import Place, Row
+from grader.review.context import in_order, place_at, row_at, snapshot
+
+routes = Blueprint("groups", __name__)
+
+
+def _same_mistake(row: Row, place: Place) -> object:
+    mistake = row.result.questions[place[0]].mistake
+    return mistake and mistake.signature
+
+
+def _same_code(row: Row, place: Place) -> object:
+    assessment = row.record.assessments.get(place[0])
+    return assessment and [piece.source for piece in assessment.code]
+
+
+def _same_answer(row: Row, place: Place) -> object:
+    return (row.at(place).evidence.get("answer") or "").strip()
+
+
+def _same_outcome(row: Row, place: Place) -> object:
+    outcome = row.at(place)
+    verdict = outcome.marking.automatic if outcome.marking else outcome.verdict
+    return "status" not in outcome.evidence and (verdict, outcome.evidence.get("method"))
+
+
+# What two submissions must share to be alike; nothing, where the likeness does not apply.
+LIKENESSES: dict[str, tuple[str, Callable[[Row, Place], object]]] = {
+    "answer": ("the same written answer", _same_answer),
+    "mistake": ("the same wrong answers", _same_mistake),
+    "code": ("the same code", _same_code),
+    "outcome": ("the same verdict", _same_outcome),
+}
+
+
+def marks_on(place: Place) -> Iterator[Mark]:
+    for change in snapshot().sheet.standing("mark"):
+        if (change.key.question, change.key.criterion) == place:
+            yield change.value
+
+
+def comment_bank(place: Place) -> list[str]:
+    """Comments in use here, oldest first, so that each keeps its key."""
+    changes = sorted(snapshot().sheet.standing("mark"), key=lambda change: change.version)
+    here = (one.value for one in changes if (one.key.question, one.key.criterion) == place)
+    return list(dict.fromkeys(comment for mark in here for comment in mark.comments))
+
+
+def blank(place: Place) -> list[Row]:
+    """Those that wait and have no answer under the heading."""
+    waiting = snapshot().to_mark.get(place, ())
+    return [row for row in waiting if row.at(place).evidence.get("status", "found") != "found"]
+
+
+def in_doubt(place: Place) -> list[Row]:
+    """Those whose mark needs another look."""
+    now = snapshot()
+    return [
+        row for row in now.to_mark.get(place, ()) if now.sheet.value(Key("mark", row.id, *place))
+    ]
+
+
+def alike(place: Place, row: Row) -> list[tuple[str, str, int]]:
+    """(likeness, its description, how many others) for each that others share with `row`."""
+    written = "status" in row.at(place).evidence
+    likenesses = ["answer"] if written else LIKENESSES
+    sizes = ((name, len(_members(place, row, name)) - 1) for name in likenesses)
+    return [(name, LIKENESSES[name][0], others) for name, others in sizes if others > 0]
+
+
+def _members(place: Place, row: Row, likeness: str) -> list[Row]:
+    trait = LIKENESSES[likeness][1]
+    wanted = trait(row, place)
+    return (
+        [one for one in snapshot().rows.values() if trait(one, place) == wanted] if wanted else []
+    )
+
+
+@routes.get("/group/<question>/<criterion>/<likeness>")
+def page(question: str, criterion: str, likeness: str) -> str:
+    place, now = place_at(question, criterion), snapshot()
+    like = row_at(request.args.get("like", "")) if likeness in LIKENESSES else None
+    if like:
+        title, rows = LIKENESSES[likeness][0], _members(place, like, likeness)
+    elif likeness == "blank":
+        title, rows = "no answer", blank(place)
+    elif likeness == "doubt":
+        title, rows = "marks that need another look", in_doubt(place)
+    else:
+        abort(404, "There is no such group.")
+    members = [(row, now.sheet.slot(row.record, *place)) for row in in_order(rows)]
+    return render_template(
+        "group.html",
+        place=place,
+        likeness=likeness,
+        like=like,
+        title=title,
+        members=members,
+        comments=comment_bank(place),
+    )

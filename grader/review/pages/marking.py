@@ -1,0 +1,147 @@
+"""One criterion across the class, one answer at a time; and the forms that set any mark."""
+
+from collections import Counter
+from decimal import Decimal
+
+from flask import Blueprint, Response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from grader.errors import GraderError
+from grader.marks.marker import Proposal, Target
+from grader.marks.names import read_number
+from grader.marks.standing import BY_A_PERSON
+from grader.review.classroom import Place, Row
+from grader.review.context import in_order, marker, place_at, row_at, saved, snapshot, who
+from grader.review.pages import groups
+from grader.review.pages.files import files_of
+from grader.review.work import work_on
+from grader.text import count
+
+routes = Blueprint("marking", __name__, url_prefix="/mark")
+
+
+def queue(place: Place) -> list[Row]:
+    """All that a person marks on this criterion, whether done yet or not."""
+    now = snapshot()
+    everyone = now.folder.rubric.questions[place[0]].criteria[place[1]].kind in BY_A_PERSON
+    rows = now.rows.values()
+    return in_order([r for r in rows if everyone or place in r.to_mark or r.at(place).marking])
+
+
+@routes.get("")
+def index() -> str:
+    queues = {place: rows for place in snapshot().places if (rows := queue(place))}
+    blanks = {place: len(groups.blank(place)) for place in queues}
+    doubts = {place: len(groups.in_doubt(place)) for place in queues}
+    return render_template("queues.html", queues=queues, blanks=blanks, doubts=doubts)
+
+
+@routes.get("/<question>/<criterion>")
+def start(question: str, criterion: str) -> ResponseReturnValue:
+    return redirect(_next_after(place_at(question, criterion), None))
+
+
+@routes.get("/<question>/<criterion>/<key>")
+def page(question: str, criterion: str, key: str) -> str:
+    place, row = place_at(question, criterion), row_at(key)
+    rows = queue(place)
+    if row not in rows:
+        rows = in_order([*rows, row])
+    at = rows.index(row)
+    work = work_on(row, question)
+    return render_template(
+        "marking.html",
+        place=place,
+        row=row,
+        work=work,
+        slot=work.slots[criterion],
+        files=files_of(row),
+        position=at + 1,
+        total=len(rows),
+        left=len(snapshot().to_mark.get(place, ())),
+        previous=rows[at - 1],
+        following=rows[(at + 1) % len(rows)],
+        next_waiting=_next_after(place, row),
+        comments=groups.comment_bank(place),
+        blanks=len(groups.blank(place)),
+        alike=groups.alike(place, row),
+        given=_times_given(place),
+    )
+
+
+@routes.post("/<question>/<criterion>")
+def save(question: str, criterion: str) -> Response:
+    place, form = place_at(question, criterion), request.form
+    targets = _targets(place)
+    score = read_number(form["score"]) if form.get("score", "").strip() else None
+    items = tuple(form.getlist("item"))
+    if score is None and not items and "none" not in form:
+        raise GraderError("Give a score, or choose the items that were earned (0 for none).")
+    proposal = Proposal(score, items, tuple(form.getlist("comment")))
+    summary = "Marked" if len(targets) == 1 else f"Marked {len(targets):,} together"
+    action = marker().mark([(target, proposal) for _, target in targets], summary)
+    return _done(action, "Marked", place, targets)
+
+
+@routes.post("/<question>/<criterion>/confirm")
+def confirm(question: str, criterion: str) -> Response:
+    place = place_at(question, criterion)
+    targets = _targets(place)
+    return _done(marker().confirm(target for _, target in targets), "Confirmed", place, targets)
+
+
+@routes.post("/<question>/<criterion>/clear")
+def clear(question: str, criterion: str) -> Response:
+    row, target = _targets(place_at(question, criterion))[0]
+    return saved(marker().clear(target), f"Removed the mark of {who(row)}.")
+
+
+@routes.post("/<question>/<criterion>/items")
+def set_items(question: str, criterion: str) -> Response:
+    place, form = place_at(question, criterion), request.form
+    worths: list[tuple[str, Decimal | None, Decimal]] = [
+        (text, read_number(shown, "A worth") if shown else None, read_number(worth, "A worth"))
+        for text, shown, worth in zip(*map(form.getlist, ("text", "shown", "worth")), strict=False)
+        if text.strip() or worth.strip()
+    ]
+    return saved(marker().set_worths(*place, worths), "Items changed, for everyone.")
+
+
+def _targets(place: Place) -> list[tuple[Row, Target]]:
+    """Each `target` field is a student's key and what the page showed of their mark."""
+    fields = [field.partition(" ") for field in request.form.getlist("target")]
+    if not fields:
+        raise GraderError("Choose at least one student.")
+    rows = [(row_at(key), seen) for key, _, seen in fields]
+    return [
+        (row, Target(row.id, *place, seen, f"{who(row)}: " if len(rows) > 1 else ""))
+        for row, seen in rows
+    ]
+
+
+def _done(
+    action: int | None, verb: str, place: Place, targets: list[tuple[Row, Target]]
+) -> Response:
+    row = targets[0][0]
+    whom = who(row) if len(targets) == 1 else count(len(targets), "student")
+    then = None
+    if request.form.get("then") == "advance":
+        then = _next_after(place, row)
+    elif request.form.get("then") == "back":
+        then = url_for("student.page", key=row.key)
+    return saved(action, f"{verb} {whom}.", then)
+
+
+def _next_after(place: Place, row: Row | None) -> str:
+    rows = queue(place)
+    if row in rows:
+        at = rows.index(row)
+        rows = rows[at + 1 :] + rows[:at]
+    for one in rows:
+        if place in one.to_mark:
+            return url_for("marking.page", question=place[0], criterion=place[1], key=one.key)
+    return url_for("marking.index")
+
+
+def _times_given(place: Place) -> Counter[str]:
+    return Counter(text for mark in groups.marks_on(place) for text in mark.items)

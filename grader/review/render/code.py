@@ -1,0 +1,112 @@
+"""Code as numbered, highlighted lines, with those that failed marked."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from grader.extract import read_documents
+from grader.model.program import Piece, Position
+from grader.model.record import Assessment, Verdict
+from grader.text import clip
+
+_WIDEST_LINE = 400
+_MOST_LINES = 1_500
+_LONGEST_TO_COLOUR = 60_000
+_AROUND_A_FAILURE = 15
+_AT_A_LINE = (Verdict.EXCEPTION, Verdict.SYNTAX_ERROR)
+
+
+@dataclass(frozen=True)
+class Line:
+    """`failed` names the criteria that failed here."""
+
+    number: int
+    markup: Markup
+    failed: tuple[str, ...]
+    after_gap: bool
+
+
+@dataclass
+class Listing:
+    """The lines of one cell or script. `omitted` counts those that there was no room for."""
+
+    file: str
+    cell: int | None
+    ran: bool
+    lines: list[Line] = field(default_factory=list)
+    omitted: int = 0
+
+
+def coloured(source: str) -> list[Markup]:
+    """One for each line of `source`."""
+    lines = [clip(line, _WIDEST_LINE) for line in source.split("\n")]
+    text = "\n".join(lines) + "\n"
+    if len(text) > _LONGEST_TO_COLOUR:
+        return [escape(line) for line in lines]
+    markup = highlight(text, PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
+    return [Markup(line) for line in markup.split("\n")[: len(lines)]]
+
+
+def listings(
+    assessment: Assessment, files: Callable[[], Mapping[str, bytes]], shown: Callable[[str], str]
+) -> list[Listing]:
+    """The code that ran, and the lines round a failure in code that could not."""
+    failures = _failures(assessment)
+    found = _listings(assessment.code, failures, shown, ran=True)
+    seen = {Position(one.file, one.cell, line.number) for one in found for line in one.lines}
+    if unseen := [position for position in failures if position not in seen]:
+        found = _listings(_around(unseen, files()), failures, shown, ran=False) + found
+    return found
+
+
+def _failures(assessment: Assessment) -> dict[Position, list[str]]:
+    failures: dict[Position, list[str]] = {}
+    for name, finding in assessment.findings.items():
+        verdict, position = finding.verdict, finding.position
+        passed_or_prose = verdict is Verdict.PASSED or verdict.held or "status" in finding.evidence
+        at_a_line = verdict in _AT_A_LINE or position != assessment.definition
+        if position and at_a_line and not passed_or_prose:
+            failures.setdefault(position, []).append(name)
+    return failures
+
+
+def _listings(
+    pieces: Iterable[Piece],
+    failures: Mapping[Position, list[str]],
+    shown: Callable[[str], str],
+    ran: bool,
+) -> list[Listing]:
+    found: list[Listing] = []
+    room = _MOST_LINES
+    for piece in pieces:
+        file, cell = piece.origin.file, piece.origin.cell
+        if not found or (found[-1].file, found[-1].cell) != (file, cell):
+            found.append(Listing(file, cell, ran))
+        listing = found[-1]
+        lines = piece.source.rstrip().split("\n")
+        kept = lines[:room]
+        room -= len(kept)
+        listing.omitted += len(lines) - len(kept)
+        for number, markup in enumerate(coloured(shown("\n".join(kept))) if kept else (), 1):
+            position = piece.position(number)
+            gap = bool(listing.lines) and listing.lines[-1].number + 1 != position.line
+            failed = tuple(failures.get(position, ()))
+            listing.lines.append(Line(position.line, markup, failed, gap))
+    return found
+
+
+def _around(positions: Iterable[Position], files: Mapping[str, bytes]) -> list[Piece]:
+    cells = [(one.file, cell) for one in read_documents(files).documents for cell in one.cells]
+    pieces = []
+    for position in positions:
+        for file, cell in cells:
+            lines, at = cell.source.split("\n"), position.line - cell.first_line
+            if (file, cell.number) == (position.file, position.cell) and 0 <= at <= len(lines):
+                start = max(0, at - _AROUND_A_FAILURE)
+                source = "\n".join(lines[start : at + _AROUND_A_FAILURE])
+                pieces.append(Piece(source, Position(file, cell.number, cell.first_line + start)))
+    return pieces

@@ -1,0 +1,82 @@
+"""A student's Markdown. Links, remote images and HTML are shown as the text that they are."""
+
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from grader.review.render.maths import mathml
+from grader.review.render.sanitise import EMBEDDED_IMAGE, sanitised
+
+_LONGEST = 100_000
+_MOST_FORMULAS = 1_000
+_INLINE_DATA = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+")
+_HARMLESS_TAG = re.compile(r"&lt;(/?(?:sub|sup|br|b|i|u|em|strong|code)) ?/?&gt;", re.IGNORECASE)
+_IMAGE_TAG = re.compile(
+    r"""<img\s[^<>]{0,300}?src=["']([^"'\s<>()]{1,500})["'][^<>]{0,300}>""", re.I
+)
+# As in Jupyter, mathematics is lifted out first, or Markdown would take its * and _ for emphasis.
+_MATHS = re.compile(
+    r"(?P<code>^ {0,3}```.*?(?:^ {0,3}```|\Z)|`[^`\n]{1,1000}`|\\\$)"
+    r"|\$\$(?P<block>.{1,5000}?)\$\$"
+    r"|\\{1,2}\[(?P<bracketed>.{1,5000}?)\\{1,2}\]"
+    r"|(?P<environment>\\begin\{(?P<name>[a-z]{1,20}\*?)\}.{1,5000}?\\end\{(?P=name)\})"
+    r"|\$(?P<inline>(?:\\.|[^$\\\n]|\n(?!\s*\n)){1,1000})\$"
+    r"|\\{1,2}\((?P<round>.{1,1000}?)\\{1,2}\)",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+def prose(source: str, attachments: Mapping[str, str] | None = None) -> Markup:
+    """`attachments` are a cell's pictures, as data: addresses by name."""
+    images = {f"attachment:{name}": data for name, data in (attachments or {}).items()}
+    tag = f"X{secrets.token_hex(8)}X"
+    formulas: list[tuple[str, str]] = []
+
+    def lift_image(found: re.Match[str]) -> str:
+        name = f"attachment:{tag}-{len(images)}"
+        images[name] = found[0]
+        return name
+
+    def lift_formula(found: re.Match[str]) -> str:
+        if found["code"] or len(formulas) == _MOST_FORMULAS:
+            return found[0]
+        inline = found["inline"] or found["round"]
+        latex = inline or found["block"] or found["bracketed"] or found["environment"]
+        drawn = mathml(latex, block=not inline) or f"<code>{escape(found[0])}</code>"
+        formulas.append((drawn, found[0]))
+        return f"{tag}{len(formulas) - 1}X"
+
+    source = _INLINE_DATA.sub(lift_image, source)
+    if len(source) > _LONGEST:
+        return Markup("<pre>{}</pre>").format(source)
+    source = _MATHS.sub(lift_formula, _IMAGE_TAG.sub(r"![](\1)", source))
+    markup = _markdown().render(source, {"images": images})
+    return sanitised(re.sub(rf"{tag}(\d+)X", lambda found: formulas[int(found[1])][0], markup))
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    # With no links, an address stays in sight, and a proof's `a[i](n)` keeps its meaning.
+    parser.disable(["link", "autolink", "reference"])
+    parser.add_render_rule("image", _image)
+    parser.add_render_rule("text", _text)
+    return parser
+
+
+def _text(_renderer: object, tokens: Sequence[Token], at: int, *_: Any) -> str:
+    return _HARMLESS_TAG.sub(r"<\1>", str(escape(tokens[at].content)))
+
+
+def _image(_renderer: object, tokens: Sequence[Token], at: int, _: Any, env: Any) -> str:
+    address = _markdown().normalizeLinkText(str(tokens[at].attrs.get("src", "")))
+    data = env["images"].get(address, "")
+    if EMBEDDED_IMAGE.fullmatch(data):
+        return str(Markup('<img src="{}" alt="A picture in the answer">').format(data))
+    return str(Markup('<span class="withheld">Picture not shown here: {}</span>').format(address))

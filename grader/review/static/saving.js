@@ -1,0 +1,138 @@
+// Forms are sent from here, so that a refusal leaves all that was typed on the page.
+
+const MOST_UNDOS = 100;
+const draftable = document.querySelector("#mark, #copy");
+let pristine = "";
+let leaving = false;
+let busy = false;
+
+const contents = (form) => new URLSearchParams(new FormData(form)).toString();
+const recall = (name) => JSON.parse(sessionStorage.getItem(name));
+const remember = (name, value) => sessionStorage.setItem(name, JSON.stringify(value));
+
+export const hasUnsaved = () => Boolean(draftable) && contents(draftable) !== pristine;
+
+function element(tag, text, className = "") {
+  return Object.assign(document.createElement(tag), { textContent: text, className });
+}
+
+function button(text, act) {
+  return Object.assign(element("button", text, "small"), { type: "button", onclick: act });
+}
+
+export function toast(message, canUndo = false) {
+  const parts = [element("span", message)];
+  if (canUndo) parts.push(button("Undo (U)", undo));
+  document.querySelector("#toast").replaceChildren(...parts);
+}
+
+/** Show the page afresh, carrying over a mark that is only half given. */
+export function reload() {
+  if (hasUnsaved()) remember("draft", [location.pathname, [...new FormData(draftable)]]);
+  go(null);
+}
+
+function go(address) {
+  leaving = true;
+  if (address) location.assign(address);
+  else location.reload();
+}
+
+async function post(address, body) {
+  try {
+    const response = await fetch(address, { method: "POST", body });
+    const isJson = response.headers.get("Content-Type")?.includes("json");
+    return isJson ? await response.json() : { error: await response.text() };
+  } catch {
+    return { error: "The app did not answer. Is `grader review` still running?" };
+  }
+}
+
+function refuse(form, answer, submitter) {
+  const alert = element("div", "", "note bad refusal");
+  alert.setAttribute("role", "alert");
+  alert.append(element("p", `Not saved. ${answer.error}`, "lines"));
+  const fields = form.querySelectorAll("input[name=target], input[name=seen]");
+  if (answer.seen && fields.length === 1) {
+    alert.append(button("Save mine in its place", () => {
+      fields[0].value = fields[0].value.replace(/\S+$/, answer.seen);
+      form.requestSubmit(submitter);
+    }));
+  }
+  (form.querySelector(".panel") ?? form).append(alert);
+  alert.scrollIntoView({ block: "nearest" });
+}
+
+async function submit(form, submitter) {
+  const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  document.querySelector(".refusal")?.remove();
+  busy = true;
+  form.setAttribute("aria-busy", "true");
+  const answer = await post(address, new URLSearchParams(new FormData(form, submitter)));
+  if (answer.error || answer.html) {
+    busy = false;
+    form.removeAttribute("aria-busy");
+    if (answer.error) refuse(form, answer, submitter);
+    // The server's own template, in which students' text is already escaped.
+    else document.getElementById(submitter.dataset.fills).innerHTML = answer.html;
+    return;
+  }
+  if (answer.action) {
+    const done = [...(recall("undo") ?? []), [answer.action, location.href]];
+    remember("undo", done.slice(-MOST_UNDOS));
+  }
+  remember("toast", [answer.message, Boolean(answer.action)]);
+  if (answer.next || form === draftable) go(answer.next);
+  else reload();
+}
+
+export async function undo() {
+  if (busy) return;
+  const done = recall("undo") ?? [];
+  if (!done.length) return toast("This tab has nothing to undo. See History for earlier changes.");
+  const [action, address] = done.pop();
+  busy = true;
+  const answer = await post(`/history/${action}/undo`);
+  remember("undo", done);
+  if (answer.error) {
+    busy = false;
+    return toast(answer.error);
+  }
+  remember("toast", [answer.message, false]);
+  go(address === location.href ? null : address);
+}
+
+function restoreDraft() {
+  const [path, entries] = recall("draft") ?? [];
+  sessionStorage.removeItem("draft");
+  if (!draftable || path !== location.pathname) return;
+  const draft = new URLSearchParams(entries);
+  const place = (field) => [...draftable.elements].filter((one) => one.name === field.name);
+  for (const field of draftable.elements) {
+    const values = draft.getAll(field.name);
+    if (field.type === "checkbox") field.checked = values.includes(field.value);
+    else if (field.matches("textarea, input:not([type=hidden])")) {
+      // Ticked boxes of the same name come first, so count from the end.
+      field.value = values.at(place(field).indexOf(field) - place(field).length) ?? "";
+    } else if (values.length === 1) field.value = values[0]; // Still the version that was seen.
+  }
+}
+
+export function startSaving() {
+  if (draftable) pristine = contents(draftable);
+  restoreDraft();
+  const waiting = recall("toast");
+  sessionStorage.removeItem("toast");
+  if (waiting) toast(...waiting);
+
+  document.addEventListener("submit", (event) => {
+    if (event.target.getAttribute("method") !== "post") return;
+    event.preventDefault();
+    if (!busy) submit(event.target, event.submitter);
+  });
+  addEventListener("beforeunload", (event) => {
+    if (!leaving && hasUnsaved()) event.preventDefault();
+  });
+  // A page brought back by the Back button would show marks that are out of date.
+  addEventListener("pageshow", (event) => event.persisted && go(null));
+}

@@ -1,0 +1,59 @@
+"""One student's answer to one question, gathered for the pages that show it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from grader.marks import copies
+from grader.marks.model import CorrectedCopy, Key
+from grader.marks.standing import Slot, Standing, copy_standing
+from grader.model.record import Assessment
+from grader.review.classroom import Row
+from grader.review.context import said, snapshot
+from grader.review.render.charts import GrowthPlot, growth_plot
+from grader.review.render.code import Listing, listings
+
+
+@dataclass(frozen=True)
+class Work:
+    """`assessment` and `code` are the corrected copy's, if one counts."""
+
+    question: str
+    assessment: Assessment | None
+    slots: dict[str, Slot]
+    code: list[Listing]
+    growth: dict[str, Any]
+    reference: list[list[int]]
+    copy: CorrectedCopy | None
+    copy_standing: Standing
+    copy_version: int
+
+    @property
+    def plot(self) -> GrowthPlot | None:
+        return growth_plot(self.growth.get("points") or (), self.reference)
+
+
+def work_on(row: Row, question: str) -> Work:
+    sheet = snapshot().sheet
+    names = sheet.folder.rubric.questions[question].criteria
+    slots = {name: sheet.slot(row.record, question, name) for name in names}
+    assessment, copy = sheet.assessment(row.record, question), sheet.copy(row.id, question)
+    standing = copy_standing(copy, row.record.assessments.get(question)) if copy else Standing()
+
+    def files() -> dict[str, bytes]:
+        handed_in = sheet.folder.handed_in(row.id)
+        if copy and standing.counts:
+            return copies.apply(handed_in, copies.editable(handed_in, copy.edits))
+        return handed_in
+
+    evidence = (slot.finding.evidence for slot in slots.values())
+    return Work(
+        question,
+        assessment,
+        slots,
+        listings(assessment, files, lambda text: said(text, row)) if assessment else [],
+        next((one for one in evidence if one.get("points")), {}),
+        sheet.folder.info.reference_growth.get(question, []),
+        copy,
+        standing,
+        sheet.version_of(Key("correction", row.id, question)),
+    )
