@@ -95,7 +95,7 @@ def choose_column(
     if wanted is not None:
         fitting = called(wanted)
     else:
-        fitting = next((found for name in likely if (found := called(name))), list(titles))
+        fitting = next(filter(None, map(called, likely)), list(titles))
     if len(fitting) == 1:
         return fitting[0]
     if site == "csv" and not fitting:

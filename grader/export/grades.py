@@ -100,7 +100,7 @@ def prepare_export(
         title = options.column or ("score" if site == "csv" else titles[0])
         blank = blank_gradebook(site, [*students, *absent], title, maximum)
         book = Gradebook.read(site, blank.content, site, blank.heading, ())
-        pairing = pair_with_own(students, blank.listed)
+        pairing = pair_with_own(students, blank.listed, book)
     out_of = _checked_maximum(book, maximum, questions, options)
     waiting = [earned[at].student for at in sorted(pairing.rows) if earned[at].pending]
     _refuse_pending(waiting, options)
@@ -215,5 +215,5 @@ def _notices(
     if lines := book.lines_with_formulas():
         yield (
             f"{book.table.name} has text that a spreadsheet would run as a formula (line "
-            f"{clip(listing(map(str, lines)), 100)}). It is kept: upload the file without opening it."
+            f"{clip(listing(map(str, lines)), 100)}). It is kept, so upload the file unopened."
         )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from grader.export.gradebook import Gradebook
 from grader.export.scope import label
 from grader.intake.matching import match
 from grader.intake.people import Person
@@ -36,11 +37,14 @@ def pair(students: Sequence[Student], people: Sequence[Person]) -> Pairing:
     )
 
 
-def pair_with_own(students: Sequence[Student], listed: Sequence[Student]) -> Pairing:
-    """For a gradebook that was made from `students`. One in two submissions has no grade."""
+def pair_with_own(
+    students: Sequence[Student], listed: Sequence[Student], book: Gradebook
+) -> Pairing:
+    """For a gradebook whose last rows were made from `listed`."""
     places: dict[str, list[int]] = {}
-    for row, student in enumerate(listed):
-        places.setdefault(student.id, []).append(row)
+    made_for = dict(zip((row.line for row in book.table.rows[-len(listed) :]), listed, strict=True))
+    for place, person in enumerate(book.people):
+        places.setdefault(made_for[person.row.line].id, []).append(place)
     rows, unmatched = {}, []
     for at, student in enumerate(students):
         own = places.get(student.id, [])

@@ -54,9 +54,13 @@ def with_unique_ids(attempts: list[Attempt]) -> list[Attempt]:
         uses = Counter(ids[0] for ids in choices)
         clashing = [number for number, ids in enumerate(choices) if uses[ids[0]] > 1]
         clashed.update(clashing)
-        lengthened = [choices[number].pop(0) for number in clashing if len(choices[number]) > 1]
-        if not lengthened:
+        # The shortest forms give way first: ann.py.txt must not push ann.py out of its own name.
+        most = max((len(choices[number]) for number in clashing), default=1)
+        if most == 1:
             break
+        for number in clashing:
+            if len(choices[number]) == most:
+                del choices[number][0]
     numbers: Counter[str] = Counter()
     for ids in (choices[number] for number in clashing):
         shared = ids[0]

@@ -90,12 +90,14 @@ def _downloads(
 
     singles = []
     given = {(node := _given(path)).place: (path, node) for path in paths}
+    assignments = nbgrader.assignment_folders([node for _, node in given.values()], site)
     for path, node in given.values():
-        above = Path(node.place.path).parent
+        if node.place.path in ignore and node.kind == "folder":
+            raise GraderError(f"{path}: is the results folder, not a class. Choose another --out.")
         if site != "plain" and recognise.is_one_students(node.name):
             singles.append(node)
-        elif site in (None, "nbgrader") and _is_nbgrader_assignment(node, site):
-            yield Download([nbgrader.attempt(tidy(above.name), [node])], [], 1), ()
+        elif node in assignments:
+            yield Download([nbgrader.attempt(assignments[node], [node])], [], 1), ()
         elif node.kind == "folder":
             yield recognise.read_folder(str(path), node, site, ignore), ()
         elif _is_class_zip(node):
@@ -118,11 +120,6 @@ def _given(path: Path) -> Node:
     if node.kind == "link":
         raise GraderError(f"{path}: is not an ordinary file or folder. Save it as one first.")
     return node
-
-
-def _is_nbgrader_assignment(node: Node, site: str | None) -> bool:
-    in_tree = Path(node.place.path).parent.parent.name == "submitted"
-    return in_tree and node.kind == "folder" and (bool(site) or "timestamp.txt" in node.everything)
 
 
 def _is_class_zip(node: Node) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from grader.model.record import Student
 
 _SITE_IDS = ("canvas_id", "moodle_participant", "moodle_group", "brightspace_id")
 _PERSONAL = ("email", "student_number", "username", "login")
+_MOST_WORDS = 12
 
 Keys = Callable[[Student], Iterable[str]]
 
@@ -22,6 +23,14 @@ class Matches(NamedTuple):
     doubtful: dict[int, list[int]]
 
 
+class _Evidence(NamedTuple):
+    """A student and a row that share a key are one person, unless `allows` says otherwise."""
+
+    student_keys: Keys
+    row_keys: Keys
+    allows: Callable[[Student, Student], bool]
+
+
 def members(student: Student) -> tuple[Student, ...]:
     """The people who share a submission's result. A team's own name is not one of them."""
     return student.partners if "team" in student.identifiers else (student, *student.partners)
@@ -31,114 +40,118 @@ def match(students: Sequence[Student], rows: Sequence[Student]) -> Matches:
     """By the strongest evidence first. A match holds only if it is the only one on both sides."""
     found = Matches({}, set(), {})
     taken: set[int] = set()
-    for student_keys, row_keys, weak in _TIERS:
+    for evidence in _STRONGEST_FIRST:
+        left = [at for at in range(len(students)) if at not in found.rows]
+        left = [at for at in left if at not in found.doubtful]
+        if not left:
+            break
         index: dict[str, list[int]] = defaultdict(list)
-        for at, row in enumerate(rows):
-            for key in set(row_keys(row)):
-                index[key].append(at)
-        wanted: dict[int, list[int]] = {}
-        claims: dict[int, int] = defaultdict(int)
-        for number, student in enumerate(students):
-            if number in found.rows or number in found.doubtful:
-                continue
-            near = {at for key in student_keys(student) for at in index.get(key, ())}
-            wanted[number] = sorted(at for at in near if _may_be(student, rows[at], weak))
-            for at in wanted[number]:
-                claims[at] += 1
-        for number, places in wanted.items():
+        for place, row in enumerate(rows):
+            for key in set(evidence.row_keys(row)):
+                index[key].append(place)
+        wanted = {}
+        for at in left:
+            near = {row for key in evidence.student_keys(students[at]) for row in index[key]}
+            wanted[at] = sorted(row for row in near if evidence.allows(students[at], rows[row]))
+        claims = Counter(place for places in wanted.values() for place in places)
+        for at, places in wanted.items():
             if len(places) == 1 and claims[places[0]] == 1 and places[0] not in taken:
-                found.rows[number] = places[0]
+                found.rows[at] = places[0]
                 taken.add(places[0])
-                if student_keys is _own_names:
-                    found.by_name.add(number)
+                if evidence.row_keys is _name_in_any_order:
+                    found.by_name.add(at)
             elif places:
-                found.doubtful[number] = places
+                found.doubtful[at] = places
     return found
 
 
 def squash(text: str) -> str:
-    """Only the letters and digits of `text`, without accents or case."""
+    """`text` without spaces, punctuation, accents or case."""
     return "".join(_words(text))
 
 
-def _may_be(student: Student, row: Student, weak: bool) -> bool:
-    ours, theirs = student.identifiers, row.identifiers
-    telling = (*_SITE_IDS, *_PERSONAL) if weak else _SITE_IDS
-    agree = {k: _value(ours[k]) == _value(theirs[k]) for k in ours.keys() & theirs.keys()}
-    if not all(agree.get(kind, True) for kind in telling):
-        return False
-    if agree.get("moodle_participant") and student.name and row.name:
-        # A Moodle team's folder has the group's number where a participant's would be.
-        shared = set(_words(student.name)) & set(_words(row.name))
-        return any(len(word) > 1 for word in shared) or squash(student.name) == squash(row.name)
-    return True
+def own_name(student: Student) -> str:
+    """The name that the site gives, or else what the file is called."""
+    label = student.identifiers.get("id", student.id)
+    return student.name or (student.id.rpartition("_")[0] if student.site == "canvas" else label)
 
 
-def _same_kind(*kinds: str) -> Keys:
-    return lambda one: (
-        f"{kind} {_value(one.identifiers[kind])}" for kind in kinds if kind in one.identifiers
-    )
+def _kind_for_kind(*kinds: str) -> Keys:
+    return lambda one: (f"{k} {_value(v)}" for k, v in one.identifiers.items() if k in kinds)
 
 
-def _own_ids(student: Student) -> Iterable[str]:
-    """A file may be named for any identifier. A site's number fits only a column called id."""
-    if student.id not in student.identifiers.values():
-        yield f"any {_value(student.id)}"
-    for kind, value in student.identifiers.items():
-        if kind == "id":
-            yield f"any {_value(value)}"
-        elif kind in _PERSONAL:
-            yield f"personal {_value(value)}"
-        elif kind in ("canvas_id", "brightspace_id"):
-            yield f"id {_value(value)}"
+def _values(*kinds: str) -> Keys:
+    return lambda one: (_value(v) for k, v in one.identifiers.items() if k in kinds)
 
 
-def _row_ids(row: Student) -> Iterable[str]:
-    for kind, value in row.identifiers.items():
-        yield f"any {_value(value)}"
-        if kind not in _SITE_IDS:
-            yield f"personal {_value(value)}"
-        if kind == "id":
-            yield f"id {_value(value)}"
+def _file_name(student: Student) -> Iterable[str]:
+    """A file may be named for any of a student's identifiers."""
+    return [_value(student.identifiers.get("id", student.id))] if student.site is None else []
 
 
 def _mailboxes(one: Student) -> Iterable[str]:
     """A username is often what an address has before its @."""
-    personal = (value for kind, value in one.identifiers.items() if kind in ("id", *_PERSONAL))
-    own_id = [] if one.identifiers.keys() & _SITE_IDS else [one.id]
-    return (_value(value.partition("@")[0]) for value in (*own_id, *personal))
+    return (
+        value.partition("@")[0] for value in (*_file_name(one), *_values("id", *_PERSONAL)(one))
+    )
 
 
-def _own_names(student: Student) -> Iterable[str]:
-    label = student.identifiers.get("id", student.id)
-    if student.site == "canvas":
-        label = label.rpartition("_")[0]
-    return filter(None, [squash(student.name or label)])
-
-
-def _row_names(row: Student) -> Iterable[str]:
+def _name_in_any_order(row: Student) -> Iterable[str]:
     """Doe, Jane and Jane Doe are one name, wherever the family name begins."""
-    words = _words(row.name)[:12]
+    words = _words(row.name)[:_MOST_WORDS]
     return ("".join(words[start:] + words[:start]) for start in range(len(words)))
+
+
+def _agree(student: Student, row: Student, kinds: Iterable[str]) -> bool:
+    ours, theirs = student.identifiers, row.identifiers
+    return all(_value(ours[k]) == _value(theirs[k]) for k in kinds if k in ours and k in theirs)
+
+
+def _nothing_differs(student: Student, row: Student) -> bool:
+    return _agree(student, row, ("id", *_SITE_IDS, *_PERSONAL))
+
+
+def _names_fit(student: Student, row: Student) -> bool:
+    """Whether they have a word in common, or there is none to compare."""
+    theirs = [word for word in _words(row.name) if len(word) > 1 or not word.isascii()]
+    if student.site == "canvas":
+        return not theirs or any(word in squash(own_name(student)) for word in theirs)
+    return not theirs or not student.name or not set(theirs).isdisjoint(_words(student.name))
+
+
+def _no_team_in_disguise(student: Student, row: Student) -> bool:
+    """A Moodle team's folder has the group's number where a participant's would be."""
+    return "moodle_participant" not in student.identifiers or _names_fit(student, row)
 
 
 def _value(identifier: str) -> str:
     """Spreadsheets drop a number's leading zeros."""
     text = identifier.strip().casefold()
-    return text.lstrip("0") or "0" if text.isdigit() else text
+    return (text.lstrip("0") or "0") if text.isdigit() else text
 
 
 def _words(text: str) -> list[str]:
     letters = unicodedata.normalize("NFKD", text.casefold())
-    plain = "".join(one for one in letters if not "\u0300" <= one <= "\u036f")
-    return re.findall(r"[^\s_,.'’()-]+", plain)
+    plain = re.sub("[\u0300-\u036f'’]", "", letters)
+    return re.findall(r"[^\s_,.()-]+", plain)
 
 
-# Each has a submission's keys, a row's keys, and whether a differing identifier rules it out.
-_TIERS: tuple[tuple[Keys, Keys, bool], ...] = (
-    (_same_kind(*_SITE_IDS), _same_kind(*_SITE_IDS), False),
-    (_same_kind(*_PERSONAL), _same_kind(*_PERSONAL), False),
-    (_own_ids, _row_ids, False),
-    (_mailboxes, _mailboxes, True),
-    (_own_names, _row_names, True),
+_STRONGEST_FIRST = (
+    _Evidence(_kind_for_kind(*_SITE_IDS), _kind_for_kind(*_SITE_IDS), _no_team_in_disguise),
+    _Evidence(
+        _kind_for_kind(*_PERSONAL),
+        _kind_for_kind(*_PERSONAL),
+        lambda student, row: _agree(student, row, _SITE_IDS),
+    ),
+    _Evidence(_file_name, _values("id"), _nothing_differs),
+    _Evidence(_file_name, _values(*_PERSONAL, *_SITE_IDS), _nothing_differs),
+    # A column called id may hold anything, and a site's number may equal another by chance.
+    _Evidence(_values("id", *_PERSONAL), _values("id", *_PERSONAL), _nothing_differs),
+    _Evidence(
+        _values(*_SITE_IDS),
+        _values("id"),
+        lambda student, row: _nothing_differs(student, row) and _names_fit(student, row),
+    ),
+    _Evidence(_mailboxes, _mailboxes, _nothing_differs),
+    _Evidence(lambda student: [squash(own_name(student))], _name_in_any_order, _nothing_differs),
 )

@@ -7,7 +7,7 @@ from grader.intake.limits import MEGABYTE, Refused
 from grader.intake.names import is_code, is_other_archive, is_zip, unused
 from grader.intake.submission import Place, Submission
 from grader.intake.tree import DiskNode, Node
-from grader.intake.zips import BadZip, bad_download, open_class, open_content
+from grader.intake.zips import ENTRY_SIGNATURE, BadZip, bad_download, open_class, open_content
 from grader.text import clip, one_line
 
 _JUST_THE_WORK = "Hand in just your notebook or scripts, without data or libraries."
@@ -71,8 +71,8 @@ class _Reader:
                 f"{_shown(name)}: zips lie more than {limits.ZIP_DEPTH} deep inside each other, "
                 "which is past the limit. Hand in the notebook or script itself."
             )
-        # Each entry has this signature, and counting them is far quicker than listing them.
-        if content.count(b"PK\x01\x02") > limits.ZIP_ENTRIES:
+        # Counting signatures is far quicker than listing the entries.
+        if content.count(ENTRY_SIGNATURE) > limits.ZIP_ENTRIES:
             raise Refused(
                 f"{_shown(name)} has more than {limits.ZIP_ENTRIES:,} entries, which is past the "
                 f"limit. {_JUST_THE_WORK}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.intake.matching import match, squash
+from grader.intake.matching import match, own_name, squash
 from grader.intake.people import IDENTIFIERS, Person, columns, people, read_people_table
 from grader.intake.submission import Submission
 from grader.intake.tables import TABLE_BYTES, Table
@@ -148,8 +148,7 @@ def _with_teams(
     result, placed = [], set()
     for one in submissions:
         student = one.student
-        label = student.id.rpartition("_")[0] if student.site == "canvas" else student.id
-        labels = map(squash, (student.name, student.identifiers.get("login", ""), label))
+        labels = map(squash, (own_name(student), student.identifiers.get("login", "")))
         if rows := next((teams[name] for name in labels if name in teams), None):
             partners = tuple(roster[row].student for row in rows)
             team = roster[rows[0]].team

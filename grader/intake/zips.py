@@ -19,6 +19,7 @@ from grader.intake.names import tidy, unused
 from grader.intake.submission import Place
 from grader.intake.tree import Node
 
+ENTRY_SIGNATURE = b"PK\x01\x02"
 _ENCRYPTED = 0x1
 _UTF8_NAME = 0x800
 _UNICODE_PATH_FIELD = 0x7075
@@ -93,7 +94,10 @@ class ZipNode(Node):
 def open_content(content: bytes) -> Node:
     """A student's own zip. Paths that climb out of it are kept, less their `..`."""
     with _as_bad_zip():
-        archive = zipfile.ZipFile(io.BytesIO(content))
+        try:
+            archive = zipfile.ZipFile(io.BytesIO(content))
+        except UnicodeDecodeError:
+            archive = zipfile.ZipFile(io.BytesIO(_without_utf8_flags(content)))
     members = [(_contained(_decoded_name(info)), info) for info in archive.infolist()]
     return ZipNode(archive, Place(""), members)
 
@@ -148,6 +152,18 @@ def _decoded_name(info: zipfile.ZipInfo) -> str:
         with suppress(UnicodeError):
             name = (_unicode_path(info.extra) or name.encode("cp437")).decode()
     return tidy(name).replace("\\", "/").replace("\0", "")
+
+
+def _without_utf8_flags(content: bytes) -> bytearray:
+    """Some tools say that names are UTF-8 when they are not, and zipfile then opens nothing."""
+    mended = bytearray(content)
+    (record,) = struct.unpack_from("<L", content, content.rindex(b"PK\x05\x06") + 16)
+    while content.startswith(ENTRY_SIGNATURE, record):
+        *lengths, header = struct.unpack_from("<3H8xL", content, record + 28)
+        for flags_high_byte in (record + 9, header + 7):
+            mended[flags_high_byte] &= ~(_UTF8_NAME >> 8)
+        record += 46 + sum(lengths)
+    return mended
 
 
 def _unicode_path(extra: bytes) -> bytes:

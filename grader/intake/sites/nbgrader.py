@@ -1,5 +1,8 @@
 """nbgrader: `submitted/<student>/<assignment>/`, with a `timestamp.txt` among the files."""
 
+from pathlib import Path
+
+from grader.intake.names import tidy
 from grader.intake.sites.download import Attempt, Download, Listing, small_text
 from grader.intake.submission import Part
 from grader.intake.times import parse_time
@@ -7,7 +10,7 @@ from grader.intake.tree import Node
 from grader.model.record import Student
 from grader.text import listing as in_words
 
-SUBMITTED = "submitted"
+_SUBMITTED = "submitted"
 _TIMESTAMP = "timestamp.txt"
 _COURSE = frozenset(
     {"source", "release", "autograded", "feedback", "gradebook.db", "nbgrader_config.py"}
@@ -16,8 +19,8 @@ _COURSE = frozenset(
 
 def read(listing: Listing) -> Download:
     for node in listing.nodes:
-        if node.name == SUBMITTED and node.kind == "folder":
-            inner = read(Listing(SUBMITTED, node.children()))
+        if node.name == _SUBMITTED and node.kind == "folder":
+            inner = read(Listing(_SUBMITTED, node.children()))
             beside = [one for one in listing.nodes if one is not node and one.name not in _COURSE]
             return inner._replace(strays=inner.strays + beside)
 
@@ -33,14 +36,26 @@ def read(listing: Listing) -> Download:
         strays += [one for one in inside if one.kind != "folder"]
         seen.update(one.name for one in assignments)
         stamped = any(_TIMESTAMP in one.everything for one in assignments)
-        evidence += stamped or (listing.folder == SUBMITTED and inside == assignments)
+        evidence += stamped or (listing.folder == _SUBMITTED and inside == assignments)
     notices = []
     if len(seen) > 1:
         notices.append(
             f"The tree holds the assignments {in_words(sorted(seen))}, and all were read. To "
-            f"grade one, with its times, give its folders: {SUBMITTED}/*/{min(seen)}"
+            f"grade one, with its times, give its folders: {_SUBMITTED}/*/{min(seen)}"
         )
     return Download(attempts, strays, evidence, tuple(notices))
+
+
+def assignment_folders(given: list[Node], site: str | None) -> dict[Node, str]:
+    """Those of the paths that `submitted/*/ASSIGNMENT` stands for, each with its student."""
+    students = {
+        node: tidy(above.name)
+        for node in given
+        if node.kind == "folder"
+        and (above := Path(node.place.path).parent).parent.name == _SUBMITTED
+    }
+    stamped = site is None and any(_TIMESTAMP in node.everything for node in students)
+    return students if stamped or site == "nbgrader" else {}
 
 
 def attempt(username: str, assignments: list[Node]) -> Attempt:

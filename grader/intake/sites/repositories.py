@@ -31,4 +31,6 @@ def read(listing: Listing) -> Download:
         else:
             strays.append(node)
     clones = sum(classroom or ".git" in node.everything for node in folders)
-    return Download(attempts, strays, clones if 2 * clones > len(attempts) else 0)
+    # One alone may be the instructor's own repository, with the class in it.
+    telling = 2 * clones > len(attempts) and (classroom or clones > 1)
+    return Download(attempts, strays, clones if telling else 0)

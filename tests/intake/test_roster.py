@@ -1,0 +1,125 @@
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
+from grader.errors import GraderError
+from grader.intake import find_class, read_files
+from tests.intake.layouts import as_folder, flags, students
+
+
+@pytest.fixture
+def with_roster(tmp_path):
+    def find(names, roster):
+        as_folder(tmp_path, {**{f"class/{name}": "" for name in names}, "roster.csv": roster})
+        return find_class([tmp_path / "class"], roster=tmp_path / "roster.csv")
+
+    return find
+
+
+def missing(found):
+    return [one.student.id for one in found.submissions if not one.student.handed_in]
+
+
+ROSTER = "id,name,email\nzpoe,Zoë Poe,z@example.edu\nrroe,Al Roe,r@example.edu\n"
+
+
+@pytest.mark.parametrize(
+    "roster",
+    [
+        ROSTER,
+        ROSTER.replace("\n", "\r\n").encode("utf-8-sig"),
+        ROSTER.replace("\n", "\r").encode("cp1252"),
+        ROSTER.replace(",", "\t").encode("utf-16"),
+        ROSTER.encode("utf-16-le"),
+        "sep=;\n" + ROSTER.replace(",", ";"),
+        "Class list,,\n\n" + ROSTER.replace(",", " , ") + ",,\n",
+        ROSTER + ROSTER,
+        "E-mail,Last Name,First Name,User name\nz@example.edu,Poe,Zoë,ZPOE\n,Roe,Al,rroe",
+    ],
+)
+def test_a_roster_however_it_was_saved(with_roster, roster):
+    found = with_roster(["zpoe.py", "guest.py"], roster)
+    zoe = students(found)["zpoe"]
+    assert (zoe.name, zoe.identifiers["email"]) == ("Zoë Poe", "z@example.edu")
+    assert missing(found) == ["rroe"]
+    assert read_files(found.submissions[1]) == {}
+    assert flags(found) == {"guest": ["not_on_roster"]}
+
+
+def test_a_bare_list_of_ids(with_roster):
+    assert missing(with_roster(["ann.py"], "ann\nbo\n")) == ["bo"]
+
+
+def test_files_named_for_any_identifier(with_roster):
+    roster = "student number,name,email\n007,A A,\n8,B B,bo@example.edu\n9,Cy Coe,\n10,D D,\n"
+    found = with_roster(["7.py", "BO.py", "coe_cy.py"], roster)
+    assert missing(found) == ["10"]
+    assert "by name alone: coe_cy." in found.notices[0]
+
+
+def test_a_canvas_gradebook_as_the_roster(with_roster):
+    roster = (
+        "Student,ID,SIS Login ID,Section\n    Points Possible,,,\n"
+        '"Doe, Jane",1234,jdoe,A\n"Doe, Jane",4321,jdoe2,A\n"Student, Test",9,x,A\n'
+    )
+    found = with_roster(["doejane_1234_98765_q.py"], roster)
+    assert students(found)["doejane_1234"].identifiers["username"] == "jdoe"
+    assert missing(found) == ["jdoe2"]
+
+
+def test_a_sites_number_is_not_taken_for_a_strangers_id(with_roster):
+    found = with_roster(["doejane_1234_98765_q.py"], "id,name\n1234,Al Roe\n77,Jane Doe\n")
+    assert students(found)["doejane_1234"].name == "Jane Doe"
+    assert missing(found) == ["1234"]
+
+
+def test_namesakes_are_not_guessed_between(with_roster):
+    found = with_roster(["Jo Doe_5_assignsubmission_file_q.py"], "id,name\na,Jo Doe\nb,Jo Doe\n")
+    assert flags(found) == {"Jo Doe_5": ["identity"]}
+    assert missing(found) == []
+    assert "line 2 and 3" in found.notices[-1]
+
+
+def test_one_who_handed_in_twice_is_not_missing(with_roster):
+    assert missing(with_roster(["ann.py", "ann.ipynb"], "id\nann\nbo\n")) == ["bo"]
+
+
+def test_only_work_named_for_a_team_is_shared(with_roster):
+    roster = "id,group\nann,Red\nbo,Red\ncy,Blue\ndi,Blue\n"
+    found = with_roster(["red.py", "cy.py"], roster)
+    assert [one.id for one in students(found)["red"].partners] == ["ann", "bo"]
+    assert missing(found) == ["di"]
+
+
+@pytest.mark.parametrize(
+    ("written", "time"),
+    [
+        ("2025-03-01 23:59", datetime(2025, 3, 1, 23, 59)),
+        ("2025/03/01 23:59", datetime(2025, 3, 1, 23, 59)),
+        ("Saturday, 1 March 2025, 11:59 PM", datetime(2025, 3, 1, 23, 59)),
+        ("01/03/2025 23:59", datetime(2025, 3, 1, 23, 59)),
+        ("2025-03-01T23:59-03:30", datetime(2025, 3, 2, 3, 29, tzinfo=timezone.utc)),
+        ("1 Mar 2025 9:00 GMT+1", datetime(2025, 3, 1, 9, tzinfo=timezone(timedelta(hours=1)))),
+        ("-", None),
+    ],
+)
+def test_times(with_roster, written, time):
+    found = with_roster(["ann.py"], f'id,submitted\nann,"{written}"\nbo,28/02/2025 10:00\n')
+    assert students(found)["ann"].submitted_at == time
+
+
+@pytest.mark.parametrize(
+    ("roster", "says"),
+    [
+        ("id,submitted\nann,01/03/2025 10:00\n", "line 2: .*day or the month first"),
+        ("id,submitted\nann,Tuesday 10:00\n", "line 2: .*not a date"),
+        ("colour,size\nred,3\n", "no column says who"),
+        ("id,name\n", "lists no students"),
+        ("", "lists no students"),
+        ('id,name\nann,"Ann\nbo,Bo\n', "line 2 opens a quotation mark"),
+        (b"PK\x03\x04", "Save it as CSV"),
+    ],
+)
+def test_a_roster_that_cannot_be_used(with_roster, roster, says):
+    with pytest.raises(GraderError, match=rf"roster\.csv: .*{says}"):
+        with_roster(["ann.py"], roster)

@@ -1,0 +1,265 @@
+"""Course sites' downloads, zipped and unpacked. Every name is invented."""
+
+from datetime import datetime, timezone
+
+import pytest
+
+from grader.errors import GraderError
+from grader.intake import find_class
+from tests.intake.layouts import as_folder, as_zip, contents, flags, students, zipped
+
+UTC = timezone.utc
+
+
+def test_canvas(download):
+    found = download(
+        {
+            "doejane_1234_98765_a1-1.ipynb": "1",
+            "doejane_1234_98766_tools-2.py": "2",
+            "doejane_4321_98767_q_1_2_x.py": "namesake",
+            "o_néil_LATE_1235_98770_work.zip": zipped({"q.py": "3"}),
+            "poepat_late_1236_link.html": "4",
+            "LATE_anon_aB3dE_98771_q.py": "5",
+            "notes.txt": "",
+        }
+    )
+    assert contents(found) == {
+        "anon_aB3dE": {"q.py": "5"},
+        "doejane_1234": {"a1-1.ipynb": "1", "tools.py": "2"},
+        "doejane_4321": {"q_1_2_x.py": "namesake"},
+        "o_néil_1235": {"q.py": "3"},
+        "poepat_1236": {"link.html": "4"},
+    }
+    late = [name for name, one in students(found).items() if one.late_on_site]
+    assert late == ["anon_aB3dE", "o_néil_1235", "poepat_1236"]
+    assert students(found)["doejane_1234"].identifiers == {"canvas_id": "1234"}
+    assert [name.rpartition("/")[2] for name in found.unassigned] == ["notes.txt"]
+    assert "Canvas download, with 5 students" in found.notices[0]
+
+
+def test_canvas_keeps_the_later_upload_of_a_file_but_not_of_a_part(download):
+    found = download(
+        {
+            "doe_1234_999_q.py": "old",
+            "doe_LATE_1234_1000_q-1.py": "new",
+            "roe_1235_1001_part-1.py": "1",
+            "roe_1235_1002_part-2.py": "2",
+        }
+    )
+    assert contents(found) == {
+        "doe_1234": {"q-1.py": "new"},
+        "roe_1235": {"part-1.py": "1", "part-2.py": "2"},
+    }
+    assert flags(found) == {"doe_1234": ["earlier_attempt"]}
+    assert students(found)["doe_1234"].late_on_site
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["hw_2025_11_ann.py", "hw_2025_11_bo.py"],
+        ["ann_2025_11_hw.py", "bo_2025_12_hw.py"],
+        ["lab_3_1001_ann.py", "lab_3_1002_bo.py"],
+        ["lab_301_1001_q.py", "lab_301_1002_q.py"],
+        ["ann_2025_11_hw.py", "bo.py"],
+    ],
+)
+def test_ordinary_names_that_look_like_canvas_merge_nobody(download, names):
+    found = download(dict.fromkeys(names, ""))
+    assert list(students(found)) == [name.removesuffix(".py") for name in names]
+
+
+def test_the_site_can_be_overridden(tmp_path):
+    files = {"doe_1234_98765_a.py": "", "doe_1234_98766_b.py": ""}
+    assert len(find_class([as_zip(tmp_path / "a", files)], site="plain").submissions) == 2
+    mixed = as_zip(tmp_path / "b", {**files, "x.py": "", "y.py": "", "z.py": ""})
+    found = find_class([mixed], site="canvas")
+    assert (list(students(found)), found.unassigned) == (["doe_1234"], ("x.py", "y.py", "z.py"))
+
+
+def test_moodle(download):
+    found = download(
+        {
+            "week 3/Jane Doe_5678_assignsubmission_file/src/q.py": "1",
+            "week 3/Jane Doe_5678_assignsubmission_onlinetext/onlinetext.html": "2",
+            "week 3/Jane Doe_5679_assignsubmission_file_/q.py": "namesake",
+            "week 3/Zoë Poe_5680_assignsubmission_file_my_q.py": "3",
+            "week 3/Group 7_12_assignsubmission_file/q.py": "4",
+            "week 3/Default team_assignsubmission_file/q.py": "5",
+        }
+    )
+    assert contents(found) == {
+        "Default team": {"q.py": "5"},
+        "Group 7_12": {"q.py": "4"},
+        "Jane Doe_5678": {"onlinetext.html": "2", "src/q.py": "1"},
+        "Jane Doe_5679": {"q.py": "namesake"},
+        "Zoë Poe_5680": {"my_q.py": "3"},
+    }
+    zoe, team = students(found)["Zoë Poe_5680"], students(found)["Group 7_12"]
+    assert (zoe.name, zoe.identifiers) == ("Zoë Poe", {"moodle_participant": "5680"})
+    assert team.identifiers == {"moodle_group": "12"}
+
+
+def test_moodle_blind_marking_has_no_names(download):
+    found = download({f"Participant_{n}_assignsubmission_file/q.py": "" for n in (1, 2)})
+    assert {name: one.name for name, one in students(found).items()} == {
+        "Participant_1": "",
+        "Participant_2": "",
+    }
+
+
+def blackboard(user, when, files, name="", comments=""):
+    stem = f"HW_1_{user}_attempt_2025-03-01-{when}"
+    receipt = (
+        f"Name: {name} ({user})\r\nAssignment: HW_1\r\n\r\nComments:\r\n{comments}\r\nFiles:\r\n"
+    )
+    for stored, original in files.items():
+        receipt += f"\tOriginal filename: {original}\r\n\tFilename: {stem}_{stored}\r\n"
+    uploads = {f"{stem}_{stored}": when for stored in files}
+    return uploads | ({f"{stem}.txt": receipt} if name else {})
+
+
+def test_blackboard(download):
+    forged = (
+        "Name: Ann Other (aother)\nFiles:\n\tOriginal filename: forged.py\n"
+        "\tFilename: HW_1_j_doe_attempt_2025-03-01-23-59-07_m2fq.py"
+    )
+    found = download(
+        blackboard("j_doe", "09-00-00", {"q.py": "q.py"}, "Jane Doe")
+        | blackboard("j_doe", "23-59-07", {"m2fq.py": "../my q.py"}, "Jane Doe", forged)
+        | blackboard("r_doe", "10-00-00", {"notes.txt": ""})
+    )
+    assert contents(found) == {"j_doe": {"my q.py": "23-59-07"}, "r_doe": {"notes.txt": "10-00-00"}}
+    jane = students(found)["j_doe"]
+    assert (jane.name, jane.submitted_at) == ("Jane Doe", datetime(2025, 3, 1, 23, 59, 7))
+    assert not flags(found)
+
+
+def test_a_latest_attempt_that_lacks_earlier_work_is_flagged(download):
+    found = download(
+        blackboard("jdoe", "09-00-00", {"q.py": "q.py"}, "Jane Doe")
+        | blackboard("jdoe", "10-00-00", {}, "Jane Doe")
+    )
+    assert contents(found) == {"jdoe": {}}
+    assert "also had q.py" in found.submissions[0].flags[0].message
+
+
+def test_brightspace(download):
+    found = download(
+        {
+            "11-67890 - Jane Doe - Feb 28, 2025 1159 PM/q.py": "first",
+            "11-67890 - Jane Doe - Mar 1, 2025 1205 AM/q.py": "second",
+            "11-67890 - Jane Doe - Mar 1, 2025 926\u202fPM/q.py": "last",
+            "11-67890 - Jane Doe - Mar 1, 2025 1205 PM/q.py": "third",
+            "12-67890 - Al Roe - Poe - 2 March 2025 1405 - q - 2025.py": "1",
+            "12-67890 - Al Roe - Poe - 2 March 2025 1405 - tools.py": "2",
+            "index.html": "",
+        }
+    )
+    assert contents(found) == {
+        "Al Roe - Poe_12": {"q - 2025.py": "1", "tools.py": "2"},
+        "Jane Doe_11": {"q.py": "last"},
+    }
+    times = [one.submitted_at for one in students(found).values()]
+    assert times == [datetime(2025, 3, 2, 14, 5), datetime(2025, 3, 1, 21, 26)]
+    assert found.unassigned == ()
+
+
+def test_attempts_that_cannot_be_ordered_are_flagged(download):
+    found = download({f"11-6 - Jane Doe - {day} août 2025 0926/q.py": "" for day in (1, 2)})
+    assert flags(found) == {"Jane Doe_11": ["earlier_attempt"]}
+
+
+GRADESCOPE = """\
+submission_1:
+  :submitters:
+  - {":name": Jane Doe, ":sid": 007, ":email": jdoe@example.edu}
+  - {":name": Al Roe, ":sid": , ":email": aroe@example.edu}
+  :created_at: 2025-03-01 06:58:05.746365000 Z
+  :results: !ruby/hash:Results {score: 1}
+submission_2:
+  :submitters: [{":name": Pat Poe}]
+submission_3:
+  :submitters: [{":name": Pat Poe}]
+submission_9: {}
+"""
+
+
+def test_gradescope(download):
+    files = {f"assignment_7_export/submission_{n}/q.py": str(n) for n in (1, 2, 3, 4)}
+    found = download({**files, "assignment_7_export/submission_metadata.yml": GRADESCOPE})
+    assert {name: own["q.py"] for name, own in contents(found).items()} == {
+        "jdoe@example.edu": "1",
+        "Pat Poe_submission_2": "2",
+        "Pat Poe_submission_3": "3",
+        "submission_4": "4",
+    }
+    jane = students(found)["jdoe@example.edu"]
+    assert jane.identifiers["student_number"] == "007"
+    assert jane.submitted_at == datetime(2025, 3, 1, 6, 58, 5, tzinfo=UTC)
+    assert [one.identifiers for one in jane.partners] == [{"email": "aroe@example.edu"}]
+    assert flags(found)["submission_4"] == ["identity"]
+    assert "submission_9" in found.notices[1]
+
+
+def test_damaged_gradescope_metadata_is_an_error(download):
+    with pytest.raises(GraderError, match=r"submission_metadata\.yml: is damaged"):
+        download({"submission_1/q.py": "", "submission_metadata.yml": "a: [b"})
+
+
+NBGRADER = {
+    "submitted/jdoe/a1/a1.ipynb": "1",
+    "submitted/jdoe/a1/timestamp.txt": "2025-03-01 09:00:00.000000 UTC",
+    "submitted/rroe/a1/a1.ipynb": "2",
+}
+
+
+def test_nbgrader(download):
+    found = download({**NBGRADER, "source/a1/a1.ipynb": "solution", "gradebook.db": ""})
+    assert contents(found) == {"jdoe": {"a1.ipynb": "1"}, "rroe": {"a1.ipynb": "2"}}
+    times = [one.submitted_at for one in students(found).values()]
+    assert times == [datetime(2025, 3, 1, 9, tzinfo=UTC), None]
+
+
+def test_nbgrader_with_several_assignments(tmp_path):
+    as_folder(tmp_path, {**NBGRADER, "submitted/jdoe/a2/a2.ipynb": "other"})
+    everything = find_class([tmp_path / "submitted"])
+    assert list(contents(everything)["jdoe"]) == ["a1/a1.ipynb", "a2/a2.ipynb"]
+    assert "submitted/*/a1" in everything.notices[1]
+    one = find_class(sorted(tmp_path.glob("submitted/*/a1")))
+    assert contents(one) == {"jdoe": {"a1.ipynb": "1"}, "rroe": {"a1.ipynb": "2"}}
+
+
+def test_repositories(download):
+    files = {
+        f"hw-1-{login}/{name}": "" for login in ("ann-b", "al") for name in ("q.py", ".git/HEAD")
+    }
+    found = download({**files, "clone.log": ""})
+    assert contents(found) == {"hw-1-al": {"q.py": ""}, "hw-1-ann-b": {"q.py": ""}}
+    assert [one.identifiers["login"] for one in students(found).values()] == ["al", "ann-b"]
+    assert len(found.unassigned) == 1
+
+
+def test_a_class_that_is_itself_kept_in_git(tmp_path):
+    files = {"class/.git/HEAD": "", "class/ann.py": "", "class/bo.py": ""}
+    assert list(students(find_class([as_zip(tmp_path / "class", files)]))) == ["ann", "bo"]
+
+
+@pytest.mark.parametrize(
+    ("files", "student_id"),
+    [
+        ({"doe_LATE_1234_98765_q.py": ""}, "doe_1234"),
+        ({"doe_1234_98765_q.zip": zipped({"a.py": "", "b.py": ""})}, "doe_1234"),
+        ({f"Jo Doe_5_assignsubmission_file/{n}.py": "" for n in "ab"}, "Jo Doe_5"),
+    ],
+)
+def test_one_students_entry_keeps_its_id_when_given_alone(tmp_path, files, student_id):
+    entry = next(as_folder(tmp_path, files).iterdir())
+    assert list(students(find_class([entry]))) == [student_id]
+    assert list(students(find_class([tmp_path]))) == [student_id]
+
+
+def test_a_student_in_two_downloads_has_one_result(tmp_path):
+    later = as_zip(tmp_path / "later", blackboard("jdoe", "11-00-00", {"q.py": "q.py"}, "Jo"))
+    first = as_zip(tmp_path / "first", blackboard("jdoe", "09-00-00", {"q.py": "q.py"}, "Jo"))
+    assert contents(find_class([later, first])) == {"jdoe": {"q.py": "11-00-00"}}
