@@ -14,7 +14,7 @@ from grader.rubric.values import Key
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MAX_DEPTH = 40
-_MAX_NODES = 500_000
+_MAX_NODES = 200_000
 _NULLS = ("", "~", "null", "Null", "NULL")
 _CONSTANTS = {
     **dict.fromkeys(_NULLS),
@@ -114,7 +114,7 @@ def _scalar(node: Any, at: Key) -> Any:
         return text
     if not _is_argument(at):
         quoted = _CURLY_QUOTED.fullmatch(text)
-        return None if text in _NULLS else quoted[1] if quoted else text
+        return None if text in _NULLS else (quoted[1] if quoted else text).replace("\xa0", " ")
     if text in _CONSTANTS:
         return _CONSTANTS[text]
     if not re.fullmatch(r"-?[1-9]\d*|0", text):
@@ -155,6 +155,8 @@ def _explain(error: yaml.YAMLError, text: str) -> Unreadable:
     line = min(mark.line + 1, len(lines)) if mark else 1
     if re.match(r" *\t", lines[line - 1]):
         return Unreadable(line, "is indented with a tab, which YAML forbids. Use spaces.")
+    if lines[line - 1].startswith("```"):
+        return Unreadable(line, "is a Markdown fence, not YAML. Remove the lines of backticks.")
     opened = getattr(error, "context_mark", None)
     since = f" (in what starts on line {opened.line + 1})" if opened else ""
     return Unreadable(

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from graphlib import CycleError, TopologicalSorter
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -189,6 +189,23 @@ class Rubric(Section):
     @property
     def folder(self) -> Path:
         return self._path.parent
+
+    @property
+    def interpreter(self) -> str | None:
+        """`python`, as a path from the rubric's folder if there is such a file."""
+        beside = self.folder / Path(self.python).expanduser() if self.python else None
+        return str(beside.absolute()) if beside and beside.exists() else self.python
+
+    @property
+    def data_files(self) -> dict[str, Path]:
+        """Every question's `data`: each under its bare name, and under its path as written."""
+        files = {}
+        for question in self.questions.values():
+            for written in map(PurePosixPath, question.data):
+                files[written.name] = self.folder / written
+                if not written.is_absolute() and ".." not in written.parts:
+                    files[str(written)] = self.folder / written
+        return files
 
     def at(self, path: Path) -> "Rubric":
         """This rubric, with its files looked for beside `path`."""

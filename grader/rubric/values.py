@@ -1,6 +1,7 @@
 """The small values that a rubric is made of, and how each may be written."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
@@ -99,7 +100,7 @@ def _name(text: str) -> str:
 def _identifier(text: str) -> str:
     if not text.isidentifier() or iskeyword(text):
         raise Mistyped(f"is `{text}`, which is not a Python name. Write the name alone.")
-    return text
+    return unicodedata.normalize("NFKC", text)  # As Python reads names.
 
 
 def _dotted(text: str) -> str:

@@ -1,6 +1,6 @@
-"""Check the moves: they are 2, 3 and 5, not every number from 2 to 5."""
+"""Check the moves: a player takes 2, 3 or 5 stones, never 4."""
 
-MOVES = range(2, 6)
+MOVES = (2, 3, 4)
 
 
 def can_win(n: int) -> bool:
