@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -52,11 +53,9 @@ def _words(text: str) -> str:
 class Handout:
     """The starter's own words, which are nobody's answer."""
 
-    def __init__(self, starter: Bundle | None) -> None:
-        self.texts = [*map(lines_of, starter.documents)] if starter else []
-        self.files = {*starter.attachments} if starter else set()
-        if starter:
-            self.texts += [text_lines(name, text) for name, text in starter.prose.items()]
+    def __init__(self, documents: tuple[Document, ...], prose: tuple[tuple[str, str], ...], files: tuple[str, ...]) -> None:
+        self.texts = [*map(lines_of, documents), *(text_lines(*item) for item in prose)]
+        self.files = files
         self.lines = {_words(line.text) for lines in self.texts for line in lines}
         self.words = " ".join(
             ["", *(_words(one.text) for lines in self.texts for one in lines if one.text), ""]
@@ -69,10 +68,16 @@ class Handout:
         return words in self.lines or (words.count(" ") >= 4 and f" {words} " in self.words)
 
 
+# A whole class shares one starter.
+_handout = lru_cache(maxsize=8)(Handout)
+
+
 def find_answer(
-    heading: str, others: Sequence[str], bundle: Bundle, handout: Handout, graded: Document | None
+    heading: str, others: Sequence[str], bundle: Bundle, starter: Bundle | None, graded: Document | None
 ) -> Answer:
     """`others` are the headings of the question's other written answers."""
+    starter = starter or Bundle()
+    handout = _handout(starter.documents, tuple(starter.prose.items()), starter.attachments)
     documents = sorted(bundle.documents, key=lambda document: document is not graded)
     texts = [*map(lines_of, documents), *(text_lines(*item) for item in bundle.prose.items())]
     finder = _Finder(heading, others, handout)

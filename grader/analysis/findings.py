@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from grader.analysis.answers import Handout, find_answer
+from grader.analysis.answers import find_answer
 from grader.analysis.bounds import rubric_bound
 from grader.analysis.claims import read_claim
 from grader.analysis.rules import check_rules
@@ -75,7 +75,7 @@ def analyse(
         elif criterion.written:
             others = [one.heading for other, one in written.items() if other != name]
             findings[name], mismatch = _written(
-                criterion.written, others, bundle, Handout(starter), document, seen
+                criterion.written, others, bundle, starter, document, seen
             )
             flags += mismatch
     return Analysis(findings, tuple(flags), seen.label.method if seen.label else None)
@@ -130,11 +130,11 @@ def _written(
     written: Written,
     others: list[str],
     bundle: Bundle,
-    handout: Handout,
+    starter: Bundle | None,
     document: Document | None,
     seen: Study,
 ) -> tuple[Finding, list[Flag]]:
-    answer = find_answer(written.heading, others, bundle, handout, document)
+    answer = find_answer(written.heading, others, bundle, starter, document)
     position = answer.position
     evidence: dict[str, Any] = {
         "answer": answer.text,

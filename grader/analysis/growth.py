@@ -67,14 +67,14 @@ def fit(points: Sequence[Point]) -> Bound | None:
     if len(points) < _FEWEST_POINTS:
         return None
     worst = list(zip((n for n, _ in points), accumulate((s for _, s in points), max), strict=True))
-    if bound := _exponential(worst):
+    if bound := _exponential(worst, clearly=True):
         return bound
     top = worst[-1][0]
     usable = [point for point in worst if point[0] >= _SMALLEST_SIZE]
     if top < _LOWEST_TOP or len(usable) < _FEWEST_POINTS or _falls_away(points):
         return None
     upper = [point for point in usable if point[0] * 16 >= top]
-    return _sublinear(usable) or _polynomial(upper) or _by_slope(upper)
+    return _sublinear(usable) or _polynomial(upper) or _by_slope(upper) or _exponential(points, clearly=False)
 
 
 def _falls_away(points: Sequence[Point]) -> bool:
@@ -82,14 +82,16 @@ def _falls_away(points: Sequence[Point]) -> bool:
     return max(steps for _, steps in points) > 10 * points[-1][1] + 2000
 
 
-def _exponential(points: Sequence[Point]) -> Bound | None:
-    upper = [point for point in points if point[0] * 3.5 >= points[-1][0]]
+def _exponential(points: Sequence[Point], clearly: bool) -> Bound | None:
+    """Uneven counts blur the difference from a power, so less is asked once no power fits."""
+    upper = [point for point in points if point[0] * (3.5 if clearly else 6) >= points[-1][0]]
     if len(upper) < 4 or upper[-1][1] < 25 * upper[0][1]:
         return None
     sizes, logs = [float(n) for n, _ in upper], [math.log(steps) for _, steps in upper]
     rate, misses = _line(sizes, logs)
-    _, power_misses = _line([math.log(n) for n in sizes], logs)
-    if _squares(misses) > 0.5 * _squares(power_misses) or max(map(abs, misses)) > 0.6:
+    power, power_misses = _line([math.log(n) for n in sizes], logs)
+    share = 0.5 if clearly or power < 2.5 else 1
+    if _squares(misses) > share * _squares(power_misses) or max(map(abs, misses)) > 0.7:
         return None
     ratios = [(n, after / before) for (m, before), (n, after) in pairwise(upper) if n == m + 1]
     if len(ratios) >= 3 and all(abs(ratio / n - 1) < 0.3 for n, ratio in ratios[-3:]):
@@ -121,8 +123,11 @@ def _polynomial(points: Sequence[Point]) -> Bound | None:
             for bound, terms in models.items()
             if len(points) >= len(terms) + 3
         }
-        best = min(misfits, key=misfits.__getitem__, default=None)
-        if best and misfits[best] <= 1:
+        fitting = [bound for bound, misfit in misfits.items() if misfit <= 1]
+        if fitting:
+            # The higher class has to earn its place: a wrong one would count against a student.
+            low, high = fitting[0], fitting[-1]
+            best = high if 4 * misfits[high] < misfits[low] else low
             return best if _bends_like(points, best) else None
     return None
 

@@ -11,7 +11,7 @@ from grader.text import count, listing
 
 # More steps than a formula or a look-up takes, and than a set-up that only defines things.
 _LITTLE_WORK = 60
-_LONG_TRACE = 3000
+_LONG_TRACE, _LONG_RECURSION = 3000, 30
 _MANY_REPEATS = 8
 
 
@@ -39,8 +39,7 @@ def classify(source: Source, traces: Traces, bound: Bound | None) -> Label:
     if _is_flat(traces, bound) or bound == LOGARITHMIC:
         return _direct(source, traces, trace, bound, when)
     label = from_trace(source, trace, bound, when)
-    last = list(worked.values())[-1]
-    if label.method == "plain_recursion" and last is not trace and _differs(trace, last):
+    if label.method == "plain_recursion" and _changes_method(traces, trace):
         return unclear(f"{label.reason} But larger inputs are solved in another way.")
     return label
 
@@ -58,15 +57,22 @@ def precomputed(source: Source, traces: Traces, bound: Bound | None) -> Label | 
     return label if label.method in ("bottom_up", "memoised") else None
 
 
-def _telling(trace: Trace) -> tuple[bool, int]:
-    """The longest trace, though a long one that finished gives better figures."""
-    return trace.finished and trace.steps >= _LONG_TRACE, trace.steps
+def _telling(trace: Trace) -> tuple[bool, bool, int]:
+    """The longest trace of calls, though a long one that finished gives better figures."""
+    enough = trace.steps >= _LONG_TRACE or any(one.calls >= _LONG_RECURSION for one in trace.functions)
+    return bool(trace.functions), trace.finished and enough, trace.steps
 
 
-def _differs(trace: Trace, last: Trace) -> bool:
-    return any(one.recursive for one in trace.functions) and not any(
-        one.recursive and not one.reused for one in last.functions
-    )
+def _changes_method(traces: Traces, trace: Trace) -> bool:
+    """Whether the largest input is spared the recomputing that `trace` shows."""
+    n = next((n for n, one in traces.ladder.items() if one is trace), None)
+    if n is None or not any(one.repeated for one in trace.functions):
+        return False
+    top, last = list(traces.ladder.items())[-1]
+    if last.end == "returned":
+        return top >= max(4 * n, 100)
+    calls = last.functions
+    return last.end == "budget" and bool(calls) and not any(one.recursive and not one.reused for one in calls)
 
 
 def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, when: str) -> Label:
@@ -97,7 +103,7 @@ def from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> 
     if reusing:
         return _memoised(reusing[-1], when)
     for one in recursive:
-        if one.hits == 0 or _consults_a_memo(source, one):
+        if one.hits == 0 or one.name == "__missing__" or _consults_a_memo(source, one):
             return _memoised(one, when)
     if bound and bound.exponential:
         return _exponential_loops(source, trace, when)
@@ -108,6 +114,9 @@ def from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> 
                 f"{when}, {_passes(source, found)} through its own stack "
                 f"of subproblems, keeping results in {_names(found)}.",
             )
+        for one in recursive:
+            if one.branches and found.scope is source.function_at(one.piece, one.line):
+                return _memoised(one, when)
         if found.places:
             return _bottom_up(source, found, when)
     if recursive and _only_recurses(source, trace, recursive):

@@ -42,7 +42,10 @@ class Calls(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """One call, or the set-up. `lines` says how often each (piece, line) ran."""
+    """One call, or the set-up. `lines` says how often each (piece, line) ran.
+
+    `functions` is empty once shorter traces have shown all that there is to see of a recursion.
+    """
 
     end: str
     steps: int

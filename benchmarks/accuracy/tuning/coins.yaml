@@ -433,7 +433,7 @@
 - name: memo-warmed-at-top-level
   problem: coins
   method: memoised
-  growth: null
+  growth: O(n)  # the warming loop is not needed, so it is not run
   source: |
     memo = {0: 1}
     def ways(k):

@@ -17,12 +17,13 @@ Load = Callable[[], Callable[..., Any]]
 Report = Callable[[Any], None]
 
 _SET_UP_STEPS = 10_000
-_CALL_STEPS = 60_000
+_CALL_STEPS = 50_000
 _GLANCE_STEPS = 12_000
-_ALL_STEPS = 200_000
-# A ladder ends early once it is this high and has cost this much.
-_ENOUGH_SIZE, _ENOUGH_STEPS = 120, 7_000
-_FIRST_SIZE, _SPACING, _ENOUGH_POINTS, _STEEP_SIZE = 4, 1.3, 10, 64
+_ALL_STEPS = 120_000
+# A ladder ends once it has reached one of these sizes and cost that many steps.
+_ENOUGH = ((100, 3_000), (50, 20_000), (0, _ALL_STEPS))
+_FIRST_SIZE, _STEEP_SIZE, _LOOK_UP_SIZE = 4, 50, 240
+_STRIDE, _CHEAP_STRIDE, _CHEAP_STEPS = 1.45, 1.25, 250
 
 
 class _Session:
@@ -30,6 +31,7 @@ class _Session:
 
     def __init__(self, load: Load, inputs: list[Any], report: Report) -> None:
         self.spent = 0
+        self.detailed = True
         self.tried: dict[int, str] = {}
         self._load, self._inputs, self._report = load, inputs, report
         self._caches: list[Any] = []
@@ -55,7 +57,7 @@ class _Session:
 
     def set_up(self) -> bool:
         """Trace the start of the top-level code, and say whether there was more of it."""
-        tracer = Tracer(_SET_UP_STEPS, Tracer.stop)
+        tracer = Tracer(_SET_UP_STEPS, Tracer.stop, detailed=True)
         tracer.start()
         try:
             self._fresh = self._load()
@@ -78,7 +80,7 @@ class _Session:
         if self._fresh is None:
             self._caches.clear()
         function, self._fresh = self._fresh or self._load(), None
-        tracer = Tracer(budget, give_up)
+        tracer = Tracer(budget, give_up, self.detailed)
         tracer.start()
         try:
             end = "nothing" if function(*self._inputs[index]) is None else "returned"
@@ -90,6 +92,7 @@ class _Session:
             self.tried[index] = end
             self._tell(index, end, tracer)
         self.spent += tracer.steps
+        self.detailed = self.detailed and not tracer.shows_recursion_fully
         return tracer.steps
 
 
@@ -102,32 +105,38 @@ def count_steps(load: Load, inputs: list[Any], options: dict[str, Any], report: 
         _climb(session, sizes)
     for index in range(len(sizes), len(inputs)):
         budget = _GLANCE_STEPS if sizes else _CALL_STEPS
+        session.detailed = True
         if session.call(index, budget) > budget:
             break
 
 
 def _is_precomputed(session: _Session, sizes: list[int]) -> bool:
     """A long set-up is not worth repeating for calls that only look their answer up."""
-    index = sum(size <= 2 * _ENOUGH_SIZE for size in sizes) - 1
-    return session.call(index, _CALL_STEPS) < sizes[index] // 4
+    index = sum(size <= _LOOK_UP_SIZE for size in sizes) - 1
+    steps = session.call(index, _GLANCE_STEPS)
+    if session.tried[index] == "budget":
+        del session.tried[index]
+    session.detailed = True
+    return steps < sizes[index] // 4
 
 
 def _climb(session: _Session, sizes: list[int]) -> None:
-    """Take wide strides, then go back for the sizes between if there were too few."""
-    top, wanted = len(sizes) - 1, float(_FIRST_SIZE)
+    """Take wide strides, then go back for the sizes between if it could not get far."""
+    top, wanted, steps = len(sizes) - 1, float(_FIRST_SIZE), 0
     for index, size in enumerate(sizes):
         if index in session.tried or (size < wanted and index < top):
             continue
-        wanted = size * _SPACING
-        if session.call(index, _CALL_STEPS) > _CALL_STEPS:
-            if size <= _STEEP_SIZE and index < top:
-                # Large inputs may be given to other code than small ones.
-                session.call(top, _GLANCE_STEPS)
+        steps = session.call(index, _CALL_STEPS)
+        wanted = size * (_CHEAP_STRIDE if steps < _CHEAP_STEPS else _STRIDE)
+        if steps > _CALL_STEPS or any(size >= n and session.spent > cost for n, cost in _ENOUGH):
             break
-        if session.spent > (_ENOUGH_STEPS if size >= _ENOUGH_SIZE else _ALL_STEPS):
-            break
-    if len(session.tried) >= _ENOUGH_POINTS:
+    if size >= _STEEP_SIZE and steps <= _CALL_STEPS:
         return
+    if size < _STEEP_SIZE and index < top:
+        # Large inputs may be given to other code than small ones.
+        detailed, session.detailed = session.detailed, True
+        session.call(top, _GLANCE_STEPS)
+        session.detailed = detailed
     for lower in range(index):
         if lower in session.tried:
             continue

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import islice
 from types import CodeType, FrameType
 from typing import Any
 
@@ -13,7 +14,10 @@ _PIECE = "<piece "
 _FUNCTION, _STAR_ARGUMENTS, _STAR_KEYWORDS = 0x02, 0x04, 0x08
 _COMPREHENSIONS = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
 _SCALARS = frozenset((int, bool, float, str, bytes, type(None)))
-_LONGEST_KEY = 32
+_ITEMS_READ = 24
+_ENOUGH_CALLS, _ENOUGH_REPEATS = 30, 600
+
+_Hook = Callable[[FrameType, str, Any], Any]
 
 
 class OverBudget(BaseException):
@@ -31,10 +35,6 @@ class Calls:
         self.active = self.calls = self.outermost = self.leaves = self.repeated = self.reused = 0
         self.worked: dict[Any, bool] = {}
 
-    def key(self, frame: FrameType) -> Any:
-        values = frame.f_locals
-        return tuple([_key(values.get(name), 2) for name in self.parameters])
-
     def finish(self, key: Any, worked: bool) -> None:
         self.leaves += not worked
         if self.worked.get(key):
@@ -44,33 +44,48 @@ class Calls:
             self.worked[key] = worked
 
 
-def _key(value: Any, depth: int) -> Any:
-    """Stands for an argument, without running any student code or reading a large table."""
-    kind = type(value)
-    if kind in _SCALARS or kind is frozenset:
-        return value
-    if kind is tuple or kind is list:
-        if depth and len(value) <= _LONGEST_KEY:
-            return tuple([_key(item, depth - 1) for item in value])
-        return len(value)
-    if kind is set:
-        return frozenset(value) if len(value) <= _LONGEST_KEY else len(value)
-    if kind is dict:
-        return None
-    return int(value) if kind.__module__ == "numpy" and "int" in kind.__name__ else id(value)
+class _Keys:
+    """Stands for arguments, so that equal ones can be told without running any student code."""
+
+    def __init__(self) -> None:
+        self._containers: dict[int, tuple[Any, Any]] = {}
+
+    def of(self, value: Any, depth: int = 2) -> Any:
+        kind = type(value)
+        if kind in _SCALARS or kind is frozenset:
+            return value
+        if kind is tuple:
+            return self._of_items(value, depth)
+        if kind is list or kind is set:
+            # A memo that is passed along keeps the key it first had; a slice has its own.
+            if id(value) not in self._containers:
+                self._containers[id(value)] = value, self._of_items(value, depth)
+            return self._containers[id(value)][1]
+        if kind is dict:
+            return None
+        return int(value) if kind.__module__ == "numpy" and "int" in kind.__name__ else id(value)
+
+    def _of_items(self, items: Any, depth: int) -> Any:
+        first = islice(items, _ITEMS_READ if depth else 0)
+        return len(items), *[self.of(item, depth - 1) for item in first]
 
 
 class Tracer:
-    """Traces one call. Past `budget` steps it calls `exhausted`, which raises or stops it."""
+    """Traces one call. Past `budget` steps it calls `exhausted`, which raises or stops it.
 
-    def __init__(self, budget: int, exhausted: Callable[[Tracer], None]) -> None:
+    Watching calls is dear, so only a `detailed` tracer does more than count lines.
+    """
+
+    def __init__(self, budget: int, exhausted: Callable[[Tracer], None], detailed: bool) -> None:
+        self.detailed = detailed
         self.budget = budget
         self.steps = 0
         self.seen: list[Calls] = []
         self._exhausted = exhausted
         self._reentries = 0
+        self._keys = _Keys()
         # By id, because hashing a code object reads all of it. `seen` keeps them alive.
-        self._entries: dict[int, Callable[[FrameType], Any]] = {}
+        self._entries: dict[int, _Hook] = {}
 
     def start(self) -> None:
         threading.settrace(self._on_call)
@@ -87,29 +102,36 @@ class Tracer:
             if not code.co_filename.startswith(_PIECE):
                 return None
             enter = self._entries[id(code)] = self._watch(code)
-        return enter(frame)
+        return enter(frame, event, argument)
 
-    def _watch(self, code: CodeType) -> Callable[[FrameType], Any]:
+    def _watch(self, code: CodeType) -> _Hook:
         record = Calls(code)
         self.seen.append(record)
-        lines, budget = record.lines, self.budget
-        is_function = code.co_flags & _FUNCTION and code.co_name not in _COMPREHENSIONS
+        lines, budget, key_of = record.lines, self.budget, self._keys.of
         entered: dict[int, tuple[Any, int]] = {}
 
-        def on_event(frame: FrameType, event: str, argument: Any) -> Any:
+        def on_line(frame: FrameType, event: str, argument: Any) -> Any:
             if event == "line":
                 lines[frame.f_lineno] += 1
                 self.steps += 1
                 if self.steps > budget:
                     self._exhausted(self)
-            elif is_function and event == "return":
+            return on_line
+
+        if not (self.detailed and code.co_flags & _FUNCTION) or code.co_name in _COMPREHENSIONS:
+            return on_line
+
+        def on_event(frame: FrameType, event: str, argument: Any) -> Any:
+            if event == "return":
                 record.active -= 1
                 entry = entered.pop(id(frame), None)
                 if entry:
                     record.finish(entry[0], self._reentries > entry[1])
+            else:
+                on_line(frame, event, argument)
             return on_event
 
-        def enter(frame: FrameType) -> Any:
+        def enter(frame: FrameType, event: str, argument: Any) -> Any:
             # A generator that is resumed already has its trace function.
             if frame.f_trace is None:
                 record.calls += 1
@@ -119,11 +141,13 @@ class Tracer:
                     record.outermost += 1
                 # Reading arguments is dear, so it waits until some recursion has shown itself.
                 if self._reentries:
-                    entered[id(frame)] = record.key(frame), self._reentries
+                    values = frame.f_locals
+                    key = tuple([key_of(values.get(name)) for name in record.parameters])
+                    entered[id(frame)] = key, self._reentries
             record.active += 1
             return on_event
 
-        return enter if is_function else lambda frame: on_event
+        return enter
 
     def summary(self, cache_hits: dict[int, int]) -> dict[str, Any]:
         """`cache_hits` is by the id of a cached function's code."""
@@ -137,3 +161,11 @@ class Tracer:
                 reuse = [record.repeated, record.reused, cache_hits.get(id(code), -1)]
                 functions.append([code.co_name, piece, code.co_firstlineno, *counts, *reuse])
         return {"steps": self.steps, "lines": lines, "functions": functions}
+
+    @property
+    def shows_recursion_fully(self) -> bool:
+        """Whether a longer trace of the same recursion would tell no more."""
+        return any(
+            one.calls - one.outermost >= (_ENOUGH_REPEATS if one.repeated else _ENOUGH_CALLS)
+            for one in self.seen
+        )
