@@ -1,5 +1,6 @@
 """`grader mark`: marks from the command line or a CSV, their history, and undoing them."""
 
+import shlex
 from pathlib import Path
 
 import click
@@ -90,7 +91,7 @@ def command(
                 action = marker.clear(target)
             else:
                 action = marker.mark([(target, _proposal(marker, target, words, items, comments))])
-        _print_action(marker, action)
+        _print_action(marker, action, results_path)
         if not place.is_pack:
             publish(place.folder)
 
@@ -125,7 +126,7 @@ def _stray(marker: Marker, old: str, new: str) -> strays.Stray:
     return next((one for one in named if new in strays.destinations(marker.sheet, one)), named[0])
 
 
-def _print_action(marker: Marker, action: int | None) -> None:
+def _print_action(marker: Marker, action: int | None, results_path: Path) -> None:
     if action is None:
         click.echo("Nothing changed.")
         return
@@ -142,7 +143,9 @@ def _print_action(marker: Marker, action: int | None) -> None:
             if result:
                 line += f" (total {marks_text(result.score)} / {marks_text(result.max_score)})"
             click.echo(one_line(line.strip()))
-    click.echo(f"Saved {count(len(changes), 'change')}. To undo: grader mark --undo {action}")
+    where = [] if results_path == Path("results") else ["--results", str(results_path)]
+    undo = shlex.join(["grader", "mark", "--undo", str(action), *where])
+    click.echo(one_line(f"Saved {count(len(changes), 'change')}. To undo: {undo}"))
 
 
 def _print_history(marker: Marker, student: str | None) -> None:

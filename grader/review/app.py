@@ -17,6 +17,7 @@ from grader.review.guard import guard
 from grader.review.pages import (
     conflicts,
     copies,
+    export,
     files,
     groups,
     log,
@@ -28,7 +29,7 @@ from grader.review.pages import (
 from grader.review.render.prose import prose
 from grader.text import clip, count, marks_text, printable
 
-_PAGES = (overview, roll, student, files, marking, groups, copies, log, conflicts)
+_PAGES = (overview, roll, student, files, marking, groups, copies, log, conflicts, export)
 _LARGEST_FORM = 32 * 2**20
 
 

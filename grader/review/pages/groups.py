@@ -47,7 +47,7 @@ def marks_on(place: Place) -> Iterator[Mark]:
 
 
 def comment_bank(place: Place) -> list[str]:
-    """Comments in use here, oldest first, so that each keeps its key."""
+    """Comments in use here, oldest first, so that a new one takes no other's key."""
     changes = sorted(snapshot().sheet.standing("mark"), key=lambda change: change.version)
     here = (one.value for one in changes if (one.key.question, one.key.criterion) == place)
     return list(dict.fromkeys(comment for mark in here for comment in mark.comments))

@@ -1,8 +1,8 @@
 """One student: every criterion with its evidence, the code that ran, and the flags."""
 
-from flask import Blueprint, Response, abort, render_template, request
+from flask import Blueprint, Response, render_template, request
 
-from grader.marks.marker import flag_key
+from grader.marks.marker import OutOfDate, flag_key
 from grader.review.classroom import can_be_checked_off
 from grader.review.context import in_order, marker, row_at, saved, snapshot
 from grader.review.work import work_on
@@ -34,4 +34,4 @@ def check_flag(key: str) -> Response:
         found = flag_key(row.id, flag)
         if (found.question, found.name) == (request.form["question"], request.form["flag"]):
             return saved(marker().check_flag(found), "Flag noted as looked at.")
-    abort(404, "That flag is no longer raised.")
+    raise OutOfDate("That flag is no longer raised. Reload the page.")

@@ -14,6 +14,7 @@ from grader.model.record import Assessment, Verdict
 from grader.text import clip
 
 _WIDEST_LINE = 400
+_DEEPEST = 5
 _MOST_LINES = 1_500
 _LONGEST_TO_COLOUR = 60_000
 _AROUND_A_FAILURE = 15
@@ -22,12 +23,13 @@ _AT_A_LINE = (Verdict.EXCEPTION, Verdict.SYNTAX_ERROR)
 
 @dataclass(frozen=True)
 class Line:
-    """`failed` names the criteria that failed here."""
+    """`failed` names the criteria that failed here. A line wraps to the right of its `depth`."""
 
     number: int
     markup: Markup
     failed: tuple[str, ...]
     after_gap: bool
+    depth: int
 
 
 @dataclass
@@ -95,7 +97,9 @@ def _listings(
             position = piece.position(number)
             gap = bool(listing.lines) and listing.lines[-1].number + 1 != position.line
             failed = tuple(failures.get(position, ()))
-            listing.lines.append(Line(position.line, markup, failed, gap))
+            text = kept[number - 1].expandtabs(4)
+            depth = min((len(text) - len(text.lstrip())) // 4, _DEEPEST)
+            listing.lines.append(Line(position.line, markup, failed, gap, depth))
     return found
 
 

@@ -10,6 +10,7 @@ _LONGEST = 5_000
 # A macro can expand without end.
 _DEFINES = re.compile(r"\\(def|let|(re)?new(command|environment)|DeclareMathOperator)(?![a-zA-Z])")
 _ALIGNED = re.compile(r"\\(begin|end)\{(aligned|align|eqnarray|gather|gathered|multline)\*?\}")
+_FUNCTIONS = ("log", "ln", "lg", "exp", "sin", "cos", "tan", "gcd")
 _EQUATION = re.compile(r"\\(begin|end)\{(equation|displaymath)\*?\}")
 
 
@@ -23,6 +24,8 @@ def mathml(latex: str, block: bool) -> str | None:
         for element in tree.iter():
             # The library leaves entities in the text, and `convert` would unescape markup too.
             element.text = element.text and html.unescape(element.text)
+            if element.tag == "mi" and element.text in _FUNCTIONS:
+                element.text += "\N{THIN SPACE}"  # Or "log n" would run together.
         return tostring(tree, encoding="unicode")
     except Exception:  # The library has a dozen unrelated exceptions for a slip in a formula.
         return None

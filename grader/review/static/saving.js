@@ -68,13 +68,20 @@ async function submit(form, submitter) {
   document.querySelector(".refusal")?.remove();
   busy = true;
   form.setAttribute("aria-busy", "true");
-  const answer = await post(address, new URLSearchParams(new FormData(form, submitter)));
-  if (answer.error || answer.html) {
+  const fields = new FormData(form, submitter);
+  const hasFile = form.enctype === "multipart/form-data";
+  const answer = await post(address, hasFile ? fields : new URLSearchParams(fields));
+  if (answer.error || answer.html || answer.download) {
     busy = false;
     form.removeAttribute("aria-busy");
     if (answer.error) refuse(form, answer, submitter);
     // The server's own template, in which students' text is already escaped.
-    else document.getElementById(submitter.dataset.fills).innerHTML = answer.html;
+    const filled = document.getElementById(submitter?.dataset.fills);
+    if (filled) filled.innerHTML = answer.html ?? "";
+    if (answer.download) {
+      toast(answer.message);
+      location.assign(answer.download);
+    }
     return;
   }
   if (answer.action) {

@@ -1,0 +1,117 @@
+"""Grades and feedback for the course site: shown first, then saved and downloaded."""
+
+from pathlib import Path
+
+from flask import (
+    Blueprint,
+    Response,
+    abort,
+    jsonify,
+    render_template,
+    request,
+    send_from_directory,
+    url_for,
+)
+
+from grader import export
+from grader.errors import GraderError
+from grader.marks.marker import OutOfDate
+from grader.review.context import sitting, snapshot
+from grader.storage import digest, write_file
+from grader.text import count
+
+routes = Blueprint("export", __name__, url_prefix="/export")
+
+
+@routes.before_request
+def not_from_a_pack() -> None:
+    if sitting().classroom.workspace.is_pack:
+        abort(404, "A pack is part of a class. Send it back to be merged and exported.")
+
+
+@routes.get("")
+def page() -> str:
+    return render_template("export.html", sites=export.SITES, feedback_sites=export.FEEDBACK_SITES)
+
+
+@routes.post("/preview")
+def preview() -> Response:
+    prepared = _prepared()
+    return jsonify(html=render_template("preview.html", export=prepared, tag=_tag(prepared)))
+
+
+@routes.post("/grades")
+def grades() -> Response:
+    prepared = _prepared()
+    if request.form.get("previewed") != _tag(prepared):
+        raise OutOfDate("The marks or your choices have changed since the preview. Preview again.")
+    if not prepared.grades:
+        raise GraderError("There is no grade to export. Check that this is the class's gradebook.")
+    if prepared.lowered and "lower" not in request.form:
+        raise GraderError(
+            f"This would lower {count(len(prepared.lowered), 'grade')}. Tick the box to allow it, "
+            "or choose to keep the higher grades."
+        )
+    write_file(_exports() / prepared.filename, prepared.content)
+    export.remember(snapshot().folder, prepared)
+    return _download(prepared.filename, f"Exported {count(len(prepared.grades), 'grade')}.")
+
+
+@routes.post("/feedback")
+def feedback() -> Response:
+    site = request.form["site"]
+    prepared = export.prepare_feedback(
+        snapshot().folder,
+        site,
+        "reveal" in request.form,
+        only=_only(),
+        late_penalty="no_late_penalty" not in request.form,
+    )
+    name = f"{site}-feedback.zip"
+    write_file(_exports() / name, prepared.zipped())
+    html = render_template("feedback_made.html", feedback=prepared)
+    return _download(name, f"Zipped {count(len(prepared.pages), 'page')}.", html=html)
+
+
+@routes.get("/file/<name>")
+def file(name: str) -> Response:
+    return send_from_directory(
+        _exports().resolve(), name, as_attachment=True, mimetype="application/octet-stream"
+    )
+
+
+def _exports() -> Path:
+    return snapshot().folder.path / "export"
+
+
+def _download(name: str, message: str, html: str | None = None) -> Response:
+    message += f" A copy is in {_exports()}."
+    return jsonify(download=url_for("export.file", name=name), message=message, html=html)
+
+
+def _only() -> tuple[str, ...]:
+    chosen = tuple(request.form.getlist("only"))
+    if not chosen:
+        raise GraderError("Choose at least one question.")
+    return () if chosen == snapshot().folder.info.questions else chosen
+
+
+def _prepared() -> export.Export:
+    form, upload = request.form, request.files.get("gradebook")
+    gradebook = None
+    if upload and upload.filename:
+        gradebook = export.GradebookFile(upload.filename, upload.read())
+    options = export.Options(
+        only=_only(),
+        column=form.get("column", "").strip() or None,
+        scale="scale" in form,
+        allow_pending="allow_pending" in form,
+        zero_missing="zero_missing" in form,
+        late_penalty="no_late_penalty" not in form,
+        keep_higher="keep_higher" in form,
+    )
+    return export.prepare_export(snapshot().folder, form["site"], gradebook, options)
+
+
+def _tag(prepared: export.Export) -> str:
+    return digest(prepared.site, prepared.column, prepared.grades, prepared.changes)
