@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from grader.extract.cells import Cell, Document
-from grader.extract.documents import Bundle
+from grader.extract.documents import EMPTY, Bundle
 from grader.model.program import Position
 from grader.model.record import Verdict
 from grader.text import clip, listing
@@ -95,6 +95,8 @@ def defined_names(bundle: Bundle) -> set[str]:
 def unreadable(bundle: Bundle) -> Problem | None:
     """The files that might have held the answer, if they could be read."""
     causes = list(bundle.unreadable.values())
+    if bundle.documents:
+        causes = [cause for cause in causes if not cause.endswith(EMPTY)]
     if not causes and not bundle.documents:
         causes = list(bundle.foreign.values())
     return Problem(Verdict.UNREADABLE, " ".join(causes[:3])) if causes else None

@@ -84,6 +84,8 @@ def always_binds(node: ast.stmt, name: str, depth: int = 20) -> bool:
         return in_block(node.body) and all(in_block(handler.body) for handler in node.handlers)
     if isinstance(node, ast.With) and in_block(node.body):
         return True
+    if isinstance(node, ast.Import) and "." in node.names[0].name and not node.names[0].asname:
+        return False  # `import a.b` adds to what an earlier `import a.c` bound.
     return not isinstance(node, Loop) and name in own_names(node)
 
 

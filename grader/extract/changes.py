@@ -4,7 +4,7 @@ import ast
 import re
 from enum import Enum
 
-from grader.extract.bindings import Function, Import, Loop, is_immutable, returns_value
+from grader.extract.bindings import Function, Import, Loop, is_blank, is_immutable, returns_value
 from grader.extract.listing import same_question
 from grader.extract.rebinding import BUILTINS, Focus, Span
 from grader.extract.statements import Statement
@@ -37,6 +37,7 @@ class Changes:
         self._listing = focus.listing
         self._found: dict[tuple[str, bool], list[tuple[Statement, How]]] = {}
         self._self_filled: set[str] = set()
+        self._overwritten: set[str] = set()
 
     def of(self, name: str, span: Span) -> list[tuple[Statement, How]]:
         """All that may change `name`, in order, given the kind of value that it has in `span`."""
@@ -44,6 +45,8 @@ class Changes:
         if isinstance(node, Function | Import):
             return self._of_attributes(name) if isinstance(node, Function) else []
         key = name, node is not None and is_immutable(node)
+        if node and key[1] and not is_blank(node):
+            self._overwritten.add(name)  # A constant is not filled in, only replaced.
         if key not in self._found:
             found = self._search(*key)
             self._found[key] = sorted(found.items(), key=lambda pair: pair[0].index)
@@ -65,6 +68,7 @@ class Changes:
             if not same_question(anchor, statement):
                 return Role.DOUBTFUL
             fills = isinstance(statement.node, Loop) or how is not How.DIRECT
+            fills = fills and name not in self._overwritten
             if not (fills and first and not fills_itself):
                 tested = focus.used_between(anchor.index, statement.index)
                 finished = tested and (fills_itself or not focus.used_after(statement.index))

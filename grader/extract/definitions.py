@@ -8,13 +8,14 @@ from enum import IntEnum
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from grader.extract.bindings import Function, arity, binder, is_data, is_stub
+from grader.extract.bindings import Assignment, Function, arity, binder, is_data, is_stub
 from grader.extract.cells import Document
 from grader.extract.library import Library, absolute_module
 from grader.extract.listing import Listing
 from grader.extract.statements import Statement
 
 _SET_ASIDE = re.compile(r"(?<![a-z])(old|draft|backup|bak|scratch|tmp|temp|tests?|wip)(?![a-z])")
+_COPY = re.compile(r"^copy[ _]of[ _]| ?\(\d+\)|-copy\d+|-\d+(?=\.)")
 _FINAL = re.compile(r"(?<![a-z])(final|submission|submit|solution|answers?)(?![a-z])")
 
 
@@ -24,11 +25,12 @@ class Standing(IntEnum):
     DATA = 0
     ABSENT_IMPORT = 1
     STUB = 2
-    HANDED_OUT = 3
-    BROKEN = 4
-    ASIDE = 5
-    IMPORTED = 6
-    REAL = 7
+    UNLIKELY = 3
+    HANDED_OUT = 4
+    BROKEN = 5
+    ASIDE = 6
+    IMPORTED = 7
+    REAL = 8
 
 
 class Starter:
@@ -116,8 +118,9 @@ def _best_in(document: Document, library: Library, name: str, starter: Starter) 
     # A wrapper, as in `f = cache(f)`, is worth as much as what it wraps.
     best_so_far = Standing.DATA
     for one, standing in standings.items():
-        if standing is Standing.REAL and name in one.effects.now.reads and best_so_far:
-            standings[one] = standing if isinstance(one.node, Function) else best_so_far
+        wraps = isinstance(one.node, Assignment) and name in one.effects.now.reads
+        if wraps and standing is Standing.REAL and best_so_far:
+            standings[one] = best_so_far
         best_so_far = max(best_so_far, standings[one])
     if not best_so_far:
         return None
@@ -146,7 +149,7 @@ def _standing(
     if statement.node is None:
         return Standing.BROKEN
     node = binder(statement.node, name)
-    if is_data(statement.node, name):
+    if is_data(statement.node, name) or _is_switched_off(statement.node):
         return Standing.DATA
     if is_stub(node):
         return Standing.STUB
@@ -158,7 +161,34 @@ def _standing(
         return _standing_of_import(node, name, listing, library)
     if starter.holds(statement):
         return Standing.HANDED_OUT
+    if not _leads_to_code(statement, listing):
+        return Standing.UNLIKELY
     return Standing.ASIDE if statement.aside else Standing.REAL
+
+
+def _is_switched_off(node: ast.stmt) -> bool:
+    match node:
+        case ast.If(test=ast.Constant(value), orelse=[]):
+            return not value
+    return False
+
+
+def _leads_to_code(statement: Statement, listing: Listing) -> bool:
+    """Tells `f = Game().solve` and `f = cache(g)` from a reused name, as in `f = mean(xs)`."""
+    found = [statement]
+    seen: set[str] = set()
+    for one in found:
+        if one.node is None or one.effects.functions or isinstance(one.node, ast.ClassDef):
+            return True
+        now = one.effects.now
+        callees = now.calls | {owner for owner, _ in now.methods}
+        for name in sorted(listing.kept_by(one) - seen):
+            seen.add(name)
+            bindings = listing.bindings(name)
+            if name not in callees and any(source.effects.imports for source in bindings):
+                return True
+            found += bindings if len(found) < 100 else ()
+    return False
 
 
 def _standing_of_import(
@@ -189,7 +219,8 @@ def _merits(candidate: Candidate, function: str, starter: Starter) -> dict[str, 
         "its name does not mark it as old, a draft or a test": not _SET_ASIDE.search(str(path)),
         "it is a notebook or a .py file": path.suffix == ".py" or document.is_notebook,
         "its name marks it as final": bool(_FINAL.search(path.name)),
-        "it has the name of the file that was handed out": path.name in starter.file_names,
+        "it has the name of the file that was handed out": _COPY.sub("", path.name)
+        in starter.file_names,
         "it is in fewer folders": -len(path.parts),
         "a notebook comes before a script": document.is_notebook,
         "its name has the higher number": numbers,

@@ -22,6 +22,7 @@ _ATTACHMENT = re.compile(
 )
 _PYTHON = re.compile(r"^(?:def \w+ ?\(|class \w+[:(]|\w+ = lambda\b)", re.M)
 _WRITTEN_DATA = re.compile(r"\s*%%(?:writefile|file) +([\w-][\w.-]*)(?<!\.py) *\n")
+EMPTY = "is empty. Save your work, and hand the file in again."
 _HAND_IN = "Hand in the notebook (.ipynb) or the script (.py) itself."
 
 
@@ -93,7 +94,7 @@ def _document(name: str, text: str, named_as_code: bool) -> Document | None:
     if not text or text.isspace():
         # An empty __init__.py is as it should be.
         if named_as_code and not name.endswith("__init__.py"):
-            raise UnreadableError("is empty. Save your work, and hand the file in again.")
+            raise UnreadableError(EMPTY)
         return None
     if is_json_object(text) and (".ipynb" in name.lower() or has_notebook_keys(text)):
         return Document(name, True, notebook_cells(text))

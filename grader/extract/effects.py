@@ -85,7 +85,8 @@ class _Walk:
                 takes_function = argument is arguments[-1 if called == "isinstance" else 0]
                 if role in ("key", "dtype") or (called in CALL_THEIR_ARGUMENTS and takes_function):
                     used.calls |= given
-        used.invokes |= owners
+        if isinstance(callee, ast.Name) or called not in CHANGING:
+            used.invokes |= owners
         self.then(scope, callee, *arguments)
 
     def assign(self, node: ast.Assign | ast.AnnAssign | ast.NamedExpr, scope: Scope) -> None:

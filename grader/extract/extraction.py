@@ -84,25 +84,32 @@ def extract(
 def _absent(
     bundle: Bundle, names: tuple[str, ...], starter: Bundle | None, best: Candidate | None
 ) -> Extraction:
+    problem, attempted = _why_absent(bundle, names, starter, best)
+    notes = [cause for cause in bundle.unreadable.values() if cause not in problem.message]
+    return Extraction(problem, attempted, None, best and best.document, notes=tuple(notes[:3]))
+
+
+def _why_absent(
+    bundle: Bundle, names: tuple[str, ...], starter: Bundle | None, best: Candidate | None
+) -> tuple[Problem, bool]:
+    """The likeliest cause, and whether it shows an attempt at this question."""
     function = names[0]
-    document = best.document if best else None
     handed_out = absence.defined_names(starter) if starter else set()
-    if problem := absence.unreadable(bundle):
-        # A file that cannot be read shows nothing of which questions it answers.
-        return Extraction(problem, attempted=False, document=document)
     if problem := absence.near_miss(bundle, function, handed_out | set(names)):
-        return Extraction(problem, document=document)
+        return problem, True
+    if problem := absence.unreadable(bundle):
+        return problem, False  # It shows nothing of which questions it answers.
     if best and best.standing is Standing.ABSENT_IMPORT:
-        return Extraction(absence.imported_only(best.statement.node, function, _definition(best)))
+        return absence.imported_only(best.statement.node, function, _definition(best)), True
     problem = absence.misplaced(bundle, names)
     if problem and not (best and starter and absence.misplaced(starter, names)):
-        return Extraction(problem, document=document)
+        return problem, True
     if best is None:
-        return Extraction(absence.not_found(bundle, function), attempted=False)
+        return absence.not_found(bundle, function), False
     position = _definition(best)
     state = "as it was handed out" if best.standing is Standing.HANDED_OUT else "an empty stub"
     message = f"{best.name} at {place(position)} is still {state}: no answer was written in it."
-    return Extraction(Problem(Verdict.MISSING, message, position), False, position, document)
+    return Problem(Verdict.MISSING, message, position), False
 
 
 def _definition(candidate: Candidate) -> Position:

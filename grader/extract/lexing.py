@@ -40,6 +40,11 @@ def logical_lines(source: str) -> Iterator[int]:
         at_start = text == "\n" and not depth
 
 
+def leaves_bracket_open(source: str) -> bool:
+    tokens = _TOKEN.findall(source)
+    return sum(map(tokens.count, "([{")) > sum(map(tokens.count, ")]}"))
+
+
 def lines_in_strings(source: str) -> set[int]:
     """The indexes of the lines that begin inside a string literal."""
     inside: set[int] = set()

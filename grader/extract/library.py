@@ -38,7 +38,7 @@ class Library:
             if file and file not in seen and len(seen) < 50:
                 seen.add(file)
                 for taken in self._statements(self._documents[file], seen):
-                    taken.question = statement.question
+                    taken.question, taken.section = statement.question, statement.section
                     statements.append(taken)
             else:
                 statements.append(statement)

@@ -96,7 +96,7 @@ class Listing:
 
 def read_statements(document: Document, parser: Parser) -> list[Statement]:
     statements = []
-    question = ""
+    question, section = "", 0
     for cell in document.cells:
         lines, labels = _headings(cell.source, cell.first_line)
         labels.insert(0, question)
@@ -104,7 +104,10 @@ def read_statements(document: Document, parser: Parser) -> list[Statement]:
             origin = Position(document.file, cell.number, cell.first_line)
             for statement in parser.cell(cell.source, origin):
                 statement.question = labels[bisect_right(lines, statement.origin.line)]
+                statement.section = section
                 statements.append(statement)
+        elif cell.source.lstrip().startswith("#"):
+            section += 1
         question = labels[-1]
     return statements
 

@@ -10,6 +10,7 @@ _MAX_MAGIC_LINES = 40
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?[ \t]*%%(\w+|!)(.*)\n?")
 _WHOLE_LINE = re.compile(r"%(\w+) *(.*)\s*|[!?].*\s*|[\w.*]+\?\??\s*")
 _IPYTHON_LINE = re.compile(r"^[ \t]*(?:[%!?]|>>>|In \[\d+\]:)|=[ \t]*[%!]|\?[ \t]*$", re.M)
+_TIMED = re.compile(r"^([\w, \t]*= *|[ \t]*)%time +", re.M)
 _WRAPPERS = frozenset({"time", "capture", "prun", "memit", "snakeviz", "pyinstrument", "debug"})
 _OTHER_LANGUAGES = re.compile(
     "!|bash|sh|shell|sx|system|cmd|powershell|script|html|javascript|js|latex|markdown|svg|perl|ruby"
@@ -74,10 +75,12 @@ def exported_magic(node: ast.stmt) -> Magic | None:
 
 def transformed(source: str) -> str | None:
     """One statement as IPython would run it, line for line, if it has IPython's syntax."""
+    source, timed = _TIMED.subn(r"\1", source)  # What it times must run, even with no IPython.
+    magic_lines = len(_IPYTHON_LINE.findall(source))
+    if not magic_lines:
+        return source if timed else None
     # The transformer reads the source again for each magic in it.
-    if len(source) > _MAX_TRANSFORMED or not (
-        0 < len(_IPYTHON_LINE.findall(source)) <= _MAX_MAGIC_LINES or source.startswith(">>>")
-    ):
+    if len(source) > _MAX_TRANSFORMED or (magic_lines > _MAX_MAGIC_LINES and source[:3] != ">>>"):
         return None
     from IPython.core.inputtransformer2 import TransformerManager
 

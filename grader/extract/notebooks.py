@@ -41,8 +41,8 @@ def notebook_cells(text: str) -> tuple[Cell, ...]:
 
 
 def _load(text: str) -> dict[str, Any]:
-    # Numbers stay text, so that one of any length in an output costs nothing.
-    decoder = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
+    # Python refuses to read a very long integer, and no number in an output matters here.
+    decoder = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:18]))
     try:
         notebook: dict[str, Any] = decoder.raw_decode(text, text.index("{"))[0]
     except json.JSONDecodeError as error:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from grader.extract import magics
 from grader.extract.bindings import Definition, Function
 from grader.extract.decoding import tidy
-from grader.extract.lexing import dedent, is_code, logical_lines, margin
+from grader.extract.lexing import dedent, is_code, leaves_bracket_open, logical_lines, margin
 from grader.extract.statements import Statement, split
 from grader.extract.syntax import Fault, parse
 from grader.model.program import Position
@@ -110,9 +110,14 @@ class Parser:
         if cut := _end_of_sound_part(lines, nodes):
             rest = self.cell("\n".join(lines[cut:]), _below(origin, cut), depth + 1)
             return self.cell("\n".join(lines[:cut]), origin, depth + 1) + rest
-        if cut := _end_of_open_bracket(lines, nodes):
-            rest = self.cell("\n".join(lines[cut:]), _below(origin, cut), depth + 1)
-            return [Statement("\n".join(lines[:cut]), origin, parse_fault=nodes), *rest]
+        if cuts := _swallowed_lines(lines, nodes):
+            # Reading all the rest afresh each time would take the square of its length.
+            ends = [cuts[0], len(lines)] if depth < 3 else [*cuts, len(lines)]
+            statements = [Statement("\n".join(lines[: cuts[0]]), origin, parse_fault=nodes)]
+            for start, end in pairwise(ends):
+                part = "\n".join(lines[start:end])
+                statements += self.cell(part, _below(origin, start), depth + 1)
+            return statements
         return [Statement(source, origin, parse_fault=nodes)]
 
 
@@ -136,13 +141,11 @@ def _end_of_sound_part(lines: list[str], fault: Fault) -> int:
     return 0 if hasattr(last, "body") else cut
 
 
-def _end_of_open_bracket(lines: list[str], fault: Fault) -> int:
-    """The first line at the margin that an unclosed bracket swallowed, or 0."""
-    code = "".join(lines)
-    if sum(map(code.count, "([{")) <= sum(map(code.count, ")]}")):
-        return 0
+def _swallowed_lines(lines: list[str], fault: Fault) -> list[int]:
+    """The lines at the margin that an unclosed bracket took into its statement."""
     later = range(fault.line, len(lines))
-    return next((i for i in later if is_code(lines[i]) and not _CONTINUES.match(lines[i])), 0)
+    starts = [i for i in later if is_code(lines[i]) and not _CONTINUES.match(lines[i])]
+    return starts if starts and leaves_bracket_open("\n".join(lines)) else []
 
 
 def _blame_cut_functions(statements: list[Statement]) -> None:

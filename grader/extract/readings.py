@@ -11,7 +11,7 @@ from grader.extract.definitions import last_real
 from grader.extract.library import Library, absolute_module
 from grader.extract.listing import Listing
 from grader.extract.rebinding import BUILTINS, Ruling
-from grader.extract.slicing import Slice
+from grader.extract.slicing import Slice, package_of
 from grader.extract.statements import Statement
 from grader.model.program import LeftOut, Piece, Program
 from grader.text import clip
@@ -93,7 +93,7 @@ class Plan:
 
     def _reading(self, reach: Reach) -> Reading:
         left_out: list[LeftOut] = []
-        pieces = _pieces(self.main, reach, left_out)
+        pieces = _pieces(self.main, reach, left_out, is_main=True)
         modules = {
             name: _pieces(self.modules[name], reach, left_out) for name in sorted(self.modules)
         }
@@ -122,7 +122,9 @@ def _requests(node: Import, package: str) -> Iterator[tuple[str, set[str] | None
             yield module, None
 
 
-def _pieces(part: Slice, reach: Reach, left_out: list[LeftOut]) -> tuple[Piece, ...]:
+def _pieces(
+    part: Slice, reach: Reach, left_out: list[LeftOut], is_main: bool = False
+) -> tuple[Piece, ...]:
     others = []
     for one in part.listing.statements:
         if one in part.needed:
@@ -133,8 +135,22 @@ def _pieces(part: Slice, reach: Reach, left_out: list[LeftOut]) -> tuple[Piece, 
             head = clip(one.source.partition("\n")[0].strip(), 100)
             left_out.append(LeftOut(one.origin, head, _reason(part, one)))
     return tuple(
-        Piece(one.source, one.origin, part.needed.get(one, True)) for one in part.in_order(others)
+        Piece(_source(one, is_main), one.origin, part.needed.get(one, True))
+        for one in part.in_order(others)
     )
+
+
+def _source(statement: Statement, is_main: bool) -> str:
+    node = statement.node
+    if is_main and isinstance(node, ast.ImportFrom) and node.level:
+        # The graded file runs as a script, which has no package to be relative to.
+        absolute = (
+            ast.ImportFrom(node.module, node.names, 0) if node.module else ast.Import(node.names)
+        )
+        return (
+            ast.unparse(absolute) if node.module or "*" not in statement.binds else statement.source
+        )
+    return statement.source
 
 
 def _is_within(part: Slice, statement: Statement, reach: Reach) -> bool:
@@ -171,7 +187,7 @@ def _would_do_harm(part: Slice, statement: Statement, node: ast.stmt) -> bool:
         return True
     if isinstance(node, ast.Expr) and statement.source.startswith("sys.setrecursionlimit"):
         return True
-    if any(_package_of(one) == "grader" for one in statement.effects.imports):
+    if package_of(statement) == "grader":
         return True
     if statement.binds & part.focus.graded.keys():
         return True
@@ -183,10 +199,6 @@ def _would_do_harm(part: Slice, statement: Statement, node: ast.stmt) -> bool:
         if isinstance(node, Definition) and statement.index > last and defined_above:
             return True
     return False
-
-
-def _package_of(node: Import) -> str:
-    return (getattr(node, "module", None) or node.names[0].name).partition(".")[0]
 
 
 def _reason(part: Slice, statement: Statement) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from enum import Enum
@@ -9,6 +10,7 @@ from functools import cached_property
 
 from grader.extract.bindings import (
     Function,
+    Import,
     Loop,
     always_binds,
     arity,
@@ -94,7 +96,10 @@ class Focus:
             one.index
             for name in self.graded
             for one in self.listing.mentions(name)
-            if name in one.words and one not in self.core and name not in one.binds
+            if name in one.words
+            and one not in self.core
+            and name not in one.binds
+            and name not in one.effects.now.changes
         )
 
     def used_between(self, start: int, end: int) -> bool:
@@ -148,7 +153,10 @@ class Focus:
         """What `name` should hold when the grader calls the function, for the code in `anchor`."""
         size = len(self.listing.statements)
         if name in self.graded:
-            return Span([self.graded[name]], size)
+            graded = self.graded[name]
+            certain = graded.node is None or always_binds(graded.node, name)
+            fallback = [] if certain else self.span_at(name, graded.index, called).bindings
+            return Span([*fallback, graded], size)
         span = self.span_at(name, anchor.index + 1, called)
         span.end = size
         later = [one for one in self.candidates(name, called)[0] if one.index > anchor.index]
@@ -184,28 +192,33 @@ class Focus:
         since = max(anchor, old, key=lambda one: one.index)
         if old.node is None or new.node is None or not same_question(since, new):
             return Ruling.REFUSE, False
-        if self._is_placeholder(name, old):
-            return Ruling.TAKE, False
-        if isinstance(old.node, Function) and name in new.effects.now.reads:
-            return Ruling.TAKE, False  # A wrapper, as in `helper = cache(helper)`.
+        builds_on = name in new.effects.now.reads
+        if self._is_placeholder(name, old) or (isinstance(old.node, Function) and builds_on):
+            return Ruling.TAKE, False  # Or a wrapper, as in `helper = cache(helper)`.
         if self.serves_other_work(name, new) or new.effects.now.invokes & self.graded.keys():
             return Ruling.REFUSE, False
         before, after = self.used_between(since.index, new.index), self.used_after(new.index)
         if old.gist == new.gist:
             return (Ruling.REFUSE if before else Ruling.TAKE), False
+        if isinstance(new.node, Import):
+            submodule = isinstance(old.node, ast.Import) and not always_binds(new.node, name)
+            return (Ruling.TAKE if submodule else Ruling.RETRY), False
         if isinstance(old.node, Function) and isinstance(new.node, Function):
             if arity(new.node).start not in arity(old.node):
                 return Ruling.RETRY, False
             revised = _looks_revised(old, new)
-            if after:
+            if after and (revised or len(new.gist) > len(old.gist)):
                 return Ruling.TAKE, not revised
-            return (Ruling.TAKE if revised and not before else Ruling.RETRY), revised or not before
-        if isinstance(new.node, Loop) and name in new.effects.now.reads and not before:
-            return Ruling.TAKE, False  # A loop that builds on the value so far.
-        if before or isinstance(new.node, Loop):
-            return Ruling.RETRY, False
-        grows = name in new.effects.now.reads
-        return (Ruling.TAKE if after or grows else Ruling.RETRY), True
+            adjacent = not before and since.section == new.section
+            doubt = revised or after or adjacent
+            return (Ruling.TAKE if revised and adjacent else Ruling.RETRY), doubt
+        if isinstance(new.node, Loop):
+            return (Ruling.TAKE if builds_on and not before else Ruling.RETRY), False
+        if before:
+            return Ruling.RETRY, after
+        # A literal is more likely an experiment than a correction, which would be made in place.
+        computed = bool(new.effects.now.reads)
+        return (Ruling.TAKE if builds_on or (after and computed) else Ruling.RETRY), True
 
     def _is_placeholder(self, name: str, statement: Statement) -> bool:
         """Whether this binds a blank that nothing but a later binding fills in."""
@@ -242,4 +255,6 @@ def _shortcoming(statement: Statement) -> int:
 
 def _looks_revised(old: Statement, new: Statement) -> bool:
     """Whether `new` keeps most of the words of `old`, as a corrected or fuller version would."""
-    return len(old.words & new.words) >= 0.7 * len(old.words)
+    heading = re.findall(r"\w+", old.source.partition("\n")[0])
+    own = old.words - {*heading, "return"}
+    return len(own & new.words) >= 0.7 * len(own)

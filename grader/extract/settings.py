@@ -47,7 +47,8 @@ def configured_names(statement: Statement) -> set[str]:
     if isinstance(node, ast.Assign):
         subjects: list[ast.expr] = [one for one in node.targets if isinstance(one, ast.Attribute)]
     else:
-        subjects = [call for call in _calls(statement) if _SETTER.match(_called(call))]
+        setters = (call for call in _calls(statement) if _SETTER.match(_called(call)))
+        subjects = [call for call in setters if _called(call) not in _ALWAYS]
     names = set()
     for subject in subjects:
         while isinstance(subject, ast.Attribute | ast.Call):

@@ -41,7 +41,7 @@ class Slice:
         self._after: dict[Statement, list[Statement]] = defaultdict(list)
         self._waiting: list[tuple[Statement, Statement | None, bool]] = []
         self._seen: set[tuple[object, ...]] = set()
-        self._followed: dict[tuple[str, int, bool], int] = {}
+        self._followed: dict[tuple[str, int, bool, bool], int] = {}
         for name, statement in graded.items():
             self._need_for_calls(name, statement, called=True, guarded=False)
         self._drain()
@@ -162,8 +162,9 @@ class Slice:
         changes = self._changes.of(name, span)
         first = bisect_right(changes, span.start, key=lambda pair: pair[0].index)
         stop = bisect_left(changes, end, key=lambda pair: pair[0].index)
-        done = self._followed.get((name, span.start, guarded), first)
-        self._followed[name, span.start, guarded] = max(done, stop)
+        key = name, span.start, guarded, anchor is None
+        done = self._followed.get(key, first)
+        self._followed[key] = max(done, stop)
         for place in range(done, stop):
             statement, how = changes[place]
             above = anchor if anchor and statement.index > anchor.index else None
@@ -189,14 +190,14 @@ class Slice:
         self._drain()
         self._add_star_imports()
         imports = [one for one in self.needed if isinstance(one.node, Import)]
-        packages = set(map(_package, imports))
+        packages = set(map(package_of, imports))
         own = {name for one in imports if is_own(one) for name in one.binds}
         for one in statements if packages else ():
             if one in self.needed or one in self.held_back or not self._is_in_scope(one):
                 continue
             subjects = configured_names(one)
             sources = [b for name in subjects for b in self.listing.bindings(name) or self._stars()]
-            configures = any(_package(source) in packages for source in sources)
+            configures = any(package_of(source) in packages for source in sources)
             if configures or (own and self._sets_up_module(one, own, is_own)):
                 self._include(one, one, guarded=True)
         self._drain()
@@ -240,7 +241,7 @@ def _is_future(statement: Statement) -> bool:
     return isinstance(statement.node, ast.ImportFrom) and statement.node.module == "__future__"
 
 
-def _package(statement: Statement) -> str | None:
+def package_of(statement: Statement) -> str | None:
     node = statement.node
     if not isinstance(node, Import):
         return None

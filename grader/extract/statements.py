@@ -26,7 +26,8 @@ class Statement:
     """`node` is None for what is not Python: it has a `parse_fault`, or else `why_not_run`.
 
     `main_only` stood under `if __name__ == "__main__"`. `aside` stood under a magic such as
-    `%%timeit`, whose definitions do not outlive it. `question` is the number in the heading above.
+    `%%timeit`, whose definitions do not outlive it. `question` is the number in the heading above,
+    and `section` counts the Markdown headings of any kind above.
     """
 
     source: str
@@ -37,6 +38,7 @@ class Statement:
     main_only: bool = False
     aside: bool = False
     question: str = ""
+    section: int = 0
     index: int = 0
 
     @cached_property
