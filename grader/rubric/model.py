@@ -177,7 +177,7 @@ class Rubric(Section):
     seed: int | None = key("Decides the hidden groups' drawn inputs. Keep it from students.")
     python: str | None = key("The interpreter or environment that runs students' code.")
     limits: Limits = Field(default_factory=Limits, description="Limits for every question.")
-    deadline: Deadline | None = key("When work is due, and what lateness costs.")
+    deadline: Deadline | None = key("The deadline, with any extensions and penalties.")
     questions: dict[Name, Question] = Field(description="The questions, by name.", min_length=1)
 
     _path: Path = Path("grading.yaml")

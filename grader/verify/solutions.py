@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from grader.analysis.answers import find_answer
 from grader.fixtures.generate import known_mistakes
 from grader.fixtures.solution import Solution
+from grader.grading import Grader
 from grader.model.record import Finding, Verdict
 from grader.text import count, marks_text
 from grader.verify.check import Check, Subject
@@ -26,9 +28,14 @@ def check_starter(subject: Subject) -> Check:
         return Check(None, "the rubric names no `starter`")
     path = subject.rubric.folder / subject.question.starter
     try:
-        assessment = subject.assess({path.name: path.read_bytes()})
+        files = {path.name: path.read_bytes()}
     except OSError as error:
         return Check(False, f"{path} cannot be read: {error.strerror}. Correct `starter`.")
+    # Grading knows the starter and would call it unattempted, however well it works.
+    unknown = subject.question.model_copy(update={"starter": None})
+    rubric = subject.rubric.model_copy(update={"questions": {subject.name: unknown}})
+    with Grader(rubric, python=subject.grader.assignment.python) as grader:
+        assessment = grader.assess(files)[subject.name]
     faults = [
         f"`{name}` gives it {marks_text(score)}. Add cases that it fails, or `needs`."
         for name, score in subject.scores(assessment).items()
@@ -39,7 +46,17 @@ def check_starter(subject: Subject) -> Check:
     for name, finding in assessment.findings.items():
         if finding.verdict in (Verdict.UNREADABLE, Verdict.GRADER_ERROR):
             return Check(False, "cannot be graded", (_describe(name, finding),))
+    if headings := tuple(_absent_headings(subject)):
+        return Check(False, "lacks the heading of a written answer", headings)
     return Check(True, "earns no marks")
+
+
+def _absent_headings(subject: Subject) -> Iterator[str]:
+    starter = subject.task.starter
+    for name, criterion in subject.question.criteria.items():
+        heading = criterion.written and criterion.written.heading
+        if heading and starter and not find_answer(heading, [], starter, starter, None).position:
+            yield f"`{name}` looks under `{heading}`. Add that to the starter, or correct it."
 
 
 def check_mistakes(subject: Subject) -> Check:

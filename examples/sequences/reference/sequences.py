@@ -1,12 +1,13 @@
 """Model solutions, and the generators that the rubric names."""
 
+import math
 import random
 
 
 def weighted_mean(values, weights):
     if len(values) != len(weights) or sum(weights) == 0:
         raise ValueError("there must be one weight for each value, and not all zero")
-    return sum(values[i] * weights[i] for i in range(len(values))) / sum(weights)
+    return math.fsum(values[i] * weights[i] for i in range(len(values))) / sum(weights)
 
 
 def common_subsequence(first, second):

@@ -15,6 +15,6 @@ def common_subsequence(first, second):
             return ""
         if first[i] == second[j]:
             return first[i] + best(i + 1, j + 1)
-        return max(best(i + 1, j), best(i, j + 1), key=len)
+        return max(best(i, j + 1), best(i + 1, j), key=len)
 
     return best(0, 0)

@@ -1,0 +1,160 @@
+import pytest
+
+from grader.fixtures import load_fixtures
+from grader.rubric import load_rubric
+from tests.fixtures.assignments import PROJECT, command, write
+from tests.support import read_submissions, run_grader
+
+SOLUTION = '''\
+from typing import List
+from helper import halve
+
+START = 0
+SECRET = 41
+
+
+def _step(n):
+    return halve(n) if n % 2 == 0 else 3 * n + 1
+
+
+def steps(n, taken=START):
+    """
+    >>> steps(1)
+    0
+    >>> steps(6)
+    8
+    >>> steps(n=2)
+    1
+    >>> steps(-1)
+    Traceback (most recent call last):
+    ValueError: too small
+    """
+    if n < 1:
+        raise ValueError("too small")
+    return taken if n == 1 else steps(_step(n), taken + 1)
+
+
+def total(values):
+    return sum(values)
+
+
+def mean(values: List[float]) -> float:
+    return total(values) / len(values)
+
+
+def entry(table, key):
+    """
+    >>> entry({"a #": (1, 2), 3: None}, "a #")
+    (1, 2)
+    """
+    return table[key]
+
+
+def stream(n):
+    yield n
+'''
+
+
+def scores(folder, submissions="submissions"):
+    done = run_grader("grade", submissions, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return {name: one["score"] for name, one in read_submissions(folder / "results").items()}
+
+
+def test_the_template_verifies_and_grades_its_class(tmp_path):
+    assert command("init", tmp_path / "new").exit_code == 0
+    assert command("verify", "--rubric", tmp_path / "new/grading.yaml").exit_code == 0
+    assert scores(tmp_path / "new") == {"ada": 10, "ben": 0}
+    assert load_rubric(tmp_path / "new/grading.yaml").seed > 10**9
+
+
+def test_the_example_is_the_shipped_assignment(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert command("init", "--example").exit_code == 0
+    copy, shipped = (load_rubric(folder / "grading.yaml") for folder in (tmp_path, PROJECT))
+    assert copy.questions == shipped.questions
+    for name in shipped.questions:
+        assert load_fixtures(copy, name) == load_fixtures(shipped, name)
+    assert {path.name for path in (tmp_path / "submissions").iterdir()} == {
+        path.name for path in (PROJECT / "submissions").iterdir()
+    }
+    schema = (tmp_path / "grading.yaml").read_text("utf-8").split()[2].removeprefix("$schema=")
+    assert (tmp_path / schema).is_file()
+
+
+def test_nothing_is_replaced(tmp_path):
+    write(tmp_path, {"starter/digits.py": "mine"})
+    result = command("init", tmp_path)
+    assert (result.exit_code, "already there" in result.output) == (2, True)
+    assert [path.read_text() for path in tmp_path.rglob("*.*")] == ["mine"]
+
+
+def test_a_file_in_place_of_the_folder(tmp_path):
+    write(tmp_path, {"taken": ""})
+    result = command("init", tmp_path / "taken")
+    assert (result.exit_code, "cannot be written" in result.output) == (2, True)
+
+
+@pytest.fixture(scope="module")
+def drafted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("draft")
+    write(folder, {"my answers.py": SOLUTION, "helper.py": "def halve(n):\n    return n // 2\n"})
+    result = command("init", folder / "new", "--from", folder / "my answers.py")
+    assert result.exit_code == 0, result.output
+    return load_rubric(folder / "new/grading.yaml"), result.output
+
+
+def test_a_draft_has_a_question_for_each_function_that_students_write(drafted):
+    rubric, _ = drafted
+    assert list(rubric.questions) == ["steps", "mean", "entry"]
+    assert rubric.questions["mean"].compare.tolerance == 1e-9
+    steps = load_fixtures(rubric, "steps").groups
+    assert [(case.arguments, case.expected, case.raises) for case in steps["examples"].cases] == [
+        ((1,), 0, None),
+        ((6,), 8, None),
+        ((-1,), None, "ValueError"),
+    ]
+    hidden = {case.arguments[0] for case in steps["unseen"].cases}
+    assert (len(hidden), min(hidden) > 1, 6 in hidden) == (20, True, False)
+    (case,) = load_fixtures(rubric, "entry").groups["examples"].cases
+    assert case.arguments == ({"a #": (1, 2), 3: None}, "a #")
+
+
+def test_a_draft_says_what_it_guessed_and_left_out(drafted):
+    for words in ("left out `steps(n=2)`", "mean: has no doctest", "stream: left out", "no hidden"):
+        assert words in drafted[1]
+
+
+def test_a_drafted_starter_runs_and_gives_nothing_away(drafted):
+    starter = (drafted[0].folder / "starter/my answers.py").read_text("utf-8")
+    namespace = {}
+    exec(starter, namespace)
+    assert ">>> steps(6)" in namespace["steps"].__doc__
+    assert "published: mean([0.5, 1.5])" in namespace["__doc__"]
+    assert [word for word in ("SECRET", "_step", "halve", "return") if word in starter] == []
+
+
+def test_a_draft_grades_a_class(drafted):
+    folder = drafted[0].folder
+    right = SOLUTION.replace("from helper import halve", "halve = lambda n: n // 2")
+    pasted = "def steps(n):\n    if n < 0: raise ValueError\n    return {1: 0, 6: 8}.get(n)\n"
+    write(folder, {"class/right.py": right, "class/pasted.py": pasted})
+    assert scores(folder, "class") == {"pasted": 4, "right": 30}
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "words"),
+    [
+        ("a.py", "print(1)\n", "has no function"),
+        ("a.py", "def f(:\n", "not valid Python"),
+        ("a.py", "1 / 0\ndef f(n): pass\n", "ZeroDivisionError"),
+        ("a.py", 'def f(n):\n    """\n    >>> f(1)\n    2\n    """\n    n / 0\n', "`f(1)` raised"),
+        ("a.ipynb", "{}", "not a .py file"),
+        ("absent.py", None, "cannot be read"),
+    ],
+)
+def test_a_solution_that_gives_no_draft(tmp_path, name, source, words):
+    write(tmp_path, {name: source} if source else {})
+    result = command("init", tmp_path / "new", "--from", tmp_path / name)
+    assert (result.exit_code, words in result.output) == (2, True), result.output
+    assert not (tmp_path / "new").exists()

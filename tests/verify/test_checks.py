@@ -1,0 +1,184 @@
+"""Each check passes on a sound assignment, and fails on one with the fault that it looks for."""
+
+import re
+import shutil
+
+import pytest
+import yaml
+
+from tests.fixtures.assignments import DOUBLE, PROJECT, command, generated, group, write
+
+STUB = 'def f(n):\n    """\n    >>> f(2)\n    4\n    """\n'
+TRIPLE = '"""Twice, not three times."""\ndef f(n):\n    return 3 * n\n'
+CHECKS = ["fixtures", "reference", "room", "starter", "quoted", "mistakes", "mutants"]
+
+
+def verify(folder, *options):
+    result = command("verify", "--rubric", folder / "grading.yaml", *options)
+    assert result.exit_code == ("FAILED" in result.output), result.output
+    return result.output
+
+
+def named(status, output):
+    return re.findall(rf"^  {status} +(\w+)", output, re.MULTILINE)
+
+
+def sound(folder, reference=DOUBLE, files=None, **keys):
+    files = {"start.py": STUB, "wrong/triple.py": TRIPLE, **(files or {})}
+    keys = {"starter": "start.py", "quoted": "start.py", "mistakes": "wrong", **keys}
+    return generated(folder, reference, files, **keys).folder
+
+
+def test_a_sound_assignment(tmp_path):
+    output = verify(sound(tmp_path))
+    assert named("ok", output) == CHECKS
+    assert "ready to hand out" in output
+
+
+def test_what_the_rubric_lacks_is_not_called_ok(tmp_path):
+    assert named("-", verify(generated(tmp_path).folder)) == ["starter", "quoted", "mistakes"]
+
+
+def test_the_shipped_assignment():
+    assert named("ok", verify(PROJECT)) == CHECKS * 2
+
+
+def test_stale_fixtures(tmp_path):
+    write(sound(tmp_path), {"ref.py": "def f(n):\n    return n\n"})
+    output = verify(tmp_path)
+    assert (named("FAILED", output), named("ok", output)) == (["fixtures"], [])
+    assert "grader fixtures" in output
+
+
+SLOW = (
+    "import time\nend = time.process_time() + 0.12\nwhile time.process_time() < end: pass\n"
+    + DOUBLE
+)
+DEEP = "def f(n, depth=700):\n    return f(n, depth - 1) if depth else 2 * n\n"
+RULE = {"marks": 1, "code": {"forbid_calls": ["abs"]}}
+
+
+@pytest.mark.parametrize(
+    ("check", "words", "fault"),
+    [
+        (
+            "reference",
+            "`b` is not met",
+            {
+                "reference": "def f(n):\n    return 2 * abs(n)\n",
+                "criteria": {"a": group(), "b": {**RULE, "needs": ["a"]}},
+            },
+        ),
+        ("room", "Raise `cpu`", {"reference": SLOW, "criteria": {"a": group(cpu=0.2)}}),
+        (
+            "room",
+            "Raise `total_cpu`",
+            {
+                "reference": SLOW,
+                "criteria": {"a": group(), "b": {"marks": 1, "total_cpu": 0.2, "needs": ["a"]}},
+            },
+        ),
+        ("room", "Raise `recursion`", {"reference": DEEP}),
+        ("starter", "`a` gives it 1", {"files": {"start.py": STUB + "    return 2 * n\n"}}),
+        (
+            "starter",
+            "`a` gives it 0.33",
+            {
+                "files": {"start.py": STUB + "    return 2\n"},
+                "criteria": {"a": group(proportional=True)},
+            },
+        ),
+        ("starter", "cannot be read", {"starter": "nowhere.py"}),
+        (
+            "starter",
+            "looks under `Q2`",
+            {"criteria": {"a": group(), "b": {"marks": 1, "written": "Q2"}}},
+        ),
+        (
+            "quoted",
+            "f(2): the handout has 5, and the reference gives 4",
+            {"files": {"start.py": STUB.replace("4", "5")}},
+        ),
+        (
+            "quoted",
+            "the handout has ValueError",
+            {
+                "quoted": "q.md",
+                "files": {
+                    "q.md": "```\n>>> f(0)\nTraceback (most recent call last):\nValueError\n```"
+                },
+            },
+        ),
+        ("quoted", "has no example", {"quoted": "ref.py"}),
+        (
+            "mistakes",
+            "subtle.py: loses no marks",
+            {"files": {"wrong/subtle.py": '"""Hm."""\ndef f(n):\n    return 2 * n % 100\n'}},
+        ),
+        ("mistakes", "just as `triple` does", {"files": {"wrong/twin.py": TRIPLE}}),
+        (
+            "mistakes",
+            "crash.py: does not get its hint",
+            {"files": {"wrong/crash.py": '"""Hm."""\nimport os\ndef f(n):\n    os._exit(1)\n'}},
+        ),
+        (
+            "mutants",
+            "+     return 2 + n\n          Exposed by f(3): it gives 5; the reference gives 6.",
+            {"criteria": {"a": group(cases={"values": [2]})}},
+        ),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_a_fault(tmp_path, check, words, fault):
+    output = verify(sound(tmp_path, **fault))
+    assert check in named("FAILED", output)
+    assert words in output
+
+
+def test_a_reference_whose_answers_change(tmp_path):
+    output = verify(sound(tmp_path, "import os\ndef f(n):\n    return os.urandom(9)\n"))
+    assert {"reference", "mutants"} <= set(named("FAILED", output))
+
+
+def test_takeaway_cut_to_three_cases_has_a_survivor_and_an_input_for_it(tmp_path):
+    question = yaml.safe_load((PROJECT / "grading.yaml").read_text("utf-8"))["questions"][
+        "takeaway"
+    ]
+    shutil.copytree(PROJECT / "reference", tmp_path / "reference")
+    rubric = {"questions": {"takeaway": {key: question[key] for key in ("function", "reference")}}}
+    rubric["questions"]["takeaway"]["criteria"] = {"examples": group()}
+    write(tmp_path, {"grading.yaml": yaml.safe_dump(rubric)})
+    assert command("fixtures", "--rubric", tmp_path / "grading.yaml").exit_code == 0
+    output = verify(tmp_path)
+    assert named("FAILED", output) == ["mutants"]
+    assert re.search(r"\+ MOVES = \(2, 3\)\n +Exposed by can_win\(5\): it gives False", output)
+
+
+def test_a_harmless_survivor_is_shown_but_fails_nothing(tmp_path):
+    # It differs only below the smallest case, where the function may not be defined.
+    output = verify(generated(tmp_path, "def f(n):\n    return 2 * max(n, 1)\n").folder)
+    assert "+     return 2 * max(n, 0)" in output
+    assert named("FAILED", output) == []
+
+
+def test_a_generator_is_asked_for_more_inputs(tmp_path):
+    reference = (
+        "def f(word):\n    return word.startswith('b')\n"
+        "def some(rng):\n    yield 'a' if rng.getstate()[1][2] % 2 == PARITY else 'b'\n"
+    )
+    outputs = [
+        verify(
+            generated(
+                tmp_path / parity,
+                reference.replace("PARITY", parity),
+                criteria={"a": group(cases={"generator": "some"})},
+            ).folder
+        )
+        for parity in "01"
+    ]
+    assert sorted("Exposed by f('b')" in output for output in outputs) == [False, True]
+
+
+def test_a_mutant_that_never_ends_is_caught(tmp_path):
+    reference = "def f(n):\n    while n < 9:\n        n += 2\n    return n\n"
+    assert "mutants" in named("ok", verify(generated(tmp_path, reference).folder))
