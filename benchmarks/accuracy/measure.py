@@ -22,6 +22,10 @@ def read(path: Path) -> Any:
     return yaml.safe_load(path.read_text(encoding="utf-8"))
 
 
+def solutions_in(folder: str) -> list[dict[str, Any]]:
+    return [one for path in sorted((HERE / folder).glob("*.yaml")) for one in read(path)]
+
+
 def write_assignment(folder: Path) -> Path:
     """One question a problem, each judged on its method and its growth."""
     questions = {}
@@ -61,7 +65,7 @@ def growth_class(measured: str | None) -> str | None:
 @click.option("--python", help="The interpreter that runs the solutions.")
 @click.option("--all", "show_all", is_flag=True, help="List the right ones too.")
 def main(folder: str, python: str | None, show_all: bool) -> None:
-    solutions = [one for path in sorted((HERE / folder).glob("*.yaml")) for one in read(path)]
+    solutions = solutions_in(folder)
     methods, growths = [], []
     with tempfile.TemporaryDirectory() as scratch:
         rubric = load_rubric(write_assignment(Path(scratch)))

@@ -26,6 +26,7 @@ _INSTRUCTION = (
     r"(?i)\W*(?:state|prove|give|explain|analy[sz]e|describe|justify|determine|derive|discuss"
     r"|what is|what's)\b(?!.*\b[O0Θ] ?\()(?![ -]space|:| \w\b)"
 )
+_MATHS_FENCES = ("$$", "\\[", "\\]", "```")
 _EMPTY_WORDS = ("", "answer", "your answer", "my answer", "solution", "todo")
 
 
@@ -53,7 +54,12 @@ def _words(text: str) -> str:
 class Handout:
     """The starter's own words, which are nobody's answer."""
 
-    def __init__(self, documents: tuple[Document, ...], prose: tuple[tuple[str, str], ...], files: tuple[str, ...]) -> None:
+    def __init__(
+        self,
+        documents: tuple[Document, ...],
+        prose: tuple[tuple[str, str], ...],
+        files: tuple[str, ...],
+    ) -> None:
         self.texts = [*map(lines_of, documents), *(text_lines(*item) for item in prose)]
         self.files = files
         self.lines = {_words(line.text) for lines in self.texts for line in lines}
@@ -73,7 +79,11 @@ _handout = lru_cache(maxsize=8)(Handout)
 
 
 def find_answer(
-    heading: str, others: Sequence[str], bundle: Bundle, starter: Bundle | None, graded: Document | None
+    heading: str,
+    others: Sequence[str],
+    bundle: Bundle,
+    starter: Bundle | None,
+    graded: Document | None,
 ) -> Answer:
     """`others` are the headings of the question's other written answers."""
     starter = starter or Bundle()
@@ -179,8 +189,14 @@ class _Finder:
             section.append(line._replace(text="" if asks else self.new_text(line.text)))
         # Comments on code are the answer only if the heading is among them.
         section = [line for line in section if line.kind != "inner" or first.kind == "inner"]
-        written = [i for i, line in enumerate(section) if _words(line.text) not in _EMPTY_WORDS]
-        return section[written[0] : written[-1] + 1] if written else []
+        if all(_words(line.text) in _EMPTY_WORDS for line in section):
+            return []
+        written = [
+            i
+            for i, line in enumerate(section)
+            if _words(line.text) not in _EMPTY_WORDS or line.text.strip() in _MATHS_FENCES
+        ]
+        return section[written[0] : written[-1] + 1]
 
     def _after_heading(self, text: str) -> str:
         """An answer may follow on the heading's own line, but so may a title."""

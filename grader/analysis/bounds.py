@@ -19,7 +19,7 @@ class Bound(NamedTuple):
         if self.base == math.inf:
             return "O(n!)"
         power = {0: "", 0.5: "sqrt n", 1: "n"}.get(self.power, f"n^{self.power:g}")
-        logs = {0: "", 1: "log n"}.get(self.logs, f"log^{self.logs:g} n")
+        logs = {0.0: "", 1.0: "log n"}.get(self.logs, f"log^{self.logs:g} n")
         base = f"{self.base:g}^n" if self.exponential else ""
         return f"O({' '.join(filter(None, (power, logs, base))) or 1})"
 
@@ -45,8 +45,8 @@ FACTORIAL = Bound(base=math.inf)
 _TOKEN = r"log_? ?(?:2|10)(?= ?[(a-z])|log|sqrt|max|\d+(?:\.\d+)?|[a-z]+?(?=log|sqrt)|[a-z]+|\S"
 _SPELLINGS = (
     (r"(?<![a-z])(n?)(?:lg|ln)(?=n?\b|\d)", r"\1log"),
-    (r"\blen\((\w+)\)|\|(\w+)\|", r"\1\2"),
-    (r"(?<=[a-z\d)]) ?x ?(?=[a-z\d(])(?<!max)(?<!max )", "*"),
+    (r"\blen\((\w+)\)|\|(\w+)\|", r"len\1\2"),
+    (r"(?<=[n\d)]) ?x ?(?=[nl\d(])", "*"),
     (r"\bn(\d)\b", r"n^\1"),
     (r" ?squared", "^2"),
     (r" ?cubed", "^3"),

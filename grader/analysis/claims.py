@@ -9,7 +9,8 @@ from grader.analysis.notation import Mention, mentions, plain
 _LONGEST_TEXT = 20_000
 _SENTENCE_END = r"[.!?](?=\s|$)|\n\s*\n|\n(?=\s*(?:[-*#>|]|\d+[.)]|[A-Z]))"
 _CLAUSE_END = (
-    r"[;,]| - |[–—]|[-=]>|[→⇒]|\b(?:and|but|whereas|while(?! loop)|because|since|although|though"
+    r"[;,]| - |[–—]|[-=]>|[→⇒]|\b(?:and|but|whereas|while(?! loop)|as(?! well)|because|since"
+    r"|although|though"
     r"|(?=(?:so|hence|thus|therefore|giving|gives|making|makes|yielding|resulting|leading)\b))"
 )
 _DENIED = (
@@ -19,17 +20,26 @@ _DENIED = (
 )
 _OTHER_CODE = (
     r"\b(?:na[iï]ve|brute|without (?:\w+ )?(?:memo|cach|dp|dynamic|stor|table)|original"
-    r"|(?:plain|simple|pure|ordinary|basic|direct|unmemoi[sz]ed) recurs|otherwise|could be"
+    r"|(?:plain|simple|pure|ordinary|basic|direct|unmemoi[sz]ed) recurs|could be"
     r"|best[- ]case|average[- ]case|lower bound|alternativ)"
 )
 _OWN_CODE = r"\b(?:my|mine|our|ours|this|now|here|with (?:memo|dp|dynamic|a table)|dp)|\bto$"
 _SPACE = r"\b(?:space|memory|storage)\b|\b(?:bits|digits)(?: long)?\W*$"
 _TIME = r"\b(?:time|runtime|steps|operations|additions|work|runs?)\b"
 _PART = (
-    r"\b(?:each|every|per|apiece|single (?:step|call|iteration)|one (?:step|call|iteration|addition)"
+    r"\b(?:each|every|per|apiece|single (?:step|call|iteration)|one (?:step|call|iteration"
+    r"|addition)"
     r"|inner|body|look-?ups?|initiali[sz]\w+|allocat\w+|creat\w+|base cases?)\b"
 )
-_COUNTED = r"^ ?(?:\w+ )?(?:subproblems|sub-problems|states|entries|cells|iterations|calls|times|bits|digits|values|numbers)\b"
+_SURELY_PART = (
+    r"\b(?:each|every|one|single) (?:\w+ )?(?:step|iteration|sub-?problem|state|entry|cell"
+    r"|addition)"
+    r"|\b(?:per|apiece|inner|initiali[sz]\w+|allocat\w+|creat\w+)\b|each\W*$"
+)
+_COUNTED = (
+    r"^ ?(?:\w+ )?(?:subproblems|sub-problems|states|entries|cells|iterations|calls|times"
+    r"|bits|digits|values|numbers)\b"
+)
 _WHOLE = (
     r"\b(?:total|overall|altogether|in all|whole|entire|final|conclu\w+|answer|algorithm|mine"
     r"|worst[- ]case|run(?:ning)?[- ]?time|complexity)\b|\bt ?\(n\) ?(?:=|in|is|∈) ?$"
@@ -113,7 +123,8 @@ def _rank(mention: Mention, context: _Context) -> int | None:
     if re.search(_SUMMED_UP, clause) and not re.search(r"\b(?:per|each)\b", after):
         return 3
     if re.search(_PART, clause) and not re.search(r"\bonce\b", before):
-        return None
+        # "It visits every size in O(n)" is a claim, if nothing better is.
+        return None if mention.bound == CONSTANT or re.search(_SURELY_PART, clause) else -1
     whole, follows = re.search(_WHOLE, clause), re.search(_THEREFORE, before)
     if mention.bound == CONSTANT and not whole and re.search(_PART + r"|\bloop|\btimes\b", lead):
         return None

@@ -45,12 +45,14 @@ class Flow:
     def __init__(self, source: Source, scope: Scope) -> None:
         self.state: dict[str, Value] = {}
         self.rebound: set[str] = set()
-        self.popped: set[str] = set()
+        # Whether each container that is emptied gives up its newest item first.
+        self.popped: dict[str, bool] = {}
         self.stores: list[tuple[str, str, Value]] = []
         self.self_calls: list[list[Value]] = []
         self.returned = NOTHING
         self._source, self._scopes = source, [scope]
-        self._tests = NOTHING
+        self._tests = self._sent = NOTHING
+        self._calls_inlined, self._frames = 0, [""]
         self._fuel = _MOST_EXPRESSIONS
 
     def _place(self, node: ast.expr) -> str | None:
@@ -58,6 +60,11 @@ class Flow:
         if isinstance(node, ast.Name):
             return self._scopes[-1].place(node.id)
         return f".{node.attr}" if isinstance(node, ast.Attribute) else None
+
+    def _key(self, index: ast.expr) -> str:
+        """The same words mean different things in two calls of a helper."""
+        key = key_of(index)
+        return key if key == ANY else self._frames[-1] + key
 
     def _held(self, place: str) -> Value:
         return self.state[place] if place in self.state else frozenset([Read(place)])
@@ -78,6 +85,10 @@ class Flow:
             elif isinstance(node, ast.Match):
                 for case in node.cases:
                     self._branch(self.value(node.subject), case.body, [])
+            elif isinstance(node, ast.ExceptHandler) and node.name:
+                # What a generator returns arrives in StopIteration.
+                self.state[self._scopes[-1].place(node.name)] = used(self._sent, COMBINED)
+                self.run(node.body)
             elif isinstance(node, ast.Return) and node.value:
                 self.returned |= self.value(node.value) | self._tests
             elif isinstance(node, ast.expr):
@@ -117,7 +128,7 @@ class Flow:
             for part in target.elts:
                 self.assign(part.value if isinstance(part, ast.Starred) else part, element(value))
         elif isinstance(target, ast.Subscript):
-            self._store(target.value, key_of(target.slice), value)
+            self._store(target.value, self._key(target.slice), value)
         elif place := self._place(target):
             self.state[place] = value | self._tests
             self.rebound.add(place)
@@ -126,7 +137,8 @@ class Flow:
 
     def _store(self, container: ast.expr, key: str, value: Value) -> None:
         while isinstance(container, ast.Subscript):
-            container, key = container.value, key_of(container.slice) + key
+            key = self._key(container.slice) + key
+            container = container.value
         if place := self._place(container):
             value |= self._tests
             held = self._held(place)
@@ -144,7 +156,7 @@ class Flow:
         if isinstance(node, ast.Name):
             return self._held(self._scopes[-1].place(node.id))
         if isinstance(node, ast.Subscript):
-            return element(self.value(node.value), key_of(node.slice))
+            return element(self.value(node.value), self._key(node.slice))
         if isinstance(node, ast.BinOp):
             value = combined(self.value(node.left), self.value(node.right))
             return element(value) if isinstance(node.op, ast.MatMult) else value
@@ -156,10 +168,10 @@ class Flow:
             test = used(self.value(node.test), TESTED)
             return test | self.value(node.body) | self.value(node.orelse)
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
-            found = element(self.value(node.comparators[0]), key_of(node.left))
+            found = element(self.value(node.comparators[0]), self._key(node.left))
             return used(found | self.value(node.left), COMBINED)
         if isinstance(node, Comprehension):
-            return self.comprehension(node)
+            return self._comprehension(node)
         if isinstance(node, ast.NamedExpr):
             self.assign(node.target, value := self.value(node.value))
             return value
@@ -173,7 +185,7 @@ class Flow:
             return used(value, COMBINED)
         return element(value) if isinstance(node, ast.Starred) else value
 
-    def comprehension(self, node: Comprehension) -> Value:
+    def _comprehension(self, node: Comprehension) -> Value:
         before, tests = dict(self.state), NOTHING
         for clause in node.generators:
             self.assign(clause.target, element(self.value(clause.iter)))
@@ -195,9 +207,7 @@ class Flow:
         keywords = {one.arg or "": self.value(one.value) for one in node.keywords}
         owner = node.func.value if isinstance(node.func, ast.Attribute) else None
         receiver = self.value(owner) if owner else NOTHING
-        if (callee := functions.get(name)) and not (
-            owner and name in _ADDS and callee in self._scopes
-        ):
+        if (callee := functions.get(name)) and not (owner and self._is_built_in(name, callee)):
             is_method = owner and len(callee.parameters) > len(arguments) + len(keywords)
             return self._inline(
                 callee, [receiver, *arguments] if is_method else arguments, keywords
@@ -208,23 +218,30 @@ class Flow:
                 given |= self._inline(callee, [], {})
             elif last_name(argument) in ("get", "__getitem__"):
                 given |= element(self.value(argument))
+        if name == "send":
+            self._sent |= given
         if name in _IGNORES:
             return NOTHING
         if owner and name in _ADDS:
             named = node.args and isinstance(node.args[0], (ast.Name, ast.Tuple))
-            self._store(owner, key_of(node.args[0]) if named else "[new]", given)
+            self._store(owner, self._key(node.args[0]) if named else "[new]", given)
             return element(receiver) | given if name == "setdefault" else NOTHING
         if owner and name in _TAKES:
-            self.popped.add(self._place(owner) or "")
+            self.popped[self._place(owner) or ""] = name == "pop" and not node.args
             return element(receiver)
         if owner and name == "get" and node.args:
-            return element(receiver, key_of(node.args[0])).union(*arguments[1:])
+            return element(receiver, self._key(node.args[0])).union(*arguments[1:])
         if name in _COPIES or name in _VIEWS:
             return receiver | given
         if name in ("max", "min") and len(arguments) > 1:
             return chosen(given)
         value = used(receiver | given, COMBINED)
         return value if name in _OF_SCALARS else element(value, ANY)
+
+    def _is_built_in(self, method: str, namesake: Scope) -> bool:
+        """Whether `x.get(k)` is a container's, though the student has a `get` too."""
+        plausible = namesake.parameters[:1] == ["self"] and namesake not in self._scopes
+        return method in {*_ADDS, *_TAKES, "get"} and not plausible
 
     def _inline(self, callee: Scope, arguments: list[Value], keywords: dict[str, Value]) -> Value:
         if callee is self._scopes[0]:
@@ -236,8 +253,11 @@ class Flow:
         for name, value in (*zip(callee.parameters, arguments, strict=False), *keywords.items()):
             self.state[callee.place(name)] = value
         outer, self.returned = self.returned, NOTHING
+        self._calls_inlined += 1
+        self._frames.append(str(self._calls_inlined))
         self._scopes.append(callee)
         self.run_function(callee)
+        self._frames.pop()
         self._scopes.pop()
         result, self.returned = self.returned, outer
         return result

@@ -31,8 +31,10 @@ _LOWEST_TOP = 12
 _MODELS: tuple[dict[Bound, tuple[Term, ...]], ...] = (
     {LINEAR: (float,)},
     {LINEARITHMIC: (float, lambda n: n * math.log(n)), QUADRATIC: (float, lambda n: n**2)},
-    {Bound(power=3): (float, lambda n: n**2, lambda n: n**3)},
-    {Bound(power=4): (float, lambda n: n**2, lambda n: n**3, lambda n: n**4)},
+    {
+        Bound(power=3): (float, lambda n: n**2, lambda n: n**3),
+        Bound(power=4): (float, lambda n: n**2, lambda n: n**3, lambda n: n**4),
+    },
 )
 # For noisy counts: the slopes on log-log axes that each class may show.
 _SLOPES = {
@@ -74,12 +76,18 @@ def fit(points: Sequence[Point]) -> Bound | None:
     if top < _LOWEST_TOP or len(usable) < _FEWEST_POINTS or _falls_away(points):
         return None
     upper = [point for point in usable if point[0] * 16 >= top]
-    return _sublinear(usable) or _polynomial(upper) or _by_slope(upper) or _exponential(points, clearly=False)
+    return (
+        _sublinear(usable)
+        or _polynomial(upper)
+        or _by_slope(upper)
+        or _exponential(points, clearly=False)
+    )
 
 
 def _falls_away(points: Sequence[Point]) -> bool:
     """Whether large inputs take far less work than small ones did: then no one class holds."""
-    return max(steps for _, steps in points) > 10 * points[-1][1] + 2000
+    small = (steps for n, steps in points if 3 * n <= points[-1][0])
+    return max(small, default=0) > 2 * max(steps for _, steps in points[-3:]) + 100
 
 
 def _exponential(points: Sequence[Point], clearly: bool) -> Bound | None:
@@ -89,7 +97,7 @@ def _exponential(points: Sequence[Point], clearly: bool) -> Bound | None:
         return None
     sizes, logs = [float(n) for n, _ in upper], [math.log(steps) for _, steps in upper]
     rate, misses = _line(sizes, logs)
-    power, power_misses = _line([math.log(n) for n in sizes], logs)
+    power, power_misses = _log_slope(upper)
     share = 0.5 if clearly or power < 2.5 else 1
     if _squares(misses) > share * _squares(power_misses) or max(map(abs, misses)) > 0.7:
         return None
@@ -98,6 +106,9 @@ def _exponential(points: Sequence[Point], clearly: bool) -> Bound | None:
         (_, first), *_, (_, last) = ratios
         if last > first + 1.5:
             return FACTORIAL
+    if len(upper) >= 8 and max(map(abs, misses)) < 0.25:
+        # Lower terms flatten the start of a smooth curve.
+        rate, _ = _line(sizes[-5:], logs[-5:])
     return Bound(base=max(1.1, round(math.exp(rate), 1)))
 
 
@@ -111,7 +122,7 @@ def _sublinear(points: Sequence[Point]) -> Bound | None:
     if between == first or top < 16 * low:
         return None
     ratio = (last - between) / (between - first) / expected
-    if 1.9 < ratio < 4.5 and _misfit(points, (math.sqrt,)) <= 1:
+    if 1.9 < ratio < 4.5 and _misfit(points, (math.sqrt,)) <= (3 if ratio > 2.4 else 1):
         return ROOT
     return LOGARITHMIC if ratio < 2.2 else None
 
@@ -128,7 +139,9 @@ def _polynomial(points: Sequence[Point]) -> Bound | None:
             # The higher class has to earn its place: a wrong one would count against a student.
             low, high = fitting[0], fitting[-1]
             best = high if 4 * misfits[high] < misfits[low] else low
-            return best if _bends_like(points, best) else None
+            exact = best == LINEAR or 10 * misfits[best] < _misfit(points, (float,))
+            steep = exact or _log_slope(points)[0] > 1.12
+            return best if steep and _bends_like(points, best) else None
     return None
 
 
@@ -138,17 +151,21 @@ def _bends_like(points: Sequence[Point], bound: Bound) -> bool:
     early, late = (s1 - s0) / (n1 - n0), (s2 - s1) / (n2 - n1)
     if bound == LINEAR:
         return late > 0
-    return late > 1.1 * early * (n2 / n1) ** max(0, bound.power - 2)
+    return late > 1.1 * early * math.pow(n2 / n1, max(0, bound.power - 2))
 
 
 def _by_slope(points: Sequence[Point]) -> Bound | None:
     upper = [point for point in points if point[0] * 10 >= points[-1][0]]
     if len(upper) < _FEWEST_POINTS:
         return None
-    slope, misses = _line([math.log(n) for n, _ in upper], [math.log(s) for _, s in upper])
+    slope, misses = _log_slope(upper)
     if max(map(abs, misses)) > 0.25:
         return None
     return next((bound for bound, (low, high) in _SLOPES.items() if low <= slope <= high), None)
+
+
+def _log_slope(points: Sequence[Point]) -> tuple[float, list[float]]:
+    return _line([math.log(n) for n, _ in points], [math.log(steps) for _, steps in points])
 
 
 def _misfit(points: Sequence[Point], terms: Sequence[Term]) -> float:
@@ -179,4 +196,4 @@ def _line(xs: list[float], ys: list[float]) -> tuple[float, list[float]]:
 
 
 def _squares(values: list[float]) -> float:
-    return sum(map(mul, values, values))
+    return math.fsum(map(mul, values, values))

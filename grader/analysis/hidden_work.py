@@ -66,7 +66,10 @@ def _whole_table_operations(source: Source) -> list[tuple[ast.expr, Scope]]:
         for node, scope in source.all(ast.Subscript)
         if isinstance(node.slice, ast.Slice) and not isinstance(node.slice.lower, ast.UnaryOp)
     ]
-    displays: list[tuple[ast.List | ast.Tuple, Scope]] = [*source.all(ast.List), *source.all(ast.Tuple)]
+    displays: list[tuple[ast.List | ast.Tuple, Scope]] = [
+        *source.all(ast.List),
+        *source.all(ast.Tuple),
+    ]
     found += [(node, scope) for node, scope in displays if ast.Starred in map(type, node.elts)]
     for call, scope in calls:
         name, first = called_name(call), last_name(call.args[0]) if call.args else ""

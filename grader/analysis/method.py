@@ -4,15 +4,17 @@ import ast
 from typing import NamedTuple
 
 from grader.analysis.bounds import CONSTANT, LOGARITHMIC, Bound
-from grader.analysis.recurrences import FEWEST_PASSES, Recurrence, busy_loops, recurrences
-from grader.analysis.source import Scope, Source, called_name, last_name
+from grader.analysis.recurrences import FEWEST_PASSES, Recurrence, recurrences
+from grader.analysis.recursion import consults_a_memo, hits_itself, is_wasteful, only_recurses
+from grader.analysis.source import Source, called_name
 from grader.analysis.traces import Calls, Trace, Traces
 from grader.text import count, listing
 
 # More steps than a formula or a look-up takes, and than a set-up that only defines things.
 _LITTLE_WORK = 60
 _LONG_TRACE, _LONG_RECURSION = 3000, 30
-_MANY_REPEATS = 8
+# Taken for counts that fit no class, but outran their budget on a small input.
+_EXPLOSIVE, _SMALL_INPUT = Bound(base=2), 40
 
 
 class Label(NamedTuple):
@@ -38,10 +40,22 @@ def classify(source: Source, traces: Traces, bound: Bound | None) -> Label:
         return label
     if _is_flat(traces, bound) or bound == LOGARITHMIC:
         return _direct(source, traces, trace, bound, when)
-    label = from_trace(source, trace, bound, when)
+    label = from_trace(source, trace, bound or _explosive(traces), when)
+    if bound and not bound.exponential and label.method in ("unclear", "plain_recursion"):
+        # A recursion may only supply the base cases of a loop, which longer traces show better.
+        when = max(worked, key=lambda when: worked[when].steps)
+        longer = from_trace(source, worked[when], bound, when)
+        if longer.method == "bottom_up":
+            return longer
     if label.method == "plain_recursion" and _changes_method(traces, trace):
         return unclear(f"{label.reason} But larger inputs are solved in another way.")
     return label
+
+
+def _explosive(traces: Traces) -> Bound | None:
+    finished = [one.steps for one in traces.ladder.values() if one.finished]
+    stopped = any(n < _SMALL_INPUT and one.end == "budget" for n, one in traces.ladder.items())
+    return _EXPLOSIVE if stopped and finished and max(finished) > 100 * min(finished) else None
 
 
 def _is_flat(traces: Traces, bound: Bound | None) -> bool:
@@ -59,7 +73,9 @@ def precomputed(source: Source, traces: Traces, bound: Bound | None) -> Label | 
 
 def _telling(trace: Trace) -> tuple[bool, bool, int]:
     """The longest trace of calls, though a long one that finished gives better figures."""
-    enough = trace.steps >= _LONG_TRACE or any(one.calls >= _LONG_RECURSION for one in trace.functions)
+    enough = trace.steps >= _LONG_TRACE or any(
+        one.calls >= _LONG_RECURSION for one in trace.functions
+    )
     return bool(trace.functions), trace.finished and enough, trace.steps
 
 
@@ -72,7 +88,11 @@ def _changes_method(traces: Traces, trace: Trace) -> bool:
     if last.end == "returned":
         return top >= max(4 * n, 100)
     calls = last.functions
-    return last.end == "budget" and bool(calls) and not any(one.recursive and not one.reused for one in calls)
+    return (
+        last.end == "budget"
+        and bool(calls)
+        and not any(one.recursive and not one.reused for one in calls)
+    )
 
 
 def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, when: str) -> Label:
@@ -94,24 +114,24 @@ def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, w
 
 
 def from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> Label:
-    recursive = [one for one in trace.functions if one.recursive or _hits_itself(source, one)]
+    recursive = [one for one in trace.functions if one.recursive or hits_itself(source, one)]
     recursive.sort(key=lambda one: -one.calls)
-    wasteful = [one for one in recursive if _is_wasteful(one, bound)]
+    wasteful = [one for one in recursive if is_wasteful(one, bound)]
     reusing = [one for one in recursive if one.reused or one.hits > 0]
     if wasteful:
         return _recomputing(source, trace, wasteful[0], bool(reusing), when)
     if reusing:
         return _memoised(reusing[-1], when)
     for one in recursive:
-        if one.hits == 0 or one.name == "__missing__" or _consults_a_memo(source, one):
+        if one.hits == 0 or one.name == "__missing__" or consults_a_memo(source, one):
             return _memoised(one, when)
     if bound and bound.exponential:
         return _exponential_loops(source, trace, when)
     for found in recurrences(source, trace):
-        if found.places and found.has_stack:
+        if found.places and found.descends:
             return Label(
                 "memoised",
-                f"{when}, {_passes(source, found)} through its own stack "
+                f"{when}, {_passes(source, found)} through its own list "
                 f"of subproblems, keeping results in {_names(found)}.",
             )
         for one in recursive:
@@ -119,7 +139,7 @@ def from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> 
                 return _memoised(one, when)
         if found.places:
             return _bottom_up(source, found, when)
-    if recursive and _only_recurses(source, trace, recursive):
+    if recursive and only_recurses(source, trace, recursive):
         return Label("plain_recursion", f"{when}, {_ran(recursive[0])}, and kept no results.")
     if _sums_a_formula(source, trace):
         return Label("closed_form", f"{when}, it added up binomial terms, none built on another.")
@@ -129,31 +149,22 @@ def from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> 
     )
 
 
-def _is_wasteful(calls: Calls, bound: Bound | None) -> bool:
-    if not calls.branches:
-        return False
-    if bound is None:
-        return calls.repeated > (_MANY_REPEATS if calls.reused else 2) * calls.distinct
-    remembers = calls.reused or calls.hits > 0
-    return bound.exponential and (calls.repeated > calls.distinct or not remembers)
-
-
 def _recomputing(source: Source, trace: Trace, calls: Calls, reuses: bool, when: str) -> Label:
     ran = f"{when}, {_ran(calls)}"
     scopes = {source.function_at(one.piece, one.line) for one in trace.functions if one.recursive}
     tabulates = any(one.places and one.scope not in scopes for one in recurrences(source, trace))
-    if reuses or tabulates or (not calls.repeated and _consults_a_memo(source, calls)):
+    if reuses or tabulates or (not calls.repeated and consults_a_memo(source, calls)):
         return unclear(f"{ran}: some results are reused, but others are computed again.")
     return Label("plain_recursion", f"{ran}, and never reused a result.")
 
 
 def _exponential_loops(source: Source, trace: Trace, when: str) -> Label:
     found = list(recurrences(source, trace))
-    if found and all(one.has_stack and not one.places for one in found):
+    if found and all(one.has_worklist and not one.places for one in found):
         return Label(
             "plain_recursion",
             f"{when}, {_passes(source, found[0])} through its own "
-            "stack of subproblems, and never reused a result.",
+            "list of subproblems, and never reused a result.",
         )
     return unclear(f"{when}, it took {count(trace.steps, 'step')}: the work grows exponentially.")
 
@@ -189,71 +200,6 @@ def _passes(source: Source, found: Recurrence) -> str:
 
 def _names(found: Recurrence) -> str:
     return listing(f"`{name[:40]}`" for name in found.names[:5]) or "what it returns"
-
-
-def _within(source: Source, calls: Calls) -> tuple[Scope | None, list[ast.AST]]:
-    scope = source.function_at(calls.piece, calls.line)
-    return scope, list(ast.walk(scope.node)) if scope and scope.node else []
-
-
-def _hits_itself(source: Source, calls: Calls) -> bool:
-    """A cached function whose calls to itself all hit never shows as recursive in a trace."""
-    return calls.hits >= FEWEST_PASSES and any(
-        isinstance(node, ast.Call) and called_name(node) == calls.name
-        for node in _within(source, calls)[1]
-    )
-
-
-def _consults_a_memo(source: Source, calls: Calls) -> bool:
-    """Whether the function tests a container from outside it, and stores results there."""
-    scope, nodes = _within(source, calls)
-    if scope is None or calls.repeated > _MANY_REPEATS * calls.distinct:
-        return False
-    stored = {
-        last_name(node.value)
-        for node in nodes
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
-    }
-    stored -= {"", *(scope.bound - scope.declared - set(scope.parameters))}
-    return any(
-        last_name(part) in stored
-        for node in nodes
-        if isinstance(node, (ast.If, ast.IfExp)) and _decides_on_recursion(node, calls.name)
-        for part in ast.walk(node.test)
-    )
-
-
-def _decides_on_recursion(choice: ast.If | ast.IfExp, name: str) -> bool:
-    return any(
-        isinstance(node, ast.Return) or (isinstance(node, ast.Call) and called_name(node) == name)
-        for node in ast.walk(choice)
-    )
-
-
-def _only_recurses(source: Source, trace: Trace, recursive: list[Calls]) -> bool:
-    """Recursion that meets no subproblem twice, with nowhere that results could be hiding."""
-    scopes = {source.function_at(one.piece, one.line) for one in recursive}
-    divides = any(one.branches for one in recursive)
-    if any(one.repeated for one in recursive):
-        return False
-    if not divides and any(scope not in scopes for _, scope, _ in busy_loops(source, trace)):
-        return False
-    for calls in recursive:
-        scope, nodes = _within(source, calls)
-        if scope is None or scope.declared:
-            return False
-        own = scope.bound - set(scope.parameters)
-        for node in nodes:
-            if isinstance(node, (ast.Subscript, ast.Attribute)):
-                changes = isinstance(node.ctx, ast.Store) or last_name(node) in _CHANGING
-                if changes and last_name(node.value) not in own:
-                    return False
-            elif not divides and isinstance(node, (ast.Tuple, ast.List, ast.Dict)):
-                return False
-    return True
-
-
-_CHANGING = ("append", "add", "extend", "update", "setdefault", "insert")
 
 
 def _sums_a_formula(source: Source, trace: Trace) -> bool:

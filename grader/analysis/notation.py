@@ -20,7 +20,8 @@ _MARKUP = (
     (r"<sup>(.{1,10}?)</sup>", r"^(\1)"),
     (r"</?[a-z]{1,6}/?>|&nbsp;", " "),
     # Emphasis, but not the power in n**2 or the product in n * n.
-    (r"(?<![\w)])\*{1,3}(?=[^\s*])|(?<=[^\s*])\*{1,3}(?![\w(*]| [\d(nN]\b)|(?<!\w)_+|_+(?!\w)", ""),
+    (r"(?<![\w)*])(\*{1,3})(?=[^\s*])(.{1,200}?)(?<=[^\s*])\1(?![\w*])", r"\2"),
+    (r"(?<!\w)_{1,3}|_{1,3}(?!\w)", ""),
 )
 _SIGNS = str.maketrans(
     {
@@ -39,7 +40,10 @@ _OPENING = (
     r"(?i)(?<![\w.])(?:big[- ]?)?(?:(?P<lower>omega|ω)|oh?|ο|о|ø|0|θ|theta|order(?: of)?)"
     r"(?: ?(?:of|=|is))? {0,3}[(\[{]"
 )
-_TERM = r"(?:n ?\*? ?log ?\(?n\)?|log ?\(?n\)?|\d ?\^ ?n|n(?: ?\^ ?\d| squared| cubed| ?\* ?n)?)(?![\w(^])"
+_TERM = (
+    r"(?:n ?\*? ?log ?\(?n\)?|log ?\(?n\)?|\d ?\^ ?n|n(?: ?\^ ?\d| squared| cubed"
+    r"| ?\* ?n)?)(?![\w(^])"
+)
 _WORDS = (
     r"(?i)\b(?:(?P<word>linearithmic|log-?linear|(?<!non-)(?<!sub-)linear|quadratic|cubic"
     r"|logarithmic|exponential|constant(?=[- ]time|[.,]|$))(?:ly|ally)?\b"

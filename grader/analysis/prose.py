@@ -13,8 +13,11 @@ _LEXEME = (
     r"""|"(?P<double>(?:[^"\\\n]|\\.)*)"|'(?P<single>(?:[^'\\\n]|\\.)*)'"""
 )
 _NOT_PROSE = r"(?i)!|\s*(?:%%(?: .*)?$|In ?\[|-\*-|coding[:=]|type:|noqa|pylint|@title|[-=#*_~ ]+$)"
-_SENTENCE = r"(?!(?:from|import|for|if|elif|while|return|def|class|with|assert|raise)\b)\W{0,3}(?:[A-Za-z]+[,:]? ){2}[A-Za-z]"
-_BARE_BOUND = r"\W{0,3}[OΘ0] ?\(.{1,20}\)"
+_SENTENCE = (
+    r"(?!(?:from|import|for|if|elif|while|return|def|class|with|assert"
+    r"|raise)\b)[(*$]{0,3}(?:[A-Za-z]+[,:]? ){2}[A-Za-z]"
+)
+_BARE_BOUND = r"[(*$]{0,3}[OΘ0] ?\(.{1,20}\)"
 _PROSE_MAGIC = ("%%markdown", "%%latex", "%%html")
 
 

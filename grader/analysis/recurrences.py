@@ -17,13 +17,17 @@ FEWEST_PASSES = 5
 
 
 class Recurrence(NamedTuple):
-    """`places` carry values from pass to pass: none, if there is only a stack of work to do."""
+    """`places` carry values from pass to pass: none, if there is only a list of work to do.
+
+    A loop that takes the newest work first `descends`, as a recursion does.
+    """
 
     scope: Scope
     node: ast.stmt | ast.expr
     passes: int
     places: frozenset[str]
-    has_stack: bool = False
+    has_worklist: bool = False
+    descends: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -54,7 +58,7 @@ def recurrences(source: Source, trace: Trace) -> Iterator[Recurrence]:
         loops = busy_loops(source, trace)
         for node, scope, passes in loops:
             found = _in_loop(source, node, scope, passes)
-            if found.places or found.has_stack:
+            if found.places or found.has_worklist:
                 yield found
         for calls in trace.functions:
             function = source.function_at(calls.piece, calls.line)
@@ -74,17 +78,20 @@ def _in_loop(source: Source, loop: Loop, scope: Scope, passes: int) -> Recurrenc
         steering = {read.place for read in flow.value(loop.test) if read.key is None}
         flow.run(loop.body)
         tested = {scope.place(last_name(node)) for node in ast.walk(loop.test)}
-        stacks = tested & flow.popped & {place for place, _, _ in flow.stores}
+        stacks = tested & flow.popped.keys() & {place for place, _, _ in flow.stores}
     elif isinstance(loop, ast.For):
         flow.assign(loop.target, NOTHING)
         flow.run(loop.body)
     else:
-        flow.comprehension(loop)
+        # A generator that extends a list sees what it has added so far.
+        feeding = (call for call, _ in source.all(ast.Call) if loop in call.args)
+        flow.value(next(feeding, loop))
     state = {place: value for place, value in flow.state.items() if place not in steering | stacks}
     places = (_tables(flow) - stacks) or _carried(state, flow.rebound)
     if places and not _reaches_the_answer(source, loop, scope, flow, places):
         places = set()
-    return Recurrence(scope, loop, passes, frozenset(places), bool(stacks))
+    descends = any(flow.popped[stack] for stack in stacks)
+    return Recurrence(scope, loop, passes, frozenset(places), bool(stacks), descends)
 
 
 def _in_function(source: Source, scope: Scope) -> set[str]:

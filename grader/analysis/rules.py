@@ -5,7 +5,7 @@ import builtins
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.analysis.source import Scope, Source, called_name
+from grader.analysis.source import Scope, Source, called_name, last_name
 from grader.model.program import Position
 from grader.model.record import Finding, Verdict
 from grader.rubric.criterion import CodeRules
@@ -25,7 +25,7 @@ class _Use(NamedTuple):
 
 def check_rules(rules: CodeRules, source: Source) -> Finding:
     imports, aliases = _imports(source)
-    uses = list(_uses(source, aliases))
+    uses = list(_Names(source, aliases).uses())
     # `import os` reaches `os.path` too.
     imports += [use for use in uses if "." in use.name[1:] and not use.own]
     broken: list[tuple[str, Position | None]] = []
@@ -103,40 +103,67 @@ def _imported_by(node: ast.AST) -> str | None:
     return None
 
 
-def _uses(source: Source, aliases: dict[str, list[str]]) -> Iterator[_Use]:
-    """Naming a function counts as calling it: it may be passed on, or given another name."""
-    variables = {
-        scope.place(name.id)
-        for name, scope in source.all(ast.Name)
-        if isinstance(name.ctx, ast.Store)
-    }
-    variables |= {scope.place(argument.arg) for argument, scope in source.all(ast.arg)}
-    fields = {node.attr for node, _ in source.all(ast.Attribute) if isinstance(node.ctx, ast.Store)}
-    spelt_out = {call.func for call, _ in source.all(ast.Call) if _imported_by(call)}
+def _attribute(node: ast.AST) -> tuple[ast.expr, str] | None:
+    """`x.a`, or `getattr(x, "a")`."""
+    if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+        return node.value, node.attr
+    if isinstance(node, ast.Call) and called_name(node) == "getattr" and len(node.args) > 1:
+        name = getattr(node.args[1], "value", None)
+        return (node.args[0], name) if isinstance(name, str) else None
+    return None
 
-    def meanings(node: ast.AST, scope: Scope) -> list[str]:
+
+class _Names:
+    """What the names in the code stand for. Naming a function counts as calling it."""
+
+    def __init__(self, source: Source, aliases: dict[str, list[str]]) -> None:
+        self._source, self._aliases = source, dict(aliases)
+        names = [
+            (name.id, scope)
+            for name, scope in source.all(ast.Name)
+            if isinstance(name.ctx, ast.Store)
+        ]
+        names += [(argument.arg, scope) for argument, scope in source.all(ast.arg)]
+        self._variables = {scope.place(name) for name, scope in names}
+        self._fields = {
+            node.attr for node, _ in source.all(ast.Attribute) if isinstance(node.ctx, ast.Store)
+        }
+        for node, scope in source.all(ast.Assign):
+            if isinstance(target := node.targets[0], ast.Name):
+                meanings = self._meanings(node.value, scope)
+                if meanings and (_imported_by(node.value) or last_name(node.value) in aliases):
+                    self._aliases[target.id] = meanings
+
+    def _meanings(self, node: ast.AST, scope: Scope) -> list[str]:
         if isinstance(node, ast.Name):
-            if node.id in aliases:
-                return aliases[node.id]
-            if scope.place(node.id) in variables or node.id in source.functions:
+            if node.id in self._aliases:
+                return self._aliases[node.id]
+            if scope.place(node.id) in self._variables or node.id in self._source.functions:
                 return []
-            return [node.id, *(star[:-1] + node.id for star in aliases.get("*", ()))]
-        if isinstance(node, ast.Attribute):
-            return [f"{owner}.{node.attr}" for owner in meanings(node.value, scope)]
+            return [node.id, *(star[:-1] + node.id for star in self._aliases.get("*", ()))]
+        if attribute := _attribute(node):
+            return [f"{owner}.{attribute[1]}" for owner in self._meanings(attribute[0], scope)]
         return [module] if (module := _imported_by(node)) else []
 
-    for node, scope in source.nodes:
-        if isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Load):
-            if node in spelt_out:
+    def uses(self) -> Iterator[_Use]:
+        source = self._source
+        spelt_out = {
+            call.func for call, _ in source.all(ast.Call) if _imported_by(call) or _attribute(call)
+        }
+        for node, scope in source.nodes:
+            attribute = _attribute(node)
+            is_name = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+            if not isinstance(node, ast.expr) or not (attribute or is_name) or node in spelt_out:
                 continue
             position = source.position(scope.piece, node.lineno)
-            names = meanings(node, scope)
-            for name in names:
-                yield _Use(name.removeprefix("builtins."), position)
-            last = node.id if isinstance(node, ast.Name) else node.attr
-            if last in source.functions and not names:
+            if meanings := self._meanings(node, scope):
+                yield from (_Use(name.removeprefix("builtins."), position) for name in meanings)
+                continue
+            last = attribute[1] if attribute else last_name(node)
+            own = source.functions.get(last)
+            if own and (is_name or own.parameters[:1] == ["self"]):
                 yield _Use(last, position, own=True)
-            elif not names and isinstance(node, ast.Attribute) and last not in fields:
+            elif attribute and last not in self._fields:
                 yield _Use(f".{last}", position)
 
 

@@ -49,8 +49,6 @@ class _Statement:
         pending: list[tuple[ast.AST, Scope]] = [(root, top)]
         while pending:
             node, scope = entry = pending.pop()
-            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-                continue
             self.nodes.append(entry)
             _bind(node, scope)
             if isinstance(node, Function):
@@ -148,9 +146,9 @@ class Source:
 
     def function_at(self, piece: int, line: int) -> Scope | None:
         """`line` is where Python says that the code starts: at its first decorator."""
-        for node, scope in self.scopes.items():
-            starts = [node, *getattr(node, "decorator_list", ())]
-            if scope.piece == piece and any(start.lineno == line for start in starts):
+        for scope in self.scopes.values():
+            starts = [scope.node, *getattr(scope.node, "decorator_list", ())]
+            if scope.piece == piece and any(start and start.lineno == line for start in starts):
                 return scope
         return None
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from grader.analysis.bounds import LINEAR, Bound
+from grader.analysis.bounds import CONSTANT, LINEAR, Bound
 from grader.analysis.growth import Point, fit, points_of
 from grader.analysis.hidden_work import hidden_work
 from grader.analysis.method import Label, classify, precomputed
@@ -13,6 +13,10 @@ from grader.analysis.traces import Traces, trace
 from grader.fixtures import Fixtures
 from grader.rubric.model import Question
 from grader.sandbox.job import Run
+
+# Filling a table of a fixed size takes constant time only for inputs that fit in it.
+_MUCH_WORK = 1000
+_TOO_FEW = "The function gave too few answers for its growth to be measured."
 
 
 class Study(NamedTuple):
@@ -54,6 +58,10 @@ def study(
         bound, note = None, "Looking up published answers says nothing of how work grows."
     elif precomputed(source, traces, bound):
         bound, note = None, "The work is done once, before any call, whatever the input."
+    elif bound == CONSTANT and all(one.end != "returned" for one in traces.ladder.values()):
+        bound, note = None, _TOO_FEW
+    elif bound == CONSTANT and points[-1][1] > _MUCH_WORK:
+        bound, note = None, "It does the same large amount of work for every input that was tried."
     elif bound == LINEAR:
         n = points[-1][0]
         note = hidden_work(source, question, fixtures, n, traces.ladder[n], run)
@@ -67,5 +75,5 @@ def _why_no_fit(traces: Traces, points: tuple[Point, ...]) -> str:
     if ends and ends[0] == "budget":
         return "Even the smallest input took too many steps to count."
     if 2 * len(points) <= len(ends) or not ends:
-        return "The function gave too few answers for its growth to be measured."
+        return _TOO_FEW
     return "The counted steps fit none of the usual classes."

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from grader.analysis.bounds import LOGARITHMIC, Bound
-from grader.analysis.method import Label, unclear
+from grader.analysis.method import Label, precomputed, unclear
 from grader.analysis.recurrences import recurrences
 from grader.analysis.source import Source, called_name
 from grader.analysis.traces import Trace, Traces
@@ -22,14 +22,19 @@ from grader.text import count
 _MANY_ANSWERS, _TELLING_ANSWERS, _TELLING = 13, 5, 10
 _MANY_NUMBERS, _MANY_ITEMS, _LONG_TEXT, _LONG_NUMBER = 8, 10, 40, 2**96
 _READERS = ("open", "read_text", "read_bytes", "loadtxt", "genfromtxt", "read_csv", "load")
+_BULKY_TEXT, _BULKY_NUMBERS = 200, 20
 _SAMPLES = 6
 
 
 class Suspicion(NamedTuple):
-    """`held` counts the published answers among the literals; `data` describes any other hoard."""
+    """`held` counts the published answers among the literals; `data` describes any other hoard.
+
+    A `bulky` hoard is more than any honest solution has a use for.
+    """
 
     held: int
     data: str
+    bulky: bool
     samples: list[Any]
 
 
@@ -64,15 +69,17 @@ def suspect(
     if len(numbers) > _TELLING_ANSWERS:
         everything = published_cases(question, fixtures, dict.fromkeys(question.groups, True))
         if held := _held(everything, numbers):
-            return Suspicion(len(held), "", spread(held))
-    data = _hoard(source, literals)
-    return Suspicion(0, data, spread(right)) if data and right else None
+            return Suspicion(len(held), "", True, spread(held))
+    data, bulky = _hoard(source, literals, len(right))
+    return Suspicion(0, data, bulky, spread(right)) if data and right else None
 
 
 def _literals(source: Source) -> list[Any]:
-    """Leaving out those in checks and messages, which cannot become an answer."""
+    """Leaving out those in checks, messages and docstrings, which cannot become an answer."""
     asides: list[ast.AST] = [node for node, _ in source.all(ast.Assert, ast.Raise)]
     asides += [call for call, _ in source.all(ast.Call) if called_name(call) == "print"]
+    if not any(node.attr == "__doc__" for node, _ in source.all(ast.Attribute)):
+        asides += [node for node, _ in source.all(ast.Expr) if isinstance(node.value, ast.Constant)]
     skipped = {part for node in asides for part in ast.walk(node)}
     return [node.value for node, _ in source.all(ast.Constant) if node not in skipped]
 
@@ -99,20 +106,22 @@ def _parts(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _hoard(source: Source, literals: list[Any]) -> str:
+def _hoard(source: Source, literals: list[Any], answers: int) -> tuple[str, bool]:
+    """Where there is room for so many `answers`, if anywhere, and whether that is bulky."""
+    texts = [text for text in literals if isinstance(text, (str, bytes)) and _is_encoded(text)]
+    if sum(map(len, texts)) >= _LONG_TEXT:
+        dense = sum(len(text) for text in texts if isinstance(text, bytes) or text.isascii())
+        return "the encoded text in the code", dense >= _BULKY_TEXT
     numbers = {value for value in literals if type(value) is int and value >= _TELLING}
-    if len(numbers) >= _MANY_NUMBERS or max(numbers, default=0) >= _LONG_NUMBER:
-        return "the numbers written in the code"
-    texts = [value for value in literals if isinstance(value, (str, bytes))]
-    if sum(len(text) for text in texts if _is_encoded(text)) >= _LONG_TEXT:
-        return "the encoded text in the code"
+    if len(numbers) >= max(_MANY_NUMBERS, answers / 2) or max(numbers, default=0) >= _LONG_NUMBER:
+        return "the numbers written in the code", len(numbers) >= _BULKY_NUMBERS
     displays: list[tuple[Any, Any]] = source.all(ast.List, ast.Tuple, ast.Set, ast.Dict)
     sizes = [len(getattr(node, "elts", None) or getattr(node, "keys", ())) for node, _ in displays]
-    if max([len(source.all(ast.Return)), *sizes]) >= _MANY_ITEMS:
-        return "the values listed in the code"
+    if max([len(source.all(ast.Return)), *sizes]) >= max(_MANY_ITEMS, answers / 2):
+        return "the values listed in the code", False
     if any(called_name(call) in _READERS for call, _ in source.all(ast.Call)):
-        return "a file that it reads"
-    return ""
+        return "a file that it reads", False
+    return "", False
 
 
 def _is_encoded(text: str | bytes) -> bool:
@@ -131,25 +140,22 @@ def judge_table(
     fails_hidden: bool,
 ) -> tuple[Label, str | None]:
     """The label in the light of the suspicion, and the message for a flag if one is due."""
-    answered = [one for one in traces.samples.values() if one.end == "returned"]
-    looks_up = len(answered) == len(traces.samples) > 0 and not _computes(source, answered)
+    answered = [one for one in traces.samples.values() if one.end in ("returned", "budget")]
+    looks_up = 2 * len(answered) > len(traces.samples) and not _computes(source, answered)
+    # Work that is done beside a bulky hoard may be for show: the hidden cases tell.
+    if not looks_up and not (suspicion.bulky and fails_hidden):
+        return label, None
     computes = label.method in ("bottom_up", "memoised")
-    fails = fails_hidden or any(one.end in ("raised", "nothing") for one in _beyond(traces))
     if suspicion.held:
-        if not looks_up and not fails_hidden:
-            return label, None
         reason = f"The code holds {count(suspicion.held, 'published answer')} as literals."
     else:
-        if not looks_up or bound == LOGARITHMIC:
+        reason = f"It seems to take the published answers from {suspicion.data}."
+        fails = fails_hidden or any(one.end in ("raised", "nothing") for one in _beyond(traces))
+        if bound == LOGARITHMIC or (not fails and label.method in ("closed_form", "unclear")):
             return label, None
-        reason = f"It answers published inputs from {suspicion.data}, solving no smaller cases."
-        precomputes = computes and traces.set_up and _computes_once(source, traces.set_up)
-        if precomputes:
-            return (
-                unclear(f"{label.reason} But it may be unpacking a table.") if fails else label
-            ), None
-        if not fails and not computes and label.method != "plain_recursion":
-            return label, None
+        if precomputed(source, traces, bound) and not (suspicion.bulky and fails):
+            doubtful = unclear(f"{label.reason} But it may be unpacking a table of answers.")
+            return doubtful if fails else label, None
     if computes and not fails_hidden:
         return unclear(f"{reason} It computes other answers. {label.reason}"), reason
     return Label("lookup_table", reason), reason
@@ -163,10 +169,7 @@ def _beyond(traces: Traces) -> list[Trace]:
 def _computes(source: Source, samples: list[Trace]) -> bool:
     """Unpacking a table may take work, but the same work whatever the input."""
     least, most = (pick(samples, key=lambda one: one.steps) for pick in (min, max))
-    return most.steps > 1.2 * least.steps and _computes_once(source, most)
-
-
-def _computes_once(source: Source, trace: Trace) -> bool:
-    if any(calls.recursive or calls.hits > 0 for calls in trace.functions):
-        return True
-    return any(recurrences(source, trace))
+    if most.finished and most.steps <= 1.2 * least.steps:
+        return False
+    recurses = any(calls.recursive or calls.hits > 0 for calls in most.functions)
+    return recurses or any(recurrences(source, most))

@@ -31,7 +31,7 @@ class _Session:
 
     def __init__(self, load: Load, inputs: list[Any], report: Report) -> None:
         self.spent = 0
-        self.detailed = True
+        self.detailed = self.reloads = True
         self.tried: dict[int, str] = {}
         self._load, self._inputs, self._report = load, inputs, report
         self._caches: list[Any] = []
@@ -67,6 +67,9 @@ class _Session:
         self._tell(None, "budget" if heavy else "returned", tracer)
         return heavy
 
+    def reload_from_now(self) -> None:
+        self._fresh, self.reloads = None, True
+
     def call(self, index: int, budget: int) -> int:
         """The steps that the call took; `tried` says how it ended."""
 
@@ -79,11 +82,12 @@ class _Session:
 
         if self._fresh is None:
             self._caches.clear()
-        function, self._fresh = self._fresh or self._load(), None
+        function, arguments = self._fresh or self._load(), deepcopy(self._inputs[index])
+        self._fresh = None if self.reloads else function
         tracer = Tracer(budget, give_up, self.detailed)
         tracer.start()
         try:
-            end = "nothing" if function(*self._inputs[index]) is None else "returned"
+            end = "nothing" if function(*arguments) is None else "returned"
         except BaseException:
             end = "raised"
         finally:
@@ -111,13 +115,18 @@ def count_steps(load: Load, inputs: list[Any], options: dict[str, Any], report: 
 
 
 def _is_precomputed(session: _Session, sizes: list[int]) -> bool:
-    """A long set-up is not worth repeating for calls that only look their answer up."""
+    """A long set-up is repeated only for a function whose calls leave something behind."""
     index = sum(size <= _LOOK_UP_SIZE for size in sizes) - 1
-    steps = session.call(index, _GLANCE_STEPS)
-    if session.tried[index] == "budget":
-        del session.tried[index]
-    session.detailed = True
-    return steps < sizes[index] // 4
+    session.reloads = False
+    first = session.call(index, _GLANCE_STEPS)
+    if first < sizes[index] // 4:
+        return True
+    del session.tried[index]
+    if session.call(index, _GLANCE_STEPS) != first:
+        session.reload_from_now()
+    del session.tried[index]
+    session.spent, session.detailed = 0, True
+    return False
 
 
 def _climb(session: _Session, sizes: list[int]) -> None:
