@@ -31,6 +31,7 @@ from grader.rubric.values import (
     Section,
     TimesReference,
     key,
+    section,
     suggestion,
 )
 
@@ -88,8 +89,8 @@ class Question(Section):
     quoted: File | None = key("A file of `>>>` examples from the handout, for `grader verify`.")
     data: Files = key("Files that are put in the working folder of the code that runs.", [])
     raises: Identifiers = key("Exceptions of the reference that are answers: ValueError, say.", [])
-    compare: Compare = Field(default_factory=Compare, description="How values are compared.")
-    limits: Limits = Field(default_factory=Limits, description="Limits for this question's groups.")
+    compare: Compare = section(Compare, "How values are compared.")
+    limits: Limits = section(Limits, "Limits for this question's groups.")
     size: SizeOrN | None = key("The input of size n, for method and growth: `n`, or {generator}.")
     criteria: dict[Name, Criterion] = Field(description="What earns marks, in order.", min_length=1)
 
@@ -176,7 +177,7 @@ class Rubric(Section):
     title: str = key("The assignment's name, shown in reports.", "")
     seed: int | None = key("Decides the hidden groups' drawn inputs. Keep it from students.")
     python: str | None = key("The interpreter or environment that runs students' code.")
-    limits: Limits = Field(default_factory=Limits, description="Limits for every question.")
+    limits: Limits = section(Limits, "Limits for every question.")
     deadline: Deadline | None = key("The deadline, with any extensions and penalties.")
     questions: dict[Name, Question] = Field(description="The questions, by name.", min_length=1)
 

@@ -20,6 +20,8 @@ from pydantic import (
     WithJsonSchema,
 )
 
+from grader.model.results import plain_number
+
 Key = tuple[str | int, ...]
 
 _NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$"
@@ -48,6 +50,11 @@ class TimesReference(Section):
 def key(description: str, default: Any = None, **constraints: Any) -> Any:
     """A key that may be left out."""
     return Field(default=default, description=description, **constraints)
+
+
+def section(model: type[Section], description: str) -> Any:
+    """A section that may be left out. Its default is not validated, which spares a schema."""
+    return Field(default_factory=model.model_construct, description=description)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
@@ -82,10 +89,6 @@ def _cpu_time(value: Any) -> float | TimesReference:
 
 def _spell_cpu_time(value: float | TimesReference) -> Any:
     return f"{value.times!r}x" if isinstance(value, TimesReference) else value
-
-
-def _spell_marks(marks: Decimal) -> int | float:
-    return int(marks) if marks == int(marks) else float(marks)
 
 
 def _name(text: str) -> str:
@@ -138,7 +141,7 @@ CpuTime = Annotated[
 Marks = Annotated[
     Decimal,
     Field(ge=0, le=1_000_000, decimal_places=6),
-    PlainSerializer(_spell_marks, when_used="json"),
+    PlainSerializer(plain_number, when_used="json"),
     WithJsonSchema({"type": "number", "minimum": 0}),
 ]
 Name = Annotated[str, AfterValidator(_name), WithJsonSchema({"type": "string", "pattern": _NAME})]

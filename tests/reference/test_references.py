@@ -12,7 +12,7 @@ from grader.fixtures import load_fixtures
 from grader.fixtures.examples import read_examples
 from grader.fixtures.inputs import choose_inputs
 from grader.rubric import load_rubric
-from tests.fixtures.assignments import PROJECT
+from tests.support import PROJECT
 
 RUBRIC = load_rubric(PROJECT / "grading.yaml")
 HANDOUTS = json.loads((PROJECT / "tests/published.json").read_text("utf-8"))

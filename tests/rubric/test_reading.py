@@ -9,7 +9,8 @@ from grader.errors import GraderError
 from grader.rubric import document, in_dependency_order, load_rubric, select_questions
 from grader.rubric.model import Rubric, TimesReference
 from grader.sandbox.job import pack_inputs
-from tests.fixtures.assignments import PROJECT, assignment, group
+from tests.fixtures.assignments import assignment, group
+from tests.support import PROJECT
 
 EVERY_KEY = """\
 format: 1

@@ -4,7 +4,8 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from tests.fixtures.assignments import PROJECT, command, group
+from tests.fixtures.assignments import command, group
+from tests.support import PROJECT
 
 PUBLISHED = (PROJECT / "docs/rubric.schema.json").read_text("utf-8")
 SCHEMA = json.loads(PUBLISHED)

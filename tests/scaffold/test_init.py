@@ -2,8 +2,8 @@ import pytest
 
 from grader.fixtures import load_fixtures
 from grader.rubric import load_rubric
-from tests.fixtures.assignments import PROJECT, command, write
-from tests.support import read_submissions, run_grader
+from tests.fixtures.assignments import command
+from tests.support import PROJECT, read_submissions, run_grader, write_files
 
 SOLUTION = '''\
 from typing import List
@@ -83,14 +83,14 @@ def test_the_example_is_the_shipped_assignment(tmp_path, monkeypatch):
 
 
 def test_nothing_is_replaced(tmp_path):
-    write(tmp_path, {"starter/digits.py": "mine"})
+    write_files(tmp_path, {"starter/digits.py": "mine"})
     result = command("init", tmp_path)
     assert (result.exit_code, "already there" in result.output) == (2, True)
     assert [path.read_text() for path in tmp_path.rglob("*.*")] == ["mine"]
 
 
 def test_a_file_in_place_of_the_folder(tmp_path):
-    write(tmp_path, {"taken": ""})
+    write_files(tmp_path, {"taken": ""})
     result = command("init", tmp_path / "taken")
     assert (result.exit_code, "cannot be written" in result.output) == (2, True)
 
@@ -98,7 +98,9 @@ def test_a_file_in_place_of_the_folder(tmp_path):
 @pytest.fixture(scope="module")
 def drafted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("draft")
-    write(folder, {"my answers.py": SOLUTION, "helper.py": "def halve(n):\n    return n // 2\n"})
+    write_files(
+        folder, {"my answers.py": SOLUTION, "helper.py": "def halve(n):\n    return n // 2\n"}
+    )
     result = command("init", folder / "new", "--from", folder / "my answers.py")
     assert result.exit_code == 0, result.output
     return load_rubric(folder / "new/grading.yaml"), result.output
@@ -138,7 +140,7 @@ def test_a_draft_grades_a_class(drafted):
     folder = drafted[0].folder
     right = SOLUTION.replace("from helper import halve", "halve = lambda n: n // 2")
     pasted = "def steps(n):\n    if n < 0: raise ValueError\n    return {1: 0, 6: 8}.get(n)\n"
-    write(folder, {"class/right.py": right, "class/pasted.py": pasted})
+    write_files(folder, {"class/right.py": right, "class/pasted.py": pasted})
     assert scores(folder, "class") == {"pasted": 4, "right": 30}
 
 
@@ -154,7 +156,7 @@ def test_a_draft_grades_a_class(drafted):
     ],
 )
 def test_a_solution_that_gives_no_draft(tmp_path, name, source, words):
-    write(tmp_path, {name: source} if source else {})
+    write_files(tmp_path, {name: source} if source else {})
     result = command("init", tmp_path / "new", "--from", tmp_path / name)
     assert (result.exit_code, words in result.output) == (2, True), result.output
     assert not (tmp_path / "new").exists()

@@ -6,7 +6,8 @@ import shutil
 import pytest
 import yaml
 
-from tests.fixtures.assignments import DOUBLE, PROJECT, command, generated, group, write
+from tests.fixtures.assignments import DOUBLE, command, generated, group
+from tests.support import PROJECT, write_files
 
 STUB = 'def f(n):\n    """\n    >>> f(2)\n    4\n    """\n'
 TRIPLE = '"""Twice, not three times."""\ndef f(n):\n    return 3 * n\n'
@@ -44,7 +45,7 @@ def test_the_shipped_assignment():
 
 
 def test_stale_fixtures(tmp_path):
-    write(sound(tmp_path), {"ref.py": "def f(n):\n    return n\n"})
+    write_files(sound(tmp_path), {"ref.py": "def f(n):\n    return n\n"})
     output = verify(tmp_path)
     assert (named("FAILED", output), named("ok", output)) == (["fixtures"], [])
     assert "grader fixtures" in output
@@ -147,7 +148,7 @@ def test_takeaway_cut_to_three_cases_has_a_survivor_and_an_input_for_it(tmp_path
     shutil.copytree(PROJECT / "reference", tmp_path / "reference")
     rubric = {"questions": {"takeaway": {key: question[key] for key in ("function", "reference")}}}
     rubric["questions"]["takeaway"]["criteria"] = {"examples": group()}
-    write(tmp_path, {"grading.yaml": yaml.safe_dump(rubric)})
+    write_files(tmp_path, {"grading.yaml": yaml.safe_dump(rubric)})
     assert command("fixtures", "--rubric", tmp_path / "grading.yaml").exit_code == 0
     output = verify(tmp_path)
     assert named("FAILED", output) == ["mutants"]

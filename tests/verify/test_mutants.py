@@ -80,3 +80,9 @@ def test_variations_keep_to_what_the_calls_have_in_common():
     for values, weights, index in varied:
         assert len(values) == len(weights) > index >= 1
         assert values == sorted(values)
+
+
+def test_lists_are_rearranged_only_where_the_calls_allow():
+    assert ([2, 1, 3],) in variations([([3, 1, 2],)])
+    assert all(len(set(one)) == len(one) for (one,) in variations([([3, 1, 2],), ([1],)]))
+    assert ([2, 1, 2, 5],) in variations([([2, 1, 2],), ([5],)])
