@@ -1,6 +1,7 @@
 """Each site's gradebook: which column takes the grades, and what it is out of."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
@@ -46,7 +47,7 @@ LAYOUTS = {
     "brightspace": Layout(
         "Brightspace",
         ("student_number", "username"),
-        re.compile(r"(.+?) Points Grade\b.*"),
+        re.compile(r"(.+?) Points Grade\b.*", re.IGNORECASE),
         "Grades, Export, with points and an OrgDefinedId or Username column",
     ),
     "csv": Layout(
@@ -56,16 +57,16 @@ LAYOUTS = {
         "a file with a header row that has id, username, email, student number or name",
     ),
 }
-_NUMBER = re.compile(r"-?[0-9]*[.,]?[0-9]+")
+_NUMBER = re.compile(r"-?[0-9]{0,12}[.,]?[0-9]{1,20}([eE][+-]?[0-9]{1,2})?")
 _GROUPED = re.compile(r"[0-9]{1,3}(,[0-9]{3})+\.[0-9]+|[0-9]{1,3}(\.[0-9]{3})+,[0-9]+")
-_MAXIMUM_IN_HEADING = re.compile(r"(?:\[Total Pts: |MaxPoints: ?)([0-9.,]+)")
+_MAXIMUM_IN_HEADING = re.compile(r"(?:\[Total Pts: |Max ?Points: ?)([0-9.,]+)", re.IGNORECASE)
 _MAXIMUM_COLUMNS = ("maximumgrade", "maxscore")
 _READ_ONLY = "(read only)"
 
 
 def number(text: str) -> Decimal | None:
     """With a decimal point or a decimal comma."""
-    text = text.strip().lstrip("'")
+    text = unicodedata.normalize("NFKC", text).strip().lstrip("'")
     if _GROUPED.fullmatch(text):
         text = text.replace("," if text.rfind(".") > text.rfind(",") else ".", "")
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
@@ -127,6 +128,6 @@ def stated_maximum(table: Table, column: int) -> str:
 
 def _points_possible(table: Table) -> dict[int, str]:
     for row in table.body:
-        if row.cell(0).casefold() == "points possible":
-            return {at: row.cell(at) for at in range(1, len(row.cells))}
+        if any(cell.strip().casefold() == "points possible" for cell in row.cells):
+            return {at: row.cell(at) for at in range(len(row.cells))}
     return {}

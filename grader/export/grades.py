@@ -16,6 +16,7 @@ from grader.export.gradebook import Gradebook
 from grader.export.pairing import Pairing, pair, pair_with_own
 from grader.export.scope import HUNDREDTH, chosen_questions, has_work, narrowed
 from grader.intake.matching import match, members
+from grader.intake.people import Teams
 from grader.model.record import Student
 from grader.publish import current_submissions
 from grader.store import ResultsFolder
@@ -89,14 +90,15 @@ def prepare_export(
     maximum = sum((folder.rubric.questions[name].max_score for name in questions), Decimal(0))
     earned, absent = _marks(folder, questions, options)
     history = returned.history(folder)
-    students = [one.student for one in earned]
     titles = _titles(folder, questions)
 
     if gradebook:
         used = [one.column for one in history if (one.site, one.questions) == (site, questions)]
         book = Gradebook.read(*gradebook, site, options.column, [*used[::-1], *titles])
-        pairing = pair(students, book.people)
+        earned = _shared_with_teams(earned, Teams(book.people))
+        pairing = pair([one.student for one in earned], book.people)
     else:
+        students = [one.student for one in earned]
         title = options.column or ("score" if site == "csv" else titles[0])
         blank = blank_gradebook(site, [*students, *absent], title, maximum)
         book = Gradebook.read(site, blank.content, site, blank.heading, ())
@@ -111,7 +113,7 @@ def prepare_export(
         score = earned[at].score
         if out_of != maximum:
             score = (score * out_of / maximum).quantize(HUNDREDTH, ROUND_HALF_UP)
-        filling.put(students[at], place, score)
+        filling.put(earned[at].student, place, score)
     # While some work has no row, any row with no work may be its author's.
     zeros = options.zero_missing and not pairing.unmatched
     unmatched_rows = filling.the_rest(set(pairing.rows.values()), absent, zeros)
@@ -161,6 +163,15 @@ def _marks(
     found = match([one.student for one in earned], absent)
     returned_since = set(found.rows.values())
     return earned, [one for at, one in enumerate(absent) if at not in returned_since]
+
+
+def _shared_with_teams(earned: Sequence[_Earned], teams: Teams) -> list[_Earned]:
+    """Moodle's worksheet says who is in each group, which its download does not."""
+    return [
+        one._replace(student=student)
+        for one in earned
+        for student in [person.student for person in teams.named_by(one.student)] or [one.student]
+    ]
 
 
 def _titles(folder: ResultsFolder, questions: Sequence[str]) -> list[str]:

@@ -21,6 +21,7 @@ class Pairing(NamedTuple):
 
 def pair(students: Sequence[Student], people: Sequence[Person]) -> Pairing:
     found = match(students, [person.student for person in people])
+    participants = {one.student.identifiers.get("moodle_participant"): one for one in people}
     unmatched = []
     for at, student in enumerate(students):
         if at in found.doubtful:
@@ -29,7 +30,9 @@ def pair(students: Sequence[Student], people: Sequence[Person]) -> Pairing:
             cause = "" if several else ", but so could another submission"
             unmatched.append(f"{label(student)}: could be line {lines}{cause}")
         elif at not in found.rows:
-            unmatched.append(label(student))
+            other = participants.get(student.identifiers.get("moodle_participant", ""))
+            cause = f": line {other.row.line} has that number, but another name" if other else ""
+            unmatched.append(label(student) + cause)
     return Pairing(
         found.rows,
         [label(students[at]) for at in sorted(found.by_name)],

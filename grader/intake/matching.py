@@ -125,9 +125,10 @@ def _no_team_in_disguise(student: Student, row: Student) -> bool:
 
 
 def _value(identifier: str) -> str:
-    """Spreadsheets drop a number's leading zeros."""
+    """Spreadsheets drop a number's leading zeros, and pandas writes 1234 as 1234.0."""
     text = identifier.strip().casefold()
-    return (text.lstrip("0") or "0") if text.isdigit() else text
+    digits = text.removesuffix(".0")
+    return (digits.lstrip("0") or "0") if digits.isdigit() else text
 
 
 def _words(text: str) -> list[str]:

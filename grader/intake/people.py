@@ -1,9 +1,10 @@
 """The students in a table: a roster of the instructor's own, or a course site's gradebook."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from grader.intake.matching import own_name, squash
 from grader.intake.names import tidy
 from grader.intake.tables import Row, Table, read_table
 from grader.model.record import Student
@@ -53,7 +54,7 @@ def columns(table: Table) -> dict[str, int]:
     for number, heading in enumerate(table.header):
         if kind := _kind(heading):
             found.setdefault(kind, number)
-    squashed = set(map(_squash, table.header))
+    squashed = set(map(_letters, table.header))
     if "id" in found and {"student", "section"} <= squashed:
         found["canvas_id"] = found.pop("id")
     elif "id" in found and {"identifier", "grade"} <= squashed:
@@ -73,14 +74,29 @@ def people(table: Table, where: dict[str, int]) -> Iterator[Person]:
         name = name.strip()
         if "canvas_id" in where and name.casefold() in _NOT_STUDENTS:
             continue
-        if identifiers or name:
+        if any(map(_letters, (name, *identifiers.values()))):
             student = Student(next(iter(identifiers.values()), name), name, None, identifiers)
             yield Person(student, row, cells.get("team", ""), cells.get("submitted", ""))
 
 
+class Teams:
+    """Only work named for a team is the team's: a "group" may be no more than a tutorial group."""
+
+    def __init__(self, listed: Sequence[Person]) -> None:
+        self._members: dict[str, list[Person]] = {}
+        for person in listed:
+            if name := squash(person.team):
+                self._members.setdefault(name, []).append(person)
+
+    def named_by(self, student: Student) -> list[Person]:
+        """The members of the team whose name this submission bears, if any."""
+        names = map(squash, (own_name(student), student.identifiers.get("login", "")))
+        return next(filter(None, map(self._members.get, names)), [])
+
+
 def _kind(heading: str) -> str | None:
-    return _KIND_OF.get(_squash(heading))
+    return _KIND_OF.get(_letters(heading))
 
 
-def _squash(heading: str) -> str:
+def _letters(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading).casefold()

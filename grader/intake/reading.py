@@ -103,6 +103,8 @@ class _Reader:
                     "followed. Hand in the file itself."
                 )
             elif not node.is_results:
+                if node.trouble:
+                    raise node.trouble
                 prefix = f"{name}/" if name else ""
                 inside = node.children(self._ignore)
                 yield from self._walk((prefix + child.name, child) for child in inside)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.intake.matching import match, own_name, squash
-from grader.intake.people import IDENTIFIERS, Person, columns, people, read_people_table
+from grader.intake.matching import match
+from grader.intake.people import IDENTIFIERS, Person, Teams, columns, people, read_people_table
 from grader.intake.submission import Submission
 from grader.intake.tables import TABLE_BYTES, Table
 from grader.intake.times import leading_numbers, parse_time
@@ -20,7 +20,9 @@ _NO_TIME = ("", "-", "n/a", "na", "none", "null")
 def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submission], list[str]]:
     """The submissions with what the roster adds, then those who handed in nothing; and notices."""
     roster = read_roster(path)
-    submissions, in_teams = _with_teams(submissions, roster)
+    named = list(map(Teams(roster).named_by, (one.student for one in submissions)))
+    submissions = list(map(_as_team, submissions, named))
+    in_teams = {person.row.line for team in named for person in team}
     # A team's members come from the roster, and need no matching.
     places = [
         (number, position)
@@ -57,8 +59,8 @@ def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submis
     ]
 
     doubtful = {row for rows in found.doubtful.values() for row in rows} - {*found.rows.values()}
-    present = {*in_teams, *found.rows.values(), *doubtful}
-    absent = [person for row, person in enumerate(roster) if row not in present]
+    present = in_teams | {roster[row].row.line for row in (*found.rows.values(), *doubtful)}
+    absent = [person for person in roster if person.row.line not in present]
     notices = []
     if by_name:
         notices.append(f"{path}: matched by name alone: {clip(listing(by_name), 400)}.")
@@ -137,31 +139,19 @@ def _bad_time(table: Table, person: Person, cause: str) -> GraderError:
     )
 
 
-def _with_teams(
-    submissions: list[Submission], roster: list[Person]
-) -> tuple[list[Submission], set[int]]:
-    """Only work named for a team is the team's: a "group" may be no more than a tutorial group."""
-    teams: dict[str, list[int]] = defaultdict(list)
-    for row, person in enumerate(roster):
-        if squash(person.team):
-            teams[squash(person.team)].append(row)
-    result, placed = [], set()
-    for one in submissions:
-        student = one.student
-        labels = map(squash, (own_name(student), student.identifiers.get("login", "")))
-        if rows := next((teams[name] for name in labels if name in teams), None):
-            partners = tuple(roster[row].student for row in rows)
-            team = roster[rows[0]].team
-            student = replace(
-                student,
-                name=team,
-                identifiers={**student.identifiers, "team": team},
-                submitted_at=student.submitted_at or partners[0].submitted_at,
-                partners=partners,
-            )
-            placed.update(rows)
-        result.append(replace(one, student=student))
-    return result, placed
+def _as_team(submission: Submission, team: list[Person]) -> Submission:
+    if not team:
+        return submission
+    student, name = submission.student, team[0].team
+    times = (person.student.submitted_at for person in team)
+    student = replace(
+        student,
+        name=name,
+        identifiers={**student.identifiers, "team": name},
+        submitted_at=student.submitted_at or next(filter(None, times), None),
+        partners=tuple(person.student for person in team),
+    )
+    return replace(submission, student=student)
 
 
 def _informed(student: Student, listed: Student) -> Student:

@@ -13,6 +13,7 @@ from grader.intake.submission import Place
 # A "link" is anything but an ordinary file or folder. None is ever followed or opened.
 Kind = Literal["file", "folder", "link"]
 
+_JUNCTION = 0xA0000003
 _CLUTTER = frozenset(
     {"__macosx", "__pycache__", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}
 )
@@ -25,6 +26,12 @@ _ENVIRONMENT = _ENVIRONMENT_MARKS | {
 
 
 class Node(ABC):
+    """A folder that cannot be listed looks empty, so that it does not stop the rest of a class.
+
+    `trouble` then has the error, for whoever needs that folder's content.
+    """
+
+    trouble: GraderError | None = None
     name: str
     kind: Kind
     place: Place
@@ -79,18 +86,17 @@ def _ends_as_code(name: str) -> bool:
 
 
 class DiskNode(Node):
-    def __init__(self, path: str, name: str | None = None) -> None:
+    def __init__(self, path: str, name: str | None = None, kind: Kind | None = None) -> None:
         self.name = tidy(os.path.basename(path)) if name is None else name
         self.place = Place(path)
+        self.kind = kind or _kind_of(self._status)
+
+    @cached_property
+    def _status(self) -> os.stat_result:
         try:
-            self._status = os.lstat(path)
+            return os.lstat(self.place.path)
         except OSError as error:
-            raise _cannot_read(path, error) from None
-        mode = self._status.st_mode
-        # A Windows junction looks like a folder, and leads anywhere.
-        junction = getattr(self._status, "st_reparse_tag", 0) == 0xA0000003
-        is_folder = stat.S_ISDIR(mode) and not junction
-        self.kind = "file" if stat.S_ISREG(mode) else "folder" if is_folder else "link"
+            raise _cannot_read(self.place.path, error) from None
 
     @property
     def size(self) -> int:
@@ -104,17 +110,26 @@ class DiskNode(Node):
             raise _cannot_read(self.place.path, error) from None
 
     def _list(self) -> list[Node]:
-        try:
-            names = sorted(os.listdir(self.place.path))
-        except OSError as error:
-            raise _cannot_read(self.place.path, error) from None
         nodes: dict[str, Node] = {}
-        for name in names:
-            shown = tidy(name)
-            while shown in nodes:
-                shown = f"_{shown}"
-            nodes[shown] = DiskNode(os.path.join(self.place.path, name), shown)
+        try:
+            for entry in sorted(os.scandir(self.place.path), key=lambda entry: entry.name):
+                name = tidy(entry.name)
+                while name in nodes:
+                    name = f"_{name}"
+                is_file = entry.is_file(follow_symlinks=False)
+                kind = "file" if is_file else _kind_of(entry.stat(follow_symlinks=False))
+                nodes[name] = DiskNode(entry.path, name, kind)
+        except OSError as error:
+            self.trouble = _cannot_read(self.place.path, error)
         return list(nodes.values())
+
+
+def _kind_of(status: os.stat_result) -> Kind:
+    if stat.S_ISREG(status.st_mode):
+        return "file"
+    # A Windows junction looks like a folder, and leads anywhere.
+    junction = getattr(status, "st_reparse_tag", 0) == _JUNCTION
+    return "folder" if stat.S_ISDIR(status.st_mode) and not junction else "link"
 
 
 def _cannot_read(path: str, error: OSError) -> GraderError:

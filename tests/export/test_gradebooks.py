@@ -30,7 +30,7 @@ lines, kept"
 "Participant 54","Max Moe",,10.00,Yes,
 """
 BLACKBOARD = """\
-"Last Name"\t"First Name"\t"Username"\t"Total [Total Pts: up to 10 Score] |1"\t"HW [Total Pts: 10 Score] |2"
+"Last Name"\t"First Name"\t"Username"\t"Total [Total Pts: up to 10] |1"\t"HW [Total Pts: 10] |2"
 "Doe"\t"Jane"\t"jdoe"\t""\t"{}"
 "Roe"\t"Al"\t"aroe"\t""\t"{}"
 "Poe"\t"Zoë"\t"zpoe"\t""\t"{}"
@@ -124,6 +124,19 @@ def test_a_namesake_with_another_id_gets_nothing(export):
 def test_a_moodle_teams_number_is_not_a_participants(export, change_student):
     change_student("roeal_1235", name="The Owls", identifiers={"moodle_participant": "54"})
     assert export("moodle", MOODLE.format(*EMPTY)).content.decode() == MOODLE.format(10, "", 4)
+
+
+def test_moodles_worksheet_says_who_is_in_a_team(export, change_student):
+    change_student("roeal_1235", name="The Owls", identifiers={"moodle_participant": "51"})
+    book = "Identifier,Full name,Group,Grade\nParticipant 7,A B,The Owls,{0}\n"
+    book += "Participant 8,C D,The Owls,{0}\nParticipant 9,E F,The Bats,\n"
+    assert export("moodle", book.format("")).content.decode() == book.format(8)
+
+
+def test_numbers_as_a_spreadsheet_rewrites_them(export):
+    book = "student number,score\n71.0,{}\n72,{}\n'0073,{}\n"
+    done = export("csv", book.format("1.1E+01", "７", '"3,5"'))
+    assert [change.before for change in done.changes] == [11, 7, 3.5]
 
 
 def test_partners_share_a_grade(export, change_student):

@@ -104,6 +104,11 @@ def test_work_inside_an_environment_or_named_like_one_is_kept(download):
     assert contents(download(files)) == {"ann": {"q.py": "a"}, "venv": {"lib/q.py": "v"}}
 
 
+def test_the_results_folder_cannot_be_the_class(tmp_path):
+    with pytest.raises(GraderError, match="Choose another --out"):
+        find_class([as_folder(tmp_path, {"ann.py": ""})], ignore=[tmp_path])
+
+
 def test_accents_are_spelt_one_way(download):
     assert list(contents(download({"Zoe\u0308.py": "", "b.py": ""}))) == ["b", "Zo\xeb"]
 

@@ -35,6 +35,8 @@ _WRAPPERS = 8
 def read_folder(label: str, root: Node, site: str | None, ignore: frozenset[str]) -> Download:
     """`root` is a folder or an opened zip, and `label` is its path as the instructor gave it."""
     levels = [Listing(root.name, _entries(root, ignore))]
+    if root.trouble:
+        raise root.trouble
     while len(levels) <= _WRAPPERS and (only := _only_folder(levels[-1])):
         levels.append(Listing(only.name, _entries(only, ignore)))
     if site != "plain":
@@ -97,15 +99,9 @@ def _entries(folder: Node, ignore: frozenset[str]) -> list[Node]:
 
 
 def _is_furniture(node: Node, ignore: frozenset[str]) -> bool:
-    try:
-        if node.is_results:
-            return True
-        holds_ignored = any(child.place.path in ignore for child in node.everything.values())
-        return (holds_ignored or node.is_environment) and not node.children(ignore)
-    except GraderError:
-        # A folder that cannot be listed is one submission's trouble, reported when it is read.
-        node.everything = {}
-        return False
+    holds_ignored = any(child.place.path in ignore for child in node.everything.values())
+    emptied = (holds_ignored or node.is_environment) and not node.children(ignore)
+    return emptied or node.is_results
 
 
 def _fits(site: str, download: Download) -> bool:
