@@ -4,13 +4,17 @@ import re
 import shutil
 import zipfile
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
 from grader.errors import GraderError
 from grader.export import feedback_zip, prepare_feedback
+from grader.export.page import page as render
 from grader.model.record import Flag, Student
+from grader.model.results import Correction
+from grader.publish import current_submissions
 from tests.export.conftest import HOSTILE
 
 
@@ -46,6 +50,17 @@ def test_a_page_has_nothing_of_another_student_and_nothing_for_staff(folder, cha
         assert own in page
         assert "<b>8</b> / 30" in page
         assert not re.search(f"SUSPICION|Jane|Zoë|{other}", page)
+
+
+def test_a_page_explains_a_correction_and_a_late_penalty(folder):
+    result = next(current_submissions(folder))
+    correction = Correction("One typo.", "-retrun 1\n+return 1", Decimal(1), "Dr Marker")
+    questions = {"takeaway": replace(result.questions["takeaway"], correction=correction)}
+    result = replace(result, questions=questions, late_penalty=Decimal(3))
+    shown = text(render("", result.student, result, {}, reveal=False))
+    assert "with a deduction of 1. One typo." in shown
+    assert "+return 1" in shown
+    assert "earned 25, less a late penalty of 3" in shown
 
 
 def test_a_hidden_case_is_shown_only_when_revealed(folder):
