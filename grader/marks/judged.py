@@ -4,7 +4,9 @@ from grader.marks.model import Judged
 from grader.model.record import Assessment, Verdict
 from grader.rubric.model import Criterion
 from grader.storage import digest
+from grader.store import ResultsFolder
 
+_LONG = 10_000
 _CODE_DID_NOT_RUN = (Verdict.SYNTAX_ERROR, Verdict.MISSING, Verdict.UNREADABLE)
 
 
@@ -26,10 +28,21 @@ def judged(assessment: Assessment | None, name: str, criterion: Criterion) -> Ju
     if criterion.kind == "manual" or name not in assessment.findings:
         return Judged(submission, "", "")
     evidence = assessment.findings[name].evidence
-    # An answer in a picture, a PDF or some other cell is not covered by the text that was found.
-    anywhere = evidence.get("elsewhere") or evidence.get("status") == "not_found"
-    answer = digest(_content(evidence.get("answer") or ""))
-    return Judged(submission, "" if anywhere else _code(assessment), answer)
+    text = evidence.get("answer") or ""
+    # The text that was found does not cover some other cell, or a part that was cut.
+    anywhere = evidence.get("status") == "not_found" or len(text) > _LONG
+    return Judged(submission, "" if anywhere else _code(assessment), digest(_content(text)))
+
+
+def attached(folder: ResultsFolder, student_id: str) -> str:
+    """The documents and pictures handed in, to which a written answer may point."""
+    # Imported late: `grade` loads this module even when nobody has marked.
+    from grader.extract import read_documents
+    from grader.marks.embedded import pictures
+
+    files = folder.handed_in(student_id)
+    documents = sorted(files[name] for name in read_documents(files).attachments)
+    return digest(*documents, *sorted(one.address for one in pictures(files)))
 
 
 def _code(assessment: Assessment) -> str:

@@ -224,6 +224,7 @@ class Marker:
             comments=comments or (old.comments if old and slot.automatic is not None else ()),
             offered=tuple(slot.criterion.items),
             automatic=slot.automatic,
+            attached=slot.attached(),
         )
 
     def _require_current(self, target: Target, slot: Slot) -> None:

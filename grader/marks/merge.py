@@ -26,14 +26,21 @@ def read_pack(path: Path, sheet: MarkSheet) -> list[Change]:
     with reading_pack(MarksFile(path)) as reader:
         questions, changes = packed_questions(reader), reader.changes()
     here = sheet.folder.rubric.questions
-    if questions and not set(questions) & set(here):
+    # Reading every value now refuses a damaged one before it can be stored.
+    marks = [change for change in changes if change.value and change.key.kind == "mark"]
+    if set(questions).isdisjoint(here) and not any(_marked_here(one, sheet) for one in marks):
         raise GraderError(
             f"{path}: is for {listing(questions)}, and these results are for {listing(here)}. "
             "Name the folder that it was packed from with --results."
         )
-    for change in changes:
-        _ = change.value  # A damaged value must be refused here, not stored.
     return changes
+
+
+def _marked_here(mark: Change, sheet: MarkSheet) -> bool:
+    """Whether the work that was marked is in these results, as it is if a question was renamed."""
+    record = sheet.folder.record(mark.key.student)
+    handed_in = (one.provenance.submission for one in record.assessments.values()) if record else ()
+    return mark.value.judged.submission in handed_in
 
 
 def merge(marker: Marker, name: str, changes: Iterable[Change]) -> Merged:

@@ -43,8 +43,9 @@ class Judged:
 class Mark:
     """With no `score`, the mark is whatever its `items` are worth today.
 
-    `out_of`, `offered` (the rubric's items) and `automatic` (the score that it replaced, if the
-    grader had decided one) are as they were then, so that a later change shows.
+    `out_of`, `offered` (the rubric's items), `automatic` (the score that it replaced, if the
+    grader had decided one) and `attached` (a digest of the documents beside a written answer) are
+    as they were then, so that a later change shows.
     """
 
     by: str
@@ -55,6 +56,7 @@ class Mark:
     comments: tuple[str, ...] = ()
     offered: tuple[str, ...] = ()
     automatic: Decimal | None = None
+    attached: str = ""
 
 
 @dataclass(frozen=True)

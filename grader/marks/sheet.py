@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from grader.marks.database import MarksFile
-from grader.marks.judged import judged
+from grader.marks.judged import attached, judged
 from grader.marks.model import Change, CorrectedCopy, Key, Kind
 from grader.marks.standing import Slot, copy_standing, corrected, gained_by, held
 from grader.model.record import Assessment, Finding, Flag, Record, Verdict
@@ -106,6 +106,7 @@ class MarkSheet:
             self.worths(question, name),
             self.value(key),
             self.version_of(key),
+            lambda: attached(self.folder, key.student) if criterion.kind == "written" else "",
         )
 
     def score(self, record: Record) -> SubmissionResult:

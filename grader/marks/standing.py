@@ -1,6 +1,6 @@
 """Whether a mark or a corrected copy still counts, after new hand-ins and rubric changes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, replace
 from decimal import Decimal
 
@@ -27,7 +27,10 @@ class Standing:
 
 @dataclass(frozen=True)
 class Slot:
-    """One criterion of one submission as it is now, and the mark on it if there is one."""
+    """One criterion of one submission as it is now, and the mark on it if there is one.
+
+    `attached` reads files, so it is called only to give a mark or after a new hand-in.
+    """
 
     criterion: Criterion
     finding: Finding
@@ -35,6 +38,7 @@ class Slot:
     worths: Mapping[str, Decimal]
     mark: Mark | None
     version: int
+    attached: Callable[[], str]
 
     @property
     def automatic(self) -> Decimal | None:
@@ -82,6 +86,8 @@ class Slot:
         if not mark.judged.still_holds(self.judged):
             what = "answer" if mark.judged.answer != self.judged.answer else "submission"
             return f"The {what} has changed since it was marked."
+        if mark.judged.submission != self.judged.submission and mark.attached != self.attached():
+            return "An attached document or picture has changed since it was marked."
         gone = [f"“{text}”" for text in mark.items if text not in self.worths]
         if gone and mark.score is None:
             return f"The rubric no longer lists {listing(gone)}."

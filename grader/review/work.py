@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from grader.marks import copies
+from grader.marks.embedded import Picture, pictures
 from grader.marks.model import CorrectedCopy, Key
 from grader.marks.standing import Slot, Standing, copy_standing
 from grader.model.record import Assessment
@@ -11,12 +12,14 @@ from grader.review.classroom import Row
 from grader.review.context import said, snapshot
 from grader.review.render.charts import GrowthPlot, growth_plot
 from grader.review.render.code import Listing, listings
+from grader.review.render.sanitise import EMBEDDED_IMAGE
 
 
 @dataclass(frozen=True)
 class Work:
     """`assessment` and `code` are the corrected copy's, if one counts."""
 
+    student: str
     question: str
     assessment: Assessment | None
     slots: dict[str, Slot]
@@ -26,6 +29,17 @@ class Work:
     copy: CorrectedCopy | None
     copy_standing: Standing
     copy_version: int
+
+    def pictures(self, name: str) -> list[Picture]:
+        """Those that may be part of a written answer: from its cell on, or else all of them."""
+        finding = self.slots[name].finding
+        start = finding.position if finding.evidence.get("status") == "found" else None
+        return [
+            one
+            for one in pictures(snapshot().folder.handed_in(self.student))
+            if EMBEDDED_IMAGE.fullmatch(one.address)
+            and (not start or (one.file == start.file and (one.cell or 0) >= (start.cell or 0)))
+        ]
 
     @property
     def plot(self) -> GrowthPlot | None:
@@ -47,6 +61,7 @@ def work_on(row: Row, question: str) -> Work:
 
     evidence = (slot.finding.evidence for slot in slots.values())
     return Work(
+        row.id,
         question,
         assessment,
         slots,

@@ -1,6 +1,7 @@
 """One criterion across the class, one answer at a time; and the forms that set any mark."""
 
 from collections import Counter
+from collections.abc import Container
 from decimal import Decimal
 
 from flask import Blueprint, Response, redirect, render_template, request, url_for
@@ -126,19 +127,19 @@ def _done(
     whom = who(row) if len(targets) == 1 else count(len(targets), "student")
     then = None
     if request.form.get("then") == "advance":
-        then = _next_after(place, row)
+        then = _next_after(place, row, {one for one, _ in targets})
     elif request.form.get("then") == "back":
         then = url_for("student.page", key=row.key)
     return saved(action, f"{verb} {whom}.", then)
 
 
-def _next_after(place: Place, row: Row | None) -> str:
+def _next_after(place: Place, row: Row | None, just_marked: Container[Row] = ()) -> str:
     rows = queue(place)
     if row in rows:
         at = rows.index(row)
         rows = rows[at + 1 :] + rows[:at]
     for one in rows:
-        if place in one.to_mark:
+        if place in one.to_mark and one not in just_marked:
             return url_for("marking.page", question=place[0], criterion=place[1], key=one.key)
     return url_for("marking.index")
 

@@ -1,11 +1,9 @@
 """A notebook or a script as handed in, through nbconvert. Nothing in it is executed.
 
-nbconvert is given a notebook rebuilt from the cells that grading read, so it is valid, its cells
+nbconvert is given a notebook rebuilt from the cells that grading read, so its cells
 have the numbers that messages cite, and no metadata can hide a cell or choose a template.
 """
 
-import base64
-import json
 import re
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +11,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from grader.extract import Document
-from grader.extract.decoding import decode
+from grader.marks.embedded import embedded, picture
 from grader.review.render.code import coloured
 from grader.review.render.prose import prose
 from grader.review.render.sanitise import sanitised
@@ -23,8 +21,6 @@ _LONGEST_TEXT = 20_000
 _LONGEST_MARKUP = 200_000
 _MOST_OUTPUTS = 200
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
-_OLD_NAMES = {"png": "image/png", "jpeg": "image/jpeg", "html": "text/html", "text": "text/plain"}
 _TEMPLATE = """
 {%- extends "base/null.j2" -%}
 {% block any_cell %}<section class="cell">
@@ -44,18 +40,17 @@ def notebook_html(document: Document, content: bytes, shown: Shown) -> Markup:
     import nbformat
     from nbconvert import TemplateExporter
 
-    saved = _saved_cells(content) if document.is_notebook else []
     cells = []
-    for at, cell in enumerate(document.cells):
-        own = saved[at] if at < len(saved) and isinstance(saved[at], dict) else {}
+    for cell, extra in zip(document.cells, embedded(document, content), strict=True):
+        outputs = extra.outputs[:_MOST_OUTPUTS]
         label = f"Cell {cell.number}" if cell.number else f"Line {cell.first_line}"
         cells.append(
             {
                 "cell_type": cell.kind,
                 "source": shown(cell.source),
                 "metadata": {"label": label, "first_line": cell.first_line},
-                "outputs": [_output(one) for one in _listed(own.get("outputs"))[:_MOST_OUTPUTS]],
-                "attachments": _attachments(own.get("attachments")),
+                "outputs": [{"output_type": "display_data", "data": one} for one in outputs],
+                "attachments": extra.attachments,
             }
         )
     notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}
@@ -72,52 +67,6 @@ def notebook_html(document: Document, content: bytes, shown: Shown) -> Markup:
     return sanitised(markup)
 
 
-def _saved_cells(content: bytes) -> list[Any]:
-    text = decode(content)
-    decoder = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
-    notebook = decoder.raw_decode(text, text.index("{"))[0]
-    if isinstance(notebook.get("content"), dict):
-        notebook = notebook["content"]
-    sheets = [one for one in _listed(notebook.get("worksheets")) if isinstance(one, dict)]
-    return _listed(notebook.get("cells")) or [c for s in sheets for c in _listed(s.get("cells"))]
-
-
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _joined(value: object, separator: str = "") -> str:
-    parts = value if isinstance(value, list) else [value]
-    text = separator.join(part for part in parts if isinstance(part, str))
-    return text.encode("utf-8", "replace").decode()
-
-
-def _output(saved: object) -> dict[str, Any]:
-    """An output of any kind and format, as data by media type."""
-    data = {}
-    if isinstance(saved, dict):
-        bundle = saved["data"] if isinstance(saved.get("data"), dict) else saved
-        data = {_OLD_NAMES.get(name, name): _joined(value) for name, value in bundle.items()}
-        if "ename" in saved:
-            summary = f"{_joined(saved['ename'])}: {_joined(saved.get('evalue'))}"
-            data = {"text/plain": _joined(saved.get("traceback"), "\n") or summary}
-    return {"output_type": "display_data", "metadata": {}, "data": data}
-
-
-def _attachments(saved: object) -> dict[str, str]:
-    bundles = saved.items() if isinstance(saved, dict) else ()
-    return {name: _picture(_output({"data": bundle})["data"]) for name, bundle in bundles}
-
-
-def _picture(data: dict[str, str]) -> str:
-    for kind in _PICTURES:
-        if encoded := data.get(kind):
-            if "<" in encoded:
-                encoded = base64.b64encode(encoded.encode()).decode()
-            return f"data:{kind};base64,{encoded}"
-    return ""
-
-
 def _code(cell: Any) -> Markup:
     line = Markup('<span class="number">{}</span>{}\n')
     lines = enumerate(coloured(cell.source.rstrip()), cell.metadata.first_line)
@@ -125,8 +74,8 @@ def _code(cell: Any) -> Markup:
 
 
 def _output_html(data: dict[str, str], shown: Shown) -> Markup:
-    if picture := _picture(data):
-        return Markup('<img src="{}" alt="A saved picture">').format(picture)
+    if address := picture(data):
+        return Markup('<img src="{}" alt="A saved picture">').format(address)
     if written := data.get("text/markdown") or data.get("text/latex"):
         return prose(shown(written))
     html = data.get("text/html", "")

@@ -10,12 +10,12 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from grader.marks.embedded import INLINE_PICTURE
 from grader.review.render.maths import mathml
 from grader.review.render.sanitise import EMBEDDED_IMAGE, sanitised
 
 _LONGEST = 100_000
 _MOST_FORMULAS = 1_000
-_INLINE_DATA = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+")
 _HARMLESS_TAG = re.compile(r"&lt;(/?(?:sub|sup|br|b|i|u|em|strong|code)) ?/?&gt;", re.IGNORECASE)
 _IMAGE_TAG = re.compile(
     r"""<img\s[^<>]{0,300}?src=["']([^"'\s<>()]{1,500})["'][^<>]{0,300}>""", re.I
@@ -36,7 +36,7 @@ def prose(source: str, attachments: Mapping[str, str] | None = None) -> Markup:
     """`attachments` are a cell's pictures, as data: addresses by name."""
     images = {f"attachment:{name}": data for name, data in (attachments or {}).items()}
     tag = f"X{secrets.token_hex(8)}X"
-    formulas: list[tuple[str, str]] = []
+    formulas: list[str] = []
 
     def lift_image(found: re.Match[str]) -> str:
         name = f"attachment:{tag}-{len(images)}"
@@ -49,15 +49,15 @@ def prose(source: str, attachments: Mapping[str, str] | None = None) -> Markup:
         inline = found["inline"] or found["round"]
         latex = inline or found["block"] or found["bracketed"] or found["environment"]
         drawn = mathml(latex, block=not inline) or f"<code>{escape(found[0])}</code>"
-        formulas.append((drawn, found[0]))
+        formulas.append(drawn)
         return f"{tag}{len(formulas) - 1}X"
 
-    source = _INLINE_DATA.sub(lift_image, source)
+    source = INLINE_PICTURE.sub(lift_image, source)
     if len(source) > _LONGEST:
         return Markup("<pre>{}</pre>").format(source)
     source = _MATHS.sub(lift_formula, _IMAGE_TAG.sub(r"![](\1)", source))
     markup = _markdown().render(source, {"images": images})
-    return sanitised(re.sub(rf"{tag}(\d+)X", lambda found: formulas[int(found[1])][0], markup))
+    return sanitised(re.sub(rf"{tag}(\d+)X", lambda found: formulas[int(found[1])], markup))
 
 
 @cache

@@ -78,6 +78,7 @@ async function submit(form, submitter) {
     // The server's own template, in which students' text is already escaped.
     const filled = document.getElementById(submitter?.dataset.fills);
     if (filled) filled.innerHTML = answer.html ?? "";
+    filled?.scrollIntoView({ block: "nearest" });
     if (answer.download) {
       toast(answer.message);
       location.assign(answer.download);

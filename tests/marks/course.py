@@ -1,0 +1,124 @@
+"""A small course on disk, graded by the real command, for the tests of marks and of review."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from grader.grading.batch import Options, grade_into
+from grader.marks import MarksFile, MarkSheet
+from grader.marks.marker import Marker, Proposal, Target
+from grader.marks.names import find_place, read_number
+from grader.publish import publish
+from grader.rubric import load_rubric
+from grader.store import ResultsFolder
+from tests.support import Markdown, notebook, read_submissions, run_grader, write_files
+
+RUBRIC = """\
+format: 1
+title: Sums
+questions:
+  total:
+    function: total
+    reference: reference.py
+    size: n
+    criteria:
+      small: {marks: 3, cases: {range: [1, 5]}}
+      large: {marks: 2, hidden: true, cases: {values: [40, 50]}}
+      proof:
+        marks: 5
+        written: {heading: Q2, bound: true}
+        items: {states a bound: 1, counts the steps: 3, concludes: 1}
+"""
+RIGHT = "def total(n):\n    answer = 0\n    for k in range(n + 1):\n        answer += k\n    return answer\n"
+OFF_BY_ONE = RIGHT.replace("n + 1", "n")
+TYPO = RIGHT.replace("return answer", "return anwser")
+PROOF = "The loop runs $n + 1$ times, so the running time is $O(n)$."
+
+
+def hand_in(code=RIGHT, proof=PROOF, before=()):
+    return notebook(*before, code, Markdown("## Q2"), Markdown(proof))
+
+
+SUBMISSIONS = {
+    "ada.ipynb": hand_in(),
+    "ben.ipynb": hand_in(OFF_BY_ONE, r"It takes $\Theta(n^2)$ time."),
+    "cyd.ipynb": hand_in(TYPO, "One pass, hence $O(n)$."),
+    "dee.ipynb": hand_in(OFF_BY_ONE, ""),
+    "eli.ipynb": hand_in(RIGHT, ""),
+}
+
+
+@dataclass
+class Course:
+    path: Path
+
+    @classmethod
+    def make(cls, path, submissions=SUBMISSIONS):
+        write_files(path, {"grading.yaml": RUBRIC, "reference.py": RIGHT})
+        write_files(path / "class", submissions)
+        course = cls(path)
+        course.run("fixtures")
+        course.run("grade", "class", "--jobs", "1")
+        return course
+
+    def copy(self, path):
+        shutil.copytree(self.path, path)
+        return Course(path)
+
+    @property
+    def folder(self):
+        return ResultsFolder.open(self.path / "results")
+
+    @property
+    def file(self):
+        return MarksFile.of(self.folder)
+
+    def run(self, *arguments, status=0):
+        done = run_grader(*arguments, cwd=self.path)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done.stdout + done.stderr
+
+    def regrade(self, submissions=None, **options):
+        """As `grader grade` does, without the cost of starting it."""
+        write_files(self.path / "class", submissions or {})
+        folder, rubric = self.folder, load_rubric(self.path / "grading.yaml")
+        grade_into(
+            folder, rubric, [self.path / "class"], Options(jobs=1, **options), lambda *_: None
+        )
+        publish(folder)
+
+    def change_criteria(self, change):
+        path = self.path / "grading.yaml"
+        rubric = yaml.safe_load(path.read_text(encoding="utf-8"))
+        change(rubric["questions"]["total"]["criteria"])
+        path.write_text(yaml.safe_dump(rubric, sort_keys=False), encoding="utf-8")
+        self.regrade()
+
+    def marker(self, name="grace"):
+        return Marker(MarkSheet.load(self.folder), self.file, name)
+
+    def mark(self, student, criterion="proof", score=None, items=None, comments=None, by="grace"):
+        return give(self.marker(by), student, criterion, score, items, comments)
+
+    def published(self, student):
+        """From results.json as it is on disk."""
+        return read_submissions(self.path / "results")[student]
+
+    def outcome(self, student, criterion="proof"):
+        publish(self.folder)
+        one = self.published(student)["questions"]["total"]["criteria"][criterion]
+        return one["verdict"], one["score"]
+
+    def doubts(self, student):
+        publish(self.folder)
+        flags = self.published(student)["flags"]
+        return " ".join(flag["message"] for flag in flags if flag["kind"] == "needs_another_look")
+
+
+def give(marker, student, criterion="proof", score=None, items=None, comments=None, seen=None):
+    target = Target(student, *find_place(marker.sheet.folder, criterion), seen)
+    score = None if score is None else read_number(str(score))
+    return marker.mark([(target, Proposal(score, items, comments))])

@@ -1,0 +1,125 @@
+import csv
+
+import pytest
+
+from grader.errors import GraderError
+from grader.marks import MarkSheet
+from grader.marks.table import read_marks
+
+
+def load(course, content, reason=""):
+    path = course.path / "marks.csv"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    marker = course.marker()
+    return marker.mark(read_marks(path, marker.sheet, reason))
+
+
+def comments(course, student, criterion="proof"):
+    slot = MarkSheet.load(course.folder).slot(course.folder.record(student), "total", criterion)
+    return slot.mark.comments
+
+
+def test_mark_by_items_then_history_then_undo(course):
+    course.run("mark", "ada", "proof", "--item", "1", "--item", "Counts the steps", "--as", "Zoë")
+    marking = course.published("ada")["questions"]["total"]["criteria"]["proof"]["marking"]
+    assert (marking["score"], marking["by"]) == (4, "Zoë")
+    assert [item["given"] for item in marking["items"]] == [True, True, False]
+    assert "Zoë: Marked" in course.run("mark", "--history", "ada")
+
+    course.run("mark", "--undo", "--as", "Zoë")
+    assert course.published("ada")["pending"] == 5
+
+
+def test_an_override_needs_a_reason_and_can_be_cleared(course):
+    assert "needs a reason" in course.run("mark", "ben", "total.small", "2", status=2)
+    course.run("mark", "ben", "small", "2", "--reason", "Off by one only.")
+    assert course.published("ben")["score"] == 2
+    course.run("mark", "ben", "small", "--clear")
+    assert course.published("ben")["score"] == 0
+
+
+def test_a_new_score_keeps_the_comments_and_a_new_comment_the_items(course):
+    course.mark("ada", items=("concludes",), comments=("First.",))
+    course.mark("ada", comments=("Second.",))
+    assert (course.outcome("ada"), comments(course, "ada")) == (("marked", 1), ("Second.",))
+    course.mark("ada", score=3)
+    assert (course.outcome("ada"), comments(course, "ada")) == (("marked", 3), ("Second.",))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "separator", "line_end"),
+    [
+        ("utf-8", ",", "\n"),
+        ("utf-8-sig", ";", "\r\n"),
+        ("utf-16", "\t", "\r\n"),
+        ("utf-16-be", ",", "\n"),
+        ("cp1252", ";", "\r"),
+    ],
+)
+def test_a_csv_reads_alike_however_it_was_saved(course, encoding, separator, line_end):
+    rows = [
+        ["ID", "Criterion", "Score", "Comment"],
+        ["ada", "proof", '"3,5"', '"Très bien; but, why?"'],
+        [],
+        ["BEN ", "total.proof", "2.00"],
+        ["cyd", "proof", "", ""],
+    ]
+    load(course, line_end.join(map(separator.join, rows)).encode(encoding))
+    outcomes = [course.outcome(student) for student in ("ada", "ben", "cyd")]
+    assert outcomes == [("marked", 3.5), ("marked", 2), ("pending", 0)]
+    assert comments(course, "ada") == ("Très bien; but, why?",)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("benn,proof,1", "Did you mean ben"),
+        ("ben,prof,1", "no criterion"),
+        ("ben,proof,6", "6 is not between 0 and 5"),
+        ("ben,proof,-1", "-1 is not between"),
+        ("ben,proof,NaN", "must be a number"),
+        ("ben,proof,1e0", "must be a number"),
+        ("ben,proof,3,5", "more cells"),
+        ("ben,small,1", "needs a reason"),
+        ("ada,proof,2", "Line 2 sets this mark differently"),
+        ('ben,proof,"1', "Check the quotes"),
+    ],
+)
+def test_one_bad_row_refuses_the_whole_csv(course, row, cause):
+    with pytest.raises(GraderError, match=rf"marks\.csv, line 3: .*{cause}"):
+        load(course, f"id,criterion,score\nada,proof,4\n{row}\n")
+    assert course.outcome("ada") == ("pending", 0)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"", "no `id`"), (b"id,score\n", "no `criterion`"), (b"%PDF-1.4", "Save it as CSV")],
+)
+def test_a_file_that_is_no_table_of_marks_is_explained(course, content, cause):
+    with pytest.raises(GraderError, match=cause):
+        load(course, content)
+
+
+def test_an_edited_grades_csv_sets_only_what_was_edited(course):
+    course.mark("ben", items=("concludes",), by="alan")
+    course.regrade()
+    with course.folder.grades_csv.open(encoding="utf-8-sig", newline="") as stream:
+        rows = list(csv.reader(stream))
+    rows[1][rows[0].index("total.proof")] = "4"
+    with (course.path / "edited.csv").open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows(rows)
+
+    assert "Saved 1 change" in course.run("mark", "--csv", "edited.csv")
+    assert course.published("ada")["score"] == 9
+    assert "Nothing changed" in course.run("mark", "--csv", "edited.csv")
+
+
+def test_items_come_from_a_csv_and_one_undo_takes_it_all_back(course):
+    action = load(course, "id,criterion,items\nada,proof,1; concludes\nben,proof,2\n")
+    assert [course.outcome("ada"), course.outcome("ben")] == [("marked", 2), ("marked", 3)]
+    course.marker().undo(action)
+    assert [course.outcome("ada"), course.outcome("ben")] == [("pending", 0)] * 2
+
+
+def test_a_comment_cannot_steer_the_terminal(course):
+    assert "\x1b" not in course.run("mark", "ada", "proof", "1", "--comment", "\x1b[2Jgone")

@@ -1,0 +1,175 @@
+from decimal import Decimal
+
+import pytest
+
+from grader.errors import GraderError
+from grader.marks import MarkSheet
+from grader.marks.marker import Marker
+from grader.marks.merge import Merged, merge, read_pack, resolve
+from grader.marks.packs import workspace, write_pack
+from tests.marks.course import give, hand_in
+
+EVERYONE = ["ada", "ben", "cyd", "dee", "eli"]
+
+
+def pack(course, name="alan"):
+    path = course.path / f"{name}.pack"
+    write_pack(path, MarkSheet.load(course.folder), EVERYONE, ["total"], name)
+    return path
+
+
+def in_pack(path, act):
+    with workspace(path) as place:
+        act(Marker(place.sheet(), place.file, path.stem))
+
+
+def mark_in(path, student, **mark):
+    in_pack(path, lambda marker: give(marker, student, **mark))
+
+
+def bring_home(course, path):
+    marker = course.marker()
+    return merge(marker, path.name, read_pack(path, marker.sheet))
+
+
+def conflicts(course):
+    return list(MarkSheet.load(course.folder).standing("conflict"))
+
+
+def test_packs_share_out_what_waits_and_hold_nothing_of_the_others(course):
+    course.mark("eli", score=0)
+    course.run("pack", "alan", "edsger")
+    shares = []
+    for name in ("alan", "edsger"):
+        with workspace(course.path / "packs" / f"{name}.pack") as place:
+            shares.append([record.student.id for record in place.folder.records()])
+            assert place.folder.handed_in(shares[-1][0]) == course.folder.handed_in(shares[-1][0])
+    assert shares == [["ada", "cyd"], ["ben", "dee"]]
+    content = (course.path / "packs/alan.pack").read_bytes()
+    assert b"ben.ipynb" not in content
+    assert str(course.path).encode() not in content
+    assert "may hold marks" in course.run("pack", "alan", status=2)
+
+
+def test_merging_keeps_items_comments_and_authors_and_can_be_repeated(course):
+    path = pack(course)
+    in_pack(path, lambda m: m.set_worths("total", "proof", [("vague", None, Decimal("-0.5"))]))
+    mark_in(path, "ada", items=("counts the steps", "vague"), comments=("Say more.",))
+    course.mark("ben", score=1)
+
+    assert bring_home(course, path) == Merged(taken=2, conflicts=0)
+    assert [course.outcome("ada"), course.outcome("ben")] == [("marked", 2.5), ("marked", 1)]
+    marking = course.published("ada")["questions"]["total"]["criteria"]["proof"]["marking"]
+    assert (marking["by"], marking["comments"]) == ("alan", ["Say more."])
+    assert {"text": "vague", "worth": -0.5, "given": True} in marking["items"]
+
+    course.mark("ada", score=5)
+    assert bring_home(course, path) == Merged(0, 0)
+    assert course.outcome("ada") == ("marked", 5)
+
+
+def test_a_pack_may_change_what_it_was_shown_and_come_back_twice(course):
+    course.mark("ada", score=1)
+    path = pack(course)
+    for score in (2, 3):
+        mark_in(path, "ada", score=score)
+        assert bring_home(course, path) == Merged(1, 0)
+        assert course.outcome("ada") == ("marked", score)
+
+
+@pytest.mark.parametrize(("side", "score"), [("ours", 1), ("theirs", 4)])
+def test_a_conflict_is_listed_and_overwrites_nothing(course, side, score):
+    path = pack(course)
+    mark_in(path, "ada", score=4, comments=("Good.",))
+    course.mark("ada", score=1)
+
+    listed = course.run("merge", path, status=1)
+    assert "ours:   1 (grace)" in listed
+    assert "theirs: 4 “Good.” (alan, alan.pack)" in listed
+    assert course.published("ada")["score"] == 6
+    assert [flag["kind"] for flag in course.published("ada")["flags"]] == ["marking_conflict"]
+
+    course.run("merge", "--keep", side, "--student", "ada")
+    assert bring_home(course, path) == Merged(0, 0)
+    assert (course.outcome("ada"), conflicts(course)) == (("marked", score), [])
+
+
+def test_markers_who_agree_are_not_in_conflict(course):
+    path = pack(course)
+    mark_in(path, "ada", score=4)
+    course.mark("ada", score=4)
+    assert bring_home(course, path).conflicts == 0
+
+
+def test_two_packs_that_set_one_worth_differently_are_in_conflict(course):
+    paths = {worth: pack(course, f"marker{worth}") for worth in (1, 2)}
+    for worth, path in paths.items():
+        change = [("counts the steps", Decimal(3), Decimal(worth))]
+        in_pack(path, lambda marker, change=change: marker.set_worths("total", "proof", change))
+        bring_home(course, path)
+    assert MarkSheet.load(course.folder).worths("total", "proof")["counts the steps"] == 1
+    resolve(course.marker(), conflicts(course), take_theirs=True)
+    assert MarkSheet.load(course.folder).worths("total", "proof")["counts the steps"] == 2
+
+
+def test_a_packs_later_mark_replaces_its_own_side_of_a_conflict(course):
+    path = pack(course)
+    course.mark("ada", score=1)
+    for score, open_conflicts in ((4, 1), (3, 1), (1, 0)):
+        mark_in(path, "ada", score=score)
+        bring_home(course, path)
+        assert len(conflicts(course)) == open_conflicts
+
+
+def test_a_merge_can_be_undone_and_made_again(course):
+    path = pack(course)
+    mark_in(path, "ada", score=4)
+    bring_home(course, path)
+    course.marker().undo()
+    assert course.outcome("ada") == ("pending", 0)
+    bring_home(course, path)
+    assert course.outcome("ada") == ("marked", 4)
+
+
+def test_a_packs_mark_for_work_since_replaced_waits_for_another_look(course):
+    path = pack(course)
+    mark_in(path, "ada", score=4)
+    course.regrade({"ada.ipynb": hand_in(proof="A new attempt.")})
+    bring_home(course, path)
+    assert course.outcome("ada") == ("pending", 0)
+    assert "has changed" in course.doubts("ada")
+
+
+def test_what_came_with_a_pack_cannot_be_undone_in_it(course):
+    course.mark("ada", score=1)
+    with pytest.raises(GraderError, match="came with the pack"):
+        in_pack(pack(course), lambda marker: marker.undo(1))
+
+
+def test_one_file_that_is_no_pack_stops_the_whole_merge(course):
+    path = pack(course)
+    mark_in(path, "ada", score=4)
+    cut = course.path / "cut.pack"
+    cut.write_bytes(path.read_bytes()[:9000])
+    assert "is not a pack" in course.run("merge", path, "grading.yaml", status=2)
+    assert "damaged" in course.run("merge", path, cut, status=2)
+    assert course.outcome("ada") == ("pending", 0)
+
+
+def test_a_pack_of_another_assignment_is_refused(course):
+    path = course.path / "other.pack"
+    write_pack(path, MarkSheet.load(course.folder), EVERYONE, ["sorting"], "alan")
+    with pytest.raises(GraderError, match="is for sorting"):
+        bring_home(course, path)
+
+
+def test_a_pack_still_merges_after_its_question_is_renamed(course):
+    path = pack(course)
+    mark_in(path, "ada", score=4)
+    rubric = course.path / "grading.yaml"
+    rubric.write_text(rubric.read_text("utf-8").replace("  total:", "  sums:"), "utf-8")
+    course.run("fixtures")
+    course.regrade()
+    assert "kept but not counted" in course.run("merge", path)
+    course.run("mark", "--move", "total", "sums")
+    assert course.published("ada")["score"] == 9

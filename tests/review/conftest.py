@@ -1,0 +1,106 @@
+"""The real `grader review` on loopback, and a real browser."""
+
+import os
+import re
+import shutil
+import subprocess
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import pytest
+
+from grader.marks.packs import workspace
+from grader.review.app import create_app
+from grader.review.classroom import Classroom
+from grader.review.context import Sitting
+from grader.review.publisher import Publisher
+from tests.marks.course import Course
+from tests.support import GRADER
+
+
+@pytest.fixture(scope="session")
+def graded_course(tmp_path_factory):
+    return Course.make(tmp_path_factory.mktemp("graded"))
+
+
+@pytest.fixture
+def course(graded_course, tmp_path):
+    return graded_course.copy(tmp_path / "course")
+
+
+@pytest.fixture
+def client(course):
+    """The app with no server, for what needs no browser. It has been given its token."""
+    with workspace(course.folder.path) as place:
+        classroom = Classroom(place)
+        with Publisher(classroom) as publisher:
+            app = create_app(Sitting(classroom, publisher, "grace"), "secret", 80)
+            client = app.test_client()
+            client.environ_base["HTTP_ORIGIN"] = "http://localhost"
+            client.get("/?token=secret")
+            yield client
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        reason = "the browser tests need Chromium (apt-get install chromium)"
+        if os.environ.get("CI") == "true":
+            pytest.fail(reason)
+        pytest.skip(reason)
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium)
+        yield launched
+        launched.close()
+
+
+@dataclass
+class Review:
+    process: subprocess.Popen
+    address: str
+
+    def at(self, path):
+        return self.address.partition("/?")[0] + path
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait()
+
+
+@contextmanager
+def _serving(cwd, arguments):
+    command = [*GRADER, "review", "--no-browser", *map(str, arguments)]
+    with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        try:
+            yield Review(process, re.search(r"http://\S+", process.stdout.readline())[0])
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as stack:
+        yield lambda cwd, *arguments: stack.enter_context(_serving(cwd, arguments))
+
+
+@pytest.fixture
+def open_tab(browser):
+    """Opens tabs of one browser profile; an error in the app's own script fails the test."""
+    context = browser.new_context()
+    errors = []
+
+    def open_tab(review, path=None):
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(review.address)
+        if path:
+            page.goto(review.at(path))
+        return page
+
+    yield open_tab
+    context.close()
+    assert errors == []
