@@ -33,3 +33,7 @@ class Document:
 
 class UnreadableError(Exception):
     """A file cannot be read. The message goes on from its name, with the cause and the remedy."""
+
+
+class TooComplexError(Exception):
+    """Code is far past anything written by hand: too many statements, or too entangled."""

@@ -4,7 +4,7 @@ import ast
 import re
 from enum import Enum
 
-from grader.extract.bindings import Function, Import, Loop, is_blank, is_immutable, returns_value
+from grader.extract.bindings import Function, Import, Loop, is_blank, returns_value
 from grader.extract.listing import same_question
 from grader.extract.rebinding import BUILTINS, Focus, Span
 from grader.extract.statements import Statement
@@ -44,7 +44,7 @@ class Changes:
         node = span.bindings[-1].node if span.bindings else None
         if isinstance(node, Function | Import):
             return self._of_attributes(name) if isinstance(node, Function) else []
-        key = name, node is not None and is_immutable(node)
+        key = name, bool(span.bindings) and span.bindings[-1].assigns_immutable
         if node and key[1] and not is_blank(node):
             self._overwritten.add(name)  # A constant is not filled in, only replaced.
         if key not in self._found:
@@ -145,10 +145,11 @@ class Changes:
         )
 
     def _kind_of_call(self, callee: str, usage: Usage) -> How:
-        node = next((one.node for one in reversed(self._listing.bindings(callee))), None)
-        procedure = isinstance(node, Function) and not returns_value(node)
-        asks = any(one.effects.later.calls & {"input"} for one in self._listing.bindings(callee))
-        return How.PROCEDURE if procedure and callee in usage.calls and not asks else How.PERHAPS
+        for one in self._listing.bindings(callee)[-1:]:
+            procedure = isinstance(one.node, Function) and not returns_value(one.node)
+            if procedure and callee in usage.calls and "input" not in one.effects.later.calls:
+                return How.PROCEDURE
+        return How.PERHAPS
 
 
 def _imports_own_name(statement: Statement, callee: str) -> bool:

@@ -184,7 +184,7 @@ def _leads_to_code(statement: Statement, listing: Listing) -> bool:
         callees = now.calls | {owner for owner, _ in now.methods}
         for name in sorted(listing.kept_by(one) - seen):
             seen.add(name)
-            bindings = listing.bindings(name)
+            bindings = listing.bindings(name)[-3:]
             if name not in callees and any(source.effects.imports for source in bindings):
                 return True
             found += bindings if len(found) < 100 else ()

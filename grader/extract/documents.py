@@ -14,13 +14,14 @@ MAX_CODE = 4_000_000
 MAX_PROSE = 1_000_000
 MAX_DATA_BYTES = 16 * 2**20
 MAX_DATA_FILES = 100
+_MAX_FOLDERS = 10
 
 _CODE_NAME = re.compile(r"\.(py[w3]?|ipy|ipynb|ipnyb|ipyn|pynb)(?![a-z])")
 _PROSE_SUFFIXES = (".md", ".markdown", ".txt", ".text", ".tex", ".rst", ".qmd", ".rmd")
 _ATTACHMENT = re.compile(
     r"\.(pdf|docx?|odt|rtf|pages|pptx?|html?|png|jpe?g|gif|heic|webp|svg|bmp|tiff?)"
 )
-_PYTHON = re.compile(r"^(?:def \w+ ?\(|class \w+[:(]|\w+ = lambda\b)", re.M)
+_PYTHON = re.compile(r"^(?:def \w+ ?\(|class \w+[:(]|\w+ = lambda\b|get_ipython\(\))", re.M)
 _WRITTEN_DATA = re.compile(r"\s*%%(?:writefile|file) +([\w-][\w.-]*)(?<!\.py) *\n")
 EMPTY = "is empty. Save your work, and hand the file in again."
 _HAND_IN = "Hand in the notebook (.ipynb) or the script (.py) itself."
@@ -122,14 +123,15 @@ def _quotes_code(text: str) -> bool:
 def _data_files(
     files: Mapping[str, bytes], documents: list[Document], skipped: set[str]
 ) -> dict[str, bytes]:
-    """The smallest files first, up to the limits. A lone script needs none."""
-    skipped |= {one.file for one in documents if one.is_notebook or _CODE_NAME.search(one.file)}
+    """The smallest files first, up to the limits. A script that stands alone needs no copy."""
+    skipped |= {one.file for one in documents if one.is_notebook or len(documents) == 1}
     candidates = {name: data for name, data in files.items() if name not in skipped}
+    # Code opens its data by a path from its own folder, which becomes the working folder.
+    code_folders = {one.file.rpartition("/")[0] + "/" for one in documents} - {"/"}
+    for folder in sorted(code_folders, key=lambda name: (len(name), name))[:_MAX_FOLDERS]:
+        for name in [name for name in files if name.startswith(folder) and name not in skipped]:
+            candidates.setdefault(name.removeprefix(folder), files[name])
     for document in documents:
-        # Code opens its data by a path from its own folder, which becomes the working folder.
-        if folder := document.file.rpartition("/")[0]:
-            for name in [name for name in candidates if name.startswith(folder + "/")]:
-                candidates.setdefault(name[len(folder) + 1 :], candidates[name])
         for cell in document.cells:
             if cell.kind == "code" and (written := _WRITTEN_DATA.match(cell.source)):
                 candidates.setdefault(written[1], cell.source[written.end() :].encode())

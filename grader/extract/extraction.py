@@ -1,24 +1,29 @@
 """Finding one function in a submission: the result, or the reason that there is none."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from grader.extract import absence
 from grader.extract.absence import Problem, place
 from grader.extract.bindings import Function, binder, is_stub
-from grader.extract.cells import Document
+from grader.extract.cells import Document, TooComplexError
 from grader.extract.definitions import Candidate, Standing, Starter, candidates, why_preferred
 from grader.extract.documents import Bundle
 from grader.extract.library import Library
-from grader.extract.listing import TangledError
+from grader.extract.parsing import MAX_STATEMENTS
 from grader.extract.readings import Plan, Reading
 from grader.extract.statements import Statement, first_line
+from grader.extract.syntax import may_be_newer_python
 from grader.model.program import Position
 from grader.model.record import Flag, Verdict
 from grader.text import clip, count, listing
 
 DOUBT = "doubtful_reading"
 _MAX_DOUBTS = 3
+_NEWER_PYTHON = (
+    "The syntax error may be valid in Python 3.12 or later, which is newer than the grader's."
+)
 
 
 @dataclass(frozen=True)
@@ -42,43 +47,56 @@ def extract(
     bundle: Bundle, function: str, aliases: Iterable[str] = (), starter: Bundle | None = None
 ) -> Extraction:
     """Find `function`, or failing that one of `aliases`. `starter` is what students were handed."""
-    names = (function, *aliases)
-    library = Library(bundle.documents)
-    handout = Starter(starter.documents if starter else (), function)
-    found = candidates(bundle.documents, library, names, handout)
-    if not found or found[0].standing <= Standing.STUB:
-        return _absent(bundle, names, starter, found[0] if found else None)
-    chosen = found[0]
+    collecting = gc.isenabled()
+    gc.disable()  # Going over the growing syntax trees again and again takes more than linear time.
     try:
-        plan = Plan(library, chosen.listing, chosen.name, chosen.statement)
-        if chosen.standing is Standing.HANDED_OUT:
-            # The work may all be in a helper, and in any of the files that have this definition.
-            for chosen in (one for one in found if one.standing is Standing.HANDED_OUT):
-                plan = Plan(library, chosen.listing, chosen.name, chosen.statement)
-                if not all(handout.holds(one) for part in plan.slices for one in part.needed):
-                    break
-            else:
-                return _absent(bundle, names, starter, found[0])
-        doubts = _doubts(chosen, found, plan)
-    except TangledError:
+        return _extract(bundle, (function, *aliases), starter)
+    except TooComplexError:
         message = (
-            f"{chosen.document.file} has too many statements that depend on one another to be "
-            f"read. Hand in only {function} and what it needs."
+            f"The code is too much to read: a file has over {MAX_STATEMENTS:,} statements, or as "
+            f"much in pasted data or in dependencies. Hand in only {function} and what it needs."
         )
-        return Extraction(Problem(Verdict.UNREADABLE, message), document=chosen.document)
+        return Extraction(Problem(Verdict.UNREADABLE, message))
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _extract(bundle: Bundle, names: tuple[str, ...], starter: Bundle | None) -> Extraction:
+    library = Library(bundle.documents)
+    handout = Starter(starter.documents if starter else (), names[0])
+    found = candidates(bundle.documents, library, names, handout)
+    answer = _answer(found, library, handout)
+    if answer is None:
+        return _absent(bundle, names, starter, found[0] if found else None)
+    chosen, plan = answer
     definition = _definition(chosen)
-    notes = _notes(bundle, function, chosen, found, handout)
+    notes = _notes(bundle, names[0], chosen, found, handout)
     if broken := [one for part in plan.slices for one in part.broken]:
         culprit = chosen.statement if chosen.statement in broken else broken[0]
         problem = _syntax_problem(culprit, chosen)
-        return Extraction(problem, True, definition, chosen.document, (), tuple(notes))
+        flags = (Flag(DOUBT, _NEWER_PYTHON),) if may_be_newer_python(culprit.source) else ()
+        return Extraction(problem, True, definition, chosen.document, flags, tuple(notes))
     total = sum(len(part.listing.statements) for part in plan.slices)
     if unneeded := total - sum(len(part.needed) for part in plan.slices):
         notes.append(f"Left out: {count(unneeded, 'statement')} that {chosen.name} does not need.")
-    flags = tuple(Flag(DOUBT, doubt) for doubt in doubts[:_MAX_DOUBTS])
-    return Extraction(
-        None, True, definition, chosen.document, flags, (*notes, *doubts[:_MAX_DOUBTS]), plan
-    )
+    doubts = _doubts(chosen, found, plan)[:_MAX_DOUBTS]
+    doubted = tuple(Flag(DOUBT, doubt) for doubt in doubts)
+    return Extraction(None, True, definition, chosen.document, doubted, (*notes, *doubts), plan)
+
+
+def _answer(
+    found: list[Candidate], library: Library, handout: Starter
+) -> tuple[Candidate, Plan] | None:
+    """The first candidate with any of the student's work in it, which may all be in a helper."""
+    for one in found:
+        if one.standing <= Standing.STUB or one.standing < found[0].standing:
+            break
+        plan = Plan(library, one.listing, one.name, one.statement)
+        needed = (statement for part in plan.slices for statement in part.needed)
+        if one.standing is not Standing.HANDED_OUT or not all(map(handout.holds, needed)):
+            return one, plan
+    return None
 
 
 def _absent(
@@ -86,7 +104,8 @@ def _absent(
 ) -> Extraction:
     problem, attempted = _why_absent(bundle, names, starter, best)
     notes = [cause for cause in bundle.unreadable.values() if cause not in problem.message]
-    return Extraction(problem, attempted, None, best and best.document, notes=tuple(notes[:3]))
+    document = best.document if best else None
+    return Extraction(problem, attempted, None, document, notes=tuple(notes[:3]))
 
 
 def _why_absent(

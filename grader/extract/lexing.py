@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 MAX_CHAIN = 2_500
+_OPERATORS = "+-*/%@&|^.([{<>"
 _STRING = (
     r'"""[^"\\]*(?:(?:\\.|"(?!""))[^"\\]*)*"""'
     r"|'''[^'\\]*(?:(?:\\.|'(?!''))[^'\\]*)*'''"
@@ -82,29 +83,29 @@ def chains_too_long(source: str) -> bool:
     The parser reads these with a loop, so its own depth limit misses them, and some versions of
     Python then overflow the C stack when they turn the tree into objects.
     """
-    if len(source) < 4 * MAX_CHAIN:
+    if len(source) < MAX_CHAIN or sum(map(source.count, _OPERATORS)) < MAX_CHAIN:
         return False
-    outer: list[int] = []
-    length = 0
-    for token in _LINK.findall(source):
+    # For each open bracket: the depth at which it opened, and the greatest depth reached in it.
+    brackets: list[tuple[int, int]] = []
+    depth = 0
+    for found in _LINK.finditer(source):
+        token = found[0]
         if token[0] in "\"'":
-            # An f-string holds expressions of its own.
-            if "{" in token and any(map(_long_field, token.split("{")[1:])):
+            formatted = "f" in source[max(0, found.start() - 2) : found.start()].lower()
+            if formatted and sum(map(token.count, _OPERATORS)) > 2 * MAX_CHAIN:
                 return True
         elif token in "([{":
-            length += 1
-            outer.append(length)
+            depth += 1
+            brackets.append((depth, depth))
         elif token in ")]}":
-            length = outer.pop() if outer else 0
-        elif token in ",;" or (token == "\n" and not outer):
-            length = outer[-1] if outer else 0
-        elif token[0] not in "#\\\n":
-            length += 1
-        if length > MAX_CHAIN:
+            depth = max(depth, brackets.pop()[1]) if brackets else 0
+        elif token == "," and brackets:
+            opened, deepest = brackets[-1]
+            brackets[-1], depth = (opened, max(deepest, depth)), opened
+        elif token in ",;\n":
+            depth = depth if brackets else 0
+        elif token[0] not in "#\\":
+            depth += 1
+        if depth > MAX_CHAIN:
             return True
     return False
-
-
-def _long_field(text: str) -> bool:
-    field = text.partition("}")[0]
-    return len(field) > MAX_CHAIN and sum(map(field.count, "+-*/%@&|^.([<>")) > 4 * MAX_CHAIN

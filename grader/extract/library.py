@@ -4,6 +4,7 @@ import ast
 import posixpath
 import sys
 from dataclasses import replace
+from functools import cache
 
 from grader.extract.cells import Document
 from grader.extract.listing import Listing, read_statements
@@ -16,6 +17,7 @@ class Library:
         self._documents = {document.file: document for document in documents}
         self._listings: dict[str, Listing] = {}
         self._written: dict[str, list[Statement]] = {}
+        self.module = cache(self._find_module)
         self._module_files = {
             _module_path(name): name
             for name in sorted(self._documents, key=lambda name: name.lower().endswith(".py"))
@@ -46,7 +48,7 @@ class Library:
             self._written[_module_path(posixpath.join(folder, name))] = written
         return statements
 
-    def module(self, name: str, main: Listing) -> Listing | None:
+    def _find_module(self, name: str, main: Listing) -> Listing | None:
         """The student's own module of this dotted name, for a program whose file is `main`."""
         path = name.replace(".", "/")
         beside = posixpath.join(posixpath.dirname(main.path), path)

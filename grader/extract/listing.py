@@ -5,20 +5,16 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from grader.extract.bindings import Function
-from grader.extract.cells import Document
+from grader.extract.cells import Document, TooComplexError
 from grader.extract.parsing import Parser
 from grader.extract.statements import Statement
 from grader.model.program import Position
 
 _LABEL = r"(?:q|question|ex|exercise|problem|task)[ .#]{0,2}(\d+(?:\.\d+)*[a-z]?)\b"
 _HEADING = re.compile(rf"^(?:#|\*\*|\"\"\"|<h\d>)[-#*=_ ]{{0,80}}{_LABEL}", re.I | re.M)
-
-
-class TangledError(Exception):
-    """Following the dependencies is taking far more steps than any real program's do."""
 
 
 class Listing:
@@ -28,33 +24,33 @@ class Listing:
         self.path = path
         self.statements = statements
         self._bindings: dict[str, list[Statement]] = defaultdict(list)
-        self._steps_left = 200_000 + 100 * len(statements)
+        self._steps_left = 200_000 + 20 * len(statements)
+        self._is_small = len(statements) < 50 and sum(len(one.source) for one in statements) < 10**5
+        self.is_plain_function = cache(self._is_plain_function)
+        self.is_set_by_call = cache(self._is_set_by_call)
         for index, statement in enumerate(statements):
             statement.index = index
             for name in statement.binds:
                 self._bindings[name].append(statement)
 
     def spend(self, steps: int) -> None:
+        """Count work, so that code built to make the analysis slow is refused instead."""
         self._steps_left -= steps
         if self._steps_left < 0:
-            raise TangledError
+            raise TooComplexError
 
     def bindings(self, name: str) -> list[Statement]:
         return self._bindings.get(name, [])
 
-    @property
-    def names(self) -> list[str]:
-        return list(self._bindings)
-
     def mentions(self, name: str) -> list[Statement]:
         """The statements in whose text `name` stands. Only these need a closer look."""
-        if len(self.statements) < 50:  # Cheaper than an index, where one cell holds long numbers.
+        if self._is_small:  # Cheaper than an index, where one cell holds long numbers.
             found = [
                 one for one in self.statements if name in one.source or not one.source.isascii()
             ]
         else:
             found = self._index.get(name, [])
-        self.spend(len(found) + 1)
+        self.spend(1 + sum(1 + len(one.source) // 500 for one in found))
         return found
 
     @cached_property
@@ -65,13 +61,15 @@ class Listing:
                 index[word].append(statement)
         return index
 
-    def is_plain_function(self, name: str) -> bool:
+    def _is_plain_function(self, name: str) -> bool:
         """Whether a call of `name` is over when it returns, leaving no inner function behind."""
         bindings = self.bindings(name)
-        self.spend(len(bindings))
         return bool(bindings) and all(
             isinstance(one.node, Function) and one.effects.functions == 1 for one in bindings
         )
+
+    def _is_set_by_call(self, name: str) -> bool:
+        return any(name in one.effects.later.assigns for one in self.mentions(name))
 
     def kept_by(self, statement: Statement) -> set[str]:
         """The names that what `statement` binds may go on using after it has run."""

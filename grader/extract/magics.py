@@ -8,7 +8,7 @@ from dataclasses import dataclass
 _MAX_TRANSFORMED = 50_000
 _MAX_MAGIC_LINES = 40
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?[ \t]*%%(\w+|!)(.*)\n?")
-_WHOLE_LINE = re.compile(r"%(\w+) *(.*)\s*|[!?].*\s*|[\w.*]+\?\??\s*")
+_WHOLE_LINE = re.compile(r"%(\w+) *(.*)|[!?].*|[\w.*]+\?\??")
 _IPYTHON_LINE = re.compile(r"^[ \t]*(?:[%!?]|>>>|In \[\d+\]:)|=[ \t]*[%!]|\?[ \t]*$", re.M)
 _TIMED = re.compile(r"^([\w, \t]*= *|[ \t]*)%time +", re.M)
 _WRAPPERS = frozenset({"time", "capture", "prun", "memit", "snakeviz", "pyinstrument", "debug"})
@@ -55,7 +55,7 @@ def cell_magic(source: str) -> Magic | None:
 
 def whole_line_magic(source: str) -> Magic | None:
     """A line such as `%matplotlib inline`, `!pip install x` or `f?`, standing alone."""
-    found = _WHOLE_LINE.fullmatch(source.strip())
+    found = None if "\n" in source else _WHOLE_LINE.fullmatch(source.strip())
     return found and Magic(found[1] or "", found[2] or "")
 
 

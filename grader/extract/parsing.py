@@ -8,18 +8,20 @@ from itertools import pairwise
 
 from grader.extract import magics
 from grader.extract.bindings import Definition, Function
+from grader.extract.cells import TooComplexError
 from grader.extract.decoding import tidy
 from grader.extract.lexing import dedent, is_code, leaves_bracket_open, logical_lines, margin
 from grader.extract.statements import Statement, split
 from grader.extract.syntax import Fault, parse
 from grader.model.program import Position
 
+MAX_STATEMENTS = 100_000
 _MAX_NESTING = 8
 # Whatever begins like this belongs to the statement above. `\s` covers no-break spaces.
 _CONTINUES = re.compile(r"[^\S\f]|[)\]}\u200b]|(?:else|elif|except|finally)\b|\.\.\. |>>>  ")
 _MAIN_GUARD = re.compile(r"if\W+__name__\W+__main__\W*(#.*)?$")
 _OPENS_DEFINITION = re.compile(r"(?:>>> )?(?:@|def |class |async )")
-_RETURN = re.compile(r"^\s*return\b", re.M)
+_RETURN = re.compile(r"^[^\S\n]*return\b", re.M)
 
 
 @dataclass
@@ -28,12 +30,20 @@ class Parser:
 
     written: dict[str, list[Statement]] = field(default_factory=dict)
     runs: dict[Statement, str] = field(default_factory=dict)
+    _count: int = 0
+
+    def _spend(self, statements: int) -> None:
+        self._count += statements
+        if self._count > MAX_STATEMENTS:
+            raise TooComplexError
 
     def cell(self, source: str, origin: Position, depth: int = 0) -> list[Statement]:
         if depth > _MAX_NESTING:
             return [Statement(source, origin, parse_fault=Fault(1, "it is nested too deeply"))]
         if magic := magics.cell_magic(source):
             return self._magic(magic, source.lstrip(), origin, depth)
+        if not depth:
+            self._spend(source.count(",") // 5)  # Pasted data takes as much memory as statements.
         nodes = parse(source)
         if isinstance(nodes, Fault):
             lines = source.split("\n")
@@ -47,6 +57,7 @@ class Parser:
     def _parsed(
         self, source: str, nodes: list[ast.stmt], origin: Position, depth: int
     ) -> list[Statement]:
+        self._spend(len(nodes))
         statements = []
         for statement in split(source, nodes, origin):
             if statement.node and (magic := magics.exported_magic(statement.node)):
@@ -84,6 +95,7 @@ class Parser:
                 continue
             if not (decorated and _OPENS_DEFINITION.match(line)):
                 starts.append(index)
+                self._spend(1)
             decorated = line.startswith(("@", ">>> @"))
         for start, end in pairwise([*starts, len(lines)]):
             while not is_code(lines[end - 1]):
@@ -101,6 +113,7 @@ class Parser:
             if not isinstance(again, Fault) or again.line > nodes.line or source[:3] == ">>>":
                 source, nodes = plain, again
         if not isinstance(nodes, Fault):
+            self._spend(-1)  # It was counted when it was cut out.
             return self._parsed(source, nodes, origin, depth)
         if _MAIN_GUARD.match(lines[0]) and len(lines) > 1:
             body = self.cell("\n".join(lines[1:]), _below(origin, 1), depth + 1)

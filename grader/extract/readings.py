@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from grader.extract.bindings import Assignment, Definition, Import, is_data
+from grader.extract.cells import TooComplexError
 from grader.extract.changes import Role
 from grader.extract.definitions import last_real
 from grader.extract.library import Library, absolute_module
@@ -86,7 +87,10 @@ class Plan:
     def readings(self) -> Iterator[Reading]:
         earlier: list[Program] = []
         for reach in Reach:
-            reading = self._reading(reach)
+            try:
+                reading = self._reading(reach)
+            except TooComplexError:  # Only a wider reading has any analysis left to do.
+                return
             if reading.program not in earlier:
                 earlier.append(reading.program)
                 yield reading
@@ -160,6 +164,9 @@ def _is_within(part: Slice, statement: Statement, reach: Reach) -> bool:
     if statement in part.held_back:
         ruling = part.held_back[statement][1]
         return ruling is Role.WARM_UP or (reach is Reach.EVERYTHING and ruling is not Ruling.REFUSE)
+    if "*" in statement.binds:  # It can hide any name, so only the last resort has it.
+        above = all(statement.index < one.index for one in part.focus.graded.values())
+        return above and reach is Reach.EVERYTHING
     if _would_do_harm(part, statement, node):
         return False
     if reach is Reach.EVERYTHING:
@@ -183,7 +190,7 @@ def _warms_up(statement: Statement) -> bool:
 
 def _would_do_harm(part: Slice, statement: Statement, node: ast.stmt) -> bool:
     """Whether it could take away a name that is looked up only at run time, or lower a limit."""
-    if isinstance(node, ast.Delete | ast.Raise) or "*" in statement.binds:
+    if isinstance(node, ast.Delete | ast.Raise):
         return True
     if isinstance(node, ast.Expr) and statement.source.startswith("sys.setrecursionlimit"):
         return True

@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 
 from grader.extract.bindings import (
     Function,
@@ -52,6 +52,8 @@ class Focus:
         self.listing = listing
         self.graded = graded
         self._candidates: dict[tuple[str, bool], tuple[list[Statement], list[int]]] = {}
+        self._last_other_user = cache(self._find_last_other_user)
+        self._is_ever_changed = cache(self._find_any_change)
 
     @cached_property
     def core(self) -> set[Statement]:
@@ -73,6 +75,10 @@ class Focus:
     @cached_property
     def attributes(self) -> set[str]:
         return {name for one in self.core for name in one.effects.attributes}
+
+    @cached_property
+    def names_used(self) -> set[str]:
+        return {name for one in self.core for name in one.effects.later.reads}
 
     @cached_property
     def workers(self) -> set[str]:
@@ -110,21 +116,26 @@ class Focus:
 
     def serves_other_work(self, name: str, statement: Statement) -> bool:
         """Whether a function below, which has nothing to do with ours, relies on `name`."""
-        return any(
-            one.index > statement.index
-            and name in one.effects.later.reads
+        return self._last_other_user(name) > statement.index
+
+    def _find_last_other_user(self, name: str) -> int:
+        users = (
+            one.index
+            for one in reversed(self.listing.mentions(name))
+            if name in one.effects.later.reads
             and name not in one.binds
             and one not in self.core
             and not one.words & self.graded.keys()
-            for one in self.listing.mentions(name)
         )
+        return next(users, -1)
 
     def candidates(self, name: str, called: bool) -> tuple[list[Statement], list[int]]:
         """The real bindings of `name`, or else the least bad; and which of them always bind it."""
         if (name, called) not in self._candidates:
             found = self.listing.bindings(name)
+            self.listing.spend(sum(len(one.source) // 100 for one in found))
             if called:
-                usable = [one for one in found if not _cannot_be_called(one, name)]
+                usable = [one for one in found if self._suits_calls(one, name)]
                 found = usable if usable or name in BUILTINS else found
             if name in BUILTINS:
                 found = [one for one in found if not one.parse_fault]
@@ -138,6 +149,22 @@ class Focus:
             ]
             self._candidates[name, called] = found, certain
         return self._candidates[name, called]
+
+    def _suits_calls(self, statement: Statement, name: str) -> bool:
+        node = statement.node
+        if name in BUILTINS and isinstance(node, Function):
+            # An earlier question's `def sum(a, b)` is not what `sum(values)` means.
+            return all(given in arity(node) for given in self._argument_counts.get(name, ()))
+        return not _cannot_be_called(statement, name)
+
+    @cached_property
+    def _argument_counts(self) -> dict[str, set[int]]:
+        counts: dict[str, set[int]] = {}
+        for node in (node for one in self.core if one.node for node in ast.walk(one.node)):
+            match node:
+                case ast.Call(ast.Name(name), given, []) if ast.Starred not in map(type, given):
+                    counts.setdefault(name, set()).add(len(given))
+        return counts
 
     def span_at(self, name: str, index: int, called: bool) -> Span:
         """What `name` holds just before statement `index` runs."""
@@ -160,6 +187,7 @@ class Focus:
         span = self.span_at(name, anchor.index + 1, called)
         span.end = size
         later = [one for one in self.candidates(name, called)[0] if one.index > anchor.index]
+        self.listing.spend(len(later))
         for place, one in enumerate(later):
             ruling, doubt = Ruling.TAKE, False
             if span.bindings:
@@ -193,8 +221,10 @@ class Focus:
         if old.node is None or new.node is None or not same_question(since, new):
             return Ruling.REFUSE, False
         builds_on = name in new.effects.now.reads
-        if self._is_placeholder(name, old) or (isinstance(old.node, Function) and builds_on):
-            return Ruling.TAKE, False  # Or a wrapper, as in `helper = cache(helper)`.
+        if is_blank(old.node) and not self._is_ever_changed(name):
+            return Ruling.TAKE, False
+        if isinstance(old.node, Function) and builds_on:
+            return Ruling.TAKE, False  # A wrapper, as in `helper = cache(helper)`.
         if self.serves_other_work(name, new) or new.effects.now.invokes & self.graded.keys():
             return Ruling.REFUSE, False
         before, after = self.used_between(since.index, new.index), self.used_after(new.index)
@@ -220,16 +250,13 @@ class Focus:
         computed = bool(new.effects.now.reads)
         return (Ruling.TAKE if builds_on or (after and computed) else Ruling.RETRY), True
 
-    def _is_placeholder(self, name: str, statement: Statement) -> bool:
-        """Whether this binds a blank that nothing but a later binding fills in."""
-        if not (statement.node and is_blank(statement.node)):
-            return False
+    def _find_any_change(self, name: str) -> bool:
         for one in self.listing.mentions(name):
             for usage in (one.effects.now, one.effects.later):
                 passed = {given for given, callee in usage.passes if callee not in BUILTINS}
                 if name in usage.changes | usage.assigns | passed:
-                    return False
-        return True
+                    return True
+        return False
 
 
 def _cannot_be_called(statement: Statement, name: str) -> bool:

@@ -12,6 +12,7 @@ from grader.extract.rebinding import BUILTINS, Focus, Ruling, Span
 from grader.extract.settings import cannot_fail, configured_names, interpreter_settings
 from grader.extract.statements import Statement
 
+_MAX_MOMENTS = 3
 _LOOK_UP_BY_NAME = frozenset({"globals", "eval", "exec", "vars", "locals"})
 
 
@@ -40,6 +41,7 @@ class Slice:
         self._last = max(graded.values(), key=lambda one: one.index, default=None)
         self._after: dict[Statement, list[Statement]] = defaultdict(list)
         self._waiting: list[tuple[Statement, Statement | None, bool]] = []
+        self._moments: dict[Statement, set[Statement]] = defaultdict(set)
         self._seen: set[tuple[object, ...]] = set()
         self._followed: dict[tuple[str, int, bool, bool], int] = {}
         for name, statement in graded.items():
@@ -75,6 +77,10 @@ class Slice:
         self.needed[statement] = guarded and self.needed.get(statement, True)
         if not statement.effects.functions and not statement.effects.now.reads:
             return
+        if when and not statement.effects.functions:
+            # `when` only matters if this holds a function; a long chain of values would multiply.
+            self._moments[statement].add(when)
+            when = when if len(self._moments[statement]) <= _MAX_MOMENTS else statement
         if (statement, when, guarded) not in self._seen:
             self._seen.add((statement, when, guarded))
             self._waiting.append((statement, when, guarded))
@@ -115,7 +121,12 @@ class Slice:
         """`reader` uses `name` as it runs. With `lasting`, it holds on to the value."""
         span = self.focus.span_at(name, reader.index, called)
         below = span.end < len(self.listing.statements) and name not in reader.binds
-        if not span.bindings and below and name not in BUILTINS and not self._is_set_by_call(name):
+        if (
+            not span.bindings
+            and below
+            and name not in BUILTINS
+            and not self.listing.is_set_by_call(name)
+        ):
             # Cells are run in any order, so an import or a helper may stand below its first use.
             span = self.focus.span_at(name, span.end + 1, called)
         self._take(name, span, when, guarded)
@@ -125,9 +136,6 @@ class Slice:
             self._take_changes(name, span, span.end, anchor, guarded)
         else:
             self._take_changes(name, span, reader.index, None, guarded)
-
-    def _is_set_by_call(self, name: str) -> bool:
-        return any(name in one.effects.later.assigns for one in self.listing.mentions(name))
 
     def _need_for_calls(self, name: str, user: Statement, called: bool, guarded: bool) -> None:
         """A function in `user` looks `name` up when the grader calls it."""
@@ -144,14 +152,17 @@ class Slice:
         if span.bindings or not (called and name in BUILTINS):
             anchor = max([anchor, *span.bindings], key=lambda one: one.index)
             self._take_changes(name, span, span.end, anchor, guarded)
+        if span.refused:
+            for one, _ in self._changes.of(name, span):
+                if one.index >= span.end:
+                    self.held_back.setdefault(one, (name, Ruling.REFUSE))
 
     def _take(self, name: str, span: Span, when: Statement | None, guarded: bool) -> None:
         if not span.bindings and name not in BUILTINS:
             self.unresolved.add(name)
         for one in span.bindings:
-            # Of several that may each bind it, a loop or a trial run need not succeed.
-            unsure = len(span.bindings) > 1 and one is not span.bindings[0]
-            unsure = unsure and isinstance(one.node, Loop) and self.focus.tries_it_out(one)
+            # A loop of trial runs may bind the name and then take for ever.
+            unsure = isinstance(one.node, Loop) and self.focus.tries_it_out(one)
             self._include(one, when, guarded or unsure)
 
     def _take_changes(
@@ -176,14 +187,12 @@ class Slice:
                     self._include(statement, None, guarded or role is Role.GUARDED)
             else:
                 self.held_back.setdefault(statement, (name, role))
-        for statement, _ in changes[stop:] if anchor else ():
-            self.held_back.setdefault(statement, (name, Ruling.REFUSE))
 
     def _add_surroundings(self, is_own: Callable[[Statement], bool]) -> None:
         """Add what matters without being named: settings, star imports and a module's set-up."""
         statements = self.listing.statements
         for one in statements:
-            if _is_future(one):
+            if _is_future(one) and not one.fault:
                 self._include(one, one, guarded=False)
         for one in interpreter_settings(statements):
             self._include(one, one, guarded=not cannot_fail(one, self.listing.bindings("sys")))
@@ -196,7 +205,7 @@ class Slice:
             if one in self.needed or one in self.held_back or not self._is_in_scope(one):
                 continue
             subjects = configured_names(one)
-            sources = [b for name in subjects for b in self.listing.bindings(name) or self._stars()]
+            sources = [b for name in subjects for b in self._sources(name)]
             configures = any(package_of(source) in packages for source in sources)
             if configures or (own and self._sets_up_module(one, own, is_own)):
                 self._include(one, one, guarded=True)
@@ -216,22 +225,21 @@ class Slice:
         now = statement.effects.now
         if now.changes & own:
             return True
-        used = {name for one in self.focus.core for name in one.effects.later.reads}
-        called = (now.calls - used) | {
+        called = (now.calls - self.focus.names_used) | {
             owner for owner, method in now.methods if method not in self.focus.attributes
         }
         return isinstance(statement.node, ast.Expr) and any(
             is_own(source)
             for name in called - BUILTINS - self.focus.graded.keys()
-            for source in self.listing.bindings(name) or self._stars()
+            for source in self._sources(name)
         )
 
-    def _stars(self) -> list[Statement]:
-        return self.listing.bindings("*")
+    def _sources(self, name: str) -> list[Statement]:
+        return (self.listing.bindings(name) or self.listing.bindings("*"))[-5:]
 
     def _add_star_imports(self) -> None:
         """Which of several supplies a name cannot be told here, so then each is guarded."""
-        stars = self._stars()
+        stars = self.listing.bindings("*")
         stars = list(filter(self._is_in_scope, stars)) or stars
         for one in stars if self.unresolved else ():
             self._include(one, one, guarded=len(stars) > 1)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from grader.extract.bindings import Definition, Import, bound_names, target_names
+from grader.extract.bindings import Definition, Import, bound_names, is_immutable, target_names
 from grader.extract.effects import effects_of
 from grader.extract.lexing import dedent, is_code, margin
 from grader.extract.syntax import Fault, compile_fault
@@ -70,6 +70,10 @@ class Statement:
     def gist(self) -> str:
         """The source without comment lines or spacing, for telling copies."""
         return "".join("".join(filter(is_code, self.source.split("\n"))).split())
+
+    @cached_property
+    def assigns_immutable(self) -> bool:
+        return self.node is not None and is_immutable(self.node)
 
     @property
     def stops(self) -> bool:

@@ -190,7 +190,7 @@ def test_a_syntax_error_in_a_module_names_that_file():
 
 
 def test_data_files_are_where_the_code_looks_for_them(run):
-    reads = "def total(n):\n    return n * (n + int(open('one.txt').read())) // int(open('d/two').read())"
+    reads = "total = lambda n: n * (n + int(*open('one.txt'))) // int(*open('d/two'))"
     files = {"hw/a.ipynb": notebook("%%writefile one.txt\n1", reads), "hw/d/two": "2"}
     assert run(first_reading(files), bundle_of(files).data_files) == RIGHT
 

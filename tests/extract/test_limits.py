@@ -6,6 +6,7 @@ import pytest
 
 from grader.extract.documents import MAX_CODE
 from grader.extract.notebooks import MAX_CELLS
+from grader.extract.parsing import MAX_STATEMENTS
 from grader.model.record import Verdict
 from tests.extract.samples import GOOD, RIGHT, code_of, first_reading, found_in, ipynb
 
@@ -13,6 +14,7 @@ EXHAUSTING = {
     "brackets": "(" * 5000 + "1" + ")" * 5000,
     "signs": "-" * 100_000 + "1",
     "sum": "1" + "+1" * 200_000,
+    "sums in brackets": "(" * 150 + "1" + ("+1" * 2000 + ")") * 150,
     "calls": "f" + "(1, 2)" * 50_000,
     "attributes": "f" + ".a" * 100_000,
     "lambdas": "lambda: " * 10_000 + "1",
@@ -51,6 +53,12 @@ def test_too_much_code_is_refused_but_not_the_answer_beside_it():
     huge = "x = 1\n" * (MAX_CODE // 6 + 1)
     assert f"{MAX_CODE:,}" in found_in(huge + GOOD).problem.message
     assert found_in({"a.py": huge, "b.py": GOOD}).problem is None
+
+
+def test_too_many_statements_are_refused():
+    problem = found_in("x;" * MAX_STATEMENTS + "x\n" + GOOD).problem
+    assert problem.verdict is Verdict.UNREADABLE
+    assert f"{MAX_STATEMENTS:,}" in problem.message
 
 
 def test_too_many_cells_are_refused():

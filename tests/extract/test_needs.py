@@ -198,6 +198,7 @@ NAMES = {
         SUMS,
     ],
     "builtin rebound after": [SUMS, "sum = 'UNWANTED'\nmax = lambda: 'UNWANTED'"],
+    "builtin redefined before": ["def sum(a, UNWANTED):\n    return a", SUMS],
     "builtin redefined after": [SUMS, "def max(xs):\n    return 'UNWANTED'"],
     "builtin bound to a result": ["range = spread('UNWANTED')\nfor sum in 'UNWANTED': pass", SUMS],
     "builtin handed to map": [
@@ -289,7 +290,7 @@ SETTINGS = {
         HALF.replace("TWO", "(2 if Decimal(1) / 3 == Decimal('0.33') else 3)"),
     ],
     "optional import": [
-        "try:\n    from no_such_package import mul\nexcept ImportError:\n    from operator import mul",
+        "try:\n    from absent import mul\nexcept ImportError:\n    from operator import mul",
         "def total(n):\n    return mul(n, n + 1) // 2",
     ],
     "star imports": [
@@ -316,9 +317,9 @@ TRIALS = {
     ],
     "memo handed to a helper": [
         DEEP,
-        "memo = {0: 0}\ndef go(n, m):\n    if n not in m:\n        m[n] = go(n - 1, m) + n\n    return m[n]",
-        "def total(n):\n    return go(n, memo)",
-        "go('UNWANTED', memo)\ntotal('UNWANTED')",
+        MEMOISED.replace("memo[", "m[").replace("in memo", "in m").replace("total(n", "go(m, n"),
+        "def total(n):\n    return go(memo, n)",
+        "go(memo, 'UNWANTED')\ntotal('UNWANTED')",
     ],
     "memo seeded by a procedure": [
         DEEP,
@@ -336,9 +337,13 @@ TRIALS = {
 
 CASES = {
     f"{kind}: {name}": cells
-    for kind, cases in dict(
-        table=TABLES, name=NAMES, definition=DEFINITIONS, setting=SETTINGS, trial=TRIALS
-    ).items()
+    for kind, cases in {
+        "table": TABLES,
+        "name": NAMES,
+        "definition": DEFINITIONS,
+        "setting": SETTINGS,
+        "trial": TRIALS,
+    }.items()
     for name, cells in cases.items()
 }
 

@@ -135,6 +135,12 @@ def test_an_error_in_the_answer_is_reported_and_never_repaired(work, line, cause
     assert list(found.readings()) == []
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python reads it")
+def test_syntax_from_a_newer_python_is_flagged():
+    assert "3.12" in found_in(within('print(f"{names["a"]}")')).flags[0].message
+    assert not found_in(within('print(f"{n}", "a"')).flags
+
+
 def test_pieces_keep_the_lines_of_the_file():
     cells = ["x = 1", "\n%%time\n!ls\n\nif __name__ == '__main__':\n    TWO = 2\n\n@abs\n" + HALF]
     found = found_in(cells)
@@ -147,7 +153,8 @@ def test_ipython_and_nbformat_are_not_imported_for_an_ordinary_notebook():
     text = notebook("%matplotlib inline\n!pip install x", "%%time\n" + GOOD, "print 1")
     code = (
         "import sys; from grader.extract import extract, read_documents\n"
-        f"assert list(extract(read_documents({{'a.ipynb': {text.encode()!r}}}), 'total').readings())\n"
+        f"bundle = read_documents({{'a.ipynb': {text.encode()!r}}})\n"
+        "assert list(extract(bundle, 'total').readings())\n"
         "print({'IPython', 'nbformat'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
