@@ -19,7 +19,7 @@ _WORD = r"(?:q(?:uestion|n)?|ex(?:ercise)?|problem|task|part)"
 _INTRODUCTION = r"(?:(?:my )?(?:answer|solution)(?: to| for)?:? )?"
 _MARKS = r"(?i)[(\[] ?\d+(?:\.\d+)? ?(?:marks?|points?|pts?) ?[)\]]"
 _PLACEHOLDER = (
-    r"(?i)[(\[<*_]*(?:(?:write|type|put|enter) )?your (?:\w+ )?(?:answer|solution|proof)"
+    r"(?i)[(\[<*_]{0,4}(?:(?:write|type|put|enter) )?your (?:\w+ )?(?:answer|solution|proof)"
     r" (?:goes )?here(?:, replacing this text)?[.)\]>*_]*"
 )
 _INSTRUCTION = (

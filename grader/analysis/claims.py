@@ -21,9 +21,10 @@ _DENIED = (
 _OTHER_CODE = (
     r"\b(?:na[iï]ve|brute|without (?:\w+ )?(?:memo|cach|dp|dynamic|stor|table)|original"
     r"|(?:plain|simple|pure|ordinary|basic|direct|unmemoi[sz]ed) recurs|could be"
-    r"|best[- ]case|average[- ]case|lower bound|alternativ)"
+    r"|best[- ]case|average[- ]case|lower bound|alternativ|might think)"
 )
 _OWN_CODE = r"\b(?:my|mine|our|ours|this|now|here|with (?:memo|dp|dynamic|a table)|dp)|\bto$"
+_MINE = r"\b(?:my|mine|our|ours)\b"
 _SPACE = r"\b(?:space|memory|storage)\b|\b(?:bits|digits)(?: long)?\W*$"
 _TIME = r"\b(?:time|runtime|steps|operations|additions|work|runs?)\b"
 _PART = (
@@ -69,13 +70,11 @@ def read_claim(text: str) -> Claim | None:
     """None when the text claims no running time, or it is not clear which."""
     text = plain(text[:_LONGEST_TEXT])
     found = mentions(text)
-    ranked: dict[int, list[Mention]] = {}
+    ranked: dict[float, list[Mention]] = {}
     for index, mention in enumerate(found):
         start = found[index - 1].end if index else 0
         end = found[index + 1].start if index + 1 < len(found) else len(text)
-        context = _context(
-            text[start : mention.start].lower(), text[mention.end : end].lower(), end < len(text)
-        )
+        context = _context(text[start : mention.start], text[mention.end : end], end < len(text))
         if (rank := _rank(mention, context)) is not None:
             ranked.setdefault(rank, []).append(mention)
     if any(one.bound != CONSTANT for rank in ranked for one in ranked[rank]):
@@ -96,10 +95,13 @@ def read_claim(text: str) -> Claim | None:
 
 
 def _context(before: str, after: str, more_follow: bool) -> _Context:
-    lead = re.split(_SENTENCE_END, before[-300:].replace("vs.", "vs"))[-1]
+    *earlier, lead = re.split(_SENTENCE_END, before[-300:].replace("vs.", "vs"))
+    title = next((one for one in reversed(earlier) if one.strip()), "")
+    if not lead.strip() and len(title.split()) <= 4:
+        lead = title
     # "Time and space" is one subject, not two clauses.
     lead, after = (
-        re.sub(r"(time|space|memory) and (?=time|space|memory)", r"\1 & ", part)
+        re.sub(r"(time|space|memory) and (?=time|space|memory)", r"\1 & ", part.lower())
         for part in (lead, after[:300])
     )
     sentence, *later = re.split(_SENTENCE_END + r"|\n", after, maxsplit=1)
@@ -110,11 +112,11 @@ def _context(before: str, after: str, more_follow: bool) -> _Context:
     return _Context(re.split(_CLAUSE_END, lead)[-1].rstrip(), clause, lead.rstrip())
 
 
-def _rank(mention: Mention, context: _Context) -> int | None:
+def _rank(mention: Mention, context: _Context) -> float | None:
     """How plainly this is the running time of the whole; None if it is something else."""
     before, after, lead = context
     clause = f"{before} {after}"
-    if re.search(_DENIED, before) or _is_of_other_code(lead, after) or _is_of_space(before, after):
+    if re.search(_DENIED, before) or _is_of_other_code(lead, after) or _is_of_space(context):
         return None
     if re.match(r" ?[*+x] ?($|\w+\b ?(=|$))", after) or re.search(r"[*+]$", before):
         return None
@@ -128,6 +130,11 @@ def _rank(mention: Mention, context: _Context) -> int | None:
     whole, follows = re.search(_WHOLE, clause), re.search(_THEREFORE, before)
     if mention.bound == CONSTANT and not whole and re.search(_PART + r"|\bloop|\btimes\b", lead):
         return None
+    if re.search(_MINE, lead):
+        return 2.5 if whole else 2
+    # An exponential that is put down to recursion is usually what the student improved on.
+    if mention.bound and mention.bound.exponential and re.search(r"recurs|would|reduc", lead):
+        return -2
     return 2 if whole else 1 if follows else 0
 
 
@@ -142,10 +149,11 @@ def _is_of_other_code(lead: str, after: str) -> bool:
     )
 
 
-def _is_of_space(before: str, after: str) -> bool:
+def _is_of_space(context: _Context) -> bool:
+    before, after, lead = context
     if "&" in before + after and "time" in before + after:
         return False
     if near := re.match(rf" ?(?:\w+ ){{0,2}}?(?:({_SPACE})|{_TIME})", after):
         return bool(near[1])
     cues = re.findall(f"({_SPACE})|{_TIME}", before)
-    return bool(cues and cues[-1])
+    return bool(cues[-1]) if cues else "space complexity" in lead and "time" not in lead

@@ -37,7 +37,8 @@ _SIGNS = str.maketrans(
     }
 )
 _OPENING = (
-    r"(?i)(?<![\w.])(?:big[- ]?)?(?:(?P<lower>omega|ω)|oh?|ο|о|ø|0|θ|theta|order(?: of)?)"
+    r"(?i)(?:(?<![a-z\d_])(?<!\d\.)|(?-i:(?<=[a-z])(?=O)))"
+    r"(?:big[- ]?)?(?:(?P<lower>omega|ω)|oh?|ο|о|ø|0|θ|theta|order(?: of)?)"
     r"(?: ?(?:of|=|is))? {0,3}[(\[{]"
 )
 _TERM = (
@@ -89,7 +90,15 @@ def mentions(text: str) -> list[Mention]:
     """In order, from text that is already `plain`."""
     found: list[Mention] = []
     for mention in sorted([*_formulas(text), *_words(text)], key=lambda one: (one.start, -one.end)):
-        if not found or mention.start >= found[-1].end:
+        if (
+            found
+            and not found[-1].formula
+            and mention.formula
+            and text[found[-1].end : mention.start] == " "
+        ):
+            # "exponential O(2^n)" is one mention.
+            found[-1] = mention._replace(start=found[-1].start)
+        elif not found or mention.start >= found[-1].end:
             found.append(mention)
     return found
 
@@ -107,6 +116,11 @@ def _formulas(text: str) -> Iterator[Mention]:
                 ):
                     yield Mention(opening.start(), end + 1, parse_bound(formula), formula)
                 break
+        else:
+            if unclosed := re.match(_TERM, text[start : start + 20].lower()):
+                yield Mention(
+                    opening.start(), start + unclosed.end(), parse_bound(unclosed[0]), unclosed[0]
+                )
 
 
 def _is_formula(opening: str, formula: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from grader.extract import Cell, Document
@@ -18,6 +19,7 @@ _SENTENCE = (
     r"|raise)\b)[(*$]{0,3}(?:[A-Za-z]+[,:]? ){2}[A-Za-z]"
 )
 _BARE_BOUND = r"[(*$]{0,3}[OΘ0] ?\(.{1,20}\)"
+_MOST_LINES = _LONGEST_LINE = 20_000
 _PROSE_MAGIC = ("%%markdown", "%%latex", "%%html")
 
 
@@ -35,23 +37,24 @@ class Line(NamedTuple):
 def lines_of(document: Document) -> list[Line]:
     lines = []
     for cell in document.cells:
-        for offset, text, kind in _cell_lines(cell):
+        for offset, text, kind in islice(_cell_lines(cell), max(0, _MOST_LINES - len(lines))):
             position = Position(document.file, cell.number, cell.first_line + offset)
-            lines.append(Line(text.rstrip(), position, kind))
+            lines.append(Line(text[:_LONGEST_LINE].rstrip(), position, kind))
         if cell.has_image:
             lines.append(Line("", Position(document.file, cell.number, cell.first_line), "image"))
     return lines
 
 
 def text_lines(name: str, text: str) -> list[Line]:
-    return [Line(line, Position(name, None, i)) for i, line in enumerate(text.split("\n"), 1)]
+    lines = enumerate(text.split("\n")[:_MOST_LINES], 1)
+    return [Line(line[:_LONGEST_LINE], Position(name, None, number)) for number, line in lines]
 
 
 def _cell_lines(cell: Cell) -> Iterator[tuple[int, str, str]]:
     source = cell.source
     if cell.kind != "code" or source.startswith(_PROSE_MAGIC) or _is_typed_prose(source):
         if "![" in source or "<img" in source:
-            source = re.sub(r"!\[[^\]\n]{0,200}\]\([^)\n]*\)|<img\b[^<>\n]*>", "", source)
+            source = re.sub(r"!\[[^\[\]\n]{0,200}\]\([^()\n]*\)|<img\b[^<>\n]*>", "", source)
         for offset, text in enumerate(source.split("\n")):
             if not text.startswith(_PROSE_MAGIC):
                 yield offset, text, "text"

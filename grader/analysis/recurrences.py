@@ -6,6 +6,7 @@ A running total, a tally and the swaps of a sort are not recurrences.
 
 import ast
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from grader.analysis.dataflow import RESULT, Flow, TooTangled
@@ -46,9 +47,10 @@ def busy_loops(source: Source, trace: Trace) -> list[tuple[Loop, Scope, int]]:
 def _passes(node: ast.stmt | ast.expr, scope: Scope, trace: Trace) -> int:
     body = getattr(node, "body", None)
     if isinstance(body, list):
-        # A docstring or a declaration may come first, and never runs.
-        counts = (trace.lines.get((scope.piece, one.lineno), 0) for one in body)
-        return next(filter(None, counts), 0)
+        # A line with a comprehension runs many times a pass, and a declaration never.
+        plain = takewhile(lambda one: not hasattr(one, "body"), body)
+        counts = [trace.lines.get((scope.piece, one.lineno), 0) for one in (node, body[0], *plain)]
+        return min(filter(None, counts), default=0)
     lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
     return max(trace.lines.get((scope.piece, line), 0) for line in lines)
 

@@ -86,7 +86,9 @@ def test_plain_recursion_is_told_how_often_it_ran(box):
     source = "def coingame_dp(n):\n    return n < 2 or coingame_dp(n - 1) + coingame_dp(n - 2)"
     finding = analysed(source, box.run).findings["method"]
     assert finding.verdict == "not_met"
-    assert "For n = 20, `coingame_dp` ran 21,891 times for 21 different arguments" in finding.message
+    assert (
+        "For n = 20, `coingame_dp` ran 21,891 times for 21 different arguments" in finding.message
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,11 +107,18 @@ def test_only_a_claim_below_the_measurement_is_flagged(code, claim, flagged, box
     assert kinds == ["complexity_mismatch"] * flagged
 
 
-def test_work_hidden_in_c_is_a_note_and_nothing_more(box):
-    heavy = COPIES.replace("ways[:]", "ways[:][:][:][:]")
-    analysis = analysed(f"{heavy}\n# Q3.2\n# O(n)", box.run)
+@pytest.mark.parametrize(("times", "noted"), [((0.001, 0.1), True), ((0.001, 0.02), False)])
+def test_work_hidden_in_c_is_a_note_and_nothing_more(box, times, noted):
+    def run(job):
+        seen = box.run(job)
+        if job.probe != "times":
+            return seen
+        assert list(map(type, seen.notes)) == [float, float]
+        return replace(seen, notes=times)
+
+    analysis = analysed(f"{COPIES}\n# Q3.2\n# O(n)", run)
     evidence = analysis.findings["proof"].evidence
-    assert "CPU time grows much faster" in evidence["note"] and "line 6" in evidence["note"]
+    assert evidence["note"].endswith("a whole list: see line 6.") == noted
     assert (evidence["measured"], analysis.method, analysis.flags) == ("O(n)", "bottom_up", ())
 
 

@@ -159,9 +159,10 @@ def time_calls(load: Load, inputs: list[Any], options: dict[str, Any], report: R
         times = []
         for _ in range(options["repeats"]):
             function, copied = load(), deepcopy(arguments)
-            started = time.process_time()
+            # Under a CPU limit, Linux moves the whole process's clock only in coarse ticks.
+            started = time.thread_time()
             function(*copied)
-            times.append(time.process_time() - started)
+            times.append(time.thread_time() - started)
         report(min(times))
 
 
