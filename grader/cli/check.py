@@ -90,21 +90,11 @@ def command(
 
 
 def _check(path: Path, named: Path | None, only: Sequence[str], python: str | None) -> "Outcome":
-    from grader.grading.single import grade_one
-    from grader.report.check_outcome import Outcome
+    from grader.report.check_outcome import check_file
     from grader.rubric import load_rubric
 
     rubric = load_rubric(named or nearby_rubrics()[0])
-    checked = grade_one(rubric, path, only, python)
-    questions = checked.result.questions
-    if not only and not any(one.attempted for one in questions.values()):
-        # An untouched starter still shows which questions the file is for.
-        stubs = [name for name, one in questions.items() if one.definition]
-        if others := tuple(name for name in questions if stubs and name not in stubs):
-            checked = replace(grade_one(rubric, path, stubs, python), not_attempted=others)
-    if not named:
-        checked = replace(checked, notices=(*checked.notices, *origin_notices(rubric.path)))
-    return Outcome(str(path), rubric, checked)
+    return check_file(rubric, path, only, python, () if named else origin_notices(rubric.path))
 
 
 def _show(outcome: "Outcome", form: str) -> None:

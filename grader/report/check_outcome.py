@@ -1,13 +1,14 @@
 """What one check comes to. Every format, the pytest plugin and notebooks show this."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Decimal
 from enum import Enum
 from functools import cached_property
+from pathlib import Path
 
 from grader.grading.groups import WITHHELD
-from grader.grading.single import Checked
+from grader.grading.single import Checked, grade_one
 from grader.model.record import Verdict
 from grader.model.results import CriterionResult
 from grader.rubric.model import Question, Rubric
@@ -112,34 +113,43 @@ class Outcome:
         return not any(row.fails_the_check for row in self.rows)
 
     @property
-    def headline(self) -> str:
-        score = self.checked.result.score
-        marks = f"{marks_text(score)} of the {_marks(self.decided)} decided so far"
+    def marks(self) -> str:
         if not self.decided:
-            marks = "no marks are decided so far"
-        elif self.min_score is not None:
-            share = (100 * score / self.decided).quantize(Decimal("0.1"), ROUND_DOWN)
-            marks += f", which is {marks_text(share)}%; {marks_text(self.min_score)}% is needed"
-        return f"{'Passed' if self.passed else 'Not passed'}: {marks}."
+            return "no marks are decided so far"
+        return (
+            f"{marks_text(self.checked.result.score)} of the {_marks(self.decided)} decided so far"
+        )
 
     @property
-    def remarks(self) -> list[str]:
-        """What follows the headline: above all, what this check did not decide."""
-        return [log_line(remark) for remark in self._remarks()]
+    def headline(self) -> str:
+        needed = ""
+        if self.min_score is not None and self.decided:
+            share = 100 * self.checked.result.score / self.decided
+            shown = marks_text(share.quantize(Decimal("0.1"), ROUND_DOWN))
+            needed = f", which is {shown}%; {marks_text(self.min_score)}% is needed"
+        return f"{'Passed' if self.passed else 'Not passed'}: {self.marks}{needed}."
 
-    def _remarks(self) -> Iterator[str]:
+    @property
+    def later(self) -> str:
         deciders = {Standing.AWAITS_HIDDEN: "hidden cases", Standing.AWAITS_PERSON: "a person"}
-        later = [
+        parts = [
             f"{_marks(sum((row.result.max_score for row in rows), Decimal(0)))} by {decider}"
             for standing, decider in deciders.items()
             if (rows := [row for row in self.rows if row.standing is standing])
         ]
-        if later:
-            yield f"Decided later: {listing(later)}."
+        return f"Decided later: {listing(parts)}." if parts else ""
+
+    @property
+    def remarks(self) -> list[str]:
+        """What follows the headline: above all, what this check did not decide."""
+        return [log_line(remark) for remark in self._remarks() if remark]
+
+    def _remarks(self) -> Iterator[str]:
+        yield self.later
         failed = [row for row in self.rows if row.standing is Standing.FAILED_HIDDEN]
         if failed and self.min_score is None:
             yield (
-                f"Hidden cases failed in {listing(f'`{row.name}`' for row in failed)}. That does "
+                f"Hidden cases failed in {listing(f'`{row.label}`' for row in failed)}. That does "
                 "not decide the exit status; --min-score counts it."
             )
         for name in self.checked.not_attempted:
@@ -149,6 +159,27 @@ class Outcome:
                 f"there is no answer in `{question.function}` here."
             )
         yield from self.checked.notices
+
+
+def check_file(
+    rubric: Rubric,
+    path: Path,
+    only: Sequence[str],
+    python: str | None = None,
+    notices: Sequence[str] = (),
+) -> Outcome:
+    checked = grade_one(rubric, path, only, python)
+    questions = checked.result.questions
+    if not only and not any(one.attempted for one in questions.values()):
+        # An untouched starter still shows which questions the file is for.
+        stubs = [
+            name
+            for name, question in questions.items()
+            if any(one.position for one in question.criteria.values())
+        ]
+        if others := tuple(name for name in questions if stubs and name not in stubs):
+            checked = replace(grade_one(rubric, path, stubs, python), not_attempted=others)
+    return Outcome(str(path), rubric, replace(checked, notices=(*checked.notices, *notices)))
 
 
 def rests_on_hidden(question: Question, name: str) -> bool:

@@ -1,0 +1,66 @@
+"""`grader release`."""
+
+from pathlib import Path
+
+import click
+
+from grader.cli.options import PATH, only_option, python_option, rubric_option
+from grader.text import printable
+
+
+@click.command("release")
+@rubric_option
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    help="Where to write.  [default: dist/kit or dist/gradescope]",
+)
+@click.option("--gradescope", is_flag=True, help="Build Gradescope's autograder, not the kit.")
+@only_option
+@click.option(
+    "--package",
+    "packages",
+    multiple=True,
+    default=["numpy"],
+    metavar="NAME",
+    show_default=True,
+    help="A package that answers may import, for CI and Gradescope to install. May be repeated.",
+)
+@python_option
+def command(
+    rubric_path: Path,
+    out: Path | None,
+    gradescope: bool,
+    only: tuple[str, ...],
+    packages: tuple[str, ...],
+    python: str | None,
+) -> None:
+    """Build the students' kit, or Gradescope's autograder.
+
+    The kit has the starters, the public cases, the grader as a wheel, a README and CI workflows.
+    It has no solution and nothing of the hidden cases.
+    """
+    from grader.grading import Grader
+    from grader.release.gradescope import ZIP_NAME, autograder_zip, settings_advice
+    from grader.release.kit import kit_files
+    from grader.release.output import write_autograder, write_kit
+    from grader.rubric import load_rubric, select_questions
+
+    rubric = load_rubric(rubric_path)
+    folder = out or Path("dist", "gradescope" if gradescope else "kit")
+    with Grader(rubric, select_questions(rubric, only), python) as grader:
+        assignment = grader.assignment
+    if gradescope:
+        write_autograder(folder, autograder_zip(assignment, packages))
+        lines = [
+            f"Wrote {folder / ZIP_NAME}. It holds the hidden answers: keep it from students.",
+            "Upload it to a programming assignment on Gradescope.",
+            *settings_advice(assignment),
+        ]
+    else:
+        write_kit(folder, kit_files(assignment, packages), rubric.path)
+        lines = [
+            f"Wrote the kit to {folder}. Hand out the whole folder; students start at README.md."
+        ]
+    click.echo(printable("\n".join(lines)))
