@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from grader.api import grade_class, grade_file, load_rubric, read_results
     from grader.model.record import Verdict
     from grader.model.results import CriterionResult, QuestionResult, Results, SubmissionResult
+    from grader.notebook import check
     from grader.rubric.model import Rubric
 
 __version__ = VERSION
@@ -24,6 +25,7 @@ __all__ = [
     "Rubric",
     "SubmissionResult",
     "Verdict",
+    "check",
     "grade_class",
     "grade_file",
     "load_rubric",
@@ -35,6 +37,7 @@ _HOMES = {
     "grader.api": ("grade_class", "grade_file", "load_rubric", "read_results"),
     "grader.model.record": ("Verdict",),
     "grader.model.results": ("CriterionResult", "QuestionResult", "Results", "SubmissionResult"),
+    "grader.notebook": ("check",),
     "grader.rubric.model": ("Rubric",),
 }
 

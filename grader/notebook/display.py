@@ -1,0 +1,66 @@
+"""Showing a check under a cell, or printing it."""
+
+from collections.abc import Iterator
+from html import escape
+
+from grader.notebook.session import ipython_shell
+from grader.report.check_outcome import Outcome, Standing
+from grader.report.check_text import check_text, problem_sections
+from grader.text import printable
+
+# Text keeps the page's own colour, so that dark themes work; these only mark an edge.
+_GREEN, _RED, _AMBER, _GREY = "#2e9e4f", "#d9413d", "#d99a1b", "#8888"
+_EDGES = {
+    Standing.PASSED: _GREEN,
+    Standing.FAILED: _RED,
+    Standing.FAILED_HIDDEN: _RED,
+    Standing.UNCHECKED: _AMBER,
+}
+_CELL = "padding:2px 12px;text-align:left"
+# Otherwise Jupyter typesets what lies between two dollar signs.
+_NO_MATHS = "tex2jax_ignore mathjax_ignore"
+
+
+def show(outcome: Outcome) -> None:
+    _display(check_text(outcome), "".join(_html(outcome)))
+
+
+def show_error(message: str) -> None:
+    text = f"Not checked. {printable(message)}"
+    _display(f"{text}\n", _block(text, _AMBER))
+
+
+def _display(text: str, html: str) -> None:
+    if ipython_shell() is None:
+        print(text, end="")
+        return
+    page = f'<div class="{_NO_MATHS}" style="max-width:60em">{html}</div>'
+    ipython_shell().display_pub.publish(data={"text/plain": text, "text/html": page})
+
+
+def _html(outcome: Outcome) -> Iterator[str]:
+    for name, question in outcome.checked.result.questions.items():
+        yield f"<p><b>{escape(question.title or name)}</b></p>"
+        yield '<table style="border-collapse:collapse;margin:0 0 1em;table-layout:auto">'
+        for row in (row for row in outcome.rows if row.question == name):
+            edge = _EDGES.get(row.standing, _GREY)
+            details = [row.result.title, *([] if row.is_problem else row.lines)]
+            yield (
+                f'<tr><th scope="row" style="{_CELL};border-left:4px solid {edge}">'
+                f"{escape(row.name)}</th>"
+            )
+            for text in (row.marks, row.status, " ".join(details)):
+                yield f'<td style="{_CELL}">{escape(text)}</td>'
+            yield "</tr>"
+        yield "</table>"
+    for heading, lines in problem_sections(outcome):
+        yield f"<p><b>{escape(heading)}</b></p>"
+        yield _block("\n".join(lines), _RED)
+    yield f"<p><b>{escape(outcome.headline)}</b>"
+    yield from (f"<br>{escape(remark)}" for remark in outcome.remarks)
+    yield "</p>"
+
+
+def _block(text: str, edge: str) -> str:
+    style = f"white-space:pre-wrap;margin:0 0 1em;padding:4px 12px;border-left:4px solid {edge}"
+    return f'<pre style="{style}">{escape(text)}</pre>'
