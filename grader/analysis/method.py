@@ -123,7 +123,7 @@ def from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> 
     if reusing:
         return _memoised(reusing[-1], when)
     for one in recursive:
-        if one.hits == 0 or one.name == "__missing__" or consults_a_memo(source, one):
+        if one.hits == 0 or consults_a_memo(source, one):
             return _memoised(one, when)
     if bound and bound.exponential:
         return _exponential_loops(source, trace, when)
@@ -195,6 +195,11 @@ def _ran(calls: Calls) -> str:
 def _passes(source: Source, found: Recurrence) -> str:
     what = "function" if found.node is found.scope.node else "loop"
     where = source.position(found.scope.piece, found.node.lineno)
+    # Where a loop shares its line with its body, the passes cannot be told from the steps.
+    if what == "loop" and (
+        isinstance(found.node, ast.expr) or found.node.end_lineno == found.node.lineno
+    ):
+        return f"the loop at {where} took {count(found.passes, 'step')}"
     return f"the {what} at {where} ran {count(found.passes, 'time')}"
 
 

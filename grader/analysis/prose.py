@@ -35,7 +35,7 @@ class Line(NamedTuple):
 
 
 def lines_of(document: Document) -> list[Line]:
-    lines = []
+    lines: list[Line] = []
     for cell in document.cells:
         for offset, text, kind in islice(_cell_lines(cell), max(0, _MOST_LINES - len(lines))):
             position = Position(document.file, cell.number, cell.first_line + offset)

@@ -8,6 +8,7 @@ from grader.analysis.source import Scope, Source, called_name, last_name
 from grader.analysis.traces import Calls, Trace
 
 _MANY_REPEATS = 8
+_HARMLESS = {"staticmethod", "classmethod"}
 _CHANGING = ("append", "add", "extend", "update", "setdefault", "insert")
 
 
@@ -26,6 +27,10 @@ def _within(source: Source, calls: Calls) -> tuple[Scope | None, list[ast.AST]]:
     return scope, list(ast.walk(scope.node)) if scope and scope.node else []
 
 
+def _decorators(scope: Scope) -> set[str]:
+    return set(map(last_name, getattr(scope.node, "decorator_list", ())))
+
+
 def hits_itself(source: Source, calls: Calls) -> bool:
     """A cached function whose calls to itself all hit never shows as recursive in a trace."""
     return calls.hits >= FEWEST_PASSES and any(
@@ -39,6 +44,8 @@ def consults_a_memo(source: Source, calls: Calls) -> bool:
     scope, nodes = _within(source, calls)
     if scope is None or calls.repeated > _MANY_REPEATS * calls.distinct:
         return False
+    if calls.name == "__missing__" or "cached_property" in _decorators(scope):
+        return True
     stored = {
         last_name(node.value)
         for node in nodes
@@ -68,9 +75,9 @@ def only_recurses(source: Source, trace: Trace, recursive: list[Calls]) -> bool:
         return False
     if not divides and any(scope not in scopes for _, scope, _ in busy_loops(source, trace)):
         return False
-    for calls in recursive:
+    for calls in trace.functions:
         scope, nodes = _within(source, calls)
-        if scope is None or scope.declared:
+        if scope is None or scope.declared or calls.hits >= 0 or _decorators(scope) - _HARMLESS:
             return False
         own = scope.bound - set(scope.parameters)
         for node in nodes:

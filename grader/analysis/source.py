@@ -3,7 +3,7 @@
 import ast
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TypeVar
 
 from grader.model.program import Position, Program
@@ -120,11 +120,11 @@ class Source:
     """The student's own modules are read as if they shared the main namespace.
 
     `complete` is false if a piece did not parse here, as may happen when the course's Python
-    is newer than ours.
+    is newer than ours. `also` names functions that are needed though nothing names them.
     """
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
+    def __init__(self, program: Program, also: Collection[str] = ()) -> None:
+        self.program, self._also = program, also
         self.complete = True
         self.scopes: dict[ast.AST, Scope] = {}
         self.nodes = [entry for one in self._needed(list(self._parse())) for entry in one.nodes]
@@ -174,7 +174,7 @@ class Source:
         if function not in providers and "*" not in providers:
             return statements
         needed: set[_Statement] = set()
-        wanted = [function, "*"]
+        wanted = [function, "*", *self._also]
         while wanted:
             for one in providers.pop(wanted.pop(), ()):
                 if one not in needed:

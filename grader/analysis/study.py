@@ -1,13 +1,14 @@
 """All that one run in the sandbox tells about a program: its method and its growth."""
 
+import ast
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from grader.analysis.bounds import CONSTANT, LINEAR, Bound
 from grader.analysis.growth import Point, fit, points_of
 from grader.analysis.hidden_work import hidden_work
-from grader.analysis.method import Label, classify, precomputed
-from grader.analysis.source import Source
+from grader.analysis.method import Label, classify, precomputed, unclear
+from grader.analysis.source import Source, last_name
 from grader.analysis.tables import judge_table, published_cases, spread, suspect
 from grader.analysis.traces import Traces, trace
 from grader.fixtures import Fixtures
@@ -44,6 +45,9 @@ def study(
         published = published_cases(question, fixtures, dict.fromkeys(question.groups, True))
         samples = spread(right or published)
     traces = trace(source.program, fixtures, samples, run)
+    ran = {calls.name for one in traces.ladder.values() for calls in one.functions}
+    if unnamed := set(filter(str.isidentifier, ran)) - source.functions.keys():
+        source = Source(source.program, unnamed)
     points = points_of(traces)
     bound = fit(points)
     label = classify(source, traces, bound) if judge_method or suspicion else None
@@ -54,7 +58,10 @@ def study(
         fails = any(not passed.get(name) for name in hidden if name in fixtures.groups)
         label, table = judge_table(source, suspicion, traces, label, bound, fails)
     note = ""
-    if table:
+    if not table and any(last_name(call.func) == "exec" for call, _ in source.all(ast.Call)):
+        bound, note = None, "Steps in code that is run by `exec` cannot be counted."
+        label = unclear(note)
+    elif table:
         bound, note = None, "Looking up published answers says nothing of how work grows."
     elif precomputed(source, traces, bound):
         bound, note = None, "The work is done once, before any call, whatever the input."

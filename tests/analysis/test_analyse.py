@@ -171,6 +171,7 @@ def test_an_ordinary_answer_costs_one_job_and_an_unasked_question_none(box):
         "raise ValueError",
         "import os; os._exit(0)",
         "while True: pass",
+        "exec('for _ in range(n): pass'); return n",
     ],
 )
 def test_code_that_cannot_be_followed_goes_to_a_person(body, box):

@@ -476,3 +476,31 @@
                     best[a + c] = best[a] + 1
                     queue.append(a + c)
         return best[amount]
+- name: cached-property
+  problem: coins
+  method: memoised
+  growth: O(n)
+  source: |
+    from functools import cache, cached_property
+    @cache
+    class Pile:
+        def __init__(self, k):
+            self.k = k
+        @cached_property
+        def ways(self):
+            takes = [(1, 2, 4), (1, 4), (2,)][self.k % 3]
+            return sum(Pile(self.k - t).ways for t in takes if t <= self.k) or 1
+    def f(n):
+        return ("Alice" if n % 3 else "Bob", Pile(n).ways)
+- name: helper-found-by-name
+  problem: fibonacci
+  method: bottom_up
+  growth: O(n)
+  source: |
+    def solve(n):
+        a, b = 0, 1
+        for _ in range(n):
+            a, b = b, a + b
+        return a
+    def f(n):
+        return globals()["solve"](n)
