@@ -5,8 +5,9 @@ import re
 from enum import Enum
 
 from grader.extract.bindings import Function, Import, Loop, is_blank, returns_value
+from grader.extract.focus import BUILTINS, Focus
 from grader.extract.listing import same_question
-from grader.extract.rebinding import BUILTINS, Focus, Span
+from grader.extract.rebinding import Span, Spans
 from grader.extract.statements import Statement
 from grader.extract.usage import Usage
 
@@ -32,7 +33,8 @@ def shows(statement: Statement) -> bool:
 
 
 class Changes:
-    def __init__(self, focus: Focus) -> None:
+    def __init__(self, focus: Focus, spans: Spans) -> None:
+        self._spans = spans
         self._focus = focus
         self._listing = focus.listing
         self._found: dict[tuple[str, bool], list[tuple[Statement, How]]] = {}
@@ -67,6 +69,8 @@ class Changes:
         if anchor:
             if not same_question(anchor, statement):
                 return Role.DOUBTFUL
+            if fills_itself and not methods and _borrows_memo(statement, how):
+                return Role.DOUBTFUL
             fills = isinstance(statement.node, Loop) or how is not How.DIRECT
             fills = fills and name not in self._overwritten
             if not (fills and first and not fills_itself):
@@ -77,6 +81,17 @@ class Changes:
         certain = first or (how is How.DIRECT and not anchor)
         doubtful = how is How.PERHAPS or trial or statement.stops
         return Role.NEEDED if certain and not doubtful else Role.GUARDED
+
+    def alters_constant(self, name: str, span: Span) -> bool:
+        """Whether a change to this value is more likely an experiment than part of building it."""
+        node = span.bindings[-1].node if span.bindings else None
+        if node is None or is_blank(node) or name in self._self_filled:
+            return False
+        changes = self.of(name, span)
+        simple = len(changes) < 5 and all(
+            how is How.DIRECT and not hasattr(one.node, "body") for one, how in changes
+        )
+        return simple and not span.bindings[-1].effects.now.reads
 
     def _of_attributes(self, name: str) -> list[tuple[Statement, How]]:
         """Settings such as `helper.memo = {}`, which are all that can change a function."""
@@ -124,7 +139,7 @@ class Changes:
                 for alias, shared in sorted(one.effects.aliases.items()):
                     if known in shared and alias != name and (alias, one) not in seen:
                         seen.add((alias, one))
-                        end = self._focus.span_at(alias, one.index + 1, called=False).end
+                        end = self._spans.at(alias, one.index + 1, called=False).end
                         found.append((alias, one.index, end))
         return found
 
@@ -150,6 +165,13 @@ class Changes:
             if procedure and callee in usage.calls and "input" not in one.effects.later.calls:
                 return How.PROCEDURE
         return How.PERHAPS
+
+
+def _borrows_memo(statement: Statement, how: How) -> bool:
+    """Whether this empties a memo, or runs some other function that keeps its results there."""
+    if isinstance(statement.node, Function):  # Its decorator may register it.
+        return False
+    return how is How.PERHAPS or statement.source.endswith(".clear()")
 
 
 def _imports_own_name(statement: Statement, callee: str) -> bool:

@@ -147,7 +147,7 @@ def _standing(
     statement: Statement, name: str, listing: Listing, library: Library, starter: Starter
 ) -> Standing:
     if statement.node is None:
-        return Standing.BROKEN
+        return Standing.STUB if starter.holds(statement) else Standing.BROKEN
     node = binder(statement.node, name)
     if is_data(statement.node, name) or _is_switched_off(statement.node):
         return Standing.DATA

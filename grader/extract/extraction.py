@@ -170,7 +170,7 @@ def _notes(
         others = listing(one.document.file for one in rivals[:3])
         why = why_preferred(chosen, rivals[0], function, handout)
         notes.append(f"{file} was graded rather than {others}: {why}.")
-    elif len(bundle.documents) > 1:
+    elif len(found) > 1:
         notes.append(f"{file} was graded: it is the only file with an answer in {chosen.name}.")
     if chosen.name != function:
         notes.append(f"{chosen.name} was accepted in place of {function}.")
@@ -195,9 +195,10 @@ def _doubts(chosen: Candidate, found: list[Candidate], plan: Plan) -> list[str]:
             )
     for part in plan.slices:
         for name, old, new in part.doubts:
+            again = "defined again" if name in new.binds else "changed"
             used = "later" if new in part.needed else "earlier"
             doubts.append(
-                f"{name} is defined at {place(old.origin)} and again, below {chosen.name}, at "
+                f"{name} is defined at {place(old.origin)}, and {again} below {chosen.name}, at "
                 f"{place(new.origin)}. The {used} one was used."
             )
     return list(dict.fromkeys(doubts))

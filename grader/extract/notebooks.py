@@ -10,7 +10,8 @@ from grader.extract.cells import Cell, CellKind, UnreadableError
 from grader.extract.decoding import tidy
 
 MAX_CELLS = 50_000
-_OBJECT = re.compile(r'\s*\{\s*("|$)')
+# A comment or a code fence may have been pasted above the JSON.
+_OBJECT = re.compile(r'(?:(?:```|//|#)[^\n{]*\n){0,5}\s*\{\s*("|$)')
 _NOTEBOOK_KEY = re.compile(r'"(cells|worksheets|nbformat|cell_type)"\s*:')
 _INLINE_IMAGE = re.compile(r"!\[[^\]\n]{0,200}\][(\[]|<img\b", re.I)
 _PROSE_MAGIC = re.compile(r"\s*%%(markdown|latex|html)\b")

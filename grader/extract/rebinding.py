@@ -1,9 +1,8 @@
 """Which of a name's bindings the graded function is meant to see."""
 
 import ast
-import builtins
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache, cached_property
@@ -17,12 +16,10 @@ from grader.extract.bindings import (
     is_blank,
     is_data,
     is_stub,
-    returns_value,
 )
-from grader.extract.listing import Listing, same_question
+from grader.extract.focus import BUILTINS, Focus
+from grader.extract.listing import same_question
 from grader.extract.statements import Statement
-
-BUILTINS = frozenset(vars(builtins)) | {"display", "get_ipython", "__file__"}
 
 
 class Ruling(Enum):
@@ -45,95 +42,18 @@ class Span:
         return self.bindings[0].index if self.bindings else -1
 
 
-class Focus:
-    """The graded definitions in a listing, by name, and what the code around them shows."""
-
-    def __init__(self, listing: Listing, graded: dict[str, Statement]) -> None:
-        self.listing = listing
-        self.graded = graded
+class Spans:
+    def __init__(self, focus: Focus) -> None:
+        self._focus = focus
+        self._listing = focus.listing
         self._candidates: dict[tuple[str, bool], tuple[list[Statement], list[int]]] = {}
-        self._last_other_user = cache(self._find_last_other_user)
         self._is_ever_changed = cache(self._find_any_change)
 
-    @cached_property
-    def core(self) -> set[Statement]:
-        """All that a call of the graded function may run or look at, judged by names alone."""
-        found = set(self.graded.values())
-        seen: set[str] = set()
-        waiting = list(found)
-        while waiting:
-            for name in self.listing.kept_by(waiting.pop()) - seen:
-                seen.add(name)
-                last = self.graded[name].index if name in self.graded else None
-                for one in self.listing.bindings(name):
-                    wanted = last is None or one.index < last
-                    if wanted and one not in found and not isinstance(one.node, Loop):
-                        found.add(one)
-                        waiting.append(one)
-        return found
-
-    @cached_property
-    def attributes(self) -> set[str]:
-        return {name for one in self.core for name in one.effects.attributes}
-
-    @cached_property
-    def names_used(self) -> set[str]:
-        return {name for one in self.core for name in one.effects.later.reads}
-
-    @cached_property
-    def workers(self) -> set[str]:
-        """The graded function and the helpers that work out its answer."""
-        nodes = (one.node for one in self.core)
-        helpers = {one.name for one in nodes if isinstance(one, Function) and returns_value(one)}
-        return helpers | set(self.graded)
-
-    @cached_property
-    def _leading_to_workers(self) -> set[str]:
-        return self.listing.users(self.workers)
-
-    def tries_it_out(self, statement: Statement) -> bool:
-        """Whether running `statement` may call the function, or a helper that does its work."""
-        invoked = statement.effects.now.invokes - BUILTINS
-        return bool(invoked and invoked & self._leading_to_workers)
-
-    @cached_property
-    def _uses(self) -> list[int]:
-        return sorted(
-            one.index
-            for name in self.graded
-            for one in self.listing.mentions(name)
-            if name in one.words
-            and one not in self.core
-            and name not in one.binds
-            and name not in one.effects.now.changes
-        )
-
-    def used_between(self, start: int, end: int) -> bool:
-        return bisect_right(self._uses, start) < bisect_left(self._uses, end)
-
-    def used_after(self, start: int) -> bool:
-        return bisect_right(self._uses, start) < len(self._uses)
-
-    def serves_other_work(self, name: str, statement: Statement) -> bool:
-        """Whether a function below, which has nothing to do with ours, relies on `name`."""
-        return self._last_other_user(name) > statement.index
-
-    def _find_last_other_user(self, name: str) -> int:
-        users = (
-            one.index
-            for one in reversed(self.listing.mentions(name))
-            if name in one.effects.later.reads
-            and name not in one.binds
-            and one not in self.core
-            and not one.words & self.graded.keys()
-        )
-        return next(users, -1)
-
-    def candidates(self, name: str, called: bool) -> tuple[list[Statement], list[int]]:
+    def _usable(self, name: str, called: bool) -> tuple[list[Statement], list[int]]:
         """The real bindings of `name`, or else the least bad; and which of them always bind it."""
         if (name, called) not in self._candidates:
-            found = self.listing.bindings(name)
-            self.listing.spend(sum(len(one.source) // 100 for one in found))
+            found = self._listing.bindings(name)
+            self._listing.spend(sum(len(one.source) // 100 for one in found))
             if called:
                 usable = [one for one in found if self._suits_calls(one, name)]
                 found = usable if usable or name in BUILTINS else found
@@ -160,34 +80,34 @@ class Focus:
     @cached_property
     def _argument_counts(self) -> dict[str, set[int]]:
         counts: dict[str, set[int]] = {}
-        for node in (node for one in self.core if one.node for node in ast.walk(one.node)):
+        for node in (node for one in self._focus.core if one.node for node in ast.walk(one.node)):
             match node:
                 case ast.Call(ast.Name(name), given, []) if ast.Starred not in map(type, given):
                     counts.setdefault(name, set()).add(len(given))
         return counts
 
-    def span_at(self, name: str, index: int, called: bool) -> Span:
+    def at(self, name: str, index: int, called: bool) -> Span:
         """What `name` holds just before statement `index` runs."""
-        found, certain = self.candidates(name, called)
+        found, certain = self._usable(name, called)
         stop = bisect_left(found, index, key=lambda one: one.index)
         passed = bisect_left(certain, stop)
-        end = found[stop].index if stop < len(found) else len(self.listing.statements)
+        end = found[stop].index if stop < len(found) else len(self._listing.statements)
         bindings = found[certain[passed - 1] if passed else 0 : stop]
-        self.listing.spend(len(bindings))
+        self._listing.spend(len(bindings))
         return Span(bindings, end)
 
-    def span_for_calls(self, name: str, anchor: Statement, called: bool) -> Span:
+    def for_calls(self, name: str, anchor: Statement, called: bool) -> Span:
         """What `name` should hold when the grader calls the function, for the code in `anchor`."""
-        size = len(self.listing.statements)
-        if name in self.graded:
-            graded = self.graded[name]
+        size = len(self._listing.statements)
+        if name in self._focus.graded:
+            graded = self._focus.graded[name]
             certain = graded.node is None or always_binds(graded.node, name)
-            fallback = [] if certain else self.span_at(name, graded.index, called).bindings
+            fallback = [] if certain else self.at(name, graded.index, called).bindings
             return Span([*fallback, graded], size)
-        span = self.span_at(name, anchor.index + 1, called)
+        span = self.at(name, anchor.index + 1, called)
         span.end = size
-        later = [one for one in self.candidates(name, called)[0] if one.index > anchor.index]
-        self.listing.spend(len(later))
+        later = [one for one in self._usable(name, called)[0] if one.index > anchor.index]
+        self._listing.spend(len(later))
         for place, one in enumerate(later):
             ruling, doubt = Ruling.TAKE, False
             if span.bindings:
@@ -207,10 +127,12 @@ class Focus:
     def _rule_on_builtin(
         self, name: str, new: Statement, anchor: Statement, called: bool
     ) -> Ruling:
-        if not same_question(anchor, new) or self.serves_other_work(name, new):
+        if not same_question(anchor, new) or self._focus.serves_other_work(name, new):
             return Ruling.REFUSE
         meant = isinstance(new.node, Function) or not called
-        fresh = self.used_after(new.index) and not self.used_between(anchor.index, new.index)
+        fresh = self._focus.used_after(new.index) and not self._focus.used_between(
+            anchor.index, new.index
+        )
         return Ruling.TAKE if meant and fresh else Ruling.RETRY
 
     def _rule(
@@ -225,9 +147,15 @@ class Focus:
             return Ruling.TAKE, False
         if isinstance(old.node, Function) and builds_on:
             return Ruling.TAKE, False  # A wrapper, as in `helper = cache(helper)`.
-        if self.serves_other_work(name, new) or new.effects.now.invokes & self.graded.keys():
+        if (
+            self._focus.serves_other_work(name, new)
+            or new.effects.now.invokes & self._focus.graded.keys()
+        ):
             return Ruling.REFUSE, False
-        before, after = self.used_between(since.index, new.index), self.used_after(new.index)
+        before, after = (
+            self._focus.used_between(since.index, new.index),
+            self._focus.used_after(new.index),
+        )
         if old.gist == new.gist:
             return (Ruling.REFUSE if before else Ruling.TAKE), False
         if isinstance(new.node, Import):
@@ -251,7 +179,7 @@ class Focus:
         return (Ruling.TAKE if builds_on or (after and computed) else Ruling.RETRY), True
 
     def _find_any_change(self, name: str) -> bool:
-        for one in self.listing.mentions(name):
+        for one in self._listing.mentions(name):
             for usage in (one.effects.now, one.effects.later):
                 passed = {given for given, callee in usage.passes if callee not in BUILTINS}
                 if name in usage.changes | usage.assigns | passed:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from grader.extract.bindings import Import, Loop
 from grader.extract.changes import Changes, Role, shows
+from grader.extract.focus import BUILTINS, Focus
 from grader.extract.listing import Listing, same_question
-from grader.extract.rebinding import BUILTINS, Focus, Ruling, Span
+from grader.extract.rebinding import Ruling, Span, Spans
 from grader.extract.settings import cannot_fail, configured_names, interpreter_settings
 from grader.extract.statements import Statement
 
@@ -37,7 +38,8 @@ class Slice:
         self.doubts: list[tuple[str, Statement, Statement]] = []
         self.unresolved = set(unresolved)
         self.broken: list[Statement] = []
-        self._changes = Changes(self.focus)
+        self._spans = Spans(self.focus)
+        self._changes = Changes(self.focus, self._spans)
         self._last = max(graded.values(), key=lambda one: one.index, default=None)
         self._after: dict[Statement, list[Statement]] = defaultdict(list)
         self._waiting: list[tuple[Statement, Statement | None, bool]] = []
@@ -119,7 +121,7 @@ class Slice:
         lasting: bool,
     ) -> None:
         """`reader` uses `name` as it runs. With `lasting`, it holds on to the value."""
-        span = self.focus.span_at(name, reader.index, called)
+        span = self._spans.at(name, reader.index, called)
         below = span.end < len(self.listing.statements) and name not in reader.binds
         if (
             not span.bindings
@@ -128,7 +130,7 @@ class Slice:
             and not self.listing.is_set_by_call(name)
         ):
             # Cells are run in any order, so an import or a helper may stand below its first use.
-            span = self.focus.span_at(name, span.end + 1, called)
+            span = self._spans.at(name, span.end + 1, called)
         self._take(name, span, when, guarded)
         self._after[reader] += span.bindings
         if lasting and self._last:
@@ -143,7 +145,7 @@ class Slice:
         if (name, anchor, called, guarded) in self._seen:
             return
         self._seen.add((name, anchor, called, guarded))
-        span = self.focus.span_for_calls(name, anchor, called)
+        span = self._spans.for_calls(name, anchor, called)
         self._take(name, span, None, guarded)
         self.doubts += [(name, old, new) for old, new in span.doubts]
         for one in self.listing.bindings(name):
@@ -182,6 +184,8 @@ class Slice:
             role = self._changes.role(name, statement, how, above, place == first)
             if role in (Role.NEEDED, Role.GUARDED):
                 self._include(statement, statement, guarded or role is Role.GUARDED)
+                if above and self._changes.alters_constant(name, span):
+                    self.doubts.append((name, span.bindings[-1], statement))
                 # What it stores, such as a function in a table, may be called by the grader.
                 if anchor and not isinstance(statement.node, Loop):
                     self._include(statement, None, guarded or role is Role.GUARDED)

@@ -49,6 +49,11 @@ def test_the_starters_own_body_is_no_answer():
     assert found_in(handed_out).problem is None
 
 
+def test_a_starter_with_no_body_is_a_stub_and_no_syntax_error():
+    handed_out = "def total(n):\n    # Your code here.\n"
+    assert found_in(handed_out, starter=handed_out).problem.verdict is Verdict.MISSING
+
+
 def test_work_in_a_helper_of_the_starter_is_an_answer(run):
     starter = STUB.replace("total", "add_up") + CALLS_HELPER
     assert not found_in(starter, starter=starter).attempted

@@ -72,7 +72,7 @@ def test_notebooks_need_not_be_valid(content):
 
 def test_padding_and_huge_numbers_in_a_notebook_do_no_harm():
     text = notebook(GOOD).replace('"nbformat": 4', '"nbformat": ' + "4" * 9000)
-    assert found_in({"a.ipynb": text + "\n}junk\0\0"}).problem is None
+    assert found_in({"a.ipynb": "```json\n" + text + "\n```\0\0"}).problem is None
 
 
 def docx():

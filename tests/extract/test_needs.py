@@ -332,6 +332,11 @@ TRIALS = {
         Markdown("**Q4.** More"),
         "memo = {'UNWANTED': 1}",
     ],
+    "memo borrowed below": [
+        DEEP,
+        MEMOISED,
+        "memo.clear()\ndef other():\n    return memo.setdefault(0, 'UNWANTED')\nother()",
+    ],
     "memo emptied below": [DEEP, MEMOISED, TRY_IT, "memo = {}"],
 }
 
@@ -435,6 +440,12 @@ def test_a_rebinding_with_nothing_to_explain_it_is_flagged():
     assert "cell 3" in flag.message
     assert "earlier one was used" in flag.message
     assert not found_in(["TWO = 2", HALF, Q4, "TWO = 3"]).flags
+
+
+def test_a_constant_changed_in_place_below_is_used_and_flagged():
+    (flag,) = found_in(["TWO = 2", HALF, "TWO += 1"]).flags
+    assert "changed below total, at cell 3" in flag.message
+    assert not found_in([ZEROS, LOOKS_UP, "table[0] = 0", SET]).flags
 
 
 def test_what_is_left_out_says_why():
