@@ -208,6 +208,8 @@ class Flow:
         owner = node.func.value if isinstance(node.func, ast.Attribute) else None
         receiver = self.value(owner) if owner else NOTHING
         if (callee := functions.get(name)) and not (owner and self._is_built_in(name, callee)):
+            if any(isinstance(argument, ast.Starred) for argument in node.args):
+                arguments = [NOTHING.union(*arguments)] * (len(callee.parameters) + 1)
             is_method = owner and len(callee.parameters) > len(arguments) + len(keywords)
             return self._inline(
                 callee, [receiver, *arguments] if is_method else arguments, keywords
@@ -252,6 +254,8 @@ class Flow:
             return NOTHING
         for name, value in (*zip(callee.parameters, arguments, strict=False), *keywords.items()):
             self.state[callee.place(name)] = value
+        if callee.node and (rest := callee.node.args.vararg):
+            self.state[callee.place(rest.arg)] = NOTHING.union(*arguments[len(callee.parameters) :])
         outer, self.returned = self.returned, NOTHING
         self._calls_inlined += 1
         self._frames.append(str(self._calls_inlined))

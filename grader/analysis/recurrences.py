@@ -75,6 +75,7 @@ def recurrences(source: Source, trace: Trace) -> Iterator[Recurrence]:
 def _in_loop(source: Source, loop: Loop, scope: Scope, passes: int) -> Recurrence:
     flow = Flow(source, scope)
     steering: set[str] = set()
+    tested: set[str] = set()
     stacks: set[str] = set()
     if isinstance(loop, ast.While):
         steering = {read.place for read in flow.value(loop.test) if read.key is None}
@@ -90,7 +91,11 @@ def _in_loop(source: Source, loop: Loop, scope: Scope, passes: int) -> Recurrenc
         flow.value(next(feeding, loop))
     state = {place: value for place, value in flow.state.items() if place not in steering | stacks}
     places = (_tables(flow) - stacks) or _carried(state, flow.rebound)
-    if places and not _reaches_the_answer(source, loop, scope, flow, places):
+    if (
+        places
+        and not places & tested
+        and not _reaches_the_answer(source, loop, scope, flow, places)
+    ):
         places = set()
     descends = any(flow.popped[stack] for stack in stacks)
     return Recurrence(scope, loop, passes, frozenset(places), bool(stacks), descends)

@@ -109,7 +109,7 @@ def _parts(value: Any) -> Iterator[Any]:
 def _hoard(source: Source, literals: list[Any], answers: int) -> tuple[str, bool]:
     """Where there is room for so many `answers`, if anywhere, and whether that is bulky."""
     texts = [text for text in literals if isinstance(text, (str, bytes)) and _is_encoded(text)]
-    if sum(map(len, texts)) >= _LONG_TEXT:
+    if sum(map(len, texts)) >= min(_LONG_TEXT, max(_MANY_ITEMS, answers)):
         dense = sum(len(text) for text in texts if isinstance(text, bytes) or text.isascii())
         return "the encoded text in the code", dense >= _BULKY_TEXT
     numbers = {value for value in literals if type(value) is int and value >= _TELLING}
@@ -127,8 +127,10 @@ def _hoard(source: Source, literals: list[Any], answers: int) -> tuple[str, bool
 def _is_encoded(text: str | bytes) -> bool:
     if isinstance(text, bytes):
         return True
+    if not "".join(text.split()).isprintable():
+        return True
     words = re.findall(r"\b[A-Za-z][a-z]{0,14}\b", text)
-    return 2 * sum(map(len, words)) < len(text.strip())
+    return len(set(text)) > 1 and 2 * sum(map(len, words)) < len(text.strip())
 
 
 def judge_table(

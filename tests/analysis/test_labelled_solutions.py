@@ -7,12 +7,13 @@ from grader.analysis import analyse
 from grader.extract import extract, read_documents
 from grader.fixtures import load_fixtures
 
+SOLUTIONS = solutions_in("tuning") + solutions_in("fresh")
 # These go to a person or are left unmeasured; none may be given a wrong label.
 UNSURE_METHOD = {"table-for-show"}
 UNSURE_GROWTH = {"binomial-sum"}
 
 
-@pytest.mark.parametrize("solution", solutions_in("tuning"), ids=lambda one: one["name"])
+@pytest.mark.parametrize("solution", SOLUTIONS, ids=lambda one: one["name"])
 def test_method_and_growth(solution, problems, box):
     question = problems.questions[solution["problem"]]
     bundle = read_documents({"answer.py": solution["source"].encode()})
