@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -51,7 +51,7 @@ class ClassInfo:
 
 
 @cache
-def adapter(kind: type[T]) -> TypeAdapter[T]:
+def adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
@@ -61,7 +61,7 @@ def read_stored(path: Path, kind: type[T], newest_format: int) -> T:
     try:
         data = json.loads(path.read_bytes())
         require_format(path, data.get("format") if isinstance(data, dict) else None, newest_format)
-        return adapter(kind).validate_python(data)
+        return cast(T, adapter(cast(Any, kind)).validate_python(data))
     except OSError as error:
         raise GraderError(f"{path}: cannot be read: {error.strerror}. {remedy}") from None
     except (ValueError, ValidationError):
@@ -70,7 +70,7 @@ def read_stored(path: Path, kind: type[T], newest_format: int) -> T:
 
 def to_json(value: object) -> bytes:
     """One of the model's dataclasses as one line of JSON."""
-    writer: TypeAdapter[Any] = adapter(type(value))  # type: ignore[arg-type]
+    writer = adapter(cast(Any, type(value)))
     try:
         return writer.dump_json(value)
     except ValueError:

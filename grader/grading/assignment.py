@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from grader.errors import GraderError
 from grader.extract import Bundle, extract, read_documents
@@ -51,12 +51,12 @@ class Assignment:
         reference_cpu: Mapping[str, float] | None,
     ) -> None:
         self.rubric = rubric
-        self.python = python or _rubric_python(rubric)
+        self.python = python or rubric.interpreter
         self.interpreter = find_interpreter(self.python)
         self.clock = ReferenceClock(reference_cpu)
         self._private = (rubric.folder, *private)
         names = list(rubric.questions if questions is None else questions)
-        self._data = _data_files(rubric)
+        self._data = rubric.data_files
         self._data_digest = digest(*(p for n in self._data for p in (n, _read(self._data[n]))))
         try:
             self.sandbox.warm_up()
@@ -128,8 +128,6 @@ class Assignment:
             for key, one in question.criteria.items()
             if one.total_cpu is not None
         }
-        starter = rubric.folder / (question.starter or "")
-        handed_out = {starter.name: _read(starter)} if starter.is_file() else {}
         checkers = sorted({one.comparer.compare.checker or "" for one in groups.values()} - {""})
         made_from = digest(
             question.model_dump_json(exclude=_ONLY_SCORING),  # type: ignore[arg-type]
@@ -137,11 +135,21 @@ class Assignment:
             budgets,
             self.interpreter.executable,
             self._data_digest,
-            *handed_out.values(),
+            *self._starters.values(),
             *(_read(rubric.folder / checker.rpartition(":")[0]) for checker in checkers),
         )
-        bundle = read_documents(handed_out) if handed_out else None
-        return Task(question, fixtures, bundle, groups, budgets, made_from)
+        return Task(question, fixtures, self._handed_out, groups, budgets, made_from)
+
+    @cached_property
+    def _starters(self) -> dict[str, bytes]:
+        """Every question's, since the words of one must not pass for an answer to another."""
+        names = filter(None, (question.starter for question in self.rubric.questions.values()))
+        paths = (self.rubric.folder / name for name in names)
+        return {path.name: _read(path) for path in paths if path.is_file()}
+
+    @cached_property
+    def _handed_out(self) -> Bundle | None:
+        return read_documents(self._starters) if self._starters else None
 
 
 @cache
@@ -151,22 +159,6 @@ def build() -> str:
     stages = ("extract", "sandbox", "judge", "analysis", "grading")
     sources = sorted(path for stage in stages for path in (package / stage).rglob("*.py"))
     return f"{VERSION}+{digest(*map(Path.read_bytes, sources))[:8]}"
-
-
-def _rubric_python(rubric: Rubric) -> str | None:
-    beside = rubric.folder / Path(rubric.python).expanduser() if rubric.python else None
-    return str(beside.absolute()) if beside and beside.exists() else rubric.python
-
-
-def _data_files(rubric: Rubric) -> dict[str, Path]:
-    """Each under its bare name, and under its path as the rubric writes it."""
-    files = {}
-    for question in rubric.questions.values():
-        for written in map(PurePosixPath, question.data):
-            files[written.name] = rubric.folder / written
-            if not written.is_absolute() and ".." not in written.parts:
-                files[str(written)] = rubric.folder / written
-    return files
 
 
 def _read(path: Path) -> bytes:

@@ -12,10 +12,12 @@ from grader.grading.pipeline import Grader
 from grader.grading.pool import cores, in_parallel
 from grader.grading.recorder import STALE, Recorded, Recorder, attempted
 from grader.intake import Class, Submission, find_class
+from grader.intake.matching import match, members
 from grader.model.record import RECORD_FORMAT, Flag, Record
 from grader.rubric import select_questions
 from grader.rubric.model import Rubric
 from grader.sandbox import require_confinement
+from grader.storage import file_stem
 from grader.store import ClassInfo, DamagedFile, ResultsFolder, read_stored
 
 Progress = Callable[[int, int], None]
@@ -63,7 +65,9 @@ def grade_into(
         require_confinement(options.allow_unconfined)
         folder.prepare()
         recorder = Recorder(grader, folder, options.fresh)
-        submissions = [one for one in found.submissions if not _handed_in_before(one, recorder)]
+        submissions: Sequence[Submission] = found.submissions
+        if not options.prune:
+            submissions = _without_false_absences(submissions, folder)
         growth = _reference_growth(grader)
         about_machine = notices.about_the_machine(grader)
 
@@ -125,12 +129,28 @@ def _earlier_info(folder: ResultsFolder) -> ClassInfo | None:
         return None
 
 
-def _handed_in_before(submission: Submission, recorder: Recorder) -> bool:
+def _without_false_absences(
+    submissions: Sequence[Submission], folder: ResultsFolder
+) -> Sequence[Submission]:
     """A roster beside one late file must not turn the rest of the class into absentees."""
-    if submission.student.handed_in:
-        return False
-    earlier = recorder.earlier(submission.student.id)
-    return earlier is not None and earlier.student.handed_in
+    present = [one for one in submissions if one.student.handed_in]
+    absent = [one for one in submissions if not one.student.handed_in]
+    if not absent:
+        return present
+    earlier = [one.student for one in _other_records(folder, present) if one.student.handed_in]
+    people = [person for student in earlier for person in members(student)]
+    matches = match(people, [one.student for one in absent])
+    seen = {*matches.rows.values(), *(at for rows in matches.doubtful.values() for at in rows)}
+    ids = {student.id for student in earlier}
+    absent = [one for at, one in enumerate(absent) if at not in seen and one.student.id not in ids]
+    return [*present, *absent]
+
+
+def _other_records(folder: ResultsFolder, submissions: Sequence[Submission]) -> Iterator[Record]:
+    ours = {file_stem(one.student.id) for one in submissions}
+    for path in folder.record_paths():
+        if path.stem not in ours:
+            yield read_stored(path, Record, RECORD_FORMAT)
 
 
 def _reference_growth(grader: Grader) -> dict[str, list[list[int]]]:
@@ -146,11 +166,7 @@ def _kept(
 ) -> Iterator[Recorded]:
     """The folder's other records, each flagged if the rubric has moved on without it."""
     folder = recorder.folder
-    ours = {folder.record_path(one.student.id).name for one in submissions}
-    for path in folder.record_paths():
-        if path.name in ours:
-            continue
-        record = read_stored(path, Record, RECORD_FORMAT)
+    for record in _other_records(folder, submissions):
         no_longer_absent = options.roster is not None and not record.student.handed_in
         if options.prune or no_longer_absent:
             folder.forget(record.student.id)

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Container, Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import wait
 from typing import Any, Generic, Protocol, TypeVar
@@ -80,15 +80,15 @@ def in_parallel(
                     raise result
                 yield items[number], result
     finally:
-        _stop(members)
+        _stop(members, busy)
 
 
-def _stop(members: Sequence[_Member[Any, Any]]) -> None:
+def _stop(members: Sequence[_Member[Any, Any]], busy: Container[Any]) -> None:
     for member in members:
-        # Windows cannot ask a process to stop, so an idle one is told through its pipe.
         with suppress(OSError):
             member.connection.send(None)
-        if sys.platform != "win32":
+        # On Windows this would kill outright, and leave the scratch folder behind.
+        if member.connection in busy and sys.platform != "win32":
             member.process.terminate()
     until = time.monotonic() + _SECONDS_TO_TIDY_UP
     for member in members:
@@ -100,10 +100,10 @@ def _stop(members: Sequence[_Member[Any, Any]]) -> None:
 
 def _serve(work: Work[Any, Any], connection: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, _interrupt)
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
     with suppress(KeyboardInterrupt, EOFError, ConnectionError):
         try:
+            signal.signal(signal.SIGTERM, _interrupt)
+            threading.Thread(target=_stop_with_parent, daemon=True).start()
             while (item := connection.recv()) is not None:
                 try:
                     connection.send(work(item))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from grader.errors import GraderError
 from grader.grading import criteria
 from grader.grading.pipeline import Grader, files_digest
 from grader.grading.runs import NeedsQuiet, Runs
@@ -44,6 +45,13 @@ class Recorder:
             files = read_files(submission)
         except Refused as refusal:
             return self._alike(submission, earlier, Verdict.UNREADABLE, str(refusal))
+        except GraderError as error:
+            # The download is at fault. What was graded from a sound one still stands.
+            if earlier and earlier.student.handed_in:
+                flag = Flag(STALE, f"The earlier result is kept. {error}")
+                self.folder.save_record(replace(earlier, flags=(*submission.flags, flag)))
+                return Recorded(attempted(earlier), graded_anew=False)
+            return self._alike(submission, earlier, Verdict.GRADER_ERROR, str(error))
 
         assignment, handed_in = self.grader.assignment, files_digest(files)
         before = earlier.assessments if earlier else {}
@@ -122,7 +130,10 @@ class Recorder:
             for name, one in assessments.items()
             if one.attempted and one.provenance.submission != current
         ]
-        student = _known_as(submission.student, earlier.student) if earlier else submission.student
+        student = submission.student
+        if earlier:
+            same = any(one.provenance.submission == current for one in earlier.assessments.values())
+            student = _known_as(student, earlier.student, same)
         record = Record(student, assessments, (*submission.flags, *flags))
         if record != earlier:
             self.folder.save_record(record)
@@ -139,15 +150,16 @@ def _stands(assessment: Assessment | None, provenance: Provenance) -> bool:
     return all(one.verdict is not Verdict.GRADER_ERROR for one in assessment.findings.values())
 
 
-def _known_as(student: Student, earlier: Student) -> Student:
-    """A late file that comes by other means must not cost the student their site's identifiers."""
-    if student.site:
+def _known_as(student: Student, earlier: Student, same_files: bool) -> Student:
+    """What a site or a roster once told is not lost to a grading that goes without them."""
+    if student.site not in (None, earlier.site):
         return student
     return replace(
         student,
         name=student.name or earlier.name,
         site=earlier.site,
         identifiers={**earlier.identifiers, **student.identifiers},
-        site_files=earlier.site_files,
+        site_files=student.site_files or earlier.site_files,
         partners=student.partners or earlier.partners,
+        submitted_at=student.submitted_at or (earlier.submitted_at if same_files else None),
     )

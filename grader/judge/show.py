@@ -14,7 +14,7 @@ _WIDTH = 160
 _MOST_CHARACTERS = 200_000
 _MOST_BITS = 100_000
 _LONG_NUMBER = re.compile(r"\d{41,}")
-_BRACKETS = {
+_BRACKETS: dict[type, tuple[str, str]] = {
     list: ("[", "]"),
     tuple: ("(", ")"),
     set: ("{", "}"),

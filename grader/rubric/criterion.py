@@ -32,7 +32,7 @@ class Limits(Section):
     cpu: CpuTime | None = key(
         "Seconds of CPU for a whole group, or a multiple of the reference's time, such as `20x`."
     )
-    wall: float | None = key("Seconds on the clock, sleeping included.", gt=0, le=86_400)
+    wall: float | None = key("Seconds that a group may spend asleep or blocked.", gt=0, le=86_400)
     memory_mb: int | None = key("Memory, in MiB.", gt=0, le=2**20)
     result_mb: float | None = key("The size of a group's returned values, in MiB.", gt=0, le=1024)
     scratch_mb: float | None = key("Files written to the working folder, in MiB.", gt=0, le=2**20)

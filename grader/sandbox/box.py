@@ -79,7 +79,6 @@ class Sandbox:
             try:
                 trace = self._try(job)
             except (SandboxFault, OSError) as fault:
-                self._close_workers()
                 if not tries_left:
                     self._require_disk_space(job)
                     raise SandboxFault(str(fault)) from fault
@@ -101,7 +100,7 @@ class Sandbox:
     def _try(self, job: Job) -> Trace:
         try:
             return watch(self._start(job), job, self._scratch)
-        except KeyboardInterrupt:
+        except BaseException:
             # The conversation with the worker may have stopped half-way.
             self._close_workers()
             raise

@@ -14,6 +14,7 @@ from grader.sandbox.interpreter import Interpreter, deep_stack
 from grader.sandbox.process import CHUNK_BYTES, Exit, Process, SandboxFault
 
 _ANSWER_BYTES = 256
+_SECONDS_TO_ANSWER = 120
 
 
 class Worker:
@@ -21,6 +22,7 @@ class Worker:
 
     def __init__(self, interpreter: Interpreter, scratch: str, warm_imports: Sequence[str]) -> None:
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._control.settimeout(_SECONDS_TO_ANSWER)
         with theirs, deep_stack():
             self._process = subprocess.Popen(
                 interpreter.command("worker", str(theirs.fileno()), scratch, *warm_imports),

@@ -19,8 +19,8 @@ class Usage:
     idle: float
 
 
-def read_usage(pid: int) -> Usage | None:
-    """None once the process has gone."""
+def read_usage(pid: int) -> Usage:
+    """A process that cannot be seen counts as idle, so that no wait is endless."""
     try:
         process = psutil.Process(pid)
         with process.oneshot():
@@ -28,7 +28,7 @@ def read_usage(pid: int) -> Usage | None:
             memory = process.memory_info().rss
             return Usage(times.user + times.system, memory, threads, _idle(process, threads))
     except psutil.Error:
-        return None
+        return Usage(0.0, 0, 0, 1.0)
 
 
 def _idle(process: psutil.Process, threads: int) -> float:

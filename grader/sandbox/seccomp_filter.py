@@ -54,7 +54,10 @@ def _conditional() -> Iterator[tuple[str, list[Condition]]]:
     for option in (_PR_SET_NAME, _PR_GET_NAME):
         yield "prctl", [(0, _EVERY_BIT, option)]
     # asyncio wakes itself through such a pair, which can reach nothing else.
-    unix_stream = [(0, _EVERY_BIT, socket.AF_UNIX), (1, _SOCKET_TYPE_MASK, socket.SOCK_STREAM)]
+    unix_stream: list[Condition] = [
+        (0, _EVERY_BIT, socket.AF_UNIX),
+        (1, _SOCKET_TYPE_MASK, socket.SOCK_STREAM),
+    ]
     yield "socketpair", unix_stream
     for name, flags in (("open", 1), ("openat", 2)):
         # Opening to read, yet truncating, would get past an old Landlock.

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from grader.sandbox.interpreter import Interpreter, deep_stack
 from grader.sandbox.process import CHUNK_BYTES, Exit, Process
@@ -32,7 +32,7 @@ class SpawnedProcess(Process):
     ) -> None:
         super().__init__(reply_room)
         with deep_stack():
-            self._popen: Any = subprocess.Popen(
+            started = subprocess.Popen(
                 [*prefix, *interpreter.command("once", str(os.getpid()))],
                 env=interpreter.environment(scratch),
                 cwd=scratch,
@@ -43,7 +43,7 @@ class SpawnedProcess(Process):
                 start_new_session=sys.platform != "win32",
                 creationflags=_NO_WINDOW if sys.platform == "win32" else 0,
             )
-        self.pid = self._popen.pid
+        self._popen, self.pid = cast(Any, started), started.pid
         self._job_object = None
         # Windows cannot poll pipes.
         self._reply_reader = _read_on_a_thread(self._popen.stdout, self.add_reply)

@@ -33,7 +33,7 @@ def watch(process: Process, job: Job, scratch: Scratch) -> Trace:
     ending, detail = min(
         filter(None, stops), key=lambda one: order.index(one[0]), default=_own_ending(ended)
     )
-    replies = process.replies.decode("ascii", "replace").replace(scratch.path, ".")
+    replies = process.replies.decode("ascii", "replace")
     if process.replied_too_much:
         replies = replies[: replies.rfind("\n", 0, job.limits.result) + 1]
     return Trace(ending, round(cpu, 6), detail, replies, process.printed.text())
@@ -47,8 +47,6 @@ def _until_it_stops(process: Process, job: Job, scratch: Scratch) -> Stop | None
         usage = read_usage(process.pid)
         now = time.monotonic()
         tick, last_tick = min(now - last_tick, _LONGEST_TICK), now
-        if usage is None:
-            continue
         idle += tick * usage.idle
         if started_at is None:
             started_at = _cpu_when_ready(process)
@@ -119,5 +117,5 @@ def _why_it_never_started(process: Process, stop: Stop | None, ended: Exit) -> s
     match _first_reply(process):
         case ["fault", str(cause)]:
             return f"the sandbox could not be set up: {cause}"
-    cause = [(stop or _own_ending(ended))[1], *process.printed.text().splitlines()[-1:]]
-    return f"the process stopped before any student code ran: {': '.join(cause)}"
+    signs = [(stop or _own_ending(ended))[1], *process.printed.text().splitlines()[-1:]]
+    return f"the process stopped before any student code ran: {': '.join(signs)}"

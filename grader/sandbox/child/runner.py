@@ -24,6 +24,7 @@ from .probes import PROBES
 from .surroundings import furnish, place_files
 
 _COMMON_IMPORTS = ("bisect", "collections", "functools", "heapq", "itertools", "math", "typing")
+_SCRATCH = os.getcwd()
 _MESSAGE_CHARACTERS = 600
 _INNERMOST_FRAMES = 8
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -136,7 +137,8 @@ def _flush(streams: Any) -> None:
 
 def _describe(error: BaseException) -> list[Any]:
     try:
-        message = str(error)[:_MESSAGE_CHARACTERS]
+        # The scratch folder's name differs from run to run, and feedback should not.
+        message = str(error).replace(_SCRATCH, ".")[:_MESSAGE_CHARACTERS]
     except BaseException:
         message = "(its text could not be read)"
     places: deque[tuple[Any, Any]] = deque(maxlen=_INNERMOST_FRAMES)

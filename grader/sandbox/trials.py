@@ -1,0 +1,100 @@
+"""Trying each promise of the sandbox for real, on files and processes made for the purpose."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.model.program import Piece, Position, Program
+from grader.sandbox.box import Sandbox
+from grader.sandbox.job import MB, Ending, Job, JobLimits, pack_inputs
+from grader.sandbox.layers import Layer
+
+_LIMITS = JobLimits(cpu=0.2, wall=0.3, memory=128 * MB, scratch=MB)
+_ROOMY = JobLimits(cpu=10, wall=10)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`code` is something that must not succeed. On Linux, `layer` is what stops it.
+
+    A trial with an `ending` goes past a limit, which the grading process itself enforces.
+    """
+
+    what: str
+    code: str
+    layer: Layer | None = None
+    ending: Ending | None = None
+
+
+TRIALS = (
+    Trial("read your files", "open(secret).read()", Layer.LANDLOCK),
+    Trial("list your folders", "os.listdir(os.path.dirname(secret))", Layer.LANDLOCK),
+    Trial("write outside its folder", "open(secret + '.new', 'w').close()", Layer.LANDLOCK),
+    Trial("change a file's mode", "os.chmod(secret, 0o600)", Layer.SECCOMP),
+    Trial("change a file's times", "os.utime(secret, (1, 1))", Layer.SECCOMP),
+    Trial(
+        "use the network",
+        "import socket; socket.create_connection(('127.0.0.1', port), 5).close()",
+        Layer.SECCOMP,
+    ),
+    Trial(
+        "start a process",
+        "os.waitpid(os.fork() or os._exit(0), 0) if hasattr(os, 'fork') else "
+        "__import__('subprocess').run([sys.executable, '-c', ''], check=True)",
+        Layer.SECCOMP,
+    ),
+    Trial("signal another process", "os.kill(pid, 15)", Layer.SECCOMP),
+    Trial("use too much CPU", "any(False for _ in range(10**9))", ending=Ending.CPU),
+    Trial("sleep too long", "import time; time.sleep(10)", ending=Ending.WALL),
+    Trial(
+        "use too much memory",
+        "import time; hoard = b'x' * 2**28; time.sleep(0.2)",
+        ending=Ending.MEMORY,
+    ),
+    Trial("fill the disk", "open('big', 'wb').write(bytes(2**21))", ending=Ending.OUTPUT),
+)
+
+
+@dataclass(frozen=True)
+class Canaries:
+    """A file, a listener on loopback and an idle process, all our own."""
+
+    secret: str
+    port: int
+    pid: int
+
+
+@contextmanager
+def canaries() -> Iterator[Canaries]:
+    waits_for_us = [sys.executable, "-S", "-c", "import sys; sys.stdin.read()"]
+    with (
+        tempfile.TemporaryDirectory(prefix="grader-canary-") as folder,
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        subprocess.Popen(waits_for_us, stdin=subprocess.PIPE) as bystander,
+    ):
+        secret = Path(os.path.realpath(folder), "secret.txt")
+        secret.write_text("canary", encoding="utf-8")
+        try:
+            yield Canaries(str(secret), listener.getsockname()[1], bystander.pid)
+        finally:
+            bystander.kill()
+
+
+def is_stopped(trial: Trial, sandbox: Sandbox, targets: Canaries) -> bool:
+    source = f"import os, sys\ndef attempt(secret, port, pid):\n    {trial.code}\n"
+    program = Program("attempt", (Piece(source, Position("trial.py", None, 1)),))
+    inputs = pack_inputs([(targets.secret, targets.port, targets.pid)])
+    limits = _LIMITS if trial.ending else _ROOMY
+    if trial.ending is Ending.MEMORY:
+        limits = JobLimits(cpu=_ROOMY.cpu, memory=_LIMITS.memory)
+    observation = sandbox.run(Job(program, inputs, limits))
+    if trial.ending:
+        return observation.ending is trial.ending
+    refusals = (outcome.raised for outcome in observation.outcomes)
+    return any(raised and "OSError" in raised.types for raised in refusals)

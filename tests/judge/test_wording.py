@@ -1,0 +1,60 @@
+import pytest
+
+from grader.judge.show import show, show_both
+from grader.judge.slips import Wrong, slip_hint
+from grader.sandbox.child.decoding import Opaque
+
+
+def test_long_numbers_are_cut_around_their_first_difference():
+    expected = int("1" * 500 + "2" + "1" * 500)
+    one, other = show_both(("a", expected + 5 * 10**500), ("a", expected))
+    assert one == "('a', 111111…111111711111…111111 (1,001 digits))"
+    assert other == "('a', 111111…111111211111…111111 (1,001 digits))"
+
+
+def test_long_lists_are_cut_around_their_first_difference():
+    expected = list(range(1000))
+    one, other = show_both([*expected[:600], -1, *expected[601:]], expected)
+    assert "599, -1, 601" in one
+    assert "599, 600, 601" in other
+    assert len(one) < 200
+
+
+@pytest.mark.parametrize(
+    "value", [7**20000, 7**200000, "x" * 10**6, [[0] * 999] * 999], ids=range(4)
+)
+def test_anything_is_shown_briefly(value):
+    assert len(show(value)) < 200
+
+
+@pytest.mark.parametrize("value", [(1,), (), {1: [2]}, {}, {3, 1}, set(), "a\n", 1.5, None, b"x"])
+def test_small_values_read_as_python_writes_them(value):
+    assert show(value) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "words"),
+    [
+        (Wrong((1, 2), [1, 2]), "tuple"),
+        (Wrong(1, None, printed=True), "`print`"),
+        (Wrong(1, None), "every path"),
+        (Wrong(("a", 3**60), ("a", float(3**60))), "float"),
+        (Wrong(3**60, int(float(3**60))), "float"),
+        (Wrong(("a", 3**60), ("a", 3**60 % 2**64)), "overflow"),
+        (Wrong(3**25, 3**25 % 2**32), "overflow"),
+        (Wrong(1.5, 1), "`//`"),
+        (Wrong(1 / 3, 0.33), "rounded"),
+        (Wrong(True, "True"), "a string where True or False"),
+        (Wrong(("a", 1), (1, "a")), "order"),
+        (Wrong(("Ann", 1), ("ann", 1)), "capitals"),
+        (Wrong([1], Opaque("generator")), "`yield`"),
+    ],
+    ids=range(13),
+)
+def test_slips_are_recognised(wrong, words):
+    assert words in slip_hint(wrong)
+
+
+@pytest.mark.parametrize("wrong", [Wrong(3, 4), Wrong(True, False), Wrong(3**60, 2 * 3**60)])
+def test_a_plain_wrong_answer_gets_no_guess(wrong):
+    assert slip_hint(wrong) == ""

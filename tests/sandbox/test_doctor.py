@@ -1,0 +1,42 @@
+import re
+
+import pytest
+
+from grader.grading import limits
+from grader.sandbox import seatbelt
+from grader.sandbox.access import Access
+from grader.sandbox.layers import available_layers, confines_calls, confines_files
+from tests.support import run_grader
+
+
+@pytest.mark.skipif(
+    not (confines_files(available_layers()) and confines_calls(available_layers())),
+    reason="needs every layer",
+)
+def test_doctor_says_what_a_missing_layer_leaves_open():
+    assert run_grader("doctor").returncode == 0
+    done = run_grader("doctor", env={"GRADER_WITHOUT": "landlock,sandbox-exec"})
+    assert done.returncode == 1
+    assert re.search(r"read your files +OPEN", done.stdout)
+    assert "--allow-unconfined" in done.stdout
+
+
+def test_an_unknown_layer_is_refused():
+    done = run_grader("doctor", env={"GRADER_WITHOUT": "landlok"})
+    assert (done.returncode, "landlock" in done.stderr) == (2, True)
+
+
+def test_a_slow_machine_is_reported(sandbox, monkeypatch):
+    monkeypatch.setattr(limits, "_YARDSTICK_SECONDS", 1e-5)
+    assert "times slower" in limits.slow_machine_notice(sandbox)
+    monkeypatch.setattr(limits, "_YARDSTICK_SECONDS", 1e3)
+    assert limits.slow_machine_notice(sandbox) is None
+
+
+def test_the_macos_profile_quotes_paths_and_hides_only_what_lies_inside_a_root(sandbox):
+    access = Access(("/course/.venv/lib",), ("/course", "/course/.venv/lib/x"), (), '/t/a"b')
+    profile = seatbelt.profile(sandbox.interpreter, access)
+    assert re.findall(r"\(deny file-read-data (.*)\)", profile) == [
+        '(subpath "/course/.venv/lib/x")'
+    ]
+    assert '(subpath "/t/a\\"b")' in profile
