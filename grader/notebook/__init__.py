@@ -45,7 +45,7 @@ def check(function: Callable[..., object]) -> None:
 def _outcome(function: object, caller: Namespace) -> Outcome:
     if not callable(function):
         raise GraderError(
-            "check needs the function itself, with no brackets or quotes: check(f), not check(f(5))."
+            "Give the function itself, with no call or quotes: check(f), not check(f(5))."
         )
     rubric, name, namespace = _identify(function, caller)
     session = Session(namespace, name, function)

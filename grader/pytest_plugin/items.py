@@ -142,7 +142,7 @@ class CriterionItem(pytest.Item):
         if row.is_problem:
             pytest.fail("\n".join(row.lines or [row.status]), pytrace=False)
         if row.standing is not Standing.PASSED:
-            raise _skip(". ".join([row.status, *row.lines[:1]]))
+            raise _skip(next(iter(row.lines), row.status))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.question}: {self.name}"

@@ -62,7 +62,7 @@ def _give_up_root(rubric: Rubric, root: Path) -> None:
     secrets = (rubric.path, rubric.folder / FOLDER, root / "submission_metadata.json")
     for path in filter(Path.exists, (*secrets, root / "results")):
         path.chmod(path.stat().st_mode & 0o700)
-    trial = [sys.executable, "-I", "-c", _TRY_READING, *rubric.data_files.values()]
+    trial = [sys.executable, "-I", "-c", _TRY_READING, *map(str, rubric.data_files.values())]
     try:
         subprocess.run(
             trial, user=_NOBODY, group=_NOBODY, extra_groups=[], capture_output=True, check=True

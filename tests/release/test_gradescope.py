@@ -1,0 +1,151 @@
+"""The zip's own scripts, in Gradescope's layout.
+
+Packages are shared with the environment that runs the tests, so nothing is fetched.
+scripts/prove-install does the same from nothing, on Python 3.10.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from grader.sandbox.layers import available_layers, confines_files
+from tests.release.kits import FITS_THE_EXAMPLES, copy_of_kit, release
+from tests.support import GOOD, TAKEAWAY, notebook, run_grader, write_files
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
+
+VERSION = f"python{sys.version_info.major}.{sys.version_info.minor}"
+# Any user can run the system's Python, and not always ours.
+SYSTEM_PYTHON = Path("/usr/bin", VERSION)
+
+
+@pytest.fixture(scope="module")
+def root():
+    # Not under pytest's own folder, which only its owner may enter.
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name)
+        root.chmod(0o755)
+        release(root / "out", "--gradescope")
+        with zipfile.ZipFile(root / "out/autograder.zip") as archive:
+            for entry in archive.infolist():
+                os.chmod(archive.extract(entry, root / "source"), entry.external_attr >> 16)
+        shutil.rmtree(root / "out")
+        sharing = f"grader-venv/lib/{VERSION}/site-packages/shared.pth"
+        write_files(root, {sharing: sysconfig.get_path("purelib")})
+        trial = [SYSTEM_PYTHON, "-c", "import ensurepip"]
+        usable = SYSTEM_PYTHON.exists() and subprocess.run(trial).returncode == 0
+        python = str(SYSTEM_PYTHON) if usable else sys.executable
+        run(root, "setup.sh", AUTOGRADER_PYTHON=python, PIP_NO_INDEX="1", PIP_COMPILE="0")
+        yield root
+
+
+def run(root, script, **variables):
+    environment = {**os.environ, "AUTOGRADER_ROOT": str(root), **variables}
+    done = subprocess.run(
+        [root / "source" / script], cwd=root, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def submit(root, files, **variables):
+    for name in ("submission", "results"):
+        shutil.rmtree(root / name, ignore_errors=True)
+    (root / "submission").mkdir()
+    write_files(root / "submission", files)
+    for_staff = run(root, "run_autograder", **variables)
+    assert os.listdir(root / "results") == ["results.json"]
+    results = json.loads((root / "results/results.json").read_bytes())
+    return results, {test["name"]: test for test in results["tests"]}, for_staff
+
+
+def test_the_zip_has_every_fixture_and_no_solution(root):
+    assert (root / "source/assignment/fixtures/coingame/unseen.json").exists()
+    assert [path.name for path in (root / "source").rglob("*.py")] == ["takeaway.py"]
+    assert len(list(root.glob("grader-venv/lib/*/site-packages/grader-*+kit*.dist-info"))) == 1
+
+
+def test_a_right_answer_gets_every_automatic_mark_and_the_rest_is_explained(root):
+    results, tests, _ = submit(root, {"a.ipynb": notebook(GOOD), "takeaway.py": TAKEAWAY})
+    assert results["score"] == sum(test.get("score", 0) for test in tests.values()) == 25
+    assert "wait for a person, and are not in the score yet: 5" in results["output"]
+    assert "score" not in tests["coingame: proof (? / 5, waits for a person)"]
+    hidden = {name for name, test in tests.items() if test["visibility"] != "visible"}
+    assert hidden == {"coingame: unseen", "takeaway: medium", "takeaway: large"}
+    assert results["stdout_visibility"] == "hidden"
+
+
+def test_what_students_see_does_not_depend_on_hidden_groups(root):
+    def seen(source):
+        results, tests, _ = submit(root, {"takeaway.py": source})
+        shown = [test for test in tests.values() if test["visibility"] == "visible"]
+        return results["score"], (results["output"], shown)
+
+    (full, right), (part, wrong) = seen(TAKEAWAY), seen(FITS_THE_EXAMPLES)
+    assert (full, part, right) == (10, 4, wrong)
+
+
+def test_students_text_is_declared_as_text(root):
+    results, tests, _ = submit(root, {"t.py": "def can_win(n):\n    raise OSError('<b>\\ud800')\n"})
+    assert "<b>" in tests["takeaway: examples"]["output"]
+    formats = {v for one in (results, *tests.values()) for k, v in one.items() if "format" in k}
+    assert formats == {"text"}
+
+
+@pytest.mark.parametrize("files", [{}, {"work.zip": b"PK\x03\x04 broken"}])
+def test_nothing_to_grade_is_a_zero_with_its_reason(root, files):
+    results, tests, _ = submit(root, files)
+    assert (results["score"], tests["takeaway: examples"]["status"]) == (0, "failed")
+    assert tests["takeaway: examples"]["output"]
+
+
+@pytest.mark.parametrize("lost", ["grader-venv", "source/assignment/fixtures"])
+def test_our_own_failure_is_never_a_silent_zero(root, lost):
+    (root / lost).rename(root / "away")
+    try:
+        results, _, for_staff = submit(root, {"takeaway.py": TAKEAWAY})
+    finally:
+        (root / "away").rename(root / lost)
+    assert "this score is not your mark" in results["output"]
+    assert "The grader failed" in for_staff
+
+
+@pytest.mark.parametrize("without", ["", "landlock"])
+def test_the_answers_and_results_are_out_of_reach(root, without):
+    source = f"""\
+def can_win(n):
+    for name, mode in [
+        ("source/assignment/fixtures/takeaway/large.json", "r"),
+        ("source/assignment/grading.yaml", "r"),
+        ("submission_metadata.json", "r"),
+        ("results/results.json.partial", "a"),
+        ("grader-venv/pyvenv.cfg", "a"),
+    ]:
+        try:
+            open({str(root)!r} + "/" + name, mode).close()
+            return name
+        except PermissionError:
+            pass
+    return n % 7 > 1
+"""
+    write_files(root, {"submission_metadata.json": "{}"})
+    results, _, for_staff = submit(root, {"t.py": source}, GRADER_WITHOUT=without)
+    can_drop_root = os.geteuid() == 0 and "unprivileged" in for_staff
+    if can_drop_root or (not without and confines_files(available_layers())):
+        assert results["score"] == 10, for_staff
+    else:
+        assert "WARNING: students' code could read the answers" in for_staff
+
+
+def test_the_zip_does_not_go_into_a_kit(tmp_path):
+    done = run_grader("release", "--gradescope", "--out", copy_of_kit(tmp_path) / "extra")
+    assert done.returncode == 2
+    assert "is a students' kit" in done.stderr

@@ -1,0 +1,203 @@
+import base64
+import csv
+import hashlib
+import json
+import shutil
+import sys
+import zipfile
+
+import pytest
+import yaml
+
+from grader.fixtures import load_fixtures
+from grader.release import wheel as wheels
+from grader.rubric import load_rubric
+from tests.release.kits import copy_of_kit, release, shipped_kit, unpacked_wheel, wheel_of
+from tests.support import GOOD, PROJECT, RUBRIC, notebook, run_grader, write_files
+
+SEQUENCES = PROJECT / "examples/sequences"
+TEMPLATE = PROJECT / "grader/scaffold/template"
+
+
+def contents(kit):
+    """Every file, and every file in the wheel."""
+    with zipfile.ZipFile(wheel_of(kit)) as wheel:
+        files = {f"wheel/{name}": wheel.read(name) for name in wheel.namelist()}
+    return files | {str(path): path.read_bytes() for path in kit.rglob("*") if path.is_file()}
+
+
+def secrets(rubric):
+    """Pairs of a kind and some text that gives one of that kind away."""
+
+    def entries(hidden):
+        for name, question in rubric.questions.items():
+            for group in (key for key, one in question.groups.items() if one.hidden == hidden):
+                path = rubric.folder / f"fixtures/{name}/{group}.json"
+                yield from json.loads(path.read_bytes())["entries"]
+
+    yield "seed", str(rubric.seed)
+    for name, question in rubric.questions.items():
+        yield "reference", (rubric.folder / question.reference).read_text(encoding="utf-8")
+        for path in (rubric.folder / question.mistakes).glob("*.py"):
+            yield "mistake", path.read_text(encoding="utf-8")
+        fixtures = load_fixtures(rubric, name)
+        yield from (("mistake", mistake.hint) for mistake in fixtures.known_mistakes)
+        for group, cases in fixtures.groups.items():
+            if question.groups[group].hidden:
+                yield "hidden input", cases.inputs
+    public = json.dumps(list(entries(hidden=False)))
+    for entry in entries(hidden=True):
+        if (text := f'"arguments": {json.dumps(entry["arguments"])}') not in public:
+            yield "hidden input", text
+        # A short answer, such as `true`, is in every kit by chance.
+        if len(text := json.dumps(entry.get("expected"))) > 16 and text not in public:
+            yield "hidden answer", text
+
+
+def leaks(kit, rubric):
+    everything = b"\0".join(b"".join(one.split()) for one in contents(kit).values())
+    return {kind for kind, text in secrets(rubric) if b"".join(text.encode().split()) in everything}
+
+
+def test_the_kit_holds_no_secret():
+    assert leaks(shipped_kit(), load_rubric(RUBRIC)) == set()
+
+
+def test_the_search_finds_every_kind_of_secret_inside_a_wheel(tmp_path):
+    kit = copy_of_kit(tmp_path)
+    planted = ["grading.yaml", "reference/takeaway.py", "fixtures/coingame/unseen.json"]
+    with zipfile.ZipFile(wheel_of(kit), "a", zipfile.ZIP_DEFLATED) as wheel:
+        for name in (*planted, "reference/mistakes/coingame/greedy.py"):
+            wheel.write(PROJECT / name, f"grader/{name}")
+    kinds = {"seed", "reference", "mistake", "hidden input", "hidden answer"}
+    assert leaks(kit, load_rubric(RUBRIC)) == kinds
+
+
+def test_an_installed_grader_leaves_its_own_assignments_out(tmp_path):
+    """As in a wheel: the example lies inside the package, and so does an earlier kit's rubric."""
+    installed = unpacked_wheel(shipped_kit(), tmp_path / "site")
+    scaffold = tmp_path / "site/grader/scaffold"
+    shutil.copytree(PROJECT / "reference", scaffold / "example_games/reference")
+    shutil.copytree(TEMPLATE, scaffold / "template")
+    done = run_grader("release", "--out", tmp_path / "kit", cwd=SEQUENCES, env=installed)
+    assert done.returncode == 0, done.stderr
+    names = [name for name in contents(tmp_path / "kit") if name.startswith("wheel/")]
+    assert [name for name in names if "reference" in name or "coingame" in name] == []
+    assert leaks(tmp_path / "kit", load_rubric(SEQUENCES / "grading.yaml")) == set()
+
+    alone = unpacked_wheel(tmp_path / "kit", tmp_path / "other")
+    done = run_grader("check", SEQUENCES / "reference/sequences.py", cwd=tmp_path, env=alone)
+    assert done.returncode == 0, done.stdout
+    assert "Passed: 5.5 of the 5.5 marks" in done.stdout
+
+
+def test_the_wheel_alone_checks_a_notebook(tmp_path):
+    installed = unpacked_wheel(shipped_kit(), tmp_path / "site")
+    write_files(tmp_path, {"mine.ipynb": notebook(GOOD, "from grader import check\ncheck(f)")})
+    done = run_grader("check", "mine.ipynb", cwd=tmp_path, env=installed)
+    assert done.returncode == 0
+    assert "the assignment that was installed with grader" in done.stdout
+
+
+def test_the_wheel_is_well_formed_and_asks_for_little():
+    with zipfile.ZipFile(wheel_of(shipped_kit())) as wheel:
+        files = {name: wheel.read(name) for name in wheel.namelist()}
+    about = wheel_of(shipped_kit()).name.replace("-py3-none-any.whl", ".dist-info")
+    rows = list(csv.reader(files.pop(f"{about}/RECORD").decode().splitlines()))[:-1]
+    assert {name: base64.urlsafe_b64decode(f"{one[7:]}=") for name, one, _ in rows} == {
+        name: hashlib.sha256(content).digest() for name, content in files.items()
+    }
+    metadata = files[f"{about}/METADATA"].decode()
+    assert "Requires-Dist: pydantic" in metadata
+    assert [one for one in ("flask", "nbconvert", "ruff", "Dist: grader") if one in metadata] == []
+    assert b"grader.cli:main" in files[f"{about}/entry_points.txt"]
+
+
+def test_the_wheels_version_follows_its_content():
+    one, same, other = (wheels.build_wheel({"grading.yaml": text}) for text in (b"a", b"a", b"b"))
+    assert one == same
+    assert one[0] != other[0]
+
+
+def test_the_readme_and_workflows_install_the_wheel_and_check_each_starter():
+    kit = shipped_kit()
+    github = yaml.safe_load((kit / ".github/workflows/check.yml").read_bytes())
+    gitlab = yaml.safe_load((kit / ".gitlab-ci.yml").read_bytes())
+    steps = [step["run"] for step in github["jobs"]["check"]["steps"] if "run" in step]
+    readme = (kit / "README.md").read_text(encoding="utf-8")
+    for text in (steps[0], gitlab["default"]["before_script"][0], readme):
+        assert f"pip install ./{wheel_of(kit).name}" in text
+    assert steps[2].strip() == "grader check takeaway.py --only takeaway --format github"
+    assert gitlab["check takeaway.py"]["script"][-1] == "grader check takeaway.py --only takeaway"
+    assert (kit / "coingame.ipynb").read_bytes() == (
+        PROJECT / "starter/coingame.ipynb"
+    ).read_bytes()
+
+
+COUNT = "def count(n):\n    return n + len(open('words.txt').read().split())\n"
+COURSE = """\
+python: {python}
+limits: {{cpu: 30x}}
+deadline: {{due: 2030-01-01 12:00, extensions: {{zuleika: 2030-01-02 12:00}}}}
+questions:
+  count:
+    function: count
+    reference: solution.py
+    data: [../shared/words.txt]
+    {extra}
+    criteria:
+      first: {{marks: 1, cases: {{values: [1]}}, compare: {{checker: "../shared/same.py:same"}}}}
+      second: {{marks: 1, cases: {{values: [2]}}, hidden: {hidden}}}
+      quick: {{marks: 1, total_cpu: 40x, needs: [first]}}
+"""
+
+
+def course(tmp_path, hidden="false", extra=""):
+
+    rubric = COURSE.format(python=sys.executable, hidden=hidden, extra=extra)
+    same = "def same(arguments, expected, returned):\n    return expected == returned\n"
+    files = {"week/grading.yaml": rubric, "week/solution.py": COUNT, "shared/same.py": same}
+    write_files(tmp_path, {**files, "shared/words.txt": "a b c"})
+    if not (tmp_path / "week/fixtures").exists():
+        assert run_grader("fixtures", cwd=tmp_path / "week").returncode == 0
+    return tmp_path / "week"
+
+
+def test_a_kit_needs_nothing_from_the_instructors_machine(tmp_path):
+    kit = release(tmp_path / "far/kit", cwd=course(tmp_path))
+    shutil.rmtree(tmp_path / "shared")
+    rubric = load_rubric(kit / "grading.yaml")
+    assert (rubric.python, rubric.deadline) == (None, None)
+    assert isinstance(rubric.questions["count"].criteria["quick"].total_cpu, float)
+    assert "count" in (kit / "count.py").read_text(encoding="utf-8")
+    done = run_grader("check", "count.py", cwd=write_files(kit, {"count.py": COUNT}))
+    assert "Passed: 3 of the 3 marks" in done.stdout, done.stdout + done.stderr
+
+
+def test_releasing_again_removes_what_is_now_hidden_and_keeps_what_is_not_ours(tmp_path):
+    kit = release(tmp_path / "kit", cwd=course(tmp_path))
+    write_files(kit, {"notes.txt": "mine"})
+    release(kit, cwd=course(tmp_path, hidden="true"))
+    assert [path.name for path in kit.glob("fixtures/*/*")] == ["first.json"]
+    assert (len(list(kit.glob("*.whl"))), (kit / "notes.txt").exists()) == (1, True)
+
+    write_files(kit, {"count.py": "my work"})
+    done = run_grader("release", "--out", kit, cwd=tmp_path / "week")
+    assert (done.returncode, (kit / "count.py").read_text(encoding="utf-8")) == (2, "my work")
+
+
+def test_a_starter_that_is_the_solution_is_refused(tmp_path):
+    folder = course(tmp_path, extra="starter: solution.py")
+    done = run_grader("release", "--out", tmp_path / "kit", cwd=folder)
+    assert done.returncode == 2
+    assert "holds all of solution.py" in done.stderr
+    assert not (tmp_path / "kit").exists()
+
+
+@pytest.mark.parametrize("out", [".", "..", "../autograder"])
+def test_a_kit_does_not_go_where_hidden_answers_are(tmp_path, out):
+    folder = shutil.copytree(SEQUENCES, tmp_path / "course")
+    write_files(tmp_path, {"autograder/autograder.zip": ""})
+    done = run_grader("release", "--out", out, cwd=folder)
+    assert done.returncode == 2
+    assert "holds the hidden answers" in done.stderr
