@@ -1,5 +1,6 @@
 """Finding out, at a bounded cost, which guarded pieces hang, crash or are slow."""
 
+import ast
 from collections.abc import Container
 from dataclasses import replace
 
@@ -67,7 +68,11 @@ def _culprit(observation: Observation) -> int | None:
 
 
 def _only_defines(piece: Piece) -> bool:
-    return piece.source.lstrip().startswith(("def ", "async def ", "@", "import ", "from "))
+    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Import, ast.ImportFrom)
+    try:
+        return all(isinstance(one, definitions) for one in ast.parse(piece.source).body)
+    except SyntaxError:
+        return False
 
 
 def _without(reading: Reading, origins: Container[Position], reason: str) -> Reading:
