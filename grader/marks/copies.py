@@ -46,7 +46,7 @@ def apply(files: Mapping[str, bytes], edits: Sequence[Edit]) -> dict[str, bytes]
     copy.update({file: text.encode() for (file, cell), text in after.items() if cell is None})
     touched = {edit.file for edit in edits if edit.cell is not None}
     for document in read_documents({name: files[name] for name in touched}).documents:
-        cells = [
+        cells: list[dict[str, object]] = [
             {
                 "cell_type": cell.kind,
                 "metadata": {},
@@ -60,7 +60,7 @@ def apply(files: Mapping[str, bytes], edits: Sequence[Edit]) -> dict[str, bytes]
 
 
 def diff(edits: Sequence[Edit]) -> str:
-    lines = []
+    lines: list[str] = []
     for edit in edits:
         where = edit.file if edit.cell is None else f"{edit.file}, cell {edit.cell}"
         before, after = (text.rstrip().split("\n") for text in (edit.before, edit.after))

@@ -88,7 +88,10 @@ def said(text: object, row: Row) -> str:
 
 @lru_cache(maxsize=256)
 def _tell_tales(row: Row) -> re.Pattern[str]:
-    words = {piece.origin.file for one in row.record.assessments.values() for piece in one.code}
+    words: set[str] = set()
+    for assessment in row.record.assessments.values():
+        words |= {piece.origin.file for piece in assessment.code}
+        words |= {one.position.file for one in assessment.findings.values() if one.position}
     for student in (row.record.student, *row.record.student.partners):
         words |= {student.name, student.id, *student.site_files, *student.identifiers.values()}
     # A short word or number would also be found in code and mathematics.

@@ -6,7 +6,7 @@ import secrets
 import socket
 from collections.abc import Callable
 
-from waitress import create_server
+from waitress.server import create_server
 
 from grader.errors import GraderError
 from grader.marks.packs import Workspace

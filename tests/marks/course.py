@@ -4,8 +4,11 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 import yaml
+from click.testing import CliRunner
 
+from grader.cli import main
 from grader.grading.batch import Options, grade_into
 from grader.marks import MarksFile, MarkSheet
 from grader.marks.marker import Marker, Proposal, Target
@@ -31,7 +34,13 @@ questions:
         written: {heading: Q2, bound: true}
         items: {states a bound: 1, counts the steps: 3, concludes: 1}
 """
-RIGHT = "def total(n):\n    answer = 0\n    for k in range(n + 1):\n        answer += k\n    return answer\n"
+RIGHT = """\
+def total(n):
+    answer = 0
+    for k in range(n + 1):
+        answer += k
+    return answer
+"""
 OFF_BY_ONE = RIGHT.replace("n + 1", "n")
 TYPO = RIGHT.replace("return answer", "return anwser")
 PROOF = "The loop runs $n + 1$ times, so the running time is $O(n)$."
@@ -76,10 +85,18 @@ class Course:
         return MarksFile.of(self.folder)
 
     def run(self, *arguments, status=0):
-        done = run_grader(*arguments, cwd=self.path)
-        assert done.returncode == status, done.stdout + done.stderr
-        assert "Traceback" not in done.stderr
-        return done.stdout + done.stderr
+        """A command's output. Those that grade or serve get a process of their own."""
+        if arguments[0] in ("grade", "review"):
+            done = run_grader(*arguments, cwd=self.path)
+            code, output = done.returncode, done.stdout + done.stderr
+        else:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.chdir(self.path)
+                done = CliRunner().invoke(main, [*map(str, arguments)], catch_exceptions=False)
+            code, output = done.exit_code, done.output
+        assert code == status, output
+        assert "Traceback" not in output
+        return output
 
     def regrade(self, submissions=None, **options):
         """As `grader grade` does, without the cost of starting it."""

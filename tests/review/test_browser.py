@@ -182,8 +182,8 @@ def test_a_corrected_copy_is_graded_and_kept_with_its_difference(course, serve, 
 
 def test_like_answers_are_overridden_together_and_undone_together(course, serve, open_tab):
     page = open_tab(serve(course.path))
-    page.get_by_role("link", name="2 students", exact=True).click()
-    page.wait_for_load_state()
+    with page.expect_navigation():
+        page.get_by_role("link", name="2 students", exact=True).click()
     page.get_by_label("Score").fill("1")
     page.get_by_label("A new comment").fill("The bound was ambiguous.")
     save(page)

@@ -7,7 +7,7 @@ import pytest
 
 from grader.review.classroom import key_of
 from tests.marks.course import OFF_BY_ONE, RIGHT, TYPO, hand_in
-from tests.support import write_files
+from tests.support import Markdown, write_files
 
 
 def listed(client, query):
@@ -179,3 +179,19 @@ def test_a_copy_is_not_held_to_other_tests_than_the_original(client, course):
     course.regrade()  # The results now name this copy of the course's rubric.
     write_files(course.path, {"grading.yaml": before.replace("{marks: 3,", "{marks: 3, cpu: 9,")})
     assert "Run `grader grade` first" in correct(client, "cyd", RIGHT).json["error"]
+
+
+def test_a_copy_is_flagged_after_the_tests_change_and_can_be_graded_again(client, course):
+    correct(client, "cyd", RIGHT)
+    course.change_criteria(lambda criteria: criteria["small"].update(cpu="500x"))
+    assert "earlier rubric" in course.doubts("cyd")
+    assert course.published("cyd")["score"] == 4
+    assert "return answer" in client.get(f"/student/{key_of('cyd')}/copy/total").text
+
+    assert correct(client, "cyd", RIGHT).status_code == 200
+    assert not course.doubts("cyd")
+
+
+def test_an_enormous_notebook_is_cut_short_and_says_so(client, course):
+    course.regrade({"fay.ipynb": hand_in(before=[Markdown("Padding.")] * 3000)})
+    assert "too long to show" in client.get(f"/student/{key_of('fay')}/files/1/view").text

@@ -116,5 +116,12 @@ def _assess(folder: ResultsFolder, question: str, files: Mapping[str, bytes]) ->
     rubric = load_rubric(folder.rubric.path)
     if question not in rubric.questions:
         raise GraderError(f"{rubric.path}: no longer has {question}. Run `grader grade` first.")
-    with _one_at_a_time, Grader(rubric, [question], folder.info.python) as grader:
-        return grader.assess(dict(files))[question]
+    info = folder.info
+    # With the reference's earlier timings, the copy has the very limits that the original had.
+    with (
+        _one_at_a_time,
+        Grader(
+            rubric, [question], info.python, private=[folder.path], reference_cpu=info.reference_cpu
+        ) as grader,
+    ):
+        return grader.assess(files)[question]

@@ -20,6 +20,8 @@ from grader.text import clip
 _LONGEST_TEXT = 20_000
 _LONGEST_MARKUP = 200_000
 _MOST_OUTPUTS = 200
+# In characters: one enormous notebook must not hold up the marker's other pages.
+_ROOM, _COST_OF_A_CELL = 1_000_000, 400
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _TEMPLATE = """
 {%- extends "base/null.j2" -%}
@@ -40,9 +42,15 @@ def notebook_html(document: Document, content: bytes, shown: Shown) -> Markup:
     import nbformat
     from nbconvert import TemplateExporter
 
-    cells = []
+    cells: list[dict[str, Any]] = []
+    room = _ROOM
     for cell, extra in zip(document.cells, embedded(document, content), strict=True):
         outputs = extra.outputs[:_MOST_OUTPUTS]
+        room -= _COST_OF_A_CELL + min(len(cell.source), _LONGEST_MARKUP) + sum(map(_cost, outputs))
+        if room < 0 and cells:
+            note = "The rest is too long to show here. Download the file to read it."
+            cells.append({"cell_type": "raw", "source": note, "metadata": {"label": ""}})
+            break
         label = f"Cell {cell.number}" if cell.number else f"Line {cell.first_line}"
         cells.append(
             {
@@ -67,6 +75,11 @@ def notebook_html(document: Document, content: bytes, shown: Shown) -> Markup:
     return sanitised(markup)
 
 
+def _cost(output: dict[str, str]) -> int:
+    texts = (text for kind, text in output.items() if kind.startswith("text/"))
+    return sum(min(len(text), _LONGEST_TEXT) for text in texts)
+
+
 def _code(cell: Any) -> Markup:
     line = Markup('<span class="number">{}</span>{}\n')
     lines = enumerate(coloured(cell.source.rstrip()), cell.metadata.first_line)
@@ -77,7 +90,7 @@ def _output_html(data: dict[str, str], shown: Shown) -> Markup:
     if address := picture(data):
         return Markup('<img src="{}" alt="A saved picture">').format(address)
     if written := data.get("text/markdown") or data.get("text/latex"):
-        return prose(shown(written))
+        return prose(shown(clip(written, _LONGEST_TEXT)))
     html = data.get("text/html", "")
     if "<table" in html and len(html) <= _LONGEST_MARKUP:
         return sanitised(shown(html), own_classes=False)

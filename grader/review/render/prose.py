@@ -15,7 +15,8 @@ from grader.review.render.maths import mathml
 from grader.review.render.sanitise import EMBEDDED_IMAGE, sanitised
 
 _LONGEST = 100_000
-_MOST_FORMULAS = 1_000
+_MOST_FORMULAS, _MOST_OPENINGS = 1_000, 300
+_OPENING = re.compile(r"\\\[|\\begin\{")
 _HARMLESS_TAG = re.compile(r"&lt;(/?(?:sub|sup|br|b|i|u|em|strong|code)) ?/?&gt;", re.IGNORECASE)
 _IMAGE_TAG = re.compile(
     r"""<img\s[^<>]{0,300}?src=["']([^"'\s<>()]{1,500})["'][^<>]{0,300}>""", re.I
@@ -53,7 +54,8 @@ def prose(source: str, attachments: Mapping[str, str] | None = None) -> Markup:
         return f"{tag}{len(formulas) - 1}X"
 
     source = INLINE_PICTURE.sub(lift_image, source)
-    if len(source) > _LONGEST:
+    # Each opening that is never closed costs a search.
+    if len(source) > _LONGEST or len(_OPENING.findall(source)) > _MOST_OPENINGS:
         return Markup("<pre>{}</pre>").format(source)
     source = _MATHS.sub(lift_formula, _IMAGE_TAG.sub(r"![](\1)", source))
     markup = _markdown().render(source, {"images": images})
