@@ -3,7 +3,6 @@
 import ast
 import re
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from grader.extract.cells import Cell, Document
 from grader.extract.documents import EMPTY, Bundle
@@ -63,6 +62,8 @@ def _misplacement(cell: Cell, before: str) -> str | None:
 
 def near_miss(bundle: Bundle, function: str, handed_out: set[str]) -> Problem | None:
     """A function whose name looks like a slip for the right one."""
+    from difflib import SequenceMatcher
+
     best: tuple[float, str, Document, Cell, int] | None = None
     matcher = SequenceMatcher(b=_letters(function))
     for document in bundle.documents:

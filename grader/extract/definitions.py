@@ -3,10 +3,10 @@
 import ast
 import re
 import sys
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from grader.extract.bindings import Assignment, Function, arity, binder, is_data, is_stub
 from grader.extract.cells import Document
@@ -64,8 +64,7 @@ class Starter:
         return next((arity(node).start for node in nodes if isinstance(node, Function)), None)
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     """`passed_over` is a later definition in the same file that a person may want to look at."""
 
     document: Document

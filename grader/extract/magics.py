@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _MAX_TRANSFORMED = 50_000
 _MAX_MAGIC_LINES = 40
@@ -18,8 +18,7 @@ _OTHER_LANGUAGES = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Magic:
+class Magic(NamedTuple):
     """`body` is a cell magic's; it starts `offset` lines below the start of the cell."""
 
     name: str
@@ -70,6 +69,10 @@ def exported_magic(node: ast.stmt) -> Magic | None:
                 name, _, arguments = " ".join(texts).partition(" ")
                 return Magic(name, arguments)
             return Magic("", "")
+        case ast.Assign([ast.Name(target)], value):
+            timed = exported_magic(ast.Expr(value))
+            if timed and timed.name == "time" and timed.body is None:
+                return Magic("time", f"{target} = {timed.arguments}")
     return None
 
 

@@ -24,7 +24,7 @@ _OPENS_DEFINITION = re.compile(r"(?:>>> )?(?:@|def |class |async )")
 _RETURN = re.compile(r"^[^\S\n]*return\b", re.M)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Parser:
     """Also collects the modules that `%%writefile` makes and the files that `%run` names."""
 

@@ -28,7 +28,7 @@ class Ruling(Enum):
     RETRY = "left out, unless the function raises without it"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Span:
     """The bindings that give a name its value, and where a later one takes the name over."""
 

@@ -21,7 +21,7 @@ _LOOKS_DEFINED = re.compile(
 _STOPS = frozenset({"input", "exit", "quit", "breakpoint"})
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Statement:
     """`node` is None for what is not Python: it has a `parse_fault`, or else `why_not_run`.
 

@@ -5,8 +5,7 @@ import re
 import sys
 import unicodedata
 import warnings
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.extract.lexing import chains_too_long, is_code, margin
 
@@ -20,8 +19,7 @@ _NEW_IN_3_12 = re.compile(
 _CURLY_QUOTES = "‘’‚“”„′″´"
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(NamedTuple):
     """Why source is not Python. `line` counts from 1 in that source."""
 
     line: int

@@ -30,7 +30,7 @@ HARMLESS = _names(
 )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Usage:
     """Global names, by what is done with them.
 
@@ -48,7 +48,7 @@ class Usage:
     passes: set[tuple[str, str]] = field(default_factory=set)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Effects:
     """`aliases` maps a name bound here to the names whose values it may share."""
 
@@ -61,7 +61,7 @@ class Effects:
     functions: int = 0
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Scope:
     """`in_order` scopes (the module, a class) see a global until they have bound the name."""
 

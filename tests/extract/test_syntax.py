@@ -67,6 +67,7 @@ READABLE = {
     "%run of itself": {"a.ipynb": notebook("%run a.ipynb", GOOD)},
     "Jupyter's export": f"# In[1]:\nget_ipython().run_cell_magic('time', '', {GOOD!r})\n"
     "get_ipython().system('ls')\n",
+    "Jupyter's export of a timed value": "TWO = get_ipython().run_line_magic('time', '2')\n" + HALF,
     "Jupyter's older export": "get_ipython().magic('time TWO = 2')\n" + HALF,
     "Colab's export": '"""a.ipynb\n"""\n\n' + COLAB + indent("%%time\n" + GOOD, "# ") + "\n!ls\n",
     "Colab's line magic": COLAB + "# %time TWO = 2\n" + HALF,
