@@ -1,5 +1,6 @@
 """Showing a check under a cell, or printing it."""
 
+import sys
 from collections.abc import Iterator
 from html import escape
 
@@ -32,7 +33,8 @@ def show_error(message: str) -> None:
 
 def _display(text: str, html: str) -> None:
     if ipython_shell() is None:
-        print(text, end="")
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding), end="")
         return
     page = f'<div class="{_NO_MATHS}" style="max-width:60em">{html}</div>'
     ipython_shell().display_pub.publish(data={"text/plain": text, "text/html": page})

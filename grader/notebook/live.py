@@ -9,7 +9,7 @@ from grader.extract.bindings import Definition, Function, Import, returns_value
 from grader.notebook.session import Session
 from grader.notebook.steps import Step
 
-_SETTING = re.compile(r"'(setrecursionlimit|stack_size|set_int_max_str_digits|getcontext|seed)'")
+_SETTING = re.compile(r"\b(setrecursionlimit|stack_size|set_int_max_str_digits|getcontext|seed)\(")
 _BEFORE_ALL = (-1, 0, 0)
 
 
@@ -71,7 +71,7 @@ class _Selection:
             for later in (one.effects.later for one in called):
                 if self._checked not in later.invokes:
                     changed |= later.changes | later.assigns
-        is_setting = bool(_SETTING.search(step.gist))
+        is_setting = bool(_SETTING.search(step.text))
         return is_setting or any(step.when > self._made[one] for one in changed & self._made.keys())
 
     def _need_as_of(self, name: str, step: Step) -> None:

@@ -53,10 +53,11 @@ class Session:
         source = "".join(linecache.getlines(code.co_filename))
         for made in steps_of(0, source):
             if code.co_firstlineno in made.lines and _defines(made, code.co_name):
-                if made.gist not in (step.gist for step in self.steps):
+                if made.text not in (step.text for step in self.steps):
                     # It came by `%run`, or from a cell that history does not keep.
                     self._add_cell(source)
-                return next((one for one in reversed(self.steps) if one.gist == made.gist), None)
+                same = [one for one in self.steps if one.text == made.text]
+                return next((one for one in reversed(same) if _defines(one, code.co_name)), None)
         # Python keeps no source for what ran under `%%time`.
         return next((one for one in reversed(self.steps) if _defines(one, code.co_name)), None)
 

@@ -18,6 +18,7 @@ class Step:
 
     cell: int
     node: ast.stmt
+    cell_lines: list[str]
 
     @property
     def when(self) -> tuple[int, int, int]:
@@ -36,8 +37,9 @@ class Step:
         return effects_of(self.node)
 
     @cached_property
-    def gist(self) -> str:
-        return ast.dump(self.node)
+    def text(self) -> str:
+        whole_lines = self.cell_lines[self.lines[0] - 1 : self.lines[-1]]
+        return "\n".join(whole_lines).rstrip()
 
     def assigns_literal(self, value: object) -> bool:
         """Whether this is `name = <literal>`, and the literal is `value`."""
@@ -52,11 +54,12 @@ class Step:
 
 
 def steps_of(cell: int, source: str) -> Iterator[Step]:
-    """None if `source` is not valid Python, since none of it then ran."""
+    """There are none if `source` is not valid Python: none of it then ran."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             body = ast.parse(source).body
     except (SyntaxError, ValueError, RecursionError):
         return
-    yield from (Step(cell, node) for node in body)
+    lines = source.split("\n")
+    yield from (Step(cell, node, lines) for node in body)

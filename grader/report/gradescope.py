@@ -55,7 +55,6 @@ def _summary(outcome: Outcome, shown: list[Row], hidden: list[Row]) -> Iterator[
         yield f"Marks that hidden cases decide, shown when grades are published: {_worth(hidden)}."
     if held:
         yield f"Marks that wait for a person, and are not in the score yet: {_worth(held)}."
-    yield from outcome.checked.notices
 
 
 def _worth(rows: list[Row]) -> str:

@@ -89,6 +89,21 @@ LIVE = {
     "made from what is deleted": ["a = [2, 3]\nMOVES = a + [5]\ndel a", USES_MOVES],
     "set up by a call": ["def init():\n    global MOVES\n    MOVES = 2, 3, 5\ninit()", USES_MOVES],
     "under a magic": [WRONG, "%%time\n" + TAKEAWAY, "%pwd"],
+    "on one line": ["MOVES = [2]; MOVES.extend([3, 5]); print(MOVES)", USES_MOVES],
+    "table filled at the top": [
+        "wins = []",
+        "for k in range(99):\n    wins.append(k % 7 > 1)",
+        "def can_win(n):\n    return wins[n]",
+    ],
+    "deep, with the limit raised": [
+        "import sys\nsys.setrecursionlimit(2500)",
+        "def down(n):\n    return n and down(n - 1)",
+        "def can_win(n):\n    return down(1500) or n % 7 > 1",
+    ],
+    "memo on the function": [
+        "def can_win(n):\n    return can_win.seen.setdefault(n, n % 7 > 1)",
+        "can_win.seen = {}",
+    ],
     "lambda": [WRONG, "can_win = lambda n: n % 7 > 1"],
     "alias": [WRONG, HELPER, "can_win = helper"],
     "cached": ["from functools import *", "@lru_cache(None)\n" + TAKEAWAY, "1 / 0\n" + WRONG],

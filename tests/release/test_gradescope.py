@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from grader.sandbox.layers import available_layers, confines_files
-from tests.release.kits import FITS_THE_EXAMPLES, copy_of_kit, release
+from tests.release.kits import FITS_THE_EXAMPLES, copy_of_kit, release, shipped_kit
 from tests.support import GOOD, TAKEAWAY, notebook, run_grader, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
@@ -100,6 +100,13 @@ def test_students_text_is_declared_as_text(root):
     assert formats == {"text"}
 
 
+def test_a_whole_kit_may_be_handed_in(root):
+    files = {path.name: path.read_bytes() for path in shipped_kit().iterdir() if path.is_file()}
+    results, _, for_staff = submit(root, {**files, "takeaway.py": TAKEAWAY})
+    assert results["score"] == 10
+    assert ".whl" not in for_staff
+
+
 @pytest.mark.parametrize("files", [{}, {"work.zip": b"PK\x03\x04 broken"}])
 def test_nothing_to_grade_is_a_zero_with_its_reason(root, files):
     results, tests, _ = submit(root, files)
@@ -138,7 +145,9 @@ def can_win(n):
 """
     write_files(root, {"submission_metadata.json": "{}"})
     results, _, for_staff = submit(root, {"t.py": source}, GRADER_WITHOUT=without)
-    can_drop_root = os.geteuid() == 0 and "unprivileged" in for_staff
+    python = (root / "grader-venv/bin/python").resolve()
+    can_drop_root = os.geteuid() == 0 and all(one.stat().st_mode & 1 for one in python.parents)
+    assert ("as an unprivileged user" in for_staff) == can_drop_root
     if can_drop_root or (not without and confines_files(available_layers())):
         assert results["score"] == 10, for_staff
     else:
