@@ -1,5 +1,6 @@
 """`grader check`."""
 
+import gc
 import os
 import sys
 import time
@@ -85,8 +86,14 @@ def command(
 
     if watch:
         _watch(path, run)
-    else:
+        return
+    # Collecting while the imports load, and again at exit, takes a sixth of the whole run.
+    gc.disable()
+    try:
         sys.exit(0 if run() else 1)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _check(path: Path, named: Path | None, only: Sequence[str], python: str | None) -> "Outcome":

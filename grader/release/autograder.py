@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from grader.errors import GraderError
@@ -40,9 +39,7 @@ def main(root: Path, out: Path) -> None:
 
 def _grade(rubric: Rubric, root: Path) -> Checked:
     folder = root / "submission"
-    # A whole kit may be handed in, and the code in its wheel is not the student's.
-    wheels = frozenset(map(os.path.realpath, folder.rglob("*.whl")))
-    submission = replace(find_one(folder), ignore=wheels)
+    submission = find_one(folder)
     try:
         files = read_files(submission)
     except Refused:

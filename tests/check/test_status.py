@@ -72,6 +72,14 @@ def test_a_method_that_goes_to_a_person_does_not_fail(check, kit):
     assert "1 mark by a person" in done.stdout
 
 
+def test_a_question_with_only_hidden_cases_needs_only_a_function(check, kit):
+    only_hidden = "{function: f, criteria: {c: {marks: 2, hidden: true, cases: []}}}"
+    write_files(kit, {"grading.yaml": f"questions: {{q: {only_hidden}}}"})
+    done = check("def f(n):\n    return n\n", "--min-score", 50)
+    assert (done.exit_code, "no marks are decided so far" in done.stdout) == (0, True)
+    assert check("def g(n):\n    return n\n").exit_code == 1
+
+
 def test_our_own_error_fails_whatever_the_min_score(check, monkeypatch):
     monkeypatch.setattr(pipeline, "extract", None)
     done = check(TAKEAWAY, "--min-score", 0)
