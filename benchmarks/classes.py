@@ -141,8 +141,8 @@ def handout() -> dict[str, Any]:
     notebook: dict[str, Any] = json.loads((PROJECT / "starter" / "coingame.ipynb").read_bytes())
     cells = notebook["cells"]
     cells[RUN_CELL]["source"] = (
-        "suite = unittest.TestLoader().loadTestsFromTestCase(TestCoinGameDP)\n"
-        "assert unittest.TextTestRunner().run(suite).wasSuccessful()"
+        "import sys\nsuite = unittest.TestLoader().loadTestsFromTestCase(TestCoinGameDP)\n"
+        "assert unittest.TextTestRunner(sys.stdout).run(suite).wasSuccessful()"
     )
     roles = {
         SOLUTION_CELL: {"solution": True, "grade": False, "locked": False},

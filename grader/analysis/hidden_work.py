@@ -75,6 +75,8 @@ def _whole_table_operations(source: Source) -> list[tuple[ast.expr, Scope]]:
         name, first = called_name(call), last_name(call.args[0]) if call.args else ""
         copies = name in ("list", "dict", "tuple") and first
         appends = name == "append" and len(call.args) == 2
+        if name in source.functions:
+            continue
         if name in _COPIES or copies or appends or (name in _SCANS and first in grown - {""}):
             found.append((call, scope))
     for node, scope in source.all(ast.BinOp):

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from grader.extract.bindings import Function, imported_name, target_names
 from grader.extract.usage import (
@@ -17,8 +18,16 @@ from grader.extract.usage import (
 )
 
 
+# Kept as long as the node is, which `parse` shares between submissions.
+_known: WeakKeyDictionary[ast.stmt, Effects] = WeakKeyDictionary()
+
+
 def effects_of(node: ast.stmt) -> Effects:
-    return _Walk(node).resolved()
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return _Walk(node).resolved()  # These effects hold the node, which would never be freed.
+    if node not in _known:
+        _known[node] = _Walk(node).resolved()
+    return _known[node]
 
 
 class _Walk:

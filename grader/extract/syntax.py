@@ -5,11 +5,13 @@ import re
 import sys
 import unicodedata
 import warnings
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from grader.extract.lexing import chains_too_long, is_code, margin
 
 MAX_STATEMENT = 1_000_000
+_REMEMBERED = 20_000
 _TOO_DEEP = "it is nested too deeply for Python to read"
 _LINE_REFERENCE = re.compile(r"(?<=line )\d+")
 _CODE_POINT = re.compile(r"U\+([0-9A-F]{4,6})")
@@ -31,12 +33,21 @@ class Fault(NamedTuple):
 
 
 def parse(source: str) -> list[ast.stmt] | Fault:
+    """The nodes may be shared with other submissions, so they must not be changed."""
+    return _parse_remembering(source) if len(source) <= _REMEMBERED else _parse(source)
+
+
+def _parse(source: str) -> list[ast.stmt] | Fault:
     if len(source) > MAX_STATEMENT:
         return Fault(1, f"it is past the limit of {MAX_STATEMENT:,} characters for one statement")
     if chains_too_long(source):
         return Fault(1, _TOO_DEEP)
     tree = _compile(source, ast.PyCF_ONLY_AST)
     return tree if isinstance(tree, Fault) else list(tree.body)
+
+
+# A whole class hands in the handout's own cells.
+_parse_remembering = lru_cache(maxsize=64)(_parse)
 
 
 def compile_fault(source: str) -> Fault | None:

@@ -73,7 +73,9 @@ def grade_into(
 
         done: list[Recorded] = []
         progress(0, len(submissions))
-        with closing(_record_all(recorder, submissions, options.jobs or cores())) as recordings:
+        with closing(
+            _record_all(recorder, submissions, options.jobs or len(cores()))
+        ) as recordings:
             for recorded in recordings:
                 done.append(recorded)
                 progress(len(done), len(submissions))

@@ -1,10 +1,14 @@
 """Noticing a function whose answers depend on the calls that came before."""
 
+import ast
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from grader.extract.bindings import is_immutable
+from grader.extract.syntax import parse
 from grader.grading.runs import Runs
 from grader.judge.group import GroupRun
+from grader.model.program import Program
 from grader.model.record import Flag, Verdict
 from grader.sandbox.job import Job, Outcome, pack_inputs
 
@@ -24,6 +28,9 @@ class CallOrder:
 
 def probe_call_order(groups: Mapping[str, GroupRun], runs: Runs) -> CallOrder:
     """One extra run at most. It changes no mark."""
+    first = next(iter(groups.values()), None)
+    if first is None or not _may_remember(first.program):
+        return CallOrder()
     for name, run in groups.items():
         failures = [
             at for at in run.objections if at and not _too_deep(run.observation.outcomes[at])
@@ -32,6 +39,28 @@ def probe_call_order(groups: Mapping[str, GroupRun], runs: Runs) -> CallOrder:
             return _alone(name, run, failures[0], runs)
     passed = next((run for run in groups.values() if run.verdict is Verdict.PASSED), None)
     return _out_of_order(passed, runs) if passed else CallOrder()
+
+
+def _may_remember(program: Program) -> bool:
+    """False for code that is only imports, constants and plain functions."""
+    for piece in program.all_pieces:
+        statements = parse(piece.source)
+        if not isinstance(statements, list) or any(map(_holds_state, statements)):
+            return True
+    return False
+
+
+def _holds_state(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.FunctionDef):
+        return not (isinstance(statement, ast.Import | ast.ImportFrom) or is_immutable(statement))
+    defaults = [*statement.args.defaults, *filter(None, statement.args.kw_defaults)]
+    if statement.decorator_list or not all(isinstance(one, ast.Constant) for one in defaults):
+        return True
+    return any(
+        isinstance(node, ast.Global)
+        or (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
+        for node in ast.walk(statement)
+    )
 
 
 def _alone(name: str, run: GroupRun, number: int, runs: Runs) -> CallOrder:

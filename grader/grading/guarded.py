@@ -5,6 +5,7 @@ from collections.abc import Container
 from dataclasses import replace
 
 from grader.extract import Reading
+from grader.extract.syntax import parse
 from grader.grading.assignment import Task
 from grader.grading.runs import Runs
 from grader.model.program import LeftOut, Piece, Position
@@ -69,10 +70,8 @@ def _culprit(observation: Observation) -> int | None:
 
 def _only_defines(piece: Piece) -> bool:
     definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Import, ast.ImportFrom)
-    try:
-        return all(isinstance(one, definitions) for one in ast.parse(piece.source).body)
-    except SyntaxError:
-        return False
+    nodes = parse(piece.source)
+    return isinstance(nodes, list) and all(isinstance(one, definitions) for one in nodes)
 
 
 def _without(reading: Reading, origins: Container[Position], reason: str) -> Reading:

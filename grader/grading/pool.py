@@ -29,17 +29,17 @@ class Work(Protocol[Item_contra, Result_co]):
     def close(self) -> None: ...
 
 
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def cores() -> list[int]:
+    if sys.platform == "linux":
+        return sorted(os.sched_getaffinity(0))
+    return list(range(os.cpu_count() or 1))
 
 
 class _Member(Generic[Item, Result]):
-    def __init__(self, work: Work[Item, Result]) -> None:
+    def __init__(self, work: Work[Item, Result], core: int | None) -> None:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         self.connection, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(work, theirs), daemon=True)
+        self.process = context.Process(target=_serve, args=(work, theirs, core), daemon=True)
         self.process.start()
         theirs.close()
 
@@ -53,11 +53,12 @@ def in_parallel(
     members: list[_Member[Item, Result]] = []
     idle: list[Any] = []
     busy: dict[Any, int] = {}
+    free_cores = cores() if jobs == len(cores()) <= len(items) else []
     try:
         while waiting or busy:
             while waiting and len(busy) < jobs:
                 if not idle:
-                    members.append(_Member(work))
+                    members.append(_Member(work, free_cores.pop() if free_cores else None))
                     idle.append(members[-1].connection)
                 connection = idle.pop()
                 busy[connection] = waiting.popleft()
@@ -98,8 +99,12 @@ def _stop(members: Sequence[_Member[Any, Any]], busy: Container[Any]) -> None:
         member.connection.close()
 
 
-def _serve(work: Work[Any, Any], connection: Any) -> None:
+def _serve(work: Work[Any, Any], connection: Any, core: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "linux" and core is not None:
+        # This process, its worker and their child take turns, and share a cache if they stay put.
+        with suppress(OSError):
+            os.sched_setaffinity(0, {core})
     with suppress(KeyboardInterrupt, EOFError, ConnectionError):
         try:
             signal.signal(signal.SIGTERM, _interrupt)

@@ -6,6 +6,7 @@ import os
 import socket
 import termios
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 
 from grader.sandbox.child.confine import OWN_PID_MARK
@@ -89,6 +90,10 @@ def compile_filter() -> bytes:
     import pyseccomp as seccomp
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+
+    # Sorted as a tree, it is quicker to install. Before 2.5, libseccomp cannot do that.
+    with suppress(OSError):
+        rules.set_attr(seccomp.Attr.CTL_OPTIMIZE, 2)
 
     def add(action: int, name: str, conditions: list[Condition]) -> None:
         arguments = [

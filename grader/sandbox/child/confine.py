@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import _thread
 import ctypes
 import os
 import resource
 import signal
 import sys
-import threading
 from contextlib import suppress
 
 # The filter is compiled once, with this where the process's own id belongs.
@@ -61,7 +61,7 @@ class Kernel:
     def shrink_thread_stacks(self) -> None:
         """Threads would otherwise each reserve as much as the main thread's huge stack."""
         if not hasattr(self._libc, "pthread_setattr_default_np"):
-            threading.stack_size(_THREAD_STACK_BYTES)
+            _thread.stack_size(_THREAD_STACK_BYTES)
             return
         attributes = (ctypes.c_uint64 * 32)()
         self._libc.pthread_attr_init(attributes)

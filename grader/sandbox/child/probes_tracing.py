@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import threading
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import islice
@@ -88,12 +87,12 @@ class Tracer:
         self._entries: dict[int, _Hook] = {}
 
     def start(self) -> None:
-        threading.settrace(self._on_call)
+        _trace_new_threads(self._on_call)
         sys.settrace(self._on_call)
 
     def stop(self) -> None:
         sys.settrace(None)
-        threading.settrace(None)
+        _trace_new_threads(None)
 
     def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
         code = frame.f_code
@@ -169,3 +168,8 @@ class Tracer:
             one.calls - one.outermost >= (_ENOUGH_REPEATS if one.repeated else _ENOUGH_CALLS)
             for one in self.seen
         )
+
+
+def _trace_new_threads(hook: Callable[..., Any] | None) -> None:
+    if "threading" in sys.modules:
+        sys.modules["threading"].settrace(hook)

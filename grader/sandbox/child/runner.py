@@ -9,12 +9,11 @@ from __future__ import annotations
 import importlib
 import json
 import os
-import random
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from os import _exit, write
-from time import process_time
+from time import process_time, thread_time
 from typing import Any, NoReturn
 
 from .decoding import decode
@@ -23,6 +22,7 @@ from .loading import PIECE_PREFIX, Loader
 from .probes import PROBES
 from .surroundings import furnish, place_files
 
+# Not `random` or `threading`: each adds a hook that makes every fork much dearer.
 _COMMON_IMPORTS = ("bisect", "collections", "functools", "heapq", "itertools", "math", "typing")
 _SCRATCH = os.getcwd()
 _MESSAGE_CHARACTERS = 600
@@ -64,7 +64,8 @@ def serve(request: dict[str, Any], replies: int, confine: Callable[..., None]) -
     sys.path.append(os.getcwd())
     sys.setrecursionlimit(request["recursion"])
     streams = (sys.stdout, sys.stderr)
-    send("ready", process_time(), missing)
+    # Under a CPU limit, Linux moves the process's clock only in coarse ticks.
+    send("ready", max(process_time(), thread_time()), missing)
 
     try:
         if request["probe"]:
@@ -122,9 +123,10 @@ def _import_all(names: Iterable[str]) -> list[str]:
 
 def _seed() -> None:
     """Code that draws random numbers gets the same marks every time."""
-    random.seed(0)
     if "numpy" in sys.modules:
         importlib.import_module("numpy.random").seed(0)
+    if "random" in sys.modules:
+        sys.modules["random"].seed(0)
 
 
 def _flush(streams: Any) -> None:
