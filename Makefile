@@ -1,8 +1,9 @@
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+PEERS := .venv-peers
 
-.PHONY: grade test install lint
+.PHONY: grade test install lint bench
 
 grade: $(INSTALLED)
 	@$(BIN)/grader grade submissions
@@ -16,9 +17,21 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED) $(PEERS)/.installed
+	@$(BIN)/python -m benchmarks.speed $(PEERS) $(ONLY)
 
 $(INSTALLED): pyproject.toml
 	@test -x $(BIN)/pip || { python=$$(PYTHON="$(PYTHON)" sh scripts/find-python) && "$$python" -m venv $(VENV); }
 	@echo "Installing into $(VENV) (about a minute the first time)"
-	@$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
+	@$(BIN)/python -m compileall -q grader
+	@touch $@
+
+# With rfc3987-syntax installed, both peers would take two seconds longer to start.
+$(PEERS)/.installed: benchmarks/peers.txt | $(INSTALLED)
+	$(BIN)/python -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
+	$(PEERS)/bin/python -m pip uninstall --quiet --yes rfc3987-syntax
 	@touch $@

@@ -10,7 +10,7 @@ from grader.analysis.hidden_work import hidden_work
 from grader.analysis.method import Label, classify, precomputed, unclear
 from grader.analysis.source import Source, last_name
 from grader.analysis.tables import judge_table, published_cases, spread, suspect
-from grader.analysis.traces import Traces, trace
+from grader.analysis.traces import IMPATIENT, LIMITS, Traces, trace
 from grader.fixtures import Fixtures
 from grader.rubric.model import Question
 from grader.sandbox.job import Run
@@ -44,7 +44,8 @@ def study(
     if not samples and not fixtures.sizes:
         published = published_cases(question, fixtures, dict.fromkeys(question.groups, True))
         samples = spread(right or published)
-    traces = trace(source.program, fixtures, samples, run)
+    limits = LIMITS if any(passed.values()) else IMPATIENT
+    traces = trace(source.program, fixtures, samples, run, limits)
     ran = {calls.name for one in traces.ladder.values() for calls in one.functions}
     if unnamed := set(filter(str.isidentifier, ran)) - source.functions.keys():
         source = Source(source.program, unnamed)

@@ -9,6 +9,8 @@ from grader.sandbox.job import Job, JobLimits, Run, pack_inputs
 
 # Only a backstop: the probe's own budgets are in steps. Tracing needs frames of its own.
 LIMITS = JobLimits(cpu=5.0, wall=20.0, recursion=5000)
+# Code that passes no group may be stuck where no step is counted, such as inside a built-in.
+IMPATIENT = JobLimits(cpu=0.5, wall=1.0, recursion=5000)
 _ENDS = ("returned", "nothing", "raised", "budget")
 _LARGEST_COUNT = 10**9
 
@@ -66,11 +68,15 @@ class Traces(NamedTuple):
 
 
 def trace(
-    program: Program, fixtures: Fixtures, samples: Sequence[Sequence[Any]], run: Run
+    program: Program,
+    fixtures: Fixtures,
+    samples: Sequence[Sequence[Any]],
+    run: Run,
+    limits: JobLimits = LIMITS,
 ) -> Traces:
     sizes = [rung.n for rung in fixtures.sizes]
     inputs = pack_inputs([*(rung.arguments for rung in fixtures.sizes), *samples])
-    seen = run(Job(program, inputs, LIMITS, probe="steps", options={"sizes": sizes}))
+    seen = run(Job(program, inputs, limits, probe="steps", options={"sizes": sizes}))
     set_up, ladder, sampled = None, {}, {}
     for note in seen.notes:
         try:

@@ -45,6 +45,13 @@ class _Commands(click.Group):
         except GraderError as error:
             click.echo(f"Error: {printable(str(error))}", err=True)
             ctx.exit(2)
+        except ModuleNotFoundError as error:
+            click.echo(
+                f"Error: this command needs the package {error.name}, which is not installed. A "
+                "students' kit has only what `grader check` needs; install the whole of grader.",
+                err=True,
+            )
+            ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(130)

@@ -47,9 +47,9 @@ def command(paths: tuple[Path, ...], rubric_path: Path, out: Path, **flags: Any)
     from grader.store import ResultsFolder
 
     rubric, folder = load_rubric(rubric_path), ResultsFolder(out)
+    summary = Summary(EarlierMarks(folder.results_json))
     with progress_bar() as progress:
         tally = grade_into(folder, rubric, paths, Options(**flags), progress)
-    summary = Summary(EarlierMarks(folder.results_json))
     publish(folder, summary.add)
 
     unchanged = f", {tally.unchanged:,} unchanged," if tally.unchanged else ""

@@ -1,4 +1,4 @@
-"""Time the review app on 2,000 students: `python -m tests.review.measure RESULTS`.
+"""Time the review app on 2,000 students: `python -m benchmarks.review_app RESULTS`.
 
 RESULTS is the graded example class. It is repeated in a scratch folder, where three quarters of
 the proofs are then marked. This is a measurement, and no test runs it.
