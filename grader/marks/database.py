@@ -168,7 +168,9 @@ class MarksFile:
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as db:
+            with closing(
+                sqlite3.connect(self.path, timeout=_WAIT_SECONDS, isolation_level=None)
+            ) as db:
                 db.execute("PRAGMA synchronous = FULL")
                 db.execute(begin)
                 ours = db.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID
