@@ -67,8 +67,6 @@ class Encoder:
             return {"range": self._items((value.start, value.stop, value.step), depth)}
         if issubclass(kind, deque):
             return {"deque": self._items(value, depth)}
-        if _is_a(kind, "fractions", "Fraction"):
-            return {"fraction": self._items((value.numerator, value.denominator), depth)}
         if _is_a(kind, "decimal", "Decimal"):
             return {"decimal": self.encode(str(value), depth)}
         if _is_a(kind, "numpy", "generic") or _is_a(kind, "numpy", "ndarray"):
@@ -78,6 +76,8 @@ class Encoder:
             return self.encode(float(plain) if type(plain) is kind else plain, depth + 1)
         if _is_a(kind, "numbers", "Integral"):
             return self.encode(int(value), depth + 1)
+        if _is_a(kind, "numbers", "Rational"):
+            return {"fraction": self._items((value.numerator, value.denominator), depth)}
         return {"object": str(kind.__name__)[:100]}
 
     def _items(self, items: Iterable[Any], depth: int) -> list[Any]:
