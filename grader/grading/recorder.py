@@ -128,7 +128,9 @@ class Recorder:
         flags = [
             Flag(STALE, "Graded on files that were handed in earlier than the others.", name)
             for name, one in assessments.items()
-            if one.attempted and one.provenance.submission != current
+            if name in self.grader.assignment.rubric.questions
+            and one.attempted
+            and one.provenance.submission != current
         ]
         student = submission.student
         if earlier:

@@ -1,0 +1,5 @@
+def double(n):
+    return n + n
+
+
+# Q2: one addition.

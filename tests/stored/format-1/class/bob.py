@@ -1,0 +1,5 @@
+def double(n):
+    return n**2
+
+
+# Q2: one power.

@@ -1,0 +1,5 @@
+"""You square it."""
+
+
+def double(n):
+    return n * n
