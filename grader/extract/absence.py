@@ -15,7 +15,7 @@ _DEFINED = re.compile(r"^[ \t]*def +(\w{1,80})", re.M)
 
 @dataclass(frozen=True)
 class Problem:
-    """Why nothing can be run. The verdict is missing, syntax_error or unreadable."""
+    """Why nothing can be run. The verdict is missing, syntax_error, unreadable or pending."""
 
     verdict: Verdict
     message: str

@@ -4,23 +4,28 @@ import ast
 import re
 import sys
 from enum import IntEnum
-from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from grader.extract.bindings import Assignment, Function, arity, binder, is_data, is_stub
 from grader.extract.cells import Document
 from grader.extract.library import Library, absolute_module
-from grader.extract.listing import Listing
+from grader.extract.listing import Listing, last_real
+from grader.extract.starter import Starter, plain_name
 from grader.extract.statements import Statement
 
-_SET_ASIDE = re.compile(r"(?<![a-z])(old|draft|backup|bak|scratch|tmp|temp|tests?|wip)(?![a-z])")
-_COPY = re.compile(r"^copy[ _]of[ _]| ?\(\d+\)|-copy\d+|-\d+(?=\.)")
+_SET_ASIDE = re.compile(
+    r"(?<![a-z])(old|draft|backup|bak|scratch|tmp|temp|tests?|wip"
+    r"|naive|brute(force)?|slow|wrong|broken|unused)(?![a-z])"
+)
 _FINAL = re.compile(r"(?<![a-z])(final|submission|submit|solution|answers?)(?![a-z])")
 
 
 class Standing(IntEnum):
-    """How much of an answer a definition is. The highest in a submission is graded."""
+    """How much of an answer a definition is. The highest in a submission is graded.
+
+    `BORROWED` is a helper of a separate question's answer, which may only share the name.
+    """
 
     DATA = 0
     ABSENT_IMPORT = 1
@@ -28,44 +33,17 @@ class Standing(IntEnum):
     UNLIKELY = 3
     HANDED_OUT = 4
     BROKEN = 5
-    ASIDE = 6
-    IMPORTED = 7
-    REAL = 8
-
-
-class Starter:
-    """What students were handed."""
-
-    def __init__(self, documents: tuple[Document, ...], function: str) -> None:
-        self._documents, self._function = documents, function
-        self.file_names = {PurePosixPath(one.file).name.lower() for one in documents}
-
-    @cached_property
-    def _statements(self) -> list[Statement]:
-        library = Library(self._documents)
-        return [one for file in self._documents for one in library.listing(file).statements]
-
-    @cached_property
-    def _text(self) -> str:
-        code = (cell.source for one in self._documents for cell in one.cells if cell.kind == "code")
-        return "\n".join(code)
-
-    def holds(self, statement: Statement) -> bool:
-        # The last line rules out nearly every answer without the cost of parsing the starter.
-        last_line = statement.source.rstrip().rpartition("\n")[2].strip()
-        return last_line in self._text and any(
-            statement.gist == one.gist for one in self._statements
-        )
-
-    @cached_property
-    def arguments(self) -> int | None:
-        """How many arguments the function takes there."""
-        nodes = (one.node for one in self._statements if self._function in one.binds)
-        return next((arity(node).start for node in nodes if isinstance(node, Function)), None)
+    BORROWED = 6
+    ASIDE = 7
+    IMPORTED = 8
+    REAL = 9
 
 
 class Candidate(NamedTuple):
-    """`passed_over` is a later definition in the same file that a person may want to look at."""
+    """`passed_over` is a later definition in the same file that a person may want to look at.
+
+    `imported` is whether another file takes the function from this one.
+    """
 
     document: Document
     listing: Listing
@@ -73,15 +51,7 @@ class Candidate(NamedTuple):
     statement: Statement
     standing: Standing
     passed_over: Statement | None
-
-
-def last_real(listing: Listing, name: str) -> Statement | None:
-    """The binding that a module's `name` stands for."""
-    return max(
-        listing.bindings(name),
-        key=lambda one: (not (one.node and is_stub(one.node)), not one.fault, one.index),
-        default=None,
-    )
+    imported: bool = False
 
 
 def candidates(
@@ -99,7 +69,18 @@ def candidates(
         if here:
             # Of equals, max keeps the first, which is the function's proper name.
             found.append(max(here, key=lambda one: min(one.standing, Standing.ASIDE)))
+    sources = {_imported_file(one, library) for one in found}
+    found = [one._replace(imported=one.document.file in sources) for one in found]
     return sorted(found, key=lambda one: [*_merits(one, names[0], starter).values()], reverse=True)
+
+
+def _imported_file(candidate: Candidate, library: Library) -> str | None:
+    node = candidate.statement.node
+    if not isinstance(node, ast.ImportFrom):
+        return None
+    module = library.module(absolute_module(node, ""), candidate.listing)
+    source = module and last_real(module, candidate.name)
+    return source.origin.file if source else None
 
 
 def why_preferred(first: Candidate, second: Candidate, function: str, starter: Starter) -> str:
@@ -114,6 +95,9 @@ def _best_in(document: Document, library: Library, name: str, starter: Starter) 
     standings = {
         one: _standing(one, name, listing, library, starter) for one in listing.bindings(name)
     }
+    if standings and not starter.is_named_for_function(document):
+        for one in standings.keys() & starter.other_work(listing):
+            standings[one] = min(standings[one], Standing.BORROWED)
     # A wrapper, as in `f = cache(f)`, is worth as much as what it wraps.
     best_so_far = Standing.DATA
     for one, standing in standings.items():
@@ -145,6 +129,8 @@ def _accepts(statement: Statement, arguments: int) -> bool:
 def _standing(
     statement: Statement, name: str, listing: Listing, library: Library, starter: Starter
 ) -> Standing:
+    if statement.newer_python:
+        return Standing.ASIDE if statement.aside else Standing.REAL
     if statement.node is None:
         return Standing.STUB if starter.holds(statement) else Standing.BROKEN
     node = binder(statement.node, name)
@@ -209,17 +195,19 @@ def _standing_of_import(
 
 def _merits(candidate: Candidate, function: str, starter: Starter) -> dict[str, object]:
     """What puts one file before another, most telling first, in the words that explain it."""
-    document = candidate.document
+    document, standing = candidate.document, candidate.standing
     path = PurePosixPath(document.file.lower())
     numbers = [int(number) for number in re.findall(r"\d{1,18}", path.name)]
     return {
-        "it has a definition of its own that is valid Python": candidate.standing,
+        "it has a definition of its own that is valid Python": min(standing, Standing.BORROWED),
+        "its definition is not an import, a trial or another question's helper": standing,
         "it uses the function's proper name": candidate.name == function,
         "its name does not mark it as old, a draft or a test": not _SET_ASIDE.search(str(path)),
         "it is a notebook or a .py file": path.suffix == ".py" or document.is_notebook,
         "its name marks it as final": bool(_FINAL.search(path.name)),
-        "it has the name of the file that was handed out": _COPY.sub("", path.name)
+        "it has the name of the file that was handed out": plain_name(document)
         in starter.file_names,
+        "another file imports the function from it": candidate.imported,
         "it is in fewer folders": -len(path.parts),
         "a notebook comes before a script": document.is_notebook,
         "its name has the higher number": numbers,

@@ -17,7 +17,6 @@ from grader.extract.usage import (
     roots,
 )
 
-
 # Kept as long as the node is, which `parse` shares between submissions.
 _known: WeakKeyDictionary[ast.stmt, Effects] = WeakKeyDictionary()
 

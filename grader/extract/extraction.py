@@ -8,22 +8,19 @@ from grader.extract import absence
 from grader.extract.absence import Problem, place
 from grader.extract.bindings import Function, binder, is_stub
 from grader.extract.cells import Document, TooComplexError
-from grader.extract.definitions import Candidate, Standing, Starter, candidates, why_preferred
+from grader.extract.definitions import Candidate, Standing, candidates, why_preferred
 from grader.extract.documents import Bundle
 from grader.extract.library import Library
 from grader.extract.parsing import MAX_STATEMENTS
 from grader.extract.readings import Plan, Reading
+from grader.extract.starter import Starter
 from grader.extract.statements import Statement, first_line
-from grader.extract.syntax import may_be_newer_python
 from grader.model.program import Position
 from grader.model.record import Flag, Verdict
 from grader.text import clip, count, listing
 
 DOUBT = "doubtful_reading"
 _MAX_DOUBTS = 3
-_NEWER_PYTHON = (
-    "The syntax error may be valid in Python 3.12 or later, which is newer than the grader's."
-)
 
 
 @dataclass(frozen=True)
@@ -68,19 +65,22 @@ def _extract(bundle: Bundle, names: tuple[str, ...], starter: Bundle | None) -> 
     found = candidates(bundle.documents, library, names, handout)
     answer = _answer(found, library, handout)
     if answer is None:
-        return _absent(bundle, names, starter, found[0] if found else None)
+        return _absent(bundle, names, starter, found[0] if found else None, library, handout)
     chosen, plan = answer
     definition = _definition(chosen)
     notes = _notes(bundle, names[0], chosen, found, handout)
+    if chosen.standing is Standing.BORROWED:
+        problem = _borrowed_problem(chosen, handout)
+        return Extraction(problem, False, definition, chosen.document, notes=tuple(notes))
     if broken := [one for part in plan.slices for one in part.broken]:
-        culprit = chosen.statement if chosen.statement in broken else broken[0]
+        culprit = min(broken, key=lambda one: (one.is_valid, one is not chosen.statement))
         problem = _syntax_problem(culprit, chosen)
-        flags = (Flag(DOUBT, _NEWER_PYTHON),) if may_be_newer_python(culprit.source) else ()
+        flags = (Flag(DOUBT, problem.message),) if culprit.is_valid else ()
         return Extraction(problem, True, definition, chosen.document, flags, tuple(notes))
     total = sum(len(part.listing.statements) for part in plan.slices)
     if unneeded := total - sum(len(part.needed) for part in plan.slices):
         notes.append(f"Left out: {count(unneeded, 'statement')} that {chosen.name} does not need.")
-    doubts = _doubts(chosen, found, plan)[:_MAX_DOUBTS]
+    doubts = _doubts(chosen, found, plan, handout)[:_MAX_DOUBTS]
     doubted = tuple(Flag(DOUBT, doubt) for doubt in doubts)
     return Extraction(None, True, definition, chosen.document, doubted, (*notes, *doubts), plan)
 
@@ -100,9 +100,17 @@ def _answer(
 
 
 def _absent(
-    bundle: Bundle, names: tuple[str, ...], starter: Bundle | None, best: Candidate | None
+    bundle: Bundle,
+    names: tuple[str, ...],
+    starter: Bundle | None,
+    best: Candidate | None,
+    library: Library,
+    handout: Starter,
 ) -> Extraction:
     problem, attempted = _why_absent(bundle, names, starter, best)
+    if attempted and (at := problem.position):
+        listings = (library.listing(one) for one in bundle.documents if one.file == at.file)
+        attempted = not any(one.covers(at) for its in listings for one in handout.other_work(its))
     notes = [cause for cause in bundle.unreadable.values() if cause not in problem.message]
     document = best.document if best else None
     return Extraction(problem, attempted, None, document, notes=tuple(notes[:3]))
@@ -144,9 +152,25 @@ def _definition(candidate: Candidate) -> Position:
     return statement.position(binder(statement.node, name).lineno - first_line(statement.node) + 1)
 
 
+def _borrowed_problem(chosen: Candidate, handout: Starter) -> Problem:
+    position = _definition(chosen)
+    user = handout.other_work(chosen.listing).get(chosen.statement, "another question")
+    message = (
+        f"{chosen.name} at {place(position)} is a helper of {user}, so it may not be meant as the "
+        "answer to this question. The marks wait for a person."
+    )
+    return Problem(Verdict.PENDING, message, position)
+
+
 def _syntax_problem(culprit: Statement, chosen: Candidate) -> Problem:
     assert culprit.fault
     position = culprit.position(culprit.fault.line)
+    if version := culprit.newer_python:
+        message = (
+            f"The code at {place(position)} seems to need Python {version}, which is newer than "
+            "the grader's. The marks wait until grader is run on that version or a person looks."
+        )
+        return Problem(Verdict.PENDING, message, position)
     lines = culprit.source.split("\n")[culprit.fault.line - 1 :]
     where = "in" if culprit is chosen.statement else "in code needed by"
     cause = culprit.fault.words(culprit.origin.line).rstrip(".")
@@ -177,11 +201,13 @@ def _notes(
     return notes + list(bundle.unreadable.values())[:3]
 
 
-def _doubts(chosen: Candidate, found: list[Candidate], plan: Plan) -> list[str]:
+def _doubts(chosen: Candidate, found: list[Candidate], plan: Plan, handout: Starter) -> list[str]:
     doubts = []
     graded = place(_definition(chosen))
     if later := chosen.passed_over:
         why = "is not valid Python" if later.fault else "takes other arguments"
+        if user := handout.other_work(chosen.listing).get(later):
+            why = f"is a helper of {user}"
         why = "is under a magic that keeps no definitions" if later.aside else why
         doubts.append(
             f"{chosen.name} at {graded} was graded; a later one at {place(later.origin)} {why}."

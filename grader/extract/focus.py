@@ -17,7 +17,7 @@ class Focus:
     def __init__(self, listing: Listing, graded: dict[str, Statement]) -> None:
         self.listing = listing
         self.graded = graded
-        self._last_other_user = cache(self._find_last_other_user)
+        self._other_users = cache(self._find_other_users)
 
     @cached_property
     def core(self) -> set[Statement]:
@@ -43,6 +43,16 @@ class Focus:
     @cached_property
     def names_used(self) -> set[str]:
         return {name for one in self.core for name in one.effects.later.reads}
+
+    @cached_property
+    def fillers(self) -> set[Statement]:
+        """The statements that change, in place, something that the function uses."""
+        return {
+            one
+            for name in self.names_used - BUILTINS
+            for one in self.listing.mentions(name)
+            if name in one.effects.now.changes
+        }
 
     @cached_property
     def workers(self) -> set[str]:
@@ -80,15 +90,23 @@ class Focus:
 
     def serves_other_work(self, name: str, statement: Statement) -> bool:
         """Whether a function below, which has nothing to do with ours, relies on `name`."""
-        return self._last_other_user(name) > statement.index
+        return any(index > statement.index for index in self._other_users(name)[-1:])
 
-    def _find_last_other_user(self, name: str) -> int:
-        users = (
+    def served_earlier_work(self, name: str, statement: Statement) -> bool:
+        """Whether such a function stands above `statement`, as when helpers follow their users."""
+        return any(index < statement.index for index in self._other_users(name)[:1])
+
+    def tried_alone(self, name: str, statement: Statement) -> bool:
+        """Whether code below `statement` runs `name` itself."""
+        below = (one for one in self.listing.mentions(name) if one.index > statement.index)
+        return any(name in one.effects.now.invokes for one in below)
+
+    def _find_other_users(self, name: str) -> list[int]:
+        return [
             one.index
-            for one in reversed(self.listing.mentions(name))
+            for one in self.listing.mentions(name)
             if name in one.effects.later.reads
             and name not in one.binds
             and one not in self.core
             and not one.words & self.graded.keys()
-        )
-        return next(users, -1)
+        ]

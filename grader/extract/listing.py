@@ -7,12 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
-from grader.extract.bindings import Function
+from grader.extract.bindings import Function, is_stub
 from grader.extract.cells import Document, TooComplexError
 from grader.extract.parsing import Parser
 from grader.extract.statements import Statement
 from grader.model.program import Position
 
+MAX_USES = 20_000
 _LABEL = r"(?:q|question|ex|exercise|problem|task)[ .#]{0,2}(\d+(?:\.\d+)*[a-z]?)\b"
 _HEADING = re.compile(rf"^(?:#|\*\*|\"\"\"|<h\d>)[-#*=_ ]{{0,80}}{_LABEL}", re.I | re.M)
 
@@ -40,7 +41,7 @@ class Listing:
             raise TooComplexError
 
     def bindings(self, name: str) -> list[Statement]:
-        return self._bindings.get(name, [])
+        return _not_too_many(self._bindings.get(name, []))
 
     def mentions(self, name: str) -> list[Statement]:
         """The statements in whose text `name` stands. Only these need a closer look."""
@@ -49,7 +50,7 @@ class Listing:
                 one for one in self.statements if name in one.source or not one.source.isascii()
             ]
         else:
-            found = self._index.get(name, [])
+            found = _not_too_many(self._index.get(name, []))
         self.spend(1 + sum(1 + len(one.source) // 500 for one in found))
         return found
 
@@ -90,6 +91,21 @@ class Listing:
                     found |= fresh
                     waiting += fresh
         return found
+
+
+def _not_too_many(statements: list[Statement]) -> list[Statement]:
+    if len(statements) > MAX_USES:
+        raise TooComplexError
+    return statements
+
+
+def last_real(listing: Listing, name: str) -> Statement | None:
+    """The binding that a module's `name` stands for."""
+    return max(
+        listing.bindings(name),
+        key=lambda one: (not (one.node and is_stub(one.node)), one.is_valid, one.index),
+        default=None,
+    )
 
 
 def read_statements(document: Document, parser: Parser) -> list[Statement]:

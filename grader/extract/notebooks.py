@@ -104,7 +104,10 @@ def _cell(number: int, cell: object) -> Cell:
 
 def _text(source: object) -> str:
     if isinstance(source, list):
-        source = "".join(line for line in source if isinstance(line, str))
+        lines = [line for line in source if isinstance(line, str)]
+        source = "".join(lines)
+        if "\n" not in source and "\r" not in source:  # Some generators leave the line ends off.
+            source = "\n".join(lines)
     return tidy(source) if isinstance(source, str) else ""
 
 

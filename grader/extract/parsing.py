@@ -17,6 +17,7 @@ from grader.model.program import Position
 
 MAX_STATEMENTS = 100_000
 _MAX_NESTING = 8
+_MAX_TRANSFORMED = 2_000  # Lines in a file; IPython's transformer is slow.
 # Whatever begins like this belongs to the statement above. `\s` covers no-break spaces.
 _CONTINUES = re.compile(r"[^\S\f]|[)\]}\u200b]|(?:else|elif|except|finally)\b|\.\.\. |>>>  ")
 _MAIN_GUARD = re.compile(r"if\W+__name__\W+__main__\W*(#.*)?$")
@@ -31,6 +32,7 @@ class Parser:
     written: dict[str, list[Statement]] = field(default_factory=dict)
     runs: dict[Statement, str] = field(default_factory=dict)
     _count: int = 0
+    _transformed: int = 0
 
     def _spend(self, statements: int) -> None:
         self._count += statements
@@ -57,7 +59,7 @@ class Parser:
     def _parsed(
         self, source: str, nodes: list[ast.stmt], origin: Position, depth: int
     ) -> list[Statement]:
-        self._spend(len(nodes))
+        self._spend(sum(map(_size, nodes)))
         statements = []
         for statement in split(source, nodes, origin):
             if statement.node and (magic := magics.exported_magic(statement.node)):
@@ -102,12 +104,17 @@ class Parser:
                 end -= 1
             yield from self._chunk(lines[start:end], _below(origin, start), depth)
 
+    def _without_magics(self, source: str) -> str | None:
+        plain = magics.transformed(source) if self._transformed < _MAX_TRANSFORMED else None
+        self._transformed += plain.count("\n") + 1 if plain else 0
+        return plain
+
     def _chunk(self, lines: list[str], origin: Position, depth: int) -> list[Statement]:
         source = "\n".join(lines)
         if magic := magics.whole_line_magic(source):
             return self._magic(magic, source, origin, depth)
         nodes = parse(source)
-        if isinstance(nodes, Fault) and (plain := magics.transformed(source)):
+        if isinstance(nodes, Fault) and (plain := self._without_magics(source)):
             again = parse(plain)
             # The transformer can mistake a broken line for a magic; the first fault is then truer.
             if not isinstance(again, Fault) or again.line > nodes.line or source[:3] == ">>>":
@@ -132,6 +139,11 @@ class Parser:
                 statements += self.cell(part, _below(origin, start), depth + 1)
             return statements
         return [Statement(source, origin, parse_fault=nodes)]
+
+
+def _size(node: ast.stmt) -> int:
+    """Each line of a block counts as a statement."""
+    return (node.end_lineno or node.lineno) - node.lineno + 1 if hasattr(node, "body") else 1
 
 
 def _below(origin: Position, lines: int) -> Position:

@@ -8,10 +8,9 @@ from enum import Enum
 from grader.extract.bindings import Assignment, Definition, Import, is_data
 from grader.extract.cells import TooComplexError
 from grader.extract.changes import Role
-from grader.extract.definitions import last_real
 from grader.extract.focus import BUILTINS
 from grader.extract.library import Library, absolute_module
-from grader.extract.listing import Listing
+from grader.extract.listing import Listing, last_real
 from grader.extract.rebinding import Ruling
 from grader.extract.slicing import Slice, package_of
 from grader.extract.statements import Statement

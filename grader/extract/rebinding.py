@@ -80,7 +80,8 @@ class Spans:
     @cached_property
     def _argument_counts(self) -> dict[str, set[int]]:
         counts: dict[str, set[int]] = {}
-        for node in (node for one in self._focus.core if one.node for node in ast.walk(one.node)):
+        code = self._focus.core | self._focus.fillers
+        for node in (node for one in code if one.node for node in ast.walk(one.node)):
             match node:
                 case ast.Call(ast.Name(name), given, []) if ast.Starred not in map(type, given):
                     counts.setdefault(name, set()).add(len(given))
@@ -168,6 +169,10 @@ class Spans:
             if after and (revised or len(new.gist) > len(old.gist)):
                 return Ruling.TAKE, not revised
             adjacent = not before and since.section == new.section
+            # If nothing else has a use for it, it was written for this function.
+            ours = after or self._focus.served_earlier_work(name, old)
+            if adjacent and ours and not self._focus.tried_alone(name, new):
+                return Ruling.TAKE, True
             doubt = revised or after or adjacent
             return (Ruling.TAKE if revised and adjacent else Ruling.RETRY), doubt
         if isinstance(new.node, Loop):
@@ -203,7 +208,7 @@ def _cannot_be_called(statement: Statement, name: str) -> bool:
 def _shortcoming(statement: Statement) -> int:
     if statement.node and is_stub(statement.node):
         return 3
-    if statement.fault:
+    if not statement.is_valid:
         return 2
     return int(statement.aside or statement.stops)
 

@@ -10,13 +10,16 @@ from functools import cached_property
 from grader.extract.bindings import Definition, Import, bound_names, is_immutable, target_names
 from grader.extract.effects import effects_of
 from grader.extract.lexing import dedent, is_code, margin
+from grader.extract.newer import version_needed
 from grader.extract.syntax import Fault, compile_fault
 from grader.extract.usage import Effects
 from grader.model.program import Position
 
 _WORD = re.compile(r"\w+")
 _LOOKS_DEFINED = re.compile(
-    r"^(?:[>. ]*(?:async\s+)?(?i:def|class)\s+(\w+)|(\w+)\s*=(?!=)|(\w+)\([\w, ]*\)\s*:)", re.M
+    r"^(?:[>. ]*(?:async\s+)?(?i:def|class)\s+(\w+)|type (\w+)(?=\[| *=)"
+    r"|(\w+)\s*=(?!=)|(\w+)\([\w, ]*\)\s*:)",
+    re.M,
 )
 _STOPS = frozenset({"input", "exit", "quit", "breakpoint"})
 
@@ -67,6 +70,16 @@ class Statement:
         return self.parse_fault or (compile_fault(self.source) if self.node else None)
 
     @cached_property
+    def newer_python(self) -> str:
+        """The version that would read this, if its only fault is to be too new."""
+        return version_needed(self.source) if self.parse_fault else ""
+
+    @property
+    def is_valid(self) -> bool:
+        """Whether this or a newer Python reads it."""
+        return not self.fault or bool(self.newer_python)
+
+    @cached_property
     def gist(self) -> str:
         """The source without comment lines or spacing, for telling copies."""
         return "".join("".join(filter(is_code, self.source.split("\n"))).split())
@@ -83,6 +96,11 @@ class Statement:
             now.calls & _STOPS
             or ("sys" in now.reads and self.effects.attributes & {"exit", "stdin", "argv"})
         )
+
+    def covers(self, position: Position) -> bool:
+        here, below = self.origin, position.line - self.origin.line
+        same_cell = (here.file, here.cell) == (position.file, position.cell)
+        return same_cell and 0 <= below <= self.source.count("\n")
 
     def position(self, line: int) -> Position:
         return replace(self.origin, line=self.origin.line + line - 1)

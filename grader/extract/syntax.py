@@ -2,7 +2,6 @@
 
 import ast
 import re
-import sys
 import unicodedata
 import warnings
 from functools import lru_cache
@@ -15,9 +14,6 @@ _REMEMBERED = 20_000
 _TOO_DEEP = "it is nested too deeply for Python to read"
 _LINE_REFERENCE = re.compile(r"(?<=line )\d+")
 _CODE_POINT = re.compile(r"U\+([0-9A-F]{4,6})")
-_NEW_IN_3_12 = re.compile(
-    r"""\bf(["'])(?:(?!\1).){0,200}\{[^}\n]{0,200}(?:\1|\\)[^}\n]{0,200}\}|\bdef \w+\["""
-)
 _CURLY_QUOTES = "‘’‚“”„′″´"
 
 
@@ -54,11 +50,6 @@ def compile_fault(source: str) -> Fault | None:
     """What only the compiler finds in source that parses, such as `return` outside a function."""
     code = _compile(source, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     return code if isinstance(code, Fault) else None
-
-
-def may_be_newer_python(source: str) -> bool:
-    """Whether broken source has what came with 3.12: freer f-strings, or type parameters."""
-    return sys.version_info < (3, 12) and bool(_NEW_IN_3_12.search(source))
 
 
 def _compile(source: str, flags: int) -> Any:

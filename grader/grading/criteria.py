@@ -63,7 +63,7 @@ def without_code(question: Question, problem: Problem, written: Mapping[str, Fin
         criterion, prose = question.criteria[name], written.get(name)
         if criterion.kind == "manual":
             findings[name] = _BY_A_PERSON
-        elif problem.verdict is Verdict.SYNTAX_ERROR:
+        elif problem.verdict in (Verdict.SYNTAX_ERROR, Verdict.PENDING):
             findings[name] = _waiting(criterion, findings, prose, []) or prose or failure
         elif prose:
             blank = prose.evidence.get("status") == "blank"

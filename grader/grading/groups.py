@@ -7,7 +7,7 @@ from grader.extract import Reading
 from grader.grading.assignment import Task
 from grader.grading.call_order import CallOrder
 from grader.grading.runs import Runs
-from grader.judge.exceptions import missing_package
+from grader.judge.exceptions import missing_package, newer_library
 from grader.judge.group import Expectation, GroupRun, judge_group
 from grader.model.program import Program
 from grader.model.record import Finding, Flag, Mistake, Verdict
@@ -84,6 +84,9 @@ def _finding(run: GroupRun, trial: Trial, diagnosis: str) -> Finding:
             f"The code imports {listing(f'`{name}`' for name in packages)}, which is not installed "
             "here and was not handed in. The marks wait until it is installed or a person looks."
         )
+        return replace(finding, verdict=Verdict.PENDING, message=message)
+    if finding.verdict is Verdict.EXCEPTION and run.raised and (new := newer_library(run.raised)):
+        message = f"{finding.message}\nThat came with Python {new}, so the marks wait for a person."
         return replace(finding, verdict=Verdict.PENDING, message=message)
     if trial.doubt and finding.verdict is Verdict.EXCEPTION:
         message = f"{finding.message}\n{trial.doubt}"

@@ -59,6 +59,20 @@ class Survey:
         return None if lighter is reading else lighter
 
 
+def forgiving(reading: Reading) -> Reading:
+    """`reading` with all but its functions guarded."""
+
+    def eased(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+        return tuple(
+            one if one.source.startswith(("def ", "@")) else replace(one, guarded=True)
+            for one in pieces
+        )
+
+    program = reading.program
+    modules = {name: eased(pieces) for name, pieces in program.modules.items()}
+    return replace(reading, program=replace(program, pieces=eased(program.pieces), modules=modules))
+
+
 def _culprit(observation: Observation) -> int | None:
     if observation.ending is Ending.FINISHED:
         return None

@@ -6,16 +6,18 @@ could hand in several answers and have the best one counted.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from grader.extract import Reading
 from grader.grading.assignment import Task
 from grader.grading.groups import Trial, run_group, run_groups
-from grader.grading.guarded import Survey
+from grader.grading.guarded import Survey, forgiving
 from grader.grading.runs import Runs
 from grader.judge.exceptions import describe, name_of
 from grader.judge.group import GroupRun
 from grader.model.record import Flag, Verdict
 from grader.sandbox.job import Raised
+from grader.text import listing
 
 _WAITS = "This may come from how the file was read, so the marks wait for a person."
 
@@ -28,6 +30,9 @@ def choose_reading(readings: Iterator[Reading], task: Task, runs: Runs) -> Trial
         return first
     group, raised = failure
     other_errors = []
+    if first.missing_packages and first.groups[group].observation.load_error:
+        # The package may be only for a plot, or for a branch that is never taken.
+        readings = chain(readings, [forgiving(first.reading)])
     for reading in map(survey.prune, readings):
         # The group that raised goes first: most later readings only raise there again.
         retry = run_group(reading.program, task.groups[group], runs)
@@ -39,6 +44,8 @@ def choose_reading(readings: Iterator[Reading], task: Task, runs: Runs) -> Trial
                 other_errors.append(later_failure[1])
             elif not first.missing_packages or _all_passed(trial):
                 note = f"More of the file was run, since less of it raised {name_of(raised)}."
+                if first.missing_packages:
+                    note = f"It did not need {listing(first.missing_packages)}, which is missing."
                 return replace(_without_idle_work(trial, survey, task, runs), notes=(note,))
     return _with_doubt(first, raised, other_errors)
 

@@ -49,6 +49,16 @@ _HINTS = (
     ("TypeError", "positional argument", "Keep the parameters that the assignment gives."),
     ("ValueError", "integer string conversion", "Do not print or `str()` so long a number."),
 )
+_ABSENT_NAME = re.compile(
+    r"cannot import name '(?P<imported>\w+)' from '(?P<source>\w+)'"
+    r"|module '(?P<owner>\w+)' has no attribute '(?P<attribute>\w+)'"
+)
+_ADDED_IN = {
+    "3.11": "math.cbrt math.exp2 typing.Self enum.StrEnum operator.call sys.set_int_max_str_digits",
+    "3.12": "itertools.batched math.sumprod typing.override",
+    "3.13": "math.fma copy.replace",
+    "3.14": "heapq.heapify_max heapq.heappush_max heapq.heappop_max",
+}
 
 
 def name_of(raised: Raised) -> str:
@@ -75,6 +85,15 @@ def failing_line(raised: Raised, program: Program) -> tuple[Position, str] | Non
         if line <= len(lines):
             return piece.position(line), clip(one_line(lines[line - 1].strip()), 160)
     return None
+
+
+def newer_library(raised: Raised) -> str | None:
+    """The version of Python that added the name whose absence made the code fail."""
+    found = _ABSENT_NAME.match(raised.message)
+    if not found or raised.types[0] not in ("ImportError", "AttributeError"):
+        return None
+    name = f"{found['source'] or found['owner']}.{found['imported'] or found['attribute']}"
+    return next((version for version, names in _ADDED_IN.items() if name in names.split()), None)
 
 
 def missing_package(raised: Raised, missing_modules: tuple[str, ...]) -> str | None:

@@ -78,3 +78,24 @@ def test_a_hundred_megabytes_of_plots():
     for cell in content["cells"][:100]:
         cell["outputs"] = [{"data": {"image/png": "A" * 2**20}}]
     assert code_of(first_reading({"a.ipynb": json.dumps(content)})) == GOOD.rstrip()
+
+
+@pytest.mark.parametrize(
+    ("limit", "work"),
+    [
+        ("listing.MAX_USES", "result = 1\n" * 60 + "def total(n):\n    return result\n"),
+        ("parsing.MAX_STATEMENTS", "def total(n):\n" + "    n += 1\n" * 60),
+    ],
+    ids=["uses of a name", "lines of a block"],
+)
+def test_what_is_slow_to_follow_is_counted(monkeypatch, limit, work):
+    assert found_in(work).problem is None
+    monkeypatch.setattr(f"grader.extract.{limit}", 50)
+    assert found_in(work).problem.verdict is Verdict.UNREADABLE
+
+
+def test_the_transformer_is_used_only_so_often(monkeypatch):
+    work = "a = !ls\nb = !ls\n" + GOOD.replace("    return", "    %pwd\n    return")
+    assert found_in(work).problem is None
+    monkeypatch.setattr("grader.extract.parsing._MAX_TRANSFORMED", 2)
+    assert found_in(work).problem.verdict is Verdict.SYNTAX_ERROR

@@ -136,10 +136,29 @@ def test_an_error_in_the_answer_is_reported_and_never_repaired(work, line, cause
     assert list(found.readings()) == []
 
 
+NEWER = {
+    "quotes in an f-string": within('print(f"{names["a"]}")'),
+    "a backslash in an f-string": within("print(f\"{'\\n'.join(names)}\")"),
+    "type parameters": GOOD.replace("total(n)", "total[T: (int, float)](n: T)"),
+    "a type alias": "type Count = int\n" + GOOD.replace("(n):", "(n: Count):"),
+    "after a draft": ["def total(n):\n    return n", GOOD.replace("total(n)", "total[T](n)")],
+}
+
+
 @pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python reads it")
-def test_syntax_from_a_newer_python_is_flagged():
-    assert "3.12" in found_in(within('print(f"{names["a"]}")')).flags[0].message
-    assert not found_in(within('print(f"{n}", "a"')).flags
+@pytest.mark.parametrize("work", NEWER.values(), ids=NEWER)
+def test_syntax_from_a_newer_python_waits_for_a_person(work):
+    found = found_in(work)
+    assert found.problem.verdict is Verdict.PENDING
+    assert "3.12" in found.problem.message
+    assert found.flags
+
+
+@pytest.mark.parametrize(
+    "line", ['print(f"{n}", "a"', 'print(f"a "b" {n}")', 'print(f"{n")', 'print f"{d["a"]}"']
+)
+def test_a_mistake_in_every_python_does_not(line):
+    assert found_in(within(line)).problem.verdict is Verdict.SYNTAX_ERROR
 
 
 def test_pieces_keep_the_lines_of_the_file():

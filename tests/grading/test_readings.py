@@ -90,3 +90,11 @@ def test_slow_guarded_code_stays_only_if_it_changes_an_answer(choose):
     assert [one.reason for one in idle.reading.left_out] == ["it is slow, and changes no answer"]
     needed = choose(["K = 3", USES_K, Guarded(SLOW + "K = 2")])
     assert (needed.reading.left_out, verdicts(needed)) == ((), ["passed", "passed"])
+
+
+def test_a_missing_package_is_done_without_only_if_every_case_passes(choose):
+    plots = "def double(n, show=False):\n    return absent.plot(n) if show else 2 * n"
+    spare = choose(["import absent", plots])
+    assert (verdicts(spare), spare.missing_packages) == (["passed", "passed"], ())
+    for needy in (plots.replace("False", "True"), plots.replace("2 *", "3 *")):
+        assert choose(["import absent", needy]).missing_packages == ("absent",)
