@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH, only_option, results_option
+from grader.cli.output import say
 from grader.errors import GraderError
 from grader.export import SITES, Change, Export, GradebookFile, Options, prepare_export, remember
-from grader.export.destination import check_destination
+from grader.export.destination import check_grades_destination
 from grader.intake.tables import TABLE_BYTES
 from grader.storage import write_file
 from grader.store import ResultsFolder
@@ -64,14 +65,14 @@ def command(
     )
     export = prepare_export(folder, site, _read(gradebook) if gradebook else None, options)
     out = out or folder.path / "export" / export.filename
-    check_destination(folder, out, gradebook)
+    check_grades_destination(folder, out, export.content, gradebook)
     _describe(export)
     summary = (
         f"{count(len(export.grades), 'grade')} out of {marks_text(export.maximum)} "
         f"in “{export.column}”"
     )
     if dry_run:
-        click.echo(one_line(f"Would write {summary} to {out}."))
+        say(one_line(f"Would write {summary} to {out}."))
         return
     if not export.grades and export.unmatched_submissions:
         raise GraderError(
@@ -81,8 +82,8 @@ def command(
     if export.lowered and not lower:
         _ask_before_lowering(export)
     write_file(out, export.content)
-    remember(folder, export)
-    click.echo(one_line(f"Wrote {summary} to {out}."))
+    remember(folder, export, out)
+    say(one_line(f"Wrote {summary} to {out}."))
 
 
 def _read(path: Path) -> GradebookFile:
@@ -99,12 +100,12 @@ def _describe(export: Export) -> None:
     _section("Left as they were", export.kept)
     _section("Changes", map(_change_text, export.changes))
     for notice in export.notices:
-        click.echo(one_line(f"Note: {notice}"))
+        say(one_line(f"Note: {notice}"))
 
 
 def _section(heading: str, lines: Iterable[str]) -> None:
     if shown := [f"  {one_line(line)}" for line in lines]:
-        click.echo("\n".join([f"{heading} ({len(shown)}):", *shown]))
+        say("\n".join([f"{heading} ({len(shown)}):", *shown]))
 
 
 def _change_text(change: Change) -> str:
@@ -120,7 +121,7 @@ def _ask_before_lowering(export: Export) -> None:
         if click.confirm(f"Lower {grades}?"):
             return
     except click.Abort:
-        click.echo()
+        say()
     raise GraderError(
         f"This would lower {grades}, so nothing was written. Use --allow-lower, or --keep-higher "
         "to export the rest."

@@ -6,7 +6,7 @@ import click
 
 from grader.cli.options import PATH, only_option, results_option
 from grader.export import FEEDBACK_SITES, prepare_feedback
-from grader.export.destination import check_destination
+from grader.export.destination import check_feedback_destination
 from grader.storage import write_file
 from grader.store import ResultsFolder
 from grader.text import count, one_line
@@ -51,7 +51,7 @@ def command(
     out = out or folder.path / "export" / (
         "feedback" if site == "plain" else f"{site}-feedback.zip"
     )
-    check_destination(folder, out)
+    check_feedback_destination(folder, out)
     feedback = prepare_feedback(folder, site, reveal, only=only, late_penalty=not no_late_penalty)
     if site == "plain" and out.suffix.lower() != ".zip":
         for name, page in feedback.pages.items():

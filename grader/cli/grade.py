@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,9 @@ def command(paths: tuple[Path, ...], rubric_path: Path, out: Path, **flags: Any)
     from grader.store import ResultsFolder
 
     rubric, folder = load_rubric(rubric_path), ResultsFolder(out)
-    summary = Summary(EarlierMarks(folder.results_json))
+    earlier = EarlierMarks(folder.results_json)
+    doubts = [doubt for path in paths if (doubt := _doubt(path, earlier))]
+    summary = Summary(earlier)
     with progress_bar() as progress:
         tally = grade_into(folder, rubric, paths, Options(**flags), progress)
     publish(folder, summary.add)
@@ -59,5 +62,19 @@ def command(paths: tuple[Path, ...], rubric_path: Path, out: Path, **flags: Any)
         f"{time.monotonic() - started:.1f} s. Marks and feedback are in {out}; "
         f"`{review}` opens them."
     )
-    show_class(summary, folder, folder.info.python or sys.executable, closing)
+    show_class(summary, folder, folder.info.python or sys.executable, doubts, closing)
     sys.exit(1 if summary.errors else 0)
+
+
+def _doubt(path: Path, students: Container[str]) -> str:
+    """Any PATH can be graded, so a slip in one would otherwise add students without a word."""
+    undo = "To drop what it added, grade the whole class with --prune."
+    if path.suffix.lower() == ".csv":
+        return f"{path} was taken as a submission. A class list goes after --roster. {undo}"
+    name = path.name if path.is_dir() else path.stem if path.suffix.lower() == ".zip" else None
+    if name in students:
+        return (
+            f"{path} was taken as a class, though {name} is a student. To grade one student's "
+            f"folder or zip, give a folder that holds it. {undo}"
+        )
+    return ""

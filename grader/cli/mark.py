@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH, results_option
+from grader.cli.output import say
 from grader.errors import GraderError
 from grader.marks import strays
 from grader.marks.history import describe, local_time, subject
@@ -128,7 +129,7 @@ def _stray(marker: Marker, old: str, new: str) -> strays.Stray:
 
 def _print_action(marker: Marker, action: int | None, results_path: Path) -> None:
     if action is None:
-        click.echo("Nothing changed.")
+        say("Nothing changed.")
         return
     with marker.file.reading() as reader:
         changes = reader.changes_in(action)
@@ -142,10 +143,10 @@ def _print_action(marker: Marker, action: int | None, results_path: Path) -> Non
                 line += f"; was {describe(before.value)} by {before.by}"
             if result:
                 line += f" (total {marks_text(result.score)} / {marks_text(result.max_score)})"
-            click.echo(one_line(line.strip()))
+            say(one_line(line.strip()))
     where = [] if results_path == Path("results") else ["--results", str(results_path)]
     undo = shlex.join(["grader", "mark", "--undo", str(action), *where])
-    click.echo(one_line(f"Saved {count(len(changes), 'change')}. To undo: {undo}"))
+    say(one_line(f"Saved {count(len(changes), 'change')}. To undo: {undo}"))
 
 
 def _print_history(marker: Marker, student: str | None) -> None:
@@ -154,10 +155,10 @@ def _print_history(marker: Marker, student: str | None) -> None:
         for action in reversed(actions):
             undone = " (undone)" if action.undone else ""
             when = local_time(action.at)
-            click.echo(one_line(f"{action.id}  {when}  {action.by}: {action.summary}{undone}"))
+            say(one_line(f"{action.id}  {when}  {action.by}: {action.summary}{undone}"))
             for change in reader.changes_in(action.id, student):
                 what = f"{change.key.student} {subject(change)}: {describe(change.value)}".strip()
                 by = f" ({change.by}, {local_time(change.at)})" if change.by != action.by else ""
-                click.echo(one_line(f"      {what}{by}"))
+                say(one_line(f"      {what}{by}"))
     if not actions:
-        click.echo("Nothing has been marked.")
+        say("Nothing has been marked.")

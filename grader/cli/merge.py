@@ -6,6 +6,7 @@ import click
 
 from grader.cli.mark import as_option
 from grader.cli.options import PATH, results_option
+from grader.cli.output import say
 from grader.marks import MarksFile, MarkSheet, strays
 from grader.marks.history import describe, subject
 from grader.marks.marker import Marker
@@ -49,7 +50,7 @@ def command(
     for path, changes in contents:
         merged = merge(marker, path.name, changes)
         taken, disputed = count(merged.taken, "change"), count(merged.conflicts, "new conflict")
-        click.echo(one_line(f"{path}: {taken} taken, {disputed}"))
+        say(one_line(f"{path}: {taken} taken, {disputed}"))
     if keep:
         marker.sheet = MarkSheet.load(folder)
         names = {one_line(path.name) for path in packs}
@@ -60,7 +61,7 @@ def command(
             and (not names or change.value.pack in names)
         ]
         resolve(marker, settled, take_theirs=keep == "theirs")
-        click.echo(f"Settled {count(len(settled), 'conflict')}, keeping {keep}.")
+        say(f"Settled {count(len(settled), 'conflict')}, keeping {keep}.")
     publish(folder)
     if _print_loose_ends(MarkSheet.load(folder)):
         raise click.exceptions.Exit(1)
@@ -68,16 +69,16 @@ def command(
 
 def _print_loose_ends(sheet: MarkSheet) -> bool:
     for notice in strays.notices(sheet):
-        click.echo(one_line(notice))
+        say(one_line(notice))
     conflicts = list(sheet.standing("conflict"))
     for change in conflicts:
         conflict = change.value
         ours, theirs = sheet.latest(conflict.key), parse(conflict.key.kind, conflict.theirs)
-        click.echo(one_line(f"Conflict: {change.key.student} {subject(change)}"))
+        say(one_line(f"Conflict: {change.key.student} {subject(change)}"))
         if ours:
-            click.echo(one_line(f"  ours:   {describe(ours.value)} ({ours.by})"))
-        click.echo(one_line(f"  theirs: {describe(theirs)} ({conflict.by}, {conflict.pack})"))
-    click.echo(
+            say(one_line(f"  ours:   {describe(ours.value)} ({ours.by})"))
+        say(one_line(f"  theirs: {describe(theirs)} ({conflict.by}, {conflict.pack})"))
+    say(
         "Ours stand until you choose, in `grader review` or with `grader merge --keep ours|theirs`."
         if conflicts
         else "No conflicts remain."

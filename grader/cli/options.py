@@ -1,10 +1,32 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
+from typing import Any
 
 import click
 
-PATH = click.Path(path_type=Path)
+from grader.errors import GraderError
+
+
+class _ReachablePath(click.Path):
+    """It need not exist, but the way to it must be open: pathlib's own tests raise otherwise."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            # The dot also tries the way into a folder.
+            os.stat(os.path.join(value, ".") if os.path.isdir(value) else value)
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            raise GraderError(
+                f"{value}: cannot be reached: {str(error.strerror).lower()}. Check the path, and "
+                "that you may open each folder in it."
+            ) from None
+        return super().convert(value, param, ctx)
+
+
+PATH = _ReachablePath(path_type=Path)
 
 rubric_option = click.option(
     "--rubric",

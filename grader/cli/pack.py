@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH, only_option, results_option
+from grader.cli.output import say
 from grader.errors import GraderError
 from grader.marks import MarkSheet
 from grader.marks.names import marker_name
@@ -58,7 +59,7 @@ def command(
     for turn, (name, path) in enumerate(zip(markers, paths, strict=True)):
         if share := students[turn :: len(markers)]:
             write_pack(path, sheet, share, questions, marker_name(name))
-            click.echo(one_line(f"{path}: {count(len(share), 'student')}"))
+            say(one_line(f"{path}: {count(len(share), 'student')}"))
         else:
-            click.echo(one_line(f"Nothing is left for {name}."))
-    click.echo("Each marker runs `grader review NAME.pack`, then sends that file back.")
+            say(one_line(f"Nothing is left for {name}."))
+    say("Each marker runs `grader review NAME.pack`, then sends that file back.")

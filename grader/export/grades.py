@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from decimal import ROUND_HALF_UP, Decimal
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from grader.errors import GraderError
@@ -139,12 +139,11 @@ def prepare_export(
     )
 
 
-def remember(folder: ResultsFolder, export: Export) -> None:
-    """Note that `export` was handed over, so that the next one can tell what changed."""
+def remember(folder: ResultsFolder, export: Export, file: Path) -> None:
+    """Note that `export` was written to `file`, so that the next one can tell what changed."""
     now = datetime.now(timezone.utc).isoformat(timespec="seconds")
-    returned.add(
-        folder, returned.Returned(now, export.site, export.column, export.questions, export.grades)
-    )
+    entry = returned.Returned(now, export.site, export.column, export.questions, export.grades)
+    returned.add(folder, entry, file)
 
 
 def _marks(

@@ -24,7 +24,10 @@ class Returned:
 
 @dataclass(frozen=True)
 class _History:
+    """`files` are those that exports wrote, and so may write again."""
+
     exports: tuple[Returned, ...]
+    files: tuple[str, ...] = ()
     format: int = RETURNED_FORMAT
 
 
@@ -33,11 +36,19 @@ def returned_path(folder: ResultsFolder) -> Path:
 
 
 def history(folder: ResultsFolder) -> tuple[Returned, ...]:
+    return _read(folder).exports
+
+
+def was_written(folder: ResultsFolder, file: Path) -> bool:
+    return str(file.resolve()) in _read(folder).files
+
+
+def _read(folder: ResultsFolder) -> _History:
     path = returned_path(folder)
     if not path.exists():
-        return ()
+        return _History(())
     try:
-        return read_stored(path, _History, RETURNED_FORMAT).exports
+        return read_stored(path, _History, RETURNED_FORMAT)
     except GraderError as error:
         # Grading again would not bring this file back, whatever the usual remedy says.
         cause, usual, _ = str(error).partition(" Run `grader grade`")
@@ -57,10 +68,12 @@ def last_grades(
     return grades
 
 
-def add(folder: ResultsFolder, export: Returned) -> None:
-    exports = history(folder)
+def add(folder: ResultsFolder, export: Returned, file: Path) -> None:
+    before = _read(folder)
+    exports = before.exports
     known = last_grades(exports, export.site, export.column, export.questions)
     moved = {who: grade for who, grade in export.grades.items() if known.get(who) != grade}
     if moved:
-        entry = Returned(export.at, export.site, export.column, export.questions, moved)
-        write_file(returned_path(folder), to_json(_History((*exports, entry))) + b"\n")
+        exports += (Returned(export.at, export.site, export.column, export.questions, moved),)
+    files = tuple(dict.fromkeys((*before.files, str(file.resolve()))))
+    write_file(returned_path(folder), to_json(_History(exports, files)) + b"\n")

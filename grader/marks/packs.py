@@ -62,7 +62,9 @@ def reading_pack(file: MarksFile) -> Iterator[Reader]:
             if stream.read(6) != b"SQLite":
                 raise refusal
     except OSError as error:
-        raise GraderError(f"{file.path}: cannot be read: {error.strerror}.") from None
+        raise GraderError(
+            f"{file.path}: cannot be read: {error.strerror}. Name a {SUFFIX} file."
+        ) from None
     with file.reading() as reader:
         if not reader.connection.execute(
             "SELECT 1 FROM sqlite_master WHERE name = 'pack'"

@@ -44,6 +44,9 @@ class EarlierMarks:
         except (KeyError, TypeError, AttributeError):
             self._students = {}
 
+    def __contains__(self, student: object) -> bool:
+        return student in self._students
+
     def move_of(self, result: SubmissionResult) -> Move | None:
         if result.id not in self._students:
             return None

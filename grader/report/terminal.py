@@ -45,7 +45,9 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
         yield advance
 
 
-def show_class(summary: Summary, folder: ResultsFolder, python: str, closing: str) -> None:
+def show_class(
+    summary: Summary, folder: ResultsFolder, python: str, doubts: Iterable[str], closing: str
+) -> None:
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = _UNWRAPPED
@@ -68,7 +70,9 @@ def show_class(summary: Summary, folder: ResultsFolder, python: str, closing: st
     section("Waiting for a person", [", ".join(waiting)] if waiting else [])
     section("Marks that moved", map(str, summary.moves))
     section("Files that belong to no student", folder.info.unassigned, "bold yellow")
-    section("Notices", [*folder.info.notices, *summary.package_lines(python)], "bold yellow")
+    section(
+        "Notices", [*doubts, *folder.info.notices, *summary.package_lines(python)], "bold yellow"
+    )
     failed = [f"{some_of(summary.errors)}; their feedback says how."] if summary.errors else []
     section("The grader failed on", failed, "bold red")
     console.print(Text(f"\n{closing}"), soft_wrap=True)

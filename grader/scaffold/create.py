@@ -34,6 +34,8 @@ class Created:
 
 def create_template(folder: Path, python: str | None = None) -> Created:
     """A small assignment to edit, with its own seed."""
+    if not (_HERE / "template" / RUBRIC).exists():
+        raise _left_out("template")
     files = _read(_HERE / "template", ["."])
     files[RUBRIC] = with_new_seed(load_rubric(_HERE / "template" / RUBRIC))[1]
     return Created(_write(folder, _with_fixtures(files, python)))
@@ -46,16 +48,20 @@ def create_example(folder: Path) -> Created:
             files = _read(source, _EXAMPLE_PARTS)
             files[RUBRIC] = re.sub(rb"(?<=\$schema=)\S+", _SCHEMA.encode(), files[RUBRIC])
             return Created(_write(folder, files))
-    raise GraderError(
-        "This copy of grader has no example: a students' kit leaves it out, since it holds "
-        "solutions. Install grader from its repository."
-    )
+    raise _left_out("example")
 
 
 def create_from(folder: Path, solution: Path, python: str | None = None) -> Created:
     """An assignment drafted from a solution's functions and doctests."""
     files, notes = draft_assignment(solution, python)
     return Created(_write(folder, _with_fixtures(files, python)), tuple(notes))
+
+
+def _left_out(what: str) -> GraderError:
+    return GraderError(
+        f"This copy of grader has no {what}: a students' kit leaves it out, since it holds "
+        "solutions. Install grader from its repository."
+    )
 
 
 def _read(source: Path, parts: Iterable[str]) -> Files:

@@ -1,4 +1,5 @@
 import csv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -91,3 +92,22 @@ def test_an_unreadable_memory_is_not_overwritten(grader, folder, content, says):
     path.write_text(content, encoding="utf-8")
     assert says in grader(*TAKEAWAY, status=2)
     assert path.read_text(encoding="utf-8") == content
+
+
+@pytest.mark.parametrize("command", [TAKEAWAY[:-2], ("feedback", "canvas")], ids=lambda c: c[0])
+def test_out_replaces_an_earlier_export_and_no_other_file(grader, command):
+    Path("book.csv").write_text("username,score\njdoe,\n", encoding="utf-8")
+    with zipfile.ZipFile("download.zip", "w") as download:
+        download.writestr("doejane_1234_9002_t.py", "")
+    for mine in (Path("book.csv"), Path("download.zip")):
+        before = mine.read_bytes()
+        assert "is already there" in grader(*command, "--out", str(mine), status=2)
+        assert mine.read_bytes() == before
+    grader(*command, "--out", "again")
+    assert "Wrote 3" in grader(*command, "--out", "again")
+
+
+def test_an_export_for_another_site_may_take_an_earlier_ones_place(grader):
+    grader(*TAKEAWAY)
+    grader("export", "canvas", *TAKEAWAY[2:])
+    assert "Points Possible" in Path("out.csv").read_text(encoding="utf-8")

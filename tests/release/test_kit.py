@@ -99,6 +99,13 @@ def test_the_wheel_alone_checks_a_notebook(tmp_path):
     assert "the assignment that was installed with grader" in done.stdout
 
 
+def test_init_from_a_kit_says_what_to_install(tmp_path):
+    installed = unpacked_wheel(shipped_kit(), tmp_path / "site")
+    done = run_grader("init", "mine", cwd=tmp_path, env=installed)
+    assert done.returncode == 2
+    assert "a students' kit leaves it out" in done.stderr
+
+
 def test_the_wheel_is_well_formed_and_asks_for_little():
     with zipfile.ZipFile(wheel_of(shipped_kit())) as wheel:
         files = {name: wheel.read(name) for name in wheel.namelist()}

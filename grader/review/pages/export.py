@@ -1,5 +1,6 @@
 """Grades and feedback for the course site: shown first, then saved and downloaded."""
 
+from collections import Counter
 from pathlib import Path
 
 from flask import (
@@ -31,7 +32,13 @@ def not_from_a_pack() -> None:
 
 @routes.get("")
 def page() -> str:
-    return render_template("export.html", sites=export.SITES, feedback_sites=export.FEEDBACK_SITES)
+    came_from = Counter(row.record.student.site for row in snapshot().rows.values())
+    return render_template(
+        "export.html",
+        sites=export.SITES,
+        feedback_sites=export.FEEDBACK_SITES,
+        own_site=next((site for site, _ in came_from.most_common() if site), None),
+    )
 
 
 @routes.post("/preview")
@@ -52,8 +59,9 @@ def grades() -> Response:
             f"This would lower {count(len(prepared.lowered), 'grade')}. Tick the box to allow it, "
             "or choose to keep the higher grades."
         )
-    write_file(_exports() / prepared.filename, prepared.content)
-    export.remember(snapshot().folder, prepared)
+    path = _exports() / prepared.filename
+    write_file(path, prepared.content)
+    export.remember(snapshot().folder, prepared, path)
     return _download(prepared.filename, f"Exported {count(len(prepared.grades), 'grade')}.")
 
 

@@ -45,6 +45,7 @@ def page() -> str:
         mean=round(sum(scores) / len(scores), 1) if rows else None,
         median=statistics.median(scores) if rows else None,
         waiting=sum(1 for row in rows if row.to_mark),
+        late=any(row.result.late_penalty for row in rows),
         bars=histogram(scores, most) if most is not None else [],
         rates=[_pass_rate(place, rows) for place in now.places],
         mistakes=_common_mistakes(now),
