@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from grader.model.record import Assessment, Student
 from grader.model.results import QuestionResult, SubmissionResult
+from grader.report.feedback_text import messages_said_once
 from grader.text import clip, marks_text, printable
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ def _template() -> "Template":
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["marks"] = marks_text
+    environment.filters.update(marks=marks_text, messages_said_once=messages_said_once)
     # Every second part lies between backticks.
     environment.filters["at_backticks"] = re.compile(r"`([^`\n]+)`").split
     return environment.from_string(

@@ -42,13 +42,14 @@ def question_lines(name: str, question: QuestionResult) -> Iterator[str]:
     yield heading
     yield "-" * len(heading)
     width = max(map(len, question.criteria))
-    said: set[str] = set()
+    messages = messages_said_once(question)
     for criterion_name, criterion in question.criteria.items():
         score = "?" if criterion.verdict.held else marks_text(criterion.score)
         marks = f"{score} / {marks_text(criterion.max_score)}"
         row = f"  {criterion_name:<{width}}  {marks:>9}  {criterion.verdict.words:<12}"
         yield f"{row}  {criterion.title}".rstrip()
-        yield from _message_lines(criterion.message, said)
+        if message := messages[criterion_name]:
+            yield from _indented(message)
         yield from _marking_lines(criterion)
     if correction := question.correction:
         yield ""
@@ -59,13 +60,18 @@ def question_lines(name: str, question: QuestionResult) -> Iterator[str]:
         yield from (f"  {one_line(note)}" for note in question.notes)
 
 
-def _message_lines(message: str, said: set[str]) -> Iterator[str]:
+def messages_said_once(question: QuestionResult) -> dict[str, str]:
     """Each message stands alone in the results, but a reader needs each hint only once."""
-    lines = message.split("\n")
-    new = [line for line in lines if not (line in said and line.startswith(_SAID_ONCE))]
-    if message:
-        yield from _indented("As above." if message in said else "\n".join(new))
-    said.update([message, *lines])
+    messages, previous = {}, ""
+    said: set[str] = set()
+    for name, criterion in question.criteria.items():
+        message = criterion.message
+        lines = message.split("\n")
+        new = "\n".join(one for one in lines if not (one in said and one.startswith(_SAID_ONCE)))
+        messages[name] = "As above." if message and message == previous else new
+        said.update(lines)
+        previous = message or previous
+    return messages
 
 
 def _marking_lines(criterion: CriterionResult) -> Iterator[str]:

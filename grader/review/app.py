@@ -26,7 +26,7 @@ from grader.review.pages import (
     roll,
     student,
 )
-from grader.review.render.prose import prose
+from grader.review.render.prose import code_spans, prose
 from grader.text import clip, count, marks_text, printable
 
 _PAGES = (overview, roll, student, files, marking, groups, copies, log, conflicts, export)
@@ -57,6 +57,7 @@ def create_app(sitting: context.Sitting, token: str, port: int) -> Flask:
         clip=clip,
         printable=printable,
         prose=prose,
+        code_spans=code_spans,
         who=context.who,
         key_of=key_of,
         who_by_id=context.who_by_id,

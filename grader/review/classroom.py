@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -74,6 +74,11 @@ class Snapshot:
             for place in row.to_mark:
                 found[place].append(row)
         return {place: found[place] for place in self.places if place in found}
+
+    @cached_property
+    def shared_names(self) -> set[str]:
+        names = Counter(row.result.name for row in self.rows.values())
+        return {name for name, students in names.items() if name and students > 1}
 
     @cached_property
     def conflicts(self) -> int:

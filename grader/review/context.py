@@ -62,7 +62,12 @@ def alias(student_id: str) -> str:
 
 
 def who(row: Row) -> str:
-    return alias(row.id) if names_hidden() else one_line(row.result.name or row.id)
+    if names_hidden():
+        return alias(row.id)
+    name = row.result.name
+    if name in snapshot().shared_names:
+        return one_line(row.id if name in row.id else f"{name} ({row.id})")
+    return one_line(name or row.id)
 
 
 def who_by_id(student_id: str) -> str:

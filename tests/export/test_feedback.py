@@ -122,3 +122,10 @@ def test_in_a_browser_nothing_runs_or_loads_and_both_themes_apply(grader, change
         assert "raise ValueError" in page.inner_text(".failed")
     assert requests == [url]
     assert len(backgrounds) == 2
+
+
+def test_a_page_says_once_which_definition_was_graded(folder):
+    result = next(one for one in current_submissions(folder) if one.name == "Zoë Poe")
+    messages = [one.message for one in result.questions["takeaway"].criteria.values()]
+    assert sum("Graded: " in message for message in messages) == 2
+    assert text(render("", result.student, result, {}, False)).count("Graded: ") == 1

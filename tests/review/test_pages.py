@@ -2,10 +2,12 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
 from grader.review.classroom import key_of
+from grader.review.render.prose import code_spans
 from tests.marks.course import OFF_BY_ONE, RIGHT, TYPO, hand_in
 from tests.support import Markdown, write_files
 
@@ -195,3 +197,25 @@ def test_a_copy_is_flagged_after_the_tests_change_and_can_be_graded_again(client
 def test_an_enormous_notebook_is_cut_short_and_says_so(client, course):
     course.regrade({"fay.ipynb": hand_in(before=[Markdown("Padding.")] * 3000)})
     assert "too long to show" in client.get(f"/student/{key_of('fay')}/files/1/view").text
+
+
+def change_students(course, **fields):
+    for record in list(course.folder.records()):
+        course.folder.save_record(replace(record, student=replace(record.student, **fields)))
+
+
+def test_students_who_share_a_name_can_be_told_apart(client, course):
+    change_students(course, name="Al Roe")
+    assert "Al Roe (ben)" in client.get(f"/mark/total/proof/{key_of('ben')}").text
+    assert client.get("/students").text.count("ben") == 1
+
+
+def test_export_offers_the_site_that_the_class_came_from(client, course):
+    change_students(course, site="moodle")
+    assert re.findall(r'value="(\w+)" selected>Moodle', client.get("/export").text) == 2 * [
+        "moodle"
+    ]
+
+
+def test_a_messages_backticks_become_code_and_the_rest_stays_text():
+    assert code_spans("<b> `<i>` `") == "&lt;b&gt; <code>&lt;i&gt;</code> `"

@@ -51,7 +51,9 @@ async function post(address, body) {
 function refuse(form, answer, submitter) {
   const alert = element("div", "", "note bad refusal");
   alert.setAttribute("role", "alert");
-  alert.append(element("p", `Not saved. ${answer.error}`, "lines"));
+  // A button that fills part of the page, such as Preview, has nothing to save.
+  const opening = submitter?.dataset.fills ? "" : "Not saved. ";
+  alert.append(element("p", opening + answer.error, "lines"));
   const fields = form.querySelectorAll("input[name=target], input[name=seen]");
   if (answer.seen && fields.length === 1) {
     alert.append(button("Save mine in its place", () => {
