@@ -1,6 +1,7 @@
 """The `grader` command. Each subcommand is a module here, imported only when it is called."""
 
 import importlib
+import os
 import sys
 from typing import Any
 
@@ -61,6 +62,8 @@ class _Commands(click.Group):
 @click.version_option(VERSION, prog_name="grader")
 def main() -> None:
     """Grade Python functions in notebooks and scripts, in a sandbox, from a YAML rubric."""
+    # pydantic would read every installed package's metadata, for plug-ins that we have no use for.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     for stream in (sys.stdout, sys.stderr):
         # A student's name must not stop a run on a terminal that cannot spell it.
         if hasattr(stream, "reconfigure"):

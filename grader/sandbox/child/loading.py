@@ -30,6 +30,7 @@ class Loader:
             name[:end] for name in self._modules for end, mark in enumerate(name) if mark == "."
         }
         self._compiled: dict[int, types.CodeType] = {}
+        # Held so that the worker's own script is not torn down when it is replaced.
         self._own_main = sys.modules["__main__"]
         if self._modules:
             sys.meta_path.insert(0, self)
