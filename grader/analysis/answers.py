@@ -16,6 +16,7 @@ LONGEST_ANSWER = 20_000
 _LONGEST_EXCERPT, _MOST_EXCERPTS = 2000, 20
 _MARKUP = r"(?:[\s#*_>\[(=-]|<\w+>|\\(?:sub)*section\*?\{)*"
 _WORD = r"(?:q(?:uestion|n)?|ex(?:ercise)?|problem|task|part)"
+_BETWEEN = r"[\W_]{1,3}(?:part ?)?"
 _INTRODUCTION = r"(?:(?:my )?(?:answer|solution)(?: to| for)?:? )?"
 _MARKS = r"(?i)[(\[] ?\d+(?:\.\d+)? ?(?:marks?|points?|pts?) ?[)\]]"
 _PLACEHOLDER = (
@@ -102,13 +103,13 @@ def find_answer(
 
 
 def _heading_pattern(heading: str) -> str:
-    """`Q3.2` is also `Question 3.2`, `q3_2` and `3.2`, but not `Q3.21` or `Q3.2.1`."""
+    """`Q3.2` is also `Question 3.2`, `Q3 part 2` and `3.2`, but not `Q3.21` or `Q3.2.1`."""
     label = heading.strip("#*: ").lower()
     rest = re.sub(rf"^{_WORD}[ .]*(?=\d)", "", label)
     body = r"[\W_]{0,3}".join(map(re.escape, re.findall(r"\d+|[^\W\d_]+", rest) or [rest]))
     if rest[:1].isdigit():
         parts = re.findall(r"\d+|[a-z]+", rest)
-        body = r"[\W_]{1,3}".join(parts) if all(map(str.isdigit, parts)) else body
+        body = _BETWEEN.join(parts) if all(map(str.isdigit, parts)) else body
         body = rf"(?:{_WORD}[ .]*){'?' if len(parts) > 1 or rest == label else ''}{body}"
     return rf"(?i){_MARKUP}{_INTRODUCTION}{body}(?![^\W_]|\.\d)"
 
@@ -118,6 +119,9 @@ class _Finder:
         self.handout = handout
         self.heading = re.compile(_heading_pattern(heading))
         self._others = [re.compile(_heading_pattern(other)) for other in others]
+        self._has_parts = "part" in re.sub(
+            rf"^{_WORD}[ .]*(?=\d)", "", heading.strip("#*: ").lower()
+        )
         self._number = re.findall(r"\d+", heading)
         # What the starter has under the heading, and the headings that it has after that.
         self._own: list[str] = []
@@ -165,11 +169,7 @@ class _Finder:
         if not word:
             return titled and later and len(numbers) == len(self._number) > 1 and "#" in markup
         if word.lower().startswith("part"):
-            return (
-                titled
-                and later
-                and "part" in self.heading.pattern[len(_MARKUP) :].replace(_WORD, "")
-            )
+            return titled and later and self._has_parts
         return titled or (later and rest[:1] in ":.)")
 
     def answer(self, lines: list[Line], start: int) -> list[Line]:

@@ -21,7 +21,8 @@ _DENIED = (
 _OTHER_CODE = (
     r"\b(?:na[iï]ve|brute|without (?:\w+ )?(?:memo|cach|dp|dynamic|stor|table)|original"
     r"|(?:plain|simple|pure|ordinary|basic|direct|unmemoi[sz]ed) recurs|could be"
-    r"|best[- ]case|average[- ]case|lower bound|alternativ|might think)"
+    r"|best[- ]case|average[- ]case|lower bound|alternativ|might think"
+    r"|lecture|handout|otherwise(?=.*would)|if (?:we|i|you) (?:did|had|do|were) ?n[o']t)"
 )
 _OWN_CODE = r"\b(?:my|mine|our|ours|this|now|here|with (?:memo|dp|dynamic|a table)|dp)|\bto$"
 _MINE = r"\b(?:my|mine|our|ours)\b"
@@ -41,6 +42,7 @@ _COUNTED = (
     r"^ ?(?:\w+ )?(?:subproblems|sub-problems|states|entries|cells|iterations|calls|times"
     r"|bits|digits|values|numbers)\b"
 )
+_REPEATED = r"(?i)\bn(?: ?[+-] ?\d)?\)? (?:times|iterations|steps|sub-?problems|states|calls)\b"
 _WHOLE = (
     r"\b(?:total|overall|altogether|in all|whole|entire|final|conclu\w+|answer|algorithm|mine"
     r"|worst[- ]case|run(?:ning)?[- ]?time|complexity)\b|\bt ?\(n\) ?(?:=|in|is|∈) ?$"
@@ -48,6 +50,7 @@ _WHOLE = (
 _SUMMED_UP = r"\b(?:total|overall|altogether|in all|whole|entire)\b"
 _THEREFORE = (
     r"\b(?:so|hence|thus|therefore|giving|gives|making|makes|yielding|resulting|leading)\b|= ?$"
+    r"|\b(?:we get|becomes|simplifies to|(?:this|which) is(?: just| simply)?)$"
 )
 
 
@@ -68,7 +71,7 @@ class _Context(NamedTuple):
 
 def read_claim(text: str) -> Claim | None:
     """None when the text claims no running time, or it is not clear which."""
-    text = plain(text[:_LONGEST_TEXT])
+    text = plain(text[:_LONGEST_TEXT]).replace("i.e.", "so")
     found = mentions(text)
     ranked: dict[float, list[Mention]] = {}
     for index, mention in enumerate(found):
@@ -77,8 +80,9 @@ def read_claim(text: str) -> Claim | None:
         context = _context(text[start : mention.start], text[mention.end : end], end < len(text))
         if (rank := _rank(mention, context)) is not None:
             ranked.setdefault(rank, []).append(mention)
-    if any(one.bound != CONSTANT for rank in ranked for one in ranked[rank]):
-        # A constant beside another bound is the cost of a step, unless it is plainly the total.
+    grows = any(one.bound != CONSTANT for rank in ranked for one in ranked[rank])
+    if grows or re.search(_REPEATED, text):
+        # Beside another bound or n repeats, a constant is a step's cost unless plainly the total.
         ranked = {
             rank: kept
             for rank, group in ranked.items()
@@ -87,9 +91,16 @@ def read_claim(text: str) -> Claim | None:
     if not ranked:
         return None
     best = ranked[max(ranked)]
+    if all(one.bound is None for one in best):
+        # A bound in two variables may be simplified afterwards: "O(nk), and k is 3, so O(n)".
+        best = [one for one in ranked.get(1, ()) if one.start > best[-1].start] or best
     best = [one for one in best if one.formula] or best
     bound = best[0].bound
     if bound is None or any(one.bound != bound for one in best):
+        return None
+    if bound == CONSTANT and any(
+        one.bound != CONSTANT for rank in ranked if rank >= 2 for one in ranked[rank]
+    ):
         return None
     return Claim(bound, bound.exponential and not best[0].formula)
 
@@ -121,6 +132,8 @@ def _rank(mention: Mention, context: _Context) -> float | None:
     if re.match(r" ?[*+x] ?($|\w+\b ?(=|$))", after) or re.search(r"[*+]$", before):
         return None
     if re.search(_COUNTED, after):
+        return None
+    if mention.bound == CONSTANT and re.search(_PART, before):
         return None
     if re.search(_SUMMED_UP, clause) and not re.search(r"\b(?:per|each)\b", after):
         return 3

@@ -70,13 +70,17 @@ class Flow:
         return self.state[place] if place in self.state else frozenset([Read(place)])
 
     def run(self, statements: Iterable[ast.AST]) -> None:
-        for node in statements:
+        remaining = iter(statements)
+        for node in remaining:
             if isinstance(node, ast.Assign):
                 self._assign_all(node.targets, node.value)
             elif isinstance(node, ast.AnnAssign) and node.value:
                 self._assign_all([node.target], node.value)
             elif isinstance(node, ast.AugAssign):
                 self.assign(node.target, combined(self.value(node.target), self.value(node.value)))
+            elif isinstance(node, ast.If) and isinstance(node.body[-1], ast.Continue):
+                # The rest of the pass is this test's other branch.
+                self._branch(self.value(node.test), node.body, [*node.orelse, *remaining])
             elif isinstance(node, (ast.If, ast.While)):
                 self._branch(self.value(node.test), node.body, node.orelse)
             elif isinstance(node, ast.For):
@@ -103,7 +107,7 @@ class Flow:
         else:
             self.run(scope.node.body)
 
-    def _branch(self, test: Value, body: list[ast.stmt], otherwise: list[ast.stmt]) -> None:
+    def _branch(self, test: Value, body: list[ast.stmt], otherwise: Iterable[ast.AST]) -> None:
         outer, before = self._tests, dict(self.state)
         self._tests |= used(test, TESTED)
         self.run(body)

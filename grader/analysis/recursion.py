@@ -68,12 +68,15 @@ def _decides_on_recursion(choice: ast.If | ast.IfExp, name: str) -> bool:
 
 
 def only_recurses(source: Source, trace: Trace, recursive: list[Calls]) -> bool:
-    """Recursion that meets no subproblem twice, with nowhere that results could be hiding."""
+    """Recursion that meets no subproblem twice, or solves it again, and can hide no results."""
     scopes = {source.function_at(one.piece, one.line) for one in recursive}
     divides = any(one.branches for one in recursive)
-    if any(one.repeated for one in recursive):
+    repeats = [one for one in recursive if one.repeated]
+    if not all(one.branches and one.repeated > one.distinct for one in repeats):
         return False
-    if not divides and any(scope not in scopes for _, scope, _ in busy_loops(source, trace)):
+    if (repeats or not divides) and any(
+        scope not in scopes for _, scope, _ in busy_loops(source, trace)
+    ):
         return False
     for calls in trace.functions:
         scope, nodes = _within(source, calls)

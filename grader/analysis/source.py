@@ -1,6 +1,7 @@
 """The syntax of the code that the graded function needs, leaving out the file around it."""
 
 import ast
+import builtins
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -14,6 +15,8 @@ Loop = ast.For | ast.While | Comprehension
 _Node = TypeVar("_Node", bound=ast.AST)
 
 _LEAVES = ("ctx", "op", "ops", "annotation", "returns")
+# What may make globals under names that are known only when it runs.
+_BY_NAME = {"globals", "vars", "locals", "eval", "exec", "setattr"}
 
 
 class Scope:
@@ -121,11 +124,12 @@ class Source:
 
     `complete` is false if a piece did not parse here, as may happen when the course's Python
     is newer than ours. `also` names functions that are needed though nothing names them.
+    `finds_names` is set if the needed code may look a global up by a computed name.
     """
 
     def __init__(self, program: Program, also: Collection[str] = ()) -> None:
         self.program, self._also = program, also
-        self.complete = True
+        self.complete, self.finds_names = True, False
         self.scopes: dict[ast.AST, Scope] = {}
         self.nodes = [entry for one in self._needed(list(self._parse())) for entry in one.nodes]
         self._by_type: dict[type, list[tuple[ast.AST, Scope]]] = defaultdict(list)
@@ -175,14 +179,37 @@ class Source:
             return statements
         needed: set[_Statement] = set()
         wanted = [function, "*", *self._also]
+        known = {*providers, *dir(builtins), "*", *self._also}
+        others = [one for one in statements if function not in one.uses]
+        makers = [one for one in others if one.uses & _BY_NAME]
         while wanted:
-            for one in providers.pop(wanted.pop(), ()):
+            name = wanted.pop()
+            found = providers.pop(name, [])
+            if makers and name not in known and name.isidentifier():
+                found, makers = makers, []
+            if not self.finds_names and any(map(_finds_names, found)):
+                self.finds_names = True
+                found = found + others
+            for one in found:
                 if one not in needed:
                     needed.add(one)
                     wanted += one.uses
                     if self.program.modules:
                         wanted += _member_names(one)
         return [one for one in statements if one in needed]
+
+
+def _finds_names(statement: _Statement) -> bool:
+    """As `globals()[name]` and `eval(name)` do, and `"memo" in globals()` does not."""
+    if not statement.uses & {"globals", "eval"}:
+        return False
+    nodes = [node for node, _ in statement.nodes]
+    tests = {node.comparators[0] for node in nodes if isinstance(node, ast.Compare)}
+    return any(
+        isinstance(node, ast.Call) and called_name(node) in ("globals", "eval")
+        for node in nodes
+        if node not in tests
+    )
 
 
 def _member_names(statement: _Statement) -> Iterator[str]:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from grader.analysis.asides import asides
 from grader.analysis.bounds import LOGARITHMIC, Bound
 from grader.analysis.method import Label, precomputed, unclear
 from grader.analysis.recurrences import recurrences
@@ -22,7 +23,8 @@ from grader.text import count
 _MANY_ANSWERS, _TELLING_ANSWERS, _TELLING = 13, 5, 10
 _MANY_NUMBERS, _MANY_ITEMS, _LONG_TEXT, _LONG_NUMBER = 8, 10, 40, 2**96
 _READERS = ("open", "read_text", "read_bytes", "loadtxt", "genfromtxt", "read_csv", "load")
-_BULKY_TEXT, _BULKY_NUMBERS = 200, 20
+_BULKY_NUMBERS, _BULKY_ITEMS, _BASE_CASES = 20, 16, 4
+_BULKY_RUNS, _BULKY_NUMERIC_RUNS, _ENOUGH_TEXT = 120, 25, 2000
 _SAMPLES = 6
 
 
@@ -60,28 +62,19 @@ def suspect(
     source: Source, question: Question, fixtures: Fixtures, right: list[Any]
 ) -> Suspicion | None:
     """Whether the code holds enough data to be a table. `right` are cases that it gets right."""
-    literals = _literals(source)
+    everything = published_cases(question, fixtures, dict.fromkeys(question.groups, True))
+    inputs = {one for case in everything for one in case.arguments if type(one) is int}
+    skipped = asides(source, inputs)
+    literals = [node.value for node, _ in source.all(ast.Constant) if node not in skipped]
     numbers: set[Any] = set()
     for value in literals:
         if isinstance(value, str):
             numbers.update(map(int, re.findall(r"(?<!\d)\d{1,4000}(?!\d)", value)))
         numbers.add(value)
-    if len(numbers) > _TELLING_ANSWERS:
-        everything = published_cases(question, fixtures, dict.fromkeys(question.groups, True))
-        if held := _held(everything, numbers):
-            return Suspicion(len(held), "", True, spread(held))
-    data, bulky = _hoard(source, literals, len(right))
+    if len(numbers) > _TELLING_ANSWERS and (held := _held(everything, numbers)):
+        return Suspicion(len(held), "", True, spread(held))
+    data, bulky = _hoard(source, skipped, literals, len(right))
     return Suspicion(0, data, bulky, spread(right)) if data and right else None
-
-
-def _literals(source: Source) -> list[Any]:
-    """Leaving out those in checks, messages and docstrings, which cannot become an answer."""
-    asides: list[ast.AST] = [node for node, _ in source.all(ast.Assert, ast.Raise)]
-    asides += [call for call, _ in source.all(ast.Call) if called_name(call) == "print"]
-    if not any(node.attr == "__doc__" for node, _ in source.all(ast.Attribute)):
-        asides += [node for node, _ in source.all(ast.Expr) if isinstance(node.value, ast.Constant)]
-    skipped = {part for node in asides for part in ast.walk(node)}
-    return [node.value for node, _ in source.all(ast.Constant) if node not in skipped]
 
 
 def _held(cases: list[Any], literals: set[Any]) -> list[Any]:
@@ -106,22 +99,57 @@ def _parts(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _hoard(source: Source, literals: list[Any], answers: int) -> tuple[str, bool]:
+def _hoard(
+    source: Source, skipped: set[ast.AST], literals: list[Any], answers: int
+) -> tuple[str, bool]:
     """Where there is room for so many `answers`, if anywhere, and whether that is bulky."""
     texts = [text for text in literals if isinstance(text, (str, bytes)) and _is_encoded(text)]
     if sum(map(len, texts)) >= min(_LONG_TEXT, max(_MANY_ITEMS, answers)):
-        dense = sum(len(text) for text in texts if isinstance(text, bytes) or text.isascii())
-        return "the encoded text in the code", dense >= _BULKY_TEXT
-    numbers = {value for value in literals if type(value) is int and value >= _TELLING}
-    if len(numbers) >= max(_MANY_NUMBERS, answers / 2) or max(numbers, default=0) >= _LONG_NUMBER:
-        return "the numbers written in the code", len(numbers) >= _BULKY_NUMBERS
+        return "the encoded text in the code", _is_dense(texts)
+    numbers = {value for value in literals if _is_telling(value)}
     displays: list[tuple[Any, Any]] = source.all(ast.List, ast.Tuple, ast.Set, ast.Dict)
-    sizes = [len(getattr(node, "elts", None) or getattr(node, "keys", ())) for node, _ in displays]
-    if max([len(source.all(ast.Return)), *sizes]) >= max(_MANY_ITEMS, answers / 2):
+    longest = max(
+        (
+            len(getattr(node, "elts", None) or getattr(node, "keys", ()))
+            for node, _ in displays
+            if node not in skipped
+        ),
+        default=0,
+    )
+    # An item for each right answer, such as its difference from the one before.
+    if longest >= max(_BULKY_ITEMS, answers - _BASE_CASES) and len(numbers) >= _TELLING_ANSWERS:
+        return "the values listed in the code", True
+    if len(numbers) >= max(_MANY_NUMBERS, answers / 2) or max(numbers, default=0) >= _LONG_NUMBER:
+        bulky = len(numbers) >= _BULKY_NUMBERS or any(map(_is_packed, numbers))
+        return "the numbers written in the code", bulky
+    if max(len(source.all(ast.Return)), longest) >= max(_MANY_ITEMS, answers / 2):
         return "the values listed in the code", False
     if any(called_name(call) in _READERS for call, _ in source.all(ast.Call)):
         return "a file that it reads", False
     return "", False
+
+
+def _is_telling(value: Any) -> bool:
+    return value >= _TELLING if type(value) is int else type(value) is float and value != 0
+
+
+def _is_packed(number: Any) -> bool:
+    """Whether a long number is varied in both the bases that it may have been written in."""
+    if type(number) is not int or number < _LONG_NUMBER:
+        return False
+    return _is_dense([hex(number)]) and _is_dense([str(number % 10**_ENOUGH_TEXT)])
+
+
+def _is_dense(texts: list[Any]) -> bool:
+    """Whether they are as varied as data is. A ruled line or `999999` is long, but says little."""
+    runs = {
+        text[i : i + 3]
+        for text in texts
+        if isinstance(text, bytes) or text.isascii()
+        for i in range(min(len(text), _ENOUGH_TEXT))
+    }
+    numeric = sum(isinstance(run, bytes) or any(map(str.isdigit, run)) for run in runs)
+    return len(runs) >= _BULKY_RUNS or numeric >= _BULKY_NUMERIC_RUNS
 
 
 def _is_encoded(text: str | bytes) -> bool:
@@ -129,7 +157,10 @@ def _is_encoded(text: str | bytes) -> bool:
         return True
     if not "".join(text.split()).isprintable():
         return True
-    words = re.findall(r"\b[A-Za-z][a-z]{0,14}\b", text)
+    # A constant such as a square root, to more places than a float holds.
+    if re.fullmatch(r"\d\.\d{1,120}", text):
+        return False
+    words = re.findall(r"\b(?=[A-Za-z]{0,14}[aeiouyAEIOUY])[A-Za-z][a-z]{0,14}\b", text)
     return len(set(text)) > 1 and 2 * sum(map(len, words)) < len(text.strip())
 
 

@@ -47,6 +47,7 @@ def in_notebook(*cells, **options):
         [HEADING, Markdown(ANSWER), Markdown("### 3.3 Sorting\nSort a list.")],
         [HEADING, PLACEHOLDER, NEXT, Markdown(f"Answer to Q3.2: {ANSWER}")],
         [Markdown("**Question 3.2**"), Markdown(ANSWER)],
+        [Markdown("## Q3 part 2"), Markdown(ANSWER)],
         [Markdown("<h3>q3_2</h3>"), Markdown(ANSWER)],
         [Markdown("## 3.2 Running time"), Markdown(ANSWER)],
         [Markdown(f"Q3.2: {ANSWER}")],

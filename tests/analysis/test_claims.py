@@ -88,6 +88,10 @@ AMONG_OTHERS = {
     "O(n)": [
         "Plain recursion is O(3^n). Each step is O(1), so mine takes O(n) time in total.",
         "It is O(n), not O(n^2).",
+        "The time is O(n*k) for k = 3 moves, i.e. O(n).",
+        "The lecture's has a running time of O(2^n); with a memo it becomes O(n).",
+        "My algorithm is O(n). If we didn't store results, the overall time would be O(3^n).",
+        "Running time: O(n).\nThe total cost of the base cases is O(1).",
         "It is not O(n^2) but O(n).",
         "This isn't quadratic; it is linear.",
         "Memoising cuts it from O(3^n) to O(n).",
@@ -139,6 +143,8 @@ AMONG_OTHERS = {
     None: [
         "",
         "I ran out of time.",
+        "The if statements run in constant time and the loop runs n times.",
+        "The running time is O(n). The additions are O(1) in total.",
         "It is not O(n^2).",
         "Space is O(n).",
         "The space complexity, which matters here, is O(n).",

@@ -1,4 +1,4 @@
-"""Every labelled solution, in the real sandbox."""
+"""A sample of the labelled solutions, in the real sandbox; measure.py runs them all."""
 
 import pytest
 
@@ -7,7 +7,9 @@ from grader.analysis import analyse
 from grader.extract import extract, read_documents
 from grader.fixtures import load_fixtures
 
-SOLUTIONS = solutions_in("tuning") + solutions_in("fresh")
+SOLUTIONS = [
+    one for i, one in enumerate(solutions_in("tuning")) if i % 2 or one["method"] == "lookup_table"
+] + [one for one in solutions_in("fresh") if one["name"] in ("sieve-forwards", "take-or-skip")]
 # These go to a person or are left unmeasured; none may be given a wrong label.
 UNSURE_METHOD = {"table-for-show"}
 UNSURE_GROWTH = {"binomial-sum"}
