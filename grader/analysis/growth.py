@@ -87,7 +87,8 @@ def fit(points: Sequence[Point]) -> Bound | None:
 def _falls_away(points: Sequence[Point]) -> bool:
     """Whether large inputs take far less work than small ones did: then no one class holds."""
     small = (steps for n, steps in points if 3 * n <= points[-1][0])
-    return max(small, default=0) > 2 * max(steps for _, steps in points[-3:]) + 100
+    large = (steps for n, steps in points[-3:] if 3 * n > points[-1][0])
+    return max(small, default=0) > 2 * max(large) + 100
 
 
 def _exponential(points: Sequence[Point], clearly: bool) -> Bound | None:

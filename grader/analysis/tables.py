@@ -24,7 +24,8 @@ _MANY_ANSWERS, _TELLING_ANSWERS, _TELLING = 13, 5, 10
 _MANY_NUMBERS, _MANY_ITEMS, _LONG_TEXT, _LONG_NUMBER = 8, 10, 40, 2**96
 _READERS = ("open", "read_text", "read_bytes", "loadtxt", "genfromtxt", "read_csv", "load")
 _BULKY_NUMBERS, _BULKY_ITEMS, _BASE_CASES = 20, 16, 4
-_BULKY_RUNS, _BULKY_NUMERIC_RUNS, _ENOUGH_TEXT = 120, 25, 2000
+_BULKY_TEXT, _BULKY_DIGIT_RUNS, _ENOUGH_TEXT = 200, 25, 2000
+_DIGITS = r"[\da-fA-Fx\s,;:|.+-]*"
 _SAMPLES = 6
 
 
@@ -142,14 +143,16 @@ def _is_packed(number: Any) -> bool:
 
 def _is_dense(texts: list[Any]) -> bool:
     """Whether they are as varied as data is. A ruled line or `999999` is long, but says little."""
-    runs = {
-        text[i : i + 3]
-        for text in texts
-        if isinstance(text, bytes) or text.isascii()
-        for i in range(min(len(text), _ENOUGH_TEXT))
-    }
-    numeric = sum(isinstance(run, bytes) or any(map(str.isdigit, run)) for run in runs)
-    return len(runs) >= _BULKY_RUNS or numeric >= _BULKY_NUMERIC_RUNS
+    packed = [text for text in texts if isinstance(text, bytes) or re.fullmatch(_DIGITS, text)]
+    plain = [text for text in texts if isinstance(text, str) and text.isascii()]
+    return _runs(packed) >= _BULKY_DIGIT_RUNS or (
+        sum(map(len, plain)) >= _BULKY_TEXT and _runs(plain) >= _BULKY_TEXT / 2
+    )
+
+
+def _runs(texts: list[Any]) -> int:
+    """How many different runs of three characters they have."""
+    return len({text[i : i + 3] for text in texts for i in range(min(len(text), _ENOUGH_TEXT))})
 
 
 def _is_encoded(text: str | bytes) -> bool:

@@ -99,7 +99,8 @@ def _downloads(
         elif node in assignments:
             yield Download([nbgrader.attempt(assignments[node], [node])], [], 1), ()
         elif node.kind == "folder":
-            yield recognise.read_folder(str(path), node, site, ignore), ()
+            zipped = _zipped_download(path, node, site, ignore)
+            yield zipped or (recognise.read_folder(str(path), node, site, ignore), ())
         elif _is_class_zip(node):
             root, outside = open_class(node.place.path)
             try:
@@ -110,6 +111,27 @@ def _downloads(
             singles.append(node)
     if singles:
         yield recognise.read_singles(singles, site), ()
+
+
+def _zipped_download(
+    path: Path, folder: Node, site: str | None, ignore: frozenset[str]
+) -> tuple["Download", tuple[str, ...]] | None:
+    """A site's zip that lies alone in the folder is the class, and not one student's work."""
+    from grader.intake.sites import recognise
+
+    only, *others = folder.children(ignore) or [folder]
+    if others or only.kind != "file" or not is_zip(only.name):
+        return None
+    if recognise.is_one_students(only.name):
+        return None
+    try:
+        root, outside = open_class(only.place.path)
+        download = recognise.read_folder(str(path / only.name), root, site, ignore)
+    except (GraderError, BadZip):
+        return None  # Reading it as a submission will give the cause.
+    sites = {attempt.student.site for attempt in download.attempts}
+    several = len({attempt.key for attempt in download.attempts}) > 1
+    return (download, outside) if several and sites.isdisjoint({None, "repositories"}) else None
 
 
 def _given(path: Path) -> Node:

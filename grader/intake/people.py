@@ -72,7 +72,7 @@ def people(table: Table, where: dict[str, int]) -> Iterator[Person]:
         identifiers = {kind: value for kind, value in values.items() if value}
         name = cells.get("name") or f"{cells.get('first_name', '')} {cells.get('last_name', '')}"
         name = name.strip()
-        if "canvas_id" in where and name.casefold() in _NOT_STUDENTS:
+        if "canvas_id" in where and " ".join(name.casefold().split()) in _NOT_STUDENTS:
             continue
         if any(map(_letters, (name, *identifiers.values()))):
             student = Student(next(iter(identifiers.values()), name), name, None, identifiers)

@@ -57,3 +57,7 @@ def test_noise_is_not_taken_for_a_higher_class(noise):
     found = [fitted(lambda n: 12 * n * chance.uniform(1 - noise, 1 + noise)) for _ in range(100)]
     assert set(found) <= {"O(n)", None}
     assert found.count("O(n)") >= 90
+
+
+def test_one_cheap_large_input_after_costly_small_ones_fits_no_class():
+    assert fit([*((n, round(15 * 1.75**n)) for n in range(1, 15)), (400, 1473)]) is None

@@ -67,10 +67,21 @@ def test_a_table_is_found_however_it_is_reached(is_bulky, top, body):
         (TABLE, "return 'memo' in globals()"),
         (f"SIZES = {[*map(int, PUBLISHED)]}", "for size in SIZES: solve(size)"),
         (f"RULE = {'+-----+ | n=%d | ' * 20!r}", "log.append(RULE)"),
+        ("SEE = 'https://example.org/q/3323001/3323013#20481937, 2025-03-01 14:25'", "return SEE"),
         (f"HUGE = {'9' * 60}", "return min(HUGE, n)"),
         ("ROOT = '1.732050807568877293527446341505872366942805253810380628'", "return ROOT"),
     ],
-    ids=["printed", "compared", "asserted", "unused", "sizes", "ruled", "infinity", "constant"],
+    ids=[
+        "printed",
+        "compared",
+        "asserted",
+        "unused",
+        "sizes",
+        "ruled",
+        "link",
+        "infinity",
+        "constant",
+    ],
 )
 def test_checks_and_constants_are_no_hoard(is_bulky, top, body):
     assert not is_bulky(top, body)

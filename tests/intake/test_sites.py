@@ -37,6 +37,26 @@ def test_canvas(download):
     assert "Canvas download, with 5 students" in found.notices[0]
 
 
+def test_a_number_in_a_canvas_groups_name_is_not_its_id(download):
+    found = download({f"team_{n}_100{n}_5000{n}{k}_q{k}.py": "" for n in (1, 2) for k in (1, 2)})
+    assert {name: one.identifiers["canvas_id"] for name, one in students(found).items()} == {
+        "team_1_1001": "1001",
+        "team_2_1002": "1002",
+    }
+
+
+@pytest.mark.parametrize(
+    ("names", "ids"),
+    [
+        (["doe_1234_98765_q.py", "roe_1235_98766_q.py"], ["doe_1234", "roe_1235"]),
+        (["q.py", "tools.py"], ["work"]),
+    ],
+)
+def test_a_sites_zip_alone_in_a_folder_is_the_class(tmp_path, names, ids):
+    (tmp_path / "work.zip").write_bytes(zipped(dict.fromkeys(names, "")))
+    assert list(students(find_class([tmp_path]))) == ids
+
+
 def test_canvas_keeps_the_later_upload_of_a_file_but_not_of_a_part(download):
     found = download(
         {

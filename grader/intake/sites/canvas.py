@@ -16,6 +16,12 @@ _ANONYMOUS = re.compile(r"(?P<late>LATE_|late_)?anon_(?P<user>[A-Za-z0-9]+)" + _
 _NAMED = re.compile(
     r"(?P<name>[^\s.]{0,255}?)(?P<late>_LATE|_late)?_(?P<user>[1-9][0-9]{0,19})" + _ENTRY, re.DOTALL
 )
+# In `team_2_1234_98765_a.py` the 2 is too short for an id, and belongs to the name.
+_NUMBERED = re.compile(
+    r"(?P<name>[^\W\d]{1,255}_[0-9]{1,2})(?P<late>_LATE|_late)?_(?P<user>[1-9][0-9]{2,19})"
+    r"(?=_[0-9]{5})" + _ENTRY,
+    re.DOTALL,
+)
 # Canvas adds this to a name that the student has uploaded before.
 _COPY = re.compile(r"-(?:([1-9][0-9]?)|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\Z")
 
@@ -31,7 +37,7 @@ class Entry(NamedTuple):
 
 
 def parse(entry: str) -> Entry | None:
-    found = _ANONYMOUS.fullmatch(entry) or _NAMED.fullmatch(entry)
+    found = _ANONYMOUS.fullmatch(entry) or _NUMBERED.fullmatch(entry) or _NAMED.fullmatch(entry)
     if not found:
         return None
     return Entry(
@@ -61,7 +67,7 @@ def _evidence(entries: list[Entry]) -> int:
     users = {(entry.user, entry.name) for entry in entries}
     if len(users) == 1:
         repeated = len({entry.file for entry in entries}) < len(entries)
-        if repeated or len(entries[0].user) < 3:
+        if repeated or (len(entries[0].user) < 3 and not entries[0].late):
             return 0
     names = Counter(user for user, _ in users)
     uploads = Counter((entry.user, entry.file_id) for entry in entries)
