@@ -114,6 +114,8 @@ class Parser:
         if magic := magics.whole_line_magic(source):
             return self._magic(magic, source, origin, depth)
         nodes = parse(source)
+        if isinstance(nodes, Fault) and not depth:
+            self._spend(len(lines) - 1)
         if isinstance(nodes, Fault) and (plain := self._without_magics(source)):
             again = parse(plain)
             # The transformer can mistake a broken line for a magic; the first fault is then truer.

@@ -211,6 +211,8 @@ class Slice:
             subjects = configured_names(one)
             sources = [b for name in subjects for b in self._sources(name)]
             configures = any(package_of(source) in packages for source in sources)
+            # One of the student's modules may read a setting from another.
+            configures |= bool(own) and any(map(is_own, sources))
             if configures or (own and self._sets_up_module(one, own, is_own)):
                 self._include(one, one, guarded=True)
         self._drain()

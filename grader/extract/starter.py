@@ -1,7 +1,7 @@
 """What students were handed, as a guide to reading what they hand in."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 
 from grader.extract.bindings import Function, arity
@@ -33,18 +33,14 @@ class Starter:
     @cached_property
     def _separate_functions(self) -> list[str]:
         """Those of the other files that were handed out, if this function has a file of its own."""
-        files = [
-            _DEFINED.findall("".join(f"\n{one.source}" for one in file.cells if one.kind == "code"))
-            for file in self._documents
-        ]
+        files = [_functions(file) for file in self._documents]
         ours = {name for names in files if self._function in names for name in names}
         return [name for names in files for name in names if ours and name not in ours]
 
     def is_named_for_function(self, document: Document) -> bool:
         """Whether `document` has the name of the file in which the function was handed out."""
         return any(
-            plain_name(file) == plain_name(document)
-            and any(f"def {self._function}(" in cell.source for cell in file.cells)
+            self._function in _functions(file) and plain_name(file) == plain_name(document)
             for file in self._documents
         )
 
@@ -54,7 +50,7 @@ class Starter:
         for name in self._separate_functions:
             if (answer := last_real(listing, name)) and not self.holds(answer):
                 part = Slice(listing, {name: answer}, is_own=lambda _: False)
-                needed |= {one: name for one, guarded in part.needed.items() if not guarded}
+                needed |= dict.fromkeys(part.focus.core & part.needed.keys(), name)
         return needed
 
     def holds(self, statement: Statement) -> bool:
@@ -69,6 +65,12 @@ class Starter:
         """How many arguments the function takes there."""
         nodes = (one.node for one in self._statements if self._function in one.binds)
         return next((arity(node).start for node in nodes if isinstance(node, Function)), None)
+
+
+@lru_cache(maxsize=16)  # Every submission is read against the same files.
+def _functions(document: Document) -> list[str]:
+    code = (cell.source for cell in document.cells if cell.kind == "code")
+    return [name for source in code for name in _DEFINED.findall(f"\n{source}")]
 
 
 def plain_name(document: Document) -> str:

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from grader.extract.bindings import Definition, Import, bound_names, is_immutable, target_names
 from grader.extract.effects import effects_of
@@ -21,6 +22,7 @@ _LOOKS_DEFINED = re.compile(
     r"|(\w+)\s*=(?!=)|(\w+)\([\w, ]*\)\s*:)",
     re.M,
 )
+_MAX_SEPARATED = 100
 _STOPS = frozenset({"input", "exit", "quit", "breakpoint"})
 
 
@@ -130,8 +132,25 @@ def _split(
                     single = ast.ImportFrom(node.module, [alias], node.level)
                 ast.copy_location(single, node)
                 yield Statement(ast.unparse(single), start, single, main_only=main_only)
+        elif "input" in lines[node.lineno - 1] and (parts := _separate_assignments(node)):
+            for part in parts:
+                yield Statement(ast.unparse(part), start, part, main_only=main_only)
         else:
             yield Statement(_text(lines, encoded, node), start, node, main_only=main_only)
+
+
+def _separate_assignments(node: ast.stmt) -> list[ast.stmt]:
+    """`a, b = 3, input()` as two statements, if neither value reads either name."""
+    match node:
+        case ast.Assign([ast.Tuple(names) as target], ast.Tuple(values) as value):
+            within = list(islice(ast.walk(value), _MAX_SEPARATED))
+            reads = {one.id for one in within if isinstance(one, ast.Name)}
+            plain = all(isinstance(one, ast.Name) for one in names) and len(names) == len(values)
+            simple = len(within) < _MAX_SEPARATED and ast.Starred not in map(type, values)
+            if plain and simple and "input" in reads and reads.isdisjoint(target_names(target)):
+                pairs = zip(names, values, strict=True)
+                return [ast.copy_location(ast.Assign([name], one), node) for name, one in pairs]
+    return []
 
 
 def _text(lines: list[str], encoded: dict[int, bytes], node: ast.stmt) -> str:

@@ -85,8 +85,9 @@ def test_a_hundred_megabytes_of_plots():
     [
         ("listing.MAX_USES", "result = 1\n" * 60 + "def total(n):\n    return result\n"),
         ("parsing.MAX_STATEMENTS", "def total(n):\n" + "    n += 1\n" * 60),
+        ("parsing.MAX_STATEMENTS", "def other(n)\n" + "    n += 1\n" * 60 + GOOD),
     ],
-    ids=["uses of a name", "lines of a block"],
+    ids=["uses of a name", "lines of a block", "lines of a broken block"],
 )
 def test_what_is_slow_to_follow_is_counted(monkeypatch, limit, work):
     assert found_in(work).problem is None

@@ -73,6 +73,15 @@ WORK = {
     ],
     "the file that is imported": {"main.py": "from a import total", "a.py": GOOD, "b.py": WRONG},
     "a naive one beside it": {"sums.py": GOOD, "sums_naive.py": WRONG},
+    "a constant assigned beside input()": [
+        "TWO, n = 2, int(input())",
+        "def total(n):\n    return n * (n + 1) // TWO",
+    ],
+    "a setting that another module reads": {
+        "main.py": "import cfg\ncfg.TWO = 2\nfrom core import add_up\n" + CALLS_HELPER,
+        "cfg.py": "TWO = 9",
+        "core.py": "import cfg\ndef add_up(n):\n    return n * (n + 1) // cfg.TWO",
+    },
     "no line ends": {"a.ipynb": json.dumps({"cells": [{"source": GOOD.splitlines()}]})},
 }
 
