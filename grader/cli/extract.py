@@ -8,11 +8,12 @@ import click
 
 from grader.cli.options import PATH, only_option, rubric_option
 from grader.errors import GraderError
-from grader.extract import Bundle, Extraction, Reading, extract, read_documents
+from grader.extract import Extraction, Reading, extract, read_documents
 from grader.intake import Refused, Submission, find_class, find_one, read_files
 from grader.model.program import Piece, Position
 from grader.rubric import load_rubric, select_questions
-from grader.rubric.model import Question, Rubric
+from grader.rubric.files import read_starters
+from grader.rubric.model import Rubric
 from grader.storage import file_stem, write_file
 from grader.text import count, one_line, printable
 
@@ -55,21 +56,17 @@ def command(
 
 def _extractor(rubric: Rubric, only: tuple[str, ...]) -> Extractor:
     questions = {name: rubric.questions[name] for name in select_questions(rubric, only)}
-    starters = {name: _starter(rubric, question) for name, question in questions.items()}
+    starters = read_starters(rubric)
+    handed_out = read_documents(starters) if starters else None
 
     def extract_all(submission: Submission) -> dict[str, Extraction]:
         bundle = read_documents(read_files(submission))
         return {
-            name: extract(bundle, question.function, question.aliases, starters[name])
+            name: extract(bundle, question.function, question.aliases, handed_out)
             for name, question in questions.items()
         }
 
     return extract_all
-
-
-def _starter(rubric: Rubric, question: Question) -> Bundle | None:
-    path = rubric.folder / (question.starter or "")
-    return read_documents(read_files(find_one(path))) if path.is_file() else None
 
 
 def _described(question: str, found: Extraction, wider: bool) -> Iterator[str]:

@@ -21,7 +21,9 @@ _PROSE_SUFFIXES = (".md", ".markdown", ".txt", ".text", ".tex", ".rst", ".qmd", 
 _ATTACHMENT = re.compile(
     r"\.(pdf|docx?|odt|rtf|pages|pptx?|html?|png|jpe?g|gif|heic|webp|svg|bmp|tiff?)"
 )
-_PYTHON = re.compile(r"^(?:def \w+ ?\(|class \w+[:(]|\w+ = lambda\b|get_ipython\(\))", re.M)
+_PYTHON = re.compile(
+    r"^(?:def \w+ ?\(|class \w+[:(]|\w+ = lambda\b|get_ipython\(\)|if __name__\b)", re.M
+)
 _WRITTEN_DATA = re.compile(r"\s*%%(?:writefile|file) +([\w-][\w.-]*)(?<!\.py) *\n")
 EMPTY = "is empty. Save your work, and hand the file in again."
 _HAND_IN = "Hand in the notebook (.ipynb) or the script (.py) itself."

@@ -13,6 +13,7 @@ from grader.judge.compare import Comparer
 from grader.judge.group import Expectation
 from grader.model.program import Program
 from grader.model.record import Provenance
+from grader.rubric.files import read_named, read_starters
 from grader.rubric.model import Question, Rubric
 from grader.sandbox import Sandbox
 from grader.sandbox.interpreter import find_interpreter
@@ -56,8 +57,10 @@ class Assignment:
         self.clock = ReferenceClock(reference_cpu)
         self._private = (rubric.folder, *private)
         names = list(rubric.questions if questions is None else questions)
+        self._starters = read_starters(rubric)
+        self._handed_out = read_documents(self._starters) if self._starters else None
         self._data = rubric.data_files
-        self._data_digest = digest(*(p for n in self._data for p in (n, _read(self._data[n]))))
+        self._data_digest = digest(*(p for n in self._data for p in (n, read_named(self._data[n]))))
         try:
             self.sandbox.warm_up()
             self.tasks = {name: self._task(name) for name in names}
@@ -96,7 +99,7 @@ class Assignment:
         path = self.rubric.folder / (question.reference or "")
         if not path.is_file():
             return None
-        found = extract(read_documents({path.name: _read(path)}), question.function)
+        found = extract(read_documents({path.name: read_named(path)}), question.function)
         return None if found.problem else next(found.readings()).program
 
     def _task(self, name: str) -> Task:
@@ -119,6 +122,7 @@ class Assignment:
                 Comparer(criterion.compare or question.compare, rubric.folder),
                 job_limits((rubric.limits, question.limits, criterion), group, reference_seconds),
                 criterion.hidden,
+                _kept_from_students(rubric),
             )
             for group, criterion in question.groups.items()
             if (cases := fixtures.groups.get(group))
@@ -136,20 +140,9 @@ class Assignment:
             self.interpreter.executable,
             self._data_digest,
             *self._starters.values(),
-            *(_read(rubric.folder / checker.rpartition(":")[0]) for checker in checkers),
+            *(read_named(rubric.folder / checker.rpartition(":")[0]) for checker in checkers),
         )
         return Task(question, fixtures, self._handed_out, groups, budgets, made_from)
-
-    @cached_property
-    def _starters(self) -> dict[str, bytes]:
-        """Every question's, since the words of one must not pass for an answer to another."""
-        names = filter(None, (question.starter for question in self.rubric.questions.values()))
-        paths = (self.rubric.folder / name for name in names)
-        return {path.name: _read(path) for path in paths if path.is_file()}
-
-    @cached_property
-    def _handed_out(self) -> Bundle | None:
-        return read_documents(self._starters) if self._starters else None
 
 
 @cache
@@ -161,10 +154,7 @@ def build() -> str:
     return f"{VERSION}+{digest(*map(Path.read_bytes, sources))[:8]}"
 
 
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise GraderError(
-            f"{path}: cannot be read: {error.strerror}. Restore it, or take it out of the rubric."
-        ) from None
+def _kept_from_students(rubric: Rubric) -> frozenset[str]:
+    """The names under which a submission might try to import the answers."""
+    references = (Path(one.reference) for one in rubric.questions.values() if one.reference)
+    return frozenset({"fixtures", *(Path(path.parts[0]).stem for path in references)})

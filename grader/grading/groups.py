@@ -97,5 +97,6 @@ def _finding(run: GroupRun, trial: Trial, diagnosis: str) -> Finding:
 def _missing_packages(run: GroupRun) -> Iterator[str]:
     observation = run.observation
     for raised in (observation.load_error, *run.exceptions.values()):
-        if raised and (package := missing_package(raised, observation.missing_modules)):
+        package = missing_package(raised, observation.missing_modules) if raised else None
+        if package and package not in run.expectation.off_limits:
             yield package

@@ -32,13 +32,14 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class Expectation:
-    """What one group asks of a function."""
+    """What one group asks of a function. `off_limits` are modules that are absent on purpose."""
 
     cases: tuple[Case, ...]
     inputs: str
     comparer: Comparer
     limits: JobLimits
     hidden: bool
+    off_limits: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,12 @@ def test_a_missing_package_is_held_but_a_wrong_name_in_one_is_not(tmp_path):
     assert (verdicts(slip)["low"], slip.missing_packages) == ("exception", ())
 
 
+def test_importing_the_reference_is_a_failure_and_no_missing_package(tmp_path):
+    source = "import reference\ndef double(n):\n    return reference.double(n)\n"
+    found = assess_toy(toy_rubric(tmp_path), source)
+    assert (verdicts(found)["low"], found.missing_packages) == ("exception", ())
+
+
 @pytest.mark.parametrize(
     ("source", "verdict"),
     [
