@@ -128,6 +128,6 @@ def stated_maximum(table: Table, column: int) -> str:
 
 def _points_possible(table: Table) -> dict[int, str]:
     for row in table.body:
-        if any(cell.strip().casefold() == "points possible" for cell in row.cells):
+        if any(cell.casefold().split() == ["points", "possible"] for cell in row.cells):
             return {at: row.cell(at) for at in range(len(row.cells))}
     return {}

@@ -15,6 +15,7 @@ from grader.model.program import Position
 
 MAX_USES = 20_000
 _LABEL = r"(?:q|question|ex|exercise|problem|task)[ .#]{0,2}(\d+(?:\.\d+)*[a-z]?)\b"
+_QUOTED_WORD = re.compile(r"""["'](\w+)["'{%]""")
 _HEADING = re.compile(rf"^(?:#|\*\*|\"\"\"|<h\d>)[-#*=_ ]{{0,80}}{_LABEL}", re.I | re.M)
 
 
@@ -42,6 +43,13 @@ class Listing:
 
     def bindings(self, name: str) -> list[Statement]:
         return _not_too_many(self._bindings.get(name, []))
+
+    def spelt_in(self, statement: Statement) -> set[str]:
+        """The names that a look-up at run time may mean: its words, and what its strings begin."""
+        beginnings = tuple(_QUOTED_WORD.findall(statement.source))
+        self.spend(len(self._bindings) * len(beginnings) // 10)
+        begun = {name for name in self._bindings if name.startswith(beginnings)}
+        return begun | (statement.words & self._bindings.keys())
 
     def mentions(self, name: str) -> list[Statement]:
         """The statements in whose text `name` stands. Only these need a closer look."""

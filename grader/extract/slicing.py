@@ -102,7 +102,7 @@ class Slice:
                     self._need_at(name, statement, moment, name in now.calls, guarded, lasting)
             names = set(later.reads)
             if (later.calls | now.calls) & _LOOK_UP_BY_NAME:
-                names |= {word for word in statement.words if self.listing.bindings(word)}
+                names |= self.listing.spelt_in(statement)
             for name in sorted(names):
                 called = name in later.calls
                 unsure = guarded or name not in later.reads

@@ -95,3 +95,9 @@ def test_the_only_helper_that_the_function_was_tried_with_counts_even_if_it_is_w
     cells = [HELPER, CALLS_HELPER, OTHER_HELPER]
     assert "-1" in code_of(first_reading([*cells, TRY_IT]))
     assert "-1" not in code_of(first_reading([*cells, "print(add_up(2))", TRY_IT]))
+
+
+def test_a_name_put_together_at_run_time_is_found_though_its_absence_would_not_raise(run):
+    steps = "def step_0(n):\n    return n * (n + 1) // 2\nstep_1 = step_0\n"
+    answer = "def total(n):\n    return globals().get(f'step_{n % 2}', abs)(n)\n"
+    assert run(first_reading(steps + answer)) == RIGHT
