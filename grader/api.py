@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from grader.errors import GraderError
 from grader.model.results import Results, SubmissionResult
 from grader.rubric import load_rubric as _load_rubric
 from grader.rubric.model import Rubric
@@ -53,6 +54,10 @@ def grade_class(
     from grader.store import ResultsFolder
 
     given = [paths] if isinstance(paths, str | PathLike) else paths
+    if not given:
+        raise GraderError("`paths` is empty. Give the class's folder or zip.")
+    if jobs is not None and jobs < 1:
+        raise GraderError(f"`jobs` is {jobs}. Give 1 or more, or leave it out for one a core.")
     listed = None if roster is None else Path(roster)
     folder = ResultsFolder(Path(out))
     options = Options(_names(only), jobs, listed, site, python, allow_unconfined)
