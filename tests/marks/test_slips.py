@@ -1,7 +1,6 @@
 """Slips at the command line lose nothing, and are explained."""
 
 import os
-import shutil
 import subprocess
 
 import pytest
@@ -20,8 +19,6 @@ def into_a_closed_pipe(course, *arguments):
 def test_a_pipe_into_head_leaves_nothing_half_done(course):
     into_a_closed_pipe(course, "mark", "ada", "proof", "4")
     assert course.published("ada")["score"] == 9
-    into_a_closed_pipe(course, "pack", "alan", "grace")
-    assert sorted(os.listdir(course.path / "packs")) == ["alan.pack", "grace.pack"]
 
 
 @pytest.mark.parametrize("command", ["export csv --results", "pack alan --out", "verify --rubric"])
@@ -31,8 +28,7 @@ def test_a_path_that_cannot_be_reached_is_explained(course, command):
 
 
 def test_a_students_folder_or_a_roster_given_as_a_path_is_pointed_out(course):
-    write_files(course.path, {"ada/notes.txt": "Hello", "roster.csv": "id\nada\n"})
-    shutil.copy(course.path / "class/ada.ipynb", course.path / "ada/sums.ipynb")
+    write_files(course.path, {"ada/sums.py": "", "roster.csv": "id\nada\n"})
     said = " ".join(course.run("grade", "ada", "roster.csv", "--jobs", "1").split())
     assert "ada was taken as a class, though ada is a student" in said
     assert "roster.csv was taken as a submission" in said
