@@ -9,7 +9,7 @@ grade: $(INSTALLED)
 	@$(BIN)/grader grade submissions
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q --numprocesses 3 --dist worksteal
 
 install: $(INSTALLED)
 

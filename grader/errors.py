@@ -1,4 +1,4 @@
-"""The errors that a user can put right."""
+"""The errors that are neither a bug nor a student's."""
 
 
 class GraderError(Exception):
@@ -7,3 +7,7 @@ class GraderError(Exception):
     The message names the file, the cause and the remedy. The command line prints it with no
     traceback and exits with status 2.
     """
+
+
+class SandboxFault(Exception):
+    """The sandbox failed, not the student's code."""

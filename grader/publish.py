@@ -1,7 +1,6 @@
 """Deriving the reports in a results folder from its records and people's marks."""
 
 from collections.abc import Callable, Container, Iterable, Iterator
-from dataclasses import replace
 
 from grader.marks import MarksFile, MarkSheet, strays
 from grader.model.results import RESULTS_FORMAT, Results, SubmissionResult
@@ -14,11 +13,6 @@ from grader.store import ResultsFolder
 def current_submissions(folder: ResultsFolder) -> Iterator[SubmissionResult]:
     """Every submission's marks as they stand now."""
     return map(MarkSheet.load(folder).score, folder.records())
-
-
-def current_results(folder: ResultsFolder) -> Results:
-    sheet = MarkSheet.load(folder)
-    return replace(_class_alone(sheet), submissions=tuple(map(sheet.score, folder.records())))
 
 
 def publish(folder: ResultsFolder, watch: Callable[[SubmissionResult], None] | None = None) -> None:

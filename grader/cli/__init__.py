@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from grader.errors import GraderError
+from grader.errors import GraderError, SandboxFault
 from grader.text import printable
 from grader.version import VERSION
 
@@ -36,6 +36,10 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
+            from difflib import get_close_matches
+
+            for close in get_close_matches(cmd_name, COMMANDS, n=1):
+                ctx.fail(f"No such command {cmd_name!r}; did you mean {close!r}?")
             return None
         command: click.Command = importlib.import_module(f"grader.cli.{cmd_name}").command
         return command
@@ -43,19 +47,27 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except GraderError as error:
-            click.echo(f"Error: {printable(str(error))}", err=True)
-            ctx.exit(2)
-        except ModuleNotFoundError as error:
-            click.echo(
-                f"Error: this command needs the package {error.name}, which is not installed. A "
-                "students' kit has only what `grader check` needs; install the whole of grader.",
-                err=True,
-            )
-            ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(130)
+        except GraderError as error:
+            problem = str(error)
+        except SandboxFault as fault:
+            problem = (
+                f"no code can be run here: {fault}. Try another Python, or switch the layer that "
+                "fails off with GRADER_WITHOUT (docs/sandbox.md)."
+            )
+        except ModuleNotFoundError as error:
+            problem = (
+                f"this command needs the package {error.name}, which is not installed. A "
+                "students' kit has only what `grader check` needs; install the whole of grader."
+            )
+        except OSError as error:
+            if error.filename is None:
+                raise
+            problem = f"{error.filename}: {error.strerror}. Check the path and its permissions."
+        click.echo(f"Error: {printable(problem)}", err=True)
+        raise click.exceptions.Exit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -7,7 +7,6 @@ import sys
 import click
 
 from grader.cli.options import python_option
-from grader.errors import GraderError
 from grader.text import listing
 
 _PURPOSES = {
@@ -29,7 +28,7 @@ def command(python: str | None) -> None:
     Exits with status 1 if anything that should be stopped is not.
     """
     from grader.grading.limits import slow_machine_notice
-    from grader.sandbox import Sandbox, SandboxFault
+    from grader.sandbox import Sandbox
     from grader.sandbox.layers import confines_files, level, system_layers, why_missing
     from grader.sandbox.trials import TRIALS, canaries, is_stopped
 
@@ -42,17 +41,11 @@ def command(python: str | None) -> None:
             _row(layer.value, "off" if reason else "on", not reason, reason or _PURPOSES[layer])
         click.echo("\nStudents' code tried to")
         left_open = []
-        try:
-            for trial in TRIALS:
-                stopped = is_stopped(trial, sandbox, targets)
-                _row(trial.what, "stopped" if stopped else "OPEN", stopped)
-                left_open += [] if stopped else [trial.what]
-            slow = slow_machine_notice(sandbox)
-        except SandboxFault as fault:
-            raise GraderError(
-                f"No code can be run here: {fault}. Switch the layer that fails off with "
-                "GRADER_WITHOUT, or try another Python."
-            ) from None
+        for trial in TRIALS:
+            stopped = is_stopped(trial, sandbox, targets)
+            _row(trial.what, "stopped" if stopped else "OPEN", stopped)
+            left_open += [] if stopped else [trial.what]
+        slow = slow_machine_notice(sandbox)
     click.echo(f"\nConfinement: {level(sandbox.layers)}")
     if left_open:
         click.echo(f"Left open: students' code can {listing(left_open)}.")

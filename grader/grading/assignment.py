@@ -83,16 +83,22 @@ class Assignment:
     @property
     def surroundings(self) -> str:
         """A hash of all but the job itself that can change what a job does."""
-        python = self.interpreter
-        return digest(
-            build(), python.executable, python.version, self.confinement, self._data_digest
-        )
+        return digest(build(), self._environment, self.confinement, self._data_digest)
+
+    @cached_property
+    def _environment(self) -> str:
+        """Python's version, with a hash of where it and its packages are."""
+        return f"{self.interpreter.version}+{digest(self.interpreter.roots)[:8]}"
 
     def provenance(self, question: str, submission: str) -> Provenance:
         task = self.tasks[question]
-        python = self.interpreter.version
         return Provenance(
-            submission, task.digest, task.fixtures.digest, build(), python, self.confinement
+            submission,
+            task.digest,
+            task.fixtures.digest,
+            build(),
+            self._environment,
+            self.confinement,
         )
 
     def reference_program(self, question: Question) -> Program | None:
@@ -137,7 +143,6 @@ class Assignment:
             question.model_dump_json(exclude=_ONLY_SCORING),  # type: ignore[arg-type]
             [repr(one.limits) for one in groups.values()],
             budgets,
-            self.interpreter.executable,
             self._data_digest,
             *self._starters.values(),
             *(read_named(rubric.folder / checker.rpartition(":")[0]) for checker in checkers),

@@ -13,6 +13,9 @@ from grader.storage import digest
 from grader.store import DamagedFile, ResultsFolder
 
 STALE = "stale"
+_WENT_BACK = (
+    "Other files were graded for this student after these. If those should count, grade them again."
+)
 _NOTHING_HANDED_IN = "Nothing was handed in."
 
 
@@ -118,7 +121,9 @@ class Recorder:
             for name, task in assignment.tasks.items()
         }
         self.folder.handed_in_path(submission.student.id).unlink(missing_ok=True)
-        return self._save(submission, earlier, assessments)
+        before = earlier.assessments if earlier else {}
+        changed = {name: one for name, one in assessments.items() if one != before.get(name)}
+        return self._save(submission, earlier, changed)
 
     def _save(
         self, submission: Submission, earlier: Record | None, new: dict[str, Assessment]
@@ -132,11 +137,15 @@ class Recorder:
             and one.attempted
             and one.provenance.submission != current
         ]
-        student = submission.student
+        student, hand_ins = submission.student, earlier.hand_ins if earlier else ()
         if earlier:
             same = any(one.provenance.submission == current for one in earlier.assessments.values())
             student = _known_as(student, earlier.student, same)
-        record = Record(student, assessments, (*submission.flags, *flags))
+        if current not in hand_ins:
+            hand_ins += (current,)
+        elif current != hand_ins[-1]:
+            flags.append(Flag("earlier_attempt", _WENT_BACK))
+        record = Record(student, assessments, (*submission.flags, *flags), hand_ins)
         if record != earlier:
             self.folder.save_record(record)
         return Recorded(attempted(record), graded_anew=bool(new))

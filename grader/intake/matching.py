@@ -146,6 +146,8 @@ _STRONGEST_FIRST = (
     ),
     _Evidence(_file_name, _values("id"), _nothing_differs),
     _Evidence(_file_name, _values(*_PERSONAL, *_SITE_IDS), _nothing_differs),
+    # A late file is named for the id that the student has in the results.
+    _Evidence(_file_name, lambda row: [_value(row.id)], _nothing_differs),
     # A column called id may hold anything, and a site's number may equal another by chance.
     _Evidence(_values("id", *_PERSONAL), _values("id", *_PERSONAL), _nothing_differs),
     _Evidence(

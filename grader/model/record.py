@@ -127,9 +127,13 @@ class Assessment:
 
 @dataclass(frozen=True)
 class Record:
-    """All that is kept of one submission; `flags` are those raised when it was collected."""
+    """All that is kept of one submission; `flags` are those raised when it was collected.
+
+    `hand_ins` has a hash of each set of files that was graded for the student, oldest first.
+    """
 
     student: Student
     assessments: dict[str, Assessment]
     flags: tuple[Flag, ...] = ()
+    hand_ins: tuple[str, ...] = ()
     format: int = RECORD_FORMAT

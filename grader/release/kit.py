@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from grader.grading.assignment import Assignment, Task
-from grader.release.portable import Files, add_file, portable_files, read
+from grader.release.portable import Files, add_file, portable_files
 from grader.release.rendering import render, requirements
 from grader.release.wheel import build_wheel
+from grader.rubric.files import read_named
 from grader.storage import file_stem
 
 _OLDEST_PYTHON = (3, 10)
@@ -22,7 +23,7 @@ def kit_files(assignment: Assignment, packages: Sequence[str]) -> Files:
     for name, questions in answers.items():
         for question in (tasks[key].question for key in questions):
             if question.starter:
-                add_file(files, name, read(rubric.folder / question.starter))
+                add_file(files, name, read_named(rubric.folder / question.starter))
         files.setdefault(name, f"# Write {tasks[questions[0]].question.function} here.\n".encode())
 
     course_python = tuple(map(int, assignment.interpreter.version.split(".")[:2]))

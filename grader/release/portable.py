@@ -13,6 +13,7 @@ from grader.fixtures import fixture_files, public_rubric
 from grader.fixtures.origin import Origin, mistake_files
 from grader.grading.assignment import Task
 from grader.release.locate import RUBRIC
+from grader.rubric.files import read_named
 from grader.rubric.model import Rubric, TimesReference
 from grader.storage import file_stem, write_file
 
@@ -30,12 +31,12 @@ def portable_files(rubric: Rubric, tasks: Mapping[str, Task], public: bool) -> F
     files: Files = {}
     for name, question in data["questions"].items():
         for source, place in _move_files(name, question):
-            content = read(rubric.folder / source)
+            content = read_named(rubric.folder / source)
             _refuse_solutions(rubric, source, content)
             add_file(files, place, content)
         moved = question.get("data", []) != rubric.questions[name].data
         for path in fixture_files(rubric, name, public_only=public):
-            content = _restamped(path, question, files) if moved else read(path)
+            content = _restamped(path, question, files) if moved else read_named(path)
             files[path.relative_to(rubric.folder).as_posix()] = content
     text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
     add_file(
@@ -52,22 +53,15 @@ def add_file(files: Files, name: str, content: bytes) -> None:
         )
 
 
-def read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise GraderError(
-            f"{path}: cannot be read: {error.strerror}. Restore it, or take it out of the rubric."
-        ) from None
-
-
 def _refuse_solutions(rubric: Rubric, name: str, content: bytes) -> None:
     """Catches a rubric that names the wrong file, and a starter saved with the answer in it."""
     for question in rubric.questions.values():
         paths = [rubric.folder / question.reference] if question.reference else []
         paths += mistake_files(rubric.folder / question.mistakes) if question.mistakes else []
         for path in filter(Path.is_file, paths):
-            if (solution := b"".join(read(path).split())) and solution in b"".join(content.split()):
+            if (solution := b"".join(read_named(path).split())) and solution in b"".join(
+                content.split()
+            ):
                 raise GraderError(
                     f"{rubric.folder / name}: holds all of {path}, so it was not released. Take "
                     "that code out, or name another file in the rubric."
@@ -124,7 +118,7 @@ def _restamped(path: Path, question: dict[str, Any], files: Files) -> bytes:
     """A fixture knows its data files by their paths, and one of those has changed."""
     fixture = stored.read(path, "Run `grader fixtures`.")
     if "data" not in fixture.made_from:
-        return read(path)
+        return read_named(path)
     with TemporaryDirectory() as folder:
         for name in question["data"]:
             write_file(Path(folder, name), files[PurePosixPath(name).as_posix()])

@@ -26,6 +26,8 @@ def problem_sections(outcome: Outcome) -> Iterator[tuple[str, list[str]]]:
     said: set[str] = set()
     for index, row in enumerate(outcome.problems):
         lead = "Then" if index else "Fix this first"
+        if row.standing is Standing.UNCHECKED:
+            lead = "Could not be judged"
         first, *rest = row.lines or [row.status]
         yield log_line(f"{lead} ({row.label}):"), [first, *(one for one in rest if one not in said)]
         said.update(rest)

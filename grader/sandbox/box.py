@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.errors import GraderError
+from grader.errors import GraderError, SandboxFault
 from grader.sandbox.access import Access, plan_access
 from grader.sandbox.interpreter import find_interpreter
 from grader.sandbox.job import MB, Job, Observation, Trace
 from grader.sandbox.layers import Layer, Layers, available_layers, switched_off
-from grader.sandbox.process import Process, SandboxFault
+from grader.sandbox.process import Process
 from grader.sandbox.replies import observe
 from grader.sandbox.scratch import Scratch
 from grader.sandbox.watch import IMPORT_SECONDS, OVERRUN, watch

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from grader.errors import SandboxFault
 from grader.sandbox.interpreter import Interpreter, deep_stack
-from grader.sandbox.process import CHUNK_BYTES, Exit, Process, SandboxFault
+from grader.sandbox.process import CHUNK_BYTES, Exit, Process
 
 _ANSWER_BYTES = 256
 _SECONDS_TO_ANSWER = 120

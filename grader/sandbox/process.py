@@ -7,10 +7,6 @@ KEPT_OUTPUT_BYTES = 2000
 CHUNK_BYTES = 2**16
 
 
-class SandboxFault(Exception):
-    """The sandbox failed, not the student's code."""
-
-
 @dataclass(frozen=True)
 class Exit:
     """`status` is negative for a signal. `peak_memory` is 0 where the system does not tell."""

@@ -4,8 +4,9 @@ import json
 import signal
 import time
 
+from grader.errors import SandboxFault
 from grader.sandbox.job import MB, Ending, Job, Trace
-from grader.sandbox.process import Exit, Process, SandboxFault
+from grader.sandbox.process import Exit, Process
 from grader.sandbox.scratch import Scratch
 
 # A run is let go on to this multiple of its CPU limit, to tell a near miss from a clear one.

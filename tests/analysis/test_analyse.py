@@ -175,7 +175,8 @@ def test_an_ordinary_answer_costs_one_job_and_an_unasked_question_none(box):
     ],
 )
 def test_code_that_cannot_be_followed_goes_to_a_person(body, box):
-    analysis = analysed(f"def coingame_dp(n):\n    n += 1\n    {body}\n", box.run)
+    source = f"def coingame_dp(n):\n    n += 1\n    {body}\n"
+    analysis = analysed(source, box.run, passed={"small": "exec" in body})
     assert (analysis.method, analysis.findings["method"].verdict) == ("unclear", "pending")
     assert analysis.findings["proof"].evidence["measured"] is None
 

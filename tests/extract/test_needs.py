@@ -380,7 +380,7 @@ WIDER = {
     ],
     "name built at run time": [
         HELPER,
-        "def total(n):\n    return globals()['add' + '_up'](n)",
+        "def total(n):\n    return globals()['pu_dda'[::-1]](n)",
         "def add_up():\n    pass",
     ],
     "limit raised inside main": [

@@ -125,6 +125,25 @@ def test_a_damaged_entry_in_the_download_is_held_and_stops_nobody_else(course):
     assert (ann["score"], bob["pending"]) == (3, 3)
 
 
+def test_a_late_file_named_for_its_id_is_that_student_of_the_roster(course):
+    roster = course / "worksheet.csv"
+    roster.write_text("Identifier,Full name\nParticipant 103,Jo Doe\nParticipant 104,Al Roe\n")
+    write_files(course, {"moodle/Jo Doe_103_assignsubmission_file/a.py": RIGHT})
+    write_files(course, {"late/Participant 104.py": RIGHT, "late/Jo Doe_103.py": WRONG_FROM_3})
+    regrade(course, "moodle", roster=roster)
+    regrade(course, "late", roster=roster)
+    assert scores(course) == {"Participant 104": 3, "Jo Doe_103": 1}
+
+
+def test_going_back_to_a_hand_in_that_was_replaced_is_flagged(course):
+    write_files(course, {"bob.py": RIGHT})
+    regrade(course)
+    assert not regrade(course, "bob.py").submissions[1].flags
+    assert [flag.kind for flag in regrade(course).submissions[1].flags] == ["earlier_attempt"]
+    with pytest.raises(api.GraderError, match="holds results"):
+        regrade(course, "results")
+
+
 def test_kept_results_from_an_earlier_rubric_are_flagged_until_graded_again(course):
     regrade(course)
     toy_rubric(course, TWO_GROUPS.replace("[3, 5]", "[3, 6]"))

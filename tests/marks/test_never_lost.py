@@ -10,14 +10,20 @@ from decimal import Decimal
 
 import pytest
 
+from grader import read_results
 from grader.errors import GraderError
 from grader.marks import MarkSheet
 from grader.marks.marker import OutOfDate, Target
 from grader.marks.strays import Stray
-from grader.publish import current_results, publish
+from grader.publish import publish
 from tests.marks.course import OFF_BY_ONE, PROOF, RIGHT, give, hand_in
 
 ADA_PROOF = Target("ada", "total", "proof")
+
+
+def published(folder):
+    publish(folder)
+    return read_results(folder.path)
 
 
 def test_grading_alone_makes_no_database(course):
@@ -102,11 +108,11 @@ def test_a_renamed_criterion_keeps_its_marks_until_they_are_moved(course):
     course.mark("ada", score=4)
     course.change_criteria(lambda criteria: criteria.update(analysis=criteria.pop("proof")))
     assert course.outcome("ada", "analysis") == ("pending", 0)
-    assert "total.proof" in " ".join(current_results(course.folder).notices)
+    assert "total.proof" in " ".join(published(course.folder).notices)
 
     course.run("mark", "--move", "total.proof", "total.analysis")
     assert course.outcome("ada", "analysis") == ("marked", 4)
-    assert "total.proof" not in " ".join(current_results(course.folder).notices)
+    assert "total.proof" not in " ".join(published(course.folder).notices)
 
 
 def test_a_removed_criterion_has_its_marks_when_it_is_put_back(course):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import grader as api
-from grader.publish import current_results
+from grader.publish import publish
 from grader.store import ResultsFolder
 from tests.support import run_grader
 
@@ -31,7 +31,9 @@ def assert_whole(results):
 def test_results_records_and_marks_open(course):
     folder = ResultsFolder.open(course / "results")
     assert_whole(api.read_results(folder.path))
-    assert_whole(current_results(folder))
+    folder.results_json.unlink()
+    publish(folder)
+    assert_whole(api.read_results(folder.path))
     assert folder.handed_in("ann") == {"ann.py": (course / "class" / "ann.py").read_bytes()}
 
 

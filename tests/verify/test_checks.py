@@ -40,8 +40,9 @@ def test_what_the_rubric_lacks_is_not_called_ok(tmp_path):
     assert named("-", verify(generated(tmp_path).folder)) == ["starter", "quoted", "mistakes"]
 
 
-def test_the_shipped_assignment():
-    assert named("ok", verify(PROJECT)) == CHECKS * 2
+def test_the_quicker_shipped_question():
+    # CI verifies the whole assignment.
+    assert named("ok", verify(PROJECT, "--only", "takeaway")) == CHECKS
 
 
 def test_stale_fixtures(tmp_path):
