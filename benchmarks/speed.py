@@ -23,7 +23,8 @@ GRADER = Path(sys.executable).with_name("grader")
 CORES = sorted(os.sched_getaffinity(0))[:2]
 CLASS_SIZE = 300
 PEER_TRIAL = 12
-CHECKS = 9
+ROUNDS = 3
+CHECKS = 7
 AUTOMATIC_MARKS = 15
 
 # What was measured, the figure, the target, and whether it holds.
@@ -67,14 +68,18 @@ class Bench:
         return students, write_class(self.place / "right", students)
 
     @cached_property
-    def on_two_cores(self) -> Timing:
-        return self.grade_afresh(*self.right)
-
-    @cached_property
     def thousand(self) -> tuple[list[Student], Path, Timing]:
         students = right_class(1000)
         folder = write_class(self.place / "thousand", students)
         return students, folder, self.grade(students, folder)
+
+
+def in_turns(
+    one: Callable[[], float], other: Callable[[], float], rounds: int = ROUNDS
+) -> tuple[float, float]:
+    """The median of each. They take turns, since a shared machine's speed drifts."""
+    pairs = [(one(), other()) for _ in range(rounds)]
+    return statistics.median(a for a, _ in pairs), statistics.median(b for _, b in pairs)
 
 
 def peers(bench: Bench) -> Iterator[Row]:
@@ -83,27 +88,31 @@ def peers(bench: Bench) -> Iterator[Row]:
     trial = {name: grade(notebooks[:PEER_TRIAL]) for name, grade in tools.items()}
     faster = min(trial, key=trial.__getitem__)
     say(f"{PEER_TRIAL} notebooks: " + ", ".join(f"{k} {v:.1f} s" for k, v in trial.items()))
-    theirs, ours = tools[faster](notebooks), bench.on_two_cores.wall
+    theirs, our_runs = 0.0, []
+    for start in range(ROUNDS):
+        our_runs.append(bench.grade_afresh(*bench.right).wall)
+        theirs += tools[faster](notebooks[start::ROUNDS])
+    ours = statistics.mean(our_runs)
     figure = f"{theirs / ours:.1f} times faster ({ours:.1f} s against {theirs:.0f} s)"
     yield f"{CLASS_SIZE} right notebooks, against {faster}", figure, "20 times", theirs >= 20 * ours
 
 
 def overhead(bench: Bench) -> Iterator[Row]:
-    ours, floor = bench.on_two_cores.cpu / CLASS_SIZE, floor_cpu(bench.right[0]) / CLASS_SIZE
+    ours, floor = in_turns(
+        lambda: bench.grade_afresh(*bench.right).cpu / CLASS_SIZE,
+        lambda: floor_cpu(bench.right[0]) / CLASS_SIZE,
+    )
     figure = f"{1000 * (ours - floor):.0f} ms (the floor is {1000 * floor:.0f} ms)"
     yield "CPU a submission, above the floor", figure, "40 ms", ours - floor <= 0.04
 
 
 def check(bench: Bench) -> Iterator[Row]:
     notebook = min(bench.right[1].iterdir())
-    pairs = [
-        (
-            timed([GRADER, "check", notebook], PROJECT, CORES),
-            bench.peers.nbgrader_validate(notebook),
-        )
-        for _ in range(CHECKS)
-    ]
-    ours, theirs = (statistics.median(pair[side].wall for pair in pairs) for side in (0, 1))
+    ours, theirs = in_turns(
+        lambda: timed([GRADER, "check", notebook], PROJECT, CORES).wall,
+        lambda: bench.peers.nbgrader_validate(notebook).wall,
+        CHECKS,
+    )
     figure = f"{theirs / ours:.1f} times faster ({ours:.2f} s against {theirs:.2f} s)"
     yield "`grader check`, against `nbgrader validate`", figure, "8 times", theirs >= 8 * ours
 
@@ -113,7 +122,9 @@ def realistic(bench: Bench) -> Iterator[Row]:
     floors = {}
     for kind in ("right", "wrong", "timed out"):
         some = [student for student in students if student.kind == kind]
-        part = bench.grade(some, write_class(bench.place / kind, some, other_questions=True))
+        part = bench.grade(
+            some, write_class(bench.place / f"part {kind}", some, other_questions=True)
+        )
         floors[kind] = floor_cpu(some)
         say(f"{len(some)} {kind}: {part.cpu:.1f} s of CPU, of which {floors[kind]:.1f} s is floor")
     ours = bench.grade(students, write_class(bench.place / "all", students, other_questions=True))
@@ -128,7 +139,10 @@ def realistic(bench: Bench) -> Iterator[Row]:
 
 
 def cores(bench: Bench) -> Iterator[Row]:
-    two, one = bench.on_two_cores.wall, bench.grade_afresh(*bench.right, CORES[:1]).wall
+    two, one = in_turns(
+        lambda: bench.grade_afresh(*bench.right).wall,
+        lambda: bench.grade_afresh(*bench.right, CORES[:1]).wall,
+    )
     figure = f"{one / two:.2f} times ({two:.1f} s against {one:.1f} s)"
     yield "Two cores against one", figure, "1.8 times", one >= 1.8 * two
 

@@ -1,5 +1,6 @@
 """One grading process a core. One that dies is replaced, and its item is tried again."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -15,6 +16,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from grader.errors import GraderError
 
 _TRIES = 3
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _SECONDS_TO_TIDY_UP = 0.6
 
 Item = TypeVar("Item")
@@ -101,6 +103,9 @@ def _stop(members: Sequence[_Member[Any, Any]], busy: Container[Any]) -> None:
 
 def _serve(work: Work[Any, Any], connection: Any, core: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Syntax trees are many small objects, and collecting after every 700 finds almost nothing.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if sys.platform == "linux" and core is not None:
         # This process, its worker and their child take turns, and share a cache if they stay put.
         with suppress(OSError):
