@@ -81,7 +81,7 @@ WRONG = (
     TUNED_TABLE.replace("n % 3 else", "n % 3 == 0 else"),
     TUNED_TABLE.replace("[1] *", "[1.0] *"),
     TUNED_TABLE.replace("(n + 1)\n", "n\n"),
-    MEMOISED.replace("20000", "1000"),
+    MEMOISED.replace("count(n))", "count(n - 1))"),
     GROWING_TABLE.replace("(1, 2, 4)", "(1, 2, 3)"),
 )
 TIMED_OUT = (
@@ -144,7 +144,7 @@ def handout() -> dict[str, Any]:
         "import sys\nsuite = unittest.TestLoader().loadTestsFromTestCase(TestCoinGameDP)\n"
         "assert unittest.TextTestRunner(sys.stdout).run(suite).wasSuccessful()"
     )
-    roles = {
+    roles: dict[int, dict[str, object]] = {
         SOLUTION_CELL: {"solution": True, "grade": False, "locked": False},
         TESTS_CELL: {"solution": False, "grade": False, "locked": True},
         RUN_CELL: {"solution": False, "grade": True, "locked": True, "points": PEER_MARKS},

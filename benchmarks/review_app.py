@@ -11,21 +11,25 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 from grader.review.classroom import key_of
 from grader.store import ResultsFolder
-from tests.support import GRADER, run_grader
 
+GRADER = [sys.executable, "-m", "grader"]
 STUDENTS, MARKED = 2000, 1500
 PROOF = "/mark/coingame/proof"
 
+T = TypeVar("T")
 
-def enlarge(source, folder):
+
+def enlarge(source: ResultsFolder, folder: ResultsFolder) -> None:
     folder.save_info(source.info)
     for number, record in zip(range(STUDENTS), cycle(source.records())):
         student = replace(record.student, id=f"s{number:04}")
@@ -34,11 +38,11 @@ def enlarge(source, folder):
     table = folder.path / "marks.csv"
     rows = (f"s{number:04},proof,1;2,Comment {number % 30}\n" for number in range(MARKED))
     table.write_text("id,criterion,items,comment\n" + "".join(rows), encoding="utf-8")
-    marking = ("mark", "--csv", table, "--results", folder.path)
-    report(f"grader mark, {MARKED} rows", lambda: run_grader(*marking, check=True), times=1)
+    marking = [*GRADER, "mark", "--csv", str(table), "--results", str(folder.path)]
+    report(f"grader mark, {MARKED} rows", lambda: subprocess.check_output(marking), times=1)
 
 
-def report(name, act, times=15):
+def report(name: str, act: Callable[[], T], times: int = 15) -> T:
     taken = []
     for _ in range(times):
         started = time.monotonic()
@@ -48,22 +52,27 @@ def report(name, act, times=15):
     return result
 
 
-def time_pages(address):
+def found(pattern: str, text: str) -> str:
+    return str(re.findall(pattern, text)[0])
+
+
+def time_pages(address: str) -> None:
     origin = address.partition("/?")[0]
     opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
     opener.open(address).close()
 
-    def fetch(path, form=None):
-        request = Request(origin + path, form and urlencode(form).encode(), {"Origin": origin})
+    def fetch(path: str, form: dict[str, str] | None = None) -> str:
+        data = urlencode(form).encode() if form else None
+        request = Request(origin + path, data, {"Origin": origin})
         with opener.open(request) as response:
-            return response.read().decode()
+            return str(response.read().decode())
 
-    def save_and_go_on():
-        target = re.search(r'name="target" value="([^"]*)"', pages[-1])[1]
+    def save_and_go_on() -> None:
+        target = found(r'name="target" value="([^"]*)"', pages[-1])
         saved = fetch(PROOF, {"target": target, "item": "concludes", "then": "advance"})
         pages.append(fetch(json.loads(saved)["next"]))
 
-    def change_a_worth():
+    def change_a_worth() -> None:
         fetch(f"{PROOF}/items", {"text": "states a bound", "shown": "1", "worth": "0.5"})
         fetch("/")
 
@@ -77,14 +86,15 @@ def time_pages(address):
     report("change a worth", change_a_worth, times=1)
 
 
-def main(results):
+def main(results: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         enlarge(ResultsFolder.open(Path(results)), ResultsFolder(Path(scratch)))
         command = [*GRADER, "review", scratch, "--no-browser"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
             try:
+                assert server.stdout
                 announced = report("start", server.stdout.readline, times=1)
-                time_pages(re.search(r"http://\S+", announced)[0])
+                time_pages(found(r"http://\S+", announced))
             finally:
                 server.terminate()
 
