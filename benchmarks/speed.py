@@ -10,6 +10,7 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +27,13 @@ PEER_TRIAL = 12
 ROUNDS = 3
 CHECKS = 7
 AUTOMATIC_MARKS = 15
+ONLY_THE_RUBRIC = """
+import gc; gc.disable()
+import os, pathlib, grader.cli, grader.rubric
+os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+grader.rubric.load_rubric(pathlib.Path("grading.yaml"))
+gc.freeze()
+"""
 
 # What was measured, the figure, the target, and whether it holds.
 Row = tuple[str, str, str, bool]
@@ -74,12 +82,17 @@ class Bench:
         return students, folder, self.grade(students, folder)
 
 
-def in_turns(
-    one: Callable[[], float], other: Callable[[], float], rounds: int = ROUNDS
-) -> tuple[float, float]:
+def in_turns(*sides: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
     """The median of each. They take turns, since a shared machine's speed drifts."""
-    pairs = [(one(), other()) for _ in range(rounds)]
-    return statistics.median(a for a, _ in pairs), statistics.median(b for _, b in pairs)
+    turns = [[side() for side in sides] for _ in range(rounds)]
+    return [statistics.median(figures) for figures in zip(*turns, strict=True)]
+
+
+def confined_alone(cores: list[int]) -> list[Timing]:
+    """The right class in `benchmarks.confined`, shared among one process on each core."""
+    command = [sys.executable, "-m", "benchmarks.confined", CLASS_SIZE // len(cores)]
+    with ThreadPoolExecutor(len(cores)) as pool:
+        return list(pool.map(lambda core: timed(command, PROJECT, [core]), cores))
 
 
 def peers(bench: Bench) -> Iterator[Row]:
@@ -98,21 +111,26 @@ def peers(bench: Bench) -> Iterator[Row]:
 
 
 def overhead(bench: Bench) -> Iterator[Row]:
-    ours, floor = in_turns(
+    ours, floor, confined = in_turns(
         lambda: bench.grade_afresh(*bench.right).cpu / CLASS_SIZE,
         lambda: floor_cpu(bench.right[0]) / CLASS_SIZE,
+        lambda: sum(one.cpu for one in confined_alone(CORES)) / CLASS_SIZE,
     )
+    say(f"The groups alone, confined: {1000 * (confined - floor):.0f} ms above the floor")
     figure = f"{1000 * (ours - floor):.0f} ms (the floor is {1000 * floor:.0f} ms)"
     yield "CPU a submission, above the floor", figure, "40 ms", ours - floor <= 0.04
 
 
 def check(bench: Bench) -> Iterator[Row]:
     notebook = min(bench.right[1].iterdir())
-    ours, theirs = in_turns(
+    ours, theirs, opening, floor = in_turns(
         lambda: timed([GRADER, "check", notebook], PROJECT, CORES).wall,
         lambda: bench.peers.nbgrader_validate(notebook).wall,
-        CHECKS,
+        lambda: timed([sys.executable, "-c", ONLY_THE_RUBRIC], PROJECT, CORES).wall,
+        lambda: floor_cpu(bench.right[0][:1]),
+        rounds=CHECKS,
     )
+    say(f"Starting and reading the rubric: {opening:.2f} s; the student's floor: {floor:.2f} s")
     figure = f"{theirs / ours:.1f} times faster ({ours:.2f} s against {theirs:.2f} s)"
     yield "`grader check`, against `nbgrader validate`", figure, "8 times", theirs >= 8 * ours
 
@@ -139,10 +157,13 @@ def realistic(bench: Bench) -> Iterator[Row]:
 
 
 def cores(bench: Bench) -> Iterator[Row]:
-    two, one = in_turns(
+    two, one, confined_on_two, confined_on_one = in_turns(
         lambda: bench.grade_afresh(*bench.right).wall,
         lambda: bench.grade_afresh(*bench.right, CORES[:1]).wall,
+        lambda: max(one.wall for one in confined_alone(CORES)),
+        lambda: confined_alone(CORES[:1])[0].wall,
     )
+    say(f"The groups alone, confined: {confined_on_two:.1f} s against {confined_on_one:.1f} s")
     figure = f"{one / two:.2f} times ({two:.1f} s against {one:.1f} s)"
     yield "Two cores against one", figure, "1.8 times", one >= 1.8 * two
 

@@ -1,5 +1,7 @@
 """The `grader` command. Each subcommand is a module here, imported only when it is called."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -28,6 +30,7 @@ COMMANDS = (
     "schema",
     "doctor",
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Commands(click.Group):
@@ -45,6 +48,9 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Collecting while the imports load, and again at exit, takes a sixth of a short run.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:

@@ -1,6 +1,5 @@
 """`grader check`."""
 
-import gc
 import os
 import sys
 import time
@@ -86,14 +85,8 @@ def command(
 
     if watch:
         _watch(path, run)
-        return
-    # Collecting while the imports load, and again at exit, takes a sixth of the whole run.
-    gc.disable()
-    try:
-        sys.exit(0 if run() else 1)
-    finally:
-        gc.freeze()
-        gc.enable()
+    elif not run():
+        sys.exit(1)
 
 
 def _check(path: Path, named: Path | None, only: Sequence[str], python: str | None) -> "Outcome":

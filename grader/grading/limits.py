@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from math import inf
 from typing import Any
 
 from grader.model.program import Piece, Position, Program
@@ -20,7 +21,7 @@ _YARDSTICK = Program(
     (Piece("def loop():\n    for i in range(200_000): i * i % 7", Position("", None, 1)),),
 )
 # On the machine of docs/benchmarks.md, with Python 3.11.
-_YARDSTICK_SECONDS = 0.011
+_YARDSTICK_SECONDS = 0.012
 
 ReferenceSeconds = Callable[[str], float]
 
@@ -61,20 +62,20 @@ class ReferenceClock:
     def time(self, sandbox: Sandbox, program: Program, inputs: str) -> float:
         key = digest(repr(program), inputs, sandbox.interpreter.version, platform.node())
         if key not in self.known:
-            self.known[key] = _fastest(sandbox, Job(program, inputs, _UNHURRIED))
+            job = Job(program, inputs, _UNHURRIED)
+            self.known[key] = min(sandbox.run(job).cpu for _ in range(_TIMINGS))
         return self.known[key]
 
 
 def slow_machine_notice(sandbox: Sandbox) -> str | None:
-    slowness = _fastest(sandbox, Job(_YARDSTICK, "[[]]", _UNHURRIED)) / _YARDSTICK_SECONDS
-    if slowness < SLOW_MACHINE:
-        return None
+    job = Job(_YARDSTICK, "[[]]", _UNHURRIED)
+    slowness = inf
+    for _ in range(_TIMINGS):
+        slowness = min(slowness, sandbox.run(job).cpu / _YARDSTICK_SECONDS)
+        if slowness < SLOW_MACHINE:
+            return None
     return (
         f"This machine runs Python about {slowness:.0f} times slower than a usual one, so limits "
         "in seconds are tighter here. A limit such as `cpu: 20x`, a multiple of the reference's "
         "time, follows the machine."
     )
-
-
-def _fastest(sandbox: Sandbox, job: Job) -> float:
-    return min(sandbox.run(job).cpu for _ in range(_TIMINGS))
