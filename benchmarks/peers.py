@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import shutil
+import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.classes import PEER_MARKS, PROJECT, SOLUTION_CELL, TUNED_TABLE, handout
-from benchmarks.timing import Timing, timed
+from benchmarks.timing import Failed, Timing, timed
 
 _ASSIGNMENT = "coins"
 _NOTEBOOK = "coingame.ipynb"
@@ -30,6 +31,14 @@ class Peers:
         return timed([self._bin / tool, *arguments], cwd, self._cores, env)
 
     def nbgrader(self, notebooks: Sequence[Path]) -> float:
+        """Now and then it fails on a right notebook. That try is not counted against it."""
+        try:
+            return self._autograde(notebooks)
+        except Failed as failure:
+            print(f"{failure}\nTrying nbgrader again.", file=sys.stderr)
+            return self._autograde(notebooks)
+
+    def _autograde(self, notebooks: Sequence[Path]) -> float:
         """It grades one at a time, so each core gets a course of its own and a share."""
         share = len(self._cores)
         courses = [self._course(notebooks[start::share], start) for start in range(share)]
@@ -41,7 +50,6 @@ class Peers:
             self.run("nbgrader", "export", cwd=course)
             with (course / "grades.csv").open(encoding="utf-8") as table:
                 scores += [float(row["score"]) for row in csv.DictReader(table)]
-            shutil.rmtree(course)
         _require_marks("nbgrader", scores, notebooks)
         return seconds
 
@@ -73,6 +81,7 @@ class Peers:
 
     def _course(self, notebooks: Sequence[Path], number: int) -> Path:
         course = self._place / f"nbgrader{number}"
+        shutil.rmtree(course, ignore_errors=True)
         source = handout()
         source["cells"][SOLUTION_CELL]["source"] = TUNED_TABLE
         (course / "source" / _ASSIGNMENT).mkdir(parents=True)

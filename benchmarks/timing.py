@@ -9,6 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 
+class Failed(SystemExit):
+    """A command ended with an error."""
+
+
 @dataclass(frozen=True)
 class Timing:
     """Seconds on the clock, seconds of CPU in all processes, and the largest process in MB."""
@@ -35,7 +39,8 @@ def timed(
         wall = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
-        said = output.read().decode()[-3000:]
+        lines = output.read().decode().splitlines()
+    said = "\n".join([line for line in lines if "| INFO]" not in line][-60:])
     if process.returncode:
-        raise SystemExit(f"{command} failed:\n{said}")
+        raise Failed(f"{command} failed:\n{said}")
     return Timing(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, said)
