@@ -41,8 +41,11 @@ def floor_cpu(students: Iterable[Student]) -> float:
                     with suppress(Exception):
                         namespace["coingame_dp"](*case.arguments)
                 signal.setitimer(signal.ITIMER_PROF, 0)
+                total += time.thread_time() - started
             except _OutOfTime:
                 total += limit
                 break
-            total += time.thread_time() - started
+            finally:
+                # Memos left to pile up would make every later call pay for fresh memory.
+                namespace.clear()
     return total

@@ -1,8 +1,9 @@
 """Timing a command with everything that it starts."""
 
+import json
 import os
 import subprocess
-import tempfile
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,17 +31,25 @@ def timed(
     env: dict[str, str] | None = None,
 ) -> Timing:
     pinned = ["taskset", "-c", ",".join(map(str, cores))] if cores else []
-    with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            [*pinned, *map(str, command)], cwd=cwd, env=env, stdout=output, stderr=output
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        lines = output.read().decode().splitlines()
-    said = "\n".join([line for line in lines if "| INFO]" not in line][-60:])
-    if process.returncode:
+    # Linux counts a starter's peak memory as the started program's own, so the starter is small.
+    starter = [sys.executable, "-I", __file__, *pinned, *map(str, command)]
+    ended = subprocess.run(starter, cwd=cwd, env=env, capture_output=True, encoding="utf-8")
+    said = "\n".join([line for line in ended.stderr.splitlines() if "| INFO]" not in line][-60:])
+    if ended.returncode:
         raise Failed(f"{command} failed:\n{said}")
-    return Timing(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, said)
+    wall, cpu, largest = json.loads(ended.stdout)
+    return Timing(wall, cpu, largest, said)
+
+
+def _start(command: list[str]) -> int:
+    started = time.perf_counter()
+    process = subprocess.Popen(command, stdout=sys.stderr)
+    _, status, usage = os.wait4(process.pid, 0)
+    wall = time.perf_counter() - started
+    print(json.dumps([wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024]))
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return process.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(_start(sys.argv[1:]))
