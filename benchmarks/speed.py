@@ -184,8 +184,10 @@ def regrade(bench: Bench) -> Iterator[Row]:
 
 
 def scale(bench: Bench) -> Iterator[Row]:
-    students, small = right_class(10_000), bench.thousand[2].wall
+    fewer, folder, before = bench.thousand
+    students = right_class(10_000)
     large = bench.grade(students, write_class(bench.place / "ten-thousand", students))
+    small = statistics.mean([before.wall, bench.grade_afresh(fewer, folder).wall])
     figure = f"{large.wall / small:.1f} times the time ({large.wall:.0f} s against {small:.1f} s)"
     yield "10,000 submissions against 1,000", figure, "11 times", large.wall <= 11 * small
     yield "The largest process, at 10,000", f"{large.largest:.0f} MB", "500 MB", large.largest < 500
