@@ -1,7 +1,6 @@
 import html
 import io
 import re
-import shutil
 import zipfile
 from dataclasses import replace
 from decimal import Decimal
@@ -101,16 +100,12 @@ def test_results_from_elsewhere_cannot_be_packed_for_a_site(folder, change_stude
         feedback_zip(folder, "moodle")
 
 
-def test_in_a_browser_nothing_runs_or_loads_and_both_themes_apply(grader, change_student):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
+def test_in_a_browser_nothing_runs_or_loads_and_both_themes_apply(grader, change_student, browser):
     change_student("poezoë_1236", id="zoe", name=HOSTILE)
     grader("mark", "zoe", "takeaway.large", "1", "--reason", f"`{HOSTILE}` {HOSTILE}")
     grader("feedback")
     url = Path("results/export/feedback/zoe.html").resolve().as_uri()
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page()
+    with browser.new_page() as page:
         requests, backgrounds = [], set()
         page.on("request", lambda request: requests.append(request.url))
         page.goto(url)

@@ -1,8 +1,6 @@
 """The real `grader review` on loopback, and a real browser."""
 
-import os
 import re
-import shutil
 import subprocess
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -39,23 +37,6 @@ def client(course):
             client.environ_base["HTTP_ORIGIN"] = "http://localhost"
             client.get("/?token=secret")
             yield client
-
-
-@pytest.fixture(scope="session")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        reason = "the browser tests need Chromium (apt-get install chromium)"
-        if os.environ.get("CI") == "true":
-            pytest.fail(reason)
-        pytest.skip(reason)
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium)
-        yield launched
-        launched.close()
 
 
 @dataclass

@@ -1,0 +1,25 @@
+import os
+import shutil
+
+import pytest
+
+# The first is the same engine without the desktop's parts, and opens a page much sooner.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One for all tests: a process cannot start Playwright while it is already running."""
+    chromium = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if not chromium:
+        reason = "the browser tests need Chromium (apt-get install chromium-headless-shell)"
+        if os.environ.get("CI") == "true":
+            pytest.fail(reason)
+        pytest.skip(reason)
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium)
+        yield launched
+        launched.close()
