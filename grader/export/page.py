@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import resources
@@ -98,15 +97,17 @@ def _code(assessment: Assessment, question: QuestionResult) -> Code:
 def _template() -> "Template":
     from jinja2 import Environment, StrictUndefined
 
+    from grader.report.code_spans import code_spans
+
     templates = resources.files("grader.export") / "templates"
     style = (templates / "feedback.css").read_text(encoding="utf-8")
     style_hash = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(marks=marks_text, messages_said_once=messages_said_once)
-    # Every second part lies between backticks.
-    environment.filters["at_backticks"] = re.compile(r"`([^`\n]+)`").split
+    environment.filters.update(
+        marks=marks_text, messages_said_once=messages_said_once, code_spans=code_spans
+    )
     return environment.from_string(
         (templates / "feedback.html").read_text(encoding="utf-8"),
         globals={"style": style, "style_hash": style_hash},

@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException
 from grader.errors import GraderError
 from grader.marks import history
 from grader.marks.marker import OutOfDate
+from grader.report.code_spans import code_spans
 from grader.review import context
 from grader.review.classroom import key_of
 from grader.review.guard import guard
@@ -26,7 +27,7 @@ from grader.review.pages import (
     roll,
     student,
 )
-from grader.review.render.prose import code_spans, prose
+from grader.review.render.prose import prose
 from grader.text import clip, count, marks_text, printable
 
 _PAGES = (overview, roll, student, files, marking, groups, copies, log, conflicts, export)

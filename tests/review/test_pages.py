@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
+from grader.report.code_spans import code_spans
 from grader.review.classroom import key_of
-from grader.review.render.prose import code_spans
 from tests.marks.course import OFF_BY_ONE, RIGHT, TYPO, hand_in
 from tests.support import Markdown, write_files
 

@@ -82,11 +82,3 @@ def _image(_renderer: object, tokens: Sequence[Token], at: int, _: Any, env: Any
     if EMBEDDED_IMAGE.fullmatch(data):
         return str(Markup('<img src="{}" alt="A picture in the answer">').format(data))
     return str(Markup('<span class="withheld">Picture not shown here: {}</span>').format(address))
-
-
-def code_spans(message: str) -> Markup:
-    """One of the grader's messages, which are plain text but for `code`."""
-    parts = re.split(r"`([^`\n]+)`", message)
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts)
-    )
