@@ -13,7 +13,7 @@ from grader.export.destination import check_grades_destination
 from grader.intake.tables import TABLE_BYTES
 from grader.storage import write_file
 from grader.store import ResultsFolder
-from grader.text import count, marks_text, one_line
+from grader.text import count, marks_text
 
 
 @click.command()
@@ -72,7 +72,7 @@ def command(
         f"in “{export.column}”"
     )
     if dry_run:
-        say(one_line(f"Would write {summary} to {out}."))
+        say(f"Would write {summary} to {out}.")
         return
     if not export.grades and export.unmatched_submissions:
         raise GraderError(
@@ -83,7 +83,7 @@ def command(
         _ask_before_lowering(export)
     write_file(out, export.content)
     remember(folder, export, out)
-    say(one_line(f"Wrote {summary} to {out}."))
+    say(f"Wrote {summary} to {out}.")
 
 
 def _read(path: Path) -> GradebookFile:
@@ -100,12 +100,14 @@ def _describe(export: Export) -> None:
     _section("Left as they were", export.kept)
     _section("Changes", map(_change_text, export.changes))
     for notice in export.notices:
-        say(one_line(f"Note: {notice}"))
+        say(f"Note: {notice}")
 
 
 def _section(heading: str, lines: Iterable[str]) -> None:
-    if shown := [f"  {one_line(line)}" for line in lines]:
-        say("\n".join([f"{heading} ({len(shown)}):", *shown]))
+    if shown := list(lines):
+        say(f"{heading} ({len(shown)}):")
+        for line in shown:
+            say(f"  {line}")
 
 
 def _change_text(change: Change) -> str:

@@ -143,10 +143,10 @@ def _print_action(marker: Marker, action: int | None, results_path: Path) -> Non
                 line += f"; was {describe(before.value)} by {before.by}"
             if result:
                 line += f" (total {marks_text(result.score)} / {marks_text(result.max_score)})"
-            say(one_line(line.strip()))
+            say(line.strip())
     where = [] if results_path == Path("results") else ["--results", str(results_path)]
     undo = shlex.join(["grader", "mark", "--undo", str(action), *where])
-    say(one_line(f"Saved {count(len(changes), 'change')}. To undo: {undo}"))
+    say(f"Saved {count(len(changes), 'change')}. To undo: {undo}")
 
 
 def _print_history(marker: Marker, student: str | None) -> None:
@@ -155,10 +155,10 @@ def _print_history(marker: Marker, student: str | None) -> None:
         for action in reversed(actions):
             undone = " (undone)" if action.undone else ""
             when = local_time(action.at)
-            say(one_line(f"{action.id}  {when}  {action.by}: {action.summary}{undone}"))
+            say(f"{action.id}  {when}  {action.by}: {action.summary}{undone}")
             for change in reader.changes_in(action.id, student):
                 what = f"{change.key.student} {subject(change)}: {describe(change.value)}".strip()
                 by = f" ({change.by}, {local_time(change.at)})" if change.by != action.by else ""
-                say(one_line(f"      {what}{by}"))
+                say(f"      {what}{by}")
     if not actions:
         say("Nothing has been marked.")

@@ -50,7 +50,7 @@ def command(
     for path, changes in contents:
         merged = merge(marker, path.name, changes)
         taken, disputed = count(merged.taken, "change"), count(merged.conflicts, "new conflict")
-        say(one_line(f"{path}: {taken} taken, {disputed}"))
+        say(f"{path}: {taken} taken, {disputed}")
     if keep:
         marker.sheet = MarkSheet.load(folder)
         names = {one_line(path.name) for path in packs}
@@ -69,15 +69,15 @@ def command(
 
 def _print_loose_ends(sheet: MarkSheet) -> bool:
     for notice in strays.notices(sheet):
-        say(one_line(notice))
+        say(notice)
     conflicts = list(sheet.standing("conflict"))
     for change in conflicts:
         conflict = change.value
         ours, theirs = sheet.latest(conflict.key), parse(conflict.key.kind, conflict.theirs)
-        say(one_line(f"Conflict: {change.key.student} {subject(change)}"))
+        say(f"Conflict: {change.key.student} {subject(change)}")
         if ours:
-            say(one_line(f"  ours:   {describe(ours.value)} ({ours.by})"))
-        say(one_line(f"  theirs: {describe(theirs)} ({conflict.by}, {conflict.pack})"))
+            say(f"  ours:   {describe(ours.value)} ({ours.by})")
+        say(f"  theirs: {describe(theirs)} ({conflict.by}, {conflict.pack})")
     say(
         "Ours stand until you choose, in `grader review` or with `grader merge --keep ours|theirs`."
         if conflicts

@@ -5,11 +5,13 @@ import sys
 
 import click
 
+from grader.text import one_line
+
 
 def say(text: str = "") -> None:
-    """A reader that has gone, as `head` does, must not stop a command half-way."""
+    """One line. A reader that has gone, as `head` does, must not stop a command half-way."""
     try:
-        click.echo(text)
+        click.echo(one_line(text))
     except BrokenPipeError:
         nowhere = os.open(os.devnull, os.O_WRONLY)
         os.dup2(nowhere, sys.stdout.fileno())

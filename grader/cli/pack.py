@@ -12,7 +12,7 @@ from grader.marks.names import marker_name
 from grader.marks.packs import SUFFIX, needing_a_person, write_pack
 from grader.storage import file_stem
 from grader.store import ResultsFolder
-from grader.text import count, listing, one_line
+from grader.text import count, listing
 
 
 @click.command()
@@ -59,7 +59,7 @@ def command(
     for turn, (name, path) in enumerate(zip(markers, paths, strict=True)):
         if share := students[turn :: len(markers)]:
             write_pack(path, sheet, share, questions, marker_name(name))
-            say(one_line(f"{path}: {count(len(share), 'student')}"))
+            say(f"{path}: {count(len(share), 'student')}")
         else:
-            say(one_line(f"Nothing is left for {name}."))
+            say(f"Nothing is left for {name}.")
     say("Each marker runs `grader review NAME.pack`, then sends that file back.")
