@@ -102,10 +102,15 @@ def find_answer(
     return Answer("not_found" if elsewhere else "blank", None, position, elsewhere)
 
 
+def _label(heading: str) -> tuple[str, str]:
+    """The heading's words, and the same without a leading word such as `Question`."""
+    label = heading.strip("#*: ").lower()
+    return label, re.sub(rf"^{_WORD}[ .]*(?=\d)", "", label)
+
+
 def _heading_pattern(heading: str) -> str:
     """`Q3.2` is also `Question 3.2`, `Q3 part 2` and `3.2`, but not `Q3.21` or `Q3.2.1`."""
-    label = heading.strip("#*: ").lower()
-    rest = re.sub(rf"^{_WORD}[ .]*(?=\d)", "", label)
+    label, rest = _label(heading)
     body = r"[\W_]{0,3}".join(map(re.escape, re.findall(r"\d+|[^\W\d_]+", rest) or [rest]))
     if rest[:1].isdigit():
         parts = re.findall(r"\d+|[a-z]+", rest)
@@ -119,9 +124,7 @@ class _Finder:
         self.handout = handout
         self.heading = re.compile(_heading_pattern(heading))
         self._others = [re.compile(_heading_pattern(other)) for other in others]
-        self._has_parts = "part" in re.sub(
-            rf"^{_WORD}[ .]*(?=\d)", "", heading.strip("#*: ").lower()
-        )
+        self._has_parts = "part" in _label(heading)[1]
         self._number = re.findall(r"\d+", heading)
         # What the starter has under the heading, and the headings that it has after that.
         self._own: list[str] = []

@@ -1,6 +1,6 @@
 """`returned.json`: the grades that were exported. Grading never touches it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -74,6 +74,6 @@ def add(folder: ResultsFolder, export: Returned, file: Path) -> None:
     known = last_grades(exports, export.site, export.column, export.questions)
     moved = {who: grade for who, grade in export.grades.items() if known.get(who) != grade}
     if moved:
-        exports += (Returned(export.at, export.site, export.column, export.questions, moved),)
+        exports += (replace(export, grades=moved),)
     files = tuple(dict.fromkeys((*before.files, str(file.resolve()))))
     write_file(returned_path(folder), to_json(_History(exports, files)) + b"\n")

@@ -5,9 +5,10 @@ from decimal import Decimal
 import pytest
 
 import grader as api
+from grader.errors import SandboxFault
 from grader.grading import Grader
 from grader.grading.runs import NeedsQuiet, Runs
-from grader.sandbox import Sandbox, SandboxFault
+from grader.sandbox import Sandbox
 from tests.grading.toy import RIGHT, WRONG_FROM_3, burning, toy_rubric
 from tests.support import GOOD, assess, shipped_grader, verdicts, write_files
 
