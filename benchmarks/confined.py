@@ -6,8 +6,8 @@ Nothing is read, judged, analysed or reported. Usage: python -m benchmarks.confi
 import sys
 
 from benchmarks.classes import PROJECT, right_class
+from grader.common.program import Piece, Position, Program
 from grader.fixtures import load_fixtures
-from grader.model.program import Piece, Position, Program
 from grader.rubric import load_rubric
 from grader.sandbox import Sandbox
 from grader.sandbox.job import Job, JobLimits

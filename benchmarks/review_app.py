@@ -19,8 +19,8 @@ from typing import TypeVar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
+from grader.results.folder import ResultsFolder
 from grader.review.classroom import key_of
-from grader.store import ResultsFolder
 
 GRADER = [sys.executable, "-m", "grader"]
 STUDENTS, MARKED = 2000, 1500

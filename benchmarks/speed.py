@@ -18,7 +18,7 @@ from benchmarks.classes import PROJECT, Student, realistic_class, right_class, w
 from benchmarks.floor import floor_cpu
 from benchmarks.peers import Peers
 from benchmarks.timing import Timing, timed
-from grader.report.results_json import earlier_entries
+from grader.report.publish import earlier_entries
 
 GRADER = Path(sys.executable).with_name("grader")
 CORES = sorted(os.sched_getaffinity(0))[:2]

@@ -6,13 +6,13 @@ The names in `__all__` are the public API. Every other module is internal, and m
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from grader.errors import GraderError
-from grader.version import VERSION
+from grader.common.errors import GraderError
+from grader.common.version import VERSION
 
 if TYPE_CHECKING:
     from grader.api import grade_class, grade_file, load_rubric, read_results
-    from grader.model.record import Verdict
-    from grader.model.results import CriterionResult, QuestionResult, Results, SubmissionResult
+    from grader.common.record import Verdict
+    from grader.common.results import CriterionResult, QuestionResult, Results, SubmissionResult
     from grader.notebook import check
     from grader.rubric.model import Rubric
 
@@ -35,8 +35,8 @@ __all__ = [
 # Loaded on first use, so that the command starts quickly.
 _HOMES = {
     "grader.api": ("grade_class", "grade_file", "load_rubric", "read_results"),
-    "grader.model.record": ("Verdict",),
-    "grader.model.results": ("CriterionResult", "QuestionResult", "Results", "SubmissionResult"),
+    "grader.common.record": ("Verdict",),
+    "grader.common.results": ("CriterionResult", "QuestionResult", "Results", "SubmissionResult"),
     "grader.notebook": ("check",),
     "grader.rubric.model": ("Rubric",),
 }

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from grader.errors import GraderError
-from grader.model.results import Results, SubmissionResult
+from grader.common.errors import GraderError
+from grader.common.results import Results, SubmissionResult
 from grader.rubric import load_rubric as _load_rubric
 from grader.rubric.model import Rubric
 
@@ -50,8 +50,8 @@ def grade_class(
 ) -> Results:
     """Grade a class into the folder `out`, as `grader grade` does."""
     from grader.grading.batch import Options, grade_into
-    from grader.publish import publish
-    from grader.store import ResultsFolder
+    from grader.report.publish import publish
+    from grader.results.folder import ResultsFolder
 
     given = [paths] if isinstance(paths, str | PathLike) else paths
     if not given:
@@ -68,7 +68,7 @@ def grade_class(
 
 def read_results(path: AnyPath = "results") -> Results:
     """The marks in a results folder, or in a `results.json`."""
-    from grader.report.results_json import read_results_json
+    from grader.report.publish import read_results_json
 
     path = Path(path)
     return read_results_json(path / "results.json" if path.is_dir() else path)

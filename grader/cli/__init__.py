@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from grader.errors import GraderError, SandboxFault
-from grader.text import printable
-from grader.version import VERSION
+from grader.common.errors import GraderError, SandboxFault
+from grader.common.text import printable
+from grader.common.version import VERSION
 
 COMMANDS = (
     "grade",

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli.options import PATH, only_option, python_option
-from grader.errors import GraderError
-from grader.release.locate import nearby_rubrics, origin_notices
-from grader.text import log_line
+from grader.common.errors import GraderError
+from grader.common.text import log_line
+from grader.rubric.files import nearby_rubrics, origin_notices
 
 if TYPE_CHECKING:
-    from grader.report.check_outcome import Outcome
+    from grader.report.check import Check
 
 _POLL_SECONDS = 0.2
 
@@ -89,17 +89,17 @@ def command(
         sys.exit(1)
 
 
-def _check(path: Path, named: Path | None, only: Sequence[str], python: str | None) -> "Outcome":
-    from grader.report.check_outcome import check_file
+def _check(path: Path, named: Path | None, only: Sequence[str], python: str | None) -> "Check":
+    from grader.report.check import check_file
     from grader.rubric import load_rubric
 
     rubric = load_rubric(named or nearby_rubrics()[0])
     return check_file(rubric, path, only, python, () if named else origin_notices(rubric.path))
 
 
-def _show(outcome: "Outcome", form: str) -> None:
+def _show(outcome: "Check", form: str) -> None:
     if form == "json":
-        from grader.report.check_json import check_json
+        from grader.report.check import check_json
 
         click.echo(check_json(outcome), nl=False)
     elif form == "junit":
@@ -112,7 +112,7 @@ def _show(outcome: "Outcome", form: str) -> None:
         click.echo(github_log(outcome), nl=False)
         append_step_summary(outcome)
     else:
-        from grader.report.check_text import check_text
+        from grader.report.check import check_text
 
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
         click.echo(check_text(outcome, colour=sys.stdout.isatty() and not plain), nl=False)

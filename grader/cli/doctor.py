@@ -7,7 +7,7 @@ import sys
 import click
 
 from grader.cli.options import python_option
-from grader.text import listing
+from grader.common.text import listing
 
 _PURPOSES = {
     "landlock": "confines files",
@@ -30,7 +30,7 @@ def command(python: str | None) -> None:
     from grader.grading.limits import slow_machine_notice
     from grader.sandbox import Sandbox
     from grader.sandbox.layers import confines_files, level, system_layers, why_missing
-    from grader.sandbox.trials import TRIALS, canaries, is_stopped
+    from grader.sandbox.trials import PROMISES, canaries, is_stopped
 
     with Sandbox(python) as sandbox, canaries() as targets:
         interpreter = sandbox.interpreter
@@ -41,7 +41,7 @@ def command(python: str | None) -> None:
             _row(layer.value, "off" if reason else "on", not reason, reason or _PURPOSES[layer])
         click.echo("\nStudents' code tried to")
         left_open = []
-        for trial in TRIALS:
+        for trial in PROMISES:
             stopped = is_stopped(trial, sandbox, targets)
             _row(trial.what, "stopped" if stopped else "OPEN", stopped)
             left_open += [] if stopped else [trial.what]

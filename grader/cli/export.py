@@ -5,15 +5,22 @@ from pathlib import Path
 
 import click
 
-from grader.cli.options import PATH, only_option, results_option
-from grader.cli.output import say
-from grader.errors import GraderError
-from grader.export import SITES, Change, Export, GradebookFile, Options, prepare_export, remember
-from grader.export.destination import check_grades_destination
+from grader.cli.options import PATH, only_option, results_option, say
+from grader.common.errors import GraderError
+from grader.common.files import write_file
+from grader.common.text import count, marks_text
 from grader.intake.tables import TABLE_BYTES
-from grader.storage import write_file
-from grader.store import ResultsFolder
-from grader.text import count, marks_text
+from grader.report.export import (
+    SITES,
+    Change,
+    Export,
+    GradebookFile,
+    Options,
+    prepare_export,
+    remember,
+)
+from grader.report.export.destination import check_grades_destination
+from grader.results.folder import ResultsFolder
 
 
 @click.command()

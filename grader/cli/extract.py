@@ -7,15 +7,15 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH, only_option, rubric_option
-from grader.errors import GraderError
+from grader.common.errors import GraderError
+from grader.common.files import file_stem, write_file
+from grader.common.program import Piece, Position
+from grader.common.text import count, one_line, printable
 from grader.extract import Extraction, Reading, extract, read_documents
 from grader.intake import Refused, Submission, find_class, find_one, read_files
-from grader.model.program import Piece, Position
 from grader.rubric import load_rubric, select_questions
 from grader.rubric.files import read_starters
 from grader.rubric.model import Rubric
-from grader.storage import file_stem, write_file
-from grader.text import count, one_line, printable
 
 _HEADER = "# Written by grader extract: the code that is graded, and nothing else.\n"
 Extractor = Callable[[Submission], dict[str, Extraction]]

@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH, only_option, results_option
-from grader.export import FEEDBACK_SITES, prepare_feedback
-from grader.export.destination import check_feedback_destination
-from grader.storage import write_file
-from grader.store import ResultsFolder
-from grader.text import count, one_line
+from grader.common.files import write_file
+from grader.common.text import count, one_line
+from grader.report.export import FEEDBACK_SITES, prepare_feedback
+from grader.report.export.destination import check_feedback_destination
+from grader.results.folder import ResultsFolder
 
 _NEXT_STEP = {
     "moodle": "In the assignment, choose “Upload multiple feedback files in a zip”.",

@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from grader.cli.options import python_option, rubric_option
+from grader.common.files import write_file
+from grader.common.text import count, printable
 from grader.fixtures.files import remedy
 from grader.fixtures.generate import apply_changes, plan_changes
 from grader.rubric import load_rubric
 from grader.rubric.seed import with_new_seed
-from grader.storage import write_file
-from grader.text import count, printable
 
 
 @click.command()

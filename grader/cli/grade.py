@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from grader.cli.options import PATH, only_option, python_option, rubric_option, unconfined_option
+from grader.common.text import count
 from grader.intake import SITES
-from grader.text import count
 
 
 @click.command("grade")
@@ -40,12 +40,12 @@ def command(paths: tuple[Path, ...], rubric_path: Path, out: Path, **flags: Any)
     """
     started = time.monotonic()
     from grader.grading.batch import Options, grade_into
-    from grader.publish import publish
     from grader.report.moves import EarlierMarks
+    from grader.report.publish import publish
     from grader.report.summary import Summary
     from grader.report.terminal import progress_bar, show_class
+    from grader.results.folder import ResultsFolder
     from grader.rubric import load_rubric
-    from grader.store import ResultsFolder
 
     rubric, folder = load_rubric(rubric_path), ResultsFolder(out)
     earlier = EarlierMarks(folder.results_json)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from grader.authoring.scaffold import create_example, create_from, create_template
 from grader.cli.options import PATH, python_option
-from grader.scaffold import create_example, create_from, create_template
-from grader.text import printable
+from grader.common.text import printable
 
 
 @click.command()

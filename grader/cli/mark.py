@@ -5,17 +5,22 @@ from pathlib import Path
 
 import click
 
-from grader.cli.options import PATH, results_option
-from grader.cli.output import say
-from grader.errors import GraderError
-from grader.marks import strays
-from grader.marks.history import describe, local_time, subject
-from grader.marks.marker import Marker, Proposal, Target
-from grader.marks.names import StudentFinder, find_item, find_place, marker_name, read_number
-from grader.marks.packs import workspace
-from grader.marks.table import read_marks
-from grader.publish import publish
-from grader.text import count, listing, marks_text, one_line
+from grader.cli.options import PATH, results_option, say
+from grader.common.errors import GraderError
+from grader.common.text import count, listing, marks_text, one_line
+from grader.report.publish import publish
+from grader.results.marks import strays
+from grader.results.marks.history import describe, local_time, subject
+from grader.results.marks.marker import Marker, Proposal, Target
+from grader.results.marks.names import (
+    StudentFinder,
+    find_item,
+    find_place,
+    marker_name,
+    read_number,
+)
+from grader.results.marks.packs import workspace
+from grader.results.marks.table import read_marks
 
 as_option = click.option(
     "--as", "name", metavar="NAME", help="Who is marking.  [default: your login name]"

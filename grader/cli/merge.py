@@ -5,17 +5,16 @@ from pathlib import Path
 import click
 
 from grader.cli.mark import as_option
-from grader.cli.options import PATH, results_option
-from grader.cli.output import say
-from grader.marks import MarksFile, MarkSheet, strays
-from grader.marks.history import describe, subject
-from grader.marks.marker import Marker
-from grader.marks.merge import merge, read_pack, resolve
-from grader.marks.model import parse
-from grader.marks.names import StudentFinder, marker_name
-from grader.publish import publish
-from grader.store import ResultsFolder
-from grader.text import count, one_line
+from grader.cli.options import PATH, results_option, say
+from grader.common.text import count, one_line
+from grader.report.publish import publish
+from grader.results.folder import ResultsFolder
+from grader.results.marks import MarksFile, MarkSheet, strays
+from grader.results.marks.history import describe, subject
+from grader.results.marks.marker import Marker
+from grader.results.marks.merge import merge, read_pack, resolve
+from grader.results.marks.model import parse
+from grader.results.marks.names import StudentFinder, marker_name
 
 
 @click.command()

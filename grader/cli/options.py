@@ -1,12 +1,14 @@
-"""Options that several commands share."""
+"""What several commands share: options, and printing."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
+from grader.common.text import one_line
 
 
 class _ReachablePath(click.Path):
@@ -59,3 +61,13 @@ unconfined_option = click.option(
     is_flag=True,
     help="Run students' code even where it cannot be kept from your files.",
 )
+
+
+def say(text: str = "") -> None:
+    """One line. A reader that has gone, as `head` does, must not stop a command half-way."""
+    try:
+        click.echo(one_line(text))
+    except BrokenPipeError:
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, sys.stdout.fileno())
+        os.close(nowhere)

@@ -4,15 +4,14 @@ from pathlib import Path
 
 import click
 
-from grader.cli.options import PATH, only_option, results_option
-from grader.cli.output import say
-from grader.errors import GraderError
-from grader.marks import MarkSheet
-from grader.marks.names import marker_name
-from grader.marks.packs import SUFFIX, needing_a_person, write_pack
-from grader.storage import file_stem
-from grader.store import ResultsFolder
-from grader.text import count, listing
+from grader.cli.options import PATH, only_option, results_option, say
+from grader.common.errors import GraderError
+from grader.common.files import file_stem
+from grader.common.text import count, listing
+from grader.results.folder import ResultsFolder
+from grader.results.marks import MarkSheet
+from grader.results.marks.names import marker_name
+from grader.results.marks.packs import SUFFIX, needing_a_person, write_pack
 
 
 @click.command()

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH, only_option, python_option, rubric_option
-from grader.text import printable
+from grader.common.text import printable
 
 
 @click.command("release")
@@ -41,10 +41,10 @@ def command(
     The kit has the starters, the public cases, the grader as a wheel, a README and CI workflows.
     It has no solution and nothing of the hidden cases.
     """
+    from grader.authoring.release.gradescope import autograder_zip, settings_advice
+    from grader.authoring.release.kit import kit_files
+    from grader.authoring.release.output import ZIP_NAME, write_autograder, write_kit
     from grader.grading import Grader
-    from grader.release.gradescope import ZIP_NAME, autograder_zip, settings_advice
-    from grader.release.kit import kit_files
-    from grader.release.output import write_autograder, write_kit
     from grader.rubric import load_rubric, select_questions
 
     rubric = load_rubric(rubric_path)

@@ -10,9 +10,9 @@ import click
 
 from grader.cli.mark import as_option
 from grader.cli.options import PATH, results_option, unconfined_option
-from grader.marks.names import marker_name
-from grader.marks.packs import workspace
-from grader.text import one_line
+from grader.common.text import one_line
+from grader.results.marks.names import marker_name
+from grader.results.marks.packs import workspace
 
 
 @click.command()

@@ -6,10 +6,10 @@ from textwrap import indent
 
 import click
 
+from grader.authoring.verify import verify
 from grader.cli.options import only_option, python_option, rubric_option
+from grader.common.text import count, printable
 from grader.rubric import load_rubric, select_questions
-from grader.text import count, printable
-from grader.verify import verify
 
 _LABELS = {True: ("ok", "green"), False: ("FAILED", "red"), None: ("-", None)}
 

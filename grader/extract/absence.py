@@ -4,11 +4,11 @@ import ast
 import re
 from dataclasses import dataclass
 
+from grader.common.program import Position
+from grader.common.record import Verdict
+from grader.common.text import clip, listing
 from grader.extract.cells import Cell, Document
 from grader.extract.documents import EMPTY, Bundle
-from grader.model.program import Position
-from grader.model.record import Verdict
-from grader.text import clip, listing
 
 _DEFINED = re.compile(r"^[ \t]*def +(\w{1,80})", re.M)
 

@@ -21,7 +21,7 @@ _SET_ASIDE = re.compile(
 _FINAL = re.compile(r"(?<![a-z])(final|submission|submit|solution|answers?)(?![a-z])")
 
 
-class Standing(IntEnum):
+class Progress(IntEnum):
     """How much of an answer a definition is. The highest in a submission is graded.
 
     `BORROWED` is a helper of a separate question's answer, which may only share the name.
@@ -49,7 +49,7 @@ class Candidate(NamedTuple):
     listing: Listing
     name: str
     statement: Statement
-    standing: Standing
+    standing: Progress
     passed_over: Statement | None
     imported: bool = False
 
@@ -68,7 +68,7 @@ def candidates(
         ]
         if here:
             # Of equals, max keeps the first, which is the function's proper name.
-            found.append(max(here, key=lambda one: min(one.standing, Standing.ASIDE)))
+            found.append(max(here, key=lambda one: min(one.standing, Progress.ASIDE)))
     sources = {_imported_file(one, library) for one in found}
     found = [one._replace(imported=one.document.file in sources) for one in found]
     return sorted(found, key=lambda one: [*_merits(one, names[0], starter).values()], reverse=True)
@@ -97,17 +97,17 @@ def _best_in(document: Document, library: Library, name: str, starter: Starter) 
     }
     if standings and not starter.is_named_for_function(document):
         for one in standings.keys() & starter.other_work(listing):
-            standings[one] = min(standings[one], Standing.BORROWED)
+            standings[one] = min(standings[one], Progress.BORROWED)
     # A wrapper, as in `f = cache(f)`, is worth as much as what it wraps.
-    best_so_far = Standing.DATA
+    best_so_far = Progress.DATA
     for one, standing in standings.items():
         wraps = isinstance(one.node, Assignment) and name in one.effects.now.reads
-        if wraps and standing is Standing.REAL and best_so_far:
+        if wraps and standing is Progress.REAL and best_so_far:
             standings[one] = best_so_far
         best_so_far = max(best_so_far, standings[one])
     if not best_so_far:
         return None
-    best = [one for one in standings if standings[one] >= min(best_so_far, Standing.IMPORTED)]
+    best = [one for one in standings if standings[one] >= min(best_so_far, Progress.IMPORTED)]
     chosen = best[-1]
     if len(best) > 1 and starter.arguments is not None:
         fitting = [one for one in best if _accepts(one, starter.arguments)]
@@ -115,7 +115,7 @@ def _best_in(document: Document, library: Library, name: str, starter: Starter) 
     later = [
         one
         for one, standing in standings.items()
-        if one.index > chosen.index and standing >= Standing.BROKEN
+        if one.index > chosen.index and standing >= Progress.BROKEN
     ]
     return Candidate(
         document, listing, name, chosen, standings[chosen], later[-1] if later else None
@@ -128,27 +128,27 @@ def _accepts(statement: Statement, arguments: int) -> bool:
 
 def _standing(
     statement: Statement, name: str, listing: Listing, library: Library, starter: Starter
-) -> Standing:
+) -> Progress:
     if statement.newer_python:
-        return Standing.ASIDE if statement.aside else Standing.REAL
+        return Progress.ASIDE if statement.aside else Progress.REAL
     if statement.node is None:
-        return Standing.STUB if starter.holds(statement) else Standing.BROKEN
+        return Progress.STUB if starter.holds(statement) else Progress.BROKEN
     node = binder(statement.node, name)
     if is_data(statement.node, name) or _is_switched_off(statement.node):
-        return Standing.DATA
+        return Progress.DATA
     if is_stub(node):
-        return Standing.STUB
+        return Progress.STUB
     if isinstance(node, ast.Import):
-        return Standing.DATA
+        return Progress.DATA
     if statement.fault:
-        return Standing.BROKEN
+        return Progress.BROKEN
     if isinstance(node, ast.ImportFrom):
         return _standing_of_import(node, name, listing, library)
     if starter.holds(statement):
-        return Standing.HANDED_OUT
+        return Progress.HANDED_OUT
     if not _leads_to_code(statement, listing):
-        return Standing.UNLIKELY
-    return Standing.ASIDE if statement.aside else Standing.REAL
+        return Progress.UNLIKELY
+    return Progress.ASIDE if statement.aside else Progress.REAL
 
 
 def _is_switched_off(node: ast.stmt) -> bool:
@@ -178,19 +178,19 @@ def _leads_to_code(statement: Statement, listing: Listing) -> bool:
 
 def _standing_of_import(
     node: ast.ImportFrom, name: str, listing: Listing, library: Library
-) -> Standing:
+) -> Progress:
     module = absolute_module(node, "")
     if module.partition(".")[0] in sys.stdlib_module_names:
-        return Standing.IMPORTED
+        return Progress.IMPORTED
     own = library.module(module, listing)
     original = next(one.name for one in node.names if name == (one.asname or one.name))
     if own is None and original != name:
-        return Standing.IMPORTED
+        return Progress.IMPORTED
     source = own and last_real(own, original)
     if source is None:
-        return Standing.ABSENT_IMPORT
+        return Progress.ABSENT_IMPORT
     # Under its own name, the definition is graded where it stands.
-    return Standing.IMPORTED if original != name else Standing.ABSENT_IMPORT
+    return Progress.IMPORTED if original != name else Progress.ABSENT_IMPORT
 
 
 def _merits(candidate: Candidate, function: str, starter: Starter) -> dict[str, object]:
@@ -199,7 +199,7 @@ def _merits(candidate: Candidate, function: str, starter: Starter) -> dict[str, 
     path = PurePosixPath(document.file.lower())
     numbers = [int(number) for number in re.findall(r"\d{1,18}", path.name)]
     return {
-        "it has a definition of its own that is valid Python": min(standing, Standing.BORROWED),
+        "it has a definition of its own that is valid Python": min(standing, Progress.BORROWED),
         "its definition is not an import, a trial or another question's helper": standing,
         "it uses the function's proper name": candidate.name == function,
         "its name does not mark it as old, a draft or a test": not _SET_ASIDE.search(str(path)),

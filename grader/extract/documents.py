@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from grader.extract.cells import Document, UnreadableError
-from grader.extract.decoding import decode, foreign_format, tidy
+from grader.extract.formats import decode, foreign_format, tidy
 from grader.extract.notebooks import has_notebook_keys, is_json_object, notebook_cells
 from grader.extract.scripts import is_markdown_notebook, markdown_cells, script_cells
 

@@ -4,20 +4,20 @@ import gc
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from grader.common.program import Position
+from grader.common.record import Flag, Verdict
+from grader.common.text import clip, count, listing
 from grader.extract import absence
 from grader.extract.absence import Problem, place
 from grader.extract.bindings import Function, binder, is_stub
 from grader.extract.cells import Document, TooComplexError
-from grader.extract.definitions import Candidate, Standing, candidates, why_preferred
+from grader.extract.definitions import Candidate, Progress, candidates, why_preferred
 from grader.extract.documents import Bundle
 from grader.extract.library import Library
 from grader.extract.parsing import MAX_STATEMENTS
 from grader.extract.readings import Plan, Reading
 from grader.extract.starter import Starter
 from grader.extract.statements import Statement, first_line
-from grader.model.program import Position
-from grader.model.record import Flag, Verdict
-from grader.text import clip, count, listing
 
 DOUBT = "doubtful_reading"
 _MAX_DOUBTS = 3
@@ -69,7 +69,7 @@ def _extract(bundle: Bundle, names: tuple[str, ...], starter: Bundle | None) -> 
     chosen, plan = answer
     definition = _definition(chosen)
     notes = _notes(bundle, names[0], chosen, found, handout)
-    if chosen.standing is Standing.BORROWED:
+    if chosen.standing is Progress.BORROWED:
         problem = _borrowed_problem(chosen, handout)
         return Extraction(problem, False, definition, chosen.document, notes=tuple(notes))
     if broken := [one for part in plan.slices for one in part.broken]:
@@ -90,11 +90,11 @@ def _answer(
 ) -> tuple[Candidate, Plan] | None:
     """The first candidate with any of the student's work in it, which may all be in a helper."""
     for one in found:
-        if one.standing <= Standing.STUB or one.standing < found[0].standing:
+        if one.standing <= Progress.STUB or one.standing < found[0].standing:
             break
         plan = Plan(library, one.listing, one.name, one.statement)
         needed = (statement for part in plan.slices for statement in part.needed)
-        if one.standing is not Standing.HANDED_OUT or not all(map(handout.holds, needed)):
+        if one.standing is not Progress.HANDED_OUT or not all(map(handout.holds, needed)):
             return one, plan
     return None
 
@@ -126,7 +126,7 @@ def _why_absent(
         return problem, True
     if problem := absence.unreadable(bundle):
         return problem, False  # It shows nothing of which questions it answers.
-    if best and best.standing is Standing.ABSENT_IMPORT:
+    if best and best.standing is Progress.ABSENT_IMPORT:
         return absence.imported_only(best.statement.node, function, _definition(best)), True
     problem = absence.misplaced(bundle, names)
     if problem and not (best and starter and absence.misplaced(starter, names)):
@@ -134,7 +134,7 @@ def _why_absent(
     if best is None:
         return absence.not_found(bundle, function), False
     position = _definition(best)
-    state = "as it was handed out" if best.standing is Standing.HANDED_OUT else "an empty stub"
+    state = "as it was handed out" if best.standing is Progress.HANDED_OUT else "an empty stub"
     message = f"{best.name} at {place(position)} is still {state}: no answer was written in it."
     return Problem(Verdict.MISSING, message, position), False
 
@@ -182,7 +182,7 @@ def _syntax_problem(culprit: Statement, chosen: Candidate) -> Problem:
 
 
 def _rivals(chosen: Candidate, found: list[Candidate]) -> list[Candidate]:
-    return [one for one in found if one is not chosen and one.standing >= Standing.BROKEN]
+    return [one for one in found if one is not chosen and one.standing >= Progress.BROKEN]
 
 
 def _notes(
@@ -215,7 +215,7 @@ def _doubts(chosen: Candidate, found: list[Candidate], plan: Plan, handout: Star
     ours = {one.gist for one in plan.main.needed if isinstance(one.node, Function)}
     for rival in _rivals(chosen, found)[:_MAX_DOUBTS]:
         theirs = {one.gist for one in rival.listing.statements}
-        if not ours | {chosen.statement.gist} <= theirs and rival.standing is not Standing.IMPORTED:
+        if not ours | {chosen.statement.gist} <= theirs and rival.standing is not Progress.IMPORTED:
             doubts.append(
                 f"{chosen.name} at {graded} was graded; {rival.document.file} has a different one."
             )

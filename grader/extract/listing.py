@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
+from grader.common.program import Position
 from grader.extract.bindings import Function, is_stub
 from grader.extract.cells import Document, TooComplexError
 from grader.extract.parsing import Parser
 from grader.extract.statements import Statement
-from grader.model.program import Position
 
 MAX_USES = 20_000
 _LABEL = r"(?:q|question|ex|exercise|problem|task)[ .#]{0,2}(\d+(?:\.\d+)*[a-z]?)\b"

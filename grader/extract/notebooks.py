@@ -7,7 +7,7 @@ import warnings
 from typing import Any
 
 from grader.extract.cells import Cell, CellKind, UnreadableError
-from grader.extract.decoding import tidy
+from grader.extract.formats import tidy
 
 MAX_CELLS = 50_000
 # A comment or a code fence may have been pasted above the JSON.

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from grader.common.program import Position
 from grader.extract import magics
 from grader.extract.bindings import Definition, Function
 from grader.extract.cells import TooComplexError
-from grader.extract.decoding import tidy
+from grader.extract.formats import tidy
 from grader.extract.lexing import dedent, is_code, leaves_bracket_open, logical_lines, margin
 from grader.extract.statements import Statement, split
 from grader.extract.syntax import Fault, parse
-from grader.model.program import Position
 
 MAX_STATEMENTS = 100_000
 _MAX_NESTING = 8

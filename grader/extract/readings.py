@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
+from grader.common.program import LeftOut, Piece, Program
+from grader.common.text import clip
 from grader.extract.bindings import Assignment, Definition, Import, is_data
 from grader.extract.cells import TooComplexError
 from grader.extract.changes import Role
@@ -14,8 +16,6 @@ from grader.extract.listing import Listing, last_real
 from grader.extract.rebinding import Ruling
 from grader.extract.slicing import Slice, package_of
 from grader.extract.statements import Statement
-from grader.model.program import LeftOut, Piece, Program
-from grader.text import clip
 
 _SUPPLIED = frozenset({"grader", "__future__", "__main__"})
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
+from grader.common.program import Position
 from grader.extract.bindings import Definition, Import, bound_names, is_immutable, target_names
 from grader.extract.effects import effects_of
 from grader.extract.lexing import dedent, is_code, margin
 from grader.extract.newer import version_needed
 from grader.extract.syntax import Fault, compile_fault
 from grader.extract.usage import Effects
-from grader.model.program import Position
 
 _WORD = re.compile(r"\w+")
 _LOOKS_DEFINED = re.compile(

@@ -5,26 +5,26 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
+from grader.common.files import digest
+from grader.common.program import Program
+from grader.common.record import Provenance
+from grader.common.version import VERSION
 from grader.extract import Bundle, extract, read_documents
 from grader.fixtures import Fixtures, load_fixtures
+from grader.grading.judge.compare import Comparer
+from grader.grading.judge.group import Expectation
 from grader.grading.limits import ReferenceClock, job_limits, seconds
-from grader.judge.compare import Comparer
-from grader.judge.group import Expectation
-from grader.model.program import Program
-from grader.model.record import Provenance
 from grader.rubric.files import read_named, read_starters
 from grader.rubric.model import Question, Rubric
 from grader.sandbox import Sandbox
 from grader.sandbox.interpreter import find_interpreter
 from grader.sandbox.layers import available_layers, level
-from grader.storage import digest
-from grader.version import VERSION
 
 # These change marks or words, never a finding, so changing them grades nobody again.
 _ONLY_SCORING = {
     "title": True,
-    "criteria": {"__all__": {"marks", "title", "items", "proportional"}},
+    "criteria": {"__all__": {"marks", "title", "items", "proportional", "bonus", "hint"}},
 }
 
 
@@ -154,7 +154,7 @@ class Assignment:
 def build() -> str:
     """The version, with a hash of the source: installs from git share a version number."""
     package = Path(__file__).parents[1]
-    stages = ("extract", "sandbox", "judge", "analysis", "grading")
+    stages = ("extract", "sandbox", "grading")
     sources = sorted(path for stage in stages for path in (package / stage).rglob("*.py"))
     return f"{VERSION}+{digest(*map(Path.read_bytes, sources))[:8]}"
 

@@ -1,23 +1,31 @@
 """Grading a class into a results folder, which may already hold earlier gradings."""
 
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from grader.analysis import measure_growth
-from grader.errors import GraderError
-from grader.grading import notices
-from grader.grading.earlier import earlier_info, kept_records, without_false_absences
+from grader.common.errors import GraderError
+from grader.common.text import count, listing
+from grader.grading.analysis import measure_growth
+from grader.grading.limits import slow_machine_notice
 from grader.grading.pipeline import Grader
 from grader.grading.pool import cores, in_parallel
-from grader.grading.recorder import Recorded, Recorder
+from grader.grading.recorder import (
+    Recorded,
+    Recorder,
+    earlier_info,
+    kept_records,
+    without_false_absences,
+)
 from grader.intake import Class, Submission, find_class
+from grader.results.folder import ClassInfo, ResultsFolder
+from grader.results.lateness import unmatched_extensions
 from grader.rubric import select_questions
 from grader.rubric.model import Rubric
 from grader.sandbox import require_confinement
-from grader.store import ClassInfo, ResultsFolder
+from grader.sandbox.layers import confines_calls, confines_files
 
 Progress = Callable[[int, int], None]
 
@@ -68,7 +76,7 @@ def grade_into(
         if not options.prune:
             submissions = without_false_absences(submissions, folder)
         growth = _reference_growth(grader)
-        about_machine = notices.about_the_machine(grader)
+        about_machine = _about_the_machine(grader)
 
         done: list[Recorded] = []
         progress(0, len(submissions))
@@ -90,7 +98,7 @@ def grade_into(
             named=tuple(sorted(named)),
             python=grader.assignment.python and grader.assignment.interpreter.executable,
             notices=(
-                *notices.about_the_class(rubric, found, questions, counted, len(kept)),
+                *_about_the_class(rubric, found, questions, counted, len(kept)),
                 *about_machine,
             ),
             unassigned=_unassigned(found, before if kept else None),
@@ -131,3 +139,36 @@ def _reference_growth(grader: Grader) -> dict[str, list[list[int]]]:
 
 def _unassigned(found: Class, before: ClassInfo | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*(before.unassigned if before else ()), *found.unassigned)))
+
+
+def _about_the_class(
+    rubric: Rubric, found: Class, graded: Sequence[str], counted: Sequence[str], kept: int
+) -> Iterator[str]:
+    yield from found.notices
+    for name in graded:
+        if name not in counted:
+            yield (
+                f"Nobody attempted `{name}`, so it is left out of the totals. To count it, name "
+                "it with --only."
+            )
+    if kept:
+        yield (
+            f"{count(kept, 'submission')} from an earlier grading into this folder "
+            f"{'is' if kept == 1 else 'are'} kept. --prune removes those that are not given."
+        )
+    elif unmatched := unmatched_extensions(
+        rubric.deadline, [one.student for one in found.submissions]
+    ):
+        yield f"The rubric gives an extension to {listing(unmatched)}, who matched no student."
+
+
+def _about_the_machine(grader: Grader) -> list[str]:
+    layers = grader.sandbox.layers
+    notices = []
+    if not confines_files(layers):
+        notices.append("Students' code ran unconfined: it could read and change your files.")
+    elif not confines_calls(layers):
+        notices.append(
+            "Students' code could use the network and other processes. `grader doctor` says why."
+        )
+    return [*notices, *filter(None, [slow_machine_notice(grader.sandbox)])]

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from grader.common.program import Program
+from grader.common.record import Flag, Verdict
 from grader.extract.bindings import is_immutable
 from grader.extract.syntax import parse
+from grader.grading.judge.group import Comparison
 from grader.grading.runs import Runs
-from grader.judge.group import GroupRun
-from grader.model.program import Program
-from grader.model.record import Flag, Verdict
-from grader.sandbox.job import Job, Outcome, pack_inputs
+from grader.sandbox.job import Job, Seen, pack_inputs
 
 _ADVICE = (
     "The answer depends on earlier calls: look for a global, or a default argument such as "
@@ -26,7 +26,7 @@ class CallOrder:
     failing_group: str | None = None
 
 
-def probe_call_order(groups: Mapping[str, GroupRun], runs: Runs) -> CallOrder:
+def probe_call_order(groups: Mapping[str, Comparison], runs: Runs) -> CallOrder:
     """One extra run at most. It changes no mark."""
     first = next(iter(groups.values()), None)
     if first is None or not _may_remember(first.program):
@@ -63,7 +63,7 @@ def _holds_state(statement: ast.stmt) -> bool:
     )
 
 
-def _alone(name: str, run: GroupRun, number: int, runs: Runs) -> CallOrder:
+def _alone(name: str, run: Comparison, number: int, runs: Runs) -> CallOrder:
     outcomes = _call(run, [number], runs)
     before = run.observation.outcomes[number]
     if not outcomes or outcomes[0].raised or _says_the_same(run, before, outcomes[0]):
@@ -74,7 +74,7 @@ def _alone(name: str, run: GroupRun, number: int, runs: Runs) -> CallOrder:
     return CallOrder((Flag("call_order", message),), name)
 
 
-def _out_of_order(run: GroupRun, runs: Runs) -> CallOrder:
+def _out_of_order(run: Comparison, runs: Runs) -> CallOrder:
     cases, comparer = run.expectation.cases, run.expectation.comparer
     middle = len(cases) // 2
     order = [middle, middle // 2, middle, 0]
@@ -88,17 +88,17 @@ def _out_of_order(run: GroupRun, runs: Runs) -> CallOrder:
     return CallOrder()
 
 
-def _call(run: GroupRun, numbers: list[int], runs: Runs) -> tuple[Outcome, ...]:
+def _call(run: Comparison, numbers: list[int], runs: Runs) -> tuple[Seen, ...]:
     inputs = pack_inputs(run.expectation.cases[number].arguments for number in numbers)
     return runs(Job(run.program, inputs, run.expectation.limits)).outcomes
 
 
-def _says_the_same(run: GroupRun, one: Outcome, other: Outcome) -> bool:
+def _says_the_same(run: Comparison, one: Seen, other: Seen) -> bool:
     return not one.raised and (
         one.encoded == other.encoded or run.expectation.comparer.equal(one.value, other.value)
     )
 
 
-def _too_deep(outcome: Outcome) -> bool:
+def _too_deep(outcome: Seen) -> bool:
     """A memo that keeps the recursion shallow depends on earlier calls, and is meant to."""
     return outcome.raised is not None and "RecursionError" in outcome.raised.types

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from grader.analysis import Analysis
+from grader.common.program import Position
+from grader.common.record import Finding, Flag, Provenance, QuestionRecord, Verdict
+from grader.common.text import clip, listing, one_line
 from grader.extract import Problem
+from grader.grading.analysis import Analysis
 from grader.grading.assignment import Task
 from grader.grading.groups import WITHHELD, Trial, group_job
 from grader.grading.runs import Runs, is_near
-from grader.model.program import Position
-from grader.model.record import Assessment, Finding, Flag, Provenance, Verdict
 from grader.rubric import in_dependency_order
 from grader.rubric.model import Criterion, Question
-from grader.text import clip, listing, one_line
 
 Findings = dict[str, Finding]
 
@@ -90,13 +90,15 @@ def pointing_at(definition: Position | None, findings: Findings) -> Findings:
     }
 
 
-def alike(question: Question, provenance: Provenance, verdict: Verdict, message: str) -> Assessment:
+def alike(
+    question: Question, provenance: Provenance, verdict: Verdict, message: str
+) -> QuestionRecord:
     """One finding for every criterion, when nothing could be looked at."""
     findings = dict.fromkeys(question.criteria, Finding(verdict, message))
-    return Assessment(provenance, findings, attempted=verdict is Verdict.GRADER_ERROR)
+    return QuestionRecord(provenance, findings, attempted=verdict is Verdict.GRADER_ERROR)
 
 
-def our_fault(question: Question, provenance: Provenance, error: BaseException) -> Assessment:
+def our_fault(question: Question, provenance: Provenance, error: BaseException) -> QuestionRecord:
     cause = clip(one_line(f"{type(error).__name__}: {error}"), 300)
     message = f"The grader failed ({cause}). That is not your fault; the marks wait for a person."
     return alike(question, provenance, Verdict.GRADER_ERROR, message)

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from grader.common.program import Program
+from grader.common.record import Finding, Flag, Mistake, Verdict
+from grader.common.text import listing
 from grader.extract import Reading
 from grader.grading.assignment import Task
 from grader.grading.call_order import CallOrder
+from grader.grading.judge.exceptions import missing_package, newer_library
+from grader.grading.judge.group import Comparison, Expectation, judge_group
 from grader.grading.runs import Runs
-from grader.judge.exceptions import missing_package, newer_library
-from grader.judge.group import Expectation, GroupRun, judge_group
-from grader.model.program import Program
-from grader.model.record import Finding, Flag, Mistake, Verdict
 from grader.sandbox.job import Job
-from grader.text import listing
 
 WITHHELD = "Hidden cases decide these marks later."
 
@@ -22,7 +22,7 @@ class Trial:
     """One reading and how it fared. `doubt` is why its exceptions should wait for a person."""
 
     reading: Reading
-    groups: dict[str, GroupRun]
+    groups: dict[str, Comparison]
     notes: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
     doubt: str = ""
@@ -37,11 +37,11 @@ def group_job(program: Program, expectation: Expectation) -> Job:
     return Job(program, expectation.inputs, expectation.limits)
 
 
-def run_group(program: Program, expectation: Expectation, runs: Runs) -> GroupRun:
-    return GroupRun(expectation, program, runs.fairly(group_job(program, expectation)))
+def run_group(program: Program, expectation: Expectation, runs: Runs) -> Comparison:
+    return Comparison(expectation, program, runs.fairly(group_job(program, expectation)))
 
 
-def run_groups(program: Program, task: Task, runs: Runs) -> Iterator[tuple[str, GroupRun]]:
+def run_groups(program: Program, task: Task, runs: Runs) -> Iterator[tuple[str, Comparison]]:
     """In the rubric's order, as far as the first time-out."""
     failed: set[str] = set()
     for name, expectation in task.groups.items():
@@ -77,7 +77,7 @@ def judge_groups(
     return findings
 
 
-def _finding(run: GroupRun, trial: Trial, diagnosis: str) -> Finding:
+def _finding(run: Comparison, trial: Trial, diagnosis: str) -> Finding:
     finding = judge_group(run, diagnosis)
     if packages := list(dict.fromkeys(_missing_packages(run))):
         message = (
@@ -94,7 +94,7 @@ def _finding(run: GroupRun, trial: Trial, diagnosis: str) -> Finding:
     return finding
 
 
-def _missing_packages(run: GroupRun) -> Iterator[str]:
+def _missing_packages(run: Comparison) -> Iterator[str]:
     observation = run.observation
     for raised in (observation.load_error, *run.exceptions.values()):
         package = missing_package(raised, observation.missing_modules) if raised else None

@@ -4,11 +4,11 @@ import ast
 from collections.abc import Container
 from dataclasses import replace
 
+from grader.common.program import LeftOut, Piece, Position
 from grader.extract import Reading
 from grader.extract.syntax import parse
 from grader.grading.assignment import Task
 from grader.grading.runs import Runs
-from grader.model.program import LeftOut, Piece, Position
 from grader.sandbox.job import Ending, Job, JobLimits, Observation
 
 _MOST_DROPS = 4

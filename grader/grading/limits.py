@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import inf
 from typing import Any
 
-from grader.model.program import Piece, Position, Program
+from grader.common.files import digest
+from grader.common.program import Piece, Position, Program
 from grader.rubric.model import Limits, TimesReference
 from grader.sandbox import Sandbox
 from grader.sandbox.job import MB, Job, JobLimits
-from grader.storage import digest
 
 # Below this, a multiple of the reference's time would measure the cost of starting a process.
 SHORTEST_LIMIT = 0.1

@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from grader.analysis import analyse
-from grader.errors import GraderError
+from grader.common.errors import GraderError
+from grader.common.files import digest
+from grader.common.record import Provenance, QuestionRecord, Verdict
 from grader.extract import Bundle, extract, read_documents
 from grader.grading import criteria
+from grader.grading.analysis import analyse
 from grader.grading.assignment import Assignment, Task
 from grader.grading.call_order import probe_call_order
 from grader.grading.groups import judge_groups
+from grader.grading.judge.diagnosis import diagnose
 from grader.grading.readings import choose_reading
 from grader.grading.runs import NeedsQuiet, Runs
-from grader.judge.diagnosis import diagnose
-from grader.model.record import Assessment, Provenance, Verdict
 from grader.rubric.model import Rubric
 from grader.sandbox import Sandbox
 from grader.sandbox.job import Job, Observation
-from grader.storage import digest
 
 
 class Grader:
@@ -55,7 +55,7 @@ class Grader:
         files: Mapping[str, bytes],
         questions: Iterable[str] | None = None,
         runs: Runs | None = None,
-    ) -> dict[str, Assessment]:
+    ) -> dict[str, QuestionRecord]:
         """`runs` holds earlier observations, and collects new ones."""
         bundle = read_documents(files)
         runs = runs or Runs(self.sandbox)
@@ -74,14 +74,16 @@ class Grader:
         return assessments
 
 
-def _assess_question(task: Task, bundle: Bundle, runs: Runs, provenance: Provenance) -> Assessment:
+def _assess_question(
+    task: Task, bundle: Bundle, runs: Runs, provenance: Provenance
+) -> QuestionRecord:
     question, fixtures = task.question, task.fixtures
     found = extract(bundle, question.function, question.aliases, task.starter)
     if problem := found.problem:
         analysis = analyse(question, fixtures, bundle, task.starter, found.document, None, runs, {})
         findings = criteria.without_code(question, problem, analysis.findings)
         attempted = found.attempted or criteria.has_written_answer(findings)
-        return Assessment(
+        return QuestionRecord(
             provenance, findings, attempted, found.definition, notes=found.notes, flags=found.flags
         )
 
@@ -95,7 +97,7 @@ def _assess_question(task: Task, bundle: Bundle, runs: Runs, provenance: Provena
         question, fixtures, bundle, task.starter, found.document, program, runs, passed
     )
     findings, flags = criteria.settle(task, trial, groups, analysis, runs)
-    return Assessment(
+    return QuestionRecord(
         provenance,
         criteria.pointing_at(found.definition, findings),
         definition=found.definition,

@@ -13,7 +13,7 @@ from contextlib import suppress
 from multiprocessing.connection import wait
 from typing import Any, Generic, Protocol, TypeVar
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
 
 _TRIES = 3
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000

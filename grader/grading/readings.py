@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from grader.common.record import Flag, Verdict
+from grader.common.text import listing
 from grader.extract import Reading
 from grader.grading.assignment import Task
 from grader.grading.groups import Trial, run_group, run_groups
 from grader.grading.guarded import Survey, forgiving
+from grader.grading.judge.exceptions import describe, name_of
+from grader.grading.judge.group import Comparison
 from grader.grading.runs import Runs
-from grader.judge.exceptions import describe, name_of
-from grader.judge.group import GroupRun
-from grader.model.record import Flag, Verdict
 from grader.sandbox.job import Raised
-from grader.text import listing
 
 _WAITS = "This may come from how the file was read, so the marks wait for a person."
 
@@ -58,7 +58,7 @@ def _first_exception(trial: Trial) -> tuple[str, Raised] | None:
     return next(((name, run.raised) for name, run in trial.groups.items() if run.raised), None)
 
 
-def _gets_further(retry: GroupRun, first: GroupRun) -> bool:
+def _gets_further(retry: Comparison, first: Comparison) -> bool:
     """Running out of time before the call that raised shows nothing."""
     if first.observation.load_error:
         return retry.observation.loaded
@@ -82,8 +82,8 @@ def _without_idle_work(trial: Trial, survey: Survey, task: Task, runs: Runs) -> 
     return Trial(lighter, groups) if groups.keys() >= trial.groups.keys() else trial
 
 
-def _same_answers(full: GroupRun, lighter: GroupRun) -> bool:
-    def answers(run: GroupRun) -> list[object]:
+def _same_answers(full: Comparison, lighter: Comparison) -> bool:
+    def answers(run: Comparison) -> list[object]:
         return [(one.encoded, one.raised and one.raised.types) for one in run.observation.outcomes]
 
     before = answers(full)

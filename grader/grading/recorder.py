@@ -1,22 +1,33 @@
-"""Bringing one submission's record in a results folder up to date, running only what changed."""
+"""Bringing the records in a results folder up to date, running only what changed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
+from grader.common.files import digest, file_stem
+from grader.common.record import (
+    RECORD_FORMAT,
+    Flag,
+    Provenance,
+    QuestionRecord,
+    Record,
+    Student,
+    Verdict,
+)
 from grader.grading import criteria
 from grader.grading.pipeline import Grader, files_digest
 from grader.grading.runs import NeedsQuiet, Runs
 from grader.intake import Refused, Submission, read_files
-from grader.model.record import Assessment, Flag, Provenance, Record, Student, Verdict
-from grader.storage import digest
-from grader.store import DamagedFile, ResultsFolder
+from grader.intake.matching import match, members
+from grader.results.folder import ClassInfo, DamagedFile, ResultsFolder, read_stored
 
 STALE = "stale"
 _WENT_BACK = (
     "Other files were graded for this student after these. If those should count, grade them again."
 )
 _NOTHING_HANDED_IN = "Nothing was handed in."
+_OLD_RUBRIC = "Graded under an earlier rubric. Grade this submission again."
 
 
 @dataclass(frozen=True)
@@ -86,7 +97,7 @@ class Recorder:
 
     def _assess(
         self, student_id: str, files: Mapping[str, bytes], due: list[str], regrading: bool
-    ) -> dict[str, Assessment]:
+    ) -> dict[str, QuestionRecord]:
         path, assignment = self.folder.observations_path(student_id), self.grader.assignment
         runs = Runs(self.grader.sandbox, self.alone)
         if not self.fresh:
@@ -102,7 +113,7 @@ class Recorder:
         student_id: str,
         files: Mapping[str, bytes],
         handed_in: str,
-        before: Mapping[str, Assessment],
+        before: Mapping[str, QuestionRecord],
     ) -> None:
         others = [one for name, one in before.items() if name not in self.grader.assignment.tasks]
         if any(one.attempted and one.provenance.submission != handed_in for one in others):
@@ -126,7 +137,7 @@ class Recorder:
         return self._save(submission, earlier, changed)
 
     def _save(
-        self, submission: Submission, earlier: Record | None, new: dict[str, Assessment]
+        self, submission: Submission, earlier: Record | None, new: dict[str, QuestionRecord]
     ) -> Recorded:
         assessments = {**(earlier.assessments if earlier else {}), **new}
         current = assessments[next(iter(self.grader.assignment.tasks))].provenance.submission
@@ -155,7 +166,7 @@ def attempted(record: Record) -> tuple[str, ...]:
     return tuple(name for name, one in record.assessments.items() if one.attempted)
 
 
-def _stands(assessment: Assessment | None, provenance: Provenance) -> bool:
+def _stands(assessment: QuestionRecord | None, provenance: Provenance) -> bool:
     if assessment is None or assessment.provenance != provenance or assessment.missing_packages:
         return False
     return all(one.verdict is not Verdict.GRADER_ERROR for one in assessment.findings.values())
@@ -174,3 +185,66 @@ def _known_as(student: Student, earlier: Student, same_files: bool) -> Student:
         partners=student.partners or earlier.partners,
         submitted_at=student.submitted_at or (earlier.submitted_at if same_files else None),
     )
+
+
+def earlier_info(folder: ResultsFolder) -> ClassInfo | None:
+    try:
+        return folder.info if folder.exists else None
+    except DamagedFile:
+        return None
+
+
+def without_false_absences(
+    submissions: Sequence[Submission], folder: ResultsFolder
+) -> Sequence[Submission]:
+    """A roster beside one late file must not turn the rest of the class into absentees."""
+    present = [one for one in submissions if one.student.handed_in]
+    absent = [one for one in submissions if not one.student.handed_in]
+    if not absent:
+        return present
+    earlier = [one.student for one in _sound_records(folder) if one.student.handed_in]
+    people = [person for student in earlier for person in members(student)]
+    matches = match(people, [one.student for one in absent])
+    seen = {*matches.rows.values(), *(at for rows in matches.doubtful.values() for at in rows)}
+    ids = {student.id for student in earlier}
+    absent = [one for at, one in enumerate(absent) if at not in seen and one.student.id not in ids]
+    return [*present, *absent]
+
+
+def kept_records(
+    recorder: Recorder, submissions: Sequence[Submission], prune: bool, has_roster: bool
+) -> Iterator[Recorded]:
+    """The folder's other records, each flagged if the rubric has moved on without it."""
+    folder = recorder.folder
+    for record in _other_records(folder, submissions):
+        no_longer_absent = has_roster and not record.student.handed_in
+        if prune or no_longer_absent:
+            folder.forget(record.student.id)
+            continue
+        flags = _flags_now(record, recorder.grader)
+        if flags != record.flags:
+            folder.save_record(replace(record, flags=flags))
+        yield Recorded(attempted(record), graded_anew=False)
+
+
+def _flags_now(record: Record, grader: Grader) -> tuple[Flag, ...]:
+    flags = dict.fromkeys(record.flags)
+    for name, task in grader.assignment.tasks.items():
+        flags.pop(Flag(STALE, _OLD_RUBRIC, name), None)
+        made = record.assessments[name].provenance if name in record.assessments else None
+        if made and (made.rubric, made.fixtures) != (task.digest, task.fixtures.digest):
+            flags[Flag(STALE, _OLD_RUBRIC, name)] = None
+    return tuple(flags)
+
+
+def _sound_records(folder: ResultsFolder) -> Iterator[Record]:
+    for path in folder.record_paths():
+        with suppress(DamagedFile):
+            yield read_stored(path, Record, RECORD_FORMAT)
+
+
+def _other_records(folder: ResultsFolder, submissions: Sequence[Submission]) -> Iterator[Record]:
+    ours = {file_stem(one.student.id) for one in submissions}
+    for path in folder.record_paths():
+        if path.stem not in ours:
+            yield read_stored(path, Record, RECORD_FORMAT)

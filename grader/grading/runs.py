@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from grader.common.files import digest, write_file
 from grader.sandbox import Sandbox
-from grader.sandbox.job import Ending, Job, Observation, Trace
+from grader.sandbox.job import Ending, Job, Observation, Replies
 from grader.sandbox.replies import observe
 from grader.sandbox.watch import OVERRUN
-from grader.storage import digest, write_file
 
 OBSERVATIONS_FORMAT = 1
 NEAR = 0.8
@@ -31,8 +31,8 @@ class Runs:
         self._alone = alone
         self._files: Mapping[str, bytes] = {}
         self._files_digest = ""
-        self._earlier: dict[str, Trace] = {}
-        self._used: dict[str, Trace] = {}
+        self._earlier: dict[str, Replies] = {}
+        self._used: dict[str, Replies] = {}
 
     def give(self, files: Mapping[str, bytes]) -> None:
         """Every job from now on finds these in its working folder."""
@@ -72,7 +72,7 @@ class Runs:
             saved = json.loads(path.read_bytes())
             if (saved["format"], saved["surroundings"]) == (OBSERVATIONS_FORMAT, surroundings):
                 self._earlier = {
-                    key: Trace(**{**trace, "ending": Ending(trace["ending"])})
+                    key: Replies(**{**trace, "ending": Ending(trace["ending"])})
                     for key, trace in saved["jobs"].items()
                 }
         except (OSError, ValueError, KeyError, TypeError, AttributeError):

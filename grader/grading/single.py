@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.common.files import digest
+from grader.common.record import QuestionRecord, Record, Student, Verdict
+from grader.common.results import SubmissionResult
 from grader.grading import criteria
 from grader.grading.limits import slow_machine_notice
 from grader.grading.pipeline import Grader
 from grader.intake import Refused, find_one, read_files
-from grader.model.record import Assessment, Record, Student, Verdict
-from grader.model.results import SubmissionResult
+from grader.results.score import score_submission
 from grader.rubric import select_questions
 from grader.rubric.model import Rubric
-from grader.score import score_submission
-from grader.storage import digest
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def grade_one(rubric: Rubric, path: Path, only: Sequence[str], python: str | Non
 
 
 def checked(
-    grader: Grader, student: Student, assessments: dict[str, Assessment], named: bool
+    grader: Grader, student: Student, assessments: dict[str, QuestionRecord], named: bool
 ) -> Checked:
     """Unless they were `named`, questions with no attempt are set aside, if any has one."""
     counted = [name for name, one in assessments.items() if named or one.attempted]
@@ -52,7 +52,7 @@ def checked(
     return Checked(result, others, (slow,) if slow else ())
 
 
-def _unreadable(grader: Grader, cause: str) -> dict[str, Assessment]:
+def _unreadable(grader: Grader, cause: str) -> dict[str, QuestionRecord]:
     assignment = grader.assignment
     return {
         name: criteria.alike(

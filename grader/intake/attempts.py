@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from grader.intake.names import is_code, is_zip
+from grader.common.record import Flag
+from grader.common.text import count, listing
 from grader.intake.sites.download import Attempt
 from grader.intake.times import sort_key
-from grader.model.record import Flag
-from grader.text import count, listing
+from grader.intake.tree import is_code, is_zip
 
 
 def latest(attempts: Iterable[Attempt]) -> list[Attempt]:

@@ -8,13 +8,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.errors import GraderError
-from grader.intake.names import is_code, is_other_archive, is_zip, split_extension, tidy
+from grader.common.errors import GraderError
+from grader.common.record import Student
+from grader.common.text import listing
 from grader.intake.submission import Class, Part, Submission
-from grader.intake.tree import DiskNode, Node
+from grader.intake.tree import (
+    DiskNode,
+    Node,
+    is_code,
+    is_other_archive,
+    is_zip,
+    split_extension,
+    tidy,
+)
 from grader.intake.zips import BadZip, bad_download, open_class
-from grader.model.record import Student
-from grader.text import listing
 
 if TYPE_CHECKING:
     from grader.intake.sites.download import Download

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from grader.model.record import Student
+from grader.common.record import Student
 
 _SITE_IDS = ("canvas_id", "moodle_participant", "moodle_group", "brightspace_id")
 _PERSONAL = ("email", "student_number", "username", "login")

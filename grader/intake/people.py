@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from grader.common.record import Student
 from grader.intake.matching import own_name, squash
-from grader.intake.names import tidy
 from grader.intake.tables import Row, Table, read_table
-from grader.model.record import Student
+from grader.intake.tree import tidy
 
 # Headings are compared in lower case, with only their letters and digits.
 _HEADINGS = {

@@ -4,14 +4,14 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
+from grader.common.record import Flag, Student
+from grader.common.text import clip, count, listing
 from grader.intake.matching import match
 from grader.intake.people import IDENTIFIERS, Person, Teams, columns, people, read_people_table
 from grader.intake.submission import Submission
 from grader.intake.tables import TABLE_BYTES, Table
 from grader.intake.times import leading_numbers, parse_time
-from grader.model.record import Flag, Student
-from grader.text import clip, count, listing
 
 _NAMING = {*IDENTIFIERS, "name", "last_name"}
 _NO_TIME = ("", "-", "n/a", "na", "none", "null")

@@ -1,6 +1,5 @@
 """CSV files as people and course sites save them, read so that one cell can be changed alone."""
 
-import codecs
 import csv
 import io
 import re
@@ -9,17 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from grader.errors import GraderError
-from grader.intake.limits import MEGABYTE
+from grader.common.errors import GraderError
+from grader.common.text import Decoded, decoded
+from grader.intake.submission import MEGABYTE
 
 TABLE_BYTES = 50 * MEGABYTE
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20
@@ -42,8 +35,7 @@ class Table:
     """`rows` are all of the file's. `header_at` is None if none of them names a known column."""
 
     name: str
-    mark: bytes
-    encoding: str
+    saved: Decoded
     separator: str
     rows: list[Row]
     header_at: int | None
@@ -68,7 +60,7 @@ class Table:
             self._changed(row, column, by_line[row.line]) if row.line in by_line else row.text
             for row in self.rows
         )
-        return self.mark + text.encode(self.encoding, "replace")
+        return self.saved.encode(text)
 
     def _changed(self, row: Row, column: int, value: str) -> str:
         content = row.text.rstrip("\r\n")
@@ -89,7 +81,11 @@ def read_table(name: str, content: bytes, is_known_column: Callable[[str], bool]
             f"{name}: is past the limit of {TABLE_BYTES // MEGABYTE} MB for a table. Check that "
             "it is the right file."
         )
-    mark, encoding, text = _decode(name, content)
+    if content.startswith(_WORKBOOKS):
+        raise GraderError(f"{name}: is a spreadsheet's own format. Save it as CSV.")
+    saved = decoded(content)
+    # Before Python 3.11, the csv module refuses a NUL.
+    text = saved.text.replace("\0", "")
     best, separator, header_at = 0, ",", None
     for candidate in _SEPARATORS:
         with suppress(GraderError):
@@ -97,26 +93,7 @@ def read_table(name: str, content: bytes, is_known_column: Callable[[str], bool]
                 known = sum(map(is_known_column, row.cells))
                 if known > best:
                     best, separator, header_at = known, candidate, number
-    return Table(name, mark, encoding, separator, list(_rows(name, text, separator)), header_at)
-
-
-def _decode(name: str, content: bytes) -> tuple[bytes, str, str]:
-    if content.startswith(_WORKBOOKS):
-        raise GraderError(f"{name}: is a spreadsheet's own format. Save it as CSV.")
-    mark, marked = next((pair for pair in _MARKS if content.startswith(pair[0])), (b"", ""))
-    if marked:
-        encodings = [marked]
-    elif b"\0" in content[:100]:
-        encodings = ["utf-16-be" if content.index(0) % 2 == 0 else "utf-16-le"]
-    else:
-        # The last reads any bytes, and writes them back unchanged.
-        encodings = ["utf-8", "cp1252", "latin-1"]
-    for encoding in encodings:
-        with suppress(UnicodeDecodeError):
-            text = content[len(mark) :].decode(encoding)
-            if "\0" not in text:
-                return mark, encoding, text
-    raise GraderError(f"{name}: is damaged, or is not text. Save it again as CSV.")
+    return Table(name, saved, separator, list(_rows(name, text, separator)), header_at)
 
 
 def _rows(name: str, text: str, separator: str) -> Iterator[Row]:

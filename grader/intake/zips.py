@@ -13,11 +13,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 
-from grader.errors import GraderError
-from grader.intake.limits import MEGABYTE
-from grader.intake.names import tidy, unused
-from grader.intake.submission import Place
-from grader.intake.tree import Node
+from grader.common.errors import GraderError
+from grader.intake.submission import MEGABYTE, Place
+from grader.intake.tree import Node, tidy, unused
 
 ENTRY_SIGNATURE = b"PK\x01\x02"
 _ENCRYPTED = 0x1

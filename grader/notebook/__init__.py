@@ -10,18 +10,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
+from grader.common.record import QuestionRecord, Student, Verdict
+from grader.common.text import listing
 from grader.grading import Grader
 from grader.grading.single import checked
-from grader.model.record import Assessment, Student, Verdict
 from grader.notebook.display import show, show_error
 from grader.notebook.live import live_steps
 from grader.notebook.session import Session
-from grader.release.locate import nearby_rubrics, origin_notices
-from grader.report.check_outcome import Outcome
+from grader.report.check import Check
 from grader.rubric import load_rubric
+from grader.rubric.files import nearby_rubrics, origin_notices
 from grader.rubric.model import Question, Rubric
-from grader.text import listing
 
 Namespace = dict[str, Any]
 
@@ -42,7 +42,7 @@ def check(function: Callable[..., object]) -> None:
         raise KeyboardInterrupt from None
 
 
-def _outcome(function: object, caller: Namespace) -> Outcome:
+def _outcome(function: object, caller: Namespace) -> Check:
     if not callable(function):
         raise GraderError(
             "Give the function itself, with no call or quotes: check(f), not check(f(5))."
@@ -58,7 +58,7 @@ def _outcome(function: object, caller: Namespace) -> Outcome:
         }
         found = checked(grader, Student(name), assessments, named=True)
     notices = (*found.notices, *[_IN_A_KERNEL] * session.is_kernel, *origin_notices(rubric.path))
-    return Outcome(session.file, rubric, replace(found, notices=notices))
+    return Check(session.file, rubric, replace(found, notices=notices))
 
 
 def _identify(function: Callable[..., object], caller: Namespace) -> tuple[Rubric, str, Namespace]:
@@ -86,7 +86,7 @@ def _names(question: Question) -> tuple[str, ...]:
     return (question.function, *question.aliases)
 
 
-def _of_code_alone(question: Question, assessment: Assessment) -> Assessment:
+def _of_code_alone(question: Question, assessment: QuestionRecord) -> QuestionRecord:
     """A kernel knows nothing of Markdown cells, and the notes tell how a file was read."""
     findings = dict(assessment.findings)
     for name, criterion in question.criteria.items():

@@ -4,25 +4,24 @@ import sys
 from collections.abc import Iterator
 from html import escape
 
+from grader.common.text import printable
 from grader.notebook.session import ipython_shell
-from grader.report.check_outcome import Outcome, Standing
-from grader.report.check_text import check_text, problem_sections
-from grader.text import printable
+from grader.report.check import Check, Status, check_text, problem_sections
 
 # Text keeps the page's own colour, so that dark themes work; these only mark an edge.
 _GREEN, _RED, _AMBER, _GREY = "#2e9e4f", "#d9413d", "#d99a1b", "#8888"
 _EDGES = {
-    Standing.PASSED: _GREEN,
-    Standing.FAILED: _RED,
-    Standing.FAILED_HIDDEN: _RED,
-    Standing.UNCHECKED: _AMBER,
+    Status.PASSED: _GREEN,
+    Status.FAILED: _RED,
+    Status.FAILED_HIDDEN: _RED,
+    Status.UNCHECKED: _AMBER,
 }
 _CELL = "padding:2px 12px;text-align:left"
 # Otherwise Jupyter typesets what lies between two dollar signs.
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
-def show(outcome: Outcome) -> None:
+def show(outcome: Check) -> None:
     _display(check_text(outcome), "".join(_html(outcome)))
 
 
@@ -40,7 +39,7 @@ def _display(text: str, html: str) -> None:
     ipython_shell().display_pub.publish(data={"text/plain": text, "text/html": page})
 
 
-def _html(outcome: Outcome) -> Iterator[str]:
+def _html(outcome: Check) -> Iterator[str]:
     for name, question in outcome.checked.result.questions.items():
         yield f"<p><b>{escape(question.title or name)}</b></p>"
         yield '<table style="border-collapse:collapse;margin:0 0 1em;table-layout:auto">'

@@ -4,7 +4,7 @@ import ast
 import re
 from types import FunctionType
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
 from grader.extract.bindings import Definition, Function, Import, returns_value
 from grader.notebook.session import Session
 from grader.notebook.steps import Step

@@ -7,14 +7,14 @@ from typing import Any
 
 import pytest
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
+from grader.common.text import log_line
 from grader.fixtures import load_fixtures
 from grader.grading.limits import job_limits
 from grader.intake import find_one
-from grader.release.locate import nearby_rubrics
-from grader.report.check_outcome import Outcome, Standing, check_file
+from grader.report.check import Check, Status, check_file
 from grader.rubric import load_rubric, select_questions
-from grader.text import log_line
+from grader.rubric.files import nearby_rubrics
 
 # The sandbox's own limits decide every verdict. The outer guard is for a grader that hangs, so
 # it allows for repeats, other readings and a busy machine.
@@ -36,10 +36,10 @@ class SubmissionPlugin:
                 load_fixtures(self.rubric, name)
         except GraderError as error:
             raise pytest.UsageError(_safe(error)) from None
-        self._outcome: Outcome | None = None
+        self._outcome: Check | None = None
         self._failure = ""
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Check:
         """Graded once, within the first test, so that pytest-timeout guards it."""
         if self._outcome is None and not self._failure:
             self._failure = "Grading was stopped in an earlier test."
@@ -141,7 +141,7 @@ class CriterionItem(pytest.Item):
         row = next(r for r in outcome.rows if (r.question, r.name) == (self.question, self.name))
         if row.is_problem:
             pytest.fail("\n".join(row.lines or [row.status]), pytrace=False)
-        if row.standing is not Standing.PASSED:
+        if row.standing is not Status.PASSED:
             raise _skip(next(iter(row.lines), row.status))
 
     def reportinfo(self) -> tuple[Path, int, str]:

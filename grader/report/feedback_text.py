@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from grader.model.results import CriterionResult, QuestionResult, SubmissionResult
-from grader.text import marks_text, one_line, printable
+from grader.common.results import CriterionResult, QuestionResult, SubmissionResult
+from grader.common.text import marks_text, one_line, printable
 
 # Other flags are suspicions for staff to look into, not findings to hand to a student.
 _FLAGS_FOR_STUDENTS = ("late",)

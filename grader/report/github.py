@@ -1,30 +1,33 @@
 """A check for GitHub Actions: annotations, and the step's summary."""
 
+import json
 import os
 import re
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.report.check_outcome import Outcome, Row
-from grader.report.check_text import check_text, problem_sections
-from grader.report.github_lines import line_in_file
-from grader.storage import cannot_write
-from grader.text import clip, log_line
+from grader.common.files import cannot_write
+from grader.common.program import Position
+from grader.common.text import clip, log_line
+from grader.report.check import Check, Row, check_text, problem_sections
 
 # GitHub shows no more than this of each kind, and refuses a summary of over 1 MiB.
 _MOST_ANNOTATIONS = 10
 _SUMMARY_PROBLEMS = 20
 _PROBLEM_CHARACTERS = 4000
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@#!]")
+_BETWEEN = re.compile(r"[\s,:]*")
+_DECODER = json.JSONDecoder(strict=False)
 
 
-def github_log(outcome: Outcome) -> str:
+def github_log(outcome: Check) -> str:
     """The text report, then our own commands."""
     annotations = [_annotation(row, outcome) for row in outcome.problems[:_MOST_ANNOTATIONS]]
     return check_text(outcome) + "".join(annotations)
 
 
-def append_step_summary(outcome: Outcome) -> None:
+def append_step_summary(outcome: Check) -> None:
     if name := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             with open(name, "a", encoding="utf-8") as summary:
@@ -33,7 +36,7 @@ def append_step_summary(outcome: Outcome) -> None:
             raise cannot_write(Path(name), error) from error
 
 
-def _annotation(row: Row, outcome: Outcome) -> str:
+def _annotation(row: Row, outcome: Check) -> str:
     kind = "warning" if outcome.passed or not row.fails_the_check else "error"
     properties = {**_place(row, Path(outcome.subject)), "title": f"{row.label} ({row.status})"}
     written = ",".join(f"{key}={_property(value)}" for key, value in properties.items())
@@ -59,7 +62,7 @@ def _place(row: Row, given: Path) -> dict[str, str]:
     return place
 
 
-def _summary_lines(outcome: Outcome) -> Iterator[str]:
+def _summary_lines(outcome: Check) -> Iterator[str]:
     yield from (f"### {_plain(outcome.subject)}", "", f"**{_plain(outcome.headline)}**", "")
     yield from ("| Question | Criterion | Marks | Result |", "|---|---|--:|---|")
     for row in outcome.rows:
@@ -76,3 +79,41 @@ def _summary_lines(outcome: Outcome) -> Iterator[str]:
 
 def _plain(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", log_line(text))
+
+
+def line_in_file(path: Path, position: Position) -> int | None:
+    """None for a zip, and for a notebook that is damaged or older than format 4."""
+    try:
+        if position.cell is None:
+            return None if zipfile.is_zipfile(path) else position.line
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        cells = _member(text, text.index("{"), "cells")
+        source = _member(text, list(_values(text, cells))[position.cell - 1], "source")
+        return text.count("\n", 0, _part_with_line(text, source, position.line)) + 1
+    except (OSError, ValueError, LookupError, AttributeError, RecursionError):
+        return None
+
+
+def _part_with_line(text: str, source: int, line: int) -> int:
+    """A cell's source is one string, or a list of strings that need not be one a line."""
+    if text[source] == "[":
+        for part in _values(text, source):
+            content = _DECODER.raw_decode(text, part)[0]
+            if line <= content.count("\n") + (not content.endswith("\n")):
+                return part
+            line -= content.count("\n")
+    return source
+
+
+def _member(text: str, opening: int, key: str) -> int:
+    starts = _values(text, opening)
+    pairs = zip(starts, starts, strict=True)
+    return {_DECODER.raw_decode(text, name)[0]: value for name, value in pairs}[key]
+
+
+def _values(text: str, opening: int) -> Iterator[int]:
+    """Where each item of an array starts, or each key and value of an object."""
+    at = opening + 1
+    while (gap := _BETWEEN.match(text, at)) and text[gap.end()] not in "]}":
+        yield gap.end()
+        at = _DECODER.raw_decode(text, gap.end())[1]

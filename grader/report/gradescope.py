@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from grader.model.record import Verdict
-from grader.model.results import plain_number
-from grader.report.check_outcome import Outcome, Row, Standing, rests_on_hidden
-from grader.text import marks_text, printable
+from grader.common.record import Verdict
+from grader.common.results import plain_number
+from grader.common.text import marks_text, printable
+from grader.report.check import Check, Row, Status, rests_on_hidden
 
 _OUR_FAULT = (
     "The autograder failed. That is not your fault, and this score is not your mark. Submit "
@@ -23,7 +23,7 @@ _SETTINGS = {
 }
 
 
-def results_json(outcome: Outcome, confinement: str) -> str:
+def results_json(outcome: Check, confinement: str) -> str:
     result, questions = outcome.checked.result, outcome.rubric.questions
     hidden = [row for row in outcome.rows if rests_on_hidden(questions[row.question], row.name)]
     shown = [row for row in outcome.rows if row not in hidden]
@@ -43,7 +43,7 @@ def failure_json() -> str:
     return json.dumps({**document, "extra_data": {"grader_error": True}}, indent=1)
 
 
-def _summary(outcome: Outcome, shown: list[Row], hidden: list[Row]) -> Iterator[str]:
+def _summary(outcome: Check, shown: list[Row], hidden: list[Row]) -> Iterator[str]:
     """Nothing here may tell how a hidden group went."""
     if any(row.result.verdict is Verdict.GRADER_ERROR for row in outcome.rows):
         yield _OUR_FAULT
@@ -77,5 +77,5 @@ def _test(row: Row, hidden: bool) -> dict[str, Any]:
     return test | {
         "score": plain_number(result.score),
         "max_score": plain_number(result.max_score),
-        "status": "passed" if row.standing is Standing.PASSED else "failed",
+        "status": "passed" if row.standing is Status.PASSED else "failed",
     }

@@ -3,13 +3,13 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from grader.report.check_outcome import Outcome, Row, Standing
-from grader.text import log_line
+from grader.common.text import log_line
+from grader.report.check import Check, Row, Status
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def junit_xml(outcome: Outcome) -> str:
+def junit_xml(outcome: Check) -> str:
     root = Element("testsuites", name=log_line(outcome.rubric.title or "grader"))
     suites = {
         name: SubElement(root, "testsuite", name=log_line(name))
@@ -19,7 +19,7 @@ def junit_xml(outcome: Outcome) -> str:
         _add_case(suites[row.question], row, outcome.subject)
     for name in outcome.checked.not_attempted:
         suite = SubElement(root, "testsuite", name=log_line(name))
-        reason = f"There is no answer in `{outcome.rubric.questions[name].function}` here."
+        reason = f"There is no answer in {outcome.rubric.questions[name].handed_in} here."
         case = SubElement(suite, "testcase", classname=log_line(name), name="not attempted")
         SubElement(case, "skipped", message=reason).text = reason
     for element in (root, *root):
@@ -40,11 +40,11 @@ def _add_case(suite: Element, row: Row, subject: str) -> None:
         file=log_line(subject),
         time=str(row.result.evidence.get("cpu", 0)),
     )
-    if row.standing is Standing.PASSED:
+    if row.standing is Status.PASSED:
         return
     summary = f"{row.marks}: {row.status}"
     if row.is_problem:
-        tag = "error" if row.standing is Standing.UNCHECKED else "failure"
+        tag = "error" if row.standing is Status.UNCHECKED else "failure"
         cause = next(iter(row.lines), summary)
         child = SubElement(case, tag, message=cause, type=row.result.verdict.value)
     else:

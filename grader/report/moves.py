@@ -6,9 +6,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from grader.model.results import QuestionResult, SubmissionResult
-from grader.report.results_json import earlier_entries
-from grader.text import listing, marks_text
+from grader.common.results import QuestionResult, SubmissionResult
+from grader.common.text import listing, marks_text
+from grader.report.publish import earlier_entries
 
 _CAUSES = {
     "submission": "handed in again",

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from grader.model.record import Mistake, Verdict
-from grader.model.results import SubmissionResult
+from grader.common.record import Mistake, Verdict
+from grader.common.results import SubmissionResult
+from grader.common.text import count, listing
 from grader.report.moves import EarlierMarks, Move
-from grader.text import count, listing
 
 MOST_ROWS = 100
 _MOST_NAMES = 5

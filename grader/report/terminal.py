@@ -11,11 +11,11 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from grader.model.record import Verdict
-from grader.model.results import QuestionResult, SubmissionResult
+from grader.common.record import Verdict
+from grader.common.results import QuestionResult, SubmissionResult
+from grader.common.text import clip, count, log_line, marks_text
 from grader.report.summary import Summary, some_of
-from grader.store import ResultsFolder
-from grader.text import clip, count, log_line, marks_text
+from grader.results.folder import ResultsFolder
 
 _MOST_LINES = 30
 _UNWRAPPED = 200

@@ -8,10 +8,11 @@ from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
-from grader.errors import GraderError
-from grader.marks import history
-from grader.marks.marker import OutOfDate
+from grader.common.errors import GraderError
+from grader.common.text import clip, count, marks_text, printable
 from grader.report.code_spans import code_spans
+from grader.results.marks import history
+from grader.results.marks.marker import OutOfDate
 from grader.review import context
 from grader.review.classroom import key_of
 from grader.review.guard import guard
@@ -28,7 +29,6 @@ from grader.review.pages import (
     student,
 )
 from grader.review.render.prose import prose
-from grader.text import clip, count, marks_text, printable
 
 _PAGES = (overview, roll, student, files, marking, groups, copies, log, conflicts, export)
 _LARGEST_FORM = 32 * 2**20

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from grader.marks import MarkSheet, strays
-from grader.marks.marker import flag_key
-from grader.marks.packs import Workspace
-from grader.marks.sheet import ANOTHER_LOOK, CONFLICT
-from grader.model.record import RECORD_FORMAT, Flag, Record
-from grader.model.results import CriterionResult, SubmissionResult
-from grader.storage import digest
-from grader.store import ResultsFolder, read_stored
+from grader.common.files import digest
+from grader.common.record import RECORD_FORMAT, Flag, Record
+from grader.common.results import CriterionResult, SubmissionResult
+from grader.results.folder import ResultsFolder, read_stored
+from grader.results.marks import MarkSheet, strays
+from grader.results.marks.marker import flag_key
+from grader.results.marks.packs import Workspace
+from grader.results.marks.sheet import ANOTHER_LOOK, CONFLICT
 
 Place = tuple[str, str]
 _Stamp = tuple[int, int, int]

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from flask import Response, abort, current_app, g, jsonify, request
 
-from grader.marks.marker import Marker
+from grader.common.text import one_line, printable
+from grader.results.marks.marker import Marker
 from grader.review.classroom import Classroom, Place, Row, Snapshot, key_of
 from grader.review.publisher import Publisher
-from grader.text import one_line, printable
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import threading
 import time
 
-from grader.errors import GraderError
-from grader.publish import write_reports
+from grader.common.errors import GraderError
+from grader.report.publish import write_reports
 from grader.review.classroom import Classroom, Snapshot
 
 # Resting this many times as long as a round took leaves most of the process to the pages.

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from waitress.server import create_server
 
-from grader.errors import GraderError
-from grader.marks.packs import Workspace
+from grader.common.errors import GraderError
+from grader.results.marks.packs import Workspace
 from grader.review.app import create_app
 from grader.review.classroom import Classroom
 from grader.review.context import Sitting

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from grader.marks import copies
-from grader.marks.embedded import Picture, pictures
-from grader.marks.model import CorrectedCopy, Key
-from grader.marks.standing import Slot, Standing, copy_standing
-from grader.model.record import Assessment
+from grader.common.record import QuestionRecord
+from grader.results.marks import copies
+from grader.results.marks.embedded import Picture, pictures
+from grader.results.marks.model import CorrectedCopy, Key
+from grader.results.marks.standing import Slot, Standing, copy_standing
 from grader.review.classroom import Row
 from grader.review.context import said, snapshot
 from grader.review.render.charts import GrowthPlot, growth_plot
-from grader.review.render.code import Listing, listings
+from grader.review.render.code import NumberedCode, listings
 from grader.review.render.sanitise import EMBEDDED_IMAGE
 
 
@@ -21,9 +21,9 @@ class Work:
 
     student: str
     question: str
-    assessment: Assessment | None
+    assessment: QuestionRecord | None
     slots: dict[str, Slot]
-    code: list[Listing]
+    code: list[NumberedCode]
     growth: dict[str, Any]
     reference: list[list[int]]
     copy: CorrectedCopy | None

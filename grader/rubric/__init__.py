@@ -1,6 +1,6 @@
 """Reading and checking `grading.yaml`."""
 
 from grader.rubric.load import load_rubric
-from grader.rubric.order import in_dependency_order, select_questions
+from grader.rubric.model import in_dependency_order, select_questions
 
 __all__ = ["in_dependency_order", "load_rubric", "select_questions"]

@@ -1,23 +1,62 @@
 """Where a group's inputs come from."""
 
+import ast
 import builtins
 import re
+import textwrap
 from math import isfinite
+from pathlib import PurePosixPath
 from typing import Annotated, Any
 
-from pydantic import WithJsonSchema, model_validator
+from pydantic import BeforeValidator, WithJsonSchema, model_validator
 
-from grader.rubric.literals import read_call
-from grader.rubric.values import Identifier, Mistyped, Section, key
+from grader.rubric.values import (
+    File,
+    Files,
+    Identifier,
+    Mistyped,
+    Section,
+    Words,
+    added_key,
+    key,
+    one_or_more,
+)
 
 MAX_CASES = 100_000
-SOURCES = ("values", "calls", "range", "generator")
+MAX_TEXT = 2**22
+SOURCES = ("values", "calls", "range", "generator", "steps", "runs")
 _PLAIN_TEXT = re.compile(r"(?!(None|none|inf|nan)$)([A-Za-z].*)?", re.DOTALL)
 
 Call = Annotated[Any, WithJsonSchema({"type": ["array", "string"]})]
 Ends = Annotated[
     list[int],
     WithJsonSchema({"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2}),
+]
+_SPECIAL_FLOATS = ("inf", "nan")
+
+
+class ProgramRun(Section):
+    """One run of a program."""
+
+    stdin: str = key("What is typed in, a line for each `input()`.", "", max_length=MAX_TEXT)
+    argv: Words = key("The arguments on its command line.", [])
+    files: dict[File, str] = key("Files that it finds in its folder, each with its text.", {})
+    writes: Files = key("Files that it must write as the reference does.", [])
+
+    @model_validator(mode="after")
+    def _check(self) -> "ProgramRun":
+        for part in ("files", "writes"):
+            for name in getattr(self, part):
+                if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+                    raise Mistyped(
+                        f"names {name}, outside the program's folder. Use a name in it.", part
+                    )
+        return self
+
+
+Runs = Annotated[
+    list[ProgramRun],
+    BeforeValidator(one_or_more, json_schema_input_type=ProgramRun | list[ProgramRun]),
 ]
 
 
@@ -26,8 +65,10 @@ class Cases(Section):
 
     values: list[Any] | None = key("Inputs of a function of one argument: one call for each.")
     calls: list[Call] | None = key(
-        "Calls with any number of arguments: each a list of them, or Python such as `f((1, 2), 3)`."
+        "Calls with any number of arguments: each a list of them, or Python such as `f(2, by=3)`."
     )
+    steps: Words | None = added_key("Cases in Python: each is lines whose results are compared.")
+    runs: Runs | None = added_key("Runs of a program: each with its stdin, arguments and files.")
     range: Ends | None = key("Every whole number from the first to the last, both included.")
     step: int = key("The distance between the numbers of `range`.", 1, ge=1)
     sample: int | None = key(
@@ -37,7 +78,7 @@ class Cases(Section):
     )
     generator: Identifier | None = key(
         "A function in the reference file. Given a seeded `random.Random`, it yields a tuple of "
-        "arguments for each call."
+        "arguments for each call; without `function`, the text of each case's steps."
     )
 
     @property
@@ -83,10 +124,10 @@ class Cases(Section):
     def _check(self) -> "Cases":
         if sum(getattr(self, source) is not None for source in SOURCES) != 1:
             raise Mistyped(
-                "needs exactly one of `values`, `calls`, `range` and `generator`. "
+                "needs exactly one of `values`, `calls`, `range`, `generator`, `steps` and `runs`. "
                 "For several, write a list: [{values: [0]}, {range: [5, 9]}]."
             )
-        for name in ("values", "calls"):
+        for name in ("values", "calls", "steps", "runs"):
             if getattr(self, name) == []:
                 raise Mistyped("is empty. List at least one input.", name)
         for name in ("sample", "step"):
@@ -98,10 +139,15 @@ class Cases(Section):
             if not _is_call(call):
                 raise Mistyped(
                     f"has `{call}`, which is not a call. Write a list of arguments, [1, 2], or "
-                    'Python in quotes with literals by position, "f((1, 2), 3)".',
+                    'Python in quotes, "f((1, 2), by=3)".',
                     "calls",
                     index,
                 )
+        for index, text in enumerate(self.steps or ()):
+            try:
+                split_steps(text)
+            except ValueError as error:
+                raise Mistyped(f"has a case that {error}. Correct it.", "steps", index) from None
         return self
 
     def _check_range(self, ends: list[int]) -> None:
@@ -127,7 +173,7 @@ def _is_call(call: Any) -> bool:
     if not isinstance(call, str):
         return isinstance(call, list)
     try:
-        read_call(call)
+        parse_call(call)
     except ValueError:
         return False
     return True
@@ -142,3 +188,64 @@ def _travels_well(value: Any) -> bool:
         return isfinite(value)
     # Not a dict: writers of YAML sort its keys, and JSON turns them into text.
     return value is None or isinstance(value, int)
+
+
+class _SpecialFloats(ast.NodeTransformer):
+    """Lets `inf` and `nan` be read as `repr` writes them."""
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        return ast.Constant(float(node.id)) if node.id in _SPECIAL_FLOATS else node
+
+
+def _value(node: ast.AST) -> Any:
+    try:
+        return ast.literal_eval(_SpecialFloats().visit(node))
+    except (TypeError, RecursionError) as error:
+        raise ValueError("not a literal") from error
+
+
+def _parse(text: str) -> ast.expr:
+    try:
+        return ast.parse(text.strip(), mode="eval").body
+    except (SyntaxError, RecursionError, MemoryError) as error:
+        raise ValueError("not Python") from error
+
+
+def read_literal(text: str) -> Any:
+    """Raises ValueError unless `text` is a literal."""
+    return _value(_parse(text))
+
+
+def parse_call(text: str) -> tuple[str, ast.Call]:
+    """The name, which may be left out, and the syntax of `name(1, [2])`; or ValueError."""
+    nameless = text.lstrip().startswith("(")
+    call = _parse(f"_{text.lstrip()}" if nameless else text)
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
+        raise ValueError("not a call")
+    return "" if nameless else call.func.id, call
+
+
+def read_call(text: str) -> tuple[str, tuple[Any, ...]]:
+    """The name and arguments of a call; ValueError unless all are literals, given by position."""
+    name, call = parse_call(text)
+    if call.keywords:
+        raise ValueError("not a plain call")
+    return name, tuple(_value(argument) for argument in call.args)
+
+
+def split_steps(text: str) -> list[str]:
+    """The statements of one case, each as written. Raises ValueError, which says what is wrong."""
+    text = textwrap.dedent(text)
+    try:
+        compile(text, "steps", "exec", dont_inherit=True)
+        statements = ast.parse(text).body
+    except (SyntaxError, RecursionError, MemoryError) as error:
+        raise ValueError(f"is not valid Python: {error}") from None
+    if not statements:
+        raise ValueError("has no step")
+    return [
+        ast.unparse(one)
+        if getattr(one, "decorator_list", None)
+        else ast.get_source_segment(text, one) or ""
+        for one in statements
+    ]

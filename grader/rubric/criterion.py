@@ -15,13 +15,15 @@ from grader.rubric.values import (
     Mistyped,
     Section,
     Words,
+    added_key,
     key,
     one_or_more,
 )
 
-Kind = Literal["cases", "total_cpu", "method", "growth", "code", "written", "manual"]
+Kind = Literal["cases", "tests", "total_cpu", "method", "growth", "code", "written", "manual"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Method = Literal["bottom_up", "memoised", "plain_recursion", "closed_form"]
+Printed = Literal["lines", "words", "numbers", "last_line", "ignore"]
 
 _BOUND = r"^O\((1|log n|sqrt n|n|n log n|n\^[2-9]|[2-9]\^n)\)$"
 
@@ -41,7 +43,7 @@ class Limits(Section):
 
 
 class Compare(Section):
-    """How a returned value is compared; with nothing set, by `==`."""
+    """What is compared, and how; with nothing set, returned values by `==`."""
 
     tolerance: float | None = key("How far a number may be from the expected one.", ge=0)
     ignore_order: bool = key("Whether the returned items may come in any order.", False)
@@ -49,6 +51,13 @@ class Compare(Section):
         "`file.py:function`, called as `function(arguments, expected, returned)`. It returns "
         "True, False, or a string that says why the value is wrong."
     )
+    printed: Printed | None = added_key(
+        "How printed text is compared. Left out: `lines` for runs, and for steps in which the "
+        "reference prints; otherwise `ignore`."
+    )
+    arguments: bool = added_key("Whether the arguments after a call must match too.", False)
+    message: bool = added_key("Whether an exception's message must match too.", False)
+    types: bool = added_key("Whether `1` differs from `True`, and `2.0` from `2`.", False)
 
     @model_validator(mode="after")
     def _check(self) -> "Compare":
@@ -105,22 +114,32 @@ WrittenOrHeading = Annotated[
 ]
 
 _GOES_WITH: dict[str, tuple[Kind, ...]] = {
-    **dict.fromkeys(("hidden", "proportional", "compare", *Limits.model_fields), ("cases",)),
+    **dict.fromkeys(("hidden", "proportional", *Limits.model_fields), ("cases", "tests")),
+    **dict.fromkeys(("compare", "show_input"), ("cases",)),
+    "isolated": ("tests",),
     "items": ("written", "manual"),
 }
 
 
 class Criterion(Limits):
-    """Marks, and exactly one of: cases, total_cpu, method, growth, code, written, manual."""
+    """Marks, and exactly one of: cases, tests, total_cpu, method, growth, code, written, manual."""
 
     marks: Marks = Field(description="What the criterion is worth: 0 or more, fractions allowed.")
     title: str = key("Words that students see beside the criterion's name.", "")
     needs: Words = key("Criteria that must pass first; otherwise this one is skipped.", [])
+    bonus: bool = added_key("Whether the marks count in the score but not in the maximum.", False)
+    hint: str = added_key("Words that students see when the criterion fails.", "")
 
     cases: Sources | None = key("A group of inputs: one source, or a list of them, in order.")
     hidden: bool = key("Keep the group's answers from students, and out of their kit.", False)
-    proportional: bool = key("Give a share of the marks for each right case.", False)
+    show_input: bool = added_key("Whether feedback names the hidden input that failed.", True)
+    proportional: bool = key("Give a share of the marks for each right case or test.", False)
     compare: Compare | None = key("How this group compares values, in place of the question's way.")
+
+    tests: File | None = added_key("A pytest, unittest or doctest file, or `FILE::SELECTOR`.")
+    isolated: bool = added_key(
+        "`false` runs the tests beside students' code, which can cheat them.", True
+    )
 
     total_cpu: CpuTime | None = key("The CPU time that the groups in `needs` may take together.")
     method: Methods | None = key("The methods that earn the marks.")
@@ -136,6 +155,10 @@ class Criterion(Limits):
     @property
     def kind(self) -> Kind:
         return next(kind for kind in KINDS if getattr(self, kind) is not None)
+
+    @property
+    def by_a_person(self) -> bool:
+        return self.kind in ("written", "manual")
 
     @property
     def withheld(self) -> bool:
@@ -164,7 +187,10 @@ class Criterion(Limits):
         if len(kinds) > 1:
             raise Mistyped(f"cannot go with `{kinds[0]}`. Make two criteria.", kinds[1])
         for name, allowed in _GOES_WITH.items():
-            if getattr(self, name) and self.kind not in allowed:
+            if (
+                getattr(self, name) != Criterion.model_fields[name].default
+                and self.kind not in allowed
+            ):
                 wanted = " or ".join(f"`{kind}`" for kind in allowed)
                 raise Mistyped(f"has no effect without {wanted}. Remove it.", name)
         if self.manual is False:

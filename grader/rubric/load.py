@@ -6,14 +6,14 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
+from grader.common.files import require_format
+from grader.common.text import clip, count
 from grader.rubric.document import Document, Unreadable
+from grader.rubric.files import read_text
 from grader.rubric.model import RUBRIC_FORMAT, Rubric
 from grader.rubric.problems import problems
-from grader.rubric.reading import read_text
 from grader.rubric.values import Key, suggestion
-from grader.storage import require_format
-from grader.text import clip, count
 
 _PROBLEMS_SHOWN = 10
 

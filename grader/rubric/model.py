@@ -1,5 +1,6 @@
 """The shape of `grading.yaml`. Paths are relative to the rubric's own folder."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePosixPath
@@ -7,7 +8,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from grader.rubric.cases import Cases
+from grader.common.errors import GraderError
+from grader.common.text import listing
+from grader.rubric.cases import Cases, parse_call
 from grader.rubric.criterion import (
     KINDS,
     CodeRules,
@@ -18,8 +21,8 @@ from grader.rubric.criterion import (
     Method,
     Written,
 )
-from grader.rubric.literals import read_call
 from grader.rubric.values import (
+    DottedName,
     File,
     Files,
     Identifier,
@@ -30,6 +33,7 @@ from grader.rubric.values import (
     Name,
     Section,
     TimesReference,
+    added_key,
     key,
     section,
     suggestion,
@@ -54,6 +58,7 @@ __all__ = [
 ]
 
 RUBRIC_FORMAT = 1
+_HANDED_IN = ("function", "names", "program", "module")
 
 
 class Size(Section):
@@ -78,12 +83,16 @@ SizeOrN = Annotated[
 
 
 class Question(Section):
-    """One function, and the criteria that it is marked on."""
+    """What students hand in, and the criteria that it is marked on."""
 
-    function: Identifier = Field(description="The function that students write.")
+    function: Identifier = key("The one function that students write.", "")
+    names: Identifiers = added_key("The functions, classes or variables that students write.", [])
+    program: File = added_key("The script that students write, which is run as a whole.", "")
+    module: DottedName = added_key("The file that students write, by its name in imports.", "")
     title: str = key("Words that students see beside the question's name.", "")
     aliases: Identifiers = key("Other names that the function may have.", [])
-    reference: File | None = key("The model solution, a .py file. It decides every answer.")
+    reference: File | None = key("The model solution, a script or notebook. It decides answers.")
+    setup: File | None = added_key("Your own code, whose names cases and solutions may use.")
     starter: File | None = key("The script or notebook that students are handed.")
     mistakes: File | None = key("A folder of wrong solutions, each with its hint as its docstring.")
     quoted: File | None = key("A file of `>>>` examples from the handout, for `grader verify`.")
@@ -95,23 +104,57 @@ class Question(Section):
     criteria: dict[Name, Criterion] = Field(description="What earns marks, in order.", min_length=1)
 
     @property
+    def has_code(self) -> bool:
+        return any(getattr(self, name) for name in _HANDED_IN)
+
+    @property
+    def graded_names(self) -> list[str]:
+        return [self.function] if self.function else self.names
+
+    @property
+    def handed_in(self) -> str:
+        """What students write, in words for a message."""
+        names = filter(None, [*self.graded_names, self.program, self.module])
+        return listing(f"`{name}`" for name in names) or "the written parts"
+
+    @property
     def groups(self) -> dict[str, Criterion]:
         return {name: one for name, one in self.criteria.items() if one.kind == "cases"}
 
     @property
+    def suites(self) -> dict[str, Criterion]:
+        return {name: one for name, one in self.criteria.items() if one.kind == "tests"}
+
+    @property
     def max_score(self) -> Decimal:
-        return sum((one.marks for one in self.criteria.values()), Decimal(0))
+        return sum((one.marks for one in self.criteria.values() if not one.bonus), Decimal(0))
 
     @model_validator(mode="after")
     def _check(self) -> "Question":
+        given = [name for name in _HANDED_IN if getattr(self, name)]
+        if len(given) > 1:
+            raise Mistyped(
+                f"cannot go with `{given[0]}`. Keep one, or make two questions.", given[1]
+            )
+        for name in ("aliases", "size"):
+            if getattr(self, name) and not self.function:
+                raise Mistyped("goes with `function`. Add that, or remove this.", name)
         for name, criterion in self.criteria.items():
             at = ("criteria", name)
+            if not given and not criterion.by_a_person:
+                raise Mistyped(
+                    "needs code to judge. Say what students hand in: give the question `function`, "
+                    "`names`, `program` or `module`.",
+                    *at,
+                )
+            if criterion.method and not self.function:
+                raise Mistyped("judges one function. Give the question `function`.", *at, "method")
             if criterion.withheld and (self.reference or not criterion.hidden):
                 raise Mistyped("is empty. Give it inputs, such as {range: [1, 9]}.", *at, "cases")
             if criterion.growth and self.size is None:
                 raise Mistyped("needs inputs to measure. Give the question `size`.", *at, "growth")
             self._check_needs(criterion, *at, "needs")
-            self._check_calls(criterion, *at, "cases")
+            self._check_cases(criterion, *at, "cases")
         try:
             TopologicalSorter({name: one.needs for name, one in self.criteria.items()}).prepare()
         except CycleError as error:
@@ -127,17 +170,27 @@ class Question(Section):
                 raise Mistyped(f"names `{needed}`, which is no criterion here; {advice}", *at)
             if criterion.needs.count(needed) > 1:
                 raise Mistyped(f"names `{needed}` twice. Remove one.", *at)
-            if self.criteria[needed].kind in ("written", "manual"):
+            if self.criteria[needed].by_a_person:
                 raise Mistyped(f"cannot wait on `{needed}`, which a person marks. Remove it.", *at)
-        if criterion.kind == "total_cpu" and not self.groups.keys() & criterion.needs:
+        if criterion.kind == "total_cpu" and not {*self.groups, *self.suites} & {*criterion.needs}:
             raise Mistyped("names no group for `total_cpu` to add up. Add one.", *at)
 
-    def _check_calls(self, criterion: Criterion, *at: str) -> None:
+    def _check_cases(self, criterion: Criterion, *at: str) -> None:
         for source in criterion.cases or ():
-            for call in source.calls or ():
-                called = read_call(call)[0] if isinstance(call, str) else ""
-                if called not in ("", self.function, *self.aliases):
-                    raise Mistyped(f"calls `{called}`. Call `{self.function}` instead.", *at)
+            if self.program and not source.runs:
+                raise Mistyped('must be `runs` for a program, such as {runs: [{stdin: "1"}]}.', *at)
+            if source.runs and not self.program:
+                raise Mistyped(
+                    "has `runs`, which start a script. Give the question `program`.", *at
+                )
+            called = [
+                parse_call(one)[0] if isinstance(one, str) else "" for one in source.calls or ()
+            ]
+            if self.function:
+                if other := set(called) - {"", self.function, *self.aliases}:
+                    raise Mistyped(f"calls `{min(other)}`. Call `{self.function}` instead.", *at)
+            elif not (source.runs or source.steps or source.generator or (called and all(called))):
+                raise Mistyped('does not say what to call. Write `steps`, such as ["f(1)"].', *at)
 
 
 class Deadline(Section):
@@ -213,3 +266,34 @@ class Rubric(Section):
         placed = self.model_copy()
         placed._path = path
         return placed
+
+
+def select_questions(rubric: Rubric, only: Sequence[str]) -> list[str]:
+    """The questions in `only`, in the rubric's order; all of them when it is empty."""
+    for name in only:
+        if name not in rubric.questions:
+            raise GraderError(f"{rubric.path}: has no question `{name}`; {_advice(rubric, name)}")
+    return [name for name in rubric.questions if not only or name in only]
+
+
+def _advice(rubric: Rubric, unknown: str) -> str:
+    for name, question in rubric.questions.items():
+        if unknown in (*question.graded_names, *question.aliases):
+            return f"did you mean `{name}`?"
+    return suggestion(unknown, rubric.questions)
+
+
+def in_dependency_order(question: Question) -> list[str]:
+    """The criteria in the rubric's order, except that each comes after those that it needs."""
+    ordered: list[str] = []
+
+    def place(name: str) -> None:
+        if name not in ordered:
+            for needed in question.criteria:
+                if needed in question.criteria[name].needs:
+                    place(needed)
+            ordered.append(name)
+
+    for name in question.criteria:
+        place(name)
+    return ordered

@@ -5,10 +5,9 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from grader.rubric.criterion import Method
+from grader.common.text import clip
 from grader.rubric.model import Rubric
 from grader.rubric.values import Key, Mistyped, suggestion
-from grader.text import clip
 
 _WANTED = {
     "bool": "true or false",
@@ -51,7 +50,8 @@ def _wording(at: Key, error: Mapping[str, Any]) -> str:
         return "is empty. Fill it in."
     shown = f"is `{clip(str(given), 60)}`"
     if kind == "literal_error":
-        return f"{shown}; {suggestion(str(given), get_args(Method))}"
+        choices = error["ctx"]["expected"].split("'")[1::2]
+        return f"{shown}; {suggestion(str(given), choices)}"
     for name, bound in _BOUNDS.items():
         if name in error.get("ctx", {}):
             return f"{shown}. Write a number {bound.format(error['ctx'][name])}."

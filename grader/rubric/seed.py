@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
+from grader.common.text import decoded
 from grader.rubric.model import Rubric
-from grader.rubric.reading import encoding_of
 
 # Too many to search, and exact in every reader of YAML or JSON.
 _SEEDS = range(10**15, 2**53)
@@ -25,12 +25,11 @@ def with_new_seed(rubric: Rubric) -> tuple[Rubric, bytes]:
             f"{rubric.path}: no hidden group has a `sample` or a `generator`, so a seed would "
             "change nothing. Add one first."
         )
-    data = rubric.path.read_bytes()
-    encoding = encoding_of(data)
-    text = data.decode(encoding)
+    saved = decoded(rubric.path.read_bytes())
+    text = saved.text
     # The same length, so that positions hold, without what `read_text` and `Document` excuse.
     root: Any = yaml.compose(text.replace("\xa0", " ").replace("\x1a", " "), yaml.BaseLoader)
     old = next(value for name, value in root.value if name.value == "seed")
     seed = draw_seed()
     text = f"{text[: old.start_mark.index]}{seed}{text[old.end_mark.index :]}"
-    return rubric.model_copy(update={"seed": seed}), text.encode(encoding)
+    return rubric.model_copy(update={"seed": seed}), saved.encode(text)

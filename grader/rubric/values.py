@@ -20,7 +20,7 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from grader.model.results import plain_number
+from grader.common.results import plain_number
 
 Key = tuple[str | int, ...]
 
@@ -50,6 +50,11 @@ class TimesReference(Section):
 def key(description: str, default: Any = None, **constraints: Any) -> Any:
     """A key that may be left out."""
     return Field(default=default, description=description, **constraints)
+
+
+def added_key(description: str, default: Any = None, **constraints: Any) -> Any:
+    """A key newer than the first release. Its default is never written, so stored hashes hold."""
+    return key(description, default, exclude_if=lambda value: value == default, **constraints)
 
 
 def section(model: type[Section], description: str) -> Any:
@@ -146,6 +151,7 @@ Marks = Annotated[
 ]
 Name = Annotated[str, AfterValidator(_name), WithJsonSchema({"type": "string", "pattern": _NAME})]
 Identifier = Annotated[str, AfterValidator(_identifier)]
+DottedName = Annotated[str, AfterValidator(_dotted)]
 File = Annotated[str, AfterValidator(_file)]
 Moment = Annotated[
     datetime, BeforeValidator(_moment), WithJsonSchema({"type": "string", "pattern": _MOMENT})
@@ -154,5 +160,5 @@ Moment = Annotated[
 _ONE_OR_MORE_WORDS = BeforeValidator(one_or_more, json_schema_input_type=str | list[str])
 Words = Annotated[list[str], _ONE_OR_MORE_WORDS]
 Identifiers = Annotated[list[Identifier], _ONE_OR_MORE_WORDS]
-DottedNames = Annotated[list[Annotated[str, AfterValidator(_dotted)]], _ONE_OR_MORE_WORDS]
+DottedNames = Annotated[list[DottedName], _ONE_OR_MORE_WORDS]
 Files = Annotated[list[File], _ONE_OR_MORE_WORDS]

@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.errors import GraderError, SandboxFault
+from grader.common.errors import GraderError, SandboxFault
 from grader.sandbox.access import Access, plan_access
 from grader.sandbox.interpreter import find_interpreter
-from grader.sandbox.job import MB, Job, Observation, Trace
+from grader.sandbox.job import MB, Job, Observation, Replies
 from grader.sandbox.layers import Layer, Layers, available_layers, switched_off
 from grader.sandbox.process import Process
 from grader.sandbox.replies import observe
@@ -71,7 +71,7 @@ class Sandbox:
     def run(self, job: Job) -> Observation:
         return observe(self.trace(job), job)
 
-    def trace(self, job: Job) -> Trace:
+    def trace(self, job: Job) -> Replies:
         """Raises SandboxFault only after trying again with a new worker."""
         tries_left = _TRIES
         while True:
@@ -97,7 +97,7 @@ class Sandbox:
             os.close(ruleset)
         self._scratch.remove()
 
-    def _try(self, job: Job) -> Trace:
+    def _try(self, job: Job) -> Replies:
         try:
             return watch(self._start(job), job, self._scratch)
         except BaseException:

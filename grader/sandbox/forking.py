@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from grader.errors import SandboxFault
+from grader.common.errors import SandboxFault
 from grader.sandbox.interpreter import Interpreter, deep_stack
 from grader.sandbox.process import CHUNK_BYTES, Exit, Process
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
 from grader.sandbox.child.describe import describe
 
 BOOT = str(Path(__file__).parent / "child" / "boot.py")

@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cached_property
 from typing import Any
 
-from grader.model.program import Program
+from grader.common.program import Program
 from grader.sandbox.child.encoding import encode
 
 MB = 2**20
@@ -73,7 +73,7 @@ class Ending(str, Enum):
 
 
 @dataclass(frozen=True)
-class Trace:
+class Replies:
     """A job's run as it is saved: the limit that it met, if any, and its replies, still unread."""
 
     ending: Ending
@@ -97,7 +97,7 @@ class Raised:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Seen:
     """What one call did. `encoded` is `value` as tagged data."""
 
     value: Any = None
@@ -120,7 +120,7 @@ class Observation:
     detail: str = ""
     loaded: bool = False
     load_error: Raised | None = None
-    outcomes: tuple[Outcome, ...] = ()
+    outcomes: tuple[Seen, ...] = ()
     printed: str = ""
     guarded: Mapping[int, float] = field(default_factory=dict)
     stopped_in: int | None = None

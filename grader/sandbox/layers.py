@@ -6,8 +6,8 @@ from collections.abc import Callable
 from enum import Enum
 from functools import cache
 
-from grader.errors import GraderError
-from grader.text import listing
+from grader.common.errors import GraderError
+from grader.common.text import listing
 
 SWITCH = "GRADER_WITHOUT"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.sandbox.child.decoding import Malformed, decode
-from grader.sandbox.job import Ending, Job, Observation, Outcome, Raised, Trace
+from grader.sandbox.job import Ending, Job, Observation, Raised, Replies, Seen
 
 _MOST_FRAMES = 20
 _LONGEST_TEXT = 1000
@@ -20,16 +20,16 @@ class _Heard:
     load_error: Raised | None = None
     stop: tuple[Ending, str] | None = None
     stopped_in: int | None = None
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[Seen] = field(default_factory=list)
     guarded: dict[int, float] = field(default_factory=dict)
     notes: list[Any] = field(default_factory=list)
 
     def hear(self, reply: Any) -> None:
         match reply:
             case ["value", encoded, list(numpy_types)] if self.loaded:
-                self.outcomes.append(Outcome(decode(encoded), encoded, None, _texts(numpy_types)))
+                self.outcomes.append(Seen(decode(encoded), encoded, None, _texts(numpy_types)))
             case ["raised", raised] if self.loaded:
-                self.outcomes.append(Outcome(raised=self._raised(raised)))
+                self.outcomes.append(Seen(raised=self._raised(raised)))
             case ["note", note]:
                 self.notes.append(note)
             case ["loaded"]:
@@ -69,7 +69,7 @@ def _texts(items: list[Any]) -> tuple[str, ...]:
     return tuple(item[:100] for item in items[:_MOST_FRAMES])
 
 
-def observe(trace: Trace, job: Job) -> Observation:
+def observe(trace: Replies, job: Job) -> Observation:
     heard = _Heard(len(job.program.all_pieces))
     # What follows the last newline was cut short.
     ready, *lines = trace.replies.split("\n")[:-1]

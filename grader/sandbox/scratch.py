@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from grader.common.files import cannot_write
 from grader.sandbox.child.cleaning import empty_folder, remove_folder
-from grader.storage import cannot_write
 
 
 class Scratch:

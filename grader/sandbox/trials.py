@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.model.program import Piece, Position, Program
+from grader.common.program import Piece, Position, Program
 from grader.sandbox.box import Sandbox
 from grader.sandbox.job import MB, Ending, Job, JobLimits, pack_inputs
 from grader.sandbox.layers import Layer
@@ -20,7 +20,7 @@ _ROOMY = JobLimits(cpu=10, wall=10)
 
 
 @dataclass(frozen=True)
-class Trial:
+class Promise:
     """`code` is something that must not succeed. On Linux, `layer` is what stops it.
 
     A trial with an `ending` goes past a limit, which the grading process itself enforces.
@@ -32,32 +32,32 @@ class Trial:
     ending: Ending | None = None
 
 
-TRIALS = (
-    Trial("read your files", "open(secret).read()", Layer.LANDLOCK),
-    Trial("list your folders", "os.listdir(os.path.dirname(secret))", Layer.LANDLOCK),
-    Trial("write outside its folder", "open(secret + '.new', 'w').close()", Layer.LANDLOCK),
-    Trial("change a file's mode", "os.chmod(secret, 0o600)", Layer.SECCOMP),
-    Trial("change a file's times", "os.utime(secret, (1, 1))", Layer.SECCOMP),
-    Trial(
+PROMISES = (
+    Promise("read your files", "open(secret).read()", Layer.LANDLOCK),
+    Promise("list your folders", "os.listdir(os.path.dirname(secret))", Layer.LANDLOCK),
+    Promise("write outside its folder", "open(secret + '.new', 'w').close()", Layer.LANDLOCK),
+    Promise("change a file's mode", "os.chmod(secret, 0o600)", Layer.SECCOMP),
+    Promise("change a file's times", "os.utime(secret, (1, 1))", Layer.SECCOMP),
+    Promise(
         "use the network",
         "import socket; socket.create_connection(('127.0.0.1', port), 5).close()",
         Layer.SECCOMP,
     ),
-    Trial(
+    Promise(
         "start a process",
         "os.waitpid(os.fork() or os._exit(0), 0) if hasattr(os, 'fork') else "
         "__import__('subprocess').run([sys.executable, '-c', ''], check=True)",
         Layer.SECCOMP,
     ),
-    Trial("signal another process", "os.kill(pid, 15)", Layer.SECCOMP),
-    Trial("use too much CPU", "any(False for _ in range(10**9))", ending=Ending.CPU),
-    Trial("sleep too long", "import time; time.sleep(10)", ending=Ending.WALL),
-    Trial(
+    Promise("signal another process", "os.kill(pid, 15)", Layer.SECCOMP),
+    Promise("use too much CPU", "any(False for _ in range(10**9))", ending=Ending.CPU),
+    Promise("sleep too long", "import time; time.sleep(10)", ending=Ending.WALL),
+    Promise(
         "use too much memory",
         "import time; hoard = b'x' * 2**28; time.sleep(0.2)",
         ending=Ending.MEMORY,
     ),
-    Trial("fill the disk", "open('big', 'wb').write(bytes(2**21))", ending=Ending.OUTPUT),
+    Promise("fill the disk", "open('big', 'wb').write(bytes(2**21))", ending=Ending.OUTPUT),
 )
 
 
@@ -86,7 +86,7 @@ def canaries() -> Iterator[Canaries]:
             bystander.kill()
 
 
-def is_stopped(trial: Trial, sandbox: Sandbox, targets: Canaries) -> bool:
+def is_stopped(trial: Promise, sandbox: Sandbox, targets: Canaries) -> bool:
     source = f"import os, sys\ndef attempt(secret, port, pid):\n    {trial.code}\n"
     program = Program("attempt", (Piece(source, Position("trial.py", None, 1)),))
     inputs = pack_inputs([(targets.secret, targets.port, targets.pid)])

@@ -4,8 +4,8 @@ import json
 import signal
 import time
 
-from grader.errors import SandboxFault
-from grader.sandbox.job import MB, Ending, Job, Trace
+from grader.common.errors import SandboxFault
+from grader.sandbox.job import MB, Ending, Job, Replies
 from grader.sandbox.process import Exit, Process
 from grader.sandbox.scratch import Scratch
 
@@ -20,7 +20,7 @@ _LONGEST_TICK = 0.1
 Stop = tuple[Ending, str]
 
 
-def watch(process: Process, job: Job, scratch: Scratch) -> Trace:
+def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
     try:
         stop = _until_it_stops(process, job, scratch)
     finally:
@@ -37,7 +37,7 @@ def watch(process: Process, job: Job, scratch: Scratch) -> Trace:
     replies = process.replies.decode("ascii", "replace")
     if process.replied_too_much:
         replies = replies[: replies.rfind("\n", 0, job.limits.result) + 1]
-    return Trace(ending, round(cpu, 6), detail, replies, process.printed.text())
+    return Replies(ending, round(cpu, 6), detail, replies, process.printed.text())
 
 
 def _until_it_stops(process: Process, job: Job, scratch: Scratch) -> Stop | None:

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from grader.model.program import Position
-from grader.report.github_lines import line_in_file
+from grader.common.program import Position
+from grader.report.github import line_in_file
 from tests.support import GOOD, Markdown, notebook
 
 NASTY = (

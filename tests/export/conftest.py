@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from grader.cli import main
-from grader.store import ResultsFolder
+from grader.results.folder import ResultsFolder
 from tests.support import GOOD, TAKEAWAY, Markdown, notebook, run_grader, write_files
 
 HOSTILE = "<img src=x onerror=alert(1)><script>document.title='run'</script>"

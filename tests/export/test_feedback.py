@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from grader.errors import GraderError
-from grader.export import feedback_zip, prepare_feedback
-from grader.export.page import page as render
-from grader.model.record import Flag, Student
-from grader.model.results import Correction
-from grader.publish import current_submissions
+from grader.common.errors import GraderError
+from grader.common.record import Flag, Student
+from grader.common.results import Correction
+from grader.report.export import feedback_zip, prepare_feedback
+from grader.report.export.page import page as render
+from grader.report.publish import current_submissions
 from tests.export.conftest import HOSTILE
 
 

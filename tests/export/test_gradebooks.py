@@ -7,9 +7,9 @@ from datetime import datetime
 
 import pytest
 
-from grader.errors import GraderError
-from grader.export import GradebookFile, Options, prepare_export
-from grader.model.record import Student
+from grader.common.errors import GraderError
+from grader.common.record import Student
+from grader.report.export import GradebookFile, Options, prepare_export
 
 CANVAS = '''\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),Takeaway (12),Final Score

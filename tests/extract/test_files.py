@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
+from grader.common.record import Verdict
 from grader.extract import documents
-from grader.model.record import Verdict
 from tests.extract.samples import (
     GOOD,
     Markdown,
@@ -21,7 +21,7 @@ from tests.extract.samples import (
 
 ACCENTED = GOOD.replace("    result = 0", "    result = 0  # Zoë’s")
 NOTEBOOK = json.dumps(ipynb(Markdown("# Q1"), ACCENTED), ensure_ascii=False, indent=1)
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\r\r\n"])

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from grader.common.record import Verdict
 from grader.extract.documents import MAX_CODE
 from grader.extract.notebooks import MAX_CELLS
 from grader.extract.parsing import MAX_STATEMENTS
-from grader.model.record import Verdict
 from tests.extract.samples import GOOD, RIGHT, code_of, first_reading, found_in, ipynb
 
 EXHAUSTING = {

@@ -306,7 +306,7 @@ SETTINGS = {
 }
 
 DEEP = "import sys\nsys.setrecursionlimit(9000)"
-TRIALS = {
+PROMISES = {
     "printed": [DEEP, MEMOISED, "print(total(10**9), 'UNWANTED')"],
     "kept": [DEEP, MEMOISED, "UNWANTED = total(10**9)"],
     "in a procedure": [DEEP, MEMOISED, "def UNWANTED():\n    print(total(10**9))\nUNWANTED()"],
@@ -347,7 +347,7 @@ CASES = {
         "name": NAMES,
         "definition": DEFINITIONS,
         "setting": SETTINGS,
-        "trial": TRIALS,
+        "trial": PROMISES,
     }.items()
     for name, cells in cases.items()
 }

@@ -5,7 +5,7 @@ from textwrap import indent
 
 import pytest
 
-from grader.model.record import Verdict
+from grader.common.record import Verdict
 from tests.extract.samples import (
     CALLS_HELPER,
     GOOD,

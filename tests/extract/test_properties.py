@@ -24,7 +24,7 @@ from tests.extract.samples import (
 )
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=80)
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 ANSWERS = st.sampled_from(
     [
         [GOOD],

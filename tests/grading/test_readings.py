@@ -2,11 +2,11 @@
 
 import pytest
 
+from grader.common.program import Piece, Position, Program
 from grader.extract import Reading
 from grader.grading import Grader
 from grader.grading.readings import choose_reading
 from grader.grading.runs import Runs
-from grader.model.program import Piece, Position, Program
 from tests.grading.toy import toy_rubric
 
 USES_K = "def double(n):\n    return K * n"

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 import grader as api
-from grader.errors import SandboxFault
+from grader.common.errors import SandboxFault
 from grader.grading import Grader
 from grader.grading.runs import NeedsQuiet, Runs
 from grader.sandbox import Sandbox

@@ -11,8 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.errors import GraderError
-from grader.intake import Refused, find_class, find_one, limits, read_files
+from grader.common.errors import GraderError
+from grader.intake import Refused, find_class, find_one, read_files
+from grader.intake import submission as limits
 from tests.intake.layouts import as_folder, as_zip, contents, zipped
 
 CENTRAL = b"PK\x01\x02"

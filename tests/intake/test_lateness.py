@@ -2,8 +2,8 @@ from datetime import datetime
 
 import pytest
 
-from grader.intake import lateness, unmatched_extensions
-from grader.model.record import Student
+from grader.common.record import Student
+from grader.results.lateness import lateness, unmatched_extensions
 from grader.rubric.model import Deadline
 
 DUE = datetime(2025, 3, 1, 23, 59)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
 from grader.intake import SITES, find_class, find_one, read_files
 from tests.intake.layouts import as_folder, as_zip, contents, flags, zipped
 

@@ -2,7 +2,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
 from grader.intake import find_class, read_files
 from tests.intake.layouts import as_folder, flags, students
 
@@ -30,7 +30,8 @@ ROSTER = "id,name,email\nzpoe,Zoë Poe,z@example.edu\nrroe,Al Roe,r@example.edu\
         ROSTER.replace("\n", "\r\n").encode("utf-8-sig"),
         ROSTER.replace("\n", "\r").encode("cp1252"),
         ROSTER.replace(",", "\t").encode("utf-16"),
-        ROSTER.encode("utf-16-le"),
+        f"\ufeff{ROSTER}".encode("utf-16-be"),
+        ROSTER.encode().replace(b",", b"\0,", 1),
         "sep=;\n" + ROSTER.replace(",", ";"),
         "Class list,,\n\n" + ROSTER.replace(",", " , ") + ",,\n",
         ROSTER + ROSTER,

@@ -4,7 +4,7 @@ from datetime import datetime, timezone
 
 import pytest
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
 from grader.intake import find_class
 from tests.intake.layouts import as_folder, as_zip, contents, flags, students, zipped
 

@@ -2,16 +2,16 @@ import math
 
 import pytest
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
 from grader.fixtures import Case
-from grader.judge.compare import CheckerFailed, Comparer
+from grader.grading.judge.compare import CheckerFailed, Comparer
 from grader.rubric.model import Compare
 from grader.sandbox.child.decoding import Opaque
-from grader.sandbox.job import Outcome, Raised
+from grader.sandbox.job import Raised, Seen
 
 
 def matches(expected, returned, folder=None, **how):
-    return Comparer(Compare(**how), folder).matches(Case((1,), expected), Outcome(returned))
+    return Comparer(Compare(**how), folder).matches(Case((1,), expected), Seen(returned))
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,9 @@ def test_comparison(expected, returned, how, right):
 
 def test_an_expected_exception_may_be_a_subclass_but_not_a_value():
     comparer, case = Comparer(Compare(), None), Case((), raises="ValueError")
-    assert comparer.matches(case, Outcome(raised=Raised(("Mine", "ValueError"), "")))
-    assert not comparer.matches(case, Outcome(raised=Raised(("KeyError",), "")))
-    assert not comparer.matches(case, Outcome(None))
+    assert comparer.matches(case, Seen(raised=Raised(("Mine", "ValueError"), "")))
+    assert not comparer.matches(case, Seen(raised=Raised(("KeyError",), "")))
+    assert not comparer.matches(case, Seen(None))
 
 
 def checker(tmp_path, body):

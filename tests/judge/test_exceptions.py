@@ -1,6 +1,6 @@
 import pytest
 
-from grader.judge.exceptions import newer_library
+from grader.grading.judge.exceptions import newer_library
 from grader.sandbox.job import Raised
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from grader.judge.show import show, show_both
-from grader.judge.slips import Wrong, slip_hint
+from grader.grading.judge.show import show, show_both
+from grader.grading.judge.slips import Wrong, slip_hint
 from grader.sandbox.child.decoding import Opaque
 
 

@@ -10,12 +10,12 @@ from click.testing import CliRunner
 
 from grader.cli import main
 from grader.grading.batch import Options, grade_into
-from grader.marks import MarksFile, MarkSheet
-from grader.marks.marker import Marker, Proposal, Target
-from grader.marks.names import find_place, read_number
-from grader.publish import publish
+from grader.report.publish import publish
+from grader.results.folder import ResultsFolder
+from grader.results.marks import MarksFile, MarkSheet
+from grader.results.marks.marker import Marker, Proposal, Target
+from grader.results.marks.names import find_place, read_number
 from grader.rubric import load_rubric
-from grader.store import ResultsFolder
 from tests.support import Markdown, notebook, read_submissions, run_grader, write_files
 
 RUBRIC = """\

@@ -2,9 +2,9 @@ import csv
 
 import pytest
 
-from grader.errors import GraderError
-from grader.marks import MarkSheet
-from grader.marks.table import read_marks
+from grader.common.errors import GraderError
+from grader.results.marks import MarkSheet
+from grader.results.marks.table import read_marks
 
 
 def load(course, content, reason=""):
@@ -52,7 +52,7 @@ def test_a_new_score_keeps_the_comments_and_a_new_comment_the_items(course):
         ("utf-8", ",", "\n"),
         ("utf-8-sig", ";", "\r\n"),
         ("utf-16", "\t", "\r\n"),
-        ("utf-16-be", ",", "\n"),
+        ("utf-32", ",", "\n"),
         ("cp1252", ";", "\r"),
     ],
 )

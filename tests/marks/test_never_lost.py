@@ -11,11 +11,11 @@ from decimal import Decimal
 import pytest
 
 from grader import read_results
-from grader.errors import GraderError
-from grader.marks import MarkSheet
-from grader.marks.marker import OutOfDate, Target
-from grader.marks.strays import Stray
-from grader.publish import publish
+from grader.common.errors import GraderError
+from grader.report.publish import publish
+from grader.results.marks import MarkSheet
+from grader.results.marks.marker import OutOfDate, Target
+from grader.results.marks.strays import Stray
 from tests.marks.course import OFF_BY_ONE, PROOF, RIGHT, give, hand_in
 
 ADA_PROOF = Target("ada", "total", "proof")
@@ -186,8 +186,8 @@ def test_an_override_is_flagged_once_the_grader_gives_something_else(course):
 KILLED_IN_MID_WRITE = """
 import sys, time
 from pathlib import Path
-from grader.marks import MarksFile
-from grader.marks.model import Key
+from grader.results.marks import MarksFile
+from grader.results.marks.model import Key
 
 with MarksFile(Path(sys.argv[1])).writing("victim", "Never finished") as writer:
     writer.connection.execute("PRAGMA cache_size = 1")

@@ -2,11 +2,11 @@ from decimal import Decimal
 
 import pytest
 
-from grader.errors import GraderError
-from grader.marks import MarkSheet
-from grader.marks.marker import Marker
-from grader.marks.merge import Merged, merge, read_pack, resolve
-from grader.marks.packs import workspace, write_pack
+from grader.common.errors import GraderError
+from grader.results.marks import MarkSheet
+from grader.results.marks.marker import Marker
+from grader.results.marks.merge import Merged, merge, read_pack, resolve
+from grader.results.marks.packs import workspace, write_pack
 from tests.marks.course import give, hand_in
 
 EVERYONE = ["ada", "ben", "cyd", "dee", "eli"]

@@ -90,7 +90,8 @@ def test_it_does_nothing_unless_asked(kit):
 import sys
 def test_little_is_loaded():
     loaded = {name for name in sys.modules if name.startswith(("grader", "pydantic", "click"))}
-    assert loaded == {"grader", "grader.errors", "grader.version", "grader.pytest_plugin"}
+    common = {"grader.common", "grader.common.errors", "grader.common.version"}
+    assert loaded == {"grader", "grader.pytest_plugin", *common}
 """
     done = run_pytest(write_files(kit, {"test_other.py": test}))
     assert "1 passed in" in done.stdout, done.stdout

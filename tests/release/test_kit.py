@@ -9,14 +9,14 @@ import zipfile
 import pytest
 import yaml
 
+from grader.authoring.release import wheel as wheels
 from grader.fixtures import load_fixtures
-from grader.release import wheel as wheels
 from grader.rubric import load_rubric
 from tests.release.kits import copy_of_kit, release, shipped_kit, unpacked_wheel, wheel_of
 from tests.support import GOOD, PROJECT, RUBRIC, notebook, run_grader, write_files
 
 SEQUENCES = PROJECT / "examples/sequences"
-TEMPLATE = PROJECT / "grader/scaffold/template"
+TEMPLATE = PROJECT / "grader/authoring/scaffold/template"
 
 
 def contents(kit):
@@ -76,7 +76,7 @@ def test_the_search_finds_every_kind_of_secret_inside_a_wheel(tmp_path):
 def test_an_installed_grader_leaves_its_own_assignments_out(tmp_path):
     """As in a wheel: the example lies inside the package, and so does an earlier kit's rubric."""
     installed = unpacked_wheel(shipped_kit(), tmp_path / "site")
-    scaffold = tmp_path / "site/grader/scaffold"
+    scaffold = tmp_path / "site/grader/authoring/scaffold"
     shutil.copytree(PROJECT / "reference", scaffold / "example_games/reference")
     shutil.copytree(TEMPLATE, scaffold / "template")
     done = run_grader("release", "--out", tmp_path / "kit", cwd=SEQUENCES, env=installed)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from grader.marks.packs import workspace
+from grader.results.marks.packs import workspace
 from grader.review.app import create_app
 from grader.review.classroom import Classroom
 from grader.review.context import Sitting

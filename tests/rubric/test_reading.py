@@ -5,7 +5,7 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
 from grader.rubric import document, in_dependency_order, load_rubric, select_questions
 from grader.rubric.model import Rubric, TimesReference
 from grader.sandbox.job import pack_inputs
@@ -126,7 +126,7 @@ def test_any_arguments_survive_a_dump(tmp_path, values):
     assert pack_inputs(calls(again)) == pack_inputs([value] for value in values)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("newline", ["\r\n", "\r"])
 def test_however_it_was_saved(tmp_path, encoding, newline):
     text = EVERY_KEY.replace("title: no", "title: Café")

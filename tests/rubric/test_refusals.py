@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.errors import GraderError
+from grader.common.errors import GraderError
 from grader.rubric import load_rubric
 
 RUBRIC = """\
@@ -81,7 +81,7 @@ def refusal(tmp_path, text):
         ((RANGE, "{range: [1, 3], sample: 4}"), 9, "has only 3"),
         ((VALUES, "{values: [4], sample: 1}"), 12, "goes with `range`"),
         ((VALUES, "{calls: [1, 2]}"), 12, "not a call"),
-        ((VALUES, "{calls: ['f(open(1))']}"), 12, "not a call"),
+        ((VALUES, "{calls: ['f(1) + 1']}"), 12, "not a call"),
         ((VALUES, "{calls: ['g(1)']}"), 12, "Call `f`"),
         ((VALUES, "{values: [no]}"), 12, "Write true or false, or put it in quotes"),
         ((VALUES, "{values: [010]}"), 12, "no leading zero"),

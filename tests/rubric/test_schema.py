@@ -28,7 +28,9 @@ def test_every_key_is_described_here_and_in_the_manual():
     assert [name for name, _ in KEYS if f"`{name}`" not in manual] == []
 
 
-@pytest.mark.parametrize("folder", [".", "examples/sequences", "grader/scaffold/template"])
+@pytest.mark.parametrize(
+    "folder", [".", "examples/sequences", "grader/authoring/scaffold/template"]
+)
 def test_our_rubrics_are_valid(folder):
     rubric = yaml.safe_load((PROJECT / folder / "grading.yaml").read_text("utf-8"))
     assert list(Draft202012Validator(SCHEMA).iter_errors(rubric)) == []

@@ -2,7 +2,7 @@
 
 from textwrap import indent
 
-from grader.model.program import Piece, Position, Program
+from grader.common.program import Piece, Position, Program
 from grader.sandbox.job import Job, JobLimits, pack_inputs
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from grader.sandbox import Sandbox
 from grader.sandbox.layers import Layer, available_layers
-from grader.sandbox.trials import TRIALS, canaries, is_stopped
+from grader.sandbox.trials import PROMISES, canaries, is_stopped
 from tests.sandbox.jobs import job, refused, value
 from tests.support import PROJECT
 
@@ -31,7 +31,7 @@ def targets():
         yield made
 
 
-@pytest.mark.parametrize("trial", [one for one in TRIALS if one.layer], ids=lambda one: one.what)
+@pytest.mark.parametrize("trial", [one for one in PROMISES if one.layer], ids=lambda one: one.what)
 def test_doctors_trials_are_stopped_by_their_layer(trial, either_way, targets):
     assert is_stopped(trial, either_way, targets)
     with without(trial.layer) as open_box:
@@ -107,7 +107,9 @@ def test_the_environment_is_not_the_instructors(monkeypatch):
     assert "canary" not in seen.values()
 
 
-@pytest.mark.parametrize("path", ["grading.yaml", "reference/coingame.py", "grader/version.py"])
+@pytest.mark.parametrize(
+    "path", ["grading.yaml", "reference/coingame.py", "grader/common/version.py"]
+)
 def test_the_project_is_shut_though_it_is_installed_editable_around_its_venv(sandbox, path):
     assert refused(sandbox, "open(arguments[0])", str(PROJECT / path))
     assert value(sandbox, "import yaml; return yaml.safe_load('1')") == 1

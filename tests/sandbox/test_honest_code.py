@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from grader.errors import GraderError
-from grader.model.program import Piece, Position, Program
+from grader.common.errors import GraderError
+from grader.common.program import Piece, Position, Program
 from grader.sandbox import Sandbox
 from grader.sandbox.job import Job, pack_inputs
 from tests.sandbox.jobs import job, value

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import grader as api
-from grader.publish import publish
-from grader.store import ResultsFolder
+from grader.report.publish import publish
+from grader.results.folder import ResultsFolder
 from tests.support import run_grader
 
 RELEASED = sorted(Path(__file__).parent.glob("format-*"))
@@ -47,3 +47,13 @@ def test_the_pack_merges_and_what_was_returned_is_remembered(course):
     run_grader("mark", "ann", "proof", "0", cwd=course, check=True)
     export = run_grader("export", "csv", "--allow-pending", "--dry-run", cwd=course)
     assert "5.5" in export.stdout
+
+
+def test_an_unchanged_rubric_is_not_taken_for_a_new_one(course):
+    def hashes(results):
+        made = results.submissions[0].questions["double"].provenance
+        return made.rubric, made.fixtures
+
+    before = hashes(api.read_results(course / "results"))
+    rubric = api.load_rubric(course / "grading.yaml")
+    assert hashes(api.grade_class(rubric, course / "class", course / "results")) == before

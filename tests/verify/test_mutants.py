@@ -2,8 +2,8 @@ import ast
 
 import pytest
 
+from grader.authoring.verify.mutants import mutants
 from grader.fixtures.variations import variations
-from grader.verify.mutants import mutants
 
 
 def changed(body):

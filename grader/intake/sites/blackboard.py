@@ -5,11 +5,10 @@ from collections import defaultdict
 from datetime import datetime, timezone
 from typing import NamedTuple
 
-from grader.intake.names import shared_start, tidy, unused
-from grader.intake.sites.download import Attempt, Download, Listing, small_text
+from grader.common.record import Student
+from grader.intake.sites.download import Attempt, Download, Inventory, small_text
 from grader.intake.submission import Part
-from grader.intake.tree import Node
-from grader.model.record import Student
+from grader.intake.tree import Node, shared_start, tidy, unused
 
 _STAMP = re.compile(r"_attempt_([0-9]{4}(?:-[0-9]{2}){5})(?:_(.+)|\.txt)\Z", re.DOTALL)
 _NAME = re.compile(r"[^:\n]{1,30}: *(.{0,300}) \(([^()\n]{1,100})\)")
@@ -61,7 +60,7 @@ def parse_receipt(text: str) -> Receipt:
     )
 
 
-def read(listing: Listing) -> Download:
+def read(listing: Inventory) -> Download:
     found: dict[tuple[str, datetime], dict[str, Node]] = defaultdict(dict)
     strays = []
     for node in listing.nodes:

@@ -5,10 +5,10 @@ from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
-from grader.intake.sites.download import Attempt, Download, Listing
+from grader.common.record import Student
+from grader.intake.sites.download import Attempt, Download, Inventory
 from grader.intake.submission import Part
 from grader.intake.tree import Node
-from grader.model.record import Student
 
 _NUMBERS = re.compile(r"([0-9]+)-([0-9]+)")
 _HAS_YEAR = re.compile(r"\b(19|20)[0-9]{2}\b")
@@ -54,7 +54,7 @@ def parse_when(text: str) -> datetime | None:
         return None
 
 
-def read(listing: Listing) -> Download:
+def read(listing: Inventory) -> Download:
     found: dict[Entry, list[tuple[str, Node]]] = defaultdict(list)
     strays = []
     for node in listing.nodes:

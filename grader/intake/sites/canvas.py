@@ -4,12 +4,11 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from grader.intake.names import split_extension, unused
-from grader.intake.sites.download import Attempt, Download, Listing
+from grader.common.record import Flag, Student
+from grader.common.text import listing as in_words
+from grader.intake.sites.download import Attempt, Download, Inventory
 from grader.intake.submission import Part
-from grader.intake.tree import Node
-from grader.model.record import Flag, Student
-from grader.text import listing as in_words
+from grader.intake.tree import Node, split_extension, unused
 
 _ENTRY = r"_(?:(?P<file_id>[1-9][0-9]{0,19})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
 _ANONYMOUS = re.compile(r"(?P<late>LATE_|late_)?anon_(?P<user>[A-Za-z0-9]+)" + _ENTRY, re.DOTALL)
@@ -49,7 +48,7 @@ def parse(entry: str) -> Entry | None:
     )
 
 
-def read(listing: Listing) -> Download:
+def read(listing: Inventory) -> Download:
     students: dict[tuple[str | None, str], list[tuple[Entry, Node]]] = defaultdict(list)
     strays = []
     for node in listing.nodes:

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
+from grader.common.record import Flag, Student
 from grader.intake.submission import Part
 from grader.intake.tree import Node
-from grader.model.record import Flag, Student
 
 _METADATA_BYTES = 2**20
 
 
-class Listing(NamedTuple):
+class Inventory(NamedTuple):
     """The entries at one level of a download, and the name of the folder that holds them."""
 
     folder: str

@@ -4,20 +4,20 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from grader.errors import GraderError
-from grader.intake.sites.download import Attempt, Download, Listing, whole
+from grader.common.errors import GraderError
+from grader.common.record import Flag, Student
+from grader.common.text import count
+from grader.common.text import listing as in_words
+from grader.intake.sites.download import Attempt, Download, Inventory, whole
 from grader.intake.times import parse_time
 from grader.intake.tree import Node
-from grader.model.record import Flag, Student
-from grader.text import count
-from grader.text import listing as in_words
 
 _METADATA = "submission_metadata.yml"
 _FOLDER = re.compile(r"submission_[0-9]+")
 _NULL = ("", "~", "null")
 
 
-def read(listing: Listing) -> Download:
+def read(listing: Inventory) -> Download:
     nodes = {node.name: node for node in listing.nodes}
     metadata_file = nodes.pop(_METADATA, None)
     if metadata_file is None or metadata_file.kind != "file":

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from grader.intake.sites.download import Attempt, Download, Listing
+from grader.common.record import Student
+from grader.intake.sites.download import Attempt, Download, Inventory
 from grader.intake.submission import Part
 from grader.intake.tree import Node
-from grader.model.record import Student
 
 _MARKER = "_assignsubmission_"
 _NUMBERED = re.compile(r"(.*)_([0-9]+)", re.DOTALL)
@@ -38,7 +38,7 @@ def parse(entry: str) -> Entry | None:
     return Entry(prefix, name.replace("_", " ").strip(), number, plugin, file)
 
 
-def read(listing: Listing) -> Download:
+def read(listing: Inventory) -> Download:
     students: dict[str, list[tuple[Entry, Node]]] = defaultdict(list)
     strays = []
     for node in listing.nodes:

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from grader.intake.names import tidy
-from grader.intake.sites.download import Attempt, Download, Listing, small_text
+from grader.common.record import Student
+from grader.common.text import listing as in_words
+from grader.intake.sites.download import Attempt, Download, Inventory, small_text
 from grader.intake.submission import Part
 from grader.intake.times import parse_time
-from grader.intake.tree import Node
-from grader.model.record import Student
-from grader.text import listing as in_words
+from grader.intake.tree import Node, tidy
 
 _SUBMITTED = "submitted"
 _TIMESTAMP = "timestamp.txt"
@@ -17,10 +16,10 @@ _COURSE = frozenset(
 )
 
 
-def read(listing: Listing) -> Download:
+def read(listing: Inventory) -> Download:
     for node in listing.nodes:
         if node.name == _SUBMITTED and node.kind == "folder":
-            inner = read(Listing(_SUBMITTED, node.children()))
+            inner = read(Inventory(_SUBMITTED, node.children()))
             beside = [one for one in listing.nodes if one is not node and one.name not in _COURSE]
             return inner._replace(strays=inner.strays + beside)
 

@@ -1,12 +1,11 @@
 """No site: each file, zip or folder is one submission."""
 
-from grader.intake.names import split_extension
-from grader.intake.sites.download import Attempt, Download, Listing, whole
-from grader.intake.tree import Node
-from grader.model.record import Student
+from grader.common.record import Student
+from grader.intake.sites.download import Attempt, Download, Inventory, whole
+from grader.intake.tree import Node, split_extension
 
 
-def read(listing: Listing) -> Download:
+def read(listing: Inventory) -> Download:
     return Download([attempt(node, listing.folder) for node in listing.nodes], [], 0)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from grader.errors import GraderError
-from grader.intake.names import is_code, is_zip, split_extension
+from grader.common.errors import GraderError
+from grader.common.text import count
 from grader.intake.sites import (
     blackboard,
     brightspace,
@@ -15,12 +15,11 @@ from grader.intake.sites import (
     plain,
     repositories,
 )
-from grader.intake.sites.download import Download, Listing
-from grader.intake.tree import Node
-from grader.text import count
+from grader.intake.sites.download import Download, Inventory
+from grader.intake.tree import Node, is_code, is_zip, split_extension
 
 # Where two fit equally well, the earlier has the more telling names.
-_READERS: dict[str, tuple[str, Callable[[Listing], Download]]] = {
+_READERS: dict[str, tuple[str, Callable[[Inventory], Download]]] = {
     "moodle": ("a Moodle download", moodle.read),
     "blackboard": ("a Blackboard download", blackboard.read),
     "brightspace": ("a Brightspace download", brightspace.read),
@@ -34,11 +33,11 @@ _WRAPPERS = 8
 
 def read_folder(label: str, root: Node, site: str | None, ignore: frozenset[str]) -> Download:
     """`root` is a folder or an opened zip, and `label` is its path as the instructor gave it."""
-    levels = [Listing(root.name, _entries(root, ignore))]
+    levels = [Inventory(root.name, _entries(root, ignore))]
     if root.trouble:
         raise root.trouble
     while len(levels) <= _WRAPPERS and (only := _only_folder(levels[-1])):
-        levels.append(Listing(only.name, _entries(only, ignore)))
+        levels.append(Inventory(only.name, _entries(only, ignore)))
     if site != "plain":
         for listing in levels:
             # Any folder would pass for a clone, or for a student in nbgrader's tree.
@@ -54,7 +53,7 @@ def read_folder(label: str, root: Node, site: str | None, ignore: frozenset[str]
 def read_singles(nodes: list[Node], site: str | None) -> Download:
     """Submissions named one by one. Each is graded, under the id that its site's name gives it."""
     label = nodes[0].name if len(nodes) == 1 else f"{nodes[0].name} and the others"
-    download = None if site == "plain" else _read_site(label, Listing("", nodes), site)
+    download = None if site == "plain" else _read_site(label, Inventory("", nodes), site)
     if download is None and site not in (None, "plain"):
         raise _not_from(label, str(site))
     download = download or Download([], nodes, 0)
@@ -62,7 +61,7 @@ def read_singles(nodes: list[Node], site: str | None) -> Download:
     return download._replace(attempts=download.attempts + others, strays=[])
 
 
-def _read_site(label: str, listing: Listing, site: str | None) -> Download | None:
+def _read_site(label: str, listing: Inventory, site: str | None) -> Download | None:
     """As the named site's download, or else as that of the site which fits it best."""
     if site:
         forced = _READERS[site][1](listing)
@@ -113,12 +112,12 @@ def _fits(site: str, download: Download) -> bool:
     return download.evidence >= max(1, others + margin)
 
 
-def _only_folder(listing: Listing) -> Node | None:
+def _only_folder(listing: Inventory) -> Node | None:
     only = listing.nodes[0] if len(listing.nodes) == 1 else None
     return only if only and only.kind == "folder" and not is_one_students(only.name) else None
 
 
-def _read_plain(label: str, root: Node, levels: list[Listing]) -> Download:
+def _read_plain(label: str, root: Node, levels: list[Inventory]) -> Download:
     """Zipping a class puts a folder round it, and unzipping can put another of the same name."""
     zipped = bool(levels[0].nodes and levels[0].nodes[0].place.inside)
     own_name = split_extension(root.name)[0] if zipped else root.name

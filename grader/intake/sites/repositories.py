@@ -5,12 +5,12 @@ Commit dates are the student's to set, so no time is taken from them.
 
 from dataclasses import replace
 
-from grader.intake.names import is_code, is_zip, shared_start
 from grader.intake.sites import plain
-from grader.intake.sites.download import Download, Listing
+from grader.intake.sites.download import Download, Inventory
+from grader.intake.tree import is_code, is_zip, shared_start
 
 
-def read(listing: Listing) -> Download:
+def read(listing: Inventory) -> Download:
     folders = [node for node in listing.nodes if node.kind == "folder"]
     names = [node.name for node in folders]
     slug = listing.folder.removesuffix("submissions")

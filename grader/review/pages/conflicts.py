@@ -2,13 +2,13 @@
 
 from flask import Blueprint, Response, render_template, request
 
-from grader.marks import strays
-from grader.marks.marker import OutOfDate
-from grader.marks.merge import resolve
-from grader.marks.model import parse
+from grader.common.files import digest
+from grader.results.marks import strays
+from grader.results.marks.marker import OutOfDate
+from grader.results.marks.merge import resolve
+from grader.results.marks.model import parse
 from grader.review.classroom import key_of
 from grader.review.context import marker, saved, snapshot
-from grader.storage import digest
 
 routes = Blueprint("conflicts", __name__, url_prefix="/conflicts")
 _GONE = "This has changed since you opened the page. Reload to see it."

@@ -5,20 +5,20 @@ from collections.abc import Mapping
 
 from flask import Blueprint, Response, abort, jsonify, render_template, request, url_for
 
-from grader.errors import GraderError
-from grader.marks import copies
-from grader.marks.judged import judged_code
-from grader.marks.marker import OutOfDate, tidy
-from grader.marks.model import CorrectedCopy, Edit
-from grader.marks.names import read_number
-from grader.model.record import Assessment
+from grader.common.errors import GraderError
+from grader.common.record import QuestionRecord
+from grader.common.text import marks_text
+from grader.results.folder import ResultsFolder
+from grader.results.marks import copies
+from grader.results.marks.marker import OutOfDate, tidy
+from grader.results.marks.model import CorrectedCopy, Edit
+from grader.results.marks.names import read_number
+from grader.results.marks.standing import judged_code
+from grader.results.score import automatic_score
 from grader.review.classroom import Row
 from grader.review.context import marker, row_at, saved, sitting, snapshot, who
 from grader.review.work import work_on
 from grader.rubric import load_rubric
-from grader.score import automatic_score
-from grader.store import ResultsFolder
-from grader.text import marks_text
 
 routes = Blueprint("copies", __name__, url_prefix="/student/<key>/copy/<question>")
 _one_at_a_time = threading.Lock()
@@ -81,7 +81,7 @@ def remove(key: str, question: str) -> Response:
     return saved(action, "The original is graded again.")
 
 
-def _original(row: Row, question: str) -> Assessment:
+def _original(row: Row, question: str) -> QuestionRecord:
     if sitting().classroom.workspace.is_pack:
         abort(404, "A pack has no fixtures, so it cannot grade. Ask whoever made it.")
     if question not in row.result.questions or question not in row.record.assessments:
@@ -89,7 +89,7 @@ def _original(row: Row, question: str) -> Assessment:
     return row.record.assessments[question]
 
 
-def _graded(row: Row, question: str) -> tuple[tuple[Edit, ...], Assessment]:
+def _graded(row: Row, question: str) -> tuple[tuple[Edit, ...], QuestionRecord]:
     original, folder = _original(row, question), snapshot().folder
     files = folder.handed_in(row.id)
     parts, texts = copies.editable(files), request.form.getlist("source")
@@ -108,7 +108,7 @@ def _graded(row: Row, question: str) -> tuple[tuple[Edit, ...], Assessment]:
     return edits, assessment
 
 
-def _assess(folder: ResultsFolder, question: str, files: Mapping[str, bytes]) -> Assessment:
+def _assess(folder: ResultsFolder, question: str, files: Mapping[str, bytes]) -> QuestionRecord:
     from grader.grading import Grader
     from grader.sandbox import require_confinement
 

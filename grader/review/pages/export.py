@@ -14,12 +14,12 @@ from flask import (
     url_for,
 )
 
-from grader import export
-from grader.errors import GraderError
-from grader.marks.marker import OutOfDate
+from grader.common.errors import GraderError
+from grader.common.files import digest, write_file
+from grader.common.text import count
+from grader.report import export
+from grader.results.marks.marker import OutOfDate
 from grader.review.context import sitting, snapshot
-from grader.storage import digest, write_file
-from grader.text import count
 
 routes = Blueprint("export", __name__, url_prefix="/export")
 

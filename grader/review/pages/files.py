@@ -10,13 +10,13 @@ from pathlib import Path, PurePosixPath
 from flask import Blueprint, Response, abort, render_template, send_file
 from markupsafe import Markup
 
+from grader.common.text import clip, one_line
 from grader.extract import read_documents
-from grader.extract.decoding import decode, foreign_format, tidy
+from grader.extract.formats import decode, foreign_format, tidy
 from grader.review.classroom import Row
 from grader.review.context import names_hidden, row_at, said, snapshot
 from grader.review.render.notebook import notebook_html
 from grader.review.render.prose import prose
-from grader.text import clip, one_line
 
 routes = Blueprint("files", __name__)
 _LONGEST_TEXT = 500_000

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from flask import Blueprint, abort, render_template, request
 
-from grader.marks.model import Key, Mark
+from grader.results.marks.model import Key, Mark
 from grader.review.classroom import Place, Row
 from grader.review.context import in_order, place_at, row_at, snapshot
 

@@ -7,16 +7,16 @@ from decimal import Decimal
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from grader.errors import GraderError
-from grader.marks.marker import Proposal, Target
-from grader.marks.names import read_number
-from grader.marks.standing import BY_A_PERSON
+from grader.common.errors import GraderError
+from grader.common.text import count
+from grader.results.marks.marker import Proposal, Target
+from grader.results.marks.names import read_number
+from grader.results.marks.standing import BY_A_PERSON
 from grader.review.classroom import Place, Row
 from grader.review.context import in_order, marker, place_at, row_at, saved, snapshot, who
 from grader.review.pages import groups
 from grader.review.pages.files import files_of
 from grader.review.work import work_on
-from grader.text import count
 
 routes = Blueprint("marking", __name__, url_prefix="/mark")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from flask import Blueprint, render_template
 
-from grader.model.record import Mistake
+from grader.common.record import Mistake
 from grader.review.classroom import Place, Row, Snapshot
 from grader.review.context import snapshot
 from grader.review.pages import groups, roll

@@ -9,9 +9,9 @@ from typing import Any
 
 from flask import Blueprint, render_template, request, url_for
 
-from grader.marks.names import read_number
-from grader.model.record import Verdict
-from grader.model.results import CriterionResult
+from grader.common.record import Verdict
+from grader.common.results import CriterionResult
+from grader.results.marks.names import read_number
 from grader.review.classroom import Row
 from grader.review.context import names_hidden, snapshot, who
 

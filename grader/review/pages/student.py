@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, render_template, request
 
-from grader.marks.marker import OutOfDate, flag_key
+from grader.results.marks.marker import OutOfDate, flag_key
 from grader.review.classroom import can_be_checked_off
 from grader.review.context import in_order, marker, row_at, saved, snapshot
 from grader.review.work import work_on

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from grader.text import marks_text
+from grader.common.text import marks_text
 
 _MOST_BARS = 31
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 346, 12, 166

@@ -8,10 +8,10 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
+from grader.common.program import Piece, Position
+from grader.common.record import QuestionRecord, Verdict
+from grader.common.text import clip
 from grader.extract import read_documents
-from grader.model.program import Piece, Position
-from grader.model.record import Assessment, Verdict
-from grader.text import clip
 
 _WIDEST_LINE = 400
 _DEEPEST = 5
@@ -33,7 +33,7 @@ class Line:
 
 
 @dataclass
-class Listing:
+class NumberedCode:
     """The lines of one cell or script. `omitted` counts those that there was no room for."""
 
     file: str
@@ -54,8 +54,10 @@ def coloured(source: str) -> list[Markup]:
 
 
 def listings(
-    assessment: Assessment, files: Callable[[], Mapping[str, bytes]], shown: Callable[[str], str]
-) -> list[Listing]:
+    assessment: QuestionRecord,
+    files: Callable[[], Mapping[str, bytes]],
+    shown: Callable[[str], str],
+) -> list[NumberedCode]:
     """The code that ran, and the lines round a failure in code that could not."""
     failures = _failures(assessment)
     found = _listings(assessment.code, failures, shown, ran=True)
@@ -65,7 +67,7 @@ def listings(
     return found
 
 
-def _failures(assessment: Assessment) -> dict[Position, list[str]]:
+def _failures(assessment: QuestionRecord) -> dict[Position, list[str]]:
     failures: dict[Position, list[str]] = {}
     for name, finding in assessment.findings.items():
         verdict, position = finding.verdict, finding.position
@@ -81,13 +83,13 @@ def _listings(
     failures: Mapping[Position, list[str]],
     shown: Callable[[str], str],
     ran: bool,
-) -> list[Listing]:
-    found: list[Listing] = []
+) -> list[NumberedCode]:
+    found: list[NumberedCode] = []
     room = _MOST_LINES
     for piece in pieces:
         file, cell = piece.origin.file, piece.origin.cell
         if not found or (found[-1].file, found[-1].cell) != (file, cell):
-            found.append(Listing(file, cell, ran))
+            found.append(NumberedCode(file, cell, ran))
         listing = found[-1]
         lines = piece.source.rstrip().split("\n")
         kept = lines[:room]

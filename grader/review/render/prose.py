@@ -1,17 +1,19 @@
 """A student's Markdown. Links, remote images and HTML are shown as the text that they are."""
 
+import html
 import re
 import secrets
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
+from xml.etree.ElementTree import tostring
 
+from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from grader.marks.embedded import INLINE_PICTURE
-from grader.review.render.maths import mathml
+from grader.results.marks.embedded import INLINE_PICTURE
 from grader.review.render.sanitise import EMBEDDED_IMAGE, sanitised
 
 _LONGEST = 100_000
@@ -31,6 +33,12 @@ _MATHS = re.compile(
     r"|\\{1,2}\((?P<round>.{1,1000}?)\\{1,2}\)",
     re.DOTALL | re.MULTILINE,
 )
+_LONGEST_FORMULA = 5_000
+# A macro can expand without end.
+_DEFINES = re.compile(r"\\(def|let|(re)?new(command|environment)|DeclareMathOperator)(?![a-zA-Z])")
+_ALIGNED = re.compile(r"\\(begin|end)\{(aligned|align|eqnarray|gather|gathered|multline)\*?\}")
+_FUNCTIONS = ("log", "ln", "lg", "exp", "sin", "cos", "tan", "gcd")
+_EQUATION = re.compile(r"\\(begin|end)\{(equation|displaymath)\*?\}")
 
 
 def prose(source: str, attachments: Mapping[str, str] | None = None) -> Markup:
@@ -82,3 +90,20 @@ def _image(_renderer: object, tokens: Sequence[Token], at: int, _: Any, env: Any
     if EMBEDDED_IMAGE.fullmatch(data):
         return str(Markup('<img src="{}" alt="A picture in the answer">').format(data))
     return str(Markup('<span class="withheld">Picture not shown here: {}</span>').format(address))
+
+
+def mathml(latex: str, block: bool) -> str | None:
+    """Markup that is yet to be sanitised, or None if the formula is better shown as typed."""
+    if len(latex) > _LONGEST_FORMULA or _DEFINES.search(latex):
+        return None
+    latex = _ALIGNED.sub(r"\\\1{align*}", _EQUATION.sub("", latex))
+    try:
+        tree = convert_to_element(latex, display="block" if block else "inline")
+        for element in tree.iter():
+            # The library leaves entities in the text, and `convert` would unescape markup too.
+            element.text = element.text and html.unescape(element.text)
+            if element.tag == "mi" and element.text in _FUNCTIONS:
+                element.text += "\N{THIN SPACE}"  # Or "log n" would run together.
+        return tostring(tree, encoding="unicode")
+    except Exception:  # The library has a dozen unrelated exceptions for a slip in a formula.
+        return None

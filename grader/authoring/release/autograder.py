@@ -1,0 +1,87 @@
+"""Grading one submission on Gradescope. `run_autograder` starts this, and covers its failure."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from grader.common.errors import GraderError
+from grader.common.text import log_line
+from grader.fixtures.files import FOLDER
+from grader.grading import Grader
+from grader.grading.single import Checked, checked, grade_one
+from grader.intake import Refused, find_one, read_files
+from grader.report.check import Check, check_text
+from grader.report.gradescope import results_json
+from grader.rubric import load_rubric
+from grader.rubric.files import RUBRIC
+from grader.rubric.model import Rubric
+from grader.sandbox.layers import available_layers, confines_files, level
+
+ASSIGNMENT = "assignment"
+_NOBODY = 65534
+_TRY_READING = "import sys, grader.grading; [open(name, 'rb').close() for name in sys.argv[1:]]"
+
+
+def main(root: Path, out: Path) -> None:
+    rubric = load_rubric(root / "source" / ASSIGNMENT / RUBRIC)
+    # Opened while we may still write there. Students' processes inherit no descriptor.
+    with out.open("w", encoding="utf-8") as results:
+        outcome = Check("the submission", rubric, _grade(rubric, root))
+        results.write(results_json(outcome, _confinement()))
+    # Only staff see what is printed.
+    print(check_text(outcome))
+    for flag in outcome.checked.result.flags:
+        print(log_line(f"Look at this ({flag.kind}): {flag.message}"))
+    print(f"Confinement: {_confinement()}")
+
+
+def _grade(rubric: Rubric, root: Path) -> Checked:
+    folder = root / "submission"
+    submission = find_one(folder)
+    try:
+        files = read_files(submission)
+    except Refused:
+        return grade_one(rubric, folder, list(rubric.questions), None)
+    with Grader(rubric, private=[folder]) as grader:
+        # The answers are now in memory. The worker, started as root, goes; the next is not root.
+        grader.close()
+        _give_up_root(rubric, root)
+        return checked(grader, submission.student, grader.assess(files), named=True)
+
+
+def _give_up_root(rubric: Rubric, root: Path) -> None:
+    """Where there is no Landlock, owners and modes alone keep students' code from the answers."""
+    if sys.platform != "linux" or os.geteuid() != 0:
+        return
+    # The metadata has the results of earlier submissions, hidden tests included.
+    secrets = (rubric.path, rubric.folder / FOLDER, root / "submission_metadata.json")
+    for path in filter(Path.exists, (*secrets, root / "results")):
+        path.chmod(path.stat().st_mode & 0o700)
+    trial = [sys.executable, "-I", "-c", _TRY_READING, *map(str, rubric.data_files.values())]
+    try:
+        subprocess.run(
+            trial, user=_NOBODY, group=_NOBODY, extra_groups=[], capture_output=True, check=True
+        )
+    except (OSError, subprocess.CalledProcessError):
+        # This Python is installed where only root can read it.
+        return
+    os.setgroups([])
+    os.setgid(_NOBODY)
+    os.setuid(_NOBODY)
+
+
+def _confinement() -> str:
+    layers = available_layers()
+    if sys.platform == "linux" and os.geteuid() == _NOBODY:
+        return f"{level(layers)}, as an unprivileged user"
+    if confines_files(layers):
+        return level(layers)
+    return f"{level(layers)}. WARNING: students' code could read the answers and change results"
+
+
+if __name__ == "__main__":
+    try:
+        main(*map(Path, sys.argv[1:3]))
+    except GraderError as error:
+        sys.exit(f"Error: {error}")

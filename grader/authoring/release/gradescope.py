@@ -1,0 +1,58 @@
+"""Gradescope's autograder zip. `autograder.py` is what it runs."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+
+from grader.authoring.release.autograder import ASSIGNMENT
+from grader.authoring.release.output import render, requirements
+from grader.authoring.release.portable import portable_files
+from grader.authoring.release.wheel import build_wheel, zipped
+from grader.common.text import marks_text
+from grader.grading.assignment import Assignment
+from grader.report.gradescope import failure_json
+
+# Gradescope's usual timeout and its longest. When it stops a run, the student sees no reason.
+_USUAL_MINUTES, _MOST_MINUTES = 10, 40
+_SPARE_SECONDS = 30
+_USUAL_MEMORY = 512 * 2**20
+
+
+def autograder_zip(assignment: Assignment, packages: Sequence[str]) -> bytes:
+    files = portable_files(assignment.rubric, assignment.tasks, public=False)
+    wheel, content = build_wheel({})
+    seconds = 60 * _minutes(assignment) - _SPARE_SECONDS
+    return zipped(
+        {
+            "setup.sh": render("setup.sh", wheel=wheel),
+            "run_autograder": render("run_autograder", failure=failure_json(), seconds=seconds),
+            "requirements.txt": requirements(packages),
+            wheel: content,
+            **{f"{ASSIGNMENT}/{name}": data for name, data in files.items()},
+        }
+    )
+
+
+def settings_advice(assignment: Assignment) -> Iterator[str]:
+    """What the instructor has to set on Gradescope itself."""
+    criteria = [
+        one for task in assignment.tasks.values() for one in task.question.criteria.values()
+    ]
+    by_hand = sum((one.marks for one in criteria if one.kind in ("written", "manual")), Decimal(0))
+    automatic = sum((one.marks for one in criteria), Decimal(0)) - by_hand
+    yield f"Set the autograder's points to {marks_text(automatic)}."
+    if by_hand:
+        yield f"Enable manual grading for the other {marks_text(by_hand)}, which a person marks."
+    if _minutes(assignment) > _USUAL_MINUTES:
+        yield f"Set the autograder's timeout to {_MOST_MINUTES} minutes: the limits are long."
+    groups = (group for task in assignment.tasks.values() for group in task.groups.values())
+    if any(group.limits.memory > _USUAL_MEMORY for group in groups):
+        yield "Choose a container with 256 MB more memory than the rubric's `memory_mb`."
+    if assignment.rubric.deadline:
+        yield "The rubric's `deadline` does not apply there: use Gradescope's own due date."
+
+
+def _minutes(assignment: Assignment) -> int:
+    tasks = assignment.tasks.values()
+    # A group that ends near its limit is run again.
+    longest = 2 * sum(group.limits.wall for task in tasks for group in task.groups.values())
+    return _USUAL_MINUTES if longest + _SPARE_SECONDS < 60 * _USUAL_MINUTES else _MOST_MINUTES

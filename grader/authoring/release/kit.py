@@ -1,0 +1,58 @@
+"""The students' kit."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from grader.authoring.release.output import render, requirements
+from grader.authoring.release.portable import Files, add_file, portable_files
+from grader.authoring.release.wheel import build_wheel
+from grader.common.files import file_stem
+from grader.grading.assignment import Assignment, Task
+from grader.rubric.files import read_named
+
+_OLDEST_PYTHON = (3, 10)
+
+
+def kit_files(assignment: Assignment, packages: Sequence[str]) -> Files:
+    rubric, tasks = assignment.rubric, assignment.tasks
+    public = portable_files(rubric, tasks, public=True)
+    wheel, content = build_wheel(public)
+    files = {**public, wheel: content}
+    answers = _answer_files(tasks)
+    for name, questions in answers.items():
+        for question in (tasks[key].question for key in questions):
+            if question.starter:
+                add_file(files, name, read_named(rubric.folder / question.starter))
+        files.setdefault(name, f"# Write {tasks[questions[0]].question.function} here.\n".encode())
+
+    course_python = tuple(map(int, assignment.interpreter.version.split(".")[:2]))
+    values = {
+        "title": rubric.title,
+        "questions": {name: task.question for name, task in tasks.items()},
+        "answers": answers,
+        "commands": {name: _command(name, questions) for name, questions in answers.items()},
+        "wheel": wheel,
+        "python": ".".join(map(str, max(course_python, _OLDEST_PYTHON))),
+    }
+    add_file(files, "README.md", render("README.md", **values))
+    add_file(files, "requirements.txt", requirements(packages))
+    add_file(files, ".github/workflows/check.yml", render("github.yml", **values))
+    add_file(files, ".gitlab-ci.yml", render("gitlab.yml", **values))
+    return files
+
+
+def _answer_files(tasks: Mapping[str, Task]) -> dict[str, list[str]]:
+    """The files that students write in, each with its questions."""
+    answers: dict[str, list[str]] = {}
+    for name, task in tasks.items():
+        starter = task.question.starter
+        file = Path(starter).name if starter else f"{file_stem(name)}.py"
+        answers.setdefault(file, []).append(name)
+    return answers
+
+
+def _command(file: str, questions: list[str]) -> str:
+    """The questions are named, so that CI does not pass a file that lacks one of them."""
+    only = (word for name in questions for word in ("--only", name))
+    return shlex.join(["grader", "check", file, *only])

@@ -1,0 +1,106 @@
+"""Writing a release into a folder. Only what an earlier release wrote is replaced."""
+
+import json
+import os
+import shlex
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from grader.authoring.release.portable import OWN_FOLDER
+from grader.common.errors import GraderError
+from grader.common.files import cannot_write, digest, require_format, write_file
+from grader.common.text import marks_text
+
+ZIP_NAME = "autograder.zip"
+_MANIFEST = f"{OWN_FOLDER}/release.json"
+_MANIFEST_FORMAT = 1
+
+
+def write_kit(folder: Path, files: Mapping[str, bytes], rubric: Path) -> None:
+    """What an earlier kit had and this one lacks goes: it may be a group that is now hidden."""
+    if rubric.resolve().is_relative_to(folder.resolve()) or (folder / ZIP_NAME).exists():
+        raise GraderError(
+            f"{folder}: holds the hidden answers, and a kit is for students. Choose another --out."
+        )
+    earlier = _earlier_kit(folder)
+    stamps = {name: _stamp(content) for name, content in files.items()}
+    for name in {**earlier, **files}:
+        path = folder / name
+        if os.path.lexists(path) and _stamp_on_disk(path) not in (
+            earlier.get(name),
+            stamps.get(name),
+        ):
+            raise GraderError(
+                f"{path}: is not as `grader release` wrote it, so nothing was written. Move it "
+                "away, or choose another --out."
+            )
+    for name in earlier.keys() - files.keys():
+        try:
+            (folder / name).unlink(missing_ok=True)
+        except OSError as error:
+            raise cannot_write(folder / name, error) from error
+    for name, content in files.items():
+        write_file(folder / name, content)
+    manifest = {"format": _MANIFEST_FORMAT, "files": stamps}
+    write_file(folder / _MANIFEST, json.dumps(manifest, indent=1) + "\n")
+
+
+def write_autograder(folder: Path, content: bytes) -> None:
+    for place in (folder.resolve(), *folder.resolve().parents):
+        if (place / _MANIFEST).exists():
+            raise GraderError(
+                f"{place}: is a students' kit, and the autograder holds the hidden answers. "
+                "Choose another --out."
+            )
+    write_file(folder / ZIP_NAME, content)
+
+
+def _earlier_kit(folder: Path) -> dict[str, str]:
+    path = folder / _MANIFEST
+    if not path.is_file():
+        return {}
+    try:
+        manifest = json.loads(path.read_bytes())
+        require_format(path, manifest.get("format"), _MANIFEST_FORMAT)
+        inside = folder.resolve()
+        return {
+            name: stamp
+            for name, stamp in manifest["files"].items()
+            if (folder / name).resolve().is_relative_to(inside)
+        }
+    except (OSError, ValueError, KeyError, AttributeError):
+        raise GraderError(f"{path}: is damaged. Release into an empty folder.") from None
+
+
+def _stamp(content: bytes) -> str:
+    """Git may have changed the line endings."""
+    return digest(content.replace(b"\r\n", b"\n"))
+
+
+def _stamp_on_disk(path: Path) -> str:
+    try:
+        return _stamp(path.read_bytes())
+    except OSError:
+        return "unreadable"
+
+
+def render(template: str, **values: object) -> bytes:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(shell=shlex.quote, yaml=_yaml_text, marks=marks_text)
+    return environment.get_template(f"{template}.jinja").render(values).encode()
+
+
+def requirements(packages: Iterable[str]) -> bytes:
+    lines = ["# Packages that answers may import.", *packages]
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _yaml_text(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,157 @@
+"""An assignment's files in a form that grades on another machine, with no reference."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import yaml
+
+from grader.common.errors import GraderError
+from grader.common.files import file_stem, write_file
+from grader.fixtures import files as stored
+from grader.fixtures.files import Origin, fixture_files, mistake_files
+from grader.fixtures.load import load_fixtures
+from grader.grading.assignment import Task
+from grader.rubric.files import RUBRIC, read_named
+from grader.rubric.model import Rubric, TimesReference
+
+Files = dict[str, bytes]
+
+# Hidden, so that students leave it alone: an answer is what differs from the starter kept here.
+OWN_FOLDER = ".grader"
+# A deadline's extensions name students, and `python` is a path on the instructor's machine.
+_PRIVATE = {"seed", "python", "deadline"}
+_PRIVATE_IN_QUESTION = ("reference", "mistakes", "quoted")
+_KEPT_OF_HIDDEN_GROUP = ("marks", "title", "needs", "hidden")
+
+
+def portable_files(rubric: Rubric, tasks: Mapping[str, Task], public: bool) -> Files:
+    """The rubric, cut down to `tasks`, with every file that it names."""
+    data = public_rubric(rubric) if public else _whole_rubric(rubric)
+    data["questions"] = {name: data["questions"][name] for name in tasks}
+    _fix_limits(data, rubric, tasks)
+    files: Files = {}
+    for name, question in data["questions"].items():
+        for source, place in _move_files(name, question):
+            content = read_named(rubric.folder / source)
+            _refuse_solutions(rubric, source, content)
+            add_file(files, place, content)
+        moved = question.get("data", []) != rubric.questions[name].data
+        for path in fixture_files(rubric, name, public_only=public):
+            content = _restamped(path, question, files) if moved else read_named(path)
+            files[path.relative_to(rubric.folder).as_posix()] = content
+    text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    add_file(
+        files, RUBRIC, f"# Written by `grader release`, from the course's own.\n{text}".encode()
+    )
+    return files
+
+
+def add_file(files: Files, name: str, content: bytes) -> None:
+    if files.setdefault(name, content) != content:
+        raise GraderError(
+            f"{name}: two different files of the release would have this name. Rename the starter "
+            "or the data file, and name it anew in the rubric."
+        )
+
+
+def _refuse_solutions(rubric: Rubric, name: str, content: bytes) -> None:
+    """Catches a rubric that names the wrong file, and a starter saved with the answer in it."""
+    for question in rubric.questions.values():
+        paths = [rubric.folder / question.reference] if question.reference else []
+        paths += mistake_files(rubric.folder / question.mistakes) if question.mistakes else []
+        for path in filter(Path.is_file, paths):
+            if (solution := b"".join(read_named(path).split())) and solution in b"".join(
+                content.split()
+            ):
+                raise GraderError(
+                    f"{rubric.folder / name}: holds all of {path}, so it was not released. Take "
+                    "that code out, or name another file in the rubric."
+                )
+
+
+def _whole_rubric(rubric: Rubric) -> dict[str, Any]:
+    data = rubric.model_dump(mode="json", exclude_unset=True, exclude={"python", "deadline"})
+    for question in data["questions"].values():
+        question.pop("reference", None)
+        question.pop("quoted", None)
+    return {"format": rubric.format, **data}
+
+
+def _fix_limits(data: dict[str, Any], rubric: Rubric, tasks: Mapping[str, Task]) -> None:
+    """A multiple of the reference's time becomes the seconds that it comes to here."""
+    if isinstance(rubric.limits.cpu, TimesReference):
+        del data["limits"]["cpu"]
+    for name, task in tasks.items():
+        question, written = task.question, data["questions"][name]
+        if isinstance(question.limits.cpu, TimesReference):
+            del written["limits"]["cpu"]
+        for key, criterion in written["criteria"].items():
+            if key in task.budgets:
+                criterion["total_cpu"] = task.budgets[key]
+            elif criterion.get("cases"):
+                criterion["cpu"] = task.groups[key].limits.cpu
+
+
+def _move_files(name: str, question: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Point `question` at each file's new place, and give the old place with the new."""
+    own = f"{OWN_FOLDER}/{file_stem(name)}"
+    if starter := question.get("starter"):
+        question["starter"] = f"{own}/{Path(starter).name}"
+        yield starter, question["starter"]
+    for index, source in enumerate(question.get("data", ())):
+        if _leads_outside(source):
+            question["data"][index] = Path(source).name
+        yield source, PurePosixPath(question["data"][index]).as_posix()
+    for index, holder in enumerate((question, *question["criteria"].values())):
+        if checker := (holder.get("compare") or {}).get("checker"):
+            source, _, function = checker.rpartition(":")
+            place = f"{own}/checker_{index}.py"
+            holder["compare"]["checker"] = f"{place}:{function}"
+            yield source, place
+
+
+def _leads_outside(path: str) -> bool:
+    written = PureWindowsPath(path)
+    return bool(written.anchor) or ".." in written.parts
+
+
+def _restamped(path: Path, question: dict[str, Any], files: Files) -> bytes:
+    """A fixture knows its data files by their paths, and one of those has changed."""
+    fixture = stored.read(path, "Run `grader fixtures`.")
+    if "data" not in fixture.made_from:
+        return read_named(path)
+    with TemporaryDirectory() as folder:
+        for name in question["data"]:
+            write_file(Path(folder, name), files[PurePosixPath(name).as_posix()])
+        moved = Rubric.model_validate({"questions": {"moved": question}}).at(Path(folder, RUBRIC))
+        stamp = Origin(moved, "moved").of_sizes()["data"]
+    return stored.render({**fixture.made_from, "data": stamp}, fixture.entries).encode()
+
+
+def public_rubric(rubric: Rubric) -> dict[str, Any]:
+    """The kit's rubric, as data to write as YAML. Hidden groups keep their marks, and no cases."""
+    data = rubric.model_dump(mode="json", exclude_unset=True, exclude=_PRIVATE)
+    for question in data["questions"].values():
+        for name in _PRIVATE_IN_QUESTION:
+            question.pop(name, None)
+        for name, criterion in question["criteria"].items():
+            if criterion.get("hidden"):
+                kept = {key: criterion[key] for key in _KEPT_OF_HIDDEN_GROUP if key in criterion}
+                question["criteria"][name] = {**kept, "cases": []}
+    return {"format": rubric.format, **data}
+
+
+def write_public_fixtures(rubric: Rubric, folder: Path) -> list[Path]:
+    """Copy the fixtures that `public_rubric` needs into the kit at `folder`, if they are fresh."""
+    for name in rubric.questions:
+        load_fixtures(rubric, name)
+    copies = {
+        folder / path.relative_to(rubric.folder): path
+        for name in rubric.questions
+        for path in fixture_files(rubric, name, public_only=True)
+    }
+    for copy, original in copies.items():
+        write_file(copy, original.read_bytes())
+    return list(copies)

@@ -1,0 +1,108 @@
+"""Writing a new assignment's files. No file that is already there is replaced."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.authoring.scaffold.draft import draft_assignment
+from grader.common.errors import GraderError
+from grader.common.files import write_file
+from grader.common.text import count
+from grader.fixtures import generate_fixtures
+from grader.rubric import load_rubric
+from grader.rubric.schema import schema_text
+from grader.rubric.seed import with_new_seed
+
+RUBRIC = "grading.yaml"
+_SCHEMA = "rubric.schema.json"
+_EXAMPLE_PARTS = (RUBRIC, "reference", "fixtures", "starter", "submissions")
+_HERE = Path(__file__).parent
+
+Files = dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Created:
+    """`notes` are what the instructor should look at."""
+
+    files: list[str]
+    notes: tuple[str, ...] = ()
+
+
+def create_template(folder: Path, python: str | None = None) -> Created:
+    """A small assignment to edit, with its own seed."""
+    if not (_HERE / "template" / RUBRIC).exists():
+        raise _left_out("template")
+    files = _read(_HERE / "template", ["."])
+    files[RUBRIC] = with_new_seed(load_rubric(_HERE / "template" / RUBRIC))[1]
+    return Created(_write(folder, _with_fixtures(files, python)))
+
+
+def create_example(folder: Path) -> Created:
+    """The shipped assignment and its class: from the wheel, or else from the checkout."""
+    for source in (_HERE / "example_games", _HERE.parents[2]):
+        if all((source / part).exists() for part in _EXAMPLE_PARTS):
+            files = _read(source, _EXAMPLE_PARTS)
+            files[RUBRIC] = re.sub(rb"(?<=\$schema=)\S+", _SCHEMA.encode(), files[RUBRIC])
+            return Created(_write(folder, files))
+    raise _left_out("example")
+
+
+def create_from(folder: Path, solution: Path, python: str | None = None) -> Created:
+    """An assignment drafted from a solution's functions and doctests."""
+    files, notes = draft_assignment(solution, python)
+    return Created(_write(folder, _with_fixtures(files, python)), tuple(notes))
+
+
+def _left_out(what: str) -> GraderError:
+    return GraderError(
+        f"This copy of grader has no {what}: a students' kit leaves it out, since it holds "
+        "solutions. Install grader from its repository."
+    )
+
+
+def _read(source: Path, parts: Iterable[str]) -> Files:
+    paths = (path for part in parts for path in (source / part, *(source / part).rglob("*")))
+    return {
+        path.relative_to(source).as_posix(): path.read_bytes()
+        for path in paths
+        if path.is_file() and path.parent.name != "__pycache__"
+    }
+
+
+def _with_fixtures(files: Files, python: str | None) -> Files:
+    """They are made elsewhere, so that a failure leaves nothing behind."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, content in files.items():
+            write_file(Path(scratch, name), content)
+        try:
+            generate_fixtures(load_rubric(Path(scratch, RUBRIC)), python)
+        except GraderError as error:
+            raise GraderError(str(error).replace(scratch + os.sep, "")) from None
+        return _read(Path(scratch), ["."])
+
+
+def _write(folder: Path, files: Files) -> list[str]:
+    files = {**files, _SCHEMA: schema_text().encode()}
+    clashes = [name for name, content in files.items() if _holds_other(folder / name, content)]
+    if clashes:
+        first = RUBRIC if RUBRIC in clashes else clashes[0]
+        others = f" (and {count(len(clashes) - 1, 'other file')})" if clashes[1:] else ""
+        raise GraderError(
+            f"{folder / first}: is already there{others}, so nothing was written. "
+            "Choose another folder."
+        )
+    # The rubric goes last, so that a run which was cut short can be repeated.
+    for name in sorted(files, key=RUBRIC.__eq__):
+        write_file(folder / name, files[name])
+    return sorted(files)
+
+
+def _holds_other(path: Path, content: bytes) -> bool:
+    try:
+        return os.path.lexists(path) and path.read_bytes() != content
+    except OSError:
+        return True

@@ -1,0 +1,56 @@
+"""What the checks take and give."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from grader.common.record import QuestionRecord
+from grader.fixtures.solution import Solution
+from grader.grading import Grader
+from grader.grading.assignment import Task
+from grader.results.score import automatic_score
+from grader.rubric.model import Criterion, Question, Rubric
+
+
+@dataclass(frozen=True)
+class Proof:
+    """`passed` is None where the rubric gives nothing to check."""
+
+    passed: bool | None
+    summary: str
+    details: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The question that is being proved."""
+
+    rubric: Rubric
+    name: str
+    reference: Solution
+    grader: Grader
+
+    @property
+    def task(self) -> Task:
+        return self.grader.assignment.tasks[self.name]
+
+    @property
+    def question(self) -> Question:
+        return self.rubric.questions[self.name]
+
+    @property
+    def automatic(self) -> dict[str, Criterion]:
+        criteria = self.question.criteria.items()
+        return {name: one for name, one in criteria if one.kind not in ("written", "manual")}
+
+    @property
+    def automatic_marks(self) -> Decimal:
+        return sum((one.marks for one in self.automatic.values()), Decimal(0))
+
+    def assess(self, files: dict[str, bytes]) -> QuestionRecord:
+        return self.grader.assess(files, [self.name])[self.name]
+
+    def scores(self, assessment: QuestionRecord) -> dict[str, Decimal]:
+        return {
+            name: automatic_score(criterion, assessment.findings[name])
+            for name, criterion in self.automatic.items()
+        }

@@ -1,0 +1,165 @@
+"""Grading the instructor's own files as if students had handed them in."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from grader.authoring.verify.check import Proof, Subject
+from grader.common.program import Program
+from grader.common.record import Finding, Verdict
+from grader.common.text import count, marks_text
+from grader.fixtures.generate import known_mistakes
+from grader.fixtures.solution import Solution
+from grader.grading import Grader
+from grader.grading.analysis.answers import find_answer
+from grader.grading.judge.group import Comparison, Expectation
+from grader.sandbox.job import Ending, Job, JobLimits
+
+_TRIES = 3
+_LIMIT_OF = {
+    Ending.CPU: "`cpu`",
+    Ending.WALL: "`wall`",
+    Ending.MEMORY: "`memory_mb`",
+    Ending.OUTPUT: "`result_mb`, `scratch_mb` or `scratch_files`",
+}
+
+
+def check_reference(subject: Subject) -> Proof:
+    findings = subject.assess(subject.reference.as_submission).findings
+    faults = tuple(
+        _describe(name, findings[name])
+        for name in subject.automatic
+        if findings[name].verdict is not Verdict.PASSED
+    )
+    if faults:
+        return Proof(False, "does not pass every automatic criterion", faults)
+    return Proof(True, f"earns every automatic mark ({marks_text(subject.automatic_marks)})")
+
+
+def check_starter(subject: Subject) -> Proof:
+    if subject.question.starter is None:
+        return Proof(None, "the rubric names no `starter`")
+    path = subject.rubric.folder / subject.question.starter
+    try:
+        files = {path.name: path.read_bytes()}
+    except OSError as error:
+        return Proof(False, f"{path} cannot be read: {error.strerror}. Correct `starter`.")
+    # Grading knows the starter and would call it unattempted, however well it works.
+    unknown = subject.question.model_copy(update={"starter": None})
+    rubric = subject.rubric.model_copy(update={"questions": {subject.name: unknown}})
+    with Grader(rubric, python=subject.grader.assignment.python) as grader:
+        assessment = grader.assess(files)[subject.name]
+    faults = [
+        f"`{name}` gives it {marks_text(score)}. Add cases that it fails, or `needs`."
+        for name, score in subject.scores(assessment).items()
+        if score
+    ]
+    if faults:
+        return Proof(False, "earns marks untouched", tuple(faults))
+    for name, finding in assessment.findings.items():
+        if finding.verdict in (Verdict.UNREADABLE, Verdict.GRADER_ERROR):
+            return Proof(False, "cannot be graded", (_describe(name, finding),))
+    if headings := tuple(_absent_headings(subject)):
+        return Proof(False, "lacks the heading of a written answer", headings)
+    return Proof(True, "earns no marks")
+
+
+def _absent_headings(subject: Subject) -> Iterator[str]:
+    starter = subject.task.starter
+    for name, criterion in subject.question.criteria.items():
+        heading = criterion.written and criterion.written.heading
+        if heading and starter and not find_answer(heading, [], starter, starter, None).position:
+            yield f"`{name}` looks under `{heading}`. Add that to the starter, or correct it."
+
+
+def check_mistakes(subject: Subject) -> Proof:
+    mistakes = known_mistakes(subject.rubric, subject.name)
+    if not mistakes:
+        return Proof(None, "the rubric has no `mistakes`")
+    faults = tuple(f"{one.path}: {fault}" for one in mistakes for fault in _faults(subject, one))
+    if faults:
+        return Proof(False, f"{len(faults)} of {len(mistakes)} would not be recognised", faults)
+    return Proof(
+        True, f"{count(len(mistakes), 'known mistake')}: each loses marks and gets its hint"
+    )
+
+
+def _faults(subject: Subject, mistake: Solution) -> Iterator[str]:
+    name = mistake.path.stem
+    assessment = subject.assess(mistake.as_submission)
+    known = {one.name: one for one in subject.task.fixtures.known_mistakes}
+    twins = [
+        other for other in known if other != name and known[other].answers == known[name].answers
+    ]
+    lost = subject.automatic_marks - sum(
+        criterion.marks
+        if assessment.findings[part].verdict.held
+        else subject.scores(assessment)[part]
+        for part, criterion in subject.automatic.items()
+    )
+    if not lost:
+        yield "loses no marks. Add a case that it gets wrong."
+    elif twins:
+        yield f"answers just as `{twins[0]}` does. Remove one, or add a case that parts them."
+    elif not assessment.mistake or assessment.mistake.name != name:
+        yield "does not get its hint. Hints go by answers: it must return a wrong one, in time."
+
+
+def _describe(name: str, finding: Finding) -> str:
+    return f"`{name}` is {finding.verdict.words}: {finding.revealed or finding.message}"
+
+
+def check_room(subject: Subject) -> Proof:
+    task = subject.task
+    if not task.groups:
+        return Proof(None, "there is no group of cases")
+    program = subject.reference.program(subject.question.function)
+    runs = {name: _best_run(subject, program, group) for name, group in task.groups.items()}
+    faults = [
+        f"`{name}` fails with half of each limit. Raise {_tight_limit(run)}, or ease the cases."
+        for name, run in runs.items()
+        if run.verdict is not Verdict.PASSED
+    ]
+    times = {
+        name: (run.observation.cpu, task.groups[name].limits.cpu) for name, run in runs.items()
+    }
+    for name, budget in task.budgets.items():
+        needs = subject.question.criteria[name].needs
+        total = sum(runs[group].observation.cpu for group in needs if group in runs)
+        times[name] = total, budget
+        if total > budget / 2:
+            faults.append(f"`{name}` takes {total:.2f} s of {budget:g} s. Raise `total_cpu`.")
+    if faults:
+        return Proof(False, "the reference needs over half of a limit", tuple(faults))
+    name, (cpu, limit) = max(times.items(), key=lambda item: item[1][0] / item[1][1])
+    return Proof(
+        True, f"under half of every limit; nearest on CPU: `{name}`, {cpu:.2f} of {limit:g} s"
+    )
+
+
+def _best_run(subject: Subject, program: Program, group: Expectation) -> Comparison:
+    """A busy machine can only add time, so a time-out is tried again."""
+    halved = replace(group, limits=_halved(group.limits))
+    for _ in range(_TRIES):
+        seen = subject.grader.run(Job(program, group.inputs, halved.limits))
+        if seen.ending not in (Ending.CPU, Ending.WALL):
+            break
+    return Comparison(halved, program, seen)
+
+
+def _halved(limits: JobLimits) -> JobLimits:
+    return JobLimits(
+        cpu=limits.cpu / 2,
+        wall=limits.wall / 2,
+        memory=limits.memory // 2,
+        result=limits.result // 2,
+        scratch=limits.scratch // 2,
+        scratch_files=(limits.scratch_files + 1) // 2,
+        recursion=limits.recursion // 2,
+    )
+
+
+def _tight_limit(run: Comparison) -> str:
+    raised = {name for one in run.exceptions.values() for name in one.types}
+    if "RecursionError" in raised:
+        return "`recursion`"
+    return _LIMIT_OF.get(run.observation.ending, "the limit that it meets")

@@ -1,0 +1,1 @@
+"""What every stage shares: the plain data that passes between them, errors, text and files."""

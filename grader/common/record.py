@@ -1,0 +1,139 @@
+"""What grading finds out about a submission, before any marks are attached."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum
+from typing import Any
+
+from grader.common.program import LeftOut, Piece, Position
+
+RECORD_FORMAT = 1
+
+
+class Verdict(str, Enum):
+    PASSED = "passed"
+    WRONG_ANSWER = "wrong_answer"
+    EXCEPTION = "exception"
+    TIME_LIMIT = "time_limit"
+    MEMORY_LIMIT = "memory_limit"
+    OUTPUT_LIMIT = "output_limit"
+    CRASHED = "crashed"
+    SYNTAX_ERROR = "syntax_error"
+    MISSING = "missing"
+    UNREADABLE = "unreadable"
+    NOT_MET = "not_met"
+    SKIPPED = "skipped"
+    PENDING = "pending"
+    MARKED = "marked"
+    GRADER_ERROR = "grader_error"
+
+    def __str__(self) -> str:
+        return self.value
+
+    @property
+    def words(self) -> str:
+        return self.value.replace("_", " ")
+
+    @property
+    def held(self) -> bool:
+        """Whether the marks wait for a person."""
+        return self in (Verdict.PENDING, Verdict.GRADER_ERROR)
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Asks a person to look. A flag never changes marks."""
+
+    kind: str
+    message: str
+    question: str | None = None
+
+
+@dataclass(frozen=True)
+class Student:
+    """Who handed in, as far as the file names, the course site and the roster tell.
+
+    `identifiers` has any of: `canvas_id`, `moodle_participant`, `brightspace_id`, `username`,
+    `email`, `student_number`, and what else a site's download gives. `site_files` are the names
+    of the latest attempt's entries in that download. `partners` are the others in a team, who
+    share the result.
+    """
+
+    id: str
+    name: str = ""
+    site: str | None = None
+    identifiers: dict[str, str] = field(default_factory=dict)
+    site_files: tuple[str, ...] = ()
+    submitted_at: datetime | None = None
+    late_on_site: bool = False
+    handed_in: bool = True
+    partners: tuple["Student", ...] = ()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The outcome of one criterion.
+
+    `share` is (right, all) for a group of cases that ran. `position` is the line that failed,
+    or else the graded definition. `revealed` tells a hidden group's failing case with its
+    expected value: for markers, and for a student only if the instructor says so.
+    """
+
+    verdict: Verdict
+    message: str = ""
+    evidence: dict[str, Any] = field(default_factory=dict)
+    share: tuple[int, int] | None = None
+    position: Position | None = None
+    revealed: str = ""
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """Submissions with the same `signature` return the same wrong answers."""
+
+    signature: str
+    example: str
+    name: str | None = None
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What an assessment was made from. It is made again when any of this changes."""
+
+    submission: str
+    rubric: str
+    fixtures: str
+    grader: str
+    python: str
+    confinement: str
+
+
+@dataclass(frozen=True)
+class QuestionRecord:
+    """One submission's answer to one question. `code` is what ran, and `notes` say why."""
+
+    provenance: Provenance
+    findings: dict[str, Finding]
+    attempted: bool = True
+    definition: Position | None = None
+    code: tuple[Piece, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    notes: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    mistake: Mistake | None = None
+    missing_packages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that is kept of one submission; `flags` are those raised when it was collected.
+
+    `hand_ins` has a hash of each set of files that was graded for the student, oldest first.
+    """
+
+    student: Student
+    assessments: dict[str, QuestionRecord]
+    flags: tuple[Flag, ...] = ()
+    hand_ins: tuple[str, ...] = ()
+    format: int = RECORD_FORMAT

@@ -1,0 +1,109 @@
+"""Marks, as `results.json` holds them."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import PlainSerializer
+
+from grader.common.program import Position
+from grader.common.record import Flag, Mistake, Provenance, Student, Verdict
+
+RESULTS_FORMAT = 1
+
+
+def plain_number(marks: Decimal) -> int | float:
+    return int(marks) if marks == int(marks) else float(marks)
+
+
+Marks = Annotated[Decimal, PlainSerializer(plain_number, when_used="json")]
+
+
+@dataclass(frozen=True)
+class Item:
+    """A marking item, and whether the marker gave it."""
+
+    text: str
+    worth: Marks
+    given: bool
+
+
+@dataclass(frozen=True)
+class Marking:
+    """A person's decision on a criterion. `automatic` is the verdict that it replaces."""
+
+    score: Marks
+    by: str
+    automatic: Verdict
+    items: tuple[Item, ...] = ()
+    comments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CriterionResult:
+    verdict: Verdict
+    score: Marks
+    max_score: Marks
+    message: str = ""
+    evidence: dict[str, Any] = field(default_factory=dict)
+    title: str = ""
+    hidden: bool = False
+    position: Position | None = None
+    marking: Marking | None = None
+    bonus: bool = False
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A marker graded a corrected copy in place of the original, for a deduction."""
+
+    reason: str
+    diff: str
+    deduction: Marks
+    by: str
+
+
+@dataclass(frozen=True)
+class QuestionResult:
+    """`score` is the criteria's sum, less any correction's deduction."""
+
+    score: Marks
+    max_score: Marks
+    pending: Marks
+    criteria: dict[str, CriterionResult]
+    title: str = ""
+    attempted: bool = True
+    definition: Position | None = None
+    notes: tuple[str, ...] = ()
+    mistake: Mistake | None = None
+    missing_packages: tuple[str, ...] = ()
+    correction: Correction | None = None
+    provenance: Provenance | None = None
+
+
+@dataclass(frozen=True)
+class SubmissionResult:
+    """`score` is the raw score, and `final_score` is that less `late_penalty`."""
+
+    id: str
+    name: str
+    score: Marks
+    max_score: Marks
+    pending: Marks
+    late_penalty: Marks
+    final_score: Marks
+    flags: tuple[Flag, ...]
+    questions: dict[str, QuestionResult]
+    student: Student
+
+
+@dataclass(frozen=True)
+class Results:
+    """A class. `unassigned` lists the files of a download that belong to no student."""
+
+    format: int
+    title: str
+    questions: tuple[str, ...]
+    notices: tuple[str, ...]
+    unassigned: tuple[str, ...]
+    submissions: tuple[SubmissionResult, ...]

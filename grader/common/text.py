@@ -1,0 +1,78 @@
+"""Text: reading it from bytes, making a student's safe to show, and helpers for wording."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import NamedTuple
+
+# Control characters, line separators, direction overrides, and what XML and UTF-8 cannot hold.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+# GitHub's "::error::" and "##[error]", and Azure's "##vso[…]".
+_CI_COMMAND = re.compile(r"(?<!\S)::|#\[|#vso\[")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\0", "＝", "＋", "－", "＠")
+
+
+class Decoded(NamedTuple):
+    """A file's text, with the encoding and byte-order mark that would write it back."""
+
+    text: str
+    encoding: str
+    mark: bytes
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.encoding, "replace")
+
+
+def decoded(data: bytes, declared: str = "cp1252") -> Decoded:
+    """Read a file however an editor saved it. `declared` is an encoding that it names itself.
+
+    UTF-8 goes first, since editors convert files and leave the declaration behind.
+    """
+    from bs4.dammit import UnicodeDammit
+
+    read = UnicodeDammit(data, user_encodings=["utf-8", declared, "cp1252"])
+    mark = data[: len(data) - len(read.markup)]
+    return Decoded(read.unicode_markup or "", read.original_encoding or "utf-8", mark)
+
+
+def printable(text: str) -> str:
+    """`text` with every character that could steer a terminal spelt as an escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n").replace("\t", " ")
+
+
+def log_line(text: str) -> str:
+    """`text` as one line that no CI runner takes for a command, wherever the line is wrapped."""
+    return _CI_COMMAND.sub(lambda found: f"{found.group()[0]}\\{found.group()[1:]}", one_line(text))
+
+
+def csv_text(text: str) -> str:
+    """`text` as a CSV cell that no spreadsheet takes for a formula."""
+    risky = text.startswith(_FORMULA_STARTS) or text.lstrip().startswith(_FORMULA_STARTS)
+    return "'" + printable(text) if risky else printable(text)
+
+
+def clip(text: str, width: int) -> str:
+    """At most about `width` characters: the head and the tail."""
+    if len(text) <= width:
+        return text
+    return f"{text[: width * 2 // 3]}…{text[-(width // 3) :]}"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(words: Iterable[str], last: str = "and") -> str:
+    *others, final = list(words) or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def marks_text(marks: Decimal) -> str:
+    """15 rather than 15.00 or 1.5E+1."""
+    return f"{marks.normalize():f}"

@@ -1,0 +1,268 @@
+"""Finding a written answer: what stands between its heading and the next question."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from grader.common.program import Position
+from grader.common.text import clip
+from grader.extract import Bundle, Document
+from grader.grading.analysis.prose import Line, lines_of, text_lines
+
+LONGEST_ANSWER = 20_000
+_LONGEST_EXCERPT, _MOST_EXCERPTS = 2000, 20
+_MARKUP = r"(?:[\s#*_>\[(=-]|<\w+>|\\(?:sub)*section\*?\{)*"
+_WORD = r"(?:q(?:uestion|n)?|ex(?:ercise)?|problem|task|part)"
+_BETWEEN = r"[\W_]{1,3}(?:part ?)?"
+_INTRODUCTION = r"(?:(?:my )?(?:answer|solution)(?: to| for)?:? )?"
+_MARKS = r"(?i)[(\[] ?\d+(?:\.\d+)? ?(?:marks?|points?|pts?) ?[)\]]"
+_PLACEHOLDER = (
+    r"(?i)[(\[<*_]{0,4}(?:(?:write|type|put|enter) )?your (?:\w+ )?(?:answer|solution|proof)"
+    r" (?:goes )?here(?:, replacing this text)?[.)\]>*_]*"
+)
+_INSTRUCTION = (
+    r"(?i)\W*(?:state|prove|give|explain|analy[sz]e|describe|justify|determine|derive|discuss"
+    r"|what is|what's)\b(?!.*\b[O0Θ] ?\()(?![ -]space|:| \w\b)"
+)
+_MATHS_FENCES = ("$$", "\\[", "\\]", "```")
+_EMPTY_WORDS = ("", "answer", "your answer", "my answer", "solution", "todo")
+
+
+class Excerpt(NamedTuple):
+    """`kind` is "image", "attachment" or "text"."""
+
+    kind: str
+    where: str
+    text: str = ""
+
+
+class Answer(NamedTuple):
+    """`position` is that of the answer, or failing that of its heading."""
+
+    status: str
+    text: str | None
+    position: Position | None
+    elsewhere: list[Excerpt]
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.lower().replace("_", " ")))
+
+
+class Handout:
+    """The starter's own words, which are nobody's answer."""
+
+    def __init__(
+        self,
+        documents: tuple[Document, ...],
+        prose: tuple[tuple[str, str], ...],
+        files: tuple[str, ...],
+    ) -> None:
+        self.texts = [*map(lines_of, documents), *(text_lines(*item) for item in prose)]
+        self.files = files
+        self.lines = {_words(line.text) for lines in self.texts for line in lines}
+        self.words = " ".join(
+            ["", *(_words(one.text) for lines in self.texts for one in lines if one.text), ""]
+        )
+        self.images = sum(line.kind == "image" for lines in self.texts for line in lines)
+
+    def has(self, text: str) -> bool:
+        """A paragraph may have been wrapped again, so a long enough run of its words counts."""
+        words = _words(text)
+        return words in self.lines or (words.count(" ") >= 4 and f" {words} " in self.words)
+
+
+# A whole class shares one starter.
+_handout = lru_cache(maxsize=8)(Handout)
+
+
+def find_answer(
+    heading: str,
+    others: Sequence[str],
+    bundle: Bundle,
+    starter: Bundle | None,
+    graded: Document | None,
+) -> Answer:
+    """`others` are the headings of the question's other written answers."""
+    starter = starter or Bundle()
+    handout = _handout(starter.documents, tuple(starter.prose.items()), starter.attachments)
+    documents = sorted(bundle.documents, key=lambda document: document is not graded)
+    texts = [*map(lines_of, documents), *(text_lines(*item) for item in bundle.prose.items())]
+    finder = _Finder(heading, others, handout)
+    position = None
+    for lines in texts:
+        sections = [(start, finder.answer(lines, start)) for start in finder.starts(lines)]
+        if found := [line for _, answer in sections for line in answer]:
+            return Answer("found", clip(_joined(found), LONGEST_ANSWER), found[0].position, [])
+        position = position or next((lines[start].position for start, _ in sections), None)
+    elsewhere = _elsewhere(texts, bundle, finder)
+    return Answer("not_found" if elsewhere else "blank", None, position, elsewhere)
+
+
+def _label(heading: str) -> tuple[str, str]:
+    """The heading's words, and the same without a leading word such as `Question`."""
+    label = heading.strip("#*: ").lower()
+    return label, re.sub(rf"^{_WORD}[ .]*(?=\d)", "", label)
+
+
+def _heading_pattern(heading: str) -> str:
+    """`Q3.2` is also `Question 3.2`, `Q3 part 2` and `3.2`, but not `Q3.21` or `Q3.2.1`."""
+    label, rest = _label(heading)
+    body = r"[\W_]{0,3}".join(map(re.escape, re.findall(r"\d+|[^\W\d_]+", rest) or [rest]))
+    if rest[:1].isdigit():
+        parts = re.findall(r"\d+|[a-z]+", rest)
+        body = _BETWEEN.join(parts) if all(map(str.isdigit, parts)) else body
+        body = rf"(?:{_WORD}[ .]*){'?' if len(parts) > 1 or rest == label else ''}{body}"
+    return rf"(?i){_MARKUP}{_INTRODUCTION}{body}(?![^\W_]|\.\d)"
+
+
+class _Finder:
+    def __init__(self, heading: str, others: Sequence[str], handout: Handout) -> None:
+        self.handout = handout
+        self.heading = re.compile(_heading_pattern(heading))
+        self._others = [re.compile(_heading_pattern(other)) for other in others]
+        self._has_parts = "part" in _label(heading)[1]
+        self._number = re.findall(r"\d+", heading)
+        # What the starter has under the heading, and the headings that it has after that.
+        self._own: list[str] = []
+        self._later: set[str] = set()
+        for lines in handout.texts:
+            for start in self._headings(lines)[:1]:
+                rest = [line for line in lines[start + 1 :] if line.text]
+                titles = [i for i, line in enumerate(rest) if self._is_title(line, lines[start])]
+                self._own = [line.text for line in rest[: titles[0] if titles else None]]
+                self._later = {_words(rest[i].text) for i in titles}
+
+    def _is_title(self, line: Line, heading: Line) -> bool:
+        def level(text: str) -> int:
+            return len(text) - len(text.lstrip("#"))
+
+        return self._is_question(line) or 0 < level(line.text) <= (level(heading.text) or 6)
+
+    def _headings(self, lines: list[Line]) -> list[int]:
+        return [i for i, line in enumerate(lines) if self.heading.match(line.text[:200])]
+
+    def starts(self, lines: list[Line]) -> list[int]:
+        """Where the heading is; if it was deleted, where the starter's words under it are."""
+        starts = self._headings(lines)
+        if starts:
+            return starts
+        own = [words for text in self._own if len(words := _words(text)) > 30]
+        return [i for i, line in enumerate(lines) if own and _words(line.text) in own][:1]
+
+    def _is_question(self, line: Line) -> bool:
+        """Whether this begins another question, as a step of a proof ("Part 1") does not."""
+        text = line.text[:200]
+        if self.heading.match(text):
+            return False
+        if any(other.match(text) for other in self._others):
+            return True
+        found = re.match(rf"(?i)({_MARKUP})({_WORD}[ .]*)?(\d{{1,3}}(?:\.\d{{1,3}})*)\b(.*)", text)
+        if not found:
+            return False
+        markup, word, number, rest = found.groups()
+        if re.search(_MARKS, rest):
+            return True
+        titled = bool(re.search(r"#|\*\*|<h|<b|section", markup)) or len(rest.split()) <= 1
+        numbers = [*map(int, number.split("."))]
+        later = numbers[: len(self._number)] > [*map(int, self._number)]
+        if not word:
+            return titled and later and len(numbers) == len(self._number) > 1 and "#" in markup
+        if word.lower().startswith("part"):
+            return titled and later and self._has_parts
+        return titled or (later and rest[:1] in ":.)")
+
+    def answer(self, lines: list[Line], start: int) -> list[Line]:
+        first = lines[start]
+        section = [first._replace(text=self._after_heading(first.text))]
+        for line in lines[start + 1 :]:
+            if self.heading.match(line.text[:200]) or self._is_question(line):
+                break
+            if line.text and self._later and _words(line.text) in self._later:
+                break
+            beside = (line.position.cell, line.kind) == (first.position.cell, first.kind)
+            asks = (
+                beside
+                and not any(one.text for one in section)
+                and re.match(_INSTRUCTION, line.text)
+            )
+            section.append(line._replace(text="" if asks else self.new_text(line.text)))
+        # Comments on code are the answer only if the heading is among them.
+        section = [line for line in section if line.kind != "inner" or first.kind == "inner"]
+        if all(_words(line.text) in _EMPTY_WORDS for line in section):
+            return []
+        written = [
+            i
+            for i, line in enumerate(section)
+            if _words(line.text) not in _EMPTY_WORDS or line.text.strip() in _MATHS_FENCES
+        ]
+        return section[written[0] : written[-1] + 1]
+
+    def _after_heading(self, text: str) -> str:
+        """An answer may follow on the heading's own line, but so may a title."""
+        found = self.heading.match(text)
+        if not found or self.handout.has(text):
+            return ""
+        rest = re.sub(_MARKS, "", text[found.end() :]).lstrip(" :.)*_-–—")
+        rest = self.new_text(re.sub(r"</\w+>|^\}", "", rest))
+        is_answer = (
+            re.search(r"(?i)[OΘ0]\}? ?\(|theta|linear|quadratic", rest) or len(rest.split()) > 5
+        )
+        plain_line = not re.match(r"\s*(?:#|\*\*|<h|\\)", text) and ":" in text[found.end() :][:2]
+        return rest if (is_answer or plain_line) and not re.match(_INSTRUCTION, rest) else ""
+
+    def new_text(self, text: str) -> str:
+        if not text or self.handout.has(text):
+            return text if not _words(text) else ""
+        for given in self._own:
+            if len(given) > 12 and given.strip() in text:
+                text = text.replace(given.strip(), "").strip()
+            elif len(given) > 30 and _is_retouched(given, text):
+                return ""
+        if "here" in text.lower():
+            text = re.sub(_PLACEHOLDER, "", text).strip()
+        return text
+
+
+def _is_retouched(given: str, text: str) -> bool:
+    """Whether `text` is `given` with a slip or two, as against with a blank filled in."""
+    if abs(len(given) - len(text)) > 3 or re.search(r"__|\.\.\.|\?\)|…", given):
+        return False
+    return SequenceMatcher(None, given[:300], text[:300]).ratio() > 0.95
+
+
+def _joined(lines: Iterable[Line]) -> str:
+    cells = groupby(lines, key=lambda line: line.position.cell)
+    text = "\n\n".join("\n".join(line.text for line in group) for _, group in cells)
+    return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+
+def _elsewhere(texts: list[list[Line]], bundle: Bundle, finder: _Finder) -> list[Excerpt]:
+    handout = finder.handout
+    found = [
+        Excerpt("attachment", name) for name in bundle.attachments if name not in handout.files
+    ]
+    images = [line.position for lines in texts for line in lines if line.kind == "image"]
+    if len(images) > handout.images:
+        found += [
+            Excerpt("image", f"{one.file}, cell {one.cell}" if one.cell else one.file)
+            for one in images
+        ]
+    passages = []
+    for lines in texts:
+        new = [
+            line._replace(text=text)
+            for line in lines
+            if not finder.heading.match(line.text[:200])
+            and _words(text := finder.new_text(line.text)) not in _EMPTY_WORDS
+            and (line.kind == "text" or len(text.split()) > 2 or "(" in text)
+        ]
+        for _, group in groupby(new, key=lambda line: line.position.cell):
+            first, *rest = group
+            text = clip(_joined([first, *rest]), _LONGEST_EXCERPT)
+            passages.append(Excerpt("text", f"{first.position.file}, {first.position}", text))
+    # An answer is likelier to be late in a file than early.
+    return found[:_MOST_EXCERPTS] + passages[-_MOST_EXCERPTS:]

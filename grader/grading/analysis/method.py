@@ -1,0 +1,299 @@
+"""Naming the method, from what the code did when it ran and from its syntax."""
+
+import ast
+from typing import NamedTuple
+
+from grader.common.text import count, listing
+from grader.grading.analysis.bounds import CONSTANT, LOGARITHMIC, Bound
+from grader.grading.analysis.recurrences import FEWEST_PASSES, Recurrence, busy_loops, recurrences
+from grader.grading.analysis.source import Scope, Source, called_name, last_name
+from grader.grading.analysis.traces import Calls, Trace, Traces
+
+# More steps than a formula or a look-up takes, and than a set-up that only defines things.
+_LITTLE_WORK = 60
+_LONG_TRACE, _LONG_RECURSION = 3000, 30
+# Taken for counts that fit no class, but outran their budget on a small input.
+_EXPLOSIVE, _SMALL_INPUT = Bound(base=2), 40
+_MANY_REPEATS = 8
+_HARMLESS = {"staticmethod", "classmethod"}
+_CHANGING = ("append", "add", "extend", "update", "setdefault", "insert")
+
+
+class Label(NamedTuple):
+    method: str
+    reason: str
+
+
+def unclear(reason: str) -> Label:
+    return Label("unclear", reason)
+
+
+def classify(source: Source, traces: Traces, bound: Bound | None) -> Label:
+    calls = {f"For n = {n}": one for n, one in traces.ladder.items()}
+    calls = calls or {f"On published input {i + 1}": one for i, one in traces.samples.items()}
+    worked = {when: one for when, one in calls.items() if one.end in ("returned", "budget")}
+    if not worked:
+        return unclear("The function gave no answer that could be followed.")
+    if not source.complete:
+        return unclear("Some of the code could not be read by the grader's own Python.")
+    when = max(worked, key=lambda when: _telling(worked[when]))
+    trace = worked[when]
+    if label := precomputed(source, traces, bound):
+        return label
+    if _is_flat(traces, bound) or bound == LOGARITHMIC:
+        return _direct(source, traces, trace, bound, when)
+    label = from_trace(source, trace, bound or _explosive(traces), when)
+    if bound and not bound.exponential and label.method in ("unclear", "plain_recursion"):
+        # A recursion may only supply the base cases of a loop, which longer traces show better.
+        when = max(worked, key=lambda when: worked[when].steps)
+        longer = from_trace(source, worked[when], bound, when)
+        if longer.method == "bottom_up":
+            return longer
+    if label.method == "plain_recursion" and _changes_method(traces, trace):
+        return unclear(f"{label.reason} But larger inputs are solved in another way.")
+    return label
+
+
+def _explosive(traces: Traces) -> Bound | None:
+    finished = [one.steps for one in traces.ladder.values() if one.finished]
+    stopped = any(n < _SMALL_INPUT and one.end == "budget" for n, one in traces.ladder.items())
+    return _EXPLOSIVE if stopped and finished and max(finished) > 100 * min(finished) else None
+
+
+def _is_flat(traces: Traces, bound: Bound | None) -> bool:
+    calls = (traces.ladder or traces.samples).values()
+    return bound == CONSTANT or (bound is None and all(one.steps < _LITTLE_WORK for one in calls))
+
+
+def precomputed(source: Source, traces: Traces, bound: Bound | None) -> Label | None:
+    """The method of top-level code that fills a table, if calls then only look in it."""
+    if not traces.set_up or traces.set_up.steps < _LITTLE_WORK or not _is_flat(traces, bound):
+        return None
+    label = from_trace(source, traces.set_up, None, "Before any call")
+    return label if label.method in ("bottom_up", "memoised") else None
+
+
+def _telling(trace: Trace) -> tuple[bool, bool, int]:
+    """The longest trace of calls, though a long one that finished gives better figures."""
+    enough = trace.steps >= _LONG_TRACE or any(
+        one.calls >= _LONG_RECURSION for one in trace.functions
+    )
+    return bool(trace.functions), trace.finished and enough, trace.steps
+
+
+def _changes_method(traces: Traces, trace: Trace) -> bool:
+    """Whether the largest input is spared the recomputing that `trace` shows."""
+    n = next((n for n, one in traces.ladder.items() if one is trace), None)
+    if n is None or not any(one.repeated for one in trace.functions):
+        return False
+    top, last = list(traces.ladder.items())[-1]
+    if last.end == "returned":
+        return top >= max(4 * n, 100)
+    calls = last.functions
+    return (
+        last.end == "budget"
+        and bool(calls)
+        and not any(one.recursive and not one.reused for one in calls)
+    )
+
+
+def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, when: str) -> Label:
+    """The work hardly grows with the input."""
+    top = max(traces.ladder, default=0)
+    for found in recurrences(source, trace):
+        if bound == CONSTANT and found.places and found.passes >= max(top // 3, 100):
+            return _bottom_up(source, found, when)
+    steps = f"{when}, it took only {count(trace.steps, 'step')}"
+    if not traces.ladder:
+        label = from_trace(source, trace, None, when)
+        return label if label.method != "unclear" else unclear(f"{steps}: too few to tell.")
+    if bound == LOGARITHMIC and not any(
+        isinstance(node.op, (ast.Mult, ast.MatMult, ast.Pow)) for node, _ in source.all(ast.BinOp)
+    ):
+        return unclear(f"{steps}, by halving the problem rather than by a formula.")
+    how = "doubling or repeated squaring" if bound == LOGARITHMIC else "a formula or a pattern"
+    return Label("closed_form", f"{steps}, as {how} does: it does not solve each smaller case.")
+
+
+def from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> Label:
+    recursive = [one for one in trace.functions if one.recursive or hits_itself(source, one)]
+    recursive.sort(key=lambda one: -one.calls)
+    wasteful = [one for one in recursive if is_wasteful(one, bound)]
+    reusing = [one for one in recursive if one.reused or one.hits > 0]
+    if wasteful:
+        return _recomputing(source, trace, wasteful[0], bool(reusing), when)
+    if reusing:
+        return _memoised(reusing[-1], when)
+    for one in recursive:
+        if one.hits == 0 or consults_a_memo(source, one):
+            return _memoised(one, when)
+    if bound and bound.exponential:
+        return _exponential_loops(source, trace, when)
+    for found in recurrences(source, trace):
+        if found.places and found.descends:
+            return Label(
+                "memoised",
+                f"{when}, {_passes(source, found)} through its own list "
+                f"of subproblems, keeping results in {_names(found)}.",
+            )
+        for one in recursive:
+            if one.branches and found.scope is source.function_at(one.piece, one.line):
+                return _memoised(one, when)
+        if found.places:
+            return _bottom_up(source, found, when)
+    if recursive and only_recurses(source, trace, recursive):
+        return Label("plain_recursion", f"{when}, {_ran(recursive[0])}, and kept no results.")
+    if _sums_a_formula(source, trace):
+        return Label("closed_form", f"{when}, it added up binomial terms, none built on another.")
+    return unclear(
+        f"{when}, it took {count(trace.steps, 'step')}, but no results for smaller "
+        "cases were seen to be either reused or computed again."
+    )
+
+
+def _recomputing(source: Source, trace: Trace, calls: Calls, reuses: bool, when: str) -> Label:
+    ran = f"{when}, {_ran(calls)}"
+    scopes = {source.function_at(one.piece, one.line) for one in trace.functions if one.recursive}
+    tabulates = any(one.places and one.scope not in scopes for one in recurrences(source, trace))
+    if reuses or tabulates or (not calls.repeated and consults_a_memo(source, calls)):
+        return unclear(f"{ran}: some results are reused, but others are computed again.")
+    return Label("plain_recursion", f"{ran}, and never reused a result.")
+
+
+def _exponential_loops(source: Source, trace: Trace, when: str) -> Label:
+    found = list(recurrences(source, trace))
+    if found and all(one.has_worklist and not one.places for one in found):
+        return Label(
+            "plain_recursion",
+            f"{when}, {_passes(source, found[0])} through its own "
+            "list of subproblems, and never reused a result.",
+        )
+    return unclear(f"{when}, it took {count(trace.steps, 'step')}: the work grows exponentially.")
+
+
+def _memoised(calls: Calls, when: str) -> Label:
+    if calls.hits > 0:
+        reuse = f"its cache answered {count(calls.hits, 'more call')}"
+    elif calls.reused:
+        reuse = f"{count(calls.reused, 'call')} returned a stored result"
+    else:
+        reuse = "it looks for a stored result before it works one out"
+    return Label("memoised", f"{when}, {_ran(calls)}, and {reuse}.")
+
+
+def _bottom_up(source: Source, found: Recurrence, when: str) -> Label:
+    built = f"building on the earlier values in {_names(found)}"
+    return Label("bottom_up", f"{when}, {_passes(source, found)}, {built}.")
+
+
+def _ran(calls: Calls) -> str:
+    ran = f"`{calls.name}` ran {count(calls.calls, 'time')}"
+    if not calls.recursive:
+        return ran
+    # The arguments of the first call are not read; in a recursion they do not come again.
+    return f"{ran} for {count(min(calls.calls, calls.distinct + 1), 'different argument')}"
+
+
+def _passes(source: Source, found: Recurrence) -> str:
+    what = "function" if found.node is found.scope.node else "loop"
+    where = source.position(found.scope.piece, found.node.lineno)
+    # Where a loop shares its line with its body, the passes cannot be told from the steps.
+    if what == "loop" and (
+        isinstance(found.node, ast.expr) or found.node.end_lineno == found.node.lineno
+    ):
+        return f"the loop at {where} took {count(found.passes, 'step')}"
+    return f"the {what} at {where} ran {count(found.passes, 'time')}"
+
+
+def _names(found: Recurrence) -> str:
+    return listing(f"`{name[:40]}`" for name in found.names[:5]) or "what it returns"
+
+
+def _sums_a_formula(source: Source, trace: Trace) -> bool:
+    return any(
+        called_name(call) in ("comb", "binom", "binomial", "factorial")
+        and called_name(call) not in source.functions
+        and trace.lines.get((scope.piece, call.lineno), 0) >= FEWEST_PASSES
+        for call, scope in source.all(ast.Call)
+    )
+
+
+def is_wasteful(calls: Calls, bound: Bound | None) -> bool:
+    """Whether it solves subproblems again so often that this is what its work consists of."""
+    if not calls.branches:
+        return False
+    if bound is None:
+        return calls.repeated > (_MANY_REPEATS if calls.reused else 2) * calls.distinct
+    remembers = calls.reused or calls.hits > 0
+    return bound.exponential and (calls.repeated > calls.distinct or not remembers)
+
+
+def _within(source: Source, calls: Calls) -> tuple[Scope | None, list[ast.AST]]:
+    scope = source.function_at(calls.piece, calls.line)
+    return scope, list(ast.walk(scope.node)) if scope and scope.node else []
+
+
+def _decorators(scope: Scope) -> set[str]:
+    return set(map(last_name, getattr(scope.node, "decorator_list", ())))
+
+
+def hits_itself(source: Source, calls: Calls) -> bool:
+    """A cached function whose calls to itself all hit never shows as recursive in a trace."""
+    return calls.hits >= FEWEST_PASSES and any(
+        isinstance(node, ast.Call) and called_name(node) == calls.name
+        for node in _within(source, calls)[1]
+    )
+
+
+def consults_a_memo(source: Source, calls: Calls) -> bool:
+    """Whether the function tests a container from outside it, and stores results there."""
+    scope, nodes = _within(source, calls)
+    if scope is None or calls.repeated > _MANY_REPEATS * calls.distinct:
+        return False
+    if calls.name == "__missing__" or "cached_property" in _decorators(scope):
+        return True
+    stored = {
+        last_name(node.value)
+        for node in nodes
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
+    }
+    stored -= {"", *(scope.bound - scope.declared - set(scope.parameters))}
+    return any(
+        last_name(part) in stored
+        for node in nodes
+        if isinstance(node, (ast.If, ast.IfExp)) and _decides_on_recursion(node, calls.name)
+        for part in ast.walk(node.test)
+    )
+
+
+def _decides_on_recursion(choice: ast.If | ast.IfExp, name: str) -> bool:
+    return any(
+        isinstance(node, ast.Return) or (isinstance(node, ast.Call) and called_name(node) == name)
+        for node in ast.walk(choice)
+    )
+
+
+def only_recurses(source: Source, trace: Trace, recursive: list[Calls]) -> bool:
+    """Recursion that meets no subproblem twice, or solves it again, and can hide no results."""
+    scopes = {source.function_at(one.piece, one.line) for one in recursive}
+    divides = any(one.branches for one in recursive)
+    repeats = [one for one in recursive if one.repeated]
+    if not all(one.branches and one.repeated > one.distinct for one in repeats):
+        return False
+    if (repeats or not divides) and any(
+        scope not in scopes for _, scope, _ in busy_loops(source, trace)
+    ):
+        return False
+    for calls in trace.functions:
+        scope, nodes = _within(source, calls)
+        if scope is None or scope.declared or calls.hits >= 0 or _decorators(scope) - _HARMLESS:
+            return False
+        own = scope.bound - set(scope.parameters)
+        for node in nodes:
+            if isinstance(node, (ast.Subscript, ast.Attribute)):
+                changes = isinstance(node.ctx, ast.Store) or last_name(node) in _CHANGING
+                if changes and last_name(node.value) not in own:
+                    return False
+            elif not divides and isinstance(node, (ast.Tuple, ast.List, ast.Dict)):
+                return False
+    return True

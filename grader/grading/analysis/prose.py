@@ -1,0 +1,89 @@
+"""The lines of a submission that a person might have written for a reader."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from grader.common.program import Position
+from grader.extract import Cell, Document
+
+# Comments and strings; nothing is parsed, because the cell may not be Python at all.
+_LEXEME = (
+    r'(?s)#(?P<comment>[^\n]*)|(?P<quotes>"""|\'\'\')(?P<long>.*?)(?:(?P=quotes)|\Z)'
+    r"""|"(?P<double>(?:[^"\\\n]|\\.)*)"|'(?P<single>(?:[^'\\\n]|\\.)*)'"""
+)
+_NOT_PROSE = r"(?i)!|\s*(?:%%(?: .*)?$|In ?\[|-\*-|coding[:=]|type:|noqa|pylint|@title|[-=#*_~ ]+$)"
+_SENTENCE = (
+    r"(?!(?:from|import|for|if|elif|while|return|def|class|with|assert"
+    r"|raise)\b)[(*$]{0,3}(?:[A-Za-z]+[,:]? ){2}[A-Za-z]"
+)
+_BARE_BOUND = r"[(*$]{0,3}[OΘ0] ?\(.{1,20}\)"
+_MOST_LINES = _LONGEST_LINE = 20_000
+_PROSE_MAGIC = ("%%markdown", "%%latex", "%%html")
+
+
+class Line(NamedTuple):
+    """`kind` is "text", "comment", or "inner" for a comment within a block of code.
+
+    A line of kind "image" has no text.
+    """
+
+    text: str
+    position: Position
+    kind: str = "text"
+
+
+def lines_of(document: Document) -> list[Line]:
+    lines: list[Line] = []
+    for cell in document.cells:
+        for offset, text, kind in islice(_cell_lines(cell), max(0, _MOST_LINES - len(lines))):
+            position = Position(document.file, cell.number, cell.first_line + offset)
+            lines.append(Line(text[:_LONGEST_LINE].rstrip(), position, kind))
+        if cell.has_image:
+            lines.append(Line("", Position(document.file, cell.number, cell.first_line), "image"))
+    return lines
+
+
+def text_lines(name: str, text: str) -> list[Line]:
+    lines = enumerate(text.split("\n")[:_MOST_LINES], 1)
+    return [Line(line[:_LONGEST_LINE], Position(name, None, number)) for number, line in lines]
+
+
+def _cell_lines(cell: Cell) -> Iterator[tuple[int, str, str]]:
+    source = cell.source
+    if cell.kind != "code" or source.startswith(_PROSE_MAGIC) or _is_typed_prose(source):
+        if "![" in source or "<img" in source:
+            source = re.sub(r"!\[[^\[\]\n]{0,200}\]\([^()\n]*\)|<img\b[^<>\n]*>", "", source)
+        for offset, text in enumerate(source.split("\n")):
+            if not text.startswith(_PROSE_MAGIC):
+                yield offset, text, "text"
+        return
+    if "#" not in source and '"' not in source and "'" not in source:
+        return
+    offset = seen = 0
+    for found in re.finditer(_LEXEME, source):
+        short = found["double"] or found["single"]
+        if found["comment"] is None and not found["long"] and (not short or " " not in short):
+            continue
+        offset += source.count("\n", seen, found.start())
+        seen = found.start()
+        lead = source[max(source.rfind("\n", max(0, seen - 200), seen) + 1, seen - 200) : seen]
+        kind = "comment" if re.fullmatch(r"(?:print\(|\w+ ?= ?)?[rf]?", lead) else "inner"
+        if found["comment"] is not None:
+            if not re.match(_NOT_PROSE, found["comment"]):
+                yield offset, found["comment"].removeprefix(" "), "inner" if lead else "comment"
+        elif short:
+            if kind == "comment":
+                yield offset, short, kind
+        else:
+            for extra, text in enumerate(found["long"].split("\n")):
+                yield offset + extra, text.strip(), kind
+
+
+def _is_typed_prose(source: str) -> bool:
+    """Whether an answer was typed into a code cell as it is."""
+    first = source.lstrip()[:200]
+    return (
+        bool(re.match(_SENTENCE, first) or re.match(_BARE_BOUND, first)) and "\ndef " not in source
+    )

@@ -1,0 +1,219 @@
+"""The syntax of the code that the graded function needs, leaving out the file around it."""
+
+import ast
+import builtins
+import warnings
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import TypeVar
+
+from grader.common.program import Position, Program
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Loop = ast.For | ast.While | Comprehension
+_Node = TypeVar("_Node", bound=ast.AST)
+
+_LEAVES = ("ctx", "op", "ops", "annotation", "returns")
+# What may make globals under names that are known only when it runs.
+_BY_NAME = {"globals", "vars", "locals", "eval", "exec", "setattr"}
+
+
+class Scope:
+    """A function, or with no `node` the top level of one piece."""
+
+    def __init__(self, piece: int, node: Function | None, parent: "Scope | None") -> None:
+        self.piece, self.node, self.parent = piece, node, parent
+        self.bound: set[str] = set()
+        self.declared: set[str] = set()
+        self.prefix = f"{piece}:{node.lineno}:{node.col_offset}:" if node else ""
+
+    def place(self, name: str) -> str:
+        """A name for the variable that is unique in the program; a global keeps its own."""
+        scope: Scope | None = self
+        while scope and scope.node:
+            if name in scope.bound and name not in scope.declared:
+                return scope.prefix + name
+            scope = scope.parent
+        return name
+
+    @property
+    def parameters(self) -> list[str]:
+        assert self.node
+        arguments = self.node.args
+        return [one.arg for one in (*arguments.posonlyargs, *arguments.args)]
+
+
+class _Statement:
+    """A top-level statement: its nodes, and the globals that it uses, binds and changes."""
+
+    def __init__(self, root: ast.stmt, top: Scope, scopes: dict[ast.AST, Scope]) -> None:
+        self.nodes: list[tuple[ast.AST, Scope]] = []
+        pending: list[tuple[ast.AST, Scope]] = [(root, top)]
+        while pending:
+            node, scope = entry = pending.pop()
+            self.nodes.append(entry)
+            _bind(node, scope)
+            if isinstance(node, Function):
+                scope = scopes[node] = Scope(top.piece, node, scope)
+            for field in reversed(node._fields):
+                if field not in _LEAVES:
+                    child = getattr(node, field, None)
+                    if isinstance(child, ast.AST):
+                        pending.append((child, scope))
+                    elif type(child) is list:
+                        pending += [(c, scope) for c in child[::-1] if isinstance(c, ast.AST)]
+        self.binds = {root.name} if isinstance(root, ast.ClassDef) else top.bound
+        self.uses: set[str] = set()
+        self.changes: set[str] = set()
+        for node, scope in self.nodes:
+            if isinstance(node, ast.Name):
+                loaded = isinstance(node.ctx, ast.Load)
+                if loaded or scope.node:
+                    (self.uses if loaded else self.changes).add(scope.place(node.id))
+            elif changed := _changed(node):
+                self.changes.update(map(scope.place, changed))
+
+
+def _bind(node: ast.AST, scope: Scope) -> None:
+    if isinstance(node, ast.Name):
+        if not isinstance(node.ctx, ast.Load):
+            scope.bound.add(node.id)
+    elif isinstance(node, ast.arg):
+        scope.bound.add(node.arg)
+    elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+        scope.bound.add(node.name)
+    elif isinstance(node, ast.alias):
+        scope.bound.add(node.asname or node.name.partition(".")[0])
+    elif isinstance(node, (ast.Global, ast.Nonlocal)):
+        scope.declared.update(node.names)
+
+
+def _changed(node: ast.AST) -> list[str]:
+    """The variables whose objects `t[i] = x`, `t.add(x)` or `fill(t)` may change."""
+    targets: list[ast.expr] = []
+    if isinstance(node, (ast.Subscript, ast.Attribute)) and isinstance(node.ctx, ast.Store):
+        targets = [node]
+    elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
+        if isinstance(call.func, ast.Attribute):
+            targets = [call.func]
+        elif called_name(call) != "print":
+            targets = call.args
+    names = []
+    for target in targets:
+        while isinstance(target, (ast.Subscript, ast.Attribute)):
+            target = target.value
+        if isinstance(target, ast.Name):
+            names.append(target.id)
+    return names
+
+
+def called_name(call: ast.Call) -> str:
+    """`f` for both `f(x)` and `a.f(x)`."""
+    return last_name(call.func)
+
+
+def last_name(node: ast.AST) -> str:
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+class Source:
+    """The student's own modules are read as if they shared the main namespace.
+
+    `complete` is false if a piece did not parse here, as may happen when the course's Python
+    is newer than ours. `also` names functions that are needed though nothing names them.
+    `finds_names` is set if the needed code may look a global up by a computed name.
+    """
+
+    def __init__(self, program: Program, also: Collection[str] = ()) -> None:
+        self.program, self._also = program, also
+        self.complete, self.finds_names = True, False
+        self.scopes: dict[ast.AST, Scope] = {}
+        self.nodes = [entry for one in self._needed(list(self._parse())) for entry in one.nodes]
+        self._by_type: dict[type, list[tuple[ast.AST, Scope]]] = defaultdict(list)
+        for entry in self.nodes:
+            self._by_type[type(entry[0])].append(entry)
+        self.functions: dict[str, Scope] = {}
+        for node, _ in self.all(ast.FunctionDef):
+            self.functions[node.name] = self.scopes[node]
+        for assignment, _ in self.all(ast.Assign):
+            if isinstance(assignment.value, ast.Lambda):
+                self.functions[last_name(assignment.targets[0])] = self.scopes[assignment.value]
+
+    def all(self, *kinds: type[_Node]) -> list[tuple[_Node, Scope]]:
+        return [entry for kind in kinds for entry in self._by_type.get(kind, ())]  # type: ignore[misc]
+
+    def position(self, piece: int, line: int) -> Position:
+        return self.program.all_pieces[piece].position(line)
+
+    def function_at(self, piece: int, line: int) -> Scope | None:
+        """`line` is where Python says that the code starts: at its first decorator."""
+        for scope in self.scopes.values():
+            starts = [scope.node, *getattr(scope.node, "decorator_list", ())]
+            if scope.piece == piece and any(start and start.lineno == line for start in starts):
+                return scope
+        return None
+
+    def _parse(self) -> Iterator[_Statement]:
+        for number, piece in enumerate(self.program.all_pieces):
+            try:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore")
+                    tree = ast.parse(piece.source)
+            except (SyntaxError, ValueError, RecursionError, MemoryError):
+                self.complete = False
+                continue
+            for root in tree.body:
+                yield _Statement(root, Scope(number, None, None), self.scopes)
+
+    def _needed(self, statements: list[_Statement]) -> list[_Statement]:
+        function = self.program.function
+        providers = defaultdict(list)
+        for one in statements:
+            # What calls the graded function and only changes its state is a test of it.
+            for name in one.binds if function in one.uses else one.binds | one.changes:
+                providers[name].append(one)
+        if function not in providers and "*" not in providers:
+            return statements
+        needed: set[_Statement] = set()
+        wanted = [function, "*", *self._also]
+        known = {*providers, *dir(builtins), "*", *self._also}
+        others = [one for one in statements if function not in one.uses]
+        makers = [one for one in others if one.uses & _BY_NAME]
+        while wanted:
+            name = wanted.pop()
+            found = providers.pop(name, [])
+            if makers and name not in known and name.isidentifier():
+                found, makers = makers, []
+            if not self.finds_names and any(map(_finds_names, found)):
+                self.finds_names = True
+                found = found + others
+            for one in found:
+                if one not in needed:
+                    needed.add(one)
+                    wanted += one.uses
+                    if self.program.modules:
+                        wanted += _member_names(one)
+        return [one for one in statements if one in needed]
+
+
+def _finds_names(statement: _Statement) -> bool:
+    """As `globals()[name]` and `eval(name)` do, and `"memo" in globals()` does not."""
+    if not statement.uses & {"globals", "eval"}:
+        return False
+    nodes = [node for node, _ in statement.nodes]
+    tests = {node.comparators[0] for node in nodes if isinstance(node, ast.Compare)}
+    return any(
+        isinstance(node, ast.Call) and called_name(node) in ("globals", "eval")
+        for node in nodes
+        if node not in tests
+    )
+
+
+def _member_names(statement: _Statement) -> Iterator[str]:
+    """Names that may be looked up in one of the student's own modules."""
+    for node, _ in statement.nodes:
+        if isinstance(node, (ast.Attribute, ast.alias)):
+            yield node.attr if isinstance(node, ast.Attribute) else node.name

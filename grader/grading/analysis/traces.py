@@ -1,0 +1,112 @@
+"""The job that counts steps in the sandbox, and what it reports, validated."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from grader.common.program import Program
+from grader.fixtures import Fixtures
+from grader.sandbox.job import Job, JobLimits, Run, pack_inputs
+
+# Only a backstop: the probe's own budgets are in steps. Tracing needs frames of its own.
+LIMITS = JobLimits(cpu=5.0, wall=20.0, recursion=5000)
+# Code that passes no group may be stuck where no step is counted, such as inside a built-in.
+IMPATIENT = JobLimits(cpu=0.5, wall=1.0, recursion=5000)
+_ENDS = ("returned", "nothing", "raised", "budget")
+_LARGEST_COUNT = 10**9
+
+
+class Calls(NamedTuple):
+    """What one function did during a call of the graded one.
+
+    `leaves` are calls with no recursion beneath them. Of the calls whose arguments had led to
+    recursion before, `repeated` recursed again and `reused` did not. `hits` are those of its
+    functools cache, or -1 if it has none.
+    """
+
+    name: str
+    piece: int
+    line: int
+    calls: int
+    outermost: int
+    leaves: int
+    distinct: int
+    repeated: int
+    reused: int
+    hits: int
+
+    @property
+    def recursive(self) -> bool:
+        return self.calls > self.outermost
+
+    @property
+    def branches(self) -> bool:
+        return self.leaves > self.outermost
+
+
+class Trace(NamedTuple):
+    """One call, or the set-up. `lines` says how often each (piece, line) ran.
+
+    `functions` is empty once shorter traces have shown all that there is to see of a recursion.
+    """
+
+    end: str
+    steps: int
+    lines: dict[tuple[int, int], int]
+    functions: tuple[Calls, ...]
+
+    @property
+    def finished(self) -> bool:
+        return self.end in ("returned", "nothing")
+
+
+class Traces(NamedTuple):
+    """`ladder` is by n, ascending, and `samples` by their index among those that were sent."""
+
+    set_up: Trace | None
+    ladder: dict[int, Trace]
+    samples: dict[int, Trace]
+
+
+def trace(
+    program: Program,
+    fixtures: Fixtures,
+    samples: Sequence[Sequence[Any]],
+    run: Run,
+    limits: JobLimits = LIMITS,
+) -> Traces:
+    sizes = [rung.n for rung in fixtures.sizes]
+    inputs = pack_inputs([*(rung.arguments for rung in fixtures.sizes), *samples])
+    seen = run(Job(program, inputs, limits, probe="steps", options={"sizes": sizes}))
+    set_up, ladder, sampled = None, {}, {}
+    for note in seen.notes:
+        try:
+            index, one = note["input"], _read(note, len(program.all_pieces))
+        except (KeyError, TypeError, ValueError):
+            continue
+        if index is None:
+            set_up = one
+        elif type(index) is int and 0 <= index < len(sizes):
+            ladder[sizes[index]] = one
+        elif type(index) is int and 0 <= index - len(sizes) < len(samples):
+            sampled[index - len(sizes)] = one
+    return Traces(set_up, dict(sorted(ladder.items())), sampled)
+
+
+def _read(note: Any, pieces: int) -> Trace:
+    """Student code can write notes of its own, so nothing about their shape is assumed."""
+    lines: dict[tuple[int, int], int] = {}
+    for piece, line, times in map(_counts, note["lines"]):
+        lines[piece, line] = max(times, lines.get((piece, line), 0))
+    functions = tuple(
+        Calls(str(name)[:60], *_counts(counts)) for name, *counts in note["functions"]
+    )
+    if note["end"] not in _ENDS or any(not 0 <= one.piece < pieces for one in functions):
+        raise ValueError("not a trace")
+    return Trace(note["end"], max(1, *_counts([note["steps"]])), lines, functions)
+
+
+def _counts(values: Any) -> Any:
+    for value in values:
+        if type(value) is not int or not -1 <= value <= _LARGEST_COUNT:
+            raise ValueError("not a count")
+    return values

@@ -1,0 +1,110 @@
+"""Explaining an exception: what it was, at which of the student's lines, and what to try."""
+
+import re
+
+from grader.common.program import Position, Program
+from grader.common.text import clip, one_line
+from grader.sandbox.child.surroundings import NO_INPUT
+from grader.sandbox.job import Raised
+
+_NEWLINE = re.compile(r"\r\n|\r|\n")
+# The first entry whose class and words both match gives the hint.
+_HINTS = (
+    (
+        "RecursionError",
+        "",
+        "The recursion went deeper than Python's limit. Check that it always reaches a base "
+        "case; if it does, work upwards in a loop instead.",
+    ),
+    ("EOFError", NO_INPUT, "Take the input from the function's arguments, not from input()."),
+    ("SystemExit", "", "exit() ends the whole program. Use `return` to give an answer."),
+    ("NotImplementedError", "", "Remove the `raise` line once the function is written."),
+    (
+        "PermissionError",
+        "",
+        "While it is graded, code may use its own folder but no other file, no network and no "
+        "other process.",
+    ),
+    ("FileNotFoundError", "", "Only files that were handed in or handed out are there."),
+    ("IndexError", "", "Check the length of the list against its largest index, for small inputs."),
+    (
+        "UnboundLocalError",
+        "",
+        "The name is read before this call has set it. Set it first, on every path, or declare "
+        "it `global`.",
+    ),
+    (
+        "NameError",
+        "",
+        "Check its spelling, and that the code which defines it is still in the file: a notebook "
+        "remembers cells that have been deleted.",
+    ),
+    (
+        "OverflowError",
+        "",
+        "The number outgrew a float or a NumPy integer (overflow). Python's own integers, in a "
+        "plain list, have no limit.",
+    ),
+    ("TypeError", "NoneType", "A value is None. Does every path of each function `return` one?"),
+    ("TypeError", "positional argument", "Keep the parameters that the assignment gives."),
+    ("ValueError", "integer string conversion", "Do not print or `str()` so long a number."),
+)
+_ABSENT_NAME = re.compile(
+    r"cannot import name '(?P<imported>\w+)' from '(?P<source>\w+)'"
+    r"|module '(?P<owner>\w+)' has no attribute '(?P<attribute>\w+)'"
+)
+_ADDED_IN = {
+    "3.11": "math.cbrt math.exp2 typing.Self enum.StrEnum operator.call sys.set_int_max_str_digits",
+    "3.12": "itertools.batched math.sumprod typing.override",
+    "3.13": "math.fma copy.replace",
+    "3.14": "heapq.heapify_max heapq.heappush_max heapq.heappop_max",
+}
+
+
+def name_of(raised: Raised) -> str:
+    return one_line(raised.types[0])
+
+
+def describe(raised: Raised) -> str:
+    message = clip(one_line(raised.message), 300)
+    return f"{name_of(raised)}: {message}" if message else name_of(raised)
+
+
+def hint_for(raised: Raised) -> str:
+    return next(
+        (hint for kind, words, hint in _HINTS if kind in raised.types and words in raised.message),
+        "",
+    )
+
+
+def failing_line(raised: Raised, program: Program) -> tuple[Position, str] | None:
+    """The innermost of the student's own lines, and its text."""
+    for number, line in reversed(raised.frames):
+        piece = program.all_pieces[number]
+        lines = _NEWLINE.split(piece.source)
+        if line <= len(lines):
+            return piece.position(line), clip(one_line(lines[line - 1].strip()), 160)
+    return None
+
+
+def newer_library(raised: Raised) -> str | None:
+    """The version of Python that added the name whose absence made the code fail."""
+    found = _ABSENT_NAME.match(raised.message)
+    if not found or raised.types[0] not in ("ImportError", "AttributeError"):
+        return None
+    name = f"{found['source'] or found['owner']}.{found['imported'] or found['attribute']}"
+    return next((version for version, names in _ADDED_IN.items() if name in names.split()), None)
+
+
+def missing_package(raised: Raised, missing_modules: tuple[str, ...]) -> str | None:
+    """The package that this machine lacks, if that is why the code failed."""
+    if "ImportError" not in raised.types:
+        return None
+    module = raised.module or ""
+    package = module.partition(".")[0]
+    if package in missing_modules:
+        return package
+    if "ModuleNotFoundError" in raised.types and module.isidentifier():
+        return module[:100]
+    # A package that is installed but broken raises under some other name, or none.
+    return missing_modules[0] if missing_modules and "cannot import" not in raised.message else None

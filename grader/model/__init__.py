@@ -1,1 +1,0 @@
-"""The plain data that passes between the stages. Nothing here does any work."""

@@ -1,0 +1,121 @@
+"""Feedback pages, named as a course site's bulk upload expects."""
+
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from grader.common.errors import GraderError
+from grader.common.files import file_stem
+from grader.common.record import Student
+from grader.common.text import listing
+from grader.intake.matching import members
+from grader.intake.sites import canvas
+from grader.report.export.page import page
+from grader.report.export.scope import chosen_questions, has_work, label, narrowed
+from grader.results.folder import ResultsFolder
+from grader.results.marks import MarkSheet
+
+# A page's reader, and its file's name; None if the site could not deliver it.
+Addresses = Iterator[tuple[Student, str | None]]
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """`pages` are by file name. `left_out` has those whom the site's upload cannot reach."""
+
+    pages: dict[str, bytes]
+    left_out: tuple[str, ...]
+    pending: int
+
+    def zipped(self) -> bytes:
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w") as archive:
+            for name, html in self.pages.items():
+                entry = zipfile.ZipInfo(name)
+                entry.external_attr = 0o100644 << 16
+                archive.writestr(entry, html, zipfile.ZIP_DEFLATED)
+        return content.getvalue()
+
+
+def _plain(student: Student) -> Addresses:
+    return ((one, f"{file_stem(one.id)}.html") for one in members(student))
+
+
+def _moodle(student: Student) -> Addresses:
+    """Moodle splits at underscores, takes the second part for the participant, and skips names
+    that begin with a dot or a tilde."""
+    for one in members(student):
+        number = one.identifiers.get("moodle_participant")
+        name = re.sub(r"[\W_]+", " ", one.name).strip()[:60] or "Participant"
+        yield one, number and f"{name}_{number}_assignsubmission_file_feedback.html"
+
+
+def _canvas(student: Student) -> Addresses:
+    """Canvas takes the first two numbers for the user and one of their uploads, and passes the
+    comment on to their group. It has no upload to attach to for a typed answer or a link."""
+    uploads = [entry for name in student.site_files if (entry := canvas.parse(name))]
+    upload = next((one for one in uploads if one.file_id and student.site == "canvas"), None)
+    if upload is None:
+        yield student, None
+        return
+    # Letters only, so that nothing in a name is taken for one of the numbers.
+    name = "anon" if upload.name is None else re.sub(r"[\W\d_]", "", upload.name)
+    if upload.name is not None and name in ("", "anon"):
+        name = "student"
+    yield student, f"{name}_{upload.user}_{upload.file_id}_feedback.html"
+
+
+_ADDRESSES: dict[str, Callable[[Student], Addresses]] = {
+    "plain": _plain,
+    "moodle": _moodle,
+    "canvas": _canvas,
+}
+FEEDBACK_SITES = tuple(_ADDRESSES)
+
+
+def prepare_feedback(
+    folder: ResultsFolder,
+    site: str = "plain",
+    reveal: bool = False,
+    *,
+    only: Sequence[str] = (),
+    late_penalty: bool = True,
+) -> Feedback:
+    """`reveal` shows each hidden group's failing case with its answer."""
+    if site not in _ADDRESSES:
+        raise GraderError(f"{site}: feedback is packed for {listing(FEEDBACK_SITES, 'or')}.")
+    questions = chosen_questions(folder, only)
+    sheet = MarkSheet.load(folder)
+    pages: dict[str, bytes] = {}
+    left_out, pending = [], 0
+    for record in folder.records():
+        result = narrowed(folder, sheet.score(record), questions, late_penalty)
+        if not has_work(result):
+            continue
+        if not late_penalty:
+            result = replace(result, flags=())
+        # What was scored, which may be a marker's corrected copy.
+        scored = {name: one for name in questions if (one := sheet.assessment(record, name))}
+        for reader, name in _ADDRESSES[site](record.student):
+            if not name:
+                left_out.append(label(reader))
+                continue
+            # Someone in two submissions gets both pages.
+            while name in pages:
+                name = name.removesuffix(".html") + "+.html"
+            pages[name] = page(folder.rubric.title, reader, result, scored, reveal)
+            pending += bool(result.pending)
+    if not pages:
+        raise GraderError(
+            f"These results do not have {site.title()}'s numbers for the students. Grade the "
+            "site's own download, with a --roster if it is group work."
+            if left_out
+            else f"{folder.path}: nobody has handed in, so there is no feedback to return."
+        )
+    return Feedback(pages, tuple(left_out), pending)
+
+
+def feedback_zip(folder: ResultsFolder, site: str = "plain", reveal: bool = False) -> bytes:
+    return prepare_feedback(folder, site, reveal).zipped()

@@ -1,0 +1,55 @@
+"""The marks that are being returned: some questions, with or without late penalties."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import ROUND_DOWN, Decimal
+
+from grader.common.errors import GraderError
+from grader.common.record import Student
+from grader.common.results import SubmissionResult
+from grader.common.text import listing
+from grader.results.folder import ResultsFolder
+from grader.results.lateness import lateness
+
+HUNDREDTH = Decimal("0.01")
+
+
+def chosen_questions(folder: ResultsFolder, only: Sequence[str]) -> tuple[str, ...]:
+    graded = folder.info.questions
+    if unknown := [name for name in only if name not in graded]:
+        raise GraderError(f"--only {unknown[0]}: these results have {listing(graded)}.")
+    return tuple(name for name in graded if name in only or not only)
+
+
+def narrowed(
+    folder: ResultsFolder, result: SubmissionResult, names: Sequence[str], late_penalty: bool
+) -> SubmissionResult:
+    """`result` as if these were all of the questions."""
+    questions = {name: result.questions[name] for name in names}
+    score = sum((one.score for one in questions.values()), Decimal(0))
+    maximum = sum((one.max_score for one in questions.values()), Decimal(0))
+    percent = lateness(result.student, folder.rubric.deadline).percent if late_penalty else 0
+    penalty = min(score, (maximum * percent / 100).quantize(HUNDREDTH, ROUND_DOWN))
+    return replace(
+        result,
+        score=score,
+        max_score=maximum,
+        pending=sum((one.pending for one in questions.values()), Decimal(0)),
+        late_penalty=penalty,
+        final_score=score - penalty,
+        questions=questions,
+    )
+
+
+def has_work(result: SubmissionResult) -> bool:
+    """Work that a person marked counts, even if it never came through the site."""
+    return result.student.handed_in or any(
+        question.correction or any(one.marking for one in question.criteria.values())
+        for question in result.questions.values()
+    )
+
+
+def label(student: Student) -> str:
+    if not student.name or student.name in student.id:
+        return student.id
+    return f"{student.name} ({student.id})"

@@ -1,0 +1,120 @@
+"""Deriving the reports in a results folder from its records and people's marks."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from grader.common.files import replacing, write_file
+from grader.common.results import RESULTS_FORMAT, Results, SubmissionResult
+from grader.common.text import csv_text, marks_text
+from grader.report.feedback_text import feedback_text
+from grader.results.folder import ResultsFolder, read_stored, to_json
+from grader.results.marks import MarksFile, MarkSheet, strays
+from grader.rubric.model import Rubric
+
+_JSON_CLOSING = b"\n]}\n"
+GRADES_FORMAT = 1
+_TOTALS = ("score", "max_score", "pending", "late_penalty", "final_score")
+
+
+def current_submissions(folder: ResultsFolder) -> Iterator[SubmissionResult]:
+    """Every submission's marks as they stand now."""
+    return map(MarkSheet.load(folder).score, folder.records())
+
+
+def publish(folder: ResultsFolder, watch: Callable[[SubmissionResult], None] | None = None) -> None:
+    """Bring every report up to date, showing each result to `watch` on the way."""
+    while True:
+        sheet = MarkSheet.load(folder)
+        write_reports(folder, map(sheet.score, folder.records()), watch, sheet=sheet)
+        # A mark given meanwhile must not be left under reports that were begun before it.
+        if MarksFile.of(folder).version() == sheet.version:
+            return
+        watch = None
+
+
+def write_reports(
+    folder: ResultsFolder,
+    submissions: Iterable[SubmissionResult],
+    watch: Callable[[SubmissionResult], None] | None = None,
+    *,
+    sheet: MarkSheet | None = None,
+    unchanged: Container[str] = (),
+) -> None:
+    """`unchanged` names the students whose feedback files are known to be current."""
+    opening = _json_opening(_class_alone(sheet or MarkSheet.load(folder)))
+    with replacing(folder.results_json) as results, replacing(folder.grades_csv) as grades:
+        results.write(opening)
+        grades.write(_csv_header(folder.rubric, folder.info.questions))
+        for number, result in enumerate(submissions):
+            results.write(_json_entry(result, first=number == 0))
+            grades.write(_csv_row(result))
+            if result.id not in unchanged:
+                text = feedback_text(result, folder.rubric.title)
+                write_file(folder.feedback_path(result.id), text)
+            if watch:
+                watch(result)
+        results.write(_JSON_CLOSING)
+        # A full disk must show before either file takes an earlier one's place.
+        results.flush()
+
+
+def _class_alone(sheet: MarkSheet) -> Results:
+    info, title = sheet.folder.info, sheet.folder.rubric.title
+    notices = info.notices + strays.notices(sheet)
+    return Results(RESULTS_FORMAT, title, info.questions, notices, info.unassigned, ())
+
+
+def _json_opening(results: Results) -> bytes:
+    """All that comes before the first submission, given results that have none."""
+    return to_json(results).removesuffix(b"]}")
+
+
+def _json_entry(result: SubmissionResult, first: bool) -> bytes:
+    return (b"\n" if first else b",\n") + to_json(result)
+
+
+def read_results_json(path: Path) -> Results:
+    return read_stored(path, Results, RESULTS_FORMAT)
+
+
+def earlier_entries(path: Path) -> Iterator[dict[str, Any]]:
+    """The submissions in a file that is about to be replaced; none if it is gone or edited."""
+    try:
+        with path.open("rb") as lines:
+            for line in lines:
+                if line.startswith(b'{"id":'):
+                    yield json.loads(line.rstrip(b",\r\n"))
+    except (OSError, ValueError):
+        return
+
+
+def _csv_header(rubric: Rubric, questions: Sequence[str]) -> bytes:
+    columns = ["id", "name", *_TOTALS]
+    for name in questions:
+        columns += [name, *(f"{name}.{one}" for one in rubric.questions[name].criteria)]
+    # Without the byte-order mark, Excel misreads accented names.
+    return "\ufeff".encode() + _csv_line(map(csv_text, [*columns, "flags", "format"]))
+
+
+def _csv_row(result: SubmissionResult) -> bytes:
+    """A criterion that waits for a person is left blank, since it is not a zero."""
+    cells = [csv_text(result.id), csv_text(result.name)]
+    cells += [marks_text(getattr(result, total)) for total in _TOTALS]
+    for question in result.questions.values():
+        cells.append(marks_text(question.score))
+        cells += [
+            "" if one.verdict.held else marks_text(one.score) for one in question.criteria.values()
+        ]
+    flags = " ".join(dict.fromkeys(flag.kind for flag in result.flags))
+    return _csv_line([*cells, flags, str(GRADES_FORMAT)])
+
+
+def _csv_line(cells: Iterable[str]) -> bytes:
+    text = io.StringIO()
+    # Quoted throughout: a spreadsheet that splits on semicolons must not find a formula in a name.
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerow(cells)
+    return text.getvalue().encode()

@@ -1,0 +1,1 @@
+"""What is kept of a class: records, people's marks, and the scores that follow from both."""

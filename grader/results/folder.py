@@ -1,0 +1,192 @@
+"""The results folder: where each thing in it lives, and how it is read and written."""
+
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from pydantic import TypeAdapter, ValidationError
+
+from grader.common.errors import GraderError
+from grader.common.files import (
+    cannot_write,
+    file_stem,
+    remove_abandoned,
+    replacing,
+    require_format,
+    write_file,
+)
+from grader.common.record import RECORD_FORMAT, Record
+from grader.rubric.model import Rubric
+
+CLASS_FORMAT = 1
+_HANDED_IN_COMMENT = b"grader handed-in files, format 1"
+_WORTH_COMPRESSING = 2**20
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ClassInfo:
+    """What holds for the whole class, with a copy of the rubric so that marking needs no other.
+
+    `questions` count towards the totals; `named` are those that `--only` ever asked for.
+    `reference_growth` has the reference's [n, steps] points, by question, and `reference_cpu`
+    its timings, where limits are multiples of them.
+    """
+
+    rubric: dict[str, Any]
+    rubric_path: str
+    questions: tuple[str, ...]
+    named: tuple[str, ...] = ()
+    python: str | None = None
+    notices: tuple[str, ...] = ()
+    unassigned: tuple[str, ...] = ()
+    reference_growth: dict[str, list[list[int]]] = field(default_factory=dict)
+    reference_cpu: dict[str, float] = field(default_factory=dict)
+    format: int = CLASS_FORMAT
+
+
+@cache
+def adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def read_stored(path: Path, kind: type[T], newest_format: int) -> T:
+    """The versioned JSON file at `path`, as a `kind`."""
+    remedy = "Run `grader grade` again to remake it; people's marks are kept."
+    try:
+        data = json.loads(path.read_bytes())
+        require_format(path, data.get("format") if isinstance(data, dict) else None, newest_format)
+        return cast(T, adapter(cast(Any, kind)).validate_python(data))
+    except OSError as error:
+        raise GraderError(f"{path}: cannot be read: {error.strerror}. {remedy}") from None
+    except (ValueError, ValidationError):
+        raise DamagedFile(f"{path}: is damaged. {remedy}") from None
+
+
+def to_json(value: object) -> bytes:
+    """One of the model's dataclasses as one line of JSON."""
+    writer = adapter(cast(Any, type(value)))
+    try:
+        return writer.dump_json(value)
+    except ValueError:
+        # File names and students' text may hold lone surrogates, which UTF-8 cannot.
+        return writer.dump_json(writer.validate_python(_whole(writer.dump_python(value))))
+
+
+def _whole(data: Any) -> Any:
+    if type(data) is str:
+        return data.encode("utf-8", "backslashreplace").decode()
+    if isinstance(data, dict):
+        return {_whole(key): _whole(value) for key, value in data.items()}
+    return [_whole(item) for item in data] if isinstance(data, list | tuple) else data
+
+
+class DamagedFile(GraderError):
+    """A file that grading can make again."""
+
+
+class ResultsFolder:
+    """Reports at the top; under `work/`, all that they are derived from."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.results_json = path / "results.json"
+        self.grades_csv = path / "grades.csv"
+        self.work = path / "work"
+        self._class_json = self.work / "class.json"
+
+    @classmethod
+    def open(cls, path: Path) -> "ResultsFolder":
+        """A folder that has been graded into."""
+        folder = cls(path)
+        if not folder.exists:
+            raise GraderError(
+                f"{path}: holds no results. Run `grader grade` first, or name the folder that it "
+                "wrote with --results."
+            )
+        return folder
+
+    def prepare(self) -> None:
+        """Make the folder, and clear away what a killed run left half-written."""
+        try:
+            self.work.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise cannot_write(self.path, error) from error
+        for folder in (self.path, self.path / "feedback", self.work, *self.work.glob("*/")):
+            remove_abandoned(folder)
+
+    @property
+    def exists(self) -> bool:
+        return self._class_json.is_file()
+
+    @cached_property
+    def info(self) -> ClassInfo:
+        return read_stored(self._class_json, ClassInfo, CLASS_FORMAT)
+
+    @cached_property
+    def rubric(self) -> Rubric:
+        """The rubric as it was at the last grading."""
+        return Rubric.model_validate(self.info.rubric).at(Path(self.info.rubric_path))
+
+    def save_info(self, info: ClassInfo) -> None:
+        write_file(self._class_json, to_json(info))
+        self.info = info
+        self.__dict__.pop("rubric", None)
+
+    def feedback_path(self, student_id: str) -> Path:
+        return self.path / "feedback" / f"{file_stem(student_id)}.txt"
+
+    def record_path(self, student_id: str) -> Path:
+        return self.work / "records" / f"{file_stem(student_id)}.json"
+
+    def observations_path(self, student_id: str) -> Path:
+        return self.work / "observations" / f"{file_stem(student_id)}.json"
+
+    def handed_in_path(self, student_id: str) -> Path:
+        return self.work / "handed-in" / f"{file_stem(student_id)}.zip"
+
+    def record(self, student_id: str) -> Record | None:
+        path = self.record_path(student_id)
+        return read_stored(path, Record, RECORD_FORMAT) if path.is_file() else None
+
+    def record_paths(self) -> list[Path]:
+        paths = (self.work / "records").glob("*.json")
+        return sorted(paths, key=lambda path: path.stem.casefold())
+
+    def records(self) -> Iterator[Record]:
+        """One at a time, so that a large class is never in memory at once."""
+        return (read_stored(path, Record, RECORD_FORMAT) for path in self.record_paths())
+
+    def save_record(self, record: Record) -> None:
+        write_file(self.record_path(record.student.id), to_json(record))
+
+    def handed_in(self, student_id: str) -> dict[str, bytes]:
+        """The submission's files, as they were graded."""
+        path = self.handed_in_path(student_id)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return {name: archive.read(name) for name in archive.namelist()}
+        except FileNotFoundError:
+            return {}
+        except zipfile.BadZipFile:
+            raise DamagedFile(f"{path}: is damaged. Delete it and grade again.") from None
+
+    def save_handed_in(self, student_id: str, files: Mapping[str, bytes]) -> None:
+        path = self.handed_in_path(student_id)
+        with replacing(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+            archive.comment = _HANDED_IN_COMMENT
+            for name, content in files.items():
+                large = len(content) > _WORTH_COMPRESSING
+                method = zipfile.ZIP_DEFLATED if large else zipfile.ZIP_STORED
+                archive.writestr(zipfile.ZipInfo(_whole(name)), content, method, compresslevel=1)
+
+    def forget(self, student_id: str) -> None:
+        """Remove what grading made for this student. People's marks stay."""
+        places = (self.record_path, self.observations_path, self.handed_in_path, self.feedback_path)
+        for place in places:
+            place(student_id).unlink(missing_ok=True)

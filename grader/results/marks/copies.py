@@ -1,0 +1,68 @@
+"""Making a corrected copy of a submission. What was handed in is never changed."""
+
+import difflib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from grader.extract import read_documents
+from grader.extract.formats import decode, foreign_format, tidy
+from grader.results.marks.model import Edit
+
+_LARGEST_TO_REPAIR = 200_000
+
+
+def editable(files: Mapping[str, bytes], earlier: Sequence[Edit] = ()) -> list[Edit]:
+    """Each code cell and script, with any earlier edit whose original is still there."""
+    bundle = read_documents(files)
+    parts: list[tuple[str, int | None, str]] = []
+    for document in bundle.documents:
+        if document.is_notebook:
+            cells = (cell for cell in document.cells if cell.kind == "code" and cell.source.strip())
+            parts += [(document.file, cell.number, cell.source) for cell in cells]
+        else:
+            parts.append((document.file, None, tidy(decode(files[document.file]))))
+    for name in bundle.unreadable:
+        if len(files[name]) <= _LARGEST_TO_REPAIR and not foreign_format(files[name]):
+            parts.append((name, None, tidy(decode(files[name]))))
+    done = {edit.before: edit.after for edit in earlier}
+    return [Edit(file, cell, source, done.get(source, source)) for file, cell, source in parts]
+
+
+def edited(parts: Sequence[Edit], texts: Sequence[str]) -> tuple[Edit, ...]:
+    """The parts that differ from the original, once each has its text from `texts`."""
+    edits = (replace(part, after=tidy(text)) for part, text in zip(parts, texts, strict=True))
+    # A browser sends NUL back as U+FFFD, which is no edit.
+    return tuple(
+        edit
+        for edit in edits
+        if edit.after.rstrip() != edit.before.replace("\0", "\ufffd").rstrip()
+    )
+
+
+def apply(files: Mapping[str, bytes], edits: Sequence[Edit]) -> dict[str, bytes]:
+    copy = dict(files)
+    after = {(edit.file, edit.cell): edit.after for edit in edits}
+    copy.update({file: text.encode() for (file, cell), text in after.items() if cell is None})
+    touched = {edit.file for edit in edits if edit.cell is not None}
+    for document in read_documents({name: files[name] for name in touched}).documents:
+        cells: list[dict[str, object]] = [
+            {
+                "cell_type": cell.kind,
+                "metadata": {},
+                "source": after.get((document.file, cell.number), cell.source),
+            }
+            for cell in document.cells
+        ]
+        notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}
+        copy[document.file] = json.dumps(notebook).encode()
+    return copy
+
+
+def diff(edits: Sequence[Edit]) -> str:
+    lines: list[str] = []
+    for edit in edits:
+        where = edit.file if edit.cell is None else f"{edit.file}, cell {edit.cell}"
+        before, after = (text.rstrip().split("\n") for text in (edit.before, edit.after))
+        lines += difflib.unified_diff(before, after, where, "corrected", n=2, lineterm="")
+    return "\n".join(lines)

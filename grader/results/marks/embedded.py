@@ -1,0 +1,97 @@
+"""What a notebook holds besides its source: saved outputs and pictures. Grading reads neither."""
+
+import base64
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from grader.extract import Document, read_documents
+from grader.extract.formats import decode
+
+INLINE_PICTURE = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+", re.ASCII)
+_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
+_OLD_NAMES = {"png": "image/png", "jpeg": "image/jpeg", "html": "text/html", "text": "text/plain"}
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """Of one cell. Each output is data by media type; attachments are data: addresses by name."""
+
+    outputs: list[dict[str, str]] = field(default_factory=list)
+    attachments: dict[str, str] = field(default_factory=dict)
+
+
+class Picture(NamedTuple):
+    file: str
+    cell: int | None
+    address: str
+
+
+def embedded(document: Document, content: bytes) -> list[Embedded]:
+    """One for each of the document's cells, whatever is wrong with its JSON's shape."""
+    saved = _saved_cells(content) if document.is_notebook else []
+    found = []
+    for cell in (saved + [{}] * len(document.cells))[: len(document.cells)]:
+        bundles = _mapping(_mapping(cell).get("attachments")).items()
+        outputs = [_output(_mapping(one)) for one in _listed(_mapping(cell).get("outputs"))]
+        found.append(Embedded(outputs, {name: picture(_data(one)) for name, one in bundles}))
+    return found
+
+
+def pictures(files: Mapping[str, bytes]) -> Iterator[Picture]:
+    for document in read_documents(files).documents:
+        if any(cell.has_image for cell in document.cells):
+            extras = embedded(document, files[document.file])
+            for cell, extra in zip(document.cells, extras, strict=True):
+                inline = INLINE_PICTURE.findall(cell.source)
+                addresses = (*inline, *extra.attachments.values(), *map(picture, extra.outputs))
+                yield from (Picture(document.file, cell.number, one) for one in addresses if one)
+
+
+def picture(data: Mapping[str, str]) -> str:
+    """The data: address of the picture in an output, if it has one."""
+    for kind in _PICTURES:
+        if encoded := data.get(kind):
+            if "<" in encoded:
+                encoded = base64.b64encode(encoded.encode()).decode()
+            return f"data:{kind};base64,{''.join(encoded.split())}"
+    return ""
+
+
+def _saved_cells(content: bytes) -> list[Any]:
+    text = decode(content)
+    decoder = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
+    try:
+        notebook = decoder.raw_decode(text, text.index("{"))[0]
+    except (ValueError, RecursionError):
+        return []
+    notebook = _mapping(notebook.get("content")) or notebook
+    sheets = map(_mapping, _listed(notebook.get("worksheets")))
+    return _listed(notebook.get("cells")) or [c for s in sheets for c in _listed(s.get("cells"))]
+
+
+def _output(saved: dict[str, Any]) -> dict[str, str]:
+    if "ename" not in saved:
+        return _data(saved.get("data", saved))
+    summary = f"{_joined(saved['ename'])}: {_joined(saved.get('evalue'))}"
+    return {"text/plain": _joined(saved.get("traceback"), "\n") or summary}
+
+
+def _data(bundle: object) -> dict[str, str]:
+    return {_OLD_NAMES.get(name, name): _joined(value) for name, value in _mapping(bundle).items()}
+
+
+def _joined(value: object, separator: str = "") -> str:
+    parts = value if isinstance(value, list) else [value]
+    text = separator.join(part for part in parts if isinstance(part, str))
+    return text.encode("utf-8", "replace").decode()
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}

@@ -1,0 +1,255 @@
+"""All that a marker can do. Each call is one action: whole or not at all, and open to undoing."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from grader.common.errors import GraderError
+from grader.common.files import digest
+from grader.common.record import Flag, Record
+from grader.common.text import marks_text, one_line, printable
+from grader.results.marks import strays
+from grader.results.marks.database import MarksFile, Writer
+from grader.results.marks.history import describe
+from grader.results.marks.model import CorrectedCopy, FlagChecked, ItemWorth, Key, Mark, agree
+from grader.results.marks.sheet import MarkSheet
+from grader.results.marks.standing import Slot
+
+LONGEST_COMMENT = 10_000
+LONGEST_ITEM = 200
+
+
+class OutOfDate(GraderError):
+    """Someone wrote since this page was shown. `seen`, if there is one, lets the write through."""
+
+    def __init__(self, message: str, seen: str | None = None) -> None:
+        super().__init__(message)
+        self.seen = seen
+
+
+@dataclass(frozen=True)
+class Target:
+    """`seen` is `Slot.seen` as the marker was shown it. `origin` starts any error about it."""
+
+    student: str
+    question: str
+    criterion: str
+    seen: str | None = None
+    origin: str = ""
+
+    @property
+    def key(self) -> Key:
+        return Key("mark", self.student, self.question, self.criterion)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What is None is left as it was, though a new score or new items replace both."""
+
+    score: Decimal | None = None
+    items: tuple[str, ...] | None = None
+    comments: tuple[str, ...] | None = None
+
+
+def flag_key(student_id: str, flag: Flag) -> Key:
+    return Key("flag", student_id, flag.question or "", "", digest(flag.kind, flag.message)[:12])
+
+
+class Marker:
+    """Each method returns the number of its action, or None if it changed nothing."""
+
+    def __init__(self, sheet: MarkSheet, file: MarksFile, name: str) -> None:
+        self.sheet = sheet
+        self.file = file
+        self.name = name
+
+    @contextmanager
+    def acting(self, summary: str) -> Iterator[Writer]:
+        """Inside the block nobody else can write, and `sheet` is up to date."""
+        with self.file.writing(self.name, summary) as writer:
+            self.sheet = self.sheet.after(writer.changes(self.sheet.version))
+            yield writer
+
+    def mark(
+        self, proposals: Iterable[tuple[Target, Proposal]], summary: str = "Marked"
+    ) -> int | None:
+        problems = []
+        with self.acting(summary) as writer:
+            for target, proposal in proposals:
+                try:
+                    self._mark(writer, target, proposal)
+                except OutOfDate:
+                    raise
+                except GraderError as error:
+                    problems.append(f"{target.origin}{error}")
+            if problems:
+                raise all_of(problems)
+        return writer.number
+
+    def confirm(self, targets: Iterable[Target]) -> int | None:
+        """Let marks stand for the work and the rubric as they now are."""
+        return self.mark([(target, Proposal()) for target in targets], "Confirmed")
+
+    def clear(self, target: Target) -> int | None:
+        with self.acting("Removed a mark") as writer:
+            self._require_current(target, self._slot(target))
+            writer.put(target.key, None)
+        return writer.number
+
+    def set_worths(
+        self, question: str, name: str, worths: Sequence[tuple[str, Decimal | None, Decimal]]
+    ) -> int | None:
+        """Each is (text, the worth that the marker was shown, the new worth)."""
+        criterion = self.sheet.folder.rubric.questions[question].criteria[name]
+        with self.acting("Changed the items") as writer:
+            now = self.sheet.worths(question, name)
+            for text, shown, worth in worths:
+                text = text if text in now else one_line(text.strip())
+                if worth in (shown, now.get(text)):
+                    continue
+                if text in now and now[text] != shown:
+                    raise OutOfDate(
+                        f"“{text}” is now worth {marks_text(now[text])}. Reload, then change it."
+                    )
+                if not 0 < len(text) <= LONGEST_ITEM and text not in now:
+                    raise GraderError(f"An item needs a text of 1 to {LONGEST_ITEM} characters.")
+                if abs(worth) > criterion.marks:
+                    most = marks_text(criterion.marks)
+                    raise GraderError(f"“{text}” must be worth between -{most} and {most}.")
+                item = ItemWorth(self.name, worth, criterion.items.get(text))
+                writer.put(Key("item", "", question, name, text), item)
+        return writer.number
+
+    def keep_copy(
+        self, student_id: str, question: str, copy: CorrectedCopy | None, seen_version: int
+    ) -> int | None:
+        key = Key("correction", student_id, question)
+        with self.acting(
+            "Graded a corrected copy" if copy else "Removed a corrected copy"
+        ) as writer:
+            latest = self.sheet.latest(key)
+            if latest and latest.version != seen_version:
+                message = f"{latest.by} has changed this corrected copy since you opened it."
+                raise OutOfDate(message, str(latest.version))
+            writer.put(key, copy)
+        return writer.number
+
+    def check_flag(self, key: Key) -> int | None:
+        with self.acting("Looked at a flag") as writer:
+            writer.put(key, FlagChecked(self.name))
+        return writer.number
+
+    def move(self, stray: strays.Stray, to: str) -> int | None:
+        with self.acting(f"Moved stray marks to another {stray.what}") as writer:
+            strays.move(writer, self.sheet, stray, to)
+        return writer.number
+
+    def set_aside(self, stray: strays.Stray) -> int | None:
+        with self.acting("Set stray marks aside") as writer:
+            strays.set_aside(writer, self.sheet, stray)
+        return writer.number
+
+    def undo(self, number: int | None = None) -> int | None:
+        """Undo an action, by default this marker's latest. Undoing an undoing redoes."""
+        with self.acting("") as writer:
+            own = (one for one in writer.actions() if one.by == self.name and one.undoes is None)
+            latest = next((one for one in own if one.undoable and not one.undone), None)
+            action = latest if number is None else writer.action(number)
+            if action is None:
+                asked = f"change {number}" if number is not None else f"change by {self.name}"
+                raise GraderError(f"There is no {asked} to undo.")
+            if action.undone or not action.undoable:
+                why = "was undone already" if action.undone else "came with the pack"
+                raise GraderError(f"Change {action.id} {why}.")
+            writer.summary, writer.undoes = f"Undid change {action.id}", action.id
+            changes = writer.changes_in(action.id)
+            for key, last in {change.key: change for change in changes}.items():
+                now = self.sheet.latest(key)
+                if now and now.text != last.text:
+                    raise OutOfDate(
+                        f"Change {action.id} cannot be undone: {now.by} has since made change "
+                        f"{now.action} on top of it. Undo that first."
+                    )
+            for key, first in {change.key: change for change in reversed(changes)}.items():
+                before = writer.before(first)
+                writer.put_text(key, before.text if before else None)
+        return writer.number
+
+    def record(self, student_id: str) -> Record:
+        record = self.sheet.folder.record(student_id)
+        if record is None:
+            raise GraderError(f"{student_id} is no longer in the results.")
+        return record
+
+    def _slot(self, target: Target) -> Slot:
+        return self.sheet.slot(self.record(target.student), target.question, target.criterion)
+
+    def _mark(self, writer: Writer, target: Target, proposal: Proposal) -> None:
+        slot = self._slot(target)
+        if slot.mark and self._repeats(slot, slot.mark, proposal):
+            return
+        self._require_current(target, slot)
+        writer.put(target.key, self._made(slot, proposal))
+
+    def _repeats(self, slot: Slot, mark: Mark, proposal: Proposal) -> bool:
+        if slot.standing.doubt:
+            return False
+        try:
+            return agree(mark, replace(self._made(slot, proposal), judged=mark.judged))
+        except GraderError:
+            return False
+
+    def _made(self, slot: Slot, proposal: Proposal) -> Mark:
+        old, score, items = slot.mark, proposal.score, proposal.items
+        if items is None and old and score in (None, slot.score(old)):
+            score, items = old.score, old.items
+        if score is None and items is None:
+            raise GraderError("Give a score, or say which items were earned.")
+        most = slot.criterion.marks
+        if score is not None and not 0 <= score <= most:
+            raise GraderError(f"{marks_text(score)} is not between 0 and {marks_text(most)}.")
+        if score is None and (gone := [text for text in items or () if text not in slot.worths]):
+            raise GraderError(f"“{gone[0]}” is no longer an item. Choose the items again.")
+        said = proposal.comments if proposal.comments is not None else old.comments if old else ()
+        comments = tuple(dict.fromkeys(filter(None, map(tidy, said))))
+        if slot.automatic is not None and not comments and not old:
+            raise GraderError("This overrides the grader's own mark, so it needs a reason.")
+        return Mark(
+            by=self.name,
+            judged=slot.judged,
+            out_of=most,
+            score=score,
+            items=tuple(text for text in slot.worths if text in (items or ())),
+            comments=comments or (old.comments if old and slot.automatic is not None else ()),
+            offered=tuple(slot.criterion.items),
+            automatic=slot.automatic,
+            attached=slot.attached(),
+        )
+
+    def _require_current(self, target: Target, slot: Slot) -> None:
+        if target.seen in (None, slot.seen):
+            return
+        latest = self.sheet.latest(target.key)
+        if not latest or str(target.seen).partition(".")[2] != slot.seen.partition(".")[2]:
+            raise OutOfDate(
+                f"{target.origin}This was graded again since you opened it. Reload to see it."
+            )
+        raise OutOfDate(
+            f"{target.origin}{latest.by} changed this since you opened it. "
+            f"It is now: {describe(latest.value)}",
+            slot.seen,
+        )
+
+
+def tidy(comment: str) -> str:
+    if len(comment) > LONGEST_COMMENT:
+        raise GraderError(f"A comment may have at most {LONGEST_COMMENT:,} characters.")
+    return printable("\n".join(comment.strip().splitlines()))
+
+
+def all_of(problems: Sequence[str], shown: int = 20) -> GraderError:
+    if len(problems) == 1:
+        return GraderError(problems[0])
+    more = [f"and {len(problems) - shown:,} more."] if len(problems) > shown else []
+    return GraderError("\n  ".join(["Nothing was marked, because:", *problems[:shown], *more]))

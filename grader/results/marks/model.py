@@ -1,0 +1,163 @@
+"""What people decide, as `marks.sqlite` holds it: one value under each key."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from grader.common.errors import GraderError
+from grader.common.record import QuestionRecord
+from grader.results.folder import adapter
+
+Kind = Literal["mark", "item", "correction", "flag", "conflict"]
+
+
+class Key(NamedTuple):
+    """`name` is an item's text, a flag's digest, or the uid of the change that is in conflict."""
+
+    kind: Kind
+    student: str = ""
+    question: str = ""
+    criterion: str = ""
+    name: str = ""
+
+    @property
+    def place(self) -> str:
+        return f"{self.question}.{self.criterion}" if self.criterion else self.question
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Digests of what a marker had before them. `code` is empty if they needed the whole files."""
+
+    submission: str
+    code: str
+    answer: str
+
+    def still_holds(self, now: "Judged") -> bool:
+        same_code = bool(self.code) and self.code == now.code
+        return self.answer == now.answer and (self.submission == now.submission or same_code)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """With no `score`, the mark is whatever its `items` are worth today.
+
+    `out_of`, `offered` (the rubric's items), `automatic` (the score that it replaced, if the
+    grader had decided one) and `attached` (a digest of the documents beside a written answer) are
+    as they were then, so that a later change shows.
+    """
+
+    by: str
+    judged: Judged
+    out_of: Decimal
+    score: Decimal | None = None
+    items: tuple[str, ...] = ()
+    comments: tuple[str, ...] = ()
+    offered: tuple[str, ...] = ()
+    automatic: Decimal | None = None
+    attached: str = ""
+
+
+@dataclass(frozen=True)
+class ItemWorth:
+    """A worth set by a marker. It holds until the rubric's own is no longer `in_rubric`."""
+
+    by: str
+    worth: Decimal
+    in_rubric: Decimal | None
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One cell, or one script, as handed in and as corrected."""
+
+    file: str
+    cell: int | None
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class CorrectedCopy:
+    by: str
+    judged: Judged
+    reason: str
+    deduction: Decimal
+    edits: tuple[Edit, ...]
+    diff: str
+    assessment: QuestionRecord
+
+
+@dataclass(frozen=True)
+class FlagChecked:
+    by: str
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A pack's value for `key`, kept beside ours until someone chooses."""
+
+    by: str
+    key: Key
+    theirs: str | None
+    pack: str
+
+
+Value = Mark | ItemWorth | CorrectedCopy | FlagChecked | Conflict
+_TYPES: dict[Kind, Any] = {
+    "mark": Mark,
+    "item": ItemWorth,
+    "correction": CorrectedCopy,
+    "flag": FlagChecked,
+    "conflict": Conflict,
+}
+
+
+def parse(kind: Kind, text: str | None) -> Any:
+    try:
+        return None if text is None else adapter(_TYPES[kind]).validate_json(text)
+    except (KeyError, ValueError):
+        raise GraderError(
+            f"The file of marks holds a damaged {kind}. Restore the file from a copy."
+        ) from None
+
+
+def agree(one: Value | None, other: Value | None) -> bool:
+    """Whether two people decided the same thing."""
+    if one is None or other is None:
+        return one is other
+    if isinstance(one, CorrectedCopy) and isinstance(other, CorrectedCopy):
+        other = replace(other, assessment=one.assessment)  # CPU times differ from run to run.
+    return one == replace(other, by=one.by)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A key took a value, or lost it if `text` is None. `uid` is the same in every pack."""
+
+    key: Key
+    text: str | None
+    by: str
+    at: str
+    uid: str
+    version: int = 0
+    action: int = 0
+
+    @cached_property
+    def value(self) -> Any:
+        return parse(self.key.kind, self.text)
+
+
+@dataclass(frozen=True)
+class Action:
+    """Changes that were made together, and are undone together."""
+
+    id: int
+    by: str
+    at: str
+    summary: str
+    undoes: int | None
+    undoable: bool
+    undone: bool
+    size: int

@@ -1,0 +1,170 @@
+"""People's marks as they stand, in memory, and the scores that follow from them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+from grader.common.record import Finding, Flag, QuestionRecord, Record, Verdict
+from grader.common.results import Correction, Marking, SubmissionResult
+from grader.results.folder import ResultsFolder
+from grader.results.marks.database import MarksFile
+from grader.results.marks.model import Change, CorrectedCopy, Key, Kind
+from grader.results.marks.standing import (
+    Slot,
+    attached,
+    copy_standing,
+    corrected,
+    gained_by,
+    held,
+    judged,
+)
+from grader.results.score import Decisions, score_submission
+
+ANOTHER_LOOK = "needs_another_look"
+CONFLICT = "marking_conflict"
+_CLASS_WIDE = ""
+
+
+class MarkSheet:
+    """The latest change to every key. A value is parsed only when it is asked for."""
+
+    def __init__(self, folder: ResultsFolder, changes: Iterable[Change] = ()) -> None:
+        self.folder = folder
+        self.version = 0
+        self._by_student: dict[str, dict[Key, Change]] = {}
+        self._take(changes)
+
+    @classmethod
+    def load(cls, folder: ResultsFolder, file: MarksFile | None = None) -> "MarkSheet":
+        file = file or MarksFile.of(folder)
+        if not file.path.exists():
+            return cls(folder)
+        with file.reading() as reader:
+            return cls(folder, reader.changes())
+
+    def after(self, changes: Iterable[Change]) -> "MarkSheet":
+        """A later sheet. This one stays as it is, for whoever is reading it."""
+        later = MarkSheet(self.folder)
+        later.version, later._by_student = self.version, dict(self._by_student)
+        later._take(changes)
+        return later
+
+    def _take(self, changes: Iterable[Change]) -> None:
+        for change in changes:
+            own = self._by_student.get(change.key.student, {})
+            self._by_student[change.key.student] = {**own, change.key: change}
+            self.version = change.version
+
+    def __contains__(self, student_id: str) -> bool:
+        """Whether anyone ever decided anything about this student."""
+        return student_id in self._by_student
+
+    def latest(self, key: Key) -> Change | None:
+        return self._by_student.get(key.student, {}).get(key)
+
+    def value(self, key: Key) -> Any:
+        change = self.latest(key)
+        return change.value if change else None
+
+    def version_of(self, key: Key) -> int:
+        change = self.latest(key)
+        return change.version if change else 0
+
+    def standing(self, kind: Kind | None = None, student: str | None = None) -> Iterator[Change]:
+        """The changes that gave keys their present values."""
+        everyone = self._by_student
+        for own in everyone.values() if student is None else [everyone.get(student, {})]:
+            for key, change in own.items():
+                if change.text is not None and kind in (None, key.kind):
+                    yield change
+
+    def worths(self, question: str, criterion: str) -> dict[str, Decimal]:
+        """The rubric's items, then the markers' own, at today's worths."""
+        in_rubric = self.folder.rubric.questions[question].criteria[criterion].items
+        worths = dict(in_rubric)
+        for change in self.standing("item", _CLASS_WIDE):
+            key, item = change.key, change.value
+            here = (key.question, key.criterion) == (question, criterion)
+            if here and item.in_rubric == in_rubric.get(key.name):
+                worths[key.name] = item.worth
+        return worths
+
+    def copy(self, student_id: str, question: str) -> CorrectedCopy | None:
+        copy: CorrectedCopy | None = self.value(Key("correction", student_id, question))
+        return copy
+
+    def assessment(self, record: Record, question: str) -> QuestionRecord | None:
+        """What is scored: a corrected copy if one counts, or else what was handed in."""
+        original = record.assessments.get(question)
+        copy = self.copy(record.student.id, question)
+        if copy and original and copy_standing(copy, original).counts:
+            return corrected(self.folder.rubric.questions[question], copy, original)
+        return original
+
+    def slot(self, record: Record, question: str, name: str) -> Slot:
+        key = Key("mark", record.student.id, question, name)
+        criterion = self.folder.rubric.questions[question].criteria[name]
+        assessment = self.assessment(record, question)
+        return Slot(
+            criterion,
+            (assessment and assessment.findings.get(name)) or Finding(Verdict.PENDING),
+            judged(record.assessments.get(question), name, criterion),
+            self.worths(question, name),
+            self.value(key),
+            self.version_of(key),
+            lambda: attached(self.folder, key.student) if criterion.kind == "written" else "",
+        )
+
+    def score(self, record: Record) -> SubmissionResult:
+        """The submission's current marks. An unmarked student costs one dictionary look-up more."""
+        rubric, questions = self.folder.rubric, self.folder.info.questions
+        if record.student.id not in self:
+            return score_submission(record, rubric, questions)
+
+        assessments = dict(record.assessments)
+        markings: dict[tuple[str, str], Marking] = {}
+        corrections = {}
+        flags: list[Flag] = []
+        for question in questions:
+            assessment, correction = self._with_copy(record, question, flags)
+            for name in rubric.questions[question].criteria:
+                mark = self.value(Key("mark", record.student.id, question, name))
+                if mark is None:
+                    continue
+                slot = self.slot(record, question, name)
+                standing = slot.standing
+                if standing.doubt:
+                    flags.append(Flag(ANOTHER_LOOK, f"{name}: {standing.doubt}", question))
+                if standing.counts:
+                    markings[question, name] = slot.marking(mark)
+                elif assessment:
+                    assessment = held(assessment, name, standing.doubt)
+            if assessment and correction:
+                corrections[question] = (correction, assessment)
+            elif assessment:
+                assessments[question] = assessment
+        for change in self.standing("conflict", record.student.id):
+            message = f"{change.key.place}: {change.value.by} decided otherwise in a pack."
+            flags.append(Flag(CONFLICT, message, change.key.question or None))
+        decisions = Decisions(markings, corrections, tuple(flags))
+        return score_submission(
+            replace(record, assessments=assessments), rubric, questions, decisions
+        )
+
+    def _with_copy(
+        self, record: Record, question: str, flags: list[Flag]
+    ) -> tuple[QuestionRecord | None, Correction | None]:
+        assessment = self.assessment(record, question)
+        copy = self.copy(record.student.id, question)
+        if copy is None:
+            return assessment, None
+        standing = copy_standing(copy, record.assessments.get(question))
+        if standing.doubt:
+            flags.append(Flag(ANOTHER_LOOK, standing.doubt, question))
+        if standing.counts:
+            return assessment, Correction(copy.reason, copy.diff, copy.deduction, copy.by)
+        if assessment:
+            for name in gained_by(self.folder.rubric.questions[question], copy, assessment):
+                assessment = held(assessment, name, standing.doubt)
+        return assessment, None

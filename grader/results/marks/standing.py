@@ -1,0 +1,202 @@
+"""Whether a mark or a corrected copy still counts, after new hand-ins and rubric changes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass, replace
+from decimal import Decimal
+
+from grader.common.files import digest
+from grader.common.record import Finding, QuestionRecord, Verdict
+from grader.common.results import Item, Marking
+from grader.common.text import listing, marks_text
+from grader.results.folder import ResultsFolder
+from grader.results.marks.model import CorrectedCopy, Judged, Mark
+from grader.results.score import automatic_score
+from grader.rubric.model import Criterion, Question
+
+_LONG = 10_000
+_CODE_DID_NOT_RUN = (Verdict.SYNTAX_ERROR, Verdict.MISSING, Verdict.UNREADABLE)
+ZERO = Decimal(0)
+BY_A_PERSON = ("written", "manual")
+
+
+def judged_code(assessment: QuestionRecord | None) -> Judged:
+    if assessment is None:
+        return Judged("", "", "")
+    broken = any(
+        finding.verdict in _CODE_DID_NOT_RUN and "status" not in finding.evidence
+        for finding in assessment.findings.values()
+    )
+    code = _code(assessment) if assessment.code and not broken else ""
+    return Judged(assessment.provenance.submission, code, "")
+
+
+def judged(assessment: QuestionRecord | None, name: str, criterion: Criterion) -> Judged:
+    if assessment is None or criterion.kind not in ("written", "manual"):
+        return judged_code(assessment)
+    submission = assessment.provenance.submission
+    if criterion.kind == "manual" or name not in assessment.findings:
+        return Judged(submission, "", "")
+    evidence = assessment.findings[name].evidence
+    text = evidence.get("answer") or ""
+    # The text that was found does not cover some other cell, or a part that was cut.
+    anywhere = evidence.get("status") == "not_found" or len(text) > _LONG
+    return Judged(submission, "" if anywhere else _code(assessment), digest(_content(text)))
+
+
+def attached(folder: ResultsFolder, student_id: str) -> str:
+    """The documents and pictures handed in, to which a written answer may point."""
+    # Imported late: `grade` loads this module even when nobody has marked.
+    from grader.extract import read_documents
+    from grader.results.marks.embedded import pictures
+
+    files = folder.handed_in(student_id)
+    documents = sorted(files[name] for name in read_documents(files).attachments)
+    return digest(*documents, *sorted(one.address for one in pictures(files)))
+
+
+def _code(assessment: QuestionRecord) -> str:
+    return digest(_content("\n".join(piece.source for piece in assessment.code)))
+
+
+def _content(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.splitlines() if line.strip())
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`doubt` says why a person should look again. Unless it `counts`, the marks wait for that."""
+
+    counts: bool = True
+    doubt: str = ""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One criterion of one submission as it is now, and the mark on it if there is one.
+
+    `attached` reads files, so it is called only to give a mark or after a new hand-in.
+    """
+
+    criterion: Criterion
+    finding: Finding
+    judged: Judged
+    worths: Mapping[str, Decimal]
+    mark: Mark | None
+    version: int
+    attached: Callable[[], str]
+
+    @property
+    def automatic(self) -> Decimal | None:
+        """The grader's own score, unless it left this to a person."""
+        if self.finding.verdict.held or self.criterion.kind in BY_A_PERSON:
+            return None
+        return self.unmarked_score
+
+    @property
+    def unmarked_score(self) -> Decimal:
+        return automatic_score(self.criterion, self.finding)
+
+    @property
+    def seen(self) -> str:
+        """Handed out with a page and back with its form, to show whether either is out of date."""
+        return f"{self.version}.{digest(astuple(self.judged), self.criterion.marks)[:12]}"
+
+    def score(self, mark: Mark) -> Decimal:
+        if mark.score is not None:
+            return mark.score
+        return max(ZERO, min(self._worth_of(mark), self.criterion.marks))
+
+    def marking(self, mark: Mark) -> Marking:
+        # A bare score says nothing about the items, so none is shown as withheld.
+        itemised = mark.score is None or mark.items
+        items = [Item(text, worth, text in mark.items) for text, worth in self.worths.items()]
+        shown = [item for item in items if item.given or (itemised and self._withheld(item, mark))]
+        return Marking(self.score(mark), mark.by, self.finding.verdict, tuple(shown), mark.comments)
+
+    @property
+    def standing(self) -> Standing:
+        if self.mark is None:
+            return Standing()
+        if doubt := self._why_it_cannot_count(self.mark):
+            return Standing(False, doubt)
+        return Standing(True, self._why_it_may_be_wrong(self.mark))
+
+    def _withheld(self, item: Item, mark: Mark) -> bool:
+        return item.worth > 0 and item.text in mark.offered
+
+    def _worth_of(self, mark: Mark) -> Decimal:
+        return sum((self.worths.get(text, ZERO) for text in mark.items), ZERO)
+
+    def _why_it_cannot_count(self, mark: Mark) -> str:
+        if not mark.judged.still_holds(self.judged):
+            what = "answer" if mark.judged.answer != self.judged.answer else "submission"
+            return f"The {what} has changed since it was marked."
+        if mark.judged.submission != self.judged.submission and mark.attached != self.attached():
+            return "An attached document or picture has changed since it was marked."
+        gone = [f"“{text}”" for text in mark.items if text not in self.worths]
+        if gone and mark.score is None:
+            return f"The rubric no longer lists {listing(gone)}."
+        most = self.criterion.marks
+        given = self._worth_of(mark) if mark.score is None else mark.score
+        if given > most and mark.out_of > most:
+            return f"It was given {marks_text(given)}, and the maximum is now {marks_text(most)}."
+        return ""
+
+    def _why_it_may_be_wrong(self, mark: Mark) -> str:
+        most = self.criterion.marks
+        new = [f"“{text}”" for text in self.criterion.items if text not in mark.offered]
+        if new and mark.score is None:
+            return f"It was marked before the rubric listed {listing(new)}."
+        attainable = sum((worth for worth in self.worths.values() if worth > 0), ZERO)
+        rescaled = mark.score is None and attainable == most
+        if mark.out_of != most and self.score(mark) and not rescaled:
+            return (
+                f"It was marked out of {marks_text(mark.out_of)}, "
+                f"and the maximum is now {marks_text(most)}."
+            )
+        automatic = self.automatic
+        if automatic is not None and automatic not in (mark.automatic, self.score(mark)):
+            return f"The grader's own score has since become {marks_text(automatic)}."
+        return ""
+
+
+def copy_standing(copy: CorrectedCopy, original: QuestionRecord | None) -> Standing:
+    if original is None or not copy.judged.still_holds(judged_code(original)):
+        return Standing(False, "The submission has changed since a corrected copy was graded.")
+    then, now = copy.assessment.provenance, original.provenance
+    if (then.rubric, then.fixtures) != (now.rubric, now.fixtures):
+        return Standing(True, "The corrected copy was graded under an earlier rubric or fixtures.")
+    return Standing()
+
+
+def corrected(question: Question, copy: CorrectedCopy, original: QuestionRecord) -> QuestionRecord:
+    """The copy's assessment, with the student's own latest prose and provenance."""
+    findings = dict(copy.assessment.findings)
+    for name, latest in original.findings.items():
+        criterion = question.criteria.get(name)
+        if criterion and criterion.kind in BY_A_PERSON:
+            earlier = findings.get(name)
+            if not earlier or earlier.evidence.get("answer") != latest.evidence.get("answer"):
+                findings[name] = latest
+    provenance = replace(copy.assessment.provenance, submission=original.provenance.submission)
+    return replace(copy.assessment, findings=findings, provenance=provenance)
+
+
+def gained_by(question: Question, copy: CorrectedCopy, original: QuestionRecord) -> list[str]:
+    """The criteria on which the copy did better than the submission now does."""
+    return [
+        name
+        for name, criterion in question.criteria.items()
+        if name in copy.assessment.findings
+        and name in original.findings
+        and automatic_score(criterion, copy.assessment.findings[name])
+        > automatic_score(criterion, original.findings[name])
+    ]
+
+
+def held(assessment: QuestionRecord, name: str, doubt: str) -> QuestionRecord:
+    """`assessment` with one criterion waiting for a person again."""
+    finding = assessment.findings.get(name) or Finding(Verdict.PENDING)
+    message = f"{doubt} A marker will look at it again."
+    waiting = replace(finding, verdict=Verdict.PENDING, message=message)
+    return replace(assessment, findings={**assessment.findings, name: waiting})

@@ -1,0 +1,140 @@
+"""Marks from a CSV: a row for each mark, or a row for each student as in `grades.csv`."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.common.errors import GraderError
+from grader.extract.formats import decode, foreign_format
+from grader.results.marks.marker import Proposal, Target, all_of
+from grader.results.marks.names import StudentFinder, find_item, find_place, places, read_number
+from grader.results.marks.sheet import MarkSheet
+
+LARGEST_BYTES = 32 * 2**20
+_HEADINGS = {
+    "student": ("id", "student", "student_id", "username", "email", "name"),
+    "question": ("question",),
+    "criterion": ("criterion",),
+    "score": ("score", "mark", "marks", "points"),
+    "items": ("items",),
+    "comment": ("comment", "comments", "reason"),
+}
+_EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\r?\n')
+_EXAMPLE = "Start the file with the line: id,criterion,score,comment"
+
+
+@dataclass(frozen=True)
+class _Wish:
+    line: int
+    student: str
+    criterion: str
+    score: str
+    items: str
+    comment: str
+    from_column: bool = False
+
+
+def read_marks(path: Path, sheet: MarkSheet, reason: str = "") -> list[tuple[Target, Proposal]]:
+    """Every mark that the file sets. One bad row refuses it all; blank cells set nothing."""
+    students = StudentFinder(sheet.folder)
+    found: dict[Target, tuple[int, Proposal]] = {}
+    problems = []
+    for wish in _wishes(path, sheet):
+        try:
+            target = Target(students.find(wish.student), *find_place(sheet.folder, wish.criterion))
+            proposal = _proposal(wish, target, sheet, reason)
+            if proposal and found.setdefault(target, (wish.line, proposal))[1] != proposal:
+                raise GraderError(f"Line {found[target][0]} sets this mark differently. Keep one.")
+        except GraderError as error:
+            problems.append(f"{path}, line {wish.line}: {error}")
+    if problems:
+        raise all_of(problems)
+    return [
+        (Target(one.student, one.question, one.criterion, origin=f"{path}, line {line}: "), wanted)
+        for one, (line, wanted) in found.items()
+    ]
+
+
+def _proposal(wish: _Wish, target: Target, sheet: MarkSheet, reason: str) -> Proposal | None:
+    score = read_number(wish.score) if wish.score else None
+    if wish.from_column and (record := sheet.folder.record(target.student)):
+        # An edited grades.csv repeats every score that the marker left alone.
+        slot = sheet.slot(record, target.question, target.criterion)
+        if slot.mark and slot.standing.counts:
+            if score == slot.score(slot.mark) and not wish.comment:
+                return None
+        elif not slot.mark and not slot.finding.verdict.held and score == slot.unmarked_score:
+            return None
+    worths = sheet.worths(target.question, target.criterion)
+    named = [wish.items] if wish.items in worths else filter(str.strip, wish.items.split(";"))
+    items = tuple(find_item(worths, text) for text in named)
+    comment = wish.comment or reason
+    return Proposal(score, items or None, (comment,) if comment else None)
+
+
+def _wishes(path: Path, sheet: MarkSheet) -> Iterator[_Wish]:
+    rows = _rows(path)
+    headings = [cell.casefold().replace(" ", "_") for cell in next(rows, (0, []))[1]]
+    column = {
+        role: next((headings.index(name) for name in names if name in headings), -1)
+        for role, names in _HEADINGS.items()
+    }
+    known = {
+        spelling.casefold(): spelling
+        for full, (_, name) in places(sheet.folder).items()
+        for spelling in (full, name)
+    }
+    wide = {at: known[heading] for at, heading in enumerate(headings) if heading in known}
+    if column["student"] < 0:
+        raise GraderError(f"{path}: has no `id` column. {_EXAMPLE}")
+    if column["criterion"] < 0 and not wide:
+        raise GraderError(f"{path}: has no `criterion` column, nor one named for one. {_EXAMPLE}")
+    if column["criterion"] >= 0 and max(column["score"], column["items"]) < 0:
+        raise GraderError(f"{path}: has no `score` column. {_EXAMPLE}")
+
+    for line, cells in rows:
+        if any(cells[len(headings) :]):
+            raise GraderError(
+                f"{path}, line {line}: has more cells than there are headings. "
+                "Put quotes round any cell that holds the separator."
+            )
+        cells += [""] * (len(headings) - len(cells))
+        row = {role: cells[at] if at >= 0 else "" for role, at in column.items()}
+        student, comment = row["student"], row["comment"]
+        if column["criterion"] < 0:
+            for at, criterion in wide.items():
+                if cells[at]:
+                    yield _Wish(line, student, criterion, cells[at], "", comment, True)
+        elif row["score"] or row["items"] or comment:
+            criterion = ".".join(filter(None, (row["question"], row["criterion"])))
+            yield _Wish(line, student, criterion, row["score"], row["items"], comment)
+
+
+def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(LARGEST_BYTES + 1)
+    except OSError as error:
+        raise GraderError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
+    if len(data) > LARGEST_BYTES:
+        raise GraderError(f"{path}: is over {LARGEST_BYTES >> 20} MB. Split it.")
+    if description := foreign_format(data):
+        raise GraderError(f"{path}: is {description}. Save it as CSV.")
+    text = decode(data)
+    if declared := _EXCEL_SEPARATOR.match(text):
+        separator, text = declared[1], "\n" + text[declared.end() :]
+    else:
+        separator = max(",;\t", key=re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0].count)
+    # Strict, or a quote that is never closed would swallow the later rows in silence.
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield reader.line_num, cells
+    except csv.Error as error:
+        raise GraderError(f"{path}, line {reader.line_num}: {error}. Check the quotes.") from None

@@ -1,0 +1,143 @@
+"""Turning findings into marks. No student code runs here, so new marks cost nothing."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import ROUND_DOWN, Decimal
+
+from grader.common.record import Finding, Flag, QuestionRecord, Record, Verdict
+from grader.common.results import (
+    Correction,
+    CriterionResult,
+    Marking,
+    QuestionResult,
+    SubmissionResult,
+)
+from grader.results.lateness import lateness
+from grader.rubric.model import Criterion, Question, Rubric
+
+_HUNDREDTH = Decimal("0.01")
+_ZERO = Decimal(0)
+_NOT_GRADED = Finding(
+    Verdict.PENDING, "Not graded under this rubric yet: run `grader grade` on this submission."
+)
+_NOT_FAILED = (Verdict.PASSED, Verdict.SKIPPED)
+# How far a process gets before these depends on the machine, so they earn no share.
+_NO_SHARE = (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT, Verdict.PENDING, Verdict.GRADER_ERROR)
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """What people decided about one submission.
+
+    `markings` are keyed by (question, criterion). `corrections` hold, by question, a corrected
+    copy's assessment, which is scored in place of the original's.
+    """
+
+    markings: Mapping[tuple[str, str], Marking] = field(default_factory=dict)
+    corrections: Mapping[str, tuple[Correction, QuestionRecord]] = field(default_factory=dict)
+    flags: tuple[Flag, ...] = ()
+
+
+def score_submission(
+    record: Record, rubric: Rubric, questions: Sequence[str], decisions: Decisions | None = None
+) -> SubmissionResult:
+    decisions = decisions or Decisions()
+    late = lateness(record.student, rubric.deadline)
+    flags = [*record.flags, *late.flags, *decisions.flags]
+    results = {}
+    for name in questions:
+        correction, assessment = decisions.corrections.get(name) or (
+            None,
+            record.assessments.get(name),
+        )
+        markings = {key[1]: one for key, one in decisions.markings.items() if key[0] == name}
+        results[name] = _score_question(rubric.questions[name], assessment, markings, correction)
+        if assessment:
+            flags += [replace(flag, question=name) for flag in assessment.flags]
+
+    score = _total(one.score for one in results.values())
+    max_score = _total(one.max_score for one in results.values())
+    penalty = min(score, _hundredths(max_score * late.percent / 100))
+    return SubmissionResult(
+        id=record.student.id,
+        name=record.student.name,
+        score=score,
+        max_score=max_score,
+        pending=_total(one.pending for one in results.values()),
+        late_penalty=penalty,
+        final_score=score - penalty,
+        flags=tuple(flags),
+        questions=results,
+        student=record.student,
+    )
+
+
+def _score_question(
+    question: Question,
+    assessment: QuestionRecord | None,
+    markings: Mapping[str, Marking],
+    correction: Correction | None,
+) -> QuestionResult:
+    findings = assessment.findings if assessment else {}
+    criteria = {
+        name: _score_criterion(criterion, findings.get(name, _NOT_GRADED), markings.get(name))
+        for name, criterion in question.criteria.items()
+    }
+    earned = _total(one.score for one in criteria.values())
+    result = QuestionResult(
+        score=max(_ZERO, earned - correction.deduction) if correction else earned,
+        max_score=question.max_score,
+        pending=_total(one.max_score for one in criteria.values() if one.verdict.held),
+        criteria=criteria,
+        title=question.title,
+        correction=correction,
+    )
+    if assessment is None:
+        return result
+    return replace(
+        result,
+        attempted=assessment.attempted,
+        definition=assessment.definition,
+        notes=assessment.notes,
+        mistake=assessment.mistake,
+        missing_packages=assessment.missing_packages,
+        provenance=assessment.provenance,
+    )
+
+
+def _score_criterion(
+    criterion: Criterion, finding: Finding, marking: Marking | None
+) -> CriterionResult:
+    failed = not (marking or finding.verdict.held or finding.verdict in _NOT_FAILED)
+    hint = f"\nHint: {criterion.hint}" if criterion.hint and failed else ""
+    return CriterionResult(
+        verdict=Verdict.MARKED if marking else finding.verdict,
+        score=marking.score if marking else automatic_score(criterion, finding),
+        max_score=criterion.marks,
+        # "Waits for a person" is no longer true once one has marked it.
+        message="" if marking and finding.verdict.held else finding.message + hint,
+        evidence=finding.evidence,
+        title=criterion.title,
+        hidden=criterion.hidden,
+        position=finding.position,
+        marking=marking,
+        bonus=criterion.bonus,
+    )
+
+
+def automatic_score(criterion: Criterion, finding: Finding) -> Decimal:
+    if finding.verdict is Verdict.PASSED:
+        return criterion.marks
+    if not criterion.proportional or not finding.share or finding.verdict in _NO_SHARE:
+        return _ZERO
+    right, cases = finding.share
+    return _hundredths(criterion.marks * right / cases)
+
+
+def _hundredths(marks: Decimal) -> Decimal:
+    """Rounded down, so that a share never reaches full marks, and what is shown adds up."""
+    return marks.quantize(_HUNDREDTH, ROUND_DOWN)
+
+
+def _total(marks: Iterable[Decimal]) -> Decimal:
+    return sum(marks, _ZERO)

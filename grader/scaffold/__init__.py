@@ -1,5 +1,0 @@
-"""Starting a new assignment."""
-
-from grader.scaffold.create import Created, create_example, create_from, create_template
-
-__all__ = ["Created", "create_example", "create_from", "create_template"]
