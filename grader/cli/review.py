@@ -37,7 +37,7 @@ def command(
     allow_unconfined: bool,
 ) -> None:
     """Open the results, or a pack, in a local web app: mark, override and export."""
-    from grader.review.server import serve
+    from grader.review.app import serve
 
     marker = marker_name(name)
 

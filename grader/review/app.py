@@ -1,11 +1,17 @@
-"""The Flask application: its pages, what their templates may call, and its errors."""
+"""The Flask application, with its pages and errors, and serving it on loopback."""
 
+import logging
 import mimetypes
+import os
+import secrets
+import socket
+from collections.abc import Callable
 from typing import Any
 
 from flask import Flask, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
+from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from grader.common.errors import GraderError
@@ -13,8 +19,9 @@ from grader.common.text import clip, count, marks_text, printable
 from grader.report.code_spans import code_spans
 from grader.results.marks import history
 from grader.results.marks.marker import OutOfDate
+from grader.results.marks.packs import Workspace
 from grader.review import context
-from grader.review.classroom import key_of
+from grader.review.classroom import Classroom, Publisher, key_of
 from grader.review.guard import guard
 from grader.review.pages import (
     conflicts,
@@ -25,12 +32,12 @@ from grader.review.pages import (
     log,
     marking,
     overview,
-    roll,
     student,
 )
 from grader.review.render.prose import prose
 
-_PAGES = (overview, roll, student, files, marking, groups, copies, log, conflicts, export)
+_PAGES = (overview, student, files, marking, groups, copies, log, conflicts, export)
+_LOOPBACK = "127.0.0.1"
 _LARGEST_FORM = 32 * 2**20
 
 
@@ -94,3 +101,34 @@ def _problem(message: str, status: int, **more: Any) -> ResponseReturnValue:
     if request.method == "POST":
         return jsonify(error=printable(message), **more), status
     return render_template("problem.html", message=message), status
+
+
+def serve(
+    workspace: Workspace,
+    marker: str,
+    port: int,
+    allow_unconfined: bool,
+    announce: Callable[[str], None],
+) -> None:
+    """Give `announce` the address once it answers, and return when interrupted."""
+    classroom = Classroom(workspace)
+    classroom.now()  # Damaged results are refused here, in the terminal.
+    # Waitress warns whenever a browser asks for more files at once than it has threads.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    with _listening(port) as listener, Publisher(classroom) as publisher:
+        port, token = listener.getsockname()[1], secrets.token_urlsafe(32)
+        sitting = context.Sitting(classroom, publisher, marker, allow_unconfined)
+        app = create_app(sitting, token, port)
+        server = create_server(app, sockets=[listener], ident="grader")
+        announce(f"http://{_LOOPBACK}:{port}/?token={token}")
+        server.run()
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise GraderError(
+            f"Port {port} cannot be used: {cause}. Choose another, or leave --port out."
+        ) from None

@@ -1,15 +1,18 @@
-"""The whole class in memory. Each request rereads only what changed on disk since the last."""
+"""The whole class in memory, kept in step with the disk, and the reports kept in step with it."""
 
 import os
 import threading
+import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from grader.common.errors import GraderError
 from grader.common.files import digest
 from grader.common.record import RECORD_FORMAT, Flag, Record
 from grader.common.results import CriterionResult, SubmissionResult
+from grader.report.publish import write_reports
 from grader.results.folder import ResultsFolder, read_stored
 from grader.results.marks import MarkSheet, strays
 from grader.results.marks.marker import flag_key
@@ -18,10 +21,13 @@ from grader.results.marks.sheet import ANOTHER_LOOK, CONFLICT
 
 Place = tuple[str, str]
 _Stamp = tuple[int, int, int]
+# Resting this many times as long as a round took leaves most of the process to the pages.
+_REST = 3
+_RETRY_SECONDS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class StudentRow:
     """One submission. `key` stands for it in addresses, where an id would tell the name.
 
     `to_mark` are the criteria that wait for a person or hold a mark in doubt. `open_flags` are
@@ -54,7 +60,7 @@ def can_be_checked_off(flag: Flag) -> bool:
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     sheet: MarkSheet
-    rows: dict[str, Row]
+    rows: dict[str, StudentRow]
 
     @property
     def folder(self) -> ResultsFolder:
@@ -68,7 +74,7 @@ class Snapshot:
         ]
 
     @cached_property
-    def to_mark(self) -> dict[Place, list[Row]]:
+    def to_mark(self) -> dict[Place, list[StudentRow]]:
         found = defaultdict(list)
         for row in self.rows.values():
             for place in row.to_mark:
@@ -91,11 +97,13 @@ class Snapshot:
 
 
 class Classroom:
+    """Each request rereads only what changed on disk since the last."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._lock = threading.Lock()
         self._class_stamp: _Stamp | None = None
-        self._by_file: dict[str, tuple[_Stamp, Row]] = {}
+        self._by_file: dict[str, tuple[_Stamp, StudentRow]] = {}
         self._snapshot = Snapshot(MarkSheet(workspace.folder), {})
 
     def now(self) -> Snapshot:
@@ -146,7 +154,7 @@ def _stamp(status: os.stat_result) -> _Stamp:
     return status.st_ino, status.st_mtime_ns, status.st_size
 
 
-def _row(sheet: MarkSheet, record: Record) -> Row:
+def _row(sheet: MarkSheet, record: Record) -> StudentRow:
     result = sheet.score(record)
     doubted = any(flag.kind == ANOTHER_LOOK for flag in result.flags)
     to_mark = frozenset(
@@ -157,4 +165,61 @@ def _row(sheet: MarkSheet, record: Record) -> Row:
         or (doubted and one.marking and sheet.slot(record, question, name).standing.doubt)
     )
     flags = tuple(flag for flag in result.flags if not sheet.value(flag_key(result.id, flag)))
-    return Row(key_of(result.id), record, result, to_mark, flags)
+    return StudentRow(key_of(result.id), record, result, to_mark, flags)
+
+
+class Publisher:
+    """Writes the reports behind the marker, so that saving a mark never waits for them.
+
+    A mark is safe once it is in the database, so a failure here is shown and tried again.
+    """
+
+    def __init__(self, classroom: Classroom) -> None:
+        self.problem = ""
+        self._classroom = classroom
+        self._published: Snapshot | None = None
+        self._wanted = threading.Event()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="publisher", daemon=True)
+
+    def __enter__(self) -> "Publisher":
+        self._thread.start()
+        # The last review may have been killed between a mark and its reports.
+        self.wake()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self.wake()
+        self._thread.join()
+        self._publish()
+
+    def wake(self) -> None:
+        self._wanted.set()
+
+    def _run(self) -> None:
+        while self._wanted.wait() and not self._stopping.is_set():
+            self._wanted.clear()
+            started = time.monotonic()
+            try:
+                # A regrade or a mark that came meanwhile may have had its reports overwritten.
+                if not self._publish():
+                    self.wake()
+                self.problem = ""
+            except (GraderError, OSError) as error:
+                self.problem = str(error)
+                self.wake()
+            rest = _RETRY_SECONDS if self.problem else _REST * (time.monotonic() - started)
+            self._stopping.wait(rest)
+
+    def _publish(self) -> bool:
+        """Whether what was written is still current."""
+        now = self._classroom.now()
+        if now is self._published or self._classroom.workspace.is_pack:
+            return True
+        before = self._published.rows if self._published else {}
+        unchanged = {row.id for key, row in now.rows.items() if before.get(key) is row}
+        results = (row.result for row in now.rows.values())
+        write_reports(now.folder, results, sheet=now.sheet, unchanged=unchanged)
+        self._published = now
+        return self._classroom.now() is now

@@ -8,8 +8,7 @@ from flask import Response, abort, current_app, g, jsonify, request
 
 from grader.common.text import one_line, printable
 from grader.results.marks.marker import Marker
-from grader.review.classroom import Classroom, Place, Row, Snapshot, key_of
-from grader.review.publisher import Publisher
+from grader.review.classroom import Classroom, Place, Publisher, Snapshot, StudentRow, key_of
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def marker() -> Marker:
     return Marker(snapshot().sheet, sitting().classroom.workspace.file, sitting().marker)
 
 
-def row_at(key: str) -> Row:
+def row_at(key: str) -> StudentRow:
     return snapshot().rows.get(key) or abort(404, "That student is no longer in the results.")
 
 
@@ -61,7 +60,7 @@ def alias(student_id: str) -> str:
     return f"Student {key_of(student_id)[:6].upper()}"
 
 
-def who(row: Row) -> str:
+def who(row: StudentRow) -> str:
     if names_hidden():
         return alias(row.id)
     name = row.result.name
@@ -76,23 +75,23 @@ def who_by_id(student_id: str) -> str:
     return alias(student_id) if names_hidden() else one_line(student_id)
 
 
-def in_order(rows: list[Row]) -> list[Row]:
+def in_order(rows: list[StudentRow]) -> list[StudentRow]:
     """The alphabet would give hidden names away."""
     return sorted(rows, key=lambda row: row.key) if names_hidden() else rows
 
 
-def veiled(text: str, row: Row) -> str:
+def veiled(text: str, row: StudentRow) -> str:
     """`text` without the student's full name, identifiers and file names, if names are hidden."""
     return _tell_tales(row).sub("[hidden]", text) if names_hidden() else text
 
 
-def said(text: object, row: Row) -> str:
+def said(text: object, row: StudentRow) -> str:
     """Anything that a student wrote or caused, ready to be escaped and shown."""
     return printable(veiled(str(text), row))
 
 
 @lru_cache(maxsize=256)
-def _tell_tales(row: Row) -> re.Pattern[str]:
+def _tell_tales(row: StudentRow) -> re.Pattern[str]:
     words: set[str] = set()
     for assessment in row.record.assessments.values():
         words |= {piece.origin.file for piece in assessment.code}

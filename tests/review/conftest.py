@@ -9,9 +9,8 @@ import pytest
 
 from grader.results.marks.packs import workspace
 from grader.review.app import create_app
-from grader.review.classroom import Classroom
+from grader.review.classroom import Classroom, Publisher
 from grader.review.context import Sitting
-from grader.review.publisher import Publisher
 from tests.marks.course import Course
 from tests.support import GRADER
 

@@ -15,9 +15,9 @@ from grader.results.marks.model import CorrectedCopy, Edit
 from grader.results.marks.names import read_number
 from grader.results.marks.standing import judged_code
 from grader.results.score import automatic_score
-from grader.review.classroom import Row
+from grader.review.classroom import StudentRow
 from grader.review.context import marker, row_at, saved, sitting, snapshot, who
-from grader.review.work import work_on
+from grader.review.pages.student import work_on
 from grader.rubric import load_rubric
 
 routes = Blueprint("copies", __name__, url_prefix="/student/<key>/copy/<question>")
@@ -81,7 +81,7 @@ def remove(key: str, question: str) -> Response:
     return saved(action, "The original is graded again.")
 
 
-def _original(row: Row, question: str) -> QuestionRecord:
+def _original(row: StudentRow, question: str) -> QuestionRecord:
     if sitting().classroom.workspace.is_pack:
         abort(404, "A pack has no fixtures, so it cannot grade. Ask whoever made it.")
     if question not in row.result.questions or question not in row.record.assessments:
@@ -89,7 +89,7 @@ def _original(row: Row, question: str) -> QuestionRecord:
     return row.record.assessments[question]
 
 
-def _graded(row: Row, question: str) -> tuple[tuple[Edit, ...], QuestionRecord]:
+def _graded(row: StudentRow, question: str) -> tuple[tuple[Edit, ...], QuestionRecord]:
     original, folder = _original(row, question), snapshot().folder
     files = folder.handed_in(row.id)
     parts, texts = copies.editable(files), request.form.getlist("source")

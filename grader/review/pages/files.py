@@ -13,7 +13,7 @@ from markupsafe import Markup
 from grader.common.text import clip, one_line
 from grader.extract import read_documents
 from grader.extract.formats import decode, foreign_format, tidy
-from grader.review.classroom import Row
+from grader.review.classroom import StudentRow
 from grader.review.context import names_hidden, row_at, said, snapshot
 from grader.review.render.notebook import notebook_html
 from grader.review.render.prose import prose
@@ -38,7 +38,7 @@ class File:
         return one_line(hidden if names_hidden() else self.name)
 
 
-def files_of(row: Row) -> list[File]:
+def files_of(row: StudentRow) -> list[File]:
     """Those whose code ran come first."""
     ran = {piece.origin.file for one in row.record.assessments.values() for piece in one.code}
     handed_in = snapshot().folder.handed_in(row.id)
@@ -80,7 +80,7 @@ def _numbered(files: list[File], number: int) -> File:
     return files[number - 1] if 1 <= number <= len(files) else abort(404, "There is no such file.")
 
 
-def _drawn(file: File, row: Row) -> Markup:
+def _drawn(file: File, row: StudentRow) -> Markup:
     for signature, kind in _PICTURES.items():
         if file.content.startswith(signature):
             picture = Markup('<img src="data:image/{};base64,{}" alt="A picture handed in">')

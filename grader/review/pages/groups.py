@@ -5,34 +5,34 @@ from collections.abc import Callable, Iterator
 from flask import Blueprint, abort, render_template, request
 
 from grader.results.marks.model import Key, Mark
-from grader.review.classroom import Place, Row
+from grader.review.classroom import Place, StudentRow
 from grader.review.context import in_order, place_at, row_at, snapshot
 
 routes = Blueprint("groups", __name__)
 
 
-def _same_mistake(row: Row, place: Place) -> object:
+def _same_mistake(row: StudentRow, place: Place) -> object:
     mistake = row.result.questions[place[0]].mistake
     return mistake and mistake.signature
 
 
-def _same_code(row: Row, place: Place) -> object:
+def _same_code(row: StudentRow, place: Place) -> object:
     assessment = row.record.assessments.get(place[0])
     return assessment and [piece.source for piece in assessment.code]
 
 
-def _same_answer(row: Row, place: Place) -> object:
+def _same_answer(row: StudentRow, place: Place) -> object:
     return (row.at(place).evidence.get("answer") or "").strip()
 
 
-def _same_outcome(row: Row, place: Place) -> object:
+def _same_outcome(row: StudentRow, place: Place) -> object:
     outcome = row.at(place)
     verdict = outcome.marking.automatic if outcome.marking else outcome.verdict
     return "status" not in outcome.evidence and (verdict, outcome.evidence.get("method"))
 
 
 # What two submissions must share to be alike; nothing, where the likeness does not apply.
-LIKENESSES: dict[str, tuple[str, Callable[[Row, Place], object]]] = {
+LIKENESSES: dict[str, tuple[str, Callable[[StudentRow, Place], object]]] = {
     "answer": ("the same written answer", _same_answer),
     "mistake": ("the same wrong answers", _same_mistake),
     "code": ("the same code", _same_code),
@@ -53,13 +53,13 @@ def comment_bank(place: Place) -> list[str]:
     return list(dict.fromkeys(comment for mark in here for comment in mark.comments))
 
 
-def blank(place: Place) -> list[Row]:
+def blank(place: Place) -> list[StudentRow]:
     """Those that wait and have no answer under the heading."""
     waiting = snapshot().to_mark.get(place, ())
     return [row for row in waiting if row.at(place).evidence.get("status", "found") != "found"]
 
 
-def in_doubt(place: Place) -> list[Row]:
+def in_doubt(place: Place) -> list[StudentRow]:
     """Those whose mark needs another look."""
     now = snapshot()
     return [
@@ -67,7 +67,7 @@ def in_doubt(place: Place) -> list[Row]:
     ]
 
 
-def alike(place: Place, row: Row) -> list[tuple[str, str, int]]:
+def alike(place: Place, row: StudentRow) -> list[tuple[str, str, int]]:
     """(likeness, its description, how many others) for each that others share with `row`."""
     written = "status" in row.at(place).evidence
     likenesses = ["answer"] if written else LIKENESSES
@@ -75,7 +75,7 @@ def alike(place: Place, row: Row) -> list[tuple[str, str, int]]:
     return [(name, LIKENESSES[name][0], others) for name, others in sizes if others > 0]
 
 
-def _members(place: Place, row: Row, likeness: str) -> list[Row]:
+def _members(place: Place, row: StudentRow, likeness: str) -> list[StudentRow]:
     trait = LIKENESSES[likeness][1]
     wanted = trait(row, place)
     return (

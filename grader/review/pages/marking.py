@@ -12,16 +12,16 @@ from grader.common.text import count
 from grader.results.marks.marker import Proposal, Target
 from grader.results.marks.names import read_number
 from grader.results.marks.standing import BY_A_PERSON
-from grader.review.classroom import Place, Row
+from grader.review.classroom import Place, StudentRow
 from grader.review.context import in_order, marker, place_at, row_at, saved, snapshot, who
 from grader.review.pages import groups
 from grader.review.pages.files import files_of
-from grader.review.work import work_on
+from grader.review.pages.student import work_on
 
 routes = Blueprint("marking", __name__, url_prefix="/mark")
 
 
-def queue(place: Place) -> list[Row]:
+def queue(place: Place) -> list[StudentRow]:
     """All that a person marks on this criterion, whether done yet or not."""
     now = snapshot()
     everyone = now.folder.rubric.questions[place[0]].criteria[place[1]].kind in BY_A_PERSON
@@ -108,7 +108,7 @@ def set_items(question: str, criterion: str) -> Response:
     return saved(marker().set_worths(*place, worths), "Items changed, for everyone.")
 
 
-def _targets(place: Place) -> list[tuple[Row, Target]]:
+def _targets(place: Place) -> list[tuple[StudentRow, Target]]:
     """Each `target` field is a student's key and what the page showed of their mark."""
     fields = [field.partition(" ") for field in request.form.getlist("target")]
     if not fields:
@@ -121,7 +121,7 @@ def _targets(place: Place) -> list[tuple[Row, Target]]:
 
 
 def _done(
-    action: int | None, verb: str, place: Place, targets: list[tuple[Row, Target]]
+    action: int | None, verb: str, place: Place, targets: list[tuple[StudentRow, Target]]
 ) -> Response:
     row = targets[0][0]
     whom = who(row) if len(targets) == 1 else count(len(targets), "student")
@@ -133,7 +133,9 @@ def _done(
     return saved(action, f"{verb} {whom}.", then)
 
 
-def _next_after(place: Place, row: Row | None, just_marked: Container[Row] = ()) -> str:
+def _next_after(
+    place: Place, row: StudentRow | None, just_marked: Container[StudentRow] = ()
+) -> str:
     rows = queue(place)
     if row in rows:
         at = rows.index(row)

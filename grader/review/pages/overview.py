@@ -1,19 +1,28 @@
-"""The class at a glance."""
+"""The class at a glance, and the table of students, which the server sorts, filters and pages."""
 
+import math
 import statistics
+import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
 
-from flask import Blueprint, render_template
+from flask import Blueprint, render_template, request, url_for
 
-from grader.common.record import Mistake
-from grader.review.classroom import Place, Row, Snapshot
-from grader.review.context import snapshot
-from grader.review.pages import groups, roll
+from grader.common.record import Mistake, Verdict
+from grader.common.results import CriterionResult
+from grader.results.marks.names import read_number
+from grader.review.classroom import Place, Snapshot, StudentRow
+from grader.review.context import names_hidden, snapshot, who
+from grader.review.pages import groups
 from grader.review.render.charts import histogram
 
 routes = Blueprint("overview", __name__)
 _MOST_MISTAKES = 8
+_PAGE_SIZE = 50
+Filter = tuple[str, Callable[[StudentRow], object]]
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ class PassRate:
 class CommonMistake:
     mistake: Mistake
     place: Place
-    rows: list[Row]
+    rows: list[StudentRow]
 
 
 @routes.get("/")
@@ -51,18 +60,18 @@ def page() -> str:
         mistakes=_common_mistakes(now),
         flags=Counter(kind for row in rows for kind in {flag.kind for flag in row.open_flags}),
         blanks={place: len(groups.blank(place)) for place in now.to_mark},
-        roll=roll.selection(),
+        roll=selection(),
     )
 
 
-def _pass_rate(place: Place, rows: list[Row]) -> PassRate:
+def _pass_rate(place: Place, rows: list[StudentRow]) -> PassRate:
     outcomes = [row.at(place) for row in rows]
     waiting = sum(one.verdict.held for one in outcomes)
-    return PassRate(place, sum(map(roll.has_full_marks, outcomes)), waiting)
+    return PassRate(place, sum(map(has_full_marks, outcomes)), waiting)
 
 
 def _common_mistakes(now: Snapshot) -> list[CommonMistake]:
-    found: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    found: dict[tuple[str, str], list[StudentRow]] = defaultdict(list)
     for row in now.rows.values():
         for name, question in row.result.questions.items():
             if question.mistake:
@@ -70,8 +79,124 @@ def _common_mistakes(now: Snapshot) -> list[CommonMistake]:
     common = []
     for (name, _), rows in sorted(found.items(), key=lambda pair: -len(pair[1]))[:_MOST_MISTAKES]:
         question = rows[0].result.questions[name]
-        lost = (key for key, one in question.criteria.items() if not roll.has_full_marks(one))
+        lost = (key for key, one in question.criteria.items() if not has_full_marks(one))
         if question.mistake:
             criterion = next(lost, next(iter(question.criteria)))
             common.append(CommonMistake(question.mistake, (name, criterion), rows))
     return common
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`sort` is a column, with "-" before it for descending order."""
+
+    rows: list[StudentRow]
+    matching: int
+    page: int
+    pages: int
+    sort: str
+    show: str
+    search: str
+    filters: dict[str, str]
+
+    def link(self, **changed: Any) -> str:
+        asked = {"sort": self.sort, "show": self.show, "q": self.search, **changed}
+        return url_for("overview.page", **{k: v for k, v in asked.items() if v}) + "#students"
+
+
+@routes.get("/students")
+def fragment() -> str:
+    return render_template("roll.html", roll=selection())
+
+
+def has_full_marks(outcome: CriterionResult) -> bool:
+    if outcome.verdict is Verdict.MARKED:
+        return outcome.score == outcome.max_score
+    return outcome.verdict is Verdict.PASSED
+
+
+def selection() -> Selection:
+    show, search = request.args.get("show", ""), request.args.get("q", "")
+    filters = _filters(show)
+    show = show if show in filters else ""
+    rows = list(filter(filters[show][1], snapshot().rows.values()))
+    if words := _plain(search).split():
+        rows = [row for row in rows if all(map(_searched(row).__contains__, words))]
+    sort = request.args.get("sort", "name")
+    rows.sort(key=_order("name"))
+    if sort != "name":
+        rows.sort(key=_order(sort.removeprefix("-")), reverse=sort.startswith("-"))
+    pages = max(1, math.ceil(len(rows) / _PAGE_SIZE))
+    page = min(max(1, request.args.get("page", 1, type=int)), pages)
+    shown = rows[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]
+    labels = {name: label for name, (label, _) in filters.items()}
+    return Selection(shown, len(rows), page, pages, sort, show, search, labels)
+
+
+def _filters(asked: str) -> dict[str, Filter]:
+    now = snapshot()
+    filters: dict[str, Filter] = {
+        "": ("Everyone", lambda row: True),
+        "waiting": ("Waiting for a person", lambda row: row.to_mark),
+        "flagged": ("Flags to look at", lambda row: row.open_flags),
+        "marked": ("Marked by a person", _was_marked),
+    }
+    for kind in sorted({flag.kind for row in now.rows.values() for flag in row.open_flags}):
+        filters[f"flag:{kind}"] = _flagged(kind)
+    for question, criterion in now.places:
+        filters[f"lost:{question}.{criterion}"] = _lost(question, criterion)
+    if asked.startswith("score:"):
+        low, _, high = asked.removeprefix("score:").partition(":")
+        filters[asked] = _scored(read_number(low), read_number(high))
+    return filters
+
+
+def _was_marked(row: StudentRow) -> bool:
+    questions = row.result.questions.values()
+    return any(q.correction or any(one.marking for one in q.criteria.values()) for q in questions)
+
+
+def _flagged(kind: str) -> Filter:
+    label = f"Flag: {kind.replace('_', ' ')}"
+    return label, lambda row: any(flag.kind == kind for flag in row.open_flags)
+
+
+def _lost(question: str, criterion: str) -> Filter:
+    def lost(row: StudentRow) -> bool:
+        outcome = row.at((question, criterion))
+        return not (outcome.verdict.held or has_full_marks(outcome))
+
+    return f"Lost marks on {question}.{criterion}", lost
+
+
+def _scored(low: Decimal, high: Decimal) -> Filter:
+    return f"Score from {low} to under {high}", lambda row: low <= row.result.score < high
+
+
+def _order(column: str) -> Callable[[StudentRow], Any]:
+    question = column.removeprefix("question:")
+    if question != column and question in snapshot().folder.info.questions:
+        return lambda row: row.result.questions[question].score
+    orders: dict[str, Callable[[StudentRow], Any]] = {
+        "score": lambda row: row.result.final_score,
+        "pending": lambda row: row.result.pending,
+        "flags": lambda row: len(row.open_flags),
+    }
+    if names_hidden():
+        return orders.get(column, lambda row: row.key)
+    return orders.get(column, lambda row: _plain(row.result.name or row.id))
+
+
+def _searched(row: StudentRow) -> str:
+    if names_hidden():
+        return _plain(who(row))
+    students = (row.record.student, *row.record.student.partners)
+    return _plain(" ".join(" ".join((s.id, s.name, *s.identifiers.values())) for s in students))
+
+
+def _plain(text: str) -> str:
+    """Without case or accents, so that "zoe" finds Zoë."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", text)
+        text = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return text.casefold()

@@ -1,13 +1,85 @@
 """One student: every criterion with its evidence, the code that ran, and the flags."""
 
+from dataclasses import dataclass
+from typing import Any
+
 from flask import Blueprint, Response, render_template, request
 
+from grader.common.record import QuestionRecord
+from grader.results.marks import copies
+from grader.results.marks.embedded import Picture, pictures
 from grader.results.marks.marker import OutOfDate, flag_key
-from grader.review.classroom import can_be_checked_off
-from grader.review.context import in_order, marker, row_at, saved, snapshot
-from grader.review.work import work_on
+from grader.results.marks.model import CorrectedCopy, Key
+from grader.results.marks.standing import Slot, Standing, copy_standing
+from grader.review.classroom import StudentRow, can_be_checked_off
+from grader.review.context import in_order, marker, row_at, said, saved, snapshot
+from grader.review.render.charts import GrowthPlot, growth_plot
+from grader.review.render.code import NumberedCode, listings
+from grader.review.render.sanitise import EMBEDDED_IMAGE
 
 routes = Blueprint("student", __name__)
+
+
+@dataclass(frozen=True)
+class QuestionWork:
+    """One student's answer to one question, gathered for the pages that show it.
+
+    `assessment` and `code` are the corrected copy's, if one counts.
+    """
+
+    student: str
+    question: str
+    assessment: QuestionRecord | None
+    slots: dict[str, Slot]
+    code: list[NumberedCode]
+    growth: dict[str, Any]
+    reference: list[list[int]]
+    copy: CorrectedCopy | None
+    copy_standing: Standing
+    copy_version: int
+
+    def pictures(self, name: str) -> list[Picture]:
+        """Those that may be part of a written answer: from its cell on, or else all of them."""
+        finding = self.slots[name].finding
+        start = finding.position if finding.evidence.get("status") == "found" else None
+        return [
+            one
+            for one in pictures(snapshot().folder.handed_in(self.student))
+            if EMBEDDED_IMAGE.fullmatch(one.address)
+            and (not start or (one.file == start.file and (one.cell or 0) >= (start.cell or 0)))
+        ]
+
+    @property
+    def plot(self) -> GrowthPlot | None:
+        return growth_plot(self.growth.get("points") or (), self.reference)
+
+
+def work_on(row: StudentRow, question: str) -> QuestionWork:
+    sheet = snapshot().sheet
+    names = sheet.folder.rubric.questions[question].criteria
+    slots = {name: sheet.slot(row.record, question, name) for name in names}
+    assessment, copy = sheet.assessment(row.record, question), sheet.copy(row.id, question)
+    standing = copy_standing(copy, row.record.assessments.get(question)) if copy else Standing()
+
+    def files() -> dict[str, bytes]:
+        handed_in = sheet.folder.handed_in(row.id)
+        if copy and standing.counts:
+            return copies.apply(handed_in, copies.editable(handed_in, copy.edits))
+        return handed_in
+
+    evidence = (slot.finding.evidence for slot in slots.values())
+    return QuestionWork(
+        row.id,
+        question,
+        assessment,
+        slots,
+        listings(assessment, files, lambda text: said(text, row)) if assessment else [],
+        next((one for one in evidence if one.get("points")), {}),
+        sheet.folder.info.reference_growth.get(question, []),
+        copy,
+        standing,
+        sheet.version_of(Key("correction", row.id, question)),
+    )
 
 
 @routes.get("/student/<key>")

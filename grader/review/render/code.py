@@ -22,7 +22,7 @@ _AT_A_LINE = (Verdict.EXCEPTION, Verdict.SYNTAX_ERROR)
 
 
 @dataclass(frozen=True)
-class Line:
+class CodeLine:
     """`failed` names the criteria that failed here. A line wraps to the right of its `depth`."""
 
     number: int
@@ -39,7 +39,7 @@ class NumberedCode:
     file: str
     cell: int | None
     ran: bool
-    lines: list[Line] = field(default_factory=list)
+    lines: list[CodeLine] = field(default_factory=list)
     omitted: int = 0
 
 
@@ -101,7 +101,7 @@ def _listings(
             failed = tuple(failures.get(position, ()))
             text = kept[number - 1].expandtabs(4)
             depth = min((len(text) - len(text.lstrip())) // 4, _DEEPEST)
-            listing.lines.append(Line(position.line, markup, failed, gap, depth))
+            listing.lines.append(CodeLine(position.line, markup, failed, gap, depth))
     return found
 
 
