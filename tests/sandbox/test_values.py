@@ -1,7 +1,7 @@
 """Values cross as plain data, and whatever is forged is only ever a crash."""
 
 import json
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -54,8 +54,7 @@ def test_a_forgery_is_a_value_or_malformed(data):
     ("source", "expected"),
     [
         ("7**20000", 7**20000),
-        ("__import__('collections').namedtuple('P', 'a b')(1, 2)", (1, 2)),
-        ("__import__('collections').Counter('aa')", {"a": 2}),
+        ("__import__('collections').Counter('aa')", Counter(a=2)),
         ("__import__('collections').deque([1])", deque([1])),
         ("__import__('decimal').Decimal('1.5')", Decimal("1.5")),
         ("__import__('fractions').Fraction(1, 3)", Fraction(1, 3)),

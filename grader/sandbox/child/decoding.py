@@ -2,56 +2,82 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
-from collections.abc import Callable
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from importlib import import_module
 from typing import Any
 
-from .encoding import MAX_DEPTH
+from . import arrays
+from .encoding import FACTORIES, MAX_CELLS, MAX_DEPTH
+from .standins import Named, Opaque, StandIn, View
+
+__all__ = ["Malformed", "Opaque", "decode", "packages_needed", "rebuild"]
 
 # Past these, building or comparing a value would take time out of proportion to its size.
 _MAX_EQUAL_HASHES = 200
 _MAX_FRACTION_BITS = 200_000
 _MAX_DECIMAL_DIGITS = 50_000
-_MAX_RANGE_LENGTH = 10**6
+
+Readers = Mapping[str, Callable[[Any], Any]]
 
 
 class Malformed(Exception):
     """The data is not something that the encoder writes."""
 
 
-class Opaque:
-    """Stands for an object that is not plain data. It equals nothing else."""
-
-    def __init__(self, type_name: str) -> None:
-        self.type_name = type_name
-
-    def __repr__(self) -> str:
-        return f"<{self.type_name} object>"
-
-
 def decode(data: Any) -> Any:
+    """The value, with stand-ins for arrays and tables. For the grading process."""
+    return _read(data, _FROM_TEXT, _STAND_INS)
+
+
+def rebuild(data: Any, tags: Readers | None = None) -> Any:
+    """The value in its real types. For a sandboxed process, since it may load pandas.
+
+    `tags` are the caller's own. Each is given its content: text, or a list of rebuilt values.
+    """
+    if tags:
+        return _read(data, {**_FROM_TEXT, **tags}, {**_REAL, **tags})
+    return _read(data, _FROM_TEXT, _REAL)
+
+
+def packages_needed(data: Any) -> list[str]:
+    """What `rebuild` will import. `data` may also be JSON text, which is quicker to search."""
+    if not isinstance(data, str):
+        data = import_module("json").dumps(data)
+    # Inside a string, the quotes would have backslashes before them.
+    found = {tag for tag in arrays.REAL if f'{{"{tag}":' in data}
+    return ["numpy", "pandas"] if found - {"array", "scalar"} else ["numpy"] if found else []
+
+
+def _read(data: Any, from_text: Readers, from_items: Readers) -> Any:
+    def read(data: Any, depth: int) -> Any:
+        kind = type(data)
+        if data is None or kind is int or kind is str or kind is bool:
+            return data
+        if depth > 2 * MAX_DEPTH + 4:
+            raise ValueError("too deep")
+        if kind is list:
+            return [read(item, depth + 1) for item in data]
+        if kind is not dict:
+            raise TypeError("untagged")
+        ((tag, content),) = data.items()
+        if type(content) is str:
+            value = from_text[tag](content)
+        elif type(content) is list:
+            value = from_items[tag]([read(item, depth + 1) for item in content])
+        else:
+            raise TypeError("no content")
+        if issubclass(type(value), StandIn):
+            value.data = data
+        return value
+
     try:
-        return _decode(data, 0)
-    except (TypeError, ValueError, KeyError, ArithmeticError) as error:
+        return read(data, 0)
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:
         raise Malformed(type(error).__name__) from None
-
-
-def _decode(data: Any, depth: int) -> Any:
-    kind = type(data)
-    if data is None or kind is int or kind is str or kind is bool:
-        return data
-    if depth > 2 * MAX_DEPTH + 4:
-        raise ValueError("too deep")
-    if kind is list:
-        return [_decode(item, depth + 1) for item in data]
-    if kind is not dict:
-        raise TypeError("untagged")
-    ((tag, content),) = data.items()
-    if type(content) is str:
-        return _FROM_TEXT[tag](content)
-    if type(content) is not list:
-        raise TypeError("no content")
-    return _FROM_ITEMS[tag]([_decode(item, depth + 1) for item in content])
 
 
 def _hashable(keys: list[Any]) -> list[Any]:
@@ -70,13 +96,13 @@ def _fraction(parts: list[Any]) -> Any:
 
     numerator, denominator = parts
     if max(int.bit_length(numerator), int.bit_length(denominator)) > _MAX_FRACTION_BITS:
-        return Opaque("Fraction")
+        return Opaque("Fraction", f"Fraction({numerator:#x}, {denominator:#x})")
     return Fraction(numerator, denominator)
 
 
 def _range(parts: list[Any]) -> Any:
-    if any(int.bit_length(part) > 64 for part in parts) or range(*parts)[_MAX_RANGE_LENGTH:]:
-        return Opaque("range")
+    if any(int.bit_length(part) > 64 for part in parts) or range(*parts)[MAX_CELLS:]:
+        return Opaque("range", f"range({', '.join(map(hex, parts))})")
     return range(*parts)
 
 
@@ -85,24 +111,75 @@ def _decimal(text: str) -> Any:
 
     number = Decimal(text)
     if number.is_snan() or max(len(text), abs(number.adjusted())) > _MAX_DECIMAL_DIGITS:
-        return Opaque("Decimal")
+        return Opaque("Decimal", f"Decimal({text!r})")
     return number
 
 
-_FROM_TEXT: dict[str, Callable[[str], Any]] = {
+def _defaultdict(parts: list[Any]) -> Any:
+    """Nothing that the sender can write is callable, apart from the caller's own tags."""
+    factory = FACTORIES[parts[0]] if type(parts[0]) is str else parts[0]
+    return defaultdict(factory, _dict(parts[1:]))
+
+
+def _named(parts: list[Any]) -> Named:
+    name, *fields = str.split(parts[0])
+    value = Named(parts[1:])
+    if len(fields) != len(parts) - 1:
+        raise ValueError("fields do not fit")
+    value.type_name, value._fields = name, tuple(fields)
+    return value
+
+
+@lru_cache(256)
+def _namedtuple_class(names: str) -> Any:
+    name, *fields = names.split()
+    return namedtuple(name, fields, rename=True)
+
+
+def _moment(name: str, text: str) -> Any:
+    return getattr(import_module("datetime"), name).fromisoformat(text)
+
+
+def _spread(readers: Mapping[str, Callable[..., Any]]) -> Readers:
+    return {tag: partial(lambda one, parts: one(*parts), one) for tag, one in readers.items()}
+
+
+_FROM_TEXT: Readers = {
     "int": lambda text: int(text, 16),
     "float": float,
     "bytes": bytes.fromhex,
+    "bytearray": bytearray.fromhex,
     "decimal": _decimal,
-    "object": lambda name: Opaque(name[:100]),
+    "path": lambda text: import_module("pathlib").Path(text),
+    "object": Opaque,
+    **{name: partial(_moment, name) for name in ("datetime", "date", "time")},
 }
-_FROM_ITEMS: dict[str, Callable[[list[Any]], Any]] = {
+_FROM_ITEMS: Readers = {
     "tuple": tuple,
     "dict": _dict,
+    "Counter": lambda pairs: Counter(_dict(pairs)),
+    "OrderedDict": lambda pairs: OrderedDict(_dict(pairs)),
+    "defaultdict": _defaultdict,
     "set": lambda items: set(_hashable(items)),
     "frozenset": lambda items: frozenset(_hashable(items)),
     "deque": deque,
     "complex": lambda parts: complex(*parts),
     "range": _range,
     "fraction": _fraction,
+    "timedelta": lambda parts: import_module("datetime").timedelta(*parts),
+    "object": lambda parts: Opaque(*map(str.__str__, parts)),
+}
+_STAND_INS: Readers = {
+    **_FROM_ITEMS,
+    **_spread(arrays.STAND_INS),
+    **{name: partial(View, name) for name in ("dict_keys", "dict_values", "dict_items")},
+    "namedtuple": _named,
+}
+_REAL: Readers = {
+    **_FROM_ITEMS,
+    **_spread(arrays.REAL),
+    "dict_keys": lambda keys: dict.fromkeys(_hashable(keys)).keys(),
+    "dict_values": lambda values: dict(enumerate(values)).values(),
+    "dict_items": lambda pairs: _dict(pairs).items(),
+    "namedtuple": lambda parts: _namedtuple_class(parts[0])(*parts[1:]),
 }
