@@ -12,14 +12,14 @@ from grader.common.text import count, marks_text
 from grader.intake.tables import TABLE_BYTES
 from grader.report.export import (
     SITES,
-    Change,
     Export,
+    ExportOptions,
     GradebookFile,
-    Options,
+    GradeChange,
     prepare_export,
     remember,
 )
-from grader.report.export.destination import check_grades_destination
+from grader.report.export.returned import check_grades_destination
 from grader.results.folder import ResultsFolder
 
 
@@ -61,7 +61,7 @@ def command(
     own file is filled in and the rest is kept, which is the safest way to match students.
     """
     folder = ResultsFolder.open(results_path)
-    options = Options(
+    options = ExportOptions(
         only=only,
         column=column,
         scale=scale,
@@ -117,7 +117,7 @@ def _section(heading: str, lines: Iterable[str]) -> None:
             say(f"  {line}")
 
 
-def _change_text(change: Change) -> str:
+def _change_text(change: GradeChange) -> str:
     if change.before is None:
         return f"{change.student}: {marks_text(change.after)} (new)"
     lower = " (lower)" if change.after < change.before else ""

@@ -8,7 +8,7 @@ from grader.cli.options import PATH, only_option, results_option
 from grader.common.files import write_file
 from grader.common.text import count, one_line
 from grader.report.export import FEEDBACK_SITES, prepare_feedback
-from grader.report.export.destination import check_feedback_destination
+from grader.report.export.returned import check_feedback_destination
 from grader.results.folder import ResultsFolder
 
 _NEXT_STEP = {

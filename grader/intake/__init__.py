@@ -1,8 +1,7 @@
 """From folders, zips and course sites' downloads to one submission a student."""
 
 from grader.intake.collect import SITES, find_class, find_one
-from grader.intake.files import read_files
-from grader.intake.submission import Class, Refused, Submission
+from grader.intake.submission import Class, Refused, Submission, read_files
 
 __all__ = [
     "SITES",

@@ -24,7 +24,7 @@ from grader.intake.tree import (
 from grader.intake.zips import BadZip, bad_download, open_class
 
 if TYPE_CHECKING:
-    from grader.intake.sites.download import Download
+    from grader.intake.attempts import Download
 
 SITES = (
     "canvas",
@@ -92,53 +92,54 @@ def _downloads(
     paths: Sequence[Path], site: str | None, ignore: frozenset[str]
 ) -> Iterator[tuple["Download", tuple[str, ...]]]:
     """Each class, with its zip's entries that lead outside it; then the single submissions."""
-    from grader.intake.sites import nbgrader, recognise
-    from grader.intake.sites.download import Download
+    from grader.intake import sites
+    from grader.intake.attempts import Download
+    from grader.intake.sites import folders
 
     singles = []
     given = {(node := _given(path)).place: (path, node) for path in paths}
-    assignments = nbgrader.assignment_folders([node for _, node in given.values()], site)
+    assignments = folders.assignment_folders([node for _, node in given.values()], site)
     for path, node in given.values():
         if node.place.path in ignore and node.kind == "folder":
             raise GraderError(f"{path}: is the results folder, not a class. Choose another --out.")
-        if site != "plain" and recognise.is_one_students(node.name):
+        if site != "plain" and sites.is_one_students(node.name):
             singles.append(node)
         elif node in assignments:
-            yield Download([nbgrader.attempt(assignments[node], [node])], [], 1), ()
+            yield Download([folders.nbgrader_attempt(assignments[node], [node])], [], 1), ()
         elif node.kind == "folder":
             zipped = _zipped_download(path, node, site, ignore)
-            yield zipped or (recognise.read_folder(str(path), node, site, ignore), ())
+            yield zipped or (sites.read_folder(str(path), node, site, ignore), ())
         elif _is_class_zip(node):
             root, outside = open_class(node.place.path)
             try:
-                yield recognise.read_folder(str(path), root, site, ignore), outside
+                yield sites.read_folder(str(path), root, site, ignore), outside
             except BadZip as error:
                 raise bad_download(str(path), error) from None
         else:
             singles.append(node)
     if singles:
-        yield recognise.read_singles(singles, site), ()
+        yield sites.read_singles(singles, site), ()
 
 
 def _zipped_download(
     path: Path, folder: Node, site: str | None, ignore: frozenset[str]
 ) -> tuple["Download", tuple[str, ...]] | None:
     """A site's zip that lies alone in the folder is the class, and not one student's work."""
-    from grader.intake.sites import recognise
+    from grader.intake import sites
 
     only, *others = folder.children(ignore) or [folder]
     if others or only.kind != "file" or not is_zip(only.name):
         return None
-    if recognise.is_one_students(only.name):
+    if sites.is_one_students(only.name):
         return None
     try:
         root, outside = open_class(only.place.path)
-        download = recognise.read_folder(str(path / only.name), root, site, ignore)
+        download = sites.read_folder(str(path / only.name), root, site, ignore)
     except (GraderError, BadZip):
         return None  # Reading it as a submission will give the cause.
-    sites = {attempt.student.site for attempt in download.attempts}
+    came_from = {attempt.student.site for attempt in download.attempts}
     several = len({attempt.key for attempt in download.attempts}) > 1
-    return (download, outside) if several and sites.isdisjoint({None, "repositories"}) else None
+    return (download, outside) if several and came_from.isdisjoint({None, "repositories"}) else None
 
 
 def _given(path: Path) -> Node:

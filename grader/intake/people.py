@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grader.common.record import Student
 from grader.intake.matching import own_name, squash
-from grader.intake.tables import Row, Table, read_table
+from grader.intake.tables import Table, TableRow, read_table
 from grader.intake.tree import tidy
 
 # Headings are compared in lower case, with only their letters and digits.
@@ -39,7 +39,7 @@ _NOT_STUDENTS = ("points possible", "student, test", "test student")
 
 class Person(NamedTuple):
     student: Student
-    row: Row
+    row: TableRow
     team: str
     submitted: str
 

@@ -10,7 +10,7 @@ from itertools import islice
 
 from grader.common.errors import GraderError
 from grader.common.text import Decoded, decoded
-from grader.intake.submission import MEGABYTE
+from grader.intake.tree import MEGABYTE
 
 TABLE_BYTES = 50 * MEGABYTE
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -19,7 +19,7 @@ _ROWS_ABOVE_HEADER = 20
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     """`text` is the row as the file has it, with its line ending. `line` counts from 1."""
 
     line: int
@@ -37,7 +37,7 @@ class Table:
     name: str
     saved: Decoded
     separator: str
-    rows: list[Row]
+    rows: list[TableRow]
     header_at: int | None
 
     @property
@@ -46,7 +46,7 @@ class Table:
         return [" ".join(cell.split()) for cell in cells]
 
     @property
-    def body(self) -> list[Row]:
+    def body(self) -> list[TableRow]:
         """The rows below the header, without empty ones and repeats of the header."""
         start = 0 if self.header_at is None else self.header_at + 1
         header = self.rows[start - 1].cells if start else None
@@ -62,7 +62,7 @@ class Table:
         )
         return self.saved.encode(text)
 
-    def _changed(self, row: Row, column: int, value: str) -> str:
+    def _changed(self, row: TableRow, column: int, value: str) -> str:
         content = row.text.rstrip("\r\n")
         separator = re.escape(self.separator)
         field = re.compile(f'( *"(?:[^"]|"")*"[^{separator}]*|[^{separator}]*){separator}')
@@ -96,7 +96,7 @@ def read_table(name: str, content: bytes, is_known_column: Callable[[str], bool]
     return Table(name, saved, separator, list(_rows(name, text, separator)), header_at)
 
 
-def _rows(name: str, text: str, separator: str) -> Iterator[Row]:
+def _rows(name: str, text: str, separator: str) -> Iterator[TableRow]:
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -110,7 +110,7 @@ def _rows(name: str, text: str, separator: str) -> Iterator[Row]:
         for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
             if not taken[-1]:
                 raise csv.Error("the file ended inside a cell")
-            yield Row(line, "".join(taken), cells)
+            yield TableRow(line, "".join(taken), cells)
             line += len(taken)
             taken.clear()
     except csv.Error:

@@ -7,10 +7,11 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Container
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from grader.common.errors import GraderError
-from grader.intake.submission import Place
+
+MEGABYTE = 2**20
 
 _CODE = re.compile(r"\.(py|ipynb)\b", re.IGNORECASE)
 # These are zips inside, but nobody means them as a folder of work.
@@ -32,6 +33,13 @@ _ENVIRONMENT = _ENVIRONMENT_MARKS | {
     *("bin", "scripts", "lib", "lib64", "libs", "library", "dlls", "include", "share", "etc"),
     *("man", "ssl", "tools", "pkgs", "envs", "condabin", "cachedir.tag"),
 }
+
+
+class Place(NamedTuple):
+    """A file or folder: at `path`, or at `inside` in the zip at `path`."""
+
+    path: str
+    inside: tuple[str, ...] = ()
 
 
 def is_code(name: str) -> bool:

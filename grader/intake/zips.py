@@ -14,8 +14,7 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 from grader.common.errors import GraderError
-from grader.intake.submission import MEGABYTE, Place
-from grader.intake.tree import Node, tidy, unused
+from grader.intake.tree import MEGABYTE, Node, Place, tidy, unused
 
 ENTRY_SIGNATURE = b"PK\x01\x02"
 _ENCRYPTED = 0x1

@@ -12,7 +12,7 @@ from grader.common.errors import GraderError
 from grader.common.record import Flag, Student
 from grader.common.results import Correction
 from grader.report.export import feedback_zip, prepare_feedback
-from grader.report.export.page import page as render
+from grader.report.export.feedback import page as render
 from grader.report.publish import current_submissions
 from tests.export.conftest import HOSTILE
 

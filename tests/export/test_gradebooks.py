@@ -9,7 +9,7 @@ import pytest
 
 from grader.common.errors import GraderError
 from grader.common.record import Student
-from grader.report.export import GradebookFile, Options, prepare_export
+from grader.report.export import ExportOptions, GradebookFile, prepare_export
 
 CANVAS = '''\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),Takeaway (12),Final Score
@@ -60,7 +60,9 @@ def export(folder):
     def prepare(site, book=None, **options):
         content = book.encode() if isinstance(book, str) else book
         file = GradebookFile("book.csv", content) if book is not None else None
-        return prepare_export(folder, site, file, Options(**{"only": ("takeaway",), **options}))
+        return prepare_export(
+            folder, site, file, ExportOptions(**{"only": ("takeaway",), **options})
+        )
 
     return prepare
 

@@ -6,7 +6,7 @@ from datetime import datetime, timezone
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.sites.download import Attempt, Download, Inventory, small_text
+from grader.intake.attempts import Attempt, Download, Inventory, small_text
 from grader.intake.submission import Part
 from grader.intake.tree import Node, shared_start, tidy, unused
 
@@ -16,7 +16,7 @@ _FILE = re.compile(r"^[ \t]*Original filename: (.+)\n[ \t]*Filename: (.+)$", re.
 _IN_UTC = re.compile(r"^Date Submitted: .{0,80}?\d:(\d\d):(\d\d).{0,12} (?:UTC|GMT)$", re.MULTILINE)
 
 
-class Entry(NamedTuple):
+class BlackboardEntry(NamedTuple):
     """`prefix` is the assignment with the username. `file` is empty for the receipt."""
 
     prefix: str
@@ -31,7 +31,7 @@ class Receipt(NamedTuple):
     original_names: dict[str, str]
 
 
-def parse(entry: str) -> Entry | None:
+def parse(entry: str) -> BlackboardEntry | None:
     found = _STAMP.search(entry)
     if not found or not found.start():
         return None
@@ -40,7 +40,7 @@ def parse(entry: str) -> Entry | None:
         time = datetime(year, month, day, hour, minute, second)
     except ValueError:
         return None
-    return Entry(entry[: found.start()], time, found[2] or "")
+    return BlackboardEntry(entry[: found.start()], time, found[2] or "")
 
 
 def parse_receipt(text: str) -> Receipt:

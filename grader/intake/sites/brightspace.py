@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.sites.download import Attempt, Download, Inventory
+from grader.intake.attempts import Attempt, Download, Inventory
 from grader.intake.submission import Part
 from grader.intake.tree import Node
 
@@ -21,14 +21,14 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _SITE_INDEX = "index.html"
 
 
-class Entry(NamedTuple):
+class BrightspaceEntry(NamedTuple):
     numbers: tuple[str, str]
     name: str
     when: str
     file: str
 
 
-def parse(entry: str) -> Entry | None:
+def parse(entry: str) -> BrightspaceEntry | None:
     first, *fields = entry.split(" - ")
     numbers = _NUMBERS.fullmatch(first)
     # A name may hold " - " too, so the time is the first later field with a year in it.
@@ -36,7 +36,7 @@ def parse(entry: str) -> Entry | None:
     if not numbers or at is None:
         return None
     name, file = " - ".join(fields[:at]), " - ".join(fields[at + 1 :])
-    return Entry((numbers[1], numbers[2]), name.strip(), fields[at], file)
+    return BrightspaceEntry((numbers[1], numbers[2]), name.strip(), fields[at], file)
 
 
 def parse_when(text: str) -> datetime | None:
@@ -55,7 +55,7 @@ def parse_when(text: str) -> datetime | None:
 
 
 def read(listing: Inventory) -> Download:
-    found: dict[Entry, list[tuple[str, Node]]] = defaultdict(list)
+    found: dict[BrightspaceEntry, list[tuple[str, Node]]] = defaultdict(list)
     strays = []
     for node in listing.nodes:
         if entry := parse(node.name):
@@ -69,7 +69,7 @@ def read(listing: Inventory) -> Download:
     return Download(attempts, strays, sum(map(len, found.values())))
 
 
-def _attempt(entry: Entry, nodes: list[tuple[str, Node]], user_at: int) -> Attempt:
+def _attempt(entry: BrightspaceEntry, nodes: list[tuple[str, Node]], user_at: int) -> Attempt:
     user, both = entry.numbers[user_at], "-".join(entry.numbers)
     student = Student(
         id=f"{entry.name}_{user}",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grader.common.record import Flag, Student
 from grader.common.text import listing as in_words
-from grader.intake.sites.download import Attempt, Download, Inventory
+from grader.intake.attempts import Attempt, Download, Inventory
 from grader.intake.submission import Part
 from grader.intake.tree import Node, split_extension, unused
 
@@ -25,7 +25,7 @@ _NUMBERED = re.compile(
 _COPY = re.compile(r"-(?:([1-9][0-9]?)|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\Z")
 
 
-class Entry(NamedTuple):
+class CanvasEntry(NamedTuple):
     """`name` is None under anonymous grading, and `file_id` is 0 for a typed answer or a link."""
 
     name: str | None
@@ -35,11 +35,11 @@ class Entry(NamedTuple):
     file: str
 
 
-def parse(entry: str) -> Entry | None:
+def parse(entry: str) -> CanvasEntry | None:
     found = _ANONYMOUS.fullmatch(entry) or _NUMBERED.fullmatch(entry) or _NAMED.fullmatch(entry)
     if not found:
         return None
-    return Entry(
+    return CanvasEntry(
         found.groupdict().get("name"),
         found["user"],
         bool(found["late"]),
@@ -49,7 +49,7 @@ def parse(entry: str) -> Entry | None:
 
 
 def read(listing: Inventory) -> Download:
-    students: dict[tuple[str | None, str], list[tuple[Entry, Node]]] = defaultdict(list)
+    students: dict[tuple[str | None, str], list[tuple[CanvasEntry, Node]]] = defaultdict(list)
     strays = []
     for node in listing.nodes:
         if entry := parse(node.name):
@@ -61,7 +61,7 @@ def read(listing: Inventory) -> Download:
     return Download(attempts, strays, _evidence(entries))
 
 
-def _evidence(entries: list[Entry]) -> int:
+def _evidence(entries: list[CanvasEntry]) -> int:
     """Names such as `hw_2025_11_ann.py` fit the pattern too, and must not merge two students."""
     users = {(entry.user, entry.name) for entry in entries}
     if len(users) == 1:
@@ -79,7 +79,7 @@ def _evidence(entries: list[Entry]) -> int:
     return likely if 2 * likely >= len(entries) else 0
 
 
-def _attempt(uploads: list[tuple[Entry, Node]]) -> Attempt:
+def _attempt(uploads: list[tuple[CanvasEntry, Node]]) -> Attempt:
     current = _without_replaced(uploads)
     last = uploads[-1][0]
     anonymous = last.name is None
@@ -97,9 +97,9 @@ def _attempt(uploads: list[tuple[Entry, Node]]) -> Attempt:
     return Attempt(student.id, student, _parts(current), flags=tuple(flags))
 
 
-def _without_replaced(uploads: list[tuple[Entry, Node]]) -> list[tuple[Entry, Node]]:
+def _without_replaced(uploads: list[tuple[CanvasEntry, Node]]) -> list[tuple[CanvasEntry, Node]]:
     """`a.py`, then `a-1.py`, is one file twice; `part-1.py` and `part-2.py` may be two files."""
-    kept: dict[str, tuple[Entry, Node]] = {}
+    kept: dict[str, tuple[CanvasEntry, Node]] = {}
     copies: dict[str, int] = {}
     for entry, node in uploads:
         original, number = _original(entry.file)
@@ -119,7 +119,7 @@ def _original(file: str) -> tuple[str, int | None]:
     return stem[: copy.start()] + extension, int(copy[1]) if copy[1] else None
 
 
-def _parts(uploads: list[tuple[Entry, Node]]) -> tuple[Part, ...]:
+def _parts(uploads: list[tuple[CanvasEntry, Node]]) -> tuple[Part, ...]:
     """A module gets its name back, or `import tools` would not find `tools-1.py`."""
     originals = Counter(_original(entry.file)[0] for entry, _ in uploads)
     parts: dict[str, Part] = {}

@@ -8,7 +8,7 @@ from grader.common.errors import GraderError
 from grader.common.record import Flag, Student
 from grader.common.text import count
 from grader.common.text import listing as in_words
-from grader.intake.sites.download import Attempt, Download, Inventory, whole
+from grader.intake.attempts import Attempt, Download, Inventory, whole
 from grader.intake.times import parse_time
 from grader.intake.tree import Node
 

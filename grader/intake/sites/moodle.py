@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.sites.download import Attempt, Download, Inventory
+from grader.intake.attempts import Attempt, Download, Inventory
 from grader.intake.submission import Part
 from grader.intake.tree import Node
 
@@ -18,7 +18,7 @@ _TOO_MANY_NAMESAKES = 3
 _TEAM = re.compile(r"\b(group|team|gruppe|groupe|grupo|groep|equipo)\b[^-]*$", re.IGNORECASE)
 
 
-class Entry(NamedTuple):
+class MoodleEntry(NamedTuple):
     """`prefix` is the name with the number. The default team has no number."""
 
     prefix: str
@@ -28,18 +28,18 @@ class Entry(NamedTuple):
     file: str
 
 
-def parse(entry: str) -> Entry | None:
+def parse(entry: str) -> MoodleEntry | None:
     prefix, marker, rest = entry.partition(_MARKER)
     plugin, _, file = rest.partition("_")
     if not (prefix and marker and plugin.isalnum()):
         return None
     numbered = _NUMBERED.fullmatch(prefix)
     name, number = numbered.groups() if numbered else (prefix, "")
-    return Entry(prefix, name.replace("_", " ").strip(), number, plugin, file)
+    return MoodleEntry(prefix, name.replace("_", " ").strip(), number, plugin, file)
 
 
 def read(listing: Inventory) -> Download:
-    students: dict[str, list[tuple[Entry, Node]]] = defaultdict(list)
+    students: dict[str, list[tuple[MoodleEntry, Node]]] = defaultdict(list)
     strays = []
     for node in listing.nodes:
         if entry := parse(node.name):
@@ -52,7 +52,7 @@ def read(listing: Inventory) -> Download:
     return Download(attempts, strays, len(listing.nodes) - len(strays))
 
 
-def _attempt(entries: list[tuple[Entry, Node]], blind: bool) -> Attempt:
+def _attempt(entries: list[tuple[MoodleEntry, Node]], blind: bool) -> Attempt:
     first = entries[0][0]
     kind = "moodle_group" if _TEAM.search(first.name) else "moodle_participant"
     student = Student(

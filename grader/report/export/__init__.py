@@ -6,12 +6,12 @@ from grader.report.export.feedback import (
     feedback_zip,
     prepare_feedback,
 )
-from grader.report.export.filling import Change
+from grader.report.export.filling import GradeChange
 from grader.report.export.grades import (
     SITES,
     Export,
+    ExportOptions,
     GradebookFile,
-    Options,
     prepare_export,
     remember,
 )
@@ -19,11 +19,11 @@ from grader.report.export.grades import (
 __all__ = [
     "FEEDBACK_SITES",
     "SITES",
-    "Change",
     "Export",
+    "ExportOptions",
     "Feedback",
+    "GradeChange",
     "GradebookFile",
-    "Options",
     "feedback_zip",
     "prepare_export",
     "prepare_feedback",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from grader.common.errors import GraderError
 from grader.common.record import Student
 from grader.common.text import csv_text, marks_text
-from grader.report.export.columns import LAYOUTS
+from grader.report.export.gradebook import LAYOUTS
 
 _NEW_COLUMN = "Without --gradebook, {} takes a title that it does not know for a new column."
 CAUTIONS = {

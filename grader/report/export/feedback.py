@@ -1,19 +1,25 @@
-"""Feedback pages, named as a course site's bulk upload expects."""
+"""A self-contained page for each student, named as a course site's bulk upload expects."""
 
+import base64
+import hashlib
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib import resources
+from typing import TYPE_CHECKING, NamedTuple
 
 from grader.common.errors import GraderError
 from grader.common.files import file_stem
-from grader.common.record import Student
-from grader.common.text import listing
+from grader.common.record import QuestionRecord, Student
+from grader.common.results import QuestionResult, SubmissionResult
+from grader.common.text import clip, listing, marks_text, printable
 from grader.intake.matching import members
 from grader.intake.sites import canvas
-from grader.report.export.page import page
 from grader.report.export.scope import chosen_questions, has_work, label, narrowed
+from grader.report.feedback_text import messages_said_once
 from grader.results.folder import ResultsFolder
 from grader.results.marks import MarkSheet
 
@@ -119,3 +125,105 @@ def prepare_feedback(
 
 def feedback_zip(folder: ResultsFolder, site: str = "plain", reveal: bool = False) -> bytes:
     return prepare_feedback(folder, site, reveal).zipped()
+
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+_MOST_LINES = 400
+_LONGEST_LINE = 300
+
+
+class CodeLine(NamedTuple):
+    number: int
+    text: str
+    failed: bool
+
+
+class CodeExcerpt(NamedTuple):
+    """The lines that ran from one cell or file."""
+
+    source: str
+    lines: list[CodeLine]
+
+
+class Code(NamedTuple):
+    excerpts: list[CodeExcerpt]
+    lines_not_shown: int
+
+
+def page(
+    title: str,
+    reader: Student,
+    result: SubmissionResult,
+    assessments: Mapping[str, QuestionRecord],
+    reveal: bool,
+) -> bytes:
+    """Of the flags only lateness is shown, and of the evidence nothing: those are for staff."""
+    revealed = {
+        (question, criterion): finding.revealed
+        for question, assessment in assessments.items()
+        for criterion, finding in assessment.findings.items()
+        if reveal
+    }
+    code = {
+        name: _code(assessments[name], question)
+        for name, question in result.questions.items()
+        if name in assessments
+    }
+    late = [flag.message for flag in result.flags if flag.kind == "late"]
+    html = _template().render(
+        title=title,
+        who=reader.name or reader.id,
+        in_team=bool(result.student.partners),
+        result=result,
+        late=late,
+        revealed=revealed,
+        code=code,
+    )
+    return printable(html).encode()
+
+
+def _code(assessment: QuestionRecord, question: QuestionResult) -> Code:
+    failed = {
+        criterion.position
+        for criterion in question.criteria.values()
+        if criterion.position != question.definition and criterion.score < criterion.max_score
+    }
+
+    def lines() -> Iterator[tuple[str, CodeLine]]:
+        for piece in assessment.code:
+            file, cell = piece.origin.file, piece.origin.cell
+            source = file if cell is None else f"{file}, cell {cell}"
+            for offset, text in enumerate(piece.source.rstrip().split("\n"), 1):
+                place = piece.position(offset)
+                yield source, CodeLine(place.line, clip(text, _LONGEST_LINE), place in failed)
+
+    every = list(lines())
+    excerpts: list[CodeExcerpt] = []
+    for source, line in every[:_MOST_LINES]:
+        if not excerpts or excerpts[-1].source != source:
+            excerpts.append(CodeExcerpt(source, []))
+        excerpts[-1].lines.append(line)
+    return Code(excerpts, max(0, len(every) - _MOST_LINES))
+
+
+@cache
+def _template() -> "Template":
+    from jinja2 import Environment, StrictUndefined
+
+    from grader.report.code_spans import code_spans
+
+    templates = resources.files("grader.report.export") / "templates"
+    style = (templates / "feedback.css").read_text(encoding="utf-8")
+    style_hash = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(
+        marks=marks_text, messages_said_once=messages_said_once, code_spans=code_spans
+    )
+    return environment.from_string(
+        (templates / "feedback.html").read_text(encoding="utf-8"),
+        globals={"style": style, "style_hash": style_hash},
+    )

@@ -61,7 +61,7 @@ def pair_with_own(
     return Pairing(rows, [], unmatched)
 
 
-class Change(NamedTuple):
+class GradeChange(NamedTuple):
     """`before` is the higher of the gradebook's grade and the one last returned, if either."""
 
     student: str
@@ -78,7 +78,7 @@ class Filling:
     keep_higher: bool
     by_line: dict[int, Decimal] = field(default_factory=dict)
     by_student: dict[str, Decimal] = field(default_factory=dict)
-    changes: list[Change] = field(default_factory=list)
+    changes: list[GradeChange] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
 
     def put(self, student: Student, place: int, grade: Decimal) -> None:
@@ -93,7 +93,7 @@ class Filling:
             self.kept.append(f"{who}: {marks_text(before)} is not lowered to {marks_text(grade)}")
             grade = before
         elif before is not None or (self.earlier and student.id not in self.earlier):
-            self.changes.append(Change(who, before, grade))
+            self.changes.append(GradeChange(who, before, grade))
         self.by_line[person.row.line] = self.by_student[student.id] = grade
 
     def the_rest(self, paired: set[int], absent: Sequence[Student], zeros: bool) -> list[str]:

@@ -14,9 +14,8 @@ from grader.intake.matching import match, members
 from grader.intake.people import Teams
 from grader.report.export import returned
 from grader.report.export.blank import CAUTIONS, blank_gradebook
-from grader.report.export.columns import LAYOUTS
-from grader.report.export.filling import Change, Filling, Pairing, pair, pair_with_own
-from grader.report.export.gradebook import Gradebook
+from grader.report.export.filling import Filling, GradeChange, Pairing, pair, pair_with_own
+from grader.report.export.gradebook import LAYOUTS, Gradebook
 from grader.report.export.scope import HUNDREDTH, chosen_questions, has_work, narrowed
 from grader.report.publish import current_submissions
 from grader.results.folder import ResultsFolder
@@ -30,7 +29,7 @@ class GradebookFile(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Options:
+class ExportOptions:
     """The flags of `grader export`."""
 
     only: tuple[str, ...] = ()
@@ -57,14 +56,14 @@ class Export:
     maximum: Decimal
     questions: tuple[str, ...]
     grades: dict[str, Decimal]
-    changes: tuple[Change, ...]
+    changes: tuple[GradeChange, ...]
     unmatched_submissions: tuple[str, ...]
     unmatched_rows: tuple[str, ...]
     kept: tuple[str, ...]
     notices: tuple[str, ...]
 
     @property
-    def lowered(self) -> tuple[Change, ...]:
+    def lowered(self) -> tuple[GradeChange, ...]:
         """Ask before handing over an export that has any."""
         return tuple(c for c in self.changes if c.before is not None and c.after < c.before)
 
@@ -79,10 +78,10 @@ def prepare_export(
     folder: ResultsFolder,
     site: str,
     gradebook: GradebookFile | None = None,
-    options: Options | None = None,
+    options: ExportOptions | None = None,
 ) -> Export:
     """Raises GraderError if marks are pending or the maxima differ, unless `options` allow it."""
-    options = options or Options()
+    options = options or ExportOptions()
     if site not in SITES:
         raise GraderError(f"{site} is not a known site. Choose from {listing(SITES, 'or')}.")
     questions = chosen_questions(folder, options.only)
@@ -146,7 +145,7 @@ def remember(folder: ResultsFolder, export: Export, file: Path) -> None:
 
 
 def _marks(
-    folder: ResultsFolder, questions: Sequence[str], options: Options
+    folder: ResultsFolder, questions: Sequence[str], options: ExportOptions
 ) -> tuple[list[_Earned], list[Student]]:
     """Each person with work, a team's members one by one; and those who handed in nothing."""
     earned, absent = [], []
@@ -181,7 +180,7 @@ def _titles(folder: ResultsFolder, questions: Sequence[str]) -> list[str]:
 
 
 def _checked_maximum(
-    book: Gradebook, maximum: Decimal, questions: Sequence[str], options: Options
+    book: Gradebook, maximum: Decimal, questions: Sequence[str], options: ExportOptions
 ) -> Decimal:
     stated = book.maximum
     if stated is None and options.scale:
@@ -199,7 +198,7 @@ def _checked_maximum(
     )
 
 
-def _refuse_pending(waiting: Sequence[Student], options: Options) -> None:
+def _refuse_pending(waiting: Sequence[Student], options: ExportOptions) -> None:
     if waiting and not options.allow_pending:
         raise GraderError(
             f"Marks are still pending for {count(len(waiting), 'student')}: "
@@ -209,7 +208,7 @@ def _refuse_pending(waiting: Sequence[Student], options: Options) -> None:
 
 
 def _notices(
-    folder: ResultsFolder, book: Gradebook, pairing: Pairing, waiting: int, options: Options
+    folder: ResultsFolder, book: Gradebook, pairing: Pairing, waiting: int, options: ExportOptions
 ) -> Iterator[str]:
     if book.maximum is None:
         yield f"{book.table.name} does not say what “{book.heading}” is out of: check it yourself."

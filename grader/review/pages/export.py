@@ -109,7 +109,7 @@ def _prepared() -> export.Export:
     gradebook = None
     if upload and upload.filename:
         gradebook = export.GradebookFile(upload.filename, upload.read())
-    options = export.Options(
+    options = export.ExportOptions(
         only=_only(),
         column=form.get("column", "").strip() or None,
         scale="scale" in form,

@@ -1,13 +1,52 @@
-"""nbgrader: `submitted/<student>/<assignment>/`, with a `timestamp.txt` among the files."""
+"""Classes in which each file or folder is a student's: plain ones, clones and nbgrader's tree."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from grader.common.record import Student
 from grader.common.text import listing as in_words
-from grader.intake.sites.download import Attempt, Download, Inventory, small_text
+from grader.intake.attempts import Attempt, Download, Inventory, small_text, whole
 from grader.intake.submission import Part
 from grader.intake.times import parse_time
-from grader.intake.tree import Node, tidy
+from grader.intake.tree import Node, is_code, is_zip, shared_start, split_extension, tidy
+
+
+def read_plain(listing: Inventory) -> Download:
+    return Download([plain_attempt(node, listing.folder) for node in listing.nodes], [], 0)
+
+
+def plain_attempt(node: Node, folder: str) -> Attempt:
+    student_id = node.name if node.kind == "folder" else split_extension(node.name)[0]
+    longer = (node.name, f"{folder}/{node.name}") if folder else (node.name,)
+    return Attempt(None, Student(student_id), (whole(node),), longer)
+
+
+def read_repositories(listing: Inventory) -> Download:
+    """Clones, named `<assignment>-<login>`. Students can set commit dates, so none is taken."""
+    folders = [node for node in listing.nodes if node.kind == "folder"]
+    names = [node.name for node in folders]
+    slug = listing.folder.removesuffix("submissions")
+    classroom = slug != listing.folder and slug.endswith("-")
+    classroom = classroom and all(name.startswith(slug) for name in names)
+    if not classroom:
+        slug = shared_start(names, "-") if len(names) > 1 else ""
+
+    attempts, strays = [], []
+    for node in listing.nodes:
+        attempt = plain_attempt(node, listing.folder)
+        if node.kind == "folder":
+            login = node.name.removeprefix(slug) or node.name
+            student = replace(attempt.student, site="repositories", identifiers={"login": login})
+            attempts.append(attempt._replace(student=student))
+        elif is_code(node.name) or is_zip(node.name):
+            attempts.append(attempt)
+        else:
+            strays.append(node)
+    clones = sum(classroom or ".git" in node.everything for node in folders)
+    # One alone may be the instructor's own repository, with the class in it.
+    telling = 2 * clones > len(attempts) and (classroom or clones > 1)
+    return Download(attempts, strays, clones if telling else 0)
+
 
 _SUBMITTED = "submitted"
 _TIMESTAMP = "timestamp.txt"
@@ -16,10 +55,11 @@ _COURSE = frozenset(
 )
 
 
-def read(listing: Inventory) -> Download:
+def read_nbgrader(listing: Inventory) -> Download:
+    """`submitted/<student>/<assignment>/`, with a `timestamp.txt` among the files."""
     for node in listing.nodes:
         if node.name == _SUBMITTED and node.kind == "folder":
-            inner = read(Inventory(_SUBMITTED, node.children()))
+            inner = read_nbgrader(Inventory(_SUBMITTED, node.children()))
             beside = [one for one in listing.nodes if one is not node and one.name not in _COURSE]
             return inner._replace(strays=inner.strays + beside)
 
@@ -31,7 +71,7 @@ def read(listing: Inventory) -> Download:
         if not assignments:
             strays.append(node)
             continue
-        attempts.append(attempt(node.name, assignments))
+        attempts.append(nbgrader_attempt(node.name, assignments))
         strays += [one for one in inside if one.kind != "folder"]
         seen.update(one.name for one in assignments)
         stamped = any(_TIMESTAMP in one.everything for one in assignments)
@@ -57,7 +97,7 @@ def assignment_folders(given: list[Node], site: str | None) -> dict[Node, str]:
     return students if stamped or site == "nbgrader" else {}
 
 
-def attempt(username: str, assignments: list[Node]) -> Attempt:
+def nbgrader_attempt(username: str, assignments: list[Node]) -> Attempt:
     alone = len(assignments) == 1
     stamp = small_text(assignments[0].everything.get(_TIMESTAMP)) if alone else ""
     student = Student(
