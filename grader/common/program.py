@@ -32,11 +32,22 @@ class Piece:
 
 
 @dataclass(frozen=True)
+class Setup:
+    """The instructor's own code: a module, whose names every program and case finds defined."""
+
+    name: str
+    source: str
+
+
+@dataclass(frozen=True)
 class Program:
     """One reading of a submission.
 
-    `pieces` run in order in one namespace, whose `__name__` is "__main__"; then `function` is
-    looked up in it. `modules` are the student's own, by dotted name, run when imported.
+    `pieces` run in order in one namespace, whose `__name__` is `name`; a `script` is run anew
+    for each case. Calls go to `function`, if there is one, and steps know it by any of `names`.
+    With no function, steps see `names`, or with none of those the whole module.
+
+    `modules` are the student's own, by dotted name, run when imported.
     `imports` are the other modules that the code names, dotted; they are loaded before the
     clock starts. A `__future__` import applies to the pieces after it.
     """
@@ -45,6 +56,10 @@ class Program:
     pieces: tuple[Piece, ...]
     modules: dict[str, tuple[Piece, ...]] = field(default_factory=dict)
     imports: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    name: str = "__main__"
+    script: bool = False
+    setup: Setup | None = None
 
     @property
     def all_pieces(self) -> tuple[Piece, ...]:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
-from typing import Any
+from typing import Any, Literal
 
 from grader.common.program import LeftOut, Piece, Position
 
 RECORD_FORMAT = 1
+
+WrittenStatus = Literal["found", "blank", "not_found"]
 
 
 class Verdict(str, Enum):
@@ -85,6 +87,11 @@ class Finding:
     share: tuple[int, int] | None = None
     position: Position | None = None
     revealed: str = ""
+
+    @property
+    def written(self) -> WrittenStatus | None:
+        """Whether there was a written answer, for a criterion that asks for one."""
+        return self.evidence.get("status")
 
 
 @dataclass(frozen=True)

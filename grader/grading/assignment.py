@@ -1,7 +1,8 @@
 """All that is the same for every submission, loaded and checked before any of them runs."""
 
+import ast
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from grader.common.program import Program
 from grader.common.record import Provenance
 from grader.common.version import VERSION
 from grader.extract import Bundle, extract, read_documents
-from grader.fixtures import Fixtures, load_fixtures
+from grader.fixtures import Fixtures, Group, load_fixtures
+from grader.fixtures.answers import watched
+from grader.fixtures.solution import Solution, equipped, setup_of
 from grader.grading.judge.compare import Comparer
 from grader.grading.judge.group import Expectation
 from grader.grading.limits import ReferenceClock, job_limits, seconds
@@ -26,6 +29,8 @@ _ONLY_SCORING = {
     "title": True,
     "criteria": {"__all__": {"marks", "title", "items", "proportional", "bonus", "hint"}},
 }
+# Several times what it takes. A process that claims more for its replies is not believed.
+_SECONDS_TO_REPORT_A_BYTE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,16 @@ class Task:
     groups: dict[str, Expectation]
     budgets: dict[str, float]
     digest: str
+    setup: Solution | None = None
+
+    @property
+    def idle_groups(self) -> list[str]:
+        """The groups that code which does nothing would pass."""
+        script = bool(self.question.program)
+        return [name for name, group in self.groups.items() if group.asks_nothing(script)]
+
+    def equip(self, program: Program) -> Program:
+        return equipped(program, self.question, self.setup)
 
 
 class Assignment:
@@ -102,15 +117,19 @@ class Assignment:
         )
 
     def reference_program(self, question: Question) -> Program | None:
+        """As it would run if a student had handed it in, where that can be told."""
         path = self.rubric.folder / (question.reference or "")
         if not path.is_file():
             return None
+        setup = setup_of(self.rubric, question)
+        if not question.function:
+            return Solution.read(path).program(question, setup)
         found = extract(read_documents({path.name: read_named(path)}), question.function)
-        return None if found.problem else next(found.readings()).program
+        return None if found.problem else equipped(next(found.readings()).program, question, setup)
 
     def _task(self, name: str) -> Task:
         rubric, question = self.rubric, self.rubric.questions[name]
-        fixtures = load_fixtures(rubric, name)
+        fixtures, setup = load_fixtures(rubric, name), setup_of(rubric, question)
 
         def reference_seconds(group: str) -> float:
             program = self.reference_program(question)
@@ -121,18 +140,25 @@ class Assignment:
                 )
             return self.clock.time(self.sandbox, program, fixtures.groups[group].inputs)
 
-        groups = {
-            group: Expectation(
+        def expectation(group: str, cases: Group) -> Expectation:
+            criterion = question.criteria[group]
+            levels = (rubric.limits, question.limits, criterion)
+            limits = job_limits(levels, group, reference_seconds)
+            return Expectation(
                 cases.cases,
                 cases.inputs,
-                Comparer(criterion.compare or question.compare, rubric.folder),
-                job_limits((rubric.limits, question.limits, criterion), group, reference_seconds),
+                Comparer(question.compare_of(group), rubric.folder),
+                # No limit may be too small for the right answers, as lists where they were arrays.
+                replace(limits, result=max(limits.result, 10 * cases.answer_bytes)),
                 criterion.hidden,
-                _kept_from_students(rubric),
+                off_limits=_kept_from_students(rubric),
+                uses=_names_used(question, cases),
+                show_input=criterion.show_input,
+                watch=watched(question, group),
+                allowance=round(_SECONDS_TO_REPORT_A_BYTE * cases.answer_bytes, 3),
             )
-            for group, criterion in question.groups.items()
-            if (cases := fixtures.groups.get(group))
-        }
+
+        groups = {group: expectation(group, cases) for group, cases in fixtures.groups.items()}
         budgets = {
             key: seconds(one.total_cpu, [n for n in one.needs if n in groups], reference_seconds)
             for key, one in question.criteria.items()
@@ -145,9 +171,10 @@ class Assignment:
             budgets,
             self._data_digest,
             *self._starters.values(),
+            *([setup.source] if setup else []),
             *(read_named(rubric.folder / checker.rpartition(":")[0]) for checker in checkers),
         )
-        return Task(question, fixtures, self._handed_out, groups, budgets, made_from)
+        return Task(question, fixtures, self._handed_out, groups, budgets, made_from, setup)
 
 
 @cache
@@ -157,6 +184,14 @@ def build() -> str:
     stages = ("extract", "sandbox", "grading")
     sources = sorted(path for stage in stages for path in (package / stage).rglob("*.py"))
     return f"{VERSION}+{digest(*map(Path.read_bytes, sources))[:8]}"
+
+
+def _names_used(question: Question, group: Group) -> frozenset[str]:
+    if not question.names:
+        return frozenset(question.graded_names)
+    steps = {step for one in group.cases for step in one.case.steps if isinstance(step, str)}
+    nodes = (node for step in steps for node in ast.walk(ast.parse(step)))
+    return frozenset(question.names) & {node.id for node in nodes if isinstance(node, ast.Name)}
 
 
 def _kept_from_students(rubric: Rubric) -> frozenset[str]:

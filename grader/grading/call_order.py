@@ -8,9 +8,9 @@ from grader.common.program import Program
 from grader.common.record import Flag, Verdict
 from grader.extract.bindings import is_immutable
 from grader.extract.syntax import parse
+from grader.grading.judge.feedback import spell_case
 from grader.grading.judge.group import Comparison
 from grader.grading.runs import Runs
-from grader.sandbox.job import Job, Seen, pack_inputs
 
 _ADVICE = (
     "The answer depends on earlier calls: look for a global, or a default argument such as "
@@ -29,13 +29,10 @@ class CallOrder:
 def probe_call_order(groups: Mapping[str, Comparison], runs: Runs) -> CallOrder:
     """One extra run at most. It changes no mark."""
     first = next(iter(groups.values()), None)
-    if first is None or not _may_remember(first.program):
+    if first is None or not first.program.function or not _may_remember(first.program):
         return CallOrder()
     for name, run in groups.items():
-        failures = [
-            at for at in run.objections if at and not _too_deep(run.observation.outcomes[at])
-        ]
-        if failures:
+        if failures := [at for at in _failures(run) if at]:
             return _alone(name, run, failures[0], runs)
     passed = next((run for run in groups.values() if run.verdict is Verdict.PASSED), None)
     return _out_of_order(passed, runs) if passed else CallOrder()
@@ -64,41 +61,44 @@ def _holds_state(statement: ast.stmt) -> bool:
 
 
 def _alone(name: str, run: Comparison, number: int, runs: Runs) -> CallOrder:
-    outcomes = _call(run, [number], runs)
-    before = run.observation.outcomes[number]
-    if not outcomes or outcomes[0].raised or _says_the_same(run, before, outcomes[0]):
+    again = _take(run, [number], runs)
+    if not again.finished or again.raised or _says_the_same(run, number, again):
         return CallOrder()
-    right = run.expectation.comparer.matches(run.expectation.cases[number], outcomes[0])
-    result = "is right" if right else "gives another answer"
-    message = f"{run.call(number)} {result} when it is the first call. {_ADVICE}"
+    result = "gives another answer" if again.differences else "is right"
+    message = f"{_spell(run, number)} {result} when it is the first call. {_ADVICE}"
     return CallOrder((Flag("call_order", message),), name)
 
 
 def _out_of_order(run: Comparison, runs: Runs) -> CallOrder:
-    cases, comparer = run.expectation.cases, run.expectation.comparer
-    middle = len(cases) // 2
-    order = [middle, middle // 2, middle, 0]
-    for number, outcome in zip(order, _call(run, order, runs), strict=False):
-        if not comparer.matches(cases[number], outcome) and not _too_deep(outcome):
-            message = (
-                f"{run.call(number)} is right when the cases come in order, but not otherwise. "
-                f"{_ADVICE}"
-            )
-            return CallOrder((Flag("call_order", message),))
+    middle = len(run.expectation.cases) // 2
+    again = _take(run, [middle, middle // 2, middle, 0], runs)
+    for number in _failures(again):
+        message = (
+            f"{_spell(again, number)} is right when the cases come in order, but not otherwise."
+        )
+        return CallOrder((Flag("call_order", f"{message} {_ADVICE}"),))
     return CallOrder()
 
 
-def _call(run: Comparison, numbers: list[int], runs: Runs) -> tuple[Seen, ...]:
-    inputs = pack_inputs(run.expectation.cases[number].arguments for number in numbers)
-    return runs(Job(run.program, inputs, run.expectation.limits)).outcomes
+def _take(run: Comparison, numbers: list[int], runs: Runs) -> Comparison:
+    chosen = run.expectation.with_cases(run.expectation.cases[at] for at in numbers)
+    return Comparison(chosen, run.program, runs(chosen.job(run.program)))
 
 
-def _says_the_same(run: Comparison, one: Seen, other: Seen) -> bool:
-    return not one.raised and (
-        one.encoded == other.encoded or run.expectation.comparer.equal(one.value, other.value)
-    )
+def _spell(run: Comparison, number: int) -> str:
+    if run.expectation.hidden and not run.expectation.show_input:
+        return "A hidden case"
+    return spell_case(run.expectation.cases[number].case, run.program)
 
 
-def _too_deep(outcome: Seen) -> bool:
+def _says_the_same(run: Comparison, number: int, again: Comparison) -> bool:
+    if number in run.exceptions or not again.differences:
+        return False
+    one, other = run.failing_step(number), again.failing_step(0)
+    return one.encoded == other.encoded or run.expectation.comparer.equal(one.value, other.value)
+
+
+def _failures(run: Comparison) -> list[int]:
     """A memo that keeps the recursion shallow depends on earlier calls, and is meant to."""
-    return outcome.raised is not None and "RecursionError" in outcome.raised.types
+    too_deep = {at for at, raised in run.exceptions.items() if "RecursionError" in raised.types}
+    return [at for at in run.differences if at not in too_deep]

@@ -1,7 +1,8 @@
-"""The rules that join a question's criteria: prerequisites, total time, and what is held."""
+"""Deciding each criterion, once: from its own evidence, its prerequisites and any doubt."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from grader.common.program import Position
 from grader.common.record import Finding, Flag, Provenance, QuestionRecord, Verdict
@@ -9,7 +10,11 @@ from grader.common.text import clip, listing, one_line
 from grader.extract import Problem
 from grader.grading.analysis import Analysis
 from grader.grading.assignment import Task
-from grader.grading.groups import WITHHELD, Trial, group_job
+from grader.grading.call_order import CallOrder
+from grader.grading.groups import Trial, missing_packages
+from grader.grading.judge.exceptions import newer_library
+from grader.grading.judge.feedback import explain
+from grader.grading.judge.group import Comparison
 from grader.grading.runs import Runs, is_near
 from grader.rubric import in_dependency_order
 from grader.rubric.model import Criterion, Question
@@ -17,6 +22,7 @@ from grader.rubric.model import Criterion, Question
 Findings = dict[str, Finding]
 
 _BY_A_PERSON = Finding(Verdict.PENDING, "A person marks this.")
+_WITHHELD = "Hidden cases decide these marks later."
 _PASTED = (
     "These cases pass, but the answers seem to be stored rather than computed, and hidden cases "
     "fail. A person decides these marks."
@@ -24,70 +30,156 @@ _PASTED = (
 _NOT_THE_CODES_FAULT = (Verdict.PASSED, Verdict.SKIPPED, Verdict.PENDING, Verdict.GRADER_ERROR)
 
 
-def settle(
-    task: Task, trial: Trial, groups: Findings, analysis: Analysis, runs: Runs
-) -> tuple[Findings, list[Flag]]:
-    """A finding for every criterion, in the rubric's order."""
-    question = task.question
-    findings = {**analysis.findings, **groups}
-    pasted = _pasted(question, groups) if analysis.method == "lookup_table" else []
-    findings |= {
-        name: replace(groups[name], verdict=Verdict.PENDING, message=_PASTED) for name in pasted
-    }
-    flags = [
-        _near_limit(name, run.observation.cpu, run.expectation.limits.cpu)
-        for name, run in trial.groups.items()
-        if is_near(run.observation.cpu, run.expectation.limits.cpu)
-    ]
-    for name in in_dependency_order(question):
-        criterion = question.criteria[name]
-        own = findings.get(name)
-        if own and own.verdict is Verdict.NOT_MET and pasted:
-            continue
-        if waiting := _waiting(criterion, findings, own, pasted):
-            findings[name] = waiting
-        elif criterion.kind == "total_cpu":
-            findings[name] = _total_cpu(criterion, task.budgets[name], trial, runs)
-            if is_near(findings[name].evidence["cpu"], task.budgets[name]):
-                flags.append(_near_limit(name, findings[name].evidence["cpu"], task.budgets[name]))
-        elif criterion.kind == "manual":
-            findings[name] = _BY_A_PERSON
-    return {name: findings[name] for name in question.criteria}, flags
+@dataclass
+class Decider:
+    """All that was learnt of one answer. `diagnosis` is the hint of a known mistake."""
+
+    task: Task
+    trial: Trial
+    analysis: Analysis
+    runs: Runs
+    definition: Position | None = None
+    diagnosis: str = ""
+    call_order: CallOrder = field(default_factory=CallOrder)
+    flags: list[Flag] = field(default_factory=list)
+
+    def findings(self) -> Findings:
+        """In the rubric's order. Close calls are added to `flags`."""
+        question = self.task.question
+        for name, run in self.trial.groups.items():
+            self._note_close_call(name, run.observation.cpu, run.expectation.limits.cpu)
+        decided: Findings = {}
+        for name in in_dependency_order(question):
+            decided[name] = self._signed(self._decide(name, decided))
+        return {name: decided[name] for name in question.criteria}
+
+    def _decide(self, name: str, decided: Findings) -> Finding:
+        criterion, analysed = self.task.question.criteria[name], self.analysis.findings.get(name)
+        run = self.trial.groups.get(name)
+        own = self._of_group(name, run) if run else analysed
+        if own and own.verdict is Verdict.NOT_MET and self._pasted:
+            return own
+        if waiting := _waiting(self.task.question, name, decided, own, self._pasted):
+            return waiting
+        if own:
+            return own
+        if criterion.kind == "total_cpu":
+            return self._of_total_cpu(name, criterion)
+        if criterion.by_a_person:
+            return _BY_A_PERSON
+        slow = [n for n, one in self.trial.groups.items() if one.verdict is Verdict.TIME_LIMIT]
+        order = list(self.task.question.criteria)
+        if criterion.withheld and not (
+            self.task.question.function and slow and order.index(slow[0]) < order.index(name)
+        ):
+            return Finding(Verdict.PENDING, _WITHHELD)
+        return Finding(Verdict.SKIPPED, f"Not run, because {_names(slow)} ran out of time.")
+
+    def _of_group(self, name: str, run: Comparison) -> Finding:
+        observation = run.observation
+        evidence: dict[str, object] = {
+            "cpu": round(observation.cpu, 3),
+            "cpu_limit": run.expectation.limits.cpu,
+        }
+        if name in self._pasted:
+            return Finding(Verdict.PENDING, _PASTED, evidence, run.share)
+        if run.verdict is Verdict.PASSED:
+            return Finding(Verdict.PASSED, "", evidence, run.share)
+        feedback = explain(run, self.diagnosis)
+        lines, revealed = list(feedback.lines), feedback.revealed
+        if observation.printed and run.expectation.hidden:
+            revealed = f"{revealed}\nIt printed: {clip(one_line(observation.printed), 600)}".strip()
+        elif observation.printed:
+            evidence["printed"] = observation.printed
+        hold = self._why_held(run)
+        if hold:
+            lines = [hold] if missing_packages(run) else [*lines, hold]
+        if name == self.call_order.failing_group:
+            lines.append(f"Hint: {self.call_order.flags[0].message}")
+        verdict = Verdict.PENDING if hold else run.verdict
+        return Finding(verdict, "\n".join(lines), evidence, run.share, feedback.position, revealed)
+
+    def _why_held(self, run: Comparison) -> str:
+        """Why a failure may not be the student's, if it may not."""
+        if packages := missing_packages(run):
+            # In a hidden group, a name that no import statement spells could carry an input out.
+            named = {name.partition(".")[0] for name in run.program.imports}
+            shown = [one for one in packages if one in named or not run.expectation.hidden]
+            return (
+                f"The code imports {_names(shown) or 'a package'}, which is not installed here and "
+                "was not handed in. The marks wait until it is installed or a person looks."
+            )
+        if run.verdict is not Verdict.EXCEPTION or not run.raised:
+            return ""
+        if newer := newer_library(run.raised):
+            return f"That came with Python {newer}, so the marks wait for a person."
+        return self.trial.doubt
+
+    def _of_total_cpu(self, name: str, criterion: Criterion) -> Finding:
+        budget, groups = self.task.budgets[name], self.trial.groups
+        counted = {name: groups[name] for name in criterion.needs if name in groups}
+        total = sum(run.observation.cpu for run in counted.values())
+        if is_near(total, budget):
+            total = sum(self.runs.faster_of_two(run.job).cpu for run in counted.values())
+        self._note_close_call(name, total, budget)
+        evidence = {"cpu": round(total, 3), "cpu_limit": budget}
+        if total <= budget:
+            return Finding(Verdict.PASSED, evidence=evidence)
+        message = (
+            f"The answers are right, but {_names(counted)} took {total:.2f} s of CPU time, and "
+            f"the budget is {budget:g} s.\nHint: Look for work that is repeated at each step, such "
+            "as copying or searching a whole list."
+        )
+        return Finding(Verdict.TIME_LIMIT, message, evidence)
+
+    @cached_property
+    def _pasted(self) -> list[str]:
+        """The published groups that a table of answers passed, if it failed a hidden one."""
+        runs = self.trial.groups.items()
+        if self.analysis.method != "lookup_table" or not any(
+            run.expectation.hidden and run.verdict is not Verdict.PASSED and not self._why_held(run)
+            for _, run in runs
+        ):
+            return []
+        return [
+            n for n, run in runs if not run.expectation.hidden and run.verdict is Verdict.PASSED
+        ]
+
+    def _signed(self, finding: Finding) -> Finding:
+        """A failure says which definition was graded."""
+        at = self.definition
+        if at is None or finding.verdict in _NOT_THE_CODES_FAULT:
+            return finding
+        message = f"{finding.message}\nGraded: the definition at {at} of {one_line(at.file)}."
+        return replace(finding, message=message, position=finding.position or at)
+
+    def _note_close_call(self, name: str, cpu: float, limit: float) -> None:
+        if is_near(cpu, limit):
+            message = (
+                f"`{name}` took {cpu:.2f} s against a limit of {limit:g} s, also when run again on "
+                "its own. Another machine might judge it differently."
+            )
+            self.flags.append(Flag("near_limit", message))
 
 
-def without_code(question: Question, problem: Problem, written: Mapping[str, Finding]) -> Findings:
-    """There is no function to run, yet there may be prose to mark."""
-    failure = Finding(problem.verdict, problem.message, position=problem.position)
+def without_code(
+    question: Question, problem: Problem | None, written: Mapping[str, Finding]
+) -> Findings:
+    """There is no code to run, yet there may be prose to mark. With no `problem`, none is asked."""
     findings: Findings = {}
     for name in in_dependency_order(question):
-        criterion, prose = question.criteria[name], written.get(name)
-        if criterion.kind == "manual":
-            findings[name] = _BY_A_PERSON
-        elif problem.verdict in (Verdict.SYNTAX_ERROR, Verdict.PENDING):
-            findings[name] = _waiting(criterion, findings, prose, []) or prose or failure
-        elif prose:
-            blank = prose.evidence.get("status") == "blank"
-            findings[name] = replace(failure, evidence=prose.evidence) if blank else prose
+        prose = written.get(name)
+        if problem is None or question.criteria[name].kind == "manual":
+            findings[name] = prose or _BY_A_PERSON
+            continue
+        failure = Finding(problem.verdict, problem.message, position=problem.position)
+        if problem.verdict in (Verdict.SYNTAX_ERROR, Verdict.PENDING):
+            findings[name] = _waiting(question, name, findings, prose) or prose or failure
+        elif prose and prose.written == "blank":
+            findings[name] = replace(failure, evidence=prose.evidence)
         else:
-            findings[name] = failure
+            findings[name] = prose or failure
     return {name: findings[name] for name in question.criteria}
-
-
-def has_written_answer(findings: Findings) -> bool:
-    return any(one.evidence.get("status") == "found" for one in findings.values())
-
-
-def pointing_at(definition: Position | None, findings: Findings) -> Findings:
-    """Each failure says which definition was graded."""
-    if definition is None:
-        return findings
-    graded = f"Graded: the definition at {definition} of {one_line(definition.file)}."
-    return {
-        name: one
-        if one.verdict in _NOT_THE_CODES_FAULT
-        else replace(one, message=f"{one.message}\n{graded}", position=one.position or definition)
-        for name, one in findings.items()
-    }
 
 
 def alike(
@@ -104,58 +196,36 @@ def our_fault(question: Question, provenance: Provenance, error: BaseException) 
     return alike(question, provenance, Verdict.GRADER_ERROR, message)
 
 
-def _pasted(question: Question, groups: Findings) -> list[str]:
-    """The published groups that passed, if a hidden one did not."""
-    hidden = {name for name in groups if question.criteria[name].hidden}
-    judged = any(one.kind == "method" for one in question.criteria.values())
-    if not judged or all(groups[name].verdict in _NOT_THE_CODES_FAULT for name in hidden):
-        return []
-    return [
-        name for name in groups if name not in hidden and groups[name].verdict is Verdict.PASSED
-    ]
+def awaits_hidden(question: Question, name: str, verdicts: Mapping[str, Verdict]) -> bool:
+    """Whether a criterion waits only for hidden cases, which a student's kit lacks."""
+    criterion = question.criteria[name]
+    unmet = [one for one in criterion.needs if verdicts[one] is not Verdict.PASSED]
+    return verdicts[name] is Verdict.PENDING and (
+        all(awaits_hidden(question, one, verdicts) for one in unmet)
+        if unmet
+        else criterion.withheld
+    )
 
 
 def _waiting(
-    criterion: Criterion, findings: Findings, own: Finding | None, pasted: list[str]
+    question: Question,
+    name: str,
+    decided: Findings,
+    own: Finding | None,
+    pasted: Iterable[str] = (),
 ) -> Finding | None:
     """What stands in place of `own` while a prerequisite has not passed."""
-    unmet = [name for name in criterion.needs if findings[name].verdict is not Verdict.PASSED]
+    verdicts = {one: finding.verdict for one, finding in decided.items()}
+    unmet = [one for one in question.criteria[name].needs if verdicts[one] is not Verdict.PASSED]
     if not unmet:
         return None
     evidence = own.evidence if own else {}
-    failed = [name for name in unmet if name in pasted or not findings[name].verdict.held]
-    if failed:
-        message = f"This needs {_names(failed)} to pass first."
-        return Finding(Verdict.SKIPPED, message, evidence)
-    if all(findings[name].message == WITHHELD for name in unmet):
-        return Finding(Verdict.PENDING, WITHHELD, evidence)
+    if failed := [one for one in unmet if one in pasted or not verdicts[one].held]:
+        return Finding(Verdict.SKIPPED, f"This needs {_names(failed)} to pass first.", evidence)
+    if all(awaits_hidden(question, one, verdicts) for one in unmet):
+        return Finding(Verdict.PENDING, _WITHHELD, evidence)
     return Finding(Verdict.PENDING, f"This waits on {_names(unmet)}.", evidence)
 
 
-def _total_cpu(criterion: Criterion, budget: float, trial: Trial, runs: Runs) -> Finding:
-    counted = {name: trial.groups[name] for name in criterion.needs if name in trial.groups}
-    total = sum(run.observation.cpu for run in counted.values())
-    if is_near(total, budget):
-        jobs = (group_job(run.program, run.expectation) for run in counted.values())
-        total = sum(runs.faster_of_two(job).cpu for job in jobs)
-    evidence = {"cpu": round(total, 3), "cpu_limit": budget}
-    if total <= budget:
-        return Finding(Verdict.PASSED, evidence=evidence)
-    message = (
-        f"The answers are right, but {_names(list(counted))} took {total:.2f} s of CPU time, and "
-        f"the budget is {budget:g} s.\nHint: Look for work that is repeated at each step, such as "
-        "copying or searching a whole list."
-    )
-    return Finding(Verdict.TIME_LIMIT, message, evidence)
-
-
-def _near_limit(name: str, cpu: float, limit: float) -> Flag:
-    return Flag(
-        "near_limit",
-        f"`{name}` took {cpu:.2f} s against a limit of {limit:g} s, also when run again on its "
-        "own. Another machine might judge it differently.",
-    )
-
-
-def _names(names: list[str]) -> str:
+def _names(names: Iterable[str]) -> str:
     return listing(f"`{name}`" for name in names)

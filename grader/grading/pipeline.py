@@ -1,17 +1,19 @@
 """Grading one submission: files in, an assessment of each question out."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.common.files import digest
+from grader.common.program import Piece, Program
 from grader.common.record import Provenance, QuestionRecord, Verdict
-from grader.extract import Bundle, extract, read_documents
+from grader.extract import Bundle, Extraction, Reading, extract, read_documents
+from grader.extract.library import Library
 from grader.grading import criteria
 from grader.grading.analysis import analyse
 from grader.grading.assignment import Assignment, Task
 from grader.grading.call_order import probe_call_order
-from grader.grading.groups import judge_groups
 from grader.grading.judge.diagnosis import diagnose
 from grader.grading.readings import choose_reading
 from grader.grading.runs import NeedsQuiet, Runs
@@ -78,36 +80,59 @@ def _assess_question(
     task: Task, bundle: Bundle, runs: Runs, provenance: Provenance
 ) -> QuestionRecord:
     question, fixtures = task.question, task.fixtures
-    found = extract(bundle, question.function, question.aliases, task.starter)
-    if problem := found.problem:
-        analysis = analyse(question, fixtures, bundle, task.starter, found.document, None, runs, {})
-        findings = criteria.without_code(question, problem, analysis.findings)
-        attempted = found.attempted or criteria.has_written_answer(findings)
-        return QuestionRecord(
-            provenance, findings, attempted, found.definition, notes=found.notes, flags=found.flags
-        )
+    if not question.has_code:
+        return _without_code(task, bundle, Extraction(attempted=False), runs, provenance)
+    if question.function:
+        found = extract(bundle, question.function, question.aliases, task.starter)
+        readings = found.readings()
+    else:
+        found, readings = Extraction(), iter([_whole_file(task, bundle)])
+    if found.problem:
+        return _without_code(task, bundle, found, runs, provenance)
 
-    trial = choose_reading(found.readings(), task, runs)
+    equipped = (replace(one, program=task.equip(one.program)) for one in readings)
+    trial = choose_reading(equipped, task, runs)
     program = trial.reading.program
     mistake = diagnose(trial.groups, fixtures.known_mistakes)
     call_order = probe_call_order(trial.groups, runs)
-    groups = judge_groups(task, trial, mistake, call_order)
     passed = {name: run.verdict is Verdict.PASSED for name, run in trial.groups.items()}
     analysis = analyse(
         question, fixtures, bundle, task.starter, found.document, program, runs, passed
     )
-    findings, flags = criteria.settle(task, trial, groups, analysis, runs)
+    hint = mistake.hint if mistake else ""
+    decider = criteria.Decider(task, trial, analysis, runs, found.definition, hint, call_order)
     return QuestionRecord(
         provenance,
-        criteria.pointing_at(found.definition, findings),
+        decider.findings(),
         definition=found.definition,
         code=program.all_pieces,
         left_out=trial.reading.left_out,
         notes=(*found.notes, *trial.notes, *(flag.message for flag in call_order.flags)),
-        flags=(*found.flags, *trial.flags, *call_order.flags, *analysis.flags, *flags),
+        flags=(*found.flags, *trial.flags, *call_order.flags, *analysis.flags, *decider.flags),
         mistake=mistake,
         missing_packages=trial.missing_packages,
     )
+
+
+def _without_code(
+    task: Task, bundle: Bundle, found: Extraction, runs: Runs, provenance: Provenance
+) -> QuestionRecord:
+    question = task.question
+    prose = analyse(question, task.fixtures, bundle, task.starter, found.document, None, runs, {})
+    findings = criteria.without_code(question, found.problem, prose.findings)
+    # With no code to go by, only a blank under every heading shows that nothing was tried.
+    tried = ("found",) if question.has_code else ("found", "not_found", None)
+    attempted = found.attempted or any(one.written in tried for one in findings.values())
+    return QuestionRecord(
+        provenance, findings, attempted, found.definition, notes=found.notes, flags=found.flags
+    )
+
+
+def _whole_file(task: Task, bundle: Bundle) -> Reading:
+    question = task.question
+    statements = Library(bundle.documents).listing(bundle.documents[0]).statements
+    pieces = [Piece(one.source, one.origin, not question.program) for one in statements if one.node]
+    return Reading("", Program("", tuple(pieces), name=question.module or "__main__"), ())
 
 
 def files_digest(files: Mapping[str, bytes]) -> str:

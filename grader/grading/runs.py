@@ -42,7 +42,7 @@ class Runs:
     def __call__(self, job: Job) -> Observation:
         job = replace(job, files=self._files)
         key = digest(
-            repr((job.program, job.limits, job.probe, job.attempt)),
+            repr((job.program, job.limits, job.probe, job.attempt, job.watch)),
             job.inputs,
             dict(job.options),
             self._files_digest,
@@ -53,8 +53,7 @@ class Runs:
                 raise NeedsQuiet
             trace = self._sandbox.trace(job)
         observation = observe(trace, job)
-        # With the package installed, the same job will go differently.
-        if not observation.missing_modules and "ModuleNotFoundError" not in trace.replies:
+        if not observation.lacks_a_package:
             self._used[key] = trace
         return observation
 

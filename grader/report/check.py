@@ -11,9 +11,9 @@ from pathlib import Path
 import click
 
 from grader.common.record import Verdict
-from grader.common.results import RESULTS_FORMAT, CriterionResult, Results
+from grader.common.results import RESULTS_FORMAT, CriterionResult, QuestionResult, Results
 from grader.common.text import listing, log_line, marks_text
-from grader.grading.groups import WITHHELD
+from grader.grading.criteria import awaits_hidden
 from grader.grading.single import Checked, grade_one
 from grader.results.folder import to_json
 from grader.rubric.model import Question, Rubric
@@ -84,7 +84,9 @@ class Row:
     def lines(self) -> list[str]:
         """The feedback, safe for a terminal, a CI log and XML."""
         message = self.result.message
-        return [] if message in ("", WITHHELD) else list(map(log_line, message.split("\n")))
+        if not message or self.standing is Status.AWAITS_HIDDEN:
+            return []
+        return list(map(log_line, message.split("\n")))
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class Check:
     @cached_property
     def rows(self) -> list[Row]:
         return [
-            Row(key, name, result, _standing(self.rubric.questions[key], name, result))
+            Row(key, name, result, _standing(self.rubric.questions[key], name, question))
             for key, question in self.checked.result.questions.items()
             for name, result in question.criteria.items()
         ]
@@ -140,7 +142,9 @@ class Check:
             share = 100 * self.checked.result.score / self.decided
             shown = marks_text(share.quantize(Decimal("0.1"), ROUND_DOWN))
             needed = f", which is {shown}%; {marks_text(self.min_score)}% is needed"
-        return f"{'Passed' if self.passed else 'Not passed'}: {self.marks}{needed}."
+        if self.passed:
+            return f"Passed: {self.marks}{needed}."
+        return f"Not passed yet: {'you have ' if self.decided else ''}{self.marks}{needed}."
 
     @property
     def later(self) -> str:
@@ -200,8 +204,9 @@ def rests_on_hidden(question: Question, name: str) -> bool:
     return criterion.hidden or any(rests_on_hidden(question, one) for one in criterion.needs)
 
 
-def _standing(question: Question, name: str, result: CriterionResult) -> Status:
-    criterion, verdict = question.criteria[name], result.verdict
+def _standing(question: Question, name: str, result: QuestionResult) -> Status:
+    verdicts = {key: one.verdict for key, one in result.criteria.items()}
+    criterion, verdict = question.criteria[name], verdicts[name]
     if verdict is Verdict.PASSED:
         return Status.PASSED
     if verdict is Verdict.GRADER_ERROR:
@@ -209,9 +214,9 @@ def _standing(question: Question, name: str, result: CriterionResult) -> Status:
     if verdict is Verdict.SKIPPED:
         return Status.SKIPPED
     if verdict is Verdict.PENDING:
-        if result.message == WITHHELD:
+        if awaits_hidden(question, name, verdicts):
             return Status.AWAITS_HIDDEN
-        public_group = criterion.kind == "cases" and not criterion.hidden
+        public_group = criterion.kind in ("cases", "tests") and not criterion.hidden
         return Status.UNCHECKED if public_group else Status.AWAITS_PERSON
     times_hidden = criterion.kind == "total_cpu" and rests_on_hidden(question, name)
     if (criterion.hidden or times_hidden) and verdict not in _NO_CODE:
@@ -237,7 +242,7 @@ def problem_sections(outcome: Check) -> Iterator[tuple[str, list[str]]]:
             lead = "Could not be judged"
         first, *rest = row.lines or [row.status]
         yield log_line(f"{lead} ({row.label}):"), [first, *(one for one in rest if one not in said)]
-        said.update(rest)
+        said.update(one for one in rest if one.startswith(("Hint: ", "Graded: ")))
 
 
 def _lines(outcome: Check) -> Iterator[str]:

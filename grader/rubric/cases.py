@@ -36,8 +36,9 @@ _SPECIAL_FLOATS = ("inf", "nan")
 
 
 class ProgramRun(Section):
-    """One run of a program."""
+    """One run of a program, or of steps that read input or files."""
 
+    steps: str = key("For a question with no `program`: the Python to run.", "")
     stdin: str = key("What is typed in, a line for each `input()`.", "", max_length=MAX_TEXT)
     argv: Words = key("The arguments on its command line.", [])
     files: dict[File, str] = key("Files that it finds in its folder, each with its text.", {})
@@ -45,6 +46,8 @@ class ProgramRun(Section):
 
     @model_validator(mode="after")
     def _check(self) -> "ProgramRun":
+        if self.steps:
+            _check_steps(self.steps, "steps")
         for part in ("files", "writes"):
             for name in getattr(self, part):
                 if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
@@ -95,12 +98,6 @@ class Cases(Section):
     def is_drawn(self) -> bool:
         return self.sample is not None or self.generator is not None
 
-    def listed(self) -> list[tuple[Any, ...]]:
-        """The arguments of each call, where the rubric alone decides them."""
-        if self.calls is not None:
-            return [read_call(one)[1] if isinstance(one, str) else tuple(one) for one in self.calls]
-        return [] if self.is_drawn else [(value,) for value in self.values or self.numbers]
-
     @model_validator(mode="before")
     @classmethod
     def _spell_as_python(cls, data: Any) -> Any:
@@ -144,10 +141,7 @@ class Cases(Section):
                     index,
                 )
         for index, text in enumerate(self.steps or ()):
-            try:
-                split_steps(text)
-            except ValueError as error:
-                raise Mistyped(f"has a case that {error}. Correct it.", "steps", index) from None
+            _check_steps(text, "steps", index)
         return self
 
     def _check_range(self, ends: list[int]) -> None:
@@ -167,6 +161,13 @@ class Cases(Section):
                 f"is {self.sample}, but the range has only {size}. Lower it, or widen the range.",
                 "sample",
             )
+
+
+def _check_steps(text: str, *at: str | int) -> None:
+    try:
+        split_steps(text)
+    except ValueError as error:
+        raise Mistyped(f"has a case that {error}. Correct it.", *at) from None
 
 
 def _is_call(call: Any) -> bool:

@@ -125,6 +125,9 @@ class Question(Section):
     def suites(self) -> dict[str, Criterion]:
         return {name: one for name, one in self.criteria.items() if one.kind == "tests"}
 
+    def compare_of(self, group: str) -> Compare:
+        return self.criteria[group].compare or self.compare
+
     @property
     def max_score(self) -> Decimal:
         return sum((one.marks for one in self.criteria.values() if not one.bonus), Decimal(0))
@@ -179,10 +182,8 @@ class Question(Section):
         for source in criterion.cases or ():
             if self.program and not source.runs:
                 raise Mistyped('must be `runs` for a program, such as {runs: [{stdin: "1"}]}.', *at)
-            if source.runs and not self.program:
-                raise Mistyped(
-                    "has `runs`, which start a script. Give the question `program`.", *at
-                )
+            if any(bool(run.steps) == bool(self.program) for run in source.runs or ()):
+                raise Mistyped("must either start the question's `program` or have `steps`.", *at)
             called = [
                 parse_call(one)[0] if isinstance(one, str) else "" for one in source.calls or ()
             ]

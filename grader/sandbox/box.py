@@ -113,7 +113,7 @@ class Sandbox:
         if Layer.FORK in self.layers:
             from grader.sandbox.forking import ForkedProcess
 
-            packages = sorted({name.partition(".")[0] for name in job.program.imports})
+            packages = sorted({name.partition(".")[0] for name in job.imports})
             worker = self._worker(tuple(m for one in packages for m in _WARM_IMPORTS.get(one, ())))
             if not worker.configured:
                 worker.configure(self._settings)
@@ -165,12 +165,18 @@ class Sandbox:
         numbered = ((n, one.source, one.guarded) for n, one in enumerate(program.all_pieces))
         return {
             "function": program.function,
+            "names": program.names,
+            "name": program.name,
+            "script": program.script,
+            "setup": program.setup and (program.setup.name, program.setup.source),
+            "exact": job.exact,
+            "watch": (*job.watch, "printed") if program.script else job.watch,
             "file": program.pieces[-1].origin.file.rpartition("/")[2] if program.pieces else "",
             "pieces": [next(numbered) for _ in program.pieces],
             "modules": {
                 name: [next(numbered) for _ in pieces] for name, pieces in program.modules.items()
             },
-            "imports": list(program.imports),
+            "imports": job.imports,
             "inputs": job.inputs,
             "probe": job.probe,
             "options": dict(job.options),
@@ -198,7 +204,7 @@ def _rlimits(job: Job) -> dict[str, int]:
     """Backstops: `watch` decides the verdicts, and these hold between its looks."""
     return {
         "RLIMIT_AS": _address_space(job),
-        "RLIMIT_CPU": math.ceil(job.limits.cpu * OVERRUN) + IMPORT_SECONDS + 5,
+        "RLIMIT_CPU": math.ceil(job.limits.cpu * OVERRUN + job.allowance) + IMPORT_SECONDS + 5,
         "RLIMIT_FSIZE": job.limits.scratch + job.bytes_given + 1,
         "RLIMIT_NOFILE": _MOST_OPEN_FILES,
         # Linux still pipes a core to a crash reporter at 0, but not at 1.

@@ -1,16 +1,17 @@
 """A run of student code: what goes in, and what was observed."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from grader.common.program import Program
-from grader.sandbox.child.encoding import encode
+from grader.sandbox.case import Case, count_steps, pack_cases
+from grader.sandbox.child.decoding import packages_needed
 
 MB = 2**20
+
+Effect = Literal["printed", "arguments"]
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,18 @@ class JobLimits:
     scratch_files: int = 256
     recursion: int = 1000
 
+    @property
+    def too_much_output(self) -> str:
+        return f"returned or printed more than {self.result / MB:.3g} MB, which is too large"
+
 
 @dataclass(frozen=True)
 class Job:
-    """Call the program's function on each of `inputs` (from `pack_inputs`), in one process.
+    """Take the program through each case of `inputs` (from `pack_cases`), in one process.
 
+    `watch` names what is seen of a step besides its value or exception. Up to `allowance` seconds
+    spent on reporting all that are not counted against the code. With `exact`, a value that
+    would arrive as another type raises instead.
     With `probe`, that entry of `child.probes.PROBES` makes the calls instead, given `options`.
     `files` are put in the working folder. Jobs that differ only in `attempt` are saved apart.
     """
@@ -41,10 +49,18 @@ class Job:
     probe: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     attempt: int = 1
+    watch: tuple[Effect, ...] = ()
+    allowance: float = 0.0
+    exact: bool = False
 
-    @cached_property
-    def calls(self) -> int:
-        return len(json.loads(self.inputs))
+    @property
+    def imports(self) -> list[str]:
+        """What is loaded before the clock starts."""
+        return [*self.program.imports, *packages_needed(self.inputs)]
+
+    @property
+    def steps(self) -> int:
+        return count_steps(self.inputs)
 
     @property
     def bytes_given(self) -> int:
@@ -57,8 +73,8 @@ class Job:
 
 
 def pack_inputs(calls: Iterable[Iterable[Any]]) -> str:
-    """The arguments of each call, as the text that a job carries."""
-    return json.dumps([encode(list(arguments)) for arguments in calls], separators=(",", ":"))
+    """`pack_cases`, for cases that are each one call."""
+    return pack_cases(map(Case.of_call, calls))
 
 
 class Ending(str, Enum):
@@ -98,21 +114,29 @@ class Raised:
 
 @dataclass(frozen=True)
 class Seen:
-    """What one call did. `encoded` is `value` as tagged data."""
+    """What one step did. `encoded` is `value` as tagged data; a script's is its exit status.
+
+    What was not watched is None. `arguments` are a call's as it left them, `files` has None for
+    one that was not written, and `errors` is the end of what a script wrote to stderr.
+    """
 
     value: Any = None
     encoded: Any = None
     raised: Raised | None = None
     numpy_types: tuple[str, ...] = ()
+    printed: str | None = None
+    arguments: list[Any] | None = None
+    files: Mapping[str, str | None] | None = None
+    errors: str = ""
 
 
 @dataclass(frozen=True)
 class Observation:
     """All that is known of a job. Only `ending` and `cpu` are beyond the student's reach.
 
-    `outcomes` stop short where the process did. `guarded` has the CPU seconds of each guarded
-    piece that ended, by number, and `stopped_in` is the one that was running at the end.
-    `notes` are what a probe reported, in order: JSON data of any shape, to be validated.
+    `outcomes` has each step in turn, as far as the process got. `guarded` has the CPU seconds of
+    each guarded piece that ended, by number, and `stopped_in` is the one that was running at the
+    end. `notes` are what a probe reported, in order: JSON data of any shape, to be validated.
     """
 
     ending: Ending
@@ -126,6 +150,12 @@ class Observation:
     stopped_in: int | None = None
     missing_modules: tuple[str, ...] = ()
     notes: tuple[Any, ...] = ()
+
+    @property
+    def lacks_a_package(self) -> bool:
+        """Whether installing something might make the same job go differently."""
+        errors = filter(None, (self.load_error, *(one.raised for one in self.outcomes)))
+        return bool(self.missing_modules) or any("ModuleNotFoundError" in e.types for e in errors)
 
 
 Run = Callable[[Job], Observation]

@@ -1,20 +1,26 @@
 """Reading what a student's process sent back. Any of it may be forged."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.sandbox.child.decoding import Malformed, decode
-from grader.sandbox.job import Ending, Job, Observation, Raised, Replies, Seen
+from grader.sandbox.child.encoding import MAX_CELLS
+from grader.sandbox.job import Ending, Job, JobLimits, Observation, Raised, Replies, Seen
 
 _MOST_FRAMES = 20
 _LONGEST_TEXT = 1000
 _LAST_LINE = 10**7
+_TOO_LARGE = {
+    "itself": "returned a value that holds itself or is nested too deeply",
+    "cells": f"returned an array or table of more than {MAX_CELLS:,} cells",
+}
 
 
 @dataclass
 class _Heard:
     pieces: int
+    limits: JobLimits
     loaded: bool = False
     done: bool = False
     load_error: Raised | None = None
@@ -26,10 +32,14 @@ class _Heard:
 
     def hear(self, reply: Any) -> None:
         match reply:
-            case ["value", encoded, list(numpy_types)] if self.loaded:
-                self.outcomes.append(Seen(decode(encoded), encoded, None, _texts(numpy_types)))
-            case ["raised", raised] if self.loaded:
-                self.outcomes.append(Seen(raised=self._raised(raised)))
+            case ["value", encoded, list(numpy_types), *effects] if self.loaded:
+                seen = Seen(decode(encoded), encoded, None, _texts(numpy_types))
+                self.outcomes.append(_with(seen, *effects) if effects else seen)
+            case ["raised", raised, *effects] if self.loaded:
+                seen = Seen(raised=self._raised(raised))
+                self.outcomes.append(_with(seen, *effects) if effects else seen)
+            case ["overhead", float()]:
+                pass
             case ["note", note]:
                 self.notes.append(note)
             case ["loaded"]:
@@ -41,7 +51,14 @@ class _Heard:
             case ["guarded", int(number), float(cpu)] if 0 <= number < self.pieces:
                 self.guarded[number], self.stopped_in = cpu, None
             case ["too_large", str(cause)]:
-                self.stop = Ending.OUTPUT, f"returned a value that {cause[:100]}"
+                # Its own words could carry a hidden input out.
+                self.stop = (
+                    Ending.OUTPUT,
+                    next(
+                        (text for word, text in _TOO_LARGE.items() if word in cause),
+                        self.limits.too_much_output,
+                    ),
+                )
             case ["memory"]:
                 self.stop = Ending.MEMORY, ""
             case ["done"]:
@@ -63,6 +80,22 @@ class _Heard:
         raise Malformed("unknown frame")
 
 
+def _with(seen: Seen, effects: Any, *more: Any) -> Seen:
+    if more or not isinstance(effects, dict):
+        raise Malformed("unknown effects")
+    for name, data in effects.items():
+        match name, data:
+            case "printed" | "errors", str():
+                pass
+            case "files", dict() if all(isinstance(one, str | None) for one in data.values()):
+                pass
+            case "arguments", list():
+                effects[name] = decode(data)
+            case _:
+                raise Malformed("unknown effect")
+    return replace(seen, **effects)
+
+
 def _texts(items: list[Any]) -> tuple[str, ...]:
     if not all(type(item) is str for item in items):
         raise Malformed("not text")
@@ -70,7 +103,7 @@ def _texts(items: list[Any]) -> tuple[str, ...]:
 
 
 def observe(trace: Replies, job: Job) -> Observation:
-    heard = _Heard(len(job.program.all_pieces))
+    heard = _Heard(len(job.program.all_pieces), job.limits)
     # What follows the last newline was cut short.
     ready, *lines = trace.replies.split("\n")[:-1]
     crash = None
@@ -82,9 +115,9 @@ def observe(trace: Replies, job: Job) -> Observation:
     if not heard.done:
         crash = crash or trace.detail
     elif not (job.probe or heard.load_error or heard.stop) and (
-        not heard.loaded or len(heard.outcomes) != job.calls
+        not heard.loaded or len(heard.outcomes) != job.steps
     ):
-        crash = crash or "did not answer each call once"
+        crash = crash or "did not answer each step once"
 
     stops = [(trace.ending, trace.detail), heard.stop, (Ending.CRASHED, crash) if crash else None]
     order = list(Ending)
@@ -95,7 +128,7 @@ def observe(trace: Replies, job: Job) -> Observation:
         detail="" if ending is Ending.FINISHED else detail,
         loaded=heard.loaded,
         load_error=heard.load_error,
-        outcomes=tuple(heard.outcomes[: job.calls]),
+        outcomes=tuple(heard.outcomes[: job.steps]),
         printed=trace.printed,
         guarded=heard.guarded,
         stopped_in=heard.stopped_in,

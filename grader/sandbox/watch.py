@@ -1,6 +1,7 @@
 """Holding a process to its limits, and saying how it ended."""
 
 import json
+import re
 import signal
 import time
 
@@ -16,6 +17,7 @@ MOST_THREADS = 256
 _TICK = 0.02
 # A longer tick means that the grader itself was kept waiting, or the machine was suspended.
 _LONGEST_TICK = 0.1
+_OVERHEAD = re.compile(rb'\["overhead",(\d+(\.\d+)?(e-\d+)?)\]\n\["done"\]\n$')
 
 Stop = tuple[Ending, str]
 
@@ -28,7 +30,7 @@ def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
     started_at = _cpu_when_ready(process)
     if started_at is None:
         raise SandboxFault(_why_it_never_started(process, stop, ended))
-    cpu = max(0.0, ended.cpu - started_at)
+    cpu = max(0.0, ended.cpu - started_at - _overhead(process, job))
     stops = [stop, _over_a_limit(process, job, cpu, ended.peak_memory), _over_scratch(job, scratch)]
     order = list(Ending)
     ending, detail = min(
@@ -56,7 +58,7 @@ def _until_it_stops(process: Process, job: Job, scratch: Scratch) -> Stop | None
                     return Ending.WALL, f"importing its packages took over {IMPORT_SECONDS} s"
                 continue
             idle = 0.0
-        cpu = usage.cpu - started_at
+        cpu = usage.cpu - started_at - job.allowance
         if usage.threads > MOST_THREADS:
             return Ending.MEMORY, f"started more than {MOST_THREADS} threads"
         if idle > job.limits.wall:
@@ -73,7 +75,7 @@ def _over_a_limit(process: Process, job: Job, cpu: float, memory: int) -> Stop |
     if cpu > job.limits.cpu:
         return Ending.CPU, ""
     if process.replied_too_much:
-        return Ending.OUTPUT, "returned a value that is too large"
+        return Ending.OUTPUT, job.limits.too_much_output
     return None
 
 
@@ -97,6 +99,12 @@ def _own_ending(ended: Exit) -> Stop:
     except ValueError:
         name = f"signal {-ended.status}"
     return Ending.FINISHED, f"was ended by {name}"
+
+
+def _overhead(process: Process, job: Job) -> float:
+    """What reporting took is no work of the student's. The claim may be forged, so it is capped."""
+    claim = _OVERHEAD.search(process.replies[-100:])
+    return min(float(claim[1]), job.allowance) if claim else job.allowance
 
 
 def _first_reply(process: Process) -> list[object]:

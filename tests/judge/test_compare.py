@@ -3,7 +3,8 @@ import math
 import pytest
 
 from grader.common.errors import GraderError
-from grader.fixtures import Case
+from grader.fixtures import Answered
+from grader.grading.judge.channels import first_difference
 from grader.grading.judge.compare import CheckerFailed, Comparer
 from grader.rubric.model import Compare
 from grader.sandbox.child.decoding import Opaque
@@ -11,7 +12,8 @@ from grader.sandbox.job import Raised, Seen
 
 
 def matches(expected, returned, folder=None, **how):
-    return Comparer(Compare(**how), folder).matches(Case((1,), expected), Seen(returned))
+    case, comparer = Answered.of_call((1,), expected), Comparer(Compare(**how), folder)
+    return not first_difference(case, [Seen(returned)], comparer)
 
 
 @pytest.mark.parametrize(
@@ -44,10 +46,11 @@ def test_comparison(expected, returned, how, right):
 
 
 def test_an_expected_exception_may_be_a_subclass_but_not_a_value():
-    comparer, case = Comparer(Compare(), None), Case((), raises="ValueError")
-    assert comparer.matches(case, Seen(raised=Raised(("Mine", "ValueError"), "")))
-    assert not comparer.matches(case, Seen(raised=Raised(("KeyError",), "")))
-    assert not comparer.matches(case, Seen(None))
+    comparer, case = Comparer(Compare(), None), Answered.of_call((), raises="ValueError")
+    subclass, other = Raised(("Mine", "ValueError"), ""), Raised(("KeyError",), "")
+    assert not first_difference(case, [Seen(raised=subclass)], comparer)
+    assert first_difference(case, [Seen(raised=other)], comparer)
+    assert first_difference(case, [Seen(None)], comparer)
 
 
 def checker(tmp_path, body):

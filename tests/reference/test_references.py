@@ -10,7 +10,7 @@ import pytest
 
 from grader.fixtures import load_fixtures
 from grader.fixtures.examples import read_examples
-from grader.fixtures.inputs import choose_inputs
+from grader.fixtures.inputs import choose_cases
 from grader.rubric import load_rubric
 from tests.support import PROJECT
 
@@ -87,8 +87,8 @@ def test_the_quoted_answers_are_the_handouts():
 
 def test_no_seed_asks_more_of_a_memo_than_the_handout():
     for seed in range(100):
-        unseen = choose_inputs(RUBRIC.model_copy(update={"seed": seed}), "coingame", None)["unseen"]
-        numbers = [n for (n,) in unseen]
+        unseen = choose_cases(RUBRIC.model_copy(update={"seed": seed}), "coingame", None)["unseen"]
+        numbers = [case.arguments[0] for case in unseen]
         assert len(numbers) == 24
         assert not COINS.keys() & numbers
         assert all(0 < later - earlier < 850 for earlier, later in pairwise([0, *numbers]))

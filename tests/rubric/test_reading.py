@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from grader.common.errors import GraderError
+from grader.fixtures.inputs import listed_cases
 from grader.rubric import document, in_dependency_order, load_rubric, select_questions
 from grader.rubric.model import Rubric, TimesReference
 from grader.sandbox.job import pack_inputs
@@ -67,7 +68,7 @@ def dump(rubric):
 
 def calls(rubric, name="1"):
     sources = rubric.questions[name].criteria["a"].cases
-    return [call for source in sources for call in source.listed()]
+    return [case.arguments for source in sources for case in listed_cases(source, "f")]
 
 
 def test_settings_are_read_as_their_own_type(tmp_path):

@@ -50,10 +50,7 @@ def test_the_pack_merges_and_what_was_returned_is_remembered(course):
 
 
 def test_an_unchanged_rubric_is_not_taken_for_a_new_one(course):
-    def hashes(results):
-        made = results.submissions[0].questions["double"].provenance
-        return made.rubric, made.fixtures
-
-    before = hashes(api.read_results(course / "results"))
     rubric = api.load_rubric(course / "grading.yaml")
-    assert hashes(api.grade_class(rubric, course / "class", course / "results")) == before
+    ann, _ = api.grade_class(rubric, course / "class", course / "results").submissions
+    # As the first release computes it.
+    assert ann.questions["double"].provenance.rubric == "07c914d180ad6ec36eabf3f9ccaa84e7"

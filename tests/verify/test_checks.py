@@ -11,7 +11,7 @@ from tests.support import PROJECT, write_files
 
 STUB = 'def f(n):\n    """\n    >>> f(2)\n    4\n    """\n'
 TRIPLE = '"""Twice, not three times."""\ndef f(n):\n    return 3 * n\n'
-CHECKS = ["fixtures", "reference", "room", "starter", "quoted", "mistakes", "mutants"]
+CHECKS = ["fixtures", "reference", "room", "effort", "starter", "quoted", "mistakes", "mutants"]
 
 
 def verify(folder, *options):

@@ -16,11 +16,12 @@ from grader.common.errors import GraderError
 from grader.common.text import count
 from grader.fixtures.answers import first_object, require_loaded, spell_call
 from grader.fixtures.examples import read_examples
-from grader.fixtures.inputs import Arguments
 from grader.fixtures.solution import Solution
 from grader.fixtures.variations import variations
+from grader.rubric.model import Question
 from grader.rubric.seed import draw_seed
 from grader.sandbox import Sandbox
+from grader.sandbox.case import Arguments
 from grader.sandbox.job import Job, JobLimits, Run, Seen, pack_inputs
 
 _PUBLIC_MARKS, _HIDDEN_MARKS = 4, 6
@@ -69,7 +70,10 @@ def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], 
             "students write a docstring with an example, such as `>>> area(2, 3)` above `6`."
         )
     starter = _starter_text(drafted) + blanked(tree, [one.function for one in drafted])
-    files = {f"reference/{name}": content for name, content in solution.as_submission.items()}
+    files = {
+        f"reference/{name}": content
+        for name, content in solution.as_submission(Question.model_construct()).items()
+    }
     files[f"starter/{path.name}"] = starter.encode()
     files["grading.yaml"] = _rubric_text(path, drafted).encode()
     return files, notes
@@ -81,8 +85,9 @@ def _draft_question(
     name = node.name
 
     def answered(calls: list[Arguments]) -> list[tuple[Arguments, Seen]]:
-        seen = run(Job(solution.program(name), pack_inputs(calls), _TRIAL))
-        require_loaded(solution, name, seen)
+        program = solution.program(Question.model_construct(function=name))
+        seen = run(Job(program, pack_inputs(calls), _TRIAL))
+        require_loaded(solution, program, seen)
         pairs = zip(calls, seen.outcomes, strict=False)
         return [
             (call, outcome)

@@ -5,7 +5,7 @@ import copy
 from itertools import product
 from typing import Any
 
-from grader.fixtures.inputs import Arguments
+from grader.sandbox.case import Arguments
 
 _SAMPLES: dict[str, list[Any]] = {
     "int": [1, 2, 3, 5, 8, 10],

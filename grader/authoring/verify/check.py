@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from grader.common.record import QuestionRecord
-from grader.fixtures.solution import Solution
+from grader.fixtures.answers import Reference
 from grader.grading import Grader
 from grader.grading.assignment import Task
 from grader.results.score import automatic_score
@@ -26,7 +26,7 @@ class Subject:
 
     rubric: Rubric
     name: str
-    reference: Solution
+    reference: Reference
     grader: Grader
 
     @property
@@ -40,7 +40,7 @@ class Subject:
     @property
     def automatic(self) -> dict[str, Criterion]:
         criteria = self.question.criteria.items()
-        return {name: one for name, one in criteria if one.kind not in ("written", "manual")}
+        return {name: one for name, one in criteria if not one.by_a_person}
 
     @property
     def automatic_marks(self) -> Decimal:

@@ -51,11 +51,12 @@ class Mutant:
         return [f"- {text}" for text in self.before] + [f"+ {text}" for text in self.after]
 
 
-def mutants(source: str, function: str) -> list[Mutant]:
-    """Of `function` and the top-level code that it uses, in the order of their lines."""
+def mutants(source: str, *names: str) -> list[Mutant]:
+    """Of `names` and the code that they use, or with none of the whole file, in line order."""
     lines = source.split("\n")
     found = {}
-    for statement in _used_by(function, ast.parse(source)):
+    tree = ast.parse(source)
+    for statement in _used_by(set(names), tree) if names else tree.body:
         for node in _behaviour(statement):
             if SPARED not in lines[node.lineno - 1]:
                 for changed in _changes(node):
@@ -64,7 +65,7 @@ def mutants(source: str, function: str) -> list[Mutant]:
     return sorted(found.values(), key=lambda mutant: mutant.line)
 
 
-def _used_by(function: str, tree: ast.Module) -> list[ast.stmt]:
+def _used_by(wanted: set[str], tree: ast.Module) -> list[ast.stmt]:
     def names(node: ast.AST) -> set[str]:
         return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
@@ -75,7 +76,6 @@ def _used_by(function: str, tree: ast.Module) -> list[ast.stmt]:
             return set().union(*map(names, statement.targets))
         return names(statement.target) if isinstance(statement, ast.AnnAssign) else set()
 
-    wanted = {function}
     while True:
         used = [statement for statement in tree.body if defined(statement) & wanted]
         more = wanted.union(*map(names, used))

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from grader.authoring.verify.check import Proof, Subject
 from grader.common.text import count
-from grader.fixtures import Case
+from grader.fixtures import Answered
 from grader.fixtures.examples import read_examples
+from grader.grading.judge.channels import first_difference
 from grader.grading.judge.compare import CheckerFailed, Comparer
 from grader.grading.judge.show import show, show_both, show_call
 from grader.sandbox.job import Job, JobLimits, Seen, pack_inputs
@@ -17,6 +18,8 @@ def check_quoted(subject: Subject) -> Proof:
     question = subject.question
     if question.quoted is None:
         return Proof(None, "the rubric names no `quoted` file")
+    if not question.function:
+        return Proof(None, "only a `function`'s examples are checked; list others as `steps`")
     path = subject.rubric.folder / question.quoted
     examples = read_examples(path, [question.function, *question.aliases])
     if not examples.cases:
@@ -24,7 +27,7 @@ def check_quoted(subject: Subject) -> Proof:
 
     recursion = max((one.limits.recursion for one in subject.task.groups.values()), default=1000)
     inputs = pack_inputs(case.arguments for case in examples.cases)
-    program = subject.reference.program(question.function)
+    program = subject.reference.program
     seen = subject.grader.run(Job(program, inputs, replace(_LIMITS, recursion=recursion)))
     faults = [
         f"{show_call(question.function, quoted.arguments)}: {fault}"
@@ -40,7 +43,7 @@ def check_quoted(subject: Subject) -> Proof:
     return Proof(True, f"agrees with {count(len(examples.cases), 'answer')} in {path}", unread)
 
 
-def _comparer(subject: Subject, quoted: Case) -> Comparer:
+def _comparer(subject: Subject, quoted: Answered) -> Comparer:
     """That of the group which has the call, or else the question's."""
     for group in subject.task.groups.values():
         if any(case.arguments == quoted.arguments for case in group.cases):
@@ -48,15 +51,16 @@ def _comparer(subject: Subject, quoted: Case) -> Comparer:
     return Comparer(subject.question.compare, subject.rubric.folder)
 
 
-def _disagreement(comparer: Comparer, quoted: Case, reference: Seen) -> str:
+def _disagreement(comparer: Comparer, quoted: Answered, reference: Seen) -> str:
     if quoted.raises or reference.raised:
-        if comparer.matches(quoted, reference):
+        if not first_difference(quoted, [reference], comparer):
             return ""
         theirs = quoted.raises or show(quoted.expected)
         ours = reference.raised.types[0] if reference.raised else show(reference.value)
     else:
         try:
-            if comparer.matches(Case(quoted.arguments, reference.value), Seen(quoted.expected)):
+            right = Answered.of_call(quoted.arguments, reference.value)
+            if not first_difference(right, quoted.answers, comparer):
                 return ""
         except CheckerFailed as error:
             return str(error)

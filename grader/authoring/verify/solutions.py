@@ -12,7 +12,7 @@ from grader.fixtures.solution import Solution
 from grader.grading import Grader
 from grader.grading.analysis.answers import find_answer
 from grader.grading.judge.group import Comparison, Expectation
-from grader.sandbox.job import Ending, Job, JobLimits
+from grader.sandbox.job import Ending, JobLimits
 
 _TRIES = 3
 _LIMIT_OF = {
@@ -24,7 +24,7 @@ _LIMIT_OF = {
 
 
 def check_reference(subject: Subject) -> Proof:
-    findings = subject.assess(subject.reference.as_submission).findings
+    findings = subject.assess(subject.reference.solution.as_submission(subject.question)).findings
     faults = tuple(
         _describe(name, findings[name])
         for name in subject.automatic
@@ -33,6 +33,33 @@ def check_reference(subject: Subject) -> Proof:
     if faults:
         return Proof(False, "does not pass every automatic criterion", faults)
     return Proof(True, f"earns every automatic mark ({marks_text(subject.automatic_marks)})")
+
+
+def check_effort(subject: Subject) -> Proof:
+    if not subject.task.groups:
+        return Proof(None, "there is no group of cases")
+    faults = tuple(f"`{name}`: {_unwatched(subject, name)}" for name in subject.task.idle_groups)
+    if faults:
+        return Proof(False, "code that does nothing would earn marks", faults)
+    return Proof(True, "code that does nothing fails every group")
+
+
+def _unwatched(subject: Subject, name: str) -> str:
+    """What the reference does in this group that is not compared."""
+    group = replace(subject.task.groups[name], watch=("printed", "arguments"))
+    outcomes = subject.grader.run(group.job(subject.reference.program)).outcomes
+    steps = [step for one in group.cases for step in one.case.steps]
+    if any(seen.printed for seen in outcomes):
+        return "the reference only prints. Add `compare: {printed: lines}`."
+    if not group.comparer.compare.arguments and any(
+        seen.arguments
+        and (isinstance(step, str) or not group.comparer.equal(list(step), seen.arguments))
+        for step, seen in zip(steps, outcomes, strict=False)
+    ):
+        return (
+            "the reference returns nothing. If it works in place, add `compare: {arguments: true}`."
+        )
+    return "no case has an answer. Add one that returns a value, or a step that uses the object."
 
 
 def check_starter(subject: Subject) -> Proof:
@@ -85,7 +112,7 @@ def check_mistakes(subject: Subject) -> Proof:
 
 def _faults(subject: Subject, mistake: Solution) -> Iterator[str]:
     name = mistake.path.stem
-    assessment = subject.assess(mistake.as_submission)
+    assessment = subject.assess(mistake.as_submission(subject.question))
     known = {one.name: one for one in subject.task.fixtures.known_mistakes}
     twins = [
         other for other in known if other != name and known[other].answers == known[name].answers
@@ -112,7 +139,7 @@ def check_room(subject: Subject) -> Proof:
     task = subject.task
     if not task.groups:
         return Proof(None, "there is no group of cases")
-    program = subject.reference.program(subject.question.function)
+    program = subject.reference.program
     runs = {name: _best_run(subject, program, group) for name, group in task.groups.items()}
     faults = [
         f"`{name}` fails with half of each limit. Raise {_tight_limit(run)}, or ease the cases."
@@ -140,7 +167,7 @@ def _best_run(subject: Subject, program: Program, group: Expectation) -> Compari
     """A busy machine can only add time, so a time-out is tried again."""
     halved = replace(group, limits=_halved(group.limits))
     for _ in range(_TRIES):
-        seen = subject.grader.run(Job(program, group.inputs, halved.limits))
+        seen = subject.grader.run(halved.job(program))
         if seen.ending not in (Ending.CPU, Ending.WALL):
             break
     return Comparison(halved, program, seen)

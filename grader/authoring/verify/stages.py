@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from grader.authoring.verify.check import Proof, Subject
 from grader.authoring.verify.quoted import check_quoted
 from grader.authoring.verify.solutions import (
+    check_effort,
     check_mistakes,
     check_reference,
     check_room,
@@ -13,6 +14,7 @@ from grader.authoring.verify.solutions import (
 from grader.authoring.verify.survivors import check_mutants
 from grader.common.errors import GraderError
 from grader.fixtures import load_fixtures
+from grader.fixtures.answers import Reference
 from grader.fixtures.solution import reference_of
 from grader.grading import Grader
 from grader.rubric.model import Rubric
@@ -20,6 +22,7 @@ from grader.rubric.model import Rubric
 _CHECKS: dict[str, Callable[[Subject], Proof]] = {
     "reference": check_reference,
     "room": check_room,
+    "effort": check_effort,
     "starter": check_starter,
     "quoted": check_quoted,
     "mistakes": check_mistakes,
@@ -32,13 +35,10 @@ def verify(
 ) -> Iterator[tuple[str, str, Proof]]:
     """The question, the name and the result of each check, as it ends."""
     for question in questions:
-        if all(
-            one.kind in ("written", "manual")
-            for one in rubric.questions[question].criteria.values()
-        ):
+        if all(one.by_a_person for one in rubric.questions[question].criteria.values()):
             yield question, "reference", Proof(None, "a person decides every mark")
             continue
-        reference = reference_of(rubric, question)
+        reference_of(rubric, question)
         try:
             load_fixtures(rubric, question)
         except GraderError as error:
@@ -50,6 +50,6 @@ def verify(
             continue
         yield question, "fixtures", Proof(True, "fresh")
         with Grader(rubric, [question], python) as grader:
-            subject = Subject(rubric, question, reference, grader)
+            subject = Subject(rubric, question, Reference(rubric, question, grader.run), grader)
             for name, check in _CHECKS.items():
                 yield question, name, check(subject)

@@ -10,14 +10,16 @@ from grader.authoring.verify.mutants import SPARED, Mutant, mutants
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count
-from grader.fixtures import Case
-from grader.fixtures.answers import Answers, first_object
-from grader.fixtures.inputs import Arguments, sample
-from grader.fixtures.variations import unlike, variations
+from grader.fixtures import Answered
+from grader.fixtures.inputs import sample
+from grader.fixtures.variations import variations
+from grader.grading.judge.channels import Channel
 from grader.grading.judge.compare import CheckerFailed
+from grader.grading.judge.feedback import spell_case
 from grader.grading.judge.group import Comparison, Expectation
-from grader.grading.judge.show import show, show_call
-from grader.sandbox.job import MB, Job, Seen, pack_inputs
+from grader.grading.judge.show import show
+from grader.sandbox.case import Case, pack_cases
+from grader.sandbox.job import MB
 
 _MOST_MUTANTS = 300
 # A mutant that is this much slower than the reference is taken to loop for ever.
@@ -29,11 +31,11 @@ _SECONDS = 1.0
 
 
 def check_mutants(subject: Subject) -> Proof:
-    function, reference = subject.question.function, subject.reference
-    every = mutants(reference.source, function)
+    reference = subject.reference
+    every = mutants(reference.solution.source, *subject.question.graded_names)
     if not every or not subject.task.groups:
         return Proof(None, "there is nothing to mutate, or no group to catch it")
-    groups = _impatient_groups(subject, reference.program(function))
+    groups = _impatient_groups(subject, reference.program)
     if groups is None:
         return Proof(
             False, "the reference itself fails a group, so catching a mutant proves nothing"
@@ -45,13 +47,15 @@ def check_mutants(subject: Subject) -> Proof:
     exposed: list[str] = []
     alike: list[str] = []
     for mutant in tried:
-        program = reference.rewritten(mutant.source).program(function)
+        program = reference.program_of(reference.solution.rewritten(mutant.source))
         if not all(_passes(subject, program, group) for group in groups):
             continue
         if difference := search.expose(program):
-            exposed.append(_describe(subject, mutant, _exposure(function, *difference)))
+            exposed.append(_describe(subject, mutant, difference))
         else:
-            advice = f"No difference in {count(search.size, 'more call')}; it may be harmless."
+            advice = f"No difference in {count(search.size, 'more case')}; it may be harmless."
+            if not search.size:
+                advice = "It passes every case. Add one that it fails, unless it is harmless."
             alike.append(_describe(subject, mutant, advice))
 
     summary = f"{how_many - len(exposed) - len(alike)} of {how_many} caught"
@@ -69,7 +73,7 @@ def _impatient_groups(subject: Subject, reference: Program) -> list[Expectation]
     """The groups, with time limits cut to suit the reference; None unless it passes them."""
     groups = []
     for group in subject.task.groups.values():
-        seen = subject.grader.run(Job(reference, group.inputs, group.limits))
+        seen = subject.grader.run(group.job(reference))
         if not _is_right(Comparison(group, reference, seen)):
             return None
         cpu = min(group.limits.cpu, max(_LEAST_PATIENCE_SECONDS, _PATIENCE * seen.cpu))
@@ -78,7 +82,7 @@ def _impatient_groups(subject: Subject, reference: Program) -> list[Expectation]
 
 
 def _passes(subject: Subject, program: Program, group: Expectation) -> bool:
-    seen = subject.grader.run(Job(program, group.inputs, group.limits))
+    seen = subject.grader.run(group.job(program))
     return _is_right(Comparison(group, program, seen))
 
 
@@ -89,18 +93,27 @@ def _is_right(run: Comparison) -> bool:
         return False
 
 
-def _exposure(function: str, case: Case, outcome: Seen) -> str:
-    got = f"raises {outcome.raised.types[0]}" if outcome.raised else f"gives {show(outcome.value)}"
-    wanted = f"raises {case.raises}" if case.raises else f"gives {show(case.expected)}"
-    return f"Exposed by {show_call(function, case.arguments)}: it {got}; the reference {wanted}."
+def _exposure(run: Comparison, number: int) -> str:
+    case, found = run.expectation.cases[number], run.differences[number]
+    step = spell_case(case.case, run.program, found.step)
+    if found.channel not in (Channel.VALUE, Channel.EXCEPTION):
+        return f"Exposed by {step}: it differs in its {found.channel.value}."
+    ours, theirs = (
+        f"raises {one.raised.types[0]}" if one.raised else f"gives {show(one.value)}"
+        for one in (run.failing_step(number), case.answers[found.step])
+    )
+    before = "".join(f"{one}; " for one in case.case.steps[: found.step])
+    return f"Exposed by {before}{step}: it {ours}; the reference {theirs}."
 
 
 def _describe(subject: Subject, mutant: Mutant, finding: str) -> str:
-    return "\n".join([f"{subject.reference.path}, line {mutant.line}:", *mutant.diff, finding])
+    solution = subject.reference.solution
+    place = "" if solution.cells else f", line {mutant.line}"
+    return "\n".join([f"{solution.path}{place}:", *mutant.diff, finding])
 
 
 class Search:
-    """Tries calls like each group's own, compared in that group's way."""
+    """Tries cases like each group's own, compared in that group's way."""
 
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
@@ -109,55 +122,46 @@ class Search:
     def size(self) -> int:
         return sum(len(batch.cases) for batch in self._batches)
 
-    def expose(self, mutant: Program) -> tuple[Case, Seen] | None:
-        """A wrong answer or an exception. Running out of time proves no difference."""
+    def expose(self, mutant: Program) -> str:
+        """A wrong answer or an exception, in words. Running out of time proves no difference."""
         for batch in self._batches:
-            limits = replace(batch.limits, cpu=3 * _SECONDS)
-            seen = self._subject.grader.run(Job(mutant, batch.inputs, limits))
-            for case, outcome in zip(batch.cases, seen.outcomes, strict=False):
-                too_deep = outcome.raised and "RecursionError" in outcome.raised.types
-                with suppress(CheckerFailed):
-                    if not too_deep and not batch.comparer.matches(case, outcome):
-                        return case, outcome
-        return None
+            patient = replace(batch, limits=replace(batch.limits, cpu=3 * _SECONDS))
+            run = Comparison(patient, mutant, self._subject.grader.run(patient.job(mutant)))
+            with suppress(CheckerFailed):
+                for number in run.differences:
+                    raised = run.exceptions.get(number)
+                    if not (raised and "RecursionError" in raised.types):
+                        return _exposure(run, number)
+        return ""
 
     @cached_property
     def _batches(self) -> list[Expectation]:
         groups = self._subject.task.groups
-        tried = [case.arguments for group in groups.values() for case in group.cases]
+        tried = {pack_cases([one.case]) for group in groups.values() for one in group.cases}
         batches = []
         for name, group in groups.items():
-            calls = unlike(tried, self._candidates(name))[:_MOST_CALLS]
-            tried += calls
-            if cases := self._answered(group, calls):
-                inputs = pack_inputs(case.arguments for case in cases)
-                batches.append(replace(group, cases=cases, inputs=inputs))
+            found = {pack_cases([case]): case for case in self._candidates(name)}
+            new = sorted(found.keys() - tried, key=lambda text: (len(text), text))[:_MOST_CALLS]
+            tried.update(new)
+            if cases := list(self._answered(name, [found[text] for text in new])):
+                batches.append(group.with_cases(cases))
         return batches
 
-    def _candidates(self, name: str) -> Iterator[Arguments]:
+    def _candidates(self, name: str) -> Iterator[Case]:
         subject = self._subject
-        cases = subject.task.groups[name].cases
-        yield from variations([case.arguments for case in cases if not case.raises])
-        yield from (size.arguments for size in subject.task.fixtures.sizes)
-        answers = Answers(subject.rubric, subject.name, subject.grader.run)
+        cases = [one for one in subject.task.groups[name].cases if not one.raises]
+        calls = [one.arguments for one in cases if one.case.arguments]
+        yield from map(Case.of_call, variations(calls))
+        yield from (Case.of_call(size.arguments) for size in subject.task.fixtures.sizes)
         for source in subject.question.criteria[name].cases or ():
             for seed in _SEEDS:
                 if source.generator:
-                    yield from answers.generated(source.generator, seed)
+                    yield from subject.reference.generated(source.generator, seed)
                 elif source.sample:
-                    yield from ((n,) for n in sample(source, seed, ()))
+                    yield from (Case.of_call([n]) for n in sample(source, seed, ()))
 
-    def _answered(self, group: Expectation, calls: list[Arguments]) -> tuple[Case, ...]:
-        """Those that the reference answers in time. An unlisted exception rules a call out."""
-        question = self._subject.question
-        program = self._subject.reference.program(question.function)
-        limits = replace(group.limits, cpu=_SECONDS, wall=10 * _SECONDS, result=16 * MB)
-        seen = self._subject.grader.run(Job(program, pack_inputs(calls), limits))
-        cases = []
-        for call, outcome in zip(calls, seen.outcomes, strict=False):
-            if outcome.raised:
-                listed = [name for name in outcome.raised.types if name in question.raises]
-                cases += [Case(call, raises=name) for name in listed[:1]]
-            elif not first_object(outcome.value):
-                cases.append(Case(call, outcome.value))
-        return tuple(cases)
+    def _answered(self, name: str, cases: list[Case]) -> Iterator[Answered]:
+        """Those that the reference answers in time. An unlisted exception rules a case out."""
+        limits = self._subject.task.groups[name].limits
+        limits = replace(limits, cpu=_SECONDS, wall=10 * _SECONDS, result=16 * MB)
+        return self._subject.reference.try_answering(name, cases, limits)

@@ -50,6 +50,7 @@ def published_cases(
         for name, group in question.groups.items()
         if not group.hidden and passed.get(name) and name in fixtures.groups
         for case in fixtures.groups[name].cases
+        if case.case.arguments is not None
     ]
 
 

@@ -13,9 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.common.errors import GraderError
-from grader.fixtures import Case
 from grader.rubric.model import Compare
-from grader.sandbox.job import Seen
 
 _ORDERED = (list, tuple, deque)
 
@@ -31,30 +29,25 @@ class Comparer:
         if compare.checker:
             _load_checker(folder, compare.checker)
 
-    def matches(self, case: Case, outcome: Seen) -> bool:
-        return self.objection(case, outcome) is None
-
-    def objection(self, case: Case, outcome: Seen) -> str | None:
-        """None for a right answer; otherwise the checker's reason, or an empty string."""
-        if case.raises or outcome.raised:
-            return None if outcome.raised and case.raises in outcome.raised.types else ""
-        if self.compare.checker:
-            return self._ask_checker(self.compare.checker, case, outcome.value)
-        return None if self.equal(case.expected, outcome.value) else ""
-
     def equal(self, expected: Any, returned: Any) -> bool:
         tolerance = self.compare.tolerance
         if _close(expected, returned, tolerance):
             return True
         return self.compare.ignore_order and same_items(expected, returned, tolerance)
 
-    def _ask_checker(self, name: str, case: Case, returned: Any) -> str | None:
+    def difference(self, expected: Any, returned: Any) -> str:
+        """Where two unequal values part, for those that are too large to be shown side by side."""
+        return ""
+
+    def ask_checker(self, arguments: tuple[Any, ...], expected: Any, returned: Any) -> str | None:
+        """None for a right answer; otherwise the checker's reason, or an empty string."""
+        name = self.compare.checker or ""
         checker = _load_checker(self._folder, name)
         try:
-            answer = checker(*copy.deepcopy((case.arguments, case.expected)), returned)
+            answer = checker(*copy.deepcopy((arguments, expected)), returned)
         except (Exception, SystemExit) as error:
             # A checker need not guard against a value of quite another shape, such as None.
-            if not _same_shape(case.expected, returned):
+            if not _same_shape(expected, returned):
                 return ""
             raise CheckerFailed(f"the checker {name} raised {type(error).__name__}") from error
         if isinstance(answer, str):

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from grader.common.files import digest
 from grader.common.record import Mistake
-from grader.fixtures import KnownMistake, answer_digest
+from grader.fixtures import KnownMistake, seen_digest
+from grader.grading.judge.channels import Channel
+from grader.grading.judge.feedback import spell_case
 from grader.grading.judge.group import Comparison
 from grader.grading.judge.show import show
 from grader.sandbox.job import Seen
@@ -17,24 +19,26 @@ def diagnose(runs: Mapping[str, Comparison], known: Sequence[KnownMistake]) -> M
         return None
     answers = {name: list(map(_answer, run.observation.outcomes)) for name, run in runs.items()}
     run = runs[first]
-    number = run.smallest(run.wrong_answers)
-    returned = show(run.observation.outcomes[number].value)
-    example = (
-        f"{run.call(number)} returns {'a wrong answer' if run.expectation.hidden else returned}"
-    )
-    whole = len(answers[first]) == len(run.expectation.cases)
+    example = _example(run, run.smallest_first(run.wrong_answers)[0])
+    whole = len(answers[first]) == run.expectation.starts[-1]
     matching = [one for one in known if whole and first in one.answers and _agrees(answers, one)]
     if len(matching) == 1:
         return Mistake(digest(matching[0].name), example, matching[0].name, matching[0].hint)
     return Mistake(digest(first, answers[first]), example)
 
 
-def _answer(outcome: Seen) -> str | None:
+def _example(run: Comparison, number: int) -> str:
+    found = run.differences[number]
+    step = spell_case(run.expectation.cases[number].case, run.program, found.step)
+    if found.channel is not Channel.VALUE:
+        return f"{step} differs in its {found.channel.value}"
+    returned = show(run.failing_step(number).value)
+    return f"{step} returns {'a wrong answer' if run.expectation.hidden else returned}"
+
+
+def _answer(seen: Seen) -> str | None:
     """None where the recursion ran out, which says nothing of what the code computes."""
-    if outcome.raised is None:
-        return answer_digest(outcome.encoded)
-    name = outcome.raised.types[0]
-    return None if name == "RecursionError" else answer_digest({"raised": name})
+    return None if seen.raised and seen.raised.types[0] == "RecursionError" else seen_digest(seen)
 
 
 def _agrees(answers: Mapping[str, list[str | None]], mistake: KnownMistake) -> bool:

@@ -1,188 +1,157 @@
-"""The verdict on one group of cases, and its feedback."""
+"""Setting what a program did with a group of cases against what was expected of it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
-from grader.common.program import Position, Program
-from grader.common.record import Finding, Verdict
-from grader.common.text import clip, one_line
-from grader.fixtures import Case
-from grader.grading.judge import exceptions
+from grader.common.program import Program
+from grader.common.record import Verdict
+from grader.fixtures import Answered
+from grader.grading.judge.channels import Channel, Difference, first_difference
 from grader.grading.judge.compare import Comparer
-from grader.grading.judge.show import show, show_both, show_call
-from grader.grading.judge.slips import Wrong, slip_hint
-from grader.sandbox.job import MB, Ending, JobLimits, Observation, Raised
+from grader.sandbox.case import Case, pack_cases
+from grader.sandbox.job import Effect, Ending, Job, JobLimits, Observation, Raised, Seen
 
 # The order of `Ending` is the precedence; an exception, then a wrong answer, come after it.
-_VERDICT_OF = {
+VERDICT_OF = {
     Ending.MEMORY: Verdict.MEMORY_LIMIT,
     Ending.CPU: Verdict.TIME_LIMIT,
     Ending.WALL: Verdict.TIME_LIMIT,
     Ending.OUTPUT: Verdict.OUTPUT_LIMIT,
     Ending.CRASHED: Verdict.CRASHED,
 }
-_ADVICE = {
-    Ending.MEMORY: "Look for a collection that grows without end, or recursion that never stops.",
-    Ending.CPU: "Look for a loop that never ends, or for work that is done again and again.",
-    Ending.WALL: "Look for a sleep, or for a wait on something that never happens.",
-}
 
 
 @dataclass(frozen=True)
 class Expectation:
-    """What one group asks of a function. `off_limits` are modules that are absent on purpose."""
+    """What one group asks of a program.
 
-    cases: tuple[Case, ...]
+    `uses` are the question's names that its cases use, and `off_limits` are modules that are
+    absent on purpose. `watch` and `allowance` are its job's.
+    """
+
+    cases: tuple[Answered, ...]
     inputs: str
     comparer: Comparer
     limits: JobLimits
     hidden: bool
     off_limits: frozenset[str] = frozenset()
+    uses: frozenset[str] = frozenset()
+    show_input: bool = True
+    watch: tuple[Effect, ...] = ()
+    allowance: float = 0.0
+
+    def job(self, program: Program) -> Job:
+        return Job(program, self.inputs, self.limits, watch=self.watch, allowance=self.allowance)
+
+    def with_cases(self, cases: Iterable[Answered]) -> "Expectation":
+        chosen = tuple(cases)
+        return replace(self, cases=chosen, inputs=pack_cases(one.case for one in chosen))
+
+    def asks_nothing(self, script: bool) -> bool:
+        """Whether code that does nothing at all would pass."""
+        if self.comparer.compare.checker:
+            return False
+        nothing = (
+            [Seen(arguments=list(step) if isinstance(step, tuple) else None) for step in steps]
+            for steps in (one.case.steps for one in self.cases)
+        )
+        return not any(
+            first_difference(one, seen, self.comparer, script)
+            for one, seen in zip(self.cases, nothing, strict=True)
+        )
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """The number of each case's first step, then the number of all steps."""
+        return list(accumulate((len(one.answers) for one in self.cases), initial=0))
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """What a program did with one group, set against what was expected."""
+    """What a program did with one group, set against what was expected. Cases go by number."""
 
     expectation: Expectation
     program: Program
     observation: Observation
 
+    @property
+    def job(self) -> Job:
+        return self.expectation.job(self.program)
+
+    def outcomes_of(self, number: int) -> tuple[Seen, ...]:
+        start, end = self.expectation.starts[number : number + 2]
+        return self.observation.outcomes[start:end]
+
     @cached_property
-    def objections(self) -> dict[int, str]:
-        """The cases that were answered wrongly, by number, each with any reason."""
-        pairs = zip(self.expectation.cases, self.observation.outcomes, strict=False)
-        found = (self.expectation.comparer.objection(case, outcome) for case, outcome in pairs)
-        return {number: reason for number, reason in enumerate(found) if reason is not None}
+    def finished(self) -> int:
+        """How many cases it got to the end of."""
+        steps = len(self.observation.outcomes)
+        return sum(end <= steps for end in self.expectation.starts[1:])
+
+    @cached_property
+    def differences(self) -> dict[int, Difference]:
+        comparer, script = self.expectation.comparer, self.program.script
+        return {
+            number: found
+            for number, case in enumerate(self.expectation.cases[: self.finished + 1])
+            if (found := first_difference(case, self.outcomes_of(number), comparer, script))
+        }
+
+    def failing_step(self, number: int) -> Seen:
+        return self.outcomes_of(number)[self.differences[number].step]
 
     @cached_property
     def exceptions(self) -> dict[int, Raised]:
-        outcomes = self.observation.outcomes
-        return {number: raised for number in self.objections if (raised := outcomes[number].raised)}
+        return {
+            number: raised
+            for number, found in self.differences.items()
+            if found.channel is Channel.EXCEPTION and (raised := self.failing_step(number).raised)
+        }
 
     @property
     def wrong_answers(self) -> list[int]:
-        return [number for number in self.objections if number not in self.exceptions]
+        return [number for number in self.differences if number not in self.exceptions]
+
+    @property
+    def errors(self) -> Iterator[Raised]:
+        """Every exception that is not an expected answer."""
+        return filter(None, (self.observation.load_error, *self.exceptions.values()))
 
     @property
     def raised(self) -> Raised | None:
-        """The first exception that is not an expected answer."""
-        return self.observation.load_error or next(iter(self.exceptions.values()), None)
+        return next(self.errors, None)
 
     @property
     def verdict(self) -> Verdict:
         if self.observation.ending is not Ending.FINISHED:
-            return _VERDICT_OF[self.observation.ending]
+            return VERDICT_OF[self.observation.ending]
         if self.raised:
             return Verdict.EXCEPTION
-        return Verdict.WRONG_ANSWER if self.objections else Verdict.PASSED
+        return Verdict.WRONG_ANSWER if self.differences else Verdict.PASSED
 
-    def smallest(self, numbers: Any) -> int:
-        return int(min(numbers, key=lambda at: _size(self.expectation.cases[at].arguments)))
+    @property
+    def share(self) -> tuple[int, int]:
+        """How many cases are right, and how many there are."""
+        wrong = sum(number < self.finished for number in self.differences)
+        return self.finished - wrong, len(self.expectation.cases)
 
-    def call(self, number: int) -> str:
-        return show_call(self.program.function, self.expectation.cases[number].arguments)
-
-
-def judge_group(run: Comparison, diagnosis: str = "") -> Finding:
-    """`diagnosis` is a hint for wrong answers that takes the place of the general ones."""
-    observation, expectation = run.observation, run.expectation
-    evidence: dict[str, Any] = {
-        "cpu": round(observation.cpu, 3),
-        "cpu_limit": expectation.limits.cpu,
-    }
-    share = (len(observation.outcomes) - len(run.objections), len(expectation.cases))
-    if run.verdict is Verdict.PASSED:
-        return Finding(Verdict.PASSED, evidence=evidence, share=share)
-    if observation.printed:
-        evidence["printed"] = observation.printed
-    lines = [*_limit_lines(run), *_exception_lines(run), *_wrong_lines(run, diagnosis)]
-    if run.objections and observation.ending is Ending.FINISHED and share[1] > 1:
-        lines.insert(0, f"{share[1] - share[0]} of {share[1]} cases failed.")
-    revealed = ""
-    if expectation.hidden and run.wrong_answers:
-        revealed = _mismatch(run, run.smallest(run.wrong_answers), reveal=True)
-    return Finding(run.verdict, "\n".join(lines), evidence, share, _position(run), revealed)
+    def smallest_first(self, numbers: Iterable[int]) -> list[int]:
+        return sorted(numbers, key=lambda at: _size_of(self.expectation.cases[at].case))
 
 
-def _limit_lines(run: Comparison) -> Iterator[str]:
-    observation, limits = run.observation, run.expectation.limits
-    if observation.ending is Ending.FINISHED:
-        return
-    what = observation.detail or {
-        Ending.MEMORY: f"used more than {limits.memory / MB:g} MB of memory",
-        Ending.CPU: f"used more than this group's {limits.cpu:g} s of CPU time",
-        Ending.WALL: f"waited for more than {limits.wall:g} s",
-    }.get(observation.ending, "stopped")
-    answered, cases = len(observation.outcomes), len(run.expectation.cases)
-    if not observation.loaded:
-        when = "before the function could be called"
-    elif answered < cases:
-        when = f"during {run.call(answered)}, case {answered + 1} of {cases}"
-    else:
-        when = "over all its cases"
-    yield f"The code {one_line(what)}, {when}."
-    if observation.ending in _ADVICE and not observation.detail:
-        yield f"Hint: {_ADVICE[observation.ending]}"
-
-
-def _shown_exception(run: Comparison) -> tuple[str, Raised] | None:
-    if run.observation.load_error:
-        return "The code that the function needs", run.observation.load_error
-    if not run.exceptions:
-        return None
-    number = run.smallest(run.exceptions)
-    return run.call(number), run.exceptions[number]
-
-
-def _exception_lines(run: Comparison) -> Iterator[str]:
-    if shown := _shown_exception(run):
-        who, raised = shown
-        yield f"{who} raised {exceptions.describe(raised)}"
-        if line := exceptions.failing_line(raised, run.program):
-            position, text = line
-            file = f" of {one_line(position.file)}" if run.program.modules else ""
-            yield f"At {position}{file}: {text}"
-        if hint := exceptions.hint_for(raised):
-            yield f"Hint: {hint}"
-
-
-def _wrong_lines(run: Comparison, diagnosis: str) -> Iterator[str]:
-    if not run.wrong_answers:
-        return
-    number = run.smallest(run.wrong_answers)
-    case, outcome = run.expectation.cases[number], run.observation.outcomes[number]
-    yield _mismatch(run, number, reveal=not run.expectation.hidden)
-    wrong = Wrong(case.expected, outcome.value, bool(run.observation.printed), outcome.numpy_types)
-    if hint := diagnosis or ("" if case.raises else slip_hint(wrong)):
-        yield f"Hint: {hint}"
-
-
-def _mismatch(run: Comparison, number: int, reveal: bool) -> str:
-    case, value = run.expectation.cases[number], run.observation.outcomes[number].value
-    call = run.call(number)
-    if not reveal:
-        # Even the returned value would give away an answer that is one of two.
-        return f"{call} returned {'None' if value is None else 'a wrong answer'} (a hidden case)."
-    if case.raises:
-        return f"{call} returned {show(value)}; it should raise {case.raises}."
-    returned, expected = show_both(value, case.expected)
-    if reason := run.objections[number]:
-        return f"{call} returned {returned}: {clip(one_line(reason), 300).rstrip('.')}."
-    compare = run.expectation.comparer.compare
-    if compare.checker:
-        return f"{call} returned {returned}; one right answer is {expected}."
-    within = f", to within {compare.tolerance:g}" if compare.tolerance else ""
-    order = ", in any order" if compare.ignore_order else ""
-    return f"{call} returned {returned}; expected {expected}{within}{order}."
-
-
-def _position(run: Comparison) -> Position | None:
-    shown = _shown_exception(run)
-    line = exceptions.failing_line(shown[1], run.program) if shown else None
-    return line[0] if line else None
+def _size_of(case: Case) -> tuple[int, Any]:
+    """A line of Python is as large as the literals in it."""
+    steps = [
+        [node.value for node in ast.walk(ast.parse(step)) if isinstance(node, ast.Constant)]
+        if isinstance(step, str)
+        else step
+        for step in case.steps
+    ]
+    return len(steps), _size([steps, case.stdin, case.argv, case.files])
 
 
 def _size(value: Any) -> tuple[int, Any]:

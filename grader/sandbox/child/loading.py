@@ -1,4 +1,4 @@
-"""Running a program's pieces, to get its function."""
+"""Running a program's pieces, to get what it defines."""
 
 from __future__ import annotations
 import __future__
@@ -7,13 +7,18 @@ import os
 import sys
 import types
 from _ast import PyCF_ALLOW_TOP_LEVEL_AWAIT
+from collections import deque
 from collections.abc import Callable
+from importlib import import_module
 from importlib.machinery import ModuleSpec
 from time import process_time
 from typing import Any
 
 PIECE_PREFIX = "<piece "
 _CO_COROUTINE = 0x80
+_SCRATCH = os.getcwd()
+_MESSAGE_CHARACTERS = 600
+_INNERMOST_FRAMES = 8
 
 
 class Loader:
@@ -26,6 +31,12 @@ class Loader:
         self._request = request
         self._send = send
         self._modules: dict[str, list[Any]] = dict(request["modules"])
+        self._name: str = request["name"]
+        if self._name != "__main__":
+            self._modules[self._name] = request["pieces"]
+        self._given: dict[str, Any] = {}
+        self._setup_error: BaseException | None = None
+        self._namespaces: list[dict[str, Any]] = []
         self._packages = {
             name[:end] for name in self._modules for end, mark in enumerate(name) if mark == "."
         }
@@ -35,18 +46,59 @@ class Loader:
         if self._modules:
             sys.meta_path.insert(0, self)
 
-    def load(self) -> Any:
-        """The function, from a fresh namespace."""
+    def run_setup(self) -> None:
+        """Run the instructor's code, once. An error in it is raised by `load`."""
+        if self._request["setup"]:
+            name, source = self._request["setup"]
+            module = sys.modules[name] = types.ModuleType(name)
+            module.__file__ = os.path.abspath(f"{name}.py")
+            try:
+                exec(compile(source, f"{name}.py", "exec", dont_inherit=True), vars(module))
+            except BaseException as error:
+                self._setup_error = error
+            self._given = {k: v for k, v in vars(module).items() if not k.startswith("__")}
+
+    def load(self) -> dict[str, Any]:
+        """Run the program afresh, and give its namespace."""
+        if self._setup_error:
+            raise self._setup_error
         for name in (*self._modules, *self._packages):
             sys.modules.pop(name, None)
         main = sys.modules["__main__"] = types.ModuleType("__main__")
         main.__file__ = os.path.abspath(self._request["file"])
+        if self._name != "__main__":
+            return vars(import_module(self._name))
         vars(main)["__builtins__"] = sys.modules["builtins"]
         self._run(self._request["pieces"], vars(main))
+        return vars(main)
+
+    def unload(self) -> None:
+        """Let go of all that the program made, as Python does at exit."""
+        while self._namespaces:
+            namespace = self._namespaces.pop()
+            for name in reversed(list(namespace)):
+                namespace[name] = None
+
+    def function(self) -> Any:
+        return self.function_in(self.load())
+
+    def function_in(self, namespace: dict[str, Any]) -> Any:
         name = self._request["function"]
-        if name not in vars(main):
+        if name and name not in namespace:
             raise NameError(f"name {name!r} is not defined")
-        return vars(main)[name]
+        return namespace.get(name)
+
+    def names_for_cases(self, namespace: dict[str, Any]) -> dict[str, Any]:
+        """The instructor's names and the question's. Nothing else of a student's hides one."""
+        wanted, function = self._request["names"], self.function_in(namespace)
+        if function:
+            return {**self._given, **dict.fromkeys(wanted, function)}
+        if wanted:
+            return {**self._given, **{one: namespace[one] for one in wanted if one in namespace}}
+        hidden = vars(sys.modules["builtins"])
+        own = {name: value for name, value in namespace.items() if name not in hidden}
+        package = self._name.partition(".")[0]
+        return {package: sys.modules[package], **own, **self._given}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._modules and name not in self._packages:
@@ -62,6 +114,9 @@ class Loader:
         self._run(self._modules.get(module.__name__, []), vars(module))
 
     def _run(self, pieces: list[Any], namespace: dict[str, Any]) -> None:
+        namespace.update(self._given)
+        if self._request["script"]:
+            self._namespaces.append(namespace)
         flags = PyCF_ALLOW_TOP_LEVEL_AWAIT
         for number, source, guarded in pieces:
             if guarded:
@@ -83,3 +138,26 @@ class Loader:
                     raise
             if guarded:
                 self._send("guarded", number, process_time() - started)
+
+
+def describe_error(error: BaseException) -> list[Any]:
+    """An exception as a reply carries it, with the places in the program that it came through."""
+    try:
+        # The scratch folder's name differs from run to run, and feedback should not.
+        message = str(error).replace(_SCRATCH, ".")[:_MESSAGE_CHARACTERS]
+    except BaseException:
+        message = "(its text could not be read)"
+    places: deque[tuple[Any, Any]] = deque(maxlen=_INNERMOST_FRAMES)
+    entry = error.__traceback__
+    while entry is not None:
+        file = entry.tb_frame.f_code.co_filename
+        if file.startswith(PIECE_PREFIX):
+            places.append((file, entry.tb_lineno))
+        entry = entry.tb_next
+    if isinstance(error, SyntaxError) and str(error.filename).startswith(PIECE_PREFIX):
+        places.append((error.filename, error.lineno))
+        message = str(error.msg)[:_MESSAGE_CHARACTERS]
+    frames = [[int(file[len(PIECE_PREFIX) : -1]), line or 1] for file, line in places]
+    module = error.name if isinstance(error, ImportError) else None
+    types = [kind.__name__[:100] for kind in type(error).__mro__[:-1][:20]]
+    return [types, message, frames, module if isinstance(module, str) else None]

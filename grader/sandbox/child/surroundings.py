@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import importlib
 import os
 import sys
 import types
@@ -24,7 +25,11 @@ class _Shell:
 
 
 def _input(prompt: object = "") -> str:
-    raise EOFError(NO_INPUT)
+    """The prompt is not shown, since it is no part of what a program prints."""
+    line: str = sys.stdin.readline()
+    if not line:
+        raise EOFError(NO_INPUT)
+    return line.removesuffix("\n")
 
 
 def furnish() -> None:
@@ -68,6 +73,14 @@ def _forgive_inside(scratch: str, name: str) -> None:
             os.stat(path)
 
     setattr(os, name, change)
+
+
+def seed() -> None:
+    """Code that draws random numbers gets the same marks every time."""
+    if "numpy" in sys.modules:
+        importlib.import_module("numpy.random").seed(0)
+    if "random" in sys.modules:
+        sys.modules["random"].seed(0)
 
 
 def place_files(files: dict[str, bytes], links: dict[str, str]) -> None:

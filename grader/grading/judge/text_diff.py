@@ -1,0 +1,54 @@
+"""Showing where printed or written lines part from the expected ones."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+
+from grader.common.text import clip, count, printable
+
+INDENT = "    "
+_LINES_BEFORE = 2
+_LINES_COMPARED = 30
+_LINES_SHOWN = 5
+_WIDTH = 120
+
+
+def text_diff(verb: str, ours: list[str], expected: list[str]) -> Iterator[str]:
+    """A headline that starts with `verb`, and the lines round the first difference."""
+    same = _alike_for(ours, expected)
+    if not ours:
+        yield f"{verb} nothing; expected {count(len(expected), 'line')}:"
+    elif not expected:
+        yield f"{verb} {count(len(ours), 'line')}; expected nothing:"
+    else:
+        yield f"{verb} other text, from line {same + 1} (- expected, + yours):"
+    yield from (f"{INDENT}  {_visible(line)}" for line in ours[:same][-_LINES_BEFORE:])
+    ours, expected = (lines[same : same + _LINES_COMPARED] for lines in (ours, expected))
+    changes = SequenceMatcher(None, expected, ours, autojunk=False).get_opcodes()
+    _, _, lacking, _, extra = changes[0]
+    if not lacking and not extra:
+        return
+    pair = [*expected[:lacking][:1], *ours[:extra][:1]]
+    start = max(0, _alike_for(*pair) - _WIDTH // 2) if len(pair) == 2 else 0
+    spacing = len(pair) == 2 and "".join(pair[0].split()) == "".join(pair[1].split())
+    for sign, lines in (("-", expected[:lacking]), ("+", ours[:extra])):
+        for row, line in enumerate(lines[:_LINES_SHOWN]):
+            cut = f"…{line[start:]}" if start and not row else line
+            yield f"{INDENT}{sign} {_visible(cut, spacing) or '(an empty line)'}"
+        if len(lines) > _LINES_SHOWN:
+            yield f"{INDENT}{sign} …"
+    if ours[extra:] and len(changes) > 1 and changes[1][0] == "equal":
+        yield f"{INDENT}  {_visible(ours[extra])}"
+
+
+def _alike_for(one: Sequence[str], other: Sequence[str]) -> int:
+    unlike = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(unlike, min(len(one), len(other)))
+
+
+def _visible(line: str, every_space: bool = False) -> str:
+    """A space is shown as a dot wherever the eye would miss it."""
+    spaces = r" +" if every_space else r"^ +| {2,}"
+    line = re.sub(spaces, lambda found: "·" * len(found[0]), line[: 4 * _WIDTH])
+    line = re.sub(r"[^\S ]", lambda found: ascii(found[0])[1:-1], line)
+    return clip(printable(line), _WIDTH)
