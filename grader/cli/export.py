@@ -11,6 +11,7 @@ from grader.common.files import write_file
 from grader.common.text import count, marks_text
 from grader.intake.tables import TABLE_BYTES
 from grader.report.export import (
+    IGNORE,
     SITES,
     Export,
     ExportOptions,
@@ -32,6 +33,10 @@ from grader.results.folder import ResultsFolder
 @click.option("--scale", is_flag=True, help="Convert the marks to the column's maximum.")
 @click.option("--allow-pending", is_flag=True, help="Export now, counting pending marks as 0.")
 @click.option("--zero-missing", is_flag=True, help="Give 0 to those who handed in nothing.")
+@click.option(
+    "--assign", multiple=True, metavar="SUBMISSION=STUDENT", help="Say whose work in doubt is."
+)
+@click.option("--ignore", multiple=True, metavar="SUBMISSION", help="Leave out work in doubt.")
 @click.option("--no-late-penalty", is_flag=True, help="Leave late penalties to the site.")
 @click.option(
     "--allow-lower/--keep-higher",
@@ -50,6 +55,8 @@ def command(
     scale: bool,
     allow_pending: bool,
     zero_missing: bool,
+    assign: tuple[str, ...],
+    ignore: tuple[str, ...],
     no_late_penalty: bool,
     lower: bool | None,
     dry_run: bool,
@@ -58,7 +65,7 @@ def command(
     """Write the grades for upload to SITE.
 
     SITE is canvas, moodle, blackboard, brightspace or csv. With --gradebook, one column of your
-    own file is filled in and the rest is kept, which is the safest way to match students.
+    own file is filled in, which is the safest way to match students.
     """
     folder = ResultsFolder.open(results_path)
     options = ExportOptions(
@@ -69,6 +76,7 @@ def command(
         zero_missing=zero_missing,
         late_penalty=not no_late_penalty,
         keep_higher=lower is False,
+        assign=dict(map(_assignment, assign)) | dict.fromkeys(ignore, IGNORE),
     )
     export = prepare_export(folder, site, _read(gradebook) if gradebook else None, options)
     out = out or folder.path / "export" / export.filename
@@ -79,9 +87,10 @@ def command(
         f"in “{export.column}”"
     )
     if dry_run:
+        say_list("Grades", (f"{one.student}: {marks_text(one.after)}" for one in export.filled))
         say(f"Would write {summary} to {out}.")
         return
-    if not export.grades and export.unmatched_submissions:
+    if not export.grades and export.doubts:
         raise GraderError(
             "No submission could be matched to a row, so nothing was written. Check that this is "
             "the class's gradebook, or grade with a --roster that has both kinds of identifier."
@@ -93,6 +102,13 @@ def command(
     say(f"Wrote {summary} to {out}.")
 
 
+def _assignment(text: str) -> tuple[str, str]:
+    submission, _, student = text.rpartition("=")
+    if not (submission and student):
+        raise GraderError(f"--assign {text}: write SUBMISSION=STUDENT, such as hw1_final=jdoe.")
+    return submission, student
+
+
 def _read(path: Path) -> GradebookFile:
     try:
         with path.open("rb") as stream:
@@ -102,15 +118,15 @@ def _read(path: Path) -> GradebookFile:
 
 
 def _describe(export: Export) -> None:
-    _section("Submissions with no row", export.unmatched_submissions)
-    _section("Rows with no submission", export.unmatched_rows)
-    _section("Left as they were", export.kept)
-    _section("Changes", map(_change_text, export.changes))
+    say_list("Submissions with no row, or in doubt", map(str, export.doubts))
+    say_list("Rows with no submission", export.unmatched_rows)
+    say_list("Left as they were", export.kept)
+    say_list("Changes", map(_change_text, export.changes))
     for notice in export.notices:
         say(f"Note: {notice}")
 
 
-def _section(heading: str, lines: Iterable[str]) -> None:
+def say_list(heading: str, lines: Iterable[str]) -> None:
     if shown := list(lines):
         say(f"{heading} ({len(shown)}):")
         for line in shown:

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from grader.cli.options import PATH, only_option, results_option
+from grader.cli.export import say_list
+from grader.cli.options import PATH, only_option, results_option, say
 from grader.common.files import write_file
-from grader.common.text import count, one_line
+from grader.common.text import count
 from grader.report.export import FEEDBACK_SITES, prepare_feedback
 from grader.report.export.returned import check_feedback_destination
 from grader.results.folder import ResultsFolder
@@ -29,7 +30,8 @@ _NEXT_STEP = {
     "--out",
     type=PATH,
     metavar="PATH",
-    help="[default: RESULTS/export/feedback/, or RESULTS/export/SITE-feedback.zip]",
+    help="[default: RESULTS/export/feedback/, or RESULTS/export/SITE-feedback.zip; with --reveal, "
+    "the name ends in -revealed]",
 )
 @click.option("--reveal", is_flag=True, help="Show a failing hidden case, with its answer.")
 @only_option
@@ -48,22 +50,19 @@ def command(
     With moodle or canvas as SITE, the pages are zipped for that site's bulk upload.
     """
     folder = ResultsFolder.open(results_path)
-    out = out or folder.path / "export" / (
-        "feedback" if site == "plain" else f"{site}-feedback.zip"
-    )
-    check_feedback_destination(folder, out)
     feedback = prepare_feedback(folder, site, reveal, only=only, late_penalty=not no_late_penalty)
+    out = out or folder.path / "export" / (feedback.name + ("" if site == "plain" else ".zip"))
+    check_feedback_destination(folder, out)
     if site == "plain" and out.suffix.lower() != ".zip":
         for name, page in feedback.pages.items():
             write_file(out / name, page)
     else:
         write_file(out, feedback.zipped())
 
-    if feedback.left_out:
-        click.echo("The upload cannot reach these; `grader feedback` writes their pages too:")
-        click.echo("\n".join(f"  {one_line(who)}" for who in feedback.left_out))
-    if feedback.pending:
-        click.echo(f"Note: marks are still pending on {count(feedback.pending, 'page')}.")
-    click.echo(one_line(f"Wrote {count(len(feedback.pages), 'page')} to {out}."))
+    say_list("The upload cannot reach these, but `grader feedback` can", feedback.left_out)
+    say_list("Handed in nothing, and have no page", feedback.absent)
+    for notice in feedback.notices:
+        say(f"Note: {notice}")
+    say(f"Wrote {count(len(feedback.pages), 'page')} to {out}.")
     if site in _NEXT_STEP:
-        click.echo(_NEXT_STEP[site])
+        say(_NEXT_STEP[site])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from grader.common.record import Flag, Student
 from grader.common.text import count, listing
-from grader.intake.submission import Part
+from grader.intake.submission import Part, Submission
 from grader.intake.times import sort_key
 from grader.intake.tree import Node, is_code, is_zip
 
@@ -34,15 +34,24 @@ class Attempt(NamedTuple):
     longer_ids: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
     files: tuple[str, ...] = ()
+    earlier: tuple["Attempt", ...] = ()
+
+    def as_submission(self, ignore: frozenset[str]) -> Submission:
+        earlier = tuple(one.as_submission(ignore) for one in self.earlier)
+        return Submission(self.student, self.parts, self.flags, ignore, earlier)
 
 
 class Download(NamedTuple):
-    """`evidence` counts the entries that only this site would have named so."""
+    """`evidence` counts the entries that only this site would have named so.
+
+    `outside` are a zip's entries that lead out of it.
+    """
 
     attempts: list[Attempt]
     strays: list[Node]
     evidence: int
     notices: tuple[str, ...] = ()
+    outside: tuple[str, ...] = ()
 
 
 def whole(node: Node) -> Part:
@@ -74,13 +83,14 @@ def _latest_of(attempts: list[Attempt]) -> Attempt:
     times = [attempt.student.submitted_at for attempt in attempts]
     order = [(sort_key(time), number) for number, time in enumerate(times) if time]
     if len(order) < len(attempts):
-        last = attempts[-1]
+        last = attempts[-1]._replace(earlier=tuple(attempts[:-1]))
         return _flagged(
             last,
             f"There are {count(len(attempts), 'attempt')} and no times to order them by. The one "
             f"given last was graded: {listing(last.student.site_files)}.",
         )
-    last = attempts[max(order)[1]]
+    *earlier, last = (attempts[number] for _, number in sorted(order))
+    last = last._replace(earlier=tuple(earlier))
     fullest = max(attempts, key=_work_count)
     if _work_count(fullest) > _work_count(last):
         lacking = [name for name in fullest.files if name not in last.files]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from grader.common.errors import GraderError
 from grader.common.record import Student
 from grader.common.text import listing
-from grader.intake.submission import Class, Part, Submission
+from grader.intake.submission import TOTAL_BYTES, Class, Part, Submission
 from grader.intake.tree import (
     DiskNode,
     Node,
@@ -21,7 +21,7 @@ from grader.intake.tree import (
     split_extension,
     tidy,
 )
-from grader.intake.zips import BadZip, bad_download, open_class
+from grader.intake.zips import BadZip, bad_download, open_class, open_download
 
 if TYPE_CHECKING:
     from grader.intake.attempts import Download
@@ -66,19 +66,16 @@ def find_class(
     attempts = []
     unassigned: list[str] = []
     notices: list[str] = []
-    for download, outside in _downloads(paths, site, ignored):
+    for download in _downloads(paths, site, ignored):
         attempts += download.attempts
-        unassigned += [*map(_stray_name, download.strays), *outside]
+        unassigned += [*map(_stray_name, download.strays), *download.outside]
         notices += download.notices
     if not attempts:
         raise GraderError(
             f"{listing(map(str, paths))}: no submissions are there. Give the class's folder or "
             "zip, or a student's notebook or script."
         )
-    submissions = [
-        Submission(attempt.student, attempt.parts, attempt.flags, ignored)
-        for attempt in with_unique_ids(latest(attempts))
-    ]
+    submissions = [attempt.as_submission(ignored) for attempt in with_unique_ids(latest(attempts))]
     if roster is not None:
         from grader.intake.roster import apply_roster
 
@@ -90,8 +87,8 @@ def find_class(
 
 def _downloads(
     paths: Sequence[Path], site: str | None, ignore: frozenset[str]
-) -> Iterator[tuple["Download", tuple[str, ...]]]:
-    """Each class, with its zip's entries that lead outside it; then the single submissions."""
+) -> Iterator["Download"]:
+    """Each class, then the single submissions."""
     from grader.intake import sites
     from grader.intake.attempts import Download
     from grader.intake.sites import folders
@@ -105,41 +102,52 @@ def _downloads(
         if site != "plain" and sites.is_one_students(node.name):
             singles.append(node)
         elif node in assignments:
-            yield Download([folders.nbgrader_attempt(assignments[node], [node])], [], 1), ()
-        elif node.kind == "folder":
-            zipped = _zipped_download(path, node, site, ignore)
-            yield zipped or (sites.read_folder(str(path), node, site, ignore), ())
-        elif _is_class_zip(node):
-            root, outside = open_class(node.place.path)
+            yield Download([folders.nbgrader_attempt(assignments[node], [node])], [], 1)
+        elif node.kind == "folder" or _is_class_zip(node):
+            root, outside = (node, ()) if node.kind == "folder" else open_class(node.place.path)
             try:
-                yield sites.read_folder(str(path), root, site, ignore), outside
+                download = _zipped_downloads(path, root, site, ignore)
+                download = download or sites.read_folder(str(path), root, site, ignore)
             except BadZip as error:
                 raise bad_download(str(path), error) from None
+            yield download._replace(outside=(*download.outside, *outside))
         else:
             singles.append(node)
     if singles:
-        yield sites.read_singles(singles, site), ()
+        yield sites.read_singles(singles, site)
 
 
-def _zipped_download(
+def _zipped_downloads(
     path: Path, folder: Node, site: str | None, ignore: frozenset[str]
-) -> tuple["Download", tuple[str, ...]] | None:
-    """A site's zip that lies alone in the folder is the class, and not one student's work."""
+) -> "Download | None":
+    """Sites' zips with no other work beside them are the class, and not students' own."""
     from grader.intake import sites
+    from grader.intake.attempts import Download
 
-    only, *others = folder.children(ignore) or [folder]
-    if others or only.kind != "file" or not is_zip(only.name):
+    nodes = sites.levels_of(folder, ignore)[-1].nodes
+    work = [node for node in nodes if sites.may_be_work(node)]
+    if not work or sum(node.size for node in work if node.place.inside) > TOTAL_BYTES:
         return None
-    if sites.is_one_students(only.name):
-        return None
-    try:
-        root, outside = open_class(only.place.path)
-        download = sites.read_folder(str(path / only.name), root, site, ignore)
-    except (GraderError, BadZip):
-        return None  # Reading it as a submission will give the cause.
-    came_from = {attempt.student.site for attempt in download.attempts}
-    several = len({attempt.key for attempt in download.attempts}) > 1
-    return (download, outside) if several and came_from.isdisjoint({None, "repositories"}) else None
+    whole = Download([], [node for node in nodes if node not in work], 0)
+    for node in work:
+        if node.kind != "file" or not is_zip(node.name) or sites.is_one_students(node.name):
+            return None
+        try:
+            root, outside = open_download(node)
+            one = sites.read_folder(str(path / node.name), root, site, ignore)
+        except (GraderError, BadZip):
+            return None  # Reading it as a submission will give the cause.
+        came_from = {attempt.student.site for attempt in one.attempts}
+        if len({attempt.key for attempt in one.attempts}) < 2 or came_from & {None, "repositories"}:
+            return None
+        whole = Download(
+            whole.attempts + one.attempts,
+            whole.strays + one.strays,
+            0,
+            whole.notices + one.notices,
+            whole.outside + outside,
+        )
+    return whole
 
 
 def _given(path: Path) -> Node:

@@ -76,6 +76,21 @@ def own_name(student: Student) -> str:
     return student.name or (student.id.rpartition("_")[0] if student.site == "canvas" else label)
 
 
+def letters(text: str) -> str:
+    """Only the letters and digits, which are all that every site keeps of a name."""
+    return re.sub(r"[\W_]", "", squash(text))
+
+
+def may_be_canvas_group(student: Student, row: Student) -> bool:
+    """Canvas gives a group's work one member's id, and the group's name in place of theirs."""
+    words = sorted(filter(None, map(letters, _words(row.name))), key=len, reverse=True)
+    if student.site != "canvas" or "canvas_id" not in student.identifiers or not words:
+        return False
+    called = letters(student.id.rpartition("_")[0])
+    # Either name may have a middle name that the other lacks.
+    return not all(word in called for word in words) and bool(re.sub("|".join(words), "", called))
+
+
 def _kind_for_kind(*kinds: str) -> Keys:
     return lambda one: (f"{k} {_value(v)}" for k, v in one.identifiers.items() if k in kinds)
 

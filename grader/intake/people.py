@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.matching import own_name, squash
+from grader.intake.matching import letters, may_be_canvas_group, own_name
 from grader.intake.tables import Table, TableRow, read_table
+from grader.intake.times import parse_time
 from grader.intake.tree import tidy
 
 # Headings are compared in lower case, with only their letters and digits.
@@ -22,7 +23,8 @@ _HEADINGS = {
     "name": "name fullname student studentname",
     "first_name": "firstname first givenname forename",
     "last_name": "lastname last surname familyname",
-    "team": "team teamname group groupname",
+    "team": "team teamname group groupname gruppe groupe grupo groep gruppo",
+    "extension": "extension standingextension",
     "submitted": "submitted submittedat submissiontime datesubmitted timestamp "
     "lastmodifiedsubmission",
 }
@@ -32,7 +34,9 @@ IDENTIFIERS = (
     *("id", "username", "login", "student_number", "email"),
     *("canvas_id", "moodle_participant", "brightspace_id"),
 )
-_PARTICIPANT = re.compile(r"\D+?\s*([0-9]+)")
+_PARTICIPANT = re.compile(r"(\D+)([0-9]+)")
+_QUALIFIED = re.compile(r"(.+?) ?[(（](.+)[)）]")
+_MAXIMUM = re.compile(r"[0-9][0-9., ]*")
 # Canvas's gradebook has a row for its "student view", and rows about the columns.
 _NOT_STUDENTS = ("points possible", "student, test", "test student")
 
@@ -42,10 +46,16 @@ class Person(NamedTuple):
     row: TableRow
     team: str
     submitted: str
+    extension: str | None
 
 
 def read_people_table(name: str, content: bytes) -> Table:
-    return read_table(name, content, lambda heading: _kind(heading) is not None)
+    table = read_table(name, content, lambda heading: _kind(heading) is not None)
+    if table.header_at is None:
+        foreign = read_table(name, content, lambda heading: bool(_QUALIFIED.fullmatch(heading)))
+        if worksheet_grades(foreign) is not None:
+            return foreign
+    return table
 
 
 def columns(table: Table) -> dict[str, int]:
@@ -55,11 +65,67 @@ def columns(table: Table) -> dict[str, int]:
         if kind := _kind(heading):
             found.setdefault(kind, number)
     squashed = set(map(_letters, table.header))
-    if "id" in found and {"student", "section"} <= squashed:
+    named_by_canvas = "student" in squashed or table.header[:3] == ["LastName", "FirstName", "ID"]
+    if "id" in found and named_by_canvas and "section" in squashed:
         found["canvas_id"] = found.pop("id")
+    elif (grades := worksheet_grades(table)) is not None:
+        found.pop("id", None)
+        found = {**_worksheet_columns(table, grades), **found}
     elif "id" in found and {"identifier", "grade"} <= squashed:
         found["moodle_participant"] = found.pop("id")
     return found
+
+
+def worksheet_grades(table: Table) -> int | None:
+    """The column of grades, if this has the shape of Moodle's worksheet in any language.
+
+    Each row starts with one word and a number. "Last modified (grade)" names the column, or else
+    it is the one before the maximum, which is the same in every row.
+    """
+    header = [heading.casefold() for heading in table.header]
+    words = {one and one[1] for one in map(_PARTICIPANT.fullmatch, _cells(table, 0))}
+    if not header or _kind(header[0]) not in ("id", None) or len(words) != 1 or None in words:
+        return None
+    dates = _dates(table)
+    named = {found[2] for found in map(_QUALIFIED.fullmatch, header) if found}
+    named |= {"grade"} if header[0] == "identifier" else set()
+    for at, heading in enumerate(header):
+        if heading.partition(" (")[0] in named:
+            return at
+    for at in reversed(range(2, dates[0] if dates else 0)):
+        first, *others = set(_cells(table, at))
+        if not others and _MAXIMUM.fullmatch(first):
+            return at - 1
+    return None
+
+
+def _worksheet_columns(table: Table, grades: int) -> dict[str, int]:
+    found = {"moodle_participant": 0}
+    for at in range(1, grades):
+        cells = _cells(table, at)
+        if any("@" in cell for cell in cells):
+            found.setdefault("email", at)
+        elif _kind(table.header[at]) or table.header[at].startswith("Stat"):
+            continue
+        elif at == 1 and 2 * len(set(cells)) > len(cells):
+            found["name"] = at
+        elif at == grades - 1:
+            found["team"] = at
+    # Moodle writes months in its own language. Times that cannot all be read cost nobody.
+    for at in _dates(table)[:1]:
+        if all(cell == "-" or parse_time(cell) for cell in _cells(table, at)):
+            found["submitted"] = at
+    return found
+
+
+def _dates(table: Table) -> list[int]:
+    """Where the submission's and the grade's "Last modified" are, if there are both."""
+    stems = [found and found[1] for found in map(_QUALIFIED.fullmatch, table.header)]
+    return [at for at, stem in enumerate(stems) if stem and stems.count(stem) == 2]
+
+
+def _cells(table: Table, column: int) -> list[str]:
+    return [row.cell(column) for row in table.body]
 
 
 def people(table: Table, where: dict[str, int]) -> Iterator[Person]:
@@ -68,7 +134,7 @@ def people(table: Table, where: dict[str, int]) -> Iterator[Person]:
         # Brightspace writes # before its identifiers, and spreadsheets ' before numbers.
         values = {kind: cells.get(kind, "").lstrip("#'") for kind in IDENTIFIERS}
         if participant := _PARTICIPANT.fullmatch(values["moodle_participant"]):
-            values["moodle_participant"] = participant[1]
+            values["moodle_participant"] = participant[2]
         identifiers = {kind: value for kind, value in values.items() if value}
         name = cells.get("name") or f"{cells.get('first_name', '')} {cells.get('last_name', '')}"
         name = name.strip()
@@ -76,22 +142,38 @@ def people(table: Table, where: dict[str, int]) -> Iterator[Person]:
             continue
         if any(map(_letters, (name, *identifiers.values()))):
             student = Student(next(iter(identifiers.values()), name), name, None, identifiers)
-            yield Person(student, row, cells.get("team", ""), cells.get("submitted", ""))
+            team, submitted = cells.get("team", ""), cells.get("submitted", "")
+            yield Person(student, row, team, submitted, cells.get("extension"))
 
 
 class Teams:
     """Only work named for a team is the team's: a "group" may be no more than a tutorial group."""
 
-    def __init__(self, listed: Sequence[Person]) -> None:
+    def __init__(self, listed: Sequence[Person], handed_in: Sequence[Student]) -> None:
+        self._uploaders = {one.identifiers.get("canvas_id") for one in handed_in} - {None}
         self._members: dict[str, list[Person]] = {}
+        self._by_canvas_id = {one.student.identifiers.get("canvas_id"): one for one in listed}
         for person in listed:
-            if name := squash(person.team):
+            if name := letters(person.team):
                 self._members.setdefault(name, []).append(person)
 
     def named_by(self, student: Student) -> list[Person]:
-        """The members of the team whose name this submission bears, if any."""
-        names = map(squash, (own_name(student), student.identifiers.get("login", "")))
-        return next(filter(None, map(self._members.get, names)), [])
+        """The members of the team whose name this submission bears, or whose only upload it is."""
+        member = self._by_canvas_id.get(student.identifiers.get("canvas_id", ""))
+        if member and letters(member.team) and may_be_canvas_group(student, member.student):
+            alike = self._members[letters(member.team)]
+            team = [one for one in alike if _team_name(one) == _team_name(member)]
+            ids = {one.student.identifiers.get("canvas_id") for one in team}
+            if len(ids & self._uploaders) == 1:
+                return team
+        names = map(letters, (own_name(student), student.identifiers.get("login", "")))
+        team = next(filter(None, map(self._members.get, names)), [])
+        # A site's download calls both "Lab 1/2" and "Lab 12" the same.
+        return team if len(set(map(_team_name, team))) == 1 else []
+
+
+def _team_name(person: Person) -> str:
+    return re.sub(r"[\s_]", "", person.team.casefold())
 
 
 def _kind(heading: str) -> str | None:

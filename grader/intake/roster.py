@@ -20,7 +20,8 @@ _NO_TIME = ("", "-", "n/a", "na", "none", "null")
 def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submission], list[str]]:
     """The submissions with what the roster adds, then those who handed in nothing; and notices."""
     roster = read_roster(path)
-    named = list(map(Teams(roster).named_by, (one.student for one in submissions)))
+    handed_in = [one.student for one in submissions]
+    named = list(map(Teams(roster, handed_in).named_by, handed_in))
     submissions = list(map(_as_team, submissions, named))
     in_teams = {person.row.line for team in named for person in team}
     # A team's members come from the roster, and need no matching.

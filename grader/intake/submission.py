@@ -16,7 +16,14 @@ from grader.intake.tree import (
     is_zip,
     unused,
 )
-from grader.intake.zips import ENTRY_SIGNATURE, BadZip, bad_download, open_class, open_content
+from grader.intake.zips import (
+    ENTRY_SIGNATURE,
+    BadZip,
+    bad_download,
+    open_class,
+    open_content,
+    open_download,
+)
 
 FILE_BYTES = 250 * MEGABYTE
 # An archive counts twice: as a file, and as what is unpacked from it.
@@ -41,12 +48,16 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Submission:
-    """One student's work. `ignore` has the paths within it that are not theirs."""
+    """One student's work. `ignore` has the paths within it that are not theirs.
+
+    `earlier` has the attempts before this one, oldest first, where the site gives them.
+    """
 
     student: Student
     parts: tuple[Part, ...] = ()
     flags: tuple[Flag, ...] = ()
     ignore: frozenset[str] = frozenset()
+    earlier: tuple["Submission", ...] = ()
 
 
 class Class(NamedTuple):
@@ -82,6 +93,8 @@ def _node_at(place: Place) -> Node:
         return DiskNode(place.path)
     node, _ = open_class(place.path)
     for name in place.inside:
+        if node.kind == "file":
+            node, _ = open_download(node)
         if name not in node.everything:
             raise BadZip("changed while it was being graded")
         node = node.everything[name]

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -54,24 +54,27 @@ class Table:
             row for row in self.rows[start:] if "".join(row.cells).strip() and row.cells != header
         ]
 
-    def with_cells(self, column: int, by_line: Mapping[int, str]) -> bytes:
-        """The file with these cells of one column changed, and every other byte as it was."""
-        text = "".join(
-            self._changed(row, column, by_line[row.line]) if row.line in by_line else row.text
-            for row in self.rows
-        )
-        return self.saved.encode(text)
+    def with_cells(
+        self, column: int, by_line: Mapping[int, str], only: Container[int] | None = None
+    ) -> bytes:
+        """The file, or `only` some of its columns, with these cells changed and no other byte."""
+        rows = (self._changed(row, column, by_line.get(row.line), only) for row in self.rows)
+        return self.saved.encode("".join(rows))
 
-    def _changed(self, row: TableRow, column: int, value: str) -> str:
+    def _changed(
+        self, row: TableRow, column: int, value: str | None, only: Container[int] | None
+    ) -> str:
         content = row.text.rstrip("\r\n")
         separator = re.escape(self.separator)
         field = re.compile(f'( *"(?:[^"]|"")*"[^{separator}]*|[^{separator}]*){separator}')
         fields = field.findall(content + self.separator)
-        fields += [""] * (column + 1 - len(fields))
-        if self.separator in value or '"' in value or fields[column].startswith('"'):
-            value = '"' + value.replace('"', '""') + '"'
-        fields[column] = value
-        return self.separator.join(fields) + row.text[len(content) :]
+        if value is not None:
+            fields += [""] * (column + 1 - len(fields))
+            if self.separator in value or '"' in value or fields[column].startswith('"'):
+                value = '"' + value.replace('"', '""') + '"'
+            fields[column] = value
+        kept = (field for at, field in enumerate(fields) if only is None or at in only)
+        return self.separator.join(kept) + row.text[len(content) :]
 
 
 def read_table(name: str, content: bytes, is_known_column: Callable[[str], bool]) -> Table:

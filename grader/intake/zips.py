@@ -11,7 +11,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from grader.common.errors import GraderError
 from grader.intake.tree import MEGABYTE, Node, Place, tidy, unused
@@ -63,6 +63,11 @@ class ZipNode(Node):
             with self._archive.open(info) as stream:
                 return stream.read(info.file_size + 1)
 
+    @cached_property
+    def as_class(self) -> tuple[Node, tuple[str, ...]]:
+        with _as_bad_zip():
+            return _class_in(zipfile.ZipFile(io.BytesIO(self.read())), self.place)
+
     def _list(self) -> list[Node]:
         folders: dict[str, list[Member]] = {}
         files = []
@@ -111,6 +116,11 @@ def open_class(path: str) -> tuple[Node, tuple[str, ...]]:
         raise bad_download(path, error) from None
 
 
+def open_download(node: Node) -> tuple[Node, tuple[str, ...]]:
+    """As `open_class`, for a zip that may lie inside another."""
+    return node.as_class if isinstance(node, ZipNode) else open_class(node.place.path)
+
+
 def bad_download(path: str, error: BadZip) -> GraderError:
     return GraderError(
         f"{path}: the zip {error}. Download it again, or unpack it and give the folder."
@@ -120,14 +130,17 @@ def bad_download(path: str, error: BadZip) -> GraderError:
 @lru_cache(maxsize=8)
 def _open_class(path: str, *_version: int) -> tuple[Node, tuple[str, ...]]:
     with open(path, "rb"), _as_bad_zip():
-        archive = zipfile.ZipFile(path)
+        return _class_in(zipfile.ZipFile(path), Place(path))
+
+
+def _class_in(archive: zipfile.ZipFile, place: Place) -> tuple[Node, tuple[str, ...]]:
     named = [(_decoded_name(info), info) for info in archive.infolist()]
     # Without its `..`, such an entry could land among another student's files.
     outside = {name for name, _ in named if _climbs(name)}
     if len(outside) == len(named):
         outside = set()  # As `zip -r class.zip ../class` writes them.
     members = [(_contained(name), info) for name, info in named if name not in outside]
-    return ZipNode(archive, Place(path), members), tuple(sorted(outside))
+    return ZipNode(archive, place, members), tuple(sorted(outside))
 
 
 def _climbs(name: str) -> bool:

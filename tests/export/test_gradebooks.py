@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import replace
 from datetime import datetime
 
@@ -67,6 +68,13 @@ def export(folder):
     return prepare
 
 
+def uploaded(book):
+    """Canvas is sent neither the quiz nor the final score."""
+    if "SIS User ID" not in book:
+        return book
+    return re.sub(r",[^,\n]*(,[^,\n]*),[^,\r\n]*(?=\r?\n)", r"\1", book)
+
+
 @pytest.mark.parametrize("site", BOOKS)
 @pytest.mark.parametrize(
     ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\n")]
@@ -74,13 +82,13 @@ def export(folder):
 def test_one_column_is_filled_and_every_other_byte_is_kept(export, site, encoding, newline):
     book = BOOKS[site].replace("\n", newline)
     done = export(site, book.format(*EMPTY).encode(encoding))
-    assert done.content == book.format(10, 8, 4).encode(encoding)
-    assert (len(done.unmatched_rows), done.unmatched_submissions, done.changes) == (1, (), ())
+    assert done.content == uploaded(book).format(10, 8, 4).encode(encoding)
+    assert (len(done.unmatched_rows), done.doubts, done.changes) == (1, (), ())
 
 
 def test_excusals_and_locked_grades_are_never_replaced(export):
     done = export("canvas", CANVAS.format("EX", "Entschuldigt", "Needs Grading"))
-    assert done.content.decode() == CANVAS.format("EX", "Entschuldigt", 4)
+    assert done.content.decode() == uploaded(CANVAS).format("EX", "Entschuldigt", 4)
     assert len(done.kept) == 2
     locked = MOODLE.replace('Roe",{},10.00,Yes', 'Roe",{},10.00,No')
     assert export("moodle", locked.format(*EMPTY)).content.decode() == locked.format(10, "", 4)
@@ -107,20 +115,20 @@ def test_the_column_is_never_guessed(export):
 def test_a_plain_file_gains_a_column(export):
     done = export("csv", "username,note\njdoe,x\naroe\nnew,y\n", column='=HW, "1"')
     assert done.content.decode() == 'username,note,"\'=HW, ""1"""\njdoe,x,10\naroe,,8\nnew,y,\n'
-    assert done.unmatched_submissions == ("Zoë Poe (poezoë_1236)",)
+    assert list(map(str, done.doubts)) == ["Zoë Poe (poezoë_1236): has no row"]
     assert done.unmatched_rows == ("new, line 4",)
 
 
 def test_namesakes_are_listed_and_left_blank(export):
     done = export("csv", "name,grade\nJane Doe,\nJane Doe,\nRoe Al,\n", zero_missing=True)
     assert done.content.decode() == "name,grade\nJane Doe,\nJane Doe,\nRoe Al,8\n"
-    assert "could be line 2 or 3" in done.unmatched_submissions[0]
+    assert "could be line 2 or 3" in done.doubts[0].cause
     assert any("No zeros were given" in notice for notice in done.notices)
 
 
 def test_a_namesake_with_another_id_gets_nothing(export):
     book = CANVAS.replace("1234,0071,jdoe", "4321,0099,jdoe2")
-    assert export("canvas", book.format(*EMPTY)).content.decode() == book.format("", 8, 4)
+    assert export("canvas", book.format(*EMPTY)).content.decode() == uploaded(book).format("", 8, 4)
 
 
 def test_a_moodle_teams_number_is_not_a_participants(export, change_student):

@@ -4,7 +4,7 @@ import pytest
 
 from grader.common.errors import GraderError
 from grader.intake import find_class, read_files
-from tests.intake.layouts import as_folder, flags, students
+from tests.intake.layouts import WORKSHEETS, as_folder, flags, students, worksheet
 
 
 @pytest.fixture
@@ -124,3 +124,54 @@ def test_times(with_roster, written, time):
 def test_a_roster_that_cannot_be_used(with_roster, roster, says):
     with pytest.raises(GraderError, match=rf"roster\.csv: .*{says}"):
         with_roster(["ann.py"], roster)
+
+
+def test_a_canvas_gradebook_with_split_names(with_roster):
+    roster = (
+        "LastName,FirstName,ID,SIS Login ID,Section\n    Points Possible,,,,\n"
+        "Doe,Jane,1234,jdoe,A\nRoe,Al,1235,aroe,A\nStudent,Test,9,x,A\n"
+    )
+    found = with_roster(["doejane_1234_98765_q.py"], roster)
+    assert missing(found) == ["aroe"]
+    assert students(found)["aroe"].identifiers["canvas_id"] == "1235"
+
+
+def partners(found):
+    return {name: [one.name for one in who.partners] for name, who in students(found).items()}
+
+
+@pytest.mark.parametrize(
+    "entry",
+    ["Lab 12_1_assignsubmission_file/q.py", "lab12_1234_98765_q.py", "owls_1234_98765_q.py"],
+    ids=["cleaned by Moodle", "cleaned by Canvas", "by a member's id"],
+)
+def test_a_team_is_found_under_the_sites_name_for_it(with_roster, entry):
+    found = with_roster([entry], "canvas id,name,group\n1234,Jo Doe,Lab 1/2\n7,Al Roe,Lab 1/2\n")
+    assert list(partners(found).values()) == [["Jo Doe", "Al Roe"]]
+
+
+def test_teams_that_a_site_calls_alike_are_not_guessed_between(with_roster):
+    roster = "name,group\nJo Doe,Lab 1/2\nAl Roe,Lab 12\n"
+    found = with_roster(["Lab 12_1_assignsubmission_file/q.py"], roster)
+    assert partners(found)["Lab 12_1"] == []
+    assert flags(found) == {"Lab 12_1": ["not_on_roster"]}
+
+
+@pytest.mark.parametrize("language", WORKSHEETS)
+def test_a_moodle_worksheet_in_any_language(with_roster, language):
+    entries = [f"{who}_assignsubmission_file/q.py" for who in ("Jane Doe_51", "Owls_1")]
+    found = with_roster(entries, worksheet(language).format("", "", ""))
+    assert partners(found)["Owls_1"] == ["Al Roe", "Zoë Poe"]
+    assert students(found)["Jane Doe_51"].identifiers["email"] == "jdoe@example.edu"
+    assert (missing(found), flags(found)) == (["mmoe@example.edu"], {})
+
+
+def test_ids_that_end_in_numbers_do_not_make_a_worksheet(with_roster):
+    roster = "id,name,grade,max_score,notes (staff)\nuser1,A A,,10,x\nuser2,B B,,10,y\n"
+    assert missing(with_roster(["user1.py"], roster)) == ["user2"]
+
+
+def test_a_tutorial_group_shares_nothing_with_a_member_under_another_name(with_roster):
+    roster = "canvas id,name,group\n1234,李明,T1\n1235,Al Roe,T1\n"
+    found = with_roster(["liming_1234_98765_q.py", "roeal_1235_98766_q.py"], roster)
+    assert not any(partners(found).values())

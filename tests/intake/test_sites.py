@@ -283,3 +283,56 @@ def test_a_student_in_two_downloads_has_one_result(tmp_path):
     later = as_zip(tmp_path / "later", blackboard("jdoe", "11-00-00", {"q.py": "q.py"}, "Jo"))
     first = as_zip(tmp_path / "first", blackboard("jdoe", "09-00-00", {"q.py": "q.py"}, "Jo"))
     assert contents(find_class([later, first])) == {"jdoe": {"q.py": "11-00-00"}}
+
+
+def test_a_data_file_uploaded_again_to_canvas_has_both_names(download):
+    uploads = {"1_q.py": "", "2_moves.txt": "old", "3_moves-1.txt": "new", "4_essay-1.pdf": ""}
+    found = download({f"doe_1234_9000{name}": text for name, text in uploads.items()})
+    assert contents(found) == {
+        "doe_1234": {"q.py": "", "moves.txt": "new", "moves-1.txt": "new", "essay-1.pdf": ""}
+    }
+
+
+def test_canvas_orders_uploads_by_their_ids_and_not_by_their_names(download):
+    uploads = {"1_a-1.py": "old", "2_in-1.txt": "1", "3_in.txt": "0", "4_a.py": "new"}
+    found = download({f"doe_1234_9000{name}": text for name, text in uploads.items()})
+    assert contents(found) == {"doe_1234": {"a.py": "new", "in-1.txt": "1", "in.txt": "0"}}
+    assert flags(found) == {"doe_1234": ["earlier_attempt"]}
+
+
+@pytest.mark.parametrize(
+    "who", ["Jane Doe-Li- ", "N0123456 - Jane Doe-Li- ", "N01 - Jane Doe-Li - "]
+)
+@pytest.mark.parametrize("joint", ["/", " - "])
+def test_brightspace_with_a_student_number_or_a_tight_dash(download, who, joint):
+    found = download({f"11-90 - {who}{n} March 2025 926 PM{joint}a- b.py": n for n in ("9", "10")})
+    assert list(contents(found).values()) == [{"a- b.py": "10"}]
+    jane = found.submissions[0].student
+    assert (jane.name, jane.submitted_at) == ("Jane Doe-Li", datetime(2025, 3, 10, 21, 26))
+    assert ("student_number" in jane.identifiers) == who.startswith("N")
+
+
+@pytest.mark.parametrize("beside", [{}, {"source/ps1/q.py": "solution"}])
+def test_a_tree_with_the_assignment_above_the_students(download, beside):
+    found = download({"submitted/ps1/ann/q.py": "a", "submitted/ps1/bo/q.py": "b", **beside})
+    assert contents(found) == {"ann": {"q.py": "a"}, "bo": {"q.py": "b"}}
+
+
+def test_one_students_assignments_in_nbgrader_are_not_students(download):
+    files = {f"submitted/ann/{n}/{file}": "" for n in "ab" for file in (f"{n}.py", "timestamp.txt")}
+    assert list(students(download(files))) == ["ann"]
+
+
+def test_sites_zips_inside_another_are_the_class(download):
+    sections = {
+        f"week 1/{section}.zip": zipped({f"{n}_{ord(n)}0_9000{ord(n)}_q.py": n for n in section})
+        for section in ("ab", "cd")
+    }
+    found = download({**sections, "week 1/gradebook.csv": ""})
+    assert contents(found) == {f"{n}_{ord(n)}0": {"q.py": n} for n in "abcd"}
+    assert found.unassigned[0].endswith("gradebook.csv")
+
+
+def test_a_students_zip_among_others_never_adds_students(download):
+    inner = zipped({"doe_1234_98765_q.py": "", "roe_1235_98766_q.py": ""})
+    assert list(students(download({"ann.zip": inner, "bo.py": ""}))) == ["ann", "bo"]

@@ -31,11 +31,7 @@ _WRAPPERS = 8
 
 def read_folder(label: str, root: Node, site: str | None, ignore: frozenset[str]) -> Download:
     """`root` is a folder or an opened zip, and `label` is its path as the instructor gave it."""
-    levels = [Inventory(root.name, _entries(root, ignore))]
-    if root.trouble:
-        raise root.trouble
-    while len(levels) <= _WRAPPERS and (only := _only_folder(levels[-1])):
-        levels.append(Inventory(only.name, _entries(only, ignore)))
+    levels = levels_of(root, ignore)
     if site != "plain":
         for listing in levels:
             # Any folder would pass for a clone, or for a student in nbgrader's tree.
@@ -46,6 +42,20 @@ def read_folder(label: str, root: Node, site: str | None, ignore: frozenset[str]
         if site:
             raise _not_from(label, site)
     return _read_plain(label, root, levels)
+
+
+def levels_of(root: Node, ignore: frozenset[str]) -> list[Inventory]:
+    """What `root` holds, then what each folder that only wraps the rest holds."""
+    levels = [Inventory(root.name, _entries(root, ignore))]
+    if root.trouble:
+        raise root.trouble
+    while len(levels) <= _WRAPPERS and (only := _only_folder(levels[-1])):
+        levels.append(Inventory(only.name, _entries(only, ignore)))
+    return levels
+
+
+def may_be_work(node: Node) -> bool:
+    return node.kind == "folder" or is_code(node.name) or is_zip(node.name)
 
 
 def read_singles(nodes: list[Node], site: str | None) -> Download:
@@ -104,9 +114,7 @@ def _is_furniture(node: Node, ignore: frozenset[str]) -> bool:
 
 
 def _fits(site: str, download: Download) -> bool:
-    others = sum(
-        node.kind == "folder" or is_code(node.name) or is_zip(node.name) for node in download.strays
-    )
+    others = sum(map(may_be_work, download.strays))
     # Ordinary names can fit these two by chance, so a draw is not enough.
     margin = site in ("canvas", "nbgrader")
     return download.evidence >= max(1, others + margin)

@@ -10,8 +10,13 @@ from grader.intake.attempts import Attempt, Download, Inventory
 from grader.intake.submission import Part
 from grader.intake.tree import Node
 
-_NUMBERS = re.compile(r"([0-9]+)-([0-9]+)")
-_HAS_YEAR = re.compile(r"\b(19|20)[0-9]{2}\b")
+# A name may hold a dash too, so the time is the first later field with a year in it.
+_ENTRY = re.compile(
+    r"([0-9]+)-([0-9]+) - (.{1,300}?) ?- "
+    r"((?:(?!- ).){0,40}?\b(?:19|20)[0-9]{2}\b.*?)(?: ?- (.*))?",
+    re.DOTALL,
+)
+_NUMBERED_NAME = re.compile(r"([A-Za-z]*[0-9]\w*) - (.+)")
 _TIME = re.compile(
     r"(?:(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)|(?P<day2>\d\d?) (?P<month2>[a-z]{3,9})\.?),? "
     r"(?P<year>\d{4}),? (?P<hour>\d\d?)[:_. ]?(?P<minute>\d\d)(?: ?(?P<half>[ap])\.?m\.?)?",
@@ -29,14 +34,10 @@ class BrightspaceEntry(NamedTuple):
 
 
 def parse(entry: str) -> BrightspaceEntry | None:
-    first, *fields = entry.split(" - ")
-    numbers = _NUMBERS.fullmatch(first)
-    # A name may hold " - " too, so the time is the first later field with a year in it.
-    at = next((n for n, field in enumerate(fields) if n and _HAS_YEAR.search(field)), None)
-    if not numbers or at is None:
+    found = _ENTRY.fullmatch(entry)
+    if not found:
         return None
-    name, file = " - ".join(fields[:at]), " - ".join(fields[at + 1 :])
-    return BrightspaceEntry((numbers[1], numbers[2]), name.strip(), fields[at], file)
+    return BrightspaceEntry((found[1], found[2]), found[3].strip(), found[4], found[5] or "")
 
 
 def parse_when(text: str) -> datetime | None:
@@ -71,11 +72,14 @@ def read(listing: Inventory) -> Download:
 
 def _attempt(entry: BrightspaceEntry, nodes: list[tuple[str, Node]], user_at: int) -> Attempt:
     user, both = entry.numbers[user_at], "-".join(entry.numbers)
+    name, identifiers = entry.name, {"brightspace_id": user}
+    if numbered := _NUMBERED_NAME.fullmatch(name):
+        identifiers["student_number"], name = numbered.groups()
     student = Student(
         id=f"{entry.name}_{user}",
-        name=entry.name,
+        name=name,
         site="brightspace",
-        identifiers={"brightspace_id": user},
+        identifiers=identifiers,
         site_files=tuple(node.name for _, node in nodes),
         submitted_at=parse_when(entry.when),
     )

@@ -8,7 +8,7 @@ from grader.common.record import Flag, Student
 from grader.common.text import listing as in_words
 from grader.intake.attempts import Attempt, Download, Inventory
 from grader.intake.submission import Part
-from grader.intake.tree import Node, split_extension, unused
+from grader.intake.tree import Node, is_code, is_zip, split_extension, unused
 
 _ENTRY = r"_(?:(?P<file_id>[1-9][0-9]{0,19})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
 _ANONYMOUS = re.compile(r"(?P<late>LATE_|late_)?anon_(?P<user>[A-Za-z0-9]+)" + _ENTRY, re.DOTALL)
@@ -23,6 +23,7 @@ _NUMBERED = re.compile(
 )
 # Canvas adds this to a name that the student has uploaded before.
 _COPY = re.compile(r"-(?:([1-9][0-9]?)|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\Z")
+_FOR_PEOPLE = (".pdf", ".doc", ".docx", ".html")
 
 
 class CanvasEntry(NamedTuple):
@@ -98,7 +99,7 @@ def _attempt(uploads: list[tuple[CanvasEntry, Node]]) -> Attempt:
 
 
 def _without_replaced(uploads: list[tuple[CanvasEntry, Node]]) -> list[tuple[CanvasEntry, Node]]:
-    """`a.py`, then `a-1.py`, is one file twice; `part-1.py` and `part-2.py` may be two files."""
+    """`a.py`, then `a-1.py`, or the reverse, is one file twice. `q-1.py` and `q-2.py` are two."""
     kept: dict[str, tuple[CanvasEntry, Node]] = {}
     copies: dict[str, int] = {}
     for entry, node in uploads:
@@ -107,6 +108,8 @@ def _without_replaced(uploads: list[tuple[CanvasEntry, Node]]) -> list[tuple[Can
             copies[original] = number or 0
             kept[original] = (entry, node)
         else:
+            if is_code(entry.file) or is_zip(entry.file):
+                kept = {name: one for name, one in kept.items() if _original(name)[0] != entry.file}
             kept[entry.file] = (entry, node)
     return list(kept.values())
 
@@ -120,7 +123,8 @@ def _original(file: str) -> tuple[str, int | None]:
 
 
 def _parts(uploads: list[tuple[CanvasEntry, Node]]) -> tuple[Part, ...]:
-    """A module gets its name back, or `import tools` would not find `tools-1.py`."""
+    """A module gets its name back, or `import tools` would not find `tools-1.py`. Data answers
+    to both names, since the code may use either."""
     originals = Counter(_original(entry.file)[0] for entry, _ in uploads)
     parts: dict[str, Part] = {}
     for entry, node in uploads:
@@ -128,4 +132,8 @@ def _parts(uploads: list[tuple[CanvasEntry, Node]]) -> tuple[Part, ...]:
         restore = len(uploads) > 1 and original.endswith(".py") and originals[original] == 1
         name = unused(original if restore else entry.file, parts)
         parts[name] = Part(name, node.place)
+    for entry, node in reversed(uploads):
+        name = _original(entry.file)[0]
+        if not (is_code(name) or is_zip(name) or name.lower().endswith(_FOR_PEOPLE)):
+            parts.setdefault(name, Part(name, node.place))
     return tuple(parts.values())

@@ -63,6 +63,9 @@ def read_nbgrader(listing: Inventory) -> Download:
             beside = [one for one in listing.nodes if one is not node and one.name not in _COURSE]
             return inner._replace(strays=inner.strays + beside)
 
+    if listing.folder == _SUBMITTED and (by_assignment := _assignment_first(listing.nodes)):
+        return by_assignment
+
     attempts, strays, evidence = [], [], 0
     seen: set[str] = set()
     for node in listing.nodes:
@@ -83,6 +86,22 @@ def read_nbgrader(listing: Inventory) -> Download:
             f"grade one, with its times, give its folders: {_SUBMITTED}/*/{min(seen)}"
         )
     return Download(attempts, strays, evidence, tuple(notices))
+
+
+def _assignment_first(nodes: list[Node]) -> Download | None:
+    """A lone folder of folders is likelier an assignment than a class of one, unless nbgrader has
+    stamped them and they hold different work."""
+    only, *others = [node for node in nodes if node.kind == "folder"] or [None]
+    inside = only.children() if only and not others else []
+    students = [node for node in inside if node.kind == "folder"]
+    work = [name for node in students for name in node.everything if is_code(name)]
+    stamped = any(_TIMESTAMP in node.everything for node in students)
+    if not only or len(students) < 2 or (stamped and len(set(work)) == len(work)):
+        return None
+    attempts = [nbgrader_attempt(node.name, [node]) for node in students]
+    strays = [node for node in (*nodes, *inside) if node.kind != "folder"]
+    notice = f"{only.name} was taken as the assignment, and each folder in it as a student."
+    return Download(attempts, strays, len(attempts), (notice,))
 
 
 def assignment_folders(given: list[Node], site: str | None) -> dict[Node, str]:

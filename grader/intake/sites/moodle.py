@@ -15,7 +15,10 @@ _NUMBERED = re.compile(r"(.*)_([0-9]+)", re.DOTALL)
 _BLIND_NAME = "Participant"
 _TOO_MANY_NAMESAKES = 3
 # A team's number is its group's, and taken for a participant's it would name a stranger.
-_TEAM = re.compile(r"\b(group|team|gruppe|groupe|grupo|groep|equipo)\b[^-]*$", re.IGNORECASE)
+_TEAM = re.compile(
+    r"\b(group|team|gruppe|groupe|grupo|groep|equipo|(lab|pair|project) ?\d+)\b[^-]*$",
+    re.IGNORECASE,
+)
 
 
 class MoodleEntry(NamedTuple):

@@ -6,7 +6,7 @@ from grader.report.export.feedback import (
     feedback_zip,
     prepare_feedback,
 )
-from grader.report.export.filling import GradeChange
+from grader.report.export.filling import IGNORE, GradeChange
 from grader.report.export.grades import (
     SITES,
     Export,
@@ -18,6 +18,7 @@ from grader.report.export.grades import (
 
 __all__ = [
     "FEEDBACK_SITES",
+    "IGNORE",
     "SITES",
     "Export",
     "ExportOptions",

@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cache
 from importlib import resources
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,10 +16,10 @@ from grader.common.errors import GraderError
 from grader.common.files import file_stem
 from grader.common.record import QuestionRecord, Student
 from grader.common.results import QuestionResult, SubmissionResult
-from grader.common.text import clip, listing, marks_text, printable
+from grader.common.text import clip, count, listing, marks_text, printable
 from grader.intake.matching import members
 from grader.intake.sites import canvas
-from grader.report.export.scope import chosen_questions, has_work, label, narrowed
+from grader.report.export.scope import chosen_questions, has_work, label, narrowed, off_roster
 from grader.report.feedback_text import messages_said_once
 from grader.results.folder import ResultsFolder
 from grader.results.marks import MarkSheet
@@ -29,11 +30,14 @@ Addresses = Iterator[tuple[Student, str | None]]
 
 @dataclass(frozen=True)
 class Feedback:
-    """`pages` are by file name. `left_out` has those whom the site's upload cannot reach."""
+    """`pages` are by file name. `left_out` has those whom the site's upload cannot reach, and
+    `absent` those who handed in nothing. `name` is the file's or folder's, with no extension."""
 
     pages: dict[str, bytes]
     left_out: tuple[str, ...]
-    pending: int
+    absent: tuple[str, ...]
+    notices: tuple[str, ...]
+    name: str
 
     def zipped(self) -> bytes:
         content = io.BytesIO()
@@ -95,17 +99,20 @@ def prepare_feedback(
     questions = chosen_questions(folder, only)
     sheet = MarkSheet.load(folder)
     pages: dict[str, bytes] = {}
-    left_out, pending = [], 0
+    left_out, absent, pending, unchecked = [], [], 0, False
     for record in folder.records():
         result = narrowed(folder, sheet.score(record), questions, late_penalty)
         if not has_work(result):
+            absent.append(label(record.student))
             continue
+        # In Moodle, a number that the roster does not know may be a group's.
+        deliverable = not (site == "moodle" and off_roster(result))
         if not late_penalty:
             result = replace(result, flags=())
         # What was scored, which may be a marker's corrected copy.
         scored = {name: one for name in questions if (one := sheet.assessment(record, name))}
         for reader, name in _ADDRESSES[site](record.student):
-            if not name:
+            if not (name and deliverable):
                 left_out.append(label(reader))
                 continue
             # Someone in two submissions gets both pages.
@@ -113,6 +120,9 @@ def prepare_feedback(
                 name = name.removesuffix(".html") + "+.html"
             pages[name] = page(folder.rubric.title, reader, result, scored, reveal)
             pending += bool(result.pending)
+            unchecked |= (
+                site == "moodle" and reader is record.student and len(reader.identifiers) == 1
+            )
     if not pages:
         raise GraderError(
             f"These results do not have {site.title()}'s numbers for the students. Grade the "
@@ -120,7 +130,14 @@ def prepare_feedback(
             if left_out
             else f"{folder.path}: nobody has handed in, so there is no feedback to return."
         )
-    return Feedback(pages, tuple(left_out), pending)
+    notices = [f"Marks are still pending on {count(pending, 'page')}."] if pending else []
+    if unchecked:
+        notices.append(
+            "If this was group work, these pages would reach the wrong students. Grade it with "
+            "Moodle's worksheet as the roster first."
+        )
+    name = ("feedback" if site == "plain" else f"{site}-feedback") + "-revealed" * reveal
+    return Feedback(pages, tuple(left_out), tuple(absent), tuple(notices), name)
 
 
 def feedback_zip(folder: ResultsFolder, site: str = "plain", reveal: bool = False) -> bytes:
@@ -159,7 +176,7 @@ def page(
     assessments: Mapping[str, QuestionRecord],
     reveal: bool,
 ) -> bytes:
-    """Of the flags only lateness is shown, and of the evidence nothing: those are for staff."""
+    """Of the flags only lateness is shown, and of the evidence only the written answer."""
     revealed = {
         (question, criterion): finding.revealed
         for question, assessment in assessments.items()
@@ -208,6 +225,11 @@ def _code(assessment: QuestionRecord, question: QuestionResult) -> Code:
     return Code(excerpts, max(0, len(every) - _MOST_LINES))
 
 
+def _bonus_earned(result: SubmissionResult) -> Decimal:
+    criteria = (one for question in result.questions.values() for one in question.criteria.values())
+    return sum((one.score for one in criteria if one.bonus), Decimal(0))
+
+
 @cache
 def _template() -> "Template":
     from jinja2 import Environment, StrictUndefined
@@ -221,7 +243,10 @@ def _template() -> "Template":
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(
-        marks=marks_text, messages_said_once=messages_said_once, code_spans=code_spans
+        marks=marks_text,
+        bonus_earned=_bonus_earned,
+        messages_said_once=messages_said_once,
+        code_spans=code_spans,
     )
     return environment.from_string(
         (templates / "feedback.html").read_text(encoding="utf-8"),

@@ -1,68 +1,119 @@
 """Putting each result in its row of a gradebook, and noting what moves."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import NamedTuple
 
+from grader.common.errors import GraderError
 from grader.common.record import Student
 from grader.common.text import listing, marks_text
-from grader.intake.matching import match
+from grader.intake.matching import letters, match, may_be_canvas_group
 from grader.intake.people import Person
 from grader.report.export.gradebook import Gradebook
 from grader.report.export.scope import label
 
-
-class Pairing(NamedTuple):
-    """`rows` has each student's place in the gradebook."""
-
-    rows: dict[int, int]
-    by_name: list[str]
-    unmatched: list[str]
+IGNORE = ""
+_CANVAS_STUDENT_VIEW = ("studenttest", "teststudent")
 
 
-def pair(students: Sequence[Student], people: Sequence[Person]) -> Pairing:
-    found = match(students, [person.student for person in people])
-    participants = {one.student.identifiers.get("moodle_participant"): one for one in people}
-    unmatched = []
-    for at, student in enumerate(students):
-        if at in found.doubtful:
-            lines = listing((str(people[row].row.line) for row in found.doubtful[at]), "or")
-            several = len(found.doubtful[at]) > 1
-            cause = "" if several else ", but so could another submission"
-            unmatched.append(f"{label(student)}: could be line {lines}{cause}")
-        elif at not in found.rows:
-            other = participants.get(student.identifiers.get("moodle_participant", ""))
-            cause = f": line {other.row.line} has that number, but another name" if other else ""
-            unmatched.append(label(student) + cause)
-    return Pairing(
-        found.rows,
-        [label(students[at]) for at in sorted(found.by_name)],
-        unmatched,
-    )
+class Doubt(NamedTuple):
+    """Work whose row is not certain, and what the instructor chose for it, if anything."""
+
+    student: Student
+    cause: str
+    has_row: bool
+    choice: str | None = None
+
+    @property
+    def outcome(self) -> str:
+        chosen = {None: self.cause, IGNORE: "left out", self.student.id: "kept as matched"}
+        return chosen.get(self.choice, f"given to {self.choice}")
+
+    def __str__(self) -> str:
+        return f"{label(self.student)}: {self.outcome}"
 
 
-def pair_with_own(
-    students: Sequence[Student], listed: Sequence[Student], book: Gradebook
-) -> Pairing:
-    """For a gradebook whose last rows were made from `listed`."""
-    places: dict[str, list[int]] = {}
-    made_for = dict(zip((row.line for row in book.table.rows[-len(listed) :]), listed, strict=True))
-    for place, person in enumerate(book.people):
-        places.setdefault(made_for[person.row.line].id, []).append(place)
-    rows, unmatched = {}, []
-    for at, student in enumerate(students):
-        own = places.get(student.id, [])
-        if len(own) == 1:
-            rows[at] = own[0]
-        else:
-            cause = "is in several submissions" if own else "has no identifier for this site"
-            unmatched.append(f"{label(student)}: {cause}")
-    return Pairing(rows, [], unmatched)
+@dataclass
+class Pairing:
+    """`rows` has each student's place among `people`, and `doubts` are by the student's place."""
+
+    students: Sequence[Student]
+    people: Sequence[Person]
+    rows: dict[int, int] = field(default_factory=dict)
+    doubts: dict[int, Doubt] = field(default_factory=dict)
+    by_name: list[str] = field(default_factory=list)
+
+    @property
+    def is_settled(self) -> bool:
+        return all(doubt.choice is not None for doubt in self.doubts.values())
+
+    def by_identifiers(self) -> None:
+        found = match(self.students, [person.student for person in self.people])
+        self.rows = found.rows
+        self.by_name = [label(self.students[at]) for at in sorted(found.by_name)]
+        numbered = {one.student.identifiers.get("moodle_participant"): one for one in self.people}
+        for at, student in enumerate(self.students):
+            if at in found.doubtful:
+                lines = [str(self.people[row].row.line) for row in found.doubtful[at]]
+                rival = "" if len(lines) > 1 else ", but so could another submission"
+                self._doubt(at, f"could be line {listing(lines, 'or')}{rival}")
+            elif at not in self.rows:
+                other = numbered.get(student.identifiers.get("moodle_participant", ""))
+                cause = other and f"line {other.row.line} has that number, but another name"
+                self._doubt(at, cause or "has no row")
+
+    def by_making(self, made_for: Mapping[int, Student], strangers: Container[str]) -> None:
+        """For a gradebook of our own. `made_for` has the student of each of its lines."""
+        places: dict[str, list[int]] = {}
+        for place, person in enumerate(self.people):
+            places.setdefault(made_for[person.row.line].id, []).append(place)
+        for at, student in enumerate(self.students):
+            own = places.get(student.id, [])
+            if len(own) == 1:
+                self.rows[at] = own[0]
+            if student.id in strangers:
+                self._doubt(at, "is not on the roster")
+            elif len(own) != 1:
+                cause = "is in several submissions" if own else "has no identifier for this site"
+                self._doubt(at, cause)
+
+    def settle(self, choices: Mapping[str, str | None], insisted: Container[str]) -> None:
+        """Follow the instructor's choices. One that is only remembered may have lapsed."""
+        for at, place in self.rows.items():
+            row = self.people[place].student
+            if at not in self.doubts and may_be_canvas_group(self.students[at], row):
+                self._doubt(at, f"looks like a group's work, and only {row.name} is known")
+        for at, doubt in self.doubts.items():
+            student = doubt.student
+            is_test = letters(student.id.rpartition("_")[0]) in _CANVAS_STUDENT_VIEW
+            choice = choices.get(student.id, IGNORE if is_test else None)
+            if choice is not None and (trouble := self._follow(at, choice)):
+                if student.id in insisted:
+                    raise GraderError(f"{student.id} cannot go to {choice}: {trouble}.")
+                choice = None
+            self.doubts[at] = doubt._replace(choice=choice)
+
+    def _follow(self, at: int, choice: str) -> str:
+        """What stands in the way, if anything."""
+        if choice == IGNORE:
+            self.rows.pop(at, None)
+        elif choice != self.students[at].id or at not in self.rows:
+            place = match([Student(choice)], [one.student for one in self.people]).rows.get(0)
+            if place is None:
+                return "no one row has that. Give the student's username, number or address"
+            if place != self.rows.get(at) and place in self.rows.values():
+                return "that student already has a submission. Leave one of them out"
+            self.rows[at] = place
+        return ""
+
+    def _doubt(self, at: int, cause: str) -> None:
+        self.doubts[at] = Doubt(self.students[at], cause, at in self.rows)
 
 
 class GradeChange(NamedTuple):
-    """`before` is the higher of the gradebook's grade and the one last returned, if either."""
+    """`before` is the higher of the gradebook's grade and the one last returned, if they differ
+    from `after`."""
 
     student: str
     before: Decimal | None
@@ -71,15 +122,18 @@ class GradeChange(NamedTuple):
 
 @dataclass
 class Filling:
-    """`earlier` has the grades last returned, by student id."""
+    """`earlier` has the grades last returned, by student id. None of ours passes `ceiling`."""
 
     book: Gradebook
     earlier: dict[str, Decimal]
     keep_higher: bool
+    ceiling: Decimal
     by_line: dict[int, Decimal] = field(default_factory=dict)
     by_student: dict[str, Decimal] = field(default_factory=dict)
+    filled: list[GradeChange] = field(default_factory=list)
     changes: list[GradeChange] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
+    capped: list[str] = field(default_factory=list)
 
     def put(self, student: Student, place: int, grade: Decimal) -> None:
         person = self.book.people[place]
@@ -87,13 +141,18 @@ class Filling:
         if reason := self.book.why_closed(person.row):
             self.kept.append(f"{who}: {reason}")
             return
-        known = [self.book.grade(person.row), self.earlier.get(student.id)]
+        if grade > self.ceiling:
+            self.capped.append(f"{who} with {marks_text(grade)}")
+            grade = self.ceiling
+        earlier = self.earlier.get(student.id)
+        known = [self.book.grade(person.row), earlier and min(earlier, self.ceiling)]
         before = max((one for one in known if one is not None and one != grade), default=None)
         if self.keep_higher and before is not None and before > grade:
             self.kept.append(f"{who}: {marks_text(before)} is not lowered to {marks_text(grade)}")
-            grade = before
-        elif before is not None or (self.earlier and student.id not in self.earlier):
+            before, grade = None, before
+        elif before is not None or (self.earlier and earlier is None):
             self.changes.append(GradeChange(who, before, grade))
+        self.filled.append(GradeChange(who, before, grade))
         self.by_line[person.row.line] = self.by_student[student.id] = grade
 
     def the_rest(self, paired: set[int], absent: Sequence[Student], zeros: bool) -> list[str]:

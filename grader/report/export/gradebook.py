@@ -11,7 +11,7 @@ from typing import NamedTuple
 from grader.common.errors import GraderError
 from grader.common.text import clip, csv_text, listing, marks_text
 from grader.intake.matching import squash
-from grader.intake.people import Person, columns, people, read_people_table
+from grader.intake.people import Person, columns, people, read_people_table, worksheet_grades
 from grader.intake.tables import Table, TableRow
 
 
@@ -37,9 +37,8 @@ LAYOUTS = {
     "moodle": Layout(
         "Moodle",
         ("moodle_participant", "email"),
-        re.compile(r"(Grade)", re.IGNORECASE),
-        "the assignment's Download grading worksheet, in English, which has the columns "
-        "Identifier and Grade",
+        re.compile(r"(Grade)(?: \(.*\))?", re.IGNORECASE),
+        "the assignment's Download grading worksheet",
     ),
     "blackboard": Layout(
         "Blackboard",
@@ -90,6 +89,8 @@ def choose_column(
         for at, heading in open_to_us.items()
         if (found := LAYOUTS[site].heading.fullmatch(heading))
     }
+    if site == "moodle" and (grades := worksheet_grades(table)) is not None:
+        titles = {at: open_to_us[at].partition(" (")[0] for at in open_to_us.keys() & {grades}}
 
     def called(name: str) -> list[int]:
         name = " ".join(name.split()).casefold()
@@ -126,6 +127,9 @@ def stated_maximum(table: Table, column: int) -> str:
     for at, heading in enumerate(table.header):
         if squash(heading) in _MAXIMUM_COLUMNS:
             return next((row.cell(at) for row in table.body if row.cell(at)), "")
+    if column == worksheet_grades(table):
+        maxima = {row.cell(column + 1) for row in table.body}
+        return maxima.pop() if len(maxima) == 1 else ""
     return _points_possible(table).get(column, "")
 
 
@@ -149,6 +153,7 @@ _NEW_COLUMN = "score"
 class Gradebook:
     """`column` is past the table's last where a plain CSV is given a new one."""
 
+    site: str
     table: Table
     people: list[Person]
     column: int
@@ -169,14 +174,14 @@ class Gradebook:
         column = choose_column(table, site, wanted, likely, set(where.values()))
         if column is None:
             width = max(len(row.cells) for row in table.rows)
-            return cls(table, listed, width, wanted or _NEW_COLUMN)
+            return cls(site, table, listed, width, wanted or _NEW_COLUMN)
         for row in table.body:
             if any(cell.strip() for cell in row.cells[len(table.header) :]):
                 raise GraderError(
                     f"{name}: line {row.line} has more cells than the header, so its grade could "
                     "land in the wrong one. Mend the line, or download the file again."
                 )
-        return cls(table, listed, column, table.header[column])
+        return cls(site, table, listed, column, table.header[column])
 
     @property
     def maximum(self) -> Decimal | None:
@@ -204,7 +209,15 @@ class Gradebook:
             header = self.table.rows[self.table.header_at or 0]
             blank = dict.fromkeys((row.line for row in self.table.body), "")
             cells = {**blank, **cells, header.line: csv_text(self.heading)}
-        return self.table.with_cells(self.column, cells)
+        return self.table.with_cells(self.column, cells, self._columns_to_upload())
+
+    def _columns_to_upload(self) -> set[int] | None:
+        """Canvas takes any other assignment's cell, however stale, for a change."""
+        if self.site != "canvas":
+            return None
+        headings = [squash(heading) for heading in self.table.header]
+        section = headings.index("section") if "section" in headings else -1
+        return {*range(section + 1), *columns(self.table).values(), self.column}
 
     def lines_with_formulas(self) -> list[int]:
         return [row.line for row in self.table.body if any(map(_is_formula, row.cells))]

@@ -1,7 +1,7 @@
 """What was exported, and to where: `returned.json`, and the files that may be written again."""
 
 import zipfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -15,13 +15,18 @@ RETURNED_FORMAT = 1
 
 @dataclass(frozen=True)
 class Returned:
-    """One export, with the grades that were new or changed in it, by student id."""
+    """One export, with its grades by student id. The first release kept no `maximum`.
+
+    `assigned` has the instructor's choices, as in `ExportOptions.assign`.
+    """
 
     at: str
     site: str
     column: str
     questions: tuple[str, ...]
     grades: dict[str, Decimal]
+    maximum: Decimal | None = None
+    assigned: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -58,25 +63,11 @@ def _read(folder: ResultsFolder) -> _History:
         raise GraderError(cause + remedy) from None
 
 
-def last_grades(
-    exports: tuple[Returned, ...], site: str, column: str, questions: tuple[str, ...]
-) -> dict[str, Decimal]:
-    """Moodle calls every assignment's column Grade, so a heading alone does not tell them apart."""
-    grades: dict[str, Decimal] = {}
-    for one in exports:
-        same_column = one.column == column and not set(one.questions).isdisjoint(questions)
-        if one.site == site and (same_column or one.questions == questions):
-            grades |= one.grades
-    return grades
-
-
 def add(folder: ResultsFolder, export: Returned, file: Path) -> None:
     before = _read(folder)
     exports = before.exports
-    known = last_grades(exports, export.site, export.column, export.questions)
-    moved = {who: grade for who, grade in export.grades.items() if known.get(who) != grade}
-    if moved:
-        exports += (replace(export, grades=moved),)
+    if not exports or replace(exports[-1], at=export.at) != export:
+        exports += (export,)
     files = tuple(dict.fromkeys((*before.files, str(file.resolve()))))
     write_file(returned_path(folder), to_json(_History(exports, files)) + b"\n")
 

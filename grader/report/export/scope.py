@@ -49,6 +49,10 @@ def has_work(result: SubmissionResult) -> bool:
     )
 
 
+def off_roster(result: SubmissionResult) -> bool:
+    return any(flag.kind in ("not_on_roster", "identity") for flag in result.flags)
+
+
 def label(student: Student) -> str:
     if not student.name or student.name in student.id:
         return student.id

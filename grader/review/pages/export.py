@@ -1,6 +1,9 @@
 """Grades and feedback for the course site: shown first, then saved and downloaded."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from flask import (
@@ -23,6 +26,34 @@ from grader.review.context import sitting, snapshot
 
 routes = Blueprint("export", __name__, url_prefix="/export")
 
+# The page's control for each flag that a message may name.
+_CONTROLS = {
+    "gradebook": "Your gradebook",
+    "column": "Column",
+    "only": "Questions",
+    "scale": "Convert to the column's maximum",
+    "allow-pending": "Count pending marks as 0",
+}
+_INSTEAD = {
+    **{f"--{flag}": f"“{words}”" for flag, words in _CONTROLS.items()},
+    "--assign or --ignore": "the lists below",
+    "`grader review`": "the Marking page",
+    "a --roster": "a roster",
+}
+
+
+@routes.app_template_filter()
+def in_the_app(message: str) -> str:
+    return re.sub("|".join(_INSTEAD), lambda found: _INSTEAD[found[0]], message)
+
+
+@contextmanager
+def _refusing_in_the_apps_words() -> Iterator[None]:
+    try:
+        yield
+    except GraderError as error:
+        raise GraderError(in_the_app(str(error))) from None
+
 
 @routes.before_request
 def not_from_a_pack() -> None:
@@ -35,6 +66,7 @@ def page() -> str:
     came_from = Counter(row.record.student.site for row in snapshot().rows.values())
     return render_template(
         "export.html",
+        controls=_CONTROLS,
         sites=export.SITES,
         feedback_sites=export.FEEDBACK_SITES,
         own_site=next((site for site, _ in came_from.most_common() if site), None),
@@ -66,6 +98,7 @@ def grades() -> Response:
 
 
 @routes.post("/feedback")
+@_refusing_in_the_apps_words()
 def feedback() -> Response:
     site = request.form["site"]
     prepared = export.prepare_feedback(
@@ -75,7 +108,7 @@ def feedback() -> Response:
         only=_only(),
         late_penalty="no_late_penalty" not in request.form,
     )
-    name = f"{site}-feedback.zip"
+    name = f"{'plain-' * (site == 'plain')}{prepared.name}.zip"
     write_file(_exports() / name, prepared.zipped())
     html = render_template("feedback_made.html", feedback=prepared)
     return _download(name, f"Zipped {count(len(prepared.pages), 'page')}.", html=html)
@@ -104,6 +137,7 @@ def _only() -> tuple[str, ...]:
     return () if chosen == snapshot().folder.info.questions else chosen
 
 
+@_refusing_in_the_apps_words()
 def _prepared() -> export.Export:
     form, upload = request.form, request.files.get("gradebook")
     gradebook = None
@@ -117,9 +151,16 @@ def _prepared() -> export.Export:
         zero_missing="zero_missing" in form,
         late_penalty="no_late_penalty" not in form,
         keep_higher="keep_higher" in form,
+        assign={
+            name.removeprefix("assign:"): None if choice == "?" else choice
+            for name, choice in form.items()
+            if name.startswith("assign:")
+        },
     )
     return export.prepare_export(snapshot().folder, form["site"], gradebook, options)
 
 
 def _tag(prepared: export.Export) -> str:
-    return digest(prepared.site, prepared.column, prepared.grades, prepared.changes)
+    return digest(
+        prepared.site, prepared.column, prepared.grades, prepared.changes, prepared.content
+    )
