@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from grader.common.errors import GraderError, SandboxFault
-from grader.common.text import printable
+from grader.common.text import log_line
 from grader.common.version import VERSION
 
 COMMANDS = (
@@ -72,7 +72,8 @@ class _Commands(click.Group):
             if error.filename is None:
                 raise
             problem = f"{error.filename}: {error.strerror}. Check the path and its permissions."
-        click.echo(f"Error: {printable(problem)}", err=True)
+        # It may quote a student's name, or their name for a file.
+        click.echo("\n".join(map(log_line, f"Error: {problem}".split("\n"))), err=True)
         raise click.exceptions.Exit(2)
 
 

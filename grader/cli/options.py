@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from grader.common.errors import GraderError
-from grader.common.text import one_line
+from grader.common.text import log_line
 
 
 class _ReachablePath(click.Path):
@@ -66,7 +66,7 @@ unconfined_option = click.option(
 def say(text: str = "") -> None:
     """One line. A reader that has gone, as `head` does, must not stop a command half-way."""
     try:
-        click.echo(one_line(text))
+        click.echo(log_line(text))
     except BrokenPipeError:
         nowhere = os.open(os.devnull, os.O_WRONLY)
         os.dup2(nowhere, sys.stdout.fileno())

@@ -91,16 +91,16 @@ def read_nbgrader(listing: Inventory) -> Download:
 def _assignment_first(nodes: list[Node]) -> Download | None:
     """A lone folder of folders is likelier an assignment than a class of one, unless nbgrader has
     stamped them and they hold different work."""
-    only, *others = [node for node in nodes if node.kind == "folder"] or [None]
-    inside = only.children() if only and not others else []
+    folders = [node for node in nodes if node.kind == "folder"]
+    inside = folders[0].children() if len(folders) == 1 else []
     students = [node for node in inside if node.kind == "folder"]
     work = [name for node in students for name in node.everything if is_code(name)]
     stamped = any(_TIMESTAMP in node.everything for node in students)
-    if not only or len(students) < 2 or (stamped and len(set(work)) == len(work)):
+    if len(students) < 2 or (stamped and len(set(work)) == len(work)):
         return None
     attempts = [nbgrader_attempt(node.name, [node]) for node in students]
     strays = [node for node in (*nodes, *inside) if node.kind != "folder"]
-    notice = f"{only.name} was taken as the assignment, and each folder in it as a student."
+    notice = f"{folders[0].name} was taken as the assignment, and each folder in it as a student."
     return Download(attempts, strays, len(attempts), (notice,))
 
 

@@ -149,10 +149,10 @@ class Filling:
         before = max((one for one in known if one is not None and one != grade), default=None)
         if self.keep_higher and before is not None and before > grade:
             self.kept.append(f"{who}: {marks_text(before)} is not lowered to {marks_text(grade)}")
-            before, grade = None, before
+            grade = before
         elif before is not None or (self.earlier and earlier is None):
             self.changes.append(GradeChange(who, before, grade))
-        self.filled.append(GradeChange(who, before, grade))
+        self.filled.append(GradeChange(who, None if before == grade else before, grade))
         self.by_line[person.row.line] = self.by_student[student.id] = grade
 
     def the_rest(self, paired: set[int], absent: Sequence[Student], zeros: bool) -> list[str]:
