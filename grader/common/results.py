@@ -64,6 +64,18 @@ class Correction:
 
 
 @dataclass(frozen=True)
+class Fix:
+    """A small change that makes a failing answer right. It changes no mark.
+
+    `position` is the first line that it touches, and `code` a script's whole text with it made.
+    """
+
+    diff: str
+    position: Position
+    code: str | None = None
+
+
+@dataclass(frozen=True)
 class QuestionResult:
     """`score` is the criteria's sum, less any correction's deduction."""
 
@@ -79,6 +91,7 @@ class QuestionResult:
     missing_packages: tuple[str, ...] = ()
     correction: Correction | None = None
     provenance: Provenance | None = None
+    fix: Fix | None = None
 
 
 @dataclass(frozen=True)
