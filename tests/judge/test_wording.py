@@ -1,8 +1,13 @@
+import re
+
 import pytest
 
-from grader.grading.judge.show import show, show_both
+from grader.common.program import Piece, Position, Program
+from grader.grading.judge.exceptions import hint_for
+from grader.grading.judge.show import show, show_both, show_call
 from grader.grading.judge.slips import Wrong, slip_hint
 from grader.sandbox.child.decoding import Opaque
+from grader.sandbox.job import Raised
 
 
 def test_long_numbers_are_cut_around_their_first_difference():
@@ -58,3 +63,35 @@ def test_slips_are_recognised(wrong, words):
 @pytest.mark.parametrize("wrong", [Wrong(3, 4), Wrong(True, False), Wrong(3**60, 2 * 3**60)])
 def test_a_plain_wrong_answer_gets_no_guess(wrong):
     assert slip_hint(wrong) == ""
+
+
+def test_no_number_of_a_matrix_is_cut_in_two():
+    matrix = [[(row * 40 + column) / -7e5 for column in range(40)] for row in range(40)]
+    whole = {repr(cell) for row in matrix for cell in row} | {"0.5"}
+    for place in range(40):
+        other = [*matrix[:9], [*matrix[9][:place], 0.5, *matrix[9][place + 1 :]], *matrix[10:]]
+        for text in (*show_both(other, matrix), show(matrix[place:])):
+            assert set(re.findall(r"[-\d.e]+", text)) <= whole
+
+
+def test_long_arguments_leave_room_for_short_ones():
+    text = show_call("f", (list(range(999)), "key", ["word"] * 999, list(range(999))))
+    assert ", 'key', " in text
+    assert len(text) < 200
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "hint"),
+    [
+        ("wnated", None, "Did you mean `wanted`?"),
+        ("lenn", 2, "Did you mean `len`?"),
+        ("hepler", None, "Did you mean `helper`?"),
+        ("elsewere", None, "defined or imported"),
+        ("elsewere", 2, "cells that have been deleted"),
+    ],
+)
+def test_an_unknown_name_is_told_of_the_near_one_in_scope(name, cell, hint):
+    source = f"def helper():\n    elsewhere = 1\ndef find(wanted):\n    return {name}\n"
+    program = Program("find", (Piece(source, Position("a", cell, 1)),))
+    raised = Raised(("NameError",), f"name '{name}' is not defined", ((0, 4),))
+    assert hint in hint_for(raised, program)

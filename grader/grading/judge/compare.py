@@ -1,21 +1,16 @@
 """Deciding whether a returned value is right. Both sides are plain data, rebuilt by us."""
 
-import cmath
-import copy
 import runpy
-from collections import Counter, deque
 from collections.abc import Callable
-from contextlib import suppress
-from decimal import Decimal
 from functools import cache
-from numbers import Number
 from pathlib import Path
 from typing import Any
 
 from grader.common.errors import GraderError
+from grader.grading.judge.equality import Equality
+from grader.grading.judge.show import fits
 from grader.rubric.model import Compare
-
-_ORDERED = (list, tuple, deque)
+from grader.sandbox.child.standins import plain
 
 
 class CheckerFailed(Exception):
@@ -25,26 +20,33 @@ class CheckerFailed(Exception):
 class Comparer:
     def __init__(self, compare: Compare, folder: Path) -> None:
         self.compare = compare
+        self.equality = Equality(compare.tolerance, compare.types)
         self._folder = folder
         if compare.checker:
             _load_checker(folder, compare.checker)
 
     def equal(self, expected: Any, returned: Any) -> bool:
-        tolerance = self.compare.tolerance
-        if _close(expected, returned, tolerance):
+        if self.equality.difference(expected, returned) is None:
             return True
-        return self.compare.ignore_order and same_items(expected, returned, tolerance)
+        return self.compare.ignore_order and self.equality.same_items(expected, returned)
 
     def difference(self, expected: Any, returned: Any) -> str:
         """Where two unequal values part, for those that are too large to be shown side by side."""
-        return ""
+        found = self.equality.difference(expected, returned)
+        if not found or not (found.words or found.place) or (fits(expected) and fits(returned)):
+            return ""
+        if self.compare.ignore_order and found.place:
+            return f"no order of its items is right; as it stands, {found}"
+        tolerance = None if found.words else self.compare.tolerance
+        return f"{found}, and the tolerance is {tolerance:g}" if tolerance else str(found)
 
     def ask_checker(self, arguments: tuple[Any, ...], expected: Any, returned: Any) -> str | None:
         """None for a right answer; otherwise the checker's reason, or an empty string."""
         name = self.compare.checker or ""
         checker = _load_checker(self._folder, name)
+        arguments, expected, returned = plain((arguments, expected, returned))
         try:
-            answer = checker(*copy.deepcopy((arguments, expected)), returned)
+            answer = checker(arguments, expected, returned)
         except (Exception, SystemExit) as error:
             # A checker need not guard against a value of quite another shape, such as None.
             if not _same_shape(expected, returned):
@@ -68,63 +70,6 @@ def _load_checker(folder: Path, name: str) -> Callable[..., object]:
             f"{type(error).__name__}: {error}. Correct that file."
         ) from None
     return checker
-
-
-def _close(expected: Any, returned: Any, tolerance: float | None) -> bool:
-    """`==`, except that NaN equals NaN and floats may be within `tolerance`."""
-    if expected == returned:
-        return True
-    if isinstance(expected, Number) and isinstance(returned, Number):
-        return _close_numbers(expected, returned, tolerance)
-    if type(expected) is not type(returned):
-        return False
-    if isinstance(expected, _ORDERED):
-        return len(expected) == len(returned) and all(
-            _close(one, other, tolerance) for one, other in zip(expected, returned, strict=True)
-        )
-    if isinstance(expected, dict):
-        return expected.keys() == returned.keys() and all(
-            _close(expected[key], returned[key], tolerance) for key in expected
-        )
-    return isinstance(expected, set | frozenset) and same_items(expected, returned, tolerance)
-
-
-def _close_numbers(expected: Any, returned: Any, tolerance: float | None) -> bool:
-    if expected != expected or returned != returned:
-        return bool(expected != expected and returned != returned)
-    if tolerance is None or not any(
-        isinstance(one, float | complex | Decimal) for one in (expected, returned)
-    ):
-        return False
-    try:
-        one, other = complex(expected), complex(returned)
-        return cmath.isclose(one, other, rel_tol=tolerance, abs_tol=tolerance)
-    except OverflowError:
-        return False
-
-
-def same_items(expected: Any, returned: Any, tolerance: float | None = None) -> bool:
-    """Whether two collections of one type hold the same items as often, in any order."""
-    collections = (*_ORDERED, set, frozenset)
-    if type(expected) is not type(returned) or not isinstance(expected, collections):
-        return False
-    if len(expected) != len(returned):
-        return False
-    with suppress(TypeError):
-        if Counter(expected) == Counter(returned):
-            return True
-    wanted, spare = list(expected), list(returned)
-    with suppress(TypeError, ArithmeticError):
-        # Sorted, each item meets its partner first.
-        wanted, spare = sorted(wanted), sorted(spare)
-    spare.reverse()
-    for item in wanted:
-        places = range(len(spare) - 1, -1, -1)
-        place = next((at for at in places if _close(item, spare[at], tolerance)), None)
-        if place is None:
-            return False
-        del spare[place]
-    return True
 
 
 def _same_shape(expected: Any, returned: Any) -> bool:

@@ -17,11 +17,15 @@ def diagnose(runs: Mapping[str, Comparison], known: Sequence[KnownMistake]) -> M
     first = next((name for name, run in runs.items() if run.wrong_answers), None)
     if first is None:
         return None
-    answers = {name: list(map(_answer, run.observation.outcomes)) for name, run in runs.items()}
+    answers = _answers(runs)
     run = runs[first]
     example = _example(run, run.smallest_first(run.wrong_answers)[0])
     whole = len(answers[first]) == run.expectation.starts[-1]
-    matching = [one for one in known if whole and first in one.answers and _agrees(answers, one)]
+    known = [one for one in known if whole and first in one.answers]
+    matching = [one for one in known if _agrees(answers, one)]
+    if known and not matching:
+        by_name = _answers(runs, by_name=True)
+        matching = [one for one in known if _agrees(by_name, one)]
     if len(matching) == 1:
         return Mistake(digest(matching[0].name), example, matching[0].name, matching[0].hint)
     return Mistake(digest(first, answers[first]), example)
@@ -36,9 +40,13 @@ def _example(run: Comparison, number: int) -> str:
     return f"{step} returns {'a wrong answer' if run.expectation.hidden else returned}"
 
 
-def _answer(seen: Seen) -> str | None:
-    """None where the recursion ran out, which says nothing of what the code computes."""
-    return None if seen.raised and seen.raised.types[0] == "RecursionError" else seen_digest(seen)
+def _answers(runs: Mapping[str, Comparison], by_name: bool = False) -> dict[str, list[str | None]]:
+    def answer(seen: Seen) -> str | None:
+        """None where the recursion ran out, which says nothing of what the code computes."""
+        ran_out = seen.raised and seen.raised.types[0] == "RecursionError"
+        return None if ran_out else seen_digest(seen, by_name)
+
+    return {name: list(map(answer, run.observation.outcomes)) for name, run in runs.items()}
 
 
 def _agrees(answers: Mapping[str, list[str | None]], mistake: KnownMistake) -> bool:

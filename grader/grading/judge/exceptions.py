@@ -1,6 +1,11 @@
 """Explaining an exception: what it was, at which of the student's lines, and what to try."""
 
+import ast
+import builtins
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from difflib import get_close_matches
 
 from grader.common.program import Position, Program
 from grader.common.text import clip, one_line
@@ -34,12 +39,6 @@ _HINTS = (
         "it `global`.",
     ),
     (
-        "NameError",
-        "",
-        "Check its spelling, and that the code which defines it is still in the file: a notebook "
-        "remembers cells that have been deleted.",
-    ),
-    (
         "OverflowError",
         "",
         "The number outgrew a float or a NumPy integer (overflow). Python's own integers, in a "
@@ -70,11 +69,50 @@ def describe(raised: Raised) -> str:
     return f"{name_of(raised)}: {message}" if message else name_of(raised)
 
 
-def hint_for(raised: Raised) -> str:
+def hint_for(raised: Raised, program: Program) -> str:
+    if "NameError" in raised.types and "UnboundLocalError" not in raised.types:
+        return _unknown_name(raised, program)
     return next(
         (hint for kind, words, hint in _HINTS if kind in raised.types and words in raised.message),
         "",
     )
+
+
+def _unknown_name(raised: Raised, program: Program) -> str:
+    place = failing_line(raised, program)
+    name = re.match(r"name '(\w+)'", raised.message)
+    # Only a name from the line itself: a message can be made to say anything.
+    if place and name and name[1] in re.findall(r"\w+", place[1]):
+        known = {*_names_in_scope(program, *raised.frames[-1]), *dir(builtins)} - {name[1]}
+        if near := get_close_matches(name[1], sorted(known), 1, 0.7):
+            return f"Did you mean `{near[0]}`?"
+    if place and place[0].cell is not None:
+        return (
+            "Check its spelling, and that the code which defines it is still in the file: a "
+            "notebook remembers cells that have been deleted."
+        )
+    return "Check its spelling, and that it is defined or imported before this line runs."
+
+
+def _names_in_scope(program: Program, failing: int, line: int) -> Iterator[str]:
+    """What the top level binds, and the functions around a line of the piece that failed."""
+    for number, piece in enumerate(program.all_pieces):
+        nodes: list[ast.AST] = []
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            nodes.append(ast.parse(piece.source))
+        while nodes:
+            node = nodes.pop()
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+                yield node.name
+                if number != failing or not node.lineno <= line <= (node.end_lineno or line):
+                    continue
+            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                yield node.id
+            elif isinstance(node, ast.arg):
+                yield node.arg
+            elif isinstance(node, ast.alias):
+                yield node.asname or node.name.partition(".")[0]
+            nodes += ast.iter_child_nodes(node)
 
 
 def failing_line(raised: Raised, program: Program) -> tuple[Position, str] | None:

@@ -152,7 +152,7 @@ class _Telling:
             program = self.run.program
             who = "The code that the function needs" if program.function else "Loading the code"
             yield from error_lines(who, raised, program, self.hidden)
-            if hint := exceptions.hint_for(raised):
+            if hint := exceptions.hint_for(raised, program):
                 yield f"Hint: {hint}"
 
     def failure(self, number: int) -> Iterator[str]:
@@ -183,10 +183,15 @@ class _Telling:
         run, found = self.run, self.run.differences[number]
         answer, seen = run.expectation.cases[number].answers[found.step], run.failing_step(number)
         if number in run.exceptions:
-            hint = exceptions.hint_for(run.exceptions[number])
+            hint = exceptions.hint_for(run.exceptions[number], run.program)
         elif found.channel is Channel.VALUE and not answer.raised:
-            printed = bool(seen.printed or run.observation.printed)
-            wrong = Wrong(answer.value, seen.value, printed, seen.numpy_types)
+            # A function that returns values in other cases knows how to.
+            returns = run.program.function and any(
+                one.value is not None for one in run.observation.outcomes
+            )
+            printed = bool(seen.printed or run.observation.printed) and not returns
+            equality = run.expectation.comparer.equality
+            wrong = Wrong(answer.value, seen.value, printed, seen.numpy_types, equality)
             hint = self.diagnosis or slip_hint(wrong)
         else:
             hint = self.diagnosis or _effect_hint(found.channel, answer, seen, run.program)

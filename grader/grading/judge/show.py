@@ -8,12 +8,16 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from grader.common.text import clip, one_line
+from grader.common.text import one_line
+from grader.sandbox.child.standins import Array, Named, Scalar, Shaped, Table, View
 
 _WIDTH = 160
+_NARROWEST = 40
+_MOST_CELLS = 40
 _MOST_CHARACTERS = 200_000
 _MOST_BITS = 100_000
 _LONG_NUMBER = re.compile(r"\d{41,}")
+_NUMBER = re.compile(r"(?<![\w.])-?\d{1,40}(\.\d{1,40})?(e[+-]\d+)?(?![\w.])")
 _BRACKETS: dict[type, tuple[str, str]] = {
     list: ("[", "]"),
     tuple: ("(", ")"),
@@ -23,12 +27,23 @@ _BRACKETS: dict[type, tuple[str, str]] = {
 }
 
 
-def show(value: Any) -> str:
-    return _shorten(_spell(value), None)
+def show(value: Any, width: int | None = _WIDTH) -> str:
+    return _spell(value) if width is None else _clip(_short_numbers(_spell(value)), width)
+
+
+def fits(value: Any) -> bool:
+    """Whether all of it is shown, and a difference would be plain to see."""
+    text = show(value)
+    return not isinstance(value, Shaped) and "…" not in text and " of shape (" not in text
 
 
 def show_call(function: str, arguments: tuple[Any, ...]) -> str:
-    return f"{function}({clip(', '.join(map(show, arguments)), 2 * _WIDTH)})"
+    """Long arguments share one width, so that the short ones and the answer stay in view."""
+    texts = list(map(show, arguments))
+    long = sum(len(text) > _NARROWEST for text in texts)
+    if long > 1:
+        texts = [show(one, max(_NARROWEST, _WIDTH // long)) for one in arguments]
+    return f"{function}({_clip(', '.join(texts), 2 * _WIDTH)})"
 
 
 def show_both(returned: Any, expected: Any) -> tuple[str, str]:
@@ -55,6 +70,18 @@ def _parts(value: Any) -> Iterator[str]:
         yield _integer(value)
     elif kind is Fraction:
         yield f"Fraction({_integer(value.numerator)}, {_integer(value.denominator)})"
+    elif kind is Scalar:
+        yield from _parts(value.value)
+    elif isinstance(value, Shaped):
+        yield _array_or_table(value)
+    elif kind is Named:
+        fields = zip(value._fields, map(_spell, value), strict=True)
+        yield one_line(f"{value.type_name}({', '.join(map('='.join, fields))})")
+    elif kind is View or (kind is not dict and isinstance(value, dict)):
+        name, content = (
+            (value.type_name, value.items) if kind is View else (kind.__name__, dict(value))
+        )
+        yield f"{name}({_spell(content)})"
     elif kind is dict and value:
         for number, (key, item) in enumerate(value.items()):
             yield ", " if number else "{"
@@ -73,15 +100,29 @@ def _parts(value: Any) -> Iterator[str]:
         yield one_line(repr(value)[: _MOST_CHARACTERS + 1])
 
 
+def _array_or_table(value: Shaped) -> str:
+    """All of a small one, and only the shape of a large one."""
+    name = "array" if value.type_name == "ndarray" else value.type_name
+    content = ""
+    if math.prod(max(length, 1) for length in value.shape) <= _MOST_CELLS:
+        if isinstance(value, Array):
+            content = _spell(value.tolist())
+        elif isinstance(value, Table):
+            columns = [_spell(one.tolist()) for one in value.arrays]
+            labelled = zip(map(_spell, value.columns.cells), columns, strict=True)
+            data = columns[0] if name == "Series" else f"{{{', '.join(map(': '.join, labelled))}}}"
+            content = f"{data}, index={_spell(value.index.tolist())}"
+    fits = 0 < len(content) <= _WIDTH - 20
+    return f"{name}({content})" if fits else f"<{name} of shape {value.shape}>"
+
+
 def _integer(number: int) -> str:
     if number.bit_length() > _MOST_BITS:
         return f"<an integer of about {int(math.log10(abs(number))) + 1:,} digits>"
     return str(Decimal(number))
 
 
-def _shorten(text: str, difference: int | None) -> str:
-    if difference is None:
-        return clip(_short_numbers(text), _WIDTH)
+def _shorten(text: str, difference: int) -> str:
     before, middle, after = text[:difference], "", text[difference:]
     for found in _LONG_NUMBER.finditer(text):
         if found.start() <= difference <= found.end():
@@ -91,8 +132,24 @@ def _shorten(text: str, difference: int | None) -> str:
     before, after = _short_numbers(before), _short_numbers(after)
     if len(before + middle + after) <= _WIDTH:
         return before + middle + after
-    before = before if len(before) <= 70 else f"{before[:25]}…{before[-40:]}"
-    return before + middle + clip(after, 60)
+    text, at = before + middle + after, len(before + middle)
+    if len(after) > 60:
+        text = _cut(text, at + 40, len(text) - 20)
+    return _cut(text, 25, len(before) - 40) if len(before) > 70 else text
+
+
+def _clip(text: str, width: int) -> str:
+    return text if len(text) <= width else _cut(text, width * 2 // 3, len(text) - width // 3)
+
+
+def _cut(text: str, start: int, end: int) -> str:
+    """Without `text[start:end]`, and without what would be left of a number at either end."""
+
+    def around(at: int) -> tuple[int, int]:
+        near = _NUMBER.finditer(text, max(at - 90, 0), at + 90)
+        return next((one.span() for one in near if one.start() < at < one.end()), (at, at))
+
+    return f"{text[: around(start)[0]]}…{text[around(end)[1] :]}"
 
 
 def _short_numbers(text: str) -> str:

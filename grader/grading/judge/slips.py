@@ -4,12 +4,13 @@ A hint speaks of types and shapes, never of the expected value, so a hidden case
 """
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.grading.judge.compare import same_items
-from grader.sandbox.child.decoding import Opaque
+from grader.common.text import one_line
+from grader.grading.judge.equality import Equality, type_name
+from grader.sandbox.child.standins import Opaque, Shaped, View
 
 _EXACT_IN_A_FLOAT = 2**53
 _WORD_SIZES = (64, 32)
@@ -20,6 +21,7 @@ _NAMES = {
     "str": "a string",
     "NoneType": "None",
     "dict": "a dictionary",
+    "ndarray": "an array",
 }
 
 
@@ -29,35 +31,17 @@ class Wrong:
     returned: Any
     printed: bool = False
     numpy_types: tuple[str, ...] = ()
+    equality: Equality = field(default_factory=Equality)
 
 
 def slip_hint(wrong: Wrong) -> str:
     """What probably went wrong, or an empty string."""
     if wrong.returned is None:
         return _nothing_returned(wrong.printed)
-    for expected, returned in _differences(wrong.expected, wrong.returned):
-        part = Wrong(expected, returned, wrong.printed, wrong.numpy_types)
-        for recognise in _SLIPS:
-            if hint := recognise(part):
-                return hint
-    return ""
-
-
-def _differences(expected: Any, returned: Any) -> Iterator[tuple[Any, Any]]:
-    """The two values, then the first parts in which they differ, and so on inwards."""
-    yield expected, returned
-    if type(expected) is not type(returned):
-        return
-    if isinstance(expected, list | tuple) and len(expected) == len(returned):
-        pairs = list(zip(expected, returned, strict=True))
-    elif isinstance(expected, dict) and expected.keys() == returned.keys():
-        pairs = [(expected[key], returned[key]) for key in expected]
-    else:
-        return
-    for one, other in pairs:
-        if one != other:
-            yield from _differences(one, other)
-            return
+    parts = [wrong]
+    if found := wrong.equality.difference(wrong.expected, wrong.returned):
+        parts.append(replace(wrong, expected=found.expected, returned=found.returned))
+    return next(filter(None, (recognise(part) for part in parts for recognise in _SLIPS)), "")
 
 
 def _nothing_returned(printed: bool) -> str:
@@ -70,16 +54,15 @@ def _nothing_returned(printed: bool) -> str:
 
 
 def _an_object(wrong: Wrong) -> str:
-    if not isinstance(wrong.returned, Opaque):
+    if isinstance(wrong.expected, Opaque | View) or not isinstance(wrong.returned, Opaque | View):
         return ""
+    if isinstance(wrong.returned, View):
+        return "That is a view of a dictionary. `list()` makes a list of it."
     return {
         "generator": "That is a generator. Use `return` rather than `yield`, or make it a list.",
         "coroutine": "That is a coroutine. Define the function with `def`, not `async def`.",
         "function": "That is a function itself. Call it, with brackets, and return its result.",
-    }.get(
-        wrong.returned.type_name,
-        f"Only plain data can be compared. Return {_kind(wrong.expected)} instead.",
-    )
+    }.get(wrong.returned.type_name, "")
 
 
 def _overflow(wrong: Wrong) -> str:
@@ -127,7 +110,10 @@ def _rounding(wrong: Wrong) -> str:
 def _another_type(wrong: Wrong) -> str:
     expected, returned = wrong.expected, wrong.returned
     numbers = isinstance(expected, int | float) and isinstance(returned, int | float)
-    if type(expected) is type(returned) or numbers or expected is None:
+    names = {type_name(expected), type_name(returned)}
+    alike = numbers or names == {"list", "ndarray"}
+    alike |= any(isinstance(expected, one) and isinstance(returned, one) for one in (tuple, dict))
+    if len(names) == 1 or (alike and not wrong.equality.types) or expected is None:
         return ""
     hint = f"It gave {_kind(returned)} where {_kind(expected)} is wanted"
     if isinstance(expected, tuple) and isinstance(returned, list):
@@ -137,10 +123,15 @@ def _another_type(wrong: Wrong) -> str:
 
 def _shape(wrong: Wrong) -> str:
     expected, returned = wrong.expected, wrong.returned
-    if same_items(expected, returned):
+    if wrong.equality.same_items(expected, returned):
         return "The items are right, but their order is not."
     if type(expected) is tuple is type(returned) and len(expected) != len(returned):
         return "The tuple has the wrong number of items."
+    if isinstance(expected, Shaped) and isinstance(returned, Shaped):
+        if len(expected.shape) != len(returned.shape):
+            return "The number of dimensions is wrong. Look at `.shape` after each step."
+        if expected.shape != returned.shape:
+            return "The shape is wrong. Check each `axis`, transpose and selection."
     return ""
 
 
@@ -154,8 +145,8 @@ def _spelling(wrong: Wrong) -> str:
 
 
 def _kind(value: Any) -> str:
-    name = type(value).__name__
-    return _NAMES.get(name, f"a {name}")
+    name = one_line(type_name(value))
+    return _NAMES.get(name, f"{'an' if name[:1].lower() in 'aeio' else 'a'} {name}")
 
 
 _SLIPS: tuple[Callable[[Wrong], str], ...] = (

@@ -1,0 +1,287 @@
+"""Where two decoded values first differ, if they do."""
+
+import cmath
+import math
+from collections import Counter, OrderedDict, deque
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Number
+from typing import Any
+from zlib import crc32
+
+from grader.common.text import count
+from grader.grading.judge.show import show
+from grader.sandbox.child.standins import Array, Named, Opaque, Scalar, Table, View
+
+_FAMILIES = (list, tuple, deque, dict, set, frozenset, Array, Table, View)
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """The innermost parts that differ. `words` describe it, unless the two speak for themselves."""
+
+    expected: Any
+    returned: Any
+    words: str = ""
+    place: str = ""
+
+    def inside(self, place: str) -> "Mismatch":
+        return replace(self, place=place + self.place)
+
+    def __str__(self) -> str:
+        words = self.words or f"has {show(self.returned)}, not {show(self.expected)}{self._gap()}"
+        return f"at {self.place} it {words}" if self.place else f"it {words}"
+
+    def _gap(self) -> str:
+        if {type(self.expected), type(self.returned)} <= {int, float}:
+            with suppress(OverflowError):
+                gap = self.returned - self.expected
+                if gap and math.isfinite(gap):
+                    return f" ({abs(gap):.3g} too {'high' if gap > 0 else 'low'})"
+        return ""
+
+
+@dataclass(frozen=True)
+class Equality:
+    """`==`, except that NaN equals NaN, an array equals its list, and objects go by repr."""
+
+    tolerance: float | None = None
+    types: bool = False
+
+    def difference(self, expected: Any, returned: Any) -> Mismatch | None:
+        if not self.types and expected == returned:
+            return None
+        if isinstance(expected, Opaque):
+            same = expected.text is None or expected.text == _repr_of(returned)
+            return None if same else Mismatch(expected, returned)
+        expected, returned = self._in_like_form(expected, returned)
+        if self.types and type_name(expected) != type_name(returned):
+            return Mismatch(expected, returned)
+        if isinstance(expected, Number) and isinstance(returned, Number):
+            return None if self._close(expected, returned) else Mismatch(expected, returned)
+        family = _family(expected)
+        if family is None or family is not _family(returned):
+            return None if expected == returned else Mismatch(expected, returned)
+        if family is Table:
+            return self._tables(expected, returned)
+        if family is Array:
+            return self._arrays(expected, returned)
+        if family is dict:
+            return self._dicts(expected, returned)
+        if family in (list, tuple, deque):
+            return self._sequences(expected, returned)
+        return None if self.same_items(expected, returned) else Mismatch(expected, returned)
+
+    def same_items(self, expected: Any, returned: Any) -> bool:
+        """Whether two collections of one type hold the same items as often, in any order."""
+        expected, returned = self._in_like_form(expected, returned)
+        family = _family(expected)
+        if family in (None, dict) or family is not _family(returned):
+            return False
+        if (self.types or family in (Table, View)) and type_name(expected) != type_name(returned):
+            return False
+        if family in (Table, Array) and expected.shape != returned.shape:
+            return False
+        if family is Table:
+            return self._same_rows(expected, returned)
+        return self._pair_off(_items(expected), _items(returned))
+
+    def _in_like_form(self, expected: Any, returned: Any) -> tuple[Any, Any]:
+        expected, returned = _unwrapped(expected), _unwrapped(returned)
+        if self.types:
+            return expected, returned
+        if isinstance(expected, Array) and type(returned) is list:
+            return expected.tolist(), returned
+        if (
+            type(expected) is list
+            and isinstance(returned, Array)
+            and returned.type_name == "ndarray"
+        ):
+            return expected, returned.tolist()
+        return expected, returned
+
+    def _close(self, expected: Any, returned: Any) -> bool:
+        if expected == returned or (expected != expected and returned != returned):
+            return True
+        inexact = float | complex | Decimal
+        if self.tolerance is None or not (
+            isinstance(expected, inexact) or isinstance(returned, inexact)
+        ):
+            return False
+        try:
+            one, other = complex(expected), complex(returned)
+        except OverflowError:
+            return False
+        return cmath.isclose(one, other, rel_tol=self.tolerance, abs_tol=self.tolerance)
+
+    def _first(
+        self, expected: Iterable[Any], returned: Iterable[Any]
+    ) -> tuple[int, Mismatch] | None:
+        # Most cells are floats, which need none of the general path.
+        near, bound = math.isclose, self.tolerance or 0.0
+        for number, (one, other) in enumerate(zip(expected, returned, strict=False)):
+            if type(one) is float is type(other) and near(one, other, rel_tol=bound, abs_tol=bound):
+                continue
+            if found := self.difference(one, other):
+                return number, found
+        return None
+
+    def _sequences(self, expected: Sequence[Any], returned: Sequence[Any]) -> Mismatch | None:
+        if len(expected) != len(returned):
+            words = f"has length {len(returned):,}, not {len(expected):,}"
+            return Mismatch(expected, returned, words)
+        first = self._first(expected, returned)
+        return first[1].inside(f"[{first[0]}]") if first else None
+
+    def _dicts(self, expected: dict[Any, Any], returned: dict[Any, Any]) -> Mismatch | None:
+        keys = list(expected), list(returned)
+        alike = expected.keys() == returned.keys()
+        if (self.types or not alike) and not Equality(None, self.types)._pair_off(*keys):
+            return Mismatch(expected, returned, _other_labels("key", *keys))
+        if self.types and type(expected) is OrderedDict and self._first(*keys):
+            return Mismatch(expected, returned, "has its keys in another order")
+        if not alike:  # Objects, which cannot be looked up.
+            same = self._pair_off(list(expected.items()), list(returned.items()))
+            return None if same else Mismatch(expected, returned)
+        first = self._first(expected.values(), map(returned.get, expected))
+        return first[1].inside(f"[{show(keys[0][first[0]])}]") if first else None
+
+    def _arrays(self, expected: Array, returned: Array) -> Mismatch | None:
+        if expected.shape != returned.shape:
+            words = f"has shape {returned.shape}, not {expected.shape}"
+            return Mismatch(expected, returned, words)
+        first = self._first(expected.cells, returned.cells)
+        if first is None:
+            return None
+        shape = expected.shape
+        place = [
+            first[0] // math.prod(shape[axis + 1 :]) % shape[axis] for axis in range(len(shape))
+        ]
+        return first[1].inside(str(place))
+
+    def _tables(self, expected: Table, returned: Table) -> Mismatch | None:
+        if expected.type_name != returned.type_name:
+            return Mismatch(expected, returned)
+        rows, columns = expected.index.cells, expected.columns.cells
+        framed = expected.type_name == "DataFrame"
+        if framed and self._sequences(columns, returned.columns.cells):
+            words = _other_labels("column", columns, returned.columns.cells)
+            return Mismatch(expected, returned, words)
+        if self._sequences(rows, returned.index.cells):
+            return Mismatch(expected, returned, _other_labels("row", rows, returned.index.cells))
+        for label, one, other in zip(columns, expected.arrays, returned.arrays, strict=True):
+            if (self.types or one != other) and (first := self._first(_cells(one), _cells(other))):
+                column = f", {show(label)}" if framed else ""
+                return first[1].inside(f".loc[{show(rows[first[0]])}{column}]")
+        return None
+
+    def _same_rows(self, expected: Table, returned: Table) -> bool:
+        """Columns too may come in any order. Rows that are only numbered go by their cells."""
+        labels = list(expected.columns.cells), list(returned.columns.cells)
+        if expected.type_name == "DataFrame" and not self._pair_off(*labels):
+            return False
+        numbered = expected.index.dtype == "range"
+
+        def rows(table: Table) -> list[Any]:
+            pairs = zip(table.columns.cells, table.arrays, strict=True)
+            arrays = [array for _, array in sorted(pairs, key=lambda pair: _weight(pair[0]))]
+            return list(
+                zip(*map(_cells, arrays if numbered else [table.index, *arrays]), strict=True)
+            )
+
+        return self._pair_off(rows(expected), rows(returned))
+
+    def _pair_off(self, wanted: list[Any], spare: list[Any]) -> bool:
+        if len(wanted) != len(spare):
+            return False
+        with suppress(TypeError):
+            if not self.types and Counter(wanted) == Counter(spare):
+                return True
+        # Sorted by weight, each item meets its partner first, or nearly.
+        spare = sorted(spare, key=_weight, reverse=True)
+        for item in sorted(
+            wanted, key=lambda one: (isinstance(one, Opaque) and not one.text, _weight(one))
+        ):
+            places = range(len(spare) - 1, -1, -1)
+            place = next((at for at in places if not self.difference(item, spare[at])), None)
+            if place is None:
+                return False
+            del spare[place]
+        return True
+
+
+def type_name(value: Any) -> str:
+    """The class that `value` had in the process that sent it."""
+    return str(getattr(value, "type_name", type(value).__name__))
+
+
+def _family(value: Any) -> type | None:
+    return next((family for family in _FAMILIES if isinstance(value, family)), None)
+
+
+def _unwrapped(value: Any) -> Any:
+    if isinstance(value, Scalar):
+        return value.value
+    return _unwrapped(value.cells[0]) if isinstance(value, Array) and not value.shape else value
+
+
+def _repr_of(value: Any) -> str | None:
+    """A namedtuple may stand where the reference has a dataclass. No other data has a say."""
+    if isinstance(value, Named):
+        return show(value, width=None)
+    return value.text if isinstance(value, Opaque) else None
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, Array):
+        return list(value.tolist())
+    return list(value.items if isinstance(value, View) else value)
+
+
+def _cells(column: Array) -> Sequence[Any]:
+    """In a table, None is one more way to write a missing value."""
+    if column.dtype != "O":
+        return column.cells
+    return [math.nan if cell is None else cell for cell in column.cells]
+
+
+def _other_labels(noun: str, expected: Sequence[Any], returned: Sequence[Any]) -> str:
+    sizes = f"has {count(len(returned), noun)}, not {len(expected):,}"
+    if len(returned) > 2 * len(expected) + 1000:
+        return sizes
+    wanted, given = ({_weight(label): label for label in labels} for labels in (expected, returned))
+    said = [sizes] if len(expected) != len(returned) else []
+    for verb, some, others in (("lacks", wanted, given), ("should not have", given, wanted)):
+        if odd := [label for weight, label in some.items() if weight not in others]:
+            said.append(f"{verb} the {noun} {show(odd[0])}")
+    return "; it ".join(said) or f"has its {noun}s in another order"
+
+
+def _weight(value: Any) -> float:
+    """A number that is close for values that are close, and otherwise seldom is."""
+    value = _unwrapped(value)
+    if isinstance(value, Number):
+        try:
+            number = complex(value)  # type: ignore[call-overload]
+        except OverflowError:
+            return float(hash(value))
+        weight = math.asinh(number.real) + math.e * math.asinh(number.imag)
+        return weight if math.isfinite(weight) else 0.0
+    if isinstance(value, dict):
+        return math.fsum(
+            (2 + math.sin(_weight(key))) * _weight(value[key]) + _weight(key) for key in value
+        )
+    if isinstance(value, set | frozenset | View):
+        return math.fsum(map(_weight, _items(value)))
+    if isinstance(value, Table):
+        return _weight(value.arrays)
+    if isinstance(value, Array) and value.dtype == "range":
+        return 0.0
+    if _family(value):
+        return math.fsum(
+            (2 + math.sin(n * n)) * _weight(one) for n, one in enumerate(_items(value))
+        )
+    text = value.text if isinstance(value, Opaque) else value
+    return crc32(ascii(text).encode()) / 1000
