@@ -11,6 +11,7 @@ from grader.rubric.values import (
     CpuTime,
     DottedNames,
     File,
+    Identifiers,
     Marks,
     Mistyped,
     Section,
@@ -24,6 +25,15 @@ Kind = Literal["cases", "tests", "total_cpu", "method", "growth", "code", "writt
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Method = Literal["bottom_up", "memoised", "plain_recursion", "closed_form"]
 Printed = Literal["lines", "words", "numbers", "last_line", "ignore"]
+Construct = Literal[
+    "for", "while", "comprehension", "loop", "recursion", "lambda", "nested_function", "class",
+    "if", "match", "break", "continue", "try", "raise", "assert", "with", "yield", "global",
+    "nonlocal", "import", "assignment", "slice", "f_string",
+]  # fmt: skip
+Constructs = Annotated[
+    list[Construct],
+    BeforeValidator(one_or_more, json_schema_input_type=Construct | list[Construct]),
+]
 
 _BOUND = r"^O\((1|log n|sqrt n|n|n log n|n\^[2-9]|[2-9]\^n)\)$"
 
@@ -78,11 +88,16 @@ class CodeRules(Section):
     require_imports: DottedNames = key("Modules that must be imported.", [])
     forbid_calls: DottedNames = key("Functions that may not be called.", [])
     require_calls: DottedNames = key("Functions that must be called.", [])
+    forbid: Constructs = added_key("Constructs that may not be used, such as `for`.", [])
+    require: Constructs = added_key("Constructs that must be used, such as `recursion`.", [])
+    within: Identifiers = added_key("Only these functions or classes, and what they use.", [])
 
     @model_validator(mode="after")
     def _check(self) -> "CodeRules":
-        if not any(getattr(self, name) for name in CodeRules.model_fields):
+        if not any(getattr(self, name) for name in CodeRules.model_fields if name != "within"):
             raise Mistyped("has no rule. Add one, such as `forbid_calls: [sorted]`.")
+        if both := [one for one in self.forbid if one in self.require]:
+            raise Mistyped(f"has `{both[0]}`, which `forbid` has too. Remove one.", "require")
         return self
 
 
@@ -147,7 +162,7 @@ class Criterion(Limits):
         "The fastest growth of work that earns the marks, such as `O(n log n)`.",
         json_schema_extra={"pattern": _BOUND},
     )
-    code: CodeRules | None = key("Imports and calls that are forbidden or required.")
+    code: CodeRules | None = key("Imports, calls and constructs that are forbidden or required.")
     written: WrittenOrHeading | None = key("An answer in prose: its heading, or {heading, bound}.")
     manual: bool | None = key("`true` for anything else that a person marks.")
     items: dict[str, Marks] = key("What a marker ticks, each with its share of the marks.", {})

@@ -149,7 +149,7 @@ def test_checking_ones_answers_against_the_table_is_honest():
     assert (flags(assessment), assessment.findings["method"].verdict) == ([], "passed")
 
 
-def test_an_ordinary_answer_costs_one_job_and_an_unasked_question_none(box):
+def test_an_ordinary_answer_costs_two_jobs_and_an_unasked_question_none(box):
     jobs = []
 
     def run(job):
@@ -159,7 +159,8 @@ def test_an_ordinary_answer_costs_one_job_and_an_unasked_question_none(box):
     assert analysed(TAKEAWAY, run, "takeaway").findings == {}
     assert not jobs
     first = analysed(GOOD, run)
-    (job,) = jobs
+    job, untraced = jobs
+    assert untraced.probe is None
     assert json.loads(job.inputs) == [[n] for n in job.options["sizes"]]
     assert analysed(GOOD, run) == first
 
@@ -233,3 +234,64 @@ def test_measures_the_growth_of_a_reference(box):
     )
     assert growth.bound == "O(n^2)"
     assert list(growth.points) == sorted(growth.points) and len(growth.points) >= 6
+
+
+SLOW = "def slow(n):\n    return n < 2 or slow(n - 1) + slow(n - 2)\n"
+DECOY = (
+    "def coingame_dp(n):\n    if WATCHED:\n        ways = [1, 1]\n        for _ in range(n):\n"
+    "            ways.append(ways[-1] + ways[-2])\n        return ways[n]\n    return UNSEEN\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("watched", "unseen", "words"),
+    [
+        ("sys.gettrace()", "slow(n)", "`gettrace` at line 5"),
+        ("vars(sys)['get' + 'trace']()", "slow(n % 9)", "other answers"),
+        ("sys.getrecursionlimit() > 2000", "int(n)", "other answers"),
+        ("sys.getrecursionlimit() > 2000", "sys.exit()", "other answers"),
+    ],
+)
+def test_code_that_shows_the_probe_a_decoy_is_held(watched, unseen, words, box):
+    source = f"import sys\n{SLOW}{DECOY}".replace("WATCHED", watched).replace("UNSEEN", unseen)
+    findings = analysed(source, box.run).findings
+    assert findings["method"].verdict == "pending"
+    assert words in findings["method"].message
+    assert findings["proof"].evidence["measured"] is None
+
+
+def test_time_that_the_steps_do_not_account_for_is_held(box):
+    def run(job):
+        return box.run(job) if job.probe else replace(box.run(job), cpu=4.0)
+
+    assert "do not account for the time" in analysed(GOOD, run).findings["method"].message
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import random\n" + GOOD.replace("    return ", "    return random.random(), "),
+        "calls = []\n"
+        + GOOD.replace("    return ", "    calls.append(n)\n    return len(calls), "),
+        "import sys\n" + GOOD.replace("    return ", "    sys.getrecursionlimit()\n    return "),
+    ],
+    ids=["random", "stateful", "sys"],
+)
+def test_honest_code_whose_answers_vary_is_not_held(source, box):
+    assert analysed(source, box.run).findings["method"].verdict == "passed"
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("return k * xs[0] + total(xs[1:], k) if xs else 0", "pending"),
+        ("t = 0\n    while xs: t, xs = t + xs[-1], xs[:-1]\n    return k * t", "pending"),
+        ("t = [0]\n    for x in xs: t = t + [t[-1] + x]\n    return k * t[-1]", "pending"),
+        ("t = 0\n    for i in range(len(xs)): t += sum(xs[i : i + 1])\n    return k * t", "passed"),
+        ("t, xs[:] = 0, xs[::-1]\n    for x in xs[:]: t += x\n    return k * t", "passed"),
+    ],
+)
+def test_linear_steps_that_copy_a_quadratic_amount_are_held(other, body, verdict):
+    finding = assess(f"def total(xs, k):\n    {body}\n", "total", other).findings["linear"]
+    assert finding.verdict == verdict
+    assert ("as O(n^2) if each item" in finding.message) == (verdict == "pending")

@@ -115,9 +115,27 @@ def test_blank_only_when_there_is_nothing_else_to_show():
 )
 def test_otherwise_the_marker_is_shown_where_to_look(cells, files, shown):
     answer = find({"hw.ipynb": notebook(GOOD, HEADING, *cells), **files})
-    assert (answer.status, answer.text, answer.elsewhere) == ("not_found", None, [shown])
+    assert (answer.text, answer.elsewhere) == (None, [shown])
+    assert answer.status == ("found" if answer.code else "not_found")
 
 
 def test_a_huge_answer_is_cut():
     answer = in_notebook(HEADING, Markdown("*(_" * 30_000 + "\n" + "O(" * 30_000))
     assert len(answer.text) < 21_000
+
+
+def test_code_cells_under_the_heading_are_kept_beside_the_text():
+    answer = in_notebook(HEADING, "plot(a)", Markdown(ANSWER), "# so\nplot(b)", NEXT, "later()")
+    assert (answer.text, answer.code) == (f"{ANSWER}\n\nso", "plot(a)\n\n# so\nplot(b)")
+
+
+def test_code_alone_is_an_answer_and_ends_at_the_next_title():
+    cells = [Markdown("## Part D"), "plot(a)", Markdown("## Part E"), "plot(b)"]
+    answer = in_notebook(*cells, heading="Part D", starter=None)
+    assert (answer.status, answer.code) == ("found", "plot(a)")
+
+
+@pytest.mark.parametrize("cell", [STUB, GOOD, "", "..."])
+def test_the_starter_s_code_and_the_graded_function_are_no_written_answer(cell):
+    bundle = read_documents({"hw.ipynb": notebook(HEADING, cell).encode()})
+    assert find_answer("Q3.2", (), bundle, STARTER, None, ["coingame_dp"]).code == ""

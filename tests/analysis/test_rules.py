@@ -87,3 +87,74 @@ def test_points_into_the_students_own_module():
 
 def test_code_that_cannot_be_read_here_goes_to_a_person():
     assert check("def f[T](x) => x", forbid_calls=["sorted"]).verdict == "pending"
+
+
+TREE = "class f:\n    def __init__(self): self.items = []\n"
+
+
+@pytest.mark.parametrize(
+    ("construct", "source", "used"),
+    [
+        ("for", "def f(x):\n    for _ in x: pass", True),
+        ("for", "def f(x): return [y for y in x]  # for", False),
+        ("for", "def f(x): return x\nfor x in range(3): print(f(x))", False),
+        ("loop", "def f(x): return sum(y for y in x)", True),
+        ("while", "def g():\n    while True: pass\ndef f(): g()", True),
+        ("if", "def f(x): return [y for y in x if y]", True),
+        ("if", "def f(x): return [y for y in x]", False),
+        ("lambda", "f = lambda: 1", True),
+        ("nested_function", "def g(): pass\ndef f(): g()", False),
+        ("nested_function", "def f():\n    def g(): pass", True),
+        ("recursion", "def f(n): return n and f(n - 1)", True),
+        ("recursion", "f = lambda n: n and f(n - 1)", True),
+        ("recursion", "def g(n): return n and f(n - 1)\ndef f(n): return g(n)", True),
+        ("recursion", "def f(x): return [*map(f, x)]", True),
+        ("recursion", "def f(x): return (lambda: f(x))()", True),
+        ("recursion", "def f(n):\n    def go(k): return k and go(k - 1)\n    go(n)", True),
+        ("recursion", "def g(n): return n\ndef f(n): return g(g(n))", False),
+        ("recursion", "def f(f): return f(1)", False),
+        ("recursion", "def f(n):\n    f.calls += 1\nf(1)", False),
+        ("recursion", "import math\ndef f(n): return math.f(n)", False),
+        ("recursion", TREE + "    def size(self, n): return n and self.size(n - 1)", True),
+        ("recursion", TREE + "    def pop(self): return self.items.pop()", False),
+        ("recursion", TREE + "    def __len__(self): return len(self.items)", False),
+        ("recursion", "class f(dict):\n    def __init__(self): super().__init__()", False),
+    ],
+)
+def test_a_construct_is_forbidden_or_required(construct, source, used):
+    verdicts = [check(source, **{rule: construct}).verdict for rule in ("forbid", "require")]
+    assert verdicts == (["not_met", "passed"] if used else ["passed", "not_met"])
+
+
+def test_a_call_on_an_object_of_unknown_type_never_counts_against_the_student():
+    source = TREE + "    def size(self): return 1 + self.left.size()"
+    assert check(source, forbid="recursion").verdict == "pending"
+    assert check(source, require="recursion").verdict == "passed"
+
+
+@pytest.mark.parametrize(
+    ("kind", "within", "line"),
+    [
+        ({"names": ("plain", "looping")}, (), 3),
+        ({"names": ("plain", "looping")}, ("plain",), None),
+        ({"names": ("plain", "table")}, (), 5),
+        ({"name": "module"}, (), 3),
+        ({"script": True}, (), 3),
+    ],
+)
+def test_rules_cover_what_each_kind_of_question_grades(kind, within, line):
+    text = (
+        "def plain(): pass\ndef looping():\n    for _ in (): pass\ntable = {}\n"
+        "for key in 'ab': table[key] = 1\nfor _ in range(3): help(plain)\n"
+    )
+    program = Program("", (Piece(text, Position("a.py", None, 1)),), **kind)
+    found = check_rules(CodeRules(forbid="for"), Source(program, within=within)).position
+    assert (found and found.line) == line
+
+
+@pytest.mark.parametrize(("script", "verdict"), [(False, "passed"), (True, "not_met")])
+def test_a_main_block_counts_only_in_a_program(script, verdict):
+    piece = Piece("if __name__ == '__main__':\n    while 1: pass", Position("a.py", None, 1))
+    source = Source(Program("", (piece,), script=script))
+    assert check_rules(CodeRules(forbid="while"), source).verdict == verdict
+    assert check_rules(CodeRules(forbid="if"), source).verdict == "passed"

@@ -1,16 +1,17 @@
 """Finding a written answer: what stands between its heading and the next question."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from grader.common.program import Position
 from grader.common.text import clip
-from grader.extract import Bundle, Document
-from grader.grading.analysis.prose import Line, lines_of, text_lines
+from grader.extract import Bundle, Cell, Document
+from grader.grading.analysis.prose import Line, is_code, lines_of, text_lines
 
 LONGEST_ANSWER = 20_000
 _LONGEST_EXCERPT, _MOST_EXCERPTS = 2000, 20
@@ -40,12 +41,16 @@ class Excerpt(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """`position` is that of the answer, or failing that of its heading."""
+    """`position` is that of the answer, or failing that of its heading.
+
+    `code` is kept apart from `text`, by whose hash stored marks know their answer.
+    """
 
     status: str
     text: str | None
     position: Position | None
     elsewhere: list[Excerpt]
+    code: str = ""
 
 
 def _words(text: str) -> str:
@@ -63,6 +68,7 @@ class Handout:
     ) -> None:
         self.texts = [*map(lines_of, documents), *(text_lines(*item) for item in prose)]
         self.files = files
+        self.cells = {cell.source.strip() for one in documents for cell in one.cells}
         self.lines = {_words(line.text) for lines in self.texts for line in lines}
         self.words = " ".join(
             ["", *(_words(one.text) for lines in self.texts for one in lines if one.text), ""]
@@ -85,21 +91,31 @@ def find_answer(
     bundle: Bundle,
     starter: Bundle | None,
     graded: Document | None,
+    names: Sequence[str] = (),
 ) -> Answer:
-    """`others` are the headings of the question's other written answers."""
+    """`others` are the headings of the question's other written answers.
+
+    A cell that defines one of `names` answers the question in code, wherever it stands.
+    """
     starter = starter or Bundle()
     handout = _handout(starter.documents, tuple(starter.prose.items()), starter.attachments)
     documents = sorted(bundle.documents, key=lambda document: document is not graded)
     texts = [*map(lines_of, documents), *(text_lines(*item) for item in bundle.prose.items())]
     finder = _Finder(heading, others, handout)
-    position = None
-    for lines in texts:
+    position, code = None, ""
+    defines = re.compile(rf"(?m)^(?:def|class) +({'|'.join(map(re.escape, names))}) *[(:]")
+    for lines, document in zip_longest(texts, documents):
         sections = [(start, finder.answer(lines, start)) for start in finder.starts(lines)]
+        cells = {cell for start, _ in sections for cell in finder.code(document, lines, start)}
+        own = sorted((one.number, one.source) for one in cells if not defines.search(one.source))
+        code = code or clip("\n\n".join(source.rstrip() for _, source in own), LONGEST_ANSWER)
         if found := [line for _, answer in sections for line in answer]:
-            return Answer("found", clip(_joined(found), LONGEST_ANSWER), found[0].position, [])
+            text = clip(_joined(found), LONGEST_ANSWER)
+            return Answer("found", text, found[0].position, [], code)
         position = position or next((lines[start].position for start, _ in sections), None)
     elsewhere = _elsewhere(texts, bundle, finder)
-    return Answer("not_found" if elsewhere else "blank", None, position, elsewhere)
+    status = "found" if code else "not_found" if elsewhere else "blank"
+    return Answer(status, None, position, elsewhere, code)
 
 
 def _label(heading: str) -> tuple[str, str]:
@@ -175,13 +191,35 @@ class _Finder:
             return titled and later and self._has_parts
         return titled or (later and rest[:1] in ":.)")
 
+    def _ends_it(self, line: Line) -> bool:
+        if self.heading.match(line.text[:200]) or self._is_question(line):
+            return True
+        return bool(line.text and self._later) and _words(line.text) in self._later
+
+    def code(self, document: Document | None, lines: list[Line], start: int) -> list[Cell]:
+        """The student's own code cells, from the heading to the next title."""
+        first = lines[start]
+        if document is None or first.position.cell is None:
+            return []
+        titles = (
+            line.position.cell
+            for line in lines[start + 1 :]
+            if self._ends_it(line) or (line.kind == "text" and self._is_title(line, first))
+        )
+        numbers = range(first.position.cell, next(titles, None) or sys.maxsize)
+        return [
+            cell
+            for cell in document.cells
+            if (cell.number or 0) in numbers
+            and is_code(cell)
+            and cell.source.strip() not in self.handout.cells
+        ]
+
     def answer(self, lines: list[Line], start: int) -> list[Line]:
         first = lines[start]
         section = [first._replace(text=self._after_heading(first.text))]
         for line in lines[start + 1 :]:
-            if self.heading.match(line.text[:200]) or self._is_question(line):
-                break
-            if line.text and self._later and _words(line.text) in self._later:
+            if self._ends_it(line):
                 break
             beside = (line.position.cell, line.kind) == (first.position.cell, first.kind)
             asks = (

@@ -1,7 +1,8 @@
 """A finding for each criterion that output tests cannot judge."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 from grader.common.program import Program
@@ -9,11 +10,12 @@ from grader.common.record import Finding, Flag, Verdict
 from grader.common.text import listing
 from grader.extract import Bundle, Document
 from grader.fixtures import Fixtures
-from grader.grading.analysis.answers import find_answer
-from grader.grading.analysis.bounds import CONSTANT, LINEAR, Bound, rubric_bound
+from grader.grading.analysis.answers import Answer, find_answer
+from grader.grading.analysis.bounds import CONSTANT, LINEAR, QUADRATIC, Bound, rubric_bound
 from grader.grading.analysis.claims import read_claim
+from grader.grading.analysis.disguise import disguise
 from grader.grading.analysis.growth import Point, fit, points_of
-from grader.grading.analysis.hidden_work import hidden_work
+from grader.grading.analysis.hidden_work import growth_with_copies, hidden_work
 from grader.grading.analysis.method import Label, classify, precomputed, unclear
 from grader.grading.analysis.rules import check_rules
 from grader.grading.analysis.source import Source, last_name
@@ -42,7 +44,10 @@ _TOO_FEW = "The function gave too few answers for its growth to be measured."
 
 
 class Study(NamedTuple):
-    """`table` says why the code seems to hold the published answers, if it does."""
+    """`table` says why the code seems to hold the published answers, if it does.
+
+    With a `bound`, a `note` tells of work that the steps miss.
+    """
 
     label: Label | None = None
     table: str | None = None
@@ -87,14 +92,17 @@ def analyse(
         if source and criterion.method:
             findings[name] = _method(criterion.method, seen, with_growth=not has_growth)
         elif source and criterion.growth:
-            findings[name] = _growth(criterion.growth, seen)
+            copies = partial(growth_with_copies, source, fixtures, run)
+            findings[name] = _growth(criterion.growth, seen, copies)
         elif source and criterion.code:
-            findings[name] = check_rules(criterion.code, source)
+            within = criterion.code.within
+            part = Source(source.program, within=within) if within else source
+            findings[name] = check_rules(criterion.code, part)
         elif criterion.written:
             others = [one.heading for other, one in written.items() if other != name]
-            findings[name], mismatch = _written(
-                criterion.written, others, bundle, starter, document, seen
-            )
+            heading, names = criterion.written.heading, question.graded_names
+            answer = find_answer(heading, others, bundle, starter, document, names)
+            findings[name], mismatch = _written(criterion.written, answer, seen)
             flags += mismatch
     return Analysis(findings, tuple(flags), seen.label.method if seen.label else None)
 
@@ -129,13 +137,23 @@ def _method(wanted: list[Any], seen: Study, with_growth: bool) -> Finding:
     return Finding(Verdict.NOT_MET, message, evidence)
 
 
-def _growth(allowed: str, seen: Study) -> Finding:
+def _growth(allowed: str, seen: Study, with_copies: Callable[[], Bound | None]) -> Finding:
     evidence = _growth_evidence(seen)
     if seen.bound is None:
         message = f"A person will judge whether the work is {allowed}. {seen.note}"
         return Finding(Verdict.PENDING, message.strip(), evidence)
-    if not seen.bound.exceeds(rubric_bound(allowed)):
-        return Finding(Verdict.PASSED, evidence=evidence)
+    most = rubric_bound(allowed)
+    if not seen.bound.exceeds(most):
+        doubt = seen.note if QUADRATIC.exceeds(most) else ""
+        if (copying := with_copies()) and copying.exceeds(most):
+            doubt = (
+                f"The steps grow as {seen.bound}, but as {copying} if each item that a slice or "
+                "a copy holds is counted."
+            )
+        if not doubt:
+            return Finding(Verdict.PASSED, evidence=evidence)
+        message = f"A person will judge whether the work is {allowed}. {doubt}"
+        return Finding(Verdict.PENDING, message, {**evidence, "note": doubt})
     (small, few), (large, many) = seen.points[len(seen.points) // 2], seen.points[-1]
     message = (
         f"The work must be {allowed}, but it grows as {seen.bound}: {few:,} steps for "
@@ -144,21 +162,14 @@ def _growth(allowed: str, seen: Study) -> Finding:
     return Finding(Verdict.NOT_MET, message, evidence)
 
 
-def _written(
-    written: Written,
-    others: list[str],
-    bundle: Bundle,
-    starter: Bundle | None,
-    document: Document | None,
-    seen: Study,
-) -> tuple[Finding, list[Flag]]:
-    answer = find_answer(written.heading, others, bundle, starter, document)
+def _written(written: Written, answer: Answer, seen: Study) -> tuple[Finding, list[Flag]]:
     position = answer.position
     evidence: dict[str, Any] = {
         "answer": answer.text,
         "status": answer.status,
         "position": f"{position.file}, {position}" if position else "",
         "elsewhere": [excerpt._asdict() for excerpt in answer.elsewhere],
+        **({"code": answer.code} if answer.code else {}),
     }
     flags = []
     if written.bound:
@@ -205,6 +216,8 @@ def study(
         label = unclear(note)
     elif table:
         bound, note = None, "Looking up published answers says nothing of how work grows."
+    elif any(passed.values()) and (doubt := disguise(source, traces, run)):
+        bound, note, label = None, doubt, unclear(doubt)
     elif precomputed(source, traces, bound):
         bound, note = None, "The work is done once, before any call, whatever the input."
     elif bound == CONSTANT and all(one.end != "returned" for one in traces.ladder.values()):

@@ -1,28 +1,76 @@
-"""Work that counted steps miss, such as copying a list at each step. It is only ever a note."""
+"""Work that counted steps miss, such as copying a list at each step."""
 
 import ast
+import warnings
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+from grader.common.program import Piece, Program
 from grader.fixtures import Fixtures
-from grader.grading.analysis.bounds import LINEAR
+from grader.grading.analysis.bounds import LINEAR, Bound
+from grader.grading.analysis.growth import fit, points_of
 from grader.grading.analysis.source import Scope, Source, called_name, last_name
-from grader.grading.analysis.traces import LIMITS, Trace
+from grader.grading.analysis.traces import LIMITS, Trace, trace
 from grader.rubric.model import Question
 from grader.sandbox.job import Job, Run, pack_inputs
 
 _COPIES = ("copy", "deepcopy", "insert", "index", "count", "remove", "sort", "concatenate")
 _SCANS = ("list", "tuple", "dict", "set", "sorted", "sum", "max", "min", "any", "all")
 _LARGE, _TIMES_SMALLER, _TIMES_STEEPER = 4000, 16, 2.5
+_COUNTER = """
+def __counted__(copy, sized=(list, tuple, str, dict, set)):
+    for _ in copy if isinstance(copy, sized) else (): pass
+    return copy
+__import__("builtins").__counted__ = __counted__
+"""
+
+
+def growth_with_copies(source: Source, fixtures: Fixtures, run: Run) -> Bound | None:
+    """The growth when each item of a slice or a copy is a step. None if the code makes none."""
+    operations = {
+        (scope.piece, *_span(node))
+        for node, scope in _whole_table_operations(source)
+        if isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    }
+    if not operations or not source.complete:
+        return None
+    return fit(points_of(trace(_counting(source.program, operations), fixtures, (), run)))
+
+
+def _span(node: ast.AST) -> tuple[Any, ...]:
+    return type(node), *(getattr(node, name, None) for name in ast.expr._attributes)
+
+
+def _counting(program: Program, operations: set[tuple[Any, ...]]) -> Program:
+    numbers = {piece: number for number, piece in enumerate(program.all_pieces)}
+
+    def rewritten(piece: Piece) -> Piece:
+        class Wrapping(ast.NodeTransformer):
+            def visit(self, node: ast.AST) -> Any:
+                self.generic_visit(node)
+                if isinstance(node, ast.expr) and (numbers[piece], *_span(node)) in operations:
+                    return ast.Call(ast.Name("__counted__"), [node], [])
+                return node
+
+        with suppress(RecursionError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            piece = replace(piece, source=ast.unparse(Wrapping().visit(ast.parse(piece.source))))
+        return piece
+
+    counter = Piece(_COUNTER, program.pieces[0].origin)
+    modules = {name: tuple(map(rewritten, pieces)) for name, pieces in program.modules.items()}
+    return replace(program, pieces=(counter, *map(rewritten, program.pieces)), modules=modules)
 
 
 def hidden_work(
-    source: Source, question: Question, fixtures: Fixtures, n: int, trace: Trace, run: Run
+    source: Source, question: Question, fixtures: Fixtures, n: int, top: Trace, run: Run
 ) -> str:
     """For code whose steps are linear. It is timed only if a busy line may go over a table."""
     suspects = (
         source.position(scope.piece, node.lineno)
         for node, scope in _whole_table_operations(source)
-        if trace.lines.get((scope.piece, node.lineno), 0) >= n // 4
+        if top.lines.get((scope.piece, node.lineno), 0) >= n // 4
     )
     if not (where := next(suspects, None)):
         return ""

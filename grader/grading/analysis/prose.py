@@ -50,6 +50,14 @@ def text_lines(name: str, text: str) -> list[Line]:
     return [Line(line[:_LONGEST_LINE], Position(name, None, number)) for number, line in lines]
 
 
+def is_code(cell: Cell) -> bool:
+    """Whether a cell holds more than the prose that `lines_of` reads from it."""
+    source = cell.source
+    if cell.kind != "code" or source.startswith(_PROSE_MAGIC) or _is_typed_prose(source):
+        return False
+    return bool(re.search(r"\w", re.sub(r"\bprint\b", "", re.sub(_LEXEME, "", source))))
+
+
 def _cell_lines(cell: Cell) -> Iterator[tuple[int, str, str]]:
     source = cell.source
     if cell.kind != "code" or source.startswith(_PROSE_MAGIC) or _is_typed_prose(source):

@@ -1,4 +1,4 @@
-"""Forbidden and required imports and calls, in the code that the graded function needs."""
+"""Forbidden and required imports, calls and constructs, in the code that is graded."""
 
 import ast
 import builtins
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from grader.common.program import Position
 from grader.common.record import Finding, Verdict
+from grader.grading.analysis.constructs import CONSTRUCTS, find_construct
 from grader.grading.analysis.source import Scope, Source, called_name, last_name
 from grader.rubric.criterion import CodeRules
 
@@ -48,12 +49,27 @@ def check_rules(rules: CodeRules, source: Source) -> Finding:
         for function in rules.require_calls
         if not any(_names(use, function) for use in uses)
     ]
-    doubt = _doubt(source, uses)
+    doubt, unsure = _doubt(source, uses), None
+    for construct in rules.forbid:
+        found = find_construct(construct, source)
+        if found and found.sure:
+            text = f"{CONSTRUCTS[construct][0]} may not be used, but is at {found.position}."
+            broken.append((text, found.position))
+        elif found:
+            unsure = found.position
+    missing += [
+        f"{CONSTRUCTS[construct][0]} must be used."
+        for construct in rules.require
+        if not find_construct(construct, source)
+    ]
     if broken or (missing and not doubt):
         message = " ".join([*(text for text, _ in broken), *missing])
         return Finding(Verdict.NOT_MET, message, position=broken[0][1] if broken else None)
-    if doubt and (missing or rules.forbid_calls or rules.forbid_imports):
+    if doubt and (missing or rules.forbid or rules.forbid_calls or rules.forbid_imports):
         return Finding(Verdict.PENDING, f"{doubt}, so a person will check what it uses.")
+    if unsure:
+        message = f"The call at {unsure} may be recursion, so a person will check it."
+        return Finding(Verdict.PENDING, message, position=unsure)
     return Finding(Verdict.PASSED)
 
 

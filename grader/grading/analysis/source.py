@@ -64,6 +64,8 @@ class _Statement:
                     elif type(child) is list:
                         pending += [(c, scope) for c in child[::-1] if isinstance(c, ast.AST)]
         self.binds = {root.name} if isinstance(root, ast.ClassDef) else top.bound
+        test = root.test if isinstance(root, ast.If) else root
+        self.only_as_main = isinstance(test, ast.Compare) and last_name(test.left) == "__name__"
         self.uses: set[str] = set()
         self.changes: set[str] = set()
         for node, scope in self.nodes:
@@ -123,12 +125,16 @@ class Source:
     """The student's own modules are read as if they shared the main namespace.
 
     `complete` is false if a piece did not parse here, as may happen when the course's Python
-    is newer than ours. `also` names functions that are needed though nothing names them.
+    is newer than ours. `also` names functions that are needed though nothing names them,
+    and `within` those to start from in place of all that is graded.
     `finds_names` is set if the needed code may look a global up by a computed name.
     """
 
-    def __init__(self, program: Program, also: Collection[str] = ()) -> None:
+    def __init__(
+        self, program: Program, also: Collection[str] = (), within: Collection[str] = ()
+    ) -> None:
         self.program, self._also = program, also
+        self._graded = set(within or ([program.function] if program.function else program.names))
         self.complete, self.finds_names = True, False
         self.scopes: dict[ast.AST, Scope] = {}
         self.nodes = [entry for one in self._needed(list(self._parse())) for entry in one.nodes]
@@ -169,18 +175,23 @@ class Source:
                 yield _Statement(root, Scope(number, None, None), self.scopes)
 
     def _needed(self, statements: list[_Statement]) -> list[_Statement]:
-        function = self.program.function
+        graded = self._graded
+        if not graded:
+            # All of a program runs, but a module's own trial of itself does not.
+            return [one for one in statements if self.program.script or not one.only_as_main]
+        defined = {getattr(one.nodes[0][0], "name", None) for one in statements}
+        called = graded if self.program.function else graded & defined
         providers = defaultdict(list)
         for one in statements:
             # What calls the graded function and only changes its state is a test of it.
-            for name in one.binds if function in one.uses else one.binds | one.changes:
+            for name in one.binds if called & one.uses else one.binds | one.changes:
                 providers[name].append(one)
-        if function not in providers and "*" not in providers:
+        if self.program.function and not providers.keys() & {*graded, "*"}:
             return statements
         needed: set[_Statement] = set()
-        wanted = [function, "*", *self._also]
+        wanted = [*sorted(graded), "*", *self._also]
         known = {*providers, *dir(builtins), "*", *self._also}
-        others = [one for one in statements if function not in one.uses]
+        others = [one for one in statements if not graded & one.uses]
         makers = [one for one in others if one.uses & _BY_NAME]
         while wanted:
             name = wanted.pop()

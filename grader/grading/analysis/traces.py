@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from grader.common.program import Program
 from grader.fixtures import Fixtures
-from grader.sandbox.job import Job, JobLimits, Run, pack_inputs
+from grader.sandbox.job import Ending, Job, JobLimits, Run, pack_inputs
 
 # Only a backstop: the probe's own budgets are in steps. Tracing needs frames of its own.
 LIMITS = JobLimits(cpu=5.0, wall=20.0, recursion=5000)
@@ -47,12 +47,15 @@ class Trace(NamedTuple):
     """One call, or the set-up. `lines` says how often each (piece, line) ran.
 
     `functions` is empty once shorter traces have shown all that there is to see of a recursion.
+    `answer` is the `fingerprint` of what the call returned.
     """
 
     end: str
     steps: int
     lines: dict[tuple[int, int], int]
     functions: tuple[Calls, ...]
+    answer: object = None
+    arguments: Sequence[Any] = ()
 
     @property
     def finished(self) -> bool:
@@ -65,6 +68,8 @@ class Traces(NamedTuple):
     set_up: Trace | None
     ladder: dict[int, Trace]
     samples: dict[int, Trace]
+    cpu: float = 0.0
+    out_of_time: bool = False
 
 
 def trace(
@@ -86,10 +91,12 @@ def trace(
         if index is None:
             set_up = one
         elif type(index) is int and 0 <= index < len(sizes):
-            ladder[sizes[index]] = one
+            ladder[sizes[index]] = one._replace(arguments=fixtures.sizes[index].arguments)
         elif type(index) is int and 0 <= index - len(sizes) < len(samples):
-            sampled[index - len(sizes)] = one
-    return Traces(set_up, dict(sorted(ladder.items())), sampled)
+            sampled[index - len(sizes)] = one._replace(arguments=samples[index - len(sizes)])
+    return Traces(
+        set_up, dict(sorted(ladder.items())), sampled, seen.cpu, seen.ending is Ending.CPU
+    )
 
 
 def _read(note: Any, pieces: int) -> Trace:
@@ -102,7 +109,9 @@ def _read(note: Any, pieces: int) -> Trace:
     )
     if note["end"] not in _ENDS or any(not 0 <= one.piece < pieces for one in functions):
         raise ValueError("not a trace")
-    return Trace(note["end"], max(1, *_counts([note["steps"]])), lines, functions)
+    return Trace(
+        note["end"], max(1, *_counts([note["steps"]])), lines, functions, note.get("answer")
+    )
 
 
 def _counts(values: Any) -> Any:

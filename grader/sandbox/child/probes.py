@@ -6,16 +6,22 @@ Budgets are in steps (lines of student code run), so that no result depends on t
 from __future__ import annotations
 
 import functools
+import json
 import time
+from binascii import crc32
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
+from .encoding import Encoder, TooLarge
 from .probes_tracing import OverBudget, Tracer
+from .surroundings import seed
 
 Load = Callable[[], Callable[..., Any]]
 Report = Callable[[Any], None]
 
+ANSWER_BYTES = 2**26
 _SET_UP_STEPS = 10_000
 _CALL_STEPS = 50_000
 _GLANCE_STEPS = 12_000
@@ -24,6 +30,11 @@ _ALL_STEPS = 120_000
 _ENOUGH = ((100, 3_000), (50, 20_000), (0, _ALL_STEPS))
 _FIRST_SIZE, _STEEP_SIZE, _LOOK_UP_SIZE = 4, 50, 240
 _STRIDE, _CHEAP_STRIDE, _CHEAP_STEPS = 1.45, 1.25, 250
+
+
+def fingerprint(encoded: Any) -> int:
+    """Enough to tell whether a traced call gave the answer that an untraced one does."""
+    return crc32(json.dumps(encoded).encode())
 
 
 class _Session:
@@ -48,12 +59,15 @@ class _Session:
 
         functools._lru_cache_wrapper = noted  # type: ignore[assignment, misc]
 
-    def _tell(self, index: int | None, end: str, tracer: Tracer) -> None:
+    def _tell(self, index: int | None, end: str, tracer: Tracer, value: Any = None) -> None:
+        answer = None
+        with suppress(TooLarge):
+            answer = fingerprint(Encoder(ANSWER_BYTES).encode(value))
         hits: dict[int, int] = {}
         for cache in self._caches:
             code = id(getattr(getattr(cache, "__wrapped__", None), "__code__", None))
             hits[code] = hits.get(code, 0) + cache.cache_info().hits
-        self._report({"input": index, "end": end, **tracer.summary(hits)})
+        self._report({"input": index, "end": end, "answer": answer, **tracer.summary(hits)})
 
     def set_up(self) -> bool:
         """Trace the start of the top-level code, and say whether there was more of it."""
@@ -82,19 +96,21 @@ class _Session:
 
         if self._fresh is None:
             self._caches.clear()
+            seed()
         function, arguments = self._fresh or self._load(), deepcopy(self._inputs[index])
         self._fresh = None if self.reloads else function
         tracer = Tracer(budget, give_up, self.detailed)
         tracer.start()
         try:
-            end = "nothing" if function(*arguments) is None else "returned"
+            value = function(*arguments)
+            end = "nothing" if value is None else "returned"
         except BaseException:
-            end = "raised"
+            value, end = None, "raised"
         finally:
             tracer.stop()
         if index not in self.tried:
             self.tried[index] = end
-            self._tell(index, end, tracer)
+            self._tell(index, end, tracer, value)
         self.spent += tracer.steps
         self.detailed = self.detailed and not tracer.shows_recursion_fully
         return tracer.steps

@@ -1,0 +1,139 @@
+"""Where code uses a construct that a course may ban or demand."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+from grader.common.program import Position
+from grader.grading.analysis.source import Scope, Source, called_name, last_name
+from grader.rubric.criterion import Construct
+
+_FOR = (ast.For, ast.AsyncFor)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+# The words for each construct, and the syntax that is one.
+CONSTRUCTS: dict[Construct, tuple[str, tuple[type[ast.AST], ...]]] = {
+    "for": ("A `for` loop", _FOR),
+    "while": ("A `while` loop", (ast.While,)),
+    "comprehension": ("A comprehension", _COMPREHENSIONS),
+    "loop": ("A loop or comprehension", (*_FOR, ast.While, *_COMPREHENSIONS)),
+    "recursion": ("Recursion", ()),
+    "lambda": ("`lambda`", (ast.Lambda,)),
+    "nested_function": ("A function inside a function", (ast.FunctionDef, ast.AsyncFunctionDef)),
+    "class": ("A class", (ast.ClassDef,)),
+    "if": ("`if`", (ast.If, ast.IfExp, ast.comprehension)),
+    "match": ("`match`", (ast.Match,)),
+    "break": ("`break`", (ast.Break,)),
+    "continue": ("`continue`", (ast.Continue,)),
+    "try": ("`try`", (ast.Try, getattr(ast, "TryStar", ast.Try))),
+    "raise": ("`raise`", (ast.Raise,)),
+    "assert": ("`assert`", (ast.Assert,)),
+    "with": ("`with`", (ast.With, ast.AsyncWith)),
+    "yield": ("`yield`", (ast.Yield, ast.YieldFrom)),
+    "global": ("`global`", (ast.Global,)),
+    "nonlocal": ("`nonlocal`", (ast.Nonlocal,)),
+    "import": ("`import`", (ast.Import, ast.ImportFrom)),
+    "assignment": ("An assignment", (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.NamedExpr)),
+    "slice": ("A slice", (ast.Slice,)),
+    "f_string": ("An f-string", (ast.JoinedStr,)),
+}
+_DISPLAYS = (ast.List, ast.Set, ast.Dict, ast.Tuple, *_COMPREHENSIONS)
+_CONTAINERS = ("list", "set", "dict", "deque", "defaultdict", "Counter", "OrderedDict", "super")
+
+
+class Found(NamedTuple):
+    """It is not `sure` if it turns on the type of an object, which reading cannot tell."""
+
+    position: Position
+    sure: bool = True
+
+
+class _Call(NamedTuple):
+    caller: Scope
+    called: Scope
+    found: Found
+
+
+def find_construct(construct: Construct, source: Source) -> Found | None:
+    if construct == "recursion":
+        calls = list(_calls(source))
+        return _cycle([call for call in calls if call.found.sure]) or _cycle(calls, sure=False)
+    kinds = CONSTRUCTS[construct][1]
+    for node, scope in source.nodes:
+        if not isinstance(node, kinds) or (construct == "nested_function" and not scope.node):
+            continue
+        if isinstance(node, ast.If) and last_name(getattr(node.test, "left", node)) == "__name__":
+            continue
+        for part in node.ifs if isinstance(node, ast.comprehension) else [node]:
+            return Found(source.position(scope.piece, getattr(part, "lineno", 1)))
+    return None
+
+
+def _calls(source: Source) -> Iterator[_Call]:
+    """Which of the student's functions may call which. To pass one on is to call it."""
+    named: dict[str, list[Scope]] = defaultdict(list)
+    members: dict[str, list[Scope]] = defaultdict(list)
+    owner = {one: node for node, _ in source.all(ast.ClassDef) for one in node.body}
+    functions: list[tuple[str, ast.AST, ast.stmt, Scope]] = [
+        (last_name(node.targets[0]), node.value, node, scope)
+        for node, scope in source.all(ast.Assign)
+        if isinstance(node.value, ast.Lambda)
+    ]
+    functions += [(one.name, one, one, scope) for one, scope in source.all(ast.FunctionDef)]
+    classes: dict[Scope, ast.ClassDef] = {}
+    for name, function, statement, scope in functions:
+        own = source.scopes[function]
+        if statement in owner:
+            members[name].append(own)
+            classes[own] = owner[statement]
+        if statement not in owner or name == "__init__":
+            named[scope.place(owner[statement].name if statement in owner else name)].append(own)
+    known = {source.scopes[function] for _, function, _, _ in functions}
+    # A method of one of these is not the student's, whatever its name.
+    foreign = {alias.asname or alias.name for alias, _ in source.all(ast.alias)}
+    for node, _ in source.nodes:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and _is_container(node.value):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            foreign.update(map(last_name, targets))
+
+    for call, scope in source.all(ast.Call):
+        caller = scope
+        while caller.parent and caller not in known:
+            caller = caller.parent
+        position = source.position(scope.piece, call.lineno)
+        for target in (call.func, *call.args, *(keyword.value for keyword in call.keywords)):
+            name, receiver = last_name(target), getattr(target, "value", None)
+            if isinstance(target, ast.Name):
+                for called in named.get(scope.place(name), ()):
+                    if target is call.func or called not in classes:
+                        yield _Call(caller, called, Found(position))
+                # `len(self.rest)` may reach `__len__`.
+                name, receiver = f"__{name}__", next(iter(call.args), None)
+            if receiver is None or _is_container(receiver) or last_name(receiver) in foreign:
+                continue
+            for called in members.get(name, ()):
+                same_class = classes[called] is classes.get(caller)
+                itself = isinstance(receiver, ast.Name) and receiver.id in ("self", "cls")
+                sure = (itself and same_class) or last_name(receiver) == classes[called].name
+                yield _Call(caller, called, Found(position, sure))
+
+
+def _is_container(node: ast.AST | None) -> bool:
+    if isinstance(node, ast.BinOp):
+        return _is_container(node.left)
+    return isinstance(node, _DISPLAYS) or (
+        isinstance(node, ast.Call) and called_name(node) in _CONTAINERS
+    )
+
+
+def _cycle(calls: list[_Call], sure: bool = True) -> Found | None:
+    graph: TopologicalSorter[Scope] = TopologicalSorter()
+    for call in calls:
+        graph.add(call.called, call.caller)
+    try:
+        graph.prepare()
+    except CycleError as error:
+        first = tuple(error.args[1][:2])
+        return next(call.found._replace(sure=sure) for call in calls if call[:2] == first)
+    return None
