@@ -52,13 +52,23 @@ class Flag:
 
 
 @dataclass(frozen=True)
+class AttemptRecord:
+    """One of several times that a student handed in. `score` is known only if all were graded."""
+
+    submitted_at: datetime | None
+    site_files: tuple[str, ...]
+    counts: bool
+    score: float | None = None
+
+
+@dataclass(frozen=True)
 class Student:
     """Who handed in, as far as the file names, the course site and the roster tell.
 
     `identifiers` has any of: `canvas_id`, `moodle_participant`, `brightspace_id`, `username`,
     `email`, `student_number`, and what else a site's download gives. `site_files` are the names
-    of the latest attempt's entries in that download. `partners` are the others in a team, who
-    share the result.
+    of the graded attempt's entries in that download. `partners` are the others in a team, who
+    share the result. `extension_minutes` is the roster's standing one, if it has that column.
     """
 
     id: str
@@ -70,6 +80,8 @@ class Student:
     late_on_site: bool = False
     handed_in: bool = True
     partners: tuple["Student", ...] = ()
+    extension_minutes: int | None = None
+    attempts: tuple[AttemptRecord, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -109,6 +109,14 @@ class SubmissionResult:
     questions: dict[str, QuestionResult]
     student: Student
 
+    @property
+    def bonus(self) -> Decimal:
+        """How much of `score` came from bonus criteria."""
+        criteria = (
+            one for question in self.questions.values() for one in question.criteria.values()
+        )
+        return sum((one.score for one in criteria if one.bonus), Decimal(0))
+
 
 @dataclass(frozen=True)
 class Results:

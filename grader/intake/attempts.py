@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from grader.common.record import Flag, Student
+from grader.common.record import AttemptRecord, Flag, Student
 from grader.common.text import count, listing
 from grader.intake.submission import Part, Submission
 from grader.intake.times import sort_key
@@ -38,7 +38,12 @@ class Attempt(NamedTuple):
 
     def as_submission(self, ignore: frozenset[str]) -> Submission:
         earlier = tuple(one.as_submission(ignore) for one in self.earlier)
-        return Submission(self.student, self.parts, self.flags, ignore, earlier)
+        every = [one.student for one in (*self.earlier, self)] if earlier else []
+        attempts = (
+            AttemptRecord(one.submitted_at, one.site_files, one is every[-1]) for one in every
+        )
+        student = replace(self.student, attempts=tuple(attempts))
+        return Submission(student, self.parts, self.flags, ignore, earlier)
 
 
 class Download(NamedTuple):

@@ -11,7 +11,7 @@ from grader.intake.matching import match
 from grader.intake.people import IDENTIFIERS, Person, Teams, columns, people, read_people_table
 from grader.intake.submission import Submission
 from grader.intake.tables import TABLE_BYTES, Table
-from grader.intake.times import leading_numbers, parse_time
+from grader.intake.times import leading_numbers, parse_minutes, parse_time
 
 _NAMING = {*IDENTIFIERS, "name", "last_name"}
 _NO_TIME = ("", "-", "n/a", "na", "none", "null")
@@ -88,7 +88,7 @@ def read_roster(path: Path) -> list[Person]:
             f"{path}: no column says who the students are. Give it a header row with id, "
             "username, email, student number or name."
         )
-    roster = _without_repeats(list(people(table, where)))
+    roster = _without_repeats([_with_extension(table, one) for one in people(table, where)])
     if not roster:
         raise GraderError(f"{path}: lists no students. Add a row for each, below the header.")
     return _with_times(table, roster)
@@ -104,8 +104,23 @@ def _without_repeats(roster: list[Person]) -> list[Person]:
     for person in roster:
         identifiers = tuple(person.student.identifiers.items())
         key = (identifiers, person.student.name, person.submitted, person.team)
-        unique.setdefault(key if identifiers else person.row.line, person)
+        first = unique.setdefault(key if identifiers else person.row.line, person)
+        if (person.student.extension_minutes or 0) > (first.student.extension_minutes or 0):
+            unique[key] = person
     return list(unique.values())
+
+
+def _with_extension(table: Table, person: Person) -> Person:
+    if person.extension is None:
+        return person
+    text = person.extension.casefold()
+    minutes = 0 if text in (*_NO_TIME, "0") else parse_minutes(text)
+    if minutes is None:
+        raise GraderError(
+            f"{table.name}: line {person.row.line}: “{clip(person.extension, 60)}” is not an "
+            "extension. Write +48h, +2d or +90m. A new date for one assignment goes in the rubric."
+        )
+    return person._replace(student=replace(person.student, extension_minutes=minutes))
 
 
 def _with_times(table: Table, roster: list[Person]) -> list[Person]:
@@ -162,6 +177,7 @@ def _informed(student: Student, listed: Student) -> Student:
         name=listed.name or student.name,
         identifiers={**listed.identifiers, **student.identifiers},
         submitted_at=student.submitted_at or listed.submitted_at,
+        extension_minutes=listed.extension_minutes,
     )
 
 

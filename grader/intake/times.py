@@ -9,6 +9,10 @@ _ISO = re.compile(
     re.ASCII,
 )
 _DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d:./-])(\d\d?)([/.-])(\d\d?)\2\d{2,4}", re.ASCII)
+_SPAN = re.compile(
+    r"(?<![0-9])([0-9]{1,4}(?:[.,][0-9]+)?) ?(w|d|h|m)(?:eeks?|ays?|ours?|rs?|in(?:ute)?s?)? ?"
+)
+_MINUTES = {"w": 7 * 24 * 60, "d": 24 * 60, "h": 60, "m": 1}
 _LONGEST = 80
 # A date that takes a part from the default was not written in full.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
@@ -23,6 +27,16 @@ def parse_time(text: str, day_first: bool = False) -> datetime | None:
         return _from_words(text, day_first) if 0 < len(text) <= _LONGEST else None
     except (ValueError, ArithmeticError):
         return None
+
+
+def parse_minutes(text: str) -> int | None:
+    """Of +48h, or 1 day 12 hours. A spreadsheet may have put ' before the sign."""
+    text = text.lstrip("'+ ")
+    if not text or len(text) > _LONGEST or _SPAN.sub("", text):
+        return None
+    return round(
+        sum(float(n.replace(",", ".")) * _MINUTES[unit] for n, unit in _SPAN.findall(text))
+    )
 
 
 def leading_numbers(text: str) -> tuple[int, int] | None:

@@ -28,6 +28,8 @@ class Status(Enum):
     # A public group that could not be judged, or our own error.
     UNCHECKED = "unchecked"
     FAILED_HIDDEN = "failed hidden"
+    # Its feedback is shown, but it fails nothing: no check, JUnit report or pytest run.
+    MISSED_BONUS = "missed a bonus"
     # What it waited on has failed, and decides in its place.
     SKIPPED = "skipped"
     AWAITS_HIDDEN = "awaits hidden"
@@ -78,7 +80,8 @@ class Row:
     @property
     def status(self) -> str:
         hidden = " (hidden)" if self.result.hidden else ""
-        return _WORDS.get(self.standing) or self.result.verdict.words + hidden
+        words = _WORDS.get(self.standing) or self.result.verdict.words + hidden
+        return f"{words} (bonus)" if self.result.bonus else words
 
     @property
     def lines(self) -> list[str]:
@@ -117,7 +120,8 @@ class Check:
 
     @property
     def decided(self) -> Decimal:
-        return self.checked.result.max_score - self.checked.result.pending
+        results = (row.result for row in self.rows if not row.result.bonus)
+        return sum((one.max_score for one in results if not one.verdict.held), Decimal(0))
 
     @property
     def passed(self) -> bool:
@@ -129,11 +133,12 @@ class Check:
 
     @property
     def marks(self) -> str:
+        bonus = self.checked.result.bonus
         if not self.decided:
-            return "no marks are decided so far"
-        return (
-            f"{marks_text(self.checked.result.score)} of the {_marks(self.decided)} decided so far"
-        )
+            return f"a bonus of {marks_text(bonus)}" if bonus else "no marks are decided so far"
+        score = marks_text(self.checked.result.score - bonus)
+        extra = f", and a bonus of {marks_text(bonus)}" if bonus else ""
+        return f"{score} of the {_marks(self.decided)} decided so far{extra}"
 
     @property
     def headline(self) -> str:
@@ -217,7 +222,9 @@ def _standing(question: Question, name: str, result: QuestionResult) -> Status:
         if awaits_hidden(question, name, verdicts):
             return Status.AWAITS_HIDDEN
         public_group = criterion.kind in ("cases", "tests") and not criterion.hidden
-        return Status.UNCHECKED if public_group else Status.AWAITS_PERSON
+        return Status.UNCHECKED if public_group and not criterion.bonus else Status.AWAITS_PERSON
+    if criterion.bonus:
+        return Status.MISSED_BONUS
     times_hidden = criterion.kind == "total_cpu" and rests_on_hidden(question, name)
     if (criterion.hidden or times_hidden) and verdict not in _NO_CODE:
         return Status.FAILED_HIDDEN

@@ -49,7 +49,7 @@ def _summary(outcome: Check, shown: list[Row], hidden: list[Row]) -> Iterator[st
         yield _OUR_FAULT
     held = [row for row in shown if row.result.verdict.held]
     score = sum((row.result.score for row in shown), Decimal(0))
-    decided = _worth([row for row in shown if row not in held])
+    decided = _worth([row for row in shown if row not in held and not row.result.bonus])
     yield f"Marks from the tests that you can see: {marks_text(score)} of {decided}."
     if hidden:
         yield f"Marks that hidden cases decide, shown when grades are published: {_worth(hidden)}."
@@ -70,12 +70,14 @@ def _test(row: Row, hidden: bool) -> dict[str, Any]:
         "output_format": "text",
         "visibility": "after_published" if hidden else "visible",
     }
+    if result.bonus:
+        test["name"] += f" (a bonus of {marks_text(result.max_score)})"
     if result.verdict.held:
         # With a score of 0 it would be shown as failed.
         test["name"] += f" (? / {marks_text(result.max_score)}, waits for a person)"
         return test
     return test | {
         "score": plain_number(result.score),
-        "max_score": plain_number(result.max_score),
+        "max_score": 0 if result.bonus else plain_number(result.max_score),
         "status": "passed" if row.standing is Status.PASSED else "failed",
     }

@@ -33,11 +33,14 @@ def lateness(student: Student, deadline: Deadline | None) -> Lateness:
 
     known = _known_as(student)
     granted = [due for key, due in deadline.extensions.items() if _key(key) in known]
+    standing = timedelta(
+        minutes=max(one.extension_minutes or 0 for one in (student, *student.partners))
+    )
     # Where the zone matters and is not stated, the student gets the benefit of the doubt.
     by_zone = [
         min(
             (_overdue(student.submitted_at, due, zone, deadline), due.isoformat(" ", "minutes"))
-            for due in granted or [deadline.due]
+            for due in granted + _extended(deadline.due, standing, zone) or [deadline.due]
         )
         for zone in _possible_zones(deadline)
     ]
@@ -47,7 +50,7 @@ def lateness(student: Student, deadline: Deadline | None) -> Lateness:
     if least:
         cost = f" The penalty is {marks_text(percent)}% of the maximum." if percent else ""
         span = _span(least) if least == most else f"at least {_span(least)}"
-        which = "extended deadline" if granted else "deadline"
+        which = "extended deadline" if granted or standing else "deadline"
         flags.append(Flag("late", f"Handed in {span} after the {which} of {due}.{cost}"))
     if (bool(least), percent) != (bool(most), _penalty(most, deadline)):
         doubt = "How late this is depends on the time zone. Set `deadline.timezone` in the rubric."
@@ -61,6 +64,11 @@ def unmatched_extensions(deadline: Deadline | None, students: Iterable[Student])
         return []
     known = {key for student in students for key in _known_as(student)}
     return [key for key in deadline.extensions if _key(key) not in known]
+
+
+def _extended(due: datetime, standing: timedelta, zone: tzinfo) -> list[datetime]:
+    """By the clock and by the hour, which differ when the clocks change. The later counts."""
+    return [due + standing, _instant(due, zone) + standing] if standing else []
 
 
 def _untimed(student: Student) -> tuple[Flag, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -233,6 +233,9 @@ class Rubric(Section):
     python: str | None = key("The interpreter or environment that runs students' code.")
     limits: Limits = section(Limits, "Limits for every question.")
     deadline: Deadline | None = key("The deadline, with any extensions and penalties.")
+    attempts: Literal["latest", "best"] = added_key(
+        "Which attempt counts, where the course site gives them all.", "latest"
+    )
     questions: dict[Name, Question] = Field(description="The questions, by name.", min_length=1)
 
     _path: Path = Path("grading.yaml")

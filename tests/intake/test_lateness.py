@@ -68,6 +68,19 @@ def test_extensions_by_any_identifier_or_partner():
     assert unmatched_extensions(extended, [ann]) == ["typo"]
 
 
+def test_a_standing_extension_follows_the_deadline_the_team_and_the_clocks():
+    ann = handed_in("2025-03-03 23:59", extension_minutes=48 * 60)
+    assert outcome(ann, deadline()) == ([], 0)
+    partner = handed_in("2025-03-04 00:00", partners=(ann,))
+    assert (
+        "extended deadline of 2025-03-03 23:59." in lateness(partner, deadline()).flags[0].message
+    )
+    assert outcome(partner, deadline(extensions={"ann": datetime(2025, 3, 5)})) == ([], 0)
+    for due, time in (("03-29 23:59", "04-01 00:59"), ("10-25 23:59", "10-27 23:59")):
+        london = deadline(due=datetime.fromisoformat(f"2025-{due}"), timezone="Europe/London")
+        assert outcome(handed_in(f"2025-{time}", extension_minutes=48 * 60), london) == ([], 0)
+
+
 def test_with_no_time_there_is_a_flag_and_no_deduction():
     marked_late = Student("ann", site="canvas", late_on_site=True)
     assert outcome(marked_late, None) == outcome(marked_late, deadline()) == (["late"], 0)

@@ -114,6 +114,8 @@ def test_times(with_roster, written, time):
     [
         ("id,submitted\nann,01/03/2025 10:00\n", "line 2: .*day or the month first"),
         ("id,submitted\nann,Tuesday 10:00\n", "line 2: .*not a date"),
+        ("id,extension\nann,48\n", "line 2: .*not an extension"),
+        ("id,extension\nann,-2d\n", "line 2: .*not an extension"),
         ("colour,size\nred,3\n", "no column says who"),
         ("id,name\n", "lists no students"),
         ("", "lists no students"),
@@ -175,3 +177,18 @@ def test_a_tutorial_group_shares_nothing_with_a_member_under_another_name(with_r
     roster = "canvas id,name,group\n1234,李明,T1\n1235,Al Roe,T1\n"
     found = with_roster(["liming_1234_98765_q.py", "roeal_1235_98766_q.py"], roster)
     assert not any(partners(found).values())
+
+
+@pytest.mark.parametrize(
+    ("written", "minutes"), [("+48h", 2880), ("'+1 Day 2 hours", 1560), ("1.5d", 2160), ("", 0)]
+)
+def test_standing_extensions(with_roster, written, minutes):
+    found = with_roster(["ann.py"], f"id,extension\nann,\nann,{written}\n")
+    assert students(found)["ann"].extension_minutes == minutes
+
+
+@pytest.mark.parametrize("at", [0, 1, 15, 25, len(ROSTER) + 1])
+def test_one_stray_nul_byte_changes_nothing(with_roster, at):
+    clean = ROSTER.encode()
+    found = with_roster(["zpoe.py"], clean[:at] + b"\0" + clean[at:])
+    assert [one.name for one in students(found).values()] == ["Al Roe", "Zoë Poe"]

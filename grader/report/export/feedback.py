@@ -7,7 +7,6 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from functools import cache
 from importlib import resources
 from typing import TYPE_CHECKING, NamedTuple
@@ -225,11 +224,6 @@ def _code(assessment: QuestionRecord, question: QuestionResult) -> Code:
     return Code(excerpts, max(0, len(every) - _MOST_LINES))
 
 
-def _bonus_earned(result: SubmissionResult) -> Decimal:
-    criteria = (one for question in result.questions.values() for one in question.criteria.values())
-    return sum((one.score for one in criteria if one.bonus), Decimal(0))
-
-
 @cache
 def _template() -> "Template":
     from jinja2 import Environment, StrictUndefined
@@ -244,7 +238,6 @@ def _template() -> "Template":
     )
     environment.filters.update(
         marks=marks_text,
-        bonus_earned=_bonus_earned,
         messages_said_once=messages_said_once,
         code_spans=code_spans,
     )

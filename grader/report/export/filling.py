@@ -83,7 +83,7 @@ class Pairing:
         for at, place in self.rows.items():
             row = self.people[place].student
             if at not in self.doubts and may_be_canvas_group(self.students[at], row):
-                self._doubt(at, f"looks like a group's work, and only {row.name} is known")
+                self._doubt(at, f"looks like a group's work, unless it is by {row.name} alone")
         for at, doubt in self.doubts.items():
             student = doubt.student
             is_test = letters(student.id.rpartition("_")[0]) in _CANVAS_STUDENT_VIEW
