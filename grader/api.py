@@ -1,6 +1,7 @@
 """What other programs may call. `grader/__init__.py` lists it, and docs/api.md describes it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -61,17 +62,20 @@ def grade_class(
     listed = None if roster is None else Path(roster)
     folder = ResultsFolder(Path(out))
     options = Options(_names(only), jobs, listed, site, python, allow_unconfined)
-    grade_into(folder, rubric, [Path(path) for path in given], options)
-    publish(folder)
+    grade_into(folder, rubric, [Path(path) for path in given], options, publish)
     return read_results(out)
 
 
 def read_results(path: AnyPath = "results") -> Results:
     """The marks in a results folder, or in a `results.json`."""
     from grader.report.publish import read_results_json
+    from grader.results.folder import ResultsFolder
 
     path = Path(path)
-    return read_results_json(path / "results.json" if path.is_dir() else path)
+    results = read_results_json(path / "results.json" if path.is_dir() else path)
+    # What went wrong after the file was written is not in it.
+    alarms = ResultsFolder(path if path.is_dir() else path.parent).alarms()
+    return replace(results, notices=tuple(dict.fromkeys((*alarms, *results.notices))))
 
 
 def _names(only: str | Sequence[str]) -> Sequence[str]:

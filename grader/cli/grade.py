@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Container
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,9 +52,11 @@ def command(paths: tuple[Path, ...], rubric_path: Path, out: Path, **flags: Any)
     earlier = EarlierMarks(folder.results_json)
     doubts = [doubt for path in paths if (doubt := _doubt(path, earlier))]
     summary = Summary(earlier)
+    report = partial(publish, watch=summary.add)
+    waiting = partial(click.echo, f"Waiting for another grading into {out} to end.", err=True)
     with progress_bar() as progress:
-        tally = grade_into(folder, rubric, paths, Options(**flags), progress)
-    publish(folder, summary.add)
+        tally = grade_into(folder, rubric, paths, Options(**flags), report, progress, waiting)
+    doubts += folder.alarms()
 
     unchanged = f", {tally.unchanged:,} unchanged," if tally.unchanged else ""
     review = "grader review" + ("" if out == Path("results") else f" --results {out}")

@@ -17,6 +17,7 @@ from grader.grading.recorder import (
     Recorder,
     earlier_info,
     kept_records,
+    unfinished_in,
     without_false_absences,
 )
 from grader.intake import Class, Submission, find_class
@@ -56,38 +57,80 @@ def grade_into(
     rubric: Rubric,
     paths: Sequence[Path],
     options: Options,
+    report: Callable[[ResultsFolder], None] = lambda folder: None,
     progress: Progress = lambda done, total: None,
+    waiting: Callable[[], None] = lambda: None,
 ) -> Tally:
-    """Brings the folder's records up to date. Its reports are derived afterwards."""
+    """Brings the folder's records up to date, then has `report` derive the rest from them.
+
+    If another grading has the folder, this one calls `waiting`, and follows it.
+    """
     questions = select_questions(rubric, options.only)
     for path in paths:
         if ResultsFolder(path).exists:
             raise GraderError(f"{path}: holds results. Give the students' work instead.")
     before = earlier_info(folder)
     timings = before.reference_cpu if before and not options.fresh else None
-    private, jobs = (folder.path, *paths), options.jobs or len(cores())
+    private = (folder.path, *paths)
     grader = Grader(rubric, questions, options.python, private=private, reference_cpu=timings)
     with grader:
         found = find_class(paths, site=options.site, roster=options.roster, ignore=[folder.path])
         require_confinement(options.allow_unconfined)
-        folder.prepare()
-        recorder = Recorder(grader, folder, options.fresh)
-        submissions: Sequence[Submission] = found.submissions
-        if not options.prune:
-            submissions = without_false_absences(submissions, folder)
-        growth = _reference_growth(grader)
-        about_machine = _about_the_machine(grader)
+        with folder.locked(waiting):
+            if not options.prune:
+                submissions = without_false_absences(found.submissions, folder)
+                found = found._replace(submissions=tuple(submissions))
+            begun, left = _unfinished(folder, rubric, found, questions, options.prune)
+            folder.save_unfinished(begun)
+            tally = _update(folder, grader, found, options, progress)
+            try:
+                folder.save_unfinished(left)
+                report(folder)
+            except BaseException:
+                folder.save_unfinished(begun)
+                raise
+    return tally
 
-        done: list[Recorded] = []
-        progress(0, len(submissions))
-        with closing(_record_all(recorder, submissions, jobs)) as recordings:
-            for recorded in recordings:
-                done.append(recorded)
-                progress(len(done), len(submissions))
-        kept = list(kept_records(recorder, submissions, options.prune, options.roster is not None))
+
+def _unfinished(
+    folder: ResultsFolder, rubric: Rubric, found: Class, questions: Sequence[str], prune: bool
+) -> tuple[dict[str, tuple[str, ...]], dict[str, tuple[str, ...]]]:
+    """Each student's unfinished questions while this grading runs, and once it has ended."""
+    earlier = unfinished_in(folder)
+    ours = dict.fromkeys(one.student.id for one in found.submissions if one.student.handed_in)
+    left = {
+        student: tuple(
+            name
+            for name in names
+            if name in rubric.questions and not (student in ours and name in questions)
+        )
+        for student, names in earlier.items()
+        if student in ours or not prune
+    }
+    return earlier | {student: (*left.get(student, ()), *questions) for student in ours}, left
+
+
+def _update(
+    folder: ResultsFolder, grader: Grader, found: Class, options: Options, progress: Progress
+) -> Tally:
+    before, submissions = earlier_info(folder), found.submissions
+    rubric, questions = grader.assignment.rubric, list(grader.assignment.tasks)
+    earlier = [name for name in rubric.questions if before and name in before.questions]
+    versions = {name: _version(grader, name) for name in {*earlier, *questions}}
+    recorder = Recorder(grader, folder, versions, options.fresh)
+    growth = _reference_growth(grader)
+    about_machine = _about_the_machine(grader)
+
+    done: list[Recorded] = []
+    progress(0, len(submissions))
+    with closing(_record_all(recorder, submissions, options.jobs or len(cores()))) as recordings:
+        for recorded in recordings:
+            done.append(recorded)
+            progress(len(done), len(submissions))
+    kept = list(kept_records(recorder, submissions, options.prune, options.roster is not None))
 
     named = {*(before.named if before else ()), *options.only}
-    graded = {*questions, *(before.questions if before else ())}
+    graded = {*questions, *earlier}
     tried = {name for one in (*done, *kept) for name in one.attempted}
     counted = [name for name in rubric.questions if name in graded & (tried | named)] or questions
     folder.save_info(
@@ -108,6 +151,18 @@ def grade_into(
     )
     anew = sum(one.graded_anew for one in done)
     return Tally(anew, len(done) - anew, len(kept))
+
+
+def _version(grader: Grader, name: str) -> tuple[str, str] | None:
+    ours = grader.assignment
+    task = ours.tasks.get(name)
+    if task is None:
+        try:
+            with Grader(ours.rubric, [name], ours.python, reference_cpu=ours.clock.known) as other:
+                task = other.assignment.tasks[name]
+        except GraderError:
+            return None
+    return task.digest, task.fixtures.digest
 
 
 def _record_all(

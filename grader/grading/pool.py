@@ -17,7 +17,7 @@ from grader.common.errors import GraderError
 
 _TRIES = 3
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-_SECONDS_TO_TIDY_UP = 0.6
+_SECONDS_TO_TIDY_UP = 3
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -60,7 +60,12 @@ def in_parallel(
         while waiting or busy:
             while waiting and len(busy) < jobs:
                 if not idle:
-                    members.append(_Member(work, free_cores.pop() if free_cores else None))
+                    # A signal waits until the new process has its own handlers, and is listed.
+                    _block_signals(True)
+                    try:
+                        members.append(_Member(work, free_cores.pop() if free_cores else None))
+                    finally:
+                        _block_signals(False)
                     idle.append(members[-1].connection)
                 connection = idle.pop()
                 busy[connection] = waiting.popleft()
@@ -113,7 +118,9 @@ def _serve(work: Work[Any, Any], connection: Any, core: int | None) -> None:
     with suppress(KeyboardInterrupt, EOFError, ConnectionError):
         try:
             signal.signal(signal.SIGTERM, _interrupt)
+            # Begun while signals are blocked, so that they all go to the main thread.
             threading.Thread(target=_stop_with_parent, daemon=True).start()
+            _block_signals(False)
             while (item := connection.recv()) is not None:
                 try:
                     connection.send(work(item))
@@ -124,8 +131,18 @@ def _serve(work: Work[Any, Any], connection: Any, core: int | None) -> None:
     work.close()
 
 
+def _block_signals(blocked: bool) -> None:
+    if sys.platform != "win32":
+        how = signal.SIG_BLOCK if blocked else signal.SIG_UNBLOCK
+        signal.pthread_sigmask(how, {signal.SIGINT, signal.SIGTERM})
+
+
 def _interrupt(*_: object) -> None:
+    """Tidy up undisturbed, but not for long: the alarm ends the process whatever it is doing."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(_SECONDS_TO_TIDY_UP)
     raise KeyboardInterrupt
 
 

@@ -20,7 +20,8 @@ from grader.grading.pipeline import Grader, files_digest
 from grader.grading.runs import NeedsQuiet, Runs
 from grader.intake import Refused, Submission, read_files
 from grader.intake.matching import match, members
-from grader.results.folder import ClassInfo, DamagedFile, ResultsFolder, read_stored
+from grader.results.folder import ClassInfo, DamagedFile, ResultsFolder, read_stored, to_json
+from grader.rubric.model import Question
 
 STALE = "stale"
 _WENT_BACK = (
@@ -40,10 +41,15 @@ class Recorded:
 
 @dataclass(frozen=True)
 class Recorder:
-    """With `fresh`, nothing earlier is reused. `alone` says that nothing else is being graded."""
+    """With `fresh`, nothing earlier is reused. `alone` says that nothing else is being graded.
+
+    `versions` has the hashes of the rubric and the fixtures of every question that counts, graded
+    now or not; None where the fixtures are themselves out of date.
+    """
 
     grader: Grader
     folder: ResultsFolder
+    versions: Mapping[str, tuple[str, str] | None]
     fresh: bool = False
     alone: bool = True
 
@@ -63,7 +69,8 @@ class Recorder:
             # The download is at fault. What was graded from a sound one still stands.
             if earlier and earlier.student.handed_in:
                 flag = Flag(STALE, f"The earlier result is kept. {error}")
-                self.folder.save_record(replace(earlier, flags=(*submission.flags, flag)))
+                flags = (*submission.flags, flag, *self.outdated(earlier.assessments))
+                self.folder.save_record(replace(earlier, flags=flags))
                 return Recorded(attempted(earlier), graded_anew=False)
             return self._alike(submission, earlier, Verdict.GRADER_ERROR, str(error))
 
@@ -71,17 +78,18 @@ class Recorder:
         before = earlier.assessments if earlier else {}
         due = [
             name
-            for name in assignment.tasks
-            if self.fresh or not _stands(before.get(name), assignment.provenance(name, handed_in))
+            for name, task in assignment.tasks.items()
+            if self.fresh
+            # A checker may import or read anything, so it judges the saved answers every time.
+            or _has_checker(task.question)
+            or not _stands(before.get(name), assignment.provenance(name, handed_in))
         ]
-        if not due:
-            return self._save(submission, earlier, {})
         try:
-            assessments = self._assess(submission.student.id, files, due, bool(before))
+            assessed = self._assess(submission.student.id, files, due, bool(before)) if due else {}
         except NeedsQuiet:
             return None
         self._keep_files(submission.student.id, files, handed_in, before)
-        return self._save(submission, earlier, assessments)
+        return self._save(submission, earlier, assessed)
 
     def give_up(self, submission: Submission) -> Recorded:
         """The process that graded it died every time."""
@@ -94,6 +102,15 @@ class Recorder:
             return self.folder.record(student_id)
         except DamagedFile:
             return None
+
+    def outdated(self, assessments: Mapping[str, QuestionRecord]) -> list[Flag]:
+        """A flag for each question whose rubric or cases have moved on without it."""
+        return [
+            Flag(STALE, _OLD_RUBRIC, name)
+            for name, one in assessments.items()
+            if name in self.versions
+            and self.versions[name] != (one.provenance.rubric, one.provenance.fixtures)
+        ]
 
     def _assess(
         self, student_id: str, files: Mapping[str, bytes], due: list[str], regrading: bool
@@ -116,10 +133,15 @@ class Recorder:
         before: Mapping[str, QuestionRecord],
     ) -> None:
         others = [one for name, one in before.items() if name not in self.grader.assignment.tasks]
+        try:
+            kept = self.folder.handed_in(student_id)
+        except DamagedFile:
+            kept = {}
         if any(one.attempted and one.provenance.submission != handed_in for one in others):
             # Markers still need the files that the other questions were graded on.
-            files = {**self.folder.handed_in(student_id), **files}
-        self.folder.save_handed_in(student_id, files)
+            files = {**kept, **files}
+        if not kept or kept != files:
+            self.folder.save_handed_in(student_id, files)
 
     def _alike(
         self, submission: Submission, earlier: Record | None, verdict: Verdict, message: str
@@ -131,10 +153,12 @@ class Recorder:
             )
             for name, task in assignment.tasks.items()
         }
-        self.folder.handed_in_path(submission.student.id).unlink(missing_ok=True)
-        before = earlier.assessments if earlier else {}
-        changed = {name: one for name, one in assessments.items() if one != before.get(name)}
-        return self._save(submission, earlier, changed)
+        if submission.student.handed_in:
+            # Even with no files, this tells a lost record from an absentee.
+            self.folder.save_handed_in(submission.student.id, {})
+        else:
+            self.folder.handed_in_path(submission.student.id).unlink(missing_ok=True)
+        return self._save(submission, earlier, assessments)
 
     def _save(
         self, submission: Submission, earlier: Record | None, new: dict[str, QuestionRecord]
@@ -148,6 +172,7 @@ class Recorder:
             and one.attempted
             and one.provenance.submission != current
         ]
+        flags += self.outdated(assessments)
         student, hand_ins = submission.student, earlier.hand_ins if earlier else ()
         if earlier:
             same = any(one.provenance.submission == current for one in earlier.assessments.values())
@@ -159,11 +184,16 @@ class Recorder:
         record = Record(student, assessments, (*submission.flags, *flags), hand_ins)
         if record != earlier:
             self.folder.save_record(record)
-        return Recorded(attempted(record), graded_anew=bool(new))
+        anew = bool(new) and (self.fresh or not earlier or to_json(record) != to_json(earlier))
+        return Recorded(attempted(record), anew)
 
 
 def attempted(record: Record) -> tuple[str, ...]:
     return tuple(name for name, one in record.assessments.items() if one.attempted)
+
+
+def _has_checker(question: Question) -> bool:
+    return any((one.compare or question.compare).checker for one in question.groups.values())
 
 
 def _stands(assessment: QuestionRecord | None, provenance: Provenance) -> bool:
@@ -194,6 +224,13 @@ def earlier_info(folder: ResultsFolder) -> ClassInfo | None:
         return None
 
 
+def unfinished_in(folder: ResultsFolder) -> dict[str, tuple[str, ...]]:
+    try:
+        return folder.unfinished()
+    except DamagedFile:
+        return {}
+
+
 def without_false_absences(
     submissions: Sequence[Submission], folder: ResultsFolder
 ) -> Sequence[Submission]:
@@ -203,6 +240,9 @@ def without_false_absences(
     if not absent:
         return present
     earlier = [one.student for one in _sound_records(folder) if one.student.handed_in]
+    # These handed in too, even if no sound record says so.
+    unrecorded = {*folder.stems_with_work(), *map(file_stem, unfinished_in(folder))}
+    absent = [one for one in absent if file_stem(one.student.id) not in unrecorded]
     people = [person for student in earlier for person in members(student)]
     matches = match(people, [one.student for one in absent])
     seen = {*matches.rows.values(), *(at for rows in matches.doubtful.values() for at in rows)}
@@ -216,35 +256,25 @@ def kept_records(
 ) -> Iterator[Recorded]:
     """The folder's other records, each flagged if the rubric has moved on without it."""
     folder = recorder.folder
-    for record in _other_records(folder, submissions):
-        no_longer_absent = has_roster and not record.student.handed_in
-        if prune or no_longer_absent:
+    ours = {file_stem(one.student.id) for one in submissions}
+    others = [path for path in folder.record_paths() if path.stem not in ours]
+    if prune:
+        for stem in {*(path.stem for path in others), *folder.stems_with_work()} - ours:
+            folder.forget_stem(stem)
+        return
+    for path in others:
+        record = read_stored(path, Record, RECORD_FORMAT)
+        if has_roster and not record.student.handed_in:
             folder.forget(record.student.id)
             continue
-        flags = _flags_now(record, recorder.grader)
+        lasting = (flag for flag in record.flags if flag.message != _OLD_RUBRIC)
+        flags = (*lasting, *recorder.outdated(record.assessments))
         if flags != record.flags:
             folder.save_record(replace(record, flags=flags))
         yield Recorded(attempted(record), graded_anew=False)
 
 
-def _flags_now(record: Record, grader: Grader) -> tuple[Flag, ...]:
-    flags = dict.fromkeys(record.flags)
-    for name, task in grader.assignment.tasks.items():
-        flags.pop(Flag(STALE, _OLD_RUBRIC, name), None)
-        made = record.assessments[name].provenance if name in record.assessments else None
-        if made and (made.rubric, made.fixtures) != (task.digest, task.fixtures.digest):
-            flags[Flag(STALE, _OLD_RUBRIC, name)] = None
-    return tuple(flags)
-
-
 def _sound_records(folder: ResultsFolder) -> Iterator[Record]:
     for path in folder.record_paths():
         with suppress(DamagedFile):
-            yield read_stored(path, Record, RECORD_FORMAT)
-
-
-def _other_records(folder: ResultsFolder, submissions: Sequence[Submission]) -> Iterator[Record]:
-    ours = {file_stem(one.student.id) for one in submissions}
-    for path in folder.record_paths():
-        if path.stem not in ours:
             yield read_stored(path, Record, RECORD_FORMAT)

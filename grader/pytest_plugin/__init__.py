@@ -1,6 +1,11 @@
 """`pytest --submission FILE`. Every pytest run imports this, so it only adds the options."""
 
+# Old pytests lack the names in the annotations.
+from __future__ import annotations
+
 import pytest
+
+_OLDEST_PYTEST = (7, 2)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,6 +32,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("submission") is not None:
+        if getattr(pytest, "version_tuple", ()) < _OLDEST_PYTEST:
+            raise pytest.UsageError(
+                f"--submission needs pytest 7.2 or later, and this is {pytest.__version__}. "
+                "Upgrade pytest, or use `grader check`."
+            )
         from grader.pytest_plugin.items import SubmissionPlugin
 
         config.pluginmanager.register(SubmissionPlugin(config), "grader-submission")

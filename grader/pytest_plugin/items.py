@@ -28,6 +28,8 @@ class SubmissionPlugin:
         self.path = Path(os.path.abspath(given))
         self._only: list[str] = config.getoption("submission_only")
         named = config.getoption("submission_rubric")
+        if given.is_dir() and not hasattr(pytest, "Directory"):
+            raise pytest.UsageError("A folder needs pytest 8. Name the file in it, or a zip of it.")
         try:
             find_one(given)
             self.rubric = load_rubric(Path(named or nearby_rubrics()[0]).absolute())
@@ -60,21 +62,27 @@ class SubmissionPlugin:
         is_named = any(map(self.path.is_relative_to, paths))
         config.args = named if is_named else [str(self.path), *named]
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(hookwrapper=True)
     def pytest_collect_file(
         self, file_path: Path, parent: pytest.Collector
-    ) -> Generator[None, list[pytest.Collector], list[pytest.Collector]]:
-        """Ours alone, or pytest would import the student's file outside the sandbox."""
+    ) -> Generator[None, Any, None]:
+        """Ours alone, or pytest would import the student's files outside the sandbox."""
         others = yield
-        if file_path != self.path:
-            return others
-        return [SubmissionFile.from_parent(parent, path=file_path)]
+        if file_path == self.path:
+            others.force_result([SubmissionFile.from_parent(parent, path=file_path)])
+        elif file_path.name == "__init__.py" and file_path.parent in self.path.parents:
+            others.force_result([])
 
-    @pytest.hookimpl(tryfirst=True)
+    @pytest.hookimpl(tryfirst=True, optionalhook=True)
     def pytest_collect_directory(
         self, path: Path, parent: pytest.Collector
     ) -> pytest.Collector | None:
         if path == self.path:
+
+            class SubmissionFolder(pytest.Directory):
+                def collect(self) -> Iterator[pytest.Collector]:
+                    return _questions(self)
+
             return SubmissionFolder.from_parent(parent, path=path)
         # As a package, it would have its __init__.py run.
         return pytest.Dir.from_parent(parent, path=path) if path in self.path.parents else None
@@ -112,11 +120,6 @@ class SubmissionPlugin:
 
 
 class SubmissionFile(pytest.File):
-    def collect(self) -> Iterator[pytest.Collector]:
-        return _questions(self)
-
-
-class SubmissionFolder(pytest.Directory):
     def collect(self) -> Iterator[pytest.Collector]:
         return _questions(self)
 

@@ -4,10 +4,12 @@ import csv
 import io
 import json
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from grader.common.files import replacing, write_file
+from grader.common.record import Flag
 from grader.common.results import RESULTS_FORMAT, Results, SubmissionResult
 from grader.common.text import csv_text, marks_text
 from grader.report.feedback_text import feedback_text
@@ -17,6 +19,7 @@ from grader.rubric.model import Rubric
 
 _JSON_CLOSING = b"\n]}\n"
 GRADES_FORMAT = 1
+_UNFINISHED = Flag("unfinished", "A grading of this submission was begun and not finished.")
 _TOTALS = ("score", "max_score", "pending", "late_penalty", "final_score")
 
 
@@ -45,11 +48,15 @@ def write_reports(
     unchanged: Container[str] = (),
 ) -> None:
     """`unchanged` names the students whose feedback files are known to be current."""
+    folder.remember_marks()
+    unfinished = folder.unfinished()
     opening = _json_opening(_class_alone(sheet or MarkSheet.load(folder)))
     with replacing(folder.results_json) as results, replacing(folder.grades_csv) as grades:
         results.write(opening)
         grades.write(_csv_header(folder.rubric, folder.info.questions))
         for number, result in enumerate(submissions):
+            if result.id in unfinished:
+                result = replace(result, flags=(*result.flags, _UNFINISHED))
             results.write(_json_entry(result, first=number == 0))
             grades.write(_csv_row(result))
             if result.id not in unchanged:
@@ -64,7 +71,7 @@ def write_reports(
 
 def _class_alone(sheet: MarkSheet) -> Results:
     info, title = sheet.folder.info, sheet.folder.rubric.title
-    notices = info.notices + strays.notices(sheet)
+    notices = sheet.folder.alarms() + info.notices + strays.notices(sheet)
     return Results(RESULTS_FORMAT, title, info.questions, notices, info.unassigned, ())
 
 

@@ -2,7 +2,9 @@
 
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -20,9 +22,11 @@ from grader.common.files import (
     write_file,
 )
 from grader.common.record import RECORD_FORMAT, Record
+from grader.common.text import clip, count, listing
 from grader.rubric.model import Rubric
 
 CLASS_FORMAT = 1
+UNFINISHED_FORMAT = 1
 _HANDED_IN_COMMENT = b"grader handed-in files, format 1"
 _WORTH_COMPRESSING = 2**20
 
@@ -48,6 +52,14 @@ class ClassInfo:
     reference_growth: dict[str, list[list[int]]] = field(default_factory=dict)
     reference_cpu: dict[str, float] = field(default_factory=dict)
     format: int = CLASS_FORMAT
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """The questions, by student, that a grading set out to do and has not finished."""
+
+    questions: dict[str, tuple[str, ...]]
+    format: int = UNFINISHED_FORMAT
 
 
 @cache
@@ -86,6 +98,10 @@ def _whole(data: Any) -> Any:
     return [_whole(item) for item in data] if isinstance(data, list | tuple) else data
 
 
+def _some(names: list[str]) -> str:
+    return clip(listing(names), 120)
+
+
 class DamagedFile(GraderError):
     """A file that grading can make again."""
 
@@ -97,8 +113,11 @@ class ResultsFolder:
         self.path = path
         self.results_json = path / "results.json"
         self.grades_csv = path / "grades.csv"
+        self.marks_sqlite = path / "marks.sqlite"
         self.work = path / "work"
         self._class_json = self.work / "class.json"
+        self._unfinished_json = path / "unfinished.json"
+        self._sign_of_marks = self.work / "marked"
 
     @classmethod
     def open(cls, path: Path) -> "ResultsFolder":
@@ -111,14 +130,78 @@ class ResultsFolder:
             )
         return folder
 
-    def prepare(self) -> None:
-        """Make the folder, and clear away what a killed run left half-written."""
+    @contextmanager
+    def locked(self, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Make the folder, and wait until no other grading has it."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.work / "grading.lock")
         try:
             self.work.mkdir(parents=True, exist_ok=True)
+            lock.acquire(blocking=False)
+        except Timeout:
+            waiting()
+            lock.acquire()
         except OSError as error:
             raise cannot_write(self.path, error) from error
-        for folder in (self.path, self.path / "feedback", self.work, *self.work.glob("*/")):
-            remove_abandoned(folder)
+        try:
+            self.__dict__.pop("info", None)
+            for folder in (self.path, self.path / "feedback", self.work, *self.work.glob("*/")):
+                remove_abandoned(folder)
+            yield
+        finally:
+            lock.release()
+
+    def unfinished(self) -> dict[str, tuple[str, ...]]:
+        if not self._unfinished_json.exists():
+            return {}
+        return read_stored(self._unfinished_json, Unfinished, UNFINISHED_FORMAT).questions
+
+    def save_unfinished(self, questions: Mapping[str, tuple[str, ...]]) -> None:
+        if left := {student: names for student, names in questions.items() if names}:
+            write_file(self._unfinished_json, to_json(Unfinished(left)))
+        else:
+            self._unfinished_json.unlink(missing_ok=True)
+
+    def stems_with_work(self) -> set[str]:
+        """The file stems of those who handed in, whatever has become of their records."""
+        traces = (*self.work.glob("handed-in/*.zip"), *self.work.glob("observations/*.json"))
+        return {path.stem for path in traces if not path.name.startswith(".")}
+
+    def remember_marks(self) -> None:
+        """Leave a sign that people have marked, so that the loss of their marks shows."""
+        if self.marks_sqlite.exists():
+            write_file(self._sign_of_marks, b"")
+
+    def alarms(self) -> tuple[str, ...]:
+        """Why the marks cannot be relied on as they stand; each says what to do."""
+        alarms = []
+        unfinished = self.unfinished()
+        if unfinished:
+            names = sorted({name for names in unfinished.values() for name in names})
+            alarms.append(
+                f"The grading of {listing(names)} is unfinished for "
+                f"{count(len(unfinished), 'student')} ({_some(list(unfinished))}): it was "
+                "interrupted or still runs, so old and new marks may be mixed. Let it end, or "
+                "run the same `grader grade` again."
+            )
+        recorded = {*(path.stem for path in self.record_paths()), *map(file_stem, unfinished)}
+        if lost := sorted(self.stems_with_work() - recorded):
+            alarms.append(
+                f"{self.work / 'records'} has lost the results of {_some(lost)}, who handed in "
+                "work. Grade that work again, or grade the class with --prune if it should go."
+            )
+        if self._sign_of_marks.exists() and not self.marks_sqlite.exists():
+            alarms.append(
+                f"{self.marks_sqlite} is gone, and with it the marks that people gave. Put it "
+                f"back from a copy; or, to mark afresh, delete {self._sign_of_marks}."
+            )
+        return tuple(alarms)
+
+    def require_whole(self) -> None:
+        """For whatever sends marks out of the folder."""
+        if alarms := self.alarms():
+            raise GraderError(f"{self.path}: these marks are not fit to send. {' '.join(alarms)}")
 
     @property
     def exists(self) -> bool:
@@ -173,8 +256,8 @@ class ResultsFolder:
                 return {name: archive.read(name) for name in archive.namelist()}
         except FileNotFoundError:
             return {}
-        except zipfile.BadZipFile:
-            raise DamagedFile(f"{path}: is damaged. Delete it and grade again.") from None
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError):
+            raise DamagedFile(f"{path}: is damaged. Grade that submission again.") from None
 
     def save_handed_in(self, student_id: str, files: Mapping[str, bytes]) -> None:
         path = self.handed_in_path(student_id)
@@ -187,6 +270,9 @@ class ResultsFolder:
 
     def forget(self, student_id: str) -> None:
         """Remove what grading made for this student. People's marks stay."""
-        places = (self.record_path, self.observations_path, self.handed_in_path, self.feedback_path)
+        self.forget_stem(file_stem(student_id))
+
+    def forget_stem(self, stem: str) -> None:
+        places = (self.observations_path, self.handed_in_path, self.feedback_path, self.record_path)
         for place in places:
-            place(student_id).unlink(missing_ok=True)
+            place("anyone").with_stem(stem).unlink(missing_ok=True)
