@@ -142,6 +142,7 @@ def _update(
             python=grader.assignment.python and grader.assignment.interpreter.executable,
             notices=(
                 *_about_the_class(rubric, found, questions, counted, len(kept)),
+                *_about_the_rubric(grader),
                 *about_machine,
             ),
             unassigned=_unassigned(found, before if kept else None),
@@ -215,6 +216,15 @@ def _about_the_class(
         rubric.deadline, [one.student for one in found.submissions]
     ):
         yield f"The rubric gives an extension to {listing(unmatched)}, who matched no student."
+
+
+def _about_the_rubric(grader: Grader) -> Iterator[str]:
+    for name, task in grader.assignment.tasks.items():
+        for group in task.idle_groups:
+            yield (
+                f"Code that does nothing passes `{name}.{group}`. `grader verify` names the key "
+                "to add."
+            )
 
 
 def _about_the_machine(grader: Grader) -> list[str]:

@@ -199,7 +199,9 @@ def _has_checker(question: Question) -> bool:
 def _stands(assessment: QuestionRecord | None, provenance: Provenance) -> bool:
     if assessment is None or assessment.provenance != provenance or assessment.missing_packages:
         return False
-    return all(one.verdict is not Verdict.GRADER_ERROR for one in assessment.findings.values())
+    # A crash of the code's own making is read from its saved run, and costs no other.
+    retried = (Verdict.GRADER_ERROR, Verdict.CRASHED)
+    return all(one.verdict not in retried for one in assessment.findings.values())
 
 
 def _known_as(student: Student, earlier: Student, same_files: bool) -> Student:

@@ -1,5 +1,6 @@
 """The results folder: where each thing in it lives, and how it is read and written."""
 
+import glob
 import json
 import zipfile
 import zlib
@@ -273,6 +274,9 @@ class ResultsFolder:
         self.forget_stem(file_stem(student_id))
 
     def forget_stem(self, stem: str) -> None:
-        places = (self.observations_path, self.handed_in_path, self.feedback_path, self.record_path)
-        for place in places:
-            place("anyone").with_stem(stem).unlink(missing_ok=True)
+        for path in (
+            *self.work.glob(f"*/{glob.escape(stem)}.json"),
+            self.work / "handed-in" / f"{stem}.zip",
+        ):
+            path.unlink(missing_ok=True)
+        (self.path / "feedback" / f"{stem}.txt").unlink(missing_ok=True)

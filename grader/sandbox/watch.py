@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import time
+from contextlib import suppress
 
 from grader.common.errors import SandboxFault
 from grader.sandbox.job import MB, Ending, Job, Replies
@@ -25,8 +26,12 @@ Stop = tuple[Ending, str]
 def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
     try:
         stop = _until_it_stops(process, job, scratch)
-    finally:
-        ended = process.finish()
+    except BaseException:
+        # The signal that interrupts us may have ended the worker too; that must not hide it.
+        with suppress(SandboxFault, OSError):
+            process.finish()
+        raise
+    ended = process.finish()
     started_at = _cpu_when_ready(process)
     if started_at is None:
         raise SandboxFault(_why_it_never_started(process, stop, ended))

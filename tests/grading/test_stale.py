@@ -135,3 +135,9 @@ def test_the_files_as_handed_in_are_kept_again(course, damage):
     path.unlink() if damage is None else path.write_bytes(damage)
     course.grade()
     assert course.folder.handed_in("ann") == {"ann.py": RIGHT.encode()}
+
+
+def test_cases_that_ask_for_nothing_get_a_notice(course):
+    write_files(course.path, {"reference.py": "def double(n):\n    print(2 * n)\n"})
+    course.set_rubric(RUBRIC)
+    assert "Code that does nothing passes `q1.values`" in course.grade().notices[0]
