@@ -11,7 +11,7 @@ from grader.common.errors import GraderError
 from grader.common.files import file_stem, write_file
 from grader.common.program import Piece, Position
 from grader.common.text import count, one_line, printable
-from grader.extract import Extraction, Reading, extract, read_documents
+from grader.extract import Extraction, Reading, extract_for, read_documents
 from grader.intake import Refused, Submission, find_class, find_one, read_files
 from grader.rubric import load_rubric, select_questions
 from grader.rubric.files import read_starters
@@ -32,7 +32,7 @@ Extractor = Callable[[Submission], dict[str, Extraction]]
     help="Take PATH as a class, and write one .py file a student, for a similarity tool.",
 )
 @click.option(
-    "--wider", is_flag=True, help="Also print the wider readings that are tried after an exception."
+    "--wider", is_flag=True, help="Also print the other readings, which are tried if a case fails."
 )
 def command(
     paths: tuple[Path, ...], rubric_path: Path, only: tuple[str, ...], out: Path | None, wider: bool
@@ -62,22 +62,32 @@ def _extractor(rubric: Rubric, only: tuple[str, ...]) -> Extractor:
     def extract_all(submission: Submission) -> dict[str, Extraction]:
         bundle = read_documents(read_files(submission))
         return {
-            name: extract(bundle, question.function, question.aliases, handed_out)
-            for name, question in questions.items()
+            name: extract_for(question, bundle, handed_out) for name, question in questions.items()
         }
 
     return extract_all
 
 
 def _described(question: str, found: Extraction, wider: bool) -> Iterator[str]:
+    readings = list(islice(found.readings(), None if wider else 1))
     if found.problem:
         yield _comment(f"{question}: {found.problem.verdict.words}. {found.problem.message}")
     elif found.definition:
         yield _comment(f"{question}: the definition at {_place(found.definition)} is graded.")
+    elif not readings:
+        yield _comment(f"{question}: a person marks this, and no code is run.")
+    else:
+        yield _comment(
+            f"{question}: {found.document.file if found.document else 'this'} is graded."
+        )
+    for name, one in found.names.items():
+        if one.problem:
+            yield _comment(f"{name}: {one.problem.verdict.words}. {one.problem.message}")
     yield from map(_comment, found.notes)
-    for number, reading in enumerate(islice(found.readings(), None if wider else 1), 1):
+    for number, reading in enumerate(readings, 1):
         if wider:
-            yield f"\n# ===== Reading {number}: {reading.name}"
+            earlier = ", with earlier values" if reading.doubt else ""
+            yield f"\n# ===== Reading {number}: {reading.name}{earlier}"
         yield from _listed(reading)
 
 
@@ -90,7 +100,7 @@ def _listed(reading: Reading) -> Iterator[str]:
             yield "\n" + _comment(f"{_place(piece.origin)}{within}{guard}")
             yield piece.source
     if reading.left_out:
-        yield "\n# Left out:"
+        yield "\n# Not run:"
     for one in reading.left_out:
         yield _comment(f"  {_place(one.origin)}: {one.first_line}  ({one.reason})")
 

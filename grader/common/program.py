@@ -49,7 +49,8 @@ class Program:
 
     `modules` are the student's own, by dotted name, run when imported.
     `imports` are the other modules that the code names, dotted; they are loaded before the
-    clock starts. A `__future__` import applies to the pieces after it.
+    clock starts. A `__future__` import applies to the pieces after it. With `lazy_annotations`,
+    no annotation is evaluated, as in Python 3.14.
     """
 
     function: str
@@ -60,6 +61,7 @@ class Program:
     name: str = "__main__"
     script: bool = False
     setup: Setup | None = None
+    lazy_annotations: bool = False
 
     @property
     def all_pieces(self) -> tuple[Piece, ...]:

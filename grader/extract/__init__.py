@@ -1,9 +1,9 @@
-"""Finding a function in what a student handed in, with all that it needs and nothing else."""
+"""Finding what a question grades in what a student handed in, and the ways to run it."""
 
 from grader.extract.absence import Problem
 from grader.extract.cells import Cell, Document
 from grader.extract.documents import Bundle, read_documents
-from grader.extract.extraction import Extraction, extract
+from grader.extract.extraction import Extraction, Named, extract, extract_for
 from grader.extract.readings import Reading
 
 __all__ = [
@@ -11,8 +11,10 @@ __all__ = [
     "Cell",
     "Document",
     "Extraction",
+    "Named",
     "Problem",
     "Reading",
     "extract",
+    "extract_for",
     "read_documents",
 ]

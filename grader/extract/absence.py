@@ -9,8 +9,11 @@ from grader.common.record import Verdict
 from grader.common.text import clip, listing
 from grader.extract.cells import Cell, Document
 from grader.extract.documents import EMPTY, Bundle
+from grader.extract.statements import Statement
 
+FUNCTION, ANY_NAME = "function", "function, class or variable"
 _DEFINED = re.compile(r"^[ \t]*def +(\w{1,80})", re.M)
+_BOUND = re.compile(r"^(?:[ \t]*(?:def|class) +|(?=\w+ *=[^=]))(\w{1,80})", re.M)
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ def place(position: Position) -> str:
 def misplaced(bundle: Bundle, names: tuple[str, ...]) -> Problem | None:
     """A definition that stands where it cannot be run: in prose, a comment or a class."""
     either = "|".join(map(re.escape, names))
-    pattern = re.compile(rf"^(.{{0,40}}?)\bdef +({either}) *\(", re.M)
+    pattern = re.compile(rf"^(.{{0,40}}?)\b(?:def|class) +({either}) *[(:]", re.M)
     for document in bundle.documents:
         for cell in document.cells:
             for found in pattern.finditer(cell.source):
@@ -47,6 +50,20 @@ def misplaced(bundle: Bundle, names: tuple[str, ...]) -> Problem | None:
     return None
 
 
+def in_a_text_cell(document: Document, name: str) -> str:
+    """Words for where a name that the code lacks is defined in a cell that is not run, or ""."""
+    name = re.escape(name)
+    pattern = re.compile(
+        rf"^[ \t`]*(?:(?:def|class) +{name}\b|{name} *=(?!=)|(?:from \S+ )?import .*\b{name}\b)",
+        re.M,
+    )
+    for cell in document.cells:
+        if cell.kind != "code" and (found := pattern.search(cell.source)):
+            position = _position(document, cell, found.start())
+            return f"`{name}` is defined at {position}, {_misplacement(cell, '')}."
+    return ""
+
+
 def _misplacement(cell: Cell, before: str) -> str | None:
     if cell.kind != "code":
         kind = "Markdown" if cell.kind == "markdown" else "raw"
@@ -60,15 +77,16 @@ def _misplacement(cell: Cell, before: str) -> str | None:
     return None
 
 
-def near_miss(bundle: Bundle, function: str, handed_out: set[str]) -> Problem | None:
-    """A function whose name looks like a slip for the right one."""
+def near_miss(bundle: Bundle, function: str, handed_out: set[str], noun: str) -> Problem | None:
+    """A name that looks like a slip for the right one."""
     from difflib import SequenceMatcher
 
     best: tuple[float, str, Document, Cell, int] | None = None
+    pattern = _DEFINED if noun == FUNCTION else _BOUND
     matcher = SequenceMatcher(b=_letters(function))
     for document in bundle.documents:
         for cell in document.cells:
-            for found in _DEFINED.finditer(cell.source if cell.kind == "code" else ""):
+            for found in pattern.finditer(cell.source if cell.kind == "code" else ""):
                 name = found[1]
                 if name == function or name in handed_out or name.lower().startswith("test"):
                     continue
@@ -82,7 +100,7 @@ def near_miss(bundle: Bundle, function: str, handed_out: set[str]) -> Problem | 
         return None
     position = _position(*best[2:])
     message = (
-        f"There is no function called {function}, but there is {best[1]} at {place(position)}. "
+        f"There is no {noun} called {function}, but there is {best[1]} at {place(position)}. "
         "The name must match exactly: rename it."
     )
     return Problem(Verdict.MISSING, message, position)
@@ -90,7 +108,7 @@ def near_miss(bundle: Bundle, function: str, handed_out: set[str]) -> Problem | 
 
 def defined_names(bundle: Bundle) -> set[str]:
     cells = (cell for one in bundle.documents for cell in one.cells if cell.kind == "code")
-    return {name for cell in cells for name in _DEFINED.findall(cell.source)}
+    return {name for cell in cells for name in _BOUND.findall(cell.source)}
 
 
 def unreadable(bundle: Bundle) -> Problem | None:
@@ -103,14 +121,23 @@ def unreadable(bundle: Bundle) -> Problem | None:
     return Problem(Verdict.UNREADABLE, " ".join(causes[:3])) if causes else None
 
 
-def not_found(bundle: Bundle, function: str) -> Problem:
+def not_found(bundle: Bundle, function: str, noun: str) -> Problem:
     files = [clip(one.file, 80) for one in bundle.documents]
     if not files:
         return Problem(
             Verdict.MISSING, f"No notebook or Python file was handed in, so {function} is missing."
         )
     searched = listing(files if len(files) < 5 else [*files[:3], "the other files"], "or")
-    return Problem(Verdict.MISSING, f"There is no function called {function} in {searched}.")
+    return Problem(Verdict.MISSING, f"There is no {noun} called {function} in {searched}.")
+
+
+def no_file(bundle: Bundle, file: str) -> Problem:
+    files = [clip(one.file, 80) for one in bundle.documents]
+    message = f"No notebook or Python file was handed in, so {file} is missing."
+    if files:
+        others = listing(files if len(files) < 5 else [*files[:3], "others"])
+        message = f"There is no {file} among {others}. Give your answer's file that name."
+    return unreadable(bundle) or Problem(Verdict.MISSING, message)
 
 
 def imported_only(node: ast.stmt | None, function: str, position: Position) -> Problem:
@@ -120,6 +147,32 @@ def imported_only(node: ast.stmt | None, function: str, position: Position) -> P
         "in defines it. Hand that file in too."
     )
     return Problem(Verdict.MISSING, message, position)
+
+
+def unsound(culprit: Statement, name: str, is_own: bool) -> Problem:
+    """Why a statement that `name` needs cannot run. `is_own` if it is the definition itself."""
+    where = "in" if is_own else "in code needed by"
+    if position := culprit.conflict:
+        message = (
+            f"There is an unresolved Git merge conflict {where} {name}, at {place(position)}. Keep "
+            "one side, and remove the lines of <, = and > signs. The marks wait for a person."
+        )
+        return Problem(Verdict.PENDING, message, position)
+    assert culprit.fault
+    position = culprit.position(culprit.fault.line)
+    if version := culprit.newer_python:
+        message = (
+            f"The code at {place(position)} seems to need Python {version}, which is newer than "
+            "the grader's. The marks wait until grader is run on that version or a person looks."
+        )
+        return Problem(Verdict.PENDING, message, position)
+    lines = culprit.source.split("\n")[culprit.fault.line - 1 :]
+    cause = culprit.fault.words(culprit.origin.line).rstrip(".")
+    message = f"Syntax error {where} {name}, at {place(position)}: {cause}"
+    message += "" if cause.endswith("?") else "."
+    if lines and lines[0].strip():
+        message += f" The line reads: {clip(lines[0].strip(), 100)}"
+    return Problem(Verdict.SYNTAX_ERROR, message, position)
 
 
 def _letters(name: str) -> str:

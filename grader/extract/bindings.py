@@ -1,6 +1,7 @@
 """Which names a top-level statement binds, and what kind of thing it binds them to."""
 
 import ast
+import builtins
 from collections.abc import Iterator
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -8,6 +9,7 @@ Definition = Function | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
 Assignment = ast.Assign | ast.AnnAssign
 Loop = ast.For | ast.AsyncFor | ast.While
+BUILTINS = frozenset(vars(builtins)) | {"display", "get_ipython", "__file__", "__name__"}
 _Display = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.JoinedStr
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _DATA_MAKERS = frozenset(
@@ -118,21 +120,37 @@ def is_immutable(node: ast.stmt) -> bool:
     return value is not None and all(isinstance(one, parts | ast.Load) for one in ast.walk(value))
 
 
-def is_blank(node: ast.stmt) -> bool:
-    """Whether this assigns `None`, `...`, zero or an empty collection."""
-    match node.value if isinstance(node, Assignment) else None:
-        case ast.Constant(value=value):
-            return not value or value is ...
-        case ast.List(elts=[]) | ast.Tuple(elts=[]) | ast.Dict(keys=[]):
-            return True
-        case ast.Call(ast.Name("list" | "dict" | "set"), [], []):
-            return True
-    return False
+def holds_state(node: ast.stmt) -> bool:
+    """False for an import, a constant, or a function that keeps nothing between its calls."""
+    if not isinstance(node, ast.FunctionDef):
+        return not (isinstance(node, Import) or is_immutable(node))
+    defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
+    if node.decorator_list or not all(isinstance(one, ast.Constant) for one in defaults):
+        return True
+    return any(
+        isinstance(one, ast.Global)
+        or (isinstance(one, ast.Attribute) and isinstance(one.ctx, ast.Store))
+        for one in ast.walk(node)
+    )
+
+
+def defines(node: ast.stmt, name: str) -> bool:
+    """Whether the statement binds `name` to a function or a class that it spells out."""
+    node = binder(node, name)
+    return isinstance(node, Definition) or isinstance(getattr(node, "value", None), ast.Lambda)
 
 
 def is_stub(node: ast.stmt) -> bool:
-    """Whether this defines a function that does nothing yet."""
+    """Whether this defines a function that does nothing yet, or assigns `...`."""
+    if isinstance(node, Assignment):
+        return isinstance(node.value, ast.Constant) and node.value.value is ...
     return isinstance(node, Function) and all(map(_is_filler, node.body))
+
+
+def is_outline(node: ast.stmt) -> bool:
+    """Whether this is a class whose methods are all stubs. An abstract base class is one too."""
+    methods = [one for one in getattr(node, "body", ()) if isinstance(one, Function)]
+    return isinstance(node, ast.ClassDef) and bool(methods) and all(map(is_stub, methods))
 
 
 def _is_filler(node: ast.stmt) -> bool:
@@ -144,10 +162,6 @@ def _is_filler(node: ast.stmt) -> bool:
         case ast.Return(ast.Name(name)) | ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
             return name.startswith("NotImplemented")
     return False
-
-
-def returns_value(node: Function) -> bool:
-    return any(isinstance(one, ast.Return) and one.value for one in same_scope(node.body))
 
 
 def arity(node: Function) -> range:

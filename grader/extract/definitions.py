@@ -7,10 +7,19 @@ from enum import IntEnum
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from grader.extract.bindings import Assignment, Function, arity, binder, is_data, is_stub
+from grader.extract.bindings import (
+    Assignment,
+    Function,
+    arity,
+    binder,
+    defines,
+    is_data,
+    is_outline,
+    is_stub,
+    own_names,
+)
 from grader.extract.cells import Document
-from grader.extract.library import Library, absolute_module
-from grader.extract.listing import Listing, last_real
+from grader.extract.listing import Library, Listing, absolute_module
 from grader.extract.starter import Starter, plain_name
 from grader.extract.statements import Statement
 
@@ -18,6 +27,7 @@ _SET_ASIDE = re.compile(
     r"(?<![a-z])(old|draft|backup|bak|scratch|tmp|temp|tests?|wip"
     r"|naive|brute(force)?|slow|wrong|broken|unused)(?![a-z])"
 )
+_CALLED = re.compile(r"(?<![\w.])(\w+)[\w.]*\(")
 _FINAL = re.compile(r"(?<![a-z])(final|submission|submit|solution|answers?)(?![a-z])")
 
 
@@ -55,7 +65,11 @@ class Candidate(NamedTuple):
 
 
 def candidates(
-    documents: tuple[Document, ...], library: Library, names: tuple[str, ...], starter: Starter
+    documents: tuple[Document, ...],
+    library: Library,
+    names: tuple[str, ...],
+    starter: Starter,
+    variable: bool = False,
 ) -> list[Candidate]:
     """Each file's best definition under any of `names`, the one to grade first."""
     found = []
@@ -64,7 +78,11 @@ def candidates(
             candidate
             for name in names
             if any(name in cell.source for cell in document.cells if cell.kind == "code")
-            and (candidate := _best_in(document, library, name, starter))
+            and (
+                candidate := best_in(
+                    document, library.listing(document), library, name, starter, variable
+                )
+            )
         ]
         if here:
             # Of equals, max keeps the first, which is the function's proper name.
@@ -79,7 +97,7 @@ def _imported_file(candidate: Candidate, library: Library) -> str | None:
     if not isinstance(node, ast.ImportFrom):
         return None
     module = library.module(absolute_module(node, ""), candidate.listing)
-    source = module and last_real(module, candidate.name)
+    source = module and module.last_real(candidate.name)
     return source.origin.file if source else None
 
 
@@ -90,10 +108,28 @@ def why_preferred(first: Candidate, second: Candidate, function: str, starter: S
     )
 
 
-def _best_in(document: Document, library: Library, name: str, starter: Starter) -> Candidate | None:
-    listing = library.listing(document)
+def is_defined(listing: Listing, name: str) -> bool:
+    """Whether `name` is a function or a class here, and not a variable."""
+    return any(
+        defines(one.node, name) if one.node else one.source.startswith(("def", "class", "@"))
+        for one in listing.bindings(name)
+    )
+
+
+def best_in(
+    document: Document,
+    listing: Listing,
+    library: Library,
+    name: str,
+    starter: Starter,
+    variable: bool = False,
+) -> Candidate | None:
+    """The last real definition of `name` in one file, or else the nearest thing to one."""
     standings = {
-        one: _standing(one, name, listing, library, starter) for one in listing.bindings(name)
+        one: _standing_of_value(one, starter)
+        if variable
+        else _standing(one, name, listing, library, starter)
+        for one in listing.bindings(name)
     }
     if standings and not starter.is_named_for_function(document):
         for one in standings.keys() & starter.other_work(listing):
@@ -101,13 +137,14 @@ def _best_in(document: Document, library: Library, name: str, starter: Starter) 
     # A wrapper, as in `f = cache(f)`, is worth as much as what it wraps.
     best_so_far = Progress.DATA
     for one, standing in standings.items():
-        wraps = isinstance(one.node, Assignment) and name in one.effects.now.reads
-        if wraps and standing is Progress.REAL and best_so_far:
+        wraps = isinstance(one.node, Assignment) and name in one.uses.now
+        if wraps and not variable and standing is Progress.REAL and best_so_far:
             standings[one] = best_so_far
         best_so_far = max(best_so_far, standings[one])
     if not best_so_far:
         return None
-    best = [one for one in standings if standings[one] >= min(best_so_far, Progress.IMPORTED)]
+    enough = min(best_so_far, Progress.IMPORTED)
+    best = [one for one in standings if standings[one] >= enough]
     chosen = best[-1]
     if len(best) > 1 and starter.arguments is not None:
         fitting = [one for one in best if _accepts(one, starter.arguments)]
@@ -129,12 +166,16 @@ def _accepts(statement: Statement, arguments: int) -> bool:
 def _standing(
     statement: Statement, name: str, listing: Listing, library: Library, starter: Starter
 ) -> Progress:
-    if statement.newer_python:
+    if statement.newer_python or statement.conflict:
         return Progress.ASIDE if statement.aside else Progress.REAL
     if statement.node is None:
         return Progress.STUB if starter.holds(statement) else Progress.BROKEN
     node = binder(statement.node, name)
-    if is_data(statement.node, name) or _is_switched_off(statement.node):
+    if (
+        is_data(statement.node, name)
+        or _is_switched_off(statement.node)
+        or _restores(statement, name)
+    ):
         return Progress.DATA
     if is_stub(node):
         return Progress.STUB
@@ -146,9 +187,26 @@ def _standing(
         return _standing_of_import(node, name, listing, library)
     if starter.holds(statement):
         return Progress.HANDED_OUT
-    if not _leads_to_code(statement, listing):
+    if is_outline(node) or not _leads_to_code(statement, listing):
         return Progress.UNLIKELY
     return Progress.ASIDE if statement.aside else Progress.REAL
+
+
+def _standing_of_value(statement: Statement, starter: Starter) -> Progress:
+    if statement.is_stub:
+        return Progress.STUB
+    if not (statement.is_valid or statement.conflict):
+        return Progress.STUB if starter.holds(statement) else Progress.BROKEN
+    if statement.aside:
+        return Progress.DATA
+    return Progress.HANDED_OUT if starter.holds(statement) else Progress.REAL
+
+
+def _restores(statement: Statement, name: str) -> bool:
+    """Whether this is a test that takes a function away, and puts it back with `finally`."""
+    node = statement.node
+    last = node.finalbody if isinstance(node, ast.Try) else []
+    return any(isinstance(one, ast.Assign) and name in own_names(one) for one in last)
 
 
 def _is_switched_off(node: ast.stmt) -> bool:
@@ -163,14 +221,13 @@ def _leads_to_code(statement: Statement, listing: Listing) -> bool:
     found = [statement]
     seen: set[str] = set()
     for one in found:
-        if one.node is None or one.effects.functions or isinstance(one.node, ast.ClassDef):
+        if one.node is None or one.uses.functions or isinstance(one.node, ast.ClassDef):
             return True
-        now = one.effects.now
-        callees = now.calls | {owner for owner, _ in now.methods}
+        callees = set(_CALLED.findall(one.source))
         for name in sorted(listing.kept_by(one) - seen):
             seen.add(name)
             bindings = listing.bindings(name)[-3:]
-            if name not in callees and any(source.effects.imports for source in bindings):
+            if name not in callees and any(source.uses.imports for source in bindings):
                 return True
             found += bindings if len(found) < 100 else ()
     return False
@@ -186,7 +243,7 @@ def _standing_of_import(
     original = next(one.name for one in node.names if name == (one.asname or one.name))
     if own is None and original != name:
         return Progress.IMPORTED
-    source = own and last_real(own, original)
+    source = own and own.last_real(original)
     if source is None:
         return Progress.ABSENT_IMPORT
     # Under its own name, the definition is graded where it stands.
@@ -201,6 +258,7 @@ def _merits(candidate: Candidate, function: str, starter: Starter) -> dict[str, 
     return {
         "it has a definition of its own that is valid Python": min(standing, Progress.BORROWED),
         "its definition is not an import, a trial or another question's helper": standing,
+        "it is the notebook that is running": document.is_history,
         "it uses the function's proper name": candidate.name == function,
         "its name does not mark it as old, a draft or a test": not _SET_ASIDE.search(str(path)),
         "it is a notebook or a .py file": path.suffix == ".py" or document.is_notebook,

@@ -5,10 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from grader.extract.cells import Document, UnreadableError
+from grader.extract.cells import (
+    Document,
+    UnreadableError,
+    is_markdown_notebook,
+    markdown_cells,
+    script_cells,
+)
 from grader.extract.formats import decode, foreign_format, tidy
 from grader.extract.notebooks import has_notebook_keys, is_json_object, notebook_cells
-from grader.extract.scripts import is_markdown_notebook, markdown_cells, script_cells
 
 MAX_CODE = 4_000_000
 MAX_PROSE = 1_000_000
@@ -25,6 +30,8 @@ _PYTHON = re.compile(
     r"^(?:def \w+ ?\(|class \w+[:(]|\w+ = lambda\b|get_ipython\(\)|if __name__\b)", re.M
 )
 _WRITTEN_DATA = re.compile(r"\s*%%(?:writefile|file) +([\w-][\w.-]*)(?<!\.py) *\n")
+_OWN_SOURCE = re.compile(rb"__file__|inspect")
+HISTORY = "this notebook"  # The name under which `check` hands in what a kernel has run.
 EMPTY = "is empty. Save your work, and hand the file in again."
 _HAND_IN = "Hand in the notebook (.ipynb) or the script (.py) itself."
 
@@ -100,7 +107,7 @@ def _document(name: str, text: str, named_as_code: bool) -> Document | None:
             raise UnreadableError(EMPTY)
         return None
     if is_json_object(text) and (".ipynb" in name.lower() or has_notebook_keys(text)):
-        return Document(name, True, notebook_cells(text))
+        return Document(name, True, notebook_cells(text), is_history=name == HISTORY)
     if not named_as_code and len(text) > MAX_CODE:
         return None
     text = tidy(text)
@@ -109,7 +116,7 @@ def _document(name: str, text: str, named_as_code: bool) -> Document | None:
             f"is past the limit of {MAX_CODE:,} characters of code. "
             "Hand in only your answers, with no pasted data or libraries."
         )
-    if is_markdown_notebook(text):
+    if is_markdown_notebook(name, text):
         return Document(name, False, markdown_cells(text))
     if name.lower().endswith(".ipynb") and not _PYTHON.search(text):
         raise UnreadableError(f"is not a notebook: it holds neither JSON nor Python. {_HAND_IN}")
@@ -125,8 +132,12 @@ def _quotes_code(text: str) -> bool:
 def _data_files(
     files: Mapping[str, bytes], documents: list[Document], skipped: set[str]
 ) -> dict[str, bytes]:
-    """The smallest files first, up to the limits. A script that stands alone needs no copy."""
-    skipped |= {one.file for one in documents if one.is_notebook or len(documents) == 1}
+    """The smallest files first, up to the limits. A lone script is there if it may read itself."""
+    skipped |= {
+        one.file
+        for one in documents
+        if one.is_notebook or (len(documents) == 1 and not _OWN_SOURCE.search(files[one.file]))
+    }
     candidates = {name: data for name, data in files.items() if name not in skipped}
     # Code opens its data by a path from its own folder, which becomes the working folder.
     code_folders = {one.file.rpartition("/")[0] + "/" for one in documents} - {"/"}

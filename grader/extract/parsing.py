@@ -2,6 +2,7 @@
 
 import ast
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -11,7 +12,14 @@ from grader.extract import magics
 from grader.extract.bindings import Definition, Function
 from grader.extract.cells import TooComplexError
 from grader.extract.formats import tidy
-from grader.extract.lexing import dedent, is_code, leaves_bracket_open, logical_lines, margin
+from grader.extract.lexing import (
+    dedent,
+    is_code,
+    leaves_bracket_open,
+    lines_in_strings,
+    logical_lines,
+    margin,
+)
 from grader.extract.statements import Statement, split
 from grader.extract.syntax import Fault, parse
 
@@ -22,6 +30,7 @@ _MAX_TRANSFORMED = 2_000  # Lines in a file; IPython's transformer is slow.
 _CONTINUES = re.compile(r"[^\S\f]|[)\]}\u200b]|(?:else|elif|except|finally)\b|\.\.\. |>>>  ")
 _MAIN_GUARD = re.compile(r"if\W+__name__\W+__main__\W*(#.*)?$")
 _OPENS_DEFINITION = re.compile(r"(?:>>> )?(?:@|def |class |async )")
+_CONFLICT = re.compile(r"^<{7}(?: .*)?\n((?s:.*?))(?:^>{7}(?: |$)|\Z)", re.M)
 _RETURN = re.compile(r"^[^\S\n]*return\b", re.M)
 
 
@@ -37,7 +46,9 @@ class Parser:
     def _spend(self, statements: int) -> None:
         self._count += statements
         if self._count > MAX_STATEMENTS:
-            raise TooComplexError
+            raise TooComplexError(
+                f"a file has over {MAX_STATEMENTS:,} statements, or as much in pasted data"
+            )
 
     def cell(self, source: str, origin: Position, depth: int = 0) -> list[Statement]:
         if depth > _MAX_NESTING:
@@ -51,6 +62,8 @@ class Parser:
             lines = source.split("\n")
             indent = margin(next(filter(is_code, lines), ""))
             statements = list(self._recovered(dedent(source, indent), origin, depth))
+            if not depth:
+                _mark_conflicts(source, origin, statements)
         else:
             statements = self._parsed(source, nodes, origin, depth)
         _blame_cut_functions(statements)
@@ -173,6 +186,29 @@ def _swallowed_lines(lines: list[str], fault: Fault) -> list[int]:
     later = range(fault.line, len(lines))
     starts = [i for i in later if is_code(lines[i]) and not _CONTINUES.match(lines[i])]
     return starts if starts and leaves_bracket_open("\n".join(lines)) else []
+
+
+def _mark_conflicts(source: str, origin: Position, statements: list[Statement]) -> None:
+    """Git leaves both sides of a conflict in the file, and either may be the one that was meant."""
+    quoted = lines_in_strings(source) if "<<<<<<<" in source else set()
+    line = position = 0
+    for found in _CONFLICT.finditer(source):
+        line, position = line + source.count("\n", position, found.start()), found.start()
+        if line in quoted:
+            continue
+        start = _below(origin, line)
+        first = bisect_left(statements, start.line, key=_line_of)
+        end = bisect_right(statements, start.line + found[0].count("\n"), key=_line_of)
+        sides = re.split(r"(?m)^={7}$", found[1])
+        # Where a side is indented, or a bracket is open, the conflict is in the statement above.
+        indented = any(margin(next(filter(is_code, side.split("\n")), "")) for side in sides)
+        within = first and (indented or statements[first - 1].covers(start))
+        for statement in statements[first - bool(within) : end]:
+            statement.conflict = start
+
+
+def _line_of(statement: Statement) -> int:
+    return statement.origin.line
 
 
 def _blame_cut_functions(statements: list[Statement]) -> None:

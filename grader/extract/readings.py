@@ -1,112 +1,286 @@
-"""From a graded definition to programs that the sandbox can run."""
+"""From the graded definitions to programs that the sandbox can run.
+
+The needed reading has what the definitions plainly use, and the whole reading has every statement.
+Which of them counts is decided by running both, in `grading/readings.py`.
+"""
 
 import ast
-from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import Enum
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from grader.common.program import LeftOut, Piece, Program
 from grader.common.text import clip
-from grader.extract.bindings import Assignment, Definition, Import, is_data
+from grader.extract.absence import place
+from grader.extract.bindings import Function, Import, holds_state
 from grader.extract.cells import TooComplexError
-from grader.extract.changes import Role
-from grader.extract.focus import BUILTINS
-from grader.extract.library import Library, absolute_module
-from grader.extract.listing import Listing, last_real
-from grader.extract.rebinding import Ruling
-from grader.extract.slicing import Slice, package_of
+from grader.extract.listing import Library, Listing, absolute_module
+from grader.extract.needs import SETTINGS, Cut, Needs, as_written
 from grader.extract.statements import Statement
 
+NEEDED, WHOLE = "needed", "whole"
 _SUPPLIED = frozenset({"grader", "__future__", "__main__"})
-
-
-class Reach(Enum):
-    NEEDS = "what the function needs"
-    DEFINITIONS = "with every definition, import and assignment"
-    EVERYTHING = "everything"
+# Through these, code can depend on a statement without naming what that binds.
+_INDIRECT = frozenset({"globals", "vars", "locals", "eval", "exec", "open", "__import__"})
+_STATELESS_MODULES = frozenset(
+    {"math", "cmath", "itertools", "functools", "operator", "collections", "heapq", "bisect"}
+    | {"typing", "string", "re", "copy", "fractions", "__future__"}
+)
+Chosen = dict[Statement, bool]
 
 
 @dataclass(frozen=True)
 class Reading:
+    """One way to run a submission.
+
+    Unless it `may_differ`, it gives the needed reading's answers wherever that one loads.
+    `doubt` is what a marker should be told if it is the one that counts.
+    """
+
     name: str
     program: Program
     left_out: tuple[LeftOut, ...]
+    may_differ: bool = True
+    doubt: str = ""
 
 
+@dataclass(frozen=True)
 class Plan:
-    """The slices of the graded file and of each of the student's modules that it draws on."""
+    """How to read one file for its `graded` definitions, into a program like `template`.
 
-    def __init__(self, library: Library, listing: Listing, name: str, graded: Statement) -> None:
-        self._library, self._listing, self._name = library, listing, name
-        self.main = Slice(listing, {name: graded}, self._is_own)
-        self.modules: dict[str, Slice] = {}
-        self._imports: set[str] = set()
-        self._wanted: dict[str, set[str]] = {}
-        waiting = [("", self.main)]
+    `together` says that an error in one definition must not keep the others from loading.
+    """
+
+    library: Library
+    listing: Listing
+    graded: dict[str, Statement]
+    template: Program
+    together: bool = False
+    is_history: bool = False
+    cut: Cut | None = None
+
+    @cached_property
+    def parts(self) -> dict[str, Needs]:
+        """What is needed of each of the student's modules, by name, and of the file, under ""."""
+        is_module = self.template.name != "__main__"
+        spare = [name for name in self.listing.names if is_module and name not in self.graded]
+        parts = {"": Needs(self.listing, self.graded, self.cut, spare=spare)}
+        wanted: dict[str, set[str]] = {}
+        waiting = [""]
         while waiting:
-            for module in self._follow_imports(*waiting.pop()):
-                waiting.append((module, self.modules[module]))
-
-    @property
-    def slices(self) -> list[Slice]:
-        return [self.main, *self.modules.values()]
-
-    def _is_own(self, statement: Statement) -> bool:
-        return any(
-            self._library.module(module, self._listing)
-            for node in statement.effects.imports
-            for module, _ in _requests(node, "")
-        )
-
-    def _follow_imports(self, importer: str, part: Slice) -> list[str]:
-        """Slice the modules that `part` imports; give those whose slices have grown."""
-        is_package = part.listing.path.endswith("__init__.py")
-        package = importer if is_package else importer.rpartition(".")[0]
-        attributes = {name for one in part.needed for name in one.effects.attributes}
-        loose = attributes | part.unresolved | self._wanted.get(importer, set())
-        grown = []
-        for statement in sorted(part.needed, key=lambda one: one.index):
-            for node in statement.effects.imports:
-                for place, (module, names) in enumerate(_requests(node, package)):
-                    listing = self._library.module(module, self._listing)
-                    if listing is None:
-                        if not place or isinstance(node, ast.Import):
-                            self._imports.add(module)
-                        continue
-                    wanted = self._wanted.get(module, set()) | (loose if names is None else names)
-                    if wanted != self._wanted.get(module):
-                        self._wanted[module] = wanted
-                        found = {name: last_real(listing, name) for name in sorted(wanted)}
-                        graded = {name: one for name, one in found.items() if one}
-                        self.modules[module] = Slice(
-                            listing, graded, self._is_own, wanted - graded.keys()
-                        )
-                        grown.append(module)
-        return grown
+            importer = waiting.pop()
+            part = parts[importer]
+            for module, names, listing in self._imported(importer, part.listing, part.needed):
+                if listing is None:
+                    continue
+                if names is None:
+                    names = wanted.get(importer, set()).union(*(one.words for one in part.needed))
+                if module not in wanted or not names <= wanted[module]:
+                    names = wanted[module] = wanted.get(module, set()) | names
+                    found = {
+                        name: one for name in sorted(names) if (one := listing.last_real(name))
+                    }
+                    parts[module] = Needs(listing, found, unresolved=names - found.keys())
+                    waiting.append(module)
+        return parts
 
     def readings(self) -> Iterator[Reading]:
-        earlier: list[Program] = []
-        for reach in Reach:
-            try:
-                reading = self._reading(reach)
-            except TooComplexError:  # Only a wider reading has any analysis left to do.
-                return
-            if reading.program not in earlier:
-                earlier.append(reading.program)
-                yield reading
+        """Needed, whole, and then both with earlier values. Each is worked out when asked for."""
+        needed = self.needed()
+        yield needed
+        seen = [needed.program]
+        try:
+            for reading in self._further():
+                if reading.program not in seen:
+                    seen.append(reading.program)
+                    yield reading
+        except TooComplexError:
+            return
 
-    def _reading(self, reach: Reach) -> Reading:
-        left_out: list[LeftOut] = []
-        pieces = _pieces(self.main, reach, left_out, is_main=True)
-        modules = {
-            name: _pieces(self.modules[name], reach, left_out) for name in sorted(self.modules)
+    def needed(self) -> Reading:
+        chosen = {
+            name: (
+                part.listing,
+                {one: part.needed[one] or self.together for one in part.in_order()},
+            )
+            for name, part in self.parts.items()
         }
-        own = {name.partition(".")[0] for name in modules} | _SUPPLIED
-        imports = sorted(
-            name for name in self._imports if name and name.partition(".")[0] not in own
+        return self._reading(NEEDED, chosen, self._imports(chosen))
+
+    def whole(self, shielded: bool = False) -> Reading:
+        """With `shielded`, nothing runs that would replace a value of the needed reading."""
+        main = self.parts[""]
+
+        def runs(one: Statement) -> bool:
+            if one in main.needed:
+                return True
+            return not self._displaces(one) and not (shielded and main.is_disturbed_by(one))
+
+        chosen = self.everything(runs)
+        if shielded:
+            chosen[""] = self.listing, dict.fromkeys(main.in_order(chosen[""][1]), True)
+        if not self.together:  # Or an earlier definition would take the place of one that fails.
+            chosen[""][1].update({one: main.needed.get(one, True) for one in self.graded.values()})
+        needed = {name: (part.listing, part.needed) for name, part in self.parts.items()}
+        reading = self._reading(WHOLE, chosen, self._imports(needed))
+        return replace(reading, may_differ=self._may_differ(chosen))
+
+    def alone(self) -> Reading:
+        """The whole reading where there is no other: for variables, and for a script."""
+        script = self.template.script
+        chosen = self.everything(lambda one: script or not self._hides_an_answer(one), not script)
+        return self._reading(WHOLE, chosen, self._imports(chosen))
+
+    def everything(
+        self, runs: Callable[[Statement], bool], guarded: bool = True
+    ) -> dict[str, tuple[Listing, Chosen]]:
+        """Each statement that can run, of the file and of the modules that it may import."""
+        chosen: dict[str, tuple[Listing, Chosen]] = {}
+        waiting = [("", self.listing)]
+        while waiting:
+            name, listing = waiting.pop()
+            if name in chosen:
+                continue
+            graded = self.graded.values()
+            sound = (one for one in listing.statements if one.can_run and (name or runs(one)))
+            statements = as_written(one for one in sound if not one.aside or one in graded)
+            chosen[name] = listing, dict.fromkeys(statements, guarded)
+            imported = self._imported(name, listing, statements)
+            waiting += [(module, its) for module, _, its in imported if its]
+        return chosen
+
+    def _further(self) -> Iterator[Reading]:
+        yield self.whole()
+        if self.is_history or not self.graded:
+            return
+        end, below = self.parts[""].cut.changes, max(one.index for one in self.graded.values()) + 1
+        trials = (one for name in self.graded for one in self.listing.mentions(name))
+        tried = min((one.index for one in trials if one.index >= below), default=end)
+        # As at the definition; the same, but with revised helpers; and as when it was first tried.
+        cuts = [Cut(below, below, below), Cut(below, end, end), Cut(tried, tried, tried)]
+        plans = [replace(self, cut=cut) for cut in dict.fromkeys(cuts)]
+        for plan in plans:
+            if doubt := plan._second_value():
+                yield replace(plan.needed(), doubt=doubt)
+        if doubt := plans[0]._second_value():
+            yield replace(plans[0].whole(shielded=True), doubt=doubt)
+
+    def _second_value(self) -> str:
+        """Words for the first statement that was left out, and would change a needed value."""
+        part = self.parts[""]
+        others = (one for one in self.listing.statements if one not in part.needed and one.can_run)
+        for one in others:
+            if not self._displaces(one) and part.is_disturbed_by(one):
+                return (
+                    f"`{first_line(one.source)}`, at {place(one.origin)}, changes what the answer "
+                    "uses, and makes it fail. It was graded with the earlier value."
+                )
+        return ""
+
+    def _displaces(self, statement: Statement) -> bool:
+        """Whether it would put something else in the place of a graded definition."""
+        names = statement.words if isinstance(statement.node, ast.Delete) else statement.binds
+        return any(
+            statement is not self.graded[name]
+            and (statement.index > self.graded[name].index or self.together)
+            for name in names & self.graded.keys()
         )
-        program = Program(self._name, pieces, modules, tuple(imports))
-        return Reading(reach.value, program, tuple(left_out))
+
+    def _hides_an_answer(self, statement: Statement) -> bool:
+        """As `_displaces`, but alike for every question that asks only for variables."""
+        if isinstance(statement.node, ast.Assign) and self.listing.is_late_stub(statement):
+            return True
+        return any(
+            self.graded[name].index < statement.index
+            for name in statement.binds & self.graded.keys()
+        )
+
+    def _may_differ(self, chosen: dict[str, tuple[Listing, Chosen]]) -> bool:
+        main = self.parts[""]
+        others = [one for one in chosen[""][1] if one not in main.needed]
+        read = set[str]().union(*(one.uses.now | one.uses.later for one in main.needed))
+        if len(chosen) > 1 or (others and (main.unresolved or read & _INDIRECT)):
+            return True
+        remembers = any(map(_has_state, main.needed))
+        return any(
+            main.is_disturbed_by(one)
+            or one.binds & (read - main.values.keys())
+            or (one.uses.sets | one.uses.changes_later) & read
+            or one.words & {*SETTINGS, "builtins", "__builtins__", "globals", "exec"}
+            or "*" in one.binds
+            or (remembers and _has_state(one) and not _only_defines(one))
+            for one in others
+        )
+
+    def _imported(
+        self, importer: str, listing: Listing, statements: Iterable[Statement]
+    ) -> Iterator[tuple[str, set[str] | None, Listing | None]]:
+        """The modules that `statements` may load, with the names taken, and any own listing."""
+        home = self.template.name.rpartition(".")[0]
+        is_package = listing.path.endswith("__init__.py")
+        package = importer if is_package else importer.rpartition(".")[0] if importer else home
+        for statement in sorted(statements, key=lambda one: one.index):
+            for node in statement.uses.imports if "import" in statement.source else ():
+                for order, (module, names) in enumerate(_requests(node, package)):
+                    own = self.library.module(module, self.listing)
+                    if home and not own:  # A package may be handed in without its folder.
+                        own = self.library.module(module.removeprefix(f"{home}."), self.listing)
+                    if module != self.template.name and (
+                        own or not order or isinstance(node, ast.Import)
+                    ):
+                        yield module, names, own
+
+    def _imports(self, chosen: dict[str, tuple[Listing, Chosen]]) -> tuple[str, ...]:
+        ours = {name.partition(".")[0] for name in (*chosen, self.template.name)} | _SUPPLIED
+        modules = {
+            module
+            for name, (listing, statements) in chosen.items()
+            for module, _, _ in self._imported(name, listing, statements)
+        }
+        return tuple(sorted(one for one in modules if one.partition(".")[0] not in ours))
+
+    def _reading(
+        self, name: str, chosen: dict[str, tuple[Listing, Chosen]], imports: tuple[str, ...]
+    ) -> Reading:
+        pieces, left_out = {}, []
+        for module, (listing, statements) in sorted(chosen.items()):
+            is_top = not module and "." not in self.template.name
+            pieces[module] = tuple(
+                Piece(_source(one, is_top), one.origin, guarded)
+                for one, guarded in statements.items()
+            )
+            left_out += [
+                LeftOut(one.origin, first_line(one.source), self._reason(one, name))
+                for one in listing.statements
+                if one not in statements
+            ]
+        program = replace(self.template, pieces=pieces.pop(""), modules=pieces, imports=imports)
+        return Reading(name, program, tuple(left_out))
+
+    def _reason(self, statement: Statement, reading: str) -> str:
+        if statement.why_not_run:
+            return statement.why_not_run
+        if statement.conflict:
+            return "part of a Git merge conflict"
+        if statement.parse_fault:
+            return "not valid Python"
+        if names := sorted(statement.binds & self.graded.keys()):
+            return f"another definition of {names[0]}"
+        return "the answer does not need it" if reading == NEEDED else "it would undo the answer"
+
+
+def first_line(source: str) -> str:
+    return clip(source.strip().partition("\n")[0].strip(), 100)
+
+
+def _has_state(statement: Statement) -> bool:
+    modules = (module for node in statement.uses.imports for module, _ in _requests(node, ""))
+    impure = any(module.partition(".")[0] not in _STATELESS_MODULES for module in modules)
+    return impure or statement.node is None or holds_state(statement.node)
+
+
+def _only_defines(statement: Statement) -> bool:
+    return isinstance(statement.node, Function) and not statement.uses.makes_calls
 
 
 def _requests(node: Import, package: str) -> Iterator[tuple[str, set[str] | None]]:
@@ -126,99 +300,11 @@ def _requests(node: Import, package: str) -> Iterator[tuple[str, set[str] | None
             yield module, None
 
 
-def _pieces(
-    part: Slice, reach: Reach, left_out: list[LeftOut], is_main: bool = False
-) -> tuple[Piece, ...]:
-    others = []
-    for one in part.listing.statements:
-        if one in part.needed:
-            continue
-        if _is_within(part, one, reach):
-            others.append(one)
-        else:
-            head = clip(one.source.partition("\n")[0].strip(), 100)
-            left_out.append(LeftOut(one.origin, head, _reason(part, one)))
-    return tuple(
-        Piece(_source(one, is_main), one.origin, part.needed.get(one, True))
-        for one in part.in_order(others)
-    )
-
-
-def _source(statement: Statement, is_main: bool) -> str:
+def _source(statement: Statement, is_top: bool) -> str:
     node = statement.node
-    if is_main and isinstance(node, ast.ImportFrom) and node.level:
-        # The graded file runs as a script, which has no package to be relative to.
-        absolute = (
-            ast.ImportFrom(node.module, node.names, 0) if node.module else ast.Import(node.names)
-        )
-        return (
-            ast.unparse(absolute) if node.module or "*" not in statement.binds else statement.source
-        )
-    return statement.source
-
-
-def _is_within(part: Slice, statement: Statement, reach: Reach) -> bool:
-    node = statement.node
-    if reach is Reach.NEEDS or node is None or statement.fault or statement.aside:
-        return False
-    if statement in part.held_back:
-        ruling = part.held_back[statement][1]
-        return ruling is Role.WARM_UP or (reach is Reach.EVERYTHING and ruling is not Ruling.REFUSE)
-    if "*" in statement.binds:  # It can hide any name, so only the last resort has it.
-        above = all(statement.index < one.index for one in part.focus.graded.values())
-        return above and reach is Reach.EVERYTHING
-    if _would_do_harm(part, statement, node):
-        return False
-    if reach is Reach.EVERYTHING:
-        return True
-    if statement.stops or (statement.effects.now.invokes and part.focus.tries_it_out(statement)):
-        return _warms_up(statement) or isinstance(node, Definition)
-    return isinstance(node, Definition | Import | Assignment | ast.Try | ast.If) and bool(
-        statement.binds
-    )
-
-
-def _warms_up(statement: Statement) -> bool:
-    """Whether this is a loop of calls whose results are thrown away, as when filling a cache."""
-    node = statement.node
-    return (
-        isinstance(node, ast.For)
-        and all(isinstance(one, ast.Expr) for one in node.body)
-        and not statement.effects.now.calls & {"print", "display", "input"}
-    )
-
-
-def _would_do_harm(part: Slice, statement: Statement, node: ast.stmt) -> bool:
-    """Whether it could take away a name that is looked up only at run time, or lower a limit."""
-    if isinstance(node, ast.Delete | ast.Raise):
-        return True
-    if isinstance(node, ast.Expr) and statement.source.startswith("sys.setrecursionlimit"):
-        return True
-    if package_of(statement) == "grader":
-        return True
-    if statement.binds & part.focus.graded.keys():
-        return True
-    last = max((one.index for one in part.focus.graded.values()), default=statement.index)
-    for name in statement.binds:
-        if name in BUILTINS and is_data(node, name):
-            return True
-        defined_above = part.listing.bindings(name)[0].index <= last
-        if isinstance(node, Definition) and statement.index > last and defined_above:
-            return True
-    return False
-
-
-def _reason(part: Slice, statement: Statement) -> str:
-    if statement.why_not_run:
-        return statement.why_not_run
-    if statement.parse_fault:
-        return "not valid Python, and the function does not need it"
-    if name := next((name for name in part.focus.graded if name in statement.binds), None):
-        return f"another definition of {name}"
-    if statement in part.held_back:
-        name, ruling = part.held_back[statement]
-        if ruling is Role.WARM_UP:
-            return "a trial run, which is added only if the function raises without it"
-        verb = "replace" if name in statement.binds else "change"
-        return f"it could {verb} {name}, which the function uses"
-    return "the function does not need it"
+    if not (is_top and isinstance(node, ast.ImportFrom) and node.level):
+        return statement.source
+    # The graded file runs with no package to be relative to.
+    if node.module:
+        return ast.unparse(ast.ImportFrom(node.module, node.names, 0))
+    return statement.source if "*" in statement.binds else ast.unparse(ast.Import(node.names))

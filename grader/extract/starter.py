@@ -6,9 +6,8 @@ from pathlib import PurePosixPath
 
 from grader.extract.bindings import Function, arity
 from grader.extract.cells import Document
-from grader.extract.library import Library
-from grader.extract.listing import Listing, last_real
-from grader.extract.slicing import Slice
+from grader.extract.listing import Library, Listing
+from grader.extract.needs import Needs
 from grader.extract.statements import Statement
 
 _DEFINED = re.compile(r"\ndef (\w+)")
@@ -19,11 +18,6 @@ class Starter:
     def __init__(self, documents: tuple[Document, ...], function: str) -> None:
         self._documents, self._function = documents, function
         self.file_names = {PurePosixPath(one.file).name.lower() for one in documents}
-
-    @cached_property
-    def _statements(self) -> list[Statement]:
-        library = Library(self._documents)
-        return [one for file in self._documents for one in library.listing(file).statements]
 
     @cached_property
     def _text(self) -> str:
@@ -48,22 +42,22 @@ class Starter:
         """What the answers to separate questions need of `listing`, with the function that does."""
         needed: dict[Statement, str] = {}
         for name in self._separate_functions:
-            if (answer := last_real(listing, name)) and not self.holds(answer):
-                part = Slice(listing, {name: answer}, is_own=lambda _: False)
-                needed |= dict.fromkeys(part.focus.core & part.needed.keys(), name)
+            if (answer := listing.last_real(name)) and not self.holds(answer):
+                used = Needs(listing, {name: answer}).values.values()
+                needed |= dict.fromkeys(filter(None, used), name)
         return needed
 
     def holds(self, statement: Statement) -> bool:
         # The last line rules out nearly every answer without the cost of parsing the starter.
         last_line = statement.source.rstrip().rpartition("\n")[2].strip()
         return last_line in self._text and any(
-            statement.gist == one.gist for one in self._statements
+            statement.gist == one.gist for one in _statements(self._documents)
         )
 
     @cached_property
     def arguments(self) -> int | None:
         """How many arguments the function takes there."""
-        nodes = (one.node for one in self._statements if self._function in one.binds)
+        nodes = (one.node for one in _statements(self._documents) if self._function in one.binds)
         return next((arity(node).start for node in nodes if isinstance(node, Function)), None)
 
 
@@ -73,5 +67,12 @@ def _functions(document: Document) -> list[str]:
     return [name for source in code for name in _DEFINED.findall(f"\n{source}")]
 
 
+@lru_cache(maxsize=4)
+def _statements(documents: tuple[Document, ...]) -> list[Statement]:
+    library = Library(documents)
+    return [one for file in documents for one in library.listing(file).statements]
+
+
 def plain_name(document: Document) -> str:
+    """A file's name without what a browser or a course site adds to a copy."""
     return _COPY.sub("", PurePosixPath(document.file.lower()).name)

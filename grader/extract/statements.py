@@ -9,12 +9,10 @@ from functools import cached_property
 from itertools import islice
 
 from grader.common.program import Position
-from grader.extract.bindings import Definition, Import, bound_names, is_immutable, target_names
-from grader.extract.effects import effects_of
+from grader.extract.bindings import Definition, Import, bound_names, is_stub, target_names
 from grader.extract.lexing import dedent, is_code, margin
-from grader.extract.newer import version_needed
-from grader.extract.syntax import Fault, compile_fault
-from grader.extract.usage import Effects
+from grader.extract.syntax import Fault, compile_fault, version_needed
+from grader.extract.uses import Uses, uses_of
 
 _WORD = re.compile(r"\w+")
 _LOOKS_DEFINED = re.compile(
@@ -23,7 +21,6 @@ _LOOKS_DEFINED = re.compile(
     re.M,
 )
 _MAX_SEPARATED = 100
-_STOPS = frozenset({"input", "exit", "quit", "breakpoint"})
 
 
 @dataclass(eq=False, repr=False)
@@ -31,8 +28,8 @@ class Statement:
     """`node` is None for what is not Python: it has a `parse_fault`, or else `why_not_run`.
 
     `main_only` stood under `if __name__ == "__main__"`. `aside` stood under a magic such as
-    `%%timeit`, whose definitions do not outlive it. `question` is the number in the heading above,
-    and `section` counts the Markdown headings of any kind above.
+    `%%timeit`, whose definitions do not outlive it. `section` counts the headings above it.
+    `conflict` is where the Git merge conflict starts that it is part of.
     """
 
     source: str
@@ -42,13 +39,13 @@ class Statement:
     why_not_run: str = ""
     main_only: bool = False
     aside: bool = False
-    question: str = ""
+    conflict: Position | None = None
     section: int = 0
     index: int = 0
 
     @cached_property
-    def effects(self) -> Effects:
-        return effects_of(self.node) if self.node else Effects()
+    def uses(self) -> Uses:
+        return uses_of(self.node) if self.node else Uses()
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -83,21 +80,20 @@ class Statement:
 
     @cached_property
     def gist(self) -> str:
-        """The source without comment lines or spacing, for telling copies."""
-        return "".join("".join(filter(is_code, self.source.split("\n"))).split())
-
-    @cached_property
-    def assigns_immutable(self) -> bool:
-        return self.node is not None and is_immutable(self.node)
+        return gist(self.source)
 
     @property
-    def stops(self) -> bool:
-        """Whether it waits for a person or ends the program."""
-        now = self.effects.now
-        return bool(
-            now.calls & _STOPS
-            or ("sys" in now.reads and self.effects.attributes & {"exit", "stdin", "argv"})
-        )
+    def can_run(self) -> bool:
+        return self.node is not None and not self.fault and not self.conflict
+
+    @property
+    def is_stub(self) -> bool:
+        return self.node is not None and is_stub(self.node)
+
+    @property
+    def asks_for_input(self) -> bool:
+        now = self.uses.now
+        return "input" in now or ("sys" in now and bool(self.words & {"stdin", "argv"}))
 
     def covers(self, position: Position) -> bool:
         here, below = self.origin, position.line - self.origin.line
@@ -106,6 +102,11 @@ class Statement:
 
     def position(self, line: int) -> Position:
         return replace(self.origin, line=self.origin.line + line - 1)
+
+
+def gist(source: str) -> str:
+    """`source` without comment lines or spacing, for telling copies."""
+    return "".join("".join(filter(is_code, source.split("\n"))).split())
 
 
 def first_line(node: ast.stmt) -> int:

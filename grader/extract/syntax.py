@@ -1,16 +1,20 @@
-"""Asking Python's parser, safely, and explaining what it refuses."""
+"""Asking Python's parser, safely, and explaining what it refuses or is too old to read."""
 
 import ast
 import re
+import sys
 import unicodedata
 import warnings
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from grader.extract.lexing import chains_too_long, is_code, margin
 
 MAX_STATEMENT = 1_000_000
 _REMEMBERED = 20_000
+_LONGEST = 20_000
+_OPENING = re.compile(r"""#[^\n]*|(?:\b([a-zA-Z]{1,2}))?('{3}|"{3}|'|")""")
 _TOO_DEEP = "it is nested too deeply for Python to read"
 _LINE_REFERENCE = re.compile(r"(?<=line )\d+")
 _CODE_POINT = re.compile(r"U\+([0-9A-F]{4,6})")
@@ -94,3 +98,62 @@ def _character_cause(character: str) -> str:
     if not character.isprintable():
         return f"it holds an invisible character, {name} ({code}). Retype the line"
     return f"{character} ({name}, {code}) is not Python. Retype it from the keyboard"
+
+
+def version_needed(source: str) -> str:
+    """The Python, such as "3.12", whose new forms are all that is wrong with `source`, or ""."""
+    if len(source) > _LONGEST:
+        return ""
+    for version, in_older_form in _NEW_FORMS:
+        if sys.version_info < version and (older := in_older_form(source)) != source:
+            source = older
+            if not isinstance(parse(source), Fault):
+                return f"{version[0]}.{version[1]}"
+    return ""
+
+
+def _without_free_strings(source: str) -> str:
+    """Empty each f-string that has its own quote, a backslash or a line break inside braces."""
+    kept, start, position = [], 0, 0
+    while found := _OPENING.search(source, position):
+        position = found.end()
+        if found[2]:
+            position, free = _string_end(source, found)
+            if free:
+                kept += [source[start : found.start()], '""']
+                start = position
+    return "".join([*kept, source[start:]])
+
+
+def _string_end(source: str, opening: re.Match[str]) -> tuple[int, bool]:
+    quote, position = opening[2], opening.end()
+    formatted = "f" in (opening[1] or "").lower()
+    depth, free = 0, False
+    while position < len(source):
+        character = source[position]
+        closes = source.startswith(quote, position)
+        breaks = character == "\n" and len(quote) == 1
+        if not depth and (closes or breaks):
+            return position + len(quote), free and closes
+        free |= bool(depth) and (closes or breaks or character == "\\")
+        if character == "\\" or (not depth and source.startswith("{{", position)):
+            position += 1
+        elif formatted and character in "{}":
+            depth = depth + 1 if character == "{" else max(0, depth - 1)
+        position += 1
+    return position, False
+
+
+def _replacing(pattern: str, older: str) -> Callable[[str], str]:
+    return partial(re.sub, pattern, older, flags=re.M)
+
+
+_NEW_FORMS: tuple[tuple[tuple[int, int], Callable[[str], str]], ...] = (
+    ((3, 11), _replacing(r"^([ \t]*except) ?\*", r"\1 ")),
+    ((3, 12), _without_free_strings),
+    ((3, 12), _replacing(r"^([ \t]*(?:async )?(?:def|class) \w+)\[.{1,200}?\](?=[(:])", r"\1")),
+    ((3, 12), _replacing(r"^([ \t]*)type (\w+)(?:\[.{1,200}?\])?(?= *=)", r"\1\2")),
+    ((3, 14), _replacing(r"""(?<![\w"'])(?i:(r?)t(r?))(?=["'])""", r"\1f\2")),
+    # Python 2's `except KeyError, error:` is a mistake in every version.
+    ((3, 14), _replacing(r"^([ \t]*except )([\w.]+(?:, *(?:\w+\.)?[A-Z]\w+)+):", r"\1(\2):")),
+)

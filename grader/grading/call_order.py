@@ -1,12 +1,11 @@
 """Noticing a function whose answers depend on the calls that came before."""
 
-import ast
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from grader.common.program import Program
 from grader.common.record import Flag, Verdict
-from grader.extract.bindings import is_immutable
+from grader.extract.bindings import holds_state
 from grader.extract.syntax import parse
 from grader.grading.judge.feedback import spell_case
 from grader.grading.judge.group import Comparison
@@ -42,22 +41,9 @@ def _may_remember(program: Program) -> bool:
     """False for code that is only imports, constants and plain functions."""
     for piece in program.all_pieces:
         statements = parse(piece.source)
-        if not isinstance(statements, list) or any(map(_holds_state, statements)):
+        if not isinstance(statements, list) or any(map(holds_state, statements)):
             return True
     return False
-
-
-def _holds_state(statement: ast.stmt) -> bool:
-    if not isinstance(statement, ast.FunctionDef):
-        return not (isinstance(statement, ast.Import | ast.ImportFrom) or is_immutable(statement))
-    defaults = [*statement.args.defaults, *filter(None, statement.args.kw_defaults)]
-    if statement.decorator_list or not all(isinstance(one, ast.Constant) for one in defaults):
-        return True
-    return any(
-        isinstance(node, ast.Global)
-        or (isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store))
-        for node in ast.walk(statement)
-    )
 
 
 def _alone(name: str, run: Comparison, number: int, runs: Runs) -> CallOrder:

@@ -11,7 +11,7 @@ from grader.extract import Problem
 from grader.grading.analysis import Analysis
 from grader.grading.assignment import Task
 from grader.grading.call_order import CallOrder
-from grader.grading.groups import Trial, missing_packages
+from grader.grading.groups import Cause, Trial
 from grader.grading.judge.exceptions import newer_library
 from grader.grading.judge.feedback import explain
 from grader.grading.judge.group import Comparison
@@ -83,37 +83,40 @@ class Decider:
         }
         if name in self._pasted:
             return Finding(Verdict.PENDING, _PASTED, evidence, run.share)
+        cause = self.trial.causes.get(name, Cause())
+        if cause.is_final and cause.verdict:
+            share = None if run.verdict is Verdict.PASSED else run.share
+            return Finding(cause.verdict, "\n".join(cause.lines), evidence, share, cause.position)
         if run.verdict is Verdict.PASSED:
             return Finding(Verdict.PASSED, "", evidence, run.share)
         feedback = explain(run, self.diagnosis)
-        lines, revealed = list(feedback.lines), feedback.revealed
+        lines, revealed = [*cause.lines, *feedback.lines, *cause.remarks], feedback.revealed
         if observation.printed and run.expectation.hidden:
             revealed = f"{revealed}\nIt printed: {clip(one_line(observation.printed), 600)}".strip()
         elif observation.printed:
             evidence["printed"] = observation.printed
-        hold = self._why_held(run)
+        hold = self._why_held(name, run)
         if hold:
-            lines = [hold] if missing_packages(run) else [*lines, hold]
+            lines = [hold] if self.trial.packages_for(name) else [*lines, hold]
         if name == self.call_order.failing_group:
             lines.append(f"Hint: {self.call_order.flags[0].message}")
-        verdict = Verdict.PENDING if hold else run.verdict
-        return Finding(verdict, "\n".join(lines), evidence, run.share, feedback.position, revealed)
+        verdict = Verdict.PENDING if hold else cause.verdict or run.verdict
+        position = (cause.verdict and cause.position) or feedback.position
+        return Finding(verdict, "\n".join(lines), evidence, run.share, position, revealed)
 
-    def _why_held(self, run: Comparison) -> str:
+    def _why_held(self, name: str, run: Comparison) -> str:
         """Why a failure may not be the student's, if it may not."""
-        if packages := missing_packages(run):
+        if packages := self.trial.packages_for(name):
             # In a hidden group, a name that no import statement spells could carry an input out.
-            named = {name.partition(".")[0] for name in run.program.imports}
+            named = {one.partition(".")[0] for one in run.program.imports}
             shown = [one for one in packages if one in named or not run.expectation.hidden]
             return (
                 f"The code imports {_names(shown) or 'a package'}, which is not installed here and "
                 "was not handed in. The marks wait until it is installed or a person looks."
             )
-        if run.verdict is not Verdict.EXCEPTION or not run.raised:
-            return ""
-        if newer := newer_library(run.raised):
+        if run.verdict is Verdict.EXCEPTION and run.raised and (newer := newer_library(run.raised)):
             return f"That came with Python {newer}, so the marks wait for a person."
-        return self.trial.doubt
+        return ""
 
     def _of_total_cpu(self, name: str, criterion: Criterion) -> Finding:
         budget, groups = self.task.budgets[name], self.trial.groups
@@ -137,8 +140,10 @@ class Decider:
         """The published groups that a table of answers passed, if it failed a hidden one."""
         runs = self.trial.groups.items()
         if self.analysis.method != "lookup_table" or not any(
-            run.expectation.hidden and run.verdict is not Verdict.PASSED and not self._why_held(run)
-            for _, run in runs
+            run.expectation.hidden
+            and run.verdict is not Verdict.PASSED
+            and not self._why_held(n, run)
+            for n, run in runs
         ):
             return []
         return [

@@ -1,32 +1,80 @@
 """Running a program on a question's groups."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
 
-from grader.common.program import Program
-from grader.common.record import Flag, Verdict
+from grader.common.program import Piece, Position, Program
+from grader.common.record import Finding, Flag, Verdict
 from grader.extract import Reading
 from grader.grading.assignment import Task
-from grader.grading.judge.exceptions import missing_package
+from grader.grading.judge.exceptions import missing_package, newer_library
 from grader.grading.judge.group import Comparison, Expectation
-from grader.grading.runs import Runs
+from grader.grading.runs import Runs, Stop
+from grader.results.score import automatic_score
 from grader.rubric import in_dependency_order
 
 
 @dataclass(frozen=True)
+class Cause:
+    """What went wrong before a group's cases ran. With a `verdict`, that is the group's.
+
+    `package` is one that this machine lacks. If it `is_final`, no reading can mend it.
+    `lines` go above what the cases showed, and `remarks` below it.
+    """
+
+    lines: tuple[str, ...] = ()
+    verdict: Verdict | None = None
+    position: Position | None = None
+    package: str = ""
+    is_final: bool = False
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Trial:
-    """One reading and how it fared. `doubt` is why its exceptions should wait for a person."""
+    """One reading and how it fared.
+
+    `stops` are the statements that were dropped for ending the process, and `unseen` are those
+    that were given up on after too many had.
+    """
 
     reading: Reading
     groups: dict[str, Comparison]
+    stops: dict[Piece, Stop] = field(default_factory=dict)
+    unseen: tuple[Piece, ...] = ()
+    causes: dict[str, Cause] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
-    doubt: str = ""
+
+    def packages_for(self, group: str) -> list[str]:
+        """The packages that this machine lacks, if that is why the group failed."""
+        run, cause = self.groups[group], self.causes.get(group, Cause())
+        found = (missing_package(one, run.observation.missing_modules) for one in run.errors)
+        names = dict.fromkeys((*found, cause.package))
+        return [one for one in names if one and one not in run.expectation.off_limits]
 
     @property
     def missing_packages(self) -> tuple[str, ...]:
-        found = (name for run in self.groups.values() for name in missing_packages(run))
-        return tuple(dict.fromkeys(found))
+        return tuple(dict.fromkeys(one for name in self.groups for one in self.packages_for(name)))
+
+    @property
+    def is_held(self) -> bool:
+        """Whether a failure may be this machine's, so that a person must look."""
+        newer = any(run.raised and newer_library(run.raised) for run in self.groups.values())
+        waits = any(
+            one.verdict is Verdict.PENDING for one in self.causes.values() if not one.is_final
+        )
+        return bool(self.missing_packages) or newer or waits
+
+    def earned(self, task: Task) -> tuple[Decimal, int]:
+        """The groups' marks, and then how many passed, since a group may be worth nothing."""
+        marks = (
+            automatic_score(task.question.criteria[name], Finding(run.verdict, share=run.share))
+            for name, run in self.groups.items()
+        )
+        passed = sum(run.verdict is Verdict.PASSED for run in self.groups.values())
+        return sum(marks, Decimal(0)), passed
 
 
 def run_group(program: Program, expectation: Expectation, runs: Runs) -> Comparison:
@@ -46,9 +94,3 @@ def run_groups(program: Program, task: Task, runs: Runs) -> Iterator[tuple[str, 
                 return
             if run.verdict is not Verdict.PASSED:
                 failed.add(name)
-
-
-def missing_packages(run: Comparison) -> list[str]:
-    """The packages that this machine lacks, if that is why the group failed."""
-    found = (missing_package(one, run.observation.missing_modules) for one in run.errors)
-    return [one for one in dict.fromkeys(found) if one and one not in run.expectation.off_limits]

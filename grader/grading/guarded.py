@@ -1,108 +1,138 @@
-"""Finding out, at a bounded cost, which guarded pieces hang, crash or are slow."""
+"""Running a reading to the end, though some of its guarded statements hang, crash or are slow."""
 
 import ast
-from collections.abc import Container
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from grader.common.program import LeftOut, Piece, Position
+from grader.common.program import LeftOut, Piece, Program
+from grader.common.record import Verdict
 from grader.extract import Reading
+from grader.extract.bindings import Function, Import, is_immutable
+from grader.extract.readings import WHOLE, first_line
 from grader.extract.syntax import parse
 from grader.grading.assignment import Task
-from grader.grading.runs import Runs
-from grader.sandbox.job import Ending, Job, JobLimits, Observation
+from grader.grading.groups import Trial, run_groups
+from grader.grading.judge.group import Comparison
+from grader.grading.runs import NEAR, Runs, Stop
+from grader.sandbox.job import Ending, Observation
 
-_MOST_DROPS = 4
+MOST_DROPS = 5
 _SLOW_SECONDS = 0.05
-_LONGEST_WAIT = 1.0
+_MOST_SLOW = 3
 
 
-class Survey:
-    """What it learns from one reading it keeps for the next."""
+def run_reading(reading: Reading, task: Task, runs: Runs) -> Trial:
+    """Run the groups. A guarded statement that stops the process is dropped, and they start again.
 
-    def __init__(self, task: Task, runs: Runs) -> None:
-        self._runs = runs
-        # Set-up runs before every group, so it has to fit the tightest of them.
-        limits = (group.limits for group in task.groups.values())
-        tightest = min(limits, key=lambda one: one.cpu, default=JobLimits())
-        self._limits = replace(tightest, wall=min(tightest.wall, _LONGEST_WAIT))
-        self._stuck: set[Position] = set()
-        self._slow: set[Position] = set()
-        self._drops = 0
-
-    def prune(self, reading: Reading) -> Reading:
-        """`reading` without the guarded pieces that keep it from loading."""
-        while True:
-            reading = _without(reading, self._stuck, "it does not finish")
-            pieces = reading.program.all_pieces
-            if not any(piece.guarded for piece in pieces):
-                return reading
-            observation = self._runs.fairly(Job(reading.program, limits=self._limits))
-            times = observation.guarded
-            self._slow |= {pieces[at].origin for at, cpu in times.items() if cpu > _SLOW_SECONDS}
-            culprit = _culprit(observation)
-            if culprit is None or not pieces[culprit].guarded:
-                return reading
-            self._stuck.add(pieces[culprit].origin)
-            self._drops += 1
-            if self._drops >= _MOST_DROPS:
-                # No more looking: what has not been seen to finish goes too, definitions apart.
-                self._stuck |= {
-                    piece.origin
-                    for at, piece in enumerate(pieces)
-                    if at not in times and not _only_defines(piece)
-                }
-            if self._drops > _MOST_DROPS:
-                return _without(reading, self._stuck, "it does not finish")
-
-    def without_slow(self, reading: Reading) -> Reading | None:
-        lighter = _without(reading, self._slow, "it is slow, and changes no answer")
-        return None if lighter is reading else lighter
+    What stops one whole reading is remembered for the submission's others.
+    """
+    known = runs.stops if reading.name == WHOLE else {}
+    limits = {group.limits for group in task.groups.values()}
+    pieces = reading.program.all_pieces
+    stops = {one: known[one] for one in pieces if one in known and known[one].limits in limits}
+    unseen: list[Piece] = []
+    while True:
+        tried = _without(_without(reading, stops, "it does not finish"), unseen, "it was not tried")
+        groups: dict[str, Comparison] = {}
+        for name, run in run_groups(tried.program, task, runs):
+            groups[name] = run
+            if not unseen and (culprit := _culprit(run)):
+                stops[culprit] = known[culprit] = Stop(run.observation, run.expectation.limits)
+                if len(stops) >= MOST_DROPS:
+                    unseen = _not_reached(run, culprit)
+                break
+            if _fails_in_an_annotation(run):
+                reading = replace(reading, program=replace(reading.program, lazy_annotations=True))
+                break
+        else:
+            return Trial(tried, groups, stops, tuple(unseen))
 
 
-def forgiving(reading: Reading) -> Reading:
-    """`reading` with all but its functions guarded."""
+def without_idle_work(trial: Trial, task: Task, runs: Runs) -> Trial:
+    """Where time is short, slow guarded code stays off the clock if no group needs it."""
+    used = sum(run.observation.cpu for run in trial.groups.values())
+    timed_out = any(run.verdict is Verdict.TIME_LIMIT for run in trial.groups.values())
+    if not timed_out and not any(used >= NEAR * budget for budget in task.budgets.values()):
+        return trial
+    slow = _slowest_first(trial)
+    for pieces in [slow, *([one] for one in slow[:_MOST_SLOW] if len(slow) > 1)] if slow else ():
+        reading = _without(trial.reading, pieces, "it is slow, and changes no answer")
+        lighter = run_reading(reading, task, runs)
+        if trial.earned(task) < lighter.earned(task) or _outcomes(trial) == _outcomes(lighter):
+            trial = replace(lighter, stops={**trial.stops, **lighter.stops}, unseen=trial.unseen)
+            if pieces is slow:
+                break
+    return trial
 
-    def eased(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
-        return tuple(
-            one if one.source.startswith(("def ", "@")) else replace(one, guarded=True)
-            for one in pieces
-        )
 
-    program = reading.program
-    modules = {name: eased(pieces) for name, pieces in program.modules.items()}
-    return replace(reading, program=replace(program, pieces=eased(program.pieces), modules=modules))
+def _outcomes(trial: Trial) -> list[object]:
+    return [(name, run.verdict, run.share) for name, run in trial.groups.items()]
 
 
-def _culprit(observation: Observation) -> int | None:
-    if observation.ending is Ending.FINISHED:
+def _slowest_first(trial: Trial) -> list[Piece]:
+    run = next(iter(trial.groups.values()))
+    times = sorted(run.observation.guarded.items(), key=lambda pair: -pair[1])
+    return [run.program.all_pieces[at] for at, cpu in times if cpu > _SLOW_SECONDS]
+
+
+def _culprit(run: Comparison) -> Piece | None:
+    """The guarded statement that kept the program from loading, if one did."""
+    observation = run.observation
+    if observation.loaded or observation.ending is Ending.FINISHED:
         return None
-    if observation.ending is not Ending.CPU:
-        return observation.stopped_in
+    at = _most_costly(observation) if observation.ending is Ending.CPU else observation.stopped_in
+    piece = None if at is None else run.program.all_pieces[at]
+    return piece if piece and piece.guarded else None
+
+
+def _most_costly(observation: Observation) -> int | None:
     rest = observation.stopped_in, observation.cpu - sum(observation.guarded.values())
     return max([rest, *observation.guarded.items()], key=lambda pair: pair[1])[0]
 
 
-def _only_defines(piece: Piece) -> bool:
-    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Import, ast.ImportFrom)
-    nodes = parse(piece.source)
-    return isinstance(nodes, list) and all(isinstance(one, definitions) for one in nodes)
+def _not_reached(run: Comparison, culprit: Piece) -> list[Piece]:
+    """The search is over: what has not been seen to finish goes too, plain definitions apart."""
+    pieces = enumerate(run.program.all_pieces)
+    waiting = (one for at, one in pieces if one.guarded and at not in run.observation.guarded)
+    return [culprit, *(one for one in waiting if not all(map(_only_defines, _nodes(one))))]
 
 
-def _without(reading: Reading, origins: Container[Position], reason: str) -> Reading:
-    def goes(piece: Piece) -> bool:
-        return piece.guarded and piece.origin in origins
+def _only_defines(node: ast.stmt) -> bool:
+    runs_code = any(isinstance(one, ast.Call | ast.While | ast.For) for one in ast.walk(node))
+    return isinstance(node, Function | ast.ClassDef | Import) or is_immutable(node) or not runs_code
 
-    def kept(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
-        return tuple(piece for piece in pieces if not goes(piece))
 
-    program = reading.program
-    dropped = tuple(
-        LeftOut(piece.origin, piece.source.strip().partition("\n")[0][:100], reason)
-        for piece in program.all_pieces
-        if goes(piece)
+def _fails_in_an_annotation(run: Comparison) -> bool:
+    """Python 3.14 does not evaluate annotations, so there this would have gone on."""
+    errors = (*run.errors, *run.observation.guarded_errors.values())
+    places = {one.frames[-1] for one in errors if one.frames}
+    return not run.program.lazy_annotations and any(
+        one.lineno <= line <= (one.end_lineno or line)
+        for number, line in places
+        for one in _annotations(run.program.all_pieces[number])
     )
-    if not dropped:
-        return reading
-    modules = {name: kept(pieces) for name, pieces in program.modules.items()}
-    program = replace(program, pieces=kept(program.pieces), modules=modules)
+
+
+def _annotations(piece: Piece) -> Iterator[ast.expr]:
+    for node in (one for root in _nodes(piece) for one in ast.walk(root)):
+        yield from filter(None, (getattr(node, "annotation", None), getattr(node, "returns", None)))
+
+
+def _nodes(piece: Piece) -> list[ast.stmt]:
+    nodes = parse(piece.source)
+    return nodes if isinstance(nodes, list) else []
+
+
+def _without(reading: Reading, pieces: Collection[Piece], reason: str) -> Reading:
+    gone = set(pieces)
+
+    def kept(some: tuple[Piece, ...]) -> tuple[Piece, ...]:
+        return tuple(piece for piece in some if piece not in gone)
+
+    old: Program = reading.program
+    modules = {name: kept(its) for name, its in old.modules.items()}
+    program = replace(old, pieces=kept(old.pieces), modules=modules)
+    dropped = (
+        LeftOut(one.origin, first_line(one.source), reason) for one in old.all_pieces if one in gone
+    )
     return replace(reading, program=program, left_out=(*reading.left_out, *dropped))

@@ -1,15 +1,12 @@
 """Grading one submission: files in, an assessment of each question out."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.common.files import digest
-from grader.common.program import Piece, Program
 from grader.common.record import Provenance, QuestionRecord, Verdict
-from grader.extract import Bundle, Extraction, Reading, extract, read_documents
-from grader.extract.library import Library
+from grader.extract import Bundle, Extraction, extract_for, read_documents
 from grader.grading import criteria
 from grader.grading.analysis import analyse
 from grader.grading.assignment import Assignment, Task
@@ -80,18 +77,11 @@ def _assess_question(
     task: Task, bundle: Bundle, runs: Runs, provenance: Provenance
 ) -> QuestionRecord:
     question, fixtures = task.question, task.fixtures
-    if not question.has_code:
-        return _without_code(task, bundle, Extraction(attempted=False), runs, provenance)
-    if question.function:
-        found = extract(bundle, question.function, question.aliases, task.starter)
-        readings = found.readings()
-    else:
-        found, readings = Extraction(), iter([_whole_file(task, bundle)])
-    if found.problem:
+    found = extract_for(question, bundle, task.starter)
+    if found.problem or not question.has_code:
         return _without_code(task, bundle, found, runs, provenance)
 
-    equipped = (replace(one, program=task.equip(one.program)) for one in readings)
-    trial = choose_reading(equipped, task, runs)
+    trial = choose_reading(found, task, runs)
     program = trial.reading.program
     mistake = diagnose(trial.groups, fixtures.known_mistakes)
     call_order = probe_call_order(trial.groups, runs)
@@ -101,9 +91,11 @@ def _assess_question(
     )
     hint = mistake.hint if mistake else ""
     decider = criteria.Decider(task, trial, analysis, runs, found.definition, hint, call_order)
+    findings = decider.findings()
     return QuestionRecord(
         provenance,
-        decider.findings(),
+        findings,
+        found.attempted or any(one.written == "found" for one in findings.values()),
         definition=found.definition,
         code=program.all_pieces,
         left_out=trial.reading.left_out,
@@ -126,13 +118,6 @@ def _without_code(
     return QuestionRecord(
         provenance, findings, attempted, found.definition, notes=found.notes, flags=found.flags
     )
-
-
-def _whole_file(task: Task, bundle: Bundle) -> Reading:
-    question = task.question
-    statements = Library(bundle.documents).listing(bundle.documents[0]).statements
-    pieces = [Piece(one.source, one.origin, not question.program) for one in statements if one.node]
-    return Reading("", Program("", tuple(pieces), name=question.module or "__main__"), ())
 
 
 def files_digest(files: Mapping[str, bytes]) -> str:

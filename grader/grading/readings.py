@@ -1,108 +1,137 @@
-"""Choosing which reading of a submission is graded.
+"""Choosing, by running them, which reading of a submission counts, and why a group failed."""
 
-Only an exception leads to the next reading, and scores are never compared: otherwise a student
-could hand in several answers and have the best one counted.
-"""
-
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 
+from grader.common.program import Piece
 from grader.common.record import Flag, Verdict
-from grader.common.text import listing
-from grader.extract import Reading
+from grader.common.text import one_line
+from grader.extract import Extraction, Named, Reading
+from grader.extract.absence import in_a_text_cell
+from grader.extract.extraction import DOUBT
+from grader.extract.readings import first_line
 from grader.grading.assignment import Task
-from grader.grading.groups import Trial, run_group, run_groups
-from grader.grading.guarded import Survey, forgiving
-from grader.grading.judge.exceptions import describe, name_of
-from grader.grading.judge.group import Comparison
+from grader.grading.groups import Cause, Trial
+from grader.grading.guarded import MOST_DROPS, run_reading, without_idle_work
+from grader.grading.judge.exceptions import failing_line, missing_package, newer_library
+from grader.grading.judge.feedback import error_lines, stop_lines
+from grader.grading.judge.group import VERDICT_OF, Comparison
 from grader.grading.runs import Runs
 from grader.sandbox.job import Raised
 
-_WAITS = "This may come from how the file was read, so the marks wait for a person."
+_UNDEFINED = re.compile(r"name '(\w{1,80})' is not defined")
+_WHOLE_FILE = "The whole file was run, from top to bottom."
 
 
-def choose_reading(readings: Iterator[Reading], task: Task, runs: Runs) -> Trial:
-    survey = Survey(task, runs)
-    first = _without_idle_work(_run(survey.prune(next(readings)), task, runs), survey, task, runs)
-    failure = _first_exception(first)
-    if failure is None:
-        return first
-    group, raised = failure
-    other_errors = []
-    if first.missing_packages and first.groups[group].observation.load_error:
-        # The package may be only for a plot, or for a branch that is never taken.
-        readings = chain(readings, [forgiving(first.reading)])
-    for reading in map(survey.prune, readings):
-        # The group that raised goes first: most later readings only raise there again.
-        retry = run_group(reading.program, task.groups[group], runs)
-        if retry.raised:
-            other_errors.append(retry.raised)
-        elif _gets_further(retry, first.groups[group]):
-            trial = _run(reading, task, runs)
-            if later_failure := _first_exception(trial):
-                other_errors.append(later_failure[1])
-            elif not first.missing_packages or _all_passed(trial):
-                note = f"More of the file was run, since less of it raised {name_of(raised)}."
-                if first.missing_packages:
-                    note = f"It did not need {listing(first.missing_packages)}, which is missing."
-                return replace(_without_idle_work(trial, survey, task, runs), notes=(note,))
-    return _with_doubt(first, raised, other_errors)
+def choose_reading(found: Extraction, task: Task, runs: Runs) -> Trial:
+    """The reading that earns most, for all groups together. The search ends when one passes."""
+
+    def tried(reading: Reading) -> Trial:
+        equipped = replace(reading, program=task.equip(reading.program))
+        trial = without_idle_work(run_reading(equipped, task, runs), task, runs)
+        causes = {name: _cause(found, trial, run) for name, run in trial.groups.items()}
+        return replace(trial, causes={name: one for name, one in causes.items() if one})
+
+    readings = found.readings()
+    best = first = tried(next(readings))
+    while not _cannot_be_bettered(best) and (reading := next(readings, None)):
+        if reading.may_differ or not all(one.observation.loaded for one in first.groups.values()):
+            other = tried(reading)
+            best = other if _replaces(other, best, task) else best
+    if doubt := best.reading.doubt:
+        return replace(best, notes=(doubt,), flags=(Flag(DOUBT, doubt),))
+    return best if best is first else replace(best, notes=(_WHOLE_FILE,))
 
 
-def _run(reading: Reading, task: Task, runs: Runs) -> Trial:
-    return Trial(reading, dict(run_groups(reading.program, task, runs)))
-
-
-def _first_exception(trial: Trial) -> tuple[str, Raised] | None:
-    return next(((name, run.raised) for name, run in trial.groups.items() if run.raised), None)
-
-
-def _gets_further(retry: Comparison, first: Comparison) -> bool:
-    """Running out of time before the call that raised shows nothing."""
-    if first.observation.load_error:
-        return retry.observation.loaded
-    return len(retry.observation.outcomes) > min(first.exceptions)
-
-
-def _all_passed(trial: Trial) -> bool:
-    return all(run.verdict is Verdict.PASSED for run in trial.groups.values())
-
-
-def _without_idle_work(trial: Trial, survey: Survey, task: Task, runs: Runs) -> Trial:
-    """Slow guarded code stays off the student's clock if no answer is different without it."""
-    lighter = survey.without_slow(trial.reading)
-    if lighter is None:
-        return trial
-    groups = {}
-    for name, run in run_groups(lighter.program, task, runs):
-        if name in trial.groups and not _same_answers(trial.groups[name], run):
-            return trial
-        groups[name] = run
-    return Trial(lighter, groups) if groups.keys() >= trial.groups.keys() else trial
-
-
-def _same_answers(full: Comparison, lighter: Comparison) -> bool:
-    def answers(run: Comparison) -> list[object]:
-        return [(one.encoded, one.raised and one.raised.types) for one in run.observation.outcomes]
-
-    before = answers(full)
-    return answers(lighter)[: len(before)] == before and (bool(full.raised) or not lighter.raised)
-
-
-def _with_doubt(first: Trial, raised: Raised, other_errors: list[Raised]) -> Trial:
-    def same(other: Raised) -> bool:
-        return other.types == raised.types and (
-            "NameError" not in raised.types or other.message == raised.message
-        )
-
-    other = next((one for one in other_errors if not same(one)), None)
-    if other is None or first.missing_packages:
-        return first
-    message = (
-        f"What the function seems to need raises {describe(raised)}; with more of the file it "
-        f"raises {describe(other)}. The first was graded."
+def _cannot_be_bettered(trial: Trial) -> bool:
+    """Whether each group has passed, or lacks a name in every reading."""
+    return all(
+        run.verdict is Verdict.PASSED or (name in trial.causes and trial.causes[name].is_final)
+        for name, run in trial.groups.items()
     )
-    # A name that a fuller reading does find was probably left out by us.
-    doubt = _WAITS if raised.types[0] == "NameError" else ""
-    return replace(first, flags=(Flag("doubtful_reading", message),), doubt=doubt)
+
+
+def _replaces(new: Trial, old: Trial, task: Task) -> bool:
+    if old.is_held:
+        return _cannot_be_bettered(new)
+    if new.reading.doubt:
+        return new.earned(task) > old.earned(task)
+    if new.is_held or new.earned(task) != old.earned(task):
+        return new.is_held or new.earned(task) > old.earned(task)
+    # An error that only the smaller reading has came from what we left out.
+    return bool(_errors(old) - _errors(new))
+
+
+def _errors(trial: Trial) -> set[object]:
+    return {
+        (raised.types[0], failing_line(raised, run.program))
+        for run in trial.groups.values()
+        for raised in (*run.errors, *run.observation.guarded_errors.values())
+    }
+
+
+def _cause(found: Extraction, trial: Trial, run: Comparison) -> Cause | None:
+    """What went wrong before the group's cases ran, with the names that they use."""
+    used = run.expectation.uses or found.names.keys() & set(
+        re.findall(r"\w+", run.expectation.inputs)
+    )
+    named = [one for name, one in found.names.items() if name in used or run.program.function]
+    passed = run.verdict is Verdict.PASSED
+    for problem in (one.problem for one in named if one.problem):
+        # Nothing says which of a module's names are asked for, so there a stub may be right.
+        if not passed or run.program.name == "__main__":
+            return Cause((problem.message,), problem.verdict, problem.position, is_final=True)
+    if passed:
+        return None
+    for problem in (one.unsound for one in named if one.unsound):
+        return Cause((problem.message,), problem.verdict, problem.position)
+    remarks = [one.repetition for one in named]
+    undefined = (_UNDEFINED.match(one.message) for one in run.errors)
+    for name in dict.fromkeys(one[1] for one in undefined if one):
+        remarks += [in_a_text_cell(found.document, name)] if found.document else []
+    setbacks = list(_setbacks(named, trial, run))
+    for held in (one for one in setbacks if one.verdict is Verdict.PENDING):
+        return held
+    # The first is the likeliest root, and the last is nearest to the answer.
+    lines = tuple(line for one in setbacks[:1] + setbacks[1:][-1:] for line in one.lines)
+    deciding = next((one for one in setbacks if one.verdict), Cause())
+    return replace(deciding, lines=lines, remarks=tuple(filter(None, remarks)))
+
+
+def _setbacks(named: list[Named], trial: Trial, run: Comparison) -> Iterator[Cause]:
+    """The dropped statements that the names use. Any that was stopped may explain an exception."""
+    needs = {origin for one in named for origin in one.needs}
+    # A function that runs without it, and is wrong, keeps that verdict.
+    decides = any(one.is_variable for one in named) or run.verdict is Verdict.EXCEPTION
+    errors = {run.program.all_pieces[at]: one for at, one in run.observation.guarded_errors.items()}
+    for piece in sorted({*errors, *trial.stops, *trial.unseen}, key=_in_order):
+        is_needed = piece.origin in needs
+        who = f"`{one_line(first_line(piece.source))}`, at {piece.origin},"
+        if stop := trial.stops.get(piece):
+            if is_needed or run.verdict is Verdict.EXCEPTION:
+                lines = stop_lines(stop.observation, stop.limits, f"in {who} which was left out")
+                verdict = VERDICT_OF[stop.observation.ending] if decides and is_needed else None
+                yield Cause(tuple(lines), verdict, piece.origin)
+        elif is_needed and piece not in errors:
+            words = f"{who} was not tried, since {MOST_DROPS} statements above it do not finish."
+            yield Cause((f"{words} The marks wait for a person.",), Verdict.PENDING, piece.origin)
+        elif is_needed:
+            yield _failure(piece, run, errors[piece], decides)
+
+
+def _failure(piece: Piece, run: Comparison, raised: Raised, decides: bool) -> Cause:
+    package = missing_package(raised, run.observation.missing_modules)
+    if package and package not in run.expectation.off_limits:
+        return Cause((), Verdict.PENDING, piece.origin, package)
+    # It ran before any case, so its words cannot carry a hidden input out.
+    lines = tuple(error_lines("Your code", raised, run.program, hidden=False))
+    if newer := newer_library(raised):
+        words = f"That came with Python {newer}, so the marks wait for a person."
+        return Cause((*lines, words), Verdict.PENDING, piece.origin)
+    line = failing_line(raised, run.program)
+    return Cause(lines, Verdict.EXCEPTION if decides else None, line[0] if line else piece.origin)
+
+
+def _in_order(piece: Piece) -> tuple[str, int, int, str]:
+    return piece.origin.file, piece.origin.cell or 0, piece.origin.line, piece.source

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.common.files import digest, write_file
+from grader.common.program import Piece
 from grader.sandbox import Sandbox
-from grader.sandbox.job import Ending, Job, Observation, Replies
+from grader.sandbox.job import Ending, Job, JobLimits, Observation, Replies
 from grader.sandbox.replies import observe
 from grader.sandbox.watch import OVERRUN
 
@@ -23,6 +24,14 @@ def is_near(cpu: float, limit: float) -> bool:
     return NEAR * limit <= cpu < OVERRUN * limit
 
 
+@dataclass(frozen=True)
+class Stop:
+    """How a guarded statement ended the process that ran it."""
+
+    observation: Observation
+    limits: JobLimits
+
+
 class Runs:
     """Called with a job, gives its observation. `alone` says that nothing else is being graded."""
 
@@ -33,6 +42,7 @@ class Runs:
         self._files_digest = ""
         self._earlier: dict[str, Replies] = {}
         self._used: dict[str, Replies] = {}
+        self.stops: dict[Piece, Stop] = {}
 
     def give(self, files: Mapping[str, bytes]) -> None:
         """Every job from now on finds these in its working folder."""

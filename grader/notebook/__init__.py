@@ -1,29 +1,26 @@
-"""`check(function)`, for a notebook or a script that is running.
+"""`check(answer)`, for a notebook or a script that is running.
 
-The function is not copied out of the kernel, since its memos would go with it. The statements
-that made it are picked from what has run, and graded like a file.
+The answer is not copied out of the kernel, since its memos would go with it. The code that has
+run is graded like a file.
 """
 
 import inspect
 import sys
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.common.record import QuestionRecord, Student, Verdict
 from grader.common.text import listing
+from grader.extract.documents import HISTORY
 from grader.grading import Grader
 from grader.grading.single import checked
 from grader.notebook.display import show, show_error
-from grader.notebook.live import live_steps
-from grader.notebook.session import Session
+from grader.notebook.history import Namespace, files_so_far
 from grader.report.check import Check
 from grader.rubric import load_rubric
 from grader.rubric.files import nearby_rubrics, origin_notices
 from grader.rubric.model import Question, Rubric
-
-Namespace = dict[str, Any]
 
 _IN_A_KERNEL = (
     "This ran in a fresh process, as grading does, so memos started empty. Cells are numbered as "
@@ -31,8 +28,12 @@ _IN_A_KERNEL = (
 )
 
 
-def check(function: Callable[..., object]) -> None:
-    """Test `function`, as it is now, on the assignment's public cases, and show the result."""
+def check(function: object = None) -> None:
+    """Test an answer, as it is now, on the assignment's public cases, and show the result.
+
+    Give a function or a class itself, as in `check(Stack)`; the name of a variable or a question,
+    as in `check("q2")`; or nothing, for every question.
+    """
     try:
         show(_outcome(function, sys._getframe(1).f_globals))
     except GraderError as error:
@@ -42,48 +43,66 @@ def check(function: Callable[..., object]) -> None:
         raise KeyboardInterrupt from None
 
 
-def _outcome(function: object, caller: Namespace) -> Check:
-    if not callable(function):
+def _outcome(answer: object, caller: Namespace) -> Check:
+    rubric, keys, namespace = _identify(answer, caller)
+    questions = {key: rubric.questions[key] for key in keys}
+    functions = [name for one in questions.values() if one.function for name in _names(one)]
+    live = [name for name in functions if name in namespace]
+    files = files_so_far(namespace, live[0] if len(keys) == 1 and live else "")
+    if not files:
         raise GraderError(
-            "Give the function itself, with no call or quotes: check(f), not check(f(5))."
+            "The source of your answer cannot be found. Write it in a cell or in a file, and check "
+            "again; or save it, and run `grader check FILE`."
         )
-    rubric, name, namespace = _identify(function, caller)
-    session = Session(namespace, name, function)
-    files = session.files(live_steps(session, name))
-    questions = [key for key, one in rubric.questions.items() if name in _names(one)]
-    with Grader(rubric, questions) as grader:
+    for question in questions.values():
+        named = Path(question.program or question.module.replace(".", "/") + ".py")
+        if named.is_file():
+            files.setdefault(named.as_posix(), named.read_bytes())
+    file = next(iter(files))
+    with Grader(rubric, keys) as grader:
         assessments = {
-            key: _of_code_alone(rubric.questions[key], assessment)
+            key: _of_code_alone(questions[key], assessment)
             for key, assessment in grader.assess(files).items()
         }
-        found = checked(grader, Student(name), assessments, named=True)
-    notices = (*found.notices, *[_IN_A_KERNEL] * session.is_kernel, *origin_notices(rubric.path))
-    return Check(session.file, rubric, replace(found, notices=notices))
+        found = checked(grader, Student(file), assessments, named=answer is not None)
+    notices = (*found.notices, *[_IN_A_KERNEL] * (file == HISTORY), *origin_notices(rubric.path))
+    return Check(file, rubric, replace(found, notices=notices))
 
 
-def _identify(function: Callable[..., object], caller: Namespace) -> tuple[Rubric, str, Namespace]:
-    """The first rubric that asks for this function, the name it asks by, and where it was made."""
-    home = getattr(inspect.unwrap(function), "__globals__", caller)
-    own_name = getattr(function, "__name__", "this")
+def _identify(answer: object, caller: Namespace) -> tuple[Rubric, list[str], Namespace]:
+    """The first rubric that asks for this answer, the questions that do, and where it was made."""
+    home = getattr(inspect.unwrap(answer), "__globals__", caller) if callable(answer) else caller
+    label = answer if isinstance(answer, str) else getattr(answer, "__name__", None)
     asked: list[str] = []
     for rubric in map(load_rubric, nearby_rubrics()):
-        wanted = [name for question in rubric.questions.values() for name in _names(question)]
-        # A decorator may have given it another `__name__`.
-        for namespace in (home, caller):
-            for name in wanted:
-                if namespace.get(name) is function:
-                    return rubric, name, namespace
-        if own_name in wanted:
-            return rubric, own_name, home
-        asked += [f"`{question.function}`" for question in rubric.questions.values()]
+        questions = {key: one for key, one in rubric.questions.items() if one.has_code}
+        # A decorator may have given a function another `__name__`.
+        for namespace in (caller, home):
+            keys = [
+                key
+                for key, one in questions.items()
+                if answer is None
+                or any(namespace.get(name) is answer for name in _names(one))
+                or (namespace is home and label in (key, *_names(one), one.program, one.module))
+            ]
+            if keys:
+                return rubric, keys, namespace
+        asked += [name for one in questions.values() for name in one.graded_names]
+        asked += [key for key, one in questions.items() if not one.graded_names]
+    names = listing((f"`{name}`" for name in dict.fromkeys(asked)), "or")
+    if not isinstance(label, str):
+        raise GraderError(
+            "Give a function or a class itself, with no call: check(f), not check(f(5)). For "
+            f"anything else, give its name in quotes. This assignment has {names}."
+        )
     raise GraderError(
-        f"The assignment does not ask for `{own_name}`. Grading finds a function by its name, so "
-        f"call it {listing(dict.fromkeys(asked), 'or')}."
+        f"The assignment does not ask for `{label}`. Grading finds an answer by its name, so "
+        f"call it {names}."
     )
 
 
 def _names(question: Question) -> tuple[str, ...]:
-    return (question.function, *question.aliases)
+    return (*question.graded_names, *question.aliases)
 
 
 def _of_code_alone(question: Question, assessment: QuestionRecord) -> QuestionRecord:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 
 from grader.common.text import printable
-from grader.notebook.session import ipython_shell
+from grader.notebook.history import ipython_shell
 from grader.report.check import Check, Status, check_text, problem_sections
 
 # Text keeps the page's own colour, so that dark themes work; these only mark an edge.

@@ -169,6 +169,7 @@ class Sandbox:
             "name": program.name,
             "script": program.script,
             "setup": program.setup and (program.setup.name, program.setup.source),
+            "lazy_annotations": program.lazy_annotations,
             "exact": job.exact,
             "watch": (*job.watch, "printed") if program.script else job.watch,
             "file": program.pieces[-1].origin.file.rpartition("/")[2] if program.pieces else "",

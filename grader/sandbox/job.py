@@ -135,8 +135,9 @@ class Observation:
     """All that is known of a job. Only `ending` and `cpu` are beyond the student's reach.
 
     `outcomes` has each step in turn, as far as the process got. `guarded` has the CPU seconds of
-    each guarded piece that ended, by number, and `stopped_in` is the one that was running at the
-    end. `notes` are what a probe reported, in order: JSON data of any shape, to be validated.
+    each guarded piece that ended, by number, `guarded_errors` what some raised, and `stopped_in` is
+    the one that was running at the end.
+    `notes` are what a probe reported, in order: JSON data of any shape, to be validated.
     """
 
     ending: Ending
@@ -147,6 +148,7 @@ class Observation:
     outcomes: tuple[Seen, ...] = ()
     printed: str = ""
     guarded: Mapping[int, float] = field(default_factory=dict)
+    guarded_errors: Mapping[int, Raised] = field(default_factory=dict)
     stopped_in: int | None = None
     missing_modules: tuple[str, ...] = ()
     notes: tuple[Any, ...] = ()

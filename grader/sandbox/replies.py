@@ -28,6 +28,7 @@ class _Heard:
     stopped_in: int | None = None
     outcomes: list[Seen] = field(default_factory=list)
     guarded: dict[int, float] = field(default_factory=dict)
+    guarded_errors: dict[int, Raised] = field(default_factory=dict)
     notes: list[Any] = field(default_factory=list)
 
     def hear(self, reply: Any) -> None:
@@ -50,6 +51,10 @@ class _Heard:
                 self.stopped_in = number
             case ["guarded", int(number), float(cpu)] if 0 <= number < self.pieces:
                 self.guarded[number], self.stopped_in = cpu, None
+            case ["dropped", int(number), raised] if 0 <= number < self.pieces and not self.loaded:
+                self.guarded_errors[number] = self._raised(raised)
+            case ["dropped", *_]:
+                pass  # In a module that a case imported, so its words could carry an input out.
             case ["too_large", str(cause)]:
                 # Its own words could carry a hidden input out.
                 self.stop = (
@@ -131,6 +136,7 @@ def observe(trace: Replies, job: Job) -> Observation:
         outcomes=tuple(heard.outcomes[: job.steps]),
         printed=trace.printed,
         guarded=heard.guarded,
+        guarded_errors=heard.guarded_errors,
         stopped_in=heard.stopped_in,
         missing_modules=tuple(json.loads(ready)[2]),
         notes=tuple(heard.notes),

@@ -1,21 +1,46 @@
+from dataclasses import replace
+
 import pytest
 
-from grader.sandbox import Sandbox
-from grader.sandbox.job import Job, JobLimits, pack_inputs
-from tests.extract.samples import INPUTS
+from grader.fixtures import generate_fixtures
+from grader.grading import Grader
+from grader.rubric import load_rubric
+from tests.extract.samples import GOOD, bundle_of, files_of
+from tests.support import write_files
+
+RUBRIC = """\
+limits: {cpu: 0.4}
+questions:
+  total:
+    function: total
+    reference: total.py
+    criteria:
+      values: {marks: 1, cases: {calls: [[0], [1], [7], [1500]]}}
+"""
 
 
 @pytest.fixture(scope="session")
-def run():
-    """Run a reading in the real sandbox; give its answers to INPUTS, or else what went wrong."""
-    with Sandbox() as box:
+def grade(tmp_path_factory):
+    """Grade work on `total` in the real sandbox, and give the question's record."""
+    files = {"grading.yaml": RUBRIC, "total.py": GOOD}
+    rubric = load_rubric(write_files(tmp_path_factory.mktemp("total"), files) / "grading.yaml")
+    generate_fixtures(rubric)
+    with Grader(rubric) as grader:
+        tasks = grader.assignment.tasks
 
-        def answers(reading, files=None):
-            inputs = pack_inputs([n] for n in INPUTS)
-            seen = box.run(Job(reading.program, inputs, JobLimits(cpu=2, wall=20), files or {}))
-            raised = seen.load_error or next((o.raised for o in seen.outcomes if o.raised), None)
-            if raised:
-                return raised.types[0]
-            return [outcome.value for outcome in seen.outcomes] or seen.ending.value
+        def record(work, starter=None):
+            tasks["total"] = replace(tasks["total"], starter=starter and bundle_of(starter))
+            return grader.assess(files_of(work))["total"]
 
-        yield answers
+        yield record
+
+
+@pytest.fixture(scope="session")
+def mark(grade):
+    """The word `passed`, or else the verdict and its message."""
+
+    def verdict(work, starter=None):
+        finding = grade(work, starter).findings["values"]
+        return f"{finding.verdict}: {finding.message}".removesuffix(": ")
+
+    return verdict

@@ -4,9 +4,6 @@ import json
 
 from grader.extract import extract, read_documents
 
-INPUTS = (0, 1, 7, 1500)
-RIGHT = [0, 1, 28, 1125750]
-
 GOOD = """\
 def total(n):
     result = 0
@@ -49,13 +46,17 @@ def notebook(*cells):
     return json.dumps(ipynb(*cells), indent=1)
 
 
-def bundle_of(work):
+def files_of(work):
     """From a script's text, a list of cells, or files by name."""
     if isinstance(work, list):
         work = {"work.ipynb": notebook(*work)}
     elif not isinstance(work, dict):
         work = {"work.py": work}
-    return read_documents({k: v.encode() if isinstance(v, str) else v for k, v in work.items()})
+    return {name: one.encode() if isinstance(one, str) else one for name, one in work.items()}
+
+
+def bundle_of(work):
+    return read_documents(files_of(work))
 
 
 def found_in(work, aliases=(), starter=None):

@@ -12,22 +12,18 @@ from tests.extract.samples import (
     GOOD,
     HELPER,
     LOOKS_UP,
-    RIGHT,
     STUB,
     WRONG,
     Markdown,
-    bundle_of,
-    code_of,
-    first_reading,
     found_in,
     notebook,
 )
 
 
-def test_the_last_real_definition_counts_even_if_it_is_wrong(run):
+def test_the_last_real_definition_counts_even_if_it_is_wrong(mark):
     found = found_in([GOOD, WRONG, STUB])
     assert found.definition.cell == 2
-    assert run(next(found.readings())) == [0, 1, 7, 1500]
+    assert mark([GOOD, WRONG, STUB]).startswith("wrong_answer")
     assert not found.flags
 
 
@@ -54,11 +50,10 @@ def test_a_starter_with_no_body_is_a_stub_and_no_syntax_error():
     assert found_in(handed_out, starter=handed_out).problem.verdict is Verdict.MISSING
 
 
-def test_work_in_a_helper_of_the_starter_is_an_answer(run):
+def test_work_in_a_helper_of_the_starter_is_an_answer(mark):
     starter = STUB.replace("total", "add_up") + CALLS_HELPER
     assert not found_in(starter, starter=starter).attempted
-    found = found_in({"a.py": HELPER + CALLS_HELPER, "z.py": starter}, starter=starter)
-    assert run(next(found.readings())) == RIGHT
+    assert mark({"a.py": HELPER + CALLS_HELPER, "z.py": starter}, starter) == "passed"
 
 
 def test_a_later_definition_with_other_arguments_is_passed_over_and_flagged():
@@ -182,11 +177,8 @@ MODULES = {
 
 
 @pytest.mark.parametrize("files", MODULES.values(), ids=MODULES)
-def test_own_modules_are_sliced_too(run, files):
-    reading = first_reading(files)
-    assert "UNWANTED" not in code_of(reading)
-    assert run(reading) == RIGHT
-    assert set(reading.program.imports) <= {"math"}
+def test_own_modules_are_read_too(mark, files):
+    assert mark(files) == "passed"
 
 
 def test_a_syntax_error_in_a_module_names_that_file():
@@ -194,10 +186,10 @@ def test_a_syntax_error_in_a_module_names_that_file():
     assert found_in(files).problem.position.file == "b.py"
 
 
-def test_data_files_are_where_the_code_looks_for_them(run):
+def test_data_files_are_where_the_code_looks_for_them(mark):
     reads = "total = lambda n: n * (n + int(*open('one.txt'))) // int(*open('d/two'))"
     files = {"hw/a.ipynb": notebook("%%writefile one.txt\n1", reads), "hw/d/two": "2"}
-    assert run(first_reading(files), bundle_of(files).data_files) == RIGHT
+    assert mark(files) == "passed"
 
 
 ABSENT = {

@@ -8,7 +8,7 @@ def test_one_submission_is_printed_with_origins_and_what_is_left_out(tmp_path):
     done = run_grader("extract", tmp_path / "a.ipynb")
     assert done.returncode == 0
     assert f"# a.ipynb, cell 2, line 1\n{GOOD}" in done.stdout
-    assert "cell 1, line 1: n = input('\\x1b[2J')  (the function does not need it)" in done.stdout
+    assert "cell 1, line 1: n = input('\\x1b[2J')  (the answer does not need it)" in done.stdout
     assert "takeaway: missing" in done.stdout
     compile(done.stdout, "output", "exec")
 

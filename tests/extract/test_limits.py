@@ -8,7 +8,7 @@ from grader.common.record import Verdict
 from grader.extract.documents import MAX_CODE
 from grader.extract.notebooks import MAX_CELLS
 from grader.extract.parsing import MAX_STATEMENTS
-from tests.extract.samples import GOOD, RIGHT, code_of, first_reading, found_in, ipynb
+from tests.extract.samples import GOOD, code_of, first_reading, found_in, ipynb
 
 EXHAUSTING = {
     "brackets": "(" * 5000 + "1" + ")" * 5000,
@@ -32,12 +32,12 @@ def test_source_that_exhausts_the_parser(expression):
     assert len(problem.message) < 400
 
 
-def test_a_long_chain_of_branches_is_ordinary(run):
+def test_a_long_chain_of_branches_is_ordinary(mark):
     branches = "".join(
         f"    elif n == {n}:\n        return {n * (n + 1) // 2}\n" for n in range(300)
     )
     work = f"def total(n):\n    if n > 299:\n        return n * (n + 1) // 2\n{branches}"
-    assert run(first_reading(work)) == RIGHT
+    assert mark(work) == "passed"
 
 
 def test_a_long_chain_of_helpers_is_followed():
@@ -83,11 +83,10 @@ def test_a_hundred_megabytes_of_plots():
 @pytest.mark.parametrize(
     ("limit", "work"),
     [
-        ("listing.MAX_USES", "result = 1\n" * 60 + "def total(n):\n    return result\n"),
         ("parsing.MAX_STATEMENTS", "def total(n):\n" + "    n += 1\n" * 60),
         ("parsing.MAX_STATEMENTS", "def other(n)\n" + "    n += 1\n" * 60 + GOOD),
     ],
-    ids=["uses of a name", "lines of a block", "lines of a broken block"],
+    ids=["lines of a block", "lines of a broken block"],
 )
 def test_what_is_slow_to_follow_is_counted(monkeypatch, limit, work):
     assert found_in(work).problem is None

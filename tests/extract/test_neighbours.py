@@ -11,12 +11,8 @@ from tests.extract.samples import (
     GOOD,
     HELPER,
     LOOKS_UP,
-    RIGHT,
     STUB,
-    TRY_IT,
     WRONG,
-    code_of,
-    first_reading,
     found_in,
 )
 
@@ -28,10 +24,9 @@ OTHER_HELPER = "def add_up(n):\n    return -1\n"
 @pytest.mark.parametrize(
     "work", [GOOD + WRONG + MEAN, {"q1.py": GOOD, "q2.py": WRONG + MEAN}], ids=["below", "beside"]
 )
-def test_a_separate_questions_helper_does_not_displace_the_answer(run, work):
-    found = found_in(work, starter=SEPARATE)
-    assert run(next(found.readings())) == RIGHT
-    assert found.flags
+def test_a_separate_questions_helper_does_not_displace_the_answer(mark, work):
+    assert mark(work, SEPARATE) == "passed"
+    assert found_in(work, starter=SEPARATE).flags
 
 
 def test_alone_it_is_no_attempt_and_no_zero():
@@ -53,10 +48,10 @@ def test_nor_is_one_that_is_nested_or_only_alike(work):
     assert not found_in(work, starter=SEPARATE).attempted
 
 
-def test_a_question_may_build_on_the_answer(run):
+def test_a_question_may_build_on_the_answer(mark):
     together = {"a.py": "".join(SEPARATE.values())}
-    assert run(next(found_in(WRONG + GOOD + MEAN, starter=together).readings())) == RIGHT
-    assert run(next(found_in({"sums.py": GOOD + MEAN}, starter=SEPARATE).readings())) == RIGHT
+    assert mark(WRONG + GOOD + MEAN, starter=together) == "passed"
+    assert mark({"sums.py": GOOD + MEAN}, starter=SEPARATE) == "passed"
 
 
 WORK = {
@@ -87,17 +82,11 @@ WORK = {
 
 
 @pytest.mark.parametrize("work", WORK.values(), ids=WORK)
-def test_the_right_code_is_read(run, work):
-    assert run(first_reading(work)) == RIGHT
+def test_the_right_code_is_read(mark, work):
+    assert mark(work) == "passed"
 
 
-def test_the_only_helper_that_the_function_was_tried_with_counts_even_if_it_is_wrong():
-    cells = [HELPER, CALLS_HELPER, OTHER_HELPER]
-    assert "-1" in code_of(first_reading([*cells, TRY_IT]))
-    assert "-1" not in code_of(first_reading([*cells, "print(add_up(2))", TRY_IT]))
-
-
-def test_a_name_put_together_at_run_time_is_found_though_its_absence_would_not_raise(run):
+def test_a_name_put_together_at_run_time_is_found_though_its_absence_would_not_raise(mark):
     steps = "def step_0(n):\n    return n * (n + 1) // 2\nstep_1 = step_0\n"
     answer = "def total(n):\n    return globals().get(f'step_{n % 2}', abs)(n)\n"
-    assert run(first_reading(steps + answer)) == RIGHT
+    assert mark(steps + answer) == "passed"

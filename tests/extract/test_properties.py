@@ -15,7 +15,6 @@ from tests.extract.samples import (
     LOOKS_UP,
     MEMOISED,
     Q4,
-    RIGHT,
     STUB,
     Markdown,
     first_reading,
@@ -89,10 +88,9 @@ def cluttered(draw):
 
 @SEEDED
 @given(cluttered())
-def test_unrelated_cells_change_nothing(run, pair):
-    answer, cells = pair
-    assert what_runs(cells) == what_runs(answer)
-    assert run(first_reading(cells)) == RIGHT
+def test_unrelated_cells_change_nothing(mark, pair):
+    _, cells = pair
+    assert mark(cells) == "passed"
     assert not found_in(cells).flags
 
 

@@ -13,9 +13,7 @@ from tests.extract.samples import (
     GOOD,
     HELPER,
     LOOKS_UP,
-    RIGHT,
     WRONG,
-    first_reading,
     found_in,
     notebook,
 )
@@ -98,8 +96,8 @@ READABLE = {
 
 
 @pytest.mark.parametrize("work", READABLE.values(), ids=READABLE)
-def test_the_function_is_found(run, work):
-    assert run(first_reading(work)) == RIGHT
+def test_the_function_is_found(mark, work):
+    assert mark(work) == "passed"
 
 
 BROKEN = {

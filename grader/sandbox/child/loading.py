@@ -16,6 +16,8 @@ from typing import Any
 
 PIECE_PREFIX = "<piece "
 _CO_COROUTINE = 0x80
+_LAZY = __future__.annotations.compiler_flag
+_MOST_ERRORS = 500
 _SCRATCH = os.getcwd()
 _MESSAGE_CHARACTERS = 600
 _INNERMOST_FRAMES = 8
@@ -41,6 +43,7 @@ class Loader:
             name[:end] for name in self._modules for end, mark in enumerate(name) if mark == "."
         }
         self._compiled: dict[int, types.CodeType] = {}
+        self._errors = 0
         # Held so that the worker's own script is not torn down when it is replaced.
         self._own_main = sys.modules["__main__"]
         if self._modules:
@@ -62,6 +65,7 @@ class Loader:
         """Run the program afresh, and give its namespace."""
         if self._setup_error:
             raise self._setup_error
+        self._offer_source()
         for name in (*self._modules, *self._packages):
             sys.modules.pop(name, None)
         main = sys.modules["__main__"] = types.ModuleType("__main__")
@@ -113,11 +117,22 @@ class Loader:
         module.__file__ = os.path.abspath(module.__name__.replace(".", os.sep) + ".py")
         self._run(self._modules.get(module.__name__, []), vars(module))
 
+    def _offer_source(self) -> None:
+        """Let `inspect` and its like find the text of the student's functions."""
+        everything = (self._request["pieces"], *self._modules.values())
+        pieces = [piece for its in everything for piece in its]
+        if "linecache" in sys.modules or any("inspect" in source for _, source, _ in pieces):
+            import linecache
+
+            for number, source, _ in pieces:
+                name = f"{PIECE_PREFIX}{number}>"
+                linecache.cache[name] = len(source), None, f"{source}\n".splitlines(True), name
+
     def _run(self, pieces: list[Any], namespace: dict[str, Any]) -> None:
         namespace.update(self._given)
         if self._request["script"]:
             self._namespaces.append(namespace)
-        flags = PyCF_ALLOW_TOP_LEVEL_AWAIT
+        flags = PyCF_ALLOW_TOP_LEVEL_AWAIT | (_LAZY if self._request["lazy_annotations"] else 0)
         for number, source, guarded in pieces:
             if guarded:
                 self._send("guard", number)
@@ -127,15 +142,18 @@ class Loader:
                     name = f"{PIECE_PREFIX}{number}>"
                     self._compiled[number] = compile(source, name, "exec", flags, True)
                 code = self._compiled[number]
-                flags |= code.co_flags & __future__.annotations.compiler_flag
+                flags |= code.co_flags & _LAZY
                 result = eval(code, namespace)
                 if code.co_flags & _CO_COROUTINE:
                     import asyncio
 
                     asyncio.run(result)
-            except BaseException:
+            except BaseException as error:
                 if not guarded:
                     raise
+                self._errors += 1
+                if self._errors <= _MOST_ERRORS:
+                    self._send("dropped", number, describe_error(error))
             if guarded:
                 self._send("guarded", number, process_time() - started)
 

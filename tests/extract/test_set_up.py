@@ -1,4 +1,4 @@
-"""The first reading has what the function needs, and nothing else."""
+"""However a right function is set up, and whatever stands around it, it passes."""
 
 from textwrap import indent
 
@@ -12,17 +12,13 @@ from tests.extract.samples import (
     LOOKS_UP,
     MEMOISED,
     Q4,
-    RIGHT,
     STUB,
     TRY_IT,
     WRONG,
     Markdown,
-    code_of,
-    first_reading,
-    found_in,
 )
 
-# In these cases, whatever has the word UNWANTED in it must be left out.
+# Whatever has the word UNWANTED in it fails, or would spoil the answer.
 ZEROS = "table = [0] * 2000"
 SET = "for k in range(1, 2000):\n    table[k] = table[k - 1] + k\n"
 BUILD = "def build():\n" + indent(SET, "    ")
@@ -340,27 +336,7 @@ PROMISES = {
     "memo emptied below": [DEEP, MEMOISED, TRY_IT, "memo = {}"],
 }
 
-CASES = {
-    f"{kind}: {name}": cells
-    for kind, cases in {
-        "table": TABLES,
-        "name": NAMES,
-        "definition": DEFINITIONS,
-        "setting": SETTINGS,
-        "trial": PROMISES,
-    }.items()
-    for name, cells in cases.items()
-}
-
-
-@pytest.mark.parametrize("cells", CASES.values(), ids=CASES)
-def test_the_first_reading_is_enough(run, cells):
-    reading = first_reading(cells)
-    assert "UNWANTED" not in code_of(reading)
-    assert run(reading) == RIGHT
-
-
-WIDER = {
+UNSEEN = {
     "recursion limit by name": [
         "from sys import setrecursionlimit as deeper\ndeeper(9000)",
         RECURSIVE,
@@ -401,59 +377,20 @@ WIDER = {
     ],
 }
 
-
-@pytest.mark.parametrize("cells", WIDER.values(), ids=WIDER)
-def test_what_is_doubtful_raises_by_its_absence_and_comes_in_a_later_reading(run, cells):
-    results = map(run, found_in(cells).readings())
-    assert str(next(results)).endswith("Error")
-    assert next(result for result in results if isinstance(result, list)) == RIGHT
-
-
-def test_readings_widen_and_what_they_add_is_guarded():
-    readings = list(found_in(["import os", GOOD, "x = 1", "print(x)"]).readings())
-    pieces = [[(p.source[:7], p.guarded) for p in one.program.pieces] for one in readings]
-    assert pieces == [
-        [("def tot", False)],
-        [("import ", True), ("def tot", False), ("x = 1", True)],
-        [("import ", True), ("def tot", False), ("x = 1", True), ("print(x", True)],
-    ]
-    assert [len(one.left_out) for one in readings] == [3, 1, 0]
+CASES = {
+    f"{kind}: {name}": cells
+    for kind, cases in {
+        "table": TABLES,
+        "name": NAMES,
+        "definition": DEFINITIONS,
+        "setting": SETTINGS,
+        "trial": PROMISES,
+        "unseen": UNSEEN,
+    }.items()
+    for name, cells in cases.items()
+}
 
 
-def test_a_reading_is_not_repeated():
-    assert len(list(found_in(GOOD).readings())) == 1
-
-
-def test_no_reading_runs_another_definition_of_the_function():
-    for reading in found_in([WRONG, GOOD, STUB, "x = 1", "print(x)"]).readings():
-        assert code_of(reading).count("def total") == 1
-
-
-def test_only_needed_imports_are_listed():
-    work = "import numpy.linalg, networkx\ndef total(n):\n    from a.b import c\n    return numpy"
-    for reading in found_in(work).readings():
-        assert reading.program.imports == ("a.b", "numpy", "numpy.linalg")
-
-
-def test_a_rebinding_with_nothing_to_explain_it_is_flagged():
-    (flag,) = found_in(["TWO = 2", HALF, "TWO = 3"]).flags
-    assert "cell 3" in flag.message
-    assert "earlier one was used" in flag.message
-    assert not found_in(["TWO = 2", HALF, Q4, "TWO = 3"]).flags
-
-
-def test_a_constant_changed_in_place_below_is_used_and_flagged():
-    (flag,) = found_in(["TWO = 2", HALF, "TWO += 1"]).flags
-    assert "changed below total, at cell 3" in flag.message
-    assert not found_in([ZEROS, LOOKS_UP, "table[0] = 0", SET]).flags
-
-
-def test_what_is_left_out_says_why():
-    reading = first_reading(["%ls", "TWO = 2", HALF, "print 1", STUB, Q4, "TWO = 3", "x = 1"])
-    assert [(one.origin.cell, one.reason) for one in reading.left_out] == [
-        (1, "a command for IPython or the shell"),
-        (4, "not valid Python, and the function does not need it"),
-        (5, "another definition of total"),
-        (7, "it could replace TWO, which the function uses"),
-        (8, "the function does not need it"),
-    ]
+@pytest.mark.parametrize("cells", CASES.values(), ids=CASES)
+def test_it_passes(mark, cells):
+    assert mark(cells) == "passed"

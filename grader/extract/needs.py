@@ -1,0 +1,320 @@
+"""The statements that a definition plainly uses. It may miss set-up, which the whole file has."""
+
+import ast
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from grader.extract.bindings import (
+    BUILTINS,
+    Definition,
+    Function,
+    Import,
+    Loop,
+    always_binds,
+    arity,
+    is_data,
+    is_immutable,
+)
+from grader.extract.listing import Budget, Listing
+from grader.extract.statements import Statement
+
+SETTINGS = frozenset({"setrecursionlimit", "set_int_max_str_digits", "stack_size"})
+_LIMIT = re.compile(r"setrecursionlimit\( *(\d[\d_]{0,12})(?: *\*\* *(\d))? *\)")
+_MAX_MOMENTS = 3
+
+
+class Cut(NamedTuple):
+    """Values are taken as they stand above these statements, by index, when the cases are run."""
+
+    constants: int
+    helpers: int
+    changes: int
+
+
+def end_of_question(listing: Listing, graded: Iterable[Statement]) -> Cut:
+    section = max((one.section for one in graded), default=0)
+    end = next((one.index for one in listing.statements if one.section > section), None)
+    return Cut(*[len(listing.statements) if end is None else end] * 3)
+
+
+class Needs:
+    """What the `graded` definitions use of one listing.
+
+    `needed` maps each statement to whether it is guarded, and `broken` are needed and cannot run.
+    `values` has the binding of each name that a case may look up; None is a builtin's, or none.
+    `spare` are names that a case may or may not look up, such as a module's constants.
+    """
+
+    def __init__(
+        self,
+        listing: Listing,
+        graded: dict[str, Statement],
+        cut: Cut | None = None,
+        unresolved: Iterable[str] = (),
+        spare: Iterable[str] = (),
+    ) -> None:
+        self.listing, self.graded = listing, graded
+        self.cut = cut or end_of_question(listing, graded.values())
+        self.needed: dict[Statement, bool] = {}
+        self.broken: list[Statement] = []
+        self.values: dict[str, Statement | None] = {}
+        self.unresolved = set(unresolved)
+        self._budget = Budget(listing)
+        self._above: dict[Statement, list[Statement]] = defaultdict(list)
+        self._moments: dict[Statement, set[int | None]] = defaultdict(set)
+        self._waiting: list[tuple[Statement, int | None]] = []
+        self._spans: list[tuple[str, int, int]] = []
+        self._followed: dict[tuple[str, int], int] = {}
+        self._usable = cache(self._find_usable)
+        self._changes = cache(self._find_changes)
+        for name, statement in graded.items():
+            self._need(name, statement, None, None, guarded=False)
+        for name in spare:
+            last = listing.bindings(name)[-1]
+            if not (_calls(last, self.callers) or isinstance(last.node, Loop)):
+                self._need(name, last, None, None, guarded=True)
+        for statement in _surroundings(listing):
+            self._include(statement, statement.index, guarded=not _is_future(statement))
+        self._follow()
+        # Which of several supplies a name cannot be told here, so then each is guarded.
+        stars = listing.bindings("*") if self.unresolved else []
+        stars = [one for one in stars if one.index < self.cut.helpers] or stars
+        for statement in stars:
+            self._include(statement, statement.index, guarded=len(stars) > 1)
+
+    def in_order(self, others: Iterable[Statement] = ()) -> Iterator[Statement]:
+        """The needed statements and `others` as written, but none above a name that it uses."""
+        placed: set[Statement] = set()
+        for root in as_written({*self.needed, *others}):
+            path = [] if root in placed else [(root, iter(self._above.get(root, ())))]
+            placed.add(root)
+            while path:
+                first = next((one for one in path[-1][1] if one not in placed), None)
+                if first is None:
+                    yield path.pop()[0]
+                elif first in self.needed:
+                    placed.add(first)
+                    path.append((first, iter(self._above.get(first, ()))))
+
+    def is_disturbed_by(self, statement: Statement) -> bool:
+        """Whether a statement that was left out would change a value that the cases look up."""
+        node, is_late = statement.node, statement.index >= self.cut.changes
+        if isinstance(node, ast.Delete):
+            return bool(statement.words & self.values.keys())
+        if isinstance(node, ast.Expr) and statement.words & SETTINGS:
+            return True
+        if is_late and ("*" in statement.binds or statement in self._all_changes):
+            return True
+        changed = statement.uses.sets | statement.uses.handles if is_late else set()
+        return self.listing.is_late_stub(statement) or any(
+            statement.index > getattr(self.values[name], "index", -1)
+            for name in (statement.binds | changed) & self.values.keys()
+        )
+
+    @cached_property
+    def _all_changes(self) -> set[Statement]:
+        return {one for name, value in self.values.items() if value for one in self._changes(name)}
+
+    @cached_property
+    def callers(self) -> set[str]:
+        """The graded names, and all that may call them."""
+        return self.listing.users(self.graded, self._budget)
+
+    def _include(self, statement: Statement, when: int | None, guarded: bool) -> None:
+        """Its functions are called at the statement of index `when`; if that is None, by a case."""
+        self._budget.spend(1)
+        if not statement.can_run:
+            if not guarded or statement.conflict:
+                self.broken.append(statement)
+            return
+        node = statement.node
+        branches = hasattr(node, "body") and not isinstance(node, Definition)
+        guarded = guarded or statement.asks_for_input
+        was_guarded = self.needed.get(statement, True)
+        self.needed[statement] = (guarded or branches) and was_guarded
+        moments = self._moments[statement]
+        if was_guarded and not self.needed[statement]:
+            moments.clear()  # What it uses may so far be guarded too.
+        # `when` matters only if this holds a function; a long chain of values would multiply.
+        idle = when is not None and not statement.uses.functions and len(moments) >= _MAX_MOMENTS
+        if when not in moments and not idle:
+            moments.add(when)
+            self._waiting.append((statement, when))
+
+    def _follow(self) -> None:
+        # Bindings go first, so that a call of the answer's own helper is not taken for set-up.
+        while self._waiting or self._spans:
+            if not self._waiting:
+                self._take_changes(*self._spans.pop())
+                continue
+            statement, when = self._waiting.pop()
+            uses, guarded = statement.uses, self.needed[statement]
+            at_once = [statement.index] if uses.makes_calls else []
+            kept = self.listing.kept_by(statement)
+            for name in sorted(uses.now):
+                for moment in {*at_once, *([when] if name in kept else [statement.index])}:
+                    self._need(name, statement, statement.index, moment, guarded)
+            for moment in {when} if isinstance(statement.node, Definition) else {when, *at_once}:
+                for name in sorted(uses.later):
+                    self._need(name, statement, moment, moment, guarded)
+
+    def _need(
+        self, name: str, reader: Statement, at: int | None, when: int | None, guarded: bool
+    ) -> None:
+        """Include what gives `name` the value that it has at index `at`, or for the cases."""
+        counts = reader.uses.calls.get(name)
+        usable = self._usable(name, None if counts is None else frozenset(counts))
+        graded = self.graded.get(name) if at is None else None
+        if graded:
+            usable = [*(one for one in usable if one.index < graded.index), graded]
+            limit = graded.index + 1
+        elif at is None:
+            is_helper = bool(usable) and isinstance(usable[0].node, Definition)
+            limit = self.cut.helpers if is_helper else self.cut.constants
+        else:
+            limit = at
+        stop = bisect_left(usable, limit, key=_index)
+        # Cells are run in any order, so an import or a helper may stand below its first use.
+        below = not stop and name not in BUILTINS and (at is None or name not in reader.binds)
+        if below and usable and (at is None or not self._changes(name)):
+            stop = 1
+        start = max(stop - 1, 0)
+        while start and (node := usable[start].node) and not always_binds(node, name):
+            start -= 1
+        bindings = usable[start:stop]
+        if at is None:
+            self.values[name] = bindings[-1] if bindings else None
+        elif at == reader.index:
+            self._above[reader] += bindings
+        for one in bindings:
+            self._include(one, when, guarded)
+        if not bindings and name in BUILTINS:
+            return
+        if not bindings:
+            self.unresolved.add(name)
+        first = bindings[0].index if bindings else -1
+        end = usable[stop].index if stop < len(usable) else len(self.listing.statements)
+        if at is not None:
+            end = min(end, at)
+        elif first < self.cut.changes:
+            end = min(end, self.cut.changes)
+        self._spans.append((name, first, end))
+
+    def _take_changes(self, name: str, start: int, end: int) -> None:
+        changes = self._changes(name)
+        first = bisect_right(changes, start, key=_index)
+        done = self._followed.get((name, start), first)
+        stop = bisect_left(changes, end, key=_index)
+        self._followed[name, start] = max(done, stop)
+        for one in changes[done:stop]:
+            # A broken statement is to blame only where nothing else fills the value.
+            self._include(one, one.index, guarded=one.can_run or len(changes) > 1)
+            if one.can_run and not isinstance(one.node, Loop):
+                # What it stores, such as a function in a table, may be called by a case.
+                self._include(one, None, guarded=True)
+
+    def _find_usable(self, name: str, counts: frozenset[int] | None) -> list[Statement]:
+        """The real bindings of `name`, or else the least bad. It is called with `counts`."""
+        found = self.listing.bindings(name)
+        self._budget.spend(len(found))
+        if counts is not None:
+            fitting = [one for one in found if _can_be_called(one, name, counts)]
+            found = fitting if fitting or name in BUILTINS else found
+        if name in BUILTINS:
+            found = [one for one in found if not one.parse_fault]
+        best = min(map(_shortcoming, found), default=0) if len(found) > 1 else None
+        return [one for one in found if best is None or _shortcoming(one) == best]
+
+    def _find_changes(self, name: str) -> list[Statement]:
+        """All that changes `name` in place, itself or by a call, short of trials of the answer."""
+        nodes = [one.node for one in self.listing.bindings(name)]
+        # To call a module's function, or to hand on a function or a number, changes nothing.
+        inert = bool(nodes) and all(
+            node and (isinstance(node, Function | Import) or is_immutable(node)) for node in nodes
+        )
+        found, functions = set(), set[str]()
+        self._budget.spend(len(self.listing.mentions(name)))
+        for one in self.listing.mentions(name):
+            if inert and not _may_store(one.source, name):
+                continue
+            if (
+                (one.parse_fault and _looks_changed(one.source, name))
+                or name in one.uses.sets
+                or (name in one.uses.handles and not inert)
+            ):
+                found.add(one)
+            elif name in one.uses.changes_later and one not in self.needed:
+                functions |= one.binds
+        for caller in self.listing.users(functions, self._budget):
+            found |= {one for one in self.listing.mentions(caller) if _calls(one, {caller})}
+        return sorted((one for one in found if not _calls(one, self.callers)), key=_index)
+
+
+def as_written(statements: Iterable[Statement]) -> list[Statement]:
+    """In the file's order, but for `__future__` imports: a notebook may have one in any cell."""
+    return sorted(statements, key=lambda one: (not _is_future(one), one.index))
+
+
+def _index(statement: Statement) -> int:
+    return statement.index
+
+
+def _calls(statement: Statement, names: set[str]) -> bool:
+    uses = statement.uses
+    return uses.makes_calls and any(name in names for name in uses.now & uses.calls.keys())
+
+
+def _is_future(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.ImportFrom) and statement.node.module == "__future__"
+
+
+def _surroundings(listing: Listing) -> Iterator[Statement]:
+    """What matters without being named. One that lowers the recursion limit is passed over."""
+    highest = 1000
+    for one in listing.statements:
+        if _is_future(one) and one.can_run:
+            yield one
+        elif any(name in one.source for name in SETTINGS) and one.uses.makes_calls:
+            if given := _LIMIT.search(one.source):
+                limit = int(given[1].replace("_", "")) ** int(given[2] or 1)
+                if not highest < limit < 2**31:
+                    continue
+                highest = limit
+            yield one
+
+
+def _can_be_called(statement: Statement, name: str, counts: frozenset[int]) -> bool:
+    node = statement.node
+    if name in BUILTINS and isinstance(node, Function):
+        # An earlier question's `def sum(a, b)` is not what `sum(values)` means.
+        return all(count in arity(node) for count in counts)
+    if name in BUILTINS and isinstance(node, ast.Assign | Loop):
+        # Only `input = stdin.readline`, `print = partial(print, ...)` or a lambda stays callable.
+        value = getattr(node, "value", None)
+        wraps = isinstance(value, ast.Call) and name in statement.uses.now
+        if not (wraps or isinstance(value, ast.Lambda | ast.Attribute | ast.Name)):
+            return False
+    return node is None or not is_data(node, name)
+
+
+def _shortcoming(statement: Statement) -> int:
+    if statement.conflict:
+        return 0
+    if statement.is_stub:
+        return 3
+    return 2 if not statement.is_valid else int(statement.aside or statement.asks_for_input)
+
+
+def _may_store(source: str, name: str) -> bool:
+    """A quick look, which spares the study of every test that calls a function."""
+    store = rf"\b{re.escape(name)} *(\.|\[|[-+*/%&|^<>@]+=)|\bglobal\b|setattr"
+    return not source.isascii() or bool(re.search(store, source))
+
+
+def _looks_changed(source: str, name: str) -> bool:
+    change = rf"^[ \t]*{re.escape(name)}(\[.*\] *[-+*]?=(?!=)|\.(append|extend|add|update)\()"
+    return not source.startswith(("def ", "class ", "@")) and bool(re.search(change, source, re.M))
