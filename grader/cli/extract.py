@@ -1,5 +1,6 @@
 """`grader extract`."""
 
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,7 +11,7 @@ from grader.cli.options import PATH, only_option, rubric_option
 from grader.common.errors import GraderError
 from grader.common.files import file_stem, write_file
 from grader.common.program import Piece, Position
-from grader.common.text import count, one_line, printable
+from grader.common.text import count, log_line, printable
 from grader.extract import Extraction, Reading, extract_for, read_documents
 from grader.intake import Refused, Submission, find_class, find_one, read_files
 from grader.rubric import load_rubric, select_questions
@@ -18,6 +19,7 @@ from grader.rubric.files import read_starters
 from grader.rubric.model import Rubric
 
 _HEADER = "# Written by grader extract: the code that is graded, and nothing else.\n"
+_CI_COMMAND = re.compile(r"^\s*::|#\[|#vso\[")
 Extractor = Callable[[Submission], dict[str, Extraction]]
 
 
@@ -98,15 +100,20 @@ def _listed(reading: Reading) -> Iterator[str]:
             within = f", in module {module}" if module else ""
             guard = " (guarded: dropped if it fails or hangs)" if piece.guarded else ""
             yield "\n" + _comment(f"{_place(piece.origin)}{within}{guard}")
-            yield piece.source
+            yield from map(_harmless, piece.source.split("\n"))
     if reading.left_out:
         yield "\n# Not run:"
     for one in reading.left_out:
         yield _comment(f"  {_place(one.origin)}: {one.first_line}  ({one.reason})")
 
 
+def _harmless(line: str) -> str:
+    """A line of code, changed only if a CI runner would take it for a command."""
+    return log_line(line) if _CI_COMMAND.search(line) else line
+
+
 def _comment(text: str) -> str:
-    return f"# {one_line(text)}"
+    return f"# {log_line(text)}"
 
 
 def _place(position: Position) -> str:
@@ -132,9 +139,9 @@ def _write_class(paths: tuple[Path, ...], out: Path, extractor: Extractor) -> No
             code = "".join(f"\n{piece.source}\n" for piece in pieces)
             files[out / f"{file_stem(student)}.py"] = _HEADER + code
         else:
-            click.echo(one_line(f"No file for {student}: {cause}"), err=True)
+            click.echo(log_line(f"No file for {student}: {cause}"), err=True)
     for name in found.unassigned:
-        click.echo(one_line(f"Belongs to no student: {name}"), err=True)
+        click.echo(log_line(f"Belongs to no student: {name}"), err=True)
     for path in files:
         _require_ours(path)
     for path, text in files.items():
