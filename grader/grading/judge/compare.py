@@ -8,9 +8,9 @@ from typing import Any
 
 from grader.common.errors import GraderError
 from grader.grading.judge.equality import Equality
-from grader.grading.judge.show import fits
+from grader.grading.judge.show import is_whole, show
 from grader.rubric.model import Compare
-from grader.sandbox.child.standins import plain
+from grader.sandbox.child.standins import Shaped, plain
 
 
 class CheckerFailed(Exception):
@@ -33,12 +33,16 @@ class Comparer:
     def difference(self, expected: Any, returned: Any) -> str:
         """Where two unequal values part, for those that are too large to be shown side by side."""
         found = self.equality.difference(expected, returned)
-        if not found or not (found.words or found.place) or (fits(expected) and fits(returned)):
+        if not found or not (found.words or found.place):
+            return ""
+        whole = show(expected)
+        if is_whole(whole) and is_whole(show(returned)) and not isinstance(expected, Shaped):
             return ""
         if self.compare.ignore_order and found.place:
             return f"no order of its items is right; as it stands, {found}"
         tolerance = None if found.words else self.compare.tolerance
-        return f"{found}, and the tolerance is {tolerance:g}" if tolerance else str(found)
+        within = f", and the tolerance is {tolerance:g}" if tolerance else ""
+        return f"{found}{within}" + (f"; expected {whole}" if is_whole(whole) else "")
 
     def ask_checker(self, arguments: tuple[Any, ...], expected: Any, returned: Any) -> str | None:
         """None for a right answer; otherwise the checker's reason, or an empty string."""

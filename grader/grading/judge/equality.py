@@ -261,6 +261,10 @@ def _other_labels(noun: str, expected: Sequence[Any], returned: Sequence[Any]) -
 
 def _weight(value: Any) -> float:
     """A number that is close for values that are close, and otherwise seldom is."""
+    if type(value) is float:
+        return math.asinh(value) if math.isfinite(value) else 0.0
+    if type(value) is str:
+        return crc32(value.encode(errors="replace")) / 1000
     value = _unwrapped(value)
     if isinstance(value, Number):
         try:
@@ -283,5 +287,4 @@ def _weight(value: Any) -> float:
         return math.fsum(
             (2 + math.sin(n * n)) * _weight(one) for n, one in enumerate(_items(value))
         )
-    text = value.text if isinstance(value, Opaque) else value
-    return crc32(ascii(text).encode()) / 1000
+    return _weight(str(value.text if isinstance(value, Opaque) else value))

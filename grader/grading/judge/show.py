@@ -31,10 +31,9 @@ def show(value: Any, width: int | None = _WIDTH) -> str:
     return _spell(value) if width is None else _clip(_short_numbers(_spell(value)), width)
 
 
-def fits(value: Any) -> bool:
-    """Whether all of it is shown, and a difference would be plain to see."""
-    text = show(value)
-    return not isinstance(value, Shaped) and "…" not in text and " of shape (" not in text
+def is_whole(shown: str) -> bool:
+    """Whether `show` left nothing out."""
+    return "…" not in shown and " of shape (" not in shown
 
 
 def show_call(function: str, arguments: tuple[Any, ...]) -> str:

@@ -13,6 +13,7 @@ from grader.grading.judge.equality import Equality, type_name
 from grader.sandbox.child.standins import Opaque, Shaped, View
 
 _EXACT_IN_A_FLOAT = 2**53
+_MOST_CELLS_REORDERED = 20_000
 _WORD_SIZES = (64, 32)
 _NAMES = {
     "bool": "True or False",
@@ -123,7 +124,8 @@ def _another_type(wrong: Wrong) -> str:
 
 def _shape(wrong: Wrong) -> str:
     expected, returned = wrong.expected, wrong.returned
-    if wrong.equality.same_items(expected, returned):
+    large = isinstance(expected, Shaped) and math.prod(expected.shape) > _MOST_CELLS_REORDERED
+    if not large and wrong.equality.same_items(expected, returned):
         return "The items are right, but their order is not."
     if type(expected) is tuple is type(returned) and len(expected) != len(returned):
         return "The tuple has the wrong number of items."
