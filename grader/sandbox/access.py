@@ -1,13 +1,17 @@
 """Which files student code may touch, whichever layer enforces it."""
 
 import os
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.sandbox.interpreter import Interpreter
 
 _OWN_PACKAGE = Path(__file__).parents[1]
+# A line of a package's RECORD. Jupyter's thousands of files are for browsers.
+_SHARED_FILE = re.compile(r"^((?:\.\./)+share/(?!jupyter/|man/)[^,\n]+),", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,27 @@ def plan_access(
     copies = [Path(folder, _OWN_PACKAGE.name) for folder in interpreter.packages]
     hidden = {os.path.realpath(path) for path in (*private, _OWN_PACKAGE, *copies) if path.exists()}
     return Access(
-        roots=tuple(interpreter.roots),
+        roots=(*interpreter.roots, *_package_data(interpreter, hidden)),
         hidden=tuple(sorted(hidden)),
         data=tuple(os.path.realpath(path) for path in data),
         scratch=scratch,
     )
+
+
+def _package_data(interpreter: Interpreter, hidden: set[str]) -> list[str]:
+    """What packages keep under `share`. Outside an environment, others keep files there too."""
+    prefix = Path(interpreter.prefix).resolve()
+    share = prefix / "share"
+    is_environment = (prefix / "pyvenv.cfg").exists() or (prefix / "conda-meta").exists()
+    if is_environment and not share.is_symlink() and not hidden & {str(prefix), str(share)}:
+        return [str(share)] if share.is_dir() else []
+    found: set[Path] = set()
+    for folder in map(Path, interpreter.packages):
+        for record in folder.glob("*.dist-info/RECORD"):
+            with suppress(OSError):
+                names = _SHARED_FILE.findall(record.read_text("utf-8", "replace"))
+                found.update((folder / name).resolve() for name in names)
+    return sorted(str(path) for path in found if path.is_file())
 
 
 def lies_inside(path: str, folder: str) -> bool:

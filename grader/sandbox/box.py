@@ -23,8 +23,15 @@ if TYPE_CHECKING:
     from grader.sandbox.forking import Worker
 
 _TRIES = 3
-# Slow to import and safe to fork, so programs that use one get a worker that has it loaded.
-_WARM_IMPORTS = {"numpy": ("numpy", "numpy.random")}
+# Packages that are slow to import and safe to fork, and what is loaded for each. A job gets the
+# worker that has the last row it needs and all above: so what it finds depends on it alone.
+_WARM_IMPORTS = (
+    ({"numpy"}, ("numpy", "numpy.random")),
+    # A table's `plot` imports matplotlib without a word.
+    ({"pandas", "matplotlib"}, ("pandas", "matplotlib.pyplot")),
+    ({"scipy", "seaborn", "sklearn", "statsmodels"}, ("scipy.stats",)),
+    ({"datascience"}, ("datascience",)),
+)
 # Stacks and libraries reserve far more addresses than they use.
 _SPARE_ADDRESSES = 1536 * MB
 _MOST_OPEN_FILES = 128
@@ -113,8 +120,7 @@ class Sandbox:
         if Layer.FORK in self.layers:
             from grader.sandbox.forking import ForkedProcess
 
-            packages = sorted({name.partition(".")[0] for name in job.imports})
-            worker = self._worker(tuple(m for one in packages for m in _WARM_IMPORTS.get(one, ())))
+            worker = self._worker(_warm_imports(job))
             if not worker.configured:
                 worker.configure(self._settings)
             return ForkedProcess(worker, request, reply_room)
@@ -195,6 +201,12 @@ class Sandbox:
                 f"{folder}: the disk is full, so students' code has nowhere to write. Free some "
                 "space, or set TMPDIR, and run again; earlier results are whole."
             )
+
+
+def _warm_imports(job: Job) -> tuple[str, ...]:
+    packages = {name.partition(".")[0] for name in job.imports}
+    rows = max((n for n, (names, _) in enumerate(_WARM_IMPORTS, 1) if names & packages), default=0)
+    return tuple(module for _, modules in _WARM_IMPORTS[:rows] for module in modules)
 
 
 def _address_space(job: Job) -> int:

@@ -26,6 +26,8 @@ _FIXED = {
     "PYTHONIOENCODING": "utf-8:backslashreplace",
     "PYTHONBREAKPOINT": "0",
     "MPLBACKEND": "Agg",
+    # Its own fonts are the same on every machine, and quick to list.
+    "MPL_IGNORE_SYSTEM_FONTS": "1",
     "TZ": "UTC",
     # Idle threads of a maths library spin, and that would count as the student's CPU time.
     "OMP_NUM_THREADS": "1",
@@ -40,6 +42,7 @@ class Interpreter:
     executable: str
     base_executable: str
     version: str
+    prefix: str
     prefixes: list[str]
     standard_library: str
     packages: list[str]

@@ -75,7 +75,7 @@ def _until_it_stops(process: Process, job: Job, scratch: Scratch) -> Stop | None
 
 
 def _over_a_limit(process: Process, job: Job, cpu: float, memory: int) -> Stop | None:
-    if memory > job.limits.memory:
+    if memory > job.limits.memory and memory - _package_memory(process) > job.limits.memory:
         return Ending.MEMORY, ""
     if cpu > job.limits.cpu:
         return Ending.CPU, ""
@@ -122,9 +122,16 @@ def _first_reply(process: Process) -> list[object]:
 
 def _cpu_when_ready(process: Process) -> float | None:
     match _first_reply(process):
-        case ["ready", float(cpu), _]:
+        case ["ready", float(cpu), *_]:
             return cpu
     return None
+
+
+def _package_memory(process: Process) -> int:
+    match _first_reply(process):
+        case ["ready", _, _, int(memory)]:
+            return memory
+    return 0
 
 
 def _why_it_never_started(process: Process, stop: Stop | None, ended: Exit) -> str:

@@ -15,6 +15,7 @@ def describe() -> dict[str, Any]:
         "executable": sys.executable,
         "base_executable": getattr(sys, "_base_executable", sys.executable),
         "version": ".".join(map(str, sys.version_info[:3])),
+        "prefix": sys.prefix,
         "prefixes": sorted({sys.base_prefix, sys.base_exec_prefix}),
         "standard_library": os.path.dirname(os.__file__),
         "packages": [*site.getsitepackages(), *user_site],

@@ -41,16 +41,21 @@ def prepare(roots: list[str]) -> None:
     furnish()
 
 
-def serve(request: dict[str, Any], replies: int, confine: Callable[..., None]) -> NoReturn:
+def serve(
+    request: dict[str, Any], replies: int, confine: Callable[..., None], forked: bool = False
+) -> NoReturn:
     def send(*reply: Any) -> None:
         data = (_to_json(reply) + "\n").encode()
         while data:
             data = data[write(replies, data) :]
 
+    # A process that was not forked starts with the peak of the one that started it.
+    inherited = 0 if forked else _peak_memory()
     try:
         confine(request["rlimits"], replies)
         # The folder is still empty, so no import can run anything of the student's off the clock.
         missing = _import_all(request["imports"])
+        package_bytes = _peak_memory() - inherited
         place_files(request["files"], request["links"])
     except Exception as error:
         send("fault", str(error))
@@ -66,7 +71,7 @@ def serve(request: dict[str, Any], replies: int, confine: Callable[..., None]) -
     sys.setrecursionlimit(request["recursion"])
     streams = (sys.stdout, sys.stderr)
     # Under a CPU limit, Linux moves the process's clock only in coarse ticks.
-    send("ready", max(process_time(), thread_time()), missing)
+    send("ready", max(process_time(), thread_time()), missing, package_bytes)
 
     try:
         if request["probe"]:
@@ -82,6 +87,15 @@ def serve(request: dict[str, Any], replies: int, confine: Callable[..., None]) -
     send("overhead", runner.overhead)
     send("done")
     _exit(0)
+
+
+def _peak_memory() -> int:
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024
 
 
 def _import_all(names: Iterable[str]) -> list[str]:

@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 from . import runner
-from .cleaning import remove_folder
+from .cleaning import empty_folder, remove_folder
 from .confine import Kernel
 
 MESSAGE_BYTES = 2**17
@@ -28,6 +28,9 @@ def main(control_descriptor: str, scratch: str, *warm_imports: str) -> None:
     kernel = Kernel()
     kernel.shrink_thread_stacks()
     runner.warm_up(warm_imports)
+    if warm_imports:
+        # Of the caches that they wrote, such as matplotlib's list of fonts.
+        empty_folder(scratch)
     child = 0
     try:
         message, rulesets = _receive(control)
@@ -75,7 +78,7 @@ def _fork(descriptors: list[int], kernel: Kernel) -> int:
             os.dup2(output, 2)
             with open(requests, "rb", buffering=0, closefd=False) as stream:
                 request = marshal.loads(stream.readall())
-            runner.serve(request, replies, kernel.confine)
+            runner.serve(request, replies, kernel.confine, forked=True)
         finally:
             os._exit(1)
     for descriptor in descriptors:
