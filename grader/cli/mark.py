@@ -10,7 +10,7 @@ from grader.common.errors import GraderError
 from grader.common.text import count, listing, marks_text, one_line
 from grader.report.publish import publish
 from grader.results.marks import strays
-from grader.results.marks.history import describe, local_time, subject
+from grader.results.marks.history import change_line, effects, local_time
 from grader.results.marks.marker import Marker, Proposal, Target
 from grader.results.marks.names import (
     StudentFinder,
@@ -132,26 +132,31 @@ def _stray(marker: Marker, old: str, new: str) -> strays.Stray:
     return next((one for one in named if new in strays.destinations(marker.sheet, one)), named[0])
 
 
+def print_changes(marker: Marker, action: int, most: int | None = None) -> int:
+    """Say what an action changed and whose totals it moved, and return how many changes it had."""
+    with marker.file.reading() as reader:
+        changes = reader.changes_in(action)
+        sheet = marker.sheet.after(changes)
+        for change in changes[:most]:
+            say(f"  {change_line(change, sheet, reader.before(change))}")
+    if most and changes[most:]:
+        say(f"  … and {len(changes) - most:,} more, which `grader mark --history` lists")
+    moved = list(effects(marker.sheet, sheet, (change.key for change in changes)))
+    for effect in moved[:most]:
+        say(f"  Total of {effect.student}: {effect}, out of {marks_text(effect.after.max_score)}")
+    if most and moved[most:]:
+        say(f"  … and {count(len(moved) - most, 'more total')}")
+    return len(changes)
+
+
 def _print_action(marker: Marker, action: int | None, results_path: Path) -> None:
     if action is None:
         say("Nothing changed.")
         return
-    with marker.file.reading() as reader:
-        changes = reader.changes_in(action)
-        sheet = marker.sheet.after(changes)
-        for change in changes[:_SHOWN]:
-            key, before = change.key, reader.before(change)
-            line = f"{key.student} {subject(change)}: {describe(change.value)}"
-            record = sheet.folder.record(key.student) if key.kind == "mark" else None
-            result = sheet.score(record) if record else None
-            if before and before.value:
-                line += f"; was {describe(before.value)} by {before.by}"
-            if result:
-                line += f" (total {marks_text(result.score)} / {marks_text(result.max_score)})"
-            say(line.strip())
+    saved = print_changes(marker, action, _SHOWN)
     where = [] if results_path == Path("results") else ["--results", str(results_path)]
     undo = shlex.join(["grader", "mark", "--undo", str(action), *where])
-    say(f"Saved {count(len(changes), 'change')}. To undo: {undo}")
+    say(f"Saved {count(saved, 'change')}. To undo: {undo}")
 
 
 def _print_history(marker: Marker, student: str | None) -> None:
@@ -162,8 +167,7 @@ def _print_history(marker: Marker, student: str | None) -> None:
             when = local_time(action.at)
             say(f"{action.id}  {when}  {action.by}: {action.summary}{undone}")
             for change in reader.changes_in(action.id, student):
-                what = f"{change.key.student} {subject(change)}: {describe(change.value)}".strip()
                 by = f" ({change.by}, {local_time(change.at)})" if change.by != action.by else ""
-                say(f"      {what}{by}")
+                say(f"      {change_line(change, marker.sheet)}{by}")
     if not actions:
         say("Nothing has been marked.")

@@ -4,16 +4,15 @@ from pathlib import Path
 
 import click
 
-from grader.cli.mark import as_option
+from grader.cli.mark import as_option, print_changes
 from grader.cli.options import PATH, results_option, say
 from grader.common.text import count, one_line
 from grader.report.publish import publish
 from grader.results.folder import ResultsFolder
 from grader.results.marks import MarksFile, MarkSheet, strays
-from grader.results.marks.history import describe, subject
+from grader.results.marks.history import counting, describe, subject
 from grader.results.marks.marker import Marker
-from grader.results.marks.merge import merge, read_pack, resolve
-from grader.results.marks.model import parse
+from grader.results.marks.merge import merge, read_pack, resolve, why_outdated, would_move
 from grader.results.marks.names import StudentFinder, marker_name
 
 
@@ -50,6 +49,8 @@ def command(
         merged = merge(marker, path.name, changes)
         taken, disputed = count(merged.taken, "change"), count(merged.conflicts, "new conflict")
         say(f"{path}: {taken} taken, {disputed}")
+        if merged.action:
+            print_changes(marker, merged.action)
     if keep:
         marker.sheet = MarkSheet.load(folder)
         names = {one_line(path.name) for path in packs}
@@ -58,8 +59,10 @@ def command(
             for change in marker.sheet.standing("conflict")
             if (not chosen or change.key.student in chosen)
             and (not names or change.value.pack in names)
+            and (keep == "ours" or not why_outdated(marker.sheet, change.value.proposed))
         ]
-        resolve(marker, settled, take_theirs=keep == "theirs")
+        if action := resolve(marker, settled, take_theirs=keep == "theirs"):
+            print_changes(marker, action)
         say(f"Settled {count(len(settled), 'conflict')}, keeping {keep}.")
     publish(folder)
     if _print_loose_ends(MarkSheet.load(folder)):
@@ -72,11 +75,15 @@ def _print_loose_ends(sheet: MarkSheet) -> bool:
     conflicts = list(sheet.standing("conflict"))
     for change in conflicts:
         conflict = change.value
-        ours, theirs = sheet.latest(conflict.key), parse(conflict.key.kind, conflict.theirs)
+        ours, theirs = sheet.latest(conflict.key), conflict.proposed
         say(f"Conflict: {change.key.student} {subject(change)}")
-        if ours:
-            say(f"  ours:   {describe(ours.value)} ({ours.by})")
-        say(f"  theirs: {describe(theirs)} ({conflict.by}, {conflict.pack})")
+        say(f"  ours:   {counting(sheet, conflict.key)}" + (f" ({ours.by})" if ours else ""))
+        say(f"  theirs: {describe(theirs, sheet)} ({conflict.by}, {conflict.pack})")
+        if why := why_outdated(sheet, theirs):
+            say(f"  Theirs cannot be taken. {why} Keep ours, or mark it anew.")
+        else:
+            for effect in would_move(sheet, theirs):
+                say(f"  Theirs would move {effect.student}: {effect}")
     say(
         "Ours stand until you choose, in `grader review` or with `grader merge --keep ours|theirs`."
         if conflicts

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from grader.common.program import LeftOut, Piece, Position
 
 RECORD_FORMAT = 1
+CASES_KEPT = 20
 
 WrittenStatus = Literal["found", "blank", "not_found"]
 
@@ -90,7 +91,8 @@ class Finding:
 
     `share` is (right, all) for a group of cases that ran. `position` is the line that failed,
     or else the graded definition. `revealed` tells a hidden group's failing case with its
-    expected value: for markers, and for a student only if the instructor says so.
+    expected value: for markers, and for a student only if the instructor says so. `otherwise` is
+    what it would be if its prerequisites had passed, where that is known.
     """
 
     verdict: Verdict
@@ -99,21 +101,35 @@ class Finding:
     share: tuple[int, int] | None = None
     position: Position | None = None
     revealed: str = ""
+    otherwise: "Finding | None" = None
 
     @property
     def written(self) -> WrittenStatus | None:
         """Whether there was a written answer, for a criterion that asks for one."""
         return self.evidence.get("status")
 
+    @property
+    def answer(self) -> str:
+        return self.evidence.get("answer") or ""
+
+    @property
+    def answer_code(self) -> str:
+        """The code cells under a written answer's heading."""
+        return self.evidence.get("code") or ""
+
 
 @dataclass(frozen=True)
 class Mistake:
-    """Submissions with the same `signature` return the same wrong answers."""
+    """Submissions with the same `signature` return the same wrong answers.
+
+    `cases` has the smallest that fail, `CASES_KEPT` at most: the step, and what is wrong with it.
+    """
 
     signature: str
     example: str
     name: str | None = None
     hint: str = ""
+    cases: dict[str, tuple[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

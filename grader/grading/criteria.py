@@ -27,6 +27,7 @@ _PASTED = (
     "These cases pass, but the answers seem to be stored rather than computed, and hidden cases "
     "fail. A person decides these marks."
 )
+_RAN_TO_THE_END = (Verdict.PASSED, Verdict.WRONG_ANSWER)
 _NOT_THE_CODES_FAULT = (Verdict.PASSED, Verdict.SKIPPED, Verdict.PENDING, Verdict.GRADER_ERROR)
 
 
@@ -60,7 +61,8 @@ class Decider:
         if own and own.verdict is Verdict.NOT_MET and self._pasted:
             return own
         if waiting := _waiting(self.task.question, name, decided, own, self._pasted):
-            return waiting
+            # A marker who gives the prerequisites full marks lets this through.
+            return replace(waiting, otherwise=own or self._well_in_budget(name, criterion))
         if own:
             return own
         if criterion.kind == "total_cpu":
@@ -134,6 +136,18 @@ class Decider:
             "as copying or searching a whole list."
         )
         return Finding(Verdict.TIME_LIMIT, message, evidence)
+
+    def _well_in_budget(self, name: str, criterion: Criterion) -> Finding | None:
+        """A pass, if wrong answers were the only fault and their time leaves no doubt."""
+        if criterion.kind != "total_cpu":
+            return None
+        timed = (one for one in criterion.needs if one in self.task.question.groups)
+        runs, budget = [self.trial.groups.get(one) for one in timed], self.task.budgets[name]
+        whole = [run for run in runs if run and run.verdict in _RAN_TO_THE_END]
+        total = sum(run.observation.cpu for run in whole)
+        if len(whole) < len(runs) or total > budget or is_near(total, budget):
+            return None
+        return self._of_total_cpu(name, criterion)
 
     @cached_property
     def _pasted(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Grading one submission: files in, an assessment of each question out."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from grader.common.errors import GraderError
@@ -111,6 +112,17 @@ def _without_code(
 ) -> QuestionRecord:
     question = task.question
     prose = analyse(question, task.fixtures, bundle, task.starter, found.document, None, runs, {})
+    if question.has_code and not found.attempted:
+        # What is written beside another question's code is no mislaid answer to this one.
+        headed = {one.position.file for one in prose.findings.values() if one.position}
+        own = tuple(
+            document
+            for document in bundle.documents
+            if document.file in headed
+            or not any(cell.kind == "code" and cell.source.strip() for cell in document.cells)
+        )
+        bundle = replace(bundle, documents=own)
+        prose = analyse(question, task.fixtures, bundle, task.starter, None, None, runs, {})
     findings = criteria.without_code(question, found.problem, prose.findings)
     # With no code to go by, only a blank under every heading shows that nothing was tried.
     tried = ("found",) if question.has_code else ("found", "not_found", None)

@@ -47,7 +47,7 @@ def question_lines(name: str, question: QuestionResult) -> Iterator[str]:
         score = "?" if criterion.verdict.held else marks_text(criterion.score)
         marks = f"{score} / {marks_text(criterion.max_score)}"
         row = f"  {criterion_name:<{width}}  {marks:>9}  {criterion.verdict.words:<12}"
-        yield f"{row}  {criterion.title}".rstrip()
+        yield f"{row}  {'(bonus) ' if criterion.bonus else ''}{criterion.title}".rstrip()
         if message := messages[criterion_name]:
             yield from _indented(message)
         yield from _marking_lines(criterion)

@@ -4,15 +4,15 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from decimal import Decimal
 
-from grader.common.record import Mistake, Verdict
+from grader.common.record import CASES_KEPT, Mistake, Verdict
 from grader.common.results import SubmissionResult
 from grader.common.text import count, listing
 from grader.report.moves import EarlierMarks, Move
 
 MOST_ROWS = 100
 _MOST_NAMES = 5
+_MOST_MISTAKES = 5
 _INSTALLED_AS = {
     "PIL": "pillow",
     "bs4": "beautifulsoup4",
@@ -27,35 +27,91 @@ def _groups() -> defaultdict[str, list[str]]:
     return defaultdict(list)
 
 
+@dataclass(frozen=True)
+class CommonMistake:
+    question: str
+    name: str
+    example: str
+    students: list[str]
+
+
+@dataclass
+class MistakeTally:
+    """Students by the wrong answers that they gave."""
+
+    _groups: dict[tuple[str, str], tuple[Mistake, list[str]]] = field(default_factory=dict)
+
+    def add(self, result: SubmissionResult) -> None:
+        for name, question in result.questions.items():
+            if mistake := question.mistake:
+                self._groups.setdefault((name, mistake.signature), (mistake, []))[1].append(
+                    result.id
+                )
+
+    def commonest(self) -> list[CommonMistake]:
+        """The few largest groups of two or more, each in words that fit none of the others."""
+        groups = [(key[0], *group) for key, group in self._groups.items() if len(group[1]) > 1]
+        groups = sorted(groups, key=lambda group: -len(group[2]))[:_MOST_MISTAKES]
+        common: list[CommonMistake] = []
+        for question, mistake, students in groups:
+            rivals = [one for its, one, _ in groups if its == question and one is not mistake]
+            example = _telling(mistake, rivals)
+            # A hidden group's answers are not spelt out, so they may be all that differs.
+            repeated = any((one.question, one.example) == (question, example) for one in common)
+            name = mistake.name or ("other wrong answers" if repeated else "the same wrong answers")
+            common.append(CommonMistake(question, name.replace("_", " "), example, students))
+        return common
+
+
+def _telling(mistake: Mistake, rivals: list[Mistake]) -> str:
+    """The fewest and smallest cases in which `mistake` is unlike each of its `rivals`."""
+    facts = mistake.cases
+    if not facts:
+        return mistake.example
+    # Of a list that was not cut short, what is absent is right.
+    others = [] if len(facts) >= CASES_KEPT else [one.cases for one in rivals]
+    right = {case: (step, "is right") for cases in others for case, (step, _) in cases.items()}
+
+    def alike_in(case: str) -> list[Mistake]:
+        return [one for one in rivals if one.cases.get(case) == facts.get(case)]
+
+    told = [min(facts, key=lambda case: len(alike_in(case)))]
+    while rivals := alike_in(told[-1]):
+        case = min([*facts, *right], key=lambda case: len(alike_in(case)))
+        if alike_in(case) == rivals:
+            break
+        told.append(case)
+    return "; ".join(" ".join((right | facts)[case]) for case in told)
+
+
 @dataclass
 class Summary:
     earlier: EarlierMarks
     students: int = 0
-    total: Decimal = Decimal(0)
     rows: list[SubmissionResult] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
     waiting: Counter[str] = field(default_factory=Counter)
     errors: list[str] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
     flagged: defaultdict[str, list[str]] = field(default_factory=_groups)
     lacking: defaultdict[str, list[str]] = field(default_factory=_groups)
-    mistakes: dict[tuple[str, str], tuple[Mistake, list[str]]] = field(default_factory=dict)
+    mistakes: MistakeTally = field(default_factory=MistakeTally)
 
     def add(self, result: SubmissionResult) -> None:
         self.students += 1
-        self.total += result.final_score
+        if not result.student.handed_in:
+            self.absent.append(result.id)
         if len(self.rows) < MOST_ROWS:
             self.rows.append(result)
         if move := self.earlier.move_of(result):
             self.moves.append(move)
         for kind in {flag.kind for flag in result.flags}:
             self.flagged[kind].append(result.id)
+        self.mistakes.add(result)
         verdicts = set()
         for name, question in result.questions.items():
             for package in question.missing_packages:
                 self.lacking[package].append(result.id)
-            if mistake := question.mistake:
-                entry = self.mistakes.setdefault((name, mistake.signature), (mistake, []))
-                entry[1].append(result.id)
             for key, criterion in question.criteria.items():
                 verdicts.add(criterion.verdict)
                 if criterion.verdict.held:
@@ -64,12 +120,8 @@ class Summary:
             self.errors.append(result.id)
 
     def mistake_lines(self) -> Iterator[str]:
-        """Known mistakes, and unknown ones that more than one student made; commonest first."""
-        commonest = sorted(self.mistakes.items(), key=lambda pair: -len(pair[1][1]))
-        for (question, _), (mistake, students) in commonest:
-            if mistake.name or len(students) > 1:
-                what = (mistake.name or "the same wrong answers").replace("_", " ")
-                yield f"{question}, {what} ({mistake.example}): {some_of(students)}"
+        for one in self.mistakes.commonest():
+            yield f"{one.question}, {one.name} ({one.example}): {some_of(one.students)}"
 
     def package_lines(self, python: str) -> Iterator[str]:
         for package, students in sorted(self.lacking.items()):

@@ -66,6 +66,7 @@ def show_class(
 
     waiting = [f"{place} ({students})" for place, students in summary.waiting.most_common()]
     section("Common mistakes", summary.mistake_lines())
+    section("Handed in nothing", [some_of(summary.absent)] if summary.absent else [])
     section("Flags", (f"{kind}: {some_of(ids)}" for kind, ids in sorted(summary.flagged.items())))
     section("Waiting for a person", [", ".join(waiting)] if waiting else [])
     section("Marks that moved", map(str, summary.moves))
@@ -110,6 +111,6 @@ def _out_of(score: Decimal, max_score: Decimal) -> str:
 
 
 def _first_problem(question: QuestionResult) -> Text:
-    verdicts = (one.verdict for one in question.criteria.values())
+    verdicts = (one.verdict for one in question.criteria.values() if not one.bonus)
     problem = next((verdict for verdict in verdicts if verdict not in _NO_PROBLEM), None)
     return Text(problem.words if problem else "", "red")

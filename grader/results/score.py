@@ -12,6 +12,7 @@ from grader.common.results import (
     QuestionResult,
     SubmissionResult,
 )
+from grader.common.text import marks_text
 from grader.results.lateness import lateness
 from grader.rubric.model import Criterion, Question, Rubric
 
@@ -20,6 +21,7 @@ _ZERO = Decimal(0)
 _NOT_GRADED = Finding(
     Verdict.PENDING, "Not graded under this rubric yet: run `grader grade` on this submission."
 )
+_FLOORED = "The deduction is more than the marks earned, and a question stops at 0."
 _NOT_FAILED = (Verdict.PASSED, Verdict.SKIPPED)
 # How far a process gets before these depends on the machine, so they earn no share.
 _NO_SHARE = (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT, Verdict.PENDING, Verdict.GRADER_ERROR)
@@ -57,7 +59,9 @@ def score_submission(
 
     score = _total(one.score for one in results.values())
     max_score = _total(one.max_score for one in results.values())
-    penalty = min(score, _hundredths(max_score * late.percent / 100))
+    # With bonus marks, the whole of the maximum would still leave something.
+    all_lost = late.percent >= 100
+    penalty = score if all_lost else min(score, _hundredths(max_score * late.percent / 100))
     return SubmissionResult(
         id=record.student.id,
         name=record.student.name,
@@ -94,11 +98,12 @@ def _score_question(
     )
     if assessment is None:
         return result
+    floored = [_FLOORED] if correction and correction.deduction > earned else []
     return replace(
         result,
         attempted=assessment.attempted,
         definition=assessment.definition,
-        notes=assessment.notes,
+        notes=(*assessment.notes, *floored),
         mistake=assessment.mistake,
         missing_packages=assessment.missing_packages,
         provenance=assessment.provenance,
@@ -109,13 +114,15 @@ def _score_criterion(
     criterion: Criterion, finding: Finding, marking: Marking | None
 ) -> CriterionResult:
     failed = not (marking or finding.verdict.held or finding.verdict in _NOT_FAILED)
-    hint = f"\nHint: {criterion.hint}" if criterion.hint and failed else ""
+    hint = f"Hint: {criterion.hint}" if criterion.hint and failed else ""
+    # "Waits for a person" is no longer true once one has marked it.
+    found = "" if marking and finding.verdict.held else finding.message
+    lines = (found, hint, adding_up(marking, criterion.marks) if marking else "")
     return CriterionResult(
         verdict=Verdict.MARKED if marking else finding.verdict,
         score=marking.score if marking else automatic_score(criterion, finding),
         max_score=criterion.marks,
-        # "Waits for a person" is no longer true once one has marked it.
-        message="" if marking and finding.verdict.held else finding.message + hint,
+        message="\n".join(filter(None, lines)),
         evidence=finding.evidence,
         title=criterion.title,
         hidden=criterion.hidden,
@@ -123,6 +130,16 @@ def _score_criterion(
         marking=marking,
         bonus=criterion.bonus,
     )
+
+
+def adding_up(marking: Marking, most: Decimal) -> str:
+    """Why a score is not the sum of its items, if it is not."""
+    total = _total(item.worth for item in marking.items if item.given)
+    if not marking.items or total == marking.score:
+        return ""
+    capped = marking.score == max(_ZERO, min(total, most))
+    why = "but the mark stops at" if capped else "but the marker set the score to"
+    return f"The items add up to {marks_text(total)}, {why} {marks_text(marking.score)}."
 
 
 def automatic_score(criterion: Criterion, finding: Finding) -> Decimal:

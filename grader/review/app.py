@@ -20,6 +20,7 @@ from grader.report.code_spans import code_spans
 from grader.results.marks import history
 from grader.results.marks.marker import OutOfDate
 from grader.results.marks.packs import Workspace
+from grader.results.score import adding_up
 from grader.review import context
 from grader.review.classroom import Classroom, Publisher, key_of
 from grader.review.guard import guard
@@ -34,7 +35,7 @@ from grader.review.pages import (
     overview,
     student,
 )
-from grader.review.render.prose import prose
+from grader.review.render.prose import prose, word_changes
 
 _PAGES = (overview, student, files, marking, groups, copies, log, conflicts, export)
 _LOOPBACK = "127.0.0.1"
@@ -55,6 +56,7 @@ def create_app(sitting: context.Sitting, token: str, port: int) -> Flask:
     guard(app, token, port)
     for page in _PAGES:
         app.register_blueprint(page.routes)
+    app.url_defaults(overview.carry_selection)
 
     templates = app.jinja_env
     templates.undefined = StrictUndefined
@@ -70,12 +72,18 @@ def create_app(sitting: context.Sitting, token: str, port: int) -> Flask:
         key_of=key_of,
         who_by_id=context.who_by_id,
         said=context.said,
-        describe=history.describe,
+        describe=lambda change: history.describe(change, context.snapshot().sheet),
+        adding_up=adding_up,
+        word_changes=word_changes,
         subject=history.subject,
         local_time=history.local_time,
     )
     templates.globals.update(
-        sitting=sitting, snapshot=context.snapshot, names_hidden=context.names_hidden, theme=_theme
+        alike=groups.alike,
+        sitting=sitting,
+        snapshot=context.snapshot,
+        names_hidden=context.names_hidden,
+        theme=_theme,
     )
     app.register_error_handler(GraderError, _refused)
     app.register_error_handler(HTTPException, _failed)
@@ -90,6 +98,8 @@ def _theme() -> str:
 def _refused(error: GraderError) -> ResponseReturnValue:
     if isinstance(error, OutOfDate):
         return _problem(str(error), 409, seen=error.seen)
+    if isinstance(error, context.Unconfirmed):
+        return _problem(str(error), 409, agreed=error.agreed)
     return _problem(str(error), 400)
 
 

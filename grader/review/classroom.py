@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.common.files import digest
-from grader.common.record import RECORD_FORMAT, Flag, Record
+from grader.common.record import RECORD_FORMAT, Finding, Flag, Record, Verdict
 from grader.common.results import CriterionResult, SubmissionResult
 from grader.report.publish import write_reports
 from grader.results.folder import ResultsFolder, read_stored
@@ -46,6 +46,11 @@ class StudentRow:
 
     def at(self, place: Place) -> CriterionResult:
         return self.result.questions[place[0]].criteria[place[1]]
+
+    def found(self, place: Place) -> Finding:
+        """What the grader made of the work as it was handed in."""
+        assessment = self.record.assessments.get(place[0])
+        return (assessment and assessment.findings.get(place[1])) or Finding(Verdict.PENDING)
 
 
 def key_of(student_id: str) -> str:

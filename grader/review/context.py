@@ -1,14 +1,28 @@
 """What every page needs: the class as it is now, the marker, and how to answer a form."""
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 from flask import Response, abort, current_app, g, jsonify, request
 
+from grader.common.errors import GraderError
+from grader.common.files import digest
 from grader.common.text import one_line, printable
+from grader.results.marks.history import Effect
 from grader.results.marks.marker import Marker
 from grader.review.classroom import Classroom, Place, Publisher, Snapshot, StudentRow, key_of
+
+_MOST_NAMED = 12
+
+
+class Unconfirmed(GraderError):
+    """A question for the marker. The form goes through if it comes back with `agreed`."""
+
+    @property
+    def agreed(self) -> str:
+        return digest(str(self))
 
 
 @dataclass(frozen=True)
@@ -32,8 +46,19 @@ def snapshot() -> Snapshot:
     return found
 
 
-def marker() -> Marker:
-    return Marker(snapshot().sheet, sitting().classroom.workspace.file, sitting().marker)
+def marker(warning: str = "", about: Callable[[Effect], bool] = lambda effect: True) -> Marker:
+    """With a `warning`, the person is asked first if an action has effects that it is `about`."""
+
+    def ask(effects: Iterator[Effect]) -> None:
+        lines = [f"{who_by_id(one.student)}: {one}" for one in filter(about, effects)]
+        if more := lines[_MOST_NAMED:]:
+            lines[_MOST_NAMED:] = [f"and {len(more):,} more"]
+        question = Unconfirmed("\n".join([warning, *lines]))
+        if lines and request.form.get("agreed") != question.agreed:
+            raise question
+
+    file = sitting().classroom.workspace.file
+    return Marker(snapshot().sheet, file, sitting().marker, ask if warning else None)
 
 
 def row_at(key: str) -> StudentRow:

@@ -1,10 +1,15 @@
 import csv
+import re
+from decimal import Decimal
 
 import pytest
 
 from grader.common.errors import GraderError
+from grader.report.publish import publish
 from grader.results.marks import MarkSheet
+from grader.results.marks.marker import ItemEdit
 from grader.results.marks.table import read_marks
+from tests.marks.course import hand_in
 
 
 def load(course, content, reason=""):
@@ -123,3 +128,92 @@ def test_items_come_from_a_csv_and_one_undo_takes_it_all_back(course):
 
 def test_a_comment_cannot_steer_the_terminal(course):
     assert "\x1b" not in course.run("mark", "ada", "proof", "1", "--comment", "\x1b[2Jgone")
+
+
+def test_what_was_redone_is_no_longer_undone_and_is_the_next_to_be_undone(course):
+    course.mark("ada", score=4)
+    course.mark("ben", score=1)
+    course.run("mark", "--undo", "1")
+    course.run("mark", "--undo", "3", "--as", "grace")
+    lines = [line for line in course.run("mark", "--history").splitlines() if line[0].isdigit()]
+    assert [line.partition(": ")[2] for line in lines] == [
+        "Marked",
+        "Marked",
+        "Undid change 1 (undone)",
+        "Redid change 1",
+    ]
+    course.run("mark", "--undo", "--as", "grace")
+    assert [course.outcome("ada"), course.outcome("ben")] == [("pending", 0), ("marked", 1)]
+    course.run("mark", "--undo", "3")
+    course.run("mark", "--undo", "1")
+    assert "undone already" in course.run("mark", "--undo", "1", status=2)
+
+
+def test_history_gives_each_score_as_it_was_and_an_undo_says_whom_it_moves(course):
+    course.marker().edit_items("total", "proof", [ItemEdit("neat", None, Decimal(1))])
+    course.mark("ada", items=("concludes", "neat"))
+    change = course.marker().edit_items(
+        "total", "proof", [ItemEdit("neat", Decimal(1), Decimal(2))]
+    )
+    assert "ada total.proof: 2 / 5 [concludes; neat]" in course.run("mark", "--history")
+    assert "ada: 8 → 7" in course.run("mark", "--undo", change)
+    assert "ada: 7 → 5 with 5 waiting" in course.run("mark", "--undo", "1")
+
+
+@pytest.mark.parametrize(
+    ("score", "items", "said"),
+    [
+        (None, ("concludes",), None),
+        (3, ("concludes",), "add up to 1, but the marker set the score to 3."),
+        (None, ("counts the steps", "neat"), "add up to 7, but the mark stops at 5."),
+        (None, ("concludes", "vague"), "add up to -1, but the mark stops at 0."),
+    ],
+)
+def test_feedback_says_why_a_score_is_not_its_items_sum(course, score, items, said):
+    added = [ItemEdit("neat", None, Decimal(4)), ItemEdit("vague", None, Decimal(-2))]
+    course.marker().edit_items("total", "proof", added)
+    course.mark("ada", score=score, items=items)
+    publish(course.folder)
+    feedback = course.folder.feedback_path("ada").read_text(encoding="utf-8")
+    assert re.findall("add up to .*", feedback) == ([said] if said else [])
+
+
+def test_a_bonus_is_marked_past_the_maximum(course):
+    course.change_criteria(
+        lambda them: them.update(extra={"marks": 2, "manual": True, "bonus": True})
+    )
+    course.mark("ada", score=5)
+    assert "→ 12, out of 10" in course.run("mark", "ada", "extra", "2")
+    assert "(bonus)" in course.folder.feedback_path("ada").read_text(encoding="utf-8")
+
+
+def test_no_name_or_comment_is_printed_as_a_command_to_ci(course):
+    course.regrade({"##[error]x.ipynb": hand_in()})
+    said = course.run("mark", "##[error]x", "proof", "1", "--comment", "Fine\n ::error::no")
+    said += course.run("mark", "--history") + course.run("mark", "##[error]", "proof", status=2)
+    assert "error]x" in said
+    assert "##[" not in said
+    assert " ::error" not in said
+
+
+def test_full_marks_for_a_prerequisite_release_what_needed_it(course):
+    needing = {
+        "rules": {"marks": 1, "code": {"forbid_calls": ["sum"]}, "needs": ["small"]},
+        "loop": {"marks": 1, "code": {"require_calls": ["sum"]}, "needs": ["small"]},
+        "speed": {"marks": 1, "total_cpu": 60, "needs": ["small", "large"]},
+        "more": {"marks": 1, "code": {"forbid_calls": ["min"]}, "needs": ["rules"]},
+    }
+    course.change_criteria(lambda criteria: criteria.update(needing))
+
+    def verdicts():
+        return [course.outcome("ben", name)[0] for name in needing]
+
+    course.mark("ben", "small", 2, comments=("Nearly.",))
+    assert verdicts() == ["skipped"] * 4
+    course.mark("ben", "small", 3)
+    assert verdicts() == ["passed", "not_met", "skipped", "passed"]
+    assert "This needs `large` to" in course.folder.feedback_path("ben").read_text("utf-8")
+    course.mark("ben", "large", 2, comments=("Nearly.",))
+    assert verdicts() == ["passed", "not_met", "passed", "passed"]
+    course.run("mark", "ben", "small", "--clear")
+    assert verdicts() == ["skipped"] * 4

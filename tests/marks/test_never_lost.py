@@ -14,7 +14,7 @@ from grader import read_results
 from grader.common.errors import GraderError
 from grader.report.publish import publish
 from grader.results.marks import MarkSheet
-from grader.results.marks.marker import OutOfDate, Target
+from grader.results.marks.marker import ItemEdit, OutOfDate, Target
 from grader.results.marks.strays import Stray
 from tests.marks.course import OFF_BY_ONE, PROOF, RIGHT, give, hand_in
 
@@ -150,7 +150,9 @@ def test_a_maximum_lowered_below_a_mark_holds_it(course):
 
 def test_marks_follow_the_worth_of_items_wherever_it_was_last_set(course):
     course.mark("ada", items=("counts the steps",))
-    course.marker().set_worths("total", "proof", [("counts the steps", Decimal(3), Decimal(2))])
+    course.marker().edit_items(
+        "total", "proof", [ItemEdit("counts the steps", Decimal(3), Decimal(2))]
+    )
     course.regrade()
     assert course.outcome("ada") == ("marked", 2)
 
@@ -172,6 +174,17 @@ def test_a_reworded_item_is_not_dropped_in_silence(course):
     course.run("mark", "--move", "counts the steps", "counts the work")
     assert course.outcome("ada") == ("marked", 4)
     assert not course.doubts("ada") + course.doubts("ben")
+
+
+@pytest.mark.parametrize(("in_rubric", "score"), [(3, 2), (4, 4)])
+def test_a_reworded_item_keeps_a_markers_worth_unless_the_rubrics_changed(course, in_rubric, score):
+    course.mark("ada", items=("counts the steps",))
+    change = ItemEdit("counts the steps", Decimal(3), Decimal(2))
+    course.marker().edit_items("total", "proof", [change])
+    items = {"states a bound": 1, "counts the work": in_rubric, "concludes": 4 - in_rubric}
+    course.change_criteria(lambda criteria: criteria["proof"].update(items=items))
+    course.run("mark", "--move", "counts the steps", "counts the work")
+    assert course.outcome("ada") == ("marked", score)
 
 
 def test_an_override_is_flagged_once_the_grader_gives_something_else(course):

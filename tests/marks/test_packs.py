@@ -1,10 +1,11 @@
+import re
 from decimal import Decimal
 
 import pytest
 
 from grader.common.errors import GraderError
 from grader.results.marks import MarkSheet
-from grader.results.marks.marker import Marker
+from grader.results.marks.marker import ItemEdit, Marker
 from grader.results.marks.merge import Merged, merge, read_pack, resolve
 from grader.results.marks.packs import workspace, write_pack
 from tests.marks.course import give, hand_in
@@ -53,7 +54,9 @@ def test_packs_share_out_what_waits_and_hold_nothing_of_the_others(course):
 
 def test_merging_keeps_items_comments_and_authors_and_can_be_repeated(course):
     path = pack(course)
-    in_pack(path, lambda m: m.set_worths("total", "proof", [("vague", None, Decimal("-0.5"))]))
+    in_pack(
+        path, lambda m: m.edit_items("total", "proof", [ItemEdit("vague", None, Decimal("-0.5"))])
+    )
     mark_in(path, "ada", items=("counts the steps", "vague"), comments=("Say more.",))
     course.mark("ben", score=1)
 
@@ -84,8 +87,8 @@ def test_a_conflict_is_listed_and_overwrites_nothing(course, side, score):
     course.mark("ada", score=1)
 
     listed = course.run("merge", path, status=1)
-    assert "ours:   1 (grace)" in listed
-    assert "theirs: 4 “Good.” (alan, alan.pack)" in listed
+    assert "ours:   1 / 5 (grace)" in listed
+    assert "theirs: 4 / 5 “Good.” (alan, alan.pack)" in listed
     assert course.published("ada")["score"] == 6
     assert [flag["kind"] for flag in course.published("ada")["flags"]] == ["marking_conflict"]
 
@@ -101,15 +104,48 @@ def test_markers_who_agree_are_not_in_conflict(course):
     assert bring_home(course, path).conflicts == 0
 
 
-def test_two_packs_that_set_one_worth_differently_are_in_conflict(course):
+def test_a_packs_worth_is_a_conflict_that_shows_who_would_move(course):
+    path = pack(course)
+    course.mark("ben", items=("counts the steps",))
+    course.mark("cyd", items=("concludes",))
+    change = [ItemEdit("counts the steps", Decimal(3), Decimal(2))]
+    in_pack(path, lambda marker: marker.edit_items("total", "proof", change))
+    mark_in(path, "ada", items=("counts the steps",))
+
+    listed = course.run("merge", path, status=1)
+    assert "ada total.proof: 3 / 5 [counts the steps]" in listed
+    assert "ours:   worth 3, as in the rubric" in listed
+    assert re.findall("would move (.*)", listed) == ["ada: 8 → 7", "ben: 3 → 2"]
+    assert course.outcome("ben") == ("marked", 3)
+
+    assert "Total of ben: 3 → 2" in course.run("merge", "--keep", "theirs")
+    assert course.outcome("ben") == ("marked", 2)
+
+
+def test_a_packs_new_item_is_in_conflict_only_with_another_worth(course):
     paths = {worth: pack(course, f"marker{worth}") for worth in (1, 2)}
     for worth, path in paths.items():
-        change = [("counts the steps", Decimal(3), Decimal(worth))]
-        in_pack(path, lambda marker, change=change: marker.set_worths("total", "proof", change))
+        change = [ItemEdit("neat", None, Decimal(worth))]
+        in_pack(path, lambda marker, change=change: marker.edit_items("total", "proof", change))
         bring_home(course, path)
-    assert MarkSheet.load(course.folder).worths("total", "proof")["counts the steps"] == 1
+    assert MarkSheet.load(course.folder).worths("total", "proof")["neat"] == 1
     resolve(course.marker(), conflicts(course), take_theirs=True)
-    assert MarkSheet.load(course.folder).worths("total", "proof")["counts the steps"] == 2
+    assert MarkSheet.load(course.folder).worths("total", "proof")["neat"] == 2
+
+
+def test_a_packs_mark_for_an_earlier_hand_in_cannot_displace_a_score_that_counts(course):
+    path = pack(course)
+    mark_in(path, "ben", score=1)
+    mark_in(path, "ben", criterion="small", score=2, comments=("Nearly.",))
+    course.regrade({"ben.ipynb": hand_in(proof="A new attempt.")})
+    course.mark("ben", score=4)
+
+    listed = course.run("merge", path, "--keep", "theirs", status=1)
+    assert listed.count("Theirs cannot be taken") == 2
+    assert "ours:   3, from the grader" in listed
+    with pytest.raises(GraderError, match="would not count"):
+        resolve(course.marker(), conflicts(course), take_theirs=True)
+    assert [course.outcome("ben"), course.outcome("ben", "small")] == [("marked", 4), ("passed", 3)]
 
 
 def test_a_packs_later_mark_replaces_its_own_side_of_a_conflict(course):
@@ -127,6 +163,11 @@ def test_a_merge_can_be_undone_and_made_again(course):
     bring_home(course, path)
     course.marker().undo()
     assert course.outcome("ada") == ("pending", 0)
+    course.marker().undo(2)
+    course.mark("ada", score=1)
+    assert bring_home(course, path) == Merged(0, 0)
+    for _ in range(2):
+        course.marker().undo()
     bring_home(course, path)
     assert course.outcome("ada") == ("marked", 4)
 

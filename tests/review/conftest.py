@@ -1,6 +1,9 @@
 """The real `grader review` on loopback, and a real browser."""
 
+import os
 import re
+import shutil
+import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,6 +15,7 @@ from grader.review.app import create_app
 from grader.review.classroom import Classroom, Publisher
 from grader.review.context import Sitting
 from tests.marks.course import Course
+from tests.review.browsers import ChromiumTab, FirefoxTab
 from tests.support import GRADER
 
 
@@ -84,3 +88,27 @@ def open_tab(browser):
     yield open_tab
     context.close()
     assert errors == []
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    program = shutil.which("firefox-esr")
+    if not program:
+        reason = "this test needs Firefox (apt-get install firefox-esr)"
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    from marionette_driver.marionette import Marionette
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    marionette = Marionette(bin=program, port=port, headless=True, workspace=str(tmp_path))
+    try:
+        marionette.start_session()
+        yield FirefoxTab(marionette)
+    finally:
+        marionette.cleanup()
+
+
+@pytest.fixture
+def chromium(browser):
+    with browser.new_context() as context:
+        yield ChromiumTab(context.new_page())

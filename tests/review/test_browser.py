@@ -1,12 +1,16 @@
-"""A marker's sitting, in Chromium."""
+"""A marker's sitting, in Chromium, and its main path in Firefox too."""
 
 import csv
 import io
+import re
 import shutil
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
+from grader.report.publish import publish
+from grader.results.marks.model import Key
 from grader.review.classroom import key_of
 from tests.marks.course import RIGHT, hand_in
 
@@ -49,65 +53,91 @@ def preview(page, review):
     page.get_by_role("button", name="Preview").click()
 
 
-def test_mark_override_regrade_and_export(course, serve, open_tab):
-    review = serve(course.path, "--as", "grace")
+@pytest.mark.parametrize("which", ["chromium", "firefox"])
+def test_mark_override_regrade_and_undo(course, serve, request, which):
+    review, tab = serve(course.path, "--as", "grace"), request.getfixturevalue(which)
+
+    def go_on(*names):
+        with tab.loading():
+            tab.press(*names)
+
+    def follow(label):
+        with tab.loading():
+            tab.click(f'[aria-label="{label}"]')
+
+    def scores():
+        publish(course.folder)
+        return [course.published(one)["score"] for one in ("ada", "ben", "cyd", "dee", "eli")]
+
+    # Three proofs by keyboard, one with a reused comment; then the blank ones together.
+    tab.goto(review.address)
+    follow("Mark total.proof")
+    tab.sees(".answer math", "+")
+    tab.press("1", "2", "c")
+    tab.type("No conclusion.")
+    tab.sees("output", "4")
+    go_on("Enter")
+    tab.sees(".bounds", "O(n^2)")
+    go_on("1", "Shift+1", "Enter")
+    go_on("a", "Enter")
+    go_on("b")
+    go_on("0", "Enter")
+    tab.sees("main", "Nothing waits for a person.")
+    assert comments(course, "ben") == ("No conclusion.",)
+
+    # An override is refused until it has a reason.
+    tab.goto(review.at(f"/student/{key_of('ben')}"))
+    follow("Override: total.small")
+    tab.press("s", "2", "Enter")
+    tab.sees("[role=alert]", "needs a reason")
+    tab.fill("textarea", "Off by one.")
+    go_on("Enter")
+    tab.sees("#total", "3 / 10")
+    assert scores() == [9, 3, 5, 0, 5]
+
+    # Ada hands in again while the app is open, and an item comes to be worth less.
+    course.regrade({"ada.ipynb": hand_in(RIGHT, "Reworded: $O(n)$.")})
+    tab.goto(review.at("/mark/total/proof"))
+    tab.sees("form.note", "The answer has changed since it was marked.")
+    go_on("y")
+    tab.goto(review.at(marking("ada")))
+    tab.press("e")
+    tab.fill('[aria-label="Worth of counts the steps"]', "2.5")
+    go_on("Enter")
+    assert scores() == [8.5, 3, 4.5, 0, 5]
+
+    # What the browser remembers of a form must not outlive the mark that was undone.
+    go_on("3", "Enter")
+    go_on("u")
+    tab.sees("output", "3.5")
+    course.folder.results_json.unlink()
+    go_on("u")
+    assert review.stop() == 0
+    assert course.published("ada")["score"] == 9
+
+
+def test_marks_given_meanwhile_are_exported(course, serve, open_tab):
+    review = serve(course.path)
     page = open_tab(review)
     preview(page, review)
     expect(page.get_by_role("alert")).to_contain_text("pending for 5 students")
-
-    # Three proofs by keyboard, one with a reused comment; then the blank ones together.
-    page.goto(review.at("/"))
-    click(page, "Mark total.proof")
-    expect(page.locator(".answer math")).to_have_count(2)
-    keys(page, "1", "2", "c")
-    page.keyboard.type("No conclusion.")
-    expect(page.locator("output")).to_have_text("4")
-    save(page)
-    expect(page.locator(".bounds")).to_contain_text("O(n^2)")
-    keys(page, "1", "Shift+Digit1")
-    save(page)
-    keys(page, "a")
-    save(page)
-    save(page, "b")
-    keys(page, "0")
-    save(page)
-    expect(page.get_by_text("Nothing waits for a person.")).to_be_visible()
-
-    # An override is refused until it has a reason.
-    page.goto(review.at(f"/student/{key_of('ben')}"))
-    click(page, "Override: total.small")
-    keys(page, "s", "2", "Enter")
-    expect(page.get_by_role("alert")).to_contain_text("needs a reason")
-    page.get_by_label("A new comment").fill("Off by one.")
-    save(page)
-    expect(page.locator("#total")).to_have_text("3 / 10")
-
+    for student in ("ada", "ben", "cyd", "dee", "eli"):
+        course.mark(student, score=4, comments=("No conclusion.",))
     preview(page, review)
-    assert download_grades(page) == {"ada": 9, "ben": 3, "cyd": 5, "dee": 0, "eli": 5}
+    assert download_grades(page) == {"ada": 9, "ben": 4, "cyd": 4, "dee": 4, "eli": 9}
 
-    # Ada hands in again while the app is open, and an item comes to be worth less.
-    (course.path / "class/ada.ipynb").write_text(hand_in(RIGHT, "Reworded: $O(n)$."), "utf-8")
-    course.run("grade", "class")
-    page.goto(review.at("/mark/total/proof"))
-    expect(page.get_by_text("The answer has changed since it was marked.").last).to_be_visible()
-    save(page, "y")
-    page.goto(review.at(marking("ada")))
-    keys(page, "e")
-    page.get_by_label("Worth of counts the steps").fill("2.5")
-    save(page)
-
+    course.mark("ada", score=3.5)
+    course.mark("cyd", score=0)
     preview(page, review)
     page.get_by_role("button", name="Download canvas-grades.csv").click()
     expect(page.get_by_role("alert")).to_contain_text("would lower 2 grades")
     page.get_by_label("Lower 2 grades").check()
-    assert download_grades(page) == {"ada": 8.5, "ben": 3, "cyd": 4.5, "dee": 0, "eli": 5}
+    assert download_grades(page) == {"ada": 8.5, "ben": 4, "cyd": 0, "dee": 4, "eli": 9}
 
     with page.expect_download() as download:
         page.get_by_role("button", name="Download a page for each student").click()
     with zipfile.ZipFile(download.value.path()) as pages:
         assert b"No conclusion." in pages.read("ben.html")
-    assert review.stop() == 0
-    assert course.published("ada")["score"] == 8.5
 
 
 def test_a_second_tab_is_refused_and_loses_nothing(course, serve, open_tab):
@@ -217,3 +247,153 @@ def test_a_pack_is_marked_on_its_own_and_its_conflict_settled(course, serve, ope
     course.run("merge", elsewhere / "alan.pack", status=1)
     click(open_tab(serve(course.path), "/conflicts"), "Take theirs")
     assert course.outcome("ada") == ("marked", 3)
+
+
+def answer_next_question(page, yes):
+    asked = []
+
+    def answer(dialog):
+        asked.append(dialog.message)
+        dialog.accept() if yes else dialog.dismiss()
+
+    page.once("dialog", answer)
+    return asked
+
+
+def comments(course, student):
+    return course.marker().sheet.value(Key("mark", student, "total", "proof")).comments
+
+
+def test_items_are_cancelled_added_reworded_and_removed(course, serve, open_tab):
+    def worths():
+        return course.marker().sheet.worths("total", "proof")
+
+    page = open_tab(serve(course.path), marking("ada"))
+    keys(page, "e")
+    page.get_by_label("Worth of concludes").fill("0")
+    page.get_by_role("button", name="Cancel").click()
+    keys(page, "e")
+    page.get_by_label("A new item", exact=True).fill("vauge")
+    page.get_by_label("The new item's worth").fill("-1")
+    save(page)
+    assert (worths()["concludes"], worths()["vauge"]) == (1, -1)
+
+    course.mark("ben", items=("counts the steps", "vauge"))
+    asked = answer_next_question(page, False)
+    keys(page, "u")
+    expect(page.locator("#toast")).to_contain_text("ben: 2 → 0 with 5 waiting")
+    assert len(asked) == 1
+
+    keys(page, "e")
+    page.get_by_label("Wording of vauge").fill("vague")
+    save(page)
+    assert (list(worths())[3:], course.outcome("ben")) == (["vague"], ("marked", 2))
+
+    keys(page, "e")
+    page.get_by_label("Remove vague").check()
+    asked = answer_next_question(page, True)
+    click(page, "Update everyone")
+    assert "ben: 2 → 3" in asked[0]
+    assert (len(worths()), course.outcome("ben")) == (3, ("marked", 3))
+
+
+def test_comments_are_found_keep_their_keys_and_stay_in_sight(course, serve, open_tab):
+    course.mark("ben", score=1, comments=("No conclusion.",))
+    course.mark("cyd", score=1, comments=tuple(f"Remark {number}." for number in range(20)))
+    course.mark("ben", score=2)
+    review = serve(course.path)
+    page = open_tab(review, marking("ada"))
+    keys(page, "1", "c")
+    page.keyboard.type("concl")
+    keys(page, "Tab", "Space")
+    save(page)
+    assert comments(course, "ada") == ("No conclusion.",)
+
+    keys(page, "1", "Shift+Digit1", "c")
+    page.keyboard.type("Mine.")
+    keys(page, "Escape", "Shift+Digit9")
+    for comment in ("No conclusion.", "Remark 7."):
+        expect(page.get_by_label(comment)).to_be_in_viewport()
+    save(page)
+    assert comments(course, "dee") == ("No conclusion.", "Remark 7.", "Mine.")
+
+
+def test_undo_and_confirm_drop_nothing_and_never_reach_past_a_refusal(course, serve, open_tab):
+    course.mark("cyd", score=1)
+    course.regrade({"cyd.ipynb": hand_in(proof="Anew.")})
+    page = open_tab(serve(course.path), marking("ada"))
+    for item in "12":
+        keys(page, item)
+        save(page)
+
+    keys(page, "3")
+    for key in "uy":
+        with page.expect_event("dialog") as asked:
+            answer_next_question(page, False)
+            keys(page, key)
+        assert "not saved" in asked.value.message
+    expect(page.get_by_label("concludes").first).to_be_checked()
+    keys(page, "Escape")
+
+    course.mark("ben", score=5, by="alan")
+    for _ in range(2):
+        with page.expect_response("**/history/3/undo"):
+            keys(page, "u")
+        expect(page.locator("#toast")).to_contain_text("alan has since")
+    outcomes = [course.outcome(one) for one in ("ada", "ben", "cyd")]
+    assert outcomes == [("marked", 1), ("marked", 5), ("pending", 0)]
+
+
+def test_next_follows_the_table_even_after_an_override(course, serve, open_tab):
+    review = serve(course.path)
+    page = open_tab(review, "/?sort=-name")
+    page.get_by_label("Show").select_option("lost:total.large")
+    expect(page.locator("#roll tbody th")).to_have_text(["dee", "cyd", "ben"])
+    click(page, "dee")
+    for student in ("cyd", "ben"):
+        save(page, "j")
+        expect(page.locator("h1")).to_have_text(student)
+    click(page, "Override: total.large")
+    page.get_by_label("Score").fill("2")
+    page.get_by_label("A new comment").fill("The bound was ambiguous.")
+    save(page)
+    back = page.url
+    save(page, "k")
+    expect(page.locator("h1")).to_have_text("cyd")
+
+    page.goto(back)
+    click(page, "Give this mark to 1 other with the same wrong answers")
+    save(page)
+    assert course.outcome("dee", "large") == ("marked", 2)
+
+    click(page, "Class")
+    expect(page.locator("#roll tbody th")).to_have_text(["cyd"])
+    review.stop()
+    page.get_by_label("Show").select_option("marked")
+    expect(page.locator("#roll")).to_have_text(re.compile("^The app did not answer"))
+
+
+def test_keys_work_on_other_layouts(course, serve, open_tab):
+    course.mark("ben", score=1, comments=tuple(f"Remark {number}." for number in range(1, 8)))
+    page = open_tab(serve(course.path), marking("ada"))
+    keyboard = page.context.new_cdp_session(page)
+
+    def press(key, code, modifiers=0):
+        event = {"type": "keyDown", "key": key, "code": code, "modifiers": modifiers}
+        keyboard.send("Input.dispatchKeyEvent", event)
+
+    shift = 8
+    for layout, key, code, total in [
+        ("French", "&", "Digit1", "1"),
+        ("Czech", "ě", "Digit2", "4"),
+        ("Russian", "\N{CYRILLIC SMALL LETTER EF}", "KeyA", "5"),
+        ("French", "à", "Digit0", "0"),
+        ("French", "a", "KeyQ", "5"),
+        ("Number pad", "2", "Numpad2", "2"),
+    ]:
+        press(key, code)
+        expect(page.locator("output"), layout).to_have_text(total)
+    press("/", "Digit7", shift)  # German
+    expect(page.get_by_label("Remark 7.")).to_be_checked()
+    press("?", "Minus", shift)
+    expect(page.get_by_role("heading", name="Keys")).to_be_visible()

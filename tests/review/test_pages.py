@@ -1,14 +1,21 @@
 """What the pages show and accept, with no browser."""
 
+import html
 import json
 import re
 from dataclasses import replace
+from decimal import Decimal
 
 import pytest
 
 from grader.report.code_spans import code_spans
+from grader.report.moves import EarlierMarks
+from grader.report.publish import publish
+from grader.report.summary import Summary
+from grader.results.marks.marker import ItemEdit, Marker
+from grader.results.marks.packs import workspace
 from grader.review.classroom import key_of
-from tests.marks.course import OFF_BY_ONE, RIGHT, TYPO, hand_in
+from tests.marks.course import OFF_BY_ONE, PROOF, RIGHT, TYPO, give, hand_in
 from tests.support import Markdown, write_files
 
 
@@ -20,12 +27,12 @@ def field(page, name):
     return re.search(rf'name="{name}" value="([^"]*)"', page.text)[1]
 
 
-def correct(client, student, source, **form):
+def correct(client, student, source, rest="", **form):
     at = f"/student/{key_of(student)}/copy/total"
     page = client.get(at)
     hidden = {name: field(page, name) for name in ("submission", "seen")}
     return client.post(
-        at, data={"source": source, "reason": "Typo.", "deduction": "1", **hidden, **form}
+        at + rest, data={"source": source, "reason": "Typo.", "deduction": "1", **hidden, **form}
     )
 
 
@@ -219,3 +226,144 @@ def test_export_offers_the_site_that_the_class_came_from(client, course):
 
 def test_a_messages_backticks_become_code_and_the_rest_stays_text():
     assert code_spans("<b> `<i>` `") == "&lt;b&gt; <code>&lt;i&gt;</code> `"
+
+
+def text_of(page):
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", page.text)).split())
+
+
+def link(page, label):
+    return html.unescape(re.search(rf'href="([^"]*)"[^>]*>{label}', page.text)[1])
+
+
+def test_a_held_mark_shows_what_changed(client, course):
+    course.mark("ada", score=4)
+    course.regrade({"ada.ipynb": hand_in(OFF_BY_ONE, PROOF.replace("runs", "<b>turns"))})
+    page = client.get(f"/mark/total/proof/{key_of('ada')}").text
+    assert "The loop <del>runs</del><ins>&lt;b&gt;turns</ins>" in page
+    assert "range(n<del> + 1</del>" in page
+    assert "grace gave 4 / 5" in page
+
+
+def test_history_has_scores_and_all_of_a_large_change(client, course):
+    rows = "".join(
+        f"{one},{name},,2,Why.\n" for one in ("ben", "dee") for name in ("small", "large")
+    )
+    rows += "ada,proof,1;2,,\neli,proof,3,,\n"
+    write_files(course.path, {"marks.csv": f"id,criterion,items,score,comment\n{rows}"})
+    course.run("mark", "--csv", "marks.csv")
+    page = client.get("/history")
+    assert "ada, total.proof: 4 / 5 [" in text_of(page)
+    assert "eli" not in text_of(page)
+    assert "eli, total.proof: 1 / 5" in text_of(client.get(link(page, "See all 6 changes")))
+
+
+def test_conflicts_show_who_would_move_and_offer_no_outdated_mark(client, course):
+    course.run("pack", "alan")
+    with workspace(course.path / "packs/alan.pack") as place:
+        alan = Marker(place.sheet(), place.file, "alan")
+        alan.edit_items("total", "proof", [ItemEdit("concludes", Decimal(1), Decimal(0))])
+        give(alan, "ada", score=1)
+    course.regrade({"ada.ipynb": hand_in(proof="A new attempt.")})
+    course.mark("ada", items=("concludes",))
+    course.run("merge", "packs/alan.pack", status=1)
+    mark, worth = text_of(client.get("/conflicts")).split("Keep ours")[1:]
+    assert "worth 0 Taking it moves 1 total: ada: 6 → 5 Take theirs" in worth
+    assert "1 / 5 This would not count. The answer has changed" in mark
+    assert "Take theirs" not in mark
+
+
+def test_a_copy_that_scores_less_is_kept_only_when_the_marker_agrees(client, course):
+    asked = correct(client, "ada", OFF_BY_ONE).json
+    assert "ada: 5 with 5 waiting → 0 with 5 waiting" in asked["error"]
+    assert course.published("ada")["score"] == 5
+    assert correct(client, "ada", OFF_BY_ONE, agreed=asked["agreed"]).status_code == 200
+    assert course.outcome("ada", "small") == ("wrong_answer", 0)
+    assert "stops at 0" in course.folder.feedback_path("ada").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "sources", [(TYPO, "x = 2"), (RIGHT, "x = 2"), (TYPO + "\ndef other(): pass", "x = 1")]
+)
+def test_an_edit_that_this_question_does_not_use_is_refused(client, course, sources):
+    course.regrade({"fay/a.py": TYPO, "fay/other.py": "x = 1"})
+    assert "changes nothing that is graded" in correct(client, "fay", list(sources)).json["error"]
+
+
+def test_trying_a_copy_counts_overrides_and_the_deduction(client, course):
+    course.mark("cyd", "small", 1, comments=("A typo.",))
+    tried = correct(client, "cyd", RIGHT, rest="/try").json["html"]
+    assert re.findall(r"(\d) →</span> <b>(\d)", tried) == [("1", "1"), ("0", "2"), ("1", "2")]
+
+
+def test_an_edit_to_one_of_two_identical_cells_stays_with_it(client, course):
+    def shown():
+        page = client.get(f"/student/{key_of('fay')}/copy/total").text
+        return [one.strip() for one in re.findall('name="source"[^>]*>([^<]*)', page)]
+
+    course.regrade({"fay.ipynb": hand_in(TYPO, before=[TYPO])})
+    assert correct(client, "fay", [TYPO, RIGHT]).status_code == 200
+    assert shown() == [TYPO.strip(), RIGHT.strip()]
+    course.regrade({"fay.ipynb": hand_in(TYPO, before=[Markdown("a"), Markdown("b"), TYPO])})
+    assert shown() == [TYPO.strip(), RIGHT.strip()]
+
+
+def test_those_who_handed_in_nothing_are_counted_apart(client, course):
+    write_files(course.path, {"roster.csv": "id\nada\nben\ncyd\ndee\neli\nfay\ngus\n"})
+    printed = course.run("grade", "class", "--roster", "roster.csv")
+    assert re.search(r"Handed in nothing\s+- fay and gus", printed)
+    assert "Handed in5 2 did not" in text_of(client.get("/"))
+    assert "Mean so far2 / 10" in text_of(client.get("/"))
+    assert listed(client, "show=absent") == ["fay", "gus"]
+    assert listed(client, "show=score:0:1") == ["ben", "cyd", "dee"]
+
+
+def test_a_score_above_the_maximum_is_in_the_histogram(client, course):
+    course.change_criteria(lambda criteria: criteria["large"].update(bonus=True))
+    course.mark("ada", score=5)
+    assert "10 to under 11: 1 student" in client.get("/").text
+    assert "large bonus" in text_of(client.get(f"/student/{key_of('ada')}"))
+
+
+def test_an_override_points_to_what_it_released_and_only_a_person_can_judge(client, course):
+    course.change_criteria(lambda criteria: criteria["large"].update(needs=["small"]))
+    page = client.get(f"/mark/total/small/{key_of('ben')}")
+    form = {"target": field(page, "target"), "score": "3", "comment": "Ambiguous."}
+    said = client.post("/mark/total/small", data=form).json["message"]
+    assert said == "Marked ben. That leaves total.large for you to mark."
+    assert course.outcome("ben", "large") == ("pending", 0)
+
+
+def test_common_mistakes_are_the_few_largest_each_told_from_the_others(client, course):
+    wrong = {"a": "n in (1, 3)", "b": "n in (1, 4)", "c": "n == 1", "d": "n == 5", "e": "n == 2"}
+    sizes = {"a": 4, "b": 3, "c": 3, "d": 3, "e": 1}
+    code = "def total(n):\n    return None if {} else n * (n + 1) // 2\n"
+    course.regrade(
+        {f"{one}{n}.py": code.format(wrong[one]) for one in wrong for n in range(sizes[one])}
+    )
+    summary = Summary(EarlierMarks(course.folder.results_json))
+    publish(course.folder, summary.add)
+    examples = [re.search(r"answers \((.*)\):", line)[1] for line in summary.mistake_lines()]
+    assert examples == [
+        "total(3) returns None",
+        "total(4) returns None",
+        "total(1) returns None; total(3) is right; total(4) is right",
+        "total(5) returns None",
+        "total(1) returns 0",
+    ]
+    assert all(example in client.get("/").text for example in examples)
+
+
+@pytest.mark.parametrize(
+    ("beside", "verdict"),
+    [
+        ({}, "missing"),
+        ({"fay/a.ipynb": hand_in("", "")}, "missing"),
+        ({"fay/a.md": "The loop runs n times."}, "pending"),
+        ({"fay/a.pdf": b"%PDF-1.4"}, "pending"),
+    ],
+)
+def test_comments_on_another_question_are_no_proof_to_look_for(course, beside, verdict):
+    other = "# Works back from the last stone, in O(n).\ndef can_win(n):\n    return n % 7 > 1\n"
+    course.regrade({"fay/takeaway.py": other, **beside})
+    assert course.outcome("fay") == (verdict, 0)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from grader.common.files import digest
-from grader.common.record import Mistake
+from grader.common.record import CASES_KEPT, Mistake
 from grader.fixtures import KnownMistake, seen_digest
 from grader.grading.judge.channels import Channel
 from grader.grading.judge.feedback import spell_case
@@ -19,7 +19,9 @@ def diagnose(runs: Mapping[str, Comparison], known: Sequence[KnownMistake]) -> M
         return None
     answers = _answers(runs)
     run = runs[first]
-    example = _example(run, run.smallest_first(run.wrong_answers)[0])
+    example = " ".join(_example(run, run.smallest_first(run.wrong_answers)[0]))
+    failing = run.smallest_first({*run.differences, *range(run.finished, run.share[1])})
+    cases = {f"{first} {number}": _example(run, number) for number in failing[:CASES_KEPT]}
     whole = len(answers[first]) == run.expectation.starts[-1]
     known = [one for one in known if whole and first in one.answers]
     matching = [one for one in known if _agrees(answers, one)]
@@ -27,17 +29,20 @@ def diagnose(runs: Mapping[str, Comparison], known: Sequence[KnownMistake]) -> M
         by_name = _answers(runs, by_name=True)
         matching = [one for one in known if _agrees(by_name, one)]
     if len(matching) == 1:
-        return Mistake(digest(matching[0].name), example, matching[0].name, matching[0].hint)
-    return Mistake(digest(first, answers[first]), example)
+        return Mistake(digest(matching[0].name), example, matching[0].name, matching[0].hint, cases)
+    return Mistake(digest(first, answers[first]), example, cases=cases)
 
 
-def _example(run: Comparison, number: int) -> str:
-    found = run.differences[number]
-    step = spell_case(run.expectation.cases[number].case, run.program, found.step)
+def _example(run: Comparison, number: int) -> tuple[str, str]:
+    """A case's failing step, and what is wrong with it."""
+    found = run.differences.get(number)
+    step = spell_case(run.expectation.cases[number].case, run.program, found.step if found else -1)
+    if found is None or found.channel is Channel.EXCEPTION:
+        return step, "gives no answer"
     if found.channel is not Channel.VALUE:
-        return f"{step} differs in its {found.channel.value}"
+        return step, f"differs in its {found.channel.value}"
     returned = show(run.failing_step(number).value)
-    return f"{step} returns {'a wrong answer' if run.expectation.hidden else returned}"
+    return step, f"returns {'a wrong answer' if run.expectation.hidden else returned}"
 
 
 def _answers(runs: Mapping[str, Comparison], by_name: bool = False) -> dict[str, list[str | None]]:

@@ -25,8 +25,13 @@ def editable(files: Mapping[str, bytes], earlier: Sequence[Edit] = ()) -> list[E
     for name in bundle.unreadable:
         if len(files[name]) <= _LARGEST_TO_REPAIR and not foreign_format(files[name]):
             parts.append((name, None, tidy(decode(files[name]))))
-    done = {edit.before: edit.after for edit in earlier}
-    return [Edit(file, cell, source, done.get(source, source)) for file, cell, source in parts]
+    done = {(edit.file, edit.cell, edit.before): edit.after for edit in earlier}
+    for edit in earlier:
+        if (edit.file, edit.cell, edit.before) not in parts:
+            # Its cell has moved. Of several with its text, the last is the one that takes effect.
+            free = [part for part in parts if part[2] == edit.before and part not in done]
+            done |= dict.fromkeys(free[-1:], edit.after)
+    return [Edit(*part, done.get(part, part[2])) for part in parts]
 
 
 def edited(parts: Sequence[Edit], texts: Sequence[str]) -> tuple[Edit, ...]:

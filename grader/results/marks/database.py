@@ -81,13 +81,17 @@ class Reader:
         return [Change(Key(*row[:5]), *row[5:]) for row in rows]
 
     def _actions(self, clause: str, *values: object) -> list[Action]:
+        chains: dict[int, list[int]] = {}
+        undoings = "SELECT undoes, id FROM actions WHERE undoes IS NOT NULL ORDER BY id"
+        for undone, number in self.connection.execute(undoings):
+            chains[number] = chains.setdefault(undone, [undone])
+            chains[number].append(number)
         rows = self.connection.execute(
-            "SELECT id, marker, at, summary, undoes, undoable, "
-            "EXISTS (SELECT 1 FROM actions later WHERE later.undoes = actions.id), "
+            "SELECT id, marker, at, summary, undoable, "
             f"(SELECT count(*) FROM changes WHERE action = actions.id) FROM actions {clause}",
             values,
         )
-        return [Action(*row) for row in rows]
+        return [Action(tuple(chains.get(row[0], row[:1])), *row) for row in rows]
 
 
 class Writer(Reader):

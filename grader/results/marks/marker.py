@@ -1,6 +1,6 @@
 """All that a marker can do. Each call is one action: whole or not at all, and open to undoing."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -11,7 +11,7 @@ from grader.common.record import Flag, Record
 from grader.common.text import marks_text, one_line, printable
 from grader.results.marks import strays
 from grader.results.marks.database import MarksFile, Writer
-from grader.results.marks.history import describe
+from grader.results.marks.history import Effect, describe, effects
 from grader.results.marks.model import CorrectedCopy, FlagChecked, ItemWorth, Key, Mark, agree
 from grader.results.marks.sheet import MarkSheet
 from grader.results.marks.standing import Slot
@@ -52,17 +52,40 @@ class Proposal:
     comments: tuple[str, ...] | None = None
 
 
+@dataclass(frozen=True)
+class ItemEdit:
+    """A row of the items' form. `shown` is the worth that it showed, or None for a new item.
+
+    With no `worth` the item is removed. Only markers' own items can be removed or reworded.
+    """
+
+    text: str
+    shown: Decimal | None
+    worth: Decimal | None
+    wording: str | None = None
+
+
 def flag_key(student_id: str, flag: Flag) -> Key:
     return Key("flag", student_id, flag.question or "", "", digest(flag.kind, flag.message)[:12])
 
 
 class Marker:
-    """Each method returns the number of its action, or None if it changed nothing."""
+    """Each method returns the number of its action, or None if it changed nothing.
 
-    def __init__(self, sheet: MarkSheet, file: MarksFile, name: str) -> None:
+    `vet` is shown what an action does to students' totals, and may raise to call it off.
+    """
+
+    def __init__(
+        self,
+        sheet: MarkSheet,
+        file: MarksFile,
+        name: str,
+        vet: Callable[[Iterator[Effect]], None] | None = None,
+    ) -> None:
         self.sheet = sheet
         self.file = file
         self.name = name
+        self.vet = vet
 
     @contextmanager
     def acting(self, summary: str) -> Iterator[Writer]:
@@ -70,6 +93,9 @@ class Marker:
         with self.file.writing(self.name, summary) as writer:
             self.sheet = self.sheet.after(writer.changes(self.sheet.version))
             yield writer
+            if self.vet:
+                made = writer.changes(self.sheet.version)
+                self.vet(effects(self.sheet, self.sheet.after(made), (one.key for one in made)))
 
     def mark(
         self, proposals: Iterable[tuple[Target, Proposal]], summary: str = "Marked"
@@ -97,42 +123,26 @@ class Marker:
             writer.put(target.key, None)
         return writer.number
 
-    def set_worths(
-        self, question: str, name: str, worths: Sequence[tuple[str, Decimal | None, Decimal]]
-    ) -> int | None:
-        """Each is (text, the worth that the marker was shown, the new worth)."""
-        criterion = self.sheet.folder.rubric.questions[question].criteria[name]
+    def edit_items(self, question: str, name: str, edits: Iterable[ItemEdit]) -> int | None:
         with self.acting("Changed the items") as writer:
-            now = self.sheet.worths(question, name)
-            for text, shown, worth in worths:
-                text = text if text in now else one_line(text.strip())
-                if worth in (shown, now.get(text)):
-                    continue
-                if text in now and now[text] != shown:
-                    raise OutOfDate(
-                        f"“{text}” is now worth {marks_text(now[text])}. Reload, then change it."
-                    )
-                if not 0 < len(text) <= LONGEST_ITEM and text not in now:
-                    raise GraderError(f"An item needs a text of 1 to {LONGEST_ITEM} characters.")
-                if abs(worth) > criterion.marks:
-                    most = marks_text(criterion.marks)
-                    raise GraderError(f"“{text}” must be worth between -{most} and {most}.")
-                item = ItemWorth(self.name, worth, criterion.items.get(text))
-                writer.put(Key("item", "", question, name, text), item)
+            for edit in edits:
+                sheet = self.sheet.after(writer.changes(self.sheet.version))
+                self._edit_item(writer, sheet, Key("item", "", question, name, edit.text), edit)
         return writer.number
 
-    def keep_copy(
-        self, student_id: str, question: str, copy: CorrectedCopy | None, seen_version: int
+    def keep_copies(
+        self, question: str, copies: Mapping[str, CorrectedCopy | None], seen_version: int
     ) -> int | None:
-        key = Key("correction", student_id, question)
-        with self.acting(
-            "Graded a corrected copy" if copy else "Removed a corrected copy"
-        ) as writer:
-            latest = self.sheet.latest(key)
-            if latest and latest.version != seen_version:
-                message = f"{latest.by} has changed this corrected copy since you opened it."
-                raise OutOfDate(message, str(latest.version))
-            writer.put(key, copy)
+        """By student; None removes a copy. One changed after `seen_version` refuses them all."""
+        summary = "Graded a corrected copy" if any(copies.values()) else "Removed a corrected copy"
+        with self.acting(summary) as writer:
+            for student_id, copy in copies.items():
+                key = Key("correction", student_id, question)
+                latest = self.sheet.latest(key)
+                if latest and latest.version > seen_version:
+                    message = f"{latest.by} has changed this corrected copy since you opened it."
+                    raise OutOfDate(message, str(latest.version))
+                writer.put(key, copy)
         return writer.number
 
     def check_flag(self, key: Key) -> int | None:
@@ -153,7 +163,7 @@ class Marker:
     def undo(self, number: int | None = None) -> int | None:
         """Undo an action, by default this marker's latest. Undoing an undoing redoes."""
         with self.acting("") as writer:
-            own = (one for one in writer.actions() if one.by == self.name and one.undoes is None)
+            own = (one for one in writer.actions() if one.by == self.name and not one.takes_back)
             latest = next((one for one in own if one.undoable and not one.undone), None)
             action = latest if number is None else writer.action(number)
             if action is None:
@@ -162,7 +172,8 @@ class Marker:
             if action.undone or not action.undoable:
                 why = "was undone already" if action.undone else "came with the pack"
                 raise GraderError(f"Change {action.id} {why}.")
-            writer.summary, writer.undoes = f"Undid change {action.id}", action.id
+            writer.summary = f"{'Redid' if action.takes_back else 'Undid'} change {action.chain[0]}"
+            writer.undoes = action.chain[-1]
             changes = writer.changes_in(action.id)
             for key, last in {change.key: change for change in changes}.items():
                 now = self.sheet.latest(key)
@@ -184,6 +195,32 @@ class Marker:
 
     def _slot(self, target: Target) -> Slot:
         return self.sheet.slot(self.record(target.student), target.question, target.criterion)
+
+    def _edit_item(self, writer: Writer, sheet: MarkSheet, key: Key, edit: ItemEdit) -> None:
+        criterion = sheet.folder.rubric.questions[key.question].criteria[key.criterion]
+        worths, old, worth = sheet.worths(key.question, key.criterion), edit.text, edit.worth
+        text = old if edit.wording is None else edit.wording
+        text = text if text in worths else one_line(text.strip())
+        kept = worth is not None and text == old
+        if kept and worth in (edit.shown, worths.get(text)):
+            return
+        if worths.get(old) != edit.shown:
+            now = f"now worth {marks_text(worths[old])}" if old in worths else "gone"
+            raise OutOfDate(f"“{old}” is {now}. Reload, then change it.")
+        if old in criterion.items and not kept:
+            raise GraderError(f"“{old}” is the rubric's item. Reword or remove it there.")
+        if worth is not None:
+            if text in worths and not kept:
+                raise GraderError(f"There is already an item “{text}”.")
+            if not 0 < len(text) <= LONGEST_ITEM and text not in worths:
+                raise GraderError(f"An item needs a text of 1 to {LONGEST_ITEM} characters.")
+            if abs(worth) > criterion.marks:
+                most = marks_text(criterion.marks)
+                raise GraderError(f"“{text}” must be worth between -{most} and {most}.")
+            item = ItemWorth(self.name, worth, criterion.items.get(text))
+            writer.put(key._replace(name=text), item)
+        if old in worths and not kept:
+            strays.replace_item(writer, sheet, key, None if worth is None else text)
 
     def _mark(self, writer: Writer, target: Target, proposal: Proposal) -> None:
         slot = self._slot(target)
@@ -225,6 +262,7 @@ class Marker:
             offered=tuple(slot.criterion.items),
             automatic=slot.automatic,
             attached=slot.attached(),
+            work=slot.work(),
         )
 
     def _require_current(self, target: Target, slot: Slot) -> None:
@@ -237,7 +275,7 @@ class Marker:
             )
         raise OutOfDate(
             f"{target.origin}{latest.by} changed this since you opened it. "
-            f"It is now: {describe(latest.value)}",
+            f"It is now: {describe(latest, self.sheet)}",
             slot.seen,
         )
 

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.common.text import listing, one_line
 from grader.results.marks.database import MarksFile, Writer
+from grader.results.marks.history import Effect, effects
 from grader.results.marks.marker import Marker, OutOfDate
 from grader.results.marks.model import Change, Conflict, Key, agree
 from grader.results.marks.packs import packed_questions, reading_pack
@@ -20,6 +21,7 @@ _MERGED = "Merged "
 class Merged:
     taken: int
     conflicts: int
+    action: int | None = field(default=None, compare=False)
 
 
 def read_pack(path: Path, sheet: MarkSheet) -> list[Change]:
@@ -47,11 +49,12 @@ def merge(marker: Marker, name: str, changes: Iterable[Change]) -> Merged:
     """Merging a pack again, or a later state of it, brings in only what is new."""
     name = one_line(name)
     chains: dict[Key, list[Change]] = defaultdict(list)
-    for change in changes:
+    # Items first, since a mark is weighed by them.
+    for change in sorted(changes, key=lambda change: change.key.kind != "item"):
         chains[change.key].append(change)
     taken = conflicts = 0
     with marker.acting(_MERGED + name) as writer:
-        known = _known(writer)
+        known, sheet = _known(writer), marker.sheet
         for key, chain in chains.items():
             met = max((n for n, change in enumerate(chain, 1) if change.uid in known), default=0)
             if met == len(chain):
@@ -61,15 +64,46 @@ def merge(marker: Marker, name: str, changes: Iterable[Change]) -> Merged:
             _withdraw(writer, marker.sheet, chain)
             if agree(base, theirs.value):
                 continue
-            if agree(ours, base) or agree(ours, theirs.value) or key.kind == "flag":
+            unopposed = agree(ours, base) and not (
+                _revalues(sheet, theirs) or why_outdated(sheet, theirs)
+            )
+            if unopposed or agree(ours, theirs.value) or key.kind == "flag":
                 for change in chain[met:]:
                     writer.copy(change)
+                if key.kind == "item":
+                    sheet = sheet.supposing(key, theirs.text)
                 taken += 1
             else:
                 conflict = Conflict(theirs.by, key, theirs.text, name)
                 writer.put(_conflict_key(theirs), conflict)
                 conflicts += 1
-    return Merged(taken, conflicts)
+    return Merged(taken, conflicts, writer.number)
+
+
+def why_outdated(sheet: MarkSheet, theirs: Change) -> str:
+    """Why a pack's mark would not count here, if it would displace a score that does."""
+    key = theirs.key
+    is_mark = key.kind == "mark" and theirs.value and sheet.criterion(key)
+    if not (record := sheet.folder.record(key.student) if is_mark else None):
+        return ""
+    slot = sheet.slot(record, key.question, key.criterion)
+    standing = replace(slot, change=theirs).standing
+    return "" if slot.is_pending or standing.counts else standing.doubt
+
+
+def would_move(sheet: MarkSheet, theirs: Change) -> list[Effect]:
+    """Whose totals would move if a pack's side of a conflict were taken."""
+    return list(effects(sheet, sheet.supposing(theirs.key, theirs.text), [theirs.key]))
+
+
+def _revalues(sheet: MarkSheet, theirs: Change) -> bool:
+    """Whether it changes an item that we have, and so the marks of students outside the pack."""
+    key = theirs.key
+    if key.kind != "item" or not sheet.criterion(key):
+        return False
+    sheets = (sheet, sheet.supposing(key, theirs.text))
+    now, then = (one.worths(key.question, key.criterion).get(key.name) for one in sheets)
+    return now not in (None, then)
 
 
 def resolve(marker: Marker, conflicts: Sequence[Change], take_theirs: bool) -> int | None:
@@ -88,6 +122,8 @@ def resolve(marker: Marker, conflicts: Sequence[Change], take_theirs: bool) -> i
                     f"Several packs differ on {conflict.key.student} {conflict.key.place}. "
                     "Name the one to take, or choose in `grader review`."
                 )
+            if take_theirs and (why := why_outdated(marker.sheet, conflict.proposed)):
+                raise GraderError(f"The pack's mark would not count. {why} Mark it anew instead.")
             settled.add(conflict.key)
             if take_theirs:
                 writer.put_text(conflict.key, conflict.theirs)
@@ -98,9 +134,10 @@ def resolve(marker: Marker, conflicts: Sequence[Change], take_theirs: bool) -> i
 def _known(writer: Writer) -> set[str]:
     """The uids of the changes that were made, merged or disputed here."""
     undone = {
-        action.id
+        number
         for action in writer.actions()
         if action.undone and action.summary.startswith(_MERGED)
+        for number in action.chain
     }
     return {
         change.key.name if change.key.kind == "conflict" else change.uid

@@ -1,6 +1,6 @@
 """What people decide, as `marks.sqlite` holds it: one value under each key."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -45,7 +45,8 @@ class Mark:
 
     `out_of`, `offered` (the rubric's items), `automatic` (the score that it replaced, if the
     grader had decided one) and `attached` (a digest of the documents beside a written answer) are
-    as they were then, so that a later change shows.
+    as they were then, so that a later change shows. `work` has the text of what was marked, by
+    part, so that a marker can be shown the change.
     """
 
     by: str
@@ -57,6 +58,7 @@ class Mark:
     offered: tuple[str, ...] = ()
     automatic: Decimal | None = None
     attached: str = ""
+    work: dict[str, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,10 @@ class Conflict:
     key: Key
     theirs: str | None
     pack: str
+
+    @property
+    def proposed(self) -> "Change":
+        return Change(self.key, self.theirs, self.by, "", "")
 
 
 Value = Mark | ItemWorth | CorrectedCopy | FlagChecked | Conflict
@@ -151,13 +157,25 @@ class Change:
 
 @dataclass(frozen=True)
 class Action:
-    """Changes that were made together, and are undone together."""
+    """Changes that were made together, and are undone together.
 
+    `chain` has the original action, the one that undid that, the one that undid the
+    undoing, and so on.
+    """
+
+    chain: tuple[int, ...]
     id: int
     by: str
     at: str
     summary: str
-    undoes: int | None
     undoable: bool
-    undone: bool
     size: int
+
+    @property
+    def undone(self) -> bool:
+        return (len(self.chain) - self.chain.index(self.id)) % 2 == 0
+
+    @property
+    def takes_back(self) -> bool:
+        """Whether this is an undoing, as against a change or a redoing of it."""
+        return self.chain.index(self.id) % 2 == 1

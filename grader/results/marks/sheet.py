@@ -8,8 +8,9 @@ from typing import Any
 from grader.common.record import Finding, Flag, QuestionRecord, Record, Verdict
 from grader.common.results import Correction, Marking, SubmissionResult
 from grader.results.folder import ResultsFolder
+from grader.results.insights import with_insights
 from grader.results.marks.database import MarksFile
-from grader.results.marks.model import Change, CorrectedCopy, Key, Kind
+from grader.results.marks.model import Change, CorrectedCopy, Key, Kind, Mark
 from grader.results.marks.standing import (
     Slot,
     attached,
@@ -18,12 +19,15 @@ from grader.results.marks.standing import (
     gained_by,
     held,
     judged,
+    released,
+    with_finding,
+    work_text,
 )
 from grader.results.score import Decisions, score_submission
+from grader.rubric.model import Criterion
 
 ANOTHER_LOOK = "needs_another_look"
 CONFLICT = "marking_conflict"
-_CLASS_WIDE = ""
 
 
 class MarkSheet:
@@ -33,6 +37,7 @@ class MarkSheet:
         self.folder = folder
         self.version = 0
         self._by_student: dict[str, dict[Key, Change]] = {}
+        self._log: dict[Kind, list[Change]] = {}
         self._take(changes)
 
     @classmethod
@@ -47,13 +52,19 @@ class MarkSheet:
         """A later sheet. This one stays as it is, for whoever is reading it."""
         later = MarkSheet(self.folder)
         later.version, later._by_student = self.version, dict(self._by_student)
+        later._log = {kind: list(log) for kind, log in self._log.items()}
         later._take(changes)
         return later
+
+    def supposing(self, key: Key, text: str | None) -> "MarkSheet":
+        """The sheet as it would be if `key` took this value."""
+        return self.after([Change(key, text, "", "", "", self.version + 1)])
 
     def _take(self, changes: Iterable[Change]) -> None:
         for change in changes:
             own = self._by_student.get(change.key.student, {})
             self._by_student[change.key.student] = {**own, change.key: change}
+            self._log.setdefault(change.key.kind, []).append(change)
             self.version = change.version
 
     def __contains__(self, student_id: str) -> bool:
@@ -79,16 +90,31 @@ class MarkSheet:
                 if change.text is not None and kind in (None, key.kind):
                     yield change
 
-    def worths(self, question: str, criterion: str) -> dict[str, Decimal]:
-        """The rubric's items, then the markers' own, at today's worths."""
+    def log(self, kind: Kind, question: str, criterion: str) -> list[Change]:
+        """Every change of one kind that a criterion ever had, oldest first."""
+        place = (question, criterion)
+        changes = self._log.get(kind, ())
+        return [one for one in changes if (one.key.question, one.key.criterion) == place]
+
+    def marks(self, question: str, criterion: str) -> dict[Key, Mark]:
+        changes = self.log("mark", question, criterion)
+        return {one.key: mark for one in changes if (mark := self.value(one.key))}
+
+    def worths(self, question: str, criterion: str, as_of: int | None = None) -> dict[str, Decimal]:
+        """The rubric's items, then the markers' own, at today's worths or a past version's."""
         in_rubric = self.folder.rubric.questions[question].criteria[criterion].items
-        worths = dict(in_rubric)
-        for change in self.standing("item", _CLASS_WIDE):
-            key, item = change.key, change.value
-            here = (key.question, key.criterion) == (question, criterion)
-            if here and item.in_rubric == in_rubric.get(key.name):
-                worths[key.name] = item.worth
-        return worths
+        changes = self.log("item", question, criterion)
+        items = {one.key.name: one.value for one in changes if not as_of or one.version <= as_of}
+        return in_rubric | {
+            text: item.worth
+            for text, item in items.items()
+            if item and item.in_rubric == in_rubric.get(text)
+        }
+
+    def criterion(self, key: Key) -> Criterion | None:
+        """None if the rubric no longer has it."""
+        question = self.folder.rubric.questions.get(key.question)
+        return question.criteria.get(key.criterion) if question else None
 
     def copy(self, student_id: str, question: str) -> CorrectedCopy | None:
         copy: CorrectedCopy | None = self.value(Key("correction", student_id, question))
@@ -106,18 +132,27 @@ class MarkSheet:
         key = Key("mark", record.student.id, question, name)
         criterion = self.folder.rubric.questions[question].criteria[name]
         assessment = self.assessment(record, question)
+        findings = assessment.findings if assessment else {}
+        finding = findings.get(name) or Finding(Verdict.PENDING)
+        if finding.verdict in (Verdict.SKIPPED, Verdict.PENDING) and key.student in self:
+            needs = (one for one in criterion.needs if one in findings)
+            failed = [one for one in needs if findings[one].verdict is not Verdict.PASSED]
+            finding = released(finding, {one: self.slot(record, question, one) for one in failed})
         return Slot(
             criterion,
-            (assessment and assessment.findings.get(name)) or Finding(Verdict.PENDING),
+            finding,
             judged(record.assessments.get(question), name, criterion),
             self.worths(question, name),
-            self.value(key),
-            self.version_of(key),
+            self.latest(key),
             lambda: attached(self.folder, key.student) if criterion.kind == "written" else "",
+            lambda: work_text(self.folder, record, question, name),
         )
 
     def score(self, record: Record) -> SubmissionResult:
-        """The submission's current marks. An unmarked student costs one dictionary look-up more."""
+        """The submission's current result."""
+        return with_insights(self.folder, record, self._marks(record))
+
+    def _marks(self, record: Record) -> SubmissionResult:
         rubric, questions = self.folder.rubric, self.folder.info.questions
         if record.student.id not in self:
             return score_submission(record, rubric, questions)
@@ -128,11 +163,15 @@ class MarkSheet:
         flags: list[Flag] = []
         for question in questions:
             assessment, correction = self._with_copy(record, question, flags)
-            for name in rubric.questions[question].criteria:
+            for name, criterion in rubric.questions[question].criteria.items():
                 mark = self.value(Key("mark", record.student.id, question, name))
-                if mark is None:
+                if mark is None and not criterion.needs:
                     continue
                 slot = self.slot(record, question, name)
+                if assessment and criterion.needs and name in assessment.findings:
+                    assessment = with_finding(assessment, name, slot.finding)
+                if mark is None:
+                    continue
                 standing = slot.standing
                 if standing.doubt:
                     flags.append(Flag(ANOTHER_LOOK, f"{name}: {standing.doubt}", question))

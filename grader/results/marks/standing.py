@@ -3,27 +3,28 @@
 from collections.abc import Callable, Mapping
 from dataclasses import astuple, dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 
 from grader.common.files import digest
-from grader.common.record import Finding, QuestionRecord, Verdict
+from grader.common.record import Finding, QuestionRecord, Record, Verdict
 from grader.common.results import Item, Marking
-from grader.common.text import listing, marks_text
+from grader.common.text import clip, listing, marks_text
 from grader.results.folder import ResultsFolder
-from grader.results.marks.model import CorrectedCopy, Judged, Mark
+from grader.results.marks.model import Change, CorrectedCopy, Judged, Mark
 from grader.results.score import automatic_score
 from grader.rubric.model import Criterion, Question
 
 _LONG = 10_000
+_LONGEST_KEPT = 20_000
 _CODE_DID_NOT_RUN = (Verdict.SYNTAX_ERROR, Verdict.MISSING, Verdict.UNREADABLE)
 ZERO = Decimal(0)
-BY_A_PERSON = ("written", "manual")
 
 
 def judged_code(assessment: QuestionRecord | None) -> Judged:
     if assessment is None:
         return Judged("", "", "")
     broken = any(
-        finding.verdict in _CODE_DID_NOT_RUN and "status" not in finding.evidence
+        finding.verdict in _CODE_DID_NOT_RUN and not finding.written
         for finding in assessment.findings.values()
     )
     code = _code(assessment) if assessment.code and not broken else ""
@@ -31,16 +32,20 @@ def judged_code(assessment: QuestionRecord | None) -> Judged:
 
 
 def judged(assessment: QuestionRecord | None, name: str, criterion: Criterion) -> Judged:
-    if assessment is None or criterion.kind not in ("written", "manual"):
+    if assessment is None or not criterion.by_a_person:
         return judged_code(assessment)
     submission = assessment.provenance.submission
     if criterion.kind == "manual" or name not in assessment.findings:
         return Judged(submission, "", "")
-    evidence = assessment.findings[name].evidence
-    text = evidence.get("answer") or ""
+    finding = assessment.findings[name]
+    text = finding.answer
     # The text that was found does not cover some other cell, or a part that was cut.
-    anywhere = evidence.get("status") == "not_found" or len(text) > _LONG
-    return Judged(submission, "" if anywhere else _code(assessment), digest(_content(text)))
+    anywhere = finding.written == "not_found" or len(text) > _LONG
+    code = _code(assessment)
+    if cells := finding.answer_code:
+        anywhere = anywhere or not text or len(cells) > _LONG
+        code = digest(code, _content(cells))
+    return Judged(submission, "" if anywhere else code, digest(_content(text)))
 
 
 def attached(folder: ResultsFolder, student_id: str) -> str:
@@ -52,6 +57,29 @@ def attached(folder: ResultsFolder, student_id: str) -> str:
     files = folder.handed_in(student_id)
     documents = sorted(files[name] for name in read_documents(files).attachments)
     return digest(*documents, *sorted(one.address for one in pictures(files)))
+
+
+def work_text(folder: ResultsFolder, record: Record, question: str, name: str) -> dict[str, str]:
+    """What a mark on this criterion judges, as text that can be compared with a later hand-in's."""
+    assessment = record.assessments.get(question)
+    finding = assessment.findings.get(name) if assessment else None
+    files = sorted(folder.handed_in(record.student.id).items())
+    parts = {
+        "answer": f"{finding.answer}\n{finding.answer_code}".strip() if finding else "",
+        "code": "\n".join(piece.source for piece in assessment.code) if assessment else "",
+        "files": "\n".join(f"{file} ({digest(content)[:6]})" for file, content in files),
+    }
+    return {part: clip(text, _LONGEST_KEPT) for part, text in parts.items()}
+
+
+def score_of(mark: Mark, worths: Mapping[str, Decimal], most: Decimal) -> Decimal:
+    if mark.score is not None:
+        return mark.score
+    return max(ZERO, min(_worth_of(mark, worths), most))
+
+
+def _worth_of(mark: Mark, worths: Mapping[str, Decimal]) -> Decimal:
+    return sum((worths.get(text, ZERO) for text in mark.items), ZERO)
 
 
 def _code(assessment: QuestionRecord) -> str:
@@ -74,21 +102,26 @@ class Standing:
 class Slot:
     """One criterion of one submission as it is now, and the mark on it if there is one.
 
-    `attached` reads files, so it is called only to give a mark or after a new hand-in.
+    `attached` and `work` read files, so they are called only to give a mark or after a new
+    hand-in.
     """
 
     criterion: Criterion
     finding: Finding
     judged: Judged
     worths: Mapping[str, Decimal]
-    mark: Mark | None
-    version: int
+    change: Change | None
     attached: Callable[[], str]
+    work: Callable[[], dict[str, str]]
+
+    @property
+    def mark(self) -> Mark | None:
+        return self.change.value if self.change else None
 
     @property
     def automatic(self) -> Decimal | None:
         """The grader's own score, unless it left this to a person."""
-        if self.finding.verdict.held or self.criterion.kind in BY_A_PERSON:
+        if self.finding.verdict.held or self.criterion.by_a_person:
             return None
         return self.unmarked_score
 
@@ -97,14 +130,28 @@ class Slot:
         return automatic_score(self.criterion, self.finding)
 
     @property
+    def counting_mark(self) -> Mark | None:
+        return self.mark if self.standing.counts else None
+
+    @property
+    def is_pending(self) -> bool:
+        return not self.counting_mark and (self.mark is not None or self.finding.verdict.held)
+
+    @property
+    def is_met(self) -> bool:
+        """Whether the criteria that need this one may go ahead."""
+        mark = self.counting_mark
+        passed = self.finding.verdict is Verdict.PASSED
+        return passed or (mark is not None and self.score(mark) >= self.criterion.marks)
+
+    @property
     def seen(self) -> str:
         """Handed out with a page and back with its form, to show whether either is out of date."""
-        return f"{self.version}.{digest(astuple(self.judged), self.criterion.marks)[:12]}"
+        version = self.change.version if self.change else 0
+        return f"{version}.{digest(astuple(self.judged), self.criterion.marks)[:12]}"
 
     def score(self, mark: Mark) -> Decimal:
-        if mark.score is not None:
-            return mark.score
-        return max(ZERO, min(self._worth_of(mark), self.criterion.marks))
+        return score_of(mark, self.worths, self.criterion.marks)
 
     def marking(self, mark: Mark) -> Marking:
         # A bare score says nothing about the items, so none is shown as withheld.
@@ -113,7 +160,7 @@ class Slot:
         shown = [item for item in items if item.given or (itemised and self._withheld(item, mark))]
         return Marking(self.score(mark), mark.by, self.finding.verdict, tuple(shown), mark.comments)
 
-    @property
+    @cached_property
     def standing(self) -> Standing:
         if self.mark is None:
             return Standing()
@@ -121,11 +168,14 @@ class Slot:
             return Standing(False, doubt)
         return Standing(True, self._why_it_may_be_wrong(self.mark))
 
+    def changed_work(self) -> dict[str, tuple[str, str]]:
+        """Each part as it was marked and as it is; the list of files only if no other differs."""
+        then, now = self.mark.work if self.mark else {}, self.work()
+        changed = {part: (then[part], now[part]) for part in then if then[part] != now[part]}
+        return {part: both for part, both in changed.items() if part != "files"} or changed
+
     def _withheld(self, item: Item, mark: Mark) -> bool:
         return item.worth > 0 and item.text in mark.offered
-
-    def _worth_of(self, mark: Mark) -> Decimal:
-        return sum((self.worths.get(text, ZERO) for text in mark.items), ZERO)
 
     def _why_it_cannot_count(self, mark: Mark) -> str:
         if not mark.judged.still_holds(self.judged):
@@ -137,7 +187,7 @@ class Slot:
         if gone and mark.score is None:
             return f"The rubric no longer lists {listing(gone)}."
         most = self.criterion.marks
-        given = self._worth_of(mark) if mark.score is None else mark.score
+        given = _worth_of(mark, self.worths) if mark.score is None else mark.score
         if given > most and mark.out_of > most:
             return f"It was given {marks_text(given)}, and the maximum is now {marks_text(most)}."
         return ""
@@ -160,6 +210,19 @@ class Slot:
         return ""
 
 
+def released(finding: Finding, failed: Mapping[str, Slot]) -> Finding:
+    """What takes the place of `finding` once people have marked its `failed` prerequisites."""
+    unmet = [f"`{name}`" for name, slot in failed.items() if not slot.is_met]
+    if len(unmet) == len(failed) or (unmet and finding.verdict is not Verdict.SKIPPED):
+        return finding
+    if any(not (slot.is_met or slot.is_pending) for slot in failed.values()):
+        return replace(finding, message=f"This needs {listing(unmet)} to pass first.")
+    if unmet:
+        return Finding(Verdict.PENDING, f"This waits on {listing(unmet)}.", finding.evidence)
+    message = "What this needs now has full marks, so a person will judge it."
+    return finding.otherwise or Finding(Verdict.PENDING, message, finding.evidence)
+
+
 def copy_standing(copy: CorrectedCopy, original: QuestionRecord | None) -> Standing:
     if original is None or not copy.judged.still_holds(judged_code(original)):
         return Standing(False, "The submission has changed since a corrected copy was graded.")
@@ -174,9 +237,12 @@ def corrected(question: Question, copy: CorrectedCopy, original: QuestionRecord)
     findings = dict(copy.assessment.findings)
     for name, latest in original.findings.items():
         criterion = question.criteria.get(name)
-        if criterion and criterion.kind in BY_A_PERSON:
+        if criterion and criterion.by_a_person:
             earlier = findings.get(name)
-            if not earlier or earlier.evidence.get("answer") != latest.evidence.get("answer"):
+            if not earlier or (earlier.answer, earlier.answer_code) != (
+                latest.answer,
+                latest.answer_code,
+            ):
                 findings[name] = latest
     provenance = replace(copy.assessment.provenance, submission=original.provenance.submission)
     return replace(copy.assessment, findings=findings, provenance=provenance)
@@ -198,5 +264,10 @@ def held(assessment: QuestionRecord, name: str, doubt: str) -> QuestionRecord:
     """`assessment` with one criterion waiting for a person again."""
     finding = assessment.findings.get(name) or Finding(Verdict.PENDING)
     message = f"{doubt} A marker will look at it again."
-    waiting = replace(finding, verdict=Verdict.PENDING, message=message)
-    return replace(assessment, findings={**assessment.findings, name: waiting})
+    return with_finding(
+        assessment, name, replace(finding, verdict=Verdict.PENDING, message=message)
+    )
+
+
+def with_finding(assessment: QuestionRecord, name: str, finding: Finding) -> QuestionRecord:
+    return replace(assessment, findings={**assessment.findings, name: finding})

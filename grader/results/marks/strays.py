@@ -62,16 +62,12 @@ def move(writer: Writer, sheet: MarkSheet, stray: Stray, to: str) -> None:
     if to not in allowed:
         choices = "" if stray.what == "student" else f" Choose from {listing(allowed, 'or')}."
         raise GraderError(f"There is no {stray.what} “{to}” to move the marks to.{choices}")
+    if stray.place:
+        _follow_item(writer, sheet, Key("item", "", *stray.place, stray.name), to)
+        return
     for change in list(sheet.standing()):
         key = change.key
-        if stray.place:
-            if key.kind == "mark" and (key.question, key.criterion) == stray.place:
-                mark = change.value
-                items, offered = (
-                    _renamed(one, stray.name, to) for one in (mark.items, mark.offered)
-                )
-                writer.put(key, replace(mark, items=items, offered=offered))
-        elif (target := _moved(sheet, key, stray, to)) != key:
+        if (target := _moved(sheet, key, stray, to)) != key:
             if sheet.value(target) is not None and key.kind != "flag":
                 raise GraderError(
                     f"{target.student or 'The class'} already has a {key.kind} on {target.place}. "
@@ -82,6 +78,26 @@ def move(writer: Writer, sheet: MarkSheet, stray: Stray, to: str) -> None:
                 value = replace(value, key=_moved(sheet, value.key, stray, to))
             writer.put(target, value)
             writer.put(key, None)
+
+
+def replace_item(writer: Writer, sheet: MarkSheet, item: Key, to: str | None) -> None:
+    """Drop an item, and give whoever had it the item `to`, if there is one."""
+    writer.put(item, None)
+    for key, mark in sheet.marks(item.question, item.criterion).items():
+        items, offered = (_renamed(one, item.name, to) for one in (mark.items, mark.offered))
+        if (items, offered) != (mark.items, mark.offered):
+            writer.put(key, replace(mark, items=items, offered=offered))
+
+
+def _follow_item(writer: Writer, sheet: MarkSheet, old: Key, to: str) -> None:
+    """A worth that a marker set goes with a rewording, unless the rubric's own changed too."""
+    worth, new = sheet.value(old), old._replace(name=to)
+    in_rubric = sheet.folder.rubric.questions[old.question].criteria[old.criterion].items
+    marks = sheet.marks(old.question, old.criterion).values()
+    reworded = not any({old.name, to} <= set(mark.offered) for mark in marks)
+    if worth and reworded and worth.in_rubric == in_rubric.get(to) and not sheet.value(new):
+        writer.put(new, worth)
+    replace_item(writer, sheet, old, to)
 
 
 def set_aside(writer: Writer, sheet: MarkSheet, stray: Stray) -> None:
@@ -130,5 +146,5 @@ def _moved(sheet: MarkSheet, key: Key, stray: Stray, to: str) -> Key:
     return key
 
 
-def _renamed(texts: tuple[str, ...], old: str, new: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(new if text == old else text for text in texts))
+def _renamed(texts: tuple[str, ...], old: str, new: str | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (new if text == old else text for text in texts))))

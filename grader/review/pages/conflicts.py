@@ -4,9 +4,9 @@ from flask import Blueprint, Response, render_template, request
 
 from grader.common.files import digest
 from grader.results.marks import strays
+from grader.results.marks.history import counting
 from grader.results.marks.marker import OutOfDate
-from grader.results.marks.merge import resolve
-from grader.results.marks.model import parse
+from grader.results.marks.merge import resolve, why_outdated, would_move
 from grader.review.classroom import key_of
 from grader.review.context import marker, saved, snapshot
 
@@ -21,10 +21,12 @@ def page() -> str:
         (
             change,
             now.rows.get(key_of(change.key.student)),
-            now.sheet.latest(change.value.key),
-            parse(change.value.key.kind, change.value.theirs),
+            counting(now.sheet, theirs.key),
+            why_outdated(now.sheet, theirs),
+            would_move(now.sheet, theirs),
         )
         for change in now.sheet.standing("conflict")
+        for theirs in [change.value.proposed]
     ]
     astray = [
         (stray, digest(str(stray)), number, _destinations(stray))

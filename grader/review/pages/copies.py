@@ -1,22 +1,23 @@
 """Grading a corrected copy in the sandbox, for "it was one typo"."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 
 from flask import Blueprint, Response, abort, jsonify, render_template, request, url_for
 
 from grader.common.errors import GraderError
+from grader.common.program import Position
 from grader.common.record import QuestionRecord
 from grader.common.text import marks_text
-from grader.results.folder import ResultsFolder
+from grader.results.folder import ResultsFolder, to_json
 from grader.results.marks import copies
 from grader.results.marks.marker import OutOfDate, tidy
-from grader.results.marks.model import CorrectedCopy, Edit
+from grader.results.marks.model import CorrectedCopy, Edit, Key
 from grader.results.marks.names import read_number
-from grader.results.marks.standing import judged_code
-from grader.results.score import automatic_score
+from grader.results.marks.standing import ZERO, judged_code
 from grader.review.classroom import StudentRow
-from grader.review.context import marker, row_at, saved, sitting, snapshot, who
+from grader.review.context import marker, row_at, said, saved, sitting, snapshot, who
 from grader.review.pages.student import work_on
 from grader.rubric import load_rubric
 
@@ -31,9 +32,7 @@ def page(key: str, question: str) -> str:
     parts = copies.editable(
         snapshot().folder.handed_in(row.id), work.copy.edits if work.copy else ()
     )
-    positions = [piece.origin for piece in original.code]
-    positions += [one.position for one in original.findings.values() if one.position]
-    used = {(position.file, position.cell) for position in positions}
+    used = {(position.file, position.cell) for position in _positions(original)}
     return render_template(
         "copy.html", row=row, work=work, parts=parts, used=used, original=original
     )
@@ -41,35 +40,22 @@ def page(key: str, question: str) -> str:
 
 @routes.post("/try")
 def try_out(key: str, question: str) -> Response:
-    row = row_at(key)
-    edits, assessment = _graded(row, question)
-    criteria = snapshot().folder.rubric.questions[question].criteria
-    sides = (_original(row, question), assessment)
-    outcomes = {
-        name: [
-            (one.findings[name], automatic_score(criterion, one.findings[name])) for one in sides
-        ]
-        for name, criterion in criteria.items()
-        if all(name in one.findings for one in sides)
-    }
-    diff = copies.diff(edits)
-    return jsonify(html=render_template("trial.html", row=row, outcomes=outcomes, diff=diff))
+    row, sheet = row_at(key), snapshot().sheet
+    edits = _edits(row, question)
+    copy = _graded(
+        row, question, edits, "", _deduction(question, request.form.get("deduction", ""))
+    )
+    kept = sheet.supposing(Key("correction", row.id, question), to_json(copy).decode())
+    before, after = (one.questions[question] for one in (row.result, kept.score(row.record)))
+    html = render_template("trial.html", row=row, before=before, after=after, copy=copy)
+    return jsonify(html=html)
 
 
 @routes.post("")
 def keep(key: str, question: str) -> Response:
     row, form = row_at(key), request.form
-    most = snapshot().folder.rubric.questions[question].max_score
-    judged = judged_code(_original(row, question))
-    reason, deduction = tidy(form["reason"]), read_number(form["deduction"] or "0", "A deduction")
-    if not reason:
-        raise GraderError("Give a reason. The student sees it, with the difference.")
-    if not 0 <= deduction <= most:
-        raise GraderError(f"The deduction must be between 0 and {marks_text(most)}.")
-    edits, assessment = _graded(row, question)
-    by = sitting().marker
-    copy = CorrectedCopy(by, judged, reason, deduction, edits, copies.diff(edits), assessment)
-    action = marker().keep_copy(row.id, question, copy, form.get("seen", 0, type=int))
+    edits, seen = {row: _edits(row, question)}, form.get("seen", 0, type=int)
+    action = keep_corrected(question, edits, form["reason"], form["deduction"], seen)
     then = url_for("student.page", key=key)
     return saved(action, f"Graded a corrected copy for {who(row)}.", then)
 
@@ -77,8 +63,38 @@ def keep(key: str, question: str) -> Response:
 @routes.post("/remove")
 def remove(key: str, question: str) -> Response:
     seen = request.form.get("seen", 0, type=int)
-    action = marker().keep_copy(row_at(key).id, question, None, seen)
+    action = marker().keep_copies(question, {row_at(key).id: None}, seen)
     return saved(action, "The original is graded again.")
+
+
+def keep_corrected(
+    question: str,
+    edits: Mapping[StudentRow, Sequence[Edit]],
+    reason: str,
+    deduction: str,
+    seen: int,
+) -> int | None:
+    """Grade each student's corrected copy and keep them all, as one action whose number it gives.
+
+    `reason` and `deduction` are as the marker typed them, on a page that showed version `seen`
+    of the sheet. The marker is asked first if anyone's total would fall.
+    """
+    reason, less = tidy(reason), _deduction(question, deduction)
+    if not reason:
+        raise GraderError("Give a reason. The student sees it, with the difference.")
+    kept = {row.id: _graded(row, question, own, reason, less) for row, own in edits.items()}
+    warning = "The corrected copy scores less than what counts now:"
+    keeper = marker(warning, lambda one: one.after.score < one.before.score)
+    return keeper.keep_copies(question, kept, seen)
+
+
+def _deduction(question: str, typed: str) -> Decimal:
+    criteria = snapshot().folder.rubric.questions[question].criteria
+    most = sum((one.marks for one in criteria.values()), ZERO)
+    deduction = read_number(typed or "0", "A deduction")
+    if not 0 <= deduction <= most:
+        raise GraderError(f"The deduction must be between 0 and {marks_text(most)}.")
+    return deduction
 
 
 def _original(row: StudentRow, question: str) -> QuestionRecord:
@@ -89,23 +105,53 @@ def _original(row: StudentRow, question: str) -> QuestionRecord:
     return row.record.assessments[question]
 
 
-def _graded(row: StudentRow, question: str) -> tuple[tuple[Edit, ...], QuestionRecord]:
-    original, folder = _original(row, question), snapshot().folder
-    files = folder.handed_in(row.id)
-    parts, texts = copies.editable(files), request.form.getlist("source")
+def _edits(row: StudentRow, question: str) -> tuple[Edit, ...]:
+    original = _original(row, question)
+    parts = copies.editable(snapshot().folder.handed_in(row.id))
+    texts = request.form.getlist("source")
     if request.form["submission"] != original.provenance.submission or len(texts) != len(parts):
         raise OutOfDate("The student has handed in again since you opened this. Reload to see it.")
-    edits = copies.edited(parts, texts)
-    if not edits:
-        raise GraderError("The copy is the same as the original. Correct it first.")
-    assessment = _assess(folder, question, copies.apply(files, edits))
+    if edits := copies.edited(parts, texts):
+        return edits
+    raise GraderError("The copy is the same as the original. Correct it first.")
+
+
+def _graded(
+    row: StudentRow, question: str, edits: Sequence[Edit], reason: str, deduction: Decimal
+) -> CorrectedCopy:
+    original, folder = _original(row, question), snapshot().folder
+    assessment = _assess(folder, question, copies.apply(folder.handed_in(row.id), edits))
     then, now = original.provenance, assessment.provenance
     if (then.rubric, then.fixtures) != (now.rubric, now.fixtures):
         raise GraderError(
             "The rubric or its fixtures have changed since this student was graded. "
             "Run `grader grade` first, so that the copy is held to the same tests."
         )
-    return edits, assessment
+    if idle := _idle(edits, original, assessment):
+        where = idle.file if idle.cell is None else f"{idle.file}, cell {idle.cell}"
+        raise GraderError(
+            f"The edit to {said(where, row)} changes nothing that is graded for {question}. "
+            "Take it out. If it is for another question, grade a corrected copy of that one."
+        )
+    by, judged = sitting().marker, judged_code(original)
+    return CorrectedCopy(
+        by, judged, reason, deduction, tuple(edits), copies.diff(edits), assessment
+    )
+
+
+def _idle(edits: Sequence[Edit], before: QuestionRecord, after: QuestionRecord) -> Edit | None:
+    """An edit in a file that this question does not use, or any if the same code fared alike."""
+    used = {position.file for position in (*_positions(before), *_positions(after))}
+    sides = [
+        ([piece.source for piece in one.code], [found.message for found in one.findings.values()])
+        for one in (before, after)
+    ]
+    return next((edit for edit in edits if edit.file not in used or sides[0] == sides[1]), None)
+
+
+def _positions(assessment: QuestionRecord) -> list[Position]:
+    failures = [one.position for one in assessment.findings.values() if one.position]
+    return [piece.origin for piece in assessment.code] + failures
 
 
 def _assess(folder: ResultsFolder, question: str, files: Mapping[str, bytes]) -> QuestionRecord:

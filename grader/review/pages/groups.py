@@ -1,10 +1,11 @@
 """Answers that are alike, or blank, marked together."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import chain
 
 from flask import Blueprint, abort, render_template, request
 
-from grader.results.marks.model import Key, Mark
+from grader.results.marks.model import Key
 from grader.review.classroom import Place, StudentRow
 from grader.review.context import in_order, place_at, row_at, snapshot
 
@@ -22,13 +23,13 @@ def _same_code(row: StudentRow, place: Place) -> object:
 
 
 def _same_answer(row: StudentRow, place: Place) -> object:
-    return (row.at(place).evidence.get("answer") or "").strip()
+    return (row.found(place).answer + row.found(place).answer_code).strip()
 
 
 def _same_outcome(row: StudentRow, place: Place) -> object:
     outcome = row.at(place)
     verdict = outcome.marking.automatic if outcome.marking else outcome.verdict
-    return "status" not in outcome.evidence and (verdict, outcome.evidence.get("method"))
+    return not row.found(place).written and (verdict, outcome.evidence.get("method"))
 
 
 # What two submissions must share to be alike; nothing, where the likeness does not apply.
@@ -40,23 +41,19 @@ LIKENESSES: dict[str, tuple[str, Callable[[StudentRow, Place], object]]] = {
 }
 
 
-def marks_on(place: Place) -> Iterator[Mark]:
-    for change in snapshot().sheet.standing("mark"):
-        if (change.key.question, change.key.criterion) == place:
-            yield change.value
-
-
-def comment_bank(place: Place) -> list[str]:
-    """Comments in use here, oldest first, so that a new one takes no other's key."""
-    changes = sorted(snapshot().sheet.standing("mark"), key=lambda change: change.version)
-    here = (one.value for one in changes if (one.key.question, one.key.criterion) == place)
-    return list(dict.fromkeys(comment for mark in here for comment in mark.comments))
+def comment_bank(place: Place) -> dict[str, int]:
+    """The comments in use here, each with a number that no later marking gives to another."""
+    sheet = snapshot().sheet
+    ever = (one.value.comments for one in sheet.log("mark", *place) if one.value)
+    numbered = enumerate(dict.fromkeys(chain.from_iterable(ever)), 1)
+    in_use = {comment for mark in sheet.marks(*place).values() for comment in mark.comments}
+    return {comment: number for number, comment in numbered if comment in in_use}
 
 
 def blank(place: Place) -> list[StudentRow]:
     """Those that wait and have no answer under the heading."""
     waiting = snapshot().to_mark.get(place, ())
-    return [row for row in waiting if row.at(place).evidence.get("status", "found") != "found"]
+    return [row for row in waiting if row.found(place).written in ("blank", "not_found")]
 
 
 def in_doubt(place: Place) -> list[StudentRow]:
@@ -69,8 +66,8 @@ def in_doubt(place: Place) -> list[StudentRow]:
 
 def alike(place: Place, row: StudentRow) -> list[tuple[str, str, int]]:
     """(likeness, its description, how many others) for each that others share with `row`."""
-    written = "status" in row.at(place).evidence
-    likenesses = ["answer"] if written else LIKENESSES
+    criterion = snapshot().folder.rubric.questions[place[0]].criteria[place[1]]
+    likenesses = {"written": ["answer"], "manual": ["code"]}.get(criterion.kind, list(LIKENESSES))
     sizes = ((name, len(_members(place, row, name)) - 1) for name in likenesses)
     return [(name, LIKENESSES[name][0], others) for name, others in sizes if others > 0]
 

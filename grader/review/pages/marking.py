@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Container
-from decimal import Decimal
+from itertools import zip_longest
 
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from grader.common.errors import GraderError
-from grader.common.text import count
-from grader.results.marks.marker import Proposal, Target
+from grader.common.text import count, listing
+from grader.results.marks.marker import ItemEdit, Proposal, Target
 from grader.results.marks.names import read_number
-from grader.results.marks.standing import BY_A_PERSON
 from grader.review.classroom import Place, StudentRow
-from grader.review.context import in_order, marker, place_at, row_at, saved, snapshot, who
+from grader.review.context import in_order, marker, place_at, row_at, saved, sitting, snapshot, who
 from grader.review.pages import groups
 from grader.review.pages.files import files_of
 from grader.review.pages.student import work_on
@@ -24,7 +23,7 @@ routes = Blueprint("marking", __name__, url_prefix="/mark")
 def queue(place: Place) -> list[StudentRow]:
     """All that a person marks on this criterion, whether done yet or not."""
     now = snapshot()
-    everyone = now.folder.rubric.questions[place[0]].criteria[place[1]].kind in BY_A_PERSON
+    everyone = now.folder.rubric.questions[place[0]].criteria[place[1]].by_a_person
     rows = now.rows.values()
     return in_order([r for r in rows if everyone or place in r.to_mark or r.at(place).marking])
 
@@ -65,7 +64,6 @@ def page(question: str, criterion: str, key: str) -> str:
         next_waiting=_next_after(place, row),
         comments=groups.comment_bank(place),
         blanks=len(groups.blank(place)),
-        alike=groups.alike(place, row),
         given=_times_given(place),
     )
 
@@ -100,12 +98,20 @@ def clear(question: str, criterion: str) -> Response:
 @routes.post("/<question>/<criterion>/items")
 def set_items(question: str, criterion: str) -> Response:
     place, form = place_at(question, criterion), request.form
-    worths: list[tuple[str, Decimal | None, Decimal]] = [
-        (text, read_number(shown, "A worth") if shown else None, read_number(worth, "A worth"))
-        for text, shown, worth in zip(*map(form.getlist, ("text", "shown", "worth")), strict=False)
-        if text.strip() or worth.strip()
+    rows = zip_longest(*map(form.getlist, ("text", "shown", "worth", "wording")))
+    removed = form.getlist("remove")
+    edits = [
+        ItemEdit(
+            text,
+            read_number(shown, "A worth") if shown else None,
+            None if text in removed else read_number(worth or "", "A worth"),
+            wording,
+        )
+        for text, shown, worth, wording in rows
+        if text is not None and (text.strip() or worth)
     ]
-    return saved(marker().set_worths(*place, worths), "Items changed, for everyone.")
+    editor = marker("Removing the item changes these totals:" if removed else "")
+    return saved(editor.edit_items(*place, edits), "Items changed, for everyone.")
 
 
 def _targets(place: Place) -> list[tuple[StudentRow, Target]]:
@@ -130,7 +136,15 @@ def _done(
         then = _next_after(place, row, {one for one, _ in targets})
     elif request.form.get("then") == "back":
         then = url_for("student.page", key=row.key)
-    return saved(action, f"{verb} {whom}.", then)
+    return saved(action, f"{verb} {whom}.{_now_waiting(targets)}", then)
+
+
+def _now_waiting(targets: list[tuple[StudentRow, Target]]) -> str:
+    """A mark may let through criteria that needed it, and that the grader cannot judge."""
+    rows = sitting().classroom.now().rows
+    new = {one for row, _ in targets for one in rows.get(row.key, row).to_mark - row.to_mark}
+    names = [".".join(place) for place in sorted(new)]
+    return f" That leaves {listing(names)} for you to mark." if names else ""
 
 
 def _next_after(
@@ -147,4 +161,4 @@ def _next_after(
 
 
 def _times_given(place: Place) -> Counter[str]:
-    return Counter(text for mark in groups.marks_on(place) for text in mark.items)
+    return Counter(text for mark in snapshot().sheet.marks(*place).values() for text in mark.items)

@@ -3,24 +3,24 @@
 import math
 import statistics
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, g, render_template, request, url_for
 
-from grader.common.record import Mistake, Verdict
+from grader.common.record import Verdict
 from grader.common.results import CriterionResult
+from grader.report.summary import CommonMistake, MistakeTally
 from grader.results.marks.names import read_number
-from grader.review.classroom import Place, Snapshot, StudentRow
+from grader.review.classroom import Place, Snapshot, StudentRow, key_of
 from grader.review.context import names_hidden, snapshot, who
 from grader.review.pages import groups
 from grader.review.render.charts import histogram
 
 routes = Blueprint("overview", __name__)
-_MOST_MISTAKES = 8
 _PAGE_SIZE = 50
 Filter = tuple[str, Callable[[StudentRow], object]]
 
@@ -34,22 +34,16 @@ class PassRate:
     waiting: int
 
 
-@dataclass(frozen=True)
-class CommonMistake:
-    mistake: Mistake
-    place: Place
-    rows: list[StudentRow]
-
-
 @routes.get("/")
 def page() -> str:
     now = snapshot()
-    rows = list(now.rows.values())
+    rows = [row for row in now.rows.values() if row.record.student.handed_in]
     scores = [row.result.score for row in rows]
     most = rows[0].result.max_score if rows else None
     return render_template(
         "class.html",
         rows=rows,
+        absent=len(now.rows) - len(rows),
         most=most,
         mean=round(sum(scores) / len(scores), 1) if rows else None,
         median=statistics.median(scores) if rows else None,
@@ -70,28 +64,23 @@ def _pass_rate(place: Place, rows: list[StudentRow]) -> PassRate:
     return PassRate(place, sum(map(has_full_marks, outcomes)), waiting)
 
 
-def _common_mistakes(now: Snapshot) -> list[CommonMistake]:
-    found: dict[tuple[str, str], list[StudentRow]] = defaultdict(list)
+def _common_mistakes(now: Snapshot) -> Iterator[tuple[CommonMistake, StudentRow, Place]]:
+    """Each with one of its students, and the first criterion that the mistake cost them."""
+    tally = MistakeTally()
     for row in now.rows.values():
-        for name, question in row.result.questions.items():
-            if question.mistake:
-                found[name, question.mistake.signature].append(row)
-    common = []
-    for (name, _), rows in sorted(found.items(), key=lambda pair: -len(pair[1]))[:_MOST_MISTAKES]:
-        question = rows[0].result.questions[name]
-        lost = (key for key, one in question.criteria.items() if not has_full_marks(one))
-        if question.mistake:
-            criterion = next(lost, next(iter(question.criteria)))
-            common.append(CommonMistake(question.mistake, (name, criterion), rows))
-    return common
+        tally.add(row.result)
+    for common in tally.commonest():
+        row = now.rows[key_of(common.students[0])]
+        places = [place for place in now.places if place[0] == common.question]
+        failed = (place for place in places if row.found(place).verdict is not Verdict.PASSED)
+        yield common, row, next(failed, places[0])
 
 
 @dataclass(frozen=True)
 class Selection:
     """`sort` is a column, with "-" before it for descending order."""
 
-    rows: list[StudentRow]
-    matching: int
+    matching: list[StudentRow]
     page: int
     pages: int
     sort: str
@@ -99,9 +88,22 @@ class Selection:
     search: str
     filters: dict[str, str]
 
+    @property
+    def rows(self) -> list[StudentRow]:
+        return self.matching[(self.page - 1) * _PAGE_SIZE : self.page * _PAGE_SIZE]
+
     def link(self, **changed: Any) -> str:
-        asked = {"sort": self.sort, "show": self.show, "q": self.search, **changed}
-        return url_for("overview.page", **{k: v for k, v in asked.items() if v}) + "#students"
+        return url_for("overview.page", **{k: v or None for k, v in changed.items()}) + "#students"
+
+
+def carry_selection(endpoint: str, values: dict[str, Any]) -> None:
+    """Links keep the table's filter and order, but for those to another part of the app."""
+    to_class = endpoint == "overview.page"
+    if to_class or (values and endpoint != "static"):
+        for name in ("show", "sort", "q"):
+            values.setdefault(name, request.args.get(name) or None)
+        if not to_class:
+            values.setdefault("at", g.get("at") or request.args.get("at"))
 
 
 @routes.get("/students")
@@ -128,9 +130,8 @@ def selection() -> Selection:
         rows.sort(key=_order(sort.removeprefix("-")), reverse=sort.startswith("-"))
     pages = max(1, math.ceil(len(rows) / _PAGE_SIZE))
     page = min(max(1, request.args.get("page", 1, type=int)), pages)
-    shown = rows[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]
     labels = {name: label for name, (label, _) in filters.items()}
-    return Selection(shown, len(rows), page, pages, sort, show, search, labels)
+    return Selection(rows, page, pages, sort, show, search, labels)
 
 
 def _filters(asked: str) -> dict[str, Filter]:
@@ -140,6 +141,7 @@ def _filters(asked: str) -> dict[str, Filter]:
         "waiting": ("Waiting for a person", lambda row: row.to_mark),
         "flagged": ("Flags to look at", lambda row: row.open_flags),
         "marked": ("Marked by a person", _was_marked),
+        "absent": ("Handed in nothing", lambda row: not row.record.student.handed_in),
     }
     for kind in sorted({flag.kind for row in now.rows.values() for flag in row.open_flags}):
         filters[f"flag:{kind}"] = _flagged(kind)
@@ -164,13 +166,16 @@ def _flagged(kind: str) -> Filter:
 def _lost(question: str, criterion: str) -> Filter:
     def lost(row: StudentRow) -> bool:
         outcome = row.at((question, criterion))
-        return not (outcome.verdict.held or has_full_marks(outcome))
+        return row.record.student.handed_in and not (
+            outcome.verdict.held or has_full_marks(outcome)
+        )
 
     return f"Lost marks on {question}.{criterion}", lost
 
 
 def _scored(low: Decimal, high: Decimal) -> Filter:
-    return f"Score from {low} to under {high}", lambda row: low <= row.result.score < high
+    label = f"Score from {low} to under {high}"
+    return label, lambda row: row.record.student.handed_in and low <= row.result.score < high
 
 
 def _order(column: str) -> Callable[[StudentRow], Any]:

@@ -1,18 +1,20 @@
 """One student: every criterion with its evidence, the code that ran, and the flags."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, Response, g, render_template, request
 
 from grader.common.record import QuestionRecord
 from grader.results.marks import copies
 from grader.results.marks.embedded import Picture, pictures
 from grader.results.marks.marker import OutOfDate, flag_key
-from grader.results.marks.model import CorrectedCopy, Key
+from grader.results.marks.model import CorrectedCopy
 from grader.results.marks.standing import Slot, Standing, copy_standing
 from grader.review.classroom import StudentRow, can_be_checked_off
-from grader.review.context import in_order, marker, row_at, said, saved, snapshot
+from grader.review.context import marker, row_at, said, saved, snapshot
+from grader.review.pages.overview import selection
 from grader.review.render.charts import GrowthPlot, growth_plot
 from grader.review.render.code import NumberedCode, listings
 from grader.review.render.sanitise import EMBEDDED_IMAGE
@@ -36,12 +38,11 @@ class QuestionWork:
     reference: list[list[int]]
     copy: CorrectedCopy | None
     copy_standing: Standing
-    copy_version: int
 
     def pictures(self, name: str) -> list[Picture]:
         """Those that may be part of a written answer: from its cell on, or else all of them."""
         finding = self.slots[name].finding
-        start = finding.position if finding.evidence.get("status") == "found" else None
+        start = finding.position if finding.written == "found" else None
         return [
             one
             for one in pictures(snapshot().folder.handed_in(self.student))
@@ -78,15 +79,19 @@ def work_on(row: StudentRow, question: str) -> QuestionWork:
         sheet.folder.info.reference_growth.get(question, []),
         copy,
         standing,
-        sheet.version_of(Key("correction", row.id, question)),
     )
 
 
 @routes.get("/student/<key>")
 def page(key: str) -> str:
     row, now = row_at(key), snapshot()
-    everyone = in_order(list(now.rows.values()))
-    at = everyone.index(row)
+    roll = selection()
+    others = [one for one in roll.matching if one is not row]
+    # A mark may move a student in the order, or out of the filter. Next goes on from before.
+    was_at = re.fullmatch(rf"{row.key}\.(\d{{1,9}})", request.args.get("at", ""), re.ASCII)
+    listed_at = roll.matching.index(row) if row in roll.matching else 0
+    at = min(int(was_at[1]), len(others)) if was_at else listed_at
+    g.at = f"{row.key}.{at}" if request.args else None
     return render_template(
         "student.html",
         row=row,
@@ -94,8 +99,10 @@ def page(key: str) -> str:
         flags=[
             (flag, flag_key(row.id, flag), can_be_checked_off(flag)) for flag in row.result.flags
         ],
-        previous=everyone[at - 1],
-        following=everyone[(at + 1) % len(everyone)],
+        roll=roll,
+        position=f"{at + 1:,} of {len(others) + 1:,}",
+        previous=others[at - 1] if others else row,
+        following=others[at % len(others)] if others else row,
     )
 
 

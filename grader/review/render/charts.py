@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -26,7 +26,8 @@ class Bar:
         return f"{marks_text(self.low)} to under {marks_text(self.high)}"
 
 
-def histogram(scores: Iterable[Decimal], most: Decimal) -> list[Bar]:
+def histogram(scores: Sequence[Decimal], most: Decimal) -> list[Bar]:
+    most = max(most, *scores)  # Bonus marks may pass the maximum.
     widths = (Decimal(step) * 10**power for power in range(12) for step in (1, 2, 5))
     width = next(width for width in widths if most / width < _MOST_BARS)
     counts = Counter(int(score / width) for score in scores)

@@ -71,7 +71,7 @@ def _failures(assessment: QuestionRecord) -> dict[Position, list[str]]:
     failures: dict[Position, list[str]] = {}
     for name, finding in assessment.findings.items():
         verdict, position = finding.verdict, finding.position
-        passed_or_prose = verdict is Verdict.PASSED or verdict.held or "status" in finding.evidence
+        passed_or_prose = verdict is Verdict.PASSED or verdict.held or finding.written
         at_a_line = verdict in _AT_A_LINE or position != assessment.definition
         if position and at_a_line and not passed_or_prose:
             failures.setdefault(position, []).append(name)

@@ -4,6 +4,7 @@ import html
 import re
 import secrets
 from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 from functools import cache
 from typing import Any
 from xml.etree.ElementTree import tostring
@@ -107,3 +108,13 @@ def mathml(latex: str, block: bool) -> str | None:
         return tostring(tree, encoding="unicode")
     except Exception:  # The library has a dozen unrelated exceptions for a slip in a formula.
         return None
+
+
+def word_changes(before: str, after: str) -> Markup:
+    """`after`, with the words that were taken out of `before` and put into it marked."""
+    old, new = (re.findall(r"\w+|\s+|.", text) for text in (before, after))
+    parts = []
+    for change, i, j, k, m in SequenceMatcher(None, old, new).get_opcodes():
+        shape = "{1}" if change == "equal" else "<del>{0}</del><ins>{1}</ins>"
+        parts.append(Markup(shape).format("".join(old[i:j]), "".join(new[k:m])))
+    return Markup().join(parts)

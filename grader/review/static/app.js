@@ -1,16 +1,21 @@
 // Keys, dialogs, settings and the live table. A key does what the control that names it does.
 import { dropUnsaved, giveEveryItem, startMarking } from "./marking.js";
-import { hasUnsaved, reload, startSaving, toast, undo } from "./saving.js";
+import { alarm, hasUnsaved, NO_ANSWER, reload, startSaving, toast, undo } from "./saving.js";
 
 const TEXT_FIELD = "textarea, select, input:not([type=checkbox])";
 const ACTIONS = { a: giveEveryItem, u: undo, Escape: dropUnsaved };
 
-function keyName(event) {
-  // Digits go by their place, since some keyboards need Shift to type them.
-  const digit = /^Digit(\d)$/.exec(event.code);
-  if (digit && !["/", "?"].includes(event.key)) return (event.shiftKey ? "Shift+" : "") + digit[1];
-  return event.key.length === 1 ? event.key.toLowerCase() : event.key;
+/** What a key may mean, likeliest first, on any layout. */
+function keyNames({ key, code, shiftKey }) {
+  const [, digit, letter] = /^(?:Digit(\d)|Key(\w))$/.exec(code) ?? [];
+  const names = [key.length === 1 ? key.toLowerCase() : key];
+  // Digits go by their place, since some layouts need Shift to type them.
+  if (digit) return [(shiftKey ? "Shift+" : "") + digit, ...names.filter((name) => /\D/.test(name))];
+  // Letters go by what they type, and by their place where that is not Latin.
+  return letter && /[^ -~]/.test(key) ? [letter.toLowerCase()] : names;
 }
+
+const controlOf = (name) => document.querySelector(`[data-key="${CSS.escape(name)}"]`);
 
 function pressedInField(event) {
   if (event.key === "Escape") event.target.blur();
@@ -21,16 +26,17 @@ function pressedInField(event) {
 }
 
 function pressed(event) {
-  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  // Windows reports AltGr, which some layouts need for / and ?, as Ctrl and Alt.
+  const altGr = event.getModifierState("AltGraph") && ["/", "?"].includes(event.key);
+  const modified = !altGr && (event.ctrlKey || event.metaKey || event.altKey);
   if (modified || event.isComposing || document.querySelector("dialog[open]")) return;
+  const name = keyNames(event).find((one) => controlOf(one) || Object.hasOwn(ACTIONS, one));
   // A key that is held down must not mark, or undo, one answer after another.
-  if (event.repeat && !["j", "k"].includes(event.key)) return;
+  if (event.repeat && !["j", "k"].includes(name)) return;
   if (event.target.matches(TEXT_FIELD)) return pressedInField(event);
-  if (event.key === "Enter" && event.target.matches("a, button, summary")) return;
+  if (!name || (name === "Enter" && event.target.matches("a, button, summary"))) return;
 
-  const name = keyName(event);
-  const control = document.querySelector(`[data-key="${CSS.escape(name)}"]`);
-  if (!control && !Object.hasOwn(ACTIONS, name)) return;
+  const control = controlOf(name);
   event.preventDefault();
   if (!control) ACTIONS[name]();
   else if (control.matches(TEXT_FIELD)) control.select(), control.focus();
@@ -43,14 +49,25 @@ function setCookie(control) {
   reload();
 }
 
+function open(dialog) {
+  // What was typed and then cancelled must not go out with a later change.
+  dialog.querySelector("form")?.reset();
+  dialog.querySelector(".refusal")?.remove();
+  dialog.showModal();
+}
+
 function startLiveTable(form) {
   let latest = 0;
   form.addEventListener("input", async () => {
     const [asked, query] = [++latest, new URLSearchParams(new FormData(form))];
-    const response = await fetch(`${form.dataset.refreshes}?${query}`);
-    const table = await response.text();
-    if (asked !== latest || !response.ok) return;
-    document.querySelector("#roll").innerHTML = table;
+    const table = await fetch(`${form.dataset.refreshes}?${query}`)
+      .then((response) => response.ok && response.text())
+      .catch(() => null);
+    if (asked !== latest) return;
+    // The old rows must not stay under the new label.
+    const roll = document.querySelector("#roll");
+    if (!table) return roll.replaceChildren(alarm(NO_ANSWER));
+    roll.innerHTML = table;
     history.replaceState(null, "", `?${query}#students`);
   });
 }
@@ -60,7 +77,7 @@ document.addEventListener("change", ({ target }) => target.dataset.cookie && set
 document.addEventListener("click", ({ target }) => {
   const control = target.closest("button");
   if (control?.dataset.cookie) setCookie(control);
-  if (control?.dataset.opens) document.getElementById(control.dataset.opens).showModal();
+  if (control?.dataset.opens) open(document.getElementById(control.dataset.opens));
   if (control && "closes" in control.dataset) control.closest("dialog").close();
 });
 document.querySelectorAll("[data-refreshes]").forEach(startLiveTable);

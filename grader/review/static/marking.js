@@ -24,11 +24,18 @@ function showChosen() {
   }
 }
 
-function searchBank(typed) {
-  for (const label of all(".bank label")) {
-    const matches = label.textContent.toLowerCase().includes(typed.trim().toLowerCase());
-    label.hidden = !matches && !label.control.checked;
+const search = form?.querySelector("[data-searches-bank]");
+const bank = all(".bank label");
+const isFound = (comment) => comment.value.toLowerCase().includes(search.value.trim().toLowerCase());
+
+/** Ticked comments stand above the list that scrolls, and the rest are narrowed by what is typed. */
+function arrangeBank() {
+  const focused = document.activeElement;
+  for (const label of bank) {
+    form.querySelector(label.control.checked ? ".chosen" : ".bank").append(label);
+    label.hidden = !label.control.checked && !isFound(label.control);
   }
+  if (focused !== document.activeElement) focused.focus();
 }
 
 function edited({ target }) {
@@ -37,7 +44,13 @@ function edited({ target }) {
   // A typed score would hide the effect of the item that was just chosen.
   if (["item", "none"].includes(target.name)) form.elements.score.value = "";
   if ("selects" in target.dataset) all("[name=target]").forEach((box) => (box.checked = target.checked));
-  if ("searchesBank" in target.dataset) searchBank(target.value);
+  // Text that led to the comment that is now picked was a search, not a comment of its own.
+  if (target.name === "comment" && target.checked && isFound(target)) search.value = "";
+  show();
+}
+
+function show() {
+  arrangeBank();
   showTotal();
   showChosen();
 }
@@ -48,12 +61,11 @@ export function giveEveryItem() {
 
 export function dropUnsaved() {
   form?.reset();
-  if (form) edited({ target: form.querySelector("textarea") ?? form });
+  if (form) show();
 }
 
 export function startMarking() {
   if (!form) return;
   form.addEventListener("input", edited);
-  showTotal();
-  showChosen();
+  show();
 }

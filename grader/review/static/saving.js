@@ -1,16 +1,20 @@
 // Forms are sent from here, so that a refusal leaves all that was typed on the page.
 
+export const NO_ANSWER = "The app did not answer. Is `grader review` still running?";
 const MOST_UNDOS = 100;
+// Another folder may be reviewed at the same address, and its changes have the same numbers.
+const UNDOS = `undo ${document.body.dataset.marks}`;
 const draftable = document.querySelector("#mark, #copy");
 let pristine = "";
 let leaving = false;
 let busy = false;
 
-const contents = (form) => new URLSearchParams(new FormData(form)).toString();
+const contents = (form) => JSON.stringify([...new FormData(form)].sort());
 const recall = (name) => JSON.parse(sessionStorage.getItem(name));
 const remember = (name, value) => sessionStorage.setItem(name, JSON.stringify(value));
 
 export const hasUnsaved = () => Boolean(draftable) && contents(draftable) !== pristine;
+const mayDropUnsaved = () => !hasUnsaved() || confirm("This drops what you have not saved. Go on?");
 
 function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
@@ -18,6 +22,13 @@ function element(tag, text, className = "") {
 
 function button(text, act) {
   return Object.assign(element("button", text, "small"), { type: "button", onclick: act });
+}
+
+export function alarm(message) {
+  const alert = element("div", "", "note bad refusal");
+  alert.setAttribute("role", "alert");
+  alert.append(element("p", message, "lines"));
+  return alert;
 }
 
 export function toast(message, canUndo = false) {
@@ -42,18 +53,19 @@ async function post(address, body) {
   try {
     const response = await fetch(address, { method: "POST", body });
     const isJson = response.headers.get("Content-Type")?.includes("json");
-    return isJson ? await response.json() : { error: await response.text() };
+    const answer = isJson ? await response.json() : { error: await response.text() };
+    if (!answer.agreed || !confirm(`${answer.error}\n\nGo on?`)) return answer;
+    body.set("agreed", answer.agreed);
+    return post(address, body);
   } catch {
-    return { error: "The app did not answer. Is `grader review` still running?" };
+    return { error: NO_ANSWER };
   }
 }
 
 function refuse(form, answer, submitter) {
-  const alert = element("div", "", "note bad refusal");
-  alert.setAttribute("role", "alert");
   // A button that fills part of the page, such as Preview, has nothing to save.
   const opening = submitter?.dataset.fills ? "" : "Not saved. ";
-  alert.append(element("p", opening + answer.error, "lines"));
+  const alert = alarm(opening + answer.error);
   const fields = form.querySelectorAll("input[name=target], input[name=seen]");
   if (answer.seen && fields.length === 1) {
     alert.append(button("Save mine in its place", () => {
@@ -88,26 +100,28 @@ async function submit(form, submitter) {
     return;
   }
   if (answer.action) {
-    const done = [...(recall("undo") ?? []), [answer.action, location.href]];
-    remember("undo", done.slice(-MOST_UNDOS));
+    const done = [...(recall(UNDOS) ?? []), [answer.action, location.href]];
+    remember(UNDOS, done.slice(-MOST_UNDOS));
   }
   remember("toast", [answer.message, Boolean(answer.action)]);
-  if (answer.next || form === draftable) go(answer.next);
-  else reload();
+  if (form.closest("dialog")) reload();
+  else go(answer.next);
 }
 
 export async function undo() {
   if (busy) return;
-  const done = recall("undo") ?? [];
+  const done = recall(UNDOS) ?? [];
   if (!done.length) return toast("This tab has nothing to undo. See History for earlier changes.");
+  if (!mayDropUnsaved()) return;
   const [action, address] = done.pop();
   busy = true;
-  const answer = await post(`/history/${action}/undo`);
-  remember("undo", done);
+  const answer = await post(`/history/${action}/undo`, new URLSearchParams());
   if (answer.error) {
     busy = false;
     return toast(answer.error);
   }
+  // Only now, or U pressed again after a refusal would take back an earlier change.
+  remember(UNDOS, done);
   remember("toast", [answer.message, false]);
   go(address === location.href ? null : address);
 }
@@ -117,7 +131,8 @@ function restoreDraft() {
   sessionStorage.removeItem("draft");
   if (!draftable || path !== location.pathname) return;
   const draft = new URLSearchParams(entries);
-  const place = (field) => [...draftable.elements].filter((one) => one.name === field.name);
+  const texts = [...draftable.elements].filter((one) => one.type !== "checkbox");
+  const place = (field) => texts.filter((one) => one.name === field.name);
   for (const field of draftable.elements) {
     const values = draft.getAll(field.name);
     if (field.type === "checkbox") field.checked = values.includes(field.value);
@@ -138,7 +153,8 @@ export function startSaving() {
   document.addEventListener("submit", (event) => {
     if (event.target.getAttribute("method") !== "post") return;
     event.preventDefault();
-    if (!busy) submit(event.target, event.submitter);
+    const keepsDraft = event.target === draftable || event.target.closest("dialog");
+    if (!busy && (keepsDraft || mayDropUnsaved())) submit(event.target, event.submitter);
   });
   addEventListener("beforeunload", (event) => {
     if (!leaving && hasUnsaved()) event.preventDefault();
