@@ -69,7 +69,7 @@ def columns(table: Table) -> dict[str, int]:
     if "id" in found and named_by_canvas and "section" in squashed:
         found["canvas_id"] = found.pop("id")
     elif (grades := worksheet_grades(table)) is not None:
-        found.pop("id", None)
+        found["moodle_participant"] = found.pop("id", 0)
         found = {**_worksheet_columns(table, grades), **found}
     elif "id" in found and {"identifier", "grade"} <= squashed:
         found["moodle_participant"] = found.pop("id")
@@ -79,16 +79,17 @@ def columns(table: Table) -> dict[str, int]:
 def worksheet_grades(table: Table) -> int | None:
     """The column of grades, if this has the shape of Moodle's worksheet in any language.
 
-    Each row starts with one word and a number. "Last modified (grade)" names the column, or else
+    Each id is one word and a number. "Last modified (grade)" names the column, or else
     it is the one before the maximum, which is the same in every row.
     """
     header = [heading.casefold() for heading in table.header]
-    words = {one and one[1] for one in map(_PARTICIPANT.fullmatch, _cells(table, 0))}
-    if not header or _kind(header[0]) not in ("id", None) or len(words) != 1 or None in words:
+    ids = next((at for at, heading in enumerate(header) if _kind(heading) == "id"), 0)
+    words = {one and one[1] for one in map(_PARTICIPANT.fullmatch, _cells(table, ids))}
+    if not header or _kind(header[ids]) not in ("id", None) or len(words) != 1 or None in words:
         return None
     dates = _dates(table)
     named = {found[2] for found in map(_QUALIFIED.fullmatch, header) if found}
-    named |= {"grade"} if header[0] == "identifier" else set()
+    named |= {"grade"} if header[ids] == "identifier" else set()
     for at, heading in enumerate(header):
         if heading.partition(" (")[0] in named:
             return at
@@ -100,7 +101,7 @@ def worksheet_grades(table: Table) -> int | None:
 
 
 def _worksheet_columns(table: Table, grades: int) -> dict[str, int]:
-    found = {"moodle_participant": 0}
+    found: dict[str, int] = {}
     for at in range(1, grades):
         cells = _cells(table, at)
         if any("@" in cell for cell in cells):
@@ -125,7 +126,8 @@ def _dates(table: Table) -> list[int]:
 
 
 def _cells(table: Table, column: int) -> list[str]:
-    return [row.cell(column) for row in table.body]
+    """Without the rows that are only a remark."""
+    return [row.cell(column) for row in table.body if any(row.cells[1:])]
 
 
 def people(table: Table, where: dict[str, int]) -> Iterator[Person]:

@@ -192,3 +192,9 @@ def test_one_stray_nul_byte_changes_nothing(with_roster, at):
     clean = ROSTER.encode()
     found = with_roster(["zpoe.py"], clean[:at] + b"\0" + clean[at:])
     assert [one.name for one in students(found).values()] == ["Al Roe", "Zoë Poe"]
+
+
+def test_a_worksheet_with_its_columns_moved_and_a_remark_below(with_roster):
+    roster = "Bewertung,Zuletzt geändert (Bewertung),ID\n,-,Teilnehmer/in51\nStand: März\n"
+    found = with_roster(["Jane Doe_51_assignsubmission_file/q.py"], roster)
+    assert (missing(found), flags(found)) == ([], {})

@@ -128,7 +128,7 @@ def stated_maximum(table: Table, column: int) -> str:
         if squash(heading) in _MAXIMUM_COLUMNS:
             return next((row.cell(at) for row in table.body if row.cell(at)), "")
     if column == worksheet_grades(table):
-        maxima = {row.cell(column + 1) for row in table.body}
+        maxima = {row.cell(column + 1) for row in table.body} - {""}
         return maxima.pop() if len(maxima) == 1 else ""
     return _points_possible(table).get(column, "")
 
