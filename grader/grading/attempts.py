@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
+from grader.common.errors import GraderError
 from grader.common.record import Flag, QuestionRecord, Record, Student
 from grader.intake import Refused, Submission, read_files
 from grader.results.score import score_submission
@@ -16,16 +17,21 @@ def best_attempt(latest: Submission, known: Student, rubric: Rubric, assess: Ass
     """The one with the most automatic marks after lateness; then the one with the most that wait
     for a person; then the later. `known` is the student with all that rosters have told."""
     every = (*latest.earlier, latest)
-    marks = []
-    for attempt in every:
+
+    def marks_of(attempt: Submission) -> tuple[Decimal, Decimal]:
         try:
-            assessments = assess(read_files(attempt))
+            files = read_files(attempt)
         except Refused:
-            marks.append((Decimal(0), Decimal(0)))
-            continue
+            return Decimal(0), Decimal(0)
+        except GraderError:
+            # The download is at fault, so this one may be worth anything.
+            return Decimal(0), Decimal("Infinity")
+        assessments = assess(files)
         student = replace(known, submitted_at=attempt.student.submitted_at)
         result = score_submission(Record(student, assessments), rubric, list(assessments))
-        marks.append((result.final_score, result.pending))
+        return result.final_score, result.pending
+
+    marks = list(map(marks_of, every))
     best = max(range(len(every)), key=lambda at: (marks[at], at))
 
     chosen = every[best]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from grader.common.errors import GraderError
 from grader.common.files import digest, file_stem
@@ -16,6 +17,7 @@ from grader.common.record import (
     Verdict,
 )
 from grader.grading import criteria
+from grader.grading.attempts import best_attempt
 from grader.grading.pipeline import Grader, files_digest
 from grader.grading.runs import NeedsQuiet, Runs
 from grader.intake import Refused, Submission, read_files
@@ -61,6 +63,11 @@ class Recorder:
         earlier = self.earlier(submission.student.id)
         if not submission.student.handed_in:
             return self._alike(submission, earlier, Verdict.MISSING, _NOTHING_HANDED_IN)
+        if submission.earlier and self.grader.assignment.rubric.attempts == "best":
+            try:
+                submission = self._best_attempt(submission, earlier)
+            except NeedsQuiet:
+                return None
         try:
             files = read_files(submission)
         except Refused as refusal:
@@ -85,7 +92,7 @@ class Recorder:
             or not _stands(before.get(name), assignment.provenance(name, handed_in))
         ]
         try:
-            assessed = self._assess(submission.student.id, files, due, bool(before)) if due else {}
+            assessed = self._assess(submission, files, due, bool(before)) if due else {}
         except NeedsQuiet:
             return None
         self._keep_files(submission.student.id, files, handed_in, before)
@@ -112,10 +119,17 @@ class Recorder:
             and self.versions[name] != (one.provenance.rubric, one.provenance.fixtures)
         ]
 
+    def _best_attempt(self, latest: Submission, earlier: Record | None) -> Submission:
+        assignment = self.grader.assignment
+        known = _known_as(latest.student, earlier.student, False) if earlier else latest.student
+        assess = partial(self._assess, latest, due=list(assignment.tasks), regrading=False)
+        return best_attempt(latest, known, assignment.rubric, assess)
+
     def _assess(
-        self, student_id: str, files: Mapping[str, bytes], due: list[str], regrading: bool
+        self, submission: Submission, files: Mapping[str, bytes], due: list[str], regrading: bool
     ) -> dict[str, QuestionRecord]:
-        path, assignment = self.folder.observations_path(student_id), self.grader.assignment
+        assignment = self.grader.assignment
+        path = self.folder.observations_path(submission.student.id)
         runs = Runs(self.grader.sandbox, self.alone)
         if not self.fresh:
             runs.load(path, assignment.surroundings)
@@ -123,7 +137,7 @@ class Recorder:
             return self.grader.assess(files, due, runs)
         finally:
             partly = regrading and len(due) < len(assignment.rubric.questions)
-            runs.save(path, assignment.surroundings, keep_unused=partly)
+            runs.save(path, assignment.surroundings, keep_unused=partly or bool(submission.earlier))
 
     def _keep_files(
         self,
@@ -215,6 +229,9 @@ def _known_as(student: Student, earlier: Student, same_files: bool) -> Student:
         identifiers={**earlier.identifiers, **student.identifiers},
         site_files=student.site_files or earlier.site_files,
         partners=student.partners or earlier.partners,
+        extension_minutes=(
+            earlier if student.extension_minutes is None else student
+        ).extension_minutes,
         submitted_at=student.submitted_at or (earlier.submitted_at if same_files else None),
     )
 

@@ -194,3 +194,14 @@ def test_no_name_commands_a_ci_runner(grader, change_student):
     assert "error" in said
     assert " ::error" not in said
     assert "##[error" not in said
+
+
+@pytest.mark.parametrize("command", [("export", "csv", "--allow-pending"), ("feedback",)])
+def test_nothing_is_sent_while_a_record_is_lost(grader, folder, command):
+    folder.record_path("roeal_1235").unlink()
+    assert "not fit to send" in grader(*command, status=2)
+
+
+def test_stale_marks_are_named(export, folder):
+    folder.save_record(replace(folder.record("roeal_1235"), flags=(Flag("stale", ""),)))
+    assert "stale: roeal_1235" in export("csv", None)[0]

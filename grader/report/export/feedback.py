@@ -93,6 +93,7 @@ def prepare_feedback(
     late_penalty: bool = True,
 ) -> Feedback:
     """`reveal` shows each hidden group's failing case with its answer."""
+    folder.require_whole()
     if site not in _ADDRESSES:
         raise GraderError(f"{site}: feedback is packed for {listing(FEEDBACK_SITES, 'or')}.")
     questions = chosen_questions(folder, only)

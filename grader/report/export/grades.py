@@ -81,6 +81,7 @@ class _Earned(NamedTuple):
     score: Decimal
     pending: bool
     off_roster: bool
+    stale: bool
 
 
 def prepare_export(
@@ -90,6 +91,7 @@ def prepare_export(
     options: ExportOptions | None = None,
 ) -> Export:
     """Raises GraderError if marks are pending or the maxima differ, unless `options` allow it."""
+    folder.require_whole()
     options = options or ExportOptions()
     if site not in SITES:
         raise GraderError(f"{site} is not a known site. Choose from {listing(SITES, 'or')}.")
@@ -132,6 +134,7 @@ def prepare_export(
     paired = set(pairing.rows.values())
     unmatched_rows = filling.the_rest(paired, absent, options.zero_missing and pairing.is_settled)
 
+    stale = [one.student.id for one in earned if one.stale]
     suffix = PurePath(gradebook.name).suffix.lower() if gradebook else ""
     stem = "-".join([site, *(questions if options.only else ()), "grades"])
     return Export(
@@ -151,6 +154,7 @@ def prepare_export(
         notices=(
             *([CAUTIONS[site]] if site in CAUTIONS and not gradebook else []),
             *_about_the_site(filling, out_of, again=bool(history)),
+            *([f"These marks are flagged as stale: {clip(listing(stale), 400)}."] if stale else []),
             *_notices(folder, book, pairing, len(waiting), options),
         ),
     )
@@ -230,7 +234,8 @@ def _marks(
     for whole in current_submissions(folder):
         result = narrowed(folder, whole, questions, options.late_penalty)
         if has_work(result):
-            shared = result.final_score, bool(result.pending), off_roster(result)
+            stale = any(flag.kind == "stale" for flag in result.flags)
+            shared = result.final_score, bool(result.pending), off_roster(result), stale
             earned += [_Earned(one, *shared) for one in members(result.student)]
         else:
             absent.append(result.student)
