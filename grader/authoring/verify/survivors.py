@@ -1,33 +1,26 @@
 """Whether the cases catch every mutant of the reference that can be told from it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
+from grader.authoring.further import further_groups
 from grader.authoring.verify.check import Proof, Subject
 from grader.authoring.verify.mutants import SPARED, Mutant, mutants
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count
-from grader.fixtures import Answered
-from grader.fixtures.inputs import sample
-from grader.fixtures.variations import variations
 from grader.grading.judge.channels import Channel
 from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.feedback import spell_case
 from grader.grading.judge.group import Comparison, Expectation
 from grader.grading.judge.show import show
-from grader.sandbox.case import Case, pack_cases
-from grader.sandbox.job import MB
 
 _MOST_MUTANTS = 300
 # A mutant that is this much slower than the reference is taken to loop for ever.
 _PATIENCE = 20
 _LEAST_PATIENCE_SECONDS = 0.25
-_SEEDS = range(5)
-_MOST_CALLS = 300
-_SECONDS = 1.0
+_SECONDS_TO_EXPOSE = 3.0
 
 
 def check_mutants(subject: Subject) -> Proof:
@@ -125,7 +118,7 @@ class Search:
     def expose(self, mutant: Program) -> str:
         """A wrong answer or an exception, in words. Running out of time proves no difference."""
         for batch in self._batches:
-            patient = replace(batch, limits=replace(batch.limits, cpu=3 * _SECONDS))
+            patient = replace(batch, limits=replace(batch.limits, cpu=_SECONDS_TO_EXPOSE))
             run = Comparison(patient, mutant, self._subject.grader.run(patient.job(mutant)))
             with suppress(CheckerFailed):
                 for number in run.differences:
@@ -136,32 +129,4 @@ class Search:
 
     @cached_property
     def _batches(self) -> list[Expectation]:
-        groups = self._subject.task.groups
-        tried = {pack_cases([one.case]) for group in groups.values() for one in group.cases}
-        batches = []
-        for name, group in groups.items():
-            found = {pack_cases([case]): case for case in self._candidates(name)}
-            new = sorted(found.keys() - tried, key=lambda text: (len(text), text))[:_MOST_CALLS]
-            tried.update(new)
-            if cases := list(self._answered(name, [found[text] for text in new])):
-                batches.append(group.with_cases(cases))
-        return batches
-
-    def _candidates(self, name: str) -> Iterator[Case]:
-        subject = self._subject
-        cases = [one for one in subject.task.groups[name].cases if not one.raises]
-        calls = [one.arguments for one in cases if one.case.arguments]
-        yield from map(Case.of_call, variations(calls))
-        yield from (Case.of_call(size.arguments) for size in subject.task.fixtures.sizes)
-        for source in subject.question.criteria[name].cases or ():
-            for seed in _SEEDS:
-                if source.generator:
-                    yield from subject.reference.generated(source.generator, seed)
-                elif source.sample:
-                    yield from (Case.of_call([n]) for n in sample(source, seed, ()))
-
-    def _answered(self, name: str, cases: list[Case]) -> Iterator[Answered]:
-        """Those that the reference answers in time. An unlisted exception rules a case out."""
-        limits = self._subject.task.groups[name].limits
-        limits = replace(limits, cpu=_SECONDS, wall=10 * _SECONDS, result=16 * MB)
-        return self._subject.reference.try_answering(name, cases, limits)
+        return list(further_groups(self._subject.task, self._subject.reference).values())

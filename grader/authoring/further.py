@@ -1,0 +1,46 @@
+"""More cases than the rubric has, to tell code that is right from code that only passes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from grader.fixtures.answers import Reference
+from grader.fixtures.inputs import sample
+from grader.fixtures.variations import variations
+from grader.grading.assignment import Task
+from grader.grading.judge.group import Expectation
+from grader.sandbox.case import Case, pack_cases
+from grader.sandbox.job import MB
+
+_SEEDS = range(5)
+_MOST_CASES = 300
+_SECONDS = 1.0
+
+
+def further_groups(task: Task, reference: Reference) -> dict[str, Expectation]:
+    """For each group, new cases like its own, smallest first and compared in its way.
+
+    Only those that the reference answers in time are kept. An unlisted exception rules one out.
+    """
+    tried = {pack_cases([one.case]) for group in task.groups.values() for one in group.cases}
+    groups = {}
+    for name, group in task.groups.items():
+        found = {pack_cases([case]): case for case in _candidates(task, reference, name)}
+        new = sorted(found.keys() - tried, key=lambda text: (len(text), text))[:_MOST_CASES]
+        tried.update(new)
+        limits = replace(group.limits, cpu=_SECONDS, wall=10 * _SECONDS, result=16 * MB)
+        if cases := list(reference.try_answering(name, [found[text] for text in new], limits)):
+            groups[name] = group.with_cases(cases)
+    return groups
+
+
+def _candidates(task: Task, reference: Reference, name: str) -> Iterator[Case]:
+    cases = [one for one in task.groups[name].cases if not one.raises]
+    calls = [one.arguments for one in cases if one.case.arguments]
+    yield from map(Case.of_call, variations(calls))
+    yield from (Case.of_call(size.arguments) for size in task.fixtures.sizes)
+    for source in task.question.criteria[name].cases or ():
+        for seed in _SEEDS:
+            if source.generator:
+                yield from reference.generated(source.generator, seed)
+            elif source.sample:
+                yield from (Case.of_call([n]) for n in sample(source, seed, ()))
