@@ -5,13 +5,21 @@ from pathlib import Path
 import click
 
 from grader.authoring.scaffold import create_example, create_from, create_template
+from grader.authoring.scaffold.create import example_names
 from grader.cli.options import PATH, python_option
-from grader.common.text import printable
+from grader.common.text import listing, printable
+from grader.rubric.values import suggestion
 
 
 @click.command()
 @click.argument("folder", type=PATH, default=".", metavar="[DIR]")
-@click.option("--example", is_flag=True, help="Write the shipped assignment and its class.")
+@click.option(
+    "--example",
+    is_flag=False,
+    flag_value="",
+    metavar="[NAME]",
+    help=f"Write an example and its class: the two games, or {listing(example_names(), 'or')}.",
+)
 @click.option(
     "--from",
     "solution",
@@ -20,12 +28,18 @@ from grader.common.text import printable
     help="Draft the rubric from this solution's functions and doctests.",
 )
 @python_option
-def command(folder: Path, example: bool, solution: Path | None, python: str | None) -> None:
+def command(folder: Path, example: str | None, solution: Path | None, python: str | None) -> None:
     """Start an assignment in DIR, or here. No existing file is replaced."""
-    if example and solution:
+    if example is not None and solution:
         raise click.UsageError("Choose either --example or --from.")
-    if example:
-        created = create_example(folder)
+    if example and example not in example_names():
+        if folder != Path():
+            raise click.UsageError(
+                f"There is no example {example!r}; {suggestion(example, example_names())}"
+            )
+        folder, example = Path(example), ""  # `--example DIR`
+    if example is not None:
+        created = create_example(folder, example)
     elif solution:
         created = create_from(folder, solution, python)
     else:

@@ -1,5 +1,6 @@
 """Text: reading it from bytes, making a student's safe to show, and helpers for wording."""
 
+import logging
 import re
 from collections.abc import Iterable
 from decimal import Decimal
@@ -32,6 +33,8 @@ def decoded(data: bytes, declared: str = "cp1252") -> Decoded:
     """
     from bs4.dammit import UnicodeDammit
 
+    # Its warning names no file, and it gives one for an empty file too.
+    logging.getLogger("bs4.dammit").disabled = True
     read = UnicodeDammit(data, user_encodings=["utf-8", declared, "cp1252"])
     mark = data[: len(data) - len(read.markup)]
     return Decoded(read.unicode_markup or "", read.original_encoding or "utf-8", mark)

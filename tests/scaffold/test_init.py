@@ -3,14 +3,14 @@ import pytest
 from grader.fixtures import load_fixtures
 from grader.rubric import load_rubric
 from tests.fixtures.assignments import command
-from tests.support import PROJECT, read_submissions, run_grader, write_files
+from tests.support import PROJECT, Markdown, notebook, read_submissions, run_grader, write_files
 
 SOLUTION = '''\
 from typing import List
 from helper import halve
 
 START = 0
-SECRET = 41
+_SECRET = 41
 
 
 def _step(n):
@@ -23,7 +23,7 @@ def steps(n, taken=START):
     0
     >>> steps(6)
     8
-    >>> steps(n=2)
+    >>> steps(absent)
     1
     >>> steps(-1)
     Traceback (most recent call last):
@@ -123,7 +123,12 @@ def test_a_draft_has_a_question_for_each_function_that_students_write(drafted):
 
 
 def test_a_draft_says_what_it_guessed_and_left_out(drafted):
-    for words in ("left out `steps(n=2)`", "mean: has no doctest", "stream: left out", "no hidden"):
+    for words in (
+        "left out `steps(absent)`, which raised NameError",
+        "mean: has no doctest",
+        "stream: left out",
+        "no hidden",
+    ):
         assert words in drafted[1]
 
 
@@ -132,8 +137,8 @@ def test_a_drafted_starter_runs_and_gives_nothing_away(drafted):
     namespace = {}
     exec(starter, namespace)
     assert ">>> steps(6)" in namespace["steps"].__doc__
-    assert "published: mean([0.5, 1.5])" in namespace["__doc__"]
-    assert [word for word in ("SECRET", "_step", "halve", "return") if word in starter] == []
+    assert namespace["total"]([1, 2]) == 3
+    assert [word for word in ("SECRET", "_step", "halve", "taken + 1") if word in starter] == []
 
 
 def test_a_draft_grades_a_class(drafted):
@@ -147,11 +152,11 @@ def test_a_draft_grades_a_class(drafted):
 @pytest.mark.parametrize(
     ("name", "source", "words"),
     [
-        ("a.py", "print(1)\n", "has no function"),
+        ("a.py", "x = 1\n", "has no function"),
         ("a.py", "def f(:\n", "not valid Python"),
         ("a.py", "1 / 0\ndef f(n): pass\n", "ZeroDivisionError"),
-        ("a.py", 'def f(n):\n    """\n    >>> f(1)\n    2\n    """\n    n / 0\n', "`f(1)` raised"),
-        ("a.ipynb", "{}", "not a .py file"),
+        ("a.py", 'def f(n):\n    """\n    >>> f(1)\n    2\n    """\n    n / 0\n', "`f(1)`, which"),
+        ("a.txt", "{}", "not a script or a notebook"),
         ("absent.py", None, "cannot be read"),
     ],
 )
@@ -160,3 +165,116 @@ def test_a_solution_that_gives_no_draft(tmp_path, name, source, words):
     result = command("init", tmp_path / "new", "--from", tmp_path / name)
     assert (result.exit_code, words in result.output) == (2, True), result.output
     assert not (tmp_path / "new").exists()
+
+
+HOMEWORK = '''\
+from operator import add
+
+square = lambda x: x * x
+
+
+def fold(combine, n, term=square):
+    """
+    >>> fold(add, 3)
+    14
+    >>> fold(max, 2, term=abs)
+    2
+    """
+    # Start from the first term.
+    return term(1) if n == 1 else combine(term(n), fold(combine, n - 1, term))
+
+
+def countdown(n):
+    """
+    >>> countdown(2)
+    2
+    1
+    """
+    for k in range(n, 0, -1):
+        print(k)
+
+
+def reverse(items):
+    """
+    >>> reverse([1, 2, 3])
+    """
+    items.reverse()
+
+
+class Tally:
+    """
+    >>> t = Tally()
+    >>> t.up(2)
+    2
+    >>> t.up(3)
+    5
+    """
+
+    total = 0
+
+    def up(self, by): self.total += by; return self.total
+'''
+
+
+def drafted_from(folder, name, files):
+    result = command("init", folder / "new", "--from", write_files(folder, files) / name)
+    assert result.exit_code == 0, result.output
+    return load_rubric(folder / "new/grading.yaml")
+
+
+def test_doctests_of_every_kind_become_questions_that_the_starter_fails(tmp_path):
+    rubric = drafted_from(tmp_path, "hw.py", {"hw.py": HOMEWORK})
+    assert list(rubric.questions) == ["fold", "countdown", "reverse", "Tally"]
+    starter = (rubric.folder / "starter/hw.py").read_text()
+    assert "square = lambda" in starter
+    assert [word for word in ("first term", "print", "+= by") if word in starter] == []
+    idle = HOMEWORK.replace("print(k)", "pass").replace("items.reverse()", "pass")
+    write_files(rubric.folder, {"c/right.py": HOMEWORK, "c/blank.py": starter, "c/idle.py": idle})
+    assert scores(rubric.folder, "c") == {"blank": 0, "idle": 20, "right": 40}
+
+
+def test_a_notebooks_variables_become_questions(tmp_path):
+    cells = [
+        Markdown("# Words"),
+        "%matplotlib inline\nwords = open('words.txt').read().split()\nLONG = 4",
+        "long = []\nfor word in words:\n    if len(word) > LONG:\n        long += [word]",
+        "letters = sum(map(len, words))\nmean = letters / len(words)\nmean",
+        "choice = 2",
+    ]
+    solved = notebook(*cells)
+    rubric = drafted_from(tmp_path, "hw.ipynb", {"hw.ipynb": solved, "words.txt": "a longer one"})
+    assert list(rubric.questions) == ["long", "mean", "choice"]
+    starter = (rubric.folder / "starter/hw.ipynb").read_text()
+    assert [word for word in ("words.txt", "LONG = 4", "mean = ...") if word not in starter] == []
+    assert [word for word in ("letters", "for word", "= 2") if word in starter] == []
+    write_files(rubric.folder, {"c/right.ipynb": solved, "c/blank.ipynb": starter})
+    assert scores(rubric.folder, "c") == {"blank": 0, "right": 3}
+
+
+def test_a_script_that_asks_for_input_becomes_a_program(tmp_path):
+    source = "due = 50\nwhile due > 0:\n    due -= 25 * (input() == '25')\n    print(due)\n"
+    rubric = drafted_from(tmp_path, "pay.py", {"pay.py": source})
+    write_files(rubric.folder, {"c/right.py": source, "c/wrong.py": source.replace("50", "25")})
+    assert scores(rubric.folder, "c") == {"right": 10, "wrong": 0}
+
+
+@pytest.mark.parametrize(
+    ("name", "marks"),
+    [
+        ("classes", {"noor": 11, "otto": 2}),
+        ("effects", {"pia": 10, "quinn": 0}),
+        ("program", {"rafa": 10, "sana": 2}),
+        ("arrays", {"tariq": 10, "uma": 0}),
+        ("notebook", {"vera": 7, "wen": 0}),
+    ],
+)
+def test_an_example_of_each_kind_is_written_and_grades_its_class(tmp_path, name, marks):
+    assert command("init", tmp_path, "--example", name).exit_code == 0
+    assert scores(tmp_path) == marks
+
+
+def test_a_folder_may_still_follow_the_example_flag(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert command("init", "--example", "here").exit_code == 0
+    assert (tmp_path / "here/reference/takeaway.py").is_file()
+    assert "did you mean `classes`" in command("init", "there", "--example", "clases").output

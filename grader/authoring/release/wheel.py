@@ -18,7 +18,7 @@ from grader.rubric.files import INSTALLED
 _PACKAGE = Path(__file__).parents[2]
 # Each of these holds an assignment, with its solutions or its answers.
 _SCAFFOLD = _PACKAGE / "authoring/scaffold"
-_LEFT_OUT = (_SCAFFOLD / "example_games", _SCAFFOLD / "template", INSTALLED)
+_LEFT_OUT = (_SCAFFOLD / "example_games", _SCAFFOLD / "examples", _SCAFFOLD / "template", INSTALLED)
 # Only `grader review` needs them. Installing fewer is quicker, and disturbs Colab less.
 _FOR_MARKERS = frozenset({"flask", "latex2mathml", "nbconvert", "nh3", "waitress"})
 _WHEEL = "Wheel-Version: 1.0\nGenerator: grader\nRoot-Is-Purelib: true\nTag: py3-none-any\n"

@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.authoring.scaffold.draft import draft_assignment
 from grader.common.errors import GraderError
 from grader.common.files import write_file
-from grader.common.text import count
+from grader.common.text import count, listing
 from grader.fixtures import generate_fixtures
 from grader.rubric import load_rubric
 from grader.rubric.schema import schema_text
@@ -41,14 +41,25 @@ def create_template(folder: Path, python: str | None = None) -> Created:
     return Created(_write(folder, _with_fixtures(files, python)))
 
 
-def create_example(folder: Path) -> Created:
-    """The shipped assignment and its class: from the wheel, or else from the checkout."""
-    for source in (_HERE / "example_games", _HERE.parents[2]):
-        if all((source / part).exists() for part in _EXAMPLE_PARTS):
-            files = _read(source, _EXAMPLE_PARTS)
+def example_names() -> list[str]:
+    return sorted(path.parent.name for path in _examples().glob(f"*/{RUBRIC}"))
+
+
+def create_example(folder: Path, name: str = "") -> Created:
+    """A shipped assignment and its class: from the wheel, or else from the checkout."""
+    places = [_examples() / name] if name else [_HERE / "example_games", _HERE.parents[2]]
+    for source in places:
+        if all((source / part).exists() for part in (RUBRIC, "submissions")):
+            files = _read(source, ["."] if name else _EXAMPLE_PARTS)
+            files = {key: one for key, one in files.items() if not key.startswith("results/")}
             files[RUBRIC] = re.sub(rb"(?<=\$schema=)\S+", _SCHEMA.encode(), files[RUBRIC])
-            return Created(_write(folder, files))
+            others = f"Other examples: {listing(one for one in example_names() if one != name)}."
+            return Created(_write(folder, files), (others,))
     raise _left_out("example")
+
+
+def _examples() -> Path:
+    return _HERE / "examples" if (_HERE / "examples").is_dir() else _HERE.parents[2] / "examples"
 
 
 def create_from(folder: Path, solution: Path, python: str | None = None) -> Created:

@@ -158,11 +158,14 @@ class _Telling:
     def failure(self, number: int) -> Iterator[str]:
         run = self.run
         expected, found = run.expectation.cases[number], run.differences[number]
-        who = (
-            spell_case(expected.case, run.program, found.step) if self.names_inputs else "The code"
-        )
-        if found.step and self.names_inputs:
-            yield from self._transcript(number)
+        who = "The code"
+        if self.names_inputs:
+            is_block = "\n" in str(expected.case.steps[found.step])
+            who = (
+                "The last step" if is_block else spell_case(expected.case, run.program, found.step)
+            )
+            if found.step or is_block:
+                yield from self._transcript(number, found.step + is_block)
         seen = run.failing_step(number)
         if number in run.exceptions:
             yield from error_lines(who, run.exceptions[number], run.program, self.hidden)
@@ -172,6 +175,8 @@ class _Telling:
             # Even the returned value would give away an answer that is one of two.
             nothing = found.channel is Channel.VALUE and seen.value is None
             what = "returned None" if nothing else _WRONG_IN_SECRET[found.channel]
+            if str(expected.case.steps[found.step]).isidentifier():
+                what = "is None" if nothing else "has a wrong value"
             yield f"{who} {what} (a hidden case)."
         else:
             first, *rest = self._mismatch(number)
@@ -198,9 +203,9 @@ class _Telling:
         if hint:
             yield f"Hint: {hint}"
 
-    def _transcript(self, number: int) -> Iterator[str]:
+    def _transcript(self, number: int, length: int) -> Iterator[str]:
         run = self.run
-        steps = run.expectation.cases[number].case.steps[: run.differences[number].step]
+        steps = run.expectation.cases[number].case.steps[:length]
         yield "After these steps:"
         shown = list(zip(steps, run.outcomes_of(number), strict=False))
         for at, (step, seen) in enumerate(shown):
@@ -210,7 +215,9 @@ class _Telling:
                 continue
             for row, line in enumerate(str(step).split("\n")[:_MOST_STEPS]):
                 yield f"{INDENT}{'...' if row else '>>>'} {clip(one_line(line), 160)}"
-            if not self.hidden and (seen.raised or seen.value is not None):
+            if at == run.differences[number].step or self.hidden:
+                continue
+            if seen.raised or seen.value is not None:
                 yield INDENT + (
                     exceptions.describe(seen.raised) if seen.raised else show(seen.value)
                 )

@@ -6,6 +6,7 @@ import atexit
 import builtins
 import gc
 import os
+import re
 import sys
 from collections.abc import Callable
 from time import thread_time
@@ -227,7 +228,9 @@ def _text(file: Any, room: int) -> str:
     data: bytes = file.read(room + 1)
     if len(data) > room:
         raise TooLarge("is too large")
-    return data.decode("utf-8", "backslashreplace").replace("\r\n", "\n")
+    text = data.decode("utf-8", "backslashreplace").replace("\r\n", "\n")
+    # Where an object lies differs from run to run, and what is compared must not.
+    return re.sub(r" at 0x[0-9A-Fa-f]{6,16}>", " at 0x…>", text) if " at 0x" in text else text
 
 
 def flush(streams: Any) -> None:

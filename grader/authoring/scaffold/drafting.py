@@ -1,0 +1,277 @@
+"""Finding questions and cases for a solution, by trying each candidate on it."""
+
+import ast
+import doctest
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from grader.authoring.scaffold import outline
+from grader.authoring.scaffold.outline import Definition, names_in
+from grader.common.text import clip, count, listing
+from grader.fixtures.answers import first_object, require_loaded
+from grader.fixtures.solution import Solution
+from grader.fixtures.variations import variations
+from grader.rubric.cases import read_call, split_steps
+from grader.rubric.model import Question
+from grader.sandbox.case import Arguments, Case, pack_cases
+from grader.sandbox.job import MB, Job, JobLimits, Run, Seen
+
+_PUBLIC_MARKS, _HIDDEN_MARKS = 4, 6
+_HIDDEN_CASES, _VARIATIONS_TRIED, _RUNS = 20, 100, 6
+_PATIENT = JobLimits(cpu=60, wall=60, memory=2048 * MB, result=64 * MB)
+# Cases that we make up must be ones that the solution answers well within the limit.
+_BRIEF = JobLimits(cpu=JobLimits().cpu / 8)
+_TYPED = (
+    "3",
+    "12",
+    "100",
+    "0",
+    "2.5",
+    "3/4",
+    "1 + 2",
+    "7:30",
+    "1/2/2030",
+    "hello",
+    "Hello World",
+    "a b c",
+)
+
+Tried = list[tuple[Case, tuple[Seen, ...]]]
+
+
+@dataclass
+class Drafter:
+    """`questions` are as the rubric has them. `notes` say what was guessed or left out."""
+
+    solution: Solution
+    run: Run
+    questions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def _attempt(self, keys: dict[str, Any], cases: list[Case], limits: JobLimits) -> Tried:
+        """The cases that the solution got to the end of, each with what it did."""
+        program = self.solution.program(Question.model_construct(**keys))
+        seen = self.run(Job(program, pack_cases(cases), limits, watch=("printed", "arguments")))
+        require_loaded(self.solution, program, seen)
+        outcomes, tried = list(seen.outcomes), []
+        for case in cases:
+            if len(outcomes) >= len(case.steps):
+                tried.append((case, tuple(outcomes[: len(case.steps)])))
+            del outcomes[: len(case.steps)]
+        return tried
+
+    def _add(self, name: str, keys: dict[str, Any], tried: Tried, criteria: dict[str, Any]) -> None:
+        outcomes = [seen for _, some in tried for seen in some]
+        if raises := sorted({seen.raised.types[0] for seen in outcomes if seen.raised}):
+            keys["raises"] = raises
+        text = json.dumps([seen.encoded for seen in outcomes])
+        if '{"float": ' in text or '["f8", ' in text:
+            keys.setdefault("compare", {})["tolerance"] = 1e-9
+        usable = name.isascii() and name[0] != "_" and len(name) <= 60
+        self.questions[name if usable else f"q{len(self.questions) + 1}"] = {
+            **keys,
+            "criteria": criteria,
+        }
+
+    def from_doctests(self, node: Definition, own_names: set[str]) -> None:
+        try:
+            docstrings = outline.doctests_of(node)
+            steps = [
+                [(s, one) for one in some for s in split_steps(one.source)] for some in docstrings
+            ]
+        except ValueError as error:
+            self.notes.append(f"{node.name}: left out, since an example cannot be read: {error}.")
+            return
+        used = {name for some in steps for step, _ in some for name in names_in(ast.parse(step))}
+        others = sorted(used & own_names - {node.name})
+        is_function = not others and not isinstance(node, ast.ClassDef)
+        keys: dict[str, Any] = (
+            {"function": node.name} if is_function else {"names": [node.name, *others]}
+        )
+        public = [one for some in steps for one in self._working_case(node.name, keys, some)]
+        lines = [str(step) for case, _ in public for step in case.steps]
+        calls = [call for line in lines if (call := _literal_call(line, node.name)) is not None]
+        if is_function and calls and len(calls) == len(lines):
+            keys["quoted"] = f"reference/{self.solution.path.name}"
+            public = self._attempt(keys, list(map(Case.of_call, calls)), _PATIENT)
+        answered = (seen for _, some in public for seen in some)
+        ordinary = [line for line, seen in zip(lines, answered, strict=False) if not seen.raised]
+        self._with_hidden(node.name, keys, public, ordinary)
+
+    def _working_case(
+        self, name: str, keys: dict[str, Any], steps: list[tuple[str, doctest.Example]]
+    ) -> Tried:
+        """One docstring's examples, less those that raise what they do not show."""
+        left_out = []
+        tried: Tried = []
+        while steps and not tried:
+            tried = self._attempt(keys, [Case(tuple(step for step, _ in steps))], _PATIENT)
+            if not tried:
+                left_out.append(f"the examples from `{_brief(steps[0][0])}`, which do not finish")
+                break
+            for at, seen in enumerate(tried[0][1]):
+                step, example = steps[at]
+                if seen.raised and not (example.exc_msg or seen.raised.types[0] in example.want):
+                    cause = clip(f"{seen.raised.types[0]}: {seen.raised.message}", 100)
+                    left_out.append(f"`{_brief(step)}`, which raised {cause}")
+                    steps, tried = steps[:at] + steps[at + 1 :], []
+                    break
+        if left_out:
+            more = f", and {count(len(left_out) - 1, 'later step')}" if left_out[1:] else ""
+            self.notes.append(f"{name}: left out {left_out[0]}{more}.")
+        return tried
+
+    def from_guesses(self, node: ast.FunctionDef) -> None:
+        keys = {"function": node.name}
+        for calls in outline.guessed_calls(node):
+            public = _clean(self._attempt(keys, list(map(Case.of_call, calls)), _BRIEF))
+            if len(public) == len(calls):
+                self.notes.append(f"{node.name}: has no doctest, so its examples are guesses.")
+                self._with_hidden(
+                    node.name, keys, public, [_spell(node.name, one) for one in calls]
+                )
+                return
+        self.notes.append(f"{node.name}: left out: no guessed input gave an answer. Add a doctest.")
+
+    def _with_hidden(
+        self, name: str, keys: dict[str, Any], public: Tried, lines: list[str]
+    ) -> None:
+        """`lines` are the published steps that new ones are modelled on."""
+        effects = _effects_compared(public)
+        if not (effects or _show_something(public)):
+            self.notes.append(f"{name}: left out, since no example gives anything to compare.")
+            return
+        calls = [call for line in lines if (call := _literal_call(line, name)) is not None]
+        if all(case.arguments is not None for case, _ in public):
+            keys |= {"compare": effects} if effects else {}
+            cases = list(map(Case.of_call, _spread(variations(calls), _VARIATIONS_TRIED)))
+        else:
+            cases = [
+                Case((_spell(name, one),)) for one in _spread(variations(calls), _HIDDEN_CASES)
+            ]
+            cases = [*(one for case, _ in public for one in _with_other_numbers(case)), *cases]
+        known = [case for case, _ in public]
+        cases = [case for case in cases if case not in known]
+        hidden = _spread(_clean(self._attempt(keys, cases, _BRIEF)), _HIDDEN_CASES)
+        if not (effects or _show_something(hidden)):
+            hidden = []
+        marks = _PUBLIC_MARKS if hidden else _PUBLIC_MARKS + _HIDDEN_MARKS
+        groups = {"examples": {"marks": marks, "cases": _source(name, public)}}
+        if hidden:
+            groups["unseen"] = {
+                "marks": _HIDDEN_MARKS,
+                "hidden": True,
+                "cases": _source(name, hidden),
+            }
+        else:
+            self.notes.append(f"{name}: has no hidden cases, so pasted answers would pass.")
+        self._add(name, keys, public + hidden, groups)
+
+    def from_variables(self, names: list[str]) -> None:
+        tried = self._attempt({"names": names}, [Case((name,)) for name in names], _PATIENT)
+        if not tried:
+            self.notes.append(f"{listing(names)}: left out, since the notebook does not finish.")
+        for name, (case, (seen,)) in zip(names, tried, strict=False):
+            if seen.raised:
+                self.notes.append(
+                    f"{name}: left out, since its cell fails when the notebook is run."
+                )
+            elif seen.value is None or first_object(seen.value, unseen=True):
+                self.notes.append(f"{name}: left out, since its value cannot be compared.")
+            else:
+                # Feedback on a published variable would show its answer.
+                group = {"marks": 1, "hidden": True, "cases": {"steps": [name]}}
+                self._add(name, {"names": [name]}, [(case, (seen,))], {"value": group})
+
+    def from_program(self, tree: ast.Module) -> None:
+        keys = {"program": self.solution.path.name}
+        tests = (node for node in ast.walk(tree) if isinstance(node, ast.Compare | ast.Dict))
+        words = [word for node in tests for word in _literals(node) if word != "__main__"][:20]
+        typed = [f"{line}\n" * times for times in (1, 2, 3, 10) for line in (*_TYPED, *words)]
+        typed += [f"3\n12\n{word}\n" for word in words]
+        tried = _clean(self._attempt(keys, [Case(((),), text) for text in ("", *typed)], _PATIENT))
+        by_output = {seen.printed: (case, (seen,)) for case, (seen,) in tried[::-1] if seen.printed}
+        runs = _spread([*by_output.values()][::-1], _RUNS)
+        if not runs:
+            self.notes.append(
+                f"As a program, it failed or printed nothing on all {len(typed)} guessed inputs. "
+                "For one, write a question with `program` and `runs` by hand."
+            )
+            return
+        self.notes.append(f"{keys['program']}: what is typed in is guessed. Add real `runs`.")
+        cases = {"runs": [{"stdin": case.stdin} for case, _ in runs]}
+        group = {"marks": _PUBLIC_MARKS + _HIDDEN_MARKS, "cases": cases}
+        self._add(re.sub(r"\W", "_", self.solution.path.stem), keys, [], {"runs": group})
+
+
+def _literals(node: ast.AST) -> list[str]:
+    constants = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
+    return [str(one) for one in constants if type(one) in (str, int) and len(str(one)) < 50]
+
+
+def _literal_call(line: str, name: str) -> Arguments | None:
+    try:
+        called, arguments = read_call(line)
+    except ValueError:
+        return None
+    return arguments if called == name else None
+
+
+def _with_other_numbers(case: Case) -> Iterator[Case]:
+    for more in (1, 2, 5):
+        trees = [ast.parse(str(step)) for step in case.steps]
+        numbers = [n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Constant)]
+        for node in numbers:
+            if type(node.value) is int and node.value > 1:
+                node.value += more
+        if [ast.dump(one) for one in trees] != [ast.dump(ast.parse(str(s))) for s in case.steps]:
+            yield Case(tuple(map(ast.unparse, trees)))
+
+
+def _clean(tried: Tried) -> Tried:
+    def is_answer(case: Case, seen: Seen) -> bool:
+        return not (seen.raised or (case.arguments and first_object(seen.value, unseen=True)))
+
+    return [(case, some) for case, some in tried if all(is_answer(case, seen) for seen in some)]
+
+
+def _show_something(tried: Tried) -> bool:
+    """Whether any step gives more than None or an object that has no `repr`."""
+    return any(
+        seen.raised or seen.printed or first_object(seen.value, unseen=True) is not seen.value
+        for _, some in tried
+        for seen in some
+    )
+
+
+def _effects_compared(tried: Tried) -> dict[str, Any]:
+    """What `compare` needs for calls that print, or that change their arguments and return None."""
+    calls = [(case.arguments, some[0]) for case, some in tried if case.arguments is not None]
+    effects: dict[str, Any] = {"printed": "lines"} if any(s.printed for _, s in calls) else {}
+    if any(s.value is None and not s.raised and s.arguments != list(given) for given, s in calls):
+        effects["arguments"] = True
+    return effects
+
+
+def _spread(items: list[Any], most: int) -> list[Any]:
+    return items if len(items) <= most else [items[len(items) * k // most] for k in range(most)]
+
+
+def _brief(step: str) -> str:
+    return clip(" ".join(step.split()), 80)
+
+
+def _spell(name: str, arguments: Arguments) -> str:
+    return f"{name}({', '.join(map(repr, arguments))})"
+
+
+def _source(name: str, tried: Tried) -> dict[str, Any]:
+    calls = [case.arguments for case, _ in tried if case.arguments is not None]
+    if not calls:
+        return {"steps": ["\n".join(map(str, case.steps)) for case, _ in tried]}
+    if all(len(call) == 1 and type(call[0]) is int for call in calls):
+        return {"values": [call[0] for call in calls]}
+    return {"calls": [_spell(name, call) for call in calls]}

@@ -1,0 +1,145 @@
+"""What a solution's syntax tells: which parts students write, and what to try them on."""
+
+import ast
+import doctest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, product
+from typing import Any
+
+from grader.sandbox.case import Arguments
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+
+_SAMPLES: dict[str, list[Any]] = {
+    "int": [1, 2, 3, 5, 8, 10],
+    "list[int]": [[1], [1, 2], [3, 1, 2], [2, 2, 5, 1], [4, 8, 1, 9, 3], [7, 3, 3, 6, 2, 10]],
+    "str": ["a", "ab", "level", "banana", "Hello", "to be or not"],
+    "float": [0.5, 1.0, 1.5, 2.25, 3.0, 10.5],
+    "bool": [True, False, False, True, True, False],
+    "list[float]": [[1.0], [0.5, 1.5], [3.0, 1.0, 2.5], [2.0, 2.0], [4.5, 8.0, 1.0], [0.25, 9.0]],
+    "list[str]": [["a"], ["b", "a"], ["one", "two"], ["x", "x"], ["to", "be", "or"], ["Hi", "hi"]],
+}
+_UNANNOTATED = ("int", "list[int]", "str")
+_MOST_GUESSED_PARAMETERS = 3
+_COMPUTED = (ast.Name, ast.BinOp)
+
+
+def doctests_of(node: Definition) -> list[list[doctest.Example]]:
+    """The examples of its docstring, and of each method's. Raises ValueError if malformed."""
+    parts = [node, *(node.body if isinstance(node, ast.ClassDef) else ())]
+    texts = (ast.get_docstring(one) or "" for one in parts if isinstance(one, Definition))
+    found = (doctest.DocTestParser().get_examples(text, node.name) for text in texts)
+    kept = ([one for one in some if not one.options.get(doctest.SKIP)] for some in found)
+    return list(filter(None, kept))
+
+
+def entry_points(functions: dict[str, ast.FunctionDef]) -> list[str]:
+    """The public functions that take arguments, and that no other of those uses."""
+    public = {
+        name: node
+        for name, node in functions.items()
+        if not name.startswith(("_", "test")) and name != "main" and _required(node)
+    }
+    return [
+        name
+        for name in public
+        if not any(name in names_in(node) for other, node in public.items() if other != name)
+    ]
+
+
+def guessed_calls(function: ast.FunctionDef) -> list[list[Arguments]]:
+    """Sets of calls to try, the likeliest first, from the parameters' annotations if any."""
+    choices: list[tuple[str, ...]] = []
+    for parameter in _required(function):
+        if parameter.annotation is None:
+            choices.append(_UNANNOTATED)
+            continue
+        spelt = ast.unparse(parameter.annotation).strip("'").removeprefix("typing.").lower()
+        spelt = {"list": "list[int]"}.get(spelt, spelt.replace("sequence[", "list["))
+        choices.append((spelt,) if spelt in _SAMPLES else ())
+    if choices.count(_UNANNOTATED) > _MOST_GUESSED_PARAMETERS:
+        return []
+    return [_calls_of(kinds) for kinds in product(*choices)]
+
+
+def _calls_of(kinds: tuple[str, ...]) -> list[Arguments]:
+    """Each column is turned further, so that two arguments of one type differ."""
+    columns = [_SAMPLES[kind][k:] + _SAMPLES[kind][:k] for k, kind in enumerate(kinds)]
+    return list(zip(*columns, strict=True))
+
+
+def _required(function: ast.FunctionDef) -> list[ast.arg]:
+    parameters = function.args.posonlyargs + function.args.args
+    return parameters[: len(parameters) - len(function.args.defaults)]
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def texts_in(node: ast.AST) -> list[str]:
+    constants = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
+    return list(dict.fromkeys(one for one in constants if isinstance(one, str) and len(one) < 200))
+
+
+def assigned(statement: ast.stmt) -> set[str]:
+    """The variables that it sets or changes, in any branch, loop variables aside."""
+    if isinstance(statement, Definition):
+        return set()
+    if isinstance(statement, ast.Assign):
+        return {name for target in statement.targets for name in _roots(target)}
+    if isinstance(statement, ast.AnnAssign | ast.AugAssign):
+        return set(_roots(statement.target))
+    inner = (one for one in ast.iter_child_nodes(statement) if isinstance(one, ast.stmt))
+    return set().union(*map(assigned, inner))
+
+
+def _roots(target: ast.expr) -> Iterator[str]:
+    if isinstance(target, ast.Name):
+        yield target.id
+    elif isinstance(target, ast.Tuple | ast.List):
+        yield from (name for one in target.elts for name in _roots(one))
+    elif isinstance(target, ast.Subscript | ast.Attribute | ast.Starred):
+        yield from _roots(target.value)
+
+
+def set_by(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return {(alias.asname or alias.name).partition(".")[0] for alias in statement.names}
+    return {statement.name} if isinstance(statement, Definition) else assigned(statement)
+
+
+def notebook_variables(
+    statements: Sequence[ast.stmt], cells: Sequence[int | None], files: Iterable[str]
+) -> tuple[list[str], set[str]]:
+    """The variables that are answers, and those that are only working.
+
+    An answer is a cell's last variable, or one that is shown or used in a later cell. What loads
+    one of `files`, and a literal that later code uses, is given.
+    """
+    answers: dict[str, None] = {}
+    given: set[str] = set()
+    end = 0
+    for _, numbers in groupby(cells):
+        start, end = end, end + len(list(numbers))
+        cell, worked = statements[start:end], []
+        for at, one in enumerate(cell, start):
+            value = getattr(one, "value", None)
+            is_literal = value and not any(isinstance(n, _COMPUTED) for n in ast.walk(value))
+            used = set().union(*map(names_in, statements[at + 1 :]))
+            changed = set().union(*map(assigned, statements[at + 1 : end]))
+            shown = {ast.unparse(later) for later in cell}
+            if set(files) & set(texts_in(one)) or (
+                is_literal and assigned(one) <= used - changed - shown and _sets_names(one)
+            ):
+                given |= assigned(one)
+            else:
+                worked += sorted(assigned(one))
+        wanted = set().union(*map(names_in, statements[end:]), map(ast.unparse, cell), worked[-1:])
+        answers |= dict.fromkeys(name for name in worked if name in wanted and name[0] != "_")
+    return list(answers), set().union(*map(assigned, statements)) - given - answers.keys()
+
+
+def _sets_names(statement: ast.stmt) -> bool:
+    return all(isinstance(one, ast.Name) for one in getattr(statement, "targets", ()))

@@ -1,0 +1,35 @@
+"""Writing a drafted rubric as YAML that a person can go on editing."""
+
+from typing import Any
+
+import yaml
+
+_HEADING = """\
+# yaml-language-server: $schema=rubric.schema.json
+#
+# A draft: check the cases and marks. After changing cases, run `grader fixtures`.
+"""
+
+
+class _Writer(yaml.SafeDumper):
+    """Steps stand as blocks of code, and only short lists share a line."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def text(self, data: str) -> yaml.ScalarNode:
+        style = '"' if data.endswith("\n") else "|" if "\n" in data else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+    def items(self, data: list[Any]) -> yaml.SequenceNode:
+        short = all(isinstance(one, int) or str(one).isidentifier() for one in data)
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=short)
+
+
+_Writer.add_representer(str, _Writer.text)
+_Writer.add_representer(list, _Writer.items)
+
+
+def rubric_text(rubric: dict[str, Any]) -> str:
+    options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 100}
+    return _HEADING + str(yaml.dump({"format": 1, **rubric}, Dumper=_Writer, **options))
