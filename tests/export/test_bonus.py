@@ -61,6 +61,7 @@ def test_an_earned_bonus_is_in_the_score_and_in_no_maximum(course):
     with course.folder.grades_csv.open(encoding="utf-8-sig") as stream:
         ann = next(csv.DictReader(stream))
     assert (ann["final_score"], ann["max_score"], ann["size.negative"]) == ("6", "4", "2")
+    assert "(bonus)" in course.folder.feedback_path("ann").read_text(encoding="utf-8")
     page = prepare_feedback(course.folder).pages["ann.html"].decode()
     assert "includes a bonus of 2" in page
     assert page.count("(bonus)") == 2

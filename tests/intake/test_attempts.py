@@ -1,10 +1,15 @@
 """Several attempts by one student, really graded."""
 
 import pytest
+from playwright.sync_api import expect
 
 from grader.report.publish import current_submissions
+from grader.review.classroom import key_of
 from tests.marks.course import OFF_BY_ONE, RIGHT, Course
+from tests.review import conftest as review
 from tests.support import write_files
+
+serve, open_tab = review.serve, review.open_tab
 
 RUBRIC = """\
 format: 1
@@ -49,7 +54,7 @@ def marks(course):
     ]
 
 
-def test_the_best_attempt_is_chosen_after_lateness_and_run_only_once(course):
+def test_the_best_attempt_is_chosen_after_lateness_and_run_only_once(course, serve, open_tab):
     assert marks(course) == [(6, 1), (5, 1), (10, 1)]
     write_files(course.path, {"grading.yaml": f"{RUBRIC}attempts: best\n"})
     course.regrade()
@@ -58,6 +63,10 @@ def test_the_best_attempt_is_chosen_after_lateness_and_run_only_once(course):
     assert [attempt.score for attempt in ann.attempts] == [10, 6]
     assert course.folder.handed_in(ann.id) == {"a.py": RIGHT.encode()}
     assert not any(one.flags for one in current_submissions(course.folder))
+
+    page = open_tab(serve(course.path), f"/student/{key_of(ann.id)}")
+    rows = page.get_by_role("table", name="Attempts").get_by_role("row")
+    expect(rows).to_contain_text(["2025-03-08 21:26 counts 10", "2025-03-09 21:26 6"])
 
     runs = course.folder.observations_path("Bo Roe_2")
     before = runs.read_bytes()
