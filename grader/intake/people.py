@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grader.common.record import Student
 from grader.intake.matching import letters, may_be_canvas_group, own_name
-from grader.intake.tables import Table, TableRow, read_table
+from grader.intake.tables import CsvTable, TableRow, read_table
 from grader.intake.times import parse_time
 from grader.intake.tree import tidy
 
@@ -49,7 +49,7 @@ class Person(NamedTuple):
     extension: str | None
 
 
-def read_people_table(name: str, content: bytes) -> Table:
+def read_people_table(name: str, content: bytes) -> CsvTable:
     table = read_table(name, content, lambda heading: _kind(heading) is not None)
     if table.header_at is None:
         foreign = read_table(name, content, lambda heading: bool(_QUALIFIED.fullmatch(heading)))
@@ -58,7 +58,7 @@ def read_people_table(name: str, content: bytes) -> Table:
     return table
 
 
-def columns(table: Table) -> dict[str, int]:
+def columns(table: CsvTable) -> dict[str, int]:
     """Where each known kind of column is. A site's own ids are told by the columns beside them."""
     found: dict[str, int] = {}
     for number, heading in enumerate(table.header):
@@ -76,7 +76,7 @@ def columns(table: Table) -> dict[str, int]:
     return found
 
 
-def worksheet_grades(table: Table) -> int | None:
+def worksheet_grades(table: CsvTable) -> int | None:
     """The column of grades, if this has the shape of Moodle's worksheet in any language.
 
     Each id is one word and a number. "Last modified (grade)" names the column, or else
@@ -100,7 +100,7 @@ def worksheet_grades(table: Table) -> int | None:
     return None
 
 
-def _worksheet_columns(table: Table, grades: int) -> dict[str, int]:
+def _worksheet_columns(table: CsvTable, grades: int) -> dict[str, int]:
     found: dict[str, int] = {}
     for at in range(1, grades):
         cells = _cells(table, at)
@@ -119,18 +119,18 @@ def _worksheet_columns(table: Table, grades: int) -> dict[str, int]:
     return found
 
 
-def _dates(table: Table) -> list[int]:
+def _dates(table: CsvTable) -> list[int]:
     """Where the submission's and the grade's "Last modified" are, if there are both."""
     stems = [found and found[1] for found in map(_QUALIFIED.fullmatch, table.header)]
     return [at for at, stem in enumerate(stems) if stem and stems.count(stem) == 2]
 
 
-def _cells(table: Table, column: int) -> list[str]:
+def _cells(table: CsvTable, column: int) -> list[str]:
     """Without the rows that are only a remark."""
     return [row.cell(column) for row in table.body if any(row.cells[1:])]
 
 
-def people(table: Table, where: dict[str, int]) -> Iterator[Person]:
+def people(table: CsvTable, where: dict[str, int]) -> Iterator[Person]:
     for row in table.body:
         cells = {kind: tidy(" ".join(row.cell(at).split())) for kind, at in where.items()}
         # Brightspace writes # before its identifiers, and spreadsheets ' before numbers.

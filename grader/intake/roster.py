@@ -10,7 +10,7 @@ from grader.common.text import clip, count, listing
 from grader.intake.matching import match
 from grader.intake.people import IDENTIFIERS, Person, Teams, columns, people, read_people_table
 from grader.intake.submission import Submission
-from grader.intake.tables import TABLE_BYTES, Table
+from grader.intake.tables import TABLE_BYTES, CsvTable
 from grader.intake.times import leading_numbers, parse_minutes, parse_time
 
 _NAMING = {*IDENTIFIERS, "name", "last_name"}
@@ -110,7 +110,7 @@ def _without_repeats(roster: list[Person]) -> list[Person]:
     return list(unique.values())
 
 
-def _with_extension(table: Table, person: Person) -> Person:
+def _with_extension(table: CsvTable, person: Person) -> Person:
     if person.extension is None:
         return person
     text = person.extension.casefold()
@@ -123,7 +123,7 @@ def _with_extension(table: Table, person: Person) -> Person:
     return person._replace(student=replace(person.student, extension_minutes=minutes))
 
 
-def _with_times(table: Table, roster: list[Person]) -> list[Person]:
+def _with_times(table: CsvTable, roster: list[Person]) -> list[Person]:
     day_first = _day_first(table, roster)
     timed = []
     for person in roster:
@@ -136,7 +136,7 @@ def _with_times(table: Table, roster: list[Person]) -> list[Person]:
     return timed
 
 
-def _day_first(table: Table, roster: list[Person]) -> bool:
+def _day_first(table: CsvTable, roster: list[Person]) -> bool:
     """Whether 01/03 is the first of March, as the column's other dates show."""
     dated = [(pair, person) for person in roster if (pair := leading_numbers(person.submitted))]
     day_first = any(first > 12 for (first, _), _ in dated)
@@ -148,7 +148,7 @@ def _day_first(table: Table, roster: list[Person]) -> bool:
     return day_first
 
 
-def _bad_time(table: Table, person: Person, cause: str) -> GraderError:
+def _bad_time(table: CsvTable, person: Person, cause: str) -> GraderError:
     return GraderError(
         f"{table.name}: line {person.row.line}: “{clip(person.submitted, 60)}” {cause}. Write "
         "times as 2025-03-01 23:59."

@@ -31,7 +31,7 @@ class TableRow:
 
 
 @dataclass(frozen=True)
-class Table:
+class CsvTable:
     """`rows` are all of the file's. `header_at` is None if none of them names a known column."""
 
     name: str
@@ -77,7 +77,7 @@ class Table:
         return self.separator.join(kept) + row.text[len(content) :]
 
 
-def read_table(name: str, content: bytes, is_known_column: Callable[[str], bool]) -> Table:
+def read_table(name: str, content: bytes, is_known_column: Callable[[str], bool]) -> CsvTable:
     """The separator and the header are those that give the most known columns."""
     if len(content) > TABLE_BYTES:
         raise GraderError(
@@ -96,7 +96,7 @@ def read_table(name: str, content: bytes, is_known_column: Callable[[str], bool]
                 known = sum(map(is_known_column, row.cells))
                 if known > best:
                     best, separator, header_at = known, candidate, number
-    return Table(name, saved, separator, list(_rows(name, text, separator)), header_at)
+    return CsvTable(name, saved, separator, list(_rows(name, text, separator)), header_at)
 
 
 def _rows(name: str, text: str, separator: str) -> Iterator[TableRow]:

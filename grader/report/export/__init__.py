@@ -2,7 +2,7 @@
 
 from grader.report.export.feedback import (
     FEEDBACK_SITES,
-    Feedback,
+    FeedbackPages,
     feedback_zip,
     prepare_feedback,
 )
@@ -22,7 +22,7 @@ __all__ = [
     "SITES",
     "Export",
     "ExportOptions",
-    "Feedback",
+    "FeedbackPages",
     "GradeChange",
     "GradebookFile",
     "feedback_zip",

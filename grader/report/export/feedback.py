@@ -28,7 +28,7 @@ Addresses = Iterator[tuple[Student, str | None]]
 
 
 @dataclass(frozen=True)
-class Feedback:
+class FeedbackPages:
     """`pages` are by file name. `left_out` has those whom the site's upload cannot reach, and
     `absent` those who handed in nothing. `name` is the file's or folder's, with no extension."""
 
@@ -91,7 +91,7 @@ def prepare_feedback(
     *,
     only: Sequence[str] = (),
     late_penalty: bool = True,
-) -> Feedback:
+) -> FeedbackPages:
     """`reveal` shows each hidden group's failing case with its answer."""
     folder.require_whole()
     if site not in _ADDRESSES:
@@ -137,7 +137,7 @@ def prepare_feedback(
             "Moodle's worksheet as the roster first."
         )
     name = ("feedback" if site == "plain" else f"{site}-feedback") + "-revealed" * reveal
-    return Feedback(pages, tuple(left_out), tuple(absent), tuple(notices), name)
+    return FeedbackPages(pages, tuple(left_out), tuple(absent), tuple(notices), name)
 
 
 def feedback_zip(folder: ResultsFolder, site: str = "plain", reveal: bool = False) -> bytes:
@@ -151,7 +151,7 @@ _MOST_LINES = 400
 _LONGEST_LINE = 300
 
 
-class CodeLine(NamedTuple):
+class PageLine(NamedTuple):
     number: int
     text: str
     failed: bool
@@ -161,7 +161,7 @@ class CodeExcerpt(NamedTuple):
     """The lines that ran from one cell or file."""
 
     source: str
-    lines: list[CodeLine]
+    lines: list[PageLine]
 
 
 class Code(NamedTuple):
@@ -208,13 +208,13 @@ def _code(assessment: QuestionRecord, question: QuestionResult) -> Code:
         if criterion.position != question.definition and criterion.score < criterion.max_score
     }
 
-    def lines() -> Iterator[tuple[str, CodeLine]]:
+    def lines() -> Iterator[tuple[str, PageLine]]:
         for piece in assessment.code:
             file, cell = piece.origin.file, piece.origin.cell
             source = file if cell is None else f"{file}, cell {cell}"
             for offset, text in enumerate(piece.source.rstrip().split("\n"), 1):
                 place = piece.position(offset)
-                yield source, CodeLine(place.line, clip(text, _LONGEST_LINE), place in failed)
+                yield source, PageLine(place.line, clip(text, _LONGEST_LINE), place in failed)
 
     every = list(lines())
     excerpts: list[CodeExcerpt] = []

@@ -12,7 +12,7 @@ from grader.common.errors import GraderError
 from grader.common.text import clip, csv_text, listing, marks_text
 from grader.intake.matching import squash
 from grader.intake.people import Person, columns, people, read_people_table, worksheet_grades
-from grader.intake.tables import Table, TableRow
+from grader.intake.tables import CsvTable, TableRow
 
 
 class Layout(NamedTuple):
@@ -75,7 +75,7 @@ def number(text: str) -> Decimal | None:
 
 
 def choose_column(
-    table: Table, site: str, wanted: str | None, likely: Sequence[str], reserved: set[int]
+    table: CsvTable, site: str, wanted: str | None, likely: Sequence[str], reserved: set[int]
 ) -> int | None:
     """None if a plain CSV has no such column yet. `likely` are titles to prefer, in order."""
     maxima = _points_possible(table)
@@ -120,7 +120,7 @@ def choose_column(
     raise GraderError(f"{table.name}: has {lacking}. {remedy}")
 
 
-def stated_maximum(table: Table, column: int) -> str:
+def stated_maximum(table: CsvTable, column: int) -> str:
     """As the gradebook writes it; empty if it does not."""
     if found := _MAXIMUM_IN_HEADING.search(table.header[column]):
         return found[1]
@@ -133,7 +133,7 @@ def stated_maximum(table: Table, column: int) -> str:
     return _points_possible(table).get(column, "")
 
 
-def _points_possible(table: Table) -> dict[int, str]:
+def _points_possible(table: CsvTable) -> dict[int, str]:
     for row in table.body:
         if any(cell.casefold().split() == ["points", "possible"] for cell in row.cells):
             return {at: row.cell(at) for at in range(len(row.cells))}
@@ -154,7 +154,7 @@ class Gradebook:
     """`column` is past the table's last where a plain CSV is given a new one."""
 
     site: str
-    table: Table
+    table: CsvTable
     people: list[Person]
     column: int
     heading: str
