@@ -30,7 +30,8 @@ _MARIMO = re.compile(r"^app = marimo\.App\(", re.M)
 class Cell:
     """`number` is None in a script, where `first_line` is the line of the file that it starts on.
 
-    `has_image` tells of an attachment, an inline image or an image output.
+    `has_image` tells of an attachment, an inline image or an image output. `label` is nbgrader's
+    name for the cell, and `is_locked` says that students were not meant to change it.
     """
 
     number: int | None
@@ -38,6 +39,8 @@ class Cell:
     source: str
     first_line: int = 1
     has_image: bool = False
+    label: str = ""
+    is_locked: bool = False
 
 
 @dataclass(frozen=True)

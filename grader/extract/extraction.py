@@ -3,7 +3,7 @@
 import gc
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import PurePosixPath
@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from grader.common.program import Piece, Position, Program
 from grader.common.record import Flag, Verdict
 from grader.common.text import listing
-from grader.extract import absence
+from grader.extract import absence, checks
 from grader.extract.absence import ANY_NAME, FUNCTION, Problem, place
 from grader.extract.bindings import Function, binder
 from grader.extract.cells import Document, TooComplexError
@@ -118,7 +118,7 @@ def extract_for(question: Question, bundle: Bundle, starter: Bundle | None = Non
     if question.names:
         return _within_limits(partial(finder.several, question.names))
     if question.module:
-        return _within_limits(partial(finder.module, question.module))
+        return _within_limits(partial(finder.module, question.module, question.until))
     return _within_limits(partial(finder.script, question.program))
 
 
@@ -127,6 +127,25 @@ def extract(
 ) -> Extraction:
     """Find `function`, or failing that one of `aliases`."""
     return _within_limits(partial(_Finder(bundle, starter).function, (function, *aliases)))
+
+
+def _stem(file: str) -> str:
+    return PurePosixPath(file).stem
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def _named_like(stem: str, documents: Sequence[Document]) -> list[Document]:
+    """A notebook's name need be no identifier: `Problem Set-1.ipynb` is `problem_set_1`."""
+    named = [one for one in documents if plain_name(one).partition(".")[0] == stem]
+    return named or [
+        one
+        for one in documents
+        if one.is_notebook
+        and _letters(stem) in map(_letters, map(_stem, (one.file, plain_name(one))))
+    ]
 
 
 def _within_limits(find: Callable[[], Extraction]) -> Extraction:
@@ -213,12 +232,18 @@ class _Finder:
         flags = (*result.flags, *(Flag(DOUBT, doubt) for doubt in doubts))
         return replace(result, flags=flags, notes=(*notes, *doubts))
 
-    def module(self, name: str) -> Extraction:
+    def module(self, name: str, until: str) -> Extraction:
         located = self._file(name.replace(".", "/") + ".py")
         if isinstance(located, Problem):
             return Extraction(located, attempted=False)
         document, whole = located
-        imported = [replace(one) for one in whole.statements if not one.main_only]
+        if until and document.is_notebook:
+            given = _named_like(name, self.starter.documents if self.starter else ())
+            document = checks.until(document, until, next(iter(given), None))
+            others = (one for one in self.bundle.documents if one.file != document.file)
+            self.library = Library((document, *others))
+            whole = self.library.listing(document)
+        imported = [replace(one) for one in whole.statements if until or not one.main_only]
         own = Listing(whole.path, imported)
         answers = {}
         for defined in own.names:
@@ -228,7 +253,12 @@ class _Finder:
                 answers[defined] = self._named(best)
                 if best.standing is Progress.STUB:
                     answers[defined] = replace(answers[defined], problem=_unwritten(best))
-        result = self._together(answers, own, Program("", (), name=name), document)
+        template = Program("", (), name=name)
+        result = self._together(answers, own, template, document)
+        if until and not result.problem:
+            # Its tests were written for a notebook that has run from the top.
+            plan = Plan(self.library, own, {}, template)
+            result = replace(result, _readings=lambda: [plan.alone()])
         return replace(result, attempted=True) if not result.problem else result
 
     def script(self, file: str) -> Extraction:
@@ -325,7 +355,7 @@ class _Finder:
             ends = f"/{path}".endswith(f"/{wanted}")
             return touched, path.suffix == ".py", ends, -len(path.parts), numbers
 
-        named = [one for one in documents if plain_name(one).partition(".")[0] == wanted.stem]
+        named = _named_like(wanted.stem, documents)
         named = named or [
             one for one in documents if f"/{one.file}".endswith(f"/{wanted.stem}/__init__.py")
         ]
@@ -339,6 +369,12 @@ class _Finder:
         if cause := next((causes[one] for one in causes if wanted.name in one.lower()), None):
             return Problem(Verdict.UNREADABLE, cause)
         own = [one for one in documents if not plain_name(one).startswith(("test_", "__init__"))]
+        given = self.starter.documents if self.starter else ()
+        if _named_like(wanted.stem, given):  # The other starters are for other questions.
+            others = [one for file in given for one in _named_like(_stem(file.file), own)]
+            own = [one for one in own if one not in others]
+            renamed = re.compile(rf"{_letters(wanted.stem)}(?!\d)")
+            own = [one for one in own if renamed.search(_letters(_stem(one.file)))] or own
         own = [one for one in own if not self._untouched(self.library.listing(one))] or own
         if len(own) == 1:
             return own[0], self.library.listing(own[0])

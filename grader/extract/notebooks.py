@@ -99,6 +99,10 @@ def _cell(number: int, cell: object) -> Cell:
         or (kind == "markdown" and bool(_INLINE_IMAGE.search(source)))
         or any(_is_image(output) for output in _items(cell, "outputs"))
     )
+    match cell:
+        case {"metadata": {"nbgrader": {"grade_id": str(label), **flags}}}:
+            locked = bool(flags.get("locked") or flags.get("grade")) and not flags.get("solution")
+            return Cell(number, kind, source, has_image=has_image, label=label, is_locked=locked)
     return Cell(number, kind, source, has_image=has_image)
 
 

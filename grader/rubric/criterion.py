@@ -105,6 +105,7 @@ class Written(Section):
     """An answer in prose, which a person marks."""
 
     heading: str = Field(description="The heading above the answer, such as `Q2`.", min_length=1)
+    cell: str = added_key("The id of nbgrader's cell for the answer, in the `module`.", "")
     bound: bool = key("Read the running time that it claims, and set it beside ours.", False)
 
 

@@ -89,6 +89,11 @@ class Question(Section):
     names: Identifiers = added_key("The functions, classes or variables that students write.", [])
     program: File = added_key("The script that students write, which is run as a whole.", "")
     module: DottedName = added_key("The file that students write, by its name in imports.", "")
+    until: str = added_key(
+        "Where a `module` that is a notebook ends: at nbgrader's cell of this id, or at Otter's "
+        "check of this name.",
+        "",
+    )
     title: str = key("Words that students see beside the question's name.", "")
     aliases: Identifiers = key("Other names that the function may have.", [])
     reference: File | None = key("The model solution, a script or notebook. It decides answers.")
@@ -142,6 +147,8 @@ class Question(Section):
         for name in ("aliases", "size"):
             if getattr(self, name) and not self.function:
                 raise Mistyped("goes with `function`. Add that, or remove this.", name)
+        if self.until and not self.module:
+            raise Mistyped("goes with `module`. Add that, or remove this.", "until")
         for name, criterion in self.criteria.items():
             at = ("criteria", name)
             if not given and not criterion.by_a_person:

@@ -93,7 +93,7 @@ def check_starter(subject: Subject) -> Proof:
 def _absent_headings(subject: Subject) -> Iterator[str]:
     starter = subject.task.starter
     for name, criterion in subject.question.criteria.items():
-        heading = criterion.written and criterion.written.heading
+        heading = criterion.written and not criterion.written.cell and criterion.written.heading
         if heading and starter and not find_answer(heading, [], starter, starter, None).position:
             yield f"`{name}` looks under `{heading}`. Add that to the starter, or correct it."
 

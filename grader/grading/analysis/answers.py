@@ -3,9 +3,10 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import groupby, zip_longest
+from itertools import groupby, takewhile, zip_longest
 from typing import NamedTuple
 
 from grader.common.program import Position
@@ -116,6 +117,26 @@ def find_answer(
     elsewhere = _elsewhere(texts, bundle, finder)
     status = "found" if code else "not_found" if elsewhere else "blank"
     return Answer(status, None, position, elsewhere, code)
+
+
+def answer_in_cell(
+    label: str, heading: str, bundle: Bundle, starter: Bundle | None, graded: Document | None
+) -> Answer:
+    """What nbgrader's cell of this id holds, with any cells that were added just below it."""
+    starts = [at for at, one in enumerate(graded.cells if graded else ()) if one.label == label]
+    if not graded or not starts:
+        own = replace(bundle, documents=(graded,) if graded else ())
+        return find_answer(heading, [], own, starter, graded)
+    given = {one.source.strip() for file in (starter or Bundle()).documents for one in file.cells}
+    first, *below = graded.cells[starts[-1] :]
+    added = takewhile(lambda one: not one.label and one.source.strip() not in given - {""}, below)
+    cells = [one for one in (first, *added) if one.source.strip() not in {"", *given}]
+    text, code = (
+        clip("\n\n".join(c.source.strip() for c in cells if is_code(c) == wanted), LONGEST_ANSWER)
+        for wanted in (False, True)
+    )
+    position = Position(graded.file, first.number, 1)
+    return Answer("found" if cells else "blank", text or None, position, [], code)
 
 
 def _label(heading: str) -> tuple[str, str]:

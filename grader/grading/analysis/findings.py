@@ -10,7 +10,7 @@ from grader.common.record import Finding, Flag, Verdict
 from grader.common.text import listing
 from grader.extract import Bundle, Document
 from grader.fixtures import Fixtures
-from grader.grading.analysis.answers import Answer, find_answer
+from grader.grading.analysis.answers import Answer, answer_in_cell, find_answer
 from grader.grading.analysis.bounds import CONSTANT, LINEAR, QUADRATIC, Bound, rubric_bound
 from grader.grading.analysis.claims import read_claim
 from grader.grading.analysis.disguise import disguise
@@ -101,7 +101,10 @@ def analyse(
         elif criterion.written:
             others = [one.heading for other, one in written.items() if other != name]
             heading, names = criterion.written.heading, question.graded_names
-            answer = find_answer(heading, others, bundle, starter, document, names)
+            if label := criterion.written.cell:
+                answer = answer_in_cell(label, heading, bundle, starter, document)
+            else:
+                answer = find_answer(heading, others, bundle, starter, document, names)
             findings[name], mismatch = _written(criterion.written, answer, seen)
             flags += mismatch
     return Analysis(findings, tuple(flags), seen.label.method if seen.label else None)
