@@ -3,18 +3,19 @@
 A hint speaks of types and shapes, never of the expected value, so a hidden case can have one.
 """
 
+import builtins
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.common.text import one_line
 from grader.grading.judge.equality import Equality, type_name
 from grader.sandbox.child.standins import Opaque, Shaped, View
 
 _EXACT_IN_A_FLOAT = 2**53
 _MOST_CELLS_REORDERED = 20_000
 _WORD_SIZES = (64, 32)
+_KNOWN_TYPES = {*vars(builtins), "NoneType", "ndarray", "Series", "DataFrame", "deque", "Counter"}
 _NAMES = {
     "bool": "True or False",
     "int": "an integer",
@@ -147,7 +148,9 @@ def _spelling(wrong: Wrong) -> str:
 
 
 def _kind(value: Any) -> str:
-    name = one_line(type_name(value))
+    name = type_name(value)
+    if name not in _KNOWN_TYPES:
+        return "an object of another class"  # A student chooses its name.
     return _NAMES.get(name, f"{'an' if name[:1].lower() in 'aeio' else 'a'} {name}")
 
 

@@ -1,0 +1,237 @@
+"""Exercises that are more than one function on plain data: file in, verdict and feedback out."""
+
+import pytest
+
+from grader import grade_file
+from grader.common.errors import GraderError
+from grader.grading import Grader
+from grader.rubric import load_rubric
+from tests.fixtures.assignments import command, generated
+from tests.support import assess
+
+
+@pytest.fixture
+def exercise(tmp_path):
+    """Makes a question with one group, and gives a function from a file to that group's finding."""
+    graders = []
+
+    def make(reference, cases, files=None, group=None, **keys):
+        criteria = {"a": {"marks": 1, "cases": cases, **(group or {})}}
+        rubric = generated(tmp_path, reference, files, criteria=criteria, **keys)
+        graders.append(Grader(rubric))
+        return lambda source: assess(source, "q", graders[-1]).findings["a"]
+
+    yield make
+    for grader in graders:
+        grader.close()
+
+
+TALLY = """\
+class Tally:
+    def __init__(self):
+        self.total = 0
+    def add(self, n):
+        if n < 0:
+            raise ValueError("negative")
+        self.total += n
+        return self.total
+"""
+
+
+def test_steps_are_shown_up_to_the_first_that_differs(exercise):
+    steps = "t = Tally()\nt.add(2)\nt.add(-1)\nt.add(3)\nt.add(4)"
+    grade = exercise(TALLY, {"steps": [steps]}, names=["Tally"], raises=["ValueError"])
+    assert grade(TALLY + "len = print('noise')\n").verdict == "passed"
+    assert grade(TALLY.replace("+=", "=")).message.split("\n")[:7] == [
+        "After these steps:",
+        "    >>> t = Tally()",
+        "    >>> t.add(2)",
+        "    2",
+        "    >>> t.add(-1)",
+        "    ValueError: negative",
+        "t.add(3) returned 3; expected 5.",
+    ]
+
+
+def test_a_message_is_compared_only_when_asked(exercise):
+    cases, other = {"steps": ["Tally().add(-1)"]}, TALLY.replace("negative", "oops")
+    keys = {"names": ["Tally"], "raises": ["ValueError"]}
+    assert exercise(TALLY, cases, **keys)(other).verdict == "passed"
+    finding = exercise(TALLY, cases, compare={"message": True}, **keys)(other)
+    assert finding.verdict == "wrong_answer"
+    assert "with the message 'oops'; expected 'negative'" in finding.message
+
+
+LINK = """\
+class Link:
+    def __init__(self, first, rest=None):
+        assert rest is None or isinstance(rest, Link)
+        self.first, self.rest = first, rest
+    def __repr__(self):
+        return f"Link({self.first}, {self.rest})"
+"""
+PUSH = "def f(link, first=0):\n    return Link(first, link)\n"
+
+
+def test_a_copy_of_a_given_class_is_that_class(exercise):
+    grade = exercise(PUSH, {"calls": ["f(Link(1), first=2)"]}, {"g.py": LINK}, setup="g.py")
+    commented = LINK.replace("Link:\n", 'Link:\n    """Given."""  # as handed out\n')
+    for given in ("", commented, "from g import *\n"):
+        assert grade(given + PUSH).verdict == "passed"
+    assert "expected Link(2, Link(1, None))" in grade("def f(link, first): return link").message
+
+
+@pytest.mark.parametrize(
+    ("how", "right", "wrong"),
+    [
+        ("lines", "Sum: 1.50  \nof 2\n\n", " Sum: 1.50\nof 2"),
+        ("words", "Sum:   1.50 of\n2", "sum: 1.50 of 2"),
+        ("numbers", "1.5, from 2 items.", "Sum: -1.50 of 2"),
+        ("last_line", "thinking\nof 2", "of 2\ndone"),
+    ],
+)
+def test_printed_text_is_compared_as_the_rubric_says(exercise, how, right, wrong):
+    def printing(text):
+        return f"def f():\n    print({text!r})\n"
+
+    grade = exercise(printing("Sum: 1.50\nof 2"), {"calls": [[]]}, compare={"printed": how})
+    assert [grade(printing(one)).verdict for one in (right, wrong)] == ["passed", "wrong_answer"]
+
+
+def test_a_call_may_print_but_a_step_must_print_what_the_reference_does(exercise):
+    noisy, quiet = "def f(n):\n    print(n)\n    return n\n", "def f(n):\n    return n\n"
+    assert exercise(noisy, {"calls": ["f(n=1)"]})(quiet).verdict == "passed"
+    assert exercise(quiet, {"steps": ["f(1)"]})(noisy).verdict == "passed"
+    assert "printed nothing" in exercise(noisy, {"steps": ["f(1)"]})(quiet).message
+
+
+def test_arguments_must_be_left_as_the_reference_leaves_them(exercise):
+    reference = "def f(items):\n    return sorted(items)\n"
+    grade = exercise(reference, {"values": [[2, 1]]}, compare={"arguments": True})
+    assert grade(reference).verdict == "passed"
+    spoilt = grade("def f(items):\n    items.sort()\n    return items\n")
+    assert "left its argument 1 as [1, 2]; expected [2, 1]" in spoilt.message
+
+
+DOUBLE = "print(2 * int(input('Number? ')))\n"
+TWO_RUNS = {"runs": [{"stdin": "2\n"}, {"stdin": "5"}]}
+
+
+def test_a_program_is_run_afresh_however_it_reads_and_writes(exercise):
+    grade = exercise(DOUBLE, TWO_RUNS, program="double.py")
+    for source in (
+        "import os\nos.write(1, b'%d' % (2 * int(open(0).read())))",
+        "import sys\nsys.stdout.write(str(2 * int(sys.stdin.buffer.read())))\nsys.stdout.close()",
+        "import atexit\natexit.register(print, 2 * int(input()))\nexit()",
+        "import os\nassert not os.path.exists('x')\nopen('x', 'w')\n" + DOUBLE,
+        "import sys\nprint('thinking', file=sys.stderr)\n" + DOUBLE,
+    ):
+        assert grade(source).verdict == "passed", source
+    assert "exit status 3" in grade(DOUBLE + "raise SystemExit(3)").message
+    assert "never calls it" in grade(f"def main():\n    {DOUBLE}").message
+    assert grade("while True: print('x' * 10**5)").verdict == "output_limit"
+
+
+def test_a_file_that_was_handed_in_does_not_pass_for_one_that_is_written(exercise):
+    reference = "open('out.txt', 'w').write(open('in.txt').read().upper())"
+    run = {"files": {"in.txt": "a\nb\n"}, "writes": ["out.txt"]}
+    grade = exercise(reference, {"runs": [run]}, program="up.py")
+    assert grade({"up.py": reference, "in.txt": "mine"}).verdict == "passed"
+    assert "did not write out.txt" in grade({"up.py": "x = 1", "out.txt": "A\nB\n"}).message
+
+
+def test_steps_may_be_given_input_and_draw_the_same_random_numbers(exercise):
+    reference = "import random\ndef f():\n    return input(), random.random()\n"
+    grade = exercise(reference, {"runs": [{"steps": "f()", "stdin": "hi\n"}]})
+    assert grade("import random\nrandom.random()\n" + reference).verdict == "passed"
+
+
+def test_a_modules_names_cannot_hide_a_builtin_from_its_cases(exercise):
+    reference = "def pair():\n    return [1, 2]\n"
+    grade = exercise(reference, {"steps": ["len(pair())", "lib.pairs.pair()"]}, module="lib.pairs")
+    assert grade(reference + "def len(x):\n    return 0\n").verdict == "passed"
+
+
+def test_generated_arguments_keep_their_types_or_are_refused(exercise):
+    def yielding(value):
+        imports = "import collections, numpy as np\n"
+        return f"{imports}def f(v):\n    return v * 2\ndef g(rng):\n    yield {value}\n"
+
+    grade = exercise(yielding("np.array([1, 2, 3])"), {"generator": "g"})
+    assert grade("def f(v):\n    return v + v.copy()\n").verdict == "passed"
+    with pytest.raises(GraderError, match="`function` object, which is not plain data"):
+        exercise(yielding("lambda: 1"), {"generator": "g"})
+
+
+@pytest.mark.parametrize(
+    ("body", "key"), [("print(items)", "printed: lines"), ("items.sort()", "arguments: true")]
+)
+def test_verify_names_the_key_that_a_group_with_no_answers_lacks(tmp_path, body, key):
+    criteria = {"a": {"marks": 1, "cases": {"values": [[2, 1]]}}}
+    generated(tmp_path, f"def f(items):\n    {body}\n", criteria=criteria)
+    result = command("verify", "--rubric", tmp_path / "grading.yaml")
+    assert (result.exit_code, key in result.output) == (1, True)
+
+
+def test_fixtures_are_stale_once_another_channel_is_compared(tmp_path):
+    path = generated(tmp_path).path
+    path.write_text(path.read_text() + "    compare: {arguments: true}\n")
+    with pytest.raises(GraderError, match="what `compare` looks at changed"):
+        Grader(load_rubric(path))
+
+
+def test_up_to_three_failures_that_differ_in_kind_are_shown(exercise):
+    grade = exercise("def f(n):\n    return n\n", {"range": [0, 9]})
+    finding = grade("def f(n):\n    return [1 // n, None, None, 7, 7][n] if n < 5 else n\n")
+    shown = [line.split()[0] for line in finding.message.split("\n") if line.startswith("f(")]
+    assert shown == ["f(0)", "f(1)", "f(3)"]
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        "def f(n):\n    raise ValueError(n)",
+        "def f(n):\n    raise type(f'E{n}', (KeyError,), {})()",
+        "def f(n):\n    raise ModuleNotFoundError(name=f'm{n}')",
+        "def f(n):\n    print(n)",
+        "def f(n):\n    return type(f'T{n}', (), {})()",
+        "import gc\nlists = [o for o in gc.get_objects() if type(o) is list and len(o) == 1]\n"
+        "K = int(str([o for o in lists if type(o[0]) is int]))\ndef f(n):\n    return K",
+    ],
+    ids=range(6),
+)
+def test_no_text_of_the_students_carries_a_hidden_input_out(exercise, leak):
+    group = {"hidden": True, "show_input": False}
+    finding = exercise("def f(n):\n    return n\n", {"values": [31337]}, group=group)(leak)
+    assert finding.verdict != "passed"
+    assert "31337" not in f"{finding.message} {finding.evidence}"
+
+
+def test_staff_still_see_what_a_hidden_group_raised(exercise):
+    grade = exercise("def f(n):\n    return n\n", {"values": [5]}, group={"hidden": True})
+    finding = grade("class Mine(KeyError): pass\ndef f(n):\n    raise Mine('why')")
+    assert finding.message.split("\n")[:2] == [
+        "f(5) raised KeyError (a hidden case).",
+        "At line 3.",
+    ]
+    assert "Mine: 'why'" in finding.revealed
+
+
+def test_the_right_answer_is_never_too_large(exercise):
+    reference = "def f(n):\n    return [k / 7 for k in range(n)]\n"
+    assert (
+        exercise(reference, {"values": [300_000]}, group={"cpu": 9})(reference).verdict == "passed"
+    )
+
+
+def test_a_hint_is_shown_on_failure_and_bonus_marks_pass_the_maximum(tmp_path):
+    cases = {"values": [1]}
+    criteria = {
+        "a": {"marks": 2, "cases": cases, "hint": "Twice."},
+        "b": {"marks": 1, "cases": cases, "bonus": True},
+    }
+    rubric = generated(tmp_path, criteria=criteria, files={"w.py": "def f(n):\n    return 0\n"})
+    right, wrong = (grade_file(rubric, tmp_path / name) for name in ("ref.py", "w.py"))
+    assert (right.score, right.max_score) == (3, 2)
+    assert wrong.questions["q"].criteria["a"].message.endswith("Hint: Twice.")
+    assert right.questions["q"].criteria["a"].message == ""
