@@ -24,14 +24,14 @@ _NO_PROBLEM = (Verdict.PASSED, Verdict.MARKED, Verdict.SKIPPED, Verdict.PENDING)
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
+def progress_bar(doing: str = "Grading") -> Iterator[Callable[[int, int], None]]:
     console = Console(stderr=True)
     if not console.is_terminal:
         yield lambda done, total: None
         return
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-    columns = ("Grading", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    columns = (doing, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     # No thread redraws it: grading forks, and a fork must not catch a thread holding a lock.
     with Progress(*columns, console=console, auto_refresh=False, transient=True) as bar:
         task, drawn = bar.add_task("", total=None), 0.0

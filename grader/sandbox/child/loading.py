@@ -76,6 +76,16 @@ class Loader:
         self._run(self._request["pieces"], vars(main))
         return vars(main)
 
+    def rewrite(self, number: int, source: str) -> str:
+        """Give a piece other text from the next `load` on. Returns the text that it had."""
+        self._compiled.pop(number, None)
+        for pieces in (self._request["pieces"], *self._modules.values()):
+            for place, (its_number, before, guarded) in enumerate(pieces):
+                if its_number == number:
+                    pieces[place] = number, source, guarded
+                    return str(before)
+        raise LookupError(number)
+
     def unload(self) -> None:
         """Let go of all that the program made, as Python does at exit."""
         while self._namespaces:

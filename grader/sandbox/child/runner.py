@@ -15,6 +15,7 @@ from os import _exit, write
 from time import process_time, thread_time
 from typing import Any, NoReturn
 
+from .candidates import CandidateRunner
 from .cases import CaseRunner, flush
 from .decoding import rebuild
 from .encoding import Encoder
@@ -63,8 +64,10 @@ def serve(
     loader = Loader(request, send)
     loader.run_setup()
     cases = json.loads(request["inputs"])
-    runner = CaseRunner(request, [] if request["probe"] else cases, send)
-    inputs = rebuild(cases) if request["probe"] else []
+    probe = PROBES.get(request["probe"])
+    kind = CandidateRunner if request["probe"] == "candidates" else CaseRunner
+    runner = kind(request, [] if probe else cases, send)
+    inputs = rebuild(cases) if probe else []
     del cases
     seed()
     sys.path.append(os.getcwd())
@@ -74,8 +77,7 @@ def serve(
     send("ready", max(process_time(), thread_time()), missing, package_bytes)
 
     try:
-        if request["probe"]:
-            probe = PROBES[request["probe"]]
+        if probe:
             probe(loader.function, inputs, request["options"], lambda note: send("note", note))
         else:
             runner.run(loader)

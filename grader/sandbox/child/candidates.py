@@ -1,0 +1,117 @@
+"""Many edited copies of one program, tried in one process. Each is bounded by steps."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import sys
+from _pickle import dumps, loads  # type: ignore[import-not-found]
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .cases import CaseRunner
+from .encoding import Encoder
+from .loading import PIECE_PREFIX, Loader
+from .probes_tracing import OverBudget
+
+_STEPS_TO_LOAD = 200_000
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class CandidateRunner(CaseRunner):
+    """Sends a note for the program, then one for each of `candidates`: a piece, rewritten.
+
+    A note has [replies, steps, lines run, last line] for each case, up to the first that takes
+    more than its `steps`. A candidate is also left once it has answered the first `telling` cases
+    just as the program does, or with errors only. `lines` says whether to report lines.
+    """
+
+    def __init__(
+        self, request: dict[str, Any], cases: list[Any], send: Callable[..., None]
+    ) -> None:
+        super().__init__(request, cases, lambda *reply: self._replies.append(reply))
+        self._report, self._options = send, request["options"]
+        self._kept = [(case, _frozen(case["steps"])) for case in self._cases]
+        self._replies: list[Any] = []
+        self._results: list[Any] = []
+        self._unedited: list[Any] = []
+        self._lines: dict[Any, None] = {}
+        self._last: Any = None
+        self._steps = self._most = self._to_load = 0
+
+    def run(self, loader: Loader) -> None:
+        gc.freeze()
+        self._try(loader, _STEPS_TO_LOAD)
+        self._unedited = [replies for replies, *_ in self._results]
+        to_load = 2 * self._to_load + max(self._options["steps"])
+        for number, source in self._options["candidates"]:
+            before = loader.rewrite(number, source)
+            self._try(loader, to_load, may_swallow="except" in source)
+            loader.rewrite(number, before)
+
+    def _try(self, loader: Loader, to_load: int, may_swallow: bool = False) -> None:
+        self._results, self._may_swallow = [], may_swallow
+        self._cases = self._in_turn()  # type: ignore[assignment]
+        self._begin(to_load)
+        try:
+            super().run(loader)
+        except BaseException:
+            pass
+        finally:
+            sys.settrace(None)
+        self._report("note", self._results)
+
+    def _in_turn(self) -> Iterator[dict[str, Any]]:
+        self._to_load, loading = self._steps, list(self._lines)
+        telling, is_news = self._options["telling"], not self._unedited
+        for number, (case, steps) in enumerate(self._kept):
+            self._encoder = Encoder(self._request["room"])
+            self._begin(self._options["steps"][number])
+            yield {**case, "steps": loads(steps)} if steps else case
+            sys.settrace(None)
+            if self._steps > self._most:
+                return
+            replies = _to_json(self._replies)
+            lines = [*loading, *self._lines] if self._options["lines"] else []
+            self._results.append(
+                [replies, self._steps, list(map(_place, lines)), _place(self._last)]
+            )
+            if number < telling and not is_news:
+                is_news = self._is_news(replies, self._unedited[number : number + 1])
+                if number + 1 == telling and not is_news:
+                    return
+
+    def _is_news(self, replies: str, unedited: list[str]) -> bool:
+        def fails(text: str) -> bool:
+            return '["raised"' in text and not self._options["raises"]
+
+        return [replies] != unedited and not (fails(replies) and not all(map(fails, unedited)))
+
+    def _begin(self, most: int) -> None:
+        self._replies, self._lines, self._steps, self._most = [], {}, 0, most
+        sys.settrace(self._enter)
+
+    def _enter(self, frame: Any, event: str, argument: Any) -> Any:
+        return self._step if frame.f_code.co_filename.startswith(PIECE_PREFIX) else None
+
+    def _step(self, frame: Any, event: str, argument: Any) -> Any:
+        if event == "line":
+            self._last = frame.f_code.co_filename, frame.f_lineno
+            self._lines[self._last] = None
+            self._steps += 1
+            if self._steps > self._most:
+                if self._may_swallow:
+                    # Raising ends the tracing, and a bare `except` could then loop for ever.
+                    os._exit(0)
+                raise OverBudget
+        return self._step
+
+
+def _frozen(steps: list[Any]) -> bytes:
+    """Calls' arguments, which each candidate must get unchanged. Other steps hold no state."""
+    return dumps(steps) if all(isinstance(step, list) for step in steps) else b""
+
+
+def _place(line: Any) -> list[int]:
+    return [int(line[0][len(PIECE_PREFIX) : -1]), line[1] or 0] if line else [0, 0]
