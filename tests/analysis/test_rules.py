@@ -158,3 +158,8 @@ def test_a_main_block_counts_only_in_a_program(script, verdict):
     source = Source(Program("", (piece,), script=script))
     assert check_rules(CodeRules(forbid="while"), source).verdict == verdict
     assert check_rules(CodeRules(forbid="if"), source).verdict == "passed"
+
+
+def test_a_rule_for_a_name_that_is_not_there_is_not_met():
+    finding = check("def f(): pass", forbid="for", within=["g"])
+    assert (finding.verdict, finding.message) == ("not_met", "`g` must be defined.")

@@ -49,6 +49,8 @@ def check_rules(rules: CodeRules, source: Source) -> Finding:
         for function in rules.require_calls
         if not any(_names(use, function) for use in uses)
     ]
+    defined = {*source.functions, *(node.name for node, _ in source.all(ast.ClassDef))}
+    missing += [f"`{name}` must be defined." for name in rules.within if name not in defined]
     doubt, unsure = _doubt(source, uses), None
     for construct in rules.forbid:
         found = find_construct(construct, source)
