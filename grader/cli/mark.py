@@ -1,14 +1,16 @@
 """`grader mark`: marks from the command line or a CSV, their history, and undoing them."""
 
 import shlex
+from itertools import islice
 from pathlib import Path
 
 import click
 
 from grader.cli.options import PATH, results_option, say
 from grader.common.errors import GraderError
-from grader.common.text import count, listing, marks_text, one_line
+from grader.common.text import count, listing, log_line, marks_text, one_line
 from grader.report.publish import publish
+from grader.results.folder import ResultsFolder
 from grader.results.marks import strays
 from grader.results.marks.history import change_line, effects, local_time
 from grader.results.marks.marker import Marker, Proposal, Target
@@ -77,6 +79,7 @@ def command(
         raise click.UsageError("Wrong number of arguments. To set a mark: STUDENT CRITERION SCORE.")
 
     with workspace(results_path) as place:
+        print_alarms(place.folder)
         marker = Marker(place.sheet(), place.file, marker_name(name))
         if history:
             _print_history(marker, StudentFinder(place.folder).find(words[0]) if words else None)
@@ -132,6 +135,11 @@ def _stray(marker: Marker, old: str, new: str) -> strays.Stray:
     return next((one for one in named if new in strays.destinations(marker.sheet, one)), named[0])
 
 
+def print_alarms(folder: ResultsFolder) -> None:
+    for alarm in folder.alarms():
+        click.echo(log_line(f"Warning: {alarm}"), err=True)
+
+
 def print_changes(marker: Marker, action: int, most: int | None = None) -> int:
     """Say what an action changed and whose totals it moved, and return how many changes it had."""
     with marker.file.reading() as reader:
@@ -141,11 +149,11 @@ def print_changes(marker: Marker, action: int, most: int | None = None) -> int:
             say(f"  {change_line(change, sheet, reader.before(change))}")
     if most and changes[most:]:
         say(f"  … and {len(changes) - most:,} more, which `grader mark --history` lists")
-    moved = list(effects(marker.sheet, sheet, (change.key for change in changes)))
-    for effect in moved[:most]:
+    moved = effects(marker.sheet, sheet, (change.key for change in changes))
+    for effect in islice(moved, most):
         say(f"  Total of {effect.student}: {effect}, out of {marks_text(effect.after.max_score)}")
-    if most and moved[most:]:
-        say(f"  … and {count(len(moved) - most, 'more total')}")
+    if next(moved, None):
+        say("  … and more totals")
     return len(changes)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from grader.cli.mark import as_option, print_changes
+from grader.cli.mark import as_option, print_alarms, print_changes
 from grader.cli.options import PATH, results_option, say
 from grader.common.text import count, one_line
 from grader.report.publish import publish
@@ -41,6 +41,7 @@ def command(
     if students and not keep:
         raise click.UsageError("--student goes with --keep.")
     folder = ResultsFolder.open(results_path)
+    print_alarms(folder)
     marker = Marker(MarkSheet.load(folder), MarksFile.of(folder), marker_name(name))
     chosen = set(map(StudentFinder(folder).find, students))
     # All are read first, so that one bad file among them changes nothing.
@@ -76,7 +77,7 @@ def _print_loose_ends(sheet: MarkSheet) -> bool:
     for change in conflicts:
         conflict = change.value
         ours, theirs = sheet.latest(conflict.key), conflict.proposed
-        say(f"Conflict: {change.key.student} {subject(change)}")
+        say("Conflict: " + f"{change.key.student} {subject(change)}".strip())
         say(f"  ours:   {counting(sheet, conflict.key)}" + (f" ({ours.by})" if ours else ""))
         say(f"  theirs: {describe(theirs, sheet)} ({conflict.by}, {conflict.pack})")
         if why := why_outdated(sheet, theirs):

@@ -36,6 +36,7 @@ def command(
     `grader merge`.
     """
     folder = ResultsFolder.open(results_path)
+    folder.require_whole()
     graded = folder.info.questions
     if unknown := [name for name in only if name not in graded]:
         raise GraderError(f"--only {unknown[0]}: these results have {listing(graded)}.")

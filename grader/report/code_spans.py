@@ -1,12 +1,17 @@
-"""The grader's messages as HTML. They are plain text but for `code`."""
+"""The grader's messages as HTML. They are plain text but for `code` and indented lines."""
 
 import re
 
 from markupsafe import Markup
 
+# An indented line is part of a transcript or a diff, where spaces and backticks are the student's.
+_CODE = re.compile(r"^( {4}.*)|`([^`\n]+)`", re.MULTILINE)
+
 
 def code_spans(message: str) -> Markup:
-    parts = re.split(r"`([^`\n]+)`", message)
+    parts = _CODE.split(message)
     return Markup().join(
-        Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts)
+        Markup("<code>{}</code>").format(part) if at % 3 else part
+        for at, part in enumerate(parts)
+        if part
     )

@@ -192,12 +192,16 @@ class ResultsFolder:
                 f"{self.work / 'records'} has lost the results of {_some(lost)}, who handed in "
                 "work. Grade that work again, or grade the class with --prune if it should go."
             )
-        if self._sign_of_marks.exists() and not self.marks_sqlite.exists():
-            alarms.append(
-                f"{self.marks_sqlite} is gone, and with it the marks that people gave. Put it "
-                f"back from a copy; or, to mark afresh, delete {self._sign_of_marks}."
-            )
-        return tuple(alarms)
+        return tuple(filter(None, (*alarms, self.lost_marks())))
+
+    def lost_marks(self) -> str:
+        """The alarm for a file of marks that was here and is not."""
+        if self.marks_sqlite.exists() or not self._sign_of_marks.exists():
+            return ""
+        return (
+            f"{self.marks_sqlite} is gone, and with it the marks that people gave. Put it "
+            f"back from a copy; or, to mark afresh, delete {self._sign_of_marks}."
+        )
 
     def require_whole(self) -> None:
         """For whatever sends marks out of the folder."""

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shutil
 from dataclasses import replace
 from decimal import Decimal
 
@@ -367,3 +368,52 @@ def test_comments_on_another_question_are_no_proof_to_look_for(course, beside, v
     other = "# Works back from the last stone, in O(n).\ndef can_win(n):\n    return n % 7 > 1\n"
     course.regrade({"fay/takeaway.py": other, **beside})
     assert course.outcome("fay") == (verdict, 0)
+
+
+def test_a_transcripts_lines_keep_their_spaces_and_backticks():
+    assert code_spans("Yours:\n    +  `a`  <b>") == "Yours:\n<code>    +  `a`  &lt;b&gt;</code>"
+
+
+KINDS = """\
+format: 1
+questions:
+  greeting:
+    program: greet.py
+    reference: greet.py
+    criteria:
+      runs: {marks: 2, cases: {runs: [{stdin: "Al\\n"}]}}
+  essay:
+    criteria:
+      why: {marks: 1, written: Why}
+"""
+GREET = "print('Hello,   ' + input())\n"
+
+
+def test_questions_without_a_function_have_every_page_and_corrected_copies(client, course):
+    shutil.rmtree(course.path / "class")
+    handed_in = {"fay/greet.py": GREET.replace("   ", " "), "fay/why.md": "# Why\nBecause."}
+    write_files(course.path, {"grading.yaml": KINDS, "greet.py": GREET})
+    course.run("fixtures")
+    course.regrade(handed_in, prune=True)
+    key = key_of("fay")
+    student = client.get(f"/student/{key}").text
+    assert re.search(r"<code> +- Hello,( {3}|·{3})Al</code>", student)
+    assert student.count("Grade a corrected copy") == 1
+    assert "Because." in client.get(f"/mark/essay/why/{key}").text
+    for path in ("/", "/mark", f"/mark/greeting/runs/{key}", "/group/essay/why/blank"):
+        assert client.get(path).status_code == 200
+
+    at = f"/student/{key}/copy/greeting"
+    form = {"submission": field(client.get(at), "submission"), "reason": "Spaces.", "deduction": ""}
+    assert "error" not in client.post(at, data={"source": GREET, **form}).json
+    publish(course.folder)
+    assert course.published("fay")["score"] == 2
+
+
+def test_lost_marks_are_shouted_about_and_not_papered_over(client, course):
+    course.run("mark", "ada", "proof", "4")
+    course.file.path.unlink()
+    assert re.search('role="alert">[^<]*marks.sqlite is gone', client.get("/").text)
+    for command in (("mark", "ben", "proof", "1"), ("pack", "alan")):
+        assert "marks.sqlite is gone" in course.run(*command, status=2)
+    assert not course.file.path.exists()

@@ -138,12 +138,13 @@ class MarksFile:
     file, so that it can be copied, sent or kept on a network drive.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, folder: ResultsFolder | None = None) -> None:
         self.path = path
+        self._folder = folder
 
     @classmethod
     def of(cls, folder: ResultsFolder) -> "MarksFile":
-        return cls(folder.path / "marks.sqlite")
+        return cls(folder.marks_sqlite, folder)
 
     def version(self) -> int:
         if not self.path.exists():
@@ -165,6 +166,9 @@ class MarksFile:
     def writing(self, by: str, summary: str) -> Iterator[Writer]:
         """All of the block's changes are on disk when it ends, or none is."""
         if not self.path.exists():
+            # A new file would hide the loss of the old one.
+            if self._folder and (lost := self._folder.lost_marks()):
+                raise GraderError(lost)
             self._create()
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield Writer(connection, by, summary)

@@ -51,6 +51,11 @@ class QuestionWork:
         ]
 
     @property
+    def has_code(self) -> bool:
+        """False for a question that only a person marks."""
+        return bool(self.copy) or snapshot().folder.rubric.questions[self.question].has_code
+
+    @property
     def plot(self) -> GrowthPlot | None:
         return growth_plot(self.growth.get("points") or (), self.reference)
 
