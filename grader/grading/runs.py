@@ -42,6 +42,7 @@ class Runs:
         self._files_digest = ""
         self._earlier: dict[str, Replies] = {}
         self._used: dict[str, Replies] = {}
+        self._observed: dict[str, Observation] = {}
         self.stops: dict[Piece, Stop] = {}
 
     def give(self, files: Mapping[str, bytes]) -> None:
@@ -57,12 +58,14 @@ class Runs:
             dict(job.options),
             self._files_digest,
         )
-        trace = self._used.get(key) or self._earlier.get(key)
+        if key in self._observed:
+            return self._observed[key]
+        trace = self._earlier.get(key)
         if trace is None:
             if job.attempt > 1 and not self._alone:
                 raise NeedsQuiet
             trace = self._sandbox.trace(job)
-        observation = observe(trace, job)
+        observation = self._observed[key] = observe(trace, job)
         if not observation.lacks_a_package:
             self._used[key] = trace
         return observation

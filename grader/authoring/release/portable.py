@@ -100,6 +100,10 @@ def _move_files(name: str, question: dict[str, Any]) -> Iterator[tuple[str, str]
     if starter := question.get("starter"):
         question["starter"] = f"{own}/{Path(starter).name}"
         yield starter, question["starter"]
+    if setup := question.get("setup"):
+        # Beside the starter, where students can import it.
+        question["setup"] = Path(setup).name
+        yield setup, question["setup"]
     for index, source in enumerate(question.get("data", ())):
         if _leads_outside(source):
             question["data"][index] = Path(source).name
@@ -125,7 +129,9 @@ def _restamped(path: Path, question: dict[str, Any], files: Files) -> bytes:
     with TemporaryDirectory() as folder:
         for name in question["data"]:
             write_file(Path(folder, name), files[PurePosixPath(name).as_posix()])
-        moved = Rubric.model_validate({"questions": {"moved": question}}).at(Path(folder, RUBRIC))
+        moved = Rubric.model_validate({"questions": {"moved": {**question, "setup": None}}}).at(
+            Path(folder, RUBRIC)
+        )
         stamp = Origin(moved, "moved").of_sizes()["data"]
     return stored.render({**fixture.made_from, "data": stamp}, fixture.entries).encode()
 

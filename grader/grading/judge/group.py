@@ -51,6 +51,14 @@ class Expectation:
         chosen = tuple(cases)
         return replace(self, cases=chosen, inputs=pack_cases(one.case for one in chosen))
 
+    @cached_property
+    def has_secret_inputs(self) -> bool:
+        """Whether it is hidden, and does more than ask for variables."""
+        steps = (step for one in self.cases for step in one.case.steps)
+        return self.hidden and not all(
+            isinstance(step, str) and step.isidentifier() for step in steps
+        )
+
     def asks_nothing(self, script: bool) -> bool:
         """Whether code that does nothing at all would pass."""
         if self.comparer.compare.checker:

@@ -66,13 +66,18 @@ class CaseRunner:
 
     def run(self, loader: Loader) -> None:
         if self._request["script"]:
-            function, names = _as_a_command(loader), {}
+            function, namespace = _as_a_command(loader), {}
         else:
             namespace = loader.load()
-            function, names = loader.function_in(namespace), loader.names_for_cases(namespace)
+            function = loader.function_in(namespace)
+        names = loader.names_for_cases(namespace, self._request["names"]) if namespace else {}
         self._send("loaded")
         try:
             for case in self._cases:
+                if "names" in case:
+                    # Another group starts here, and must find the values as they were loaded.
+                    names = loader.names_for_cases(namespace, case["names"])
+                    names.update(_copies(names, case["copied"]))
                 variables = {**names, _NOTING: self._noting}
                 self._surround(case)
                 for step in case["steps"]:
@@ -146,6 +151,15 @@ class CaseRunner:
                 return _text(file, self._encoder.room)
         except OSError:
             return None
+
+
+def _copies(values: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    from copy import deepcopy
+
+    try:
+        return deepcopy({name: values[name] for name in names if name in values})
+    except Exception:
+        return {}  # A generator, say, which the steps then share.
 
 
 def _as_a_command(loader: Loader) -> Callable[[], int]:

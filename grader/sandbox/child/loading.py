@@ -102,9 +102,9 @@ class Loader:
             raise NameError(f"name {name!r} is not defined")
         return namespace.get(name)
 
-    def names_for_cases(self, namespace: dict[str, Any]) -> dict[str, Any]:
+    def names_for_cases(self, namespace: dict[str, Any], wanted: Any) -> dict[str, Any]:
         """The instructor's names and the question's. Nothing else of a student's hides one."""
-        wanted, function = self._request["names"], self.function_in(namespace)
+        function = self.function_in(namespace)
         if function:
             return {**self._given, **dict.fromkeys(wanted, function)}
         if wanted:
