@@ -1,0 +1,220 @@
+"""The tests' end: what it lets the student's process see, and what it lets it ask."""
+
+from __future__ import annotations
+
+import json
+import linecache
+import logging
+import operator
+import re
+import sys
+import types
+import unittest
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn
+from unittest.mock import NonCallableMock
+
+from . import library
+from .ledger import plain_base
+from .link import OPERATIONS, Keywords, Link
+from .mirrors import SPECIAL, is_mirrored
+from .surroundings import Surroundings
+
+_COMPARISONS = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge")}
+_DIFFERENCES = {"__sub__", "__rsub__"}
+_READABLE = SPECIAL | {"__name__", "__qualname__", "__doc__", "__module__"}
+_ALWAYS_FORWARDED = {"__repr__", "__str__", "__format__"}
+_DISTANCE = re.compile(r"\b(abs|fabs|round|norm)\(")
+_CHECKERS = ("unittest", "_pytest", "numpy", "pandas")
+# What these classes define steers the verdict, or looks up names for its caller.
+_NOT_FOR_STUDENTS = (NonCallableMock, unittest.TestCase, str, types.ModuleType)
+_LONGEST_DESCRIPTION = 10_000
+
+
+class Examiner(Link):
+    """`words` are those in the suite's source, and `stop` ends the run.
+
+    `raised` has the student's exceptions, each with its description. `withheld` has the class of
+    each object that was kept from a comparison, and whether the tests had made that object.
+    """
+
+    def __init__(self, request: dict[str, Any], stop: Callable[[str], NoReturn]) -> None:
+        super().__init__(request["channel"], request["room"], of_tests=True)
+        self.words = frozenset(request["suite"]["words"])
+        self.surroundings = Surroundings(request["suite"]["shared_modules"])
+        self.raised: list[tuple[BaseException, Any]] = []
+        self.withheld: list[tuple[str, bool]] = []
+        self.claimed_overhead = 0.0
+        self._warnings: list[tuple[Any, ...]] = []
+        self._made: dict[int, Any] = {}
+        self._equal_to_anything: dict[type, bool] = {}
+        self._stop = stop
+
+    def end(self, cause: str, detail: str = "") -> NoReturn:
+        self._stop(cause)
+
+    def begin_test(self) -> None:
+        self.raised.clear()
+        self.withheld.clear()
+        self._made.clear()
+        self.ledger.tidy()
+
+    # What the tests do with a student's object.
+
+    def construct(self, kind: type, arguments: tuple[Any, ...], keywords: Keywords) -> Any:
+        made = super().construct(kind, arguments, keywords)
+        self._made[id(made)] = type(made)
+        return made
+
+    def special(
+        self, owner: type, name: str, target: Any, arguments: tuple[Any, ...], keywords: Keywords
+    ) -> Any:
+        def forward(*given: Any) -> Any:
+            return Link.special(self, owner, name, target, given, keywords)
+
+        if name == "__exit__" and arguments and self._is_verdict(arguments[1]):
+            forward(AssertionError, AssertionError(), None)
+            return False
+        if arguments and self._is_answer(name, target, arguments[0]):
+            return self._compare_here(name, target, arguments[0])
+        result = forward(*arguments)
+        if name == "__eq__" and result is True and owner not in self._equal_to_anything:
+            self._equal_to_anything[owner] = False
+            with suppress(Exception):
+                self._equal_to_anything[owner] = forward(object()) is True
+        if name == "__eq__" and self._equal_to_anything.get(owner):
+            return target is arguments[0]
+        if name == "__call__" and result.__class__ is types.CoroutineType:
+            return self._awaited(result)
+        return result
+
+    async def _awaited(self, coroutine: Any) -> Any:
+        return self.ask("await", coroutine)
+
+    def members_to_forward(self, name: str, bases: list[type], members: list[str]) -> list[str]:
+        """A subclass of plain data is just that data, unless the suite names the class."""
+        base = next(filter(None, map(plain_base, bases)), None)
+        if base is None or name.rpartition(".")[2] in self.words:
+            return members
+        kept = _ALWAYS_FORWARDED | _COMPARISONS
+        return [one for one in members if one in kept or not hasattr(base, one)]
+
+    def _is_verdict(self, error: Any) -> bool:
+        failed = isinstance(error, AssertionError) or not isinstance(error, (Exception, type(None)))
+        return failed and self.ledger.is_ours(error)
+
+    def _is_answer(self, name: str, target: Any, operand: Any) -> bool:
+        """Whether `operand` may be what the test expects, rather than an input."""
+        if name in _COMPARISONS:
+            return not is_mirrored(operand)
+        named = type(target).__name__ in self.words
+        if name == "__contains__":
+            return not named
+        if name not in _DIFFERENCES or is_mirrored(operand):
+            return False
+        caller = sys._getframe(3)
+        checker = caller.f_globals.get("__name__", "").partition(".")[0] in _CHECKERS
+        line = linecache.getline(caller.f_code.co_filename, caller.f_lineno)
+        return checker or not named or bool(_DISTANCE.search(line))
+
+    def _compare_here(self, name: str, target: Any, operand: Any) -> Any:
+        base = plain_base(type(target))
+        if name == "__contains__" and hasattr(type(target), "__iter__"):
+            return any(item == operand for item in target)
+        if not base and (plain := self.ask("plain", target)) is not NotImplemented:
+            if not is_mirrored(plain):
+                return operand - plain if name == "__rsub__" else getattr(operator, name)(plain, operand)
+        self.withheld.append((type(target).__name__, self._made.get(id(target)) is type(target)))
+        if name == "__contains__":
+            raise TypeError(f"argument of type {type(target).__name__!r} is not iterable")
+        return getattr(base, name)(target, operand) if hasattr(base or 0, name) and base else NotImplemented
+
+    # What the student's process asks.
+
+    def operation(self, name: str, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        if name == "stdin" and arguments[0] in ("read", "readline"):
+            return _read
+        if name not in OPERATIONS:
+            raise TypeError("the tests' objects cannot be used in that way")
+        owner, attribute = None, None
+        if name in ("special", "member"):
+            owner, attribute, target = arguments[:3]
+        elif name.endswith("attr"):
+            target, attribute = arguments[:2]
+        else:
+            target = arguments[0]
+        if id(target) not in self.ledger.lent or not (owner is None or owner in type(target).__mro__):
+            raise TypeError("the tests did not hand this object over")
+        if name in ("call", "special") and any("." in key for key, _ in arguments[-1]):
+            raise TypeError("keywords must be names")
+        if name.endswith("attr") or name in ("special", "member"):
+            _check_attribute(target, attribute, name)
+        return OPERATIONS[name]
+
+    def exception_parts(self, error: BaseException) -> tuple[Any, ...]:
+        """A failed assertion's words hold the answer."""
+        return ((), (), None) if self._is_verdict(error) else super().exception_parts(error)
+
+    def noted(self, error: BaseException, description: Any) -> BaseException:
+        if not self._is_verdict(error):
+            try:
+                self.raised.append((error, json.loads(description[:_LONGEST_DESCRIPTION])))
+            except (ValueError, TypeError, RecursionError):
+                self.end("malformed")
+        return error
+
+    def effects(self) -> tuple[Any, ...]:
+        return tuple(self.surroundings.changes())
+
+    def apply(self, kind: str, *parts: Any) -> None:
+        shape = (kind, *map(type, parts))
+        if shape == ("overhead", int):
+            self.claimed_overhead = min(max(parts[0], 0), 10**12) / 1e6
+        elif shape in (("stdout", str), ("stderr", str)):
+            getattr(sys, kind).write(parts[0])
+        elif shape == ("log", str, int, str):
+            logging.getLogger(parts[0]).log(parts[1], parts[2])
+        elif kind == "warning" and issubclass(parts[0], Warning) and type(parts[1]) is str:
+            self._warnings.append(parts)
+        else:
+            raise ValueError("unknown effect")
+
+    def ask(self, operation: str, *arguments: Any) -> Any:
+        try:
+            return super().ask(operation, *arguments)
+        finally:
+            # A filter may make one an error, and a student's own class asks to be constructed.
+            while self._warnings:
+                kind, text = self._warnings.pop(0)
+                warnings.warn(text, kind, stacklevel=1)
+
+
+def _check_attribute(target: Any, name: Any, operation: str) -> None:
+    """Raises unless the student's process may use this attribute of an object that it was given."""
+    kind = target if library.is_class(target) else type(target)
+    theirs = library.is_library(kind.__module__)
+    if type(name) is not str:
+        allowed = False
+    elif operation in ("setattr", "delattr") and (kind is target or name.startswith("__")):
+        allowed = False
+    elif name.startswith("__"):
+        allowed = name in _READABLE or (name == "__dict__" and not theirs and kind is not target)
+    elif name.startswith("_") and theirs and not issubclass(kind, tuple):
+        allowed = False
+    else:
+        allowed = not any(
+            issubclass(kind, one) and (hasattr(one, name) or one is types.ModuleType)
+            for one in _NOT_FOR_STUDENTS
+        )
+    if not allowed or (issubclass(kind, unittest.TestCase) and name != "__repr__" and name[0] == "_"):
+        raise AttributeError(f"{kind.__name__!r} object has no attribute {name!r}")
+
+
+def _read(method: str, size: Any) -> Any:
+    """pytest's own stdin refuses to be read, which a program should find empty."""
+    try:
+        return getattr(sys.stdin, method)(*[size][: size not in (-1, None)])
+    except OSError:
+        return ""

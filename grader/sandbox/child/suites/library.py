@@ -1,0 +1,76 @@
+"""What both processes have a copy of, and can therefore mention by name."""
+
+from __future__ import annotations
+
+import os
+import sys
+import types
+from importlib import import_module
+from importlib.machinery import PathFinder
+from typing import Any
+
+_FOLDERS = tuple(folder + os.sep for folder in sys.path if folder)
+# Their classes and exceptions mean something to the test runner.
+_RUNNERS = ("unittest", "pytest", "_pytest", "pluggy", "doctest", "bdb", "_sandbox")
+_VALUE_MODULES = ("builtins", "collections", "datetime", "decimal", "fractions")
+_UNEXPORTED = {one.__name__: one for one in vars(types).values() if isinstance(one, type)}
+_SINGLETONS = {"NotImplemented": NotImplemented, "Ellipsis": ...}
+
+
+def is_library(module: Any) -> bool:
+    """Whether the module of this name is loaded, and is Python's or an installed package's."""
+    found = sys.modules.get(module) if type(module) is str and module != "__main__" else None
+    if type(found) is not types.ModuleType:
+        return False
+    file = vars(found).get("__file__")
+    return str(file).startswith(_FOLDERS) if file else module in sys.builtin_module_names
+
+
+def load(module: str) -> None:
+    """Import a module that the other process has named, if it is part of a library."""
+    package = module.partition(".")[0]
+    if not (module in sys.modules or is_runner(module) or "__main__" in module):
+        if package in sys.builtin_module_names or PathFinder.find_spec(package, _FOLDERS):
+            import_module(module)
+
+
+def is_runner(module: str) -> bool:
+    return module.partition(".")[0] in _RUNNERS
+
+
+def find(module: str, name: str) -> Any:
+    """What a loaded module has under a dotted name, or None. No code runs to find it."""
+    found = sys.modules.get(module)
+    if type(found) is not types.ModuleType:
+        return None
+    for part in filter(None, name.split(".")):
+        found = vars(found).get(part) if type(found) is types.ModuleType or is_class(found) else None
+    return _UNEXPORTED.get(name) if found is None and module == "builtins" else found
+
+
+def is_class(value: Any) -> bool:
+    return issubclass(type(value), type)
+
+
+def name_of(value: Any) -> tuple[str, str] | None:
+    """The module and the name under which the other process has its own `value`."""
+    for name, singleton in _SINGLETONS.items():
+        if value is singleton:
+            return "builtins", name
+    if type(value) is types.ModuleType:
+        module, name = value.__name__, ""
+    elif is_class(value) or (callable(value) and is_library(type(value).__module__)):
+        module, name = getattr(value, "__module__", ""), getattr(value, "__qualname__", "")
+    else:
+        return None
+    known = type(name) is str and is_library(module) and find(module, name) is value
+    return (module, name) if known and not is_runner(module) else None
+
+
+def is_harmless(value: Any) -> bool:
+    """Whether a student's process may hand this to the tests by name, and so have it called."""
+    if not is_class(value):
+        return value is NotImplemented or value is ... or type(value) is types.ModuleType
+    if issubclass(value, BaseException):
+        return value is not KeyboardInterrupt
+    return value.__module__ in _VALUE_MODULES and value not in _UNEXPORTED.values()

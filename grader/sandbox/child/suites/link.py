@@ -1,0 +1,175 @@
+"""One end of the conversation between the tests' process and the student's.
+
+They take turns. Whoever waits for an answer serves the other's questions meanwhile, so calls
+and callbacks nest as they would in one process.
+"""
+
+from __future__ import annotations
+
+import copy
+import json
+from _thread import RLock
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from time import thread_time
+from typing import Any, NoReturn
+
+from ..decoding import Malformed
+from ..encoding import TooLarge
+from .ledger import Ledger
+from .library import name_of
+
+Keywords = tuple[tuple[str, Any], ...]
+
+# The encoder counts an item as about one byte, and its JSON takes several.
+_BYTES_FOR_ONE = 8
+_NO_BOUND = 2**40
+# Tests may patch the modules that these come from.
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_from_json = json.JSONDecoder().decode
+
+
+def member(owner: type | None, name: str, target: Any) -> Any:
+    """`target`'s attribute, looked up on a class only, as operators and `super()` do."""
+    for kind in (owner or type(target)).__mro__:
+        if name in vars(kind):
+            found = vars(kind)[name]
+            bind = getattr(type(found), "__get__", None)
+            return bind(found, target, type(target)) if bind else found
+    raise TypeError(f"{type(target).__name__!r} object does not support {name}")
+
+
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    "getattr": getattr,
+    "setattr": setattr,
+    "delattr": delattr,
+    "dir": dir,
+    "call": lambda target, arguments, keywords: target(*arguments, **dict(keywords)),
+    "special": lambda owner, name, target, arguments, keywords: member(owner, name, target)(
+        *arguments, **dict(keywords)
+    ),
+    "member": member,
+    "subscript": lambda target, key: target[key],
+    "copy": lambda target, deep: copy.deepcopy(target) if deep else copy.copy(target),
+}
+
+
+class Link(ABC):
+    """`room` bounds a message of the student's, and grows with what the tests have sent.
+
+    `overhead` is the CPU time that this process has spent on the conversation itself.
+    """
+
+    def __init__(self, channel: list[int], room: int, of_tests: bool) -> None:
+        self._incoming = open(channel[0], "rb")  # noqa: SIM115
+        self._outgoing = open(channel[1], "wb")  # noqa: SIM115
+        self.ledger = Ledger(self, of_tests)
+        self._of_tests = of_tests
+        self._room = room
+        self.overhead = 0.0
+        self._since = thread_time()
+        self._turn = RLock()
+        self._depth = 0
+
+    def ask(self, operation: str, *arguments: Any) -> Any:
+        with self._turn:
+            self._since = thread_time()
+            self._depth += 1
+            try:
+                self.send("ask", operation, *arguments)
+                while (message := self.receive())[0] == "ask":
+                    self.send(*self.perform(*message[1:]))
+            finally:
+                self._depth -= 1
+                self.overhead += thread_time() - self._since
+        if message[0] == "raised":
+            raise self.noted(*message[1:])
+        return message[1]
+
+    def perform(self, operation: str, *arguments: Any) -> tuple[Any, ...]:
+        """The answer to one of the other side's questions."""
+        try:
+            function = self.operation(operation, arguments)
+            self.overhead += thread_time() - self._since
+            try:
+                return "value", function(*arguments)
+            finally:
+                self._since = thread_time()
+        except BaseException as error:
+            return "raised", error, self.describe(error)
+
+    def send(self, *content: Any) -> None:
+        room = _NO_BOUND if self._of_tests else self._room
+        between_calls = self._of_tests and self._depth == 1 and content[0] == "ask"
+        try:
+            message = self.ledger.write((self.effects(), *content), room, between_calls)
+            line = _to_json(message).encode()
+            if len(line) >= _BYTES_FOR_ONE * room:
+                raise TooLarge("is too large")
+            self._outgoing.write(line + b"\n")
+            self._outgoing.flush()
+        except (TooLarge, RecursionError) as error:
+            self.end("too_large", str(error))
+        except OSError:
+            self.end("closed")
+        self._room += len(line) if self._of_tests else 0
+
+    def receive(self) -> list[Any]:
+        room = self._room if self._of_tests else _NO_BOUND
+        line = self._incoming.readline(_BYTES_FOR_ONE * room)
+        if not line:
+            self.end("closed")
+        self._room += 0 if self._of_tests else len(line)
+        try:
+            effects, *content = self.ledger.read(_from_json(line.decode()))
+            kind = content[0]
+            raised = kind == "raised" and len(content) == 3
+            if not (
+                (kind == "ask" and type(content[1]) is str)
+                or (kind == "value" and len(content) == 2)
+                or (raised and issubclass(type(content[1]), BaseException))
+            ):
+                raise Malformed("unknown message")
+            for effect in effects:
+                self.apply(*effect)
+        except (Malformed, ValueError, TypeError, LookupError, RecursionError):
+            self.end("malformed")
+        return content
+
+    def construct(self, kind: type, arguments: tuple[Any, ...], keywords: Keywords) -> Any:
+        return self.ask("call", kind, arguments, keywords)
+
+    def special(
+        self, owner: type, name: str, target: Any, arguments: tuple[Any, ...], keywords: Keywords
+    ) -> Any:
+        return self.ask("special", owner, name, target, arguments, keywords)
+
+    def exception_parts(self, error: BaseException) -> tuple[Any, ...]:
+        made_from = error.__reduce__()[1] if name_of(type(error)) else ()
+        return error.args, tuple(made_from), error.__cause__
+
+    def members_to_forward(self, name: str, bases: list[type], members: list[str]) -> list[str]:
+        return members
+
+    def describe(self, error: BaseException) -> str:
+        """What goes with an exception, for `noted` at the other end."""
+        return ""
+
+    def noted(self, error: BaseException, description: Any) -> BaseException:
+        return error
+
+    @abstractmethod
+    def operation(self, name: str, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        """What carries out a question. Raises if it may not be asked."""
+
+    @abstractmethod
+    def effects(self) -> tuple[Any, ...]:
+        """What has happened here since the last message, that must also happen there."""
+
+    @abstractmethod
+    def apply(self, kind: str, *parts: Any) -> None:
+        """Make one of the other side's effects happen here."""
+
+    @abstractmethod
+    def end(self, cause: str, detail: str = "") -> NoReturn:
+        """The conversation cannot go on."""

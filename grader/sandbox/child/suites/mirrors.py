@@ -1,0 +1,170 @@
+"""Classes and objects that stand for those of the other process, and forward each use."""
+
+from __future__ import annotations
+
+import re
+from abc import ABCMeta
+from collections.abc import Iterable
+from typing import Any
+
+_ARITHMETIC = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
+_OTHERS = """
+    eq ne lt le gt ge hash bool repr str format bytes fspath call len length_hint iter next
+    reversed contains getitem setitem delitem missing enter exit neg pos abs invert int float
+    complex index round trunc floor ceil get set delete array
+"""
+# The methods that Python looks up on an object's class, and that lead nowhere else.
+SPECIAL = frozenset(
+    f"__{name}__"
+    for name in _OTHERS.split() + [p + one for one in _ARITHMETIC.split() for p in ("", "r", "i")]
+)
+# NumPy would follow a pointer in some of these, and pytest would take orders from others.
+_NOT_FORWARDED = re.compile(
+    r"_?pytest|__(array|pandas|arrow|cuda|dlpack|unittest|test__|tracebackhide|signature__"
+    r"|notes__|bases__|mro_entries__|isabstractmethod__)"
+)
+_IN_EVERY_CLASS = ("__doc__", "__dict__", "__module__")
+_KEPT_BY_AN_EXCEPTION = ("__traceback__", "__context__", "__cause__", "__suppress_context__")
+_own = type.__getattribute__
+
+
+class Mirror(type):
+    """The class of mirrored classes. `_real_` is this process's class of the same name, if any."""
+
+    def __new__(mcs, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
+        """A subclass is made beside its base, and calls its methods back."""
+        cell = namespace.pop("__classcell__", None)
+        link = next(link_of(base) for base in bases if type(base) is Mirror)
+        made = link.ask("subclass", name, bases, tuple(namespace.items()))
+        if cell is not None:
+            cell.cell_contents = made
+        return made
+
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        return link_of(cls).construct(cls, arguments, tuple(keywords.items()))
+
+    def __getattribute__(cls, name: str) -> Any:
+        if name in ("__doc__", "__dict__", "__init__", "__annotations__", "__abstractmethods__"):
+            return link_of(cls).ask("getattr", cls, name)
+        return _own(cls, name)
+
+    def __getattr__(cls, name: str) -> Any:
+        return forward_getattr(link_of(cls), cls, name)
+
+    def __setattr__(cls, name: str, value: Any) -> None:
+        link_of(cls).ask("setattr", cls, name, value)
+
+    def __delattr__(cls, name: str) -> None:
+        link_of(cls).ask("delattr", cls, name)
+
+    def __dir__(cls) -> Any:
+        return link_of(cls).ask("dir", cls)
+
+    def __eq__(cls, other: Any) -> bool:
+        return other is cls or (other is not None and other is _own(cls, "_real_"))
+
+    __hash__ = type.__hash__
+
+    def __instancecheck__(cls, value: Any) -> bool:
+        return type.__instancecheck__(cls, value) or isinstance(value, _own(cls, "_real_") or ())
+
+    def __iter__(cls) -> Any:
+        return link_of(cls).ask("special", None, "__iter__", cls, (), ())
+
+    def __getitem__(cls, key: Any) -> Any:
+        return link_of(cls).ask("subscript", cls, key)
+
+    def __len__(cls) -> Any:
+        return link_of(cls).ask("special", None, "__len__", cls, (), ())
+
+    def __bool__(cls) -> bool:
+        return True
+
+
+def link_of(mirror: type) -> Any:
+    return _own(mirror, "_link_")
+
+
+def is_mirrored(value: Any) -> bool:
+    """Whether `value` is a class or an object of the other process."""
+    return type(value) is Mirror or type(type(value)) is Mirror
+
+
+def forward_getattr(link: Any, target: Any, name: str) -> Any:
+    if _NOT_FORWARDED.match(name):
+        raise AttributeError(name)
+    return link.ask("getattr", target, name)
+
+
+class _Member:
+    """A name that a mirrored class defines. `super()` finds it only if it is in the class."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._owner, self._name = owner, name
+
+    def __get__(self, instance: Any, kind: Any = None) -> Any:
+        link, name = link_of(self._owner), self._name
+        first = next(one for one in kind.__mro__ if name in _own(one, "__dict__"))
+        if instance is None or first is self._owner:
+            return link.ask("getattr", kind if instance is None else instance, name)
+        return link.ask("member", self._owner, name, instance)
+
+
+class _Special(_Member):
+    def __get__(self, instance: Any, kind: Any = None) -> Any:
+        owner, name = self._owner, self._name
+
+        def method(target: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            return link_of(owner).special(owner, name, target, arguments, tuple(keywords.items()))
+
+        return method if instance is None else method.__get__(instance)
+
+
+def _getattribute(self: Any, name: str) -> Any:
+    kind = type(self)
+    if name == "__class__":
+        return _own(kind, "_real_") or kind
+    if name in _IN_EVERY_CLASS:
+        raise AttributeError(name)
+    return object.__getattribute__(self, name)
+
+
+def _setattr(self: Any, name: str, value: Any) -> None:
+    if name in _KEPT_BY_AN_EXCEPTION:
+        getattr(BaseException, name).__set__(self, value)
+    else:
+        link_of(type(self)).ask("setattr", self, name, value)
+
+
+_FORWARDING = {
+    "__getattribute__": _getattribute,
+    "__getattr__": lambda self, name: forward_getattr(link_of(type(self)), self, name),
+    "__setattr__": _setattr,
+    "__delattr__": lambda self, name: link_of(type(self)).ask("delattr", self, name),
+    "__dir__": lambda self: link_of(type(self)).ask("dir", self),
+    "__copy__": lambda self: link_of(type(self)).ask("copy", self, False),
+    "__deepcopy__": lambda self, _: link_of(type(self)).ask("copy", self, True),
+}
+
+
+def mirror_class(
+    link: Any,
+    module: str,
+    name: str,
+    bases: tuple[type, ...],
+    members: Iterable[str],
+    unset: Iterable[str],
+    real: type | None,
+) -> type:
+    """`unset` are the special methods that the class sets to None."""
+    namespace: dict[str, Any] = {"__hash__": _Special()} if "__eq__" in members else {}
+    for one in members:
+        if one in SPECIAL or one == "__init__":
+            namespace[one] = None if one in unset else _Special()
+        elif not (one.startswith("__") or _NOT_FORWARDED.match(one)):
+            namespace[one] = _Member()
+    namespace.update(_FORWARDING, __module__=module, __qualname__=name, _link_=link, _real_=real)
+    made = type.__new__(Mirror, name.rpartition(".")[2], bases, namespace)
+    if isinstance(real, ABCMeta):
+        real.register(made)
+    return made

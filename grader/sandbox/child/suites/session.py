@@ -1,0 +1,285 @@
+"""Running pytest on a suite, and telling the grading process how each test went."""
+
+from __future__ import annotations
+
+import difflib
+import doctest
+import inspect
+import io
+import linecache
+import os
+import sys
+import tempfile
+import threading
+import traceback
+import types
+import unittest.case
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from importlib import import_module
+from os import _exit
+from pathlib import Path
+from time import thread_time
+from typing import Any, NoReturn
+
+import pytest
+import pytest_timeout
+
+from ..cleaning import remove_folder
+from ..loading import PIECE_PREFIX, Loader, describe_error
+from . import gradescope
+from .examiner import Examiner
+from .mirrors import is_mirrored
+from .standin import Importer, Lacking, absent_names
+from .surroundings import share_working_folder
+
+_UNUSED_PLUGINS = "cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan"
+# Reporting its own overhead, the student's process is believed up to this multiple of ours.
+MOST_CREDIT = 3
+_LONGEST_TEXT = 1500
+_LINES_TO_DIFF = 100
+# No answer of a student's causes these in the tests' own code.
+_FAULTS = (ImportError, PermissionError, SyntaxError, pytest.FixtureLookupError)
+
+
+def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
+    Session(request, loader, reply).run()
+
+
+class Session:
+    """A pytest plugin. `grading/suites.py` reads its notes."""
+
+    def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
+        self._suite = suite = request["suite"]
+        self._reply = reply
+        self._link = link = Examiner(request, self._stop) if request["channel"] else None
+        self._failure: dict[str, Any] | None = None
+        self._skipped = self._collected = self._lacked_at_first = False
+        self._started, self._in_tests = thread_time(), 0.0
+        self._timer: threading.Timer | None = None
+        self._folder = suite["folder"] if link else os.getcwd()
+        if link:
+            # The student's process writes to the working folder.
+            sys.path.remove(os.getcwd())
+            link.ask("listen", *(any(one in w.lower() for w in link.words) for one in ("warn", "log")))
+            share_working_folder(self._folder, suite["entries"], suite["given"])
+            link.surroundings.watch()
+            self._importer = Importer(suite, lambda name: link.ask("import", name), link)
+            self._importer.install(lambda: link.ask("run") and {})
+        else:
+            self._importer = Importer(suite, lambda name: self._load(loader, name), None)
+            self._importer.install(loader.run_as_main)
+        for number, source in enumerate(suite["sources"]):
+            name = f"{PIECE_PREFIX}{number}>"
+            linecache.cache[name] = (len(source), None, source.splitlines(True), name)
+        gradescope.provide(suite["handed_in"])
+
+    def run(self) -> None:
+        suite, folder = self._suite, self._folder
+        sys.path.insert(0, folder)
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        # Showing how two long lists differ can take unittest minutes.
+        vars(unittest.case)["difflib"] = types.SimpleNamespace(
+            ndiff=lambda a, b: difflib.ndiff(a[:_LINES_TO_DIFF], b[:_LINES_TO_DIFF])
+        )
+        arguments = [
+            os.path.join(folder, suite["file"]) + suite["selector"],
+            *("-c", os.path.join(folder, suite["settings"] or os.devnull)),
+            *(f"--rootdir={folder}", f"--confcutdir={folder}", "--basetemp=.pytest"),
+            *("-o", "addopts=", "--capture=sys", "--tb=no", "-qq", "--no-summary", "--color=no"),
+            f"--doctest-glob={os.path.basename(suite['file'])}",
+            *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()),
+        ]
+        said = io.StringIO()
+        try:
+            with redirect_stdout(said), redirect_stderr(said):
+                pytest.main(arguments, plugins=[pytest_timeout, self])
+        except BaseException as error:
+            self._failure = self._explain(error)
+        if not self._collected:
+            raised = self._link.raised if self._link else []
+            failure = self._failure or (self._explain(raised[-1][0]) if raised else None)
+            words = said.getvalue().replace(folder + os.sep, "").strip()[-_LONGEST_TEXT:]
+            self._note("uncollected", failure or {"kind": "fault", "text": words})
+        self._note("ended", self._importer.was_used)
+        if self._link:
+            self._link.ask("leave")
+
+    def _load(self, loader: Loader, name: str | None) -> Any:
+        sys.meta_path.remove(self._importer)
+        try:
+            with self._on_the_clock():
+                sys.modules.pop(name or "", None)
+                module = import_module(name) if name else loader.module()
+        finally:
+            sys.meta_path.insert(0, self._importer)
+        self._reply("loaded")
+        return module
+
+    def _note(self, kind: str, content: Any = None) -> None:
+        """Each says how much of the student's process's time so far was not the student's work."""
+        if self._link:
+            credit = min(self._link.claimed_overhead, MOST_CREDIT * self._link.overhead)
+        else:
+            credit = thread_time() - self._started - self._in_tests
+        self._reply("note", [kind, content, max(credit, 0.0)])
+
+    def _stop(self, cause: str) -> NoReturn:
+        self._note("stopped", cause)
+        self._reply("done")
+        _exit(0)
+
+    @contextmanager
+    def _on_the_clock(self) -> Iterator[None]:
+        before, start = self._in_tests, thread_time()
+        try:
+            yield
+        finally:
+            self._in_tests = before + thread_time() - start
+
+    @pytest.fixture
+    def tmp_path(self) -> Iterator[Path]:
+        """pytest's own is named after the test's parameters, which may hold the answer."""
+        folder = tempfile.mkdtemp()
+        yield Path(folder)
+        remove_folder(folder)
+
+    @pytest.fixture
+    def tmpdir(self, tmp_path: Path) -> Any:
+        return import_module("_pytest.compat").legacy_path(tmp_path)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_timeout_set_timer(self, settings: Any) -> bool:
+        """A signal would break into the conversation, and Windows has none."""
+        self._timer = threading.Timer(settings.timeout, self._stop, [f"timeout {settings.timeout:g}"])
+        self._timer.start()
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_timeout_cancel_timer(self) -> bool:
+        if self._timer:
+            self._timer.cancel()
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, obj: Any) -> Any:
+        """A student's own tests earn nothing."""
+        code = getattr(obj, "__code__", None) if type(obj) is types.FunctionType else None
+        return [] if is_mirrored(obj) or (code and code.co_filename.startswith(PIECE_PREFIX)) else None
+
+    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+        if call.when == "collect":
+            error = call.excinfo.value
+            cause = error.__cause__ if isinstance(error, pytest.Collector.CollectError) else None
+            self._failure = self._failure or self._explain(cause or error)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        self._importer.collecting = False
+        self._lacked_at_first = bool(self._importer.lacked or (self._link and self._link.raised))
+        if items and not self._failure:
+            self._collected = True
+            self._note("collected", list(map(_about, items)))
+        self._numbers = {id(item): number for number, item in enumerate(items)}
+        del items[: self._suite["first"]]
+        for item in items:
+            # Formatting a traceback is most of what a failure costs.
+            item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, Any]:
+        self._failure, self._skipped = None, False
+        self._importer.lacked.clear()
+        if self._link:
+            self._link.begin_test()
+        self._note("began", self._numbers[id(item)])
+        result = yield
+        outcome = self._failure or {"kind": "skipped" if self._skipped else "passed"}
+        score = getattr(getattr(item, "function", None), "__score__", None)
+        self._note("tested", {**outcome, "score": float(score) if score is not None else None})
+        return result
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_setup(self, item: Any) -> Generator[None, None, None]:
+        with self._on_the_clock():
+            yield
+        function = inspect.unwrap(getattr(item, "function", len))
+        if self._lacked_at_first and inspect.isfunction(function):
+            for name in absent_names(function):
+                raise Lacking(name)
+        if hasattr(item, "dtest") and not self._suite["imports_it"]:
+            exec(f"from {self._suite['import_names'][0]} import *", item.dtest.globs)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Generator[None, None, None]:
+        with self._on_the_clock():
+            yield
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, Any]:
+        report = yield
+        if self._failure or report.passed or hasattr(report, "wasxfail"):
+            return report
+        if report.failed:
+            error = call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr))
+            self._failure = self._explain(error)
+        elif self._importer.lacked or (self._link and self._link.raised) or self._may_be_induced(item):
+            reason = str(report.longrepr[2])
+            self._failure = {"kind": "wrong", "text": f"It did not run. {reason}"[:_LONGEST_TEXT]}
+        else:
+            self._skipped = True
+        return report
+
+    def _may_be_induced(self, item: Any) -> bool:
+        """Whether a test may be skipped because of something that the student left out."""
+        always = item.get_closest_marker("skip") is not None
+        return self._lacked_at_first and not always
+
+    def _explain(self, error: BaseException) -> dict[str, Any]:
+        error = getattr(error, "failures", [error])[0] if not is_mirrored(error) else error
+        line, link = self._line_of(error), self._link
+        withheld = list(link.withheld) if link else []
+        if type(error) is doctest.DocTestFailure:
+            wanted, got = (one.strip() or "nothing" for one in (error.example.want, error.got))
+            text = f"It gave {got[:_LONGEST_TEXT]}; expected {wanted}"
+            return {"kind": "wrong", "line": line, "text": text, "withheld": withheld[-1:]}
+        if type(error) is doctest.UnexpectedException:
+            error = error.exc_info[1]
+        if type(error) is Lacking:
+            return {"kind": "lacking", "text": str(error)}
+        if link:
+            raised = next((one for thrown, one in link.raised if thrown is error), None)
+        else:
+            raised = describe_error(error)
+            raised = raised if raised[2] else None
+        if raised:
+            return {"kind": "raised", "line": line, "raised": raised}
+        lacked = self._importer.lacked
+        if isinstance(error, ImportError) and lacked and "cannot import name" in str(error):
+            return {"kind": "lacking", "text": lacked[-1]}
+        name = "" if isinstance(error, (AssertionError, pytest.fail.Exception)) else f"{type(error).__name__}: "
+        text = f"{name}{getattr(error, 'msg', None) or error}".replace(os.getcwd(), ".")[:_LONGEST_TEXT]
+        ours = isinstance(error, _FAULTS) and "cannot import name" not in text
+        kind = "fault" if ours or not self._importer.was_used else "wrong"
+        return {"kind": kind, "line": line, "text": text, "withheld": withheld[-1:]}
+
+    def _line_of(self, error: BaseException) -> str:
+        """The innermost line of the suite's own that the error came through."""
+        if type(error) in (doctest.DocTestFailure, doctest.UnexpectedException):
+            return str(vars(error)["example"].source.strip()[:_LONGEST_TEXT])
+        suite = {os.path.join(self._folder, *one.split("/")) for one in self._suite["files"]}
+        places = [(frame.f_code.co_filename, n) for frame, n in traceback.walk_tb(error.__traceback__)]
+        lines = [linecache.getline(*place) for place in places if place[0] in suite]
+        return lines[-1].strip()[:_LONGEST_TEXT] if lines else ""
+
+
+def _about(item: Any) -> dict[str, Any]:
+    """A test's name, and what gradescope-utils' decorators say of it."""
+    function = getattr(item, "function", None)
+    weight = getattr(function, "__weight__", None)
+    return {
+        "name": (item.nodeid.partition("::")[2] or item.name)[:200],
+        "weight": None if weight is None else float(weight),
+        "hidden": getattr(function, "__visibility__", "visible") != "visible",
+        "instead": str(getattr(function, "__hide_errors__", "")),
+    }

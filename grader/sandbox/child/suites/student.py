@@ -1,0 +1,198 @@
+"""The student's end: doing what the tests ask, as if they ran in this process."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import json
+import os
+import sys
+import warnings
+from collections import UserList, UserString
+from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
+from importlib import import_module
+from numbers import Integral, Real
+from time import thread_time
+from typing import Any, NoReturn
+
+from ..loading import Loader, describe_error
+from ..surroundings import NO_INPUT
+from .link import OPERATIONS, Link
+
+_ABSENT = object()
+_SHOWN_TO_MARKERS = 4000
+_PLAIN_FORMS: dict[type, Callable[[Any], Any]] = {
+    Mapping: lambda value: dict(value.items()),
+    Set: set,
+    UserList: list,
+    UserString: str,
+    Integral: int,
+    Real: float,
+}
+
+
+def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> NoReturn:
+    StudentEnd(request, loader, reply).serve()
+
+
+class StudentEnd(Link):
+    """`reply` speaks to the grading process."""
+
+    def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
+        super().__init__(request["channel"], request["room"], of_tests=False)
+        self._loader, self._reply = loader, reply
+        self._effects: list[tuple[Any, ...]] = []
+        self._texts: list[str] = []
+        self._stream = "stdout"
+        self._text_room, self._shown = request["room"] // 2, 0
+        self._originals: dict[tuple[int, str], Any] = {}
+        self._operations: dict[str, Callable[..., Any]] = {
+            **OPERATIONS,
+            "import": self._import,
+            "run": loader.run_as_main,
+            "subclass": lambda name, bases, members: _subclass(name, bases, dict(members)),
+            "plain": _plain,
+            "await": lambda coroutine: import_module("asyncio").run(coroutine),
+            "listen": self._listen,
+            "nothing": lambda: None,
+            "leave": lambda: self.end("closed"),
+        }
+
+    def serve(self) -> NoReturn:
+        sys.stdout, sys.stderr = _Output(self, "stdout"), _Output(self, "stderr")
+        sys.stdin = _Input(self)
+        vars(builtins)["input"] = _input
+        self._turn.acquire()
+        while True:
+            _, *question = self.receive()
+            # The student's own threads may call back meanwhile.
+            self._turn.release()
+            answer = self.perform(*question)
+            self._turn.acquire()
+            self._since = min(self._since, thread_time())
+            self.send(*answer)
+            del question, answer
+
+    def operation(self, name: str, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        return self._operations[name]
+
+    def describe(self, error: BaseException) -> str:
+        if isinstance(error, MemoryError) and self.ledger.is_ours(error):
+            self.end("memory")
+        return json.dumps(describe_error(error))
+
+    def write(self, stream: str, text: str) -> None:
+        if stream != self._stream:
+            self._happened()
+            self._stream = stream
+        if self._text_room > 0:
+            self._texts.append(text[: self._text_room])
+            self._text_room -= len(text)
+        if self._shown < _SHOWN_TO_MARKERS:
+            self._shown += len(text)
+            os.write(1, text[:_SHOWN_TO_MARKERS].encode("utf-8", "backslashreplace"))
+
+    def _happened(self, *effects: tuple[Any, ...]) -> None:
+        texts, self._texts = self._texts, []
+        if text := "".join(texts):
+            self._effects.append((self._stream, text))
+        self._effects += effects
+
+    def effects(self) -> tuple[Any, ...]:
+        self._happened(("overhead", int(self.overhead * 1e6)))
+        effects, self._effects = self._effects, []
+        self._text_room = self._room // 2
+        return tuple(effects)
+
+    def apply(self, kind: str, *parts: Any) -> None:
+        if kind == "call":
+            parts[0](*parts[1:])
+        elif kind == "environ":
+            os.environ.clear()
+            os.environ.update(parts[0])
+        else:
+            with suppress(ImportError, AttributeError):
+                self._patch(*parts)
+
+    def _patch(self, module: str, owner: str, name: str, *value: Any) -> None:
+        """With no value, put back what was there."""
+        target: Any = import_module(module)
+        for part in filter(None, owner.split(".")):
+            target = getattr(target, part)
+        original = self._originals.setdefault((id(target), name), vars(target).get(name, _ABSENT))
+        if value or original is not _ABSENT:
+            setattr(target, name, value[0] if value else original)
+        else:
+            delattr(target, name)
+
+    def end(self, cause: str, detail: str = "") -> NoReturn:
+        if cause == "too_large":
+            self._reply("too_large", detail)
+        elif cause == "memory":
+            self._reply("memory")
+        if cause != "malformed":
+            self._reply("done")
+        os._exit(0)
+
+    def _import(self, name: str | None) -> Any:
+        """One of the submission's modules, run afresh. None is the one that is graded."""
+        if name:
+            sys.modules.pop(name, None)
+            return import_module(name)
+        module = self._loader.module()
+        self._reply("loaded")
+        return module
+
+    def _listen(self, to_warnings: bool, to_logs: bool) -> None:
+        if to_warnings:
+            warnings.simplefilter("always")
+            vars(warnings)["showwarning"] = lambda text, kind, *_: self._happened(
+                ("warning", kind, str(text))
+            )
+        if to_logs:
+            logging = import_module("logging")
+            handler = logging.Handler()
+            handler.emit = lambda one: self._happened(("log", one.name, one.levelno, one.getMessage()))
+            logging.root.addHandler(handler)
+            logging.root.setLevel(logging.NOTSET)
+
+
+class _Output(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, end: StudentEnd, name: str) -> None:
+        self._end, self._name = end, name
+
+    def write(self, text: str) -> int:
+        self._end.write(self._name, str.__str__(text))
+        return len(text)
+
+
+class _Input(io.TextIOBase):
+    def __init__(self, end: StudentEnd) -> None:
+        self._end = end
+
+    def read(self, size: int | None = -1) -> Any:
+        return self._end.ask("stdin", "read", size)
+
+    def readline(self, size: int = -1) -> Any:  # type: ignore[override]
+        return self._end.ask("stdin", "readline", size)
+
+
+def _input(prompt: object = "") -> str:
+    sys.stdout.write(str(prompt))
+    line: str = sys.stdin.readline()
+    if not line:
+        raise EOFError(NO_INPUT)
+    return line.removesuffix("\n")
+
+
+def _subclass(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> type:
+    return import_module("types").new_class(name, bases, {}, lambda body: body.update(members))
+
+
+def _plain(value: Any) -> Any:
+    """What `value` holds, if its class is a kind of plain data without being a subclass of one."""
+    forms = (form(value) for kind, form in _PLAIN_FORMS.items() if isinstance(value, kind))
+    return next(forms, NotImplemented)

@@ -1,0 +1,136 @@
+"""What the tests arrange around the code that they test, and the folder that both work in."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import io
+import os
+import sys
+import types
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+from unittest import mock
+
+import pytest
+
+from . import library
+
+_ABSENT = object()
+# Tests assign to these without any tool's help.
+_OFTEN_ASSIGNED = {
+    "builtins": ("input", "print", "open"),
+    "random": ("random", "randint", "randrange", "choice", "shuffle", "uniform", "sample"),
+    "time": ("sleep", "time"),
+}
+# Text goes to and from whichever stream the tests have in place.
+_STREAMS = {("sys", "", name) for name in ("stdin", "stdout", "stderr")}
+_getcwd = os.getcwd
+
+
+class Surroundings:
+    """Notices what the tests patch in a library, or in one of `shared_modules`."""
+
+    def __init__(self, shared_modules: list[str]) -> None:
+        self._shared_modules = shared_modules
+        # Each has its owner, its first value and the value that was last sent.
+        self._watched: dict[tuple[str, str, str], list[Any]] = {}
+        self._calls: list[tuple[Any, ...]] = []
+        self._settings = _settings()
+        self._environ = dict(_variables())
+
+    def watch(self) -> None:
+        for module, names in _OFTEN_ASSIGNED.items():
+            for name in names:
+                self._notice(sys.modules[module], name, getattr(sys.modules[module], name))
+        _after(mock._patch, "__enter__", lambda one: self._notice(one.target, one.attribute, one.temp_original))
+        _after(pytest.MonkeyPatch, "setattr", lambda one, *_, **__: self._notice(*one._setattr[-1]))
+        for module in filter(sys.modules.__contains__, ("random", "numpy.random")):
+            _after(sys.modules[module], "seed", functools.partial(self._seeded, sys.modules[module]))
+
+    def _seeded(self, module: Any, *arguments: Any, **keywords: Any) -> None:
+        seed = [*arguments, *keywords.values()][:1]
+        self._calls.append(("seed", module.__name__, *seed))
+
+    def _notice(self, target: Any, name: str, original: Any) -> None:
+        if type(target) is types.ModuleType:
+            module, owner = target.__name__, ""
+        elif type(target) is type:
+            module, owner = target.__module__, target.__qualname__
+        else:
+            return
+        shared = library.is_library(module) or module in self._shared_modules
+        if shared and not library.is_runner(module) and (module, owner, name) not in _STREAMS:
+            self._watched.setdefault((module, owner, name), [vars(target), original, original])
+
+    def changes(self) -> Iterator[tuple[Any, ...]]:
+        for place, entry in self._watched.items():
+            namespace, first, sent = entry
+            now = entry[2] = namespace.get(place[2], first)
+            if now is not sent:
+                yield ("patch", *place) if now is first else ("patch", *place, now)
+        if (settings := _settings()) != self._settings:
+            yield ("settings", *(None if a == b else a for a, b in zip(settings, self._settings)))  # noqa: B905
+            self._settings = settings
+        if _variables() != self._environ:
+            self._environ = dict(_variables())
+            # This one names the test, with its parameters.
+            yield "environ", tuple(one for one in os.environ.items() if one[0] != "PYTEST_CURRENT_TEST")
+        while self._calls:
+            yield self._calls.pop(0)
+
+
+def _settings() -> tuple[Any, ...]:
+    return _getcwd(), tuple(sys.argv), sys.getrecursionlimit()
+
+
+def _variables() -> Any:
+    """Comparing `os.environ` itself would decode every variable, for every message."""
+    return getattr(os.environ, "_data", os.environ)
+
+
+def _after(owner: Any, name: str, then: Callable[..., None]) -> None:
+    real = getattr(owner, name)
+
+    @functools.wraps(real)
+    def wrapper(*arguments: Any, **keywords: Any) -> Any:
+        result = real(*arguments, **keywords)
+        then(*arguments, **keywords)
+        return result
+
+    setattr(owner, name, wrapper)
+
+
+def share_working_folder(folder: str, names: list[str], given: list[str]) -> None:
+    """Let the tests find the suite's `names` by relative paths, in a folder that the student writes.
+
+    The student's process cannot read through the links. It can replace one, or make its own that
+    leads to an answer, so `open` goes past them, and follows no other link out of the folder.
+    `given` are the files that both may read.
+    """
+    shared, real_open = os.getcwd(), builtins.open
+    abspath, realpath, stat, fstat, lexists = os.path.abspath, os.path.realpath, os.stat, os.fstat, os.path.lexists
+    for name in names:
+        # Windows lets few make links, and there `open` alone finds the files.
+        with suppress(OSError):
+            os.symlink(os.path.join(folder, name), name)
+
+    @functools.wraps(real_open)
+    def guarded(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
+        path = "" if isinstance(file, int) else abspath(os.fsdecode(file))
+        if not path.startswith(shared + os.sep):
+            return real_open(file, mode, *arguments, **keywords)
+        relative = path[len(shared) + 1 :]
+        ours = os.path.join(folder, relative)
+        if relative.partition(os.sep)[0] in names and lexists(ours) and "r" in mode:
+            return real_open(ours, mode, *arguments, **keywords)
+        stream = real_open(file, mode, *arguments, **keywords)
+        found = realpath(path)
+        if found.startswith(shared + os.sep) or found in given:
+            if stat(found, follow_symlinks=False)[1:3] == fstat(stream.fileno())[1:3]:
+                return stream
+        stream.close()
+        raise FileNotFoundError(f"{relative} is a link to a file elsewhere")
+
+    vars(builtins)["open"] = vars(io)["open"] = guarded
