@@ -13,6 +13,7 @@ from grader.rubric.document import Document, Unreadable
 from grader.rubric.files import read_text
 from grader.rubric.model import RUBRIC_FORMAT, Rubric
 from grader.rubric.problems import problems
+from grader.rubric.suites import suite_problems
 from grader.rubric.values import Key, suggestion
 
 _PROBLEMS_SHOWN = 10
@@ -41,7 +42,7 @@ def load_rubric(path: Path) -> Rubric:
         rubric = Rubric.model_validate(document.data).at(path)
     except ValidationError as error:
         raise _refusal(path, document, problems(error)) from None
-    if found := [*_seed_problems(rubric), *_checker_problems(rubric)]:
+    if found := [*_seed_problems(rubric), *_checker_problems(rubric), *suite_problems(rubric)]:
         raise _refusal(path, document, found)
     return rubric
 

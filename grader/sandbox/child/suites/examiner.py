@@ -31,16 +31,17 @@ _CHECKERS = ("unittest", "_pytest", "numpy", "pandas")
 # What these classes define steers the verdict, or looks up names for its caller.
 _NOT_FOR_STUDENTS = (NonCallableMock, unittest.TestCase, str, types.ModuleType)
 _LONGEST_DESCRIPTION = 10_000
+_VERY_MANY_ITEMS = 50_000
 
 
 class Examiner(Link):
-    """`words` are those in the suite's source, and `stop` ends the run.
+    """`note` tells the grading process something, and `stop` ends the run.
 
     `raised` has the student's exceptions, each with its description. `withheld` has the class of
     each object that was kept from a comparison, and whether the tests had made that object.
     """
 
-    def __init__(self, request: dict[str, Any], stop: Callable[[str], NoReturn]) -> None:
+    def __init__(self, request: dict[str, Any], note: Callable[[str], None], stop: Callable[[str, str], NoReturn]) -> None:
         super().__init__(request["channel"], request["room"], of_tests=True)
         self.words = frozenset(request["suite"]["words"])
         self.surroundings = Surroundings(request["suite"]["shared_modules"])
@@ -50,20 +51,23 @@ class Examiner(Link):
         self._warnings: list[tuple[Any, ...]] = []
         self._made: dict[int, Any] = {}
         self._equal_to_anything: dict[type, bool] = {}
-        self._stop = stop
+        self._note, self._stop = note, stop
+        self._items_taken = 0
 
     def end(self, cause: str, detail: str = "") -> NoReturn:
-        self._stop(cause)
+        self._stop("stopped", cause)
 
     def begin_test(self) -> None:
         self.raised.clear()
         self.withheld.clear()
         self._made.clear()
+        self._items_taken = 0
         self.ledger.tidy()
 
     # What the tests do with a student's object.
 
     def construct(self, kind: type, arguments: tuple[Any, ...], keywords: Keywords) -> Any:
+        self.withheld.clear()
         made = super().construct(kind, arguments, keywords)
         self._made[id(made)] = type(made)
         return made
@@ -79,6 +83,13 @@ class Examiner(Link):
             return False
         if arguments and self._is_answer(name, target, arguments[0]):
             return self._compare_here(name, target, arguments[0])
+        if name == "__call__":
+            # The test went on, so nothing that was withheld has made it fail.
+            self.withheld.clear()
+        elif name == "__next__":
+            self._items_taken += 1
+            if self._items_taken == _VERY_MANY_ITEMS:
+                self._note("iterating")
         result = forward(*arguments)
         if name == "__eq__" and result is True and owner not in self._equal_to_anything:
             self._equal_to_anything[owner] = False

@@ -9,12 +9,17 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from typing import Any
 
-_FOLDERS = tuple(folder + os.sep for folder in sys.path if folder)
+_FOLDERS: list[str] = []
 # Their classes and exceptions mean something to the test runner.
 _RUNNERS = ("unittest", "pytest", "_pytest", "pluggy", "doctest", "bdb", "_sandbox")
 _VALUE_MODULES = ("builtins", "collections", "datetime", "decimal", "fractions")
 _UNEXPORTED = {one.__name__: one for one in vars(types).values() if isinstance(one, type)}
 _SINGLETONS = {"NotImplemented": NotImplemented, "Ellipsis": ...}
+
+
+def settle() -> None:
+    """Take the folders that Python now searches, but for the working one, as the library's."""
+    _FOLDERS[:] = (folder + os.sep for folder in sys.path if folder != os.getcwd())
 
 
 def is_library(module: Any) -> bool:
@@ -23,7 +28,7 @@ def is_library(module: Any) -> bool:
     if type(found) is not types.ModuleType:
         return False
     file = vars(found).get("__file__")
-    return str(file).startswith(_FOLDERS) if file else module in sys.builtin_module_names
+    return str(file).startswith(tuple(_FOLDERS)) if file else module in sys.builtin_module_names
 
 
 def load(module: str) -> None:

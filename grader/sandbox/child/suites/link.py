@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 from ..decoding import Malformed
 from ..encoding import TooLarge
 from .ledger import Ledger
-from .library import name_of
+from .library import name_of, settle
 
 Keywords = tuple[tuple[str, Any], ...]
 
@@ -63,6 +63,7 @@ class Link(ABC):
     def __init__(self, channel: list[int], room: int, of_tests: bool) -> None:
         self._incoming = open(channel[0], "rb")  # noqa: SIM115
         self._outgoing = open(channel[1], "wb")  # noqa: SIM115
+        settle()
         self.ledger = Ledger(self, of_tests)
         self._of_tests = of_tests
         self._room = room

@@ -31,31 +31,33 @@ from . import gradescope
 from .examiner import Examiner
 from .mirrors import is_mirrored
 from .standin import Importer, Lacking, absent_names
+from .student import load, run_as_main
 from .surroundings import share_working_folder
 
 _UNUSED_PLUGINS = "cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan"
-# Reporting its own overhead, the student's process is believed up to this multiple of ours.
-MOST_CREDIT = 3
 _LONGEST_TEXT = 1500
 _LINES_TO_DIFF = 100
 # No answer of a student's causes these in the tests' own code.
 _FAULTS = (ImportError, PermissionError, SyntaxError, pytest.FixtureLookupError)
 
 
-def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
-    Session(request, loader, reply).run()
+def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> float:
+    """Gives the CPU time that went on pytest itself, if the student's code ran in this process."""
+    session, started = Session(request, loader, reply), thread_time()
+    session.run()
+    return thread_time() - started - session.in_tests
 
 
 class Session:
-    """A pytest plugin. `grading/suites.py` reads its notes."""
+    """A pytest plugin. `grading/judge/suite.py` reads its notes."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         self._suite = suite = request["suite"]
         self._reply = reply
-        self._link = link = Examiner(request, self._stop) if request["channel"] else None
+        self._link = link = Examiner(request, self._note, self._stop) if request["channel"] else None
         self._failure: dict[str, Any] | None = None
         self._skipped = self._collected = self._lacked_at_first = False
-        self._started, self._in_tests = thread_time(), 0.0
+        self.in_tests = 0.0
         self._timer: threading.Timer | None = None
         self._folder = suite["folder"] if link else os.getcwd()
         if link:
@@ -65,10 +67,10 @@ class Session:
             share_working_folder(self._folder, suite["entries"], suite["given"])
             link.surroundings.watch()
             self._importer = Importer(suite, lambda name: link.ask("import", name), link)
-            self._importer.install(lambda: link.ask("run") and {})
+            self._importer.install(lambda: link.ask("run") or {})
         else:
-            self._importer = Importer(suite, lambda name: self._load(loader, name), None)
-            self._importer.install(loader.run_as_main)
+            self._importer = Importer(suite, lambda name: self._load(request, loader, name), None)
+            self._importer.install(lambda: run_as_main(request, reply))
         for number, source in enumerate(suite["sources"]):
             name = f"{PIECE_PREFIX}{number}>"
             linecache.cache[name] = (len(source), None, source.splitlines(True), name)
@@ -101,41 +103,37 @@ class Session:
             failure = self._failure or (self._explain(raised[-1][0]) if raised else None)
             words = said.getvalue().replace(folder + os.sep, "").strip()[-_LONGEST_TEXT:]
             self._note("uncollected", failure or {"kind": "fault", "text": words})
-        self._note("ended", self._importer.was_used)
+        unused = f"They never import `{suite['module']}`, which is what students hand in."
+        self._note("ended", unused if self._collected and not self._importer.was_used else "")
         if self._link:
             self._link.ask("leave")
 
-    def _load(self, loader: Loader, name: str | None) -> Any:
+    def _load(self, request: dict[str, Any], loader: Loader, name: str | None) -> Any:
         sys.meta_path.remove(self._importer)
         try:
             with self._on_the_clock():
-                sys.modules.pop(name or "", None)
-                module = import_module(name) if name else loader.module()
+                return load(request, loader, self._reply, name)
         finally:
             sys.meta_path.insert(0, self._importer)
-        self._reply("loaded")
-        return module
 
     def _note(self, kind: str, content: Any = None) -> None:
         """Each says how much of the student's process's time so far was not the student's work."""
-        if self._link:
-            credit = min(self._link.claimed_overhead, MOST_CREDIT * self._link.overhead)
-        else:
-            credit = thread_time() - self._started - self._in_tests
-        self._reply("note", [kind, content, max(credit, 0.0)])
+        link, most = self._link, self._suite["most_credit"]
+        credit = min(link.claimed_overhead, most * link.overhead) if link else 0.0
+        self._reply("note", [kind, content, credit])
 
-    def _stop(self, cause: str) -> NoReturn:
-        self._note("stopped", cause)
+    def _stop(self, kind: str, detail: object) -> NoReturn:
+        self._note(kind, detail)
         self._reply("done")
         _exit(0)
 
     @contextmanager
     def _on_the_clock(self) -> Iterator[None]:
-        before, start = self._in_tests, thread_time()
+        before, start = self.in_tests, thread_time()
         try:
             yield
         finally:
-            self._in_tests = before + thread_time() - start
+            self.in_tests = before + thread_time() - start
 
     @pytest.fixture
     def tmp_path(self) -> Iterator[Path]:
@@ -151,7 +149,7 @@ class Session:
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_set_timer(self, settings: Any) -> bool:
         """A signal would break into the conversation, and Windows has none."""
-        self._timer = threading.Timer(settings.timeout, self._stop, [f"timeout {settings.timeout:g}"])
+        self._timer = threading.Timer(settings.timeout, self._stop, ["timeout", settings.timeout])
         self._timer.start()
         return True
 
@@ -207,8 +205,8 @@ class Session:
         if self._lacked_at_first and inspect.isfunction(function):
             for name in absent_names(function):
                 raise Lacking(name)
-        if hasattr(item, "dtest") and not self._suite["imports_it"]:
-            exec(f"from {self._suite['import_names'][0]} import *", item.dtest.globs)
+        if hasattr(item, "dtest") and self._suite["module"] not in self._suite["imports"]:
+            exec(f"from {self._suite['module']} import *", item.dtest.globs)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:

@@ -56,13 +56,12 @@ class Importer:
 
     def __init__(self, suite: dict[str, Any], load: Callable[[str | None], Any], link: Any) -> None:
         self.link, self._load = link, load
-        self._graded: list[str] = suite["import_names"]
-        self._names: list[str] = [*self._graded, *suite["other_modules"]]
+        self._graded: str = suite["module"]
+        self._names: list[str] = [self._graded, *suite["other_modules"]]
         self.expected: list[str] = suite["expected_names"]
         self.collecting = True
         self.was_used = False
         self.lacked: list[str] = []
-        self._modules: dict[str | None, Any] = {}
 
     def install(self, run_as_main: Callable[[], Any]) -> None:
         for name in self._names:
@@ -71,7 +70,7 @@ class Importer:
 
         def or_the_program(real: Any, stem: Callable[[Any], str]) -> Any:
             def run(target: Any, *arguments: Any, **keywords: Any) -> Any:
-                if stem(target) not in self._graded:
+                if stem(target) != self._graded:
                     return real(target, *arguments, **keywords)
                 self.was_used = True
                 return run_as_main()
@@ -95,12 +94,7 @@ class Importer:
         if name not in self._names:
             return
         self.was_used = True
-        key = None if name in self._graded else name
-        # Another name for a module that is already loaded does not run it again.
-        first, loaded = self._modules.get(key, (name, None))
-        if first == name:
-            loaded = self._load(key)
-            self._modules[key] = name, loaded
+        loaded = self._load(None if name == self._graded else name)
         if self.link:
             _state(module)["_module"] = loaded
         else:

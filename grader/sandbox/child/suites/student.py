@@ -13,7 +13,6 @@ from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from importlib import import_module
 from numbers import Integral, Real
-from time import thread_time
 from typing import Any, NoReturn
 
 from ..loading import Loader, describe_error
@@ -36,12 +35,31 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
     StudentEnd(request, loader, reply).serve()
 
 
+def load(request: dict[str, Any], loader: Loader, reply: Callable[..., None], name: str | None) -> Any:
+    """One of the submission's modules, run afresh. None is the one that is graded."""
+    if name:
+        sys.modules.pop(name, None)
+        return import_module(name)
+    namespace = loader.load()
+    if function := loader.function_in(namespace):
+        namespace.update(dict.fromkeys(request["names"], function))
+    reply("loaded")
+    return sys.modules[request["name"]]
+
+
+def run_as_main(request: dict[str, Any], reply: Callable[..., None]) -> dict[str, Any]:
+    loader = Loader({**request, "name": "__main__"}, reply)
+    loader.run_setup()
+    reply("loaded")
+    return loader.load()
+
+
 class StudentEnd(Link):
     """`reply` speaks to the grading process."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         super().__init__(request["channel"], request["room"], of_tests=False)
-        self._loader, self._reply = loader, reply
+        self._reply = reply
         self._effects: list[tuple[Any, ...]] = []
         self._texts: list[str] = []
         self._stream = "stdout"
@@ -49,13 +67,12 @@ class StudentEnd(Link):
         self._originals: dict[tuple[int, str], Any] = {}
         self._operations: dict[str, Callable[..., Any]] = {
             **OPERATIONS,
-            "import": self._import,
-            "run": loader.run_as_main,
+            "import": lambda name: load(request, loader, reply, name),
+            "run": lambda: run_as_main(request, reply) and None,
             "subclass": lambda name, bases, members: _subclass(name, bases, dict(members)),
             "plain": _plain,
             "await": lambda coroutine: import_module("asyncio").run(coroutine),
             "listen": self._listen,
-            "nothing": lambda: None,
             "leave": lambda: self.end("closed"),
         }
 
@@ -70,7 +87,6 @@ class StudentEnd(Link):
             self._turn.release()
             answer = self.perform(*question)
             self._turn.acquire()
-            self._since = min(self._since, thread_time())
             self.send(*answer)
             del question, answer
 
@@ -106,8 +122,13 @@ class StudentEnd(Link):
         return tuple(effects)
 
     def apply(self, kind: str, *parts: Any) -> None:
-        if kind == "call":
-            parts[0](*parts[1:])
+        if kind == "seed":
+            import_module(parts[0]).seed(*parts[1:])
+        elif kind == "settings":
+            folder, argv, recursion = parts
+            os.chdir(folder or ".")
+            sys.argv[:] = argv or sys.argv
+            sys.setrecursionlimit(recursion or sys.getrecursionlimit())
         elif kind == "environ":
             os.environ.clear()
             os.environ.update(parts[0])
@@ -134,15 +155,6 @@ class StudentEnd(Link):
         if cause != "malformed":
             self._reply("done")
         os._exit(0)
-
-    def _import(self, name: str | None) -> Any:
-        """One of the submission's modules, run afresh. None is the one that is graded."""
-        if name:
-            sys.modules.pop(name, None)
-            return import_module(name)
-        module = self._loader.module()
-        self._reply("loaded")
-        return module
 
     def _listen(self, to_warnings: bool, to_logs: bool) -> None:
         if to_warnings:

@@ -1,0 +1,296 @@
+"""The verdict on a suite, and its feedback, from the notes of `child/suites/session.py`."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from grader.common.program import Program
+from grader.common.record import Verdict
+from grader.common.text import clip, count, one_line
+from grader.grading.judge import exceptions
+from grader.grading.judge.feedback import Feedback, error_lines, stop_lines
+from grader.grading.judge.group import VERDICT_OF
+from grader.grading.judge.text_diff import INDENT
+from grader.sandbox.job import SUITE, Ending, Job, JobLimits, Observation, Raised
+from grader.sandbox.replies import read_raised
+
+_MOST_TESTS = 3
+_MOST_LINES = 10
+_LOADING = -1
+_PRECEDENCE = (
+    *VERDICT_OF.values(),
+    *(Verdict.EXCEPTION, Verdict.MISSING, Verdict.WRONG_ANSWER, Verdict.PENDING),
+)
+_OF_KIND = {
+    "passed": Verdict.PASSED,
+    "skipped": Verdict.SKIPPED,
+    "wrong": Verdict.WRONG_ANSWER,
+    "raised": Verdict.EXCEPTION,
+    "lacking": Verdict.MISSING,
+    "fault": Verdict.PENDING,
+}
+_ADVICE_ON_OPTIONS = re.compile(r"(?i)use .?-v|maxDiff|Full output truncated")
+_WAITS = "so the marks wait for a person."
+FORGEABLE = "These tests ran in the same process as the code, which could have forged their result."
+
+
+@dataclass(frozen=True)
+class SuiteExpectation:
+    """What a `tests` criterion asks of a program. `options` describe the suite to its process.
+
+    `uses` and `off_limits` are as a group's. `students_modules` are those of every question.
+    """
+
+    options: Mapping[str, Any]
+    limits: JobLimits
+    hidden: bool
+    proportional: bool
+    uses: frozenset[str]
+    off_limits: frozenset[str]
+    students_modules: frozenset[str]
+    reference: Program | None
+
+    @property
+    def isolated(self) -> bool:
+        return bool(self.options["isolated"])
+
+    def job(self, program: Program, first: int = 0) -> Job:
+        """The tests from the one numbered `first` on."""
+        module = self.options["module"]
+        others = {*program.modules, *self.students_modules} & {*self.options["imports"]} - {module}
+        options = {**self.options, "first": first, "other_modules": sorted(others)}
+        program = replace(program, name=module, script=False) if program.script else program
+        return Job(program, limits=self.limits, probe=SUITE, options=options)
+
+
+@dataclass(frozen=True)
+class Test:
+    """`weight`, `hidden` and `instead`, the words that replace its own, are gradescope-utils'."""
+
+    __test__ = False
+
+    name: str
+    weight: float | None = None
+    hidden: bool = False
+    instead: str = ""
+
+
+@dataclass(frozen=True)
+class Tested:
+    """How one test went. `line` is the suite's, and `stop` the run that ended in this test.
+
+    `withheld` has the class of an object that was kept from a comparison, and whether the test
+    itself had made it.
+    """
+
+    __test__ = False
+
+    verdict: Verdict
+    text: str = ""
+    line: str = ""
+    raised: Raised | None = None
+    withheld: list[tuple[str, bool]] = field(default_factory=list)
+    score: float | None = None
+    stop: Observation | None = None
+
+
+@dataclass(frozen=True)
+class SuiteComparison:
+    """What a program did with a suite, in one process or several. Tests go by number."""
+
+    expectation: SuiteExpectation
+    program: Program
+    observations: tuple[Observation, ...]
+    of_reference: "SuiteComparison | None" = None
+
+    @property
+    def job(self) -> Job:
+        return self.expectation.job(self.program)
+
+    @cached_property
+    def observation(self) -> Observation:
+        """The first process's. Where pytest shared that process, its time is taken off."""
+        return self.observations[0]
+
+    @cached_property
+    def tests(self) -> dict[int, Test]:
+        listed = next((one for kind, one, _ in self.observation.notes if kind == "collected"), [])
+        return {number: Test(**about) for number, about in enumerate(listed)}
+
+    @cached_property
+    def outcomes(self) -> dict[int, Tested]:
+        return dict(pair for one in self.observations for pair in self._read(one))
+
+    @cached_property
+    def failures(self) -> dict[int, Tested]:
+        fine = (Verdict.PASSED, Verdict.SKIPPED)
+        return {at: one for at, one in self.outcomes.items() if one.verdict not in fine}
+
+    @property
+    def untried(self) -> list[int]:
+        """The tests after one in which the process stopped."""
+        stopped = any(at != _LOADING and one.stop for at, one in self.outcomes.items())
+        return [number for number in self.tests if number not in self.outcomes and stopped]
+
+    @property
+    def timed_out(self) -> bool:
+        return any(kind == "timeout" for kind, _, _ in self.observation.notes)
+
+    @property
+    def withheld(self) -> set[str]:
+        return {self.name_of(at) for at, one in self.failures.items() if one.withheld}
+
+    @property
+    def errors(self) -> Iterator[Raised]:
+        return (one.raised for one in self.failures.values() if one.raised)
+
+    @property
+    def raised(self) -> Raised | None:
+        return next(self.errors, None)
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = (one.verdict for one in self.failures.values())
+        return min(verdicts, key=_PRECEDENCE.index, default=Verdict.PASSED)
+
+    @property
+    def share(self) -> tuple[int, int] | None:
+        """Tests that passed and tests that count, or their weights in whole numbers."""
+        weighted = any(test.weight for test in self.tests.values())
+        earned = whole = Fraction(0)
+        for number, test in self.tests.items():
+            outcome = self.outcomes.get(number)
+            weight = _exactly(test.weight or 0) if weighted else Fraction(1)
+            whole += 0 if outcome and outcome.verdict is Verdict.SKIPPED else weight
+            if outcome and outcome.score is not None:
+                earned += min(max(_exactly(outcome.score), Fraction(0)), weight)
+            elif outcome and outcome.verdict is Verdict.PASSED:
+                earned += weight
+        scale = math.lcm(earned.denominator, whole.denominator)
+        return (int(earned * scale), int(whole * scale)) if whole else None
+
+    @property
+    def doubt(self) -> str:
+        """Why the marks should wait for a person, if they should."""
+        theirs = self.of_reference.withheld if self.of_reference else set()
+        doubtful = [
+            one
+            for at, one in self.failures.items()
+            if one.verdict is Verdict.PENDING
+            or any(made or self.name_of(at) in theirs for _, made in one.withheld)
+        ]
+        if not doubtful or not (self.expectation.proportional or len(doubtful) == len(self.failures)):
+            return ""
+        if doubtful[0].withheld:
+            return f"A right answer gives an object there too, {_WAITS}"
+        return f"That is no fault of the code, {_WAITS}"
+
+    def name_of(self, number: int) -> str:
+        return self.tests[number].name if number in self.tests else ""
+
+    def _read(self, observation: Observation) -> Iterator[tuple[int, Tested]]:
+        running, iterating, cut_short = _LOADING, False, None
+        for kind, content, _ in observation.notes:
+            if kind == "began":
+                running, iterating = content, False
+            elif kind in ("tested", "uncollected"):
+                yield running, self._tested(running, **content)
+                running = _LOADING
+            elif kind == "ended":
+                if observation.ending is not Ending.FINISHED:
+                    break
+                if content:
+                    yield _LOADING, Tested(Verdict.PENDING, content)
+                return
+            elif kind == "iterating":
+                iterating = True
+            elif kind == "exhausted" and not iterating:
+                yield running, Tested(Verdict.PENDING, f"They needed more than {content}.")
+                return
+            elif kind == "exhausted":
+                cut_short = Ending.CPU, "went on giving items until the tests ran out of time"
+            elif kind == "timeout":
+                cut_short = Ending.WALL, f"took more than the test's own {content:g} s"
+            elif kind == "stopped" and content != "closed":
+                cut_short = Ending.CRASHED, "sent back something that is not a result"
+        if observation.ending is Ending.FINISHED:
+            cut_short = cut_short or (Ending.CRASHED, "exited")
+        if cut_short and observation.ending in (Ending.FINISHED, Ending.CRASHED):
+            observation = replace(observation, ending=cut_short[0], detail=cut_short[1])
+        yield running, Tested(VERDICT_OF[observation.ending], stop=observation)
+
+    def _tested(self, number: int, kind: str, raised: Any = None, **more: Any) -> Tested:
+        error = read_raised(raised, self.program) if kind == "raised" else None
+        tested = Tested(_OF_KIND[kind], raised=error, **more)
+        weight = self.tests[number].weight if number in self.tests else None
+        if kind == "passed" and tested.score is not None and tested.score < (weight or 0):
+            text = f"It earned {tested.score:g} of {weight:g}."
+            return replace(tested, verdict=Verdict.WRONG_ANSWER, text=text)
+        return tested
+
+
+def _exactly(number: float) -> Fraction:
+    return Fraction(number).limit_denominator(1000)
+
+
+def explain_suite(run: SuiteComparison) -> Feedback:
+    """The first failure of each kind, then others, up to a few."""
+    ranked = sorted(run.failures, key=lambda at: _PRECEDENCE.index(run.failures[at].verdict))
+    kinds: dict[object, int] = {}
+    for at in ranked:
+        one = run.failures[at]
+        kinds.setdefault((one.verdict, one.raised and one.raised.frames[-1:], one.stop and at), at)
+    wrong = [at for at in ranked if run.failures[at].verdict is Verdict.WRONG_ANSWER]
+    shown = list(dict.fromkeys([*kinds.values(), *wrong]))[:_MOST_TESTS]
+    lines: list[str] = []
+    if len(run.tests) > 1 and _LOADING not in run.failures:
+        untried = f", and {len(run.untried)} did not run" if run.untried else ""
+        lines.append(f"{len(run.failures)} of {count(len(run.tests), 'test')} failed{untried}.")
+    revealed: list[str] = []
+    for at in shown:
+        test = run.tests.get(at, Test(""))
+        secret = run.expectation.hidden or test.hidden or bool(test.instead)
+        lines += [one for one in _told(run, at, secret) if not (one[:5] == "Hint:" and one in lines)]
+        revealed += _told(run, at, secret=False) if secret else ()
+    raised = next(filter(None, (run.failures[at].raised for at in shown)), None)
+    line = raised and exceptions.failing_line(raised, run.program)
+    return Feedback(tuple(lines), line[0] if line else None, "\n".join(revealed))
+
+
+def _told(run: SuiteComparison, number: int, secret: bool) -> Iterator[str]:
+    """A secret test shows its name without its parameters, and nothing else that it holds."""
+    outcome, test = run.failures[number], run.tests.get(number)
+    name = test and one_line(test.name.partition("[")[0] if secret else test.name)
+    who = f"`{name}`" if test else "The tests"
+    if outcome.stop:
+        when = f"during {who}" if test else "over all the tests" if run.tests else "while loading"
+        yield from stop_lines(outcome.stop, run.expectation.limits, when)
+    elif test and test.instead and secret:
+        yield f"{who}: {one_line(test.instead)}"
+    elif outcome.raised:
+        subject = f"In {who}, the code" if test else "Loading the code"
+        yield from error_lines(subject, outcome.raised, run.program, secret)
+        if outcome.line and not secret:
+            yield f"The test was at: {clip(one_line(outcome.line), 200)}"
+        if hint := exceptions.hint_for(outcome.raised):
+            yield f"Hint: {hint}"
+    elif outcome.verdict is Verdict.MISSING:
+        yield f"{who} cannot run: `{one_line(outcome.text)}` is not defined in what was handed in."
+    else:
+        what = "could not be run" if outcome.verdict is Verdict.PENDING else "failed"
+        at = f" at: {clip(one_line(outcome.line), 200)}" if outcome.line else ":"
+        yield f"{who} {what} (hidden)." if secret else f"{who} {what}{at}"
+        if not secret:
+            text = re.sub(r" at 0x[0-9a-fA-F]+", "", outcome.text)
+            kept = [one for one in text.splitlines() if one.strip() and not _ADVICE_ON_OPTIONS.search(one)]
+            yield from (INDENT + clip(one_line(one), 300) for one in kept[:_MOST_LINES])
+        for kind, _ in outcome.withheld:
+            what = "an object of its own" if secret else f"a `{clip(one_line(kind), 60)}` object"
+            yield (
+                f"The code gave {what} where the test compares with a plain value. Such an "
+                "object is never shown the answer, so it cannot equal it."
+            )

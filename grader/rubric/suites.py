@@ -1,0 +1,222 @@
+"""What a `tests` criterion names: its file, and the other files that this one mentions."""
+
+import ast
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from grader.common.errors import GraderError
+from grader.rubric.files import read_text
+from grader.rubric.model import Rubric
+from grader.rubric.values import Key
+
+_SETTINGS = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_HOLE = re.compile(r"\{[^{}]*\}|%\d*[sd]")
+_LONGEST_NAME = 200
+_NOT_DATA = (".py", ".pyc", ".ipynb")
+
+
+def split_selector(tests: str) -> tuple[str, str]:
+    """The file, as a plain path from the rubric's folder, and `::SELECTOR` or nothing."""
+    file, mark, selector = tests.partition("::")
+    return Path(os.path.normpath(file)).as_posix(), mark + selector
+
+
+def suite_problems(rubric: Rubric) -> Iterator[tuple[Key, str]]:
+    hidden: dict[str, bool] = {}
+    for name, question in rubric.questions.items():
+        for key, criterion in question.suites.items():
+            at = ("questions", name, "criteria", key, "tests")
+            file = split_selector(criterion.tests or "")[0]
+            if Path(file).is_absolute() or file.startswith("../"):
+                yield at, f"names {file}, which is outside the rubric's folder. Move it inside."
+            elif not (rubric.folder / file).is_file():
+                yield at, f"names {file}, which is no file. Give its path from the rubric's folder."
+            elif (rubric.folder / file).resolve() in answer_paths(rubric):
+                yield at, f"names {file}, which is a solution. Give the tests a file of their own."
+            elif hidden.setdefault(file, criterion.hidden) != criterion.hidden:
+                yield (
+                    at,
+                    f"names {file}, which serves both a public and a hidden criterion. Students "
+                    "get a public file whole, so move the hidden tests to a file of their own.",
+                )
+
+
+def answer_paths(rubric: Rubric) -> list[Path]:
+    """What in the assignment's folder no test may read: solutions, and all that derives from them."""
+    names: list[str | None] = ["fixtures"] if any(q.groups for q in rubric.questions.values()) else []
+    for one in rubric.questions.values():
+        module = one.module and one.module.replace(".", "/") + ".py"
+        names += [one.reference, one.mistakes, one.program, module]
+    return [(rubric.folder / name).resolve() for name in names if name]
+
+
+@dataclass
+class Suite:
+    """One criterion's tests, as far as reading them tells. Paths are from the rubric's folder.
+
+    `files` are the tests, any `conftest.py`, the helpers that they import and the data that they
+    name. `imports` are the modules that are none of these, and `words` all in their source.
+    """
+
+    rubric: Rubric
+    question: str
+    file: str
+    selector: str
+    files: set[str] = field(default_factory=set)
+    imports: set[str] = field(default_factory=set)
+    words: set[str] = field(default_factory=set)
+    _trees: dict[str, ast.Module] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, rubric: Rubric, question: str, criterion: str) -> "Suite":
+        tests = rubric.questions[question].criteria[criterion].tests or ""
+        suite = cls(rubric, question, *split_selector(tests))
+        suite._add(suite.file)
+        for folder in suite._folders:
+            for name in ("conftest.py", "__init__.py"):
+                if (rubric.folder / folder / name).is_file():
+                    suite._add(str(folder / name))
+        suite.files.update(filter(None, [suite.settings]), suite._data())
+        return suite
+
+    @cached_property
+    def settings(self) -> str | None:
+        """The file that holds the course's settings for pytest, if there is one."""
+        names = (str(folder / name) for folder in self._folders for name in _SETTINGS)
+        present = (name for name in names if (self.rubric.folder / name).is_file())
+        section = re.compile(r"(?m)^\[(tool[.:])?pytest")
+        return next((one for one in present if section.search(self._text(one))), None)
+
+    @cached_property
+    def module(self) -> str:
+        """The name by which the tests import what the question grades."""
+        question = self.rubric.questions[self.question]
+        if question.module or question.program:
+            return question.module or Path(question.program).stem
+        names = self._possible_modules
+        return next((one for one in names if one in self.imports), names[0])
+
+    @property
+    def has_hidden_tests(self) -> bool:
+        """Whether gradescope-utils' `@visibility` keeps any of them from students."""
+        found = re.findall(r"@(?:\w+\.)*visibility\(\s*(?:val\s*=\s*)?(\S{9})", self._text(self.file))
+        return any(one[1:-1] != "visible" for one in found)
+
+    @property
+    def names_used(self) -> frozenset[str]:
+        """The names in the selected tests, and in all that is not a test."""
+        chosen = self.selector[2:].partition("::")[0].partition("[")[0]
+        statements = [one for tree in self._trees.values() for one in tree.body]
+        kept = [one for one in statements if not chosen or _test_name(one) in (None, chosen)]
+        nodes = (node for statement in kept for node in ast.walk(statement))
+        return frozenset(filter(None, (getattr(n, "id", getattr(n, "attr", "")) for n in nodes)))
+
+    @property
+    def _possible_modules(self) -> list[str]:
+        question = self.rubric.questions[self.question]
+        names = (question.starter, self.question, question.function, question.reference)
+        stems = [Path(name).stem for name in names if name]
+        return [] if question.module or question.program else [*filter(str.isidentifier, stems), "submission"]
+
+    @property
+    def _folders(self) -> list[PurePosixPath]:
+        return list(PurePosixPath(self.file).parents)
+
+    def _text(self, name: str) -> str:
+        return read_text(self.rubric.folder / name)
+
+    def _add(self, name: str) -> None:
+        if name in self.files:
+            return
+        self.files.add(name)
+        text = self._text(name)
+        self.words.update(re.findall(r"[^\W\d]\w*", text))
+        tree = self._trees[name] = self._parse(name, text)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import):
+                for alias in node.names:
+                    self._import(alias.name, self._folders)
+            elif isinstance(node, ast.ImportFrom):
+                here = list(PurePosixPath(name).parents)[node.level - 1 : node.level]
+                for alias in node.names:
+                    dotted = f"{node.module or ''}.{alias.name}".strip(".")
+                    self._import(dotted, here if node.level else self._folders)
+            elif isinstance(node, ast.Call) and node.args and "import" in ast.unparse(node.func):
+                if isinstance(first := getattr(node.args[0], "value", None), str):
+                    self._import(first, self._folders)
+
+    def _parse(self, name: str, text: str) -> ast.Module:
+        try:
+            if name.endswith(".py"):
+                return ast.parse(text)
+            from doctest import DocTestParser
+
+            examples = DocTestParser().get_examples(text, name)
+        except (SyntaxError, ValueError) as error:
+            line = f", line {error.lineno}" if isinstance(error, SyntaxError) else ""
+            cause = getattr(error, "msg", error)
+            raise GraderError(f"{self.rubric.folder / name}{line}: is not valid: {cause}. Fix it.") from None
+        valid = [one.source for one in examples if "SyntaxError" not in (one.exc_msg or "")]
+        return self._parse(f"{name}.py", "".join(valid)) if valid else ast.Module([], [])
+
+    def _import(self, dotted: str, folders: list[PurePosixPath]) -> None:
+        """Add each package and module on the way to `dotted`, wherever the suite has them."""
+        parts = dotted.split(".")
+        for end in range(1, len(parts) + 1):
+            stems = [folder.joinpath(*parts[:end]) for folder in folders]
+            names = [f"{stem}{ending}" for stem in stems for ending in (".py", "/__init__.py")]
+            found = [name for name in names if self._is_ours(name)]
+            if found and parts[0] not in self._possible_modules:
+                self._add(found[0])
+            else:
+                self.imports.add(".".join(parts[:end]))
+
+    def _is_ours(self, name: str) -> bool:
+        path = self.rubric.folder / name
+        return path.is_file() and not any(map(path.resolve().is_relative_to, self._answers))
+
+    @cached_property
+    def _answers(self) -> list[Path]:
+        return [*answer_paths(self.rubric), self.rubric.path.resolve()]
+
+    def _data(self) -> Iterator[str]:
+        """The files that a string in the source names, or whose folder it names."""
+        nodes = (node for tree in self._trees.values() for node in ast.walk(tree))
+        texts = {text for text in map(_pattern, nodes) if len(text) < _LONGEST_NAME}
+        parts = {part for text in texts for part in re.split(r"[/\\]", text) if re.search(r"\w", part)}
+        patterns = [part for part in parts if "*" in part]
+        suites = (one for q in self.rubric.questions.values() for one in q.suites.values())
+        others = {split_selector(one.tests or "")[0] for one in suites}
+        waiting = [(folder, False) for folder in self._folders]
+        for folder, is_named in waiting:
+            for path in sorted((self.rubric.folder / folder).iterdir()):
+                name = folder / path.name
+                named = path.name in parts or any(fnmatchcase(path.name, one) for one in patterns)
+                if path.is_dir():
+                    if (named or is_named) and not path.is_symlink() and name not in self._folders:
+                        waiting.append((name, True))
+                elif (named or is_named) and path.suffix not in _NOT_DATA and str(name) not in others:
+                    yield from filter(self._is_ours, [str(name)])
+
+
+def _test_name(statement: ast.stmt) -> str | None:
+    """The name of a test, or of a class of tests."""
+    if isinstance(statement, ast.ClassDef):
+        return statement.name if any(map(_test_name, statement.body)) else None
+    name: str = getattr(statement, "name", "")
+    return name if name.startswith("test") else None
+
+
+def _pattern(node: ast.AST) -> str:
+    """A string, with `*` for what is filled in or put before it when the tests run."""
+    if isinstance(node, ast.JoinedStr):
+        return "".join(str(one.value) if isinstance(one, ast.Constant) else "*" for one in node.values)
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        return (_pattern(node.left) or "*") + (_pattern(node.right) or "*")
+    is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return _HOLE.sub("*", vars(node)["value"]) if is_text else ""
