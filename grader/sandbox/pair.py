@@ -90,23 +90,20 @@ class SuiteSandbox(Sandbox):
         # Nothing that was read from the tests may reach the student's process.
         own = replace(job, program=program, options={})
         if not job.options["isolated"]:
-            return super()._start(own, {"suite": suite, "warm": [_SESSION], "serve": _SESSION})
+            return super()._start(own, {"suite": suite, "serve": _SESSION})
         suite["entries"] = [name for name in os.listdir(self._folder) if self._is_data(name, job)]
         limits = limits_for_tests(job.limits)
         tests = Job(Program("", (), imports=tuple(heavy)), limits=limits, probe=SUITE)
         (from_tests, to_student), (from_student, to_tests) = os.pipe(), os.pipe()
         try:
-            student = super()._start(
-                replace(own, allowance=MOST_CREDIT * limits.cpu),
-                {"warm": [_STUDENT], "serve": _STUDENT},
-                (from_tests, to_tests),
-            )
+            # The tests go first, since a worker that is starting empties the working folder.
+            more = {"suite": suite, "serve": _SESSION, "room": job.limits.result}
+            examiner = self._for_tests._start(tests, more, (from_student, to_student))
             try:
-                more = {"suite": suite, "warm": [_SESSION, *heavy], "serve": _SESSION}
-                more = {**more, "room": job.limits.result}
-                examiner = self._for_tests._start(tests, more, (from_student, to_student))
+                unhurried = replace(own, allowance=MOST_CREDIT * limits.cpu)
+                student = super()._start(unhurried, {"serve": _STUDENT}, (from_tests, to_tests))
             except BaseException:
-                student.finish()
+                examiner.finish()
                 raise
         finally:
             for descriptor in (from_tests, to_student, from_student, to_tests):
