@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import sys
 import types
+from abc import ABCMeta
 from collections import defaultdict, deque
 from contextlib import suppress
 from typing import Any
@@ -208,6 +209,8 @@ class Ledger(Encoder):
         else:
             raise ValueError("unknown introduction")
         self._keep(number, made)
+        if kind == "class" and isinstance(made._real_, ABCMeta):
+            made._real_.register(made)
 
     def _named(self, module: str, name: str) -> Any:
         library.load(module)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from abc import ABCMeta
 from collections.abc import Iterable
 from typing import Any
 
@@ -110,16 +109,6 @@ class _Member:
         return link.ask("member", self._owner, name, instance)
 
 
-class _Special(_Member):
-    def __get__(self, instance: Any, kind: Any = None) -> Any:
-        owner, name = self._owner, self._name
-
-        def method(target: Any, /, *arguments: Any, **keywords: Any) -> Any:
-            return link_of(owner).special(owner, name, target, arguments, tuple(keywords.items()))
-
-        return method if instance is None else method.__get__(instance)
-
-
 def _getattribute(self: Any, name: str) -> Any:
     kind = type(self)
     if name == "__class__":
@@ -157,14 +146,19 @@ def mirror_class(
     real: type | None,
 ) -> type:
     """`unset` are the special methods that the class sets to None."""
-    namespace: dict[str, Any] = {"__hash__": _Special()} if "__eq__" in members else {}
+
+    def special(method: str) -> Any:
+        def forward(target: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            return link.special(made, method, target, arguments, tuple(keywords.items()))
+
+        return forward
+
+    namespace = {"__hash__": special("__hash__")} if "__eq__" in members else {}
     for one in members:
         if one in SPECIAL or one == "__init__":
-            namespace[one] = None if one in unset else _Special()
+            namespace[one] = None if one in unset else special(one)
         elif not (one.startswith("__") or _NOT_FORWARDED.match(one)):
             namespace[one] = _Member()
     namespace.update(_FORWARDING, __module__=module, __qualname__=name, _link_=link, _real_=real)
     made = type.__new__(Mirror, name.rpartition(".")[2], bases, namespace)
-    if isinstance(real, ABCMeta):
-        real.register(made)
     return made
