@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -17,12 +17,17 @@ from grader.fixtures.answers import watched
 from grader.fixtures.solution import Solution, equipped, setup_of
 from grader.grading.judge.compare import Comparer
 from grader.grading.judge.group import Expectation
+from grader.grading.judge.suite import SuiteExpectation
 from grader.grading.limits import ReferenceClock, job_limits, seconds
+from grader.grading.suites import require_pytest, suite_expectation
 from grader.rubric.files import read_named, read_starters
 from grader.rubric.model import Question, Rubric
+from grader.rubric.suites import answer_paths
 from grader.sandbox import Sandbox
 from grader.sandbox.interpreter import find_interpreter
+from grader.sandbox.job import Job
 from grader.sandbox.layers import available_layers, level
+from grader.sandbox.pair import SuiteSandbox
 
 # These change marks or words, never a finding, so changing them grades nobody again.
 _ONLY_SCORING = {
@@ -44,6 +49,12 @@ class Task:
     budgets: dict[str, float]
     digest: str
     setup: Solution | None = None
+    suites: dict[str, SuiteExpectation] = field(default_factory=dict)
+
+    @property
+    def expectations(self) -> dict[str, Expectation | SuiteExpectation]:
+        """Of every criterion that runs the code."""
+        return {**self.groups, **self.suites}
 
     @property
     def idle_groups(self) -> list[str]:
@@ -85,7 +96,10 @@ class Assignment:
 
     @cached_property
     def sandbox(self) -> Sandbox:
-        return Sandbox(self.python, data=self._data, private=self._private)
+        if not any(question.suites for question in self.rubric.questions.values()):
+            return Sandbox(self.python, data=self._data, private=self._private)
+        folder, answers = self.rubric.folder, answer_paths(self.rubric)
+        return SuiteSandbox(self.python, folder, answers, data=self._data, private=self._private)
 
     def close(self) -> None:
         if sandbox := self.__dict__.pop("sandbox", None):
@@ -131,6 +145,15 @@ class Assignment:
         rubric, question = self.rubric, self.rubric.questions[name]
         fixtures, setup = load_fixtures(rubric, name), setup_of(rubric, question)
 
+        if question.suites:
+            require_pytest(rubric, self.interpreter)
+        reference = self.reference_program(question) if question.suites else None
+        off_limits = _kept_from_students(rubric)
+        suites = {
+            key: suite_expectation(rubric, name, key, off_limits, reference)
+            for key in question.suites
+        }
+
         def reference_seconds(group: str) -> float:
             program = self.reference_program(question)
             if program is None:
@@ -138,7 +161,9 @@ class Assignment:
                     f"{rubric.path}: a limit of `{name}` is a multiple of the reference's time, "
                     "but the reference is not there to be timed. Give the limit in seconds."
                 )
-            return self.clock.time(self.sandbox, program, fixtures.groups[group].inputs)
+            if group in suites:
+                return self.clock.time(self.sandbox, suites[group].job(program))
+            return self.clock.time(self.sandbox, Job(program, fixtures.groups[group].inputs))
 
         def expectation(group: str, cases: Group) -> Expectation:
             criterion = question.criteria[group]
@@ -151,7 +176,7 @@ class Assignment:
                 # No limit may be too small for the right answers, as lists where they were arrays.
                 replace(limits, result=max(limits.result, 10 * cases.answer_bytes)),
                 criterion.hidden,
-                off_limits=_kept_from_students(rubric),
+                off_limits=off_limits,
                 uses=_names_used(question, cases),
                 show_input=criterion.show_input,
                 watch=watched(question, group),
@@ -159,8 +184,12 @@ class Assignment:
             )
 
         groups = {group: expectation(group, cases) for group, cases in fixtures.groups.items()}
+        for key, criterion in question.suites.items():
+            limits = job_limits((rubric.limits, question.limits, criterion), key, reference_seconds)
+            suites[key] = replace(suites[key], limits=limits)
+        timed = {*groups, *suites}
         budgets = {
-            key: seconds(one.total_cpu, [n for n in one.needs if n in groups], reference_seconds)
+            key: seconds(one.total_cpu, [n for n in one.needs if n in timed], reference_seconds)
             for key, one in question.criteria.items()
             if one.total_cpu is not None
         }
@@ -169,12 +198,13 @@ class Assignment:
             question.model_dump_json(exclude=_ONLY_SCORING),  # type: ignore[arg-type]
             [repr(one.limits) for one in groups.values()],
             budgets,
+            *(repr((one.options, one.limits, one.proportional)) for one in suites.values()),
             self._data_digest,
             *self._starters.values(),
             *([setup.source] if setup else []),
             *(read_named(rubric.folder / checker.rpartition(":")[0]) for checker in checkers),
         )
-        return Task(question, fixtures, self._handed_out, groups, budgets, made_from, setup)
+        return Task(question, fixtures, self._handed_out, groups, budgets, made_from, setup, suites)
 
 
 @cache

@@ -11,10 +11,10 @@ from grader.extract import Problem
 from grader.grading.analysis import Analysis
 from grader.grading.assignment import Task
 from grader.grading.call_order import CallOrder
-from grader.grading.groups import Cause, Trial
+from grader.grading.groups import AnyComparison, Cause, Trial
 from grader.grading.judge.exceptions import newer_library
 from grader.grading.judge.feedback import explain
-from grader.grading.judge.group import Comparison
+from grader.grading.judge.suite import FORGEABLE, SuiteComparison, explain_suite
 from grader.grading.runs import Runs, is_near
 from grader.rubric import in_dependency_order
 from grader.rubric.model import Criterion, Question
@@ -43,12 +43,15 @@ class Decider:
     diagnosis: str = ""
     call_order: CallOrder = field(default_factory=CallOrder)
     flags: list[Flag] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def findings(self) -> Findings:
         """In the rubric's order. Close calls are added to `flags`."""
         question = self.task.question
         for name, run in self.trial.groups.items():
             self._note_close_call(name, run.observation.cpu, run.expectation.limits.cpu)
+            if isinstance(run, SuiteComparison) and not run.expectation.isolated:
+                self.notes.append(f"`{name}`: {FORGEABLE}")
         decided: Findings = {}
         for name in in_dependency_order(question):
             decided[name] = self._signed(self._decide(name, decided))
@@ -77,7 +80,7 @@ class Decider:
             return Finding(Verdict.PENDING, _WITHHELD)
         return Finding(Verdict.SKIPPED, f"Not run, because {_names(slow)} ran out of time.")
 
-    def _of_group(self, name: str, run: Comparison) -> Finding:
+    def _of_group(self, name: str, run: AnyComparison) -> Finding:
         observation = run.observation
         evidence: dict[str, object] = {
             "cpu": round(observation.cpu, 3),
@@ -91,9 +94,13 @@ class Decider:
             return Finding(cause.verdict, "\n".join(cause.lines), evidence, share, cause.position)
         if run.verdict is Verdict.PASSED:
             return Finding(Verdict.PASSED, "", evidence, run.share)
-        feedback = explain(run, self.diagnosis)
+        feedback = (
+            explain_suite(run) if isinstance(run, SuiteComparison) else explain(run, self.diagnosis)
+        )
         lines, revealed = [*cause.lines, *feedback.lines, *cause.remarks], feedback.revealed
-        if observation.printed and run.expectation.hidden:
+        if observation.printed and (
+            run.expectation.hidden or (isinstance(run, SuiteComparison) and run.has_hidden_tests)
+        ):
             revealed = f"{revealed}\nIt printed: {clip(one_line(observation.printed), 600)}".strip()
         elif observation.printed:
             evidence["printed"] = observation.printed
@@ -106,7 +113,7 @@ class Decider:
         position = (cause.verdict and cause.position) or feedback.position
         return Finding(verdict, "\n".join(lines), evidence, run.share, position, revealed)
 
-    def _why_held(self, name: str, run: Comparison) -> str:
+    def _why_held(self, name: str, run: AnyComparison) -> str:
         """Why a failure may not be the student's, if it may not."""
         if packages := self.trial.packages_for(name):
             # In a hidden group, a name that no import statement spells could carry an input out.
@@ -118,7 +125,7 @@ class Decider:
             )
         if run.verdict is Verdict.EXCEPTION and run.raised and (newer := newer_library(run.raised)):
             return f"That came with Python {newer}, so the marks wait for a person."
-        return ""
+        return run.doubt if isinstance(run, SuiteComparison) else ""
 
     def _of_total_cpu(self, name: str, criterion: Criterion) -> Finding:
         budget, groups = self.task.budgets[name], self.trial.groups

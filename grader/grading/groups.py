@@ -10,9 +10,13 @@ from grader.extract import Reading
 from grader.grading.assignment import Task
 from grader.grading.judge.exceptions import missing_package, newer_library
 from grader.grading.judge.group import Comparison, Expectation
+from grader.grading.judge.suite import SuiteComparison
 from grader.grading.runs import Runs, Stop
+from grader.grading.suites import run_suite
 from grader.results.score import automatic_score
 from grader.rubric import in_dependency_order
+
+AnyComparison = Comparison | SuiteComparison
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,16 @@ class Trial:
     """
 
     reading: Reading
-    groups: dict[str, Comparison]
+    groups: dict[str, AnyComparison]
     stops: dict[Piece, Stop] = field(default_factory=dict)
     unseen: tuple[Piece, ...] = ()
     causes: dict[str, Cause] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
+
+    @property
+    def of_cases(self) -> dict[str, Comparison]:
+        return {name: run for name, run in self.groups.items() if isinstance(run, Comparison)}
 
     def packages_for(self, group: str) -> list[str]:
         """The packages that this machine lacks, if that is why the group failed."""
@@ -81,14 +89,18 @@ def run_group(program: Program, expectation: Expectation, runs: Runs) -> Compari
     return Comparison(expectation, program, runs.fairly(expectation.job(program)))
 
 
-def run_groups(program: Program, task: Task, runs: Runs) -> Iterator[tuple[str, Comparison]]:
+def run_groups(program: Program, task: Task, runs: Runs) -> Iterator[tuple[str, AnyComparison]]:
     """Each group after those that it needs. One function that is too slow is not tried further."""
     failed: set[str] = set()
     for name in in_dependency_order(task.question):
         if failed.intersection(task.question.criteria[name].needs):
             failed.add(name)
-        elif name in task.groups:
-            run = run_group(program, task.groups[name], runs)
+        elif name in task.groups or name in task.suites:
+            run: AnyComparison = (
+                run_suite(program, task.suites[name], runs)
+                if name in task.suites
+                else run_group(program, task.groups[name], runs)
+            )
             yield name, run
             if run.verdict is Verdict.TIME_LIMIT and task.question.function:
                 return

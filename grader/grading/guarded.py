@@ -11,8 +11,7 @@ from grader.extract.bindings import Function, Import, is_immutable
 from grader.extract.readings import WHOLE, first_line
 from grader.extract.syntax import parse
 from grader.grading.assignment import Task
-from grader.grading.groups import Trial, run_groups
-from grader.grading.judge.group import Comparison
+from grader.grading.groups import AnyComparison, Trial, run_groups
 from grader.grading.runs import NEAR, Runs, Stop
 from grader.sandbox.job import Ending, Observation
 
@@ -27,13 +26,13 @@ def run_reading(reading: Reading, task: Task, runs: Runs) -> Trial:
     What stops one whole reading is remembered for the submission's others.
     """
     known = runs.stops if reading.name == WHOLE else {}
-    limits = {group.limits for group in task.groups.values()}
+    limits = {group.limits for group in task.expectations.values()}
     pieces = reading.program.all_pieces
     stops = {one: known[one] for one in pieces if one in known and known[one].limits in limits}
     unseen: list[Piece] = []
     while True:
         tried = _without(_without(reading, stops, "it does not finish"), unseen, "it was not tried")
-        groups: dict[str, Comparison] = {}
+        groups: dict[str, AnyComparison] = {}
         for name, run in run_groups(tried.program, task, runs):
             groups[name] = run
             if not unseen and (culprit := _culprit(run)):
@@ -75,7 +74,7 @@ def _slowest_first(trial: Trial) -> list[Piece]:
     return [run.program.all_pieces[at] for at, cpu in times if cpu > _SLOW_SECONDS]
 
 
-def _culprit(run: Comparison) -> Piece | None:
+def _culprit(run: AnyComparison) -> Piece | None:
     """The guarded statement that kept the program from loading, if one did."""
     observation = run.observation
     if observation.loaded or observation.ending is Ending.FINISHED:
@@ -90,7 +89,7 @@ def _most_costly(observation: Observation) -> int | None:
     return max([rest, *observation.guarded.items()], key=lambda pair: pair[1])[0]
 
 
-def _not_reached(run: Comparison, culprit: Piece) -> list[Piece]:
+def _not_reached(run: AnyComparison, culprit: Piece) -> list[Piece]:
     """The search is over: what has not been seen to finish goes too, plain definitions apart."""
     pieces = enumerate(run.program.all_pieces)
     waiting = (one for at, one in pieces if one.guarded and at not in run.observation.guarded)
@@ -102,7 +101,7 @@ def _only_defines(node: ast.stmt) -> bool:
     return isinstance(node, Function | ast.ClassDef | Import) or is_immutable(node) or not runs_code
 
 
-def _fails_in_an_annotation(run: Comparison) -> bool:
+def _fails_in_an_annotation(run: AnyComparison) -> bool:
     """Python 3.14 does not evaluate annotations, so there this would have gone on."""
     errors = (*run.errors, *run.observation.guarded_errors.values())
     places = {one.frames[-1] for one in errors if one.frames}

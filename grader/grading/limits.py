@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from math import inf
 from typing import Any
 
@@ -59,10 +60,11 @@ class ReferenceClock:
     def __init__(self, known: Mapping[str, float] | None) -> None:
         self.known = dict(known or {})
 
-    def time(self, sandbox: Sandbox, program: Program, inputs: str) -> float:
-        key = digest(repr(program), inputs, sandbox.interpreter.version, platform.node())
+    def time(self, sandbox: Sandbox, job: Job) -> float:
+        work = (repr(job.program), job.inputs, *filter(None, [dict(job.options)]))
+        key = digest(*work, sandbox.interpreter.version, platform.node())
         if key not in self.known:
-            job = Job(program, inputs, _UNHURRIED)
+            job = replace(job, limits=_UNHURRIED)
             self.known[key] = min(sandbox.run(job).cpu for _ in range(_TIMINGS))
         return self.known[key]
 

@@ -84,8 +84,8 @@ def _assess_question(
 
     trial = choose_reading(found, task, runs)
     program = trial.reading.program
-    mistake = diagnose(trial.groups, fixtures.known_mistakes)
-    call_order = probe_call_order(trial.groups, runs)
+    mistake = diagnose(trial.of_cases, fixtures.known_mistakes)
+    call_order = probe_call_order(trial.of_cases, runs)
     passed = {name: run.verdict is Verdict.PASSED for name, run in trial.groups.items()}
     analysis = analyse(
         question, fixtures, bundle, task.starter, found.document, program, runs, passed
@@ -100,7 +100,12 @@ def _assess_question(
         definition=found.definition,
         code=program.all_pieces,
         left_out=trial.reading.left_out,
-        notes=(*found.notes, *trial.notes, *(flag.message for flag in call_order.flags)),
+        notes=(
+            *found.notes,
+            *trial.notes,
+            *decider.notes,
+            *(flag.message for flag in call_order.flags),
+        ),
         flags=(*found.flags, *trial.flags, *call_order.flags, *analysis.flags, *decider.flags),
         mistake=mistake,
         missing_packages=trial.missing_packages,

@@ -12,11 +12,11 @@ from grader.extract.absence import in_a_text_cell
 from grader.extract.extraction import DOUBT
 from grader.extract.readings import first_line
 from grader.grading.assignment import Task
-from grader.grading.groups import Cause, Trial
+from grader.grading.groups import AnyComparison, Cause, Trial
 from grader.grading.guarded import MOST_DROPS, run_reading, without_idle_work
 from grader.grading.judge.exceptions import failing_line, missing_package, newer_library
 from grader.grading.judge.feedback import error_lines, stop_lines
-from grader.grading.judge.group import VERDICT_OF, Comparison
+from grader.grading.judge.group import VERDICT_OF
 from grader.grading.runs import Runs
 from grader.sandbox.job import Raised
 
@@ -71,11 +71,9 @@ def _errors(trial: Trial) -> set[object]:
     }
 
 
-def _cause(found: Extraction, trial: Trial, run: Comparison) -> Cause | None:
+def _cause(found: Extraction, trial: Trial, run: AnyComparison) -> Cause | None:
     """What went wrong before the group's cases ran, with the names that they use."""
-    used = run.expectation.uses or found.names.keys() & set(
-        re.findall(r"\w+", run.expectation.inputs)
-    )
+    used = run.expectation.uses or found.names.keys() & set(re.findall(r"\w+", run.job.inputs))
     named = [one for name, one in found.names.items() if name in used or run.program.function]
     passed = run.verdict is Verdict.PASSED
     for problem in (one.problem for one in named if one.problem):
@@ -99,7 +97,7 @@ def _cause(found: Extraction, trial: Trial, run: Comparison) -> Cause | None:
     return replace(deciding, lines=lines, remarks=tuple(filter(None, remarks)))
 
 
-def _setbacks(named: list[Named], trial: Trial, run: Comparison) -> Iterator[Cause]:
+def _setbacks(named: list[Named], trial: Trial, run: AnyComparison) -> Iterator[Cause]:
     """The dropped statements that the names use. Any that was stopped may explain an exception."""
     needs = {origin for one in named for origin in one.needs}
     # A function that runs without it, and is wrong, keeps that verdict.
@@ -120,7 +118,7 @@ def _setbacks(named: list[Named], trial: Trial, run: Comparison) -> Iterator[Cau
             yield _failure(piece, run, errors[piece], decides)
 
 
-def _failure(piece: Piece, run: Comparison, raised: Raised, decides: bool) -> Cause:
+def _failure(piece: Piece, run: AnyComparison, raised: Raised, decides: bool) -> Cause:
     package = missing_package(raised, run.observation.missing_modules)
     if package and package not in run.expectation.off_limits:
         return Cause((), Verdict.PENDING, piece.origin, package)

@@ -86,5 +86,7 @@ def run_suite(program: Program, expectation: SuiteExpectation, runs: Runs) -> Su
         run = replace(run, observations=run.observations + observed(run.untried[0]).observations)
     if expectation.reference and run.withheld:
         job = expectation.job(expectation.reference)
-        run = replace(run, of_reference=SuiteComparison(expectation, expectation.reference, (runs(job),)))
+        run = replace(
+            run, of_reference=SuiteComparison(expectation, expectation.reference, (runs(job),))
+        )
     return run

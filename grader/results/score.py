@@ -145,7 +145,9 @@ def adding_up(marking: Marking, most: Decimal) -> str:
 def automatic_score(criterion: Criterion, finding: Finding) -> Decimal:
     if finding.verdict is Verdict.PASSED:
         return criterion.marks
-    if not criterion.proportional or not finding.share or finding.verdict in _NO_SHARE:
+    # A suite goes on in a new process, so there a limit costs only the test that met it.
+    no_share = finding.verdict.held if criterion.tests else finding.verdict in _NO_SHARE
+    if not criterion.proportional or not finding.share or no_share:
         return _ZERO
     right, cases = finding.share
     return _hundredths(criterion.marks * right / cases)

@@ -47,8 +47,10 @@ def suite_problems(rubric: Rubric) -> Iterator[tuple[Key, str]]:
 
 
 def answer_paths(rubric: Rubric) -> list[Path]:
-    """What in the assignment's folder no test may read: solutions, and all that derives from them."""
-    names: list[str | None] = ["fixtures"] if any(q.groups for q in rubric.questions.values()) else []
+    """What no test may read in the assignment's folder: solutions, and their answers."""
+    names: list[str | None] = (
+        ["fixtures"] if any(q.groups for q in rubric.questions.values()) else []
+    )
     for one in rubric.questions.values():
         module = one.module and one.module.replace(".", "/") + ".py"
         names += [one.reference, one.mistakes, one.program, module]
@@ -104,7 +106,9 @@ class Suite:
     @property
     def has_hidden_tests(self) -> bool:
         """Whether gradescope-utils' `@visibility` keeps any of them from students."""
-        found = re.findall(r"@(?:\w+\.)*visibility\(\s*(?:val\s*=\s*)?(\S{9})", self._text(self.file))
+        found = re.findall(
+            r"@(?:\w+\.)*visibility\(\s*(?:val\s*=\s*)?(\S{9})", self._text(self.file)
+        )
         return any(one[1:-1] != "visible" for one in found)
 
     @property
@@ -121,7 +125,11 @@ class Suite:
         question = self.rubric.questions[self.question]
         names = (question.starter, self.question, question.function, question.reference)
         stems = [Path(name).stem for name in names if name]
-        return [] if question.module or question.program else [*filter(str.isidentifier, stems), "submission"]
+        return (
+            []
+            if question.module or question.program
+            else [*filter(str.isidentifier, stems), "submission"]
+        )
 
     @property
     def _folders(self) -> list[PurePosixPath]:
@@ -147,8 +155,8 @@ class Suite:
                     dotted = f"{node.module or ''}.{alias.name}".strip(".")
                     self._import(dotted, here if node.level else self._folders)
             elif isinstance(node, ast.Call) and node.args and "import" in ast.unparse(node.func):
-                if isinstance(first := getattr(node.args[0], "value", None), str):
-                    self._import(first, self._folders)
+                # Such as `importlib.import_module("work")`.
+                self._import(_pattern(node.args[0]) or "*", self._folders)
 
     def _parse(self, name: str, text: str) -> ast.Module:
         try:
@@ -160,7 +168,9 @@ class Suite:
         except (SyntaxError, ValueError) as error:
             line = f", line {error.lineno}" if isinstance(error, SyntaxError) else ""
             cause = getattr(error, "msg", error)
-            raise GraderError(f"{self.rubric.folder / name}{line}: is not valid: {cause}. Fix it.") from None
+            raise GraderError(
+                f"{self.rubric.folder / name}{line}: is not valid: {cause}. Fix it."
+            ) from None
         valid = [one.source for one in examples if "SyntaxError" not in (one.exc_msg or "")]
         return self._parse(f"{name}.py", "".join(valid)) if valid else ast.Module([], [])
 
@@ -188,7 +198,9 @@ class Suite:
         """The files that a string in the source names, or whose folder it names."""
         nodes = (node for tree in self._trees.values() for node in ast.walk(tree))
         texts = {text for text in map(_pattern, nodes) if len(text) < _LONGEST_NAME}
-        parts = {part for text in texts for part in re.split(r"[/\\]", text) if re.search(r"\w", part)}
+        parts = {
+            part for text in texts for part in re.split(r"[/\\]", text) if re.search(r"\w", part)
+        }
         patterns = [part for part in parts if "*" in part]
         suites = (one for q in self.rubric.questions.values() for one in q.suites.values())
         others = {split_selector(one.tests or "")[0] for one in suites}
@@ -200,7 +212,9 @@ class Suite:
                 if path.is_dir():
                     if (named or is_named) and not path.is_symlink() and name not in self._folders:
                         waiting.append((name, True))
-                elif (named or is_named) and path.suffix not in _NOT_DATA and str(name) not in others:
+                elif (
+                    (named or is_named) and path.suffix not in _NOT_DATA and str(name) not in others
+                ):
                     yield from filter(self._is_ours, [str(name)])
 
 
@@ -215,7 +229,9 @@ def _test_name(statement: ast.stmt) -> str | None:
 def _pattern(node: ast.AST) -> str:
     """A string, with `*` for what is filled in or put before it when the tests run."""
     if isinstance(node, ast.JoinedStr):
-        return "".join(str(one.value) if isinstance(one, ast.Constant) else "*" for one in node.values)
+        return "".join(
+            str(one.value) if isinstance(one, ast.Constant) else "*" for one in node.values
+        )
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
         return (_pattern(node.left) or "*") + (_pattern(node.right) or "*")
     is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)

@@ -4,7 +4,7 @@ import math
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -114,16 +114,19 @@ class Sandbox:
         finally:
             self._scratch.empty()
 
-    def _start(self, job: Job) -> Process:
-        request = self._request(job)
+    def _start(
+        self, job: Job, more: Mapping[str, Any] = {}, channel: Sequence[int] = ()
+    ) -> Process:
+        """`more` adds to the request. `channel` are descriptors that the process is to have."""
+        request = {**self._request(job), **more}
         reply_room = job.limits.result + _SPARE_REPLY_BYTES
         if Layer.FORK in self.layers:
             from grader.sandbox.forking import ForkedProcess
 
-            worker = self._worker(_warm_imports(job))
+            worker = self._worker((*_warm_imports(job), *filter(None, [request["serve"]])))
             if not worker.configured:
                 worker.configure(self._settings)
-            return ForkedProcess(worker, request, reply_room)
+            return ForkedProcess(worker, request, reply_room, channel)
 
         from grader.sandbox import seatbelt
         from grader.sandbox.spawning import SpawnedProcess
@@ -133,7 +136,7 @@ class Sandbox:
         memory = _address_space(job) if Layer.JOB_OBJECT in self.layers else None
         scratch = self._scratch.path
         return SpawnedProcess(
-            self.interpreter, prefix, scratch, self._settings, request, reply_room, memory
+            self.interpreter, prefix, scratch, self._settings, request, reply_room, memory, channel
         )
 
     def _worker(self, warm_imports: tuple[str, ...]) -> "Worker":
@@ -186,6 +189,7 @@ class Sandbox:
             "imports": job.imports,
             "inputs": job.inputs,
             "probe": job.probe,
+            "serve": None,
             "options": dict(job.options),
             "files": dict(job.files),
             "links": self._links,

@@ -71,7 +71,9 @@ class Worker:
 
 
 class ForkedProcess(Process):
-    def __init__(self, worker: Worker, request: dict[str, Any], reply_room: int) -> None:
+    def __init__(
+        self, worker: Worker, request: dict[str, Any], reply_room: int, channel: Sequence[int] = ()
+    ) -> None:
         super().__init__(reply_room)
         self._worker = worker
         their_request, our_request = os.pipe()
@@ -86,7 +88,7 @@ class ForkedProcess(Process):
         try:
             with suppress(BrokenPipeError), open(our_request, "wb") as stream:
                 try:
-                    worker.send(b"fork", theirs)
+                    worker.send(b"fork", [*theirs, *channel])
                 finally:
                     for descriptor in theirs:
                         os.close(descriptor)

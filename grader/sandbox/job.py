@@ -10,6 +10,8 @@ from grader.sandbox.case import Case, count_steps, pack_cases
 from grader.sandbox.child.decoding import packages_needed
 
 MB = 2**20
+# The probe that runs an instructor's tests; see `pair.py`.
+SUITE = "suite"
 
 Effect = Literal["printed", "arguments"]
 
@@ -90,13 +92,17 @@ class Ending(str, Enum):
 
 @dataclass(frozen=True)
 class Replies:
-    """A job's run as it is saved: the limit that it met, if any, and its replies, still unread."""
+    """A job's run as it is saved: the limit that it met, if any, and its replies, still unread.
+
+    `tests` are the notes of a suite's own process, as JSON.
+    """
 
     ending: Ending
     cpu: float
     detail: str
     replies: str
     printed: str
+    tests: str = ""
 
 
 @dataclass(frozen=True)
@@ -157,7 +163,8 @@ class Observation:
     def lacks_a_package(self) -> bool:
         """Whether installing something might make the same job go differently."""
         errors = filter(None, (self.load_error, *(one.raised for one in self.outcomes)))
-        return bool(self.missing_modules) or any("ModuleNotFoundError" in e.types for e in errors)
+        names = (*(name for one in errors for name in one.types), repr(self.notes))
+        return bool(self.missing_modules) or any("ModuleNotFoundError" in one for one in names)
 
 
 Run = Callable[[Job], Observation]

@@ -73,7 +73,9 @@ class SuiteSandbox(Sandbox):
         self._for_tests._close_workers()
         super()._close_workers()
 
-    def _start(self, job: Job, more: Mapping[str, Any] = {}, channel: Sequence[int] = ()) -> Process:
+    def _start(
+        self, job: Job, more: Mapping[str, Any] = {}, channel: Sequence[int] = ()
+    ) -> Process:
         if job.probe != SUITE:
             return super()._start(job, more, channel)
         suite = {
@@ -121,7 +123,9 @@ class SuiteSandbox(Sandbox):
 class _TestsSandbox(Sandbox):
     """Shares the student's working folder, so that each finds the files that the other writes."""
 
-    def __init__(self, beside: Sandbox, python: str | None, folder: str, private: list[Path]) -> None:
+    def __init__(
+        self, beside: Sandbox, python: str | None, folder: str, private: list[Path]
+    ) -> None:
         super().__init__(python, private=private)
         self._scratch.remove()
         self._scratch, self._given, self._folder = beside._scratch, beside._links, folder
@@ -135,7 +139,7 @@ class _TestsSandbox(Sandbox):
 
 
 class _Pair(Process):
-    """The student's process as `watch` must see it: busy while the tests are, and done with them."""
+    """The student's process as `watch` sees it: busy while the tests are, and done with them."""
 
     def __init__(self, student: Process, tests: Process, limits: JobLimits) -> None:
         self._student, self._tests, self._limits = student, tests, limits

@@ -2,6 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from grader.sandbox.gauge import Usage
 
 KEPT_OUTPUT_BYTES = 2000
 CHUNK_BYTES = 2**16
@@ -50,6 +54,11 @@ class Process(ABC):
     def add_reply(self, data: bytes) -> None:
         if not self.replied_too_much:
             self.replies += data
+
+    def usage(self) -> "Usage":
+        from grader.sandbox.gauge import read_usage
+
+        return read_usage(self.pid)
 
     @abstractmethod
     def collect(self, seconds: float) -> bool:

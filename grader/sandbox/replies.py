@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from grader.common.program import Program
 from grader.sandbox.child.decoding import Malformed, decode
 from grader.sandbox.child.encoding import MAX_CELLS
 from grader.sandbox.job import Ending, Job, JobLimits, Observation, Raised, Replies, Seen
@@ -107,6 +108,14 @@ def _texts(items: list[Any]) -> tuple[str, ...]:
     return tuple(item[:100] for item in items[:_MOST_FRAMES])
 
 
+def read_raised(data: Any, program: Program) -> Raised:
+    """An exception that reached a suite's process, as the student's process described it."""
+    try:
+        return _Heard(len(program.all_pieces), JobLimits())._raised(data)
+    except Malformed:
+        return Raised(("Exception",), "")
+
+
 def observe(trace: Replies, job: Job) -> Observation:
     heard = _Heard(len(job.program.all_pieces), job.limits)
     # What follows the last newline was cut short.
@@ -139,5 +148,5 @@ def observe(trace: Replies, job: Job) -> Observation:
         guarded_errors=heard.guarded_errors,
         stopped_in=heard.stopped_in,
         missing_modules=tuple(json.loads(ready)[2]),
-        notes=tuple(heard.notes),
+        notes=tuple(json.loads(trace.tests) if trace.tests else heard.notes),
     )

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import IO, Any, cast
 
@@ -29,8 +29,20 @@ class SpawnedProcess(Process):
         request: dict[str, Any],
         reply_room: int,
         job_object_memory: int | None,
+        channel: Sequence[int] = (),
     ) -> None:
         super().__init__(reply_room)
+        ruleset = [] if settings["ruleset"] is None else [settings["ruleset"]]
+        inherited: dict[str, Any] = {"pass_fds": [*ruleset, *channel]}
+        if sys.platform == "win32":
+            import msvcrt
+
+            channel = [msvcrt.get_osfhandle(one) for one in channel]
+            for handle in channel:
+                os.set_handle_inheritable(handle, True)
+            handles = {"handle_list": list(channel)}
+            inherited = {"startupinfo": subprocess.STARTUPINFO(lpAttributeList=handles)}
+        request = {**request, "channel": list(channel)}
         with deep_stack():
             started = subprocess.Popen(
                 [*prefix, *interpreter.command("once", str(os.getpid()))],
@@ -39,7 +51,7 @@ class SpawnedProcess(Process):
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                pass_fds=[] if settings["ruleset"] is None else [settings["ruleset"]],
+                **inherited,
                 start_new_session=sys.platform != "win32",
                 creationflags=_NO_WINDOW if sys.platform == "win32" else 0,
             )

@@ -50,9 +50,7 @@ def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
 def _until_it_stops(process: Process, job: Job, scratch: Scratch) -> Stop | None:
     idle, started_at, last_tick = 0.0, None, time.monotonic()
     while not process.collect(_TICK):
-        from grader.sandbox.gauge import read_usage
-
-        usage = read_usage(process.pid)
+        usage = process.usage()
         now = time.monotonic()
         tick, last_tick = min(now - last_tick, _LONGEST_TICK), now
         idle += tick * usage.idle

@@ -11,7 +11,7 @@ from tests.support import write_files
 
 
 def write_assignment(folder, files, criteria, **question):
-    """`criteria` has each one's `tests`, or all its keys. The module is `work` unless another is."""
+    """`criteria` has each one's `tests`, or all its keys. The usual module is `work`."""
     keys = {
         name: {"marks": 10, **({"tests": one} if isinstance(one, str) else one)}
         for name, one in criteria.items()

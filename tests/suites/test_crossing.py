@@ -107,7 +107,7 @@ async def later(): await asyncio.sleep(0.001); return 7
 def memoise(function): return functools.wraps(function)(lambda *a: function(*a))
 def sum(items): return "mine"
 '''
-SUITE = '''\
+SUITE = """\
 import asyncio, collections, contextlib, copy, dataclasses, datetime, fractions, inspect, io, json
 import math, pathlib, random, sys, unittest
 from unittest import mock
@@ -304,7 +304,7 @@ def test_tables():
 
 def test_a_star_brings_what_the_reference_defines():
     assert sum([1]) == "mine"
-'''
+"""
 FILES = {
     "solution/work.py": WORK,
     "test_work.py": SUITE,

@@ -113,12 +113,13 @@ class SuiteComparison:
 
     @cached_property
     def observation(self) -> Observation:
-        """The first process's. Where pytest shared that process, its time is taken off."""
+        """The first process's."""
         return self.observations[0]
 
     @cached_property
     def tests(self) -> dict[int, Test]:
-        listed = next((one for kind, one, _ in self.observation.notes if kind == "collected"), [])
+        lists = (one for kind, one, _ in self.observation.notes if kind == "collected")
+        listed: list[Any] = next(lists, [])
         return {number: Test(**about) for number, about in enumerate(listed)}
 
     @cached_property
@@ -135,6 +136,10 @@ class SuiteComparison:
         """The tests after one in which the process stopped."""
         stopped = any(at != _LOADING and one.stop for at, one in self.outcomes.items())
         return [number for number in self.tests if number not in self.outcomes and stopped]
+
+    @property
+    def has_hidden_tests(self) -> bool:
+        return any(test.hidden for test in self.tests.values())
 
     @property
     def timed_out(self) -> bool:
@@ -183,7 +188,9 @@ class SuiteComparison:
             if one.verdict is Verdict.PENDING
             or any(made or self.name_of(at) in theirs for _, made in one.withheld)
         ]
-        if not doubtful or not (self.expectation.proportional or len(doubtful) == len(self.failures)):
+        if not doubtful or not (
+            self.expectation.proportional or len(doubtful) == len(self.failures)
+        ):
             return ""
         if doubtful[0].withheld:
             return f"A right answer gives an object there too, {_WAITS}"
@@ -254,7 +261,9 @@ def explain_suite(run: SuiteComparison) -> Feedback:
     for at in shown:
         test = run.tests.get(at, Test(""))
         secret = run.expectation.hidden or test.hidden or bool(test.instead)
-        lines += [one for one in _told(run, at, secret) if not (one[:5] == "Hint:" and one in lines)]
+        lines += [
+            one for one in _told(run, at, secret) if not (one[:5] == "Hint:" and one in lines)
+        ]
         revealed += _told(run, at, secret=False) if secret else ()
     raised = next(filter(None, (run.failures[at].raised for at in shown)), None)
     line = raised and exceptions.failing_line(raised, run.program)
@@ -276,7 +285,7 @@ def _told(run: SuiteComparison, number: int, secret: bool) -> Iterator[str]:
         yield from error_lines(subject, outcome.raised, run.program, secret)
         if outcome.line and not secret:
             yield f"The test was at: {clip(one_line(outcome.line), 200)}"
-        if hint := exceptions.hint_for(outcome.raised):
+        if hint := exceptions.hint_for(outcome.raised, run.program):
             yield f"Hint: {hint}"
     elif outcome.verdict is Verdict.MISSING:
         yield f"{who} cannot run: `{one_line(outcome.text)}` is not defined in what was handed in."
@@ -286,7 +295,11 @@ def _told(run: SuiteComparison, number: int, secret: bool) -> Iterator[str]:
         yield f"{who} {what} (hidden)." if secret else f"{who} {what}{at}"
         if not secret:
             text = re.sub(r" at 0x[0-9a-fA-F]+", "", outcome.text)
-            kept = [one for one in text.splitlines() if one.strip() and not _ADVICE_ON_OPTIONS.search(one)]
+            kept = [
+                one
+                for one in text.splitlines()
+                if one.strip() and not _ADVICE_ON_OPTIONS.search(one)
+            ]
             yield from (INDENT + clip(one_line(one), 300) for one in kept[:_MOST_LINES])
         for kind, _ in outcome.withheld:
             what = "an object of its own" if secret else f"a `{clip(one_line(kind), 60)}` object"

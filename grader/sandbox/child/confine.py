@@ -73,13 +73,15 @@ class Kernel:
         if os.getppid() != parent:
             os._exit(1)
 
-    def confine(self, rlimits: dict[str, int], keep: int) -> None:
+    def confine(self, rlimits: dict[str, int], keep: list[int]) -> None:
         """Shut this process in, and close every descriptor but the standard three and `keep`."""
         if self._ruleset is not None:
             _check(self._syscall(_LANDLOCK_RESTRICT_SELF, self._ruleset, 0), "Landlock")
             os.close(self._ruleset)
-        os.closerange(3, keep)
-        os.closerange(keep + 1, _ABOVE_ALL_DESCRIPTORS)
+        first = 3
+        for descriptor in [*sorted(keep), max(_ABOVE_ALL_DESCRIPTORS, *keep) + 1]:
+            os.closerange(first, descriptor)
+            first = descriptor + 1
         set_rlimits(rlimits)
         if self._filter:
             mark, pid = (n.to_bytes(4, sys.byteorder) for n in (OWN_PID_MARK, os.getpid()))

@@ -25,7 +25,11 @@ def main(parent: str) -> None:
     with open(lifeline, "rb", closefd=False) as stream:
         settings, request = marshal.loads(stream.read(int(stream.readline())))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    runner.warm_up(())
+    if sys.platform == "win32":
+        import msvcrt
+
+        request["channel"] = [msvcrt.open_osfhandle(one, 0) for one in request["channel"]]
+    runner.warm_up(filter(None, [request["serve"]]))
     runner.prepare(settings["roots"])
 
     if sys.platform == "linux":
@@ -43,7 +47,7 @@ def main(parent: str) -> None:
 def _serve_on_a_deep_stack(request: dict[str, Any], replies: int, lifeline: int) -> None:
     """Outside Linux, the main thread's stack cannot be made to grow."""
 
-    def confine(rlimits: dict[str, int], keep: int) -> None:
+    def confine(rlimits: dict[str, int], keep: list[int]) -> None:
         threading.stack_size(_THREAD_STACK_BYTES)
         if sys.platform != "win32":
             from .confine import set_rlimits

@@ -20,7 +20,7 @@ from .cleaning import empty_folder, remove_folder
 from .confine import Kernel
 
 MESSAGE_BYTES = 2**17
-_MOST_DESCRIPTORS = 3
+_MOST_DESCRIPTORS = 5
 
 
 def main(control_descriptor: str, scratch: str, *warm_imports: str) -> None:
@@ -73,11 +73,11 @@ def _fork(descriptors: list[int], kernel: Kernel) -> int:
     if child == 0:
         try:
             kernel.die_with(worker)
-            requests, replies, output = descriptors
+            requests, replies, output, *channel = descriptors
             os.dup2(output, 1)
             os.dup2(output, 2)
             with open(requests, "rb", buffering=0, closefd=False) as stream:
-                request = marshal.loads(stream.readall())
+                request = {**marshal.loads(stream.readall()), "channel": channel}
             runner.serve(request, replies, kernel.confine, forked=True)
         finally:
             os._exit(1)

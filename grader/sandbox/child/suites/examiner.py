@@ -41,7 +41,12 @@ class Examiner(Link):
     each object that was kept from a comparison, and whether the tests had made that object.
     """
 
-    def __init__(self, request: dict[str, Any], note: Callable[[str], None], stop: Callable[[str, str], NoReturn]) -> None:
+    def __init__(
+        self,
+        request: dict[str, Any],
+        note: Callable[[str], None],
+        stop: Callable[[str, str], NoReturn],
+    ) -> None:
         super().__init__(request["channel"], request["room"], of_tests=True)
         self.words = frozenset(request["suite"]["words"])
         self.surroundings = Surroundings(request["suite"]["shared_modules"])
@@ -134,13 +139,18 @@ class Examiner(Link):
         base = plain_base(type(target))
         if name == "__contains__" and hasattr(type(target), "__iter__"):
             return any(item == operand for item in target)
-        if not base and (plain := self.ask("plain", target)) is not NotImplemented:
-            if not is_mirrored(plain):
-                return operand - plain if name == "__rsub__" else getattr(operator, name)(plain, operand)
+        plain = NotImplemented if base else self.ask("plain", target)
+        if plain is not NotImplemented and not is_mirrored(plain):
+            method = getattr(operator, name, lambda plain, operand: operand - plain)
+            return method(plain, operand)
         self.withheld.append((type(target).__name__, self._made.get(id(target)) is type(target)))
         if name == "__contains__":
             raise TypeError(f"argument of type {type(target).__name__!r} is not iterable")
-        return getattr(base, name)(target, operand) if hasattr(base or 0, name) and base else NotImplemented
+        return (
+            getattr(base, name, lambda *_: NotImplemented)(target, operand)
+            if base
+            else NotImplemented
+        )
 
     # What the student's process asks.
 
@@ -156,7 +166,9 @@ class Examiner(Link):
             target, attribute = arguments[:2]
         else:
             target = arguments[0]
-        if id(target) not in self.ledger.lent or not (owner is None or owner in type(target).__mro__):
+        if id(target) not in self.ledger.lent or not (
+            owner is None or owner in type(target).__mro__
+        ):
             raise TypeError("the tests did not hand this object over")
         if name in ("call", "special") and any("." in key for key, _ in arguments[-1]):
             raise TypeError("keywords must be names")
@@ -206,9 +218,9 @@ def _check_attribute(target: Any, name: Any, operation: str) -> None:
     """Raises unless the student's process may use this attribute of an object that it was given."""
     kind = target if library.is_class(target) else type(target)
     theirs = library.is_library(kind.__module__)
-    if type(name) is not str:
-        allowed = False
-    elif operation in ("setattr", "delattr") and (kind is target or name.startswith("__")):
+    if type(name) is not str or (
+        operation in ("setattr", "delattr") and (kind is target or name.startswith("__"))
+    ):
         allowed = False
     elif name.startswith("__"):
         allowed = name in _READABLE or (name == "__dict__" and not theirs and kind is not target)
@@ -219,7 +231,9 @@ def _check_attribute(target: Any, name: Any, operation: str) -> None:
             issubclass(kind, one) and (hasattr(one, name) or one is types.ModuleType)
             for one in _NOT_FOR_STUDENTS
         )
-    if not allowed or (issubclass(kind, unittest.TestCase) and name != "__repr__" and name[0] == "_"):
+    if not allowed or (
+        issubclass(kind, unittest.TestCase) and name != "__repr__" and name[0] == "_"
+    ):
         raise AttributeError(f"{kind.__name__!r} object has no attribute {name!r}")
 
 

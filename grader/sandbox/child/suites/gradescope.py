@@ -14,7 +14,7 @@ _PACKAGE = "gradescope_utils.autograder_utils"
 
 def provide(handed_in: list[str]) -> None:
     names = {os.path.basename(one) for one in handed_in}
-    modules = {
+    modules: dict[str, dict[str, Any]] = {
         "decorators": {
             **{name: _setting(name) for name in ("weight", "number", "visibility", "tags")},
             "hide_errors": lambda text="Test failed": _setting("hide_errors")(text),

@@ -24,7 +24,7 @@ _IMMUTABLE = (int, float, complex, str, bytes, tuple, frozenset)
 PLAIN = (*_IMMUTABLE, *CONTAINERS)
 _ALWAYS_VALUES = frozenset({type(None), bool, range, *_IMMUTABLE})
 _VALUE_PACKAGES = frozenset({"datetime", "decimal", "fractions", "pathlib", "numpy", "pandas"})
-_VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 # These lead to the tests' source and variables, so the student's process gets None for them.
 _INSIDES = (types.FrameType, types.CodeType, types.TracebackType, types.CellType)
 _CONTAINERS = {one.__name__: one for one in CONTAINERS}
@@ -67,7 +67,9 @@ class Ledger(Encoder):
         while self._unfilled:
             number = self._unfilled.popleft()
             held = self._twins[number].held
-            fillings.append([number, self._items(held, 0) if type(held) is list else self._table(held)])
+            fillings.append(
+                [number, self._items(held, 0) if type(held) is list else self._table(held)]
+            )
         if not self._reading:
             self._drop([number for number in self._twins if self._is_spare(number)])
         message = [self._introductions, fillings, self._dropped, encoded]
@@ -148,7 +150,9 @@ class Ledger(Encoder):
         if issubclass(kind, BaseException):
             parts = self._items(self._link.exception_parts(value), 1)
         elif base in _IMMUTABLE:
-            parts = self._items(base.__getnewargs__(value) if base is not frozenset else [base(value)], 1)
+            parts = self._items(
+                base.__getnewargs__(value) if base is not frozenset else [base(value)], 1
+            )
         else:
             parts = []
         self.lent.add(id(value))
@@ -195,9 +199,10 @@ class Ledger(Encoder):
         return rebuild(data, tags)
 
     def _meet(self, number: int, kind: str, parts: list[Any]) -> None:
+        made: Any
         if kind == "container":
             base, extra = _CONTAINERS[parts[0]], parts[1]
-            made = deque((), extra) if base is deque else base(*[extra] * (base is defaultdict))
+            made = deque(maxlen=extra) if base is deque else base(*[extra] * (base is defaultdict))
         elif kind == "table" and is_table(parts[0]):
             made = parts[0]
         elif kind == "named":
@@ -223,9 +228,11 @@ class Ledger(Encoder):
         if not all(type(one) is str for one in (module, name, *members)):
             raise TypeError("no names")
         for base in bases:
-            if not (type(base) is Mirror or base in (object, *PLAIN) or issubclass(base, BaseException)):
+            if not (
+                type(base) is Mirror or base in (object, *PLAIN) or issubclass(base, BaseException)
+            ):
                 raise TypeError("no such base")
-        real = None if library.is_runner(module) else library.find(module, name)
+        real: Any = None if library.is_runner(module) else library.find(module, name)
         if not library.is_class(real) or type(real) is Mirror or issubclass(real, BaseException):
             real = None
         members = self._link.members_to_forward(name, bases, members)
@@ -236,7 +243,8 @@ class Ledger(Encoder):
             return _exception(kind, *parts)
         if type(kind) is not Mirror:
             return object()
-        return (plain_base(kind) or object).__new__(kind, *parts)
+        base: Any = plain_base(kind) or object
+        return base.__new__(kind, *parts)
 
     def _is_ours(self, number: int) -> bool:
         return number % 2 == self._next % 2
@@ -273,7 +281,9 @@ def _exception(kind: Any, arguments: tuple[Any, ...], made_from: Any, cause: Any
         with suppress(Exception):
             error = kind(*made_from)
     if error is None:
-        base = next(one for one in kind.__mro__ if one.__module__ == "builtins" and type(one) is type)
+        base = next(
+            one for one in kind.__mro__ if one.__module__ == "builtins" and type(one) is type
+        )
         error = base.__new__(kind, *arguments)
     vars(BaseException)["args"].__set__(error, arguments)
     if cause is not None:

@@ -34,9 +34,10 @@ def is_library(module: Any) -> bool:
 def load(module: str) -> None:
     """Import a module that the other process has named, if it is part of a library."""
     package = module.partition(".")[0]
-    if not (module in sys.modules or is_runner(module) or "__main__" in module):
-        if package in sys.builtin_module_names or PathFinder.find_spec(package, _FOLDERS):
-            import_module(module)
+    if module in sys.modules or is_runner(module) or "__main__" in module:
+        return
+    if package in sys.builtin_module_names or PathFinder.find_spec(package, _FOLDERS):
+        import_module(module)
 
 
 def is_runner(module: str) -> bool:
@@ -49,7 +50,9 @@ def find(module: str, name: str) -> Any:
     if type(found) is not types.ModuleType:
         return None
     for part in filter(None, name.split(".")):
-        found = vars(found).get(part) if type(found) is types.ModuleType or is_class(found) else None
+        found = (
+            vars(found).get(part) if type(found) is types.ModuleType or is_class(found) else None
+        )
     return _UNEXPORTED.get(name) if found is None and module == "builtins" else found
 
 

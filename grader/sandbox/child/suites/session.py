@@ -23,7 +23,7 @@ from time import thread_time
 from typing import Any, NoReturn
 
 import pytest
-import pytest_timeout
+import pytest_timeout  # type: ignore[import-untyped]
 
 from ..cleaning import remove_folder
 from ..loading import PIECE_PREFIX, Loader, describe_error
@@ -54,7 +54,9 @@ class Session:
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         self._suite = suite = request["suite"]
         self._reply = reply
-        self._link = link = Examiner(request, self._note, self._stop) if request["channel"] else None
+        self._link = link = (
+            Examiner(request, self._note, self._stop) if request["channel"] else None
+        )
         self._failure: dict[str, Any] | None = None
         self._skipped = self._collected = self._lacked_at_first = False
         self.in_tests = 0.0
@@ -63,7 +65,9 @@ class Session:
         if link:
             # The student's process writes to the working folder.
             sys.path.remove(os.getcwd())
-            link.ask("listen", *(any(one in w.lower() for w in link.words) for one in ("warn", "log")))
+            link.ask(
+                "listen", *(any(one in w.lower() for w in link.words) for one in ("warn", "log"))
+            )
             share_working_folder(self._folder, suite["entries"], suite["given"])
             link.surroundings.watch()
             self._importer = Importer(suite, lambda name: link.ask("import", name), link)
@@ -163,7 +167,9 @@ class Session:
     def pytest_pycollect_makeitem(self, obj: Any) -> Any:
         """A student's own tests earn nothing."""
         code = getattr(obj, "__code__", None) if type(obj) is types.FunctionType else None
-        return [] if is_mirrored(obj) or (code and code.co_filename.startswith(PIECE_PREFIX)) else None
+        return (
+            [] if is_mirrored(obj) or (code and code.co_filename.startswith(PIECE_PREFIX)) else None
+        )
 
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         if call.when == "collect":
@@ -221,7 +227,11 @@ class Session:
         if report.failed:
             error = call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr))
             self._failure = self._explain(error)
-        elif self._importer.lacked or (self._link and self._link.raised) or self._may_be_induced(item):
+        elif (
+            self._importer.lacked
+            or (self._link and self._link.raised)
+            or self._may_be_induced(item)
+        ):
             reason = str(report.longrepr[2])
             self._failure = {"kind": "wrong", "text": f"It did not run. {reason}"[:_LONGEST_TEXT]}
         else:
@@ -255,8 +265,14 @@ class Session:
         lacked = self._importer.lacked
         if isinstance(error, ImportError) and lacked and "cannot import name" in str(error):
             return {"kind": "lacking", "text": lacked[-1]}
-        name = "" if isinstance(error, (AssertionError, pytest.fail.Exception)) else f"{type(error).__name__}: "
-        text = f"{name}{getattr(error, 'msg', None) or error}".replace(os.getcwd(), ".")[:_LONGEST_TEXT]
+        name = (
+            ""
+            if isinstance(error, (AssertionError, pytest.fail.Exception))
+            else f"{type(error).__name__}: "
+        )
+        text = f"{name}{getattr(error, 'msg', None) or error}".replace(os.getcwd(), ".")[
+            :_LONGEST_TEXT
+        ]
         ours = isinstance(error, _FAULTS) and "cannot import name" not in text
         kind = "fault" if ours or not self._importer.was_used else "wrong"
         return {"kind": kind, "line": line, "text": text, "withheld": withheld[-1:]}
@@ -266,7 +282,9 @@ class Session:
         if type(error) in (doctest.DocTestFailure, doctest.UnexpectedException):
             return str(vars(error)["example"].source.strip()[:_LONGEST_TEXT])
         suite = {os.path.join(self._folder, *one.split("/")) for one in self._suite["files"]}
-        places = [(frame.f_code.co_filename, n) for frame, n in traceback.walk_tb(error.__traceback__)]
+        places = [
+            (frame.f_code.co_filename, n) for frame, n in traceback.walk_tb(error.__traceback__)
+        ]
         lines = [linecache.getline(*place) for place in places if place[0] in suite]
         return lines[-1].strip()[:_LONGEST_TEXT] if lines else ""
 

@@ -192,5 +192,8 @@ def absent_names(function: Any) -> Iterator[str]:
     for code in codes:
         codes += [one for one in code.co_consts if isinstance(one, types.CodeType)]
         for step in dis.get_instructions(code):
-            if step.opname == "LOAD_GLOBAL" and type(function.__globals__.get(step.argval)) is Absent:
+            if (
+                step.opname == "LOAD_GLOBAL"
+                and type(function.__globals__.get(step.argval)) is Absent
+            ):
                 yield step.argval

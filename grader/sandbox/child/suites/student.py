@@ -35,7 +35,9 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
     StudentEnd(request, loader, reply).serve()
 
 
-def load(request: dict[str, Any], loader: Loader, reply: Callable[..., None], name: str | None) -> Any:
+def load(
+    request: dict[str, Any], loader: Loader, reply: Callable[..., None], name: str | None
+) -> Any:
     """One of the submission's modules, run afresh. None is the one that is graded."""
     if name:
         sys.modules.pop(name, None)
@@ -165,7 +167,9 @@ class StudentEnd(Link):
         if to_logs:
             logging = import_module("logging")
             handler = logging.Handler()
-            handler.emit = lambda one: self._happened(("log", one.name, one.levelno, one.getMessage()))
+            handler.emit = lambda one: self._happened(
+                ("log", one.name, one.levelno, one.getMessage())
+            )
             logging.root.addHandler(handler)
             logging.root.setLevel(logging.NOTSET)
 
@@ -200,7 +204,7 @@ def _input(prompt: object = "") -> str:
     return line.removesuffix("\n")
 
 
-def _subclass(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> type:
+def _subclass(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
     return import_module("types").new_class(name, bases, {}, lambda body: body.update(members))
 
 

@@ -44,10 +44,16 @@ class Surroundings:
         for module, names in _OFTEN_ASSIGNED.items():
             for name in names:
                 self._notice(sys.modules[module], name, getattr(sys.modules[module], name))
-        _after(mock._patch, "__enter__", lambda one: self._notice(one.target, one.attribute, one.temp_original))
+        _after(
+            mock._patch,
+            "__enter__",
+            lambda one: self._notice(one.target, one.attribute, one.temp_original),
+        )
         _after(pytest.MonkeyPatch, "setattr", lambda one, *_, **__: self._notice(*one._setattr[-1]))
         for module in filter(sys.modules.__contains__, ("random", "numpy.random")):
-            _after(sys.modules[module], "seed", functools.partial(self._seeded, sys.modules[module]))
+            _after(
+                sys.modules[module], "seed", functools.partial(self._seeded, sys.modules[module])
+            )
 
     def _seeded(self, module: Any, *arguments: Any, **keywords: Any) -> None:
         seed = [*arguments, *keywords.values()][:1]
@@ -76,7 +82,10 @@ class Surroundings:
         if _variables() != self._environ:
             self._environ = dict(_variables())
             # This one names the test, with its parameters.
-            yield "environ", tuple(one for one in os.environ.items() if one[0] != "PYTEST_CURRENT_TEST")
+            yield (
+                "environ",
+                tuple(one for one in os.environ.items() if one[0] != "PYTEST_CURRENT_TEST"),
+            )
         while self._calls:
             yield self._calls.pop(0)
 
@@ -103,14 +112,20 @@ def _after(owner: Any, name: str, then: Callable[..., None]) -> None:
 
 
 def share_working_folder(folder: str, names: list[str], given: list[str]) -> None:
-    """Let the tests find the suite's `names` by relative paths, in a folder that the student writes.
+    """Let the tests find their `names` by relative paths, in a folder that the student writes.
 
     The student's process cannot read through the links. It can replace one, or make its own that
     leads to an answer, so `open` goes past them, and follows no other link out of the folder.
     `given` are the files that both may read.
     """
     shared, real_open = os.getcwd(), builtins.open
-    abspath, realpath, stat, fstat, lexists = os.path.abspath, os.path.realpath, os.stat, os.fstat, os.path.lexists
+    abspath, realpath, stat, fstat, lexists = (
+        os.path.abspath,
+        os.path.realpath,
+        os.stat,
+        os.fstat,
+        os.path.lexists,
+    )
     for name in names:
         # Windows lets few make links, and there `open` alone finds the files.
         with suppress(OSError):
@@ -127,9 +142,9 @@ def share_working_folder(folder: str, names: list[str], given: list[str]) -> Non
             return real_open(ours, mode, *arguments, **keywords)
         stream = real_open(file, mode, *arguments, **keywords)
         found = realpath(path)
-        if found.startswith(shared + os.sep) or found in given:
-            if stat(found, follow_symlinks=False)[1:3] == fstat(stream.fileno())[1:3]:
-                return stream
+        is_that_file = stat(found, follow_symlinks=False)[1:3] == fstat(stream.fileno())[1:3]
+        if is_that_file and (found.startswith(shared + os.sep) or found in given):
+            return stream
         stream.close()
         raise FileNotFoundError(f"{relative} is a link to a file elsewhere")
 
