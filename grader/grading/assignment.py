@@ -40,7 +40,10 @@ _SECONDS_TO_REPORT_A_BYTE = 1e-6
 
 @dataclass(frozen=True)
 class Task:
-    """One question, ready to be graded. `budgets` are the seconds of each `total_cpu`."""
+    """One question, ready to be graded. `budgets` are the seconds of each `total_cpu`.
+
+    `companions` are those of one submission's modules that its suites import for themselves.
+    """
 
     question: Question
     fixtures: Fixtures
@@ -50,6 +53,7 @@ class Task:
     digest: str
     setup: Solution | None = None
     suites: dict[str, SuiteExpectation] = field(default_factory=dict)
+    companions: tuple[Program, ...] = ()
 
     @property
     def expectations(self) -> dict[str, Expectation | SuiteExpectation]:
@@ -63,6 +67,11 @@ class Task:
         return [name for name, group in self.groups.items() if group.asks_nothing(script)]
 
     def equip(self, program: Program) -> Program:
+        for other in self.companions:
+            modules = {**program.modules, **other.modules, other.name: other.pieces}
+            modules.pop(program.name, None)
+            imports = tuple(sorted({*program.imports, *other.imports}))
+            program = replace(program, modules=modules, imports=imports)
         return equipped(program, self.question, self.setup)
 
 
@@ -150,7 +159,7 @@ class Assignment:
         reference = self.reference_program(question) if question.suites else None
         off_limits = _kept_from_students(rubric)
         suites = {
-            key: suite_expectation(rubric, name, key, off_limits, reference)
+            key: suite_expectation(rubric, name, key, self.interpreter, off_limits, reference)
             for key in question.suites
         }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from dataclasses import replace
 from pathlib import Path
 
 from grader.common.errors import GraderError
@@ -15,6 +16,7 @@ from grader.grading.call_order import probe_call_order
 from grader.grading.judge.diagnosis import diagnose
 from grader.grading.readings import choose_reading
 from grader.grading.runs import NeedsQuiet, Runs
+from grader.grading.suites import companions
 from grader.rubric.model import Rubric
 from grader.sandbox import Sandbox
 from grader.sandbox.job import Job, Observation
@@ -82,6 +84,7 @@ def _assess_question(
     if found.problem or not question.has_code:
         return _without_code(task, bundle, found, runs, provenance)
 
+    task = replace(task, companions=companions(task.suites.values(), question, bundle))
     trial = choose_reading(found, task, runs)
     program = trial.reading.program
     mistake = diagnose(trial.of_cases, fixtures.known_mistakes)

@@ -1,6 +1,8 @@
 """Making a `tests` criterion ready to be graded, and running it."""
 
 import re
+import sys
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 from grader.common.errors import GraderError
 from grader.common.files import digest
 from grader.common.program import Program
+from grader.extract import Bundle, extract_for
 from grader.grading.judge.suite import SuiteComparison, SuiteExpectation
 from grader.grading.runs import Runs
 from grader.rubric.files import read_named
@@ -35,7 +38,7 @@ def require_pytest(rubric: Rubric, interpreter: Interpreter) -> None:
 
 
 def suite_expectation(
-    rubric: Rubric, name: str, key: str, off_limits: frozenset[str], reference: Program | None
+    rubric: Rubric, name: str, key: str, interpreter: Interpreter, off_limits: frozenset[str], reference: Program | None
 ) -> SuiteExpectation:
     """With the usual limits, since a limit may be a multiple of the reference's time on it."""
     question, suite = rubric.questions[name], Suite.read(rubric, name, key)
@@ -59,9 +62,28 @@ def suite_expectation(
         criterion.proportional,
         suite.names_used,
         off_limits,
-        frozenset(filter(None, (one.module for one in rubric.questions.values()))),
+        frozenset(one for one in suite.imports - {suite.module} if not _is_there(one, interpreter)),
         reference,
     )
+
+
+def _is_there(module: str, interpreter: Interpreter) -> bool:
+    package = module.partition(".")[0]
+    provided = (*sys.stdlib_module_names, "gradescope_utils")
+    return package in provided or bool(PathFinder.find_spec(package, interpreter.packages))
+
+
+def companions(
+    suites: Iterable[SuiteExpectation], question: Question, bundle: Bundle
+) -> tuple[Program, ...]:
+    """The submission's other modules that the tests import, each read whole."""
+    files = {f"/{one.file}" for one in bundle.documents}
+    found = []
+    for name in sorted({name for suite in suites for name in suite.unknown_modules}):
+        if any(file.endswith(f"/{name.replace('.', '/')}.py") for file in files):
+            asked = Question.model_construct(module=name, criteria=question.criteria)
+            found += [one.program for one in extract_for(asked, bundle).readings()][-1:]
+    return tuple(found)
 
 
 def _expected_names(rubric: Rubric, question: Question) -> set[str]:

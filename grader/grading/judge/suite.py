@@ -42,7 +42,8 @@ FORGEABLE = "These tests ran in the same process as the code, which could have f
 class SuiteExpectation:
     """What a `tests` criterion asks of a program. `options` describe the suite to its process.
 
-    `uses` and `off_limits` are as a group's. `students_modules` are those of every question.
+    `uses` and `off_limits` are as a group's. `unknown_modules` are those that the tests import
+    and that only a submission can supply.
     """
 
     options: Mapping[str, Any]
@@ -51,7 +52,7 @@ class SuiteExpectation:
     proportional: bool
     uses: frozenset[str]
     off_limits: frozenset[str]
-    students_modules: frozenset[str]
+    unknown_modules: frozenset[str]
     reference: Program | None
 
     @property
@@ -61,7 +62,7 @@ class SuiteExpectation:
     def job(self, program: Program, first: int = 0) -> Job:
         """The tests from the one numbered `first` on."""
         module = self.options["module"]
-        others = {*program.modules, *self.students_modules} & {*self.options["imports"]} - {module}
+        others = self.unknown_modules & program.modules.keys()
         options = {**self.options, "first": first, "other_modules": sorted(others)}
         program = replace(program, name=module, script=False) if program.script else program
         return Job(program, limits=self.limits, probe=SUITE, options=options)
@@ -194,7 +195,7 @@ class SuiteComparison:
             return ""
         if doubtful[0].withheld:
             return f"A right answer gives an object there too, {_WAITS}"
-        return f"That is no fault of the code, {_WAITS}"
+        return f"That may be no fault of the code, {_WAITS}"
 
     def name_of(self, number: int) -> str:
         return self.tests[number].name if number in self.tests else ""

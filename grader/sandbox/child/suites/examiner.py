@@ -11,6 +11,7 @@ import sys
 import types
 import unittest
 import warnings
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NoReturn
@@ -31,6 +32,8 @@ _CHECKERS = ("unittest", "_pytest", "numpy", "pandas")
 # What these classes define steers the verdict, or looks up names for its caller.
 _NOT_FOR_STUDENTS = (NonCallableMock, unittest.TestCase, str, types.ModuleType)
 _LONGEST_DESCRIPTION = 10_000
+_RECENT_RESULTS = 20
+_HOLDERS = (list, tuple, dict, set)
 _VERY_MANY_ITEMS = 50_000
 
 
@@ -54,6 +57,7 @@ class Examiner(Link):
         self.withheld: list[tuple[str, bool]] = []
         self.claimed_overhead = 0.0
         self._warnings: list[tuple[Any, ...]] = []
+        self._results: deque[Any] = deque(maxlen=_RECENT_RESULTS)
         self._made: dict[int, Any] = {}
         self._equal_to_anything: dict[type, bool] = {}
         self._note, self._stop = note, stop
@@ -62,10 +66,16 @@ class Examiner(Link):
     def end(self, cause: str, detail: str = "") -> NoReturn:
         self._stop("stopped", cause)
 
+    @property
+    def met_an_error(self) -> bool:
+        """pytest itself looks for many attributes that are not there."""
+        return any(not isinstance(error, AttributeError) for error, _ in self.raised)
+
     def begin_test(self) -> None:
         self.raised.clear()
         self.withheld.clear()
         self._made.clear()
+        self._results.clear()
         self._items_taken = 0
         self.ledger.tidy()
 
@@ -143,14 +153,14 @@ class Examiner(Link):
         if plain is not NotImplemented and not is_mirrored(plain):
             method = getattr(operator, name, lambda plain, operand: operand - plain)
             return method(plain, operand)
-        self.withheld.append((type(target).__name__, self._made.get(id(target)) is type(target)))
+        made = self._made.get(id(target)) is type(target)
+        # Where the tests made the object, the plain value may be the student's wrong answer.
+        if not (made and any(one is operand or type(one) in _HOLDERS for one in self._results)):
+            self.withheld.append((type(target).__name__, made))
         if name == "__contains__":
             raise TypeError(f"argument of type {type(target).__name__!r} is not iterable")
-        return (
-            getattr(base, name, lambda *_: NotImplemented)(target, operand)
-            if base
-            else NotImplemented
-        )
+        own = getattr(base, name, None) if base else None
+        return own(target, operand) if own else NotImplemented
 
     # What the student's process asks.
 
@@ -206,7 +216,8 @@ class Examiner(Link):
 
     def ask(self, operation: str, *arguments: Any) -> Any:
         try:
-            return super().ask(operation, *arguments)
+            self._results.append(result := super().ask(operation, *arguments))
+            return result
         finally:
             # A filter may make one an error, and a student's own class asks to be constructed.
             while self._warnings:

@@ -103,10 +103,8 @@ class Session:
         except BaseException as error:
             self._failure = self._explain(error)
         if not self._collected:
-            raised = self._link.raised if self._link else []
-            failure = self._failure or (self._explain(raised[-1][0]) if raised else None)
             words = said.getvalue().replace(folder + os.sep, "").strip()[-_LONGEST_TEXT:]
-            self._note("uncollected", failure or {"kind": "fault", "text": words})
+            self._note("uncollected", self._failure or {"kind": "fault", "text": words})
         unused = f"They never import `{suite['module']}`, which is what students hand in."
         self._note("ended", unused if self._collected and not self._importer.was_used else "")
         if self._link:
@@ -171,6 +169,14 @@ class Session:
             [] if is_mirrored(obj) or (code and code.co_filename.startswith(PIECE_PREFIX)) else None
         )
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_load_initial_conftests(self) -> Generator[None, None, None]:
+        try:
+            yield
+        except Exception as error:
+            self._failure = self._explain(error.__cause__ or error)
+            raise
+
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         if call.when == "collect":
             error = call.excinfo.value
@@ -180,7 +186,7 @@ class Session:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         self._importer.collecting = False
-        self._lacked_at_first = bool(self._importer.lacked or (self._link and self._link.raised))
+        self._lacked_at_first = bool(self._importer.lacked or (self._link and self._link.met_an_error))
         if items and not self._failure:
             self._collected = True
             self._note("collected", list(map(_about, items)))
@@ -229,7 +235,7 @@ class Session:
             self._failure = self._explain(error)
         elif (
             self._importer.lacked
-            or (self._link and self._link.raised)
+            or (self._link and self._link.met_an_error)
             or self._may_be_induced(item)
         ):
             reason = str(report.longrepr[2])

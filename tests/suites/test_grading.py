@@ -1,0 +1,256 @@
+"""Verdicts, shares and feedback for `tests` criteria."""
+
+import pytest
+
+from grader.common.errors import GraderError
+from grader.common.record import Verdict
+from grader.grading import Grader
+from grader.grading.runs import Runs
+from grader.results.score import automatic_score
+from grader.rubric import load_rubric
+from tests.suites.support import findings, grader_for, write_assignment
+from tests.support import notebook
+
+WORK = "def half(n):\n    return n / 2\n\ndef twice(n):\n    return 2 * n\n"
+TWO = """\
+import pytest
+from work import half, twice
+
+@pytest.mark.parametrize("n, expected", [(4242, 2121), (1, 0.5)])
+def test_half(n, expected):
+    assert half(n) == expected
+
+def test_twice():
+    assert twice(2) == 4
+
+def test_refusal():
+    with pytest.raises(Exception):
+        twice(None)
+"""
+WEIGHTED = """\
+import unittest
+from gradescope_utils.autograder_utils.decorators import partial_credit, visibility, weight
+from gradescope_utils.autograder_utils.files import check_submitted_files
+import work
+
+class All(unittest.TestCase):
+    @weight(0.5)
+    def test_handed_in(self):
+        self.assertEqual(check_submitted_files(["work.py"]), [])
+
+    @weight(2.5)
+    @visibility("after_published")
+    def test_half(self):
+        self.assertEqual(work.half(1001), 500.5)
+
+    @partial_credit(2)
+    def test_twice(self, set_score=None):
+        set_score(2 if work.twice(1) == 2 else 1)
+
+    @unittest.skip("not this year")
+    def test_old(self):
+        self.fail()
+"""
+CRITERIA = {
+    "public": {"tests": "test_two.py", "proportional": True, "cpu": 0.2},
+    "secret": {"tests": "test_secret.py::test_half", "hidden": True},
+    "weighted": {"tests": "tests/test_weighted.py", "proportional": True},
+}
+FILES = {"test_two.py": TWO, "test_secret.py": TWO, "tests/test_weighted.py": WEIGHTED}
+
+
+@pytest.fixture(scope="module")
+def grader(tmp_path_factory):
+    with grader_for(tmp_path_factory.mktemp("grading"), FILES, CRITERIA) as one:
+        yield one
+
+
+def score(grader, found, key):
+    return automatic_score(grader.assignment.tasks["q"].question.criteria[key], found[key])
+
+
+def only(folder, suite, source, criterion=None, files=None, name="work.py", **question):
+    criteria = {"it": {"tests": "test_it.py", **(criterion or {})}}
+    with grader_for(folder, {"test_it.py": suite, **(files or {})}, criteria, **question) as one:
+        return findings(one, source, name)["it"]
+
+
+def test_a_wrong_answer_shows_both_values_unless_it_is_hidden(grader):
+    found = findings(grader, WORK.replace("n / 2", "print(n) or n // 2 + 7"))
+    assert {one.verdict for one in found.values()} == {Verdict.WRONG_ANSWER}
+    assert "`test_half[4242-2121]` failed" in found["public"].message
+    assert "assert 2128 == 2121" in found["public"].message
+    assert score(grader, found, "public") == 5
+    assert "`test_half` failed" in found["secret"].message
+    assert "2121" in found["secret"].revealed and "500.5" in found["weighted"].revealed
+    for key in ("secret", "weighted"):
+        said = found[key].message + str(found[key].evidence.get("printed"))
+        assert not any(word in said for word in ("2121", "4242", "500.5", "1001", "assert"))
+
+
+def test_weights_and_partial_credit_decide_the_share(grader):
+    assert score(grader, findings(grader, WORK.replace("2 * n", "n")), "weighted") == 8
+
+
+def test_an_exception_names_the_students_line(grader):
+    found = findings(grader, WORK.replace("n / 2", "m / 2"))["public"]
+    assert found.verdict is Verdict.EXCEPTION and found.position.line == 2
+    assert "At line 2: return m / 2" in found.message
+
+
+def test_a_lacking_name_fails_the_tests_that_use_it_even_if_they_expect_an_error(grader):
+    found = findings(grader, WORK.replace("def twice", "def double"))
+    assert found["public"].share == (2, 4) and "`twice` is not defined" in found["public"].message
+    assert found["secret"].verdict is Verdict.PASSED
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [("while n == 2: pass", Verdict.TIME_LIMIT), ("n != 2 or os._exit(0)", Verdict.CRASHED)],
+)
+def test_a_test_that_stops_the_process_costs_only_its_own_share(grader, body, verdict):
+    found = findings(grader, "import os\n" + WORK.replace("return 2", f"{body}\n    return 2"))
+    assert found["public"].verdict is verdict and "during `test_twice`" in found["public"].message
+    assert score(grader, found, "public") == 7.5
+
+
+def test_a_suite_is_run_again_only_if_it_or_its_files_changed(tmp_path, monkeypatch):
+    suite = "import work\ndef test_it(): assert work.half(2) == int(open('one.txt').read())"
+    path = write_assignment(tmp_path, {"t.py": suite, "one.txt": "1"}, {"it": "t.py"})
+
+    def run_again():
+        with Grader(load_rubric(path)) as grader:
+            runs, jobs, trace = Runs(grader.sandbox), [], grader.sandbox.trace
+            monkeypatch.setattr(grader.sandbox, "trace", lambda job: jobs.append(job) or trace(job))
+            runs.load(tmp_path / "runs.json", "")
+            record = grader.assess({"work.py": WORK.encode()}, runs=runs)["q"]
+            runs.save(tmp_path / "runs.json", "", keep_unused=False)
+            return bool(jobs), record.provenance.rubric
+
+    ran, first = run_again()
+    (tmp_path / "notes.txt").write_text("nothing to do with the tests")
+    assert ran and run_again() == (False, first)
+    (tmp_path / "one.txt").write_text("2")
+    ran, changed = run_again()
+    assert ran and changed != first
+
+
+def test_neither_pytest_nor_the_crossing_is_on_the_students_clock(tmp_path):
+    suite = """\
+import time, work
+def test_it():
+    while time.process_time() < 0.6:
+        assert work.twice(1) == 2
+"""
+    assert only(tmp_path, suite, WORK, {"cpu": 0.2}).verdict is Verdict.PASSED
+
+
+def test_the_suites_own_timeout_holds(tmp_path):
+    suite = "import pytest, work\n@pytest.mark.timeout(0.2)\ndef test_it(): work.wait()"
+    found = only(tmp_path, suite, "import time\ndef wait(): time.sleep(60)")
+    assert found.verdict is Verdict.TIME_LIMIT and "the test's own 0.2 s" in found.message
+
+
+def test_what_is_the_suites_own_fault_is_held(tmp_path):
+    test = "\ndef test_it(): assert work.half(2) == 1"
+    files = {
+        "package.py": "import work, not_installed" + test,
+        "oracle.py": "import work, solution" + test,
+        "fixture.py": "import work" + test.replace("()", "(nothing)"),
+        "process.py": "import work, subprocess\ndef test_it(): subprocess.run(['true'])",
+        "unused.py": "def test_it(): pass",
+        "empty.py": "import work",
+        "solution.py": WORK,
+    }
+    criteria = {name[:-3]: name for name in files if name != "solution.py"}
+    criteria["selector"] = "unused.py::test_other"
+    with grader_for(tmp_path, files, criteria, reference="solution.py") as grader:
+        found = findings(grader, WORK)
+    assert {key: one.verdict for key, one in found.items()} == dict.fromkeys(criteria, "pending")
+    assert "not_installed" in found["package"].message and "never import" in found["unused"].message
+
+
+def test_a_withheld_comparison_is_held_only_if_the_reference_gives_an_object_too(tmp_path):
+    money = "class Money:\n    def __eq__(self, other): return other == 5\n"
+    suite = "import work\ndef test_a(): assert work.a() == 5\ndef test_b(): assert work.b() == 5"
+    files = {"t.py": suite, "solution.py": money + "a = lambda: Money()\nb = lambda: 5"}
+    criteria = {"a": "t.py::test_a", "b": "t.py::test_b"}
+    criteria["beside"] = {"tests": "t.py", "isolated": False}
+    with grader_for(tmp_path, files, criteria, reference="solution.py") as grader:
+        record = grader.assess({"work.py": (money + "a = b = lambda: Money()").encode()})["q"]
+    verdicts = [one.verdict for one in record.findings.values()]
+    assert verdicts == [Verdict.PENDING, Verdict.WRONG_ANSWER, Verdict.PASSED]
+    assert "never shown the answer" in record.findings["b"].message
+    assert any("`beside`" in note and "forged" in note for note in record.notes)
+
+
+def test_a_skip_that_the_student_brought_about_earns_nothing(tmp_path):
+    suite = """\
+import pytest, work
+@pytest.mark.skipif(not hasattr(work, "thrice"), reason="not written")
+def test_thrice(): assert work.thrice(1) == 3
+def test_twice(): assert work.twice(1) == 2
+"""
+    assert only(tmp_path, suite, WORK).share == (1, 2)
+
+
+def test_a_function_is_imported_by_the_starters_name_from_a_notebook(tmp_path):
+    suite = "from hw1 import half\ndef test_it(): assert half(3) == 1.5"
+    work = notebook("1 / 0", WORK.replace("half", "halve"))
+    question = {"function": "half", "aliases": ["halve"], "starter": "hw1.py"}
+    found = only(tmp_path, suite, work, files={"hw1.py": "# Write it."}, name="a.ipynb", **question)
+    assert found.verdict is Verdict.PASSED
+
+
+def test_a_program_is_imported_or_run(tmp_path):
+    suite = """\
+import runpy
+def test_imported(capsys):
+    import hello
+    assert hello.greet("A") == "Hi A" and not capsys.readouterr().out
+def test_run(monkeypatch, capsys):
+    monkeypatch.setattr("builtins.input", lambda: "B")
+    runpy.run_path("hello.py", run_name="__main__")
+    assert capsys.readouterr().out == "Hi B\\n"
+"""
+    work = "def greet(n): return 'Hi ' + n\nif __name__ == '__main__':\n    print(greet(input()))"
+    assert only(tmp_path, suite, work, name="hello.py", program="hello.py").share == (2, 2)
+
+
+def test_a_submission_of_several_modules(tmp_path):
+    suite = """\
+from shop.till import total
+from shop.prices import PRICES
+import report
+def test_it():
+    PRICES["egg"] = 2
+    assert total("egg") == 2 and report.line() == "egg"
+"""
+    work = {
+        "shop/till.py": "from .prices import PRICES\ndef total(item): return PRICES[item]",
+        "shop/prices.py": "PRICES = {}",
+        "report.py": "from shop import prices\ndef line(): return min(prices.PRICES)",
+    }
+    found = only(tmp_path, suite, work, module="shop.till")
+    assert found.verdict is Verdict.PASSED, found.message
+
+
+def test_doctests_find_the_names_without_an_import_and_without_fork(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADER_WITHOUT", "fork")
+    files = {"examples.md": ">>> half(3)\n1.5\n>>> twice(2)\n5\n"}
+    with grader_for(tmp_path, files, {"it": "examples.md"}) as grader:
+        found = findings(grader, WORK)["it"]
+    assert "twice(2)" in found.message and "It gave 4; expected 5" in found.message
+
+
+@pytest.mark.parametrize(
+    ("criteria", "words"),
+    [
+        ({"a": "t.py::x", "b": {"tests": "./t.py::y", "hidden": True}}, "both a public and"),
+        ({"a": "absent.py"}, "which is no file"),
+        ({"a": "../t.py"}, "outside the rubric's folder"),
+    ],
+)
+def test_a_rubric_is_refused(tmp_path, criteria, words):
+    with pytest.raises(GraderError, match=words):
+        load_rubric(write_assignment(tmp_path, {"t.py": TWO}, criteria))
