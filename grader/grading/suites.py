@@ -38,7 +38,12 @@ def require_pytest(rubric: Rubric, interpreter: Interpreter) -> None:
 
 
 def suite_expectation(
-    rubric: Rubric, name: str, key: str, interpreter: Interpreter, off_limits: frozenset[str], reference: Program | None
+    rubric: Rubric,
+    name: str,
+    key: str,
+    interpreter: Interpreter,
+    off_limits: frozenset[str],
+    reference: Program | None,
 ) -> SuiteExpectation:
     """With the usual limits, since a limit may be a multiple of the reference's time on it."""
     question, suite = rubric.questions[name], Suite.read(rubric, name, key)
@@ -62,7 +67,11 @@ def suite_expectation(
         criterion.proportional,
         suite.names_used,
         off_limits,
-        frozenset(one for one in suite.imports - {suite.module} if not _is_there(one, interpreter)),
+        frozenset(
+            one
+            for one in suite.imports - {suite.module, *off_limits}
+            if not _is_there(one, interpreter)
+        ),
         reference,
     )
 

@@ -53,7 +53,7 @@ def serve(
     # A process that was not forked starts with the peak of the one that started it.
     inherited = 0 if forked else _peak_memory()
     try:
-        confine(request["rlimits"], replies)
+        confine(request["rlimits"], [replies, *request["channel"]])
         # The folder is still empty, so no import can run anything of the student's off the clock.
         missing = _import_all(request["imports"])
         package_bytes = _peak_memory() - inherited
@@ -77,7 +77,9 @@ def serve(
     send("ready", max(process_time(), thread_time()), missing, package_bytes)
 
     try:
-        if probe:
+        if request["serve"]:
+            runner.overhead = importlib.import_module(request["serve"]).serve(request, loader, send)
+        elif probe:
             probe(loader.function, inputs, request["options"], lambda note: send("note", note))
         else:
             runner.run(loader)

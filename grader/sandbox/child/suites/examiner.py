@@ -243,7 +243,7 @@ def _check_attribute(target: Any, name: Any, operation: str) -> None:
             for one in _NOT_FOR_STUDENTS
         )
     if not allowed or (
-        issubclass(kind, unittest.TestCase) and name != "__repr__" and name[0] == "_"
+        issubclass(kind, unittest.TestCase) and name not in SPECIAL and name[0] == "_"
     ):
         raise AttributeError(f"{kind.__name__!r} object has no attribute {name!r}")
 

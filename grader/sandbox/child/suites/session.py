@@ -31,7 +31,7 @@ from . import gradescope
 from .examiner import Examiner
 from .mirrors import is_mirrored
 from .standin import Importer, Lacking, absent_names
-from .student import load, run_as_main
+from .student import Submission
 from .surroundings import share_working_folder
 
 _UNUSED_PLUGINS = "cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan"
@@ -73,8 +73,9 @@ class Session:
             self._importer = Importer(suite, lambda name: link.ask("import", name), link)
             self._importer.install(lambda: link.ask("run") or {})
         else:
-            self._importer = Importer(suite, lambda name: self._load(request, loader, name), None)
-            self._importer.install(lambda: run_as_main(request, reply))
+            submission = Submission(request, loader, reply)
+            self._importer = Importer(suite, lambda name: self._load(submission, name), None)
+            self._importer.install(submission.run_as_main)
         for number, source in enumerate(suite["sources"]):
             name = f"{PIECE_PREFIX}{number}>"
             linecache.cache[name] = (len(source), None, source.splitlines(True), name)
@@ -110,11 +111,11 @@ class Session:
         if self._link:
             self._link.ask("leave")
 
-    def _load(self, request: dict[str, Any], loader: Loader, name: str | None) -> Any:
+    def _load(self, submission: Submission, name: str | None) -> Any:
         sys.meta_path.remove(self._importer)
         try:
             with self._on_the_clock():
-                return load(request, loader, self._reply, name)
+                return submission.module(name)
         finally:
             sys.meta_path.insert(0, self._importer)
 
@@ -186,7 +187,9 @@ class Session:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         self._importer.collecting = False
-        self._lacked_at_first = bool(self._importer.lacked or (self._link and self._link.met_an_error))
+        self._lacked_at_first = bool(
+            self._importer.lacked or (self._link and self._link.met_an_error)
+        )
         if items and not self._failure:
             self._collected = True
             self._note("collected", list(map(_about, items)))

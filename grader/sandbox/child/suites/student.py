@@ -35,25 +35,31 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
     StudentEnd(request, loader, reply).serve()
 
 
-def load(
-    request: dict[str, Any], loader: Loader, reply: Callable[..., None], name: str | None
-) -> Any:
-    """One of the submission's modules, run afresh. None is the one that is graded."""
-    if name:
-        sys.modules.pop(name, None)
-        return import_module(name)
-    namespace = loader.load()
-    if function := loader.function_in(namespace):
-        namespace.update(dict.fromkeys(request["names"], function))
-    reply("loaded")
-    return sys.modules[request["name"]]
+class Submission:
+    """Runs the student's modules when the tests import them, and afresh if they do so again."""
 
+    def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
+        self._request, self._loader, self._reply = request, loader, reply
+        self._imported: set[str | None] = set()
 
-def run_as_main(request: dict[str, Any], reply: Callable[..., None]) -> dict[str, Any]:
-    loader = Loader({**request, "name": "__main__"}, reply)
-    loader.run_setup()
-    reply("loaded")
-    return loader.load()
+    def module(self, name: str | None) -> Any:
+        """None is the one that is graded. It comes first, since loading it forgets the others."""
+        again = name in self._imported
+        if not self._imported or (again and name is None):
+            namespace = self._loader.load()
+            if function := self._loader.function_in(namespace):
+                namespace.update(dict.fromkeys(self._request["names"], function))
+            self._reply("loaded")
+        elif again and name:
+            sys.modules.pop(name, None)
+        self._imported.add(name)
+        return import_module(name or self._request["name"])
+
+    def run_as_main(self) -> dict[str, Any]:
+        loader = Loader({**self._request, "name": "__main__"}, self._reply)
+        loader.run_setup()
+        self._reply("loaded")
+        return loader.load()
 
 
 class StudentEnd(Link):
@@ -61,7 +67,7 @@ class StudentEnd(Link):
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         super().__init__(request["channel"], request["room"], of_tests=False)
-        self._reply = reply
+        self._reply, submission = reply, Submission(request, loader, reply)
         self._effects: list[tuple[Any, ...]] = []
         self._texts: list[str] = []
         self._stream = "stdout"
@@ -69,8 +75,8 @@ class StudentEnd(Link):
         self._originals: dict[tuple[int, str], Any] = {}
         self._operations: dict[str, Callable[..., Any]] = {
             **OPERATIONS,
-            "import": lambda name: load(request, loader, reply, name),
-            "run": lambda: run_as_main(request, reply) and None,
+            "import": submission.module,
+            "run": lambda: submission.run_as_main() and None,
             "subclass": lambda name, bases, members: _subclass(name, bases, dict(members)),
             "plain": _plain,
             "await": lambda coroutine: import_module("asyncio").run(coroutine),
