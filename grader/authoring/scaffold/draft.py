@@ -1,6 +1,7 @@
 """Drafting an assignment from a solved homework: its rubric, reference, data and starter."""
 
 import ast
+import math
 import os
 import re
 from pathlib import Path
@@ -17,6 +18,9 @@ from grader.fixtures.solution import Solution
 from grader.rubric.files import read_named
 from grader.rubric.seed import draw_seed
 from grader.sandbox import Sandbox
+from grader.sandbox.job import JobLimits
+
+_TIMES_THE_SOLUTION = 5
 
 
 def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], list[str]]:
@@ -58,7 +62,8 @@ def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], 
         files |= {name: read_named(file) for name, file in data.items()}
     for question in questions.values():
         question |= {**shared, "criteria": question.pop("criteria")}
-    rubric = {"title": path.stem, "seed": draw_seed(), "questions": questions}
+    limits = {"cpu": max(JobLimits().cpu, math.ceil(_TIMES_THE_SOLUTION * drafter.cpu))}
+    rubric = {"title": path.stem, "seed": draw_seed(), "limits": limits, "questions": questions}
     return {**files, "grading.yaml": rubric_text(rubric).encode()}, notes
 
 

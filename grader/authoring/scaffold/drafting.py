@@ -17,7 +17,7 @@ from grader.fixtures.variations import variations
 from grader.rubric.cases import read_call, split_steps
 from grader.rubric.model import Question
 from grader.sandbox.case import Arguments, Case, pack_cases
-from grader.sandbox.job import MB, Job, JobLimits, Run, Seen
+from grader.sandbox.job import MB, Ending, Job, JobLimits, Run, Seen
 
 _PUBLIC_MARKS, _HIDDEN_MARKS = 4, 6
 _HIDDEN_CASES, _VARIATIONS_TRIED, _RUNS = 20, 100, 6
@@ -44,18 +44,24 @@ Tried = list[tuple[Case, tuple[Seen, ...]]]
 
 @dataclass
 class Drafter:
-    """`questions` are as the rubric has them. `notes` say what was guessed or left out."""
+    """`questions` are as the rubric has them. `notes` say what was guessed or left out.
+
+    `cpu` is the longest that the solution took over its own examples.
+    """
 
     solution: Solution
     run: Run
     questions: dict[str, dict[str, Any]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    cpu: float = 0.0
 
     def _attempt(self, keys: dict[str, Any], cases: list[Case], limits: JobLimits) -> Tried:
         """The cases that the solution got to the end of, each with what it did."""
         program = self.solution.program(Question.model_construct(**keys))
         seen = self.run(Job(program, pack_cases(cases), limits, watch=("printed", "arguments")))
         require_loaded(self.solution, program, seen)
+        if limits is _PATIENT and seen.ending is Ending.FINISHED:
+            self.cpu = max(self.cpu, seen.cpu)
         outcomes, tried = list(seen.outcomes), []
         for case in cases:
             if len(outcomes) >= len(case.steps):
