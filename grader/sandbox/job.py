@@ -1,5 +1,6 @@
 """A run of student code: what goes in, and what was observed."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -10,6 +11,7 @@ from grader.sandbox.case import Case, count_steps, pack_cases
 from grader.sandbox.child.decoding import packages_needed
 
 MB = 2**20
+_PLOT = re.compile(r"\.(plot|hist|boxplot)\b")
 # The probe that runs an instructor's tests; see `pair.py`.
 SUITE = "suite"
 
@@ -58,7 +60,10 @@ class Job:
     @property
     def imports(self) -> list[str]:
         """What is loaded before the clock starts."""
-        return [*self.program.imports, *packages_needed(self.inputs)]
+        imports = [*self.program.imports, *packages_needed(self.inputs)]
+        # A table's own methods import matplotlib, which then lists its fonts.
+        plots = "pandas" in imports and any(_PLOT.search(p.source) for p in self.program.all_pieces)
+        return [*imports, "matplotlib.pyplot"] if plots else imports
 
     @property
     def steps(self) -> int:

@@ -54,3 +54,8 @@ def test_a_package_reads_its_shared_files_and_nobody_reads_the_course_s(tmp_path
         assert value(box, "import maps; return maps.TILES", imports=("maps",)) == "here"
         for name in ("share/course/grading.yaml", "notes.txt"):
             assert refused(box, "open(arguments[0]).read()", str(tmp_path / name))
+
+
+def test_a_table_that_plots_has_matplotlib_loaded_before_the_clock():
+    assert "matplotlib.pyplot" in job("arguments[0].hist()", imports=("pandas",)).imports
+    assert job("arguments[0].history()", imports=("pandas",)).imports == ["pandas"]
