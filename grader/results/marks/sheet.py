@@ -132,11 +132,8 @@ class MarkSheet:
         key = Key("mark", record.student.id, question, name)
         criterion = self.folder.rubric.questions[question].criteria[name]
         assessment = self.assessment(record, question)
-        findings = assessment.findings if assessment else {}
-        finding = findings.get(name) or Finding(Verdict.PENDING)
-        if finding.verdict in (Verdict.SKIPPED, Verdict.PENDING) and key.student in self:
-            needs = (one for one in criterion.needs if one in findings)
-            failed = [one for one in needs if findings[one].verdict is not Verdict.PASSED]
+        finding = (assessment and assessment.findings.get(name)) or Finding(Verdict.PENDING)
+        if assessment and (failed := _failed_needs(criterion, name, assessment)):
             finding = released(finding, {one: self.slot(record, question, one) for one in failed})
         return Slot(
             criterion,
@@ -165,10 +162,11 @@ class MarkSheet:
             assessment, correction = self._with_copy(record, question, flags)
             for name, criterion in rubric.questions[question].criteria.items():
                 mark = self.value(Key("mark", record.student.id, question, name))
-                if mark is None and not criterion.needs:
+                blocked = assessment and _failed_needs(criterion, name, assessment)
+                if not (mark or blocked):
                     continue
                 slot = self.slot(record, question, name)
-                if assessment and criterion.needs and name in assessment.findings:
+                if assessment and blocked:
                     assessment = with_finding(assessment, name, slot.finding)
                 if mark is None:
                     continue
@@ -207,3 +205,12 @@ class MarkSheet:
             for name in gained_by(self.folder.rubric.questions[question], copy, assessment):
                 assessment = held(assessment, name, standing.doubt)
         return assessment, None
+
+
+def _failed_needs(criterion: Criterion, name: str, assessment: QuestionRecord) -> list[str]:
+    """The prerequisites for want of which the grader left this criterion undecided."""
+    findings = assessment.findings
+    if name not in findings or findings[name].verdict not in (Verdict.SKIPPED, Verdict.PENDING):
+        return []
+    needs = (one for one in criterion.needs if one in findings)
+    return [one for one in needs if findings[one].verdict is not Verdict.PASSED]
