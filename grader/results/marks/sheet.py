@@ -159,10 +159,11 @@ class MarkSheet:
         corrections = {}
         flags: list[Flag] = []
         for question in questions:
-            assessment, correction = self._with_copy(record, question, flags)
+            graded, correction = self._with_copy(record, question, flags)
+            assessment = graded
             for name, criterion in rubric.questions[question].criteria.items():
                 mark = self.value(Key("mark", record.student.id, question, name))
-                blocked = assessment and _failed_needs(criterion, name, assessment)
+                blocked = graded and _failed_needs(criterion, name, graded)
                 if not (mark or blocked):
                     continue
                 slot = self.slot(record, question, name)
