@@ -19,6 +19,7 @@ from grader.results.folder import ResultsFolder
 
 _MOST_LINES = 30
 _UNWRAPPED = 200
+_BESIDE_A_QUESTION, _BESIDE_THE_QUESTIONS = 12, 30
 _SECONDS_BETWEEN_DRAWS = 0.1
 _NO_PROBLEM = (Verdict.PASSED, Verdict.MARKED, Verdict.SKIPPED, Verdict.PENDING)
 
@@ -51,7 +52,7 @@ def show_class(
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = _UNWRAPPED
-    console.print(_table(summary, folder))
+    console.print(_table(summary, folder, console.width))
     if unlisted := summary.students - len(summary.rows):
         console.print(Text(f"… and {count(unlisted, 'more', 'more')} in {folder.grades_csv}"))
 
@@ -79,10 +80,13 @@ def show_class(
     console.print(Text(f"\n{closing}"), soft_wrap=True)
 
 
-def _table(summary: Summary, folder: ResultsFolder) -> Table:
+def _table(summary: Summary, folder: ResultsFolder, width: int) -> Table:
+    """Questions are left to the results if their columns would squeeze out the students' names."""
+    needed = sum(len(name) + _BESIDE_A_QUESTION for name in folder.info.questions)
+    fits = needed + _BESIDE_THE_QUESTIONS <= width
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Student", overflow="fold")
-    for name in folder.info.questions:
+    for name in folder.info.questions if fits else ():
         table.add_column(Text(name), justify="right", no_wrap=True)
         table.add_column("", overflow="fold")
     late = any(result.late_penalty for result in summary.rows)
@@ -90,7 +94,7 @@ def _table(summary: Summary, folder: ResultsFolder) -> Table:
         table.add_column(heading, justify="right", no_wrap=True)
     for result in summary.rows:
         cells = [Text(_who(result))]
-        for question in result.questions.values():
+        for question in result.questions.values() if fits else ():
             cells += [Text(_out_of(question.score, question.max_score)), _first_problem(question)]
         cells.append(Text(_out_of(result.score, result.max_score), "bold"))
         cells.append(Text(marks_text(result.pending) if result.pending else "", "yellow"))
