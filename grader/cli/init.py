@@ -24,8 +24,8 @@ from grader.rubric.values import suggestion
     "--from",
     "solution",
     type=PATH,
-    metavar="FILE",
-    help="Draft the rubric from this solution's functions and doctests.",
+    metavar="PATH",
+    help="Start from a solution, a folder of tests, or an nbgrader, Otter or Gradescope source.",
 )
 @python_option
 def command(folder: Path, example: str | None, solution: Path | None, python: str | None) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.authoring.scaffold.draft import draft_assignment
+from grader.authoring.scaffold.moving import carry_over
 from grader.common.errors import GraderError
 from grader.common.files import write_file
 from grader.common.text import count, listing
@@ -63,7 +64,9 @@ def _examples() -> Path:
 
 
 def create_from(folder: Path, solution: Path, python: str | None = None) -> Created:
-    """An assignment drafted from a solution's functions and doctests."""
+    """An assignment carried over with its tests, or else drafted from a solution."""
+    if carried := carry_over(solution, python):
+        return Created(_write(folder, carried[0]), tuple(carried[1]))
     files, notes = draft_assignment(solution, python)
     return Created(_write(folder, _with_fixtures(files, python)), tuple(notes))
 

@@ -1,0 +1,207 @@
+"""Telling what an instructor has, and trying the tests that were carried over on its solution."""
+
+import math
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from grader.authoring.scaffold.moving.imported import Imported, Json, Notebook, files_in
+from grader.authoring.scaffold.moving.nbgrader import is_nbgrader, read_nbgrader
+from grader.authoring.scaffold.moving.otter import is_otter, read_otter
+from grader.authoring.scaffold.moving.suites import read_suites
+from grader.authoring.scaffold.writing import rubric_text
+from grader.common.errors import GraderError
+from grader.common.files import write_file
+from grader.common.program import Program
+from grader.common.record import Finding, Verdict
+from grader.common.text import clip, count, listing
+from grader.grading import Grader
+from grader.grading.runs import Runs
+from grader.grading.suites import run_suite
+from grader.rubric import load_rubric
+from grader.rubric.files import RUBRIC
+
+_LARGEST_ZIP = 2**30
+_LEAST_CPU, _MOST_CPU, _TIMES_THE_SOLUTION = 10, 120, 5
+_MEMORY_MB = 2048
+
+
+def carry_over(source: Path, python: str | None) -> tuple[dict[str, bytes], list[str]] | None:
+    """An assignment's files, and notes on it. None for a file that comes with no tests."""
+    imported = _read(source)
+    if imported is None:
+        return None
+    if not imported.questions:
+        raise GraderError(f"{source}: has no question with tests or points. Add one first.")
+    given = set[str]()
+    for question in imported.questions.values():  # Every question's code finds all the data.
+        if data := [name for name in question.pop("data", ()) if name not in given]:
+            question |= {"data": data, "criteria": question.pop("criteria")}
+            given.update(data)
+    if any(_suites(imported)):
+        _weigh(imported, python)
+    slowest = _try(imported, python) if any(_suites(imported)) else 0
+    text = _rubric(imported, max(_LEAST_CPU, math.ceil(_TIMES_THE_SOLUTION * slowest)))
+    criteria = [one for q in imported.questions.values() for one in q["criteria"].values()]
+    total, tested = (
+        round(sum(one["marks"] for one in criteria if key in one), 4) for key in ("marks", "tests")
+    )
+    notes = [
+        f"{count(len(imported.questions), 'question')}: {total:g} marks, {tested:g} from tests."
+    ]
+    if imported.lost:
+        notes += ["Not carried over, or to be checked:", *(f"  {one}" for one in imported.lost)]
+    return {**imported.files, RUBRIC: text}, notes
+
+
+def _read(source: Path) -> Imported | None:
+    if source.suffix.lower() == ".zip" and source.is_file():
+        with _unpacked(source) as folder:
+            return _read_folder(folder, source)
+    if source.is_dir():
+        return _read_folder(source, source)
+    if source.suffix.lower() == ".ipynb":
+        return _read_notebooks(source, [Notebook.read(source)])
+    return None
+
+
+def _read_folder(folder: Path, source: Path) -> Imported:
+    paths = [path for path in files_in(folder) if path.suffix.lower() == ".ipynb"]
+    imported = _read_notebooks(
+        folder, [Notebook.read(one) for one in paths if one.parent == folder]
+    )
+    if imported is None:
+        inner = {one.parent for one in paths if is_nbgrader(Notebook.read(one))}
+        inner = {one for one in inner if "source" in one.resolve().parts} or inner
+        if names := sorted(one.relative_to(folder).as_posix() for one in inner)[:5]:
+            raise GraderError(
+                f"{source}: is above an assignment. Give one: {listing(names, 'or')}."
+            )
+        imported = read_suites(folder, str(source))
+    imported.title = source.resolve().stem
+    return imported
+
+
+def _read_notebooks(source: Path, notebooks: list[Notebook]) -> Imported | None:
+    for recognises, read in ((is_otter, read_otter), (is_nbgrader, read_nbgrader)):
+        if own := list(filter(recognises, notebooks)):
+            imported = read(source, own)
+            others = (one.path.name for one in notebooks if one not in own)
+            imported.lost += [
+                f"{name}: has nothing to grade, so it is left out." for name in others
+            ]
+            return imported
+    return None
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if sum(one.file_size for one in archive.infolist()) > _LARGEST_ZIP:
+                    raise zipfile.BadZipFile("it holds over 1 GiB")
+                archive.extractall(scratch)
+        except Exception as error:  # Each method of compression has errors of its own.
+            raise GraderError(
+                f"{path}: cannot be unpacked: {error}. Give it as a folder."
+            ) from None
+        files = files_in(Path(scratch))
+        tops = {one.relative_to(scratch).parts[0] for one in files} - {"tests"}
+        inner = Path(scratch, *tops) if len(tops) == 1 else Path(scratch)
+        yield inner if all(inner in one.parents for one in files) else Path(scratch)
+
+
+def _suites(imported: Imported) -> Iterator[tuple[str, str, Json]]:
+    for name, question in imported.questions.items():
+        yield from ((name, key, one) for key, one in question["criteria"].items() if "tests" in one)
+
+
+def _rubric(imported: Imported, cpu: int) -> bytes:
+    limits = {"cpu": cpu, "memory_mb": _MEMORY_MB}
+    return rubric_text(
+        {"title": imported.title, "limits": limits, "questions": imported.questions}
+    ).encode()
+
+
+@contextmanager
+def _grader(imported: Imported, python: str | None) -> Iterator[Grader]:
+    """It works elsewhere, so that a failure leaves nothing behind."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, content in {**imported.files, RUBRIC: _rubric(imported, _MOST_CPU)}.items():
+            write_file(Path(scratch, name), content)
+        try:
+            with Grader(load_rubric(Path(scratch, RUBRIC)), python=python) as grader:
+                yield grader
+        except GraderError as error:
+            raise GraderError(str(error).replace(scratch + os.sep, "")) from None
+
+
+def _weigh(imported: Imported, python: str | None) -> None:
+    """A file with no marks yet gets its tests' weights, or else a mark for each test."""
+    unset = [(name, key, one) for name, key, one in _suites(imported) if one["marks"] is None]
+    if not unset:
+        return
+    for _, _, criterion in unset:
+        criterion["marks"] = 0
+    found = []
+    with _grader(imported, python) as grader:
+        for name, key, criterion in unset:
+            task = grader.assignment.tasks[name]
+            empty = Program("", (), name=task.question.module)
+            program = grader.assignment.reference_program(task.question) or empty
+            run = run_suite(program, task.suites[key], Runs(grader.sandbox))
+            found.append((criterion, list(run.tests.values())))
+    weighted = any(test.weight is not None for _, tests in found for test in tests)
+    for criterion, tests in found:
+        marks = sum((test.weight or 0) if weighted else 1 for test in tests)
+        criterion["marks"] = int(marks) if marks == int(marks) else round(marks, 4)
+        if not tests:
+            imported.lost.append(
+                f"{criterion['tests']}: its tests could not be counted. Set `marks`."
+            )
+        elif all(test.hidden for test in tests):
+            criterion["hidden"] = True
+
+
+def _try(imported: Imported, python: str | None) -> float:
+    """List the tests that the solution fails, and give the most CPU that any other took."""
+
+    def on_the_solution(names: set[str]) -> dict[tuple[str, str], Finding]:
+        findings: dict[tuple[str, str], Finding] = {}
+        with _grader(imported, python) as grader:
+            for name in names:
+                if path := imported.questions[name].get("reference"):
+                    folder = path.partition("/")[0] + "/"
+                    files = {
+                        file.removeprefix(folder): content
+                        for file, content in imported.files.items()
+                        if file.startswith(folder)
+                    }
+                    record = grader.assess(files, [name])[name]
+                    findings |= {(name, key): one for key, one in record.findings.items()}
+        return findings
+
+    apart = on_the_solution({name for name, _, _ in _suites(imported)})
+    failed = {
+        (name, key): criterion
+        for name, key, criterion in _suites(imported)
+        if (name, key) in apart and apart[name, key].verdict is not Verdict.PASSED
+    }
+    for criterion in failed.values():
+        criterion["isolated"] = False
+    beside = on_the_solution({name for name, _ in failed}) if failed else {}
+    for (name, key), criterion in failed.items():
+        if beside[name, key].verdict is Verdict.PASSED:
+            words = "passes only beside the code, so it has `isolated: false` and can be cheated."
+        else:
+            del criterion["isolated"]
+            finding = apart[name, key]
+            cause = clip(" ".join((finding.revealed or finding.message).split()), 240)
+            words = f"the solution fails it, so mend it before you grade. {cause}"
+        imported.lost.append(f"`{name}.{key}`: {words}")
+    passed = [one for one in (*apart.values(), *beside.values()) if one.verdict is Verdict.PASSED]
+    return max((float(one.evidence.get("cpu", 0)) for one in passed), default=0)

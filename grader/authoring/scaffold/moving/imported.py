@@ -1,0 +1,136 @@
+"""An assignment that is being carried over, and the notebooks that it is read from."""
+
+import json
+import keyword
+import re
+import sys
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from grader.common.errors import GraderError
+from grader.common.text import decoded
+from grader.extract.cells import UnreadableError
+from grader.extract.notebooks import notebook_cells
+from grader.rubric.files import read_named
+
+Json = dict[str, Any]
+_CLUTTER = ("__pycache__", "__MACOSX", "venv", "site-packages")
+
+
+@dataclass
+class Imported:
+    """`questions` are the rubric's, as plain data. `lost` says what could not be carried over."""
+
+    title: str
+    questions: dict[str, Json] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    lost: list[str] = field(default_factory=list)
+
+    def add_file(self, name: str, content: str | bytes) -> str:
+        self.files[name] = content.encode() if isinstance(content, str) else content
+        return name
+
+    def add_data(self, folder: Path, paths: Iterable[Path]) -> list[str]:
+        names = (path.relative_to(folder).as_posix() for path in paths)
+        return [self.add_file(name, read_named(folder / name)) for name in names]
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """Each of `cells` has `metadata`, and its `source` as one string."""
+
+    path: Path
+    metadata: Json
+    cells: list[Json]
+
+    @classmethod
+    def read(cls, path: Path) -> "Notebook":
+        text = decoded(read_named(path)).text.lstrip("\ufeff")
+        try:
+            content = json.loads(text, strict=False)
+            cells = [
+                {"metadata": {}, **one, "source": "".join(one["source"]).replace("\r\n", "\n")}
+                for one in content.get("cells", [])
+            ]
+            return cls(path, dict(content.get("metadata", {})), cells)
+        except (ValueError, TypeError, KeyError, AttributeError):
+            try:
+                notebook_cells(text if "{" in text else "{")
+            except UnreadableError as error:
+                raise GraderError(
+                    f"{path}: {str(error).partition('. ')[0]}. Save it again."
+                ) from None
+            return cls(path, {}, [])
+
+    @property
+    def code(self) -> str:
+        return "\n".join(one["source"] for one in self.cells if one["cell_type"] == "code")
+
+    @property
+    def module(self) -> str:
+        """What tests import it as: its name as an identifier that means nothing else."""
+        name = re.sub(r"\W+", "_", self.path.stem.lower()).strip("_")
+        name = name if name.isidentifier() else f"_{name}"
+        used = re.search(rf"""(?<![\w"'/]){name}\b""", self.code)
+        return f"{name}_" if used or name in {*sys.stdlib_module_names, *keyword.kwlist} else name
+
+    def require_python(self) -> None:
+        language = str(self.metadata.get("kernelspec", {}).get("language", "python"))
+        if not language.lower().startswith("python"):
+            raise GraderError(f"{self.path}: is in {language}, and only Python can be graded.")
+
+    def with_cells(self, cells: list[Json]) -> str:
+        """The file of this notebook with other cells, none of which has been run."""
+        unrun: Json = {"outputs": [], "execution_count": None}
+        cells = [
+            {key: value for key, value in one.items() if key != "id"}
+            | (unrun if one["cell_type"] == "code" else {})
+            for one in cells
+        ]
+        metadata = {
+            key: one for key, one in self.metadata.items() if key.startswith(("kernel", "lang"))
+        }
+        content = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
+        return json.dumps(content, indent=1) + "\n"
+
+    def files_beside(self, others: Iterable[str] = ()) -> Iterator[Path]:
+        """Those that its code names or imports, alone or by their folder."""
+        code = "\n".join([self.code, *(f"'{one}'" for one in others)])
+        for entry in sorted(self.path.parent.iterdir()):
+            name, stem = re.escape(entry.name), re.escape(entry.name.removesuffix(".py"))
+            named = rf"""["' ](\./)?{name}["'/]|^\s*(from|import|%run) +{stem}\b"""
+            if entry.suffix != ".ipynb" and re.search(named, code, re.M):
+                yield from files_in(entry) if entry.is_dir() else [entry]
+
+
+def files_in(folder: Path) -> list[Path]:
+    def is_clutter(path: Path) -> bool:
+        return any(one[0] == "." or one in _CLUTTER for one in path.relative_to(folder).parts)
+
+    return sorted(path for path in folder.rglob("*") if path.is_file() and not is_clutter(path))
+
+
+def unused_name(words: str, taken: Container[str] = ()) -> str:
+    """A name for a question or a criterion."""
+    first = name = re.sub(r"[^A-Za-z0-9_-]+", "_", words).strip("_-")[:48] or "q"
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{first}_{number}"
+    return name
+
+
+def replace_regions(source: str, name: str, stub: str, where: str) -> str:
+    """Put `stub` in the place of the lines from each `BEGIN name` to its `END name`."""
+
+    def indented(found: re.Match[str]) -> str:
+        lines = [] if "NO PROMPT" in found[2] else stub.splitlines()
+        return "".join(f"{found[1]}{line}\n" for line in lines)
+
+    region = rf"^([ \t]*)(.*BEGIN {name}.*)\n(?s:.*?)END {name}.*\n?"
+    left = re.sub(region, indented, source, flags=re.M)
+    if f"BEGIN {name}" in left:
+        raise GraderError(f"{where}: has `BEGIN {name}` with no `END {name}`. Add that.")
+    return left if left == source else left.rstrip("\n")
