@@ -92,8 +92,9 @@ def always_binds(node: ast.stmt, name: str, depth: int = 20) -> bool:
 
 
 def binder(node: ast.stmt, name: str) -> ast.stmt:
-    """The last statement within `node` that binds `name`."""
-    return ([node] + [inner for inner in same_scope([node]) if name in own_names(inner)])[-1]
+    """The last statement within `node` that binds `name`, stubs apart."""
+    found = [inner for inner in same_scope([node]) if name in own_names(inner)]
+    return ([one for one in found if not is_stub(one)] or found or [node])[-1]
 
 
 def is_data(node: ast.stmt, name: str) -> bool:

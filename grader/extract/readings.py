@@ -20,8 +20,9 @@ from grader.extract.statements import Statement
 
 NEEDED, WHOLE = "needed", "whole"
 _SUPPLIED = frozenset({"grader", "__future__", "__main__"})
-# Through these, code can depend on a statement without naming what that binds.
-_INDIRECT = frozenset({"globals", "vars", "locals", "eval", "exec", "open", "__import__"})
+# Through these, one statement can affect another with no name in common.
+_INDIRECT = SETTINGS | {"globals", "vars", "locals", "eval", "exec", "setattr", "patch", "builtins"}
+_INDIRECT |= {"__builtins__", "__dict__", "__globals__", "__import__", "f_globals", "f_locals"}
 _STATELESS_MODULES = frozenset(
     {"math", "cmath", "itertools", "functools", "operator", "collections", "heapq", "bisect"}
     | {"typing", "string", "re", "copy", "fractions", "__future__"}
@@ -143,7 +144,8 @@ class Plan:
                 continue
             graded = self.graded.values()
             sound = (one for one in listing.statements if one.can_run and (name or runs(one)))
-            statements = as_written(one for one in sound if not one.aside or one in graded)
+            kept = (one for one in sound if not (one.aside or _is_remark(one)) or one in graded)
+            statements = as_written(kept)
             chosen[name] = listing, dict.fromkeys(statements, guarded)
             imported = self._imported(name, listing, statements)
             waiting += [(module, its) for module, _, its in imported if its]
@@ -196,21 +198,24 @@ class Plan:
         )
 
     def _may_differ(self, chosen: dict[str, tuple[Listing, Chosen]]) -> bool:
+        """False only if nothing that the needed reading lacks has any way to reach it."""
         main = self.parts[""]
         others = [one for one in chosen[""][1] if one not in main.needed]
         read = set[str]().union(*(one.uses.now | one.uses.later for one in main.needed))
-        if len(chosen) > 1 or (others and (main.unresolved or read & _INDIRECT)):
-            return True
+        reaches_out = main.unresolved or read & {*_INDIRECT, "open", "__doc__"}
         remembers = any(map(_has_state, main.needed))
-        return any(
-            main.is_disturbed_by(one)
-            or one.binds & (read - main.values.keys())
-            or (one.uses.sets | one.uses.changes_later) & read
-            or one.words & {*SETTINGS, "builtins", "__builtins__", "globals", "exec"}
-            or "*" in one.binds
+        return len(chosen) > 1 or any(
+            reaches_out
+            or one.uses.patches
+            or one.words & _INDIRECT
+            or ("del" in one.words and one.words & read)
+            or ((one.binds | one.uses.stores) & {*read, "*"} and not self._is_draft(one))
             or (remembers and _has_state(one) and not _only_defines(one))
             for one in others
         )
+
+    def _is_draft(self, statement: Statement) -> bool:
+        return _only_defines(statement) and statement.binds <= self.graded.keys()
 
     def _imported(
         self, importer: str, listing: Listing, statements: Iterable[Statement]
@@ -266,11 +271,21 @@ class Plan:
             return "not valid Python"
         if names := sorted(statement.binds & self.graded.keys()):
             return f"another definition of {names[0]}"
-        return "the answer does not need it" if reading == NEEDED else "it would undo the answer"
+        if reading == NEEDED or statement.aside or _is_remark(statement):
+            return "the answer does not need it"
+        return "it would undo the answer" if statement.can_run else "not valid Python"
 
 
 def first_line(source: str) -> str:
     return clip(source.strip().partition("\n")[0].strip(), 100)
+
+
+def _is_remark(statement: Statement) -> bool:
+    """A string on its own. Run apart from the first statement, it would become the docstring."""
+    node = statement.node
+    return (
+        isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and statement.index > 0
+    )
 
 
 def _has_state(statement: Statement) -> bool:

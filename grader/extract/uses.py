@@ -18,6 +18,8 @@ class Uses:
 
     `calls` has the numbers of arguments that a name is called with, where they can be counted.
     `sets` are changed at once by a store, and `handles` by a call whose result is thrown away.
+    `stores` are all that it may bind, at once or by `global`. It `patches` an attribute of
+    something other than `self`.
     """
 
     now: set[str] = field(default_factory=set)
@@ -26,9 +28,11 @@ class Uses:
     sets: set[str] = field(default_factory=set)
     handles: set[str] = field(default_factory=set)
     changes_later: set[str] = field(default_factory=set)
+    stores: set[str] = field(default_factory=set)
     imports: list[Import] = field(default_factory=list)
     functions: int = 0
     makes_calls: bool = False
+    patches: bool = False
 
 
 @dataclass(eq=False, repr=False)
@@ -73,6 +77,7 @@ def uses_of(node: ast.stmt) -> Uses:
             set(filter(frame.is_global, names))
             for names in (frame.reads, frame.sets | (frame.declared & frame.stores), frame.handles)
         )
+        uses.stores |= frame.stores & frame.declared if frame.parent else frame.stores
         if frame.deferred:
             uses.later |= reads
             uses.changes_later |= sets | handles
@@ -97,6 +102,7 @@ def _note(node: ast.AST, frame: _Frame, uses: Uses) -> None:
                 uses.calls.setdefault(getattr(one, "id", ""), set())
         case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store()):
             frame.sets.add(_root(node))
+            uses.patches |= isinstance(node, ast.Attribute) and _root(node) != "self"
         case ast.Attribute(attr=method) if method in _CHANGING:
             frame.handles.add(_root(node))
         case ast.Expr(ast.Call(ast.Attribute() as method)):
