@@ -146,7 +146,11 @@ class Provenance:
 
 @dataclass(frozen=True)
 class QuestionRecord:
-    """One submission's answer to one question. `code` is what ran, and `notes` say why."""
+    """One submission's answer to one question. `code` is what ran, and `notes` say why.
+
+    `first_read_as` is the hash by which marks know the code, if the same files were once read
+    differently.
+    """
 
     provenance: Provenance
     findings: dict[str, Finding]
@@ -158,6 +162,7 @@ class QuestionRecord:
     flags: tuple[Flag, ...] = ()
     mistake: Mistake | None = None
     missing_packages: tuple[str, ...] = ()
+    first_read_as: str = ""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from grader.grading.runs import NeedsQuiet, Runs
 from grader.intake import Refused, Submission, read_files
 from grader.intake.matching import match, members
 from grader.results.folder import ClassInfo, DamagedFile, ResultsFolder, read_stored, to_json
+from grader.results.marks.standing import still_known
 from grader.rubric.model import Question
 
 STALE = "stale"
@@ -177,7 +178,8 @@ class Recorder:
     def _save(
         self, submission: Submission, earlier: Record | None, new: dict[str, QuestionRecord]
     ) -> Recorded:
-        assessments = {**(earlier.assessments if earlier else {}), **new}
+        before = earlier.assessments if earlier else {}
+        assessments = before | {key: still_known(one, before.get(key)) for key, one in new.items()}
         current = assessments[next(iter(self.grader.assignment.tasks))].provenance.submission
         flags = [
             Flag(STALE, "Graded on files that were handed in earlier than the others.", name)

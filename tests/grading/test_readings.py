@@ -173,18 +173,34 @@ def test_slow_statements_stay_off_the_clock_unless_they_change_an_answer(grade):
 @pytest.mark.parametrize(
     ("work", "verdict", "words"),
     [
-        (f"table = {{}}\ndef fill():\n    while True:\n        table[0] = 0\nfill()\n{LOOKS_UP}", "time_limit", "`fill()`, at line 5"),
+        (
+            f"table = {{}}\ndef fill():\n    while True:\n        table[0] = 0\nfill()\n{LOOKS_UP}",
+            "time_limit",
+            "`fill()`, at line 5",
+        ),
         (f"exec('''{HANG}K = 2''')\n{USES_K}", "exception", "CPU time, in `exec("),
-        (f"table = {{}}\nfor k in range(9):\n    table[k] = k // k\n{LOOKS_UP}", "exception", "ZeroDivisionError"),
-        ("def double(n):\n    return globals()['g' + 'o'](n)\ndef go(n):\n    while True: pass", "time_limit", "double(1)"),
+        (
+            f"table = {{}}\nfor k in range(9):\n    table[k] = k // k\n{LOOKS_UP}",
+            "exception",
+            "ZeroDivisionError",
+        ),
+        (
+            "def double(n):\n    return globals()['g' + 'o'](n)\ndef go(n):\n    while True: pass",
+            "time_limit",
+            "double(1)",
+        ),
         ([Markdown("K = 2"), USES_K], "exception", "cell 1, line 1, in a Markdown cell"),
         ([DOUBLE, DOUBLE.replace("2", "3")], "wrong_answer", "also at cell 1"),
         (conflict(DOUBLE, STUB), "pending", "merge conflict"),
         (conflict("K = 3\n", "K = 2\n") + USES_K, "pending", "conflict in code needed by"),
-        ("def double(n):\n    k = 2\n" + conflict("    return k * n\n", "    return n\n"), "pending", "line 3"),
+        (
+            "def double(n):\n    k = 2\n" + conflict("    return k * n\n", "    return n\n"),
+            "pending",
+            "line 3",
+        ),
         ("K = [\n" + conflict("2\n", "3\n") + "][0]\n" + USES_K, "pending", "merge conflict"),
     ],
-)  # fmt: skip
+)
 def test_a_failure_is_given_its_real_cause(grade, work, verdict, words):
     finding = grade(work).findings["low"]
     assert (finding.verdict.value, words in finding.message) == (verdict, True), finding.message
@@ -196,13 +212,27 @@ def test_a_failure_is_given_its_real_cause(grade, work, verdict, words):
         DOUBLE + conflict("print(1)\n", "print(2)\n"),
         DOUBLE.replace("    return", f"    '''\n{conflict('a', 'b')}'''\n    return"),
         DOUBLE.replace("(n)", "(n: 'Count' | None) -> Optional[int]"),
-        "class Node:\n    def up(self) -> Node:\n        return 2\nK: Count = Node().up()\n" + USES_K,
+        "class Node:\n    def up(self) -> Node:\n        return 2\nK: Count = Node().up()\n"
+        + USES_K,
         "def double(n):\n    def twice(k: Count):\n        return 2 * k\n    return twice(n)",
         DOUBLE + "assert double(1) == 2\n" * 20_001,
-        {"a.qmd": f"```{{python}}\n{DOUBLE}```\n```python\n{USES_K}```\n```{{python}}\n#| eval: false\n{USES_K}```"},
+        {
+            "a.qmd": (
+                f"```{{python}}\n{DOUBLE}```\n```python\n{USES_K}```\n```{{python}}\n"
+                f"#| eval: false\n{USES_K}```"
+            )
+        },
     ],
-    ids=["conflict elsewhere", "conflict in a string", "annotations", "own class", "inner", "asserts", "Quarto"],
-)  # fmt: skip
+    ids=[
+        "conflict elsewhere",
+        "conflict in a string",
+        "annotations",
+        "own class",
+        "inner",
+        "asserts",
+        "Quarto",
+    ],
+)
 def test_an_odd_file_passes(grade, work):
     assert summary(grade(work)) == "passed passed passed"
 
@@ -298,38 +328,58 @@ FIRST = {
     "needs a package": ([XS, "import absent", "total = absent.sum(xs)"], "passed pending"),
     "beside a missing package": (["import absent", XS, "total = 7"], "passed wrong_answer"),
     "changed later": ([XS, TOTAL, Markdown("## Next"), "xs.pop()"], "wrong_answer passed"),
-    "set by a function": ([XS, "def go():\n    global total\n    total = 6\ngo()"], "passed passed"),
-    "named like its function": ([XS, "def total():\n    return 6\ntotal = total()"], "passed passed"),
-}  # fmt: skip
+    "set by a function": (
+        [XS, "def go():\n    global total\n    total = 6\ngo()"],
+        "passed passed",
+    ),
+    "named like its function": (
+        [XS, "def total():\n    return 6\ntotal = total()"],
+        "passed passed",
+    ),
+}
 MODULE = {
     "the only file": (ALL, "passed passed"),
     "by its name": ({"boxes.py": ALL, "z.py": STUB}, "passed passed"),
     "a copy": ({"boxes.py": BOX + STUB, "Boxes (1).py": ALL}, "passed passed"),
     "several, none so named": ({"a.py": ALL, "b.py": ALL}, "missing missing"),
-    "written by a notebook": ({"a.ipynb": notebook("%%writefile boxes.py\n" + ALL), "b.py": "x = 1"}, "passed passed"),
+    "written by a notebook": (
+        {"a.ipynb": notebook("%%writefile boxes.py\n" + ALL), "b.py": "x = 1"},
+        "passed passed",
+    ),
     "its main block": (ALL + "if __name__ == '__main__':\n    total = 0", "passed passed"),
     "hangs and raises": (HANG + "1 / 0\n" + ALL + "exec('total += 0')", "passed passed"),
     "hidden set-up": (HANG + ALL.replace("2 *", "K *") + HIDDEN_K, "passed passed"),
     "one broken": (ALL.replace("(n):", "(n)"), "passed syntax_error"),
     "one a stub": (ALL.replace(DOUBLE, STUB), "passed missing"),
-    "a neighbour": ({"shop/boxes.py": "from .k import K\n" + ALL.replace("2 *", "K *"), "shop/k.py": "K = 2"}, "passed passed"),
-    "with no folder": ({"boxes.py": "from . import k\n" + ALL.replace("2 *", "k.K *"), "k.py": "K = 2"}, "passed passed"),
-}  # fmt: skip
+    "a neighbour": (
+        {"shop/boxes.py": "from .k import K\n" + ALL.replace("2 *", "K *"), "shop/k.py": "K = 2"},
+        "passed passed",
+    ),
+    "with no folder": (
+        {"boxes.py": "from . import k\n" + ALL.replace("2 *", "k.K *"), "k.py": "K = 2"},
+        "passed passed",
+    ),
+}
 PROGRAM = {
     "by its name": ({"echo.py": ECHO, "z.py": "print(1)"}, "passed"),
     "magics": (["%matplotlib inline\n!ls", "%%time\n" + ECHO], "passed"),
-    "its own module": ({"echo.py": "import twice\n" + ECHO, "twice.py": "if __name__ == '__main__':\n    print(1)"}, "passed"),
+    "its own module": (
+        {
+            "echo.py": "import twice\n" + ECHO,
+            "twice.py": "if __name__ == '__main__':\n    print(1)",
+        },
+        "passed",
+    ),
     "nothing is dropped": ("1 / 0\n" + ECHO, "exception"),
     "a syntax error anywhere": (ECHO + "def unused(:\n    pass", "syntax_error"),
     "a conflict": (conflict(ECHO, "print(1)\n"), "pending"),
     "only comments": ("# later\n", "missing"),
     "annotated": ("def f(n: Count): 0\n" + ECHO, "passed"),
-}  # fmt: skip
+}
+QUESTIONS = {"several": SEVERAL, "first": FIRST, "module": MODULE, "program": PROGRAM}
 KINDS = {
     f"{question}: {name}": (question, *case)
-    for question, cases in dict(
-        several=SEVERAL, first=FIRST, module=MODULE, program=PROGRAM
-    ).items()
+    for question, cases in QUESTIONS.items()
     for name, case in cases.items()
 }
 

@@ -82,7 +82,23 @@ def _worth_of(mark: Mark, worths: Mapping[str, Decimal]) -> Decimal:
     return sum((worths.get(text, ZERO) for text in mark.items), ZERO)
 
 
+def still_known(now: QuestionRecord, before: QuestionRecord | None) -> QuestionRecord:
+    """`now`, keeping the hash that marks have of its code, unless the student changed that."""
+    same_files = before and before.provenance.submission == now.provenance.submission
+    if (
+        before is None
+        or not (same_files or _ran(before) == _ran(now))
+        or _code(before) == _ran(now)
+    ):
+        return now
+    return replace(now, first_read_as=_code(before))
+
+
 def _code(assessment: QuestionRecord) -> str:
+    return assessment.first_read_as or _ran(assessment)
+
+
+def _ran(assessment: QuestionRecord) -> str:
     return digest(_content("\n".join(piece.source for piece in assessment.code)))
 
 
