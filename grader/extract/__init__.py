@@ -1,9 +1,10 @@
 """Finding what a question grades in what a student handed in, and the ways to run it."""
 
 from grader.extract.absence import Problem
+from grader.extract.answers import Named
 from grader.extract.cells import Cell, Document
 from grader.extract.documents import Bundle, read_documents
-from grader.extract.extraction import Extraction, Named, extract, extract_for
+from grader.extract.extraction import Extraction, extract, extract_for
 from grader.extract.readings import Reading
 
 __all__ = [

@@ -80,10 +80,13 @@ def _assess_question(
 ) -> QuestionRecord:
     question, fixtures = task.question, task.fixtures
     found = extract_for(question, bundle, task.starter)
+    task = replace(task, companions=companions(task.suites.values(), question, bundle))
+    if found.long_shot:
+        _, groups_passed = choose_reading(found.long_shot, task, runs).earned(task)
+        found = found.long_shot if groups_passed else found
     if found.problem or not question.has_code:
         return _without_code(task, bundle, found, runs, provenance)
 
-    task = replace(task, companions=companions(task.suites.values(), question, bundle))
     trial = choose_reading(found, task, runs)
     program = trial.reading.program
     mistake = diagnose(trial.of_cases, fixtures.known_mistakes)

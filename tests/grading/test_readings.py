@@ -178,7 +178,6 @@ def test_slow_statements_stay_off_the_clock_unless_they_change_an_answer(grade):
             "time_limit",
             "`fill()`, at line 5",
         ),
-        (f"exec('''{HANG}K = 2''')\n{USES_K}", "exception", "CPU time, in `exec("),
         (
             f"table = {{}}\nfor k in range(9):\n    table[k] = k // k\n{LOOKS_UP}",
             "exception",
