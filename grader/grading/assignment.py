@@ -20,6 +20,7 @@ from grader.grading.judge.group import Expectation
 from grader.grading.judge.suite import SuiteExpectation
 from grader.grading.limits import ReferenceClock, job_limits, seconds
 from grader.grading.suites import require_pytest, suite_expectation
+from grader.grading.variables import Share, shares
 from grader.rubric.files import read_named, read_starters
 from grader.rubric.model import Question, Rubric
 from grader.rubric.suites import answer_paths
@@ -43,6 +44,7 @@ class Task:
     """One question, ready to be graded. `budgets` are the seconds of each `total_cpu`.
 
     `companions` are those of one submission's modules that its suites import for themselves.
+    `shares` are by group, for those that one run of a notebook serves along with others.
     """
 
     question: Question
@@ -54,6 +56,7 @@ class Task:
     setup: Solution | None = None
     suites: dict[str, SuiteExpectation] = field(default_factory=dict)
     companions: tuple[Program, ...] = ()
+    shares: dict[str, Share] = field(default_factory=dict)
 
     @property
     def expectations(self) -> dict[str, Expectation | SuiteExpectation]:
@@ -102,6 +105,9 @@ class Assignment:
         except BaseException:
             self.close()
             raise
+        groups = {(q, g): one for q, task in self.tasks.items() for g, one in task.groups.items()}
+        for (name, group), share in shares(rubric.questions, groups).items():
+            self.tasks[name].shares[group] = share
 
     @cached_property
     def sandbox(self) -> Sandbox:

@@ -7,12 +7,14 @@ from decimal import Decimal
 from grader.common.program import Piece, Position, Program
 from grader.common.record import Finding, Flag, Verdict
 from grader.extract import Reading
+from grader.extract.readings import WHOLE
 from grader.grading.assignment import Task
 from grader.grading.judge.exceptions import missing_package, newer_library
 from grader.grading.judge.group import Comparison, Expectation
 from grader.grading.judge.suite import SuiteComparison
 from grader.grading.runs import Runs, Stop
 from grader.grading.suites import run_suite
+from grader.grading.variables import Share
 from grader.results.score import automatic_score
 from grader.rubric import in_dependency_order
 
@@ -85,12 +87,16 @@ class Trial:
         return sum(marks, Decimal(0)), passed
 
 
-def run_group(program: Program, expectation: Expectation, runs: Runs) -> Comparison:
-    return Comparison(expectation, program, runs.fairly(expectation.job(program)))
+def run_group(
+    program: Program, expectation: Expectation, runs: Runs, share: Share | None = None
+) -> Comparison:
+    observation = (share and share.observe(program, runs)) or runs.fairly(expectation.job(program))
+    return Comparison(expectation, program, observation)
 
 
-def run_groups(program: Program, task: Task, runs: Runs) -> Iterator[tuple[str, AnyComparison]]:
+def run_groups(reading: Reading, task: Task, runs: Runs) -> Iterator[tuple[str, AnyComparison]]:
     """Each group after those that it needs. One function that is too slow is not tried further."""
+    program, shares = reading.program, task.shares if reading.name == WHOLE else {}
     failed: set[str] = set()
     for name in in_dependency_order(task.question):
         if failed.intersection(task.question.criteria[name].needs):
@@ -99,7 +105,7 @@ def run_groups(program: Program, task: Task, runs: Runs) -> Iterator[tuple[str, 
             run: AnyComparison = (
                 run_suite(program, task.suites[name], runs)
                 if name in task.suites
-                else run_group(program, task.groups[name], runs)
+                else run_group(program, task.groups[name], runs, shares.get(name))
             )
             yield name, run
             if run.verdict is Verdict.TIME_LIMIT and task.question.function:

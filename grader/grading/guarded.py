@@ -33,7 +33,7 @@ def run_reading(reading: Reading, task: Task, runs: Runs) -> Trial:
     while True:
         tried = _without(_without(reading, stops, "it does not finish"), unseen, "it was not tried")
         groups: dict[str, AnyComparison] = {}
-        for name, run in run_groups(tried.program, task, runs):
+        for name, run in run_groups(tried, task, runs):
             groups[name] = run
             if not unseen and (culprit := _culprit(run)):
                 stops[culprit] = known[culprit] = Stop(run.observation, run.expectation.limits)

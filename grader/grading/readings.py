@@ -16,7 +16,7 @@ from grader.grading.groups import AnyComparison, Cause, Trial
 from grader.grading.guarded import MOST_DROPS, run_reading, without_idle_work
 from grader.grading.judge.exceptions import failing_line, missing_package, newer_library
 from grader.grading.judge.feedback import error_lines, stop_lines
-from grader.grading.judge.group import VERDICT_OF
+from grader.grading.judge.group import VERDICT_OF, Comparison
 from grader.grading.runs import Runs
 from grader.sandbox.job import Raised
 
@@ -122,8 +122,9 @@ def _failure(piece: Piece, run: AnyComparison, raised: Raised, decides: bool) ->
     package = missing_package(raised, run.observation.missing_modules)
     if package and package not in run.expectation.off_limits:
         return Cause((), Verdict.PENDING, piece.origin, package)
-    # It ran before any case, so its words cannot carry a hidden input out.
-    lines = tuple(error_lines("Your code", raised, run.program, hidden=False))
+    # The inputs are in the process from the start, so even this error could carry them out.
+    hidden = isinstance(run, Comparison) and run.expectation.has_secret_inputs
+    lines = tuple(error_lines("Your code", raised, run.program, hidden))
     if newer := newer_library(raised):
         words = f"That came with Python {newer}, so the marks wait for a person."
         return Cause((*lines, words), Verdict.PENDING, piece.origin)

@@ -195,8 +195,8 @@ def test_up_to_three_failures_that_differ_in_kind_are_shown(exercise):
         "def f(n):\n    raise ModuleNotFoundError(name=f'm{n}')",
         "def f(n):\n    print(n)",
         "def f(n):\n    return type(f'T{n}', (), {})()",
-        "import gc\nlists = [o for o in gc.get_objects() if type(o) is list and len(o) == 1]\n"
-        "K = int(str([o for o in lists if type(o[0]) is int]))\ndef f(n):\n    return K",
+        "import sys\nK = int(sys._getframe(1).f_locals['self']._request['inputs'])\n"
+        "def f(n):\n    return K",
     ],
     ids=range(6),
 )

@@ -266,6 +266,7 @@ def test_a_script_that_asks_for_input_becomes_a_program(tmp_path):
         ("program", {"rafa": 10, "sana": 2}),
         ("arrays", {"tariq": 10, "uma": 0}),
         ("notebook", {"vera": 7, "wen": 0}),
+        ("tests", {"xia": 10, "yusuf": 4}),
     ],
 )
 def test_an_example_of_each_kind_is_written_and_grades_its_class(tmp_path, name, marks):
