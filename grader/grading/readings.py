@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from grader.common.program import Piece
 from grader.common.record import Flag, Verdict
@@ -14,7 +15,12 @@ from grader.extract.readings import first_line
 from grader.grading.assignment import Task
 from grader.grading.groups import AnyComparison, Cause, Trial
 from grader.grading.guarded import MOST_DROPS, run_reading, without_idle_work
-from grader.grading.judge.exceptions import failing_line, missing_package, newer_library
+from grader.grading.judge.exceptions import (
+    failing_line,
+    missing_package,
+    near_name_left_out,
+    newer_library,
+)
 from grader.grading.judge.feedback import error_lines, stop_lines
 from grader.grading.judge.group import VERDICT_OF, Comparison
 from grader.grading.runs import Runs
@@ -88,6 +94,8 @@ def _cause(found: Extraction, trial: Trial, run: AnyComparison) -> Cause | None:
     undefined = (_UNDEFINED.match(one.message) for one in run.errors)
     for name in dict.fromkeys(one[1] for one in undefined if one):
         remarks += [in_a_text_cell(found.document, name)] if found.document else []
+    for raised in islice(run.errors, 1):
+        remarks.append(near_name_left_out(raised, run.program, trial.reading.left_out))
     setbacks = list(_setbacks(named, trial, run))
     for held in (one for one in setbacks if one.verdict is Verdict.PENDING):
         return held

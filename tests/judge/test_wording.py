@@ -8,6 +8,7 @@ from grader.grading.judge.show import show, show_both, show_call
 from grader.grading.judge.slips import Wrong, slip_hint
 from grader.sandbox.child.decoding import Opaque
 from grader.sandbox.job import Raised
+from tests.support import assess
 
 
 def test_long_numbers_are_cut_around_their_first_difference():
@@ -95,3 +96,14 @@ def test_an_unknown_name_is_told_of_the_near_one_in_scope(name, cell, hint):
     program = Program("find", (Piece(source, Position("a", cell, 1)),))
     raised = Raised(("NameError",), f"name '{name}' is not defined", ((0, 4),))
     assert hint in hint_for(raised, program)
+
+
+def test_a_helper_that_only_a_misspelling_names_is_pointed_out():
+    source = "def helper(n):\n    return n\n\ndef can_win(n):\n    return hepler(n)\n"
+    assert "`helper`, at line 1" in assess(source, "takeaway").findings["examples"].message
+
+
+@pytest.mark.parametrize(("body", "told"), [("pass", True), ("if n > 3: return False", False)])
+def test_only_a_function_that_never_returns_a_value_is_told_not_to_print(body, told):
+    source = f"def can_win(n):\n    print(n)\n    {body}\n"
+    assert ("not `print`" in assess(source, "takeaway").findings["examples"].message) == told

@@ -3,11 +3,11 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 
-from grader.common.program import Position, Program
+from grader.common.program import LeftOut, Position, Program
 from grader.common.text import clip, one_line
 from grader.sandbox.child.surroundings import NO_INPUT
 from grader.sandbox.job import Raised
@@ -78,14 +78,31 @@ def hint_for(raised: Raised, program: Program) -> str:
     )
 
 
-def _unknown_name(raised: Raised, program: Program) -> str:
+def near_name_left_out(raised: Raised, program: Program, left_out: Iterable[LeftOut]) -> str:
+    """A definition is left out when the only use of it is misspelt."""
+    defined = {
+        found[1]: one.origin
+        for one in left_out
+        if (found := re.match(r"(?:def |class |(?=\w+ *=))(\w+)", one.first_line))
+    }
+    near = _nearest(raised, program, defined)
+    return f"`{near}`, at {defined[near]}, is spelt nearly the same." if near else ""
+
+
+def _nearest(raised: Raised, program: Program, known: Iterable[str]) -> str:
     place = failing_line(raised, program)
     name = re.match(r"name '(\w+)'", raised.message)
     # Only a name from the line itself: a message can be made to say anything.
-    if place and name and name[1] in re.findall(r"\w+", place[1]):
-        known = {*_names_in_scope(program, *raised.frames[-1]), *dir(builtins)} - {name[1]}
-        if near := get_close_matches(name[1], sorted(known), 1, 0.7):
-            return f"Did you mean `{near[0]}`?"
+    if not (place and name and name[1] in re.findall(r"\w+", place[1])):
+        return ""
+    return "".join(get_close_matches(name[1], sorted({*known} - {name[1]}), 1, 0.7))
+
+
+def _unknown_name(raised: Raised, program: Program) -> str:
+    place = failing_line(raised, program)
+    in_scope = _names_in_scope(program, *raised.frames[-1]) if place else ()
+    if near := _nearest(raised, program, [*in_scope, *dir(builtins)]):
+        return f"Did you mean `{near}`?"
     if place and place[0].cell is not None:
         return (
             "Check its spelling, and that the code which defines it is still in the file: a "
