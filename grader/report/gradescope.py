@@ -47,6 +47,8 @@ def _summary(outcome: Check, shown: list[Row], hidden: list[Row]) -> Iterator[st
     """Nothing here may tell how a hidden group went."""
     if any(row.result.verdict is Verdict.GRADER_ERROR for row in outcome.rows):
         yield _OUR_FAULT
+    # Unlike a flag, these are about the machine.
+    yield from map(printable, outcome.checked.notices)
     held = [row for row in shown if row.result.verdict.held]
     score = sum((row.result.score for row in shown), Decimal(0))
     decided = _worth([row for row in shown if row not in held and not row.result.bonus])

@@ -67,6 +67,25 @@ def submit(root, files, **variables):
     return results, {test["name"]: test for test in results["tests"]}, for_staff
 
 
+def test_an_image_with_another_python_gets_the_courses(root, tmp_path):
+    """Stand-ins record what they are asked, since the real ones would fetch an interpreter."""
+    stand_in = f"""#!/bin/sh
+echo "$0 $*" >> {tmp_path}/asked
+case "$*" in
+*version_info*) echo 3.9 ;;
+"-m venv"*) mkdir -p "$3/bin"; cp "$0" "$3/bin/python"; cp "$0" "$3/bin/uv" ;;
+*"python install"*) cp "$0" {tmp_path}/fetched ;;
+*"python find"*) ls {tmp_path}/fetched ;;
+esac
+"""
+    write_files(tmp_path, {"python3": stand_in})
+    (tmp_path / "python3").chmod(0o755)
+    run(root, "setup.sh", AUTOGRADER_ROOT=str(tmp_path), PATH=f"{tmp_path}:{os.environ['PATH']}")
+    asked = (tmp_path / "asked").read_text()
+    assert f"python install {VERSION.removeprefix('python')}\n" in asked
+    assert f"{tmp_path}/fetched -m venv {tmp_path}/grader-venv\n" in asked
+
+
 def test_the_zip_has_every_fixture_and_no_solution(root):
     assert (root / "source/assignment/fixtures/coingame/unseen.json").exists()
     assert [path.name for path in (root / "source").rglob("*.py")] == ["takeaway.py"]

@@ -16,7 +16,7 @@ from grader.report.gradescope import results_json
 from grader.rubric import load_rubric
 from grader.rubric.files import RUBRIC
 from grader.rubric.model import Rubric
-from grader.sandbox.layers import available_layers, confines_files, level
+from grader.sandbox.layers import Layers, confines_files, level
 
 ASSIGNMENT = "assignment"
 _NOBODY = 65534
@@ -27,27 +27,29 @@ def main(root: Path, out: Path) -> None:
     rubric = load_rubric(root / "source" / ASSIGNMENT / RUBRIC)
     # Opened while we may still write there. Students' processes inherit no descriptor.
     with out.open("w", encoding="utf-8") as results:
-        outcome = Check("the submission", rubric, _grade(rubric, root))
-        results.write(results_json(outcome, _confinement()))
+        graded, layers = _grade(rubric, root)
+        outcome, confinement = Check("the submission", rubric, graded), _confinement(layers)
+        results.write(results_json(outcome, confinement))
     # Only staff see what is printed.
     print(check_text(outcome))
     for flag in outcome.checked.result.flags:
         print(log_line(f"Look at this ({flag.kind}): {flag.message}"))
-    print(f"Confinement: {_confinement()}")
+    print(f"Confinement: {confinement}")
 
 
-def _grade(rubric: Rubric, root: Path) -> Checked:
+def _grade(rubric: Rubric, root: Path) -> tuple[Checked, Layers]:
     folder = root / "submission"
     submission = find_one(folder)
-    try:
-        files = read_files(submission)
-    except Refused:
-        return grade_one(rubric, folder, list(rubric.questions), None)
     with Grader(rubric, private=[folder]) as grader:
+        try:
+            files = read_files(submission)
+        except Refused:
+            return grade_one(rubric, folder, list(rubric.questions), None), grader.sandbox.layers
         # The answers are now in memory. The worker, started as root, goes; the next is not root.
         grader.close()
         _give_up_root(rubric, root)
-        return checked(grader, submission.student, grader.assess(files), named=True)
+        graded = checked(grader, submission.student, grader.assess(files), named=True)
+        return graded, grader.sandbox.layers
 
 
 def _give_up_root(rubric: Rubric, root: Path) -> None:
@@ -71,8 +73,7 @@ def _give_up_root(rubric: Rubric, root: Path) -> None:
     os.setuid(_NOBODY)
 
 
-def _confinement() -> str:
-    layers = available_layers()
+def _confinement(layers: Layers) -> str:
     if sys.platform == "linux" and os.geteuid() == _NOBODY:
         return f"{level(layers)}, as an unprivileged user"
     if confines_files(layers):

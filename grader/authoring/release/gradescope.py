@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from grader.authoring.release.autograder import ASSIGNMENT
+from grader.authoring.release.kit import course_python
 from grader.authoring.release.output import render, requirements
 from grader.authoring.release.portable import portable_files
 from grader.authoring.release.wheel import build_wheel, zipped
@@ -23,7 +24,7 @@ def autograder_zip(assignment: Assignment, packages: Sequence[str]) -> bytes:
     seconds = 60 * _minutes(assignment) - _SPARE_SECONDS
     return zipped(
         {
-            "setup.sh": render("setup.sh", wheel=wheel),
+            "setup.sh": render("setup.sh", wheel=wheel, python=course_python(assignment)),
             "run_autograder": render("run_autograder", failure=failure_json(), seconds=seconds),
             "requirements.txt": requirements(packages),
             wheel: content,
@@ -39,6 +40,7 @@ def settings_advice(assignment: Assignment) -> Iterator[str]:
     ]
     by_hand = sum((one.marks for one in criteria if one.kind in ("written", "manual")), Decimal(0))
     automatic = sum((one.marks for one in criteria), Decimal(0)) - by_hand
+    yield f"It runs answers on Python {course_python(assignment)}; --python chooses another."
     yield f"Set the autograder's points to {marks_text(automatic)}."
     if by_hand:
         yield f"Enable manual grading for the other {marks_text(by_hand)}, which a person marks."

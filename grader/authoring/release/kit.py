@@ -26,20 +26,25 @@ def kit_files(assignment: Assignment, packages: Sequence[str]) -> Files:
                 add_file(files, name, read_named(rubric.folder / question.starter))
         files.setdefault(name, f"# Write {tasks[questions[0]].question.function} here.\n".encode())
 
-    course_python = tuple(map(int, assignment.interpreter.version.split(".")[:2]))
     values = {
         "title": rubric.title,
         "questions": {name: task.question for name, task in tasks.items()},
         "answers": answers,
         "commands": {name: _command(name, questions) for name, questions in answers.items()},
         "wheel": wheel,
-        "python": ".".join(map(str, max(course_python, _OLDEST_PYTHON))),
+        "python": course_python(assignment),
     }
     add_file(files, "README.md", render("README.md", **values))
     add_file(files, "requirements.txt", requirements(packages))
     add_file(files, ".github/workflows/check.yml", render("github.yml", **values))
     add_file(files, ".gitlab-ci.yml", render("gitlab.yml", **values))
     return files
+
+
+def course_python(assignment: Assignment) -> str:
+    """Such as "3.12": the version that grades the class, or the oldest that grader runs on."""
+    version = tuple(map(int, assignment.interpreter.version.split(".")[:2]))
+    return ".".join(map(str, max(version, _OLDEST_PYTHON)))
 
 
 def _answer_files(tasks: Mapping[str, Task]) -> dict[str, list[str]]:
