@@ -33,7 +33,7 @@ def grade_file(
     from grader.grading.single import grade_one
     from grader.sandbox import require_confinement
 
-    require_confinement(allow_unconfined)
+    require_confinement(allow_unconfined, python or rubric.interpreter)
     return grade_one(rubric, Path(path), _names(only), python).result
 
 

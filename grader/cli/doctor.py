@@ -29,7 +29,7 @@ def command(python: str | None) -> None:
     """
     from grader.grading.limits import slow_machine_notice
     from grader.sandbox import Sandbox
-    from grader.sandbox.layers import confines_files, level, system_layers, why_missing
+    from grader.sandbox.layers import confines_files, level, system_layers
     from grader.sandbox.trials import PROMISES, canaries, is_stopped
 
     with Sandbox(python) as sandbox, canaries() as targets:
@@ -37,7 +37,7 @@ def command(python: str | None) -> None:
         click.echo(f"{platform.system()} {platform.release()}")
         click.echo(f"Python {interpreter.version} at {interpreter.executable}\n\nLayers")
         for layer in system_layers():
-            reason = why_missing(layer)
+            reason = sandbox.why_missing(layer)
             _row(layer.value, "off" if reason else "on", not reason, reason or _PURPOSES[layer])
         click.echo("\nStudents' code tried to")
         left_open = []

@@ -25,7 +25,6 @@ from grader.results.folder import ClassInfo, ResultsFolder
 from grader.results.lateness import unmatched_extensions
 from grader.rubric import select_questions
 from grader.rubric.model import Rubric
-from grader.sandbox import require_confinement
 from grader.sandbox.layers import confines_calls, confines_files
 
 Progress = Callable[[int, int], None]
@@ -75,7 +74,8 @@ def grade_into(
     grader = Grader(rubric, questions, options.python, private=private, reference_cpu=timings)
     with grader:
         found = find_class(paths, site=options.site, roster=options.roster, ignore=[folder.path])
-        require_confinement(options.allow_unconfined)
+        if not options.allow_unconfined:
+            grader.sandbox.require_confinement()
         with folder.locked(waiting):
             if not options.prune:
                 submissions = without_false_absences(found.submissions, folder)
@@ -228,12 +228,11 @@ def _about_the_rubric(grader: Grader) -> Iterator[str]:
 
 
 def _about_the_machine(grader: Grader) -> list[str]:
-    layers = grader.sandbox.layers
+    layers, level = grader.sandbox.layers, grader.assignment.confinement
+    why = f"Confinement: {level}; `grader doctor` says why."
     notices = []
     if not confines_files(layers):
-        notices.append("Students' code ran unconfined: it could read and change your files.")
+        notices.append(f"Students' code ran unconfined: it could read and change your files. {why}")
     elif not confines_calls(layers):
-        notices.append(
-            "Students' code could use the network and other processes. `grader doctor` says why."
-        )
+        notices.append(f"Students' code could use the network and other processes. {why}")
     return [*notices, *filter(None, [slow_machine_notice(grader.sandbox)])]

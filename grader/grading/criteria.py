@@ -11,6 +11,7 @@ from grader.extract import Problem
 from grader.grading.analysis import Analysis
 from grader.grading.assignment import Task
 from grader.grading.call_order import CallOrder
+from grader.grading.doubts import Doubts
 from grader.grading.groups import AnyComparison, Cause, Trial
 from grader.grading.judge.exceptions import newer_library
 from grader.grading.judge.feedback import explain
@@ -39,6 +40,7 @@ class Decider:
     trial: Trial
     analysis: Analysis
     runs: Runs
+    doubts: Doubts
     definition: Position | None = None
     diagnosis: str = ""
     call_order: CallOrder = field(default_factory=CallOrder)
@@ -73,6 +75,8 @@ class Decider:
         if criterion.by_a_person:
             return _BY_A_PERSON
         slow = [n for n, one in self.trial.groups.items() if one.verdict is Verdict.TIME_LIMIT]
+        if slow and all(one in decided and decided[one].verdict.held for one in slow):
+            return Finding(Verdict.PENDING, f"This waits on {_names(slow)}.")
         order = list(self.task.question.criteria)
         if criterion.withheld and not (
             self.task.question.function and slow and order.index(slow[0]) < order.index(name)
@@ -125,7 +129,9 @@ class Decider:
             )
         if run.verdict is Verdict.EXCEPTION and run.raised and (newer := newer_library(run.raised)):
             return f"That came with Python {newer}, so the marks wait for a person."
-        return run.doubt if isinstance(run, SuiteComparison) else ""
+        if isinstance(run, SuiteComparison) and run.doubt:
+            return run.doubt
+        return self.doubts.about(run, self.trial.causes.get(name, Cause()))
 
     def _of_total_cpu(self, name: str, criterion: Criterion) -> Finding:
         budget, groups = self.task.budgets[name], self.trial.groups
@@ -142,6 +148,8 @@ class Decider:
             f"the budget is {budget:g} s.\nHint: Look for work that is repeated at each step, such "
             "as copying or searching a whole list."
         )
+        if hold := self.doubts.about_time(total, budget):
+            return Finding(Verdict.PENDING, f"{message}\n{hold}", evidence)
         return Finding(Verdict.TIME_LIMIT, message, evidence)
 
     def _well_in_budget(self, name: str, criterion: Criterion) -> Finding | None:

@@ -10,7 +10,7 @@ from grader.common.files import digest
 from grader.common.program import Piece, Position, Program
 from grader.rubric.model import Limits, TimesReference
 from grader.sandbox import Sandbox
-from grader.sandbox.job import MB, Job, JobLimits
+from grader.sandbox.job import MB, Job, JobLimits, Run, pack_inputs
 
 # Below this, a multiple of the reference's time would measure the cost of starting a process.
 SHORTEST_LIMIT = 0.1
@@ -69,15 +69,20 @@ class ReferenceClock:
         return self.known[key]
 
 
+def slowness(run: Run, rounds: int = 1) -> float:
+    """How many times longer than usual a fixed loop takes just now, by the CPU clock."""
+    observation = run(Job(_YARDSTICK, pack_inputs([()] * rounds), _UNHURRIED))
+    return observation.cpu / rounds / _YARDSTICK_SECONDS
+
+
 def slow_machine_notice(sandbox: Sandbox) -> str | None:
-    job = Job(_YARDSTICK, "[[]]", _UNHURRIED)
-    slowness = inf
+    least = inf
     for _ in range(_TIMINGS):
-        slowness = min(slowness, sandbox.run(job).cpu / _YARDSTICK_SECONDS)
-        if slowness < SLOW_MACHINE:
+        least = min(least, slowness(sandbox.run))
+        if least < SLOW_MACHINE:
             return None
     return (
-        f"This machine runs Python about {slowness:.0f} times slower than a usual one, so limits "
+        f"This machine runs Python about {least:.0f} times slower than a usual one, so limits "
         "in seconds are tighter here. A limit such as `cpu: 20x`, a multiple of the reference's "
         "time, follows the machine."
     )

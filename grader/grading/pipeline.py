@@ -12,6 +12,7 @@ from grader.grading import criteria
 from grader.grading.analysis import analyse
 from grader.grading.assignment import Assignment, Task
 from grader.grading.call_order import probe_call_order
+from grader.grading.doubts import Doubts
 from grader.grading.judge.diagnosis import diagnose
 from grader.grading.readings import choose_reading
 from grader.grading.runs import NeedsQuiet, Runs
@@ -62,12 +63,16 @@ class Grader:
         runs = runs or Runs(self.sandbox)
         runs.give(bundle.data_files)
         submission = files_digest(files)
+        provided = (*bundle.data_files, *self.assignment.rubric.data_files)
+        code = {*(one.file for one in bundle.documents), *bundle.unreadable}
+        withheld = tuple(name for name in files if name not in code and name not in provided)
         assessments = {}
         for name in self.assignment.tasks if questions is None else questions:
             task = self.assignment.tasks[name]
             provenance = self.assignment.provenance(name, submission)
             try:
-                assessments[name] = _assess_question(task, bundle, runs, provenance)
+                doubts = Doubts(runs, provided, withheld)
+                assessments[name] = _assess_question(task, bundle, runs, doubts, provenance)
             except (GraderError, NeedsQuiet):
                 raise
             except Exception as error:
@@ -76,7 +81,7 @@ class Grader:
 
 
 def _assess_question(
-    task: Task, bundle: Bundle, runs: Runs, provenance: Provenance
+    task: Task, bundle: Bundle, runs: Runs, doubts: Doubts, provenance: Provenance
 ) -> QuestionRecord:
     question, fixtures = task.question, task.fixtures
     found = extract_for(question, bundle, task.starter)
@@ -96,7 +101,9 @@ def _assess_question(
         question, fixtures, bundle, task.starter, found.document, program, runs, passed
     )
     hint = mistake.hint if mistake else ""
-    decider = criteria.Decider(task, trial, analysis, runs, found.definition, hint, call_order)
+    decider = criteria.Decider(
+        task, trial, analysis, runs, doubts, found.definition, hint, call_order
+    )
     findings = decider.findings()
     return QuestionRecord(
         provenance,
@@ -111,7 +118,14 @@ def _assess_question(
             *decider.notes,
             *(flag.message for flag in call_order.flags),
         ),
-        flags=(*found.flags, *trial.flags, *call_order.flags, *analysis.flags, *decider.flags),
+        flags=(
+            *found.flags,
+            *trial.flags,
+            *call_order.flags,
+            *analysis.flags,
+            *decider.flags,
+            *doubts.flags,
+        ),
         mistake=mistake,
         missing_packages=trial.missing_packages,
     )

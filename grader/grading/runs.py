@@ -66,7 +66,7 @@ class Runs:
                 raise NeedsQuiet
             trace = self._sandbox.trace(job)
         observation = self._observed[key] = observe(trace, job)
-        if not observation.lacks_a_package:
+        if not (observation.lacks_a_package or trace.was_killed):
             self._used[key] = trace
         return observation
 

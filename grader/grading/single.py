@@ -8,6 +8,7 @@ from grader.common.files import digest
 from grader.common.record import QuestionRecord, Record, Student, Verdict
 from grader.common.results import SubmissionResult
 from grader.grading import criteria
+from grader.grading.doubts import SLOW_CLOCK
 from grader.grading.limits import slow_machine_notice
 from grader.grading.pipeline import Grader
 from grader.intake import Refused, find_one, read_files
@@ -47,7 +48,8 @@ def checked(
     verdicts = {
         finding.verdict for one in assessments.values() for finding in one.findings.values()
     }
-    slow = slow_machine_notice(grader.sandbox) if Verdict.TIME_LIMIT in verdicts else None
+    timed_out = Verdict.TIME_LIMIT in verdicts or any(f.kind == SLOW_CLOCK for f in result.flags)
+    slow = slow_machine_notice(grader.sandbox) if timed_out else None
     others = tuple(name for name in assessments if name not in counted)
     return Checked(result, others, (slow,) if slow else ())
 

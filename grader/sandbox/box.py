@@ -1,6 +1,5 @@
 """The one way in which student code is run: a job in, an observation out."""
 
-import math
 import os
 import shutil
 import sys
@@ -10,14 +9,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grader.common.errors import GraderError, SandboxFault
+from grader.sandbox import proof
 from grader.sandbox.access import Access, plan_access
 from grader.sandbox.interpreter import find_interpreter
 from grader.sandbox.job import MB, Job, Observation, Replies
-from grader.sandbox.layers import Layer, Layers, available_layers, switched_off
+from grader.sandbox.layers import (
+    Layer,
+    Layers,
+    available_layers,
+    confines_files,
+    switched_off,
+    system_layers,
+    why_missing,
+)
 from grader.sandbox.process import Process
 from grader.sandbox.replies import observe
+from grader.sandbox.rlimits import address_space, require_room, rlimits
 from grader.sandbox.scratch import Scratch
-from grader.sandbox.watch import IMPORT_SECONDS, OVERRUN, watch
+from grader.sandbox.watch import watch
 
 if TYPE_CHECKING:
     from grader.sandbox.forking import Worker
@@ -32,9 +41,6 @@ _WARM_IMPORTS = (
     ({"scipy", "seaborn", "sklearn", "statsmodels"}, ("scipy.stats",)),
     ({"datascience"}, ("datascience",)),
 )
-# Stacks and libraries reserve far more addresses than they use.
-_SPARE_ADDRESSES = 1536 * MB
-_MOST_OPEN_FILES = 128
 _SPARE_REPLY_BYTES = MB
 
 
@@ -42,7 +48,7 @@ class Sandbox:
     """Runs one job at a time, each in a fresh process.
 
     `data` are files that every job finds in its working folder, by name. `private` paths stay
-    unreadable even if they lie among Python's own files. `layers` defaults to all there are.
+    unreadable even if they lie among Python's own files. `layers` defaults to all that work.
     """
 
     def __init__(
@@ -56,7 +62,9 @@ class Sandbox:
         self.interpreter = find_interpreter(python)
         self._links = {name: os.path.realpath(path) for name, path in (data or {}).items()}
         self._private = tuple(private)
-        self._chosen_layers = layers
+        self._layers = layers
+        self._disproved: dict[Layer, str] = {}
+        self._copies: Scratch | None = None
         self._workers: dict[tuple[str, ...], Worker] = {}
         self._scratch = Scratch(self._links)
 
@@ -66,9 +74,60 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @cached_property
+    @property
     def layers(self) -> Layers:
-        return available_layers() if self._chosen_layers is None else self._chosen_layers
+        """Proved at first use."""
+        if self._layers is None:
+            try:
+                self._layers = self._proved(available_layers())
+            except BaseException:
+                self._layers = None
+                raise
+            proof.close_own_memory(self._layers)
+        return self._layers
+
+    def why_missing(self, layer: Layer) -> str | None:
+        return None if layer in self.layers else self._disproved.get(layer) or why_missing(layer)
+
+    def require_confinement(self) -> None:
+        """Refuse to run other people's code where it could read the answers."""
+        if confines_files(self.layers):
+            return
+        first = system_layers()[0]
+        cause = f" ({first.value}: {self.why_missing(first)})" if first in proof.CONFINING else ""
+        raise GraderError(
+            f"This machine cannot keep students' code away from your files and the answers{cause}. "
+            "Grade on Linux 5.13 or later (WSL 2 and Docker will do), or pass --allow-unconfined "
+            "if you trust the code or the machine is disposable. `grader doctor` says more."
+        )
+
+    def _proved(self, claimed: Layers) -> Layers:
+        """Where all is well, this costs one job."""
+        suspects, plain = claimed & proof.CONFINING, claimed - proof.CONFINING
+        if not suspects or not self._failure(claimed):
+            return claimed
+        if cause := self._failure(plain):
+            raise SandboxFault(cause)
+        if self._links:
+            self._serve_copies()
+        for layer in suspects:
+            if cause := self._failure(plain | {layer}):
+                self._disproved[layer] = proof.with_remedy(layer, cause)
+        self._forget_settings()
+        return claimed.difference(self._disproved)
+
+    def _failure(self, layers: Layers) -> str:
+        if self._layers is not None:
+            self._forget_settings()
+        self._layers = layers
+        return proof.failure(self.run, layers, self._access)
+
+    def _serve_copies(self) -> None:
+        """The data may lie where no rule takes hold."""
+        self._copies = Scratch({})
+        for number, (name, path) in enumerate(self._links.items()):
+            self._links[name] = shutil.copyfile(path, os.path.join(self._copies.path, str(number)))
+        del self._access
 
     def warm_up(self) -> None:
         """Start the worker now, so that it loads while the caller does other things."""
@@ -80,6 +139,8 @@ class Sandbox:
 
     def trace(self, job: Job) -> Replies:
         """Raises SandboxFault only after trying again with a new worker."""
+        # The proof may move the data, so it comes before anything is planned.
+        _ = self.layers
         tries_left = _TRIES
         while True:
             tries_left -= 1
@@ -92,17 +153,20 @@ class Sandbox:
                 continue
             if "No space left on device" in trace.replies:
                 self._require_disk_space(job)
-            # That signal may have come from someone else, such as the out-of-memory killer.
-            killed = trace.detail.endswith("SIGKILL") and not trace.replies.endswith('["done"]\n')
-            if not (killed and tries_left):
+            if not (trace.was_killed and tries_left):
+                require_room(job, trace)
                 return trace
 
     def close(self) -> None:
+        self._forget_settings()
+        for folder in filter(None, (self._scratch, self._copies)):
+            folder.remove()
+
+    def _forget_settings(self) -> None:
         self._close_workers()
         ruleset = self.__dict__.pop("_settings", {}).get("ruleset")
         if ruleset is not None:
             os.close(ruleset)
-        self._scratch.remove()
 
     def _try(self, job: Job) -> Replies:
         try:
@@ -133,7 +197,7 @@ class Sandbox:
 
         confined = Layer.SANDBOX_EXEC in self.layers
         prefix = seatbelt.prefix(self.interpreter, self._access) if confined else []
-        memory = _address_space(job) if Layer.JOB_OBJECT in self.layers else None
+        memory = address_space(job) if Layer.JOB_OBJECT in self.layers else None
         scratch = self._scratch.path
         return SpawnedProcess(
             self.interpreter, prefix, scratch, self._settings, request, reply_room, memory, channel
@@ -195,7 +259,7 @@ class Sandbox:
             "links": self._links,
             "recursion": job.limits.recursion,
             "room": job.limits.result,
-            "rlimits": _rlimits(job) if Layer.RLIMITS in self.layers else {},
+            "rlimits": rlimits(job) if Layer.RLIMITS in self.layers else {},
         }
 
     def _require_disk_space(self, job: Job) -> None:
@@ -213,17 +277,8 @@ def _warm_imports(job: Job) -> tuple[str, ...]:
     return tuple(module for _, modules in _WARM_IMPORTS[:rows] for module in modules)
 
 
-def _address_space(job: Job) -> int:
-    return 2 * job.limits.memory + _SPARE_ADDRESSES
-
-
-def _rlimits(job: Job) -> dict[str, int]:
-    """Backstops: `watch` decides the verdicts, and these hold between its looks."""
-    return {
-        "RLIMIT_AS": _address_space(job),
-        "RLIMIT_CPU": math.ceil(job.limits.cpu * OVERRUN + job.allowance) + IMPORT_SECONDS + 5,
-        "RLIMIT_FSIZE": job.limits.scratch + job.bytes_given + 1,
-        "RLIMIT_NOFILE": _MOST_OPEN_FILES,
-        # Linux still pipes a core to a crash reporter at 0, but not at 1.
-        "RLIMIT_CORE": 1,
-    }
+def require_confinement(allow_unconfined: bool, python: str | None = None) -> None:
+    """`Sandbox.require_confinement`, for a caller that has no sandbox yet."""
+    if not allow_unconfined:
+        with Sandbox(python) as sandbox:
+            sandbox.require_confinement()

@@ -11,6 +11,7 @@ from grader.sandbox.case import Case, count_steps, pack_cases
 from grader.sandbox.child.decoding import packages_needed
 
 MB = 2**20
+_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 _PLOT = re.compile(r"\.(plot|hist|boxplot)\b")
 # The probe that runs an instructor's tests; see `pair.py`.
 SUITE = "suite"
@@ -108,6 +109,15 @@ class Replies:
     replies: str
     printed: str
     tests: str = ""
+
+    @property
+    def is_done(self) -> bool:
+        return self.replies.endswith('["done"]\n')
+
+    @property
+    def was_killed(self) -> bool:
+        """Whether it ended by a signal that someone else may have sent."""
+        return self.detail.endswith(_FROM_OUTSIDE) and not self.is_done
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Which means of confinement this machine has, found by asking it."""
+"""Which means of confinement this machine has, found by asking it. `proof.py` then tries them."""
 
 import os
 import sys
@@ -36,16 +36,9 @@ def _seccomp() -> str | None:
     return why_unavailable()
 
 
-def _sandbox_exec() -> str | None:
-    from grader.sandbox.seatbelt import why_unavailable
-
-    return why_unavailable()
-
-
 _PROBES: dict[Layer, Callable[[], str | None]] = {
     Layer.LANDLOCK: _landlock,
     Layer.SECCOMP: _seccomp,
-    Layer.SANDBOX_EXEC: _sandbox_exec,
 }
 _OF_SYSTEM = {
     "linux": (Layer.LANDLOCK, Layer.SECCOMP, Layer.RLIMITS, Layer.FORK),
@@ -76,6 +69,7 @@ def _probe(layer: Layer) -> str | None:
 
 
 def available_layers() -> Layers:
+    """Those that the machine claims. `Sandbox.layers` are those that work."""
     return frozenset(layer for layer in system_layers() if why_missing(layer) is None)
 
 
@@ -90,16 +84,3 @@ def confines_calls(layers: Layers) -> bool:
 def level(layers: Layers) -> str:
     """As the results record it, such as "landlock+seccomp+rlimits"."""
     return "+".join(one.value for one in Layer if one in layers - {Layer.FORK}) or "none"
-
-
-def require_confinement(allow_unconfined: bool) -> None:
-    """Refuse to run other people's code where it could read the answers."""
-    if allow_unconfined or confines_files(available_layers()):
-        return
-    first = system_layers()[0]
-    cause = f" ({first.value}: {why_missing(first)})" if confines_files(frozenset({first})) else ""
-    raise GraderError(
-        f"This machine cannot keep students' code away from your files and the answers{cause}. "
-        "Grade on Linux 5.13 or later (WSL 2 and Docker will do), or pass --allow-unconfined if "
-        "you trust the code or the machine is disposable. `grader doctor` shows what is open."
-    )

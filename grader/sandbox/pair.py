@@ -7,17 +7,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from grader.common.errors import SandboxFault
 from grader.common.program import Program
 from grader.sandbox.access import Access, lies_inside, plan_access
 from grader.sandbox.box import Sandbox
 from grader.sandbox.job import MB, SUITE, Job, JobLimits, Replies
-from grader.sandbox.process import Exit, Process
-
-if TYPE_CHECKING:
-    from grader.sandbox.gauge import Usage
+from grader.sandbox.process import Exit, Process, Usage
 
 # The student's process is believed about the cost of crossing, up to this multiple of the tests'.
 MOST_CREDIT = 3
@@ -152,7 +149,7 @@ class _Pair(Process):
         self._student.collect(0)
         return self._ended or bool(self._exhausted)
 
-    def usage(self) -> "Usage":
+    def usage(self) -> Usage:
         ours, theirs = self._student.usage(), self._tests.usage()
         if theirs.cpu > self._limits.cpu:
             self._exhausted = f"{self._limits.cpu:g} s of CPU time"

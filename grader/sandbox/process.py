@@ -1,14 +1,27 @@
 """A running job, however its process was started."""
 
+import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from grader.sandbox.gauge import Usage
+    import psutil
 
 KEPT_OUTPUT_BYTES = 2000
 CHUNK_BYTES = 2**16
+_BUSY_PERCENT = 90
+_SHARE_WHEN_BUSY = 0.25
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`idle` is the share of this moment that counts against the wall-clock limit."""
+
+    cpu: float
+    memory: int
+    threads: int
+    idle: float
 
 
 @dataclass(frozen=True)
@@ -55,10 +68,18 @@ class Process(ABC):
         if not self.replied_too_much:
             self.replies += data
 
-    def usage(self) -> "Usage":
-        from grader.sandbox.gauge import read_usage
+    def usage(self) -> Usage:
+        """Read from outside. A process that cannot be seen is idle, so that no wait is endless."""
+        import psutil
 
-        return read_usage(self.pid)
+        try:
+            process = psutil.Process(self.pid)
+            with process.oneshot():
+                times, threads = process.cpu_times(), process.num_threads()
+                memory = process.memory_info().rss
+                return Usage(times.user + times.system, memory, threads, _idle(process, threads))
+        except psutil.Error:
+            return Usage(0.0, 0, 0, 1.0)
 
     @abstractmethod
     def collect(self, seconds: float) -> bool:
@@ -67,3 +88,14 @@ class Process(ABC):
     @abstractmethod
     def finish(self) -> Exit:
         """End the process if it still runs, and gather what is left."""
+
+
+def _idle(process: "psutil.Process", threads: int) -> float:
+    import psutil
+
+    if sys.platform != "linux":
+        # These systems call a sleeping process running, so go by the machine's load.
+        return _SHARE_WHEN_BUSY if psutil.cpu_percent() > _BUSY_PERCENT else 1.0
+    tasks = [process] if threads == 1 else [psutil.Process(one.id) for one in process.threads()]
+    waiting_for_the_machine = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+    return 0.0 if any(task.status() in waiting_for_the_machine for task in tasks) else 1.0

@@ -2,12 +2,10 @@
 
 import json
 import os
-import subprocess
-import tempfile
 from collections.abc import Iterable
 
-from grader.sandbox.access import Access, lies_inside, plan_access
-from grader.sandbox.interpreter import BOOT, Interpreter, find_interpreter
+from grader.sandbox.access import Access, lies_inside
+from grader.sandbox.interpreter import BOOT, Interpreter
 
 PROGRAM = "/usr/bin/sandbox-exec"
 _SYSTEM = (
@@ -16,6 +14,13 @@ _SYSTEM = (
     *("/opt/homebrew/Cellar", "/opt/homebrew/lib", "/usr/local/Cellar", "/usr/local/lib"),
 )
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/random", "/dev/urandom")
+# Not `kern.proc` or `kern.procargs2`, which give other processes' environments.
+_SYSCTLS = (
+    *("hw.", "machdep.cpu.", "sysctl.proc_", "kern.os", "kern.version", "kern.hostname"),
+    *("kern.argmax", "kern.maxfiles", "kern.ngroups", "kern.secure_kernel", "kern.usrstack"),
+)
+# A rule for a named operation beats any wildcard's, so each rule names what the denials name.
+_READ = "file-read* file-read-data"
 
 
 def prefix(interpreter: Interpreter, access: Access) -> list[str]:
@@ -24,7 +29,7 @@ def prefix(interpreter: Interpreter, access: Access) -> list[str]:
 
 
 def profile(interpreter: Interpreter, access: Access) -> str:
-    """Where rules disagree, the later one holds."""
+    """Where rules for one operation disagree, the later one holds."""
     prefixes = [os.path.realpath(path) for path in interpreter.prefixes]
     programs = [interpreter.executable, os.path.realpath(interpreter.executable)]
     environment = os.path.dirname(os.path.dirname(interpreter.executable))
@@ -36,38 +41,22 @@ def profile(interpreter: Interpreter, access: Access) -> str:
     rules = [
         "(version 1)",
         "(deny default)",
-        "(allow sysctl-read)",
+        f"(allow sysctl-read {_each('sysctl-name-prefix', _SYSCTLS)})",
+        "(deny process-info*)",
+        "(allow process-info* (target self))",
         "(allow file-read-metadata)",
         "(allow signal (target self))",
         f"(allow process-exec {_each('literal', programs)} {_each('subpath', frameworks)})",
-        f"(allow file-read* file-map-executable {_each('subpath', roots)})",
-        f"(allow file-read* {_each('literal', ['/', settings, *programs, *_DEVICES])})",
+        f"(allow {_READ} file-map-executable {_each('subpath', roots)})",
+        f"(allow {_READ} {_each('literal', ['/', settings, *programs, *_DEVICES])})",
         *(f"(deny file-read-data {_each('subpath', [path])})" for path in hidden),
-        f"(allow file-read* {_each('subpath', [os.path.realpath(os.path.dirname(BOOT))])})",
-        *(f"(allow file-read* {_each('literal', [path])})" for path in access.data),
+        f"(allow {_READ} {_each('subpath', [os.path.realpath(os.path.dirname(BOOT))])})",
+        *(f"(allow {_READ} {_each('literal', [path])})" for path in access.data),
         '(allow file-write-data (literal "/dev/null"))',
-        f"(allow file-read* file-write* {_each('subpath', [access.scratch])})",
+        f"(allow {_READ} file-write* {_each('subpath', [access.scratch])})",
     ]
     return "\n".join(rules)
 
 
 def _each(kind: str, paths: Iterable[str]) -> str:
     return " ".join(f"({kind} {json.dumps(path, ensure_ascii=False)})" for path in paths)
-
-
-def why_unavailable() -> str | None:
-    """It is deprecated and fails inside another sandbox, so it is tried before it is trusted."""
-    interpreter = find_interpreter(None)
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = os.path.realpath(folder)
-        access = plan_access(interpreter, scratch, (), ())
-        try:
-            trial = subprocess.run(
-                [*prefix(interpreter, access), *interpreter.command("describe")],
-                env=interpreter.environment(scratch),
-                cwd=scratch,
-                capture_output=True,
-            )
-        except OSError:
-            return f"{PROGRAM} was not found"
-    return "Python does not start under it" if trial.returncode else None

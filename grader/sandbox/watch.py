@@ -16,8 +16,8 @@ OVERRUN = 1.5
 IMPORT_SECONDS = 60
 MOST_THREADS = 256
 _TICK = 0.02
-# A longer tick means that the grader itself was kept waiting, or the machine was suspended.
-_LONGEST_TICK = 0.1
+# A longer gap means that the grader itself was kept waiting, or the machine was suspended.
+_LONGEST_TICK, _LONGEST_TICK_ASLEEP = 0.1, 1.0
 _OVERHEAD = re.compile(rb'\["overhead",(\d+(\.\d+)?(e-\d+)?)\]\n\["done"\]\n$')
 
 Stop = tuple[Ending, str]
@@ -47,28 +47,50 @@ def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
     return Replies(ending, round(cpu, 6), detail, replies, process.printed.text())
 
 
+class _Sleep:
+    """The seconds that a process was `seen` to be idle, and those that it may have been besides."""
+
+    def __init__(self) -> None:
+        self.seen = self.unseen = 0.0
+        self._looked = time.monotonic()
+        self._was_idle: float | None = None
+
+    def look(self, idle: float) -> float:
+        """Gives the seconds since the last look."""
+        gap = time.monotonic() - self._looked
+        believed = min(gap, _LONGEST_TICK_ASLEEP if idle and self._was_idle else _LONGEST_TICK)
+        self.seen += believed * idle
+        if idle or self._was_idle != 0:
+            self.unseen += gap - believed
+        self._looked, self._was_idle = self._looked + gap, idle
+        return gap
+
+
 def _until_it_stops(process: Process, job: Job, scratch: Scratch) -> Stop | None:
-    idle, started_at, last_tick = 0.0, None, time.monotonic()
+    sleep, started_at = _Sleep(), None
     while not process.collect(_TICK):
         usage = process.usage()
-        now = time.monotonic()
-        tick, last_tick = min(now - last_tick, _LONGEST_TICK), now
-        idle += tick * usage.idle
+        gap = sleep.look(usage.idle)
         if started_at is None:
             started_at = _cpu_when_ready(process)
             if started_at is None:
-                if usage.cpu + idle > IMPORT_SECONDS:
+                if usage.cpu + sleep.seen > IMPORT_SECONDS:
                     return Ending.WALL, f"importing its packages took over {IMPORT_SECONDS} s"
+                # The code may have started since we last listened.
+                sleep.unseen = gap
                 continue
-            idle = 0.0
+            sleep.seen, sleep.unseen = 0.0, sleep.unseen + min(gap, sleep.seen)
         cpu = usage.cpu - started_at - job.allowance
         if usage.threads > MOST_THREADS:
             return Ending.MEMORY, f"started more than {MOST_THREADS} threads"
-        if idle > job.limits.wall:
+        if sleep.seen > job.limits.wall:
             return Ending.WALL, ""
         stop = _over_a_limit(process, job, cpu / OVERRUN, usage.memory)
         if stop := stop or _over_scratch(job, scratch, process.pid):
             return stop
+    sleep.look(0)
+    if sleep.seen + sleep.unseen > job.limits.wall:
+        raise SandboxFault("the machine was too busy to tell how long the code waited")
     return None
 
 

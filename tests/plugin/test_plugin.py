@@ -17,11 +17,11 @@ def kit(tmp_path):
     return copy_of_kit(tmp_path)
 
 
-def run_pytest(folder, *arguments):
+def run_pytest(folder, *arguments, plugins=("grader", "timeout")):
     """With only these two plugins, by their entry points: the others are slow to load."""
     environment = {name: value for name, value in os.environ.items() if "PYTEST" not in name}
     return subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "grader", "-p", "timeout", *map(str, arguments)],
+        [sys.executable, "-m", "pytest", *(f"-p{one}" for one in plugins), *map(str, arguments)],
         cwd=folder,
         env={**environment, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,
@@ -95,3 +95,12 @@ def test_little_is_loaded():
 """
     done = run_pytest(write_files(kit, {"test_other.py": test}))
     assert "1 passed in" in done.stdout, done.stdout
+
+
+@pytest.mark.parametrize(("arguments", "status"), [([], 0), (["--submission=test_a.py"], 4)])
+def test_an_old_pytest_is_left_alone_or_told_to_upgrade(tmp_path, arguments, status):
+    old = "import pytest\ndel pytest.Parser, pytest.Config, pytest.version_tuple\n"
+    write_files(tmp_path, {"old.py": old, "test_a.py": "def test_a():\n    pass\n"})
+    done = run_pytest(tmp_path, *arguments, plugins=("old", "grader"))
+    assert done.returncode == status
+    assert ("needs pytest 7.2" in done.stderr) == bool(status)

@@ -1,4 +1,6 @@
+import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -40,3 +42,23 @@ def test_the_macos_profile_quotes_paths_and_hides_only_what_lies_inside_a_root(s
         '(subpath "/course/.venv/lib/x")'
     ]
     assert '(subpath "/t/a\\"b")' in profile
+
+
+def test_the_macos_profile_lets_the_sandboxs_own_code_be_read_in_a_hidden_package(sandbox):
+    package = Path(seatbelt.BOOT).resolve().parents[2]
+    access = Access((str(package.parent),), (str(package),), (), "/scratch")
+    profile = seatbelt.profile(sandbox.interpreter, access)
+
+    def decision(path):
+        """The last rule that names the operation itself holds, whatever wildcards say."""
+        named = re.findall(r"\((allow|deny) [^(]*file-read-data(.*)", profile)
+        subpaths = [(say, one) for say, rest in named for one in re.findall(r'path (".*?")', rest)]
+        return [say for say, one in subpaths if path.is_relative_to(json.loads(one))][-1]
+
+    assert decision(package / "sandbox/child/boot.py") == "allow"
+    assert decision(package / "api.py") == "deny"
+    assert decision(package.parent / "other.py") == "allow"
+    sysctls = tuple(re.findall(r'sysctl-name-prefix "(.*?)"', profile))
+    assert "(allow sysctl-read)" not in profile
+    assert "hw.ncpu".startswith(sysctls)
+    assert not "kern.procargs2".startswith(sysctls)

@@ -1,12 +1,14 @@
 """Deciding whether a returned value is right. Both sides are plain data, rebuilt by us."""
 
 import runpy
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from grader.common.errors import GraderError
+from grader.fixtures.files import with_helpers
 from grader.grading.judge.equality import Equality
 from grader.grading.judge.show import is_whole, show
 from grader.rubric.model import Compare
@@ -23,6 +25,8 @@ class Comparer:
         self.equality = Equality(compare.tolerance, compare.types)
         self._folder = folder
         if compare.checker:
+            # One process may grade again after the checker has been edited.
+            _load_checker.cache_clear()
             _load_checker(folder, compare.checker)
 
     def equal(self, expected: Any, returned: Any) -> bool:
@@ -66,6 +70,10 @@ class Comparer:
 @cache
 def _load_checker(folder: Path, name: str) -> Callable[..., object]:
     file, _, function = name.rpartition(":")
+    for helper in with_helpers(folder / file):
+        loaded = getattr(sys.modules.get(helper.stem), "__file__", None)
+        if loaded and helper.stem != "__main__" and Path(loaded).resolve() == helper.resolve():
+            del sys.modules[helper.stem]
     try:
         checker: Callable[..., object] = runpy.run_path(str(folder / file))[function]
     except (Exception, SystemExit) as error:

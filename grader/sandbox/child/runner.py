@@ -20,6 +20,7 @@ from .cases import CaseRunner, flush
 from .decoding import rebuild
 from .encoding import Encoder
 from .loading import Loader, describe_error
+from .paths import forgive_paths
 from .probes import PROBES
 from .surroundings import furnish, place_files, seed
 
@@ -30,6 +31,7 @@ _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 def warm_up(imports: Iterable[str]) -> None:
     """Do once what every child would otherwise do for itself."""
+    forgive_paths()
     _import_all([*_COMMON_IMPORTS, *imports])
     compile("def warm(n): return n", "<warm>", "exec")
     rebuild(json.loads(_to_json(Encoder().encode([(1, "a")]))))

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import _random
+import _signal  # type: ignore[import-not-found]
 import builtins
+import errno
 import importlib
 import os
 import sys
@@ -10,7 +13,12 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+from .paths import offer
+
 NO_INPUT = "input() was called, but nobody is there to type"
+# In place of the system's own randomness.
+_entropy = _random.Random(1)
+_NO_ROOM = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT, errno.EMFILE)
 
 
 def _nothing(*arguments: Any, **keywords: Any) -> None:
@@ -37,6 +45,8 @@ def furnish() -> None:
     stand_in = types.ModuleType("grader")
     vars(stand_in).update(check=_nothing)
     sys.modules["grader"] = stand_in
+    # From outside, it must end the process and not pass for the code's own exception.
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     sys.argv = [""]
     sys.dont_write_bytecode = True
     if sys.platform != "win32":
@@ -76,15 +86,33 @@ def _forgive_inside(scratch: str, name: str) -> None:
 
 
 def seed() -> None:
-    """Code that draws random numbers gets the same marks every time."""
+    """Code that draws random numbers gets the same marks every time, from any generator."""
+    _entropy.seed(1)
+    os.urandom = _random_bytes
     if "numpy" in sys.modules:
         importlib.import_module("numpy.random").seed(0)
-    if "random" in sys.modules:
-        sys.modules["random"].seed(0)
+    random: Any = sys.modules.get("random")
+    if random is None:
+        return
+    if random._urandom is not _random_bytes:
+        # `SystemRandom`, `secrets` and NumPy's new generators draw on this.
+        random._urandom, real = _random_bytes, random.Random.seed
+
+        def seed_from_us(self: Any, a: Any = None, version: int = 2) -> None:
+            real(self, _entropy.getrandbits(128) if a is None else a, version)
+
+        random.Random.seed = seed_from_us
+        random.seed = random._inst.seed
+    random.seed(0)
+
+
+def _random_bytes(size: int) -> bytes:
+    return _entropy.getrandbits(8 * size).to_bytes(size, "big")
 
 
 def place_files(files: dict[str, bytes], links: dict[str, str]) -> None:
     """Put the rubric's data, then the submission's other files, in the working folder."""
+    offer([*links, *files])
     for name, target in links.items():
         _make_parents(name)
         if sys.platform == "win32":
@@ -98,9 +126,10 @@ def place_files(files: dict[str, bytes], links: dict[str, str]) -> None:
             _make_parents(name)
             with open(name, "xb") as stream:
                 stream.write(content)
-        except (OSError, ValueError):
-            # A name that is taken, or that this system cannot spell.
-            continue
+        except (OSError, ValueError) as error:
+            # Otherwise the name is taken, or this system cannot spell it.
+            if getattr(error, "errno", None) in _NO_ROOM:
+                raise
 
 
 def _make_parents(name: str) -> None:
