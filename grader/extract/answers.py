@@ -158,6 +158,7 @@ class Finder:
             renamed = re.compile(rf"{_letters(wanted.stem)}(?!\d)")
             own = [one for one in own if renamed.search(_letters(_stem(one.file)))] or own
         own = [one for one in own if not self.untouched(self.library.listing(one))] or own
+        own = [one for one in own if one.is_history] or own
         if len(own) == 1:
             return own[0], self.library.listing(own[0])
         return absence.no_file(self.bundle, file)

@@ -152,8 +152,8 @@ def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
             finder, first, next((f[0].document for f in found.values() if f), None)
         )
     main = next(iter(picked.values()), None)
-    template = Program("", ())
-    result = _together(finder, answers, plans[0].listing, template, main and main.document)
+    own = main.listing if main else plans[0].listing
+    result = _together(finder, answers, own, Program("", ()), main and main.document)
     notes = finder.notes(main.name, main, found[main.name]) if main else ()
     doubts = [
         doubt

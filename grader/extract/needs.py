@@ -41,7 +41,7 @@ def end_of_question(listing: Listing, graded: Iterable[Statement]) -> Cut:
     return Cut(*[len(listing.statements) if end is None else end] * 3)
 
 
-class Needs:
+class Slice:
     """What the `graded` definitions use of one listing.
 
     `needed` maps each statement to whether it is guarded, and `broken` are needed and cannot run.

@@ -15,7 +15,7 @@ from grader.extract.absence import place
 from grader.extract.bindings import Function, Import, holds_state
 from grader.extract.cells import TooComplexError
 from grader.extract.listing import Library, Listing, absolute_module
-from grader.extract.needs import SETTINGS, Cut, Needs, as_written
+from grader.extract.needs import SETTINGS, Cut, Slice, as_written
 from grader.extract.statements import Statement
 
 NEEDED, WHOLE = "needed", "whole"
@@ -61,11 +61,11 @@ class Plan:
     cut: Cut | None = None
 
     @cached_property
-    def parts(self) -> dict[str, Needs]:
+    def parts(self) -> dict[str, Slice]:
         """What is needed of each of the student's modules, by name, and of the file, under ""."""
         is_module = self.template.name != "__main__"
         spare = [name for name in self.listing.names if is_module and name not in self.graded]
-        parts = {"": Needs(self.listing, self.graded, self.cut, spare=spare)}
+        parts = {"": Slice(self.listing, self.graded, self.cut, spare=spare)}
         wanted: dict[str, set[str]] = {}
         waiting = [""]
         while waiting:
@@ -81,7 +81,7 @@ class Plan:
                     found = {
                         name: one for name in sorted(names) if (one := listing.last_real(name))
                     }
-                    parts[module] = Needs(listing, found, unresolved=names - found.keys())
+                    parts[module] = Slice(listing, found, unresolved=names - found.keys())
                     waiting.append(module)
         return parts
 
@@ -158,25 +158,30 @@ class Plan:
         end, below = self.parts[""].cut.changes, max(one.index for one in self.graded.values()) + 1
         trials = (one for name in self.graded for one in self.listing.mentions(name))
         tried = min((one.index for one in trials if one.index >= below), default=end)
-        # As at the definition; the same, but with revised helpers; and as when it was first tried.
-        cuts = [Cut(below, below, below), Cut(below, end, end), Cut(tried, tried, tried)]
-        plans = [replace(self, cut=cut) for cut in dict.fromkeys(cuts)]
+        first = replace(self, cut=Cut(below, below, below))
+        second_values = [one.index for one in first._disturbing() if below <= one.index < end]
+        last = max(second_values, default=below)
+        # The values at the definition; with revised helpers; at its first use; the last but one.
+        cuts = [Cut(below, end, end), Cut(tried, tried, tried), Cut(last, last, last)]
+        plans = [first, *(replace(self, cut=cut) for cut in dict.fromkeys(cuts) if second_values)]
         for plan in plans:
             if doubt := plan._second_value():
                 yield replace(plan.needed(), doubt=doubt)
-        if doubt := plans[0]._second_value():
-            yield replace(plans[0].whole(shielded=True), doubt=doubt)
+        if doubt := first._second_value():
+            yield replace(first.whole(shielded=True), doubt=doubt)
 
-    def _second_value(self) -> str:
-        """Words for the first statement that was left out, and would change a needed value."""
+    def _disturbing(self) -> Iterator[Statement]:
+        """The statements that were left out, and would change a needed value."""
         part = self.parts[""]
         others = (one for one in self.listing.statements if one not in part.needed and one.can_run)
-        for one in others:
-            if not self._displaces(one) and part.is_disturbed_by(one):
-                return (
-                    f"`{first_line(one.source)}`, at {place(one.origin)}, changes what the answer "
-                    "uses, and makes it fail. It was graded with the earlier value."
-                )
+        return (one for one in others if not self._displaces(one) and part.is_disturbed_by(one))
+
+    def _second_value(self) -> str:
+        for one in self._disturbing():
+            return (
+                f"`{first_line(one.source)}`, at {place(one.origin)}, changes what the answer "
+                "uses, and makes it fail. It was graded with the earlier value."
+            )
         return ""
 
     def _displaces(self, statement: Statement) -> bool:

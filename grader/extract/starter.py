@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from grader.extract.bindings import Function, arity
 from grader.extract.cells import Document
 from grader.extract.listing import Library, Listing
-from grader.extract.needs import Needs
+from grader.extract.needs import Slice
 from grader.extract.statements import Statement
 
 _DEFINED = re.compile(r"\ndef (\w+)")
@@ -43,7 +43,7 @@ class Starter:
         needed: dict[Statement, str] = {}
         for name in self._separate_functions:
             if (answer := listing.last_real(name)) and not self.holds(answer):
-                used = Needs(listing, {name: answer}).values.values()
+                used = Slice(listing, {name: answer}).values.values()
                 needed |= dict.fromkeys(filter(None, used), name)
         return needed
 

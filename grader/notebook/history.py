@@ -14,7 +14,7 @@ from grader.extract import read_documents
 from grader.extract.bindings import Assignment, Definition, Function, Loop
 from grader.extract.documents import HISTORY
 from grader.extract.listing import Library, Listing
-from grader.extract.needs import Needs
+from grader.extract.needs import Slice
 from grader.extract.statements import Statement, gist
 
 Namespace = dict[str, Any]
@@ -101,7 +101,7 @@ def _literal(statement: Statement) -> object:
 def _trials(listing: Listing, function: str, dead: list[Statement]) -> Iterator[Statement]:
     """Calls that may have warmed a memo, from cells that the saved notebook may no longer have."""
     for last in [one for one in listing.bindings(function) if one not in dead][-1:]:
-        needs = Needs(listing, {function: last})
+        needs = Slice(listing, {function: last})
         own = {name for name, one in needs.values.items() if one and isinstance(one.node, Function)}
         for one in listing.statements:
             is_trial = isinstance(one.node, ast.Expr | Loop) and own & one.uses.calls.keys()

@@ -42,7 +42,7 @@ class Unreadable(Exception):
         self.line = line
 
 
-class Document:
+class RubricText:
     """`data` is the file's content, and `lines` says where each key or list item starts."""
 
     def __init__(self, text: str) -> None:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from grader.common.errors import GraderError
 from grader.common.files import require_format
 from grader.common.text import clip, count
-from grader.rubric.document import Document, Unreadable
+from grader.rubric.document import RubricText, Unreadable
 from grader.rubric.files import read_text
 from grader.rubric.model import RUBRIC_FORMAT, Rubric
 from grader.rubric.problems import problems
@@ -27,7 +27,7 @@ def load_rubric(path: Path) -> Rubric:
             "rubric with --rubric, or start one with `grader init`."
         )
     try:
-        document = Document(read_text(path))
+        document = RubricText(read_text(path))
     except Unreadable as error:
         raise GraderError(f"{path}, line {error.line}: {clip(str(error), 400)}") from None
     if not isinstance(document.data, dict):
@@ -47,7 +47,7 @@ def load_rubric(path: Path) -> Rubric:
     return rubric
 
 
-def _refusal(path: Path, document: Document, found: Iterable[tuple[Key, str]]) -> GraderError:
+def _refusal(path: Path, document: RubricText, found: Iterable[tuple[Key, str]]) -> GraderError:
     placed = sorted((_line_of(document, at), _spell(at), message) for at, message in found)
     lines = [f"{path}, line {line}: `{name}` {clip(text, 400)}" for line, name, text in placed]
     if len(lines) > _PROBLEMS_SHOWN:
@@ -59,7 +59,7 @@ def _spell(at: Key) -> str:
     return clip(".".join(part for part in at if isinstance(part, str)), 200)
 
 
-def _line_of(document: Document, at: Key) -> int:
+def _line_of(document: RubricText, at: Key) -> int:
     """Steps that the file lacks, as a shorthand or a missing key does, are passed over."""
     known: Key = ()
     for part in at:

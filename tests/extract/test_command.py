@@ -1,5 +1,6 @@
 """`grader extract`, as a student and as an instructor use it."""
 
+from tests.grading import test_readings as kinds
 from tests.support import GOOD, TAKEAWAY, notebook, run_grader, write_files
 
 
@@ -51,3 +52,13 @@ def test_a_missing_path_is_a_clear_error(tmp_path):
     done = run_grader("extract", tmp_path / "absent.py")
     assert done.returncode == 2
     assert "absent.py" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_every_kind_of_question_is_printed_and_gives_no_command_to_a_ci_runner(tmp_path):
+    work = kinds.BOX + "total = ...\nxs = '''\n::error::x\n'''[::2]  # ##[error]\n"
+    essay = "  essay:\n    criteria: {why: {marks: 1, manual: true}}\n"
+    files = {"grading.yaml": kinds.RUBRIC + essay, "starter.py": "", "work/a.py": work}
+    done = run_grader("extract", "work", cwd=write_files(tmp_path, files))
+    for line in ("# several: a.py is graded.", "# total: missing.", "# essay: a person marks"):
+        assert line in done.stdout, done.stderr
+    assert "\n::error" not in done.stdout and "##[" not in done.stdout

@@ -337,6 +337,12 @@ PROMISES = {
 }
 
 UNSEEN = {
+    "the middle one of three helpers": [
+        "def add_up():\n    return 0",
+        CALLS_HELPER,
+        HELPER,
+        "def add_up(n):\n    return -1",
+    ],
     "recursion limit by name": [
         "from sys import setrecursionlimit as deeper\ndeeper(9000)",
         RECURSIVE,

@@ -8,6 +8,9 @@ import psutil
 import pytest
 from jupyter_client.manager import start_new_kernel
 
+from grader.fixtures import generate_fixtures
+from grader.rubric import load_rubric
+from tests.grading import test_readings as kinds
 from tests.release.kits import shipped_kit, unpacked_wheel
 from tests.support import GOOD, TAKEAWAY, write_files
 
@@ -203,3 +206,23 @@ def test_a_rubric_in_the_working_folder_for_another_assignment_is_passed_over(ke
         assert "Passed: 4 of the 4 marks" in kernel.check(TAKEAWAY)
     finally:
         (kernel.folder / "grading.yaml").unlink()
+
+
+def test_every_kind_of_question_can_be_checked(kernel, tmp_path):
+    files = {"grading.yaml": kinds.RUBRIC, "all.py": kinds.ALL, "echo.py": kinds.ECHO}
+    write_files(tmp_path, {**files, "starter.py": kinds.STUB})
+    generate_fixtures(load_rubric(tmp_path / "grading.yaml"))
+    kernel.run(f"import os\nos.chdir({str(tmp_path)!r})")
+    try:
+        shown = kernel.check(kinds.BOX, name="Box")
+        assert "1 of the 2 marks" in shown and "no function, class or variable called" in shown
+        assert "Passed: 2 of the 2" in kernel.check("xs = [1, 2, 3]", "total = 6", name="'first'")
+        assert "total is 7; expected 6" in kernel.check("total += 1", name="'total'")
+        assert "Passed: 1 of the 1" in kernel.check("mean = 2.0", name="mean")
+        assert "Passed: 1 of the 1" in kernel.check(name="'echo.py'")
+        everything = kernel.check(kinds.DOUBLE, "total = 6", name="")
+        assert all(
+            f"{name}, in" in everything for name in ("double", "several", "second", "module")
+        ), everything
+    finally:
+        kernel.run(f"os.chdir({str(kernel.folder)!r})")
