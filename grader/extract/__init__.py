@@ -1,7 +1,7 @@
 """Finding what a question grades in what a student handed in, and the ways to run it."""
 
 from grader.extract.absence import Problem
-from grader.extract.answers import Named
+from grader.extract.answers import NameFound
 from grader.extract.cells import Cell, Document
 from grader.extract.documents import Bundle, read_documents
 from grader.extract.extraction import Extraction, extract, extract_for
@@ -12,7 +12,7 @@ __all__ = [
     "Cell",
     "Document",
     "Extraction",
-    "Named",
+    "NameFound",
     "Problem",
     "Reading",
     "extract",

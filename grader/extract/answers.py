@@ -30,7 +30,7 @@ _BINDS_BY_NAME = frozenset({"globals", "exec", "setattr"})
 
 
 @dataclass(frozen=True)
-class Named:
+class NameFound:
     """One name of a question, as it was answered. `plan` reads the file for this name alone.
 
     With a `problem`, the cases that use it are not run.
@@ -93,13 +93,13 @@ class Finder:
     def handout(self, name: str) -> Starter:
         return Starter(self.starter.documents if self.starter else (), name)
 
-    def named(self, chosen: Candidate, is_variable: bool = False) -> Named:
+    def named(self, chosen: Candidate, is_variable: bool = False) -> NameFound:
         graded, template = {chosen.name: chosen.statement}, Program(chosen.name, ())
         history = chosen.document.is_history
         plan = Plan(self.library, chosen.listing, graded, template, is_history=history)
-        return Named(None, True, chosen, plan, is_variable)
+        return NameFound(None, True, chosen, plan, is_variable)
 
-    def shows_work(self, named: Named) -> bool:
+    def shows_work(self, named: NameFound) -> bool:
         """Whether any of it is the student's own. That may all be in a helper."""
         chosen, plan = named.chosen, named.plan
         if chosen is None or plan is None or chosen.standing is not Progress.HANDED_OUT:
@@ -165,26 +165,28 @@ class Finder:
 
     def absent(
         self, names: tuple[str, ...], found: list[Candidate], noun: str, others: Iterable[str] = ()
-    ) -> Named:
+    ) -> NameFound:
         """The likeliest cause, and whether it shows an attempt at this question."""
         bundle, starter, best = self.bundle, self.starter, found[0] if found else None
         known = {*(absence.defined_names(starter) if starter else ()), *names, *others}
         is_blank = noun == ANY_NAME and best is not None
         if not is_blank and (problem := absence.near_miss(bundle, names[0], known, noun)):
-            return Named(problem, self._is_for_this_question(problem, names[0]))
+            return NameFound(problem, self._is_for_this_question(problem, names[0]))
         if problem := absence.unreadable(bundle):
-            return Named(problem, False)  # It shows nothing of which questions it answers.
+            return NameFound(problem, False)  # It shows nothing of which questions it answers.
         if best and best.standing is Progress.ABSENT_IMPORT:
-            return Named(absence.imported_only(best.statement.node, names[0], _definition(best)))
+            return NameFound(
+                absence.imported_only(best.statement.node, names[0], _definition(best))
+            )
         problem = absence.misplaced(bundle, names)
         if problem and not (best and starter and absence.misplaced(starter, names)):
-            return Named(problem, self._is_for_this_question(problem, names[0]))
+            return NameFound(problem, self._is_for_this_question(problem, names[0]))
         if best:
-            return Named(unwritten(best), False)
+            return NameFound(unwritten(best), False)
         in_text = (absence.in_a_text_cell(one, names[0]) for one in bundle.documents)
         if noun == ANY_NAME and (words := next(filter(None, in_text), "")):
-            return Named(Problem(Verdict.MISSING, words))
-        return Named(absence.not_found(bundle, names[0], noun), False)
+            return NameFound(Problem(Verdict.MISSING, words))
+        return NameFound(absence.not_found(bundle, names[0], noun), False)
 
     def _is_for_this_question(self, problem: Problem, name: str) -> bool:
         at, handout = problem.position, self.handout(name)

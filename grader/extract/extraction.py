@@ -12,7 +12,7 @@ from grader.extract.absence import ANY_NAME, FUNCTION, Problem
 from grader.extract.answers import (
     MAX_DOUBTS,
     Finder,
-    Named,
+    NameFound,
     borrowed,
     doubts_about,
     from_one_file,
@@ -48,7 +48,7 @@ class Extraction:
     document: Document | None = None
     flags: tuple[Flag, ...] = ()
     notes: tuple[str, ...] = ()
-    names: dict[str, Named] = field(default_factory=dict, repr=False, compare=False)
+    names: dict[str, NameFound] = field(default_factory=dict, repr=False, compare=False)
     long_shot: "Extraction | None" = field(default=None, repr=False, compare=False)
     _readings: Callable[[], Iterable[Reading]] = field(default=tuple, repr=False, compare=False)
 
@@ -142,7 +142,7 @@ def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
         if name in picked:
             answers[name] = finder.named(picked[name], is_variable=name in variables)
         elif not found[name] and (plan := finder.made_at_run_time(name)):
-            answers[name] = Named(plan=plan, is_variable=True)
+            answers[name] = NameFound(plan=plan, is_variable=True)
         else:
             answers[name] = finder.absent((name,), found[name], ANY_NAME, names)
     plans = [one.plan for one in answers.values() if one.plan]
@@ -219,7 +219,7 @@ def _script(finder: Finder, file: str) -> Extraction:
 
 def _together(
     finder: Finder,
-    answers: dict[str, Named],
+    answers: dict[str, NameFound],
     own: Listing,
     template: Program,
     document: Document | None,
@@ -246,7 +246,7 @@ def _together(
     return replace(result, _readings=plan.readings)
 
 
-def _without_answer(finder: Finder, named: Named, document: Document | None) -> Extraction:
+def _without_answer(finder: Finder, named: NameFound, document: Document | None) -> Extraction:
     assert named.problem
     notes = [one for one in finder.bundle.unreadable.values() if one not in named.problem.message]
     return Extraction(named.problem, named.attempted, None, document, notes=tuple(notes[:3]))

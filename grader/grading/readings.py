@@ -8,7 +8,7 @@ from itertools import islice
 from grader.common.program import Piece
 from grader.common.record import Flag, Verdict
 from grader.common.text import one_line
-from grader.extract import Extraction, Named, Reading
+from grader.extract import Extraction, NameFound, Reading
 from grader.extract.absence import in_a_text_cell
 from grader.extract.extraction import DOUBT
 from grader.extract.readings import first_line
@@ -27,6 +27,7 @@ from grader.grading.runs import Runs
 from grader.sandbox.job import Raised
 
 _UNDEFINED = re.compile(r"name '(\w{1,80})' is not defined")
+_LACKING = {"NameError", "LookupError", "AttributeError"}
 _WHOLE_FILE = "The whole file was run, from top to bottom."
 
 
@@ -65,6 +66,10 @@ def _replaces(new: Trial, old: Trial, task: Task) -> bool:
         return new.earned(task) > old.earned(task)
     if new.is_held or new.earned(task) != old.earned(task):
         return new.is_held or new.earned(task) > old.earned(task)
+    # Something is undefined, and a statement that never ends may be why.
+    lacks = (one for run in old.groups.values() for one in run.errors if _LACKING & {*one.types})
+    if new.stops.keys() - old.stops.keys() and any(lacks):
+        return True
     # An error that only the smaller reading has came from what we left out.
     return bool(_errors(old) - _errors(new))
 
@@ -105,7 +110,7 @@ def _cause(found: Extraction, trial: Trial, run: AnyComparison) -> Cause | None:
     return replace(deciding, lines=lines, remarks=tuple(filter(None, remarks)))
 
 
-def _setbacks(named: list[Named], trial: Trial, run: AnyComparison) -> Iterator[Cause]:
+def _setbacks(named: list[NameFound], trial: Trial, run: AnyComparison) -> Iterator[Cause]:
     """The dropped statements that the names use. Any that was stopped may explain an exception."""
     needs = {origin for one in named for origin in one.needs}
     # A function that runs without it, and is wrong, keeps that verdict.

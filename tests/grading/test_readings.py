@@ -188,6 +188,7 @@ def test_slow_statements_stay_off_the_clock_unless_they_change_an_answer(grade):
             "time_limit",
             "double(1)",
         ),
+        (f"exec('''{HANG}K = 2''')\n{USES_K}", "exception", "CPU time, in `exec("),
         ([Markdown("K = 2"), USES_K], "exception", "cell 1, line 1, in a Markdown cell"),
         ([DOUBLE, DOUBLE.replace("2", "3")], "wrong_answer", "also at cell 1"),
         (conflict(DOUBLE, STUB), "pending", "merge conflict"),
