@@ -17,6 +17,7 @@ COMMANDS = (
     "grade",
     "check",
     "review",
+    "fixes",
     "mark",
     "pack",
     "merge",

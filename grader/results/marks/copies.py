@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -68,6 +69,8 @@ def diff(edits: Sequence[Edit]) -> str:
     lines: list[str] = []
     for edit in edits:
         where = edit.file if edit.cell is None else f"{edit.file}, cell {edit.cell}"
-        before, after = (text.rstrip().split("\n") for text in (edit.before, edit.after))
+        before, after = (
+            re.sub(r"\n\s*$", "", one).split("\n") for one in (edit.before, edit.after)
+        )
         lines += difflib.unified_diff(before, after, where, "corrected", n=2, lineterm="")
     return "\n".join(lines)

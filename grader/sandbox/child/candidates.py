@@ -6,7 +6,7 @@ import gc
 import json
 import os
 import sys
-from _pickle import dumps, loads  # type: ignore[import-not-found]
+from _pickle import dumps, loads
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,6 +16,8 @@ from .loading import PIECE_PREFIX, Loader
 from .probes_tracing import OverBudget
 
 _STEPS_TO_LOAD = 200_000
+_STEPS_BETWEEN_WEIGHINGS, _BYTES_A_STEP = 8, 200
+_GROWING = (list, tuple, str, int)
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -38,7 +40,7 @@ class CandidateRunner(CaseRunner):
         self._unedited: list[Any] = []
         self._lines: dict[Any, None] = {}
         self._last: Any = None
-        self._steps = self._most = self._to_load = 0
+        self._steps = self._most = self._to_load = self._heaviest = 0
 
     def run(self, loader: Loader) -> None:
         gc.freeze()
@@ -66,7 +68,7 @@ class CandidateRunner(CaseRunner):
         self._to_load, loading = self._steps, list(self._lines)
         telling, is_news = self._options["telling"], not self._unedited
         for number, (case, steps) in enumerate(self._kept):
-            self._encoder = Encoder(self._request["room"])
+            self._encoder = Encoder(self._options["room"])
             self._begin(self._options["steps"][number])
             yield {**case, "steps": loads(steps)} if steps else case
             sys.settrace(None)
@@ -90,6 +92,7 @@ class CandidateRunner(CaseRunner):
 
     def _begin(self, most: int) -> None:
         self._replies, self._lines, self._steps, self._most = [], {}, 0, most
+        self._heaviest = 0
         sys.settrace(self._enter)
 
     def _enter(self, frame: Any, event: str, argument: Any) -> Any:
@@ -100,12 +103,21 @@ class CandidateRunner(CaseRunner):
             self._last = frame.f_code.co_filename, frame.f_lineno
             self._lines[self._last] = None
             self._steps += 1
+            if not self._steps % _STEPS_BETWEEN_WEIGHINGS:
+                self._weigh(frame.f_locals.values())
             if self._steps > self._most:
                 if self._may_swallow:
                     # Raising ends the tracing, and a bare `except` could then loop for ever.
                     os._exit(0)
                 raise OverBudget
         return self._step
+
+    def _weigh(self, values: Any) -> None:
+        """Growth counts as steps: a list that doubles in a loop would fill memory in a few."""
+        weight = sum([value.__sizeof__() for value in values if type(value) in _GROWING])
+        if weight // _BYTES_A_STEP > self._heaviest:
+            self._steps += weight // _BYTES_A_STEP - self._heaviest
+            self._heaviest = weight // _BYTES_A_STEP
 
 
 def _frozen(steps: list[Any]) -> bytes:

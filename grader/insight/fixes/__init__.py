@@ -1,0 +1,1 @@
+"""`grader fixes`: the smallest change that makes a failing answer right."""

@@ -1,0 +1,180 @@
+"""Running candidates on one question's cases. The answers stay in this process."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple, TypeVar
+
+from pydantic import ValidationError
+
+from grader.authoring.further import further_groups
+from grader.common.program import Piece, Position, Program
+from grader.common.record import Verdict
+from grader.fixtures import Answered
+from grader.fixtures.answers import Reference
+from grader.grading.assignment import Task
+from grader.grading.judge.compare import CheckerFailed
+from grader.grading.judge.group import Comparison, Expectation
+from grader.results.folder import adapter
+from grader.sandbox.job import MB, Ending, Job, Replies, Run
+from grader.sandbox.replies import observe
+
+_MOST_STEPS = 20_000
+_SPARE_STEPS, _TIMES_THE_REFERENCE = 1000, 10
+_CASES_OF_A_GROUP, _FURTHER_CASES = 12, 24
+_LEAST_WITNESSES = 3
+# Only for a single line that runs on, such as a huge power. Steps bound everything else.
+_BACKSTOP_SECONDS = 2.0
+
+T = TypeVar("T")
+# A piece's number, and a line in it.
+Line = tuple[int, int]
+_Note = list[tuple[str, int, list[Line], Line]]
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A case, as a group of its own, with the steps that the reference takes over it."""
+
+    group: Expectation
+    steps: int
+
+    @cached_property
+    def room(self) -> int:
+        """The bytes that an answer may take."""
+        return 2000 + 10 * len(json.dumps(self.group.cases[0].entry()))
+
+
+class Outcome(NamedTuple):
+    """What a candidate did with one example."""
+
+    verdict: Verdict
+    replies: str
+    steps: int
+    lines: list[Line]
+    last: Line
+
+
+class Bench:
+    """`examples` are a cheap sample of the rubric's cases and of further ones."""
+
+    def __init__(self, task: Task, reference: Reference, right: Sequence[Program], run: Run):
+        self._own, self._raises = list(task.groups.values()), bool(task.question.raises)
+        further = further_groups(task, reference).values()
+        self._further = [_agreed(group, right, run) for group in further]
+        self._examples = [
+            self._measured(group, reference.program, run) for group in self._own + self._further
+        ]
+        own, more = self._examples[: len(self._own)], self._examples[len(self._own) :]
+        self.examples = [one for some in own for one in spread([*some.values()], _CASES_OF_A_GROUP)]
+        self.examples += spread([one for some in more for one in some.values()], _FURTHER_CASES)
+        self.examples.sort(key=lambda one: (one.steps, len(one.group.inputs), one.group.inputs))
+
+    def _measured(self, group: Expectation, reference: Program, run: Run) -> dict[int, Example]:
+        """By number, the cases that are cheap enough to give to every candidate."""
+        left = [(k, Example(group.with_cases([one]), 0)) for k, one in enumerate(group.cases)]
+        left.sort(key=lambda pair: len(pair[1].group.inputs))
+        examples = [replace(one, steps=_MOST_STEPS // _TIMES_THE_REFERENCE) for _, one in left]
+        (outcomes,) = self.try_out(run, reference, [], examples, lines=False) if left else ([],)
+        pairs = zip(left, outcomes, strict=False)
+        return {k: replace(one, steps=outcome.steps) for (k, one), outcome in pairs}
+
+    def try_out(
+        self,
+        run: Run,
+        program: Program,
+        candidates: Sequence[tuple[int, str]],
+        examples: Sequence[Example],
+        telling: int = 0,
+        lines: bool = True,
+    ) -> Iterator[list[Outcome]]:
+        """The outcomes of `program`, then of each candidate. See `child.candidates`."""
+        limits = replace(
+            examples[0].group.limits, cpu=_BACKSTOP_SECONDS, wall=_BACKSTOP_SECONDS, result=32 * MB
+        )
+        watch = sorted({effect for one in examples for effect in one.group.watch})
+        inputs = f"[{','.join(one.group.inputs[1:-1] for one in examples)}]"
+        job = Job(program, inputs, limits, probe="candidates", watch=tuple(watch))
+        steps = [_SPARE_STEPS + _TIMES_THE_REFERENCE * one.steps for one in examples]
+        options = {"steps": steps, "telling": telling, "lines": lines, "raises": self._raises}
+        options["room"] = max(one.room for one in examples)
+        done = 0
+        while done <= len(candidates):
+            left = candidates[max(0, done - 1) :]
+            notes = run(replace(job, options={**options, "candidates": left})).notes
+            # A candidate that ended the process gets no outcomes, and the rest start a new one.
+            wanted: list[object] = (
+                [*notes, []][: len(left) + 1] if notes else [[]] * (len(left) + 1)
+            )
+            for note in wanted[bool(done) :]:
+                done += 1
+                yield _outcomes(note, examples, program)
+
+    def refute(self, run: Run, program: Program) -> tuple[bool, Example | None]:
+        """Whether it fails a case when run as usual, and that case if it is a cheap one."""
+        own = self._examples[: len(self._own)]
+        dearest = max((one.steps for some in own for one in some.values()), default=0)
+        for k, (group, examples) in enumerate(
+            zip(self._own + self._further, self._examples, strict=True)
+        ):
+            result = Comparison(group, program, run(group.job(program)))
+            verdict = _verdict(result)
+            if verdict is Verdict.CRASHED:
+                return True, None
+            if verdict is not Verdict.PASSED:
+                failed = filter(None, map(examples.get, [*result.differences, result.finished]))
+                example = next(failed, None)
+                # Being slow on more than the rubric asks for is no fault.
+                is_beyond = k >= len(self._own) and (not example or example.steps >= dearest)
+                if result.differences or not (is_beyond and verdict is Verdict.TIME_LIMIT):
+                    return True, example
+        return False, None
+
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    how_many = min(most, len(items))
+    return [items[len(items) * k // how_many] for k in range(how_many)]
+
+
+def _agreed(group: Expectation, right: Sequence[Program], run: Run) -> Expectation:
+    """Without the cases that a third of the right answers fail, which must be out of bounds."""
+    failing: Counter[int] = Counter()
+    for program in right if len(right) >= _LEAST_WITNESSES else ():
+        with suppress(CheckerFailed):
+            failing.update(list(Comparison(group, program, run(group.job(program))).differences))
+    kept: list[Answered] = [
+        case for k, case in enumerate(group.cases) if 3 * failing[k] <= len(right)
+    ]
+    return group.with_cases(kept)
+
+
+def _outcomes(note: object, examples: Sequence[Example], program: Program) -> list[Outcome]:
+    try:
+        results = adapter(_Note).validate_python(note)
+    except ValidationError:
+        return []
+    pairs, shape = zip(examples, results, strict=False), (len(program.all_pieces), program.script)
+    return [Outcome(_judged(example, one[0], *shape), *one) for example, one in pairs]
+
+
+@lru_cache(maxsize=20_000)
+def _judged(example: Example, replies: str, pieces: int, script: bool) -> Verdict:
+    """Reads the replies as if they were an ordinary job's. Most candidates repeat a few."""
+    try:
+        heard = [["ready", 0, []], ["loaded"], *json.loads(replies), ["done"]]
+    except (ValueError, TypeError, RecursionError):
+        return Verdict.CRASHED
+    text = "".join(json.dumps(reply) + "\n" for reply in heard)
+    program = Program("", (Piece("", Position("", None, 1)),) * pieces, script=script)
+    seen = observe(Replies(Ending.FINISHED, 0, "", text, ""), example.group.job(program))
+    return _verdict(Comparison(example.group, program, seen))
+
+
+def _verdict(result: Comparison) -> Verdict:
+    try:
+        return result.verdict
+    except CheckerFailed:
+        return Verdict.CRASHED

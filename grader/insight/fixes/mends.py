@@ -1,0 +1,338 @@
+"""The edits that may mend a piece of code. An edit's cost is lower the likelier it is."""
+
+import ast
+import builtins
+import textwrap
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher, get_close_matches
+from functools import partial
+from typing import NamedTuple
+
+from grader.authoring.edits import Located, Source, slips, tokens
+from grader.insight.fixes.phrases import Function, Phrasebook, own_nodes, variables
+
+_COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
+_AROUND = {
+    "{} + 1": 2.5,
+    "{} - 1": 2.5,
+    "[{}]": 3.0,
+    "({},)": 3.0,
+    "list({})": 3.0,
+    "len({})": 3.5,
+    "tuple({})": 4.5,
+    "{}[0]": 4.0,
+    "{}[1]": 4.0,
+    "int({})": 5.0,
+    "str({})": 5.0,
+}
+_AROUND_A_LOOP = ("range({})", "range(len({}))", "enumerate({})", "{}[:]", "{}[1:]", "{}[::-1]")
+_CONSTANTS = ("0", "1", "[]", "()", "True", "False")
+_METHODS = sorted({name for kind in (list, str, dict, set) for name in dir(kind) if name[0] != "_"})
+_ALTERNATIVES = (
+    ("append", "extend", "add", "remove"),
+    ("pop", "remove", "index", "count"),
+    ("list", "tuple", "set", "sorted"),
+    ("lower", "upper"),
+    ("keys", "values", "items"),
+)
+_KEYWORDS: dict[type[ast.stmt], dict[str, tuple[str, ...]]] = {
+    ast.If: {"if": ("elif", "while"), "elif": ("if",)},
+    ast.While: {"while": ("if",)},
+    ast.Break: {"break": ("continue",)},
+    ast.Continue: {"continue": ("break",)},
+    ast.Pass: {"pass": ("continue", "break")},
+}
+_JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Raise)
+_BUILT_IN = frozenset(vars(builtins))
+
+
+class Mend(NamedTuple):
+    """`make` gives the piece's new text. It can matter only to a run that reaches one of `lines`.
+
+    `change` is the same for the same edit in another version of the program.
+    """
+
+    cost: float
+    lines: tuple[int, ...]
+    change: tuple[str, str]
+    make: Callable[[], str]
+
+
+class _Site(NamedTuple):
+    """A place for a statement: below `line`, in `block`, which is reached by way of `lines`."""
+
+    line: int
+    indent: str
+    block: list[ast.stmt]
+    place: int
+    lines: tuple[int, ...]
+
+
+def mends(source: Source, book: Phrasebook, others: frozenset[str]) -> Iterator[Mend]:
+    """`others` are the names that the rest of the program defines."""
+    for scope in ast.walk(source.tree):
+        if isinstance(scope, Function):
+            yield from _Scope(source, scope, book, others).mends()
+
+
+class _Scope:
+    """The edits to one function, or to the top level."""
+
+    def __init__(self, source: Source, scope: Function, book: Phrasebook, others: frozenset[str]):
+        self.source, self.scope, self.book, self.others = source, scope, book, others
+        self.known = variables(scope)
+        self.nodes = list(own_nodes(scope))
+        self._loops = {one.lineno for one in self.nodes if isinstance(one, ast.For)}
+        self._phrases: dict[tuple[str, int], dict[str, float]] = {}
+
+    def mends(self) -> Iterator[Mend]:
+        sites = [site for node in (self.scope, *self.nodes) for site in self._sites(node)]
+        for node in self.nodes:
+            if isinstance(node, ast.stmt):
+                yield from self._replacing(node, self._statements(node))
+                yield from self._moves(node, sites)
+            elif isinstance(node, ast.expr) and self._is_behaviour(node):
+                yield from self._replacing(node, self._expressions(node))
+                if isinstance(node, ast.Name) and node.id not in self.others | _BUILT_IN:
+                    yield from self._defining(node)
+        for site in sites:
+            for cost, text in self._additions(site):
+                make = partial(self._rearranged, range(0), site, text)
+                yield Mend(cost, site.lines, (self.source.lines[site.line - 1], text), make)
+
+    def _is_behaviour(self, node: ast.expr) -> bool:
+        parent = self.source.parents[node]
+        is_text = isinstance(parent, ast.Expr) and isinstance(node, ast.Constant)
+        is_part = isinstance(parent, ast.JoinedStr | ast.FormattedValue | ast.arg | ast.pattern)
+        return not (is_text or is_part or isinstance(node, ast.Slice | ast.Starred))
+
+    def _replacing(self, node: Located, ways: Iterator[tuple[float, str]]) -> Iterator[Mend]:
+        old = f"{self.source.lines[node.lineno - 1].strip()} {node.col_offset}"
+        for cost, text in ways:
+            yield Mend(cost, (node.lineno,), (old, text), partial(self.source.put, node, text))
+
+    def _borrowed(self, kind: str, line: int) -> dict[str, float]:
+        known = {name: one for name, one in self.known.items() if one.line <= line}
+        key = kind, len(known)
+        if key not in self._phrases:
+            name = getattr(self.scope, "name", "")
+            self._phrases[key] = self.book.adapted(name, kind, known, self.others)
+        return self._phrases[key]
+
+    def _instead(self, kind: str, node: Located) -> Iterator[tuple[float, str]]:
+        """The more that a borrowed phrase shares with what it replaces, the better."""
+        own = set(tokens(self.source.of(node)))
+        for text, cost in self._borrowed(kind, node.lineno).items():
+            new = set(tokens(text))
+            yield 1.5 + cost + 2 * len(new - own) / len(new), text
+
+    def _defining(self, name: ast.Name) -> Iterator[Mend]:
+        """For a name that may be undefined: a parameter was misnamed, or an import forgotten."""
+        if name.id in self.known or not isinstance(name.ctx, ast.Load):
+            return
+        used = {one.id for one in self.nodes if isinstance(one, ast.Name)}
+        for node in self.nodes:
+            if isinstance(node, ast.arg) and node.arg not in used:
+                make = partial(self.source.put, node, name.id)
+                yield Mend(-1, (name.lineno,), (node.arg, name.id), make)
+        if line := self.book.imports.get(name.id):
+            yield Mend(0, (name.lineno,), ("", line), lambda: f"{line}\n{self.source.text}")
+
+    def _expressions(self, node: ast.expr) -> Iterator[tuple[float, str]]:
+        of, parent = self.source.of, self.source.parents[node]
+        text = of(node)
+        is_called = isinstance(parent, ast.Call) and parent.func is node
+        yield from ((1.0, ast.unparse(changed)) for changed in slips(node))
+        if isinstance(node, ast.Name):
+            yield from self._names(node, is_called)
+        elif isinstance(node, ast.Attribute):
+            close = [] if node.attr in _METHODS else get_close_matches(node.attr.lower(), _METHODS)
+            for other in (*close, *_alternatives(node.attr)):
+                yield 2.0, text.removesuffix(node.attr) + other
+            if not is_called:
+                yield 1.5, f"{text}()"
+        if is_called or not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
+            return
+        yield from self._reshaped(node)
+        if getattr(parent, "iter", None) is node:
+            yield from ((2.5, form.format(text)) for form in _AROUND_A_LOOP)
+            yield from self._instead("loop", node)
+        elif getattr(parent, "test", None) is node or isinstance(parent, ast.BoolOp):
+            yield 3.0, f"not {text}"
+            yield from self._instead("test", node)
+            for test, cost in self._borrowed("test", node.lineno).items():
+                for form, extra in (("{1} or {0}", 2.5), ("{1} and {0}", 4), ("{0} or {1}", 4.5)):
+                    yield cost + extra, form.format(text, test)
+                yield cost + 4.5, f"{text} and {test}"
+        elif not isinstance(parent, ast.Expr):
+            if isinstance(parent, ast.Return | ast.Assign | ast.AugAssign):
+                yield from self._instead("return" if type(parent) is ast.Return else "value", node)
+                yield from ((3.0, other) for other in _CONSTANTS)
+                yield from ((4.5, other) for other in self.known)
+            elif not isinstance(node, ast.Name):
+                yield from ((4.5, other) for other in self.known)
+            if not isinstance(node, ast.Constant | ast.Compare | ast.Lambda):
+                yield from ((cost, form.format(text)) for form, cost in _AROUND.items())
+
+    def _names(self, node: ast.Name, is_called: bool) -> Iterator[tuple[float, str]]:
+        if node.id not in self.known and node.id not in self.others | _BUILT_IN:
+            for name in get_close_matches(node.id, sorted({*self.known, *self.others, *_BUILT_IN})):
+                yield -SequenceMatcher(None, node.id, name).ratio(), name
+            yield from ((0.5, name) for name in self.known)
+        elif is_called:
+            yield from ((3.0, name) for name in _alternatives(node.id))
+            yield from ((2.5, name) for name in sorted(self.others) if node.id in self.others)
+        else:
+            yield from ((2.5, name) for name in self.known)
+            if node.id in self.known and self.known[node.id].role == "number":
+                yield from ((3.5, f"{name}[{node.id}]") for name in self.known if name != node.id)
+
+    def _reshaped(self, node: ast.expr) -> Iterator[tuple[float, str]]:
+        """The same operands, put together in another way."""
+        of = self.source.of
+        match node:
+            case ast.Compare(left, [_], [right]):
+                yield from ((1.5, f"{of(left)} {sign} {of(right)}") for sign in _COMPARISONS)
+            case ast.Compare(left, operators, others):
+                yield 2.0, ast.unparse(ast.Compare(left, operators[:-1], others[:-1]))
+                yield 2.0, ast.unparse(ast.Compare(others[0], operators[1:], others[1:]))
+            case ast.BinOp(left, operator, right):
+                yield from ((1.5, of(one)) for one in (left, right))
+                yield 3.0, ast.unparse(ast.BinOp(right, operator, left))
+            case ast.Subscript(value, index):
+                yield 3.0, of(value)
+                yield 3.5, f"{of(value)}({of(index)})"
+                yield 3.5, of(index)
+            case ast.Call(function, [only]):
+                yield 2.5, of(only)
+                yield 3.0, f"{of(function)}[{of(only)}]"
+            case ast.Call(function, [first, second]):
+                yield 3.0, f"{of(function)}({of(second)}, {of(first)})"
+            case ast.List([only]) | ast.Tuple([only]):
+                yield from ((2.5, form.format(of(only))) for form in ("{}", "[{}]", "({},)"))
+            case ast.List([]) | ast.Tuple([]) | ast.Dict([]) | ast.Constant(None):
+                yield from ((2.5, other) for other in _CONSTANTS)
+            case ast.Constant(str(word)) if word in ("True", "False") or word.isdigit():
+                yield 1.0, word
+
+    def _statements(self, node: ast.stmt) -> Iterator[tuple[float, str]]:
+        of = self.source.of
+        text = of(node)
+        for word, others in _KEYWORDS.get(type(node), {}).items():
+            if text.startswith(word):
+                yield from ((3.0, other + text.removeprefix(word)) for other in others)
+        match node:
+            case ast.Expr(ast.Constant()):
+                return
+            case ast.Expr(ast.Call(ast.Name("print"), [shown])):
+                yield 0.5, f"return {of(shown)}"
+            case ast.Expr(ast.Compare(left, [ast.Eq()], [right])):
+                yield 0.0, f"{of(left)} = {of(right)}"
+            case ast.Expr(value):
+                yield 1.5, f"return {text}"
+                named = (one.id for one in ast.walk(value) if isinstance(one, ast.Name))
+                yield from ((2.0, f"{name} = {text}") for name in named if name in self.known)
+            case ast.Assign([target], value):
+                yield 2.5, f"{of(target)} += {of(value)}"
+                yield 2.5, of(value)
+                yield 3.0, f"return {of(value)}"
+            case ast.AugAssign(target, _, value):
+                yield from ((1.5, ast.unparse(changed)) for changed in slips(node))
+                yield 2.5, f"{of(target)} = {of(value)}"
+                yield 1.5, f"{of(target)}.append({of(value)})"
+            case ast.Return(value):
+                yield from ((3.5, other) for other in ("break", "continue"))
+                if value:
+                    yield 3.0, f"print({of(value)})"
+                    yield from [(2.0, of(value))] if isinstance(value, ast.Call) else ()
+                else:
+                    yield from ((2.0, f"return {name}") for name in self.known)
+            case ast.If(test) if text.startswith("elif") and not node.orelse:
+                yield 2.0, "else" + text.partition(of(test))[2]
+        if not hasattr(node, "body"):
+            yield from ((cost + 1, other) for cost, other in self._instead("statement", node))
+
+    def _indent(self, node: ast.stmt) -> str | None:
+        """None unless the statement has its lines to itself."""
+        before = self.source.lines[node.lineno - 1].encode()[: node.col_offset].decode()
+        return None if before.strip() or self.source.of(node).startswith("elif") else before
+
+    def _sites(self, owner: ast.AST) -> Iterator[_Site]:
+        for block in (getattr(owner, "body", None), getattr(owner, "orelse", None)):
+            if isinstance(block, list) and block and (indent := self._indent(block[0])) is not None:
+                if not isinstance(getattr(block[0], "value", None), ast.Constant):
+                    yield _Site(block[0].lineno - 1, indent, block, 0, (block[0].lineno,))
+                for k, node in enumerate(block, 1):
+                    if not isinstance(node, _JUMPS):
+                        lines = (node.lineno, *(one.lineno for one in block[k : k + 1]))
+                        yield _Site(node.end_lineno or node.lineno, indent, block, k, lines)
+
+    def _additions(self, site: _Site) -> Iterator[tuple[float, str]]:
+        before, after = site.block[: site.place], site.block[site.place :]
+        is_last = all(_is_idle(one) for one in after)
+        is_outermost = site.block is self.scope.body
+        if is_last and not isinstance(self.scope, ast.Module):
+            start = 1.0 if is_outermost else 3.5
+            borrowed = dict.fromkeys(self.known, 2.0) | self._borrowed("return", site.line)
+            yield from ((start + cost, f"return {text}") for text, cost in borrowed.items())
+        if is_last and not is_outermost:
+            yield 2.0, "break"
+        is_first = is_outermost and all(map(_is_idle, before))
+        if is_first:
+            outermost = {one.lineno for one in site.block if isinstance(one, ast.Assign)}
+            late = (name for name, one in self.known.items() if one.line not in {0, *outermost})
+            for name in late:
+                cost = 4.5 if self.known[name].line in self._loops else 2.0
+                yield from ((cost, f"{name} = {value}") for value in _CONSTANTS)
+        start = 1.5 if is_first else 4.0 if is_outermost or not before or is_last else 5.0
+        yield from ((start + c, text) for text, c in self._borrowed("guard", site.line).items())
+        yield from ((4.0 + c, text) for text, c in self._borrowed("statement", site.line).items())
+
+    def _moves(self, node: ast.stmt, sites: list[_Site]) -> Iterator[Mend]:
+        """Taking a statement out, putting it elsewhere, or putting it under a condition."""
+        indent, parent = self._indent(node), self.source.parents[node]
+        if indent is None or _is_idle(node):
+            return
+        lines = range(node.lineno - 1, node.end_lineno or node.lineno)
+        text = textwrap.dedent("\n".join(self.source.lines[k] for k in lines))
+        taken = lines
+        if getattr(parent, "orelse", None) == [node]:
+            above = (k for k in reversed(range(lines[0])) if "else" in self.source.lines[k])
+            taken = range(next(above, lines[0]), lines.stop)
+        nowhere = _Site(lines.stop, indent, [], 0, ())
+        yield Mend(2.5, (node.lineno,), (text, ""), partial(self._rearranged, taken, nowhere, ""))
+        for site in sites:
+            if not lines.start < site.line < lines.stop:
+                between = self.source.lines[
+                    min(site.line, lines.stop) : max(site.line, taken.start)
+                ]
+                is_still = site.line in (taken.start, lines.stop) or not "".join(between).strip()
+                if is_still and site.indent == indent and taken is lines:
+                    continue
+                is_outer = len(site.indent) < len(indent)
+                cost = 1.0 if is_still else 3.5 if is_outer or site.indent == indent else 5.0
+                make = partial(self._rearranged, taken, site, text)
+                change = text, self.source.lines[site.line - 1] + site.indent
+                yield Mend(cost, (node.lineno, *site.lines), change, make)
+        if len(lines) == 1:
+            for test, cost in self._borrowed("test", node.lineno).items():
+                guarded = f"if {test}:\n    {text}"
+                make = partial(self._rearranged, lines, nowhere, guarded)
+                yield Mend(4.5 + cost, (node.lineno,), (text, guarded), make)
+
+    def _rearranged(self, taken: range, site: _Site, text: str) -> str:
+        """Without the lines in `taken`, and with `text` at `site`."""
+        if "\t" in site.indent:
+            text = text.replace("\n    ", "\n\t")
+        lines = [[line] * (k not in taken) for k, line in enumerate(self.source.lines)]
+        lines.insert(site.line, textwrap.indent(text, site.indent).split("\n") if text else [])
+        return "\n".join(line for some in lines for line in some)
+
+
+def _is_idle(node: ast.stmt) -> bool:
+    is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_text or isinstance(node, ast.Pass)
+
+
+def _alternatives(name: str) -> list[str]:
+    return [other for alike in _ALTERNATIVES if name in alike for other in alike if other != name]
