@@ -19,7 +19,7 @@ from grader.grading.judge.compare import Comparer
 from grader.grading.judge.group import Expectation
 from grader.grading.judge.suite import SuiteExpectation
 from grader.grading.limits import ReferenceClock, job_limits, seconds
-from grader.grading.suites import require_pytest, suite_expectation
+from grader.grading.suites import reference_for_suites, require_pytest, suite_expectation
 from grader.grading.variables import Share, shares
 from grader.rubric.files import read_named, read_starters
 from grader.rubric.model import Question, Rubric
@@ -162,7 +162,7 @@ class Assignment:
 
         if question.suites:
             require_pytest(rubric, self.interpreter)
-        reference = self.reference_program(question) if question.suites else None
+        reference = reference_for_suites(rubric, question, self._handed_out)
         off_limits = _kept_from_students(rubric)
         suites = {
             key: suite_expectation(rubric, name, key, self.interpreter, off_limits, reference)
@@ -170,7 +170,7 @@ class Assignment:
         }
 
         def reference_seconds(group: str) -> float:
-            program = self.reference_program(question)
+            program = reference if group in suites else self.reference_program(question)
             if program is None:
                 raise GraderError(
                     f"{rubric.path}: a limit of `{name}` is a multiple of the reference's time, "

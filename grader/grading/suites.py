@@ -10,7 +10,8 @@ from pathlib import Path
 from grader.common.errors import GraderError
 from grader.common.files import digest
 from grader.common.program import Program
-from grader.extract import Bundle, extract_for
+from grader.extract import Bundle, extract_for, read_documents
+from grader.fixtures.solution import Solution, equipped, setup_of
 from grader.grading.judge.suite import SuiteComparison, SuiteExpectation
 from grader.grading.runs import Runs
 from grader.rubric.files import read_named
@@ -74,6 +75,19 @@ def suite_expectation(
         ),
         reference,
     )
+
+
+def reference_for_suites(
+    rubric: Rubric, question: Question, starter: Bundle | None
+) -> Program | None:
+    """The reference, read whole as a submission is: a notebook may end before its last cell."""
+    path = rubric.folder / (question.reference or "")
+    if not (question.suites and path.is_file()):
+        return None
+    bundle = read_documents(Solution.read(path).as_submission(question))
+    readings = [one for one in extract_for(question, bundle, starter).readings() if not one.doubt]
+    setup = setup_of(rubric, question)
+    return equipped(readings[-1].program, question, setup) if readings else None
 
 
 def _is_there(module: str, interpreter: Interpreter) -> bool:

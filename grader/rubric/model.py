@@ -89,6 +89,9 @@ class Question(Section):
     names: Identifiers = added_key("The functions, classes or variables that students write.", [])
     program: File = added_key("The script that students write, which is run as a whole.", "")
     module: DottedName = added_key("The file that students write, by its name in imports.", "")
+    imported_as: DottedName = added_key(
+        "The module from which `tests` import the `function` or `names`, if it cannot be told.", ""
+    )
     until: str = added_key(
         "Where a `module` that is a notebook ends: at nbgrader's cell of this id, or at Otter's "
         "check of this name.",
@@ -147,6 +150,10 @@ class Question(Section):
         for name in ("aliases", "size"):
             if getattr(self, name) and not self.function:
                 raise Mistyped("goes with `function`. Add that, or remove this.", name)
+        if self.imported_as and not (self.graded_names and self.suites):
+            raise Mistyped(
+                "goes with `tests` of a `function` or `names`. Remove it.", "imported_as"
+            )
         if self.until and not self.module:
             raise Mistyped("goes with `module`. Add that, or remove this.", "until")
         for name, criterion in self.criteria.items():

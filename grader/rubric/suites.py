@@ -62,7 +62,8 @@ class Suite:
     """One criterion's tests, as far as reading them tells. Paths are from the rubric's folder.
 
     `files` are the tests, any `conftest.py`, the helpers that they import and the data that they
-    name. `imports` are the modules that are none of these, and `words` all in their source.
+    may name; `named` are those that they spell out.
+    `imports` are the modules that are none of these, and `words` all in their source.
     """
 
     rubric: Rubric
@@ -70,6 +71,7 @@ class Suite:
     file: str
     selector: str
     files: set[str] = field(default_factory=set)
+    named: set[str] = field(default_factory=set)
     imports: set[str] = field(default_factory=set)
     words: set[str] = field(default_factory=set)
     _trees: dict[str, ast.Module] = field(default_factory=dict)
@@ -123,6 +125,8 @@ class Suite:
     @property
     def _possible_modules(self) -> list[str]:
         question = self.rubric.questions[self.question]
+        if question.imported_as:
+            return [question.imported_as]
         names = (question.starter, self.question, question.function, question.reference)
         stems = [Path(name).stem for name in names if name]
         return (
@@ -201,6 +205,7 @@ class Suite:
         parts = {
             part for text in texts for part in re.split(r"[/\\]", text) if re.search(r"\w", part)
         }
+        self.named = {part for part in parts if "*" not in part}
         patterns = [part for part in parts if "*" in part]
         suites = (one for q in self.rubric.questions.values() for one in q.suites.values())
         others = {split_selector(one.tests or "")[0] for one in suites}

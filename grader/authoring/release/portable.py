@@ -15,6 +15,7 @@ from grader.fixtures.load import load_fixtures
 from grader.grading.assignment import Task
 from grader.rubric.files import RUBRIC, read_named
 from grader.rubric.model import Rubric, TimesReference
+from grader.rubric.suites import Suite
 
 Files = dict[str, bytes]
 
@@ -33,7 +34,8 @@ def portable_files(rubric: Rubric, tasks: Mapping[str, Task], public: bool) -> F
     _fix_limits(data, rubric, tasks)
     files: Files = {}
     for name, question in data["questions"].items():
-        for source, place in _move_files(name, question):
+        staying = ((one, one) for one in sorted(_suite_files(rubric, name, question, public)))
+        for source, place in (*_move_files(name, question), *staying):
             content = read_named(rubric.folder / source)
             _refuse_solutions(rubric, source, content)
             add_file(files, place, content)
@@ -90,8 +92,8 @@ def _fix_limits(data: dict[str, Any], rubric: Rubric, tasks: Mapping[str, Task])
         for key, criterion in written["criteria"].items():
             if key in task.budgets:
                 criterion["total_cpu"] = task.budgets[key]
-            elif criterion.get("cases"):
-                criterion["cpu"] = task.groups[key].limits.cpu
+            elif criterion.get("cases") or criterion.get("tests"):
+                criterion["cpu"] = task.expectations[key].limits.cpu
 
 
 def _move_files(name: str, question: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -114,6 +116,36 @@ def _move_files(name: str, question: dict[str, Any]) -> Iterator[tuple[str, str]
             place = f"{own}/checker_{index}.py"
             holder["compare"]["checker"] = f"{place}:{function}"
             yield source, place
+
+
+def _suite_files(rubric: Rubric, name: str, question: dict[str, Any], public: bool) -> set[str]:
+    """The files of the suites that `question` has kept. It is told what they import."""
+    kept = [key for key, criterion in question["criteria"].items() if criterion.get("tests")]
+    suites = [Suite.read(rubric, name, key) for key in kept]
+    if suites and rubric.questions[name].graded_names:
+        question["imported_as"] = suites[0].module
+    else:
+        question.pop("imported_as", None)
+    paths = {path for suite in suites for path in suite.files}
+    spelt = {part for suite in suites for part in suite.named}
+    for hidden in _withheld_suites(rubric).values() if public and suites else ():
+        if hidden.file in paths:
+            raise GraderError(
+                f"{rubric.folder / hidden.file}: holds hidden tests, but a public suite imports "
+                "it, so it was not released. Move what they share to a file of its own."
+            )
+        paths -= {one for one in hidden.files if Path(one).name in hidden.named - spelt}
+    return paths
+
+
+def _withheld_suites(rubric: Rubric) -> dict[tuple[str, str], Suite]:
+    """By question and criterion. One hidden test keeps its whole file from students."""
+    return {
+        (name, key): suite
+        for name, question in rubric.questions.items()
+        for key, criterion in question.suites.items()
+        if (suite := Suite.read(rubric, name, key)).has_hidden_tests or criterion.hidden
+    }
 
 
 def _leads_outside(path: str) -> bool:
@@ -139,13 +171,14 @@ def _restamped(path: Path, question: dict[str, Any], files: Files) -> bytes:
 def public_rubric(rubric: Rubric) -> dict[str, Any]:
     """The kit's rubric, as data to write as YAML. Hidden groups keep their marks, and no cases."""
     data = rubric.model_dump(mode="json", exclude_unset=True, exclude=_PRIVATE)
-    for question in data["questions"].values():
+    withheld = _withheld_suites(rubric)
+    for asked, question in data["questions"].items():
         for name in _PRIVATE_IN_QUESTION:
             question.pop(name, None)
         for name, criterion in question["criteria"].items():
-            if criterion.get("hidden"):
+            if criterion.get("hidden") or (asked, name) in withheld:
                 kept = {key: criterion[key] for key in _KEPT_OF_HIDDEN_GROUP if key in criterion}
-                question["criteria"][name] = {**kept, "cases": []}
+                question["criteria"][name] = {**kept, "hidden": True, "cases": []}
     return {"format": rubric.format, **data}
 
 

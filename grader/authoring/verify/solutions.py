@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from grader.authoring.verify.check import Proof, Subject
-from grader.common.program import Program
 from grader.common.record import Finding, Verdict
 from grader.common.text import count, marks_text
 from grader.fixtures.generate import known_mistakes
 from grader.fixtures.solution import Solution
 from grader.grading import Grader
 from grader.grading.analysis.answers import find_answer
+from grader.grading.groups import AnyComparison
 from grader.grading.judge.group import Comparison, Expectation
+from grader.grading.judge.suite import SuiteComparison, SuiteExpectation
 from grader.sandbox.job import Ending, JobLimits
 
 _TRIES = 3
+_ANY_LIMIT = "the limit that it meets"
 _LIMIT_OF = {
     Ending.CPU: "`cpu`",
     Ending.WALL: "`wall`",
@@ -125,9 +127,9 @@ def _faults(subject: Subject, mistake: Solution) -> Iterator[str]:
     )
     if not lost:
         yield "loses no marks. Add a case that it gets wrong."
-    elif twins:
+    elif twins and subject.task.groups:
         yield f"answers just as `{twins[0]}` does. Remove one, or add a case that parts them."
-    elif not assessment.mistake or assessment.mistake.name != name:
+    elif subject.task.groups and (not assessment.mistake or assessment.mistake.name != name):
         yield "does not get its hint. Hints go by answers: it must return a wrong one, in time."
 
 
@@ -137,17 +139,18 @@ def _describe(name: str, finding: Finding) -> str:
 
 def check_room(subject: Subject) -> Proof:
     task = subject.task
-    if not task.groups:
+    if not task.expectations:
         return Proof(None, "there is no group of cases")
-    program = subject.reference.program
-    runs = {name: _best_run(subject, program, group) for name, group in task.groups.items()}
+    runs = {name: _best_run(subject, group) for name, group in task.expectations.items()}
     faults = [
         f"`{name}` fails with half of each limit. Raise {_tight_limit(run)}, or ease the cases."
         for name, run in runs.items()
         if run.verdict is not Verdict.PASSED
+        and (name in task.groups or _tight_limit(run) != _ANY_LIMIT)
     ]
     times = {
-        name: (run.observation.cpu, task.groups[name].limits.cpu) for name, run in runs.items()
+        name: (run.observation.cpu, task.expectations[name].limits.cpu)
+        for name, run in runs.items()
     }
     for name, budget in task.budgets.items():
         needs = subject.question.criteria[name].needs
@@ -163,13 +166,16 @@ def check_room(subject: Subject) -> Proof:
     )
 
 
-def _best_run(subject: Subject, program: Program, group: Expectation) -> Comparison:
+def _best_run(subject: Subject, group: Expectation | SuiteExpectation) -> AnyComparison:
     """A busy machine can only add time, so a time-out is tried again."""
     halved = replace(group, limits=_halved(group.limits))
+    program = getattr(group, "reference", None) or subject.reference.program
     for _ in range(_TRIES):
         seen = subject.grader.run(halved.job(program))
         if seen.ending not in (Ending.CPU, Ending.WALL):
             break
+    if isinstance(halved, SuiteExpectation):
+        return SuiteComparison(halved, program, (seen,))
     return Comparison(halved, program, seen)
 
 
@@ -185,8 +191,8 @@ def _halved(limits: JobLimits) -> JobLimits:
     )
 
 
-def _tight_limit(run: Comparison) -> str:
-    raised = {name for one in run.exceptions.values() for name in one.types}
+def _tight_limit(run: AnyComparison) -> str:
+    raised = {name for one in run.errors for name in one.types}
     if "RecursionError" in raised:
         return "`recursion`"
-    return _LIMIT_OF.get(run.observation.ending, "the limit that it meets")
+    return _LIMIT_OF.get(run.observation.ending, _ANY_LIMIT)

@@ -11,6 +11,7 @@ from grader.authoring.verify.solutions import (
     check_room,
     check_starter,
 )
+from grader.authoring.verify.suites import check_suites
 from grader.authoring.verify.survivors import check_mutants
 from grader.common.errors import GraderError
 from grader.fixtures import load_fixtures
@@ -38,6 +39,10 @@ def verify(
         if all(one.by_a_person for one in rubric.questions[question].criteria.values()):
             yield question, "reference", Proof(None, "a person decides every mark")
             continue
+        asked = rubric.questions[question]
+        if asked.suites and not (asked.reference or asked.groups):
+            yield question, "reference", Proof(None, "the rubric names none to try the tests on")
+            continue
         reference_of(rubric, question)
         try:
             load_fixtures(rubric, question)
@@ -53,3 +58,5 @@ def verify(
             subject = Subject(rubric, question, Reference(rubric, question, grader.run), grader)
             for name, check in _CHECKS.items():
                 yield question, name, check(subject)
+                if check is check_reference and asked.suites:
+                    yield question, "suites", check_suites(subject)

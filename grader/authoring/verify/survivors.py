@@ -7,6 +7,7 @@ from functools import cached_property
 from grader.authoring.further import further_groups
 from grader.authoring.verify.check import Proof, Subject
 from grader.authoring.verify.mutants import SPARED, Mutant, mutants
+from grader.authoring.verify.suites import run_once
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count
@@ -15,6 +16,8 @@ from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.feedback import spell_case
 from grader.grading.judge.group import Comparison, Expectation
 from grader.grading.judge.show import show
+from grader.grading.judge.suite import SuiteExpectation
+from grader.sandbox.job import JobLimits
 
 _MOST_MUTANTS = 300
 # A mutant that is this much slower than the reference is taken to loop for ever.
@@ -25,30 +28,34 @@ _SECONDS_TO_EXPOSE = 3.0
 
 def check_mutants(subject: Subject) -> Proof:
     reference = subject.reference
-    every = mutants(reference.solution.source, *subject.question.graded_names)
-    if not every or not subject.task.groups:
+    every = mutants(reference.solution.source, *_names_to_mutate(subject))
+    if not every or not subject.task.expectations:
         return Proof(None, "there is nothing to mutate, or no group to catch it")
     groups = _impatient_groups(subject, reference.program)
-    if groups is None:
+    suites = _impatient_suites(subject)
+    if groups is None or suites is None:
         return Proof(
             False, "the reference itself fails a group, so catching a mutant proves nothing"
         )
     how_many = min(len(every), _MOST_MUTANTS)
     tried = [every[len(every) * k // how_many] for k in range(how_many)]
 
-    search = Search(subject)
+    search, kind = Search(subject), "test" if suites else "case"
     exposed: list[str] = []
     alike: list[str] = []
     for mutant in tried:
         program = reference.program_of(reference.solution.rewritten(mutant.source))
         if not all(_passes(subject, program, group) for group in groups):
             continue
+        runs = (run_once(subject, one, _as_suites_read(program, one)) for one in suites)
+        if any(run.verdict is not Verdict.PASSED for run in runs):
+            continue
         if difference := search.expose(program):
             exposed.append(_describe(subject, mutant, difference))
         else:
             advice = f"No difference in {count(search.size, 'more case')}; it may be harmless."
             if not search.size:
-                advice = "It passes every case. Add one that it fails, unless it is harmless."
+                advice = f"It passes every {kind}. Add one that it fails, unless it is harmless."
             alike.append(_describe(subject, mutant, advice))
 
     summary = f"{how_many - len(exposed) - len(alike)} of {how_many} caught"
@@ -69,9 +76,35 @@ def _impatient_groups(subject: Subject, reference: Program) -> list[Expectation]
         seen = subject.grader.run(group.job(reference))
         if not _is_right(Comparison(group, reference, seen)):
             return None
-        cpu = min(group.limits.cpu, max(_LEAST_PATIENCE_SECONDS, _PATIENCE * seen.cpu))
-        groups.append(replace(group, limits=replace(group.limits, cpu=cpu)))
+        groups.append(replace(group, limits=_impatient(group.limits, seen.cpu)))
     return groups
+
+
+def _impatient_suites(subject: Subject) -> list[SuiteExpectation] | None:
+    suites = []
+    for suite in subject.task.suites.values():
+        run = run_once(subject, suite, _as_suites_read(subject.reference.program, suite))
+        if run.verdict is not Verdict.PASSED:
+            return None
+        suites.append(replace(suite, limits=_impatient(suite.limits, run.observation.cpu)))
+    return suites
+
+
+def _impatient(limits: JobLimits, cpu: float) -> JobLimits:
+    return replace(limits, cpu=min(limits.cpu, max(_LEAST_PATIENCE_SECONDS, _PATIENCE * cpu)))
+
+
+def _names_to_mutate(subject: Subject) -> list[str]:
+    """A notebook that is graded up to one of its cells holds other questions' code too."""
+    if subject.question.until and not subject.task.groups:
+        return sorted({name for suite in subject.task.suites.values() for name in suite.uses})
+    return subject.question.graded_names
+
+
+def _as_suites_read(program: Program, suite: SuiteExpectation) -> Program:
+    """Without the cells of a notebook that the suite does not run."""
+    cells = {piece.origin.cell for piece in (suite.reference or program).pieces}
+    return replace(program, pieces=tuple(one for one in program.pieces if one.origin.cell in cells))
 
 
 def _passes(subject: Subject, program: Program, group: Expectation) -> bool:

@@ -262,16 +262,14 @@ def explain_suite(run: SuiteComparison) -> Feedback:
     for at in shown:
         test = run.tests.get(at, Test(""))
         secret = run.expectation.hidden or test.hidden or bool(test.instead)
-        lines += [
-            one for one in _told(run, at, secret) if not (one[:5] == "Hint:" and one in lines)
-        ]
-        revealed += _told(run, at, secret=False) if secret else ()
+        lines += [one for one in tell(run, at, secret) if not (one[:5] == "Hint:" and one in lines)]
+        revealed += tell(run, at, secret=False) if secret else ()
     raised = next(filter(None, (run.failures[at].raised for at in shown)), None)
     line = raised and exceptions.failing_line(raised, run.program)
     return Feedback(tuple(lines), line[0] if line else None, "\n".join(revealed))
 
 
-def _told(run: SuiteComparison, number: int, secret: bool) -> Iterator[str]:
+def tell(run: SuiteComparison, number: int, secret: bool) -> Iterator[str]:
     """A secret test shows its name without its parameters, and nothing else that it holds."""
     outcome, test = run.failures[number], run.tests.get(number)
     name = test and one_line(test.name.partition("[")[0] if secret else test.name)

@@ -13,6 +13,7 @@ import marshal
 import os
 import signal
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from . import runner
@@ -37,6 +38,9 @@ def main(control_descriptor: str, scratch: str, *warm_imports: str) -> None:
         settings = marshal.loads(message)
         kernel.prepare(rulesets[0] if rulesets else None, settings["filter"])
         runner.prepare(settings["roots"])
+        if "get_ready" in settings:
+            module, *arguments = settings["get_ready"]
+            import_module(module).get_ready(*arguments)
         # Collecting would touch, and so copy, every page that a child shares with us.
         gc.collect()
         gc.freeze()

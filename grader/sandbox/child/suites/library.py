@@ -19,7 +19,7 @@ _SINGLETONS = {"NotImplemented": NotImplemented, "Ellipsis": ...}
 
 def settle() -> None:
     """Take the folders that Python now searches, but for the working one, as the library's."""
-    _FOLDERS[:] = (folder + os.sep for folder in sys.path if folder != os.getcwd())
+    _FOLDERS[:] = _FOLDERS or [folder + os.sep for folder in sys.path if folder != os.getcwd()]
 
 
 def is_library(module: Any) -> bool:

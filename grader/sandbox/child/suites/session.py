@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import difflib
 import doctest
 import inspect
-import io
 import linecache
 import os
 import sys
@@ -13,9 +11,8 @@ import tempfile
 import threading
 import traceback
 import types
-import unittest.case
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager
 from importlib import import_module
 from os import _exit
 from pathlib import Path
@@ -23,22 +20,29 @@ from time import thread_time
 from typing import Any, NoReturn
 
 import pytest
-import pytest_timeout  # type: ignore[import-untyped]
 
 from ..cleaning import remove_folder
 from ..loading import PIECE_PREFIX, Loader, describe_error
 from . import gradescope
 from .examiner import Examiner
+from .launch import session_for
 from .mirrors import is_mirrored
 from .standin import Importer, Lacking, absent_names
 from .student import Submission
 from .surroundings import share_working_folder
 
-_UNUSED_PLUGINS = "cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan"
 _LONGEST_TEXT = 1500
-_LINES_TO_DIFF = 100
+_WARNING_WORDS = {
+    "warns",
+    "assertWarns",
+    "assertWarnsRegex",
+    "recwarn",
+    "deprecated_call",
+    "warnings",
+}
+_LOGGING_WORDS = {"caplog", "assertLogs", "assertNoLogs", "logging"}
 # No answer of a student's causes these in the tests' own code.
-_FAULTS = (ImportError, PermissionError, SyntaxError, pytest.FixtureLookupError)
+_FAULTS = (ImportError, PermissionError, SyntaxError, pytest.FixtureLookupError, pytest.UsageError)
 
 
 def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> float:
@@ -66,7 +70,7 @@ class Session:
             # The student's process writes to the working folder.
             sys.path.remove(os.getcwd())
             link.ask(
-                "listen", *(any(one in w.lower() for w in link.words) for one in ("warn", "log"))
+                "listen", *(bool(link.words & one) for one in (_WARNING_WORDS, _LOGGING_WORDS))
             )
             share_working_folder(self._folder, suite["entries"], suite["given"])
             link.surroundings.watch()
@@ -84,28 +88,18 @@ class Session:
     def run(self) -> None:
         suite, folder = self._suite, self._folder
         sys.path.insert(0, folder)
-        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-        # Showing how two long lists differ can take unittest minutes.
-        vars(unittest.case)["difflib"] = types.SimpleNamespace(
-            ndiff=lambda a, b: difflib.ndiff(a[:_LINES_TO_DIFF], b[:_LINES_TO_DIFF])
-        )
-        arguments = [
-            os.path.join(folder, suite["file"]) + suite["selector"],
-            *("-c", os.path.join(folder, suite["settings"] or os.devnull)),
-            *(f"--rootdir={folder}", f"--confcutdir={folder}", "--basetemp=.pytest"),
-            *("-o", "addopts=", "--capture=sys", "--tb=no", "-qq", "--no-summary", "--color=no"),
-            f"--doctest-glob={os.path.basename(suite['file'])}",
-            *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()),
-        ]
-        said = io.StringIO()
+        tests = os.path.join(folder, suite["file"]) + suite["selector"]
+        has_hooks = any(word.startswith("pytest_") for word in suite["words"])
         try:
-            with redirect_stdout(said), redirect_stderr(said):
-                pytest.main(arguments, plugins=[pytest_timeout, self])
+            session = session_for(folder, suite["settings"], tests, has_hooks)
+            session.config.pluginmanager.register(self)
+            session.config.hook.pytest_collection(session=session)
+            session.config.hook.pytest_runtestloop(session=session)
         except BaseException as error:
-            self._failure = self._explain(error)
+            self._failure = self._failure or self._explain(_cause_of(error))
         if not self._collected:
-            words = said.getvalue().replace(folder + os.sep, "").strip()[-_LONGEST_TEXT:]
-            self._note("uncollected", self._failure or {"kind": "fault", "text": words})
+            none = {"kind": "fault", "text": f"There is no test in {suite['file']}."}
+            self._note("uncollected", self._failure or none)
         unused = f"They never import `{suite['module']}`, which is what students hand in."
         self._note("ended", unused if self._collected and not self._importer.was_used else "")
         if self._link:
@@ -170,19 +164,9 @@ class Session:
             [] if is_mirrored(obj) or (code and code.co_filename.startswith(PIECE_PREFIX)) else None
         )
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_load_initial_conftests(self) -> Generator[None, None, None]:
-        try:
-            yield
-        except Exception as error:
-            self._failure = self._explain(error.__cause__ or error)
-            raise
-
-    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+    def pytest_exception_interact(self, call: Any) -> None:
         if call.when == "collect":
-            error = call.excinfo.value
-            cause = error.__cause__ if isinstance(error, pytest.Collector.CollectError) else None
-            self._failure = self._failure or self._explain(cause or error)
+            self._failure = self._failure or self._explain(_cause_of(call.excinfo.value))
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
@@ -279,9 +263,9 @@ class Session:
             if isinstance(error, (AssertionError, pytest.fail.Exception))
             else f"{type(error).__name__}: "
         )
-        text = f"{name}{getattr(error, 'msg', None) or error}".replace(os.getcwd(), ".")[
-            :_LONGEST_TEXT
-        ]
+        text = f"{name}{getattr(error, 'msg', None) or error}".replace(
+            self._folder + os.sep, ""
+        ).replace(os.getcwd(), ".")[:_LONGEST_TEXT]
         ours = isinstance(error, _FAULTS) and "cannot import name" not in text
         kind = "fault" if ours or not self._importer.was_used else "wrong"
         return {"kind": kind, "line": line, "text": text, "withheld": withheld[-1:]}
@@ -296,6 +280,12 @@ class Session:
         ]
         lines = [linecache.getline(*place) for place in places if place[0] in suite]
         return lines[-1].strip()[:_LONGEST_TEXT] if lines else ""
+
+
+def _cause_of(error: BaseException) -> BaseException:
+    """pytest wraps an error that it meets while importing."""
+    wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure")
+    return (error.__cause__ if wrapped and not is_mirrored(error) else None) or error
 
 
 def _about(item: Any) -> dict[str, Any]:

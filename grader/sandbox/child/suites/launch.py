@@ -1,0 +1,57 @@
+"""Starting pytest, which costs more than most suites do, and so is done before forking."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import types
+import unittest.case
+
+import pytest
+import pytest_timeout  # type: ignore[import-untyped]
+from _pytest.config import _prepareconfig
+
+from . import library
+
+_UNUSED_PLUGINS = "cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan"
+_LINES_TO_DIFF = 100
+_ready: dict[tuple[str, str | None], pytest.Session] = {}
+
+
+def get_ready(folder: str, settings: str | None) -> None:
+    """No test has been read at this point, and no student's code has run."""
+    library.settle()
+    try:
+        _ready[folder, settings] = _start(folder, settings)
+    except Exception:
+        # Each job will meet the same error, and can report it.
+        return
+
+
+def session_for(folder: str, settings: str | None, tests: str, has_hooks: bool) -> pytest.Session:
+    """A `conftest.py` with hooks of its own must be there from the start."""
+    session = None if has_hooks else _ready.get((folder, settings))
+    session = session or _start(folder, settings, tests)
+    session.config.args[:] = [tests]
+    return session
+
+
+def _start(folder: str, settings: str | None, *tests: str) -> pytest.Session:
+    """All that `pytest.main` does before it collects."""
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    # Showing how two long lists differ can take unittest minutes.
+    vars(unittest.case)["difflib"] = types.SimpleNamespace(
+        ndiff=lambda a, b: difflib.ndiff(a[:_LINES_TO_DIFF], b[:_LINES_TO_DIFF])
+    )
+    arguments = [
+        *tests,
+        *("-c", os.path.join(folder, settings or os.devnull), "-o", "addopts="),
+        *(f"--rootdir={folder}", f"--confcutdir={folder}", "--basetemp=.pytest"),
+        *("--capture=sys", "--tb=no", "-qq", "--color=no", "--doctest-glob=*"),
+        *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()),
+    ]
+    config = _prepareconfig(arguments, [pytest_timeout])
+    config._do_configure()
+    session = pytest.Session.from_config(config)
+    config.hook.pytest_sessionstart(session=session)
+    return session
