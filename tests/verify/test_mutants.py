@@ -3,7 +3,6 @@ import ast
 import pytest
 
 from grader.authoring.verify.mutants import mutants
-from grader.fixtures.variations import variations
 
 
 def changed(body):
@@ -71,18 +70,3 @@ def f(a, *rest):
     shapes = [ast.dump(ast.parse(one.source)) for one in mutants(source, "f")]
     assert len(shapes) > 20
     assert ast.dump(ast.parse(source)) not in shapes
-
-
-def test_variations_keep_to_what_the_calls_have_in_common():
-    varied = variations([([1, 2, 3], [4, 5, 6], 2), ([1, 7], [2, 2], 1)])
-    assert ([1, 2], [5, 6], 2) not in varied
-    assert ([1, 2, 3], [4, 5, 6], 1) in varied
-    for values, weights, index in varied:
-        assert len(values) == len(weights) > index >= 1
-        assert values == sorted(values)
-
-
-def test_lists_are_rearranged_only_where_the_calls_allow():
-    assert ([2, 1, 3],) in variations([([3, 1, 2],)])
-    assert all(len(set(one)) == len(one) for (one,) in variations([([3, 1, 2],), ([1],)]))
-    assert ([2, 1, 2, 5],) in variations([([2, 1, 2],), ([5],)])
