@@ -19,6 +19,7 @@ from grader.sandbox.process import Exit, Process, Usage
 # The student's process is believed about the cost of crossing, up to this multiple of the tests'.
 MOST_CREDIT = 3
 _STUDENT, _SESSION = "_sandbox.suites.student", "_sandbox.suites.session"
+_LAUNCH = "_sandbox.suites.launch"
 _HEAVY = ("numpy", "pandas")
 _NOTES_BYTES = 64 * MB
 # Where it shares the student's process, this much at most is taken off the student's time.
@@ -97,6 +98,7 @@ class SuiteSandbox(Sandbox):
         try:
             # The tests go first, since a worker that is starting empties the working folder.
             more = {"suite": suite, "serve": _SESSION, "room": job.limits.result}
+            self._for_tests.pytest_settings = job.options["settings"]
             examiner = self._for_tests._start(tests, more, (from_student, to_student))
             try:
                 unhurried = replace(own, allowance=MOST_CREDIT * limits.cpu)
@@ -126,6 +128,12 @@ class _TestsSandbox(Sandbox):
         super().__init__(python, private=private)
         self._scratch.remove()
         self._scratch, self._given, self._folder = beside._scratch, beside._links, folder
+        self.pytest_settings: str | None = None
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        """A worker starts pytest once, with the settings of the first suite that is run."""
+        return {**super()._settings, "get_ready": (_LAUNCH, self._folder, self.pytest_settings)}
 
     @cached_property
     def _access(self) -> Access:
