@@ -14,6 +14,7 @@ from grader.common.version import VERSION
 from grader.extract import Bundle, extract, read_documents
 from grader.fixtures import Fixtures, Group, load_fixtures
 from grader.fixtures.answers import watched
+from grader.fixtures.files import with_helpers
 from grader.fixtures.solution import Solution, equipped, setup_of
 from grader.grading.judge.compare import Comparer
 from grader.grading.judge.group import Expectation
@@ -27,8 +28,9 @@ from grader.rubric.suites import answer_paths
 from grader.sandbox import Sandbox
 from grader.sandbox.interpreter import find_interpreter
 from grader.sandbox.job import Job
-from grader.sandbox.layers import available_layers, level
+from grader.sandbox.layers import level
 from grader.sandbox.pair import SuiteSandbox
+from grader.sandbox.rlimits import lowered
 
 # These change marks or words, never a finding, so changing them grades nobody again.
 _ONLY_SCORING = {
@@ -122,7 +124,7 @@ class Assignment:
 
     @cached_property
     def confinement(self) -> str:
-        return level(available_layers())
+        return level(self.sandbox.layers)
 
     @property
     def surroundings(self) -> str:
@@ -131,8 +133,9 @@ class Assignment:
 
     @cached_property
     def _environment(self) -> str:
-        """Python's version, with a hash of where it and its packages are."""
-        return f"{self.interpreter.version}+{digest(self.interpreter.roots)[:8]}"
+        """Python's version, with a hash of where its packages are and of inherited limits."""
+        around = digest(self.interpreter.roots, lowered(Job(Program("", ()))))
+        return f"{self.interpreter.version}+{around[:8]}"
 
     def provenance(self, question: str, submission: str) -> Provenance:
         task = self.tasks[question]
@@ -208,7 +211,8 @@ class Assignment:
             for key, one in question.criteria.items()
             if one.total_cpu is not None
         }
-        checkers = sorted({one.comparer.compare.checker or "" for one in groups.values()} - {""})
+        named = {one.comparer.compare.checker or "" for one in groups.values()} - {""}
+        checkers = [rubric.folder / checker.rpartition(":")[0] for checker in sorted(named)]
         made_from = digest(
             question.model_dump_json(exclude=_ONLY_SCORING),  # type: ignore[arg-type]
             [repr(one.limits) for one in groups.values()],
@@ -217,7 +221,7 @@ class Assignment:
             self._data_digest,
             *self._starters.values(),
             *([setup.source] if setup else []),
-            *(read_named(rubric.folder / checker.rpartition(":")[0]) for checker in checkers),
+            *(text for path in checkers for text in with_helpers(path).values()),
         )
         return Task(question, fixtures, self._handed_out, groups, budgets, made_from, setup, suites)
 

@@ -141,3 +141,15 @@ def test_cases_that_ask_for_nothing_get_a_notice(course):
     write_files(course.path, {"reference.py": "def double(n):\n    print(2 * n)\n"})
     course.set_rubric(RUBRIC)
     assert "Code that does nothing passes `q1.values`" in course.grade().notices[0]
+
+
+def test_a_change_to_a_module_that_a_checker_imports_counts(course, monkeypatch):
+    monkeypatch.syspath_prepend(course.path)
+    checker = "import strictness\ndef same(*_):\n    return strictness.PASSES\n"
+    write_files(course.path, {"check.py": checker, "strictness.py": "PASSES = True\n"})
+    course.set_rubric(RUBRIC + "    compare: {checker: 'check.py:same'}\n")
+    assert course.grade().submissions[0].score == 6
+    write_files(course.path, {"strictness.py": "PASSES = False\n"})
+    results = course.grade("class/ann.py")
+    assert results.submissions[0].score == 5
+    assert flags(results) == [[], [("stale", "q2")], [("stale", "q2")]]
