@@ -91,7 +91,7 @@ def open_tab(browser):
 
 
 @pytest.fixture
-def firefox(tmp_path):
+def firefox(tmp_path, monkeypatch):
     program = shutil.which("firefox-esr")
     if not program:
         reason = "this test needs Firefox (apt-get install firefox-esr)"
@@ -100,7 +100,20 @@ def firefox(tmp_path):
 
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    marionette = Marionette(bin=program, port=port, headless=True, workspace=str(tmp_path))
+    # Or Firefox would call its maker's services in the background.
+    monkeypatch.setenv("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")
+    offline = {
+        "services.settings.server": "data:,#remote-settings-dummy/v1",
+        "network.dns.disabled": True,
+    }
+    marionette = Marionette(
+        bin=program,
+        port=port,
+        headless=True,
+        prefs=offline,
+        workspace=str(tmp_path),
+        gecko_log=str(tmp_path / "gecko.log"),
+    )
     try:
         marionette.start_session()
         yield FirefoxTab(marionette)
