@@ -110,7 +110,7 @@ def test_nbgraders_points_are_carried_and_its_secrets_kept(nbgrader):
 
 def test_edited_and_deleted_test_cells_change_nothing(nbgrader):
     earned = scores(nbgrader[0], handed_in({3: "fare = None", 5: None}))
-    assert earned == {"1_Taxi-fare": 2, "1_Taxi-trip": 1, "1_Taxi-again": 4}
+    assert earned == {"1_taxi-fare": 2, "1_taxi-trip": 1, "1_taxi-again": 4}
 
 
 def test_wrong_answers_lose_what_nbgrader_takes(nbgrader):
@@ -119,7 +119,7 @@ def test_wrong_answers_lose_what_nbgrader_takes(nbgrader):
         4: "def trip(km):\n    return 6 * km\ntotal = trip(1)",
         6: "total = 15",
     }
-    assert scores(nbgrader[0], handed_in(wrong)) == {"1_Taxi-again": 1.5}
+    assert scores(nbgrader[0], handed_in(wrong)) == {"1_taxi-again": 1.5}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from grader.authoring.scaffold.moving.imported import Imported, Json, Notebook, files_in
+from grader.authoring.scaffold.moving.imported import Imported, Json, Notebook, files_in, rounded
 from grader.authoring.scaffold.moving.nbgrader import is_nbgrader, read_nbgrader
 from grader.authoring.scaffold.moving.otter import is_otter, read_otter
 from grader.authoring.scaffold.moving.suites import read_suites
@@ -149,22 +149,30 @@ def _weigh(imported: Imported, python: str | None) -> None:
         criterion["marks"] = 0
     found = []
     with _grader(imported, python) as grader:
-        for name, key, criterion in unset:
+        for name, key, _ in unset:
             task = grader.assignment.tasks[name]
             empty = Program("", (), name=task.question.module)
             program = grader.assignment.reference_program(task.question) or empty
             run = run_suite(program, task.suites[key], Runs(grader.sandbox))
-            found.append((criterion, list(run.tests.values())))
-    weighted = any(test.weight is not None for _, tests in found for test in tests)
-    for criterion, tests in found:
-        marks = sum((test.weight or 0) if weighted else 1 for test in tests)
-        criterion["marks"] = int(marks) if marks == int(marks) else round(marks, 4)
+            found.append((name, key, run))
+    modules = [one["module"] for one in imported.questions.values()]
+    weighted = any(test.weight is not None for _, _, run in found for test in run.tests.values())
+    for name, key, run in found:
+        criteria, tests = imported.questions[name]["criteria"], run.tests.values()
+        file, loaded = criteria[key]["tests"], {*run.expectation.options["imports"]}
+        marks = rounded(sum((test.weight or 0) if weighted else 1 for test in tests))
+        criteria[key] |= {
+            "marks": marks,
+            **({"hidden": True} if tests and all(t.hidden for t in tests) else {}),
+        }
         if not tests:
-            imported.lost.append(
-                f"{criterion['tests']}: its tests could not be counted. Set `marks`."
-            )
-        elif all(test.hidden for test in tests):
-            criterion["hidden"] = True
+            imported.lost.append(f"{file}: its tests could not be counted. Set `marks`.")
+        elif run.doubt and loaded.isdisjoint(modules):
+            fate = "a person marks it" if marks else "it is left out"
+            imported.lost.append(f"{file}: imports none of the students' code, so {fate}.")
+            criteria[key] = {"marks": marks, "manual": True}
+            if not marks and len(criteria) > 1:
+                del criteria[key]
 
 
 def _try(imported: Imported, python: str | None) -> float:

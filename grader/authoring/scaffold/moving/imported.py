@@ -16,6 +16,7 @@ from grader.extract.notebooks import notebook_cells
 from grader.rubric.files import read_named
 
 Json = dict[str, Any]
+_NOT_DATA = ("", ".py", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
 _CLUTTER = ("__pycache__", "__MACOSX", "venv", "site-packages")
 
 
@@ -96,12 +97,14 @@ class Notebook:
         return json.dumps(content, indent=1) + "\n"
 
     def files_beside(self, others: Iterable[str] = ()) -> Iterator[Path]:
-        """Those that its code names or imports, alone or by their folder."""
+        """Those that its code names or imports, and any data that its text names."""
         code = "\n".join([self.code, *(f"'{one}'" for one in others)])
+        text = "\n".join(one["source"] for one in self.cells)
         for entry in sorted(self.path.parent.iterdir()):
             name, stem = re.escape(entry.name), re.escape(entry.name.removesuffix(".py"))
             named = rf"""["' ](\./)?{name}["'/]|^\s*(from|import|%run) +{stem}\b"""
-            if entry.suffix != ".ipynb" and re.search(named, code, re.M):
+            in_text = entry.suffix.lower() not in _NOT_DATA and entry.name in text
+            if entry.suffix != ".ipynb" and (in_text or re.search(named, code, re.M)):
                 yield from files_in(entry) if entry.is_dir() else [entry]
 
 
@@ -120,6 +123,10 @@ def unused_name(words: str, taken: Container[str] = ()) -> str:
         number += 1
         name = f"{first}_{number}"
     return name
+
+
+def rounded(marks: float) -> float:
+    return int(marks) if marks == int(marks) else round(marks, 4)
 
 
 def replace_regions(source: str, name: str, stub: str, where: str) -> str:

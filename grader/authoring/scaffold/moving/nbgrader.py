@@ -10,6 +10,7 @@ from grader.authoring.scaffold.moving.imported import (
     Notebook,
     files_in,
     replace_regions,
+    rounded,
     unused_name,
 )
 from grader.authoring.scaffold.moving.namespace import Namespace, runnable, statements
@@ -56,7 +57,7 @@ class _Reader:
     def __init__(self, imported: Imported, notebook: Notebook, data: list[str], several: bool):
         self.imported, self.notebook = imported, notebook
         self.namespace = Namespace(notebook.module)
-        self.prefix = f"{notebook.path.stem[:20].strip()}-" if several else ""
+        self.prefix = f"{notebook.module.strip('_')[:20].strip('_')}-" if several else ""
         self.common: Json = {
             "module": notebook.module,
             "reference": f"reference/{notebook.path.name}",
@@ -153,7 +154,10 @@ class _Reader:
         criteria[name] = self._criterion(name, points, whole, has_hidden)
 
     def _criterion(self, name: str, points: float, body: list[Statement], hidden: bool) -> Json:
-        function, header = f"test_{name.replace('-', '_')}", f"import {self.namespace.module}\n"
+        function, header = (
+            f"test_{name.replace('-', '_').removeprefix('test_')}",
+            f"import {self.namespace.module}\n",
+        )
         if is_partial := bool(points) and self._ends_in_a_score(body):
             score = f"score = ({body[-1].source}\n)\nif isinstance(score, (int, float)) and "
             score += f"score is not True and score is not False and 0 <= score < {points}:\n"
@@ -190,7 +194,6 @@ def _does_something(body: list[Statement]) -> bool:
 
 def _points(flags: Json, where: str) -> float:
     try:
-        points = float(flags.get("points") or 0)
-    except (TypeError, ValueError):
+        return rounded(float(flags.get("points") or 0))
+    except (TypeError, ValueError, OverflowError):
         raise GraderError(f"{where}: its points are not a number. Correct them.") from None
-    return int(points) if points.is_integer() else points

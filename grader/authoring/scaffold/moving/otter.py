@@ -16,6 +16,7 @@ from grader.authoring.scaffold.moving.imported import (
     Json,
     Notebook,
     replace_regions,
+    rounded,
     unused_name,
 )
 from grader.authoring.scaffold.moving.namespace import Namespace, runnable
@@ -250,7 +251,7 @@ class _Reader:
         criteria = self._tests(name, part) if part.cases else {}
         if part.settings.get("manual"):
             marks = 0 if part.cases else points or 0
-            criteria["answer"] = {"marks": _rounded(marks), **self._written(part.prompt)}
+            criteria["answer"] = {"marks": rounded(marks), **self._written(part.prompt)}
             if not marks:
                 self._lose(f"`{name}`", "has no points for what a person marks. Set its `marks`")
         if not criteria:
@@ -279,7 +280,7 @@ class _Reader:
     def _tests(self, name: str, part: _Part) -> Json:
         """A criterion for the public cases, and one for the hidden."""
         points = _points(part.settings.get("points"), [case.get("points") for case in part.cases])
-        together, left = part.settings.get("all_or_nothing"), _rounded(sum(points))
+        together, left = part.settings.get("all_or_nothing"), rounded(sum(points))
         kinds = sorted({bool(case.get("hidden", True)) for case in part.cases})
         criteria: Json = {}
         for hidden in kinds:
@@ -291,9 +292,9 @@ class _Reader:
                 if hidden == kinds[-1]
                 else 0
                 if together
-                else _rounded(sum(points[i] for i in own))
+                else rounded(sum(points[i] for i in own))
             )
-            left = _rounded(left - marks)
+            left = rounded(left - marks)
             weighed = not together and len({points[i] for i in own}) > 1
             functions = [
                 f"@weight({points[i]})\n" * weighed + self._function(f"test_{i + 1}", part.cases[i])
@@ -396,7 +397,3 @@ def _points(total: Any, given: list[float | None]) -> list[float]:
     spoken = sum(filter(None, given))
     left = (0 if spoken else 1) if total is None else max(total - spoken, 0)
     return [left / given.count(None) if one is None else one for one in given]
-
-
-def _rounded(marks: float) -> float:
-    return int(marks) if marks == int(marks) else round(marks, 4)
