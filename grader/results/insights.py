@@ -75,7 +75,8 @@ def with_insights(
         for name, insight in Insights(folder, command).of(record).items():
             if question := result.questions.get(name):
                 flags = (replace(flag, question=name) for flag in insight.flags)
-                question = replace(question, fix=insight.fix or question.fix)
+                if insight.fix and not question.correction:
+                    question = replace(question, fix=insight.fix)
                 questions = {**result.questions, name: question}
                 result = replace(result, flags=(*result.flags, *flags), questions=questions)
     return result

@@ -32,12 +32,13 @@ from grader.review.pages import (
     groups,
     log,
     marking,
+    near_misses,
     overview,
     student,
 )
 from grader.review.render.prose import prose, word_changes
 
-_PAGES = (overview, student, files, marking, groups, copies, log, conflicts, export)
+_PAGES = (overview, student, files, marking, groups, copies, near_misses, log, conflicts, export)
 _LOOPBACK = "127.0.0.1"
 _LARGEST_FORM = 32 * 2**20
 

@@ -14,6 +14,7 @@ from grader.common.record import RECORD_FORMAT, Finding, Flag, Record, Verdict
 from grader.common.results import CriterionResult, SubmissionResult
 from grader.report.publish import write_reports
 from grader.results.folder import ResultsFolder, read_stored
+from grader.results.insights import COMMANDS
 from grader.results.marks import MarkSheet, strays
 from grader.results.marks.marker import flag_key
 from grader.results.marks.packs import Workspace
@@ -87,6 +88,20 @@ class Snapshot:
         return {place: found[place] for place in self.places if place in found}
 
     @cached_property
+    def near_misses(self) -> list[tuple[StudentRow, str]]:
+        """Each student and question with a fix that would still gain marks."""
+        return [
+            (row, name)
+            for row in self.rows.values()
+            for name, one in row.result.questions.items()
+            if one.fix
+            and any(
+                c.score < c.max_score and not (c.marking or c.verdict.held)
+                for c in one.criteria.values()
+            )
+        ]
+
+    @cached_property
     def shared_names(self) -> set[str]:
         names = Counter(row.result.name for row in self.rows.values())
         return {name for name, students in names.items() if name and students > 1}
@@ -107,14 +122,17 @@ class Classroom:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self._lock = threading.Lock()
-        self._class_stamp: _Stamp | None = None
+        self._class_stamp: list[_Stamp] = []
         self._by_file: dict[str, tuple[_Stamp, StudentRow]] = {}
         self._snapshot = Snapshot(MarkSheet(workspace.folder), {})
 
     def now(self) -> Snapshot:
         with self._lock:
             path = self.workspace.folder.path
-            class_stamp = _stamp((ResultsFolder.open(path).work / "class.json").stat())
+            work = ResultsFolder.open(path).work
+            # Saving an insight replaces a file, which touches its folder.
+            watched = (work / name for name in ("class.json", *COMMANDS))
+            class_stamp = [_stamp(one.stat()) for one in watched if one.exists()]
             sheet, touched = self._sheet(regraded=class_stamp != self._class_stamp)
             by_file = {}
             changed = sheet is not self._snapshot.sheet

@@ -38,6 +38,7 @@ from grader.sandbox.job import Job, Observation
 
 _MOST_LENDERS, _MOST_WITNESSES = 200, 9
 _MOST_REPAIRS, _MOST_PROOFS, _MOST_GRADED = 6, 4, 60
+_DEAREST_GRADED = 3.5
 _LONGEST_PROGRAM = 40_000
 _TESTED = ("cases", "tests")
 _NO_FAILURE = (Verdict.PASSED, Verdict.SKIPPED, Verdict.NOT_MET, Verdict.UNREADABLE)
@@ -197,7 +198,7 @@ class _Finder:
         elif "tests" in failed:
             # Only grading can run the instructor's tests, so few single edits are tried.
             sources = _sources(now.record)
-            ranked = ranked_mends(sources, self._book, self._given, None)
+            ranked = ranked_mends(sources, self._book, self._given, None, _DEAREST_GRADED)
             versions = (made(sources, number, mend) for _, number, mend in ranked)
             yield from islice(_worth_grading(sources, versions), _MOST_GRADED)
 

@@ -4,14 +4,18 @@ import ast
 import builtins
 import textwrap
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from grader.authoring.edits import Located, Source, slips, tokens
 from grader.insight.fixes.phrases import Function, Phrasebook, own_nodes, variables
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
+_MIRRORED: dict[type[ast.cmpop], str] = {ast.Lt: ">", ast.LtE: ">=", ast.Gt: "<", ast.GtE: "<="}
+_ADVANCES = ("{0} += 1", "{0} -= 1", "{0} //= 10", "{0} = {0}[1:]")
 _AROUND = {
     "{} + 1": 2.5,
     "{} - 1": 2.5,
@@ -25,6 +29,7 @@ _AROUND = {
     "int({})": 5.0,
     "str({})": 5.0,
 }
+_JOINED = {"{new} or {own}": 2.5, "{new} and {own}": 4, "{own} or {new}": 4, "{own} and {new}": 4}
 _AROUND_A_LOOP = ("range({})", "range(len({}))", "enumerate({})", "{}[:]", "{}[1:]", "{}[::-1]")
 _CONSTANTS = ("0", "1", "[]", "()", "True", "False")
 _METHODS = sorted({name for kind in (list, str, dict, set) for name in dir(kind) if name[0] != "_"})
@@ -68,21 +73,28 @@ class _Site(NamedTuple):
     lines: tuple[int, ...]
 
 
-def mends(source: Source, book: Phrasebook, others: frozenset[str]) -> Iterator[Mend]:
-    """`others` are the names that the rest of the program defines."""
-    for scope in ast.walk(source.tree):
+def mends(source: Source, book: Phrasebook, others: frozenset[str], most: float) -> Iterator[Mend]:
+    """Those that cost at most `most`. `others` are the names that the program defines."""
+    for scope in (source.tree, *source.parents):
         if isinstance(scope, Function):
-            yield from _Scope(source, scope, book, others).mends()
+            found = _Scope(source, scope, book, others, most).mends()
+            yield from (mend for mend in found if mend.cost <= most)
 
 
+@dataclass
 class _Scope:
     """The edits to one function, or to the top level."""
 
-    def __init__(self, source: Source, scope: Function, book: Phrasebook, others: frozenset[str]):
-        self.source, self.scope, self.book, self.others = source, scope, book, others
-        self.known = variables(scope)
-        self.nodes = list(own_nodes(scope))
-        self._loops = {one.lineno for one in self.nodes if isinstance(one, ast.For)}
+    source: Source
+    scope: Function
+    book: Phrasebook
+    others: frozenset[str]
+    most: float
+
+    def __post_init__(self) -> None:
+        self.known = variables(self.scope)
+        self.nodes = list(own_nodes(self.scope))
+        self._defined = self.others | _BUILT_IN
         self._phrases: dict[tuple[str, int], dict[str, float]] = {}
 
     def mends(self) -> Iterator[Mend]:
@@ -93,7 +105,7 @@ class _Scope:
                 yield from self._moves(node, sites)
             elif isinstance(node, ast.expr) and self._is_behaviour(node):
                 yield from self._replacing(node, self._expressions(node))
-                if isinstance(node, ast.Name) and node.id not in self.others | _BUILT_IN:
+                if isinstance(node, ast.Name) and node.id not in self._defined:
                     yield from self._defining(node)
         for site in sites:
             for cost, text in self._additions(site):
@@ -109,22 +121,25 @@ class _Scope:
     def _replacing(self, node: Located, ways: Iterator[tuple[float, str]]) -> Iterator[Mend]:
         old = f"{self.source.lines[node.lineno - 1].strip()} {node.col_offset}"
         for cost, text in ways:
-            yield Mend(cost, (node.lineno,), (old, text), partial(self.source.put, node, text))
+            if cost <= self.most:
+                yield Mend(cost, (node.lineno,), (old, text), partial(self.source.put, node, text))
 
-    def _borrowed(self, kind: str, line: int) -> dict[str, float]:
+    def _borrowed(self, start: float, kind: str, line: int) -> Iterator[tuple[float, str]]:
+        """Phrases in the variables that there are by `line`, at `start` more than their cost."""
         known = {name: one for name, one in self.known.items() if one.line <= line}
         key = kind, len(known)
-        if key not in self._phrases:
+        if key not in self._phrases and start <= self.most:
             name = getattr(self.scope, "name", "")
             self._phrases[key] = self.book.adapted(name, kind, known, self.others)
-        return self._phrases[key]
+        offers = ((start + cost, text) for text, cost in self._phrases.get(key, {}).items())
+        return takewhile(lambda offer: offer[0] <= self.most, offers)
 
-    def _instead(self, kind: str, node: Located) -> Iterator[tuple[float, str]]:
+    def _instead(self, start: float, kind: str, node: Located) -> Iterator[tuple[float, str]]:
         """The more that a borrowed phrase shares with what it replaces, the better."""
         own = set(tokens(self.source.of(node)))
-        for text, cost in self._borrowed(kind, node.lineno).items():
+        for cost, text in self._borrowed(start, kind, node.lineno):
             new = set(tokens(text))
-            yield 1.5 + cost + 2 * len(new - own) / len(new), text
+            yield cost + 2 * len(new - own) / len(new), text
 
     def _defining(self, name: ast.Name) -> Iterator[Mend]:
         """For a name that may be undefined: a parameter was misnamed, or an import forgotten."""
@@ -156,17 +171,18 @@ class _Scope:
         yield from self._reshaped(node)
         if getattr(parent, "iter", None) is node:
             yield from ((2.5, form.format(text)) for form in _AROUND_A_LOOP)
-            yield from self._instead("loop", node)
+            yield from self._instead(1.5, "loop", node)
         elif getattr(parent, "test", None) is node or isinstance(parent, ast.BoolOp):
             yield 3.0, f"not {text}"
-            yield from self._instead("test", node)
-            for test, cost in self._borrowed("test", node.lineno).items():
-                for form, extra in (("{1} or {0}", 2.5), ("{1} and {0}", 4), ("{0} or {1}", 4.5)):
-                    yield cost + extra, form.format(text, test)
-                yield cost + 4.5, f"{text} and {test}"
+            yield from self._instead(1.5, "test", node)
+            for form, start in _JOINED.items():
+                for cost, test in self._borrowed(start, "test", node.lineno):
+                    yield cost, form.format(own=text, new=test)
         elif not isinstance(parent, ast.Expr):
             if isinstance(parent, ast.Return | ast.Assign | ast.AugAssign):
-                yield from self._instead("return" if type(parent) is ast.Return else "value", node)
+                yield from self._instead(
+                    1.5, "return" if type(parent) is ast.Return else "value", node
+                )
                 yield from ((3.0, other) for other in _CONSTANTS)
                 yield from ((4.5, other) for other in self.known)
             elif not isinstance(node, ast.Name):
@@ -175,7 +191,7 @@ class _Scope:
                 yield from ((cost, form.format(text)) for form, cost in _AROUND.items())
 
     def _names(self, node: ast.Name, is_called: bool) -> Iterator[tuple[float, str]]:
-        if node.id not in self.known and node.id not in self.others | _BUILT_IN:
+        if node.id not in self.known and node.id not in self._defined:
             for name in get_close_matches(node.id, sorted({*self.known, *self.others, *_BUILT_IN})):
                 yield -SequenceMatcher(None, node.id, name).ratio(), name
             yield from ((0.5, name) for name in self.known)
@@ -191,14 +207,16 @@ class _Scope:
         """The same operands, put together in another way."""
         of = self.source.of
         match node:
-            case ast.Compare(left, [_], [right]):
+            case ast.Compare(left, [operator], [right]):
+                if mirrored := _MIRRORED.get(type(operator)):
+                    yield 0.9, f"{of(left)} {mirrored} {of(right)}"
                 yield from ((1.5, f"{of(left)} {sign} {of(right)}") for sign in _COMPARISONS)
             case ast.Compare(left, operators, others):
                 yield 2.0, ast.unparse(ast.Compare(left, operators[:-1], others[:-1]))
                 yield 2.0, ast.unparse(ast.Compare(others[0], operators[1:], others[1:]))
-            case ast.BinOp(left, operator, right):
+            case ast.BinOp(left, arithmetic, right):
                 yield from ((1.5, of(one)) for one in (left, right))
-                yield 3.0, ast.unparse(ast.BinOp(right, operator, left))
+                yield 3.0, ast.unparse(ast.BinOp(right, arithmetic, left))
             case ast.Subscript(value, index):
                 yield 3.0, of(value)
                 yield 3.5, f"{of(value)}({of(index)})"
@@ -250,7 +268,7 @@ class _Scope:
             case ast.If(test) if text.startswith("elif") and not node.orelse:
                 yield 2.0, "else" + text.partition(of(test))[2]
         if not hasattr(node, "body"):
-            yield from ((cost + 1, other) for cost, other in self._instead("statement", node))
+            yield from self._instead(2.5, "statement", node)
 
     def _indent(self, node: ast.stmt) -> str | None:
         """None unless the statement has its lines to itself."""
@@ -273,20 +291,24 @@ class _Scope:
         is_outermost = site.block is self.scope.body
         if is_last and not isinstance(self.scope, ast.Module):
             start = 1.0 if is_outermost else 3.5
-            borrowed = dict.fromkeys(self.known, 2.0) | self._borrowed("return", site.line)
-            yield from ((start + cost, f"return {text}") for text, cost in borrowed.items())
+            yield from ((start + 2, f"return {name}") for name in self.known)
+            yield from (
+                (c, f"return {text}") for c, text in self._borrowed(start, "return", site.line)
+            )
         if is_last and not is_outermost:
             yield 2.0, "break"
+        loop = self.source.parents[site.block[0]]
+        if is_last and isinstance(loop, ast.While):
+            watched = (name for name in tokens(self.source.of(loop.test)) if name in self.known)
+            yield from ((2.0, form.format(name)) for name in watched for form in _ADVANCES)
         is_first = is_outermost and all(map(_is_idle, before))
         if is_first:
-            outermost = {one.lineno for one in site.block if isinstance(one, ast.Assign)}
-            late = (name for name, one in self.known.items() if one.line not in {0, *outermost})
-            for name in late:
-                cost = 4.5 if self.known[name].line in self._loops else 2.0
-                yield from ((cost, f"{name} = {value}") for value in _CONSTANTS)
+            started = {one.lineno for one in site.block if isinstance(one, ast.Assign | ast.For)}
+            for name in (name for name, one in self.known.items() if one.line not in {0, *started}):
+                yield from ((2.0, f"{name} = {value}") for value in _CONSTANTS)
         start = 1.5 if is_first else 4.0 if is_outermost or not before or is_last else 5.0
-        yield from ((start + c, text) for text, c in self._borrowed("guard", site.line).items())
-        yield from ((4.0 + c, text) for text, c in self._borrowed("statement", site.line).items())
+        yield from self._borrowed(start, "guard", site.line)
+        yield from self._borrowed(4.0, "statement", site.line)
 
     def _moves(self, node: ast.stmt, sites: list[_Site]) -> Iterator[Mend]:
         """Taking a statement out, putting it elsewhere, or putting it under a condition."""
@@ -315,10 +337,10 @@ class _Scope:
                 change = text, self.source.lines[site.line - 1] + site.indent
                 yield Mend(cost, (node.lineno, *site.lines), change, make)
         if len(lines) == 1:
-            for test, cost in self._borrowed("test", node.lineno).items():
+            for cost, test in self._borrowed(4.5, "test", node.lineno):
                 guarded = f"if {test}:\n    {text}"
                 make = partial(self._rearranged, lines, nowhere, guarded)
-                yield Mend(4.5 + cost, (node.lineno,), (text, guarded), make)
+                yield Mend(cost, (node.lineno,), (text, guarded), make)
 
     def _rearranged(self, taken: range, site: _Site, text: str) -> str:
         """Without the lines in `taken`, and with `text` at `site`."""

@@ -23,7 +23,7 @@ MOST_EDITS = MOST_LINES = 3
 # The whole search, in candidates. Other work is counted in the same coin.
 EFFORT = 3000
 _STEPS_A_CANDIDATE, _COST_OF_A_JOB, _COST_OF_REFUTING = 1500, 15, 100
-_AT_ONCE = 100
+_AT_ONCE, _CHEAP = 80, 3.5
 _FAILING_EXAMPLES, _PASSING_EXAMPLES = 3, 3
 _FOLLOWED_UP, _LEAST_EXAMPLES = 6, 4
 _WORTH = {Verdict.PASSED: 1.0, Verdict.WRONG_ANSWER: 0.3}
@@ -64,7 +64,11 @@ def differences(old: str, new: str) -> list[tuple[int, int, int, int]]:
 
 
 def ranked_mends(
-    sources: Sources, book: Phrasebook, given: frozenset[str], suspicion: dict[Line, float] | None
+    sources: Sources,
+    book: Phrasebook,
+    given: frozenset[str],
+    suspicion: dict[Line, float] | None,
+    most: float,
 ) -> list[tuple[float, int, Mend]]:
     """With each its cost and its piece. `suspicion` adds to a line's cost, or rules it out."""
     parsed = {}
@@ -74,7 +78,7 @@ def ranked_mends(
     others = given.union(*(defined(source.tree) for source in parsed.values()))
     found = []
     for number, source in parsed.items():
-        for mend in mends(source, book, others):
+        for mend in mends(source, book, others, most):
             if suspicion is None:
                 found.append((mend.cost, number, mend))
             elif costs := [suspicion[number, k] for k in mend.lines if (number, k) in suspicion]:
@@ -107,7 +111,8 @@ class _Version:
     edits: int
     outcomes: dict[Example, Outcome]
     cost: float = 0.0
-    untried: list[tuple[float, int, Mend]] | None = field(default=None, repr=False)
+    untried: list[tuple[float, int, Mend]] = field(default_factory=list)
+    listed_up_to: float = -math.inf
 
     def passes(self, example: Example) -> bool:
         return example in self.outcomes and self.outcomes[example].verdict is Verdict.PASSED
@@ -150,12 +155,11 @@ class Search:
         self._push(root, 0)
         while self._queue and self.effort < EFFORT:
             *_, version = heapq.heappop(self._queue)
-            if version.untried is None:
+            if not version.untried or version.untried[-1][0] > version.listed_up_to + 1:
                 self._prepare(version)
-            else:
-                yield from self._follow_up(version, self._screen(version))
-            if version.untried:
-                self._push(version, version.untried[-1][0])
+            yield from self._follow_up(version, self._screen(version))
+            if version.untried or version.listed_up_to < math.inf:
+                self._push(version, version.untried[-1][0] if version.untried else _CHEAP)
 
     def _push(self, version: _Version, next_cost: float) -> None:
         heapq.heappush(self._queue, (version.cost + next_cost, next(self._order), version))
@@ -196,9 +200,12 @@ class Search:
         }
         for line in {one.last for one in failing if one.verdict is Verdict.EXCEPTION}:
             suspicion[line] = suspicion.get(line, 0) - 1
-        ranked = ranked_mends(version.sources, self._book, self._given, suspicion or None)
+        # Most versions are left before the many dear edits' turn comes.
+        least, most = version.listed_up_to, _CHEAP if version.listed_up_to < _CHEAP else math.inf
+        ranked = ranked_mends(version.sources, self._book, self._given, suspicion or None, most)
+        version.listed_up_to, ranked = most, [one for one in ranked if one[2].cost > least]
         untried = [(c - _HELPED_BEFORE * (m.change in self._helped), n, m) for c, n, m in ranked]
-        version.untried = sorted(untried, key=lambda one: one[0])[::-1]
+        version.untried = sorted(version.untried[::-1] + untried, key=lambda one: one[0])[::-1]
         self.effort += len(ranked) / 40
 
     def _screen(self, version: _Version) -> list[tuple[Sources, Mend]]:
@@ -213,8 +220,7 @@ class Search:
         failing = _varied(version, [e for e in self._examples if not version.passes(e)])
         passing = _varied(version, [e for e in self._examples if version.passes(e)])
         failing, passing = failing[:_FAILING_EXAMPLES], passing[:_PASSING_EXAMPLES]
-        if not failing:
-            version.untried = []
+        if not (failing and batch):
             return []
         before, *results = self._try(version.sources, [*batch], failing + passing, len(failing))
         whole = []
@@ -287,8 +293,8 @@ class Search:
                 undone = "\n".join([*after[:c], *before[a:b], *after[d:]])
                 others.append((*fix.sources[:number], undone, *fix.sources[number + 1 :]))
                 changed |= {(number, line + 1): 0.0 for line in range(c, d)}
-        ranked = ranked_mends(fix.sources, _NO_PHRASES, self._given, changed)
-        others += [made(fix.sources, number, mend) for cost, number, mend in ranked if cost <= 2.5]
+        ranked = ranked_mends(fix.sources, _NO_PHRASES, self._given, changed, 2.5)
+        others += [made(fix.sources, number, mend) for _, number, mend in ranked]
         sizes = {one: distance(self._root.sources, one) for one in others}
         smaller = sorted((one for one in sizes if sizes[one] < size), key=sizes.__getitem__)
         _, *results = self._try(fix.sources, smaller, self._examples) if smaller else [{}]

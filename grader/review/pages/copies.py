@@ -1,7 +1,8 @@
 """Grading a corrected copy in the sandbox, for "it was one typo"."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 
 from flask import Blueprint, Response, abort, jsonify, render_template, request, url_for
@@ -10,7 +11,9 @@ from grader.common.errors import GraderError
 from grader.common.program import Position
 from grader.common.record import QuestionRecord
 from grader.common.text import marks_text
-from grader.results.folder import ResultsFolder, to_json
+from grader.grading import Grader
+from grader.insight.survey import grader_of
+from grader.results.folder import to_json
 from grader.results.marks import copies
 from grader.results.marks.marker import OutOfDate, tidy
 from grader.results.marks.model import CorrectedCopy, Edit, Key
@@ -19,7 +22,6 @@ from grader.results.marks.standing import ZERO, judged_code
 from grader.review.classroom import StudentRow
 from grader.review.context import marker, row_at, said, saved, sitting, snapshot, who
 from grader.review.pages.student import work_on
-from grader.rubric import load_rubric
 
 routes = Blueprint("copies", __name__, url_prefix="/student/<key>/copy/<question>")
 _one_at_a_time = threading.Lock()
@@ -42,9 +44,9 @@ def page(key: str, question: str) -> str:
 def try_out(key: str, question: str) -> Response:
     row, sheet = row_at(key), snapshot().sheet
     edits = _edits(row, question)
-    copy = _graded(
-        row, question, edits, "", _deduction(question, request.form.get("deduction", ""))
-    )
+    less = _deduction(question, request.form.get("deduction", ""))
+    with _grading(question) as grader:
+        copy = _graded(grader, row, question, edits, "", less)
     kept = sheet.supposing(Key("correction", row.id, question), to_json(copy).decode())
     before, after = (one.questions[question] for one in (row.result, kept.score(row.record)))
     html = render_template("trial.html", row=row, before=before, after=after, copy=copy)
@@ -82,7 +84,10 @@ def keep_corrected(
     reason, less = tidy(reason), _deduction(question, deduction)
     if not reason:
         raise GraderError("Give a reason. The student sees it, with the difference.")
-    kept = {row.id: _graded(row, question, own, reason, less) for row, own in edits.items()}
+    with _grading(question) as grader:
+        kept = {
+            row.id: _graded(grader, row, question, own, reason, less) for row, own in edits.items()
+        }
     warning = "The corrected copy scores less than what counts now:"
     keeper = marker(warning, lambda one: one.after.score < one.before.score)
     return keeper.keep_copies(question, kept, seen)
@@ -117,10 +122,15 @@ def _edits(row: StudentRow, question: str) -> tuple[Edit, ...]:
 
 
 def _graded(
-    row: StudentRow, question: str, edits: Sequence[Edit], reason: str, deduction: Decimal
+    grader: Grader,
+    row: StudentRow,
+    question: str,
+    edits: Sequence[Edit],
+    reason: str,
+    deduction: Decimal,
 ) -> CorrectedCopy:
-    original, folder = _original(row, question), snapshot().folder
-    assessment = _assess(folder, question, copies.apply(folder.handed_in(row.id), edits))
+    original, files = _original(row, question), snapshot().folder.handed_in(row.id)
+    assessment = grader.assess(copies.apply(files, edits))[question]
     then, now = original.provenance, assessment.provenance
     if (then.rubric, then.fixtures) != (now.rubric, now.fixtures):
         raise GraderError(
@@ -154,20 +164,10 @@ def _positions(assessment: QuestionRecord) -> list[Position]:
     return [piece.origin for piece in assessment.code] + failures
 
 
-def _assess(folder: ResultsFolder, question: str, files: Mapping[str, bytes]) -> QuestionRecord:
-    from grader.grading import Grader
-    from grader.sandbox import require_confinement
-
-    require_confinement(sitting().allow_unconfined)
-    rubric = load_rubric(folder.rubric.path)
-    if question not in rubric.questions:
-        raise GraderError(f"{rubric.path}: no longer has {question}. Run `grader grade` first.")
-    info = folder.info
-    # With the reference's earlier timings, the copy has the very limits that the original had.
+@contextmanager
+def _grading(question: str) -> Iterator[Grader]:
     with (
         _one_at_a_time,
-        Grader(
-            rubric, [question], info.python, private=[folder.path], reference_cpu=info.reference_cpu
-        ) as grader,
+        grader_of(snapshot().folder, [question], sitting().allow_unconfined) as one,
     ):
-        return grader.assess(files)[question]
+        yield one

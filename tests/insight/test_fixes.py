@@ -1,0 +1,182 @@
+"""`grader fixes` on an invented class."""
+
+import json
+import shutil
+
+import pytest
+
+from grader.insight.fixes import syntax
+from grader.insight.fixes.answers import find_fixes
+from grader.insight.survey import grader_of
+from grader.results.folder import ResultsFolder
+from grader.results.insights import Insights
+from tests.insight.course import LARGEST, RUBRIC, STUDENTS
+from tests.support import read_submissions, run_grader, write_files
+
+
+def changes(fix):
+    return [line for line in fix["diff"].split("\n")[2:] if line[0] in "+-"]
+
+
+def fixes_in(course):
+    results = read_submissions(course / "results")
+    return {
+        (student, name): question["fix"]
+        for student, result in results.items()
+        for name, question in result["questions"].items()
+        if question["fix"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("student", "expected"),
+    [
+        ("ada", ["-        if n<best:  # keep it", "+        if n>best:  # keep it"]),
+        ("ada2", ["-        if n<best:  # keep it", "+        if n>best:  # keep it"]),
+        ("ben", ["-        return top", "+    return top"]),
+        ("cy", ["-    for n in numbers", "+    for n in numbers:"]),
+        ("di", ["-    print(best)", "+    return best"]),
+        ("eve", ["-def largets(numbers):", "+def largest(numbers):"]),
+        ("flo", ["+        at += 1"]),
+        ("hal", ["-    best = 0", "+    best = numbers[0]"]),
+    ],
+)
+def test_the_fix_is_the_students_own_code_with_the_slip_undone(searched, student, expected):
+    assert changes(fixes_in(searched)[student, "largest"]) == expected
+
+
+def test_slips_are_combined(searched):
+    code = fixes_in(searched)["gus", "largest"]["code"]
+    assert code == LARGEST
+
+
+def test_a_script_comes_whole_and_a_notebook_by_its_cell(searched):
+    fixes = fixes_in(searched)
+    assert fixes["ada", "largest"]["code"] == STUDENTS["ada.py"].replace("n<best", "n>best")
+    assert fixes["ben", "largest"]["code"] is None
+    assert fixes["ben", "largest"]["position"] == {"file": "ben.ipynb", "cell": 2, "line": 6}
+
+
+def test_no_answer_is_written_for_a_student_and_no_rule_is_broken(searched):
+    fixed = {student for student, _ in fixes_in(searched)}
+    assert not fixed & {"stub", "banned", "right"}
+    folder = ResultsFolder(searched / "results")
+    note = Insights(folder, "fixes").of(folder.record("stub"))["largest"].evidence["note"]
+    assert note.startswith("No change of up to three lines")
+
+
+def test_no_mark_moves_and_students_see_nothing(searched):
+    results = searched / "results"
+    assert (results / "grades.csv").read_bytes() == (searched / "before/grades.csv").read_bytes()
+    for path in (results / "feedback").iterdir():
+        assert path.read_bytes() == (searched / "before/feedback" / path.name).read_bytes()
+
+
+def test_a_regrade_keeps_the_fixes_that_still_hold(course):
+    before = fixes_in(course)
+    write_files(course / "class", {"di.py": STUDENTS["di.py"] + "# again\n"})
+    assert run_grader("grade", "class", cwd=course).returncode == 0
+    assert fixes_in(course) == {key: one for key, one in before.items() if key[0] != "di"}
+
+
+def test_an_interrupted_search_goes_on_from_where_it_stopped(course):
+    folder = ResultsFolder(course / "results")
+    store, seen = Insights(folder, "fixes"), []
+    saved = {name: store.path(name).read_bytes() for name in ("cy", "di")}
+    store.path("cy").unlink()
+    store.path("di").write_text("{")
+
+    def interrupt(done, total):
+        seen.append(total - done)
+        if seen == [2, 1]:
+            raise KeyboardInterrupt
+
+    with grader_of(folder, ["largest"], False) as grader:
+        with pytest.raises(KeyboardInterrupt):
+            find_fixes(store, grader, 1, False, interrupt)
+        find_fixes(store, grader, 1, False, interrupt)
+    assert seen == [2, 1, 1, 0]
+    assert {name: store.path(name).read_bytes() for name in saved} == saved
+
+
+def test_a_changed_rubric_is_refused(course):
+    shutil.rmtree(course / "results/work/fixes")
+    rubric = json.loads(RUBRIC)
+    rubric["questions"]["largest"]["criteria"]["rules"]["code"]["forbid_calls"].append("min")
+    write_files(course, {"grading.yaml": json.dumps(rubric)})
+    done = run_grader("fixes", cwd=course)
+    assert done.returncode == 2
+    assert "Run `grader grade` first" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("broken", "mended"),
+    [
+        ("if a = 1:\n  b = 2", "if a == 1:\n  b = 2"),
+        ("if a:  # why\n  b\nelse if c:\n  d", "if a:  # why\n  b\nelif c:\n  d"),
+        ("for a in range(len(b):\n  c", "for a in range(len(b)):\n  c"),
+        ("def f(a)  # why\n  return (a", "def f(a):  # why\n  return (a)"),
+        ("def f(a):\n    b = 1\n     return b", "def f(a):\n    b = 1\n    return b"),
+        ("%time a\nprint 'b'", "%time a\nprint('b')"),
+    ],
+)
+def test_slips_of_syntax(broken, mended):
+    assert next(syntax.repairs(broken, syntax.first_error(broken)))[0] == mended
+
+
+TALLY = """\
+class Tally:
+    def __init__(self):
+        self.total = 0
+
+    def add(self, n):
+        self.total += n
+        return self.total
+"""
+KINDS = """\
+questions:
+  tally:
+    names: [Tally]
+    reference: tally.py
+    criteria:
+      steps: {marks: 1, cases: {steps: ["t = Tally()\\nt.add(2)\\nt.add(5)"]}}
+  twice:
+    program: twice.py
+    reference: twice.py
+    criteria:
+      runs: {marks: 1, cases: {runs: [{stdin: "4\\n"}, {stdin: "x\\n7\\n"}]}}
+  leap:
+    module: leap
+    criteria:
+      suite: {marks: 1, tests: test_leap.py}
+"""
+TWICE = """\
+while True:
+    try:
+        n = int(input())
+        break
+    except ValueError:
+        pass
+print(n * 2)
+"""
+SUITE = "from leap import leap\n\ndef test_it():\n    assert leap(8) and not leap(9)\n"
+
+
+def test_steps_programs_and_test_files_are_served_too(tmp_path):
+    given = {"tally.py": TALLY, "twice.py": TWICE}
+    write_files(tmp_path, {"grading.yaml": KINDS, "test_leap.py": SUITE, **given})
+    handed_in = {
+        "tally.py": TALLY.replace("+=", "-="),
+        "twice.py": TWICE.replace("* 2", "* 3"),
+        "leap.py": "def leap(year):\n    return year % 4 != 0\n",
+    }
+    write_files(tmp_path / "class/kit", handed_in)
+    for command in (["fixtures"], ["grade", "class"], ["fixes"]):
+        done = run_grader(*command, cwd=tmp_path)
+        assert (done.returncode, done.stderr) == (0, "")
+    assert "leap: a fix for 1 of 1 failing answer." in done.stdout
+    assert {name: changes(fix)[1:] for (_, name), fix in fixes_in(tmp_path).items()} == {
+        "tally": ["+        self.total += n"],
+        "twice": ["+print(n * 2)"],
+        "leap": ["+    return year % 4 == 0"],
+    }
