@@ -239,7 +239,7 @@ class Slice:
         found, functions = set(), set[str]()
         self._budget.spend(len(self.listing.mentions(name)))
         for one in self.listing.mentions(name):
-            if inert and not _may_store(one.source, name):
+            if inert and not _may_store(one, name):
                 continue
             if (
                 (one.parse_fault and _looks_changed(one.source, name))
@@ -309,10 +309,11 @@ def _shortcoming(statement: Statement) -> int:
     return 2 if not statement.is_valid else int(statement.aside or statement.asks_for_input)
 
 
-def _may_store(source: str, name: str) -> bool:
+def _may_store(statement: Statement, name: str) -> bool:
     """A quick look, which spares the study of every test that calls a function."""
-    store = rf"\b{re.escape(name)} *(\.|\[|[-+*/%&|^<>@]+=)|\bglobal\b|setattr"
-    return not source.isascii() or bool(re.search(store, source))
+    source, store = statement.source, rf"{re.escape(name)} *(\.|\[|[-+*/%&|^<>@]+=)"
+    by_name = statement.words & {"global", "setattr"}
+    return bool(by_name or not source.isascii() or re.search(store, source))
 
 
 def _looks_changed(source: str, name: str) -> bool:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from grader.common.program import Position
@@ -49,10 +49,7 @@ class Statement:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        source = self.source
-        # Python reads `ﬁll` as `fill`.
-        plain = source if source.isascii() else unicodedata.normalize("NFKC", source)
-        return frozenset(_WORD.findall(plain))
+        return _words(self.source)
 
     @cached_property
     def binds(self) -> frozenset[str]:
@@ -102,6 +99,13 @@ class Statement:
 
     def position(self, line: int) -> Position:
         return replace(self.origin, line=self.origin.line + line - 1)
+
+
+@lru_cache(maxsize=64)  # A whole class hands in the handout's own cells.
+def _words(source: str) -> frozenset[str]:
+    # Python reads `ﬁll` as `fill`.
+    plain = source if source.isascii() else unicodedata.normalize("NFKC", source)
+    return frozenset(_WORD.findall(plain))
 
 
 def gist(source: str) -> str:

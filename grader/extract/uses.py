@@ -9,6 +9,7 @@ from grader.extract.bindings import BUILTINS, Function, Import, imported_name
 
 _CHANGING = frozenset({"append", "extend", "add", "update", "setdefault", "pop", "register"})
 _LEAVE_ARGUMENTS = BUILTINS - {"setattr"}
+_ONLY_PARTS = frozenset({ast.BinOp, ast.Compare, ast.Tuple, ast.If, ast.IfExp, ast.Return})
 _CALL_THEIR_FIRST = frozenset({"map", "filter", "reduce", "defaultdict"})
 
 
@@ -70,8 +71,11 @@ def uses_of(node: ast.stmt) -> Uses:
             elif not (frame.in_order and current.id in frame.stores):
                 frame.reads.add(current.id)
         elif current is not None and current._fields and type(current) is not ast.Constant:
-            _note(current, frame, uses)
-            waiting += reversed(_children(current, frame, frames))
+            if type(current) in _ONLY_PARTS:
+                waiting += [(one, frame) for one in ast.iter_child_nodes(current)][::-1]
+            else:
+                _note(current, frame, uses)
+                waiting += reversed(_children(current, frame, frames))
     for frame in frames:
         reads, sets, handles = (
             set(filter(frame.is_global, names))
