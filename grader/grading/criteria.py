@@ -101,7 +101,8 @@ class Decider:
         feedback = (
             explain_suite(run) if isinstance(run, SuiteComparison) else explain(run, self.diagnosis)
         )
-        lines, revealed = [*cause.lines, *feedback.lines, *cause.remarks], feedback.revealed
+        shown = () if cause.says_all else feedback.lines
+        lines, revealed = [*cause.lines, *shown, *cause.remarks], feedback.revealed
         if observation.printed and (
             run.expectation.hidden or (isinstance(run, SuiteComparison) and run.has_hidden_tests)
         ):

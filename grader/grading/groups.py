@@ -26,7 +26,8 @@ class Cause:
     """What went wrong before a group's cases ran. With a `verdict`, that is the group's.
 
     `package` is one that this machine lacks. If it `is_final`, no reading can mend it.
-    `lines` go above what the cases showed, and `remarks` below it.
+    `lines` go above what the cases showed, and `remarks` below it. If it `says_all`, the cases
+    only found a name undefined as a result.
     """
 
     lines: tuple[str, ...] = ()
@@ -35,6 +36,7 @@ class Cause:
     package: str = ""
     is_final: bool = False
     remarks: tuple[str, ...] = ()
+    says_all: bool = False
 
 
 @dataclass(frozen=True)

@@ -66,12 +66,15 @@ def _replaces(new: Trial, old: Trial, task: Task) -> bool:
         return new.earned(task) > old.earned(task)
     if new.is_held or new.earned(task) != old.earned(task):
         return new.is_held or new.earned(task) > old.earned(task)
-    # Something is undefined, and a statement that never ends may be why.
-    lacks = (one for run in old.groups.values() for one in run.errors if _LACKING & {*one.types})
-    if new.stops.keys() - old.stops.keys() and any(lacks):
+    if new.stops.keys() - old.stops.keys() and any(map(_lacks_something, old.groups.values())):
         return True
     # An error that only the smaller reading has came from what we left out.
     return bool(_errors(old) - _errors(new))
+
+
+def _lacks_something(run: AnyComparison) -> bool:
+    """Whether it fails as it would if a statement that sets something up never ended."""
+    return any(_LACKING.intersection(one.types) for one in run.errors)
 
 
 def _errors(trial: Trial) -> set[object]:
@@ -104,31 +107,39 @@ def _cause(found: Extraction, trial: Trial, run: AnyComparison) -> Cause | None:
     setbacks = list(_setbacks(named, trial, run))
     for held in (one for one in setbacks if one.verdict is Verdict.PENDING):
         return held
+    if not setbacks and _lacks_something(run):
+        remarks += [
+            f"{_spelt(one)} does not finish, so whatever it sets is missing."
+            for one in islice(trial.stops, 2)
+        ]
     # The first is the likeliest root, and the last is nearest to the answer.
     lines = tuple(line for one in setbacks[:1] + setbacks[1:][-1:] for line in one.lines)
     deciding = next((one for one in setbacks if one.verdict), Cause())
-    return replace(deciding, lines=lines, remarks=tuple(filter(None, remarks)))
+    says_all = bool(deciding.verdict and run.raised and "NameError" in run.raised.types)
+    return replace(deciding, lines=lines, remarks=tuple(filter(None, remarks)), says_all=says_all)
 
 
 def _setbacks(named: list[NameFound], trial: Trial, run: AnyComparison) -> Iterator[Cause]:
-    """The dropped statements that the names use. Any that was stopped may explain an exception."""
+    """The dropped statements that the names use."""
     needs = {origin for one in named for origin in one.needs}
     # A function that runs without it, and is wrong, keeps that verdict.
     decides = any(one.is_variable for one in named) or run.verdict is Verdict.EXCEPTION
     errors = {run.program.all_pieces[at]: one for at, one in run.observation.guarded_errors.items()}
-    for piece in sorted({*errors, *trial.stops, *trial.unseen}, key=_in_order):
-        is_needed = piece.origin in needs
-        who = f"`{one_line(first_line(piece.source))}`, at {piece.origin},"
+    dropped = {one for one in (*errors, *trial.stops, *trial.unseen) if one.origin in needs}
+    for piece in sorted(dropped, key=_in_order):
         if stop := trial.stops.get(piece):
-            if is_needed or run.verdict is Verdict.EXCEPTION:
-                lines = stop_lines(stop.observation, stop.limits, f"in {who} which was left out")
-                verdict = VERDICT_OF[stop.observation.ending] if decides and is_needed else None
-                yield Cause(tuple(lines), verdict, piece.origin)
-        elif is_needed and piece not in errors:
-            words = f"{who} was not tried, since {MOST_DROPS} statements above it do not finish."
-            yield Cause((f"{words} The marks wait for a person.",), Verdict.PENDING, piece.origin)
-        elif is_needed:
+            lines = stop_lines(stop.observation, stop.limits, f"in {_spelt(piece).rstrip(',')}")
+            verdict = VERDICT_OF[stop.observation.ending] if decides else None
+            yield Cause(tuple(lines), verdict, piece.origin)
+        elif piece in errors:
             yield _failure(piece, run, errors[piece], decides)
+        else:
+            words = f"{_spelt(piece)} was not tried, since {MOST_DROPS} others do not finish."
+            yield Cause((f"{words} The marks wait for a person.",), Verdict.PENDING, piece.origin)
+
+
+def _spelt(piece: Piece) -> str:
+    return f"`{one_line(first_line(piece.source))}`, at {piece.origin},"
 
 
 def _failure(piece: Piece, run: AnyComparison, raised: Raised, decides: bool) -> Cause:

@@ -188,7 +188,7 @@ def test_slow_statements_stay_off_the_clock_unless_they_change_an_answer(grade):
             "time_limit",
             "double(1)",
         ),
-        (f"exec('''{HANG}K = 2''')\n{USES_K}", "exception", "CPU time, in `exec("),
+        (f"exec('''{HANG}K = 2''')\n{USES_K}", "exception", "line 1, does not finish"),
         ([Markdown("K = 2"), USES_K], "exception", "cell 1, line 1, in a Markdown cell"),
         ([DOUBLE, DOUBLE.replace("2", "3")], "wrong_answer", "also at cell 1"),
         (conflict(DOUBLE, STUB), "pending", "merge conflict"),
@@ -391,9 +391,10 @@ def test_each_kind_of_question(grade, question, work, expected):
 
 
 def test_a_variable_is_given_the_error_at_the_root_and_its_line(grade):
-    finding = grade(["xs = [1, 2, 3][9]", TOTAL], "first").findings["total"]
+    finding = grade(["xs = [1, 2, 3][9]", TOTAL, HANG], "first").findings["total"]
     assert finding.message.startswith("Your code raised IndexError")
     assert finding.position.cell == 1
+    assert "while" not in finding.message and "spelling" not in finding.message
 
 
 def test_questions_of_variables_share_one_program(grader):
