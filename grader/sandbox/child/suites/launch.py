@@ -13,7 +13,10 @@ from _pytest.config import _prepareconfig
 
 from . import library
 
-_UNUSED_PLUGINS = "cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan"
+_UNUSED_PLUGINS = """
+    cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan unraisableexception
+    threadexception
+"""
 _LINES_TO_DIFF = 100
 _ready: dict[tuple[str, str | None], pytest.Session] = {}
 
@@ -28,9 +31,10 @@ def get_ready(folder: str, settings: str | None) -> None:
         return
 
 
-def session_for(folder: str, settings: str | None, tests: str, has_hooks: bool) -> pytest.Session:
-    """A `conftest.py` with hooks of its own must be there from the start."""
-    session = None if has_hooks else _ready.get((folder, settings))
+def session_for(folder: str, settings: str | None, tests: str, words: list[str]) -> pytest.Session:
+    """A suite with hooks of its own, or that needs the costly plugin for logs, starts afresh."""
+    is_special = any(word.startswith(("pytest_", "caplog")) for word in words)
+    session = None if is_special else _ready.get((folder, settings))
     session = session or _start(folder, settings, tests)
     session.config.args[:] = [tests]
     return session
@@ -48,6 +52,7 @@ def _start(folder: str, settings: str | None, *tests: str) -> pytest.Session:
         *("-c", os.path.join(folder, settings or os.devnull), "-o", "addopts="),
         *(f"--rootdir={folder}", f"--confcutdir={folder}", "--basetemp=.pytest"),
         *("--capture=sys", "--tb=no", "-qq", "--color=no", "--doctest-glob=*"),
+        *(() if tests else ["-pno:logging"]),
         *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()),
     ]
     config = _prepareconfig(arguments, [pytest_timeout])

@@ -89,9 +89,8 @@ class Session:
         suite, folder = self._suite, self._folder
         sys.path.insert(0, folder)
         tests = os.path.join(folder, suite["file"]) + suite["selector"]
-        has_hooks = any(word.startswith("pytest_") for word in suite["words"])
         try:
-            session = session_for(folder, suite["settings"], tests, has_hooks)
+            session = session_for(folder, suite["settings"], tests, suite["words"])
             session.config.pluginmanager.register(self)
             session.config.hook.pytest_collection(session=session)
             session.config.hook.pytest_runtestloop(session=session)

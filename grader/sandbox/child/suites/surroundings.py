@@ -26,6 +26,8 @@ _OFTEN_ASSIGNED = {
 }
 # Text goes to and from whichever stream the tests have in place.
 _STREAMS = {("sys", "", name) for name in ("stdin", "stdout", "stderr")}
+# It names the test, with its parameters.
+_CURRENT_TEST = "PYTEST_CURRENT_TEST"
 _getcwd = os.getcwd
 
 
@@ -38,7 +40,7 @@ class Surroundings:
         self._watched: dict[tuple[str, str, str], list[Any]] = {}
         self._calls: list[tuple[Any, ...]] = []
         self._settings = _settings()
-        self._environ = dict(_variables())
+        self._environ = _variables()
 
     def watch(self) -> None:
         for module, names in _OFTEN_ASSIGNED.items():
@@ -79,13 +81,9 @@ class Surroundings:
         if (settings := _settings()) != self._settings:
             yield ("settings", *(None if a == b else a for a, b in zip(settings, self._settings)))  # noqa: B905
             self._settings = settings
-        if _variables() != self._environ:
-            self._environ = dict(_variables())
-            # This one names the test, with its parameters.
-            yield (
-                "environ",
-                tuple(one for one in os.environ.items() if one[0] != "PYTEST_CURRENT_TEST"),
-            )
+        if (variables := _variables()) != self._environ:
+            self._environ = variables
+            yield "environ", tuple(one for one in os.environ.items() if one[0] != _CURRENT_TEST)
         while self._calls:
             yield self._calls.pop(0)
 
@@ -96,7 +94,9 @@ def _settings() -> tuple[Any, ...]:
 
 def _variables() -> Any:
     """Comparing `os.environ` itself would decode every variable, for every message."""
-    return getattr(os.environ, "_data", os.environ)
+    variables = vars(os.environ)["_data"].copy()
+    variables.pop(_CURRENT_TEST if os.name == "nt" else _CURRENT_TEST.encode(), None)
+    return variables
 
 
 def _after(owner: Any, name: str, then: Callable[..., None]) -> None:
