@@ -114,7 +114,7 @@ class SubmissionPlugin:
         walls = (
             job_limits((rubric.limits, question.limits, group), name, _guess).wall
             for question in map(rubric.questions.__getitem__, self.questions)
-            for name, group in question.groups.items()
+            for name, group in (question.groups | question.suites).items()
         )
         return _GUARD_SECONDS + _GUARD_FACTOR * sum(walls)
 

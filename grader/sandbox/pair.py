@@ -61,6 +61,8 @@ class SuiteSandbox(Sandbox):
             return super()._try(job)
         if not job.options["isolated"]:
             files = {name: Path(self._folder, name).read_bytes() for name in job.options["files"]}
+            source = "\n".join(piece.source for piece in job.program.pieces).encode()
+            files.setdefault(job.options["module"].replace(".", "/") + ".py", source)
             job = replace(job, files={**job.files, **files}, allowance=_SECONDS_FOR_PYTEST)
             return super()._try(job)
         replies = super()._try(job)
@@ -82,6 +84,7 @@ class SuiteSandbox(Sandbox):
             "given": list(self._links.values()),
             "shared_modules": [name[:-3] for name in self._links if name.endswith(".py")],
             "sources": [piece.source for piece in job.program.all_pieces],
+            "own_pieces": len(job.program.pieces),
             "handed_in": [*job.files, *{piece.origin.file for piece in job.program.all_pieces}],
             "most_credit": MOST_CREDIT,
         }

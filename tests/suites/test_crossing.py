@@ -99,6 +99,7 @@ def setting(): return os.environ["COLOUR"], sys.argv[1:]
 def warn(): warnings.warn("old", DeprecationWarning); logging.getLogger("w").info("hello %s", 1)
 def double(array): array *= 2
 def total(frame): frame["c"] = frame.a + frame.b; return frame.groupby("a").sum()
+def masked(): return np.ma.array([1, 2], mask=[0, 1])
 def link(value): return Node(value)
 def tally(words): return collections.Counter(words), collections.UserDict(a=1)
 def in_thread(function):
@@ -109,7 +110,7 @@ def sum(items): return "mine"
 '''
 SUITE = """\
 import asyncio, collections, contextlib, copy, dataclasses, datetime, fractions, inspect, io, json
-import math, pathlib, random, sys, unittest
+import math, os, pathlib, random, sys, tempfile, unittest
 from unittest import mock
 import numpy as np
 import pandas as pd
@@ -250,12 +251,16 @@ def test_generators_and_contexts():
 def test_inspection():
     assert list(inspect.signature(grow).parameters) == ["grid"] and inspect.isfunction(grow)
     assert "min(n, LIMIT)" in inspect.getsource(clip)
+    assert "def clip" in inspect.getsource(work) and "def clip" in open("work.py").read()
 
 def test_patching_the_module(monkeypatch):
     monkeypatch.setattr(work, "LIMIT", 1)
     assert clip(5) == 1
     with mock.patch("work.helper", return_value=8), mock.patch.object(Vector, "size", lambda _: 4):
         assert use_helper() == 8 and Vector(0, 0).twice() == 8
+    with mock.patch("work.helper", autospec=True) as spy, mock.patch("work.Vector", autospec=True):
+        use_helper()
+        spy.assert_called_once_with()
     assert use_helper() == 1 and Vector(0, 0).twice() == 0
     monkeypatch.delattr(work, "helper")
     with pytest.raises(NameError):
@@ -289,6 +294,11 @@ def test_files(tmp_path, monkeypatch, seven):
         file.write("made")
     assert read("made.txt") == "made" and read("input.txt") == "in" and seven == 7
     assert open("cases/one.txt").read() == (HERE / "cases" / "one.txt").read_text() == "one"
+    os.remove("left.txt")
+    write("left.txt")
+    assert open("left.txt").read() == "written"
+    with tempfile.NamedTemporaryFile(dir=tmp_path) as file:
+        assert read(file.name) == ""
     monkeypatch.chdir(tmp_path)
     write("out.txt")
     assert (tmp_path / "out.txt").read_text() == "written"
@@ -297,6 +307,7 @@ def test_tables():
     array = np.arange(40.0).reshape(4, 10)
     double(array)
     np.testing.assert_allclose(array, 2 * np.arange(40.0).reshape(4, 10))
+    assert masked().shape == (2,) and masked().mask.tolist() == [False, True]
     frame = pd.DataFrame({"a": [1, 1], "b": [2.0, 3.0]})
     sums = total(frame)
     pd.testing.assert_series_equal(frame.c, pd.Series([3.0, 4.0], name="c"))
@@ -312,6 +323,7 @@ FILES = {
     "helpers/check.py": "def is_even(n):\n    return n % 2 == 0\n",
     "given.py": "class Node:\n    def __init__(self, value):\n        self.value = value\n",
     "input.txt": "in",
+    "left.txt": "by an earlier run",
     "cases/one.txt": "one",
 }
 

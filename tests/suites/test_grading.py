@@ -254,3 +254,20 @@ def test_doctests_find_the_names_without_an_import_and_without_fork(tmp_path, mo
 def test_a_rubric_is_refused(tmp_path, criteria, words):
     with pytest.raises(GraderError, match=words):
         load_rubric(write_assignment(tmp_path, {"t.py": TWO}, criteria))
+
+
+def test_a_statement_that_hangs_is_dropped_and_an_alarm_is_a_time_limit(tmp_path):
+    suite = """\
+import signal, work
+def test_half(): assert work.half(2) == 1
+def test_alarm():
+    signal.signal(signal.SIGALRM, lambda *_: 1 / 0)
+    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    work.wait()
+"""
+    work = notebook("import time", "n = 0\nwhile True: pass", WORK, "wait = lambda: time.sleep(9)")
+    files = {"tests/__init__.py": "", "__init__.py": "", "tests/t.py": suite}
+    criteria = {"it": {"tests": "tests/t.py", "cpu": 0.2, "proportional": True}}
+    with grader_for(tmp_path, files, criteria) as grader:
+        found = findings(grader, work, "a.ipynb")["it"]
+    assert found.share == (1, 2) and "longer than the test allows" in found.message

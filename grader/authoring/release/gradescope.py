@@ -46,7 +46,7 @@ def settings_advice(assignment: Assignment) -> Iterator[str]:
         yield f"Enable manual grading for the other {marks_text(by_hand)}, which a person marks."
     if _minutes(assignment) > _USUAL_MINUTES:
         yield f"Set the autograder's timeout to {_MOST_MINUTES} minutes: the limits are long."
-    groups = (group for task in assignment.tasks.values() for group in task.groups.values())
+    groups = (group for task in assignment.tasks.values() for group in task.expectations.values())
     if any(group.limits.memory > _USUAL_MEMORY for group in groups):
         yield "Choose a container with 256 MB more memory than the rubric's `memory_mb`."
     if assignment.rubric.deadline:
@@ -56,5 +56,5 @@ def settings_advice(assignment: Assignment) -> Iterator[str]:
 def _minutes(assignment: Assignment) -> int:
     tasks = assignment.tasks.values()
     # A group that ends near its limit is run again.
-    longest = 2 * sum(group.limits.wall for task in tasks for group in task.groups.values())
+    longest = 2 * sum(group.limits.wall for task in tasks for group in task.expectations.values())
     return _USUAL_MINUTES if longest + _SPARE_SECONDS < 60 * _USUAL_MINUTES else _MOST_MINUTES

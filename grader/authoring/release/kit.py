@@ -24,7 +24,7 @@ def kit_files(assignment: Assignment, packages: Sequence[str]) -> Files:
         for question in (tasks[key].question for key in questions):
             if question.starter:
                 add_file(files, name, read_named(rubric.folder / question.starter))
-        files.setdefault(name, f"# Write {tasks[questions[0]].question.function} here.\n".encode())
+        files.setdefault(name, f"# Write {tasks[questions[0]].question.handed_in} here.\n".encode())
 
     values = {
         "title": rubric.title,
@@ -51,8 +51,9 @@ def _answer_files(tasks: Mapping[str, Task]) -> dict[str, list[str]]:
     """The files that students write in, each with its questions."""
     answers: dict[str, list[str]] = {}
     for name, task in tasks.items():
-        starter = task.question.starter
-        file = Path(starter).name if starter else f"{file_stem(name)}.py"
+        starter, module = task.question.starter, task.question.module
+        plain = task.question.program or f"{module.replace('.', '/') or file_stem(name)}.py"
+        file = Path(starter).name if starter else plain
         answers.setdefault(file, []).append(name)
     return answers
 

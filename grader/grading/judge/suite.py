@@ -144,7 +144,9 @@ class SuiteComparison:
 
     @property
     def timed_out(self) -> bool:
-        return any(kind == "timeout" for kind, _, _ in self.observation.notes)
+        return any(
+            kind == "timeout" or why == "interrupted" for kind, why, _ in self.observation.notes
+        )
 
     @property
     def withheld(self) -> set[str]:
@@ -223,6 +225,8 @@ class SuiteComparison:
                 cut_short = Ending.CPU, "went on giving items until the tests ran out of time"
             elif kind == "timeout":
                 cut_short = Ending.WALL, f"took more than the test's own {content:g} s"
+            elif kind == "stopped" and content == "interrupted":
+                cut_short = Ending.WALL, "took longer than the test allows"
             elif kind == "stopped" and content != "closed":
                 cut_short = Ending.CRASHED, "sent back something that is not a result"
         if observation.ending is Ending.FINISHED:

@@ -18,7 +18,7 @@ from ..decoding import Malformed, rebuild
 from ..encoding import Encoder
 from . import library
 from .mirrors import SPECIAL, Mirror, mirror_class
-from .twins import CONTAINERS, Twin, is_table, twin_of
+from .twins import CONTAINERS, Twin, is_array, is_table, twin_of
 
 _IMMUTABLE = (int, float, complex, str, bytes, tuple, frozenset)
 PLAIN = (*_IMMUTABLE, *CONTAINERS)
@@ -125,6 +125,8 @@ class Ledger(Encoder):
         is_subclass = plain_base(kind) and not str(kind.__module__).startswith("numpy")
         if issubclass(kind, _VIEWS):
             return super().encode(value, depth)
+        # The codec would make a list of a matrix, or of a masked array.
+        is_subclass = is_subclass or (is_array(value) and not self._in_a_table)
         if is_subclass or issubclass(kind, BaseException) or _VALUE_PACKAGES.isdisjoint(packages):
             return self._refer(value)
         return self._table(value, depth)

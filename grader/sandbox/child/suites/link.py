@@ -80,6 +80,9 @@ class Link(ABC):
                 self.send("ask", operation, *arguments)
                 while (message := self.receive())[0] == "ask":
                     self.send(*self.perform(*message[1:]))
+            except BaseException:
+                # Such as a signal's handler raises. The answer would come to the wrong question.
+                self.end("interrupted")
             finally:
                 self._depth -= 1
                 self.overhead += thread_time() - self._since

@@ -66,13 +66,16 @@ class Session:
         self.in_tests = 0.0
         self._timer: threading.Timer | None = None
         self._folder = suite["folder"] if link else os.getcwd()
+        # For tests that read the code. It is what runs, so comments between statements are gone.
+        file = suite["module"].replace(".", os.sep) + ".py"
+        source = "\n".join(suite["sources"][: suite["own_pieces"]]) + "\n"
         if link:
             # The student's process writes to the working folder.
             sys.path.remove(os.getcwd())
             link.ask(
                 "listen", *(bool(link.words & one) for one in (_WARNING_WORDS, _LOGGING_WORDS))
             )
-            share_working_folder(self._folder, suite["entries"], suite["given"])
+            share_working_folder(self._folder, suite["entries"], suite["given"], {file: source})
             link.surroundings.watch()
             self._importer = Importer(suite, lambda name: link.ask("import", name), link)
             self._importer.install(lambda: link.ask("run") or {})
@@ -80,14 +83,19 @@ class Session:
             submission = Submission(request, loader, reply)
             self._importer = Importer(suite, lambda name: self._load(submission, name), None)
             self._importer.install(submission.run_as_main)
-        for number, source in enumerate(suite["sources"]):
-            name = f"{PIECE_PREFIX}{number}>"
-            linecache.cache[name] = (len(source), None, source.splitlines(True), name)
+        texts = {f"{PIECE_PREFIX}{at}>": text for at, text in enumerate(suite["sources"])}
+        for name, text in {**texts, os.path.abspath(file): source}.items():
+            linecache.cache[name] = (len(text), None, f"{text}\n".splitlines(True), name)
         gradescope.provide(suite["handed_in"])
 
     def run(self) -> None:
         suite, folder = self._suite, self._folder
         sys.path.insert(0, folder)
+        if "__init__.py" in suite["files"]:
+            # pytest would look for this package in the folder above, which cannot be read.
+            package = types.ModuleType(os.path.basename(folder))
+            package.__path__ = [folder]
+            sys.modules.setdefault(package.__name__, package)
         tests = os.path.join(folder, suite["file"]) + suite["selector"]
         try:
             session = session_for(folder, suite["settings"], tests, suite["words"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import dis
+import os
 import re
 import runpy
 import sys
@@ -59,6 +60,7 @@ class Importer:
         self._graded: str = suite["module"]
         self._names: list[str] = [self._graded, *suite["other_modules"]]
         self.expected: list[str] = suite["expected_names"]
+        self._folder: str = suite["folder"] if link else os.getcwd()
         self.collecting = True
         self.was_used = False
         self.lacked: list[str] = []
@@ -83,8 +85,11 @@ class Importer:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         is_package = any(one.startswith(f"{name}.") for one in self._names)
         loader: Any = self
-        found = is_package or name in self._names
-        return ModuleSpec(name, loader, is_package=is_package) if found else None
+        spec = ModuleSpec(name, loader)
+        if is_package:
+            # The suite may keep helpers in the package that the student's module belongs to.
+            spec.submodule_search_locations = [os.path.join(self._folder, *name.split("."))]
+        return spec if is_package or name in self._names else None
 
     def create_module(self, spec: ModuleSpec) -> Any:
         return StandIn(spec.name, self) if self.link and spec.name in self._names else None

@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 from ..loading import Loader, describe_error
 from ..surroundings import NO_INPUT
 from .link import OPERATIONS, Link
+from .twins import is_array
 
 _ABSENT = object()
 _SHOWN_TO_MARKERS = 4000
@@ -217,4 +218,4 @@ def _subclass(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> An
 def _plain(value: Any) -> Any:
     """What `value` holds, if its class is a kind of plain data without being a subclass of one."""
     forms = (form(value) for kind, form in _PLAIN_FORMS.items() if isinstance(value, kind))
-    return next(forms, NotImplemented)
+    return import_module("numpy").asarray(value) if is_array(value) else next(forms, NotImplemented)

@@ -10,6 +10,8 @@ import sys
 import types
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from os import fstat, getcwd, lstat
+from os.path import abspath, lexists, realpath
 from typing import Any
 from unittest import mock
 
@@ -28,7 +30,6 @@ _OFTEN_ASSIGNED = {
 _STREAMS = {("sys", "", name) for name in ("stdin", "stdout", "stderr")}
 # It names the test, with its parameters.
 _CURRENT_TEST = "PYTEST_CURRENT_TEST"
-_getcwd = os.getcwd
 
 
 class Surroundings:
@@ -89,7 +90,7 @@ class Surroundings:
 
 
 def _settings() -> tuple[Any, ...]:
-    return _getcwd(), tuple(sys.argv), sys.getrecursionlimit()
+    return getcwd(), tuple(sys.argv), sys.getrecursionlimit()
 
 
 def _variables() -> Any:
@@ -111,41 +112,48 @@ def _after(owner: Any, name: str, then: Callable[..., None]) -> None:
     setattr(owner, name, wrapper)
 
 
-def share_working_folder(folder: str, names: list[str], given: list[str]) -> None:
-    """Let the tests find their `names` by relative paths, in a folder that the student writes.
+def share_working_folder(
+    folder: str, entries: list[str], given: list[str], texts: dict[str, str]
+) -> None:
+    """Let the tests find their `entries` by relative paths, in a folder that the student writes.
 
     The student's process cannot read through the links. It can replace one, or make its own that
     leads to an answer, so `open` goes past them, and follows no other link out of the folder.
-    `given` are the files that both may read.
+    `given` are the files that both may read, and `texts` are read in place of files.
     """
-    shared, real_open = os.getcwd(), builtins.open
-    abspath, realpath, stat, fstat, lexists = (
-        os.path.abspath,
-        os.path.realpath,
-        os.stat,
-        os.fstat,
-        os.path.lexists,
-    )
-    for name in names:
+    shared, real_open, linked = os.getcwd() + os.sep, builtins.open, set(entries)
+    for name in entries:
         # Windows lets few make links, and there `open` alone finds the files.
         with suppress(OSError):
             os.symlink(os.path.join(folder, name), name)
 
+    def inside(file: Any) -> str:
+        path = "" if isinstance(file, int) else abspath(os.fsdecode(file))
+        return path[len(shared) :] if path.startswith(shared) else ""
+
     @functools.wraps(real_open)
     def guarded(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
-        path = "" if isinstance(file, int) else abspath(os.fsdecode(file))
-        if not path.startswith(shared + os.sep):
+        relative = inside(file)
+        if not relative or keywords.get("opener"):
             return real_open(file, mode, *arguments, **keywords)
-        relative = path[len(shared) + 1 :]
         ours = os.path.join(folder, relative)
-        if relative.partition(os.sep)[0] in names and lexists(ours) and "r" in mode:
+        if relative in texts and mode in ("r", "rt", "rb"):
+            text = texts[relative]
+            return io.BytesIO(text.encode()) if "b" in mode else io.StringIO(text)
+        if relative in linked and "w" in mode:
+            with suppress(OSError):
+                os.remove(file)
+        elif relative.partition(os.sep)[0] in linked and lexists(ours) and "r" in mode:
             return real_open(ours, mode, *arguments, **keywords)
         stream = real_open(file, mode, *arguments, **keywords)
-        found = realpath(path)
-        is_that_file = stat(found, follow_symlinks=False)[1:3] == fstat(stream.fileno())[1:3]
-        if is_that_file and (found.startswith(shared + os.sep) or found in given):
+        found = realpath(file)
+        is_that_file = lstat(found)[1:3] == fstat(stream.fileno())[1:3]
+        if is_that_file and (inside(found) or os.fsdecode(found) in given):
             return stream
         stream.close()
         raise FileNotFoundError(f"{relative} is a link to a file elsewhere")
 
     vars(builtins)["open"] = vars(io)["open"] = guarded
+    for name in ("remove", "unlink"):
+        # What the tests clear away was left by an earlier run of theirs.
+        _after(os, name, lambda path, **_: linked.discard(inside(path)))

@@ -12,6 +12,10 @@ from typing import Any
 CONTAINERS = (list, OrderedDict, Counter, defaultdict, dict, set, deque, bytearray)
 
 
+def is_array(value: Any) -> bool:
+    return "numpy" in sys.modules and issubclass(type(value), sys.modules["numpy"].ndarray)
+
+
 def is_table(value: Any) -> bool:
     """Whether this is an array, a Series or a DataFrame, and no subclass of one."""
     numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
