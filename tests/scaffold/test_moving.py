@@ -222,6 +222,16 @@ def test_a_released_notebook_brings_its_ok_tests(tmp_path, in_metadata):
     assert earned == ({"q1": 2} if in_metadata else {})
 
 
+def test_otters_solved_copy_is_not_handed_out(tmp_path):
+    cells = [cell("sizes = [2, 3] # SOLUTION"), cell("**SOLUTION:** Three.", "markdown")]
+    files = {"lab.ipynb": notebook(cells, otter={"tests": {"q1": OK_TEST}})}
+    rubric, notes = carried(tmp_path, files, "lab.ipynb")
+    starter = json.loads((rubric.folder / "starter/lab.ipynb").read_text())
+    assert [one["source"][:11] for one in starter["cells"]] == ["sizes = ...", "_Type your "]
+    assert rubric.questions["q1"].reference
+    assert "fails" not in notes
+
+
 WEIGHTED = """\
 import unittest
 from gradescope_utils.autograder_utils.decorators import visibility, weight

@@ -5,7 +5,7 @@ the student's, reached through their module, or the tests' own, whose statements
 """
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from textwrap import indent
@@ -90,12 +90,11 @@ class Namespace:
                         repeat(index, True)
         return Needs(students, {earlier[i]: repeated[i] for i in sorted(repeated)})
 
-    def function(
-        self, name: str, body: list[Statement], hidden: bool, parameters: Sequence[str] = ()
-    ) -> str:
+    def function(self, name: str, body: list[Statement], hidden: bool, decorator: str = "") -> str:
         """The source of a test function. Its imports of `*` stand above it."""
         needs = self.needs(body, hidden)
-        needs.students.difference_update(parameters)
+        parameters = "set_score=None" if "partial_credit" in decorator else ""
+        needs.students.discard("set_score")
         steps = {**needs.repeated, **dict.fromkeys(body, False)}
         stars = [one for one in steps if "*" in one.binds]
         nodes = {deepcopy(one.node): steps[one] for one in steps if one.node and one not in stars}
@@ -122,9 +121,7 @@ class Namespace:
             lines.append(code)
             if step in of_tests:
                 lines += [f"{self.module}.{n} = {n}" for n in sorted(step.binds & defined & shared)]
-        function = f"def {name}({', '.join(f'{one}=None' for one in parameters)}):\n" + _indented(
-            "\n".join(lines)
-        )
+        function = f"{decorator}def {name}({parameters}):\n" + _indented("\n".join(lines))
         return "\n".join([*(one.source for one in stars), function])
 
     def _is_test(self, statement: Statement) -> bool:

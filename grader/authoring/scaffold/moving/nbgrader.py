@@ -21,6 +21,11 @@ _CODE_STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 _TEXT_STUB = "YOUR ANSWER HERE"
 _AUTOTEST = re.compile(r"^\s*#+ *(HASHED +)?AUTOTEST\b", re.M)
 _HEADING = re.compile(r"^#{1,6} +(.+?)\s*(?:[(\[][^(\[]*(?:points?|pts|marks?)[)\]])?\s*$", re.M)
+_SCORE = """\
+score = ({0})
+is_number = isinstance(score, (int, float)) and not isinstance(score, bool)
+set_score(score if is_number and 0 <= score < {1} else {1})
+"""
 _PARTIAL_CREDIT = "from gradescope_utils.autograder_utils.decorators import partial_credit\n"
 
 
@@ -158,21 +163,15 @@ class _Reader:
             f"test_{name.replace('-', '_').removeprefix('test_')}",
             f"import {self.namespace.module}\n",
         )
-        if is_partial := bool(points) and self._ends_in_a_score(body):
-            score = f"score = ({body[-1].source}\n)\nif isinstance(score, (int, float)) and "
-            score += f"score is not True and score is not False and 0 <= score < {points}:\n"
-            body = body[:-1] + runnable(
-                f"{score}    set_score(score)\nelse:\n    set_score({points})"
-            )
-            header += _PARTIAL_CREDIT
-        parameters = ["set_score"] if is_partial else []
-        code = self.namespace.function(function, body, hidden, parameters)
-        if is_partial:
-            code = code.replace(f"def {function}(", f"@partial_credit({points})\ndef {function}(")
+        decorator = ""
+        if points and self._ends_in_a_score(body):
+            body = body[:-1] + runnable(_SCORE.format(body[-1].source, points))
+            header, decorator = header + _PARTIAL_CREDIT, f"@partial_credit({points})\n"
+        code = self.namespace.function(function, body, hidden, decorator)
         taken = {Path(one).stem.lower() for one in self.imported.files}
         stem = unused_name(f"test_{self.question}_{name}".replace("-", "_").lower(), taken)
         tests = self.imported.add_file(f"tests/{stem}.py", f"{header}\n\n{code}\n")
-        keys = {"hidden": hidden, "proportional": is_partial}
+        keys = {"hidden": hidden, "proportional": decorator}
         return {"marks": points, "tests": tests, **{key: True for key in keys if keys[key]}}
 
     def _ends_in_a_score(self, body: list[Statement]) -> bool:
