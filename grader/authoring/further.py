@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from grader.fixtures.answers import Reference
+from grader.fixtures.derived import Relatives
 from grader.fixtures.inputs import sample
 from grader.fixtures.variations import variations
 from grader.grading.assignment import Task
@@ -37,10 +39,12 @@ def _candidates(task: Task, reference: Reference, name: str) -> Iterator[Case]:
     cases = [one for one in task.groups[name].cases if not one.raises]
     calls = [one.arguments for one in cases if one.case.arguments]
     yield from map(Case.of_call, variations(calls))
+    others = [one.case for one in cases if one.case.arguments is None]
+    yield from islice(Relatives(others).draws(0), _MOST_CASES // 5)
     yield from (Case.of_call(size.arguments) for size in task.fixtures.sizes)
     for source in task.question.criteria[name].cases or ():
         for seed in _SEEDS:
             if source.generator:
                 yield from reference.generated(source.generator, seed)
-            elif source.sample:
+            elif source.sample and source.range:
                 yield from (Case.of_call([n]) for n in sample(source, seed, ()))

@@ -23,8 +23,9 @@ from grader.rubric.values import (
 )
 
 MAX_CASES = 100_000
+MAX_ALIKE = 1_000
 MAX_TEXT = 2**22
-SOURCES = ("values", "calls", "range", "generator", "steps", "runs")
+SOURCES = ("values", "calls", "range", "generator", "steps", "runs", "like")
 _PLAIN_TEXT = re.compile(r"(?!(None|none|inf|nan)$)([A-Za-z].*)?", re.DOTALL)
 
 Call = Annotated[Any, WithJsonSchema({"type": ["array", "string"]})]
@@ -72,10 +73,14 @@ class Cases(Section):
     )
     steps: Words | None = added_key("Cases in Python: each is lines whose results are compared.")
     runs: Runs | None = added_key("Runs of a program: each with its stdin, arguments and files.")
+    like: Words | None = added_key(
+        "Groups of this question. New cases are derived from theirs: 20, or `sample`."
+    )
     range: Ends | None = key("Every whole number from the first to the last, both included.")
     step: int = key("The distance between the numbers of `range`.", 1, ge=1)
     sample: int | None = key(
-        "Draw this many numbers, one from each equal stretch of `range`, in ascending order.",
+        "Draw this many numbers, one from each equal stretch of `range`, in ascending order; or "
+        "this many cases `like` others.",
         ge=1,
         le=MAX_CASES,
     )
@@ -96,7 +101,7 @@ class Cases(Section):
 
     @property
     def is_drawn(self) -> bool:
-        return self.sample is not None or self.generator is not None
+        return any(one is not None for one in (self.sample, self.generator, self.like))
 
     @model_validator(mode="before")
     @classmethod
@@ -121,13 +126,19 @@ class Cases(Section):
     def _check(self) -> "Cases":
         if sum(getattr(self, source) is not None for source in SOURCES) != 1:
             raise Mistyped(
-                "needs exactly one of `values`, `calls`, `range`, `generator`, `steps` and `runs`. "
-                "For several, write a list: [{values: [0]}, {range: [5, 9]}]."
+                "needs exactly one of `values`, `calls`, `range`, `generator`, `steps`, `runs` and "
+                "`like`. For several, write a list: [{values: [0]}, {range: [5, 9]}]."
             )
         for name in ("values", "calls", "steps", "runs"):
             if getattr(self, name) == []:
                 raise Mistyped("is empty. List at least one input.", name)
-        for name in ("sample", "step"):
+        if self.like == []:
+            raise Mistyped("is empty. Name a group, such as `like: examples`.", "like")
+        if self.like and (self.sample or 0) > MAX_ALIKE:
+            raise Mistyped(
+                f"is over {MAX_ALIKE:,}, the most that `like` gives. Lower it.", "sample"
+            )
+        for name in ("step",) if self.like else ("sample", "step"):
             if name in self.model_fields_set and self.range is None:
                 raise Mistyped("goes with `range`. Add one, or remove this.", name)
         if self.range is not None:

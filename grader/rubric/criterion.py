@@ -182,6 +182,11 @@ class Criterion(Limits):
         return self.cases == []
 
     @property
+    def models(self) -> list[str]:
+        """The groups that some of its cases are derived from."""
+        return [name for source in self.cases or () for name in source.like or ()]
+
+    @property
     def uses_seed(self) -> bool:
         return self.hidden and any(source.is_drawn for source in self.cases or ())
 

@@ -193,7 +193,15 @@ class Question(Section):
             raise Mistyped("names no group for `total_cpu` to add up. Add one.", *at)
 
     def _check_cases(self, criterion: Criterion, *at: str) -> None:
-        for source in criterion.cases or ():
+        for name in criterion.models:
+            if name not in self.groups:
+                advice = suggestion(name, self.groups)
+                raise Mistyped(f"is like `{name}`, which is no group of cases here; {advice}", *at)
+            if self.groups[name].models:
+                raise Mistyped(f"is like `{name}`, which has a `like` too. Name another.", *at)
+            if self.groups[name].hidden and not criterion.hidden:
+                raise Mistyped(f"would give the hidden `{name}` away. Hide this group too.", *at)
+        for source in (one for one in criterion.cases or () if not one.like):
             if self.program and not source.runs:
                 raise Mistyped('must be `runs` for a program, such as {runs: [{stdin: "1"}]}.', *at)
             if any(bool(run.steps) == bool(self.program) for run in source.runs or ()):

@@ -22,8 +22,8 @@ def with_new_seed(rubric: Rubric) -> tuple[Rubric, bytes]:
     groups = [group for one in rubric.questions.values() for group in one.groups.values()]
     if not any(group.uses_seed for group in groups):
         raise GraderError(
-            f"{rubric.path}: no hidden group has a `sample` or a `generator`, so a seed would "
-            "change nothing. Add one first."
+            f"{rubric.path}: no hidden group has a `sample`, a `generator` or a `like`, so a seed "
+            "would change nothing. Add one first."
         )
     saved = decoded(rubric.path.read_bytes())
     text = saved.text

@@ -46,7 +46,7 @@ def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], 
         )
         raise GraderError("\n".join([refusal, *notes]))
     if any("unseen" in question["criteria"] for question in questions.values()):
-        notes.append("The `unseen` cases are variations of the examples. Check each.")
+        notes.append("The `unseen` cases are variations of the examples. Check them in fixtures/.")
 
     files = {f"reference/{name}.py": text.encode() for name, text in solution.helpers.items()}
     files[f"reference/{path.name}"] = read_named(path)

@@ -4,7 +4,6 @@ import ast
 import doctest
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,15 +11,16 @@ from grader.authoring.scaffold import outline
 from grader.authoring.scaffold.outline import Definition, names_in
 from grader.common.text import clip, count, listing
 from grader.fixtures.answers import first_object, require_loaded
+from grader.fixtures.derived import Tried, in_keeping, size_of
+from grader.fixtures.inputs import CASES_ALIKE
 from grader.fixtures.solution import Solution
-from grader.fixtures.variations import variations
 from grader.rubric.cases import read_call, split_steps
 from grader.rubric.model import Question
 from grader.sandbox.case import Arguments, Case, pack_cases
 from grader.sandbox.job import MB, Ending, Job, JobLimits, Run, Seen
 
 _PUBLIC_MARKS, _HIDDEN_MARKS = 4, 6
-_HIDDEN_CASES, _VARIATIONS_TRIED, _RUNS = 20, 100, 6
+_RUNS = 6
 _PATIENT = JobLimits(cpu=60, wall=60, memory=2048 * MB, result=64 * MB)
 # Cases that we make up must be ones that the solution answers well within the limit.
 _BRIEF = JobLimits(cpu=JobLimits().cpu / 8)
@@ -38,8 +38,6 @@ _TYPED = (
     "Hello World",
     "a b c",
 )
-
-Tried = list[tuple[Case, tuple[Seen, ...]]]
 
 
 @dataclass
@@ -103,9 +101,7 @@ class Drafter:
         if is_function and calls and len(calls) == len(lines):
             keys["quoted"] = f"reference/{self.solution.path.name}"
             public = self._attempt(keys, list(map(Case.of_call, calls)), _PATIENT)
-        answered = (seen for _, some in public for seen in some)
-        ordinary = [line for line, seen in zip(lines, answered, strict=False) if not seen.raised]
-        self._with_hidden(node.name, keys, public, ordinary)
+        self._with_hidden(node.name, keys, public)
 
     def _working_case(
         self, name: str, keys: dict[str, Any], steps: list[tuple[str, doctest.Example]]
@@ -136,32 +132,26 @@ class Drafter:
             public = _clean(self._attempt(keys, list(map(Case.of_call, calls)), _BRIEF))
             if len(public) == len(calls):
                 self.notes.append(f"{node.name}: has no doctest, so its examples are guesses.")
-                self._with_hidden(
-                    node.name, keys, public, [_spell(node.name, one) for one in calls]
-                )
+                self._with_hidden(node.name, keys, public)
                 return
         self.notes.append(f"{node.name}: left out: no guessed input gave an answer. Add a doctest.")
 
-    def _with_hidden(
-        self, name: str, keys: dict[str, Any], public: Tried, lines: list[str]
-    ) -> None:
-        """`lines` are the published steps that new ones are modelled on."""
+    def _with_hidden(self, name: str, keys: dict[str, Any], public: Tried) -> None:
         effects = _effects_compared(public)
         if not (effects or _show_something(public)):
             self.notes.append(f"{name}: left out, since no example gives anything to compare.")
             return
-        calls = [call for line in lines if (call := _literal_call(line, name)) is not None]
-        if all(case.arguments is not None for case, _ in public):
-            keys |= {"compare": effects} if effects else {}
-            cases = list(map(Case.of_call, _spread(variations(calls), _VARIATIONS_TRIED)))
-        else:
-            cases = [
-                Case((_spell(name, one),)) for one in _spread(variations(calls), _HIDDEN_CASES)
-            ]
-            cases = [*(one for case, _ in public for one in _with_other_numbers(case)), *cases]
-        known = [case for case, _ in public]
-        cases = [case for case in cases if case not in known]
-        hidden = _spread(_clean(self._attempt(keys, cases, _BRIEF)), _HIDDEN_CASES)
+        if effects and all(case.arguments is not None for case, _ in public):
+            keys["compare"] = effects
+        unfinished = 0
+
+        def attempt(cases: list[Case]) -> Tried:
+            nonlocal unfinished
+            tried = self._attempt(keys, sorted(cases, key=size_of), _BRIEF)
+            unfinished += len(cases) - len(tried)
+            return tried
+
+        hidden = attempt(in_keeping(public, attempt, 0, CASES_ALIKE))
         if not (effects or _show_something(hidden)):
             hidden = []
         marks = _PUBLIC_MARKS if hidden else _PUBLIC_MARKS + _HIDDEN_MARKS
@@ -170,7 +160,8 @@ class Drafter:
             groups["unseen"] = {
                 "marks": _HIDDEN_MARKS,
                 "hidden": True,
-                "cases": _source(name, hidden),
+                # A rubric's `like` would wait for the slow ones, so then the quick ones are listed.
+                "cases": _source(name, hidden) if unfinished else {"like": "examples"},
             }
         else:
             self.notes.append(f"{name}: has no hidden cases, so pasted answers would pass.")
@@ -224,17 +215,6 @@ def _literal_call(line: str, name: str) -> Arguments | None:
     except ValueError:
         return None
     return arguments if called == name else None
-
-
-def _with_other_numbers(case: Case) -> Iterator[Case]:
-    for more in (1, 2, 5):
-        trees = [ast.parse(str(step)) for step in case.steps]
-        numbers = [n for tree in trees for n in ast.walk(tree) if isinstance(n, ast.Constant)]
-        for node in numbers:
-            if type(node.value) is int and node.value > 1:
-                node.value += more
-        if [ast.dump(one) for one in trees] != [ast.dump(ast.parse(str(s))) for s in case.steps]:
-            yield Case(tuple(map(ast.unparse, trees)))
 
 
 def _clean(tried: Tried) -> Tried:
