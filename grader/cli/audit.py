@@ -1,0 +1,48 @@
+"""`grader audit`."""
+
+from pathlib import Path
+
+import click
+
+from grader.cli.options import only_option, results_option, say, unconfined_option
+
+
+@click.command("audit")
+@results_option
+@only_option
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 512),
+    metavar="N",
+    help="Answers to try at once.  [default: one a core]",
+)
+@unconfined_option
+@click.option("--fresh", is_flag=True, help="Try every answer again, even where that was done.")
+def command(
+    results_path: Path, only: tuple[str, ...], jobs: int | None, allow_unconfined: bool, fresh: bool
+) -> None:
+    """Find answers that have full marks and are wrong, and the cases that would catch them.
+
+    No mark changes, and students see none of it. If it is interrupted, the same command goes on
+    from where it stopped.
+    """
+    from grader.insight.audit import audit
+    from grader.insight.survey import grader_of
+    from grader.report.publish import publish
+    from grader.report.terminal import progress_bar
+    from grader.results.folder import ResultsFolder
+    from grader.results.insights import Insights
+    from grader.rubric import select_questions
+
+    folder = ResultsFolder.open(results_path)
+    asked = select_questions(folder.rubric, only)
+    questions = [name for name in asked if name in folder.info.questions]
+    with grader_of(folder, questions, allow_unconfined) as grader:
+        try:
+            with progress_bar("Auditing") as progress:
+                lines = audit(Insights(folder, "audit"), grader, jobs, fresh, progress)
+        finally:
+            publish(folder)
+    for line in lines:
+        say(line)
+    say('No mark has changed. `grader review` shows who is flagged, under "Audit".')

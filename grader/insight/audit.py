@@ -1,0 +1,291 @@
+"""Finding answers that have full marks and are wrong, with inputs derived from the rubric's own.
+
+No precondition is known, so the class stands in for one: an input counts only if nearly all the
+answers with full marks agree with the reference on it.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from grader.common.files import digest
+from grader.common.record import Flag, QuestionRecord, Verdict
+from grader.common.text import clip, count, one_line
+from grader.fixtures import Answered
+from grader.fixtures.answers import Reference
+from grader.fixtures.derived import Relatives, size_of
+from grader.grading.batch import Progress
+from grader.grading.judge.compare import CheckerFailed
+from grader.grading.judge.feedback import explain, spell_case
+from grader.grading.judge.group import Comparison
+from grader.grading.pipeline import Grader
+from grader.insight.fixes.answers import Graded, graded
+from grader.insight.survey import Answer, answers_in, require_same_tests, survey
+from grader.results.folder import ResultsFolder
+from grader.results.insights import Insight, Insights
+from grader.rubric.model import Question
+from grader.sandbox.case import Case, pack_cases
+from grader.sandbox.job import Job, Run
+
+FLAG = "fails_other_inputs"
+_CAUTIOUS, _BOLD, _REACH = 150, 150, 10
+# For each answer that differs, this many must agree. A bold input is likelier to be unfair.
+_AGREEING, _AGREEING_IF_BOLD = 4, 9
+_SMALLEST_CLASS = 3
+_BRIEF_SECONDS, _MOST_STOPS = 0.5, 3
+_SHRINKS, _SMALLER_TRIED, _WITNESSES = 12, 40, 10
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """A derived case, compared as `group` compares. It is bold if it passes the cases' bounds."""
+
+    group: str
+    answered: Answered
+    is_bold: bool
+
+
+def has_full_marks(question: Question, record: QuestionRecord) -> bool:
+    """Of those that the grader gives."""
+    counted = (k for k, one in question.criteria.items() if not (one.bonus or one.by_a_person))
+    return all(record.findings[name].verdict is Verdict.PASSED for name in counted)
+
+
+def audit(
+    store: Insights, grader: Grader, jobs: int | None, fresh: bool, progress: Progress
+) -> list[str]:
+    """Saves the flags, and returns what there is to say of each question."""
+    tasks = grader.assignment.tasks
+    require_same_tests(grader, answers_in(store, tasks))
+    said = []
+    for name, task in tasks.items():
+
+        def passing(name: str = name, question: Question = task.question) -> list[Answer]:
+            return [one for one in answers_in(store, [name]) if has_full_marks(question, one.record)]
+
+        answers = passing()
+        if not task.groups or not task.question.reference:
+            said.append(f"{name}: not audited. Inputs come from `cases` and a `reference`.")
+        elif len(answers) < _SMALLEST_CLASS:
+            few = count(len(answers), "answer")
+            said.append(f"{name}: not audited. {few} with full marks cannot vouch for an input.")
+        elif not (auditor := _Auditor(store.folder, grader, name)).challenges:
+            said.append(f"{name}: not audited. No further input can be derived from its cases.")
+        else:
+            alike = defaultdict(list)
+            for answer in answers:
+                alike[tuple(piece.source for piece in answer.record.code)].append(answer)
+            options: dict[str, Any] = {"jobs": jobs, "fresh": fresh, "progress": progress}
+            survey(store, grader, auditor, alike.values(), basis=auditor.basis, **options)
+            said += auditor.conclude(store, passing())
+    return said
+
+
+class _Auditor:
+    """One question's challenges. Called with answers of the same code, it puts them to it."""
+
+    def __init__(self, folder: ResultsFolder, grader: Grader, name: str) -> None:
+        self._folder, self._grader, self._name = folder, grader, name
+        self._task = task = grader.assignment.tasks[name]
+        self._reference = Reference(grader.assignment.rubric, name, grader.run)
+        # Groups that compare alike pool their cases, under the one with the most time.
+        pools: dict[object, list[str]] = defaultdict(list)
+        for key, group in sorted(task.groups.items(), key=lambda pair: -pair[1].limits.cpu):
+            if not task.question.criteria[key].bonus:
+                pools[repr(group.comparer.compare), group.watch].append(key)
+        self._relatives: dict[str, tuple[Relatives, Relatives]] = {}
+        self._largest: dict[str, tuple[int, str]] = {}
+        self.challenges: list[Challenge] = []
+        for keys in pools.values():
+            given = [one for key in keys for one in task.groups[key].cases]
+            models = [one.case for one in given if one.case.steps[1:] or not one.raises]
+            cautious, bold = Relatives(models, reach=_REACH), Relatives(models, True, _REACH)
+            self._relatives[keys[0]] = cautious, bold
+            self._largest[keys[0]] = max(size_of(one.case) for one in given)
+            drawn = [*islice(cautious.draws(0), _CAUTIOUS), *islice(bold.draws(1), _BOLD)]
+            self.challenges += self._answered(keys[0], drawn)
+        self.basis = digest([one.answered.entry() for one in self.challenges])
+
+    def _answered(self, group: str, cases: list[Case]) -> list[Challenge]:
+        """Those that the reference answers, the smallest first."""
+        distinct = {size_of(case): case for case in cases}
+        cases = [distinct[size] for size in sorted(distinct)]
+        job = self._reference.job(self._reference.program, [], group)
+        quick = [
+            case
+            for start, end, _ in self._stretches(self._grader.run, job, group, cases)
+            for case in cases[start:end]
+        ]
+        cautious, _ = self._relatives[group]
+        return [
+            Challenge(group, one, not cautious.admits(one.case))
+            for one in self._reference.try_answering(group, quick, job.limits)
+        ]
+
+    def _stretches(
+        self, run: Run, job: Job, group: str, cases: list[Case]
+    ) -> Iterator[tuple[int, int, Any]]:
+        """Where each process began and stopped, and what it did. The next skips the stopping case.
+
+        Past the rubric's largest case, code may be right and merely slow, so a stop is the end.
+        """
+        brief = replace(job.limits, cpu=min(job.limits.cpu, _BRIEF_SECONDS))
+        start = 0
+        for _ in range(_MOST_STOPS):
+            job = replace(job, inputs=pack_cases(cases[start:]))
+            seen = run(replace(job, limits=brief))
+            seen = seen if seen.loaded else run(job)
+            end, steps = start, len(seen.outcomes)
+            while end < len(cases) and (steps := steps - len(cases[end].steps)) >= 0:
+                end += 1
+            yield start, end, seen
+            start = end + 1
+            if start >= len(cases) or size_of(cases[end]) > self._largest[group]:
+                return
+
+    def _passes(self, code: Graded, challenges: Sequence[Challenge]) -> dict[int, bool]:
+        """By number, as far as can be told."""
+        found = {}
+        for group in dict.fromkeys(one.group for one in challenges) if code.program else ():
+            assert code.program
+            numbers = [at for at, one in enumerate(challenges) if one.group == group]
+            answered = [challenges[at].answered for at in numbers]
+            cases, expectation = [one.case for one in answered], self._task.groups[group]
+            job = expectation.job(code.program)
+            for start, end, seen in self._stretches(code.runs, job, group, cases):
+                run = Comparison(expectation.with_cases(answered[start:]), code.program, seen)
+                with suppress(CheckerFailed):
+                    wrong = {start + at for at in run.differences}
+                    found |= {numbers[at]: at not in wrong for at in range(start, end)}
+                if cases[end:] and size_of(cases[end]) <= self._largest[group]:
+                    found[numbers[end]] = False
+        return found
+
+    def __call__(self, batch: Sequence[Answer]) -> list[Insight]:
+        passes = self._passes(graded(self._folder, self._grader, batch[0]), self.challenges)
+        evidence = {
+            "failed": [at for at in passes if not passes[at]],
+            "untried": [at for at in range(len(self.challenges)) if at not in passes],
+        }
+        return [Insight(one.record.provenance, evidence=evidence) for one in batch]
+
+    def conclude(self, store: Insights, answers: list[Answer]) -> Iterator[str]:
+        """Flags those whom the class's inputs expose."""
+        by_id = {one.student: one for one in answers}
+        found = {k: one.insight for k, one in by_id.items() if one.insight}
+        found = {k: one for k, one in found.items() if one.basis == self.basis}
+        failed = {k: set(one.evidence["failed"]) for k, one in found.items()}
+        failures = Counter(at for numbers in failed.values() for at in numbers)
+        untried = Counter(at for one in found.values() for at in one.evidence["untried"])
+
+        def is_fair(at: int) -> bool:
+            agreeing = len(found) - untried[at] - failures[at]
+            needed = _AGREEING_IF_BOLD if self.challenges[at].is_bold else _AGREEING
+            return agreeing >= (needed * failures[at] if failures[at] > 1 else _SMALLEST_CLASS - 1)
+
+        code = cache(lambda student: graded(self._folder, self._grader, by_id[student]))
+        fair = set(filter(is_fair, failures))
+        left = {k: numbers & fair for k, numbers in failed.items() if numbers & fair}
+        flagged: dict[str, tuple[Flag, dict[str, Any]]] = {}
+        while left:
+            exposing = Counter(at for numbers in left.values() for at in numbers)
+            best = min(exposing, key=lambda at: (-exposing[at], self.challenges[at].is_bold, at))
+            exposed = [k for k in left if best in left[k]]
+            right = [k for k in found if not failed[k] & fair]
+            small = self._shrunk(
+                self.challenges[best],
+                [code(k) for k in exposed[:: len(exposed) // _WITNESSES + 1]],
+                [code(k) for k in right[:: len(right) // (2 * _WITNESSES) + 1]],
+            )
+            proofs = {k: self._proof(code(k), small) for k in exposed}
+            if not all(proofs.values()):
+                proofs = {k: self._proof(code(k), self.challenges[best]) for k in exposed}
+            flagged |= {k: proof for k, proof in proofs.items() if proof}
+            left = {k: numbers for k, numbers in left.items() if k not in exposed}
+
+        for student, old in found.items():
+            flag, more = flagged.get(student, (None, None))
+            new = replace(old, flags=(flag,) * bool(flag), evidence={**old.evidence, "proof": more})
+            if new.flags or old.flags:
+                store.save(student, {self._name: new})
+        tried = count(len(self.challenges), "further input")
+        yield (
+            f"{self._name}: {len(flagged):,} of {count(len(found), 'answer')} with full marks "
+            f"{'fails' if len(flagged) == 1 else 'fail'} some of {tried}."
+        )
+        if proofs_found := [proof for _, proof in flagged.values()]:
+            yield "These cases expose them all. Paste them under the question's `criteria`:"
+            yield from rubric_lines(self._task.question, proofs_found)
+        if disputed := [at for at in failures if not (at in fair or self.challenges[at].is_bold)]:
+            at = min(disputed)
+            yield (
+                f"{failures[at]:,} differ from the reference on {self._spelled(self.challenges[at])}"
+                ", too many for that to count. See whether the handout allows it."
+            )
+        if len(found) < len(answers):
+            yield f"The audit broke down on {count(len(answers) - len(found), 'answer')}."
+
+    def _shrunk(self, challenge: Challenge, wrong: list[Graded], right: list[Graded]) -> Challenge:
+        """A smaller one, which all of `wrong` still fail and all of `right` pass."""
+        relatives = self._relatives[challenge.group][challenge.is_bold]
+        for _ in range(_SHRINKS):
+            smaller = islice(relatives.smaller(challenge.answered.case), _SMALLER_TRIED)
+            left = self._answered(challenge.group, list(smaller))
+            for code, wanted in (*((one, False) for one in wrong), *((o, True) for o in right)):
+                passes = self._passes(code, left)
+                left = [one for at, one in enumerate(left) if passes.get(at) is wanted]
+            if not left:
+                break
+            challenge = left[0]
+        return challenge
+
+    def _proof(self, code: Graded, challenge: Challenge) -> tuple[Flag, dict[str, Any]] | None:
+        """What goes wrong with the case alone, in a fresh process that has the group's limits."""
+        assert code.program
+        group = replace(self._task.groups[challenge.group], hidden=False)
+        group = group.with_cases([challenge.answered])
+        run = Comparison(group, code.program, code.runs(group.job(code.program)))
+        if run.verdict is Verdict.PASSED:
+            return None
+        fault = "\n".join(line for line in explain(run).lines if not line.startswith("Hint:"))
+        return Flag(FLAG, f"It has full marks, but fails another input: {one_line(fault)}"), {
+            "group": challenge.group,
+            "input": self._spelled(challenge),
+            "source": _source(challenge.answered.case, self._task.question.function),
+            "is_bold": challenge.is_bold,
+            "fault": fault,
+        }
+
+    def _spelled(self, challenge: Challenge) -> str:
+        case, program = challenge.answered.case, self._reference.program
+        steps = [spell_case(case, program, at) for at in range(len(case.steps))]
+        return clip("; ".join(steps), 400)
+
+
+def _source(case: Case, function: str) -> dict[str, list[Any]]:
+    """The case as a rubric's `cases` has it."""
+    if case.arguments is not None and function:
+        return {"calls": [f"{function}({', '.join(map(repr, case.arguments))})"]}
+    run = {**vars(case), "steps": "\n".join(one for one in case.steps if isinstance(one, str))}
+    run = {key: value for key, value in run.items() if value}
+    return {"steps": [run["steps"]]} if list(run) == ["steps"] else {"runs": [run]}
+
+
+def rubric_lines(question: Question, proofs: Sequence[dict[str, Any]]) -> Iterator[str]:
+    """Criteria with the cases of `proofs`, indented to stand under a question's `criteria`."""
+    for group in dict.fromkeys(one["group"] for one in proofs):
+        name = f"{group}_audit"
+        while name in question.criteria:
+            name += "_more"
+        yield from (f"      {name}:", "        marks: 1", "        hidden: true")
+        if compare := question.criteria[group].compare:
+            yield f"        compare: {compare.model_dump_json(exclude_defaults=True)}"
+        yield "        cases:"
+        sources = (one["source"].items() for one in proofs if one["group"] == group)
+        lines = (f"{key}: {json.dumps(to, ensure_ascii=False)}" for ((key, to),) in sources)
+        yield from (f"          - {line}" for line in dict.fromkeys(lines))

@@ -1,0 +1,113 @@
+"""Code as overlapping fragments, the same whatever its names, comments, layout and order."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from keyword import iskeyword
+
+from grader.common.program import Position
+from grader.extract import read_documents
+from grader.extract.cells import TooComplexError
+from grader.extract.listing import Library
+from grader.extract.statements import Statement
+
+FRAGMENT = 10
+_MOST_TOKENS = 50_000
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_NO_CODE = ("ctx", "annotation", "returns", "type_comment", "kind")
+
+# A word, and the line that it stands on. A name that the student chose starts with `$`.
+_Token = tuple[str, Position]
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """A submission's statements, and the lines of each fragment, by its hash."""
+
+    statements: list[Statement]
+    fragments: dict[int, set[Position]]
+
+
+def fingerprint(files: Mapping[str, bytes]) -> Fingerprint:
+    """Of all the code in the files, whether or not it runs."""
+    documents = read_documents(files).documents
+    library, statements = Library(documents), []
+    for document in documents:
+        with suppress(TooComplexError):
+            statements += library.listing(document).statements
+    fragments: dict[int, set[Position]] = {}
+    room = _MOST_TOKENS
+    for tokens in _Tokens(statements).streams:
+        words, lines = [word for word, _ in tokens[:room]], [line for _, line in tokens[:room]]
+        room -= len(words)
+        for start in range(len(words) - FRAGMENT + 1):
+            found = fragments.setdefault(_hash(words[start : start + FRAGMENT]), set())
+            found.update(lines[start : start + FRAGMENT])
+    return Fingerprint(statements, fragments)
+
+
+def _hash(words: list[str]) -> int:
+    """Names are numbered within the fragment, so it still matters which of them are the same."""
+    names: dict[str, str] = {}
+    plain = [names.setdefault(one, f"${len(names)}") if one[0] == "$" else one for one in words]
+    return int.from_bytes(blake2b(" ".join(plain).encode(), digest_size=6).digest(), "big")
+
+
+class _Tokens:
+    """`streams` has one list of tokens for each function, and one for all that is in none."""
+
+    def __init__(self, statements: list[Statement]) -> None:
+        nodes = [node for one in statements if one.node for node in ast.walk(one.node)]
+        self._chosen = {name for node in nodes for name in _bound_by(node)}
+        self.streams: list[list[_Token]] = [[]]
+        for one in statements:
+            if one.node:
+                top = min(n.lineno for n in (one.node, *getattr(one.node, "decorator_list", ())))
+                self._origin, self._top = one.origin, top
+                with suppress(RecursionError):
+                    self._add(one.node, one.origin, self.streams[0])
+            elif one.parse_fault:
+                self.streams.append(list(_of_broken(one)))
+
+    def _add(self, node: ast.AST, at: Position, stream: list[_Token]) -> None:
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            return  # A docstring, or a comment written as a string.
+        if isinstance(node, _FUNCTIONS):
+            self.streams.append(stream := [])
+        if (line := self._origin.line + getattr(node, "lineno", -1) - self._top) > at.line:
+            at = Position(at.file, at.cell, line)
+        if isinstance(node, ast.Constant):
+            stream.append((ascii(node.value) if type(node.value) is not int else hex(node.value), at))
+            return
+        if not isinstance(node, ast.Name | ast.arg | ast.arguments | ast.Expr | ast.Attribute):
+            stream.append((type(node).__name__, at))
+        for field, value in ast.iter_fields(node):
+            for part in () if field in _NO_CODE else value if isinstance(value, list) else [value]:
+                if isinstance(part, ast.AST):
+                    self._add(part, at, stream)
+                elif isinstance(part, str):
+                    word = f".{part}" if field == "attr" else part
+                    stream.append((f"${word}" if word in self._chosen else word, at))
+
+
+def _bound_by(node: ast.AST) -> list[str]:
+    """The names that a node makes up. An attribute's starts with a dot."""
+    if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+        return [node.name, f".{node.name}"]
+    if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store):
+        return [node.id if isinstance(node, ast.Name) else f".{node.attr}"]
+    if isinstance(node, ast.ExceptHandler):
+        return [node.name or ""]
+    return [node.arg] if isinstance(node, ast.arg) else [getattr(node, "asname", None) or ""]
+
+
+def _of_broken(statement: Statement) -> Iterator[_Token]:
+    """What does not parse is taken word by word."""
+    origin = statement.origin
+    for number, line in enumerate(statement.source.split("\n"), origin.line):
+        for word in re.findall(r"\w+|\S", line.partition("#")[0]):
+            is_name = word.isidentifier() and not iskeyword(word)
+            yield f"${ascii(word)}" if is_name else ascii(word), replace(origin, line=number)

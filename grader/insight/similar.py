@@ -1,0 +1,195 @@
+"""Finding pairs of submissions that share code which few others have. A person judges them.
+
+Pairs come from an index of the fragments that a few submissions hold, so their number grows with
+the class and not with its square.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import isqrt, log
+from pathlib import Path
+from typing import Any
+
+from grader.common.files import digest
+from grader.common.record import Flag, Record
+from grader.common.text import listing
+from grader.grading.assignment import build
+from grader.grading.batch import Progress
+from grader.insight.fingerprints import FRAGMENT, fingerprint
+from grader.results.folder import ResultsFolder
+from grader.results.insights import Insight, Insights
+from grader.rubric.files import read_named
+
+FLAG = "similar_code"
+_WHOLE = ""
+_MOST_HOLDERS = 10
+# The weight of rare fragments that a pair must share in a class this large. A smaller needs more.
+_LEAST_WEIGHT, _LARGE_CLASS = 5, 300
+_LEAST_SHARE_OF_RARE, _LEAST_SHARE_OF_ALL = 0.6, 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class _Work:
+    """`fragments` are those of each question's code, and of the `_WHOLE`.
+
+    `term` is the folder of an earlier class. `mistakes` tell one set of wrong answers from another.
+    """
+
+    student: str
+    team: frozenset[str]
+    term: str
+    fragments: dict[str, frozenset[int]]
+    mistakes: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        return f"`{self.student}`" + (f" of {self.term}" if self.term else "")
+
+
+def find_similar(
+    store: Insights, earlier: Sequence[ResultsFolder], progress: Progress
+) -> list[dict[str, Any]]:
+    """Saves the flags, and returns the pairs, the strongest first."""
+    folders = [store.folder, *earlier]
+    paths = (path for folder in folders for path in handouts(folder) if path.is_file())
+    given = {one for path in paths for one in fingerprint({path.name: read_named(path)}).fragments}
+    total = sum(len(folder.record_paths()) for folder in folders)
+    works: list[_Work] = []
+    for folder in folders:
+        for record in folder.records():
+            works.append(_read(folder, record, given, is_earlier=folder is not store.folder))
+            progress(len(works), total)
+    index = _Index([one for one in works if one.fragments.get(_WHOLE)])
+    pairs = []
+    for record, work in zip(store.folder.records(), works, strict=False):
+        matches = sorted(index.matches(work), key=lambda one: -one["weight"])
+        _save(store, record, matches)
+        pairs += [one for one in matches if one["term"] or one["student"] < one["other"]]
+    return sorted(pairs, key=lambda one: -one["weight"])
+
+
+def handouts(folder: ResultsFolder) -> list[Path]:
+    """The starters and `setup` files, whose code is nobody's own."""
+    rubric = folder.rubric
+    names = (name for one in rubric.questions.values() for name in (one.starter, one.setup))
+    return [rubric.folder / name for name in dict.fromkeys(names) if name]
+
+
+def _read(folder: ResultsFolder, record: Record, given: set[int], is_earlier: bool) -> _Work:
+    """Reading is the slow part, so this term's is saved: an interrupted run goes on from there."""
+    student, store = record.student, Insights(folder, "fingerprints")
+    basis = digest(build(), FRAGMENT, list(record.assessments))
+    saved = [one for one in store.of(record).values() if one.basis == basis]
+    found = saved[0].evidence if saved else _fragments(folder, record)
+    for name, first in list(record.assessments.items())[: not (saved or is_earlier)]:
+        store.save(student.id, {name: Insight(first.provenance, basis, evidence=found)})
+    return _Work(
+        student.id,
+        frozenset(one.id for one in (student, *student.partners)),
+        str(folder.path) * is_earlier,
+        {name: frozenset(hashes) - given for name, hashes in found.items()},
+        {name: one.mistake.signature for name, one in record.assessments.items() if one.mistake},
+    )
+
+
+def _fragments(folder: ResultsFolder, record: Record) -> dict[str, list[int]]:
+    fragments, found = fingerprint(folder.handed_in(record.student.id)).fragments, {}
+    for name, assessment in record.assessments.items():
+        code = assessment.code
+        lines = {one.position(at) for one in code for at in range(1, one.source.count("\n") + 2)}
+        found[name] = [one for one in fragments if fragments[one] <= lines]
+    return {**found, _WHOLE: list(fragments)} if found else {}
+
+
+class _Index:
+    """Who holds each fragment that is rare, and how many make each mistake."""
+
+    def __init__(self, works: list[_Work]) -> None:
+        self._size = len(works)
+        self._most = min(_MOST_HOLDERS, max(2, isqrt(len(works))))
+        self._needed = _LEAST_WEIGHT * max(1, log(_LARGE_CLASS) / log(len(works) + 2))
+        self._mistakes = Counter(pair for one in works for pair in one.mistakes.items())
+        self._counts = Counter(fragment for one in works for fragment in one.fragments[_WHOLE])
+        self._holders: dict[int, list[_Work]] = defaultdict(list)
+        for work in works:
+            for fragment in work.fragments[_WHOLE]:
+                if 1 < self._counts[fragment] <= self._most:
+                    self._holders[fragment].append(work)
+
+    def matches(self, work: _Work) -> Iterator[dict[str, Any]]:
+        shared = defaultdict(list)
+        for fragment in sorted(work.fragments.get(_WHOLE, ())):
+            for other in self._holders.get(fragment, ()):
+                if other.term or not other.team & work.team:
+                    shared[other].append(fragment)
+        for other, fragments in shared.items():
+            mistakes = [
+                name
+                for name, signature in work.mistakes.items()
+                if other.mistakes.get(name) == signature
+                and self._mistakes[name, signature] <= self._most
+            ]
+            needed = self._needed / (2 if mistakes else 1)
+            if len(fragments) < needed:
+                continue
+            parts = [k for k in work.fragments if self._is_alike(work, other, k, fragments, needed)]
+            if parts:
+                yield {
+                    "student": work.student,
+                    "other": other.student,
+                    "term": other.term,
+                    "name": other.name,
+                    "questions": [name for name in parts if name != _WHOLE],
+                    "mistakes": mistakes,
+                    "weight": round(self._weight(fragments) * (2 if mistakes else 1), 1),
+                    "holders": [[one, self._counts[one]] for one in fragments],
+                    "compared": self._size,
+                }
+
+    def _weight(self, fragments: list[int]) -> float:
+        """One that only the pair has counts 1, and one that others have too counts less.
+
+        It falls slowly, or a copy would be safe once it had been passed on to a few more.
+        """
+        return sum(float((self._counts[one] - 1) ** -0.75) for one in fragments)
+
+    def _is_alike(self, a: _Work, b: _Work, part: str, rare: list[int], needed: float) -> bool:
+        """Long answers share a few rare fragments by chance, so most of the shorter must match."""
+        both = a.fragments[part], b.fragments.get(part, frozenset())
+        common = both[0] & both[1]
+        rare = [one for one in rare if one in common]
+        return (
+            self._weight(rare) >= needed
+            and len(common) >= _LEAST_SHARE_OF_ALL * min(map(len, both))
+            and len(rare) >= _LEAST_SHARE_OF_RARE * min(map(self._how_many_rare, both))
+        )
+
+    def _how_many_rare(self, fragments: frozenset[int]) -> int:
+        return sum(self._counts[one] <= self._most for one in fragments)
+
+
+def _save(store: Insights, record: Record, matches: list[dict[str, Any]]) -> None:
+    """Each match goes with the first question that it is about."""
+    by_question: dict[str, list[dict[str, Any]]] = {name: [] for name in store.of(record)}
+    for match in matches:
+        by_question.setdefault([*match["questions"], *record.assessments][0], []).append(match)
+    insights = {
+        name: Insight(
+            record.assessments[name].provenance,
+            flags=tuple(Flag(FLAG, _message(one)) for one in found),
+            evidence={"matches": found},
+        )
+        for name, found in by_question.items()
+    }
+    if insights:
+        store.save(record.student.id, insights)
+
+
+def _message(match: dict[str, Any]) -> str:
+    where = f"for {listing(match['questions'])}" if match["questions"] else "as a whole"
+    mistakes = " Both give the same unusual wrong answers." * bool(match["mistakes"])
+    return (
+        f"The code {where} is much like that of {match['name']}, in ways that few others share."
+        f"{mistakes} That alone does not say why."
+    )

@@ -1,0 +1,65 @@
+"""What `grader similar` found: ranked pairs, and two submissions side by side."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from flask import Blueprint, abort, render_template, request
+
+from grader.common.program import Piece, Position
+from grader.insight.fingerprints import fingerprint
+from grader.insight.similar import FLAG
+from grader.results.folder import ResultsFolder
+from grader.results.insights import Insights
+from grader.review.classroom import StudentRow, key_of
+from grader.review.context import row_at, said, snapshot
+from grader.review.render.code import numbered
+
+routes = Blueprint("similar", __name__)
+
+_PAIRS_A_PAGE = 100
+
+
+def _matches(row: StudentRow) -> Iterator[dict[str, Any]]:
+    for insight in Insights(snapshot().folder, "similar").of(row.record).values():
+        for match in insight.evidence["matches"]:
+            yield {**match, "row": row, "key": key_of(match["term"] + match["other"])}
+
+
+def _ranked() -> list[dict[str, Any]]:
+    """Each pair once."""
+    pairs: dict[frozenset[str], dict[str, Any]] = {}
+    for row in snapshot().flagged(FLAG):
+        for match in _matches(row):
+            pairs.setdefault(frozenset((row.key, match["key"])), match)
+    return sorted(pairs.values(), key=lambda one: (-one["weight"], one["row"].key, one["key"]))
+
+
+@routes.get("/similar")
+def page() -> str:
+    pairs, start = _ranked(), max(0, request.args.get("from", 0, type=int))
+    return render_template("similar.html", pairs=pairs, start=start, end=start + _PAIRS_A_PAGE)
+
+
+@routes.get("/similar/<key>/<other>")
+def pair(key: str, other: str) -> str:
+    row, now, pairs = row_at(key), snapshot(), _ranked()
+    match = next((one for one in _matches(row) if one["key"] == other), None)
+    if match is None:
+        abort(404, "That pair is no longer flagged.")
+    rank = next(at for at, one in enumerate(pairs) if {one["row"].key, one["key"]} == {key, other})
+    folder = ResultsFolder.open(Path(match["term"])) if match["term"] else now.folder
+    record = folder.record(match["other"]) or abort(404, "The other submission is gone.")
+    # An earlier term's student has no row, but their name must be veiled like anyone's.
+    rows = [row, now.rows.get(other) or StudentRow(other, record, row.result, frozenset(), ())]
+    prints = [fingerprint(now.folder.handed_in(row.id)), fingerprint(folder.handed_in(match["other"]))]
+    shared = [(one, n) for one, n in match["holders"] if all(one in p.fragments for p in prints)]
+    sides = []
+    for whose, found in zip(rows, prints, strict=True):
+        holders: dict[Position, int] = {}
+        for fragment, number in sorted(shared, key=lambda one: -one[1]):
+            holders |= dict.fromkeys(found.fragments[fragment], number)
+        pieces = (Piece(one.source, one.origin) for one in found.statements)
+        code = numbered(pieces, {}, lambda text, whose=whose: said(text, whose), True)  # type: ignore[misc]
+        sides.append((whose, code, {(at.file, at.cell, at.line): n for at, n in holders.items()}))
+    return render_template("pair.html", match=match, sides=sides, pairs=pairs, rank=rank)
