@@ -18,6 +18,8 @@ COMMANDS = (
     "check",
     "review",
     "fixes",
+    "audit",
+    "similar",
     "mark",
     "pack",
     "merge",

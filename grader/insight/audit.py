@@ -66,7 +66,9 @@ def audit(
     for name, task in tasks.items():
 
         def passing(name: str = name, question: Question = task.question) -> list[Answer]:
-            return [one for one in answers_in(store, [name]) if has_full_marks(question, one.record)]
+            return [
+                one for one in answers_in(store, [name]) if has_full_marks(question, one.record)
+            ]
 
         answers = passing()
         if not task.groups or not task.question.reference:
@@ -223,9 +225,10 @@ class _Auditor:
             yield from rubric_lines(self._task.question, proofs_found)
         if disputed := [at for at in failures if not (at in fair or self.challenges[at].is_bold)]:
             at = min(disputed)
+            spelled = self._spelled(self.challenges[at])
             yield (
-                f"{failures[at]:,} differ from the reference on {self._spelled(self.challenges[at])}"
-                ", too many for that to count. See whether the handout allows it."
+                f"{failures[at]:,} differ from the reference on {spelled}, too many for that to "
+                "count. See whether the handout allows it."
             )
         if len(found) < len(answers):
             yield f"The audit broke down on {count(len(answers) - len(found), 'answer')}."

@@ -80,7 +80,9 @@ class _Tokens:
         if (line := self._origin.line + getattr(node, "lineno", -1) - self._top) > at.line:
             at = Position(at.file, at.cell, line)
         if isinstance(node, ast.Constant):
-            stream.append((ascii(node.value) if type(node.value) is not int else hex(node.value), at))
+            stream.append(
+                (ascii(node.value) if type(node.value) is not int else hex(node.value), at)
+            )
             return
         if not isinstance(node, ast.Name | ast.arg | ast.arguments | ast.Expr | ast.Attribute):
             stream.append((type(node).__name__, at))
@@ -110,4 +112,4 @@ def _of_broken(statement: Statement) -> Iterator[_Token]:
     for number, line in enumerate(statement.source.split("\n"), origin.line):
         for word in re.findall(r"\w+|\S", line.partition("#")[0]):
             is_name = word.isidentifier() and not iskeyword(word)
-            yield f"${ascii(word)}" if is_name else ascii(word), replace(origin, line=number)
+            yield f"${word!a}" if is_name else ascii(word), replace(origin, line=number)

@@ -52,7 +52,10 @@ def pair(key: str, other: str) -> str:
     record = folder.record(match["other"]) or abort(404, "The other submission is gone.")
     # An earlier term's student has no row, but their name must be veiled like anyone's.
     rows = [row, now.rows.get(other) or StudentRow(other, record, row.result, frozenset(), ())]
-    prints = [fingerprint(now.folder.handed_in(row.id)), fingerprint(folder.handed_in(match["other"]))]
+    prints = [
+        fingerprint(now.folder.handed_in(row.id)),
+        fingerprint(folder.handed_in(match["other"])),
+    ]
     shared = [(one, n) for one, n in match["holders"] if all(one in p.fragments for p in prints)]
     sides = []
     for whose, found in zip(rows, prints, strict=True):

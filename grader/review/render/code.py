@@ -60,10 +60,10 @@ def listings(
 ) -> list[NumberedCode]:
     """The code that ran, and the lines round a failure in code that could not."""
     failures = _failures(assessment)
-    found = _listings(assessment.code, failures, shown, ran=True)
+    found = numbered(assessment.code, failures, shown, ran=True)
     seen = {Position(one.file, one.cell, line.number) for one in found for line in one.lines}
     if unseen := [position for position in failures if position not in seen]:
-        found = _listings(_around(unseen, files()), failures, shown, ran=False) + found
+        found = numbered(_around(unseen, files()), failures, shown, ran=False) + found
     return found
 
 
@@ -78,7 +78,7 @@ def _failures(assessment: QuestionRecord) -> dict[Position, list[str]]:
     return failures
 
 
-def _listings(
+def numbered(
     pieces: Iterable[Piece],
     failures: Mapping[Position, list[str]],
     shown: Callable[[str], str],
