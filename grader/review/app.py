@@ -25,6 +25,7 @@ from grader.review import context
 from grader.review.classroom import Classroom, Publisher, key_of
 from grader.review.guard import guard
 from grader.review.pages import (
+    audit,
     conflicts,
     copies,
     export,
@@ -34,11 +35,13 @@ from grader.review.pages import (
     marking,
     near_misses,
     overview,
+    similar,
     student,
 )
 from grader.review.render.prose import prose, word_changes
 
-_PAGES = (overview, student, files, marking, groups, copies, near_misses, log, conflicts, export)
+_PAGES = (overview, student, files, marking, groups, copies, log, conflicts, export)
+_SEARCHES = (near_misses, audit, similar)
 _LOOPBACK = "127.0.0.1"
 _LARGEST_FORM = 32 * 2**20
 
@@ -55,7 +58,7 @@ def create_app(sitting: context.Sitting, token: str, port: int) -> Flask:
     )
     app.extensions["sitting"] = sitting
     guard(app, token, port)
-    for page in _PAGES:
+    for page in (*_PAGES, *_SEARCHES):
         app.register_blueprint(page.routes)
     app.url_defaults(overview.carry_selection)
 

@@ -101,6 +101,9 @@ class Snapshot:
             )
         ]
 
+    def flagged(self, kind: str) -> list[StudentRow]:
+        return [row for row in self.rows.values() if any(f.kind == kind for f in row.result.flags)]
+
     @cached_property
     def shared_names(self) -> set[str]:
         names = Counter(row.result.name for row in self.rows.values())

@@ -123,6 +123,8 @@ def _tell_tales(row: StudentRow) -> re.Pattern[str]:
         words |= {one.position.file for one in assessment.findings.values() if one.position}
     for student in (row.record.student, *row.record.student.partners):
         words |= {student.name, student.id, *student.site_files, *student.identifiers.values()}
+    for flag in (one for one in row.result.flags if one.kind == "similar_code"):
+        words |= set(re.findall("`.+`", flag.message))
     # A short word or number would also be found in code and mathematics.
     telling = sorted((word for word in words if len(word) > 3 + 2 * word.isdigit()), key=len)
     choices = "|".join(map(re.escape, reversed(telling))) or "(?!)"
