@@ -152,7 +152,7 @@ class _Auditor:
 
     def _passes(self, code: Graded, challenges: Sequence[Challenge]) -> dict[int, bool]:
         """By number, as far as can be told."""
-        found = {}
+        found: dict[int, bool] = {}
         for group in dict.fromkeys(one.group for one in challenges) if code.program else ():
             assert code.program
             numbers = [at for at, one in enumerate(challenges) if one.group == group]
@@ -212,7 +212,9 @@ class _Auditor:
 
         for student, old in found.items():
             flag, more = flagged.get(student, (None, None))
-            new = replace(old, flags=(flag,) * bool(flag), evidence={**old.evidence, "proof": more})
+            new = replace(
+                old, flags=(flag,) if flag else (), evidence={**old.evidence, "proof": more}
+            )
             if new.flags or old.flags:
                 store.save(student, {self._name: new})
         tried = count(len(self.challenges), "further input")
