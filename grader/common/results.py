@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import PlainSerializer
 
@@ -10,6 +10,8 @@ from grader.common.program import Position
 from grader.common.record import Flag, Mistake, Provenance, Student, Verdict
 
 RESULTS_FORMAT = 1
+
+FixShown = Literal["nothing", "line", "diff"]
 
 
 def plain_number(marks: Decimal) -> int | float:
@@ -68,11 +70,13 @@ class Fix:
     """A small change that makes a failing answer right. It changes no mark.
 
     `position` is the first line that it touches, and `code` a script's whole text with it made.
+    `shown` is how much of it the student's feedback has.
     """
 
     diff: str
     position: Position
     code: str | None = None
+    shown: FixShown = "nothing"
 
 
 @dataclass(frozen=True)

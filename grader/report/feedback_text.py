@@ -55,9 +55,24 @@ def question_lines(name: str, question: QuestionResult) -> Iterator[str]:
         yield ""
         yield f"  A corrected copy was graded, less {marks_text(correction.deduction)}:"
         yield from _indented(f"{correction.reason}\n{correction.diff}")
+    if told := fix_told(question):
+        yield ""
+        yield f"  {one_line(told[0])}"
+        yield from _indented(told[1]) if told[1] else ()
     if question.notes:
         yield ""
         yield from (f"  {one_line(note)}" for note in question.notes)
+
+
+def fix_told(question: QuestionResult) -> tuple[str, str] | None:
+    """What the rubric lets a student know of a fix: a sentence, and perhaps the diff."""
+    fix = question.fix
+    if not fix or fix.shown == "nothing":
+        return None
+    if fix.shown == "diff":
+        return "This change would make your answer right:", fix.diff
+    place = f"{fix.position} of {fix.position.file}"
+    return f"A small change, starting at {place}, would make your answer right.", ""
 
 
 def messages_said_once(question: QuestionResult) -> dict[str, str]:

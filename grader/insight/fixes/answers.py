@@ -42,6 +42,7 @@ _DEAREST_GRADED = 3.5
 _LONGEST_PROGRAM = 40_000
 _TESTED = ("cases", "tests")
 _NO_FAILURE = (Verdict.PASSED, Verdict.SKIPPED, Verdict.NOT_MET, Verdict.UNREADABLE)
+_QUICK_FAILURES = (Verdict.WRONG_ANSWER, Verdict.EXCEPTION)
 _NOTHING_FOUND = "No change of up to three lines was found that makes it right."
 _TOO_LONG = f"It has over {_LONGEST_PROGRAM:,} characters of code, so it was not searched."
 
@@ -187,16 +188,17 @@ class _Finder:
                 yield [*parts[:k], replace(part, after=text), *parts[k + 1 :]], edits
 
     def _mended(self, now: Graded, spent: int) -> Iterator[Sources]:
-        failed = {
-            self._question.criteria[name].kind
-            for name, one in now.record.findings.items()
-            if one.verdict not in _NO_FAILURE
-        }
-        if self._bench and self._bench.examples and now.program and "cases" in failed:
+        findings = [
+            (self._question.criteria[k].kind, one) for k, one in now.record.findings.items()
+        ]
+        failed = {(kind, one.verdict) for kind, one in findings if one.verdict not in _NO_FAILURE}
+        if self._bench and self._bench.examples and now.program and "cases" in dict(failed):
             search = Search(now.program, self._bench, self._book, self._given, now.runs, spent)
             yield from islice(search.fixes(), _MOST_PROOFS)
-        elif "tests" in failed:
-            # Only grading can run the instructor's tests, so few single edits are tried.
+            if not search.was_blind:
+                return
+        if any(kind in _TESTED and verdict in _QUICK_FAILURES for kind, verdict in failed):
+            # Only grading can run test files and dear cases, so a few single edits are tried.
             sources = _sources(now.record)
             ranked = ranked_mends(sources, self._book, self._given, None, _DEAREST_GRADED)
             versions = (made(sources, number, mend) for _, number, mend in ranked)

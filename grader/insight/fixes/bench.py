@@ -22,7 +22,7 @@ from grader.results.folder import adapter
 from grader.sandbox.job import MB, Ending, Job, Replies, Run
 from grader.sandbox.replies import observe
 
-_MOST_STEPS = 20_000
+_MOST_STEPS = 5000
 _SPARE_STEPS, _TIMES_THE_REFERENCE = 1000, 10
 _CASES_OF_A_GROUP, _FURTHER_CASES = 12, 24
 _LEAST_WITNESSES = 3
@@ -105,11 +105,9 @@ class Bench:
         while done <= len(candidates):
             left = candidates[max(0, done - 1) :]
             notes = run(replace(job, options={**options, "candidates": left})).notes
-            # A candidate that ended the process gets no outcomes, and the rest start a new one.
-            wanted: list[object] = (
-                [*notes, []][: len(left) + 1] if notes else [[]] * (len(left) + 1)
-            )
-            for note in wanted[bool(done) :]:
+            # After an early end the rest start a new process. Only one that ends it alone is lost.
+            lost: list[object] = [[]] * ((len(left) + 1) if not notes else len(notes) == 1)
+            for note in [*notes, *lost][bool(done) : len(left) + 1]:
                 done += 1
                 yield _outcomes(note, examples, program)
 

@@ -21,11 +21,12 @@ from grader.sandbox.job import Run
 
 MOST_EDITS = MOST_LINES = 3
 # The whole search, in candidates. Other work is counted in the same coin.
-EFFORT = 3000
-_STEPS_A_CANDIDATE, _COST_OF_A_JOB, _COST_OF_REFUTING = 1500, 15, 100
+_EFFORT = 3000
+_COST_OF_A_JOB, _COST_OF_REFUTING = 15, 100
+_STEPS_A_CANDIDATE, _STEPS_A_CASE, _LISTED_A_CANDIDATE = 1500, 50, 40
 _AT_ONCE, _CHEAP = 80, 3.5
 _FAILING_EXAMPLES, _PASSING_EXAMPLES = 3, 3
-_FOLLOWED_UP, _LEAST_EXAMPLES = 6, 4
+_FOLLOWED_UP, _LEAST_EXAMPLES, _SLOW_VERSIONS_TRIED = 6, 4, 3
 _WORTH = {Verdict.PASSED: 1.0, Verdict.WRONG_ANSWER: 0.3}
 _COST_OF_AN_EDIT, _REWARD, _HELPED_BEFORE = 2.5, 4.0, 2.0
 _NO_PHRASES = Phrasebook([])
@@ -143,23 +144,29 @@ class Search:
         self._behaviours: Counter[tuple[str, ...]] = Counter()
         self._helped: set[tuple[str, str]] = set()
         self._queue: list[tuple[float, int, _Version]] = []
-        self._order, self.effort, self._patience = count(), 0.0, 3
+        self._order, self._patience = count(), _SLOW_VERSIONS_TRIED
+        self._effort = 0.0
 
     def fixes(self) -> Iterator[Sources]:
         """Versions that pass every case, the likeliest first."""
         root = self._root
         self._examine(root)
         self._spare_if_slow(root)
-        if all(map(root.passes, self._examples)) and not self._is_refuted(root):
+        if self._is_fix(root) or self.was_blind:
             return
         self._push(root, 0)
-        while self._queue and self.effort < EFFORT:
+        while self._queue and self._effort < _EFFORT:
             *_, version = heapq.heappop(self._queue)
             if not version.untried or version.untried[-1][0] > version.listed_up_to + 1:
                 self._prepare(version)
             yield from self._follow_up(version, self._screen(version))
             if version.untried or version.listed_up_to < math.inf:
                 self._push(version, version.untried[-1][0] if version.untried else _CHEAP)
+
+    @property
+    def was_blind(self) -> bool:
+        """Whether the program fails only on cases that are too dear to be examples."""
+        return all(map(self._root.passes, self._examples))
 
     def _push(self, version: _Version, next_cost: float) -> None:
         heapq.heappush(self._queue, (version.cost + next_cost, next(self._order), version))
@@ -173,8 +180,8 @@ class Search:
         results = list(
             self._bench.try_out(self._run, program, changes, examples, telling, lines=not telling)
         )
-        steps = sum(one.steps + 50 for outcomes in results for one in outcomes)
-        self.effort += _COST_OF_A_JOB + len(results) + steps / _STEPS_A_CANDIDATE
+        steps = sum(one.steps + _STEPS_A_CASE for outcomes in results for one in outcomes)
+        self._effort += _COST_OF_A_JOB + len(results) + steps / _STEPS_A_CANDIDATE
         return [dict(zip(examples, outcomes, strict=False)) for outcomes in results]
 
     def _examine(self, version: _Version) -> None:
@@ -206,7 +213,7 @@ class Search:
         version.listed_up_to, ranked = most, [one for one in ranked if one[2].cost > least]
         untried = [(c - _HELPED_BEFORE * (m.change in self._helped), n, m) for c, n, m in ranked]
         version.untried = sorted(version.untried[::-1] + untried, key=lambda one: one[0])[::-1]
-        self.effort += len(ranked) / 40
+        self._effort += len(ranked) / _LISTED_A_CANDIDATE
 
     def _screen(self, version: _Version) -> list[tuple[Sources, Mend]]:
         """Try its next edits on a few examples, and give those that look like progress."""
@@ -231,15 +238,11 @@ class Search:
             elif (gain := _gain(before, outcomes)) > 0 and version.edits + 1 < MOST_EDITS:
                 partly.setdefault(_behaviour(outcomes), (gain, pair))
         best = sorted(partly.values(), key=lambda one: -one[0])[:_FOLLOWED_UP]
-        return [
-            pair
-            for pair in (*whole, *(pair for _, pair in best))
-            if self._is_small(pair[0], version.edits + 1)
-        ]
+        return [pair for pair in (*whole, *(pair for _, pair in best)) if self._is_small(pair[0])]
 
-    def _is_small(self, sources: Sources, edits: int) -> bool:
+    def _is_small(self, sources: Sources) -> bool:
         lines, added = distance(self._root.sources, sources)
-        is_only_indented = edits == 1 and not added
+        is_only_indented = "".join(sources).split() == "".join(self._root.sources).split()
         return added <= self._own_tokens and (lines + self._spent <= MOST_LINES or is_only_indented)
 
     def _follow_up(self, parent: _Version, found: list[tuple[Sources, Mend]]) -> Iterator[Sources]:
@@ -252,7 +255,7 @@ class Search:
             for (sources, mend), seen in zip(found, results, strict=True)
         ]
         for size, mend, version in sorted(versions, key=lambda v: (v[0].lines, v[1].cost)):
-            if self._bypasses(version) or self.effort > EFFORT + 3 * _COST_OF_REFUTING:
+            if self._bypasses(version) or self._effort > _EFFORT + 3 * _COST_OF_REFUTING:
                 continue
             if all(map(version.passes, version.outcomes)):
                 self._spare_if_slow(version)
@@ -314,7 +317,7 @@ class Search:
 
     def _is_refuted(self, version: _Version) -> bool:
         """If so, the case that it fails is an example from now on."""
-        self.effort += _COST_OF_REFUTING
+        self._effort += _COST_OF_REFUTING
         fails, example = self._bench.refute(self._run, rewritten(self._program, version.sources))
         if example and example not in self._examples:
             self._examples.append(example)

@@ -19,7 +19,7 @@ from grader.common.text import clip, count, listing, marks_text, printable
 from grader.intake.matching import members
 from grader.intake.sites import canvas
 from grader.report.export.scope import chosen_questions, has_work, label, narrowed, off_roster
-from grader.report.feedback_text import messages_said_once
+from grader.report.feedback_text import fix_told, messages_said_once
 from grader.results.folder import ResultsFolder
 from grader.results.marks import MarkSheet
 
@@ -240,6 +240,7 @@ def _template() -> "Template":
     environment.filters.update(
         marks=marks_text,
         messages_said_once=messages_said_once,
+        fix_told=fix_told,
         code_spans=code_spans,
     )
     return environment.from_string(
