@@ -76,7 +76,8 @@ def with_insights(
             if question := result.questions.get(name):
                 flags = (replace(flag, question=name) for flag in insight.flags)
                 if insight.fix and not question.correction:
-                    question = replace(question, fix=insight.fix)
+                    fix = replace(insight.fix, shown=folder.rubric.show_fixes)
+                    question = replace(question, fix=fix)
                 questions = {**result.questions, name: question}
                 result = replace(result, flags=(*result.flags, *flags), questions=questions)
     return result

@@ -258,6 +258,9 @@ class Rubric(Section):
     attempts: Literal["latest", "best"] = added_key(
         "Which attempt counts, where the course site gives them all.", "latest"
     )
+    show_fixes: Literal["nothing", "line", "diff"] = added_key(
+        "What students' feedback shows of a fix that `grader fixes` found.", "nothing"
+    )
     questions: dict[Name, Question] = Field(description="The questions, by name.", min_length=1)
 
     _path: Path = Path("grading.yaml")

@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from grader.insight.fixes import syntax
 from grader.insight.fixes.answers import find_fixes
 from grader.insight.survey import grader_of
+from grader.report.publish import publish
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insights
 from tests.insight.course import LARGEST, RUBRIC, STUDENTS
@@ -70,6 +72,24 @@ def test_no_mark_moves_and_students_see_nothing(searched):
     assert (results / "grades.csv").read_bytes() == (searched / "before/grades.csv").read_bytes()
     for path in (results / "feedback").iterdir():
         assert path.read_bytes() == (searched / "before/feedback" / path.name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("shown", "said", "withheld"),
+    [
+        ("line", "starting at line 6 of di.py", "return best"),
+        ("diff", "+    return best", "starting at"),
+    ],
+)
+def test_the_rubric_chooses_what_students_see(course, shown, said, withheld):
+    folder = ResultsFolder(course / "results")
+    folder.save_info(replace(folder.info, rubric={**folder.info.rubric, "show_fixes": shown}))
+    assert run_grader("feedback", cwd=course).returncode == 0
+    publish(folder)
+    (page,) = (course / "results/export").rglob("di*.html")
+    for path in (folder.feedback_path("di"), page):
+        assert said in path.read_text(encoding="utf-8")
+        assert withheld not in path.read_text(encoding="utf-8")
 
 
 def test_a_regrade_keeps_the_fixes_that_still_hold(course):
