@@ -163,7 +163,7 @@ class Plan:
         last = max(second_values, default=below)
         # The values at the definition; with revised helpers; at its first use; the last but one.
         cuts = [Cut(below, end, end), Cut(tried, tried, tried), Cut(last, last, last)]
-        plans = [first, *(replace(self, cut=cut) for cut in dict.fromkeys(cuts) if second_values)]
+        plans = [first, *(replace(self, cut=cut) for cut in dict.fromkeys(cuts))]
         for plan in plans:
             if doubt := plan._second_value():
                 yield replace(plan.needed(), doubt=doubt)

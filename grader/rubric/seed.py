@@ -27,7 +27,7 @@ def with_new_seed(rubric: Rubric) -> tuple[Rubric, bytes]:
         )
     saved = decoded(rubric.path.read_bytes())
     text = saved.text
-    # The same length, so that positions hold, without what `read_text` and `Document` excuse.
+    # The same length, so that positions hold, without what `read_text` and `RubricText` excuse.
     root: Any = yaml.compose(text.replace("\xa0", " ").replace("\x1a", " "), yaml.BaseLoader)
     old = next(value for name, value in root.value if name.value == "seed")
     seed = draw_seed()

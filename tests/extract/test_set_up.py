@@ -337,6 +337,7 @@ PROMISES = {
 }
 
 UNSEEN = {
+    "made below, and then cleared": [MAKE, LOOKS_UP, "table = make(2000)", TRY_IT, "table.clear()"],
     "the middle one of three helpers": [
         "def add_up():\n    return 0",
         CALLS_HELPER,
