@@ -45,4 +45,4 @@ def command(
             publish(folder)
     for line in lines:
         say(line)
-    say('No mark has changed. `grader review` shows who is flagged, under "Audit".')
+    say('No mark has changed. `grader review` shows anyone who is flagged, under "Audit".')

@@ -30,7 +30,7 @@ from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
 from grader.rubric.model import Question
 from grader.sandbox.case import Case, pack_cases
-from grader.sandbox.job import Job, Run
+from grader.sandbox.job import Job, Observation, Run
 
 FLAG = "fails_other_inputs"
 _CAUTIOUS, _BOLD, _REACH = 150, 150, 10
@@ -131,7 +131,7 @@ class _Auditor:
 
     def _stretches(
         self, run: Run, job: Job, group: str, cases: list[Case]
-    ) -> Iterator[tuple[int, int, Any]]:
+    ) -> Iterator[tuple[int, int, Observation]]:
         """Where each process began and stopped, and what it did. The next skips the stopping case.
 
         Past the rubric's largest case, code may be right and merely slow, so a stop is the end.
@@ -258,7 +258,8 @@ class _Auditor:
         if run.verdict is Verdict.PASSED:
             return None
         fault = "\n".join(line for line in explain(run).lines if not line.startswith("Hint:"))
-        return Flag(FLAG, f"It has full marks, but fails another input: {one_line(fault)}"), {
+        kind = "an input beyond the range of the cases" if challenge.is_bold else "another input"
+        return Flag(FLAG, f"It has full marks, but fails {kind}: {one_line(fault)}"), {
             "group": challenge.group,
             "input": self._spelled(challenge),
             "source": _source(challenge.answered.case, self._task.question.function),

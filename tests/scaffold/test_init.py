@@ -117,7 +117,7 @@ def test_a_draft_has_a_question_for_each_function_that_students_write(drafted):
         ((-1,), None, "ValueError"),
     ]
     hidden = {case.arguments[0] for case in steps["unseen"].cases}
-    assert (len(hidden), min(hidden) > 1, 6 in hidden) == (20, True, False)
+    assert hidden == set(range(2, 22)) - {6}
     (case,) = load_fixtures(rubric, "entry").groups["examples"].cases
     assert case.arguments == ({"a #": (1, 2), 3: None}, "a #")
 
