@@ -88,7 +88,8 @@ class CaseRunner:
     def _surround(self, case: dict[str, Any]) -> None:
         if self._request["script"] or "files" in case or "writes" in case:
             os.chdir(self._folder)
-            empty_folder(self._folder)
+            # On Windows, the taps keep their names for as long as they are open.
+            empty_folder(self._folder, keep=[tap.name for tap in self._taps.values() if tap.name])
             own = {name: text.encode() for name, text in case.get("files", {}).items()}
             place_files(own, {})
             links = {name: to for name, to in self._request["links"].items() if name not in own}
@@ -207,6 +208,7 @@ class _Tap:
         on_windows = getattr(os, "O_TEMPORARY", 0) | getattr(os, "O_BINARY", 0)
         name = f".{self._stream}"
         self._file = os.fdopen(os.open(name, os.O_RDWR | os.O_CREAT | on_windows), "r+b", 0)
+        self.name = name if on_windows else None
         if not on_windows:
             os.unlink(name)
         os.dup2(self._file.fileno(), descriptor)

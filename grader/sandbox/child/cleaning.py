@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 import stat
+from collections.abc import Container
 from contextlib import suppress
 
 
-def empty_folder(folder: str) -> None:
+def empty_folder(folder: str, keep: Container[str] = ()) -> None:
     """Follows no link, and copes with any depth and with folders made unreadable.
 
     Inner folders are lifted to the top before they are emptied, so no path grows long.
     """
-    while entries := _entries(folder):
+    while entries := [entry for entry in _entries(folder) if entry.name not in keep]:
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):
                 _unlink(entry.path)
