@@ -40,7 +40,7 @@ def answers_in(store: Insights, questions: Iterable[str]) -> Iterator[Answer]:
 
 def grader_of(folder: ResultsFolder, questions: Sequence[str], allow_unconfined: bool) -> Grader:
     """With the interpreter and the very limits that the class was graded under."""
-    require_confinement(allow_unconfined)
+    require_confinement(allow_unconfined, folder.info.python)
     rubric, info = load_rubric(folder.rubric.path), folder.info
     for name in questions:
         if name not in rubric.questions:
