@@ -106,8 +106,10 @@ class Sandbox:
         suspects, plain = claimed & proof.CONFINING, claimed - proof.CONFINING
         if not suspects or not self._failure(claimed):
             return claimed
-        if cause := self._failure(plain):
-            raise SandboxFault(cause)
+        if self._failure(plain):
+            # No layer is to blame, and each job will report the fault.
+            self._forget_settings()
+            return claimed
         if self._links:
             self._serve_copies()
         for layer in suspects:

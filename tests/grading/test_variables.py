@@ -42,6 +42,7 @@ def verdicts(grader, *cells):
 
 
 def test_the_notebook_runs_once_for_all_its_questions(grader, monkeypatch):
+    assert grader.sandbox.layers  # Proving them takes a job of its own.
     jobs, trace = [], Sandbox.trace
     monkeypatch.setattr(Sandbox, "trace", lambda box, job: jobs.append(job) or trace(box, job))
     assert verdicts(grader, "import not_installed", *CELLS) == ["passed"] * 4
