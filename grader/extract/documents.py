@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from grader.extract.cells import (
@@ -13,6 +14,7 @@ from grader.extract.cells import (
     script_cells,
 )
 from grader.extract.formats import decode, foreign_format, tidy
+from grader.extract.listing import Library
 from grader.extract.notebooks import has_notebook_keys, is_json_object, notebook_cells
 
 MAX_CODE = 4_000_000
@@ -50,6 +52,11 @@ class Bundle:
     data_files: dict[str, bytes] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
     foreign: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def library(self) -> Library:
+        """For the questions that read every file, so that twenty of them parse a notebook once."""
+        return Library(self.documents)
 
 
 def read_documents(files: Mapping[str, bytes]) -> Bundle:

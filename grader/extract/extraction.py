@@ -65,6 +65,7 @@ def extract_for(question: Question, bundle: Bundle, starter: Bundle | None = Non
         return Extraction(attempted=False)
     finder = Finder(bundle, starter)
     if question.names:
+        finder.library = bundle.library
         return _within_limits(partial(_several, finder, question.names, _asked_for(question)))
     if question.module:
         return _within_limits(partial(_module, finder, question.module, question.until))
