@@ -34,6 +34,8 @@ _FIXED = {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "MALLOC_ARENA_MAX": "1",
+    # Or each forked process would look up the same symbols for itself.
+    "LD_BIND_NOW": "1",
 }
 
 

@@ -54,6 +54,7 @@ class Printed:
 
 class Process(ABC):
     pid: int
+    _watched: "psutil.Process | None" = None
 
     def __init__(self, reply_room: int) -> None:
         self.replies = bytearray()
@@ -73,7 +74,7 @@ class Process(ABC):
         import psutil
 
         try:
-            process = psutil.Process(self.pid)
+            process = self._watched = self._watched or psutil.Process(self.pid)
             with process.oneshot():
                 times, threads = process.cpu_times(), process.num_threads()
                 memory = process.memory_info().rss

@@ -10,6 +10,7 @@ import importlib
 import json
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from os import _exit, write
 from time import process_time, thread_time
@@ -18,7 +19,6 @@ from typing import Any, NoReturn
 from .candidates import CandidateRunner
 from .cases import CaseRunner, flush
 from .decoding import rebuild
-from .encoding import Encoder
 from .loading import Loader, describe_error
 from .paths import forgive_paths
 from .probes import PROBES
@@ -26,6 +26,14 @@ from .surroundings import furnish, place_files, seed
 
 # Not `random` or `threading`: each adds a hook that makes every fork much dearer.
 _COMMON_IMPORTS = ("bisect", "collections", "functools", "heapq", "itertools", "math", "typing")
+_REHEARSALS = 10
+_REHEARSAL: dict[str, Any] = {
+    "function": "warm",
+    "pieces": [(0, "def warm(n):\n for k in range(n): n += k\n return 'a', n", False)],
+    "name": "__main__",
+    "file": "",
+    "room": 1000,
+}
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -33,8 +41,16 @@ def warm_up(imports: Iterable[str]) -> None:
     """Do once what every child would otherwise do for itself."""
     forgive_paths()
     _import_all([*_COMMON_IMPORTS, *imports])
-    compile("def warm(n): return n", "<warm>", "exec")
-    rebuild(json.loads(_to_json(Encoder().encode([(1, "a")]))))
+    # Python rewrites the code that it runs at first, and a child would copy each such page.
+    request = defaultdict(tuple, _REHEARSAL)
+    main = sys.modules["__main__"]
+
+    def send(*reply: Any) -> None:
+        _to_json(reply)
+
+    for _ in range(_REHEARSALS):
+        CaseRunner(request, json.loads("[[1], [2]]"), send).run(Loader(request, send))
+    sys.modules["__main__"] = main
 
 
 def prepare(roots: list[str]) -> None:
