@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from grader.common.errors import GraderError
@@ -25,6 +25,7 @@ from grader.intake.matching import match, members
 from grader.results.folder import ClassInfo, DamagedFile, ResultsFolder, read_stored, to_json
 from grader.results.marks.standing import still_known
 from grader.rubric.model import Question
+from grader.sandbox.job import Replies
 
 STALE = "stale"
 _WENT_BACK = (
@@ -55,6 +56,7 @@ class Recorder:
     versions: Mapping[str, tuple[str, str] | None]
     fresh: bool = False
     alone: bool = True
+    shared: dict[str, Replies] = field(default_factory=dict)
 
     def close(self) -> None:
         self.grader.close()
@@ -131,7 +133,7 @@ class Recorder:
     ) -> dict[str, QuestionRecord]:
         assignment = self.grader.assignment
         path = self.folder.observations_path(submission.student.id)
-        runs = Runs(self.grader.sandbox, self.alone)
+        runs = Runs(self.grader.sandbox, self.alone, self.shared)
         if not self.fresh:
             runs.load(path, assignment.surroundings)
         try:

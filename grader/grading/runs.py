@@ -1,19 +1,23 @@
 """One submission's runs: each job is run once and saved, and a close call is run again."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.common.files import digest, write_file
-from grader.common.program import Piece
+from grader.common.program import Piece, Program
 from grader.sandbox import Sandbox
-from grader.sandbox.job import Ending, Job, JobLimits, Observation, Replies
+from grader.sandbox.job import SUITE, Ending, Job, JobLimits, Observation, Replies
 from grader.sandbox.replies import observe
 from grader.sandbox.watch import OVERRUN
 
 OBSERVATIONS_FORMAT = 1
 NEAR = 0.8
+_MOST_SHARED, _LARGEST_SHARED = 1000, 20_000
+# The ways in which code can learn the name of its file.
+_LOOKS_AROUND = re.compile(r"import|__(?!init__)|globals|locals|vars|eval|exec|getattr")
 
 
 class NeedsQuiet(Exception):
@@ -22,6 +26,14 @@ class NeedsQuiet(Exception):
 
 def is_near(cpu: float, limit: float) -> bool:
     return NEAR * limit <= cpu < OVERRUN * limit
+
+
+def _nameless(program: Program) -> str:
+    """The program without its place in a student's file, unless it could tell the difference."""
+    code = [(piece.source, piece.guarded) for piece in program.pieces]
+    if program.modules or _LOOKS_AROUND.search(repr((code, program.setup))):
+        return ""
+    return repr((code, replace(program, pieces=())))
 
 
 @dataclass(frozen=True)
@@ -33,9 +45,15 @@ class Stop:
 
 
 class Runs:
-    """Called with a job, gives its observation. `alone` says that nothing else is being graded."""
+    """Called with a job, gives its observation. `alone` says that nothing else is being graded.
 
-    def __init__(self, sandbox: Sandbox, alone: bool = True) -> None:
+    `shared` is kept from one submission to the next, since a class holds many identical programs.
+    """
+
+    def __init__(
+        self, sandbox: Sandbox, alone: bool = True, shared: dict[str, Replies] | None = None
+    ) -> None:
+        self._shared = {} if shared is None else shared
         self._sandbox = sandbox
         self._alone = alone
         self._files: Mapping[str, bytes] = {}
@@ -52,23 +70,34 @@ class Runs:
 
     def __call__(self, job: Job) -> Observation:
         job = replace(job, files=self._files)
-        key = digest(
-            repr((job.program, job.limits, job.probe, job.attempt, job.watch)),
-            job.inputs,
-            dict(job.options),
-            self._files_digest,
-        )
+        settings = repr((job.limits, job.probe, job.attempt, job.watch))
+        work = digest(settings, job.inputs, dict(job.options), self._files_digest)
+        key = digest(repr(job.program), work)
         if key in self._observed:
             return self._observed[key]
         trace = self._earlier.get(key)
         if trace is None:
             if job.attempt > 1 and not self._alone:
                 raise NeedsQuiet
-            trace = self._sandbox.trace(job)
+            nameless = _nameless(job.program)
+            trace = self._trace(job, digest(nameless, work) if nameless else key)
         observation = self._observed[key] = observe(trace, job)
         if not (observation.lacks_a_package or trace.was_killed):
             self._used[key] = trace
         return observation
+
+    def _trace(self, job: Job, key: str) -> Replies:
+        """A run is shared only if neither the load nor the moment can have decided it."""
+        trace = self._shared.pop(key, None) or self._sandbox.trace(job)
+        # What comes from no file times the machine, and a suite has timeouts of its own.
+        is_handed_in = any(piece.origin.file for piece in job.program.pieces)
+        is_usual = is_handed_in and job.probe != SUITE and job.attempt == 1
+        is_clear = trace.ending is Ending.FINISHED and trace.cpu < job.limits.cpu / 10
+        if is_usual and is_clear and trace.is_done and len(trace.replies) < _LARGEST_SHARED:
+            self._shared[key] = trace
+            if len(self._shared) > _MOST_SHARED:
+                del self._shared[next(iter(self._shared))]
+        return trace
 
     def fairly(self, job: Job) -> Observation:
         first = self(job)
