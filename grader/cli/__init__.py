@@ -5,6 +5,7 @@ import gc
 import importlib
 import os
 import sys
+from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 import click
@@ -38,7 +39,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        # A students' kit has only some.
+        return [name for name in COMMANDS if find_spec(f"grader.cli.{name}")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
@@ -68,7 +70,7 @@ class _Commands(click.Group):
             )
         except ModuleNotFoundError as error:
             problem = (
-                f"this command needs the package {error.name}, which is not installed. A "
+                f"this command needs {error.name}, which is not installed. A "
                 "students' kit has only what `grader check` needs; install the whole of grader."
             )
         except OSError as error:
@@ -80,12 +82,24 @@ class _Commands(click.Group):
         raise click.exceptions.Exit(2)
 
 
+def _import_without_its_package(module: str) -> None:
+    """The rest of Beautiful Soup, which we never use, would take a seventh of a whole check."""
+    package = module.partition(".")[0]
+    if package not in sys.modules and (spec := find_spec(package)):
+        sys.modules[package] = module_from_spec(spec)
+        try:
+            importlib.import_module(module)
+        finally:
+            del sys.modules[package]
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(VERSION, prog_name="grader")
 def main() -> None:
     """Grade Python functions in notebooks and scripts, in a sandbox, from a YAML rubric."""
     # pydantic would read every installed package's metadata, for plug-ins that we have no use for.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    _import_without_its_package("bs4.dammit")
     for stream in (sys.stdout, sys.stderr):
         # A student's name must not stop a run on a terminal that cannot spell it.
         if hasattr(stream, "reconfigure"):
