@@ -1,11 +1,15 @@
 import base64
 import csv
 import hashlib
+import io
 import json
+import re
 import shutil
 import sys
 import zipfile
+from importlib import metadata
 
+import grimp
 import pytest
 import yaml
 
@@ -16,7 +20,6 @@ from tests.release.kits import copy_of_kit, release, shipped_kit, unpacked_wheel
 from tests.support import GOOD, PROJECT, RUBRIC, notebook, run_grader, write_files
 
 SEQUENCES = PROJECT / "examples/sequences"
-TEMPLATE = PROJECT / "grader/authoring/scaffold/template"
 
 
 def contents(kit):
@@ -76,9 +79,9 @@ def test_the_search_finds_every_kind_of_secret_inside_a_wheel(tmp_path):
 def test_an_installed_grader_leaves_its_own_assignments_out(tmp_path):
     """As in a wheel: the example lies inside the package, and so does an earlier kit's rubric."""
     installed = unpacked_wheel(shipped_kit(), tmp_path / "site")
+    shutil.copytree(PROJECT / "grader", tmp_path / "site/grader", dirs_exist_ok=True)
     scaffold = tmp_path / "site/grader/authoring/scaffold"
     shutil.copytree(PROJECT / "reference", scaffold / "example_games/reference")
-    shutil.copytree(TEMPLATE, scaffold / "template")
     done = run_grader("release", "--out", tmp_path / "kit", cwd=SEQUENCES, env=installed)
     assert done.returncode == 0, done.stderr
     names = [name for name in contents(tmp_path / "kit") if name.startswith("wheel/")]
@@ -103,10 +106,44 @@ def test_init_from_a_kit_says_what_to_install(tmp_path):
     installed = unpacked_wheel(shipped_kit(), tmp_path / "site")
     done = run_grader("init", "mine", cwd=tmp_path, env=installed)
     assert done.returncode == 2
-    assert "a students' kit leaves it out" in done.stderr
+    assert "install the whole of grader" in done.stderr
+    helped = run_grader("--help", cwd=tmp_path, env=installed).stdout.partition("Commands:")[2]
+    assert re.findall(r"^  (\w+)", helped, re.M) == ["check", "extract", "doctor"]
 
 
-def test_the_wheel_is_well_formed_and_asks_for_little():
+def test_the_wheel_has_and_asks_for_exactly_what_its_modules_import():
+    with zipfile.ZipFile(wheel_of(shipped_kit())) as wheel:
+        files = {name: wheel.read(name) for name in wheel.namelist()}
+    shipped = {
+        name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        for name in files
+        if name.endswith(".py") and "/assignment/" not in name
+    }
+    graph = grimp.build_graph("grader", include_external_packages=True, cache_dir=None)
+    # The public functions for a whole class import what they need when they are called.
+    importers = (shipped & graph.modules) - {"grader.api"}
+    imported = {one for name in importers for one in graph.find_modules_directly_imported_by(name)}
+    assert {one for one in imported if one.startswith("grader")} <= shipped
+    # Locks are for results folders, and the others are imported only where they are already used.
+    others = imported - shipped - sys.stdlib_module_names - {"filelock", "numpy", "pandas"}
+    providers = metadata.packages_distributions()
+    needed = {providers[name][0].lower() for name in others if name in providers}
+    [fields] = (text.decode() for name, text in files.items() if name.endswith("/METADATA"))
+    asked = set(re.findall(r"Requires-Dist: ([\w-]+)", fields))
+    declared = {re.match(r"[\w-]+", one)[0] for one in metadata.requires("grader")}
+    assert asked - {"tzdata", "pytest-timeout"} == needed & declared
+
+
+@pytest.mark.parametrize(("example", "optional"), [("tests", False), ("classes", True)])
+def test_pytest_is_installed_only_for_an_assignment_that_has_tests(example, optional):
+    rubric = load_rubric(PROJECT / "examples" / example / "grading.yaml")
+    name, content = wheels.build_wheel({"grading.yaml": b""}, rubric)
+    with zipfile.ZipFile(io.BytesIO(content)) as wheel:
+        fields = wheel.read(name.replace("-py3-none-any.whl", ".dist-info/METADATA")).decode()
+    assert ["extra" in one for one in re.findall("Dist: pytest.*", fields)] == [optional] * 2
+
+
+def test_the_wheel_is_well_formed():
     with zipfile.ZipFile(wheel_of(shipped_kit())) as wheel:
         files = {name: wheel.read(name) for name in wheel.namelist()}
     about = wheel_of(shipped_kit()).name.replace("-py3-none-any.whl", ".dist-info")
@@ -114,14 +151,12 @@ def test_the_wheel_is_well_formed_and_asks_for_little():
     assert {name: base64.urlsafe_b64decode(f"{one[7:]}=") for name, one, _ in rows} == {
         name: hashlib.sha256(content).digest() for name, content in files.items()
     }
-    metadata = files[f"{about}/METADATA"].decode()
-    assert "Requires-Dist: pydantic" in metadata
-    assert [one for one in ("flask", "nbconvert", "ruff", "Dist: grader") if one in metadata] == []
     assert b"grader.cli:main" in files[f"{about}/entry_points.txt"]
 
 
 def test_the_wheels_version_follows_its_content():
-    one, same, other = (wheels.build_wheel({"grading.yaml": text}) for text in (b"a", b"a", b"b"))
+    rubric = load_rubric(SEQUENCES / "grading.yaml")
+    one, same, other = (wheels.build_wheel({"a": text}, rubric) for text in (b"a", b"a", b"b"))
     assert one == same
     assert one[0] != other[0]
 
@@ -208,3 +243,12 @@ def test_a_kit_does_not_go_where_hidden_answers_are(tmp_path, out):
     done = run_grader("release", "--out", out, cwd=folder)
     assert done.returncode == 2
     assert "holds the hidden answers" in done.stderr
+
+
+def test_a_check_loads_no_more_of_beautiful_soup_than_its_decoder(tmp_path):
+    installed = unpacked_wheel(shipped_kit(), tmp_path / "site")
+    write_files(tmp_path, {"mine.py": GOOD})
+    done = run_grader("check", "mine.py", cwd=tmp_path, env={**installed, "PYTHONVERBOSE": "1"})
+    assert done.returncode == 0
+    assert "import 'bs4.dammit'" in done.stderr
+    assert "import 'bs4.element'" not in done.stderr

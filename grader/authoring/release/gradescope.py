@@ -20,7 +20,7 @@ _USUAL_MEMORY = 512 * 2**20
 
 def autograder_zip(assignment: Assignment, packages: Sequence[str]) -> bytes:
     files = portable_files(assignment.rubric, assignment.tasks, public=False)
-    wheel, content = build_wheel({})
+    wheel, content = build_wheel({}, assignment.rubric)
     seconds = 60 * _minutes(assignment) - _SPARE_SECONDS
     return zipped(
         {

@@ -17,7 +17,7 @@ _OLDEST_PYTHON = (3, 10)
 def kit_files(assignment: Assignment, packages: Sequence[str]) -> Files:
     rubric, tasks = assignment.rubric, assignment.tasks
     public = portable_files(rubric, tasks, public=True)
-    wheel, content = build_wheel(public)
+    wheel, content = build_wheel(public, rubric)
     files = {**public, wheel: content}
     answers = _answer_files(tasks)
     for name, questions in answers.items():

@@ -14,19 +14,27 @@ from grader.common.errors import GraderError
 from grader.common.files import digest
 from grader.common.version import VERSION
 from grader.rubric.files import INSTALLED
+from grader.rubric.model import Rubric
 
 _PACKAGE = Path(__file__).parents[2]
-# Each of these holds an assignment, with its solutions or its answers.
-_SCAFFOLD = _PACKAGE / "authoring/scaffold"
-_LEFT_OUT = (_SCAFFOLD / "example_games", _SCAFFOLD / "examples", _SCAFFOLD / "template", INSTALLED)
-# Only `grader review` needs them. Installing fewer is quicker, and disturbs Colab less.
-_FOR_MARKERS = frozenset({"flask", "latex2mathml", "nbconvert", "nh3", "waitress"})
+# Checking needs none of these, bar the exceptions. Solutions are among them, in `authoring`.
+_LEFT_OUT = re.compile(
+    r"(authoring|review|insight|results/marks|rubric/assignment)/"
+    r"|cli/(?!(__init__|options|check|doctor|extract)\.)"
+    r"|report/(?!(__init__|check|github|junit)\.)"
+    r"|grading/(attempts|batch|pool|recorder)\.|results/insights\."
+)
+_FOR_GRADESCOPE = re.compile(r"authoring/(release/)?(__init__|autograder)\.|report/gradescope\.")
+# Installing few packages is quick, and disturbs Colab less.
+_NEEDED = {"beautifulsoup4", "click", "ipython", "landlock", "psutil", "pydantic", "pyseccomp"}
+_NEEDED |= {"python-dateutil", "pyyaml", "tzdata"}
 _WHEEL = "Wheel-Version: 1.0\nGenerator: grader\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 _UNIX, _REGULAR_FILE = 3, 0o100000
 
 
-def build_wheel(assignment: Mapping[str, bytes]) -> tuple[str, bytes]:
-    """Its name and content. `assignment` is what it checks against where there is no rubric."""
+def build_wheel(assignment: Mapping[str, bytes], rubric: Rubric) -> tuple[str, bytes]:
+    """Its name and content. `assignment` is what a kit's wheel checks against where there is no
+    rubric; Gradescope's has none."""
     try:
         installed = metadata.distribution("grader")
     except metadata.PackageNotFoundError:
@@ -34,10 +42,11 @@ def build_wheel(assignment: Mapping[str, bytes]) -> tuple[str, bytes]:
             "grader is running without being installed, so what it needs is not on record. "
             "Install it with pip, and release again."
         ) from None
-    files = dict(_package_files())
+    files = dict(_package_files(for_gradescope=not assignment))
     inside = INSTALLED.relative_to(_PACKAGE.parent).as_posix()
     files |= {f"{inside}/{name}": content for name, content in assignment.items()}
-    fields = "".join(f"{field}\n" for field in _fields(installed))
+    has_tests = any(question.suites for question in rubric.questions.values())
+    fields = "".join(f"{field}\n" for field in _fields(installed, has_tests))
     entry_points = installed.read_text("entry_points.txt") or ""
     # pip replaces an installed copy only with one of another version.
     made_from = digest(fields, entry_points, *(part for one in files.items() for part in one))
@@ -63,23 +72,26 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _package_files() -> Iterator[tuple[str, bytes]]:
+def _package_files(for_gradescope: bool) -> Iterator[tuple[str, bytes]]:
     for path in sorted(_PACKAGE.rglob("*")):
-        name = path.relative_to(_PACKAGE.parent)
-        is_clutter = any(part.startswith((".", "__pycache__")) for part in name.parts)
-        if path.is_file() and not is_clutter and not any(map(path.is_relative_to, _LEFT_OUT)):
-            yield name.as_posix(), path.read_bytes()
+        name = path.relative_to(_PACKAGE).as_posix()
+        is_clutter = any(part.startswith((".", "__pycache__")) for part in name.split("/"))
+        is_needed = not _LEFT_OUT.match(name) or (for_gradescope and _FOR_GRADESCOPE.match(name))
+        if path.is_file() and is_needed and not is_clutter:
+            yield f"{_PACKAGE.name}/{name}", path.read_bytes()
 
 
-def _fields(installed: metadata.Distribution) -> Iterator[str]:
+def _fields(installed: metadata.Distribution, has_tests: bool) -> Iterator[str]:
     for key in ("Summary", "Classifier", "Requires-Python"):
         yield from (f"{key}: {value}" for value in installed.metadata.get_all(key) or ())
     yield "Provides-Extra: pytest"
-    for requirement in installed.requires or ():
-        name = re.split(r"[^\w.-]", requirement)[0].lower()
-        extra = re.search(r"extra == .(\w+)", requirement)
-        if name not in _FOR_MARKERS and (extra is None or extra[1] == "pytest"):
+    required = {re.split(r"[^\w.-]", one)[0].lower(): one for one in installed.requires or ()}
+    for name, requirement in required.items():
+        if name in _NEEDED:
             yield f"Requires-Dist: {requirement}"
+        elif name in ("pytest", "pytest-timeout"):
+            marker = "" if has_tests else "; extra == 'pytest'"
+            yield f"Requires-Dist: {requirement.partition(';')[0]}{marker}"
 
 
 def _record(files: Mapping[str, bytes], own_name: str) -> bytes:

@@ -35,8 +35,6 @@ class Created:
 
 def create_template(folder: Path, python: str | None = None) -> Created:
     """A small assignment to edit, with its own seed."""
-    if not (_HERE / "template" / RUBRIC).exists():
-        raise _left_out("template")
     files = _read(_HERE / "template", ["."])
     files[RUBRIC] = with_new_seed(load_rubric(_HERE / "template" / RUBRIC))[1]
     return Created(_write(folder, _with_fixtures(files, python)))
@@ -56,7 +54,7 @@ def create_example(folder: Path, name: str = "") -> Created:
             files[RUBRIC] = re.sub(rb"(?<=\$schema=)\S+", _SCHEMA.encode(), files[RUBRIC])
             others = f"Other examples: {listing(one for one in example_names() if one != name)}."
             return Created(_write(folder, files), (others,))
-    raise _left_out("example")
+    raise GraderError("This copy of grader has no example. Install it from its repository.")
 
 
 def _examples() -> Path:
@@ -69,13 +67,6 @@ def create_from(folder: Path, solution: Path, python: str | None = None) -> Crea
         return Created(_write(folder, carried[0]), tuple(carried[1]))
     files, notes = draft_assignment(solution, python)
     return Created(_write(folder, _with_fixtures(files, python)), tuple(notes))
-
-
-def _left_out(what: str) -> GraderError:
-    return GraderError(
-        f"This copy of grader has no {what}: a students' kit leaves it out, since it holds "
-        "solutions. Install grader from its repository."
-    )
 
 
 def _read(source: Path, parts: Iterable[str]) -> Files:
