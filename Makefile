@@ -20,7 +20,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 bench: $(INSTALLED) $(PEERS)/.installed
-	@$(BIN)/python -m benchmarks.speed $(PEERS) $(ONLY)
+	@$(BIN)/python -m benchmarks.speed $(PEERS) $(ONLY) $(if $(CLONE),--clone "$(CLONE)")
 
 $(INSTALLED): pyproject.toml
 	@test -x $(BIN)/pip || { python=$$(PYTHON="$(PYTHON)" sh scripts/find-python) && "$$python" -m venv $(VENV); }
@@ -29,7 +29,7 @@ $(INSTALLED): pyproject.toml
 	@$(BIN)/python -m compileall -q grader
 	@touch $@
 
-# With rfc3987-syntax installed, both peers would take two seconds longer to start.
+# With rfc3987-syntax installed, nbgrader and Otter would take two seconds longer to start.
 $(PEERS)/.installed: benchmarks/peers.txt | $(INSTALLED)
 	$(BIN)/python -m venv $(PEERS)
 	$(PEERS)/bin/python -m pip install --quiet --requirement benchmarks/peers.txt

@@ -10,7 +10,6 @@ from typing import Any
 
 PROJECT = Path(__file__).parents[1]
 SOLUTION_CELL, TESTS_CELL, RUN_CELL, PROOF_CELL = 2, 4, 5, 7
-PEER_MARKS = 8
 
 TUNED_TABLE = """\
 def coingame_dp(n):
@@ -144,15 +143,22 @@ def handout() -> dict[str, Any]:
         "import sys\nsuite = unittest.TestLoader().loadTestsFromTestCase(TestCoinGameDP)\n"
         "assert unittest.TextTestRunner(sys.stdout).run(suite).wasSuccessful()"
     )
-    roles: dict[int, dict[str, object]] = {
-        SOLUTION_CELL: {"solution": True, "grade": False, "locked": False},
-        TESTS_CELL: {"solution": False, "grade": False, "locked": True},
-        RUN_CELL: {"solution": False, "grade": True, "locked": True, "points": PEER_MARKS},
-    }
-    for number, role in roles.items():
-        common = {"grade_id": f"cell{number}", "schema_version": 3, "task": False}
-        cells[number]["metadata"]["nbgrader"] = {**common, **role}
+    give_roles(cells, SOLUTION_CELL, RUN_CELL, locked=TESTS_CELL)
     return notebook
+
+
+def give_roles(cells: list[Any], solution: int, graded: int, locked: int | None = None) -> None:
+    """Number the cells for nbgrader."""
+    for number in (one for one in (solution, graded, locked) if one is not None):
+        cells[number]["metadata"]["nbgrader"] = {
+            "grade_id": f"cell{number}",
+            "schema_version": 3,
+            "task": False,
+            "solution": number == solution,
+            "grade": number == graded,
+            "locked": number != solution,
+            **({"points": 1} if number == graded else {}),
+        }
 
 
 def write_class(folder: Path, students: list[Student], other_questions: bool = False) -> Path:

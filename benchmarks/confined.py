@@ -1,27 +1,35 @@
 """The least that any confining grader does: each group of cases in a fresh, confined process.
 
-Nothing is read, judged, analysed or reported. Usage: python -m benchmarks.confined STUDENTS
+Nothing is read, judged, analysed or reported, and a time-out ends at its limit.
+Usage: python -m benchmarks.confined COURSE QUESTION SOURCES.json
 """
 
+import json
 import sys
+from pathlib import Path
 
-from benchmarks.classes import PROJECT, right_class
 from grader.common.program import Piece, Position, Program
 from grader.fixtures import load_fixtures
 from grader.rubric import load_rubric
 from grader.sandbox import Sandbox
 from grader.sandbox.job import Job, JobLimits
+from grader.sandbox.watch import OVERRUN
 
 
-def main(size: str) -> None:
-    groups = load_fixtures(load_rubric(PROJECT / "grading.yaml"), "coingame").groups
+def main(course: str, name: str, sources: str) -> None:
+    rubric = load_rubric(Path(course, "grading.yaml"))
+    question, groups = rubric.questions[name], load_fixtures(rubric, name).groups
+    answered = 0
     with Sandbox() as sandbox:
-        for student in right_class(int(size)):
-            program = Program("coingame_dp", (Piece(student.source, Position("", None, 1)),))
-            for name, group in groups.items():
-                trace = sandbox.trace(Job(program, group.inputs, JobLimits(cpu=10)))
-                if trace.replies.count('["value",') != len(group.cases):
-                    raise SystemExit(f"{student.name} did not answer all of `{name}`.")
+        for source in json.loads(Path(sources).read_bytes()):
+            program = Program(question.function or "", (Piece(source, Position("", None, 1)),))
+            for key, group in groups.items():
+                seconds = question.criteria[key].cpu
+                assert isinstance(seconds, float)
+                trace = sandbox.trace(Job(program, group.inputs, JobLimits(seconds / OVERRUN)))
+                answered += '["value",' in trace.replies
+    if not answered:
+        raise SystemExit("No program answered, so nothing was measured.")
 
 
 if __name__ == "__main__":

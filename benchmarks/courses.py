@@ -6,6 +6,7 @@ import random
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from benchmarks.classes import PROJECT
 
@@ -78,7 +79,7 @@ _TEST = """
 """
 
 
-def notebook(cells: Iterable[tuple[str, str]]) -> dict[str, object]:
+def notebook(cells: Iterable[tuple[str, str]]) -> dict[str, Any]:
     """`cells` are each a type and a source."""
     unrun: dict[str, object] = {"execution_count": None, "outputs": []}
     return {
@@ -130,6 +131,13 @@ def pandas_homework(course: Path, size: int) -> Path:
         "sales.csv": f"day,town,item,units,price,rating\n{sales}",
     }
     return write(course, files | {f"class/s{n:05}.ipynb": answers(f"s{n}") for n in range(size)})
+
+
+def homework_answers(data: Path) -> dict[str, object]:
+    values: dict[str, object] = {}
+    exec(f"import pandas as pd\nsales = pd.read_csv({str(data)!r})", values)
+    exec("\n".join(HOMEWORK), values)
+    return {name: values[name] for name in VARIABLES}
 
 
 def unittest_suite(course: Path, size: int) -> Path:

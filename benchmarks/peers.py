@@ -1,25 +1,31 @@
-"""The coin game's 55 published cases, set up in nbgrader and in Otter as their manuals say."""
+"""The same work set up in nbgrader, Otter and plain pytest, as their manuals say."""
 
 import csv
 import json
 import os
 import shutil
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from benchmarks.classes import PEER_MARKS, PROJECT, SOLUTION_CELL, TUNED_TABLE, handout
+from benchmarks.courses import write
 from benchmarks.timing import Failed, Timing, timed
 
-_ASSIGNMENT = "coins"
-_NOTEBOOK = "coingame.ipynb"
+_ASSIGNMENT = "work"
+_NOTEBOOK = "work.ipynb"
+# A cell's limit is 30 s by default, which a few endless answers would make most of its time.
+_NBGRADER_SETTINGS = "c.CourseDirectory.course_id = 'bench'\nc.ExecutePreprocessor.timeout = 2\n"
+
+# Notebooks as text, each with whether it deserves full marks.
+Sample = Sequence[tuple[str, bool]]
 
 
 class Peers:
-    """`environment` is a virtual environment that has both."""
+    """`environment` is a virtual environment that has all three. Times are in seconds."""
 
     def __init__(self, environment: Path, place: Path, cores: Sequence[int]) -> None:
         self._bin = environment.absolute() / "bin"
@@ -30,86 +36,91 @@ class Peers:
         env = {**os.environ, "PATH": f"{self._bin}{os.pathsep}{os.environ['PATH']}"}
         return timed([self._bin / tool, *arguments], cwd, self._cores, env)
 
-    def nbgrader(self, notebooks: Sequence[Path]) -> float:
-        """Now and then it fails on a right notebook. That try is not counted against it."""
-        try:
-            return self._autograde(notebooks)
-        except Failed as failure:
-            print(f"{failure}\nTrying nbgrader again.", file=sys.stderr)
-            return self._autograde(notebooks)
+    def nbgrader(self, source: str, sample: Sample, size: int) -> float:
+        """For a class of `size`. Its start is timed apart, so that only the grading is scaled."""
+        few = len(self._cores)
+        start = self._autograde(source, [(source, True)] * few)
+        each = (self._autograde(source, sample) - start) / (len(sample) - few)
+        return start + each * (size - few)
 
-    def _autograde(self, notebooks: Sequence[Path]) -> float:
+    def _autograde(self, source: str, sample: Sample, tries: int = 3) -> float:
         """It grades one at a time, so each core gets a course of its own and a share."""
-        share = len(self._cores)
-        courses = [self._course(notebooks[start::share], start) for start in range(share)]
-        seconds = self._on_every_core(
-            lambda course: self.run("nbgrader", "autograde", _ASSIGNMENT, cwd=course), courses
-        )
-        scores = []
-        for course in courses:
-            self.run("nbgrader", "export", cwd=course)
-            with (course / "grades.csv").open(encoding="utf-8") as table:
-                scores += [float(row["score"]) for row in csv.DictReader(table)]
-        _require_marks("nbgrader", scores, notebooks)
+        shares = [sample[start :: len(self._cores)] for start in range(len(self._cores))]
+        courses = [self._course(source, share) for share in shares]
+        try:
+            seconds = self._on_every_core(
+                lambda course: self.run("nbgrader", "autograde", _ASSIGNMENT, cwd=course), courses
+            )
+            for course, share in zip(courses, shares, strict=True):
+                self.run("nbgrader", "export", cwd=course)
+                with (course / "grades.csv").open(encoding="utf-8") as table:
+                    rows = sorted(csv.DictReader(table), key=lambda row: row["student_id"])
+                full = [float(row["score"]) == float(row["max_score"]) > 0 for row in rows]
+                if full != [right for _, right in share]:
+                    raise Failed(f"nbgrader gave full marks to the wrong notebooks: {full}")
+        except Failed as failure:
+            # Now and then it fails on a right notebook. That try is not counted against it.
+            if tries == 1:
+                raise
+            print(f"{failure}\nTrying nbgrader again.", file=sys.stderr)
+            return self._autograde(source, sample, tries - 1)
         return seconds
 
     def nbgrader_validate(self, notebook: Path) -> Timing:
         timing = self.run("nbgrader", "validate", notebook.name, cwd=notebook.parent)
         if "Success!" not in timing.output:
-            raise SystemExit(f"nbgrader did not validate {notebook}:\n{timing.output}")
+            raise Failed(f"nbgrader did not validate {notebook}:\n{timing.output}")
         return timing
 
-    def otter(self, notebooks: Sequence[Path]) -> float:
-        """`otter run`, which needs no Docker, one on each core at a time."""
-        folder = self._place / "otter"
-        (folder / "tests").mkdir(parents=True)
-        (folder / "tests" / "q3.py").write_text(_otter_test(), encoding="utf-8")
-        self.run("otter", "generate", "--output-path", "autograder.zip", cwd=folder)
+    def otter(
+        self, answers: Mapping[str, object], data: Path, sample: Sequence[Path], size: int
+    ) -> float:
+        """`otter run`, which needs no Docker, with a question for each variable in `answers`."""
+        tests = {f"tests/{name}.py": _otter_test(name, one) for name, one in answers.items()}
+        folder = write(self._folder(), tests)
+        shutil.copy(data, folder)
+        self.run("otter", "generate", "--output-path", "autograder.zip", data.name, cwd=folder)
 
         def grade(notebook: Path) -> None:
             (out := folder / notebook.stem).mkdir()
             self.run("otter", "run", notebook, "-a", "autograder.zip", "-o", out, cwd=folder)
+            report = json.loads((out / "results.json").read_bytes())
+            if sum(test.get("score", 0) for test in report["tests"]) != len(answers):
+                raise Failed(f"Otter did not give {notebook} full marks: {report}")
 
-        seconds = self._on_every_core(grade, notebooks)
-        reports = [
-            json.loads((folder / one.stem / "results.json").read_bytes()) for one in notebooks
-        ]
-        scores = [sum(test.get("score", 0) for test in report["tests"]) for report in reports]
-        _require_marks("Otter", scores, notebooks)
-        shutil.rmtree(folder)
-        return seconds
+        return self._on_every_core(grade, sample) * size / len(sample)
 
-    def _course(self, notebooks: Sequence[Path], number: int) -> Path:
-        course = self._place / f"nbgrader{number}"
-        shutil.rmtree(course, ignore_errors=True)
-        source = handout()
-        source["cells"][SOLUTION_CELL]["source"] = TUNED_TABLE
-        (course / "source" / _ASSIGNMENT).mkdir(parents=True)
-        (course / "source" / _ASSIGNMENT / _NOTEBOOK).write_text(json.dumps(source), "utf-8")
-        (course / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'bench'\n")
+    def pytest(self, suite: Path, sample: Sequence[Path], size: int) -> float:
+        """In each submission's folder, with no plug-ins. A failed test is an error."""
+        folders = [Path(shutil.copytree(one, self._folder(), dirs_exist_ok=True)) for one in sample]
+        for folder in folders:
+            shutil.copy(suite, folder)
+        command = ("pytest", "-q", "--disable-plugin-autoload", suite.name)
+        seconds = self._on_every_core(lambda folder: self.run(*command, cwd=folder), folders)
+        return seconds * size / len(sample)
+
+    def _folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._place))
+
+    def _course(self, source: str, sample: Sample) -> Path:
+        files = {
+            f"submitted/s{number:05}/{_ASSIGNMENT}/{_NOTEBOOK}": text
+            for number, (text, _) in enumerate(sample)
+        }
+        files[f"source/{_ASSIGNMENT}/{_NOTEBOOK}"] = source
+        course = write(self._folder(), {**files, "nbgrader_config.py": _NBGRADER_SETTINGS})
         self.run("nbgrader", "generate_assignment", _ASSIGNMENT, cwd=course)
-        for notebook in notebooks:
-            (handed_in := course / "submitted" / notebook.stem / _ASSIGNMENT).mkdir(parents=True)
-            shutil.copy(notebook, handed_in / _NOTEBOOK)
         return course
 
-    def _on_every_core(self, work: Callable[[Any], object], items: Sequence[Path]) -> float:
+    def _on_every_core(self, work: Callable[[Any], Timing | None], items: Sequence[Path]) -> float:
         started = time.perf_counter()
         with ThreadPoolExecutor(len(self._cores)) as pool:
             list(pool.map(work, items))
         return time.perf_counter() - started
 
 
-def _otter_test() -> str:
-    published = json.loads((PROJECT / "tests" / "published.json").read_bytes())["coingame_dp"]
-    answers = {int(n): tuple(answer) for n, answer in published.items()}
+def _otter_test(name: str, answer: object) -> str:
     return (
-        "from otter.test_files import test_case\n\nOK_FORMAT = False\nname = 'q3'\n\n"
-        f"@test_case(points={PEER_MARKS})\ndef test_published(coingame_dp):\n"
-        f"    for n, answer in {answers!r}.items():\n        assert coingame_dp(n) == answer\n"
+        f"from otter.test_files import test_case\n\nOK_FORMAT = False\nname = {name!r}\n\n"
+        f"@test_case(points=1)\ndef test_value({name}):\n    assert {name} == {answer!r}\n"
     )
-
-
-def _require_marks(tool: str, scores: Sequence[float], notebooks: Sequence[Path]) -> None:
-    if list(scores) != [PEER_MARKS] * len(notebooks):
-        raise SystemExit(f"{tool} did not give every right notebook its marks: {scores}")

@@ -10,7 +10,8 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.courses import write
+from benchmarks.classes import give_roles
+from benchmarks.courses import notebook, write
 
 _TOP = "data/question_1/"
 SECONDS = 0.5
@@ -39,9 +40,20 @@ class RealClass:
         work = {Path(name).stem: files[name] for name in handed_in}
         return cls(files["code/reference/reference.py"], tests, work)
 
-    def write(self, course: Path) -> Path:
+    @staticmethod
+    def is_right(name: str) -> bool:
+        return name.startswith("correct")
+
+    def notebook(self, answer: str) -> str:
+        """For nbgrader, with the tests in one cell."""
+        tests = "\n".join(f"assert {call} == {value}" for call, value in self.tests.items())
+        made = notebook([("code", answer), ("code", tests)])
+        give_roles(made["cells"], solution=0, graded=1)
+        return json.dumps(made)
+
+    def write(self, course: Path, names: list[str]) -> Path:
         criteria = {"tests": {"marks": 1, "cpu": SECONDS, "cases": {"calls": list(self.tests)}}}
         question = {"function": "search", "reference": "reference.py", "criteria": criteria}
         rubric = json.dumps({"questions": {"search": question}})
-        work = {f"class/{name}.py": text for name, text in self.work.items()}
+        work = {f"class/{name}.py": self.work[name] for name in names}
         return write(course, {"grading.yaml": rubric, "reference.py": self.reference, **work})

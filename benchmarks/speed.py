@@ -1,220 +1,275 @@
-"""Grader against nbgrader, Otter and the floor, in one run, on two cores (Linux).
+"""Grader against nbgrader, Otter, pytest and the floor, in one run, on two cores (Linux)."""
 
-Usage: python -m benchmarks.speed PEERS_ENVIRONMENT [MEASURE...]
-"""
-
+import argparse
+import json
 import os
 import platform
+import random
 import shutil
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from benchmarks.classes import PROJECT, Student, realistic_class, right_class, write_class
+from benchmarks import courses
+from benchmarks.classes import (
+    PROJECT,
+    SOLUTION_CELL,
+    TUNED_TABLE,
+    Student,
+    handout,
+    realistic_class,
+    right_class,
+    write_class,
+)
 from benchmarks.floor import floor_cpu
 from benchmarks.peers import Peers
-from benchmarks.timing import Timing, timed
+from benchmarks.real_class import RealClass
+from benchmarks.timing import Failed, Timing, timed
 from grader.report.publish import earlier_entries
 
 GRADER = Path(sys.executable).with_name("grader")
 CORES = sorted(os.sched_getaffinity(0))[:2]
-CLASS_SIZE = 300
-PEER_TRIAL = 12
-ROUNDS = 3
-CHECKS = 7
 AUTOMATIC_MARKS = 15
+SAME_MEMORY = 1.1
 ONLY_THE_RUBRIC = """
 import gc; gc.disable()
-import os, pathlib, grader.cli, grader.rubric
-os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"
+import pathlib, grader.cli, grader.rubric
+grader.cli.main.callback()
 grader.rubric.load_rubric(pathlib.Path("grading.yaml"))
 gc.freeze()
 """
 
 # What was measured, the figure, the target, and whether it holds.
 Row = tuple[str, str, str, bool]
+Entry = dict[str, Any]
 
 
 class Bench:
-    def __init__(self, place: Path, peers: Path) -> None:
-        self.place = place
+    """`shrink` divides every size, for trying the benchmark itself."""
+
+    def __init__(self, place: Path, peers: Path, clone: Path | None, shrink: int) -> None:
+        self.place, self.clone, self._shrink = place, clone, shrink
         self.peers = Peers(peers, place, CORES)
 
-    def grade(
-        self,
-        students: list[Student],
-        folder: Path,
-        cores: list[int] = CORES,
-        rubric: Path = PROJECT,
-    ) -> Timing:
-        """Into `folder`'s own results folder, with every student's marks checked."""
-        out = folder.with_suffix(".results")
-        timing = timed([GRADER, "grade", folder, "--only", "coingame", "--out", out], rubric, cores)
-        for student, entry in zip(students, earlier_entries(out / "results.json"), strict=True):
-            verdicts = [
-                one["verdict"] for one in entry["questions"]["coingame"]["criteria"].values()
-            ]
-            right = entry["score"] + entry["pending"] == entry["max_score"]
-            kind = "timed out" if "time_limit" in verdicts else "right" if right else "wrong"
-            if kind != student.kind or (right and entry["score"] < AUTOMATIC_MARKS):
-                raise SystemExit(f"{student.name} is {student.kind}, but got {verdicts}")
+    def size(self, usual: int, least: int = 2 * len(CORES)) -> int:
+        return max(least, usual // self._shrink)
+
+    def rounds(self, usual: int) -> range:
+        return range(self.size(usual, least=1))
+
+    def grade(self, course: Path, work: Path, *flags: str) -> tuple[Timing, list[Entry]]:
+        """Into a new results folder."""
+        out = self.place / "results"
+        timing = timed([GRADER, "grade", work, "--out", out, *flags], course, CORES)
+        entries = list(earlier_entries(out / "results.json"))
+        shutil.rmtree(out)
+        if len(entries) != len(list(work.iterdir())):
+            raise Failed(f"{work} gave only {len(entries)} results.")
+        return timing, entries
+
+    def grade_course(self, course: Path, is_right: Callable[[str], bool] = bool) -> Timing:
+        """With every student's marks checked."""
+        if not (course / "fixtures").exists():
+            timed([GRADER, "fixtures"], course)
+        timing, entries = self.grade(course, course / "class")
+        for entry in entries:
+            # What waits for a person is a written answer, unless nothing at all was earned.
+            if (_has_full_marks(entry) and entry["score"] > 0) != is_right(entry["id"]):
+                raise Failed(f"{course.name}: {entry['id']} got {entry['score']} marks.")
         return timing
 
-    def grade_afresh(
-        self, students: list[Student], folder: Path, cores: list[int] = CORES
-    ) -> Timing:
-        shutil.rmtree(folder.with_suffix(".results"), ignore_errors=True)
-        return self.grade(students, folder, cores)
-
-    @cached_property
-    def right(self) -> tuple[list[Student], Path]:
-        students = right_class(CLASS_SIZE)
-        return students, write_class(self.place / "right", students)
-
-    @cached_property
-    def thousand(self) -> tuple[list[Student], Path, Timing]:
-        students = right_class(1000)
-        folder = write_class(self.place / "thousand", students)
-        return students, folder, self.grade(students, folder)
+    def grade_coins(self, students: list[Student], folder: Path) -> Timing:
+        timing, entries = self.grade(PROJECT, folder, "--only", "coingame")
+        for student, entry in zip(students, entries, strict=True):
+            criteria = entry["questions"]["coingame"]["criteria"]
+            verdicts = [one["verdict"] for one in criteria.values()]
+            right = _has_full_marks(entry)
+            kind = "timed out" if "time_limit" in verdicts else "right" if right else "wrong"
+            if kind != student.kind or (right and entry["score"] < AUTOMATIC_MARKS):
+                raise Failed(f"{student.name} is {student.kind}, but got {verdicts}")
+        return timing
 
 
-def in_turns(*sides: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
-    """The median of each. They take turns, since a shared machine's speed drifts."""
-    turns = [[side() for side in sides] for _ in range(rounds)]
-    return [statistics.median(figures) for figures in zip(*turns, strict=True)]
+def _has_full_marks(entry: Entry) -> bool:
+    return bool(entry["score"] + entry["pending"] >= entry["max_score"])
 
 
-def confined_alone(cores: list[int]) -> list[Timing]:
-    """The right class in `benchmarks.confined`, shared among one process on each core."""
-    command = [sys.executable, "-m", "benchmarks.confined", CLASS_SIZE // len(cores)]
-    with ThreadPoolExecutor(len(cores)) as pool:
-        return list(pool.map(lambda core: timed(command, PROJECT, [core]), cores))
+def around(ours: Callable[[], Timing], theirs: Callable[[], float]) -> tuple[float, float]:
+    """Ours is the mean of a run before theirs and one after, as a shared machine's speed drifts."""
+    before, between, after = ours().wall, theirs(), ours().wall
+    return (before + after) / 2, between
 
 
-def peers(bench: Bench) -> Iterator[Row]:
-    notebooks = sorted(bench.right[1].iterdir())
-    tools = {"nbgrader": bench.peers.nbgrader, "Otter": bench.peers.otter}
-    trial = {name: grade(notebooks[:PEER_TRIAL]) for name, grade in tools.items()}
-    faster = min(trial, key=trial.__getitem__)
-    say(f"{PEER_TRIAL} notebooks: " + ", ".join(f"{k} {v:.1f} s" for k, v in trial.items()))
-    theirs, our_runs = 0.0, []
-    for start in range(ROUNDS):
-        our_runs.append(bench.grade_afresh(*bench.right).wall)
-        theirs += tools[faster](notebooks[start::ROUNDS])
-    ours = statistics.mean(our_runs)
-    figure = f"{theirs / ours:.1f} times faster ({ours:.1f} s against {theirs:.0f} s)"
-    yield f"{CLASS_SIZE} right notebooks, against {faster}", figure, "20 times", theirs >= 20 * ours
+def faster(what: str, ours: float, theirs: float, target: int) -> Row:
+    figure = f"{theirs / ours:.1f} times faster ({_seconds(ours)} against {_seconds(theirs)})"
+    return what, figure, f"{target} times", theirs >= target * ours
 
 
-def overhead(bench: Bench) -> Iterator[Row]:
-    ours, floor, confined = in_turns(
-        lambda: bench.grade_afresh(*bench.right).cpu / CLASS_SIZE,
-        lambda: floor_cpu(bench.right[0]) / CLASS_SIZE,
-        lambda: sum(one.cpu for one in confined_alone(CORES)) / CLASS_SIZE,
+def _seconds(seconds: float) -> str:
+    return f"{seconds:.{2 if seconds < 3 else 1 if seconds < 100 else 0}f} s"
+
+
+def show_floor(
+    bench: Bench, course: Path, question: str, sources: list[str], allowed: float
+) -> None:
+    """Times `benchmarks.confined`, with a share of the programs on each core."""
+
+    def share(number: int) -> Timing:
+        path = bench.place / f"sources{number}.json"
+        path.write_text(json.dumps(sources[number :: len(CORES)]), encoding="utf-8")
+        command = [sys.executable, "-m", "benchmarks.confined", course, question, path]
+        return timed(command, PROJECT, [CORES[number]])
+
+    with ThreadPoolExecutor(len(CORES)) as pool:
+        wall = max(one.wall for one in pool.map(share, range(len(CORES))))
+    say(f"The target allows {_seconds(allowed)}; the confined groups alone take {_seconds(wall)}.")
+
+
+def real(bench: Bench) -> Iterator[Row]:
+    if bench.clone is None:
+        say("The real class is left out. To have it, give CLONE=a clone of githubhuyang/refactory.")
+        return
+    whole = RealClass.read(bench.clone)
+    names = random.Random(0).sample(sorted(whole.work), bench.size(len(whole.work)))
+    course, is_right = whole.write(bench.place / "real", names), whole.is_right
+    sample = [(whole.notebook(whole.work[one]), is_right(one)) for one in names[: bench.size(40)]]
+    ours, theirs = around(
+        partial(bench.grade_course, course, is_right),
+        partial(bench.peers.nbgrader, whole.notebook(whole.reference), sample, len(names)),
     )
-    say(f"The groups alone, confined: {1000 * (confined - floor):.0f} ms above the floor")
-    figure = f"{1000 * (ours - floor):.0f} ms (the floor is {1000 * floor:.0f} ms)"
-    yield "CPU a submission, above the floor", figure, "40 ms", ours - floor <= 0.04
+    show_floor(bench, course, "search", sorted({whole.work[one] for one in names}), theirs / 200)
+    yield faster(f"A real class of {len(names):,}, against nbgrader", ours, theirs, 200)
 
 
-def check(bench: Bench) -> Iterator[Row]:
-    notebook = min(bench.right[1].iterdir())
-    ours, theirs, opening, floor = in_turns(
-        lambda: timed([GRADER, "check", notebook], PROJECT, CORES).wall,
-        lambda: bench.peers.nbgrader_validate(notebook).wall,
-        lambda: timed([sys.executable, "-c", ONLY_THE_RUBRIC], PROJECT, CORES).wall,
-        lambda: floor_cpu(bench.right[0][:1]),
-        rounds=CHECKS,
+def right(bench: Bench) -> Iterator[Row]:
+    students = right_class(bench.size(300))
+    folder, source = write_class(bench.place / "right", students), handout()
+    source["cells"][SOLUTION_CELL]["source"] = TUNED_TABLE
+    sample = [(one.read_text("utf-8"), True) for one in sorted(folder.iterdir())[: bench.size(36)]]
+    ours, theirs = around(
+        partial(bench.grade_coins, students, folder),
+        partial(bench.peers.nbgrader, json.dumps(source), sample, len(students)),
     )
-    say(f"Starting and reading the rubric: {opening:.2f} s; the student's floor: {floor:.2f} s")
-    figure = f"{theirs / ours:.1f} times faster ({ours:.2f} s against {theirs:.2f} s)"
-    yield "`grader check`, against `nbgrader validate`", figure, "8 times", theirs >= 8 * ours
+    show_floor(bench, PROJECT, "coingame", [one.source for one in students], theirs / 20)
+    yield faster(f"{len(students)} right coin-game notebooks, against nbgrader", ours, theirs, 20)
 
 
 def realistic(bench: Bench) -> Iterator[Row]:
-    students = realistic_class(CLASS_SIZE)
-    floors = {}
-    for kind in ("right", "wrong", "timed out"):
-        some = [student for student in students if student.kind == kind]
-        part = bench.grade(
-            some, write_class(bench.place / f"part {kind}", some, other_questions=True)
-        )
-        floors[kind] = floor_cpu(some)
-        say(f"{len(some)} {kind}: {part.cpu:.1f} s of CPU, of which {floors[kind]:.1f} s is floor")
-    ours = bench.grade(students, write_class(bench.place / "all", students, other_questions=True))
-    floor = sum(floors.values()) / len(CORES)
-    figure = f"{ours.wall / floor:.2f} times ({ours.wall:.1f} s against {floor:.1f} s)"
-    yield (
-        f"A realistic class of {CLASS_SIZE}, against the floor",
-        figure,
-        "2 times",
-        ours.wall <= 2 * floor,
+    students = realistic_class(bench.size(300))
+    folder = write_class(bench.place / "realistic", students, other_questions=True)
+    ours, floor = bench.grade_coins(students, folder).wall, floor_cpu(students) / len(CORES)
+    figure = f"{ours / floor:.2f} times ({_seconds(ours)} against {_seconds(floor)})"
+    what = f"A realistic class of {len(students)}, against the floor"
+    yield what, figure, "at most twice", ours <= 2 * floor
+
+
+def pandas(bench: Bench) -> Iterator[Row]:
+    size = bench.size(100)
+    course = courses.pandas_homework(bench.place / "pandas", size)
+    data, sample = course / "sales.csv", sorted((course / "class").iterdir())[: bench.size(8, 2)]
+    ours, theirs = around(
+        partial(bench.grade_course, course),
+        partial(bench.peers.otter, courses.homework_answers(data), data, sample, size),
     )
+    yield faster(f"{size} pandas homeworks of 20 questions, against `otter run`", ours, theirs, 20)
 
 
-def cores(bench: Bench) -> Iterator[Row]:
-    two, one, confined_on_two, confined_on_one = in_turns(
-        lambda: bench.grade_afresh(*bench.right).wall,
-        lambda: bench.grade_afresh(*bench.right, CORES[:1]).wall,
-        lambda: max(one.wall for one in confined_alone(CORES)),
-        lambda: confined_alone(CORES[:1])[0].wall,
+def suite(bench: Bench) -> Iterator[Row]:
+    size = bench.size(300)
+    course = courses.unittest_suite(bench.place / "suite", size)
+    sample = sorted((course / "class").iterdir())[: bench.size(60)]
+    ours, theirs = around(
+        partial(bench.grade_course, course),
+        partial(bench.peers.pytest, course / "test_stock.py", sample, size),
     )
-    say(f"The groups alone, confined: {confined_on_two:.1f} s against {confined_on_one:.1f} s")
-    figure = f"{one / two:.2f} times ({two:.1f} s against {one:.1f} s)"
-    yield "Two cores against one", figure, "1.8 times", one >= 1.8 * two
+    yield faster(f"A unittest suite on {size} submissions, against `pytest`", ours, theirs, 2)
 
 
-def regrade(bench: Bench) -> Iterator[Row]:
-    students, folder, first = bench.thousand
-    course = bench.place / "other-marks"
-    for name in ("fixtures", "reference", "starter"):
-        shutil.copytree(PROJECT / name, course / name)
-    rubric = (PROJECT / "grading.yaml").read_text(encoding="utf-8")
-    (course / "grading.yaml").write_text(rubric.replace("marks: 3", "marks: 4"), encoding="utf-8")
-    for what, where in (("unchanged", PROJECT), ("with other marks", course)):
-        again = bench.grade(students, folder, rubric=where).wall
-        figure = (
-            f"{again / first.wall:.3f} of the first run ({again:.1f} s against {first.wall:.1f} s)"
+def check(bench: Bench) -> Iterator[Row]:
+    students = right_class(1)
+    [notebook] = write_class(bench.place / "check", students).iterdir()
+    turns = [
+        (
+            timed([GRADER, "check", notebook], PROJECT, CORES).wall,
+            bench.peers.nbgrader_validate(notebook).wall,
+            timed([sys.executable, "-c", ONLY_THE_RUBRIC], PROJECT, CORES).wall,
+            floor_cpu(students),
         )
-        yield f"1,000 again, {what}", figure, "a tenth", again <= first.wall / 10
+        for _ in bench.rounds(5)
+    ]
+    ours, theirs, opening, floor = map(statistics.median, zip(*turns, strict=True))
+    say(
+        f"The target allows {_seconds(theirs / 8)}; starting and reading the rubric take "
+        f"{_seconds(opening)}, and the student's code {_seconds(floor)}."
+    )
+    yield faster("`grader check`, against `nbgrader validate`", ours, theirs, 8)
+
+
+# Each kind of exercise, with its example and the smaller class.
+KINDS = {
+    "functions": ("effects", 150),
+    "classes": ("classes", 150),
+    "programs": ("program", 150),
+    "arrays": ("arrays", 60),
+    "notebooks' variables": ("notebook", 60),
+    "test files": ("tests", 60),
+}
 
 
 def scale(bench: Bench) -> Iterator[Row]:
-    fewer, folder, before = bench.thousand
-    students = right_class(10_000)
-    large = bench.grade(students, write_class(bench.place / "ten-thousand", students))
-    small = statistics.mean([before.wall, bench.grade_afresh(fewer, folder).wall])
-    figure = f"{large.wall / small:.1f} times the time ({large.wall:.0f} s against {small:.1f} s)"
-    yield "10,000 submissions against 1,000", figure, "11 times", large.wall <= 11 * small
-    yield "The largest process, at 10,000", f"{large.largest:.0f} MB", "500 MB", large.largest < 500
+    for kind, (example, usual) in KINDS.items():
+        size = bench.size(usual, least=len(CORES))
+        small, large = (
+            bench.grade_course(courses.example(example, bench.place / f"{example}{one}", one))
+            for one in (size, 10 * size)
+        )
+        figure = (
+            f"{large.wall / small.wall:.1f} times ({_seconds(large.wall)} against "
+            f"{_seconds(small.wall)}); {large.largest:.0f} MB against {small.largest:.0f} MB"
+        )
+        met = large.wall <= 11 * small.wall and large.largest <= SAME_MEMORY * small.largest
+        yield f"{10 * size:,} against {size}: {kind}", figure, "11 times, the same memory", met
 
 
-MEASURES: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    one.__name__: one for one in (peers, overhead, cores, check, realistic, regrade, scale)
-}
+MEASURES = {one.__name__: one for one in (real, right, realistic, pandas, suite, check, scale)}
 
 
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def main(environment: str, *chosen: str) -> None:
-    if unknown := set(chosen) - set(MEASURES):
-        raise SystemExit(
-            f"No measure is called {unknown.pop()}. Choose from {', '.join(MEASURES)}."
-        )
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peers", type=Path, help="a virtual environment with peers.txt installed")
+    parser.add_argument("measures", nargs="*", help=f"any of: {' '.join(MEASURES)}")
+    parser.add_argument("--clone", type=Path, help="of githubhuyang/refactory")
+    parser.add_argument("--shrink", type=int, default=1, help="divide every size by this")
+    options = parser.parse_intermixed_args()
+    if unknown := set(options.measures) - set(MEASURES):
+        parser.error(f"no measure is called {unknown.pop()}. Choose from {', '.join(MEASURES)}.")
     say(f"{platform.platform()}, Python {platform.python_version()}, {len(CORES)} cores")
-    print("| Measure | Measured | Target | Met |\n|---|---|---|---|", flush=True)
+    print("| Work | Measured | Target | Met |\n|---|---|---|---|", flush=True)
+    failed, started = [], time.monotonic()
     with tempfile.TemporaryDirectory(prefix="grader-bench-") as place:
-        bench = Bench(Path(place), Path(environment))
-        for name in chosen or MEASURES:
-            for what, figure, target, met in MEASURES[name](bench):
-                print(f"| {what} | {figure} | {target} | {'yes' if met else 'no'} |", flush=True)
+        bench = Bench(Path(place), options.peers, options.clone, options.shrink)
+        for name in options.measures or MEASURES:
+            try:
+                for what, figure, target, met in MEASURES[name](bench):
+                    print(
+                        f"| {what} | {figure} | {target} | {'yes' if met else 'no'} |", flush=True
+                    )
+            except Failed as failure:
+                say(str(failure))
+                failed.append(name)
+            say(f"({name} ended after {time.monotonic() - started:.0f} s)")
+    sys.exit(f"Failed: {' '.join(failed)}" if failed else 0)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
