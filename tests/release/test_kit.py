@@ -131,7 +131,7 @@ def test_the_wheel_has_and_asks_for_exactly_what_its_modules_import():
     [fields] = (text.decode() for name, text in files.items() if name.endswith("/METADATA"))
     asked = set(re.findall(r"Requires-Dist: ([\w-]+)", fields))
     declared = {re.match(r"[\w-]+", one)[0] for one in metadata.requires("grader")}
-    assert asked - {"tzdata", "pytest-timeout"} == needed & declared
+    assert asked == (needed | {"tzdata", "pytest-timeout"}) & declared
 
 
 @pytest.mark.parametrize(("example", "optional"), [("tests", False), ("classes", True)])
