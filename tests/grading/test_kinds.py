@@ -235,3 +235,48 @@ def test_a_hint_is_shown_on_failure_and_bonus_marks_pass_the_maximum(tmp_path):
     assert (right.score, right.max_score) == (3, 2)
     assert wrong.questions["q"].criteria["a"].message.endswith("Hint: Twice.")
     assert right.questions["q"].criteria["a"].message == ""
+
+
+LAMP = """\
+class Lamp:
+    def __init__(self):
+        self._watts = 40
+    @property
+    def watts(self):
+        return self._watts
+    def log(self, *, into):
+        into.append(self._watts)
+    def __repr__(self):
+        return "Lamp()"
+class Dimmer(Lamp):
+    def __init__(self):
+        Lamp.__init__(self)
+"""
+
+
+def test_slips_in_a_class_are_named(exercise):
+    steps = ["lamp = Dimmer()\nlamp.watts\nlamp.log(into=[])\nLamp()\nlamp.watts = 1"]
+    keys = {"raises": ["AttributeError"], "compare": {"arguments": True}}
+    grade = exercise(LAMP, {"steps": steps}, names=["Lamp", "Dimmer"], **keys)
+    setter = "    @watts.setter\n    def watts(self, value): pass\n    def log"
+    for right, wrong, words in (
+        ("    @property\n", "", "make it a `@property`"),
+        ("__repr__", "describe", "Define `__repr__`"),
+        ("into.append", "[].append", "left its argument `into` as []"),
+        ("    def log", setter, "lamp.watts = 1 raised nothing; it should raise AttributeError"),
+        ("Lamp.__init__(self)", "Lamp.__init__()", "The call on this line and the `def` differ"),
+        ("*, into", "", "unexpected keyword"),
+    ):
+        assert words in grade(LAMP.replace(right, wrong)).message
+
+
+def test_slips_in_a_program_are_named(exercise):
+    reference = "import sys\nif not input():\n    sys.exit('empty')\nprint('a b')\n"
+    grade = exercise(reference, {"runs": [{"stdin": "x\n"}, {"stdin": "\n"}]}, program="p.py")
+    for right, wrong, words in (
+        ("'a b'", "'\\na  b'", "Only spaces or empty lines differ"),
+        ("sys.exit('empty')", "print('empty'); sys.exit(1)", "Do not `print` the error message"),
+        ("print('a b')", "input()", "more input than this case types in"),
+    ):
+        assert words in grade(reference.replace(right, wrong)).message
+    assert "Hint" not in grade(reference.replace("a b", "a c")).message

@@ -69,7 +69,12 @@ def describe(raised: Raised) -> str:
     return f"{name_of(raised)}: {message}" if message else name_of(raised)
 
 
-def hint_for(raised: Raised, program: Program) -> str:
+def hint_for(raised: Raised, program: Program, typed: bool = False) -> str:
+    """`typed` if the case has input for `input()` to read."""
+    if raised.message == NO_INPUT and (typed or program.script):
+        return "It asked for more input than this case types in. Check when it should stop asking."
+    if "TypeError" in raised.types and "positional argument" in raised.message and raised.frames:
+        return "The call on this line and the `def` differ in their number of arguments."
     if "NameError" in raised.types and "UnboundLocalError" not in raised.types:
         return _unknown_name(raised, program)
     return next(

@@ -4,6 +4,7 @@ For a hidden group, the words hold no expected value and nothing that the studen
 since that could be made to carry the hidden inputs out.
 """
 
+import ast
 import builtins
 import re
 import shlex
@@ -188,7 +189,8 @@ class _Telling:
         run, found = self.run, self.run.differences[number]
         answer, seen = run.expectation.cases[number].answers[found.step], run.failing_step(number)
         if number in run.exceptions:
-            hint = exceptions.hint_for(run.exceptions[number], run.program)
+            typed = bool(run.expectation.cases[number].case.stdin)
+            hint = exceptions.hint_for(run.exceptions[number], run.program, typed)
         elif found.channel is Channel.VALUE and not answer.raised:
             # A function that returns values in other cases knows how to.
             returns = run.program.function and any(
@@ -228,7 +230,9 @@ class _Telling:
         expected, found = run.expectation.cases[number], run.differences[number]
         answer, seen = expected.answers[found.step], run.failing_step(number)
         reason = clip(one_line(found.detail), 300).rstrip(".")
-        if found.channel is Channel.VALUE:
+        if found.channel is Channel.VALUE and answer.raised and seen.value is None:
+            yield f"raised nothing; it should raise {answer.raised.types[0]}."
+        elif found.channel is Channel.VALUE:
             is_name = str(expected.case.steps[found.step]).isidentifier()
             verb = "ended" if run.program.script else "is" if is_name else "returned"
             yield f"{verb} {self._values(answer, seen, reason)}"
@@ -258,7 +262,8 @@ class _Telling:
         elif changed := changed_argument(answer, seen, comparer):
             place, value, wanted = changed
             left = self._values(Seen(wanted), Seen(value), "")
-            yield f"left its argument {place + 1} as {left}"
+            name = _keyword(expected.case.steps[found.step], place - len(answer.arguments or ()))
+            yield f"left its argument {name or place + 1} as {left}"
         else:
             wanted = "another, such as `sys.exit('why')` gives" if answer.value else "0"
             yield f"ended with exit status {show(seen.value)}; expected {wanted}."
@@ -281,6 +286,13 @@ class _Telling:
         return f"{returned}; expected {expected}{within}{order}."
 
 
+def _keyword(step: object, from_end: int) -> str:
+    """The name of an argument that a step passes by keyword. Those come last."""
+    call = getattr(ast.parse(step).body[0], "value", None) if isinstance(step, str) else None
+    names = [one.arg for one in call.keywords] if isinstance(call, ast.Call) else []
+    return f"`{names[from_end]}`" if all(names) and -from_end <= len(names) else ""
+
+
 def _effect_hint(channel: Channel, answer: Seen, seen: Seen, program: Program) -> str:
     if channel is Channel.ARGUMENTS and answer.value is None:
         return (
@@ -289,6 +301,11 @@ def _effect_hint(channel: Channel, answer: Seen, seen: Seen, program: Program) -
         )
     if channel is Channel.ARGUMENTS:
         return "The caller still has that object. If it must not change, work on a copy."
+    if channel is Channel.PRINTED and seen.printed:
+        if seen.printed.split() == (answer.printed or "").split():
+            return "Only spaces or empty lines differ, but they must match."
+        if program.script and answer.value and not answer.printed:
+            return "Do not `print` the error message. `sys.exit('why')` writes it to stderr."
     if program.script and not (seen.printed or seen.errors or seen.value):
         source = "\n".join(piece.source for piece in program.pieces)
         if re.search(r"(?m)^def main\(", source) and len(re.findall(r"\bmain\(", source)) == 1:

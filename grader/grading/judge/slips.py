@@ -56,6 +56,12 @@ def _nothing_returned(printed: bool) -> str:
 
 
 def _an_object(wrong: Wrong) -> str:
+    expected, returned = wrong.expected, wrong.returned
+    if isinstance(returned, Opaque) and returned.type_name == "method":
+        return "That is a method itself. Call it, with brackets, or make it a `@property`."
+    if isinstance(expected, Opaque) and isinstance(returned, Opaque):
+        unseen = expected.type_name == returned.type_name and returned.text is None
+        return "Objects of this class are compared by `repr`. Define `__repr__`." if unseen else ""
     if isinstance(wrong.expected, Opaque | View) or not isinstance(wrong.returned, Opaque | View):
         return ""
     if isinstance(wrong.returned, View):
@@ -117,6 +123,8 @@ def _another_type(wrong: Wrong) -> str:
     alike |= any(isinstance(expected, one) and isinstance(returned, one) for one in (tuple, dict))
     if len(names) == 1 or (alike and not wrong.equality.types) or expected is None:
         return ""
+    if _kind(returned) == _kind(expected):
+        return "It gave an object of another class than the one that is wanted."
     hint = f"It gave {_kind(returned)} where {_kind(expected)} is wanted"
     if isinstance(expected, tuple) and isinstance(returned, list):
         return f"{hint}: write (a, b), not [a, b], or wrap it in `tuple()`."
