@@ -128,6 +128,7 @@ def test_a_draft_says_what_it_guessed_and_left_out(drafted):
         "mean: has no doctest",
         "stream: left out",
         "no hidden",
+        "total: left out for want of a doctest",
     ):
         assert words in drafted[1]
 
@@ -156,6 +157,9 @@ def test_a_draft_grades_a_class(drafted):
         ("a.py", "def f(:\n", "not valid Python"),
         ("a.py", "1 / 0\ndef f(n): pass\n", "ZeroDivisionError"),
         ("a.py", 'def f(n):\n    """\n    >>> f(1)\n    2\n    """\n    n / 0\n', "`f(1)`, which"),
+        ("a.py", "class Pen: pass\n", "Pen: left out for want of a doctest"),
+        ("a.py", "def read(name):\n    open(name).close()\n    1 / 0\n", "read: left out"),
+        ("a.ipynb", notebook("rows = open('gone.csv').read()\nrows"), "raises FileNotFoundError"),
         ("a.txt", "{}", "not a script or a notebook"),
         ("absent.py", None, "cannot be read"),
     ],

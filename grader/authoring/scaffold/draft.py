@@ -39,10 +39,16 @@ def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], 
         drafter = Drafter(solution, box.run)
         _draft_questions(drafter, tree, variables)
     questions, notes = drafter.questions, drafter.notes
+    if untried := _untried(tree, drafter):
+        notes.append(
+            f"{listing(untried)}: left out for want of a doctest. Add one to each that students "
+            "write, and draft again."
+        )
     if not questions:
         refusal = (
             f"{path}: has no function, class, variable or output that grader can find cases for. "
-            "Give each function a docstring with an example, such as `>>> area(2, 3)` above `6`."
+            "Give each function a docstring with an example, such as `>>> area(2, 3)` above `6`. "
+            "Or edit an example of its kind: `grader init --help` lists them."
         )
         raise GraderError("\n".join([refusal, *notes]))
     if any("unseen" in question["criteria"] for question in questions.values()):
@@ -89,6 +95,15 @@ def _draft_questions(drafter: Drafter, tree: ast.Module, variables: list[str]) -
         drafter.from_variables(variables)
     if not drafter.questions and not reads_input:
         drafter.from_program(tree)
+
+
+def _untried(tree: ast.Module, drafter: Drafter) -> list[str]:
+    """The public functions and classes that neither a question nor a note accounts for."""
+    questions = drafter.questions.values()
+    known = {name for one in questions for name in one.get("names") or [one.get("function")]}
+    known |= {"main", *(note.partition(":")[0] for note in drafter.notes)}
+    defined = dict.fromkeys(node.name for node in tree.body if isinstance(node, Definition))
+    return [name for name in defined if name not in known and not name.startswith(("_", "test"))]
 
 
 def _starter(drafter: Drafter, tree: ast.Module, variables: list[str], working: set[str]) -> str:

@@ -13,7 +13,7 @@ from grader.common.text import clip, count, listing
 from grader.fixtures.answers import first_object, require_loaded
 from grader.fixtures.derived import Tried, in_keeping, size_of
 from grader.fixtures.inputs import CASES_ALIKE
-from grader.fixtures.solution import Solution
+from grader.fixtures.solution import Solution, describe
 from grader.rubric.cases import read_call, split_steps
 from grader.rubric.model import Question
 from grader.sandbox.case import Arguments, Case, pack_cases
@@ -44,7 +44,8 @@ _TYPED = (
 class Drafter:
     """`questions` are as the rubric has them. `notes` say what was guessed or left out.
 
-    `cpu` is the longest that the solution took over its own examples.
+    `cpu` is the longest that the solution took over its own examples. `first_error` is that of the
+    first cell to fail, if it is a notebook.
     """
 
     solution: Solution
@@ -52,12 +53,16 @@ class Drafter:
     questions: dict[str, dict[str, Any]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     cpu: float = 0.0
+    first_error: str = ""
 
     def _attempt(self, keys: dict[str, Any], cases: list[Case], limits: JobLimits) -> Tried:
         """The cases that the solution got to the end of, each with what it did."""
         program = self.solution.program(Question.model_construct(**keys))
         seen = self.run(Job(program, pack_cases(cases), limits, watch=("printed", "arguments")))
-        require_loaded(self.solution, program, seen)
+        if not seen.loaded:  # A later fault is a guess's, as when `open(3)` closes a file of ours.
+            require_loaded(self.solution, program, seen)
+        if errors := [*seen.guarded_errors.values()]:
+            self.first_error = describe(errors[0], program)
         if limits is _PATIENT and seen.ending is Ending.FINISHED:
             self.cpu = max(self.cpu, seen.cpu)
         outcomes, tried = list(seen.outcomes), []
@@ -171,6 +176,8 @@ class Drafter:
         tried = self._attempt({"names": names}, [Case((name,)) for name in names], _PATIENT)
         if not tried:
             self.notes.append(f"{listing(names)}: left out, since the notebook does not finish.")
+        if self.first_error:
+            self.notes.append(f"The first cell that fails raises {self.first_error}.")
         for name, (case, (seen,)) in zip(names, tried, strict=False):
             if seen.raised:
                 self.notes.append(
