@@ -184,3 +184,42 @@ def test_a_generator_is_asked_for_more_inputs(tmp_path):
 def test_a_mutant_that_never_ends_is_caught(tmp_path):
     reference = "def f(n):\n    while n < 9:\n        n += 2\n    return n\n"
     assert "mutants" in named("ok", verify(generated(tmp_path, reference).folder))
+
+
+COUNTER = '''\
+class Counter:
+    """
+    >>> c = Counter()
+    >>> for _ in range(2):
+    ...     print(c.up())
+    0.1
+    0.2
+    >>> c.up()
+    0.3
+    >>> c.down()
+    Traceback (most recent call last):
+    AttributeError: no
+    >>> check_style(Counter)
+    True
+    """
+    total = 0
+    def up(self):
+        self.total += 0.1
+        return self.total  # pragma: no mutate
+'''
+
+
+@pytest.mark.parametrize(
+    ("shown", "words"),
+    [
+        ("0.2", "agrees with 3 answers"),
+        ("0.4", "the handout shows '0.1\\n0.4', and the reference shows '0.1\\n0.2'"),
+    ],
+)
+def test_any_doctest_may_be_quoted(tmp_path, shown, words):
+    criteria = {"a": group(cases={"steps": ["Counter().up()"]})}
+    files = {"handout.py": COUNTER.replace("0.2", shown)}
+    keys = {"names": ["Counter"], "quoted": "handout.py", "compare": {"tolerance": 1e-9}}
+    output = verify(generated(tmp_path, COUNTER, files, criteria=criteria, **keys).folder)
+    assert words in output
+    assert ("quoted" in named("ok", output)) == ("not checked from here" in output)

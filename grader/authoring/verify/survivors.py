@@ -62,7 +62,7 @@ def check_mutants(subject: Subject) -> Proof:
     if how_many < len(every):
         summary += f" (a sample of {len(every)})"
     if alike:
-        summary += f"; {len(alike)} cannot be told from the reference"
+        summary += f"; {len(alike)} passing, with no wrong answer found"
     if not exposed:
         return Proof(True, summary, tuple(alike))
     remedy = f"Add such inputs to a group. If one is out of bounds, end the line with `# {SPARED}`."
