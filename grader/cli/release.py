@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from grader.cli.options import PATH, only_option, python_option, rubric_option
-from grader.common.text import printable
+from grader.common.text import listing, printable
 
 
 @click.command("release")
@@ -43,7 +43,12 @@ def command(
     """
     from grader.authoring.release.gradescope import autograder_zip, settings_advice
     from grader.authoring.release.kit import kit_files
-    from grader.authoring.release.output import ZIP_NAME, write_autograder, write_kit
+    from grader.authoring.release.output import (
+        ZIP_NAME,
+        other_packages,
+        write_autograder,
+        write_kit,
+    )
     from grader.grading import Grader
     from grader.rubric import load_rubric, select_questions
 
@@ -63,4 +68,9 @@ def command(
         lines = [
             f"Wrote the kit to {folder}. Hand out the whole folder; students start at README.md."
         ]
+    if packages == ("numpy",) and (lacking := other_packages(assignment)):
+        lines.append(
+            f"The references import {listing(lacking)}, but only numpy will be installed. If "
+            "answers need more, release again with `--package NAME` for each, numpy too."
+        )
     click.echo(printable("\n".join(lines)))

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from grader.authoring.release.portable import OWN_FOLDER
 from grader.common.errors import GraderError
 from grader.common.files import cannot_write, digest, require_format, write_file
 from grader.common.text import marks_text
+from grader.fixtures.solution import Solution
+from grader.grading.assignment import Assignment
 
 ZIP_NAME = "autograder.zip"
 _MANIFEST = f"{OWN_FOLDER}/release.json"
@@ -100,6 +103,16 @@ def render(template: str, **values: object) -> bytes:
 def requirements(packages: Iterable[str]) -> bytes:
     lines = ["# Packages that answers may import.", *packages]
     return "".join(f"{line}\n" for line in lines).encode()
+
+
+def other_packages(assignment: Assignment) -> list[str]:
+    """What the references and `setup` files import, beyond Python's own modules and NumPy."""
+    questions = (task.question for task in assignment.tasks.values())
+    names = {name for one in questions for name in (one.reference, one.setup) if name}
+    paths = [assignment.rubric.folder / name for name in names]
+    imports = (name for path in paths if path.is_file() for name in Solution.read(path).imports)
+    own = {*sys.stdlib_module_names, *(path.stem for path in paths), "numpy", "grader"}
+    return sorted({name.partition(".")[0] for name in imports} - own)
 
 
 def _yaml_text(text: str) -> str:
