@@ -22,4 +22,5 @@ questions:
             - {argv: [bill.txt], stdin: "4\n0.25\n10\ndone\n", writes: [bill.txt]}
       usage:
         marks: 2
+        compare: {printed: ignore}
         cases: {runs: [{argv: []}]}
