@@ -25,8 +25,8 @@ FLAG = "similar_code"
 _WHOLE = ""
 _MOST_HOLDERS = 10
 # The weight of rare fragments that a pair must share in a class this large. A smaller needs more.
-_LEAST_WEIGHT, _LARGE_CLASS = 5, 300
-_LEAST_SHARE_OF_RARE, _LEAST_SHARE_OF_ALL = 0.6, 0.7
+_LEAST_WEIGHT, _LARGE_CLASS = 6, 300
+_LEAST_SHARE_OF_RARE, _LEAST_SHARE_OF_ALL = 0.7, 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +62,10 @@ def find_similar(
             progress(len(works), total)
     index = _Index([one for one in works if one.fragments.get(_WHOLE)])
     pairs = []
-    for record, work in zip(store.folder.records(), works, strict=False):
+    for work in (one for one in works if not one.term):
         matches = sorted(index.matches(work), key=lambda one: -one["weight"])
-        _save(store, record, matches)
+        if record := store.folder.record(work.student):
+            _save(store, record, matches)
         pairs += [one for one in matches if one["term"] or one["student"] < one["other"]]
     return sorted(pairs, key=lambda one: -one["weight"])
 
@@ -191,5 +192,5 @@ def _message(match: dict[str, Any]) -> str:
     mistakes = " Both give the same unusual wrong answers." * bool(match["mistakes"])
     return (
         f"The code {where} is much like that of {match['name']}, in ways that few others share."
-        f"{mistakes} That alone does not say why."
+        f"{mistakes} Likeness alone does not say how it came about."
     )
