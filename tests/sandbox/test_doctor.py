@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -62,3 +64,13 @@ def test_the_macos_profile_lets_the_sandboxs_own_code_be_read_in_a_hidden_packag
     assert "(allow sysctl-read)" not in profile
     assert "hw.ncpu".startswith(sysctls)
     assert not "kern.procargs2".startswith(sysctls)
+
+
+def test_a_program_on_a_thread_as_outside_linux_does_not_wait_for_the_main_thread():
+    code = (
+        "import threading, unittest.mock\nfrom grader.sandbox.child.cases import _wind_up\n"
+        "thread = threading.Thread(target=_wind_up, args=[unittest.mock.Mock()])\n"
+        "thread.start()\nthread.join()\n"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -187,8 +187,10 @@ def _as_a_command(loader: Loader) -> Callable[[], int]:
 def _wind_up(loader: Loader) -> None:
     """What Python does at exit, which closes the files that a script left open."""
     threading = sys.modules.get("threading")
+    # Outside Linux the script has a thread of its own, and the main thread waits for it.
+    ours = (threading.current_thread(), threading.main_thread()) if threading else ()
     for thread in threading.enumerate() if threading else ():
-        if threading and not thread.daemon and thread is not threading.current_thread():
+        if not thread.daemon and thread not in ours:
             thread.join()
     atexit._run_exitfuncs()
     flush((sys.stdout, sys.stderr))
