@@ -280,3 +280,14 @@ def test_slips_in_a_program_are_named(exercise):
     ):
         assert words in grade(reference.replace(right, wrong)).message
     assert "Hint" not in grade(reference.replace("a b", "a c")).message
+
+
+def test_numpy_in_a_case_needs_setup_and_an_array_of_integers_is_pointed_out(exercise):
+    reference, cases = (
+        "import numpy as np\ndef f(v):\n    return v / 2\n",
+        {"calls": ["f(np.arange(2))"]},
+    )
+    with pytest.raises(GraderError, match="question's names and those of its `setup` file"):
+        exercise(reference, cases)
+    grade = exercise(reference, cases, {"given.py": "import numpy as np\n"}, setup="given.py")
+    assert "`dtype=float`" in grade("def f(v):\n    v[:] = v / 2\n    return v\n").message

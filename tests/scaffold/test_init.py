@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from grader.fixtures import load_fixtures
@@ -253,6 +255,15 @@ def test_a_notebooks_variables_become_questions(tmp_path):
     assert [word for word in ("letters", "for word", "= 2") if word in starter] == []
     write_files(rubric.folder, {"c/right.ipynb": solved, "c/blank.ipynb": starter})
     assert scores(rubric.folder, "c") == {"blank": 0, "right": 3}
+
+
+def test_printed_variables_are_drafted_and_the_interpreter_is_kept(tmp_path):
+    write_files(
+        tmp_path, {"a.ipynb": notebook("low = min(1, 2)\nhigh = max(1, 2)\nprint(low, high)")}
+    )
+    command("init", tmp_path / "new", "--from", tmp_path / "a.ipynb", "--python", sys.executable)
+    rubric = load_rubric(tmp_path / "new/grading.yaml")
+    assert (list(rubric.questions), rubric.interpreter) == (["low", "high"], sys.executable)
 
 
 def test_a_script_that_asks_for_input_becomes_a_program(tmp_path):

@@ -1,5 +1,6 @@
 """Writing a new assignment's files. No file that is already there is replaced."""
 
+import json
 import os
 import re
 import tempfile
@@ -63,10 +64,14 @@ def _examples() -> Path:
 
 def create_from(folder: Path, solution: Path, python: str | None = None) -> Created:
     """An assignment carried over with its tests, or else drafted from a solution."""
-    if carried := carry_over(solution, python):
-        return Created(_write(folder, carried[0]), tuple(carried[1]))
-    files, notes = draft_assignment(solution, python)
-    return Created(_write(folder, _with_fixtures(files, python)), tuple(notes))
+    carried = carry_over(solution, python)
+    files, notes = carried or draft_assignment(solution, python)
+    if not carried:
+        files = _with_fixtures(files, python)
+    if python:  # Every later command needs the same packages.
+        path = os.path.abspath(python) if os.path.exists(python) else python
+        files[RUBRIC] += f"python: {json.dumps(path, ensure_ascii=False)}\n".encode()
+    return Created(_write(folder, files), tuple(notes))
 
 
 def _read(source: Path, parts: Iterable[str]) -> Files:

@@ -136,9 +136,15 @@ def notebook_variables(
                 given |= assigned(one)
             else:
                 worked += sorted(assigned(one))
-        wanted = set().union(*map(names_in, statements[end:]), map(ast.unparse, cell), worked[-1:])
+        showing = [one for one in cell if isinstance(one, ast.Expr) and _shows(one.value)]
+        wanted = set().union(*map(names_in, [*showing, *statements[end:]]), worked[-1:])
         answers |= dict.fromkeys(name for name in worked if name in wanted and name[0] != "_")
     return list(answers), set().union(*map(assigned, statements)) - given - answers.keys()
+
+
+def _shows(value: ast.expr) -> bool:
+    called = ast.unparse(value.func) if isinstance(value, ast.Call) else ""
+    return isinstance(value, ast.Name | ast.Tuple) or called in ("print", "display")
 
 
 def _sets_names(statement: ast.stmt) -> bool:

@@ -108,6 +108,8 @@ def _rounding(wrong: Wrong) -> str:
     expected, returned = wrong.expected, wrong.returned
     if type(expected) is not float or not math.isfinite(expected):
         return ""
+    if type(returned) is int and returned == int(expected) and wrong.numpy_types:
+        return "The fraction is missing: an array of integers drops it. Use `dtype=float`, and `/`."
     if type(returned) is int and returned == math.floor(expected):
         return "The fraction is missing: `//` and `int()` round down, and `/` does not."
     if type(returned) is float and returned in (round(expected, places) for places in range(1, 7)):
