@@ -23,6 +23,7 @@ from grader.grading.judge.exceptions import (
 )
 from grader.grading.judge.feedback import error_lines, stop_lines
 from grader.grading.judge.group import VERDICT_OF, Comparison
+from grader.grading.judge.suite import SuiteComparison
 from grader.grading.runs import Runs
 from grader.sandbox.job import Raised
 
@@ -93,7 +94,9 @@ def _cause(found: Extraction, trial: Trial, run: AnyComparison) -> Cause | None:
     for problem in (one.problem for one in named if one.problem):
         # Nothing says which of a module's names are asked for, so there a stub may be right.
         if not passed or run.program.name == "__main__":
-            return Cause((problem.message,), problem.verdict, problem.position, is_final=True)
+            # A suite's other tests have their own feedback, and may pass in another reading.
+            is_final = passed or not isinstance(run, SuiteComparison)
+            return Cause((problem.message,), problem.verdict, problem.position, is_final=is_final)
     if passed:
         return None
     for problem in (one.unsound for one in named if one.unsound):

@@ -271,3 +271,8 @@ def test_alarm():
     with grader_for(tmp_path, files, criteria) as grader:
         found = findings(grader, work, "a.ipynb")["it"]
     assert found.share == (1, 2) and "longer than the test allows" in found.message
+
+
+def test_a_stub_does_not_hide_what_is_wrong_with_the_rest(grader):
+    message = findings(grader, "def half(n): return 7\ndef twice(n): pass")["public"].message
+    assert "stub" in message and "assert 7 == 2121" in message

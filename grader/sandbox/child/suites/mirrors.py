@@ -33,6 +33,7 @@ class Mirror(type):
     def __new__(mcs, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
         """A subclass is made beside its base, and calls its methods back."""
         cell = namespace.pop("__classcell__", None)
+        namespace.pop("__classdictcell__", None)
         link = next(link_of(base) for base in bases if type(base) is Mirror)
         made = link.ask("subclass", name, bases, tuple(namespace.items()))
         if cell is not None:
