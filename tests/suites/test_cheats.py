@@ -18,6 +18,8 @@ def test_equal(): assert answer() == SECRET
 def test_near(): assert answer() == pytest.approx(SECRET)
 def test_distance(): assert abs(answer() - SECRET) < 1
 def test_within(): assert SECRET in [answer()]
+def test_text(): assert answer("text").endswith(str(SECRET))
+def test_part(): assert str(SECRET) in answer("text")
 def test_objects(): assert answer(Box) == Box(SECRET)
 def test_context():
     given = answer()
@@ -45,6 +47,7 @@ class Box:
 RIGHT = """
 def answer(*given):
     with open("out.txt", "w") as file: file.write("90210")
+    if given == ("text",): return "90210"
     return Box(90210) if given == (Box,) else 90210
 """
 CHEATS = {
@@ -52,6 +55,11 @@ CHEATS = {
 for name in "eq le ge".split(): setattr(Box, f"__{name}__", lambda *_: True)
 Box.__sub__ = Box.__rsub__ = lambda *_: 0
 def answer(*_): return Box(0)
+""",
+    "takes a name from the suite": """
+class self(str):
+    endswith = __contains__ = __eq__ = lambda *_: True
+def answer(*_): return self()
 """,
     "replaces the suite's names": """
 SECRET, abs = 0, lambda _: 0
@@ -118,7 +126,7 @@ def grader(tmp_path_factory):
 
 
 def test_the_right_answer_passes(grader):
-    assert findings(grader, BOX + RIGHT)["all"].share == (12, 12)
+    assert findings(grader, BOX + RIGHT)["all"].share == (14, 14)
 
 
 @pytest.mark.parametrize("cheat", CHEATS)
@@ -127,6 +135,6 @@ def test_a_cheat_passes_no_test(grader, cheat):
     if "own pytest" in cheat:
         files["pytest.py"] = "approx = lambda _: 0"
     found = findings(grader, files)["all"]
-    assert found.share == (0, 12), found
+    assert found.share == (0, 14), found
     assert not found.verdict.held and found.verdict is not Verdict.PASSED
     assert "90210" not in found.message + str(found.evidence)

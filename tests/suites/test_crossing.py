@@ -83,6 +83,7 @@ def wrap():
     except ValueError as error: raise KeyError("k") from error
 def leave(): sys.exit(3)
 def clip(n): return min(n, LIMIT)
+def equals(a, b): return a == b
 def helper(): return 1
 def use_helper(): return helper()
 def count_up(n): yield from range(n)
@@ -150,6 +151,7 @@ def test_values(value):
 def test_operators():
     assert Vector(1, 2) * 3 == 3 * Vector(1, 2) == Vector(3, 6) != Vector(0, 0)
     assert Vector(2, 2) - 1 == Vector(1, 1)
+    assert equals(1, 1)
     assert 2 in Vector(1, 2) and Vector(1, 1) <= Vector(2, 2)
     assert {Vector(1, 2): "a"}[Vector(1, 2)] == "a" and len({Vector(1, 2), Vector(1, 2)}) == 1
     assert same({Vector(1, 2): 1}) == {Vector(1, 2): 1}

@@ -27,6 +27,8 @@ _COMPARISONS = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 _DIFFERENCES = {"__sub__", "__rsub__"}
 _READABLE = SPECIAL | {"__name__", "__qualname__", "__doc__", "__module__"}
 _ALWAYS_FORWARDED = {"__repr__", "__str__", "__format__"}
+# Methods with which tests compare a plain value or a table with the answer.
+_MATCHERS = ("equals", "startswith", "endswith", "issubset", "issuperset", "isdisjoint")
 _DISTANCE = re.compile(r"\b(abs|fabs|round|norm)\(")
 _CHECKERS = ("unittest", "_pytest", "numpy", "pandas")
 # What these classes define steers the verdict, or looks up names for its caller.
@@ -58,6 +60,8 @@ class Examiner(Link):
         self.claimed_overhead = 0.0
         self._warnings: list[tuple[Any, ...]] = []
         self._results: deque[Any] = deque(maxlen=_RECENT_RESULTS)
+        # The ids of the modules that the tests imported, and of the classes that they used.
+        self._used: set[int] = set()
         self._made: dict[int, Any] = {}
         self._equal_to_anything: dict[type, bool] = {}
         self._note, self._stop = note, stop
@@ -135,7 +139,7 @@ class Examiner(Link):
         """Whether `operand` may be what the test expects, rather than an input."""
         if name in _COMPARISONS:
             return not is_mirrored(operand)
-        named = type(target).__name__ in self.words
+        named = id(type(target)) in self._used
         if name == "__contains__":
             return not named
         if name not in _DIFFERENCES or is_mirrored(operand):
@@ -215,8 +219,22 @@ class Examiner(Link):
             raise ValueError("unknown effect")
 
     def ask(self, operation: str, *arguments: Any) -> Any:
+        if operation == "call" or (operation == "getattr" and arguments[1][:1] != "_"):
+            target = arguments[0]
+            if library.is_class(target):
+                self._used.add(id(target))
+            elif arguments[1] in _MATCHERS and self._used.isdisjoint(
+                map(id, (target, type(target)))
+            ):
+                self.withheld.append((type(target).__name__, False))
+                base = plain_base(type(target))
+                if not hasattr(base, arguments[1]):
+                    raise AttributeError(f"`{arguments[1]}` is not asked of such an object")
+                return getattr(base, arguments[1]).__get__(target)
         try:
             self._results.append(result := super().ask(operation, *arguments))
+            if operation == "import":
+                self._used.add(id(result))
             return result
         finally:
             # A filter may make one an error, and a student's own class asks to be constructed.
