@@ -125,7 +125,7 @@ def test_a_suite_is_run_again_only_if_it_or_its_files_changed(tmp_path, monkeypa
             runs.load(tmp_path / "runs.json", "")
             record = grader.assess({"work.py": WORK.encode()}, runs=runs)["q"]
             runs.save(tmp_path / "runs.json", "", keep_unused=False)
-            return bool(jobs), record.provenance.rubric
+            return any(job.probe == "suite" for job in jobs), record.provenance.rubric
 
     ran, first = run_again()
     (tmp_path / "notes.txt").write_text("nothing to do with the tests")
