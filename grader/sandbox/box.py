@@ -1,6 +1,7 @@
 """The one way in which student code is run: a job in, an observation out."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -41,6 +42,7 @@ _WARM_IMPORTS = (
     ({"scipy", "seaborn", "sklearn", "statsmodels"}, ("scipy.stats",)),
     ({"datascience"}, ("datascience",)),
 )
+_IMPORT = re.compile(r"(?:import|from) +(\w+)")
 _SPARE_REPLY_BYTES = MB
 
 
@@ -275,6 +277,9 @@ class Sandbox:
 
 def _warm_imports(job: Job) -> tuple[str, ...]:
     packages = {name.partition(".")[0] for name in job.imports}
+    # A whole reading also runs imports that the answer does not need, and they would use its time.
+    starts = (_IMPORT.match(piece.source) for piece in job.program.all_pieces)
+    packages.update(found[1] for found in starts if found)
     rows = max((n for n, (names, _) in enumerate(_WARM_IMPORTS, 1) if names & packages), default=0)
     return tuple(module for _, modules in _WARM_IMPORTS[:rows] for module in modules)
 

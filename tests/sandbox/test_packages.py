@@ -2,10 +2,12 @@
 
 import sysconfig
 import venv
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from grader.common.program import Piece, Position
 from grader.sandbox import Sandbox
 from grader.sandbox.job import MB, Ending
 from grader.sandbox.layers import Layer, available_layers
@@ -28,6 +30,15 @@ def test_pandas_and_matplotlib_share_one_worker_that_has_loaded_both(sandbox):
     assert others == [first, first]
     assert first[-1] == []
     assert not value(sandbox, "return 'pandas' in sys.modules", imports=("numpy",))
+
+
+@forks
+def test_a_package_that_only_another_cell_imports_is_loaded_too(sandbox):
+    asked = job("return before")
+    cells = ("import sys; before = 'numpy' in sys.modules", "import numpy as np")
+    others = tuple(Piece(one, Position("answer.py", None, 1), guarded=True) for one in cells)
+    whole = replace(asked.program, pieces=others + asked.program.pieces)
+    assert sandbox.run(replace(asked, program=whole)).outcomes[0].value is True
 
 
 @forks
