@@ -13,7 +13,7 @@ from grader.common.record import Record, Student
 from grader.grading import Grader
 from grader.results.score import score_submission
 from grader.rubric import load_rubric
-from tests.support import write_files
+from tests.support import run_grader, write_files
 
 
 def cell(source, kind="code", output="", **flags):
@@ -146,6 +146,19 @@ def test_each_name_is_the_students_or_the_tests_own(earlier, test, expected):
     compile(source, "test", "exec")
     assert expected in source
     assert "hw.want" not in source
+
+
+def test_a_submitted_tree_of_many_notebooks_is_graded_and_readable(tmp_path):
+    names = [f"essay{number}.ipynb" for number in range(15)]
+    rubric, _ = carried(tmp_path, dict.fromkeys(names, notebook(ESSAY)), ".")
+    essays = {name: notebook([{**ESSAY[0], "source": f"Mine is {name}"}]) for name in names}
+    write_files(tmp_path / "submitted/lovelace/ps1", essays)
+    graded = run_grader("grade", tmp_path / "submitted", cwd=rubric.folder)
+    assert "\nlovelace " in graded.stdout
+    results = json.loads((rubric.folder / "results/results.json").read_text())
+    questions = results["submissions"][0]["questions"]
+    answers = [one["criteria"]["far"]["evidence"]["answer"] for one in questions.values()]
+    assert sorted(answers) == sorted(f"Mine is {name}" for name in names)
 
 
 def raw(text):

@@ -33,7 +33,7 @@ _IGNORED_CELL = re.compile(r"\s*##?\s*ignore\s*(##)?\s*(\n|$)", re.I)
 _NOT_HANDED_OUT = re.compile(
     r"^.*# (SOLUTION NO PROMPT|BEGIN PROMPT|END PROMPT|SEED)[ \t]*(\n|$)", re.M
 )
-_SOLVED_LINE = re.compile(r"^([ \t]*)((?:[\w.]+(?:\[.*?\])*,? *)+=(?!=) ?)?.*# ?SOLUTION.*", re.M)
+_SOLVED_LINE = re.compile(r"""^([ \t]*)(\w[\w.,'"[\] ]*=(?!=) ?)?.*# ?SOLUTION.*""", re.M)
 _TEXT_STUB = "_Type your answer here, replacing this text._"
 _NOT_CARRIED = {
     "seed": "random numbers are not seeded between cells",
