@@ -136,7 +136,10 @@ def _without_code(
 ) -> QuestionRecord:
     question = task.question
     prose = analyse(question, task.fixtures, bundle, task.starter, found.document, None, runs, {})
-    if question.has_code and not found.attempted:
+    # Such a `module` only says which of several notebooks holds the answers.
+    only_prose = question.module and all(one.by_a_person for one in question.criteria.values())
+    by_code = question.has_code and not only_prose
+    if by_code and not found.attempted:
         # What is written beside another question's code is no mislaid answer to this one.
         headed = {one.position.file for one in prose.findings.values() if one.position}
         own = tuple(
@@ -149,7 +152,7 @@ def _without_code(
         prose = analyse(question, task.fixtures, bundle, task.starter, None, None, runs, {})
     findings = criteria.without_code(question, found.problem, prose.findings)
     # With no code to go by, only a blank under every heading shows that nothing was tried.
-    tried = ("found",) if question.has_code else ("found", "not_found", None)
+    tried = ("found",) if by_code else ("found", "not_found", None)
     attempted = found.attempted or any(one.written in tried for one in findings.values())
     return QuestionRecord(
         provenance, findings, attempted, found.definition, notes=found.notes, flags=found.flags
