@@ -172,7 +172,9 @@ def question(settings, solution, *tests):
 
 
 MASTER = [
-    raw("# ASSIGNMENT CONFIG\ngenerate:\n  seed: 4"),
+    raw(
+        "# ASSIGNMENT CONFIG\nfiles: [given.csv]\nautograder_files: [key.csv]\ngenerate:\n  seed: 4"
+    ),
     cell("import math"),
     *question(
         "name: q1\npoints: 3",
@@ -202,7 +204,10 @@ MASTER = [
 
 
 def test_an_otter_master_gives_otters_marks(tmp_path):
-    rubric, notes = carried(tmp_path, {"hw.ipynb": notebook(MASTER)}, "hw.ipynb")
+    files = {"hw.ipynb": notebook(MASTER), "given.csv": "1", "key.csv": "2", "other.csv": "3"}
+    rubric, notes = carried(tmp_path, files, "hw.ipynb")
+    assert list(rubric.data_files) == ["given.csv"]
+    assert {path.name for path in rubric.folder.glob("*.csv")} == {"given.csv", "key.csv"}
     assert notes.startswith("3 questions: 6 marks, 4 from tests.")
     assert "`seed`" in notes
     assert "fails" not in notes

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -36,7 +37,7 @@ _NOT_HANDED_OUT = re.compile(
 _SOLVED_LINE = re.compile(r"""^([ \t]*)(\w[\w.,'"[\] ]*=(?!=) ?)?.*# ?SOLUTION.*""", re.M)
 _TEXT_STUB = "_Type your answer here, replacing this text._"
 _NOT_CARRIED = {
-    "seed": "random numbers are not seeded between cells",
+    "seed": "is not applied, so right answers fail tests of exact random values. Rewrite those",
     "plugins": "plugins are not run",
     "points_possible": "the total is not scaled",
     "score_threshold": "the total is not turned into pass or fail",
@@ -114,8 +115,13 @@ class _Reader:
                 self.common[key] = imported.add_file(place, notebook.with_cells(cells))
         generate = self.settings.get("generate")
         settings = {**self.settings, **(generate if isinstance(generate, dict) else {})}
-        listed = [*settings.get("files", ()), *settings.get("autograder_files", ())]
-        if data := imported.add_data(notebook.path.parent, notebook.files_beside(listed)):
+        folder, without_tests = (
+            notebook.path.parent,
+            replace(notebook, cells=versions[0] or versions[1]),
+        )
+        # What only the tests read is no `data`, which students are given.
+        imported.add_data(folder, notebook.files_beside(settings.get("autograder_files", ())))
+        if data := imported.add_data(folder, without_tests.files_beside(settings.get("files", ()))):
             self.common["data"] = data
         for key in filter(settings.get, _NOT_CARRIED):
             self._lose(f"`{key}`", _NOT_CARRIED[key])
@@ -152,7 +158,7 @@ class _Reader:
             elif not _IGNORED_CELL.match(source):
                 where = f"{self.notebook.path}, `{part.settings.get('name', 'first cells')}`"
                 source = replace_regions(source, "IGNORE", "", where)
-                source = re.sub(r"(?im)^.*# ?IGNORE[ \t]*(\n|$)", "", source)
+                source = re.sub(r"(?im)^.*# ?(IGNORE|SEED)[ \t]*(\n|$)", "", source)
                 solved.append({**cell, "source": source})
                 if kind == "code":
                     handed_out.append(_handed_out(solved[-1], where))
