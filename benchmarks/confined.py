@@ -20,11 +20,12 @@ def main(course: str, name: str, sources: str) -> None:
     rubric = load_rubric(Path(course, "grading.yaml"))
     question, groups = rubric.questions[name], load_fixtures(rubric, name).groups
     answered = 0
-    with Sandbox() as sandbox:
+    with Sandbox(data=rubric.data_files) as sandbox:
         for source in json.loads(Path(sources).read_bytes()):
-            program = Program(question.function or "", (Piece(source, Position("", None, 1)),))
+            pieces = (Piece(source, Position("", None, 1)),)
+            program = Program(question.function or "", pieces, names=tuple(question.names))
             for key, group in groups.items():
-                seconds = question.criteria[key].cpu
+                seconds = question.criteria[key].cpu or JobLimits.cpu
                 assert isinstance(seconds, float)
                 trace = sandbox.trace(Job(program, group.inputs, JobLimits(seconds / OVERRUN)))
                 answered += '["value",' in trace.replies

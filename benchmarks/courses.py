@@ -10,6 +10,7 @@ from typing import Any
 
 from benchmarks.classes import PROJECT
 
+OPENING = "import pandas as pd\nsales = pd.read_csv('sales.csv')"
 # Each line sets the variable that one question asks for. Every answer is plain data, so that
 # Otter's tests can spell it.
 HOMEWORK = """\
@@ -103,8 +104,7 @@ def write(course: Path, files: dict[str, str]) -> Path:
 
 def pandas_homework(course: Path, size: int) -> Path:
     def answers(student: str) -> str:
-        opening = f"import pandas as pd\nstudent = {student!r}\nsales = pd.read_csv('sales.csv')"
-        cells = [("code", opening)]
+        cells = [("code", f"{OPENING}\nstudent = {student!r}")]
         for number, line in enumerate(HOMEWORK, 1):
             cells += [("markdown", f"## Q{number}"), ("code", f"{line}\n{VARIABLES[number - 1]}")]
         return json.dumps(notebook(cells))

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks import courses
 from benchmarks.classes import (
@@ -45,9 +45,21 @@ grader.rubric.load_rubric(pathlib.Path("grading.yaml"))
 gc.freeze()
 """
 
-# What was measured, the figure, the target, and whether it holds.
-Row = tuple[str, str, str, bool]
 Entry = dict[str, Any]
+
+
+class Row(NamedTuple):
+    """`floor` is what no grader of this design can go below."""
+
+    work: str
+    measured: str
+    target: str
+    met: bool
+    floor: str = ""
+
+    def __str__(self) -> str:
+        met = "yes" if self.met else "no"
+        return f"| {self.work} | {self.measured} | {self.target} | {met} | {self.floor} |"
 
 
 class Bench:
@@ -106,18 +118,17 @@ def around(ours: Callable[[], Timing], theirs: Callable[[], float]) -> tuple[flo
     return (before + after) / 2, between
 
 
-def faster(what: str, ours: float, theirs: float, target: int) -> Row:
+def faster(what: str, ours: float, theirs: float, target: int, floor: str = "") -> Row:
     figure = f"{theirs / ours:.1f} times faster ({_seconds(ours)} against {_seconds(theirs)})"
-    return what, figure, f"{target} times", theirs >= target * ours
+    aim = f"{target} times ({_seconds(theirs / target)})"
+    return Row(what, figure, aim, theirs >= target * ours, floor)
 
 
 def _seconds(seconds: float) -> str:
     return f"{seconds:.{2 if seconds < 3 else 1 if seconds < 100 else 0}f} s"
 
 
-def show_floor(
-    bench: Bench, course: Path, question: str, sources: list[str], allowed: float
-) -> None:
+def confined_alone(bench: Bench, course: Path, question: str, sources: list[str]) -> str:
     """Times `benchmarks.confined`, with a share of the programs on each core."""
 
     def share(number: int) -> Timing:
@@ -128,7 +139,7 @@ def show_floor(
 
     with ThreadPoolExecutor(len(CORES)) as pool:
         wall = max(one.wall for one in pool.map(share, range(len(CORES))))
-    say(f"The target allows {_seconds(allowed)}; the confined groups alone take {_seconds(wall)}.")
+    return f"{_seconds(wall)} for the confined runs"
 
 
 def real(bench: Bench) -> Iterator[Row]:
@@ -143,8 +154,8 @@ def real(bench: Bench) -> Iterator[Row]:
         partial(bench.grade_course, course, is_right),
         partial(bench.peers.nbgrader, whole.notebook(whole.reference), sample, len(names)),
     )
-    show_floor(bench, course, "search", sorted({whole.work[one] for one in names}), theirs / 200)
-    yield faster(f"A real class of {len(names):,}, against nbgrader", ours, theirs, 200)
+    floor = confined_alone(bench, course, "search", sorted({whole.work[one] for one in names}))
+    yield faster(f"A real class of {len(names):,}, against nbgrader", ours, theirs, 200, floor)
 
 
 def right(bench: Bench) -> Iterator[Row]:
@@ -156,8 +167,9 @@ def right(bench: Bench) -> Iterator[Row]:
         partial(bench.grade_coins, students, folder),
         partial(bench.peers.nbgrader, json.dumps(source), sample, len(students)),
     )
-    show_floor(bench, PROJECT, "coingame", [one.source for one in students], theirs / 20)
-    yield faster(f"{len(students)} right coin-game notebooks, against nbgrader", ours, theirs, 20)
+    floor = confined_alone(bench, PROJECT, "coingame", [one.source for one in students])
+    what = f"{len(students)} right coin-game notebooks, against nbgrader"
+    yield faster(what, ours, theirs, 20, floor)
 
 
 def realistic(bench: Bench) -> Iterator[Row]:
@@ -166,7 +178,7 @@ def realistic(bench: Bench) -> Iterator[Row]:
     ours, floor = bench.grade_coins(students, folder).wall, floor_cpu(students) / len(CORES)
     figure = f"{ours / floor:.2f} times ({_seconds(ours)} against {_seconds(floor)})"
     what = f"A realistic class of {len(students)}, against the floor"
-    yield what, figure, "at most twice", ours <= 2 * floor
+    yield Row(what, figure, "at most twice", ours <= 2 * floor)
 
 
 def pandas(bench: Bench) -> Iterator[Row]:
@@ -177,7 +189,10 @@ def pandas(bench: Bench) -> Iterator[Row]:
         partial(bench.grade_course, course),
         partial(bench.peers.otter, courses.homework_answers(data), data, sample, size),
     )
-    yield faster(f"{size} pandas homeworks of 20 questions, against `otter run`", ours, theirs, 20)
+    source = "\n".join([courses.OPENING, *courses.HOMEWORK])
+    floor = confined_alone(bench, course, courses.VARIABLES[0], [source] * size)
+    what = f"{size} pandas homeworks of 20 questions, against `otter run`"
+    yield faster(what, ours, theirs, 20, floor)
 
 
 def suite(bench: Bench) -> Iterator[Row]:
@@ -204,11 +219,8 @@ def check(bench: Bench) -> Iterator[Row]:
         for _ in bench.rounds(5)
     ]
     ours, theirs, opening, floor = map(statistics.median, zip(*turns, strict=True))
-    say(
-        f"The target allows {_seconds(theirs / 8)}; starting and reading the rubric take "
-        f"{_seconds(opening)}, and the student's code {_seconds(floor)}."
-    )
-    yield faster("`grader check`, against `nbgrader validate`", ours, theirs, 8)
+    least = f"{_seconds(opening)} to start and read the rubric, {_seconds(floor)} for the answer"
+    yield faster("`grader check`, against `nbgrader validate`", ours, theirs, 8, least)
 
 
 # Each kind of exercise, with its example and the smaller class.
@@ -234,7 +246,7 @@ def scale(bench: Bench) -> Iterator[Row]:
             f"{_seconds(small.wall)}); {large.largest:.0f} MB against {small.largest:.0f} MB"
         )
         met = large.wall <= 11 * small.wall and large.largest <= SAME_MEMORY * small.largest
-        yield f"{10 * size:,} against {size}: {kind}", figure, "11 times, the same memory", met
+        yield Row(f"{10 * size:,} against {size}: {kind}", figure, "11 times, the same memory", met)
 
 
 MEASURES = {one.__name__: one for one in (real, right, realistic, pandas, suite, check, scale)}
@@ -254,16 +266,14 @@ def main() -> None:
     if unknown := set(options.measures) - set(MEASURES):
         parser.error(f"no measure is called {unknown.pop()}. Choose from {', '.join(MEASURES)}.")
     say(f"{platform.platform()}, Python {platform.python_version()}, {len(CORES)} cores")
-    print("| Work | Measured | Target | Met |\n|---|---|---|---|", flush=True)
+    print("| Work | Measured | Target | Met | Floor |\n|---|---|---|---|---|", flush=True)
     failed, started = [], time.monotonic()
     with tempfile.TemporaryDirectory(prefix="grader-bench-") as place:
         bench = Bench(Path(place), options.peers, options.clone, options.shrink)
         for name in options.measures or MEASURES:
             try:
-                for what, figure, target, met in MEASURES[name](bench):
-                    print(
-                        f"| {what} | {figure} | {target} | {'yes' if met else 'no'} |", flush=True
-                    )
+                for row in MEASURES[name](bench):
+                    print(row, flush=True)
             except Failed as failure:
                 say(str(failure))
                 failed.append(name)
