@@ -64,7 +64,8 @@ def _extractor(rubric: Rubric, only: tuple[str, ...]) -> Extractor:
     def extract_all(submission: Submission) -> dict[str, Extraction]:
         bundle = read_documents(read_files(submission))
         return {
-            name: extract_for(question, bundle, handed_out) for name, question in questions.items()
+            name: extract_for(question, bundle, handed_out, rubric.file_stems)
+            for name, question in questions.items()
         }
 
     return extract_all

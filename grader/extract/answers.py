@@ -84,10 +84,15 @@ class NameFound:
 
 
 class Finder:
-    """Looks through one submission. `starter` is what students were handed."""
+    """Looks through one submission. `starter` is what students were handed.
 
-    def __init__(self, bundle: Bundle, starter: Bundle | None) -> None:
-        self.bundle, self.starter = bundle, starter
+    A file with a stem in `reserved` answers the question that asks for it, and stands in for none.
+    """
+
+    def __init__(
+        self, bundle: Bundle, starter: Bundle | None, reserved: Iterable[str] = ()
+    ) -> None:
+        self.bundle, self.starter, self._reserved = bundle, starter, reserved
         self.library = Library(bundle.documents)
 
     def handout(self, name: str) -> Starter:
@@ -151,6 +156,8 @@ class Finder:
         if cause := next((causes[one] for one in causes if wanted.name in one.lower()), None):
             return Problem(Verdict.UNREADABLE, cause)
         own = [one for one in documents if not plain_name(one).startswith(("test_", "__init__"))]
+        taken = [one for stem in self._reserved for one in named_like(stem, own)]
+        own = [one for one in own if one not in taken]
         given = self.starter.documents if self.starter else ()
         if named_like(wanted.stem, given):  # The other starters are for other questions.
             others = [one for file in given for one in named_like(_stem(file.file), own)]

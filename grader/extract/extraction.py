@@ -57,13 +57,15 @@ class Extraction:
         return iter(self._readings())
 
 
-def extract_for(question: Question, bundle: Bundle, starter: Bundle | None = None) -> Extraction:
+def extract_for(
+    question: Question, bundle: Bundle, starter: Bundle | None = None, reserved: Iterable[str] = ()
+) -> Extraction:
     """Find whatever `question` grades. `starter` is what students were handed."""
     if question.function:
         return extract(bundle, question.function, question.aliases, starter)
     if not question.has_code:
         return Extraction(attempted=False)
-    finder = Finder(bundle, starter)
+    finder = Finder(bundle, starter, reserved)
     if question.names:
         finder.library = bundle.library
         return _within_limits(partial(_several, finder, question.names, _asked_for(question)))

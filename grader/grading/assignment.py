@@ -47,6 +47,7 @@ class Task:
 
     `companions` are those of one submission's modules that its suites import for themselves.
     `shares` are by group, for those that one run of a notebook serves along with others.
+    `reserved` are the stems of the files that the rubric's questions ask for.
     """
 
     question: Question
@@ -59,6 +60,7 @@ class Task:
     suites: dict[str, SuiteExpectation] = field(default_factory=dict)
     companions: tuple[Program, ...] = ()
     shares: dict[str, Share] = field(default_factory=dict)
+    reserved: frozenset[str] = frozenset()
 
     @property
     def expectations(self) -> dict[str, Expectation | SuiteExpectation]:
@@ -223,7 +225,8 @@ class Assignment:
             *([setup.source] if setup else []),
             *(text for path in checkers for text in with_helpers(path).values()),
         )
-        return Task(question, fixtures, self._handed_out, groups, budgets, made_from, setup, suites)
+        task = Task(question, fixtures, self._handed_out, groups, budgets, made_from, setup, suites)
+        return replace(task, reserved=rubric.file_stems)
 
 
 @cache

@@ -84,7 +84,7 @@ def _assess_question(
     task: Task, bundle: Bundle, runs: Runs, doubts: Doubts, provenance: Provenance
 ) -> QuestionRecord:
     question, fixtures = task.question, task.fixtures
-    found = extract_for(question, bundle, task.starter)
+    found = extract_for(question, bundle, task.starter, task.reserved)
     task = replace(task, companions=companions(task.suites.values(), question, bundle))
     if found.long_shot:
         _, groups_passed = choose_reading(found.long_shot, task, runs).earned(task)

@@ -280,6 +280,15 @@ class Rubric(Section):
         return str(beside.absolute()) if beside and beside.exists() else self.python
 
     @property
+    def file_stems(self) -> frozenset[str]:
+        """Those of the files that questions ask for by name."""
+        questions = self.questions.values()
+        stems = (
+            PurePosixPath(one.program).stem or one.module.rpartition(".")[2] for one in questions
+        )
+        return frozenset(stem.lower() for stem in stems if stem)
+
+    @property
     def data_files(self) -> dict[str, Path]:
         """Every question's `data`: each under its bare name, and under its path as written."""
         files = {}

@@ -108,10 +108,8 @@ def _over_scratch(job: Job, scratch: Scratch, pid: int | None = None) -> Stop | 
     limits = job.limits
     size = limits.scratch + job.bytes_given
     if scratch.holds_more_than(size, limits.scratch_files + job.entries_given, pid):
-        return (
-            Ending.OUTPUT,
-            f"wrote more than {limits.scratch / MB:g} MB or {limits.scratch_files} files",
-        )
+        room = f"{limits.scratch / MB:g} MB or {limits.scratch_files} files"
+        return Ending.OUTPUT, f"printed or wrote more than {room}"
     return None
 
 

@@ -1,13 +1,15 @@
 """Exercises that are more than one function on plain data: file in, verdict and feedback out."""
 
 import pytest
+import yaml
 
 from grader import grade_file
 from grader.common.errors import GraderError
+from grader.fixtures import generate_fixtures
 from grader.grading import Grader
 from grader.rubric import load_rubric
 from tests.fixtures.assignments import command, generated
-from tests.support import assess
+from tests.support import assess, write_files
 
 
 @pytest.fixture
@@ -129,7 +131,8 @@ def test_a_program_is_run_afresh_however_it_reads_and_writes(exercise):
         assert grade(source).verdict == "passed", source
     assert "exit status 3" in grade(DOUBLE + "raise SystemExit(3)").message
     assert "never calls it" in grade(f"def main():\n    {DOUBLE}").message
-    assert grade("while True: print('x' * 10**5)").verdict == "output_limit"
+    flood = grade("while True: print('x' * 10**5)")
+    assert (flood.verdict, "loop that never ends" in flood.message) == ("output_limit", True)
 
 
 def test_a_file_that_was_handed_in_does_not_pass_for_one_that_is_written(exercise):
@@ -291,3 +294,24 @@ def test_numpy_in_a_case_needs_setup_and_an_array_of_integers_is_pointed_out(exe
         exercise(reference, cases)
     grade = exercise(reference, cases, {"given.py": "import numpy as np\n"}, setup="given.py")
     assert "`dtype=float`" in grade("def f(v):\n    v[:] = v / 2\n    return v\n").message
+
+
+def test_one_questions_file_does_not_stand_in_for_anothers(tmp_path):
+    question = {"reference": "ref.py", "criteria": {"a": {"marks": 1, "cases": TWO_RUNS}}}
+    questions = {name: {**question, "program": f"{name}.py"} for name in ("twice", "other")}
+    text = yaml.safe_dump({"questions": questions})
+    rubric = load_rubric(
+        write_files(tmp_path, {"grading.yaml": text, "ref.py": DOUBLE}) / "grading.yaml"
+    )
+    generate_fixtures(rubric)
+    with Grader(rubric) as grader:
+        for file, verdict in (("Twice.py", "missing"), ("mine.py", "passed")):
+            assert assess({file: DOUBLE}, "other", grader).findings["a"].verdict == verdict
+
+
+def test_a_hidden_table_with_other_labels_is_told_so(exercise):
+    source = "import pandas as pd\ntable = pd.DataFrame({'x': [1, 2]}, index=[5, 6])\n"
+    grade = exercise(source, {"steps": ["table"]}, group={"hidden": True}, names=["table"])
+    assert "Look at `.index`" in grade(source.replace("6", "7")).message
+    assert "Look at `.columns`" in grade(source.replace("'x'", "'y'")).message
+    assert "Hint" not in grade(source.replace("2", "3")).message

@@ -94,6 +94,8 @@ def stop_lines(observation: Observation, limits: JobLimits, when: str) -> Iterat
     yield f"The code {one_line(what)}, {when}."
     if observation.ending in _ADVICE and not observation.detail:
         yield f"Hint: {_ADVICE[observation.ending]}"
+    elif observation.ending is Ending.OUTPUT and "printed" in what:
+        yield "Hint: Look for a loop that never ends."
 
 
 def error_lines(who: str, raised: Raised, program: Program, hidden: bool) -> Iterator[str]:

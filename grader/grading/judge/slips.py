@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.grading.judge.equality import Equality, type_name
-from grader.sandbox.child.standins import Opaque, Shaped, View
+from grader.sandbox.child.standins import Opaque, Shaped, Table, View
 
 _EXACT_IN_A_FLOAT = 2**53
 _MOST_CELLS_REORDERED = 20_000
@@ -145,6 +145,10 @@ def _shape(wrong: Wrong) -> str:
             return "The number of dimensions is wrong. Look at `.shape` after each step."
         if expected.shape != returned.shape:
             return "The shape is wrong. Check each `axis`, transpose and selection."
+    if isinstance(expected, Table) and isinstance(returned, Table):
+        for part in ("columns", "index") if expected.type_name == "DataFrame" else ("index",):
+            if wrong.equality.difference(*(getattr(one, part) for one in (expected, returned))):
+                return f"The labels count too, in their order. Look at `.{part}`."
     return ""
 
 
