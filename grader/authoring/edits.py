@@ -56,6 +56,15 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
+def spelt(node: ast.AST) -> str:
+    """As `ast.unparse`, without the second brackets around a generator that is a lone argument."""
+    text = ast.unparse(node)
+    for part in ast.walk(node) if " for " in text else ():
+        if isinstance(part, ast.GeneratorExp):
+            text = text.replace(f"({ast.unparse(part)})", ast.unparse(part))
+    return text
+
+
 class Source:
     """Python text with its tree. An edit touches only the tokens that differ, so layout stays."""
 
@@ -110,11 +119,13 @@ def _run_together(left: str, right: str) -> bool:
 
 def _in_the_layout_of(old: str, new: str) -> str:
     """`new`, beginning and ending with the very text of `old` as far as their tokens agree."""
+    quoted = {f"'{one[1:-1]}'": one for one in tokens(old) if one[0] == '"'}
+    new = _TOKEN.sub(lambda found: quoted.get(found[0], found[0]), new) if quoted else new
     ours, theirs = list(_TOKEN.finditer(old)), list(_TOKEN.finditer(new))
     most = min(len(ours), len(theirs))
 
     def agree(at: int) -> bool:
-        return bool(ours[at][0].replace('"', "'") == theirs[at][0].replace('"', "'"))
+        return ours[at][0] == theirs[at][0]
 
     front = next((k for k in range(most) if not agree(k)), most)
     back = next((k for k in range(most - front) if not agree(-1 - k)), most - front)

@@ -1,11 +1,13 @@
 """`grader fixes` on an invented class."""
 
+import ast
 import json
 import shutil
 from dataclasses import replace
 
 import pytest
 
+from grader.authoring.edits import Source, spelt
 from grader.insight.fixes import syntax
 from grader.insight.fixes.answers import find_fixes
 from grader.insight.survey import grader_of
@@ -200,3 +202,17 @@ def test_steps_programs_and_test_files_are_served_too(tmp_path):
         "twice": ["+print(n * 2)"],
         "leap": ["+    return year % 4 == 0"],
     }
+
+
+@pytest.mark.parametrize(
+    ("line", "new", "expected"),
+    [
+        ('x = ["a", b]', "('a', b)", 'x = ("a", b)'),
+        ("x = a<b", "a in b", "x = a in b"),
+        ("x = sum(a for a in b)", "sum((a for a in c))", "x = sum(a for a in c)"),
+    ],
+)
+def test_an_edit_keeps_the_students_spelling(line, new, expected):
+    source = Source(line)
+    put = source.put(source.tree.body[0].value, spelt(ast.parse(new, mode="eval").body))
+    assert put == expected

@@ -162,7 +162,9 @@ class _Finder:
         return None
 
     def _is_refuted(self, copy: Graded) -> bool:
-        return bool(self._bench and copy.program and self._bench.refute(copy.runs, copy.program)[0])
+        if not (self._bench and copy.program):
+            return False
+        return self._bench.refute(copy.runs, copy.program)[0] is not Verdict.PASSED
 
     def _ways(self, answer: Answer, parts: list[Edit]) -> Iterator[list[Edit]]:
         """Corrected copies that are worth grading, the likeliest first."""

@@ -47,6 +47,12 @@ class Example:
         """The bytes that an answer may take."""
         return 2000 + 10 * len(json.dumps(self.group.cases[0].entry()))
 
+    @cached_property
+    def spelling(self) -> str:
+        """How a reply begins that has the reference's very value: `False`, say, and not `0`."""
+        reply = ["value", self.group.cases[0].answers[-1].encoded]
+        return json.dumps(reply, separators=(",", ":"))[:-1]
+
 
 class Outcome(NamedTuple):
     """What a candidate did with one example."""
@@ -111,8 +117,8 @@ class Bench:
                 done += 1
                 yield _outcomes(note, examples, program)
 
-    def refute(self, run: Run, program: Program) -> tuple[bool, Example | None]:
-        """Whether it fails a case when run as usual, and that case if it is a cheap one."""
+    def refute(self, run: Run, program: Program) -> tuple[Verdict, Example | None]:
+        """Its verdict on all cases when run as usual, and a cheap one that it fails, if any."""
         own = self._examples[: len(self._own)]
         dearest = max((one.steps for some in own for one in some.values()), default=0)
         for k, (group, examples) in enumerate(
@@ -121,15 +127,15 @@ class Bench:
             result = Comparison(group, program, run(group.job(program)))
             verdict = _verdict(result)
             if verdict is Verdict.CRASHED:
-                return True, None
+                return verdict, None
             if verdict is not Verdict.PASSED:
                 failed = filter(None, map(examples.get, [*result.differences, result.finished]))
                 example = next(failed, None)
                 # Being slow on more than the rubric asks for is no fault.
                 is_beyond = k >= len(self._own) and (not example or example.steps >= dearest)
                 if result.differences or not (is_beyond and verdict is Verdict.TIME_LIMIT):
-                    return True, example
-        return False, None
+                    return verdict, example
+        return Verdict.PASSED, None
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
-from grader.authoring.edits import Located, Source, slips, tokens
+from grader.authoring.edits import Located, Source, slips, spelt, tokens
 from grader.insight.fixes.phrases import Function, Phrasebook, own_nodes, variables
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
@@ -157,7 +157,7 @@ class _Scope:
         of, parent = self.source.of, self.source.parents[node]
         text = of(node)
         is_called = isinstance(parent, ast.Call) and parent.func is node
-        yield from ((1.0, ast.unparse(changed)) for changed in slips(node))
+        yield from ((1.0, spelt(changed)) for changed in slips(node))
         if isinstance(node, ast.Name):
             yield from self._names(node, is_called)
         elif isinstance(node, ast.Attribute):
@@ -212,11 +212,11 @@ class _Scope:
                     yield 0.9, f"{of(left)} {mirrored} {of(right)}"
                 yield from ((1.5, f"{of(left)} {sign} {of(right)}") for sign in _COMPARISONS)
             case ast.Compare(left, operators, others):
-                yield 2.0, ast.unparse(ast.Compare(left, operators[:-1], others[:-1]))
-                yield 2.0, ast.unparse(ast.Compare(others[0], operators[1:], others[1:]))
+                yield 2.0, spelt(ast.Compare(left, operators[:-1], others[:-1]))
+                yield 2.0, spelt(ast.Compare(others[0], operators[1:], others[1:]))
             case ast.BinOp(left, arithmetic, right):
                 yield from ((1.5, of(one)) for one in (left, right))
-                yield 3.0, ast.unparse(ast.BinOp(right, arithmetic, left))
+                yield 3.0, spelt(ast.BinOp(right, arithmetic, left))
             case ast.Subscript(value, index):
                 yield 3.0, of(value)
                 yield 3.5, f"{of(value)}({of(index)})"
@@ -255,7 +255,7 @@ class _Scope:
                 yield 2.5, of(value)
                 yield 3.0, f"return {of(value)}"
             case ast.AugAssign(target, _, value):
-                yield from ((1.5, ast.unparse(changed)) for changed in slips(node))
+                yield from ((1.5, spelt(changed)) for changed in slips(node))
                 yield 2.5, f"{of(target)} = {of(value)}"
                 yield 1.5, f"{of(target)}.append({of(value)})"
             case ast.Return(value):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
 
-from grader.authoring.edits import tokens
+from grader.authoring.edits import spelt, tokens
 
 _MOST_OF_A_KIND = 40
 _MOST_TOKENS = 16
@@ -105,7 +105,7 @@ def _phrase(node: ast.AST, known: dict[str, Variable]) -> Phrase:
     def hole(found: re.Match[str]) -> str:
         return holes.setdefault(found[0], f"{{{len(holes)}}}") if found[0] in known else found[0]
 
-    text = _NAME.sub(hole, ast.unparse(node).replace("{", "{{").replace("}", "}}"))
+    text = _NAME.sub(hole, spelt(node).replace("{", "{{").replace("}", "}}"))
     names = {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
     needs = names - known.keys() - vars(builtins).keys()
     return Phrase(text, tuple(known[name].role for name in holes), frozenset(needs))
@@ -139,14 +139,14 @@ class Phrasebook:
         for node in nodes:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = (one.asname or one.name for one in node.names)
-                self.imports = dict.fromkeys(names, ast.unparse(node)) | self.imports
+                self.imports = dict.fromkeys(names, spelt(node)) | self.imports
             if isinstance(node, Function):
                 known = variables(node)
                 lines = [one for one in own_nodes(node) if isinstance(one, ast.stmt)]
                 # A function of one line has nothing to lend but its whole answer.
                 if sum(not isinstance(one, ast.Expr | ast.Pass) for one in lines) > 1:
                     for kind, part in _parts(node):
-                        if len(tokens(ast.unparse(part))) <= _MOST_TOKENS:
+                        if len(tokens(spelt(part))) <= _MOST_TOKENS:
                             yield getattr(node, "name", ""), kind, _phrase(part, known)
 
     def adapted(

@@ -3,6 +3,7 @@
 import ast
 import heapq
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -22,13 +23,14 @@ from grader.sandbox.job import Run
 MOST_EDITS = MOST_LINES = 3
 # The whole search, in candidates. Other work is counted in the same coin.
 _EFFORT = 3000
-_COST_OF_A_JOB, _COST_OF_REFUTING = 15, 100
+_COST_OF_A_JOB, _COST_OF_REFUTING, _COST_OF_A_TIME_OUT = 15, 100, 1500
 _STEPS_A_CANDIDATE, _STEPS_A_CASE, _LISTED_A_CANDIDATE = 1500, 50, 40
 _AT_ONCE, _CHEAP = 80, 3.5
 _FAILING_EXAMPLES, _PASSING_EXAMPLES = 3, 3
 _FOLLOWED_UP, _LEAST_EXAMPLES, _SLOW_VERSIONS_TRIED = 6, 4, 3
 _WORTH = {Verdict.PASSED: 1.0, Verdict.WRONG_ANSWER: 0.3}
 _COST_OF_AN_EDIT, _REWARD, _HELPED_BEFORE = 2.5, 4.0, 2.0
+_LAST_RETURN = re.compile(r"\n( {1,4}|\t)return\b(?=.*\s*\Z)")
 _NO_PHRASES = Phrasebook([])
 
 Sources = tuple[str, ...]
@@ -117,6 +119,10 @@ class _Version:
 
     def passes(self, example: Example) -> bool:
         return example in self.outcomes and self.outcomes[example].verdict is Verdict.PASSED
+
+    @property
+    def inexact(self) -> int:
+        return sum(example.spelling not in one.replies for example, one in self.outcomes.items())
 
     @property
     def reached(self) -> set[Line]:
@@ -254,7 +260,9 @@ class Search:
             (distance(self._root.sources, sources), mend, _Version(sources, parent.edits + 1, seen))
             for (sources, mend), seen in zip(found, results, strict=True)
         ]
-        for size, mend, version in sorted(versions, key=lambda v: (v[0].lines, v[1].cost)):
+        for size, mend, version in sorted(
+            versions, key=lambda v: (v[2].inexact, v[0].lines, v[1].cost)
+        ):
             if self._bypasses(version) or self._effort > _EFFORT + 3 * _COST_OF_REFUTING:
                 continue
             if all(map(version.passes, version.outcomes)):
@@ -313,16 +321,24 @@ class Search:
         def unrun(one: _Version) -> int:
             return sum(len(text.split("\n")) for text in one.sources) - len(one.reached)
 
+        # A new `return` must not take the place of the student's own last one.
+        is_whole = all(map(version.passes, self._examples))
+        for number, (old, new) in enumerate(zip(self._root.sources, version.sources, strict=True)):
+            ending = _LAST_RETURN.search(new)
+            if is_whole and ending and new.count("return") > old.count("return"):
+                line = number, new.count("\n", 0, ending.end()) + 1
+                if line not in version.reached and _LAST_RETURN.search(old):
+                    return True
         return unrun(version) > unrun(self._root) + 1
 
     def _is_refuted(self, version: _Version) -> bool:
         """If so, the case that it fails is an example from now on."""
-        self._effort += _COST_OF_REFUTING
-        fails, example = self._bench.refute(self._run, rewritten(self._program, version.sources))
+        verdict, example = self._bench.refute(self._run, rewritten(self._program, version.sources))
+        self._effort += _COST_OF_A_TIME_OUT if verdict is Verdict.TIME_LIMIT else _COST_OF_REFUTING
         if example and example not in self._examples:
             self._examples.append(example)
             self._examine(version)
-        return fails
+        return verdict is not Verdict.PASSED
 
 
 def _varied(version: _Version, examples: list[Example]) -> list[Example]:
