@@ -22,7 +22,7 @@ from grader.sandbox.job import Run
 
 MOST_EDITS = MOST_LINES = 3
 # The whole search, in candidates. Other work is counted in the same coin.
-_EFFORT = 3000
+_EFFORT = 2500
 _COST_OF_A_JOB, _COST_OF_REFUTING, _COST_OF_A_TIME_OUT = 15, 100, 1500
 _STEPS_A_CANDIDATE, _STEPS_A_CASE, _LISTED_A_CANDIDATE = 1500, 50, 40
 _AT_ONCE, _CHEAP = 80, 3.5

@@ -34,6 +34,7 @@ class CandidateRunner(CaseRunner):
     ) -> None:
         super().__init__(request, cases, lambda *reply: self._replies.append(reply))
         self._report, self._options = send, request["options"]
+        self._wants_lines: bool = self._options["lines"]
         self._kept = [(case, _frozen(case["steps"])) for case in self._cases]
         self._replies: list[Any] = []
         self._results: list[Any] = []
@@ -75,7 +76,7 @@ class CandidateRunner(CaseRunner):
             if self._steps > self._most:
                 return
             replies = _to_json(self._replies)
-            lines = [*loading, *self._lines] if self._options["lines"] else []
+            lines = [*loading, *self._lines]
             self._results.append(
                 [replies, self._steps, list(map(_place, lines)), _place(self._last)]
             )
@@ -100,8 +101,9 @@ class CandidateRunner(CaseRunner):
 
     def _step(self, frame: Any, event: str, argument: Any) -> Any:
         if event == "line":
-            self._last = frame.f_code.co_filename, frame.f_lineno
-            self._lines[self._last] = None
+            if self._wants_lines:
+                self._last = frame.f_code.co_filename, frame.f_lineno
+                self._lines[self._last] = None
             self._steps += 1
             if not self._steps % _STEPS_BETWEEN_WEIGHINGS:
                 self._weigh(frame.f_locals.values())
