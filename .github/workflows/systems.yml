@@ -1,4 +1,4 @@
-# The tests on real macOS and Windows. This workflow has never been run: see docs/ci.md.
+# The tests on real macOS and Windows. This workflow has never been run: see docs/tried.md.
 name: macOS and Windows
 
 on: [push, pull_request, workflow_dispatch]

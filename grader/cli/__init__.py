@@ -96,7 +96,7 @@ def _import_without_its_package(module: str) -> None:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(VERSION, prog_name="grader")
 def main() -> None:
-    """Grade Python functions in notebooks and scripts, in a sandbox, from a YAML rubric."""
+    """Grade Python exercises in notebooks and scripts, in a sandbox, from a YAML rubric."""
     # pydantic would read every installed package's metadata, for plug-ins that we have no use for.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     _import_without_its_package("bs4.dammit")
