@@ -12,7 +12,7 @@ from grader.grading.analysis import Analysis
 from grader.grading.assignment import Task
 from grader.grading.call_order import CallOrder
 from grader.grading.doubts import Doubts
-from grader.grading.groups import AnyComparison, Cause, Trial
+from grader.grading.groups import AnyComparison, Cause, TriedReading
 from grader.grading.judge.exceptions import newer_library
 from grader.grading.judge.feedback import explain
 from grader.grading.judge.suite import FORGEABLE, SuiteComparison, explain_suite
@@ -37,7 +37,7 @@ class Decider:
     """All that was learnt of one answer. `diagnosis` is the hint of a known mistake."""
 
     task: Task
-    trial: Trial
+    tried: TriedReading
     analysis: Analysis
     runs: Runs
     doubts: Doubts
@@ -50,7 +50,7 @@ class Decider:
     def findings(self) -> Findings:
         """In the rubric's order. Close calls are added to `flags`."""
         question = self.task.question
-        for name, run in self.trial.groups.items():
+        for name, run in self.tried.groups.items():
             self._note_close_call(name, run.observation.cpu, run.expectation.limits.cpu)
             if isinstance(run, SuiteComparison) and not run.expectation.isolated:
                 self.notes.append(f"`{name}`: {FORGEABLE}")
@@ -61,7 +61,7 @@ class Decider:
 
     def _decide(self, name: str, decided: Findings) -> Finding:
         criterion, analysed = self.task.question.criteria[name], self.analysis.findings.get(name)
-        run = self.trial.groups.get(name)
+        run = self.tried.groups.get(name)
         own = self._of_group(name, run) if run else analysed
         if own and own.verdict is Verdict.NOT_MET and self._pasted:
             return own
@@ -74,7 +74,7 @@ class Decider:
             return self._of_total_cpu(name, criterion)
         if criterion.by_a_person:
             return _BY_A_PERSON
-        slow = [n for n, one in self.trial.groups.items() if one.verdict is Verdict.TIME_LIMIT]
+        slow = [n for n, one in self.tried.groups.items() if one.verdict is Verdict.TIME_LIMIT]
         if slow and all(one in decided and decided[one].verdict.held for one in slow):
             return Finding(Verdict.PENDING, f"This waits on {_names(slow)}.")
         order = list(self.task.question.criteria)
@@ -92,7 +92,7 @@ class Decider:
         }
         if name in self._pasted:
             return Finding(Verdict.PENDING, _PASTED, evidence, run.share)
-        cause = self.trial.causes.get(name, Cause())
+        cause = self.tried.causes.get(name, Cause())
         if cause.is_final and cause.verdict:
             share = None if run.verdict is Verdict.PASSED else run.share
             return Finding(cause.verdict, "\n".join(cause.lines), evidence, share, cause.position)
@@ -111,7 +111,7 @@ class Decider:
             evidence["printed"] = observation.printed
         hold = self._why_held(name, run)
         if hold:
-            lines = [hold] if self.trial.packages_for(name) else [*lines, hold]
+            lines = [hold] if self.tried.packages_for(name) else [*lines, hold]
         if name == self.call_order.failing_group:
             lines.append(f"Hint: {self.call_order.flags[0].message}")
         verdict = Verdict.PENDING if hold else cause.verdict or run.verdict
@@ -120,7 +120,7 @@ class Decider:
 
     def _why_held(self, name: str, run: AnyComparison) -> str:
         """Why a failure may not be the student's, if it may not."""
-        if packages := self.trial.packages_for(name):
+        if packages := self.tried.packages_for(name):
             # In a hidden group, a name that no import statement spells could carry an input out.
             named = {one.partition(".")[0] for one in run.program.imports}
             shown = [one for one in packages if one in named or not run.expectation.hidden]
@@ -132,10 +132,10 @@ class Decider:
             return f"That came with Python {newer}, so the marks wait for a person."
         if isinstance(run, SuiteComparison) and run.doubt:
             return run.doubt
-        return self.doubts.about(run, self.trial.causes.get(name, Cause()))
+        return self.doubts.about(run, self.tried.causes.get(name, Cause()))
 
     def _of_total_cpu(self, name: str, criterion: Criterion) -> Finding:
-        budget, groups = self.task.budgets[name], self.trial.groups
+        budget, groups = self.task.budgets[name], self.tried.groups
         counted = {name: groups[name] for name in criterion.needs if name in groups}
         total = sum(run.observation.cpu for run in counted.values())
         if is_near(total, budget):
@@ -158,7 +158,7 @@ class Decider:
         if criterion.kind != "total_cpu":
             return None
         timed = (one for one in criterion.needs if one in self.task.question.groups)
-        runs, budget = [self.trial.groups.get(one) for one in timed], self.task.budgets[name]
+        runs, budget = [self.tried.groups.get(one) for one in timed], self.task.budgets[name]
         whole = [run for run in runs if run and run.verdict in _RAN_TO_THE_END]
         total = sum(run.observation.cpu for run in whole)
         if len(whole) < len(runs) or total > budget or is_near(total, budget):
@@ -168,7 +168,7 @@ class Decider:
     @cached_property
     def _pasted(self) -> list[str]:
         """The published groups that a table of answers passed, if it failed a hidden one."""
-        runs = self.trial.groups.items()
+        runs = self.tried.groups.items()
         if self.analysis.method != "lookup_table" or not any(
             run.expectation.hidden
             and run.verdict is not Verdict.PASSED

@@ -40,7 +40,7 @@ class Cause:
 
 
 @dataclass(frozen=True)
-class Trial:
+class TriedReading:
     """One reading and how it fared.
 
     `stops` are the statements that were dropped for ending the process, and `unseen` are those

@@ -11,7 +11,7 @@ from grader.extract.bindings import Function, Import, is_immutable
 from grader.extract.readings import WHOLE, first_line
 from grader.extract.syntax import parse
 from grader.grading.assignment import Task
-from grader.grading.groups import AnyComparison, Trial, run_groups
+from grader.grading.groups import AnyComparison, TriedReading, run_groups
 from grader.grading.runs import NEAR, Runs, Stop
 from grader.sandbox.job import Ending, Observation
 
@@ -20,7 +20,7 @@ _SLOW_SECONDS = 0.05
 _MOST_SLOW = 3
 
 
-def run_reading(reading: Reading, task: Task, runs: Runs) -> Trial:
+def run_reading(reading: Reading, task: Task, runs: Runs) -> TriedReading:
     """Run the groups. A guarded statement that stops the process is dropped, and they start again.
 
     What stops one whole reading is remembered for the submission's others.
@@ -31,9 +31,9 @@ def run_reading(reading: Reading, task: Task, runs: Runs) -> Trial:
     stops = {one: known[one] for one in pieces if one in known and known[one].limits in limits}
     unseen: list[Piece] = []
     while True:
-        tried = _without(_without(reading, stops, "it does not finish"), unseen, "it was not tried")
+        rest = _without(_without(reading, stops, "it does not finish"), unseen, "it was not tried")
         groups: dict[str, AnyComparison] = {}
-        for name, run in run_groups(tried, task, runs):
+        for name, run in run_groups(rest, task, runs):
             groups[name] = run
             if not unseen and (culprit := _culprit(run)):
                 stops[culprit] = known[culprit] = Stop(run.observation, run.expectation.limits)
@@ -44,32 +44,32 @@ def run_reading(reading: Reading, task: Task, runs: Runs) -> Trial:
                 reading = replace(reading, program=replace(reading.program, lazy_annotations=True))
                 break
         else:
-            return Trial(tried, groups, stops, tuple(unseen))
+            return TriedReading(rest, groups, stops, tuple(unseen))
 
 
-def without_idle_work(trial: Trial, task: Task, runs: Runs) -> Trial:
+def without_idle_work(tried: TriedReading, task: Task, runs: Runs) -> TriedReading:
     """Where time is short, slow guarded code stays off the clock if no group needs it."""
-    used = sum(run.observation.cpu for run in trial.groups.values())
-    timed_out = any(run.verdict is Verdict.TIME_LIMIT for run in trial.groups.values())
+    used = sum(run.observation.cpu for run in tried.groups.values())
+    timed_out = any(run.verdict is Verdict.TIME_LIMIT for run in tried.groups.values())
     if not timed_out and not any(used >= NEAR * budget for budget in task.budgets.values()):
-        return trial
-    slow = _slowest_first(trial)
+        return tried
+    slow = _slowest_first(tried)
     for pieces in [slow, *([one] for one in slow[:_MOST_SLOW] if len(slow) > 1)] if slow else ():
-        reading = _without(trial.reading, pieces, "it is slow, and changes no answer")
+        reading = _without(tried.reading, pieces, "it is slow, and changes no answer")
         lighter = run_reading(reading, task, runs)
-        if trial.earned(task) < lighter.earned(task) or _outcomes(trial) == _outcomes(lighter):
-            trial = replace(lighter, stops={**trial.stops, **lighter.stops}, unseen=trial.unseen)
+        if tried.earned(task) < lighter.earned(task) or _outcomes(tried) == _outcomes(lighter):
+            tried = replace(lighter, stops={**tried.stops, **lighter.stops}, unseen=tried.unseen)
             if pieces is slow:
                 break
-    return trial
+    return tried
 
 
-def _outcomes(trial: Trial) -> list[object]:
-    return [(name, run.verdict, run.share) for name, run in trial.groups.items()]
+def _outcomes(tried: TriedReading) -> list[object]:
+    return [(name, run.verdict, run.share) for name, run in tried.groups.items()]
 
 
-def _slowest_first(trial: Trial) -> list[Piece]:
-    run = next(iter(trial.groups.values()))
+def _slowest_first(tried: TriedReading) -> list[Piece]:
+    run = next(iter(tried.groups.values()))
     times = sorted(run.observation.guarded.items(), key=lambda pair: -pair[1])
     return [run.program.all_pieces[at] for at, cpu in times if cpu > _SLOW_SECONDS]
 

@@ -92,17 +92,17 @@ def _assess_question(
     if found.problem or not question.has_code:
         return _without_code(task, bundle, found, runs, provenance)
 
-    trial = choose_reading(found, task, runs)
-    program = trial.reading.program
-    mistake = diagnose(trial.of_cases, fixtures.known_mistakes)
-    call_order = probe_call_order(trial.of_cases, runs)
-    passed = {name: run.verdict is Verdict.PASSED for name, run in trial.groups.items()}
+    tried = choose_reading(found, task, runs)
+    program = tried.reading.program
+    mistake = diagnose(tried.of_cases, fixtures.known_mistakes)
+    call_order = probe_call_order(tried.of_cases, runs)
+    passed = {name: run.verdict is Verdict.PASSED for name, run in tried.groups.items()}
     analysis = analyse(
         question, fixtures, bundle, task.starter, found.document, program, runs, passed
     )
     hint = mistake.hint if mistake else ""
     decider = criteria.Decider(
-        task, trial, analysis, runs, doubts, found.definition, hint, call_order
+        task, tried, analysis, runs, doubts, found.definition, hint, call_order
     )
     findings = decider.findings()
     return QuestionRecord(
@@ -111,23 +111,23 @@ def _assess_question(
         found.attempted or any(one.written == "found" for one in findings.values()),
         definition=found.definition,
         code=program.all_pieces,
-        left_out=trial.reading.left_out,
+        left_out=tried.reading.left_out,
         notes=(
             *found.notes,
-            *trial.notes,
+            *tried.notes,
             *decider.notes,
             *(flag.message for flag in call_order.flags),
         ),
         flags=(
             *found.flags,
-            *trial.flags,
+            *tried.flags,
             *call_order.flags,
             *analysis.flags,
             *decider.flags,
             *doubts.flags,
         ),
         mistake=mistake,
-        missing_packages=trial.missing_packages,
+        missing_packages=tried.missing_packages,
     )
 
 

@@ -37,7 +37,7 @@ def cores() -> list[int]:
     return list(range(os.cpu_count() or 1))
 
 
-class _Member(Generic[Item, Result]):
+class _Process(Generic[Item, Result]):
     def __init__(self, work: Work[Item, Result], core: int | None) -> None:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         self.connection, theirs = context.Pipe()
@@ -52,7 +52,7 @@ def in_parallel(
     """Results as they come. `give_up` speaks for an item that killed a process every time."""
     waiting = deque(range(len(items)))
     deaths: Counter[int] = Counter()
-    members: list[_Member[Item, Result]] = []
+    processes: list[_Process[Item, Result]] = []
     idle: list[Any] = []
     busy: dict[Any, int] = {}
     free_cores = cores() if jobs == len(cores()) <= len(items) else []
@@ -63,10 +63,10 @@ def in_parallel(
                     # A signal waits until the new process has its own handlers, and is listed.
                     _block_signals(True)
                     try:
-                        members.append(_Member(work, free_cores.pop() if free_cores else None))
+                        processes.append(_Process(work, free_cores.pop() if free_cores else None))
                     finally:
                         _block_signals(False)
-                    idle.append(members[-1].connection)
+                    idle.append(processes[-1].connection)
                 connection = idle.pop()
                 busy[connection] = waiting.popleft()
                 with suppress(OSError):
@@ -88,22 +88,22 @@ def in_parallel(
                     raise result
                 yield items[number], result
     finally:
-        _stop(members, busy)
+        _stop(processes, busy)
 
 
-def _stop(members: Sequence[_Member[Any, Any]], busy: Container[Any]) -> None:
-    for member in members:
+def _stop(processes: Sequence[_Process[Any, Any]], busy: Container[Any]) -> None:
+    for one in processes:
         with suppress(OSError):
-            member.connection.send(None)
+            one.connection.send(None)
         # On Windows this would kill outright, and leave the scratch folder behind.
-        if member.connection in busy and sys.platform != "win32":
-            member.process.terminate()
+        if one.connection in busy and sys.platform != "win32":
+            one.process.terminate()
     until = time.monotonic() + _SECONDS_TO_TIDY_UP
-    for member in members:
-        member.process.join(max(0, until - time.monotonic()))
-        member.process.kill()
-        member.process.join()
-        member.connection.close()
+    for one in processes:
+        one.process.join(max(0, until - time.monotonic()))
+        one.process.kill()
+        one.process.join()
+        one.connection.close()
 
 
 def _serve(work: Work[Any, Any], connection: Any, core: int | None) -> None:

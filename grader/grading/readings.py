@@ -13,7 +13,7 @@ from grader.extract.absence import in_a_text_cell
 from grader.extract.extraction import DOUBT
 from grader.extract.readings import first_line
 from grader.grading.assignment import Task
-from grader.grading.groups import AnyComparison, Cause, Trial
+from grader.grading.groups import AnyComparison, Cause, TriedReading
 from grader.grading.guarded import MOST_DROPS, run_reading, without_idle_work
 from grader.grading.judge.exceptions import (
     failing_line,
@@ -32,35 +32,35 @@ _LACKING = {"NameError", "LookupError", "AttributeError"}
 _WHOLE_FILE = "The whole file was run, from top to bottom."
 
 
-def choose_reading(found: Extraction, task: Task, runs: Runs) -> Trial:
+def choose_reading(found: Extraction, task: Task, runs: Runs) -> TriedReading:
     """The reading that earns most, for all groups together. The search ends when one passes."""
 
-    def tried(reading: Reading) -> Trial:
+    def try_reading(reading: Reading) -> TriedReading:
         equipped = replace(reading, program=task.equip(reading.program))
-        trial = without_idle_work(run_reading(equipped, task, runs), task, runs)
-        causes = {name: _cause(found, trial, run) for name, run in trial.groups.items()}
-        return replace(trial, causes={name: one for name, one in causes.items() if one})
+        tried = without_idle_work(run_reading(equipped, task, runs), task, runs)
+        causes = {name: _cause(found, tried, run) for name, run in tried.groups.items()}
+        return replace(tried, causes={name: one for name, one in causes.items() if one})
 
     readings = found.readings()
-    best = first = tried(next(readings))
+    best = first = try_reading(next(readings))
     while not _cannot_be_bettered(best) and (reading := next(readings, None)):
         if reading.may_differ or not all(one.observation.loaded for one in first.groups.values()):
-            other = tried(reading)
+            other = try_reading(reading)
             best = other if _replaces(other, best, task) else best
     if doubt := best.reading.doubt:
         return replace(best, notes=(doubt,), flags=(Flag(DOUBT, doubt),))
     return best if best is first else replace(best, notes=(_WHOLE_FILE,))
 
 
-def _cannot_be_bettered(trial: Trial) -> bool:
+def _cannot_be_bettered(tried: TriedReading) -> bool:
     """Whether each group has passed, or lacks a name in every reading."""
     return all(
-        run.verdict is Verdict.PASSED or (name in trial.causes and trial.causes[name].is_final)
-        for name, run in trial.groups.items()
+        run.verdict is Verdict.PASSED or (name in tried.causes and tried.causes[name].is_final)
+        for name, run in tried.groups.items()
     )
 
 
-def _replaces(new: Trial, old: Trial, task: Task) -> bool:
+def _replaces(new: TriedReading, old: TriedReading, task: Task) -> bool:
     if old.is_held:
         return _cannot_be_bettered(new)
     if new.reading.doubt:
@@ -78,15 +78,15 @@ def _lacks_something(run: AnyComparison) -> bool:
     return any(_LACKING.intersection(one.types) for one in run.errors)
 
 
-def _errors(trial: Trial) -> set[object]:
+def _errors(tried: TriedReading) -> set[object]:
     return {
         (raised.types[0], failing_line(raised, run.program))
-        for run in trial.groups.values()
+        for run in tried.groups.values()
         for raised in (*run.errors, *run.observation.guarded_errors.values())
     }
 
 
-def _cause(found: Extraction, trial: Trial, run: AnyComparison) -> Cause | None:
+def _cause(found: Extraction, tried: TriedReading, run: AnyComparison) -> Cause | None:
     """What went wrong before the group's cases ran, with the names that they use."""
     used = run.expectation.uses or found.names.keys() & set(re.findall(r"\w+", run.job.inputs))
     named = [one for name, one in found.names.items() if name in used or run.program.function]
@@ -106,14 +106,14 @@ def _cause(found: Extraction, trial: Trial, run: AnyComparison) -> Cause | None:
     for name in dict.fromkeys(one[1] for one in undefined if one):
         remarks += [in_a_text_cell(found.document, name)] if found.document else []
     for raised in islice(run.errors, 1):
-        remarks.append(near_name_left_out(raised, run.program, trial.reading.left_out))
-    setbacks = list(_setbacks(named, trial, run))
+        remarks.append(near_name_left_out(raised, run.program, tried.reading.left_out))
+    setbacks = list(_setbacks(named, tried, run))
     for held in (one for one in setbacks if one.verdict is Verdict.PENDING):
         return held
     if not setbacks and _lacks_something(run):
         remarks += [
             f"{_spelt(one)} does not finish, so whatever it sets is missing."
-            for one in islice(trial.stops, 2)
+            for one in islice(tried.stops, 2)
         ]
     # The first is the likeliest root, and the last is nearest to the answer.
     lines = tuple(line for one in setbacks[:1] + setbacks[1:][-1:] for line in one.lines)
@@ -122,15 +122,15 @@ def _cause(found: Extraction, trial: Trial, run: AnyComparison) -> Cause | None:
     return replace(deciding, lines=lines, remarks=tuple(filter(None, remarks)), says_all=says_all)
 
 
-def _setbacks(named: list[NameFound], trial: Trial, run: AnyComparison) -> Iterator[Cause]:
+def _setbacks(named: list[NameFound], tried: TriedReading, run: AnyComparison) -> Iterator[Cause]:
     """The dropped statements that the names use."""
     needs = {origin for one in named for origin in one.needs}
     # A function that runs without it, and is wrong, keeps that verdict.
     decides = any(one.is_variable for one in named) or run.verdict is Verdict.EXCEPTION
     errors = {run.program.all_pieces[at]: one for at, one in run.observation.guarded_errors.items()}
-    dropped = {one for one in (*errors, *trial.stops, *trial.unseen) if one.origin in needs}
+    dropped = {one for one in (*errors, *tried.stops, *tried.unseen) if one.origin in needs}
     for piece in sorted(dropped, key=_in_order):
-        if stop := trial.stops.get(piece):
+        if stop := tried.stops.get(piece):
             lines = stop_lines(stop.observation, stop.limits, f"in {_spelt(piece).rstrip(',')}")
             verdict = VERDICT_OF[stop.observation.ending] if decides else None
             yield Cause(tuple(lines), verdict, piece.origin)

@@ -40,7 +40,7 @@ def check_mutants(subject: Subject) -> Proof:
     how_many = min(len(every), _MOST_MUTANTS)
     tried = [every[len(every) * k // how_many] for k in range(how_many)]
 
-    search, kind = Search(subject), "test" if suites else "case"
+    search, kind = CaseSearch(subject), "test" if suites else "case"
     exposed: list[str] = []
     alike: list[str] = []
     for mutant in tried:
@@ -138,7 +138,7 @@ def _describe(subject: Subject, mutant: Mutant, finding: str) -> str:
     return "\n".join([f"{solution.path}{place}:", *mutant.diff, finding])
 
 
-class Search:
+class CaseSearch:
     """Tries cases like each group's own, compared in that group's way."""
 
     def __init__(self, subject: Subject) -> None:

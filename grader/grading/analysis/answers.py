@@ -41,7 +41,7 @@ class Excerpt(NamedTuple):
     text: str = ""
 
 
-class Answer(NamedTuple):
+class WrittenAnswer(NamedTuple):
     """`position` is that of the answer, or failing that of its heading.
 
     `code` is kept apart from `text`, by whose hash stored marks know their answer.
@@ -93,7 +93,7 @@ def find_answer(
     starter: Bundle | None,
     graded: Document | None,
     names: Sequence[str] = (),
-) -> Answer:
+) -> WrittenAnswer:
     """`others` are the headings of the question's other written answers.
 
     A cell that defines one of `names` answers the question in code, wherever it stands.
@@ -102,7 +102,7 @@ def find_answer(
     handout = _handout(starter.documents, tuple(starter.prose.items()), starter.attachments)
     documents = sorted(bundle.documents, key=lambda document: document is not graded)
     texts = [*map(lines_of, documents), *(text_lines(*item) for item in bundle.prose.items())]
-    finder = _Finder(heading, others, handout)
+    finder = _AnswerFinder(heading, others, handout)
     position, code = None, ""
     defines = re.compile(rf"(?m)^(?:def|class) +({'|'.join(map(re.escape, names))}) *[(:]")
     for lines, document in zip_longest(texts, documents):
@@ -112,16 +112,16 @@ def find_answer(
         code = code or clip("\n\n".join(source.rstrip() for _, source in own), LONGEST_ANSWER)
         if found := [line for _, answer in sections for line in answer]:
             text = clip(_joined(found), LONGEST_ANSWER)
-            return Answer("found", text, found[0].position, [], code)
+            return WrittenAnswer("found", text, found[0].position, [], code)
         position = position or next((lines[start].position for start, _ in sections), None)
     elsewhere = _elsewhere(texts, bundle, finder)
     status = "found" if code else "not_found" if elsewhere else "blank"
-    return Answer(status, None, position, elsewhere, code)
+    return WrittenAnswer(status, None, position, elsewhere, code)
 
 
 def answer_in_cell(
     label: str, heading: str, bundle: Bundle, starter: Bundle | None, graded: Document | None
-) -> Answer:
+) -> WrittenAnswer:
     """What nbgrader's cell of this id holds, with any cells that were added just below it."""
     starts = [at for at, one in enumerate(graded.cells if graded else ()) if one.label == label]
     if not graded or not starts:
@@ -136,7 +136,7 @@ def answer_in_cell(
         for wanted in (False, True)
     )
     position = Position(graded.file, first.number, 1)
-    return Answer("found" if cells else "blank", text or None, position, [], code)
+    return WrittenAnswer("found" if cells else "blank", text or None, position, [], code)
 
 
 def _label(heading: str) -> tuple[str, str]:
@@ -156,7 +156,7 @@ def _heading_pattern(heading: str) -> str:
     return rf"(?i){_MARKUP}{_INTRODUCTION}{body}(?![^\W_]|\.\d)"
 
 
-class _Finder:
+class _AnswerFinder:
     def __init__(self, heading: str, others: Sequence[str], handout: Handout) -> None:
         self.handout = handout
         self.heading = re.compile(_heading_pattern(heading))
@@ -299,7 +299,7 @@ def _joined(lines: Iterable[Line]) -> str:
     return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 
-def _elsewhere(texts: list[list[Line]], bundle: Bundle, finder: _Finder) -> list[Excerpt]:
+def _elsewhere(texts: list[list[Line]], bundle: Bundle, finder: _AnswerFinder) -> list[Excerpt]:
     handout = finder.handout
     found = [
         Excerpt("attachment", name) for name in bundle.attachments if name not in handout.files

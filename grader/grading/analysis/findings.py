@@ -10,7 +10,7 @@ from grader.common.record import Finding, Flag, Verdict
 from grader.common.text import listing
 from grader.extract import Bundle, Document
 from grader.fixtures import Fixtures
-from grader.grading.analysis.answers import Answer, answer_in_cell, find_answer
+from grader.grading.analysis.answers import WrittenAnswer, answer_in_cell, find_answer
 from grader.grading.analysis.bounds import CONSTANT, LINEAR, QUADRATIC, Bound, rubric_bound
 from grader.grading.analysis.claims import read_claim
 from grader.grading.analysis.disguise import disguise
@@ -165,7 +165,7 @@ def _growth(allowed: str, seen: Study, with_copies: Callable[[], Bound | None]) 
     return Finding(Verdict.NOT_MET, message, evidence)
 
 
-def _written(written: Written, answer: Answer, seen: Study) -> tuple[Finding, list[Flag]]:
+def _written(written: Written, answer: WrittenAnswer, seen: Study) -> tuple[Finding, list[Flag]]:
     position = answer.position
     evidence: dict[str, Any] = {
         "answer": answer.text,

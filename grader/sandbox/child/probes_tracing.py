@@ -23,7 +23,7 @@ class OverBudget(BaseException):
     """Not an Exception, so that `except Exception` in student code lets it through."""
 
 
-class Calls:
+class CallCount:
     """What one function did. A call `works` if some function is entered again beneath it."""
 
     def __init__(self, code: CodeType) -> None:
@@ -79,7 +79,7 @@ class Tracer:
         self.detailed = detailed
         self.budget = budget
         self.steps = 0
-        self.seen: list[Calls] = []
+        self.seen: list[CallCount] = []
         self._exhausted = exhausted
         self._reentries = 0
         self._keys = _Keys()
@@ -104,7 +104,7 @@ class Tracer:
         return enter(frame, event, argument)
 
     def _watch(self, code: CodeType) -> _Hook:
-        record = Calls(code)
+        record = CallCount(code)
         self.seen.append(record)
         lines, budget, key_of = record.lines, self.budget, self._keys.of
         entered: dict[int, tuple[Any, int]] = {}

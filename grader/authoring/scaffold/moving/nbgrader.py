@@ -41,7 +41,7 @@ def read_nbgrader(source: Path, notebooks: list[Notebook]) -> Imported:
     else:
         data = imported.add_data(source.parent, notebooks[0].files_beside())
     for notebook in notebooks:
-        _Reader(imported, notebook, data, several=len(notebooks) > 1).read()
+        _NbgraderReader(imported, notebook, data, several=len(notebooks) > 1).read()
     return imported
 
 
@@ -56,7 +56,7 @@ def _flags(cell: Json) -> Json:
     return flags if isinstance(flags, dict) else {}
 
 
-class _Reader:
+class _NbgraderReader:
     """Test cells with no other code between them make a question, and the manual cells another."""
 
     def __init__(self, imported: Imported, notebook: Notebook, data: list[str], several: bool):

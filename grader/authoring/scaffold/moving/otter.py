@@ -60,7 +60,7 @@ def read_otter(source: Path, notebooks: list[Notebook]) -> Imported:
     for notebook in notebooks:
         notebook.require_python()
         try:
-            _Reader(imported, notebook).read()
+            _OtterReader(imported, notebook).read()
         except (yaml.YAMLError, SyntaxError, ValueError, TypeError, LookupError) as error:
             cause = str(error).partition("\n")[0]
             raise GraderError(
@@ -98,7 +98,7 @@ def _new_cell(kind: str, source: str) -> Json:
     return {"cell_type": kind, "metadata": {}, "source": source}
 
 
-class _Reader:
+class _OtterReader:
     def __init__(self, imported: Imported, notebook: Notebook) -> None:
         self.imported, self.notebook = imported, notebook
         self.namespace = Namespace(notebook.module)

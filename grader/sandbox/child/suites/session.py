@@ -28,7 +28,7 @@ from .examiner import Examiner
 from .launch import session_for
 from .mirrors import is_mirrored
 from .standin import Importer, Lacking, absent_names
-from .student import Submission
+from .student import StudentModules
 from .surroundings import share_working_folder
 
 _LONGEST_TEXT = 1500
@@ -80,9 +80,9 @@ class Session:
             self._importer = Importer(suite, lambda name: link.ask("import", name), link)
             self._importer.install(lambda: link.ask("run") or {})
         else:
-            submission = Submission(request, loader, reply)
-            self._importer = Importer(suite, lambda name: self._load(submission, name), None)
-            self._importer.install(submission.run_as_main)
+            modules = StudentModules(request, loader, reply)
+            self._importer = Importer(suite, lambda name: self._load(modules, name), None)
+            self._importer.install(modules.run_as_main)
         texts = {f"{PIECE_PREFIX}{at}>": text for at, text in enumerate(suite["sources"])}
         for name, text in {**texts, os.path.abspath(file): source}.items():
             linecache.cache[name] = (len(text), None, f"{text}\n".splitlines(True), name)
@@ -112,11 +112,11 @@ class Session:
         if self._link:
             self._link.ask("leave")
 
-    def _load(self, submission: Submission, name: str | None) -> Any:
+    def _load(self, modules: StudentModules, name: str | None) -> Any:
         sys.meta_path.remove(self._importer)
         try:
             with self._on_the_clock():
-                return submission.module(name)
+                return modules.module(name)
         finally:
             sys.meta_path.insert(0, self._importer)
 

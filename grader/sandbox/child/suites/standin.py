@@ -92,7 +92,7 @@ class Importer:
         return spec if is_package or name in self._names else None
 
     def create_module(self, spec: ModuleSpec) -> Any:
-        return StandIn(spec.name, self) if self.link and spec.name in self._names else None
+        return StandInModule(spec.name, self) if self.link and spec.name in self._names else None
 
     def exec_module(self, module: Any) -> None:
         name = module.__name__
@@ -106,7 +106,7 @@ class Importer:
             sys.modules[name] = loaded
 
 
-class StandIn(types.ModuleType):
+class StandInModule(types.ModuleType):
     def __init__(self, name: str, importer: Importer) -> None:
         super().__init__(name)
         del _state(self)["__doc__"]
@@ -133,7 +133,7 @@ class StandIn(types.ModuleType):
             raise
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _OWN or _state(self)["_module"] is None or type(value) is StandIn:
+        if name in _OWN or _state(self)["_module"] is None or type(value) is StandInModule:
             super().__setattr__(name, value)
         else:
             setattr(_state(self)["_module"], name, value)
@@ -155,7 +155,7 @@ def _is_importing(frame: types.FrameType) -> bool:
     return dis.opname[operation] in ("IMPORT_FROM", "IMPORT_STAR", "CALL_INTRINSIC_1")
 
 
-def _for_a_star(module: StandIn, present: dict[str, Any]) -> list[str]:
+def _for_a_star(module: StandInModule, present: dict[str, Any]) -> list[str]:
     """The names that the suite mentions, and none that would replace one of its own."""
     importer = _state(module)["_importer"]
     offered = getattr(module, "__all__", None) or [one for one in dir(module) if one[:1] != "_"]
@@ -169,7 +169,7 @@ def _for_a_star(module: StandIn, present: dict[str, Any]) -> list[str]:
 class _Namespace(MutableMapping):  # type: ignore[type-arg]
     """A module's `__dict__`, of which only the values that are asked for cross."""
 
-    def __init__(self, module: StandIn) -> None:
+    def __init__(self, module: StandInModule) -> None:
         self._module = module
 
     def __getitem__(self, name: str) -> Any:

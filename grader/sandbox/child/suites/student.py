@@ -36,7 +36,7 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
     StudentEnd(request, loader, reply).serve()
 
 
-class Submission:
+class StudentModules:
     """Runs the student's modules when the tests import them, and afresh if they do so again."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
@@ -68,7 +68,7 @@ class StudentEnd(Link):
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         super().__init__(request["channel"], request["room"], of_tests=False)
-        self._reply, submission = reply, Submission(request, loader, reply)
+        self._reply, modules = reply, StudentModules(request, loader, reply)
         self._effects: list[tuple[Any, ...]] = []
         self._texts: list[str] = []
         self._stream = "stdout"
@@ -76,8 +76,8 @@ class StudentEnd(Link):
         self._originals: dict[tuple[int, str], Any] = {}
         self._operations: dict[str, Callable[..., Any]] = {
             **OPERATIONS,
-            "import": submission.module,
-            "run": lambda: submission.run_as_main() and None,
+            "import": modules.module,
+            "run": lambda: modules.run_as_main() and None,
             "subclass": lambda name, bases, members: _subclass(name, bases, dict(members)),
             "plain": _plain,
             "await": lambda coroutine: import_module("asyncio").run(coroutine),
