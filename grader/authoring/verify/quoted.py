@@ -55,8 +55,8 @@ def check_quoted(subject: Subject) -> Proof:
     if faults:
         return Proof(False, f"the reference disagrees with {path}", tuple(faults))
     if not answers:
-        example = f"{question.function}(3)" if question.function else next(iter(names), "f(3)")
-        return Proof(False, f"{path} has no example such as `>>> {example}`. Add one.", (*unread,))
+        call = f"{question.function}(3)" if question.function else next(iter(names), "f(3)")
+        return Proof(False, f"{path} has no example such as `>>> {call}`. Add one.", (*unread,))
     return Proof(True, f"agrees with {count(answers, 'answer')} in {path}", tuple(unread))
 
 
