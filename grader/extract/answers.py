@@ -156,8 +156,6 @@ class Finder:
         if cause := next((causes[one] for one in causes if wanted.name in one.lower()), None):
             return Problem(Verdict.UNREADABLE, cause)
         own = [one for one in documents if not plain_name(one).startswith(("test_", "__init__"))]
-        taken = [one for stem in self._reserved for one in named_like(stem, own)]
-        own = [one for one in own if one not in taken]
         given = self.starter.documents if self.starter else ()
         if named_like(wanted.stem, given):  # The other starters are for other questions.
             others = [one for file in given for one in named_like(_stem(file.file), own)]
@@ -166,7 +164,7 @@ class Finder:
             own = [one for one in own if renamed.search(_letters(_stem(one.file)))] or own
         own = [one for one in own if not self.untouched(self.library.listing(one))] or own
         own = [one for one in own if one.is_history] or own
-        if len(own) == 1:
+        if len(own) == 1 and not any(named_like(stem, own) for stem in self._reserved):
             return own[0], self.library.listing(own[0])
         return absence.no_file(self.bundle, file)
 

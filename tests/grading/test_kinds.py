@@ -305,8 +305,9 @@ def test_one_questions_file_does_not_stand_in_for_anothers(tmp_path):
     )
     generate_fixtures(rubric)
     with Grader(rubric) as grader:
-        for file, verdict in (("Twice.py", "missing"), ("mine.py", "passed")):
-            assert assess({file: DOUBLE}, "other", grader).findings["a"].verdict == verdict
+        for names, verdict in (("Twice", "missing"), ("twice util", "missing"), ("mine", "passed")):
+            files = {f"{name}.py": DOUBLE for name in names.split()}
+            assert assess(files, "other", grader).findings["a"].verdict == verdict
 
 
 def test_a_hidden_table_with_other_labels_is_told_so(exercise):

@@ -52,6 +52,10 @@ def entry(table, key):
     return table[key]
 
 
+def doubling_test(n):
+    print(2 * n)
+
+
 def stream(n):
     yield n
 '''

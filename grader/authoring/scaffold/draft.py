@@ -101,9 +101,9 @@ def _untried(tree: ast.Module, drafter: Drafter) -> list[str]:
     """The public functions and classes that neither a question nor a note accounts for."""
     questions = drafter.questions.values()
     known = {name for one in questions for name in one.get("names") or [one.get("function")]}
-    known |= {"main", *(note.partition(":")[0] for note in drafter.notes)}
+    known |= {note.partition(":")[0] for note in drafter.notes}
     defined = dict.fromkeys(node.name for node in tree.body if isinstance(node, Definition))
-    return [name for name in defined if name not in known and not name.startswith(("_", "test"))]
+    return [name for name in defined if name not in known and outline.is_public(name)]
 
 
 def _starter(drafter: Drafter, tree: ast.Module, variables: list[str], working: set[str]) -> str:

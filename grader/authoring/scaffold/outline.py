@@ -34,13 +34,16 @@ def doctests_of(node: Definition) -> list[list[doctest.Example]]:
     return list(filter(None, kept))
 
 
+def is_public(name: str) -> bool:
+    """Whether students might be asked to write it."""
+    return not (
+        name.startswith(("_", "test")) or name.endswith(("_test", "_tests")) or name == "main"
+    )
+
+
 def entry_points(functions: dict[str, ast.FunctionDef]) -> list[str]:
     """The public functions that take arguments, and that no other of those uses."""
-    public = {
-        name: node
-        for name, node in functions.items()
-        if not name.startswith(("_", "test")) and name != "main" and _required(node)
-    }
+    public = {name: node for name, node in functions.items() if is_public(name) and _required(node)}
     return [
         name
         for name in public
