@@ -134,7 +134,7 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Provenance:
-    """What an assessment was made from. It is made again when any of this changes."""
+    """What a question's record was made from. It is made again when any of this changes."""
 
     submission: str
     rubric: str

@@ -26,9 +26,9 @@ def best_attempt(latest: Submission, known: Student, rubric: Rubric, assess: Ass
         except GraderError:
             # The download is at fault, so this one may be worth anything.
             return Decimal(0), Decimal("Infinity")
-        assessments = assess(files)
+        question_records = assess(files)
         student = replace(known, submitted_at=attempt.student.submitted_at)
-        result = score_submission(Record(student, assessments), rubric, list(assessments))
+        result = score_submission(Record(student, question_records), rubric, list(question_records))
         return result.final_score, result.pending
 
     marks = list(map(marks_of, every))

@@ -1,4 +1,4 @@
-"""Grading one submission: files in, an assessment of each question out."""
+"""Grading one submission: files in, a record of each question out."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -66,18 +66,18 @@ class Grader:
         provided = (*bundle.data_files, *self.assignment.rubric.data_files)
         code = {*(one.file for one in bundle.documents), *bundle.unreadable}
         withheld = tuple(name for name in files if name not in code and name not in provided)
-        assessments = {}
+        question_records = {}
         for name in self.assignment.tasks if questions is None else questions:
             task = self.assignment.tasks[name]
             provenance = self.assignment.provenance(name, submission)
             try:
                 doubts = Doubts(runs, provided, withheld)
-                assessments[name] = _assess_question(task, bundle, runs, doubts, provenance)
+                question_records[name] = _assess_question(task, bundle, runs, doubts, provenance)
             except (GraderError, NeedsQuiet):
                 raise
             except Exception as error:
-                assessments[name] = criteria.our_fault(task.question, provenance, error)
-        return assessments
+                question_records[name] = criteria.our_fault(task.question, provenance, error)
+        return question_records
 
 
 def _assess_question(

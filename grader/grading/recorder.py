@@ -113,11 +113,11 @@ class Recorder:
         except DamagedFile:
             return None
 
-    def outdated(self, assessments: Mapping[str, QuestionRecord]) -> list[Flag]:
+    def outdated(self, question_records: Mapping[str, QuestionRecord]) -> list[Flag]:
         """A flag for each question whose rubric or cases have moved on without it."""
         return [
             Flag(STALE, _OLD_RUBRIC, name)
-            for name, one in assessments.items()
+            for name, one in question_records.items()
             if name in self.versions
             and self.versions[name] != (one.provenance.rubric, one.provenance.fixtures)
         ]
@@ -164,7 +164,7 @@ class Recorder:
         self, submission: Submission, earlier: Record | None, verdict: Verdict, message: str
     ) -> Recorded:
         assignment = self.grader.assignment
-        assessments = {
+        question_records = {
             name: criteria.alike(
                 task.question, assignment.provenance(name, digest(message)), verdict, message
             )
@@ -175,22 +175,24 @@ class Recorder:
             self.folder.save_handed_in(submission.student.id, {})
         else:
             self.folder.handed_in_path(submission.student.id).unlink(missing_ok=True)
-        return self._save(submission, earlier, assessments)
+        return self._save(submission, earlier, question_records)
 
     def _save(
         self, submission: Submission, earlier: Record | None, new: dict[str, QuestionRecord]
     ) -> Recorded:
         before = earlier.assessments if earlier else {}
-        assessments = before | {key: still_known(one, before.get(key)) for key, one in new.items()}
-        current = assessments[next(iter(self.grader.assignment.tasks))].provenance.submission
+        question_records = before | {
+            key: still_known(one, before.get(key)) for key, one in new.items()
+        }
+        current = question_records[next(iter(self.grader.assignment.tasks))].provenance.submission
         flags = [
             Flag(STALE, "Graded on files that were handed in earlier than the others.", name)
-            for name, one in assessments.items()
+            for name, one in question_records.items()
             if name in self.grader.assignment.rubric.questions
             and one.attempted
             and one.provenance.submission != current
         ]
-        flags += self.outdated(assessments)
+        flags += self.outdated(question_records)
         student, hand_ins = submission.student, earlier.hand_ins if earlier else ()
         if earlier:
             same = any(one.provenance.submission == current for one in earlier.assessments.values())
@@ -199,7 +201,7 @@ class Recorder:
             hand_ins += (current,)
         elif current != hand_ins[-1]:
             flags.append(Flag("earlier_attempt", _WENT_BACK))
-        record = Record(student, assessments, (*submission.flags, *flags), hand_ins)
+        record = Record(student, question_records, (*submission.flags, *flags), hand_ins)
         if record != earlier:
             self.folder.save_record(record)
         anew = bool(new) and (self.fresh or not earlier or to_json(record) != to_json(earlier))
@@ -214,12 +216,16 @@ def _has_checker(question: Question) -> bool:
     return any((one.compare or question.compare).checker for one in question.groups.values())
 
 
-def _stands(assessment: QuestionRecord | None, provenance: Provenance) -> bool:
-    if assessment is None or assessment.provenance != provenance or assessment.missing_packages:
+def _stands(question_record: QuestionRecord | None, provenance: Provenance) -> bool:
+    if (
+        question_record is None
+        or question_record.provenance != provenance
+        or question_record.missing_packages
+    ):
         return False
     # A crash of the code's own making is read from its saved run, and costs no other.
     retried = (Verdict.GRADER_ERROR, Verdict.CRASHED)
-    return all(one.verdict not in retried for one in assessment.findings.values())
+    return all(one.verdict not in retried for one in question_record.findings.values())
 
 
 def _known_as(student: Student, earlier: Student, same_files: bool) -> Student:

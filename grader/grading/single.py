@@ -30,27 +30,27 @@ def grade_one(rubric: Rubric, path: Path, only: Sequence[str], python: str | Non
     submission = find_one(path)
     with Grader(rubric, select_questions(rubric, only), python, private=[path]) as grader:
         try:
-            assessments = grader.assess(read_files(submission))
+            question_records = grader.assess(read_files(submission))
         except Refused as refusal:
-            assessments = _unreadable(grader, str(refusal))
-        return checked(grader, submission.student, assessments, named=bool(only))
+            question_records = _unreadable(grader, str(refusal))
+        return checked(grader, submission.student, question_records, named=bool(only))
 
 
 def checked(
-    grader: Grader, student: Student, assessments: dict[str, QuestionRecord], named: bool
+    grader: Grader, student: Student, question_records: dict[str, QuestionRecord], named: bool
 ) -> Checked:
     """Unless they were `named`, questions with no attempt are set aside, if any has one."""
-    counted = [name for name, one in assessments.items() if named or one.attempted]
-    counted = counted or list(assessments)
+    counted = [name for name, one in question_records.items() if named or one.attempted]
+    counted = counted or list(question_records)
     # Nothing has been handed in yet, so nothing is late.
     rubric = grader.assignment.rubric.model_copy(update={"deadline": None})
-    result = score_submission(Record(student, assessments), rubric, counted)
+    result = score_submission(Record(student, question_records), rubric, counted)
     verdicts = {
-        finding.verdict for one in assessments.values() for finding in one.findings.values()
+        finding.verdict for one in question_records.values() for finding in one.findings.values()
     }
     timed_out = Verdict.TIME_LIMIT in verdicts or any(f.kind == SLOW_CLOCK for f in result.flags)
     slow = slow_machine_notice(grader.sandbox) if timed_out else None
-    others = tuple(name for name in assessments if name not in counted)
+    others = tuple(name for name in question_records if name not in counted)
     return Checked(result, others, (slow,) if slow else ())
 
 

@@ -60,11 +60,11 @@ def _outcome(answer: object, caller: Namespace) -> Check:
             files.setdefault(named.as_posix(), named.read_bytes())
     file = next(iter(files))
     with Grader(rubric, keys) as grader:
-        assessments = {
-            key: _of_code_alone(questions[key], assessment)
-            for key, assessment in grader.assess(files).items()
+        question_records = {
+            key: _of_code_alone(questions[key], question_record)
+            for key, question_record in grader.assess(files).items()
         }
-        found = checked(grader, Student(file), assessments, named=answer is not None)
+        found = checked(grader, Student(file), question_records, named=answer is not None)
     notices = (*found.notices, *[_IN_A_KERNEL] * (file == HISTORY), *origin_notices(rubric.path))
     return Check(file, rubric, replace(found, notices=notices))
 
@@ -105,10 +105,10 @@ def _names(question: Question) -> tuple[str, ...]:
     return (*question.graded_names, *question.aliases)
 
 
-def _of_code_alone(question: Question, assessment: QuestionRecord) -> QuestionRecord:
+def _of_code_alone(question: Question, question_record: QuestionRecord) -> QuestionRecord:
     """A kernel knows nothing of Markdown cells, and the notes tell how a file was read."""
-    findings = dict(assessment.findings)
+    findings = dict(question_record.findings)
     for name, criterion in question.criteria.items():
         if criterion.written:
             findings[name] = replace(findings[name], verdict=Verdict.PENDING, message="")
-    return replace(assessment, findings=findings, notes=())
+    return replace(question_record, findings=findings, notes=())

@@ -32,7 +32,7 @@ class Decisions:
     """What people decided about one submission.
 
     `markings` are keyed by (question, criterion). `corrections` hold, by question, a corrected
-    copy's assessment, which is scored in place of the original's.
+    copy's record, which is scored in place of the original's.
     """
 
     markings: Mapping[tuple[str, str], Marking] = field(default_factory=dict)
@@ -48,14 +48,16 @@ def score_submission(
     flags = [*record.flags, *late.flags, *decisions.flags]
     results = {}
     for name in questions:
-        correction, assessment = decisions.corrections.get(name) or (
+        correction, question_record = decisions.corrections.get(name) or (
             None,
             record.assessments.get(name),
         )
         markings = {key[1]: one for key, one in decisions.markings.items() if key[0] == name}
-        results[name] = _score_question(rubric.questions[name], assessment, markings, correction)
-        if assessment:
-            flags += [replace(flag, question=name) for flag in assessment.flags]
+        results[name] = _score_question(
+            rubric.questions[name], question_record, markings, correction
+        )
+        if question_record:
+            flags += [replace(flag, question=name) for flag in question_record.flags]
 
     score = _total(one.score for one in results.values())
     max_score = _total(one.max_score for one in results.values())
@@ -78,11 +80,11 @@ def score_submission(
 
 def _score_question(
     question: Question,
-    assessment: QuestionRecord | None,
+    question_record: QuestionRecord | None,
     markings: Mapping[str, Marking],
     correction: Correction | None,
 ) -> QuestionResult:
-    findings = assessment.findings if assessment else {}
+    findings = question_record.findings if question_record else {}
     criteria = {
         name: _score_criterion(criterion, findings.get(name, _NOT_GRADED), markings.get(name))
         for name, criterion in question.criteria.items()
@@ -96,17 +98,17 @@ def _score_question(
         title=question.title,
         correction=correction,
     )
-    if assessment is None:
+    if question_record is None:
         return result
     floored = [_FLOORED] if correction and correction.deduction > earned else []
     return replace(
         result,
-        attempted=assessment.attempted,
-        definition=assessment.definition,
-        notes=(*assessment.notes, *floored),
-        mistake=assessment.mistake,
-        missing_packages=assessment.missing_packages,
-        provenance=assessment.provenance,
+        attempted=question_record.attempted,
+        definition=question_record.definition,
+        notes=(*question_record.notes, *floored),
+        mistake=question_record.mistake,
+        missing_packages=question_record.missing_packages,
+        provenance=question_record.provenance,
     )
 
 

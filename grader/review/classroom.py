@@ -50,8 +50,10 @@ class StudentRow:
 
     def found(self, place: Place) -> Finding:
         """What the grader made of the work as it was handed in."""
-        assessment = self.record.assessments.get(place[0])
-        return (assessment and assessment.findings.get(place[1])) or Finding(Verdict.PENDING)
+        question_record = self.record.assessments.get(place[0])
+        return (question_record and question_record.findings.get(place[1])) or Finding(
+            Verdict.PENDING
+        )
 
 
 def key_of(student_id: str) -> str:

@@ -118,9 +118,9 @@ def said(text: object, row: StudentRow) -> str:
 @lru_cache(maxsize=256)
 def _tell_tales(row: StudentRow) -> re.Pattern[str]:
     words: set[str] = set()
-    for assessment in row.record.assessments.values():
-        words |= {piece.origin.file for piece in assessment.code}
-        words |= {one.position.file for one in assessment.findings.values() if one.position}
+    for question_record in row.record.assessments.values():
+        words |= {piece.origin.file for piece in question_record.code}
+        words |= {one.position.file for one in question_record.findings.values() if one.position}
     for student in (row.record.student, *row.record.student.partners):
         words |= {student.name, student.id, *student.site_files, *student.identifiers.values()}
     for flag in (one for one in row.result.flags if one.kind == "similar_code"):

@@ -49,8 +49,8 @@ class Subject:
     def assess(self, files: dict[str, bytes]) -> QuestionRecord:
         return self.grader.assess(files, [self.name])[self.name]
 
-    def scores(self, assessment: QuestionRecord) -> dict[str, Decimal]:
+    def scores(self, question_record: QuestionRecord) -> dict[str, Decimal]:
         return {
-            name: automatic_score(criterion, assessment.findings[name])
+            name: automatic_score(criterion, question_record.findings[name])
             for name, criterion in self.automatic.items()
         }

@@ -76,15 +76,15 @@ def check_starter(subject: Subject) -> Proof:
     unknown = subject.question.model_copy(update={"starter": None})
     rubric = subject.rubric.model_copy(update={"questions": {subject.name: unknown}})
     with Grader(rubric, python=subject.grader.assignment.python) as grader:
-        assessment = grader.assess(files)[subject.name]
+        question_record = grader.assess(files)[subject.name]
     faults = [
         f"`{name}` gives it {marks_text(score)}. Add cases that it fails, or `needs`."
-        for name, score in subject.scores(assessment).items()
+        for name, score in subject.scores(question_record).items()
         if score
     ]
     if faults:
         return Proof(False, "earns marks untouched", tuple(faults))
-    for name, finding in assessment.findings.items():
+    for name, finding in question_record.findings.items():
         if finding.verdict in (Verdict.UNREADABLE, Verdict.GRADER_ERROR):
             return Proof(False, "cannot be graded", (_describe(name, finding),))
     if headings := tuple(_absent_headings(subject)):
@@ -114,22 +114,24 @@ def check_mistakes(subject: Subject) -> Proof:
 
 def _faults(subject: Subject, mistake: Solution) -> Iterator[str]:
     name = mistake.path.stem
-    assessment = subject.assess(mistake.as_submission(subject.question))
+    question_record = subject.assess(mistake.as_submission(subject.question))
     known = {one.name: one for one in subject.task.fixtures.known_mistakes}
     twins = [
         other for other in known if other != name and known[other].answers == known[name].answers
     ]
     lost = subject.automatic_marks - sum(
         criterion.marks
-        if assessment.findings[part].verdict.held
-        else subject.scores(assessment)[part]
+        if question_record.findings[part].verdict.held
+        else subject.scores(question_record)[part]
         for part, criterion in subject.automatic.items()
     )
     if not lost:
         yield "loses no marks. Add a case that it gets wrong."
     elif twins and subject.task.groups:
         yield f"answers just as `{twins[0]}` does. Remove one, or add a case that parts them."
-    elif subject.task.groups and (not assessment.mistake or assessment.mistake.name != name):
+    elif subject.task.groups and (
+        not question_record.mistake or question_record.mistake.name != name
+    ):
         yield "does not get its hint. Hints go by answers: it must return a wrong one, in time."
 
 

@@ -110,7 +110,7 @@ def prepare_feedback(
         if not late_penalty:
             result = replace(result, flags=())
         # What was scored, which may be a marker's corrected copy.
-        scored = {name: one for name in questions if (one := sheet.assessment(record, name))}
+        scored = {name: one for name in questions if (one := sheet.question_record(record, name))}
         for reader, name in _ADDRESSES[site](record.student):
             if not (name and deliverable):
                 left_out.append(label(reader))
@@ -173,20 +173,20 @@ def page(
     title: str,
     reader: Student,
     result: SubmissionResult,
-    assessments: Mapping[str, QuestionRecord],
+    question_records: Mapping[str, QuestionRecord],
     reveal: bool,
 ) -> bytes:
     """Of the flags only lateness is shown, and of the evidence only the written answer."""
     revealed = {
         (question, criterion): finding.revealed
-        for question, assessment in assessments.items()
-        for criterion, finding in assessment.findings.items()
+        for question, question_record in question_records.items()
+        for criterion, finding in question_record.findings.items()
         if reveal
     }
     code = {
-        name: _code(assessments[name], question)
+        name: _code(question_records[name], question)
         for name, question in result.questions.items()
-        if name in assessments
+        if name in question_records
     }
     late = [flag.message for flag in result.flags if flag.kind == "late"]
     html = _template().render(
@@ -201,7 +201,7 @@ def page(
     return printable(html).encode()
 
 
-def _code(assessment: QuestionRecord, question: QuestionResult) -> Code:
+def _code(question_record: QuestionRecord, question: QuestionResult) -> Code:
     failed = {
         criterion.position
         for criterion in question.criteria.values()
@@ -209,7 +209,7 @@ def _code(assessment: QuestionRecord, question: QuestionResult) -> Code:
     }
 
     def lines() -> Iterator[tuple[str, PageLine]]:
-        for piece in assessment.code:
+        for piece in question_record.code:
             file, cell = piece.origin.file, piece.origin.cell
             source = file if cell is None else f"{file}, cell {cell}"
             for offset, text in enumerate(piece.source.rstrip().split("\n"), 1):

@@ -120,7 +120,7 @@ class MarkSheet:
         copy: CorrectedCopy | None = self.value(Key("correction", student_id, question))
         return copy
 
-    def assessment(self, record: Record, question: str) -> QuestionRecord | None:
+    def question_record(self, record: Record, question: str) -> QuestionRecord | None:
         """What is scored: a corrected copy if one counts, or else what was handed in."""
         original = record.assessments.get(question)
         copy = self.copy(record.student.id, question)
@@ -131,9 +131,11 @@ class MarkSheet:
     def slot(self, record: Record, question: str, name: str) -> Slot:
         key = Key("mark", record.student.id, question, name)
         criterion = self.folder.rubric.questions[question].criteria[name]
-        assessment = self.assessment(record, question)
-        finding = (assessment and assessment.findings.get(name)) or Finding(Verdict.PENDING)
-        if assessment and (failed := _failed_needs(criterion, name, assessment)):
+        question_record = self.question_record(record, question)
+        finding = (question_record and question_record.findings.get(name)) or Finding(
+            Verdict.PENDING
+        )
+        if question_record and (failed := _failed_needs(criterion, name, question_record)):
             finding = released(finding, {one: self.slot(record, question, one) for one in failed})
         return Slot(
             criterion,
@@ -154,21 +156,21 @@ class MarkSheet:
         if record.student.id not in self:
             return score_submission(record, rubric, questions)
 
-        assessments = dict(record.assessments)
+        question_records = dict(record.assessments)
         markings: dict[tuple[str, str], Marking] = {}
         corrections = {}
         flags: list[Flag] = []
         for question in questions:
             graded, correction = self._with_copy(record, question, flags)
-            assessment = graded
+            question_record = graded
             for name, criterion in rubric.questions[question].criteria.items():
                 mark = self.value(Key("mark", record.student.id, question, name))
                 blocked = graded and _failed_needs(criterion, name, graded)
                 if not (mark or blocked):
                     continue
                 slot = self.slot(record, question, name)
-                if assessment and blocked:
-                    assessment = with_finding(assessment, name, slot.finding)
+                if question_record and blocked:
+                    question_record = with_finding(question_record, name, slot.finding)
                 if mark is None:
                     continue
                 standing = slot.standing
@@ -176,41 +178,41 @@ class MarkSheet:
                     flags.append(Flag(ANOTHER_LOOK, f"{name}: {standing.doubt}", question))
                 if standing.counts:
                     markings[question, name] = slot.marking(mark)
-                elif assessment:
-                    assessment = held(assessment, name, standing.doubt)
-            if assessment and correction:
-                corrections[question] = (correction, assessment)
-            elif assessment:
-                assessments[question] = assessment
+                elif question_record:
+                    question_record = held(question_record, name, standing.doubt)
+            if question_record and correction:
+                corrections[question] = (correction, question_record)
+            elif question_record:
+                question_records[question] = question_record
         for change in self.standing("conflict", record.student.id):
             message = f"{change.key.place}: {change.value.by} decided otherwise in a pack."
             flags.append(Flag(CONFLICT, message, change.key.question or None))
         decisions = Decisions(markings, corrections, tuple(flags))
         return score_submission(
-            replace(record, assessments=assessments), rubric, questions, decisions
+            replace(record, assessments=question_records), rubric, questions, decisions
         )
 
     def _with_copy(
         self, record: Record, question: str, flags: list[Flag]
     ) -> tuple[QuestionRecord | None, Correction | None]:
-        assessment = self.assessment(record, question)
+        question_record = self.question_record(record, question)
         copy = self.copy(record.student.id, question)
         if copy is None:
-            return assessment, None
+            return question_record, None
         standing = copy_standing(copy, record.assessments.get(question))
         if standing.doubt:
             flags.append(Flag(ANOTHER_LOOK, standing.doubt, question))
         if standing.counts:
-            return assessment, Correction(copy.reason, copy.diff, copy.deduction, copy.by)
-        if assessment:
-            for name in gained_by(self.folder.rubric.questions[question], copy, assessment):
-                assessment = held(assessment, name, standing.doubt)
-        return assessment, None
+            return question_record, Correction(copy.reason, copy.diff, copy.deduction, copy.by)
+        if question_record:
+            for name in gained_by(self.folder.rubric.questions[question], copy, question_record):
+                question_record = held(question_record, name, standing.doubt)
+        return question_record, None
 
 
-def _failed_needs(criterion: Criterion, name: str, assessment: QuestionRecord) -> list[str]:
+def _failed_needs(criterion: Criterion, name: str, question_record: QuestionRecord) -> list[str]:
     """The prerequisites for want of which the grader left this criterion undecided."""
-    findings = assessment.findings
+    findings = question_record.findings
     if name not in findings or findings[name].verdict not in (Verdict.SKIPPED, Verdict.PENDING):
         return []
     needs = (one for one in criterion.needs if one in findings)

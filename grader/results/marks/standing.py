@@ -20,28 +20,28 @@ _CODE_DID_NOT_RUN = (Verdict.SYNTAX_ERROR, Verdict.MISSING, Verdict.UNREADABLE)
 ZERO = Decimal(0)
 
 
-def judged_code(assessment: QuestionRecord | None) -> Judged:
-    if assessment is None:
+def judged_code(question_record: QuestionRecord | None) -> Judged:
+    if question_record is None:
         return Judged("", "", "")
     broken = any(
         finding.verdict in _CODE_DID_NOT_RUN and not finding.written
-        for finding in assessment.findings.values()
+        for finding in question_record.findings.values()
     )
-    code = _code(assessment) if assessment.code and not broken else ""
-    return Judged(assessment.provenance.submission, code, "")
+    code = _code(question_record) if question_record.code and not broken else ""
+    return Judged(question_record.provenance.submission, code, "")
 
 
-def judged(assessment: QuestionRecord | None, name: str, criterion: Criterion) -> Judged:
-    if assessment is None or not criterion.by_a_person:
-        return judged_code(assessment)
-    submission = assessment.provenance.submission
-    if criterion.kind == "manual" or name not in assessment.findings:
+def judged(question_record: QuestionRecord | None, name: str, criterion: Criterion) -> Judged:
+    if question_record is None or not criterion.by_a_person:
+        return judged_code(question_record)
+    submission = question_record.provenance.submission
+    if criterion.kind == "manual" or name not in question_record.findings:
         return Judged(submission, "", "")
-    finding = assessment.findings[name]
+    finding = question_record.findings[name]
     text = finding.answer
     # The text that was found does not cover some other cell, or a part that was cut.
     anywhere = finding.written == "not_found" or len(text) > _LONG
-    code = _code(assessment)
+    code = _code(question_record)
     if cells := finding.answer_code:
         anywhere = anywhere or not text or len(cells) > _LONG
         code = digest(code, _content(cells))
@@ -61,12 +61,14 @@ def attached(folder: ResultsFolder, student_id: str) -> str:
 
 def work_text(folder: ResultsFolder, record: Record, question: str, name: str) -> dict[str, str]:
     """What a mark on this criterion judges, as text that can be compared with a later hand-in's."""
-    assessment = record.assessments.get(question)
-    finding = assessment.findings.get(name) if assessment else None
+    question_record = record.assessments.get(question)
+    finding = question_record.findings.get(name) if question_record else None
     files = sorted(folder.handed_in(record.student.id).items())
     parts = {
         "answer": f"{finding.answer}\n{finding.answer_code}".strip() if finding else "",
-        "code": "\n".join(piece.source for piece in assessment.code) if assessment else "",
+        "code": "\n".join(piece.source for piece in question_record.code)
+        if question_record
+        else "",
         "files": "\n".join(f"{file} ({digest(content)[:6]})" for file, content in files),
     }
     return {part: clip(text, _LONGEST_KEPT) for part, text in parts.items()}
@@ -94,12 +96,12 @@ def still_known(now: QuestionRecord, before: QuestionRecord | None) -> QuestionR
     return replace(now, first_read_as=_code(before))
 
 
-def _code(assessment: QuestionRecord) -> str:
-    return assessment.first_read_as or _ran(assessment)
+def _code(question_record: QuestionRecord) -> str:
+    return question_record.first_read_as or _ran(question_record)
 
 
-def _ran(assessment: QuestionRecord) -> str:
-    return digest(_content("\n".join(piece.source for piece in assessment.code)))
+def _ran(question_record: QuestionRecord) -> str:
+    return digest(_content("\n".join(piece.source for piece in question_record.code)))
 
 
 def _content(text: str) -> str:
@@ -249,7 +251,7 @@ def copy_standing(copy: CorrectedCopy, original: QuestionRecord | None) -> Stand
 
 
 def corrected(question: Question, copy: CorrectedCopy, original: QuestionRecord) -> QuestionRecord:
-    """The copy's assessment, with the student's own latest prose and provenance."""
+    """The copy's record, with the student's own latest prose and provenance."""
     findings = dict(copy.assessment.findings)
     for name, latest in original.findings.items():
         criterion = question.criteria.get(name)
@@ -276,14 +278,14 @@ def gained_by(question: Question, copy: CorrectedCopy, original: QuestionRecord)
     ]
 
 
-def held(assessment: QuestionRecord, name: str, doubt: str) -> QuestionRecord:
-    """`assessment` with one criterion waiting for a person again."""
-    finding = assessment.findings.get(name) or Finding(Verdict.PENDING)
+def held(question_record: QuestionRecord, name: str, doubt: str) -> QuestionRecord:
+    """`question_record` with one criterion waiting for a person again."""
+    finding = question_record.findings.get(name) or Finding(Verdict.PENDING)
     message = f"{doubt} A marker will look at it again."
     return with_finding(
-        assessment, name, replace(finding, verdict=Verdict.PENDING, message=message)
+        question_record, name, replace(finding, verdict=Verdict.PENDING, message=message)
     )
 
 
-def with_finding(assessment: QuestionRecord, name: str, finding: Finding) -> QuestionRecord:
-    return replace(assessment, findings={**assessment.findings, name: finding})
+def with_finding(question_record: QuestionRecord, name: str, finding: Finding) -> QuestionRecord:
+    return replace(question_record, findings={**question_record.findings, name: finding})

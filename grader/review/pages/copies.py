@@ -130,14 +130,14 @@ def _graded(
     deduction: Decimal,
 ) -> CorrectedCopy:
     original, files = _original(row, question), snapshot().folder.handed_in(row.id)
-    assessment = grader.assess(copies.apply(files, edits))[question]
-    then, now = original.provenance, assessment.provenance
+    question_record = grader.assess(copies.apply(files, edits))[question]
+    then, now = original.provenance, question_record.provenance
     if (then.rubric, then.fixtures) != (now.rubric, now.fixtures):
         raise GraderError(
             "The rubric or its fixtures have changed since this student was graded. "
             "Run `grader grade` first, so that the copy is held to the same tests."
         )
-    if idle := _idle(edits, original, assessment):
+    if idle := _idle(edits, original, question_record):
         where = idle.file if idle.cell is None else f"{idle.file}, cell {idle.cell}"
         raise GraderError(
             f"The edit to {said(where, row)} changes nothing that is graded for {question}. "
@@ -145,7 +145,7 @@ def _graded(
         )
     by, judged = sitting().marker, judged_code(original)
     return CorrectedCopy(
-        by, judged, reason, deduction, tuple(edits), copies.diff(edits), assessment
+        by, judged, reason, deduction, tuple(edits), copies.diff(edits), question_record
     )
 
 
@@ -159,9 +159,9 @@ def _idle(edits: Sequence[Edit], before: QuestionRecord, after: QuestionRecord) 
     return next((edit for edit in edits if edit.file not in used or sides[0] == sides[1]), None)
 
 
-def _positions(assessment: QuestionRecord) -> list[Position]:
-    failures = [one.position for one in assessment.findings.values() if one.position]
-    return [piece.origin for piece in assessment.code] + failures
+def _positions(question_record: QuestionRecord) -> list[Position]:
+    failures = [one.position for one in question_record.findings.values() if one.position]
+    return [piece.origin for piece in question_record.code] + failures
 
 
 @contextmanager

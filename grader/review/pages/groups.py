@@ -18,8 +18,8 @@ def _same_mistake(row: StudentRow, place: Place) -> object:
 
 
 def _same_code(row: StudentRow, place: Place) -> object:
-    assessment = row.record.assessments.get(place[0])
-    return assessment and [piece.source for piece in assessment.code]
+    question_record = row.record.assessments.get(place[0])
+    return question_record and [piece.source for piece in question_record.code]
 
 
 def _same_answer(row: StudentRow, place: Place) -> object:

@@ -26,12 +26,12 @@ routes = Blueprint("student", __name__)
 class QuestionWork:
     """One student's answer to one question, gathered for the pages that show it.
 
-    `assessment` and `code` are the corrected copy's, if one counts.
+    `question_record` and `code` are the corrected copy's, if one counts.
     """
 
     student: str
     question: str
-    assessment: QuestionRecord | None
+    question_record: QuestionRecord | None
     slots: dict[str, Slot]
     code: list[NumberedCode]
     growth: dict[str, Any]
@@ -64,7 +64,10 @@ def work_on(row: StudentRow, question: str) -> QuestionWork:
     sheet = snapshot().sheet
     names = sheet.folder.rubric.questions[question].criteria
     slots = {name: sheet.slot(row.record, question, name) for name in names}
-    assessment, copy = sheet.assessment(row.record, question), sheet.copy(row.id, question)
+    question_record, copy = (
+        sheet.question_record(row.record, question),
+        sheet.copy(row.id, question),
+    )
     standing = copy_standing(copy, row.record.assessments.get(question)) if copy else Standing()
 
     def files() -> dict[str, bytes]:
@@ -77,9 +80,9 @@ def work_on(row: StudentRow, question: str) -> QuestionWork:
     return QuestionWork(
         row.id,
         question,
-        assessment,
+        question_record,
         slots,
-        listings(assessment, files, lambda text: said(text, row)) if assessment else [],
+        listings(question_record, files, lambda text: said(text, row)) if question_record else [],
         next((one for one in evidence if one.get("points")), {}),
         sheet.folder.info.reference_growth.get(question, []),
         copy,

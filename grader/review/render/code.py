@@ -54,25 +54,25 @@ def coloured(source: str) -> list[Markup]:
 
 
 def listings(
-    assessment: QuestionRecord,
+    question_record: QuestionRecord,
     files: Callable[[], Mapping[str, bytes]],
     shown: Callable[[str], str],
 ) -> list[NumberedCode]:
     """The code that ran, and the lines round a failure in code that could not."""
-    failures = _failures(assessment)
-    found = numbered(assessment.code, failures, shown, ran=True)
+    failures = _failures(question_record)
+    found = numbered(question_record.code, failures, shown, ran=True)
     seen = {Position(one.file, one.cell, line.number) for one in found for line in one.lines}
     if unseen := [position for position in failures if position not in seen]:
         found = numbered(_around(unseen, files()), failures, shown, ran=False) + found
     return found
 
 
-def _failures(assessment: QuestionRecord) -> dict[Position, list[str]]:
+def _failures(question_record: QuestionRecord) -> dict[Position, list[str]]:
     failures: dict[Position, list[str]] = {}
-    for name, finding in assessment.findings.items():
+    for name, finding in question_record.findings.items():
         verdict, position = finding.verdict, finding.position
         passed_or_prose = verdict is Verdict.PASSED or verdict.held or finding.written
-        at_a_line = verdict in _AT_A_LINE or position != assessment.definition
+        at_a_line = verdict in _AT_A_LINE or position != question_record.definition
         if position and at_a_line and not passed_or_prose:
             failures.setdefault(position, []).append(name)
     return failures
