@@ -138,7 +138,7 @@ def test_a_fault(tmp_path, check, words, fault):
 
 
 def test_a_reference_whose_answers_change(tmp_path):
-    output = verify(sound(tmp_path, "import time\ndef f(n):\n    return time.time_ns()\n"))
+    output = verify(sound(tmp_path, "import time\ndef f(n):\n    return time.time_ns() + 1\n"))
     assert {"reference", "mutants"} <= set(named("FAILED", output))
 
 
