@@ -25,7 +25,7 @@ from grader.grading.judge.feedback import error_lines, stop_lines
 from grader.grading.judge.group import VERDICT_OF, Comparison
 from grader.grading.judge.suite import SuiteComparison
 from grader.grading.runs import Runs
-from grader.sandbox.job import Raised
+from grader.sandbox.case import Raised
 
 _UNDEFINED = re.compile(r"name '(\w{1,80})' is not defined")
 _LACKING = {"NameError", "LookupError", "AttributeError"}

@@ -26,7 +26,7 @@ class Share:
         whole = runs.fairly(replace(self.job, program=replace(program, names=())))
         if whole.loaded and whole.ending is not Ending.FINISHED:
             return None
-        return replace(whole, outcomes=whole.outcomes[self.start : self.end])
+        return replace(whole, seen=whole.seen[self.start : self.end])
 
 
 def shares(

@@ -140,12 +140,12 @@ class _Auditor:
         start = 0
         for _ in range(_MOST_STOPS):
             job = replace(job, inputs=pack_cases(cases[start:]))
-            seen = run(replace(job, limits=brief))
-            seen = seen if seen.loaded else run(job)
-            end, steps = start, len(seen.outcomes)
+            observation = run(replace(job, limits=brief))
+            observation = observation if observation.loaded else run(job)
+            end, steps = start, len(observation.seen)
             while end < len(cases) and (steps := steps - len(cases[end].steps)) >= 0:
                 end += 1
-            yield start, end, seen
+            yield start, end, observation
             start = end + 1
             if start >= len(cases) or size_of(cases[end]) > self._largest[group]:
                 return

@@ -1,4 +1,7 @@
-"""What code is asked to do. A case holds no answer, so it may enter a student's process."""
+"""What code is asked to do, and what it is seen to do at each step.
+
+A case holds no answer, so it may enter a student's process.
+"""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -66,3 +69,34 @@ def pack_cases(cases: Iterable[Case]) -> str:
 @lru_cache(maxsize=64)
 def count_steps(inputs: str) -> int:
     return sum(1 if isinstance(one, list) else len(one["steps"]) for one in json.loads(inputs))
+
+
+@dataclass(frozen=True)
+class Raised:
+    """An exception. `frames` are (piece number, line in it), outermost first.
+
+    `types` are its class and that class's bases, by name. `module` is set on an import error.
+    """
+
+    types: tuple[str, ...]
+    message: str
+    frames: tuple[tuple[int, int], ...] = ()
+    module: str | None = None
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What one step did. `encoded` is `value` as tagged data; a script's is its exit status.
+
+    What was not watched is None. `arguments` are a call's as it left them, `files` has None for
+    one that was not written, and `errors` is the end of what a script wrote to stderr.
+    """
+
+    value: Any = None
+    encoded: Any = None
+    raised: Raised | None = None
+    numpy_types: tuple[str, ...] = ()
+    printed: str | None = None
+    arguments: list[Any] | None = None
+    files: Mapping[str, str | None] | None = None
+    errors: str = ""

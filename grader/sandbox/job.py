@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Any, Literal
 
 from grader.common.program import Program
-from grader.sandbox.case import Case, count_steps, pack_cases
+from grader.sandbox.case import Case, Raised, Seen, count_steps, pack_cases
 from grader.sandbox.child.decoding import packages_needed
 
 MB = 2**20
@@ -121,41 +121,10 @@ class Replies:
 
 
 @dataclass(frozen=True)
-class Raised:
-    """An exception. `frames` are (piece number, line in it), outermost first.
-
-    `types` are its class and that class's bases, by name. `module` is set on an import error.
-    """
-
-    types: tuple[str, ...]
-    message: str
-    frames: tuple[tuple[int, int], ...] = ()
-    module: str | None = None
-
-
-@dataclass(frozen=True)
-class Seen:
-    """What one step did. `encoded` is `value` as tagged data; a script's is its exit status.
-
-    What was not watched is None. `arguments` are a call's as it left them, `files` has None for
-    one that was not written, and `errors` is the end of what a script wrote to stderr.
-    """
-
-    value: Any = None
-    encoded: Any = None
-    raised: Raised | None = None
-    numpy_types: tuple[str, ...] = ()
-    printed: str | None = None
-    arguments: list[Any] | None = None
-    files: Mapping[str, str | None] | None = None
-    errors: str = ""
-
-
-@dataclass(frozen=True)
 class Observation:
     """All that is known of a job. Only `ending` and `cpu` are beyond the student's reach.
 
-    `outcomes` has each step in turn, as far as the process got. `guarded` has the CPU seconds of
+    `seen` has each step in turn, as far as the process got. `guarded` has the CPU seconds of
     each guarded piece that ended, by number, `guarded_errors` what some raised, and `stopped_in` is
     the one that was running at the end.
     `notes` are what a probe reported, in order: JSON data of any shape, to be validated.
@@ -166,7 +135,7 @@ class Observation:
     detail: str = ""
     loaded: bool = False
     load_error: Raised | None = None
-    outcomes: tuple[Seen, ...] = ()
+    seen: tuple[Seen, ...] = ()
     printed: str = ""
     guarded: Mapping[int, float] = field(default_factory=dict)
     guarded_errors: Mapping[int, Raised] = field(default_factory=dict)
@@ -177,7 +146,7 @@ class Observation:
     @property
     def lacks_a_package(self) -> bool:
         """Whether installing something might make the same job go differently."""
-        errors = filter(None, (self.load_error, *(one.raised for one in self.outcomes)))
+        errors = filter(None, (self.load_error, *(one.raised for one in self.seen)))
         names = (*(name for one in errors for name in one.types), repr(self.notes))
         return bool(self.missing_modules) or any("ModuleNotFoundError" in one for one in names)
 

@@ -55,9 +55,9 @@ def failure(run: Run, layers: Layers, access: Access) -> str:
         observation = run(Job(_PROGRAM, inputs, JobLimits(cpu=60, wall=60)))
     except SandboxFault as fault:
         return str(fault)
-    if raised := observation.load_error or next((one.raised for one in observation.outcomes), None):
+    if raised := observation.load_error or next((one.raised for one in observation.seen), None):
         return f"it shuts what it was told to allow: {raised.message}"
-    return str(observation.outcomes[0].value) if observation.outcomes else observation.detail
+    return str(observation.seen[0].value) if observation.seen else observation.detail
 
 
 def with_remedy(layer: Layer, cause: str) -> str:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.common.program import Program
+from grader.sandbox.case import Raised, Seen
 from grader.sandbox.child.decoding import Malformed, decode
 from grader.sandbox.child.encoding import MAX_CELLS
-from grader.sandbox.job import Ending, Job, JobLimits, Observation, Raised, Replies, Seen
+from grader.sandbox.job import Ending, Job, JobLimits, Observation, Replies
 
 _MOST_FRAMES = 20
 _LONGEST_TEXT = 1000
@@ -27,7 +28,7 @@ class _Heard:
     load_error: Raised | None = None
     stop: tuple[Ending, str] | None = None
     stopped_in: int | None = None
-    outcomes: list[Seen] = field(default_factory=list)
+    seen: list[Seen] = field(default_factory=list)
     guarded: dict[int, float] = field(default_factory=dict)
     guarded_errors: dict[int, Raised] = field(default_factory=dict)
     notes: list[Any] = field(default_factory=list)
@@ -36,10 +37,10 @@ class _Heard:
         match reply:
             case ["value", encoded, list(numpy_types), *effects] if self.loaded:
                 seen = Seen(decode(encoded), encoded, None, _texts(numpy_types))
-                self.outcomes.append(_with(seen, *effects) if effects else seen)
+                self.seen.append(_with(seen, *effects) if effects else seen)
             case ["raised", raised, *effects] if self.loaded:
                 seen = Seen(raised=self._raised(raised))
-                self.outcomes.append(_with(seen, *effects) if effects else seen)
+                self.seen.append(_with(seen, *effects) if effects else seen)
             case ["overhead", float()]:
                 pass
             case ["note", note]:
@@ -129,7 +130,7 @@ def observe(trace: Replies, job: Job) -> Observation:
     if not heard.done:
         crash = crash or trace.detail
     elif not (job.probe or heard.load_error or heard.stop) and (
-        not heard.loaded or len(heard.outcomes) != job.steps
+        not heard.loaded or len(heard.seen) != job.steps
     ):
         crash = crash or "did not answer each step once"
 
@@ -142,7 +143,7 @@ def observe(trace: Replies, job: Job) -> Observation:
         detail="" if ending is Ending.FINISHED else detail,
         loaded=heard.loaded,
         load_error=heard.load_error,
-        outcomes=tuple(heard.outcomes[: job.steps]),
+        seen=tuple(heard.seen[: job.steps]),
         printed=trace.printed,
         guarded=heard.guarded,
         guarded_errors=heard.guarded_errors,

@@ -96,5 +96,5 @@ def is_stopped(trial: Promise, sandbox: Sandbox, targets: Canaries) -> bool:
     observation = sandbox.run(Job(program, inputs, limits))
     if trial.ending:
         return observation.ending is trial.ending
-    refusals = (outcome.raised for outcome in observation.outcomes)
+    refusals = (seen.raised for seen in observation.seen)
     return any(raised and "OSError" in raised.types for raised in refusals)

@@ -221,6 +221,6 @@ def test_every_source_of_randomness_is_seeded(grader):
         "        secrets.token_hex(), os.urandom(8).hex(), uuid.uuid4().hex]\n"
     )
     job = Job(program(source, ("numpy", "random", "secrets", "uuid"), "double"), pack_inputs([[1]]))
-    first, second = (grader.run(job).outcomes[0].value for _ in range(2))
+    first, second = (grader.run(job).seen[0].value for _ in range(2))
     assert first == second
     assert len(set(first)) == len(first)

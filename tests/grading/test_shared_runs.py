@@ -37,7 +37,7 @@ def test_the_same_code_in_another_file_and_place_is_not_run_again(hand_in):
     first, second = hand_in(source, "ada.py"), hand_in(source, "ben.py", line=9)
     assert len(hand_in.started) == 1
     assert first == second
-    assert second.outcomes[0].raised.frames == ((0, 2),)
+    assert second.seen[0].raised.frames == ((0, 2),)
 
 
 @pytest.mark.parametrize(
@@ -45,13 +45,13 @@ def test_the_same_code_in_another_file_and_place_is_not_run_again(hand_in):
 )
 def test_code_that_can_see_its_files_name_sees_its_own(hand_in, name):
     for file in ("ada.py", "ben.py"):
-        assert hand_in(f"def f():\n    return {name}", file).outcomes[0].value.endswith(file)
+        assert hand_in(f"def f():\n    return {name}", file).seen[0].value.endswith(file)
 
 
 def test_each_student_has_their_own_data(hand_in):
     for text in ("1", "2"):
-        seen = hand_in("def f():\n    return open('n').read()", "a.py", files={"n": text.encode()})
-        assert seen.outcomes[0].value == text
+        run = hand_in("def f():\n    return open('n').read()", "a.py", files={"n": text.encode()})
+        assert run.seen[0].value == text
 
 
 def test_a_time_out_or_a_second_attempt_is_never_taken_from_another(hand_in):
@@ -64,7 +64,7 @@ def test_a_time_out_or_a_second_attempt_is_never_taken_from_another(hand_in):
 def test_only_the_latest_are_remembered(hand_in, monkeypatch):
     monkeypatch.setattr(module, "_MOST_SHARED", 2)
     for number in (1, 2, 1, 3, 1):
-        assert hand_in(f"def f():\n    return {number}", "a.py").outcomes[0].value == number
+        assert hand_in(f"def f():\n    return {number}", "a.py").seen[0].value == number
     assert (len(hand_in.started), len(hand_in.shared)) == (3, 2)
 
 

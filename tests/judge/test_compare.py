@@ -7,8 +7,8 @@ from grader.fixtures import Answered
 from grader.grading.judge.channels import first_difference
 from grader.grading.judge.compare import CheckerFailed, Comparer
 from grader.rubric.model import Compare
+from grader.sandbox.case import Raised, Seen
 from grader.sandbox.child.decoding import Opaque
-from grader.sandbox.job import Raised, Seen
 
 
 def matches(expected, returned, folder=None, **how):

@@ -1,7 +1,7 @@
 import pytest
 
 from grader.grading.judge.exceptions import newer_library
-from grader.sandbox.job import Raised
+from grader.sandbox.case import Raised
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from grader.common.program import Piece, Position, Program
 from grader.grading.judge.exceptions import hint_for
 from grader.grading.judge.show import show, show_both, show_call
 from grader.grading.judge.slips import Wrong, slip_hint
+from grader.sandbox.case import Raised
 from grader.sandbox.child.decoding import Opaque
-from grader.sandbox.job import Raised
 from tests.support import assess
 
 

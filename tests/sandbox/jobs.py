@@ -18,12 +18,12 @@ def job(body, *arguments, imports=(), files=None, **limits):
 
 def value(sandbox, *arguments, **options):
     observation = sandbox.run(job(*arguments, **options))
-    assert observation.outcomes, observation
-    assert observation.outcomes[0].raised is None, observation.outcomes[0].raised
-    return observation.outcomes[0].value
+    assert observation.seen, observation
+    assert observation.seen[0].raised is None, observation.seen[0].raised
+    return observation.seen[0].value
 
 
 def refused(sandbox, *arguments, **options):
-    (outcome,) = sandbox.run(job(*arguments, **options)).outcomes
+    (outcome,) = sandbox.run(job(*arguments, **options)).seen
     assert outcome.raised is None or {"OSError", "ValueError"} & set(outcome.raised.types), outcome
     return outcome.raised is not None

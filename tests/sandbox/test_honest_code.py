@@ -73,7 +73,7 @@ def test_own_modules_guards_and_await(sandbox):
         piece("from tools.queue import base\ndef f(n: Unknown): return base / n + step"),
     )
     program = Program("f", pieces, {"tools.queue": (piece("base = 6"),)})
-    right, wrong = sandbox.run(Job(program, pack_inputs([(3,), (0,)]))).outcomes
+    right, wrong = sandbox.run(Job(program, pack_inputs([(3,), (0,)]))).seen
     assert right.value == 4
     assert (wrong.raised.types[0], wrong.raised.frames) == ("ZeroDivisionError", ((3, 2),))
 

@@ -88,7 +88,7 @@ def test_a_forged_start_does_not_move_the_clock(sandbox):
 def test_packages_are_imported_before_the_clock_starts(either_way):
     loaded = "return 'numpy' in sys.modules, time.process_time()"
     observation = either_way.run(job(loaded, imports=("numpy", "unittest.mock")))
-    was_loaded, whole = observation.outcomes[0].value
+    was_loaded, whole = observation.seen[0].value
     assert was_loaded
     assert observation.cpu < whole
 

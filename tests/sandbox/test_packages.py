@@ -38,7 +38,7 @@ def test_a_package_that_only_another_cell_imports_is_loaded_too(sandbox):
     cells = ("import sys; before = 'numpy' in sys.modules", "import numpy as np")
     others = tuple(Piece(one, Position("answer.py", None, 1), guarded=True) for one in cells)
     whole = replace(asked.program, pieces=others + asked.program.pieces)
-    assert sandbox.run(replace(asked, program=whole)).outcomes[0].value is True
+    assert sandbox.run(replace(asked, program=whole)).seen[0].value is True
 
 
 @forks

@@ -16,8 +16,8 @@ from grader.fixtures.inputs import CASES_ALIKE
 from grader.fixtures.solution import Solution, describe
 from grader.rubric.cases import read_call, split_steps
 from grader.rubric.model import Question
-from grader.sandbox.case import Arguments, Case, pack_cases
-from grader.sandbox.job import MB, Ending, Job, JobLimits, Run, Seen
+from grader.sandbox.case import Arguments, Case, Seen, pack_cases
+from grader.sandbox.job import MB, Ending, Job, JobLimits, Run
 
 _PUBLIC_MARKS, _HIDDEN_MARKS = 4, 6
 _RUNS = 6
@@ -58,25 +58,29 @@ class Drafter:
     def _attempt(self, keys: dict[str, Any], cases: list[Case], limits: JobLimits) -> Tried:
         """The cases that the solution got to the end of, each with what it did."""
         program = self.solution.program(Question.model_construct(**keys))
-        seen = self.run(Job(program, pack_cases(cases), limits, watch=("printed", "arguments")))
-        if not seen.loaded:  # A later fault is a guess's, as when `open(3)` closes a file of ours.
-            require_loaded(self.solution, program, seen)
-        if errors := [*seen.guarded_errors.values()]:
+        observation = self.run(
+            Job(program, pack_cases(cases), limits, watch=("printed", "arguments"))
+        )
+        if (
+            not observation.loaded
+        ):  # A later fault is a guess's, as when `open(3)` closes a file of ours.
+            require_loaded(self.solution, program, observation)
+        if errors := [*observation.guarded_errors.values()]:
             self.first_error = describe(errors[0], program)
-        if limits is _PATIENT and seen.ending is Ending.FINISHED:
-            self.cpu = max(self.cpu, seen.cpu)
-        outcomes, tried = list(seen.outcomes), []
+        if limits is _PATIENT and observation.ending is Ending.FINISHED:
+            self.cpu = max(self.cpu, observation.cpu)
+        all_seen, tried = list(observation.seen), []
         for case in cases:
-            if len(outcomes) >= len(case.steps):
-                tried.append((case, tuple(outcomes[: len(case.steps)])))
-            del outcomes[: len(case.steps)]
+            if len(all_seen) >= len(case.steps):
+                tried.append((case, tuple(all_seen[: len(case.steps)])))
+            del all_seen[: len(case.steps)]
         return tried
 
     def _add(self, name: str, keys: dict[str, Any], tried: Tried, criteria: dict[str, Any]) -> None:
-        outcomes = [seen for _, some in tried for seen in some]
-        if raises := sorted({seen.raised.types[0] for seen in outcomes if seen.raised}):
+        all_seen = [seen for _, some in tried for seen in some]
+        if raises := sorted({seen.raised.types[0] for seen in all_seen if seen.raised}):
             keys["raises"] = raises
-        text = json.dumps([seen.encoded for seen in outcomes])
+        text = json.dumps([seen.encoded for seen in all_seen])
         if '{"float": ' in text or '["f8", ' in text:
             keys.setdefault("compare", {})["tolerance"] = 1e-9
         usable = name.isascii() and name[0] != "_" and len(name) <= 60

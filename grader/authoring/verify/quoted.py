@@ -16,8 +16,8 @@ from grader.grading.judge.compare import CheckerFailed, Comparer
 from grader.grading.judge.exceptions import describe
 from grader.grading.judge.show import show, show_both, show_call
 from grader.rubric.cases import read_literal
-from grader.sandbox.case import Case, pack_cases
-from grader.sandbox.job import Job, JobLimits, Seen, pack_inputs
+from grader.sandbox.case import Case, Seen, pack_cases
+from grader.sandbox.job import Job, JobLimits, pack_inputs
 
 _LIMITS = JobLimits(cpu=30, wall=90, result=64 * 2**20)
 _UNFINISHED = "the reference did not finish"
@@ -62,8 +62,8 @@ def check_quoted(subject: Subject) -> Proof:
 
 def _wrong_calls(subject: Subject, calls: list[Answered], limits: JobLimits) -> Iterator[str]:
     inputs = pack_inputs(case.arguments for case in calls)
-    outcomes = subject.grader.run(Job(subject.reference.program, inputs, limits)).outcomes
-    for quoted, seen in zip_longest(calls, outcomes[: len(calls)]):
+    all_seen = subject.grader.run(Job(subject.reference.program, inputs, limits)).seen
+    for quoted, seen in zip_longest(calls, all_seen[: len(calls)]):
         fault = _disagreement(_comparer(subject, quoted), quoted, seen) if seen else _UNFINISHED
         if fault:
             yield f"{show_call(subject.question.function, quoted.arguments)}: {fault}"
@@ -79,7 +79,7 @@ def _replayed(
     steps = tuple(f"exec(compile({one.source!r}, '<doctest>', 'single'))" for one in taken)
     program = replace(subject.reference.program, function="", names=())
     job = Job(program, pack_cases([Case(steps)]), limits, watch=("printed",))
-    return zip(taken, [*subject.grader.run(job).outcomes, None], strict=False)
+    return zip(taken, [*subject.grader.run(job).seen, None], strict=False)
 
 
 def _unlike_doctest(subject: Subject, example: doctest.Example, seen: Seen | None) -> str:

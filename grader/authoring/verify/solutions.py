@@ -49,14 +49,14 @@ def check_effort(subject: Subject) -> Proof:
 def _unwatched(subject: Subject, name: str) -> str:
     """What the reference does in this group that is not compared."""
     group = replace(subject.task.groups[name], watch=("printed", "arguments"))
-    outcomes = subject.grader.run(group.job(subject.reference.program)).outcomes
+    all_seen = subject.grader.run(group.job(subject.reference.program)).seen
     steps = [step for one in group.cases for step in one.case.steps]
-    if any(seen.printed for seen in outcomes):
+    if any(seen.printed for seen in all_seen):
         return "the reference only prints. Add `compare: {printed: lines}`."
     if not group.comparer.compare.arguments and any(
         seen.arguments
         and (isinstance(step, str) or not group.comparer.equal(list(step), seen.arguments))
-        for step, seen in zip(steps, outcomes, strict=False)
+        for step, seen in zip(steps, all_seen, strict=False)
     ):
         return (
             "the reference returns nothing. If it works in place, add `compare: {arguments: true}`."

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from grader.grading.analysis.source import Source, last_name
 from grader.grading.analysis.traces import LIMITS, Trace, Traces
-from grader.sandbox.case import Case, pack_cases
+from grader.sandbox.case import Case, Seen, pack_cases
 from grader.sandbox.child.probes import ANSWER_BYTES, fingerprint
-from grader.sandbox.job import Ending, Job, JobLimits, Observation, Run, Seen
+from grader.sandbox.job import Ending, Job, JobLimits, Observation, Run
 
 _PEEKS = ("gettrace", "settrace", "getprofile", "f_trace", "f_back", "_getframe", "currentframe")
 # Far above what a line takes, so that neither the machine nor its load decides.
@@ -31,18 +31,18 @@ def disguise(source: Source, traces: Traces, run: Run) -> str:
         inputs = pack_cases(Case.of_call(one.arguments) for one in calls)
         return run(Job(source.program, inputs, _AS_IN_A_GROUP))
 
-    seen = untraced(finished)
+    observation = untraced(finished)
     unlike = [
-        one for one, outcome in zip(finished, seen.outcomes, strict=False) if _differs(one, outcome)
+        one for one, seen in zip(finished, observation.seen, strict=False) if _differs(one, seen)
     ]
     # Each traced call had a fresh start, which an honest mistake may need too.
-    if unlike and any(_differs(unlike[-1], one) for one in untraced(unlike[-1:]).outcomes):
+    if unlike and any(_differs(unlike[-1], one) for one in untraced(unlike[-1:]).seen):
         return "The code gives other answers when it is traced than when it is not."
     counted = traces.set_up is not None and traces.set_up.finished
     steps = sum(one.steps for one in finished)
     allowed = _SECONDS + (steps * _SECONDS_A_STEP if counted else 2 * traces.cpu)
     stuck = counted and traces.out_of_time and all(one.end != "budget" for one in every)
-    if stuck or seen.cpu > allowed or seen.ending is not Ending.FINISHED:
+    if stuck or observation.cpu > allowed or observation.ending is not Ending.FINISHED:
         return (
             f"The {steps:,} steps that were traced do not account for the time that the code takes."
         )

@@ -10,8 +10,7 @@ from typing import Any
 from grader.fixtures import Answered
 from grader.grading.judge.compare import Comparer
 from grader.rubric.criterion import Printed
-from grader.sandbox.case import Case
-from grader.sandbox.job import Seen
+from grader.sandbox.case import Case, Seen
 
 _NUMBER = re.compile(r"(?:(?<![\w.])-)?(?:\d+\.\d+|\d+|(?<![\w.])\.\d+)(?:[eE][-+]?\d{1,3}\b)?")
 
@@ -38,10 +37,10 @@ class Difference:
 
 
 def first_difference(
-    expected: Answered, outcomes: Sequence[Seen], comparer: Comparer, script: bool = False
+    expected: Answered, all_seen: Sequence[Seen], comparer: Comparer, script: bool = False
 ) -> Difference | None:
     """None if every step that was taken is right."""
-    for step, (answer, seen) in enumerate(zip(expected.answers, outcomes, strict=False)):
+    for step, (answer, seen) in enumerate(zip(expected.answers, all_seen, strict=False)):
         if seen.raised and not (answer.raised and answer.raised.types[0] in seen.raised.types):
             return Difference(step, Channel.EXCEPTION)
         compare = _of_a_run if script else _of_a_step

@@ -9,7 +9,7 @@ from grader.grading.judge.channels import Channel
 from grader.grading.judge.feedback import spell_case
 from grader.grading.judge.group import Comparison
 from grader.grading.judge.show import show
-from grader.sandbox.job import Seen
+from grader.sandbox.case import Seen
 
 
 def diagnose(runs: Mapping[str, Comparison], known: Sequence[KnownMistake]) -> Mistake | None:
@@ -51,7 +51,7 @@ def _answers(runs: Mapping[str, Comparison], by_name: bool = False) -> dict[str,
         ran_out = seen.raised and seen.raised.types[0] == "RecursionError"
         return None if ran_out else seen_digest(seen, by_name)
 
-    return {name: list(map(answer, run.observation.outcomes)) for name, run in runs.items()}
+    return {name: list(map(answer, run.observation.seen)) for name, run in runs.items()}
 
 
 def _agrees(answers: Mapping[str, list[str | None]], mistake: KnownMistake) -> bool:

@@ -9,8 +9,8 @@ from difflib import get_close_matches
 
 from grader.common.program import LeftOut, Position, Program
 from grader.common.text import clip, one_line
+from grader.sandbox.case import Raised
 from grader.sandbox.child.surroundings import NO_INPUT
-from grader.sandbox.job import Raised
 
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 # The first entry whose class and words both match gives the hint.

@@ -19,8 +19,8 @@ from grader.grading.judge.group import Comparison
 from grader.grading.judge.show import show, show_both, show_call
 from grader.grading.judge.slips import Wrong, slip_hint
 from grader.grading.judge.text_diff import INDENT, text_diff
-from grader.sandbox.case import Case
-from grader.sandbox.job import MB, Ending, JobLimits, Observation, Raised, Seen
+from grader.sandbox.case import Case, Raised, Seen
+from grader.sandbox.job import MB, Ending, JobLimits, Observation
 
 _MOST_CASES = 3
 _CASES_SEARCHED = 50
@@ -144,7 +144,7 @@ class _Telling:
         if not run.observation.loaded:
             when = f"before {'the function' if run.program.function else 'it'} could be called"
         elif run.finished < len(cases):
-            step = len(run.outcomes_of(run.finished))
+            step = len(run.seen_in(run.finished))
             spelt = spell_case(cases[run.finished].case, run.program, step)
             doing = f"{spelt}, " if self.names_inputs else ""
             when = f"during {doing}case {run.finished + 1} of {len(cases)}"
@@ -196,7 +196,7 @@ class _Telling:
         elif found.channel is Channel.VALUE and not answer.raised:
             # A function that returns values in other cases knows how to.
             returns = run.program.function and any(
-                one.value is not None for one in run.observation.outcomes
+                one.value is not None for one in run.observation.seen
             )
             printed = bool(seen.printed or run.observation.printed) and not returns
             equality = run.expectation.comparer.equality
@@ -211,7 +211,7 @@ class _Telling:
         run = self.run
         steps = run.expectation.cases[number].case.steps[:length]
         yield "After these steps:"
-        shown = list(zip(steps, run.outcomes_of(number), strict=False))
+        shown = list(zip(steps, run.seen_in(number), strict=False))
         for at, (step, seen) in enumerate(shown):
             if 2 <= at < len(shown) - _MOST_STEPS:
                 if at == 2:

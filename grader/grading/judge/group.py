@@ -12,8 +12,8 @@ from grader.common.record import Verdict
 from grader.fixtures import Answered
 from grader.grading.judge.channels import Channel, Difference, first_difference
 from grader.grading.judge.compare import Comparer
-from grader.sandbox.case import Case, pack_cases
-from grader.sandbox.job import Effect, Ending, Job, JobLimits, Observation, Raised, Seen
+from grader.sandbox.case import Case, Raised, Seen, pack_cases
+from grader.sandbox.job import Effect, Ending, Job, JobLimits, Observation
 
 # The order of `Ending` is the precedence; an exception, then a wrong answer, come after it.
 VERDICT_OF = {
@@ -90,14 +90,14 @@ class Comparison:
     def job(self) -> Job:
         return self.expectation.job(self.program)
 
-    def outcomes_of(self, number: int) -> tuple[Seen, ...]:
+    def seen_in(self, number: int) -> tuple[Seen, ...]:
         start, end = self.expectation.starts[number : number + 2]
-        return self.observation.outcomes[start:end]
+        return self.observation.seen[start:end]
 
     @cached_property
     def finished(self) -> int:
         """How many cases it got to the end of."""
-        steps = len(self.observation.outcomes)
+        steps = len(self.observation.seen)
         return sum(end <= steps for end in self.expectation.starts[1:])
 
     @cached_property
@@ -106,11 +106,11 @@ class Comparison:
         return {
             number: found
             for number, case in enumerate(self.expectation.cases[: self.finished + 1])
-            if (found := first_difference(case, self.outcomes_of(number), comparer, script))
+            if (found := first_difference(case, self.seen_in(number), comparer, script))
         }
 
     def failing_step(self, number: int) -> Seen:
-        return self.outcomes_of(number)[self.differences[number].step]
+        return self.seen_in(number)[self.differences[number].step]
 
     @cached_property
     def exceptions(self) -> dict[int, Raised]:

@@ -15,7 +15,8 @@ from grader.grading.judge import exceptions
 from grader.grading.judge.feedback import Feedback, error_lines, stop_lines
 from grader.grading.judge.group import VERDICT_OF
 from grader.grading.judge.text_diff import INDENT
-from grader.sandbox.job import SUITE, Ending, Job, JobLimits, Observation, Raised
+from grader.sandbox.case import Raised
+from grader.sandbox.job import SUITE, Ending, Job, JobLimits, Observation
 from grader.sandbox.replies import read_raised
 
 _MOST_TESTS = 3
