@@ -121,14 +121,15 @@ def is_immutable(node: ast.stmt) -> bool:
     return value is not None and all(isinstance(one, parts | ast.Load) for one in ast.walk(value))
 
 
-def holds_state(node: ast.stmt) -> bool:
+def holds_state(node: ast.stmt, source: str) -> bool:
     """False for an import, a constant, or a function that keeps nothing between its calls."""
     if not isinstance(node, ast.FunctionDef):
         return not (isinstance(node, Import) or is_immutable(node))
     defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
     if node.decorator_list or not all(isinstance(one, ast.Constant) for one in defaults):
         return True
-    return any(
+    # The text rules out most functions, at a hundredth of the cost of their trees.
+    return ("global" in source or "." in source) and any(
         isinstance(one, ast.Global)
         or (isinstance(one, ast.Attribute) and isinstance(one.ctx, ast.Store))
         for one in ast.walk(node)

@@ -296,7 +296,7 @@ def _is_remark(statement: Statement) -> bool:
 def _has_state(statement: Statement) -> bool:
     modules = (module for node in statement.uses.imports for module, _ in _requests(node, ""))
     impure = any(module.partition(".")[0] not in _STATELESS_MODULES for module in modules)
-    return impure or statement.node is None or holds_state(statement.node)
+    return impure or statement.node is None or holds_state(statement.node, statement.source)
 
 
 def _only_defines(statement: Statement) -> bool:

@@ -41,7 +41,9 @@ def _may_remember(program: Program) -> bool:
     """False for code that is only imports, constants and plain functions."""
     for piece in program.all_pieces:
         statements = parse(piece.source)
-        if not isinstance(statements, list) or any(map(holds_state, statements)):
+        if not isinstance(statements, list) or any(
+            holds_state(s, piece.source) for s in statements
+        ):
             return True
     return False
 

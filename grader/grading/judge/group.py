@@ -52,6 +52,10 @@ class Expectation:
         return replace(self, cases=chosen, inputs=pack_cases(one.case for one in chosen))
 
     @cached_property
+    def sizes(self) -> list[tuple[int, Any]]:
+        return [_size_of(one.case) for one in self.cases]
+
+    @cached_property
     def has_secret_inputs(self) -> bool:
         """Whether it is hidden, and does more than ask for variables."""
         steps = (step for one in self.cases for step in one.case.steps)
@@ -148,7 +152,7 @@ class Comparison:
         return self.finished - wrong, len(self.expectation.cases)
 
     def smallest_first(self, numbers: Iterable[int]) -> list[int]:
-        return sorted(numbers, key=lambda at: _size_of(self.expectation.cases[at].case))
+        return sorted(numbers, key=self.expectation.sizes.__getitem__)
 
 
 def _size_of(case: Case) -> tuple[int, Any]:
