@@ -4,18 +4,13 @@ from pathlib import Path
 
 import click
 
-from grader.cli.options import only_option, results_option, say, unconfined_option
+from grader.cli.options import jobs_option, only_option, results_option, say, unconfined_option
 
 
 @click.command("audit")
 @results_option
 @only_option
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 512),
-    metavar="N",
-    help="Answers to try at once.  [default: one a core]",
-)
+@jobs_option("Answers to try")
 @unconfined_option
 @click.option("--fresh", is_flag=True, help="Try every answer again, even where that was done.")
 def command(

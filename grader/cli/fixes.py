@@ -5,19 +5,14 @@ from pathlib import Path
 
 import click
 
-from grader.cli.options import only_option, results_option, say, unconfined_option
+from grader.cli.options import jobs_option, only_option, results_option, say, unconfined_option
 from grader.common.text import count
 
 
 @click.command("fixes")
 @results_option
 @only_option
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 512),
-    metavar="N",
-    help="Answers to search at once.  [default: one a core]",
-)
+@jobs_option("Answers to search")
 @unconfined_option
 @click.option("--fresh", is_flag=True, help="Search again, even where that has been done.")
 def command(

@@ -9,7 +9,14 @@ from typing import Any
 
 import click
 
-from grader.cli.options import PATH, only_option, python_option, rubric_option, unconfined_option
+from grader.cli.options import (
+    PATH,
+    jobs_option,
+    only_option,
+    python_option,
+    rubric_option,
+    unconfined_option,
+)
 from grader.common.text import count
 from grader.intake import SITES
 
@@ -21,12 +28,7 @@ from grader.intake import SITES
     "--out", type=PATH, default="results", metavar="DIR", show_default=True, help="For the results."
 )
 @only_option
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 512),
-    metavar="N",
-    help="Submissions to grade at once.  [default: one a core]",
-)
+@jobs_option("Submissions to grade")
 @click.option("--roster", type=PATH, metavar="FILE", help="The class list, as CSV.")
 @click.option("--site", type=click.Choice(SITES), help="Whose download it is, if not recognised.")
 @python_option

@@ -2,13 +2,16 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from grader.common.errors import GraderError
 from grader.common.text import log_line
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 class _ReachablePath(click.Path):
@@ -61,6 +64,15 @@ unconfined_option = click.option(
     is_flag=True,
     help="Run students' code even where it cannot be kept from your files.",
 )
+
+
+def jobs_option(what: str) -> Callable[[_Command], _Command]:
+    return click.option(
+        "--jobs",
+        type=click.IntRange(1, 512),
+        metavar="N",
+        help=f"{what} at once.  [default: one a core]",
+    )
 
 
 def say(text: str = "") -> None:

@@ -43,6 +43,11 @@ class Verdict(str, Enum):
         return self in (Verdict.PENDING, Verdict.GRADER_ERROR)
 
 
+CODE_DID_NOT_RUN = (Verdict.SYNTAX_ERROR, Verdict.MISSING, Verdict.UNREADABLE)
+# The kind of flag on a result that the latest rubric or files did not give.
+STALE = "stale"
+
+
 @dataclass(frozen=True)
 class Flag:
     """Asks a person to look. A flag never changes marks."""

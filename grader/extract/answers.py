@@ -12,7 +12,7 @@ from grader.common.record import Verdict
 from grader.common.text import listing
 from grader.extract import absence
 from grader.extract.absence import ANY_NAME, Problem, place
-from grader.extract.bindings import Function, binder
+from grader.extract.bindings import Function, binder, start_line
 from grader.extract.cells import Document
 from grader.extract.definitions import (
     Candidate,
@@ -23,7 +23,7 @@ from grader.extract.documents import Bundle
 from grader.extract.listing import Library, Listing
 from grader.extract.readings import Plan
 from grader.extract.starter import Starter, plain_name
-from grader.extract.statements import Statement, first_line
+from grader.extract.statements import Statement
 
 MAX_DOUBTS = 3
 _BINDS_BY_NAME = frozenset({"globals", "exec", "setattr"})
@@ -281,7 +281,7 @@ def _definition(candidate: Candidate) -> Position:
             statement = earlier
     if statement.node is None:
         return statement.origin
-    return statement.position(binder(statement.node, name).lineno - first_line(statement.node) + 1)
+    return statement.position(binder(statement.node, name).lineno - start_line(statement.node) + 1)
 
 
 def unwritten(best: Candidate) -> Problem:

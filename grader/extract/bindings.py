@@ -11,11 +11,16 @@ Assignment = ast.Assign | ast.AnnAssign
 Loop = ast.For | ast.AsyncFor | ast.While
 BUILTINS = frozenset(vars(builtins)) | {"display", "get_ipython", "__file__", "__name__"}
 _Display = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.JoinedStr
-_Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _DATA_MAKERS = frozenset(
     {"int", "float", "str", "bool", "list", "dict", "set", "tuple", "len", "sum", "min", "max"}
     | {"abs", "sorted", "input", "range", "round"}
 )
+
+
+def start_line(node: ast.stmt) -> int:
+    """That of its first decorator, if it has any."""
+    return min([node.lineno, *(one.lineno for one in getattr(node, "decorator_list", ()))])
 
 
 def imported_name(alias: ast.alias) -> str:
@@ -110,7 +115,7 @@ def is_data(node: ast.stmt, name: str) -> bool:
     if isinstance(value, ast.Call) and isinstance(value.func, ast.Name):
         return value.func.id in _DATA_MAKERS or value.func.id == name
     return isinstance(
-        value, ast.Constant | _Display | _Comprehension | ast.BinOp | ast.UnaryOp | ast.Compare
+        value, ast.Constant | _Display | Comprehension | ast.BinOp | ast.UnaryOp | ast.Compare
     )
 
 

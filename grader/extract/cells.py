@@ -10,6 +10,7 @@ from itertools import pairwise
 from textwrap import dedent as dedent_text
 from typing import Literal
 
+from grader.extract.bindings import start_line
 from grader.extract.lexing import dedent, is_code, lines_in_strings, margin
 from grader.extract.syntax import Fault, parse
 
@@ -151,7 +152,7 @@ def _block_cell(lines: list[str], body: list[ast.stmt]) -> Cell:
             return Cell(None, "code", "")
         case [ast.Expr(ast.Call(ast.Attribute(attr="md"), [ast.Constant(str(text)) as given]))]:
             return Cell(None, "markdown", dedent_text(text), given.lineno)
-    start = min(one.lineno for one in (body[0], *getattr(body[0], "decorator_list", ())))
+    start = start_line(body[0])
     source = "\n".join(lines[start - 1 : body[-1].end_lineno])
     return Cell(None, "code", dedent(source, margin(lines[start - 1])), start)
 

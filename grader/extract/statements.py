@@ -9,7 +9,14 @@ from functools import cached_property, lru_cache
 from itertools import islice
 
 from grader.common.program import Position
-from grader.extract.bindings import Definition, Import, bound_names, is_stub, target_names
+from grader.extract.bindings import (
+    Definition,
+    Import,
+    bound_names,
+    is_stub,
+    start_line,
+    target_names,
+)
 from grader.extract.lexing import dedent, is_code, margin
 from grader.extract.syntax import Fault, compile_fault, version_needed
 from grader.extract.uses import Uses, uses_of
@@ -113,10 +120,6 @@ def gist(source: str) -> str:
     return "".join("".join(filter(is_code, source.split("\n"))).split())
 
 
-def first_line(node: ast.stmt) -> int:
-    return min([node.lineno, *(one.lineno for one in getattr(node, "decorator_list", ()))])
-
-
 def split(source: str, nodes: list[ast.stmt], origin: Position) -> Iterator[Statement]:
     """Parsed source as statements, with main guards opened and one name to each import."""
     return _split(source.split("\n"), nodes, origin, main_only=False)
@@ -127,7 +130,7 @@ def _split(
 ) -> Iterator[Statement]:
     encoded: dict[int, bytes] = {}
     for node in nodes:
-        start = Position(origin.file, origin.cell, origin.line + first_line(node) - 1)
+        start = Position(origin.file, origin.cell, origin.line + start_line(node) - 1)
         if isinstance(node, ast.If) and is_main_guard(node.test) and not node.orelse:
             yield from _split(lines, node.body, origin, main_only=True)
         elif isinstance(node, Import) and len(node.names) > 1:
@@ -159,7 +162,7 @@ def _separate_assignments(node: ast.stmt) -> list[ast.stmt]:
 
 
 def _text(lines: list[str], encoded: dict[int, bytes], node: ast.stmt) -> str:
-    first, last = first_line(node) - 1, (node.end_lineno or node.lineno) - 1
+    first, last = start_line(node) - 1, (node.end_lineno or node.lineno) - 1
     if hasattr(node, "body") or hasattr(node, "cases"):  # These have their lines to themselves.
         return dedent("\n".join(lines[first : last + 1]), margin(lines[first]))
     # Columns count bytes. Each line is encoded once, however many statements share it.

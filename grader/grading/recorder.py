@@ -9,6 +9,7 @@ from grader.common.errors import GraderError
 from grader.common.files import digest, file_stem
 from grader.common.record import (
     RECORD_FORMAT,
+    STALE,
     Flag,
     Provenance,
     QuestionRecord,
@@ -27,7 +28,6 @@ from grader.results.marks.standing import still_known
 from grader.rubric.model import Question
 from grader.sandbox.job import Replies
 
-STALE = "stale"
 _WENT_BACK = (
     "Other files were graded for this student after these. If those should count, grade them again."
 )

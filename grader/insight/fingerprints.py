@@ -10,13 +10,13 @@ from keyword import iskeyword
 
 from grader.common.program import Position
 from grader.extract import read_documents
+from grader.extract.bindings import Definition, Function, start_line
 from grader.extract.cells import TooComplexError
 from grader.extract.listing import Library
 from grader.extract.statements import Statement
 
 FRAGMENT = 10
 _MOST_TOKENS = 50_000
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _NO_CODE = ("ctx", "annotation", "returns", "type_comment", "kind")
 
 # A word, and the line that it stands on. A name that the student chose starts with `$`.
@@ -65,8 +65,7 @@ class _Tokens:
         self.streams: list[list[_Token]] = [[]]
         for one in statements:
             if one.node:
-                top = min(n.lineno for n in (one.node, *getattr(one.node, "decorator_list", ())))
-                self._origin, self._top = one.origin, top
+                self._origin, self._top = one.origin, start_line(one.node)
                 with suppress(RecursionError):
                     self._add(one.node, one.origin, self.streams[0])
             elif one.parse_fault:
@@ -75,7 +74,7 @@ class _Tokens:
     def _add(self, node: ast.AST, at: Position, stream: list[_Token]) -> None:
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             return  # A docstring, or a comment written as a string.
-        if isinstance(node, _FUNCTIONS):
+        if isinstance(node, Function):
             self.streams.append(stream := [])
         if (line := self._origin.line + getattr(node, "lineno", -1) - self._top) > at.line:
             at = Position(at.file, at.cell, line)
@@ -97,7 +96,7 @@ class _Tokens:
 
 def _bound_by(node: ast.AST) -> list[str]:
     """The names that a node makes up. An attribute's starts with a dot."""
-    if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+    if isinstance(node, Definition):
         return [node.name, f".{node.name}"]
     if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store):
         return [node.id if isinstance(node, ast.Name) else f".{node.attr}"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from grader.common.record import Verdict
+from grader.common.record import CODE_DID_NOT_RUN, Verdict
 from grader.common.results import RESULTS_FORMAT, CriterionResult, QuestionResult, Results
 from grader.common.text import listing, log_line, marks_text
 from grader.grading.criteria import awaits_hidden
@@ -18,7 +18,6 @@ from grader.grading.single import Checked, grade_one
 from grader.results.folder import to_json
 from grader.rubric.model import Question, Rubric
 
-_NO_CODE = (Verdict.MISSING, Verdict.SYNTAX_ERROR, Verdict.UNREADABLE)
 _INDENT = " " * 4
 
 
@@ -226,7 +225,7 @@ def _standing(question: Question, name: str, result: QuestionResult) -> Status:
     if criterion.bonus:
         return Status.MISSED_BONUS
     times_hidden = criterion.kind == "total_cpu" and rests_on_hidden(question, name)
-    if (criterion.hidden or times_hidden) and verdict not in _NO_CODE:
+    if (criterion.hidden or times_hidden) and verdict not in CODE_DID_NOT_RUN:
         return Status.FAILED_HIDDEN
     return Status.FAILED
 

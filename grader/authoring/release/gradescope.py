@@ -38,7 +38,7 @@ def settings_advice(assignment: Assignment) -> Iterator[str]:
     criteria = [
         one for task in assignment.tasks.values() for one in task.question.criteria.values()
     ]
-    by_hand = sum((one.marks for one in criteria if one.kind in ("written", "manual")), Decimal(0))
+    by_hand = sum((one.marks for one in criteria if one.by_a_person), Decimal(0))
     automatic = sum((one.marks for one in criteria), Decimal(0)) - by_hand
     yield f"It runs answers on Python {course_python(assignment)}; --python chooses another."
     yield f"Set the autograder's points to {marks_text(automatic)}."

@@ -11,7 +11,6 @@ from grader.common.errors import GraderError
 from grader.common.files import file_stem, write_file
 from grader.fixtures import files as stored
 from grader.fixtures.files import Origin, fixture_files, mistake_files
-from grader.fixtures.load import load_fixtures
 from grader.grading.assignment import Task
 from grader.rubric.files import RUBRIC, read_named
 from grader.rubric.model import Rubric, TimesReference
@@ -180,17 +179,3 @@ def public_rubric(rubric: Rubric) -> dict[str, Any]:
                 kept = {key: criterion[key] for key in _KEPT_OF_HIDDEN_GROUP if key in criterion}
                 question["criteria"][name] = {**kept, "hidden": True, "cases": []}
     return {"format": rubric.format, **data}
-
-
-def write_public_fixtures(rubric: Rubric, folder: Path) -> list[Path]:
-    """Copy the fixtures that `public_rubric` needs into the kit at `folder`, if they are fresh."""
-    for name in rubric.questions:
-        load_fixtures(rubric, name)
-    copies = {
-        folder / path.relative_to(rubric.folder): path
-        for name in rubric.questions
-        for path in fixture_files(rubric, name, public_only=True)
-    }
-    for copy, original in copies.items():
-        write_file(copy, original.read_bytes())
-    return list(copies)

@@ -9,11 +9,12 @@ from typing import Any
 
 from grader.authoring.scaffold import outline
 from grader.authoring.scaffold.drafting import Drafter
-from grader.authoring.scaffold.outline import Definition, names_in, set_by, texts_in
+from grader.authoring.scaffold.outline import names_in, set_by, texts_in
 from grader.authoring.scaffold.starter import Blanks
 from grader.authoring.scaffold.writing import rubric_text
 from grader.common.errors import GraderError
 from grader.common.text import decoded, listing
+from grader.extract.bindings import Definition
 from grader.fixtures.solution import Solution
 from grader.rubric.files import read_named
 from grader.rubric.seed import draw_seed

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.authoring.scaffold import outline
-from grader.authoring.scaffold.outline import Definition, names_in
+from grader.authoring.scaffold.outline import names_in
 from grader.common.text import clip, count, listing
+from grader.extract.bindings import Definition
 from grader.fixtures.answers import first_object, require_loaded
 from grader.fixtures.derived import Tried, in_keeping, size_of
 from grader.fixtures.inputs import CASES_ALIKE

@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, product
 from typing import Any
 
+from grader.extract.bindings import Definition, Import, own_names
 from grader.sandbox.case import Arguments
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = Function | ast.ClassDef
 
 _SAMPLES: dict[str, list[Any]] = {
     "int": [1, 2, 3, 5, 8, 10],
@@ -108,9 +106,8 @@ def _roots(target: ast.expr) -> Iterator[str]:
 
 
 def set_by(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        return {(alias.asname or alias.name).partition(".")[0] for alias in statement.names}
-    return {statement.name} if isinstance(statement, Definition) else assigned(statement)
+    is_named = isinstance(statement, Import | Definition)
+    return set(own_names(statement)) if is_named else assigned(statement)
 
 
 def notebook_variables(

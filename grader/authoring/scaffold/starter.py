@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from grader.authoring.scaffold.outline import Function, assigned, names_in, set_by
+from grader.authoring.scaffold.outline import assigned, names_in, set_by
+from grader.extract.bindings import Definition, Function, start_line
 
 # The lines from one index up to another, and the text to put there.
 Edit = tuple[int, int, str]
@@ -43,8 +44,8 @@ class Blanks:
         return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
     def _edits(self, statement: ast.stmt, lines: list[str]) -> Iterator[Edit]:
-        span = _first_line(statement) - 1, statement.end_lineno or 0
-        if isinstance(statement, Function | ast.ClassDef) and statement.name in self.definitions:
+        span = start_line(statement) - 1, statement.end_lineno or 0
+        if isinstance(statement, Definition) and statement.name in self.definitions:
             yield from _without_body(statement, lines)
         elif isinstance(statement, ast.Assign) and assigned(statement) & self.variables:
             yield *span, " = ".join([*map(ast.unparse, statement.targets), "..."])
@@ -60,16 +61,12 @@ class Blanks:
         )
 
 
-def _first_line(statement: ast.stmt) -> int:
-    return min(one.lineno for one in (statement, *getattr(statement, "decorator_list", ())))
-
-
 def _without_body(node: ast.stmt, lines: list[str]) -> Iterator[Edit]:
     if isinstance(node, ast.ClassDef):
         for inner in node.body:
             yield from _without_body(inner, lines)
     elif isinstance(node, Function) and (body := node.body[ast.get_docstring(node) is not None :]):
-        start = _first_line(body[0]) - 1
+        start = start_line(body[0]) - 1
         lead = lines[start].encode()[: body[0].col_offset].decode()
         # Comments above the first statement explain the answer.
         while not lead.strip() and re.match(r"\s*(#|$)", lines[start - 1]):

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterator
 from typing import TypeVar
 
 from grader.common.program import Position, Program
+from grader.extract.bindings import Comprehension, Definition, imported_name
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Loop = ast.For | ast.While | Comprehension
 _Node = TypeVar("_Node", bound=ast.AST)
 
@@ -83,10 +83,10 @@ def _bind(node: ast.AST, scope: Scope) -> None:
             scope.bound.add(node.id)
     elif isinstance(node, ast.arg):
         scope.bound.add(node.arg)
-    elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+    elif isinstance(node, Definition):
         scope.bound.add(node.name)
     elif isinstance(node, ast.alias):
-        scope.bound.add(node.asname or node.name.partition(".")[0])
+        scope.bound.add(imported_name(node))
     elif isinstance(node, (ast.Global, ast.Nonlocal)):
         scope.declared.update(node.names)
 

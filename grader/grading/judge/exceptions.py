@@ -9,6 +9,7 @@ from difflib import get_close_matches
 
 from grader.common.program import LeftOut, Position, Program
 from grader.common.text import clip, one_line
+from grader.extract.bindings import Definition, imported_name
 from grader.sandbox.case import Raised
 from grader.sandbox.child.surroundings import NO_INPUT
 
@@ -124,7 +125,7 @@ def _names_in_scope(program: Program, failing: int, line: int) -> Iterator[str]:
             nodes.append(ast.parse(piece.source))
         while nodes:
             node = nodes.pop()
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            if isinstance(node, Definition):
                 yield node.name
                 if number != failing or not node.lineno <= line <= (node.end_lineno or line):
                     continue
@@ -133,7 +134,7 @@ def _names_in_scope(program: Program, failing: int, line: int) -> Iterator[str]:
             elif isinstance(node, ast.arg):
                 yield node.arg
             elif isinstance(node, ast.alias):
-                yield node.asname or node.name.partition(".")[0]
+                yield imported_name(node)
             nodes += ast.iter_child_nodes(node)
 
 

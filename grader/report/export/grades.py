@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from grader.common.errors import GraderError
-from grader.common.record import Student
+from grader.common.record import STALE, Student
 from grader.common.text import clip, count, listing, marks_text
 from grader.intake.matching import match, members
 from grader.intake.people import Teams
@@ -234,7 +234,7 @@ def _marks(
     for whole in current_submissions(folder):
         result = narrowed(folder, whole, questions, options.late_penalty)
         if has_work(result):
-            stale = any(flag.kind == "stale" for flag in result.flags)
+            stale = any(flag.kind == STALE for flag in result.flags)
             shared = result.final_score, bool(result.pending), off_roster(result), stale
             earned += [_Earned(one, *shared) for one in members(result.student)]
         else:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from grader.common.files import digest
-from grader.common.record import Finding, QuestionRecord, Record, Verdict
+from grader.common.record import CODE_DID_NOT_RUN, Finding, QuestionRecord, Record, Verdict
 from grader.common.results import Item, Marking
 from grader.common.text import clip, listing, marks_text
 from grader.results.folder import ResultsFolder
@@ -16,7 +16,6 @@ from grader.rubric.model import Criterion, Question
 
 _LONG = 10_000
 _LONGEST_KEPT = 20_000
-_CODE_DID_NOT_RUN = (Verdict.SYNTAX_ERROR, Verdict.MISSING, Verdict.UNREADABLE)
 ZERO = Decimal(0)
 
 
@@ -24,7 +23,7 @@ def judged_code(question_record: QuestionRecord | None) -> Judged:
     if question_record is None:
         return Judged("", "", "")
     broken = any(
-        finding.verdict in _CODE_DID_NOT_RUN and not finding.written
+        finding.verdict in CODE_DID_NOT_RUN and not finding.written
         for finding in question_record.findings.values()
     )
     code = _code(question_record) if question_record.code and not broken else ""

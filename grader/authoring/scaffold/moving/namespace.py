@@ -12,14 +12,22 @@ from textwrap import indent
 from typing import Literal
 
 from grader.common.program import Position
-from grader.extract.bindings import BUILTINS, Definition, Function, Import, own_names, same_scope
+from grader.extract.bindings import (
+    BUILTINS,
+    Comprehension,
+    Definition,
+    Function,
+    Import,
+    own_names,
+    same_scope,
+)
 from grader.extract.parsing import Parser
 from grader.extract.statements import Statement
 
 # A student may change an "open" cell. An import that they were "given" stays the instructor's.
 Role = Literal["open", "given", "locked", "test", "hidden"]
 _TESTS = ("test", "hidden")
-_Scope = Definition | ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_Scope = Definition | ast.Lambda | Comprehension
 
 
 def statements(source: str) -> list[Statement]:
