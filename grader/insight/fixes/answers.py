@@ -119,8 +119,8 @@ class _Finder:
         self._bench = None
         if task.question.reference:
             reference = Reference(grader.assignment.rubric, name, grader.run)
-            own = grader.assignment.reference_program(task.question) or reference.program
-            lenders.insert(0, (tuple(one.source for one in own.all_pieces), 1 + len(lenders) // 10))
+            own = tuple(one.source for one in reference.program.all_pieces)
+            lenders.insert(0, (own, 1 + len(lenders) // 10))
             if task.groups:
                 witnesses = (graded(folder, grader, one) for one in spread(right, _MOST_WITNESSES))
                 programs = [one.program for one in witnesses if one.program]

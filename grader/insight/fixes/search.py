@@ -25,11 +25,11 @@ MOST_EDITS = MOST_LINES = 3
 _EFFORT = 2500
 _COST_OF_A_JOB, _COST_OF_REFUTING, _COST_OF_A_TIME_OUT = 15, 100, 1500
 _STEPS_A_CANDIDATE, _STEPS_A_CASE, _LISTED_A_CANDIDATE = 1500, 50, 40
-_AT_ONCE, _CHEAP = 80, 3.5
+_AT_ONCE, _CHEAP = 60, 3.5
 _FAILING_EXAMPLES, _PASSING_EXAMPLES = 3, 3
 _FOLLOWED_UP, _LEAST_EXAMPLES, _SLOW_VERSIONS_TRIED = 6, 4, 3
 _WORTH = {Verdict.PASSED: 1.0, Verdict.WRONG_ANSWER: 0.3}
-_COST_OF_AN_EDIT, _REWARD, _HELPED_BEFORE = 2.5, 4.0, 2.0
+_COST_OF_AN_EDIT, _REWARD, _HELPED_BEFORE, _REAL_HELP = 3.2, 5.0, 2.0, 2.0
 _LAST_RETURN = re.compile(r"\n( {1,4}|\t)return\b(?=.*\s*\Z)")
 _NO_PHRASES = Phrasebook([])
 
@@ -270,17 +270,18 @@ class Search:
             if self._is_fix(version):
                 yield self._polished(version).sources
             elif version.edits < MOST_EDITS and _gain(parent.outcomes, version.outcomes) > 0:
-                self._go_on_from(version, mend, size)
+                self._go_on_from(parent, version, mend, size)
 
-    def _go_on_from(self, version: _Version, mend: Mend, size: Distance) -> None:
+    def _go_on_from(self, parent: _Version, version: _Version, mend: Mend, size: Distance) -> None:
         """Sooner if it mends much, and changes little."""
         behaviour = _behaviour(version.outcomes)
         alike = self._behaviours[behaviour]
         self._behaviours[behaviour] += 1
         if alike < 2:
-            self._helped.add(mend.change)
             start = _worth(self._root.outcomes)
             mended = max(0, _worth(version.outcomes) - start) / max(1, len(self._examples) - start)
+            if _worth(version.outcomes) > _worth(parent.outcomes) + _REAL_HELP:
+                self._helped.add(mend.change)
             version.cost = (
                 _COST_OF_AN_EDIT * math.sqrt(version.edits - self._spent)
                 + (mend.cost + size.lines) / 4
@@ -342,12 +343,13 @@ class Search:
 
 
 def _varied(version: _Version, examples: list[Example]) -> list[Example]:
-    """First one of each way through the program, then some of every size."""
-    ways: dict[object, Example] = {}
+    """A middling one of each way through the program, then larger ones: the least tell little."""
+    ways: dict[object, list[Example]] = {}
     for example in examples:
         if outcome := version.outcomes.get(example):
-            ways.setdefault((outcome.verdict, outcome.last), example)
-    return list(dict.fromkeys([*ways.values(), *spread(examples, 4)[1:]]))
+            ways.setdefault((outcome.verdict, outcome.last), []).append(example)
+    middling = (alike[len(alike) // 2] for alike in ways.values())
+    return list(dict.fromkeys([*middling, *spread(examples[::-1], 3)]))
 
 
 def _worth(outcomes: dict[Example, Outcome]) -> float:
