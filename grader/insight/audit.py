@@ -24,8 +24,7 @@ from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.feedback import explain, spell_case
 from grader.grading.judge.group import Comparison
 from grader.grading.pipeline import Grader
-from grader.insight.fixes.answers import Graded, graded
-from grader.insight.survey import Answer, answers_in, require_same_tests, survey
+from grader.insight.survey import Answer, Graded, answers_in, graded, require_same_tests, survey
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
 from grader.rubric.model import Question

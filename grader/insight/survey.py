@@ -5,14 +5,19 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from grader.common.errors import GraderError
+from grader.common.program import Program
 from grader.common.record import QuestionRecord
 from grader.grading.batch import Progress
 from grader.grading.pipeline import Grader
 from grader.grading.pool import cores, in_parallel
+from grader.grading.runs import Runs
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
+from grader.results.marks import copies
+from grader.results.marks.model import Edit
 from grader.rubric import load_rubric
 from grader.sandbox import require_confinement
+from grader.sandbox.job import Job, Observation
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,39 @@ def require_same_tests(grader: Grader, answers: Iterable[Answer]) -> None:
                 f"{grader.assignment.rubric.path}: `{answer.question}` or its fixtures have "
                 f"changed since {answer.student} was graded. Run `grader grade` first."
             )
+
+
+class _Watched(Runs):
+    """Keeps the jobs that grading asks for, which tell how a submission was read."""
+
+    def __init__(self, grader: Grader) -> None:
+        super().__init__(grader.sandbox)
+        self.jobs: list[Job] = []
+
+    def __call__(self, job: Job) -> Observation:
+        self.jobs.append(job)
+        return super().__call__(job)
+
+
+@dataclass(frozen=True)
+class Graded:
+    """`program` is None where no group of cases was run. `runs` gives jobs the handed-in data."""
+
+    record: QuestionRecord
+    program: Program | None
+    runs: Runs
+
+
+def graded(
+    folder: ResultsFolder, grader: Grader, answer: Answer, edits: Sequence[Edit] = ()
+) -> Graded:
+    """The answer, or a corrected copy of it. Nothing runs again that grading has saved."""
+    runs = _Watched(grader)
+    runs.load(folder.observations_path(answer.student), grader.assignment.surroundings)
+    files = copies.apply(folder.handed_in(answer.student), edits)
+    record = grader.assess(files, [answer.question], runs)[answer.question]
+    programs = (job.program for job in runs.jobs if job.program.all_pieces == record.code)
+    return Graded(record, next(programs, None), runs)
 
 
 @dataclass(frozen=True)

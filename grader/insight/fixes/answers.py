@@ -7,14 +7,13 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, islice
 
-from grader.common.program import Piece, Position, Program
+from grader.common.program import Piece, Position
 from grader.common.record import QuestionRecord, Verdict
 from grader.common.results import Fix
 from grader.common.version import VERSION
 from grader.fixtures.answers import Reference
 from grader.grading.batch import Progress
 from grader.grading.pipeline import Grader
-from grader.grading.runs import Runs
 from grader.insight.fixes import syntax
 from grader.insight.fixes.bench import Bench, spread
 from grader.insight.fixes.phrases import Phrasebook
@@ -28,13 +27,12 @@ from grader.insight.fixes.search import (
     made,
     ranked_mends,
 )
-from grader.insight.survey import Answer, answers_in, require_same_tests, survey
+from grader.insight.survey import Answer, Graded, answers_in, graded, require_same_tests, survey
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
 from grader.results.marks import copies
 from grader.results.marks.model import Edit
 from grader.rubric.model import Question
-from grader.sandbox.job import Job, Observation
 
 _MOST_LENDERS, _MOST_WITNESSES = 200, 9
 _MOST_REPAIRS, _MOST_PROOFS, _MOST_GRADED = 6, 4, 60
@@ -72,39 +70,6 @@ def find_fixes(
     finders = {name: _Finder(store.folder, grader, name, [*right[name].values()]) for name in asked}
     search, batches = _ByQuestion(finders), failing.values()
     survey(store, grader, search, batches, basis=VERSION, jobs=jobs, fresh=fresh, progress=progress)
-
-
-class _Watched(Runs):
-    """Keeps the jobs that grading asks for, which tell how a submission was read."""
-
-    def __init__(self, grader: Grader) -> None:
-        super().__init__(grader.sandbox)
-        self.jobs: list[Job] = []
-
-    def __call__(self, job: Job) -> Observation:
-        self.jobs.append(job)
-        return super().__call__(job)
-
-
-@dataclass(frozen=True)
-class Graded:
-    """`program` is None where no group of cases was run. `runs` gives jobs the handed-in data."""
-
-    record: QuestionRecord
-    program: Program | None
-    runs: Runs
-
-
-def graded(
-    folder: ResultsFolder, grader: Grader, answer: Answer, edits: Sequence[Edit] = ()
-) -> Graded:
-    """The answer, or a corrected copy of it. Nothing runs again that grading has saved."""
-    runs = _Watched(grader)
-    runs.load(folder.observations_path(answer.student), grader.assignment.surroundings)
-    files = copies.apply(folder.handed_in(answer.student), edits)
-    record = grader.assess(files, [answer.question], runs)[answer.question]
-    programs = (job.program for job in runs.jobs if job.program.all_pieces == record.code)
-    return Graded(record, next(programs, None), runs)
 
 
 class _Finder:

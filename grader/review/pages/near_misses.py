@@ -48,10 +48,10 @@ def page(question: str, key: str) -> str:
     place = queue.index((question, row))
     alike = next(rows for name, rows in groups if name == question and row in rows)
     criteria = row.result.questions[question].criteria.values()
-    lost = sum(
+    automatic = sum(
         (one.max_score for one in criteria if not (one.marking or one.verdict.held)), Decimal(0)
     )
-    typed = {"reason": _REASON, "deduction": marks_text(round(lost * _SHARE_DEDUCTED, 2))}
+    typed = {"reason": _REASON, "deduction": marks_text(round(automatic * _SHARE_DEDUCTED, 2))}
     carried = {name: request.args[name] for name in typed if name in request.args}
     return render_template(
         "near_miss.html",
