@@ -64,8 +64,8 @@ def find_similar(
     pairs = []
     for work in (one for one in works if not one.term):
         matches = sorted(index.matches(work), key=lambda one: -one["weight"])
-        if record := store.folder.record(work.student):
-            _save(store, record, matches)
+        if stored := store.folder.record(work.student):
+            _save(store, stored, matches)
         pairs += [one for one in matches if one["term"] or one["student"] < one["other"]]
     return sorted(pairs, key=lambda one: -one["weight"])
 
@@ -96,8 +96,8 @@ def _read(folder: ResultsFolder, record: Record, given: set[int], is_earlier: bo
 
 def _fragments(folder: ResultsFolder, record: Record) -> dict[str, list[int]]:
     fragments, found = fingerprint(folder.handed_in(record.student.id)).fragments, {}
-    for name, assessment in record.assessments.items():
-        code = assessment.code
+    for name, question_record in record.assessments.items():
+        code = question_record.code
         lines = {one.position(at) for one in code for at in range(1, one.source.count("\n") + 2)}
         found[name] = [one for one in fragments if fragments[one] <= lines]
     return {**found, _WHOLE: list(fragments)} if found else {}

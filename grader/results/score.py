@@ -48,10 +48,8 @@ def score_submission(
     flags = [*record.flags, *late.flags, *decisions.flags]
     results = {}
     for name in questions:
-        correction, question_record = decisions.corrections.get(name) or (
-            None,
-            record.assessments.get(name),
-        )
+        uncorrected = None, record.assessments.get(name)
+        correction, question_record = decisions.corrections.get(name, uncorrected)
         markings = {key[1]: one for key, one in decisions.markings.items() if key[0] == name}
         results[name] = _score_question(
             rubric.questions[name], question_record, markings, correction

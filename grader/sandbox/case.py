@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from grader.sandbox.child.decoding import decode
@@ -100,3 +101,14 @@ class Seen:
     arguments: list[Any] | None = None
     files: Mapping[str, str | None] | None = None
     errors: str = ""
+
+
+# Cases, each with what a program did at its steps.
+Tried = list[tuple[Case, tuple[Seen, ...]]]
+
+
+def by_case(cases: Iterable[Case], seen: Iterable[Seen]) -> Tried:
+    """The cases that a job got to the end of, each with its part of what was `seen`."""
+    left = iter(seen)
+    parts = ((case, tuple(islice(left, len(case.steps)))) for case in cases)
+    return [(case, part) for case, part in parts if len(part) == len(case.steps)]

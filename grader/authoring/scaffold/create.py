@@ -3,22 +3,22 @@
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.authoring.scaffold.draft import draft_assignment
 from grader.authoring.scaffold.moving import carry_over
+from grader.authoring.scaffold.writing import in_scratch
 from grader.common.errors import GraderError
 from grader.common.files import write_file
 from grader.common.text import count, listing
 from grader.fixtures import generate_fixtures
 from grader.rubric import load_rubric
+from grader.rubric.files import RUBRIC
 from grader.rubric.schema import schema_text
 from grader.rubric.seed import with_new_seed
 
-RUBRIC = "grading.yaml"
 _SCHEMA = "rubric.schema.json"
 _EXAMPLE_PARTS = (RUBRIC, "reference", "fixtures", "starter", "submissions")
 _HERE = Path(__file__).parent
@@ -84,15 +84,9 @@ def _read(source: Path, parts: Iterable[str]) -> Files:
 
 
 def _with_fixtures(files: Files, python: str | None) -> Files:
-    """They are made elsewhere, so that a failure leaves nothing behind."""
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, content in files.items():
-            write_file(Path(scratch, name), content)
-        try:
-            generate_fixtures(load_rubric(Path(scratch, RUBRIC)), python)
-        except GraderError as error:
-            raise GraderError(str(error).replace(scratch + os.sep, "")) from None
-        return _read(Path(scratch), ["."])
+    with in_scratch(files) as rubric:
+        generate_fixtures(rubric, python)
+        return _read(rubric.folder, ["."])
 
 
 def _write(folder: Path, files: Files) -> list[str]:

@@ -16,7 +16,7 @@ from grader.common.errors import GraderError
 from grader.common.text import decoded, listing
 from grader.extract.bindings import Definition
 from grader.fixtures.solution import Solution
-from grader.rubric.files import read_named
+from grader.rubric.files import RUBRIC, read_named
 from grader.rubric.seed import draw_seed
 from grader.sandbox import Sandbox
 from grader.sandbox.job import JobLimits
@@ -71,7 +71,7 @@ def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], 
         question |= {**shared, "criteria": question.pop("criteria")}
     limits = {"cpu": max(JobLimits().cpu, math.ceil(_TIMES_THE_SOLUTION * drafter.cpu))}
     rubric = {"title": path.stem, "seed": draw_seed(), "limits": limits, "questions": questions}
-    return {**files, "grading.yaml": rubric_text(rubric).encode()}, notes
+    return {**files, RUBRIC: rubric_text(rubric).encode()}, notes
 
 
 def _draft_questions(drafter: Drafter, tree: ast.Module, variables: list[str]) -> None:

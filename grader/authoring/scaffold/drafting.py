@@ -12,12 +12,12 @@ from grader.authoring.scaffold.outline import names_in
 from grader.common.text import clip, count, listing
 from grader.extract.bindings import Definition
 from grader.fixtures.answers import first_object, require_loaded
-from grader.fixtures.derived import Tried, in_keeping, size_of
+from grader.fixtures.derived import in_keeping, size_of, spread
 from grader.fixtures.inputs import CASES_ALIKE
 from grader.fixtures.solution import Solution, describe
 from grader.rubric.cases import read_call, split_steps
 from grader.rubric.model import Question
-from grader.sandbox.case import Arguments, Case, Seen, pack_cases
+from grader.sandbox.case import Arguments, Case, Seen, Tried, by_case, pack_cases
 from grader.sandbox.job import MB, Ending, Job, JobLimits, Run
 
 _PUBLIC_MARKS, _HIDDEN_MARKS = 4, 6
@@ -59,23 +59,16 @@ class Drafter:
     def _attempt(self, keys: dict[str, Any], cases: list[Case], limits: JobLimits) -> Tried:
         """The cases that the solution got to the end of, each with what it did."""
         program = self.solution.program(Question.model_construct(**keys))
-        observation = self.run(
-            Job(program, pack_cases(cases), limits, watch=("printed", "arguments"))
-        )
-        if (
-            not observation.loaded
-        ):  # A later fault is a guess's, as when `open(3)` closes a file of ours.
+        job = Job(program, pack_cases(cases), limits, watch=("printed", "arguments"))
+        observation = self.run(job)
+        # A later fault is a guess's, as when `open(3)` closes a file of ours.
+        if not observation.loaded:
             require_loaded(self.solution, program, observation)
         if errors := [*observation.guarded_errors.values()]:
             self.first_error = describe(errors[0], program)
         if limits is _PATIENT and observation.ending is Ending.FINISHED:
             self.cpu = max(self.cpu, observation.cpu)
-        all_seen, tried = list(observation.seen), []
-        for case in cases:
-            if len(all_seen) >= len(case.steps):
-                tried.append((case, tuple(all_seen[: len(case.steps)])))
-            del all_seen[: len(case.steps)]
-        return tried
+        return by_case(cases, observation.seen)
 
     def _add(self, name: str, keys: dict[str, Any], tried: Tried, criteria: dict[str, Any]) -> None:
         all_seen = [seen for _, some in tried for seen in some]
@@ -203,7 +196,7 @@ class Drafter:
         typed += [f"3\n12\n{word}\n" for word in words]
         tried = _clean(self._attempt(keys, [Case(((),), text) for text in ("", *typed)], _PATIENT))
         by_output = {seen.printed: (case, (seen,)) for case, (seen,) in tried[::-1] if seen.printed}
-        runs = _spread([*by_output.values()][::-1], _RUNS)
+        runs = spread([*by_output.values()][::-1], _RUNS)
         if not runs:
             self.notes.append(
                 f"As a program, it failed or printed nothing on all {len(typed)} guessed inputs. "
@@ -252,10 +245,6 @@ def _effects_compared(tried: Tried) -> dict[str, Any]:
     if any(s.value is None and not s.raised and s.arguments != list(given) for given, s in calls):
         effects["arguments"] = True
     return effects
-
-
-def _spread(items: list[Any], most: int) -> list[Any]:
-    return items if len(items) <= most else [items[len(items) * k // most] for k in range(most)]
 
 
 def _brief(step: str) -> str:

@@ -1,8 +1,19 @@
-"""Writing a drafted rubric as YAML that a person can go on editing."""
+"""Writing a drafted rubric as YAML that a person can go on editing, and trying it out."""
 
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import yaml
+
+from grader.common.errors import GraderError
+from grader.common.files import write_file
+from grader.rubric import load_rubric
+from grader.rubric.files import RUBRIC
+from grader.rubric.model import Rubric
 
 _HEADING = """\
 # yaml-language-server: $schema=rubric.schema.json
@@ -33,3 +44,15 @@ _Writer.add_representer(list, _Writer.items)
 def rubric_text(rubric: dict[str, Any]) -> str:
     options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 100}
     return _HEADING + str(yaml.dump({"format": 1, **rubric}, Dumper=_Writer, **options))
+
+
+@contextmanager
+def in_scratch(files: Mapping[str, bytes]) -> Iterator[Rubric]:
+    """The assignment of `files`, in a folder of its own so that a failure leaves nothing behind."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, content in files.items():
+            write_file(Path(scratch, name), content)
+        try:
+            yield load_rubric(Path(scratch, RUBRIC))
+        except GraderError as error:
+            raise GraderError(str(error).replace(scratch + os.sep, "")) from None

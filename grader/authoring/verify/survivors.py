@@ -11,6 +11,7 @@ from grader.authoring.verify.suites import run_once
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count
+from grader.fixtures.derived import spread
 from grader.grading.judge.channels import Channel
 from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.feedback import spell_case
@@ -37,8 +38,7 @@ def check_mutants(subject: Subject) -> Proof:
         return Proof(
             False, "the reference itself fails a group, so catching a mutant proves nothing"
         )
-    how_many = min(len(every), _MOST_MUTANTS)
-    tried = [every[len(every) * k // how_many] for k in range(how_many)]
+    tried = spread(every, _MOST_MUTANTS)
 
     search, kind = CaseSearch(subject), "test" if suites else "case"
     exposed: list[str] = []
@@ -58,8 +58,8 @@ def check_mutants(subject: Subject) -> Proof:
                 advice = f"It passes every {kind}. Add one that it fails, unless it is harmless."
             alike.append(_describe(subject, mutant, advice))
 
-    summary = f"{how_many - len(exposed) - len(alike)} of {how_many} caught"
-    if how_many < len(every):
+    summary = f"{len(tried) - len(exposed) - len(alike)} of {len(tried)} caught"
+    if len(tried) < len(every):
         summary += f" (a sample of {len(every)})"
     if alike:
         summary += f"; {len(alike)} passing, with no wrong answer found"
@@ -73,10 +73,10 @@ def _impatient_groups(subject: Subject, reference: Program) -> list[Expectation]
     """The groups, with time limits cut to suit the reference; None unless it passes them."""
     groups = []
     for group in subject.task.groups.values():
-        seen = subject.grader.run(group.job(reference))
-        if not _is_right(Comparison(group, reference, seen)):
+        observation = subject.grader.run(group.job(reference))
+        if not _is_right(Comparison(group, reference, observation)):
             return None
-        groups.append(replace(group, limits=_impatient(group.limits, seen.cpu)))
+        groups.append(replace(group, limits=_impatient(group.limits, observation.cpu)))
     return groups
 
 
@@ -108,8 +108,8 @@ def _as_suites_read(program: Program, suite: SuiteExpectation) -> Program:
 
 
 def _passes(subject: Subject, program: Program, group: Expectation) -> bool:
-    seen = subject.grader.run(group.job(program))
-    return _is_right(Comparison(group, program, seen))
+    observation = subject.grader.run(group.job(program))
+    return _is_right(Comparison(group, program, observation))
 
 
 def _is_right(run: Comparison) -> bool:

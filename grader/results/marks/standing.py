@@ -63,11 +63,10 @@ def work_text(folder: ResultsFolder, record: Record, question: str, name: str) -
     question_record = record.assessments.get(question)
     finding = question_record.findings.get(name) if question_record else None
     files = sorted(folder.handed_in(record.student.id).items())
+    pieces = question_record.code if question_record else ()
     parts = {
         "answer": f"{finding.answer}\n{finding.answer_code}".strip() if finding else "",
-        "code": "\n".join(piece.source for piece in question_record.code)
-        if question_record
-        else "",
+        "code": "\n".join(piece.source for piece in pieces),
         "files": "\n".join(f"{file} ({digest(content)[:6]})" for file, content in files),
     }
     return {part: clip(text, _LONGEST_KEPT) for part, text in parts.items()}

@@ -1,7 +1,6 @@
 """Telling what an instructor has, and trying the tests that were carried over on its solution."""
 
 import math
-import os
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -12,16 +11,14 @@ from grader.authoring.scaffold.moving.imported import Imported, Json, Notebook, 
 from grader.authoring.scaffold.moving.nbgrader import is_nbgrader, read_nbgrader
 from grader.authoring.scaffold.moving.otter import is_otter, read_otter
 from grader.authoring.scaffold.moving.suites import read_suites
-from grader.authoring.scaffold.writing import rubric_text
+from grader.authoring.scaffold.writing import in_scratch, rubric_text
 from grader.common.errors import GraderError
-from grader.common.files import write_file
 from grader.common.program import Program
 from grader.common.record import Finding, Verdict
 from grader.common.text import clip, count, listing
 from grader.grading import Grader
 from grader.grading.runs import Runs
 from grader.grading.suites import run_suite
-from grader.rubric import load_rubric
 from grader.rubric.files import RUBRIC
 
 _LARGEST_ZIP = 2**30
@@ -129,15 +126,9 @@ def _rubric(imported: Imported, cpu: int) -> bytes:
 
 @contextmanager
 def _grader(imported: Imported, python: str | None) -> Iterator[Grader]:
-    """It works elsewhere, so that a failure leaves nothing behind."""
-    with tempfile.TemporaryDirectory() as scratch:
-        for name, content in {**imported.files, RUBRIC: _rubric(imported, _MOST_CPU)}.items():
-            write_file(Path(scratch, name), content)
-        try:
-            with Grader(load_rubric(Path(scratch, RUBRIC)), python=python) as grader:
-                yield grader
-        except GraderError as error:
-            raise GraderError(str(error).replace(scratch + os.sep, "")) from None
+    files = {**imported.files, RUBRIC: _rubric(imported, _MOST_CPU)}
+    with in_scratch(files) as rubric, Grader(rubric, python=python) as grader:
+        yield grader
 
 
 def _weigh(imported: Imported, python: str | None) -> None:
