@@ -59,9 +59,7 @@ def score_submission(
 
     score = _total(one.score for one in results.values())
     max_score = _total(one.max_score for one in results.values())
-    # With bonus marks, the whole of the maximum would still leave something.
-    all_lost = late.percent >= 100
-    penalty = score if all_lost else min(score, _hundredths(max_score * late.percent / 100))
+    penalty = lost_to_lateness(score, max_score, late.percent)
     return SubmissionResult(
         id=record.student.id,
         name=record.student.name,
@@ -74,6 +72,11 @@ def score_submission(
         questions=results,
         student=record.student,
     )
+
+
+def lost_to_lateness(score: Decimal, maximum: Decimal, percent: Decimal) -> Decimal:
+    # With bonus marks, the whole of the maximum would still leave something.
+    return score if percent >= 100 else min(score, _hundredths(maximum * percent / 100))
 
 
 def _score_question(

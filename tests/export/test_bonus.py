@@ -2,6 +2,9 @@
 
 import csv
 import json
+import shutil
+from dataclasses import replace
+from datetime import datetime
 from decimal import Decimal
 from xml.etree import ElementTree
 
@@ -11,6 +14,7 @@ from grader.report.check import check_file, check_text
 from grader.report.export import ExportOptions, GradebookFile, prepare_export, prepare_feedback
 from grader.report.gradescope import results_json
 from grader.report.junit import junit_xml
+from grader.results.folder import ResultsFolder
 from grader.rubric import load_rubric
 from tests.marks.course import Course
 from tests.support import write_files
@@ -82,3 +86,13 @@ def test_a_bonus_passes_the_maximum_wherever_the_site_takes_that(course, site, b
     done = prepare_export(course.folder, site, GradebookFile("book.csv", book.encode()), options)
     assert done.grades == {"ann": Decimal(ann), "bo": Decimal(10)}
     assert any(("above 10" if ann > 10 else "ann with 15") in one for one in done.notices)
+
+
+def test_a_total_late_penalty_takes_the_bonus_in_an_export_too(course, tmp_path):
+    folder = ResultsFolder.open(shutil.copytree(course.folder.path, tmp_path / "results"))
+    deadline = {"due": "2025-03-01 12:00", "penalty_per_day": 100}
+    folder.save_info(replace(folder.info, rubric={**folder.info.rubric, "deadline": deadline}))
+    ann = folder.record("ann")
+    late = replace(ann.student, submitted_at=datetime(2025, 3, 3))
+    folder.save_record(replace(ann, student=late))
+    assert prepare_export(folder, "csv", None, ExportOptions(allow_pending=True)).grades["ann"] == 0

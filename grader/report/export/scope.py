@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from decimal import ROUND_DOWN, Decimal
+from decimal import Decimal
 
 from grader.common.errors import GraderError
 from grader.common.record import Student
@@ -10,6 +10,7 @@ from grader.common.results import SubmissionResult
 from grader.common.text import listing
 from grader.results.folder import ResultsFolder
 from grader.results.lateness import lateness
+from grader.results.score import lost_to_lateness
 
 HUNDREDTH = Decimal("0.01")
 
@@ -28,8 +29,8 @@ def narrowed(
     questions = {name: result.questions[name] for name in names}
     score = sum((one.score for one in questions.values()), Decimal(0))
     maximum = sum((one.max_score for one in questions.values()), Decimal(0))
-    percent = lateness(result.student, folder.rubric.deadline).percent if late_penalty else 0
-    penalty = min(score, (maximum * percent / 100).quantize(HUNDREDTH, ROUND_DOWN))
+    percent = lateness(result.student, folder.rubric.deadline).percent
+    penalty = lost_to_lateness(score, maximum, percent) if late_penalty else Decimal(0)
     return replace(
         result,
         score=score,
