@@ -1,5 +1,6 @@
 """What `grader fixes`, `audit` and `similar` found, kept beside the records that it is about."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -71,7 +72,7 @@ def with_insights(
     folder: ResultsFolder, record: Record, result: SubmissionResult
 ) -> SubmissionResult:
     """`result`, with the fixes and flags that hold for the record that it was scored from."""
-    for command in COMMANDS:
+    for command in (one for one in COMMANDS if os.path.isdir(f"{folder.work}/{one}")):
         for name, insight in Insights(folder, command).of(record).items():
             if question := result.questions.get(name):
                 flags = (replace(flag, question=name) for flag in insight.flags)
