@@ -65,7 +65,7 @@ def spelt(node: ast.AST) -> str:
     return text
 
 
-class Source:
+class EditableSource:
     """Python text with its tree. An edit touches only the tokens that differ, so layout stays."""
 
     def __init__(self, text: str) -> None:

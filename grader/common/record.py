@@ -44,7 +44,13 @@ class Verdict(str, Enum):
 
 
 CODE_DID_NOT_RUN = (Verdict.SYNTAX_ERROR, Verdict.MISSING, Verdict.UNREADABLE)
-# The kind of flag on a result that the latest rubric or files did not give.
+
+# The kinds of flag that one part of grader raises and another acts on.
+EARLIER_ATTEMPT = "earlier_attempt"
+IDENTITY = "identity"
+LATE = "late"
+NOT_ON_ROSTER = "not_on_roster"
+SIMILAR_CODE = "similar_code"
 STALE = "stale"
 
 
@@ -148,6 +154,9 @@ class Provenance:
     python: str
     confinement: str
 
+    def has_same_tests(self, other: "Provenance") -> bool:
+        return (self.rubric, self.fixtures) == (other.rubric, other.fixtures)
+
 
 @dataclass(frozen=True)
 class QuestionRecord:
@@ -168,6 +177,10 @@ class QuestionRecord:
     mistake: Mistake | None = None
     missing_packages: tuple[str, ...] = ()
     first_read_as: str = ""
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(piece.source for piece in self.code)
 
 
 @dataclass(frozen=True)

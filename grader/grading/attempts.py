@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from grader.common.errors import GraderError
-from grader.common.record import Flag, QuestionRecord, Record, Student
+from grader.common.record import EARLIER_ATTEMPT, Flag, QuestionRecord, Record, Student
 from grader.intake import Refused, Submission, read_files
 from grader.results.score import score_submission
 from grader.rubric.model import Rubric
@@ -46,12 +46,12 @@ def best_attempt(latest: Submission, known: Student, rubric: Rubric, assess: Ass
         attempts=attempts,
     )
     # What intake said of the attempts took it that the latest would count.
-    flags = [flag for flag in latest.flags if flag.kind != "earlier_attempt"]
+    flags = [flag for flag in latest.flags if flag.kind != EARLIER_ATTEMPT]
     # What waits for a person may be better elsewhere, and a marker expects the student's last word.
     if any(sum(one) > sum(marks[best]) for one in marks) or (chosen is not latest and marks[-1][1]):
         message = (
             f"Attempt {best + 1} of {len(every)} was graded, as the best by its automatic marks. "
             "Another has marks that only a person can decide, and may be better."
         )
-        flags.append(Flag("earlier_attempt", message))
+        flags.append(Flag(EARLIER_ATTEMPT, message))
     return replace(latest, student=student, parts=chosen.parts, flags=tuple(flags))

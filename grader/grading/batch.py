@@ -27,7 +27,7 @@ from grader.rubric import select_questions
 from grader.rubric.model import Rubric
 from grader.sandbox.layers import confines_calls, confines_files
 
-Progress = Callable[[int, int], None]
+OnProgress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def grade_into(
     paths: Sequence[Path],
     options: Options,
     report: Callable[[ResultsFolder], None] = lambda folder: None,
-    progress: Progress = lambda done, total: None,
+    progress: OnProgress = lambda done, total: None,
     waiting: Callable[[], None] = lambda: None,
 ) -> Tally:
     """Brings the folder's records up to date, then has `report` derive the rest from them.
@@ -111,7 +111,7 @@ def _unfinished(
 
 
 def _update(
-    folder: ResultsFolder, grader: Grader, found: Class, options: Options, progress: Progress
+    folder: ResultsFolder, grader: Grader, found: Class, options: Options, progress: OnProgress
 ) -> Tally:
     before, submissions = earlier_info(folder), found.submissions
     rubric, questions = grader.assignment.rubric, list(grader.assignment.tasks)

@@ -8,6 +8,7 @@ from functools import partial
 from grader.common.errors import GraderError
 from grader.common.files import digest, file_stem
 from grader.common.record import (
+    EARLIER_ATTEMPT,
     RECORD_FORMAT,
     STALE,
     Flag,
@@ -200,7 +201,7 @@ class Recorder:
         if current not in hand_ins:
             hand_ins += (current,)
         elif current != hand_ins[-1]:
-            flags.append(Flag("earlier_attempt", _WENT_BACK))
+            flags.append(Flag(EARLIER_ATTEMPT, _WENT_BACK))
         record = Record(student, question_records, (*submission.flags, *flags), hand_ins)
         if record != earlier:
             self.folder.save_record(record)

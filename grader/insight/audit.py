@@ -19,7 +19,7 @@ from grader.common.text import clip, count, one_line
 from grader.fixtures import Answered
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives, size_of
-from grader.grading.batch import Progress
+from grader.grading.batch import OnProgress
 from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.feedback import explain, spell_case
 from grader.grading.judge.group import Comparison
@@ -56,7 +56,7 @@ def has_full_marks(question: Question, record: QuestionRecord) -> bool:
 
 
 def audit(
-    store: Insights, grader: Grader, jobs: int | None, fresh: bool, progress: Progress
+    store: Insights, grader: Grader, jobs: int | None, fresh: bool, progress: OnProgress
 ) -> list[str]:
     """Saves the flags, and returns what there is to say of each question."""
     tasks = grader.assignment.tasks
@@ -80,7 +80,7 @@ def audit(
         else:
             alike = defaultdict(list)
             for answer in answers:
-                alike[tuple(piece.source for piece in answer.record.code)].append(answer)
+                alike[answer.record.sources].append(answer)
             options: dict[str, Any] = {"jobs": jobs, "fresh": fresh, "progress": progress}
             survey(store, grader, auditor, alike.values(), basis=auditor.basis, **options)
             said += auditor.conclude(store, passing())

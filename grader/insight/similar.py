@@ -12,16 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from grader.common.files import digest
-from grader.common.record import Flag, Record
+from grader.common.record import SIMILAR_CODE, Flag, Record
 from grader.common.text import listing
 from grader.grading.assignment import build
-from grader.grading.batch import Progress
+from grader.grading.batch import OnProgress
 from grader.insight.fingerprints import FRAGMENT, fingerprint
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
 from grader.rubric.files import read_named
 
-FLAG = "similar_code"
 _WHOLE = ""
 _MOST_HOLDERS = 10
 # The weight of rare fragments that a pair must share in a class this large. A smaller needs more.
@@ -48,7 +47,7 @@ class _Work:
 
 
 def find_similar(
-    store: Insights, earlier: Sequence[ResultsFolder], progress: Progress
+    store: Insights, earlier: Sequence[ResultsFolder], progress: OnProgress
 ) -> list[dict[str, Any]]:
     """Saves the flags, and returns the pairs, the strongest first."""
     folders = [store.folder, *earlier]
@@ -178,7 +177,7 @@ def _save(store: Insights, record: Record, matches: list[dict[str, Any]]) -> Non
     insights = {
         name: Insight(
             record.assessments[name].provenance,
-            flags=tuple(Flag(FLAG, _message(one)) for one in found),
+            flags=tuple(Flag(SIMILAR_CODE, _message(one)) for one in found),
             evidence={"matches": found},
         )
         for name, found in by_question.items()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from grader.common.errors import GraderError
 from grader.common.program import Program
 from grader.common.record import QuestionRecord
-from grader.grading.batch import Progress
+from grader.grading.batch import OnProgress
 from grader.grading.pipeline import Grader
 from grader.grading.pool import cores, in_parallel
 from grader.grading.runs import Runs
@@ -31,7 +31,7 @@ class Answer:
 
 
 # Given answers that are best searched together, gives an insight for each, in order.
-Search = Callable[[Sequence[Answer]], Sequence[Insight]]
+BatchSearch = Callable[[Sequence[Answer]], Sequence[Insight]]
 
 
 def answers_in(store: Insights, questions: Iterable[str]) -> Iterator[Answer]:
@@ -102,7 +102,7 @@ def graded(
 @dataclass(frozen=True)
 class _Searcher:
     grader: Grader
-    search: Search
+    search: BatchSearch
 
     def __call__(self, batch: Sequence[Answer]) -> Sequence[Insight]:
         return self.search(batch)
@@ -114,13 +114,13 @@ class _Searcher:
 def survey(
     store: Insights,
     grader: Grader,
-    search: Search,
+    search: BatchSearch,
     batches: Iterable[Sequence[Answer]],
     *,
     basis: str = "",
     jobs: int | None = None,
     fresh: bool = False,
-    progress: Progress = lambda done, total: None,
+    progress: OnProgress = lambda done, total: None,
 ) -> None:
     """Search each batch that is not yet done on this `basis`, and save its insights at once.
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from grader.common.record import AttemptRecord, Flag, Student
+from grader.common.record import EARLIER_ATTEMPT, AttemptRecord, Flag, Student
 from grader.common.text import count, listing
 from grader.intake.submission import Part, Submission
 from grader.intake.times import sort_key
@@ -110,7 +110,7 @@ def _work_count(attempt: Attempt) -> int:
 
 
 def _flagged(attempt: Attempt, message: str) -> Attempt:
-    return attempt._replace(flags=(*attempt.flags, Flag("earlier_attempt", message)))
+    return attempt._replace(flags=(*attempt.flags, Flag(EARLIER_ATTEMPT, message)))
 
 
 def with_unique_ids(attempts: list[Attempt]) -> list[Attempt]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.common.errors import GraderError
-from grader.common.record import Flag, Student
+from grader.common.record import IDENTITY, NOT_ON_ROSTER, Flag, Student
 from grader.common.text import clip, count, listing
 from grader.intake.matching import match
 from grader.intake.people import IDENTIFIERS, Person, Teams, columns, people, read_people_table
@@ -47,9 +47,9 @@ def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submis
                 f"{student.id} could be line {lines} of the roster, but the match is not the only "
                 "one, so none was made."
             )
-            flags[number].append(Flag("identity", message))
+            flags[number].append(Flag(IDENTITY, message))
         else:
-            flags[number].append(Flag("not_on_roster", f"{student.id} is not on the roster."))
+            flags[number].append(Flag(NOT_ON_ROSTER, f"{student.id} is not on the roster."))
     informed = [
         replace(
             one,

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
+from grader.common.record import LATE
 from grader.common.results import CriterionResult, QuestionResult, SubmissionResult
 from grader.common.text import marks_text, one_line, printable
 
 # Other flags are suspicions for staff to look into, not findings to hand to a student.
-_FLAGS_FOR_STUDENTS = ("late",)
+_FLAGS_FOR_STUDENTS = (LATE,)
 _SAID_ONCE = ("Hint: ", "Graded: ")
 _INDENT = " " * 6
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from grader.common.record import Flag, Student
+from grader.common.record import LATE, Flag, Student
 from grader.common.text import count, marks_text
 from grader.rubric.model import Deadline
 
@@ -26,7 +26,7 @@ def lateness(student: Student, deadline: Deadline | None) -> Lateness:
     if not student.handed_in:
         return Lateness()
     if deadline is None:
-        late = Flag("late", "The course site marks this submission as late.")
+        late = Flag(LATE, "The course site marks this submission as late.")
         return Lateness((late,) if student.late_on_site else ())
     if student.submitted_at is None:
         return Lateness(_untimed(student))
@@ -51,7 +51,7 @@ def lateness(student: Student, deadline: Deadline | None) -> Lateness:
         cost = f" The penalty is {marks_text(percent)}% of the maximum." if percent else ""
         span = _span(least) if least == most else f"at least {_span(least)}"
         which = "extended deadline" if granted or standing else "deadline"
-        flags.append(Flag("late", f"Handed in {span} after the {which} of {due}.{cost}"))
+        flags.append(Flag(LATE, f"Handed in {span} after the {which} of {due}.{cost}"))
     if (bool(least), percent) != (bool(most), _penalty(most, deadline)):
         doubt = "How late this is depends on the time zone. Set `deadline.timezone` in the rubric."
         flags.append(Flag("time_unknown", doubt))
@@ -74,7 +74,7 @@ def _extended(due: datetime, standing: timedelta, zone: tzinfo) -> list[datetime
 def _untimed(student: Student) -> tuple[Flag, ...]:
     if student.late_on_site:
         message = "The course site marks this as late, but gives no time, so nothing is deducted."
-        return (Flag("late", message),)
+        return (Flag(LATE, message),)
     if student.site == "canvas":
         return ()  # Canvas marks all late work, so this was on time.
     message = "No time of handing in is known, so nothing is deducted. A roster can give one."

@@ -51,9 +51,8 @@ class StudentRow:
     def found(self, place: Place) -> Finding:
         """What the grader made of the work as it was handed in."""
         question_record = self.record.assessments.get(place[0])
-        return (question_record and question_record.findings.get(place[1])) or Finding(
-            Verdict.PENDING
-        )
+        findings = question_record.findings if question_record else {}
+        return findings.get(place[1]) or Finding(Verdict.PENDING)
 
 
 def key_of(student_id: str) -> str:

@@ -9,6 +9,7 @@ from flask import Response, abort, current_app, g, jsonify, request
 
 from grader.common.errors import GraderError
 from grader.common.files import digest
+from grader.common.record import SIMILAR_CODE
 from grader.common.text import one_line, printable
 from grader.results.marks.history import Effect
 from grader.results.marks.marker import Marker
@@ -123,7 +124,7 @@ def _tell_tales(row: StudentRow) -> re.Pattern[str]:
         words |= {one.position.file for one in question_record.findings.values() if one.position}
     for student in (row.record.student, *row.record.student.partners):
         words |= {student.name, student.id, *student.site_files, *student.identifiers.values()}
-    for flag in (one for one in row.result.flags if one.kind == "similar_code"):
+    for flag in (one for one in row.result.flags if one.kind == SIMILAR_CODE):
         words |= set(re.findall("`.+`", flag.message))
     # A short word or number would also be found in code and mathematics.
     telling = sorted((word for word in words if len(word) > 3 + 2 * word.isdigit()), key=len)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from grader.authoring.edits import Source, spelt
+from grader.authoring.edits import EditableSource, spelt
 from grader.insight.fixes import syntax
 from grader.insight.fixes.answers import find_fixes
 from grader.insight.survey import grader_of
@@ -213,6 +213,6 @@ def test_steps_programs_and_test_files_are_served_too(tmp_path):
     ],
 )
 def test_an_edit_keeps_the_students_spelling(line, new, expected):
-    source = Source(line)
+    source = EditableSource(line)
     put = source.put(source.tree.body[0].value, spelt(ast.parse(new, mode="eval").body))
     assert put == expected

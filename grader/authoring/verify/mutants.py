@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from grader.authoring.edits import Source, behaviour, slips
+from grader.authoring.edits import EditableSource, behaviour, slips
 
 SPARED = "pragma: no mutate"
 
@@ -24,7 +24,7 @@ class Mutant:
 
 def mutants(source: str, *names: str) -> list[Mutant]:
     """Of `names` and the code that they use, or with none of the whole file, in line order."""
-    code = Source(source)
+    code = EditableSource(source)
     found = {}
     for statement in _used_by(set(names), code.tree) if names else code.tree.body:
         for node in behaviour(statement):

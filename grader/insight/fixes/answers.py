@@ -12,10 +12,11 @@ from grader.common.record import QuestionRecord, Verdict
 from grader.common.results import Fix
 from grader.common.version import VERSION
 from grader.fixtures.answers import Reference
-from grader.grading.batch import Progress
+from grader.fixtures.derived import spread
+from grader.grading.batch import OnProgress
 from grader.grading.pipeline import Grader
 from grader.insight.fixes import syntax
-from grader.insight.fixes.bench import Bench, spread
+from grader.insight.fixes.bench import Bench
 from grader.insight.fixes.phrases import Phrasebook
 from grader.insight.fixes.search import (
     MOST_LINES,
@@ -53,7 +54,7 @@ def is_failing(question: Question, record: QuestionRecord) -> bool:
 
 
 def find_fixes(
-    store: Insights, grader: Grader, jobs: int | None, fresh: bool, progress: Progress
+    store: Insights, grader: Grader, jobs: int | None, fresh: bool, progress: OnProgress
 ) -> None:
     tasks = grader.assignment.tasks
     answers = list(answers_in(store, tasks))
@@ -61,7 +62,7 @@ def find_fixes(
     failing: dict[object, list[Answer]] = defaultdict(list)
     right: dict[str, dict[Sources, Answer]] = defaultdict(dict)
     for answer in answers:
-        question, sources = tasks[answer.question].question, _sources(answer.record)
+        question, sources = tasks[answer.question].question, answer.record.sources
         if is_failing(question, answer.record):
             failing[answer.question, sources or answer.student].append(answer)
         elif sources and _is_right(question, answer.record, answer.record):
@@ -80,7 +81,7 @@ class _Finder:
         task = grader.assignment.tasks[name]
         self._question = task.question
         self._given = frozenset(defined(ast.parse(task.setup.source)) if task.setup else ())
-        lenders = [(_sources(one.record), 1) for one in spread(right, _MOST_LENDERS)]
+        lenders = [(one.record.sources, 1) for one in spread(right, _MOST_LENDERS)]
         self._bench = None
         if task.question.reference:
             reference = Reference(grader.assignment.rubric, name, grader.run)
@@ -98,7 +99,7 @@ class _Finder:
         for answer in batch:
             record, found = answer.record, None
             parts = copies.editable(self._folder.handed_in(answer.student))
-            is_long = sum(map(len, _sources(record))) > _LONGEST_PROGRAM
+            is_long = sum(map(len, record.sources)) > _LONGEST_PROGRAM
             if mended != () and not is_long:
                 fits = mended and len(mended) == len(record.code)
                 known = [_placed(parts, record.code, mended)] if mended and fits else []
@@ -123,7 +124,7 @@ class _Finder:
                 if _is_right(self._question, answer.record, copy.record) and not self._is_refuted(
                     copy
                 ):
-                    return edits, _sources(copy.record)
+                    return edits, copy.record.sources
         return None
 
     def _is_refuted(self, copy: Graded) -> bool:
@@ -166,7 +167,7 @@ class _Finder:
                 return
         if any(kind in _TESTED and verdict in _QUICK_FAILURES for kind, verdict in failed):
             # Only grading can run test files and dear cases, so a few single edits are tried.
-            sources = _sources(now.record)
+            sources = now.record.sources
             ranked = ranked_mends(sources, self._book, self._given, None, _DEAREST_GRADED)
             versions = (made(sources, number, mend) for _, number, mend in ranked)
             yield from islice(_worth_grading(sources, versions), _MOST_GRADED)
@@ -178,10 +179,6 @@ class _ByQuestion:
 
     def __call__(self, batch: Sequence[Answer]) -> list[Insight]:
         return list(self.finders[batch[0].question](batch))
-
-
-def _sources(record: QuestionRecord) -> Sources:
-    return tuple(piece.source for piece in record.code)
 
 
 def _is_right(question: Question, before: QuestionRecord, after: QuestionRecord) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -15,6 +15,7 @@ from grader.common.program import Piece, Position, Program
 from grader.common.record import Verdict
 from grader.fixtures import Answered
 from grader.fixtures.answers import Reference
+from grader.fixtures.derived import spread
 from grader.grading.assignment import Task
 from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.group import Comparison, Expectation
@@ -29,7 +30,6 @@ _LEAST_WITNESSES = 3
 # Only for a single line that runs on, such as a huge power. Steps bound everything else.
 _BACKSTOP_SECONDS = 2.0
 
-T = TypeVar("T")
 # A piece's number, and a line in it.
 Line = tuple[int, int]
 _Note = list[tuple[str, int, list[Line], Line]]
@@ -136,11 +136,6 @@ class Bench:
                 if result.differences or not (is_beyond and verdict is Verdict.TIME_LIMIT):
                     return verdict, example
         return Verdict.PASSED, None
-
-
-def spread(items: Sequence[T], most: int) -> list[T]:
-    how_many = min(most, len(items))
-    return [items[len(items) * k // how_many] for k in range(how_many)]
 
 
 def _agreed(group: Expectation, right: Sequence[Program], run: Run) -> Expectation:

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
-from grader.authoring.edits import Located, Source, slips, spelt, tokens
+from grader.authoring.edits import EditableSource, Located, slips, spelt, tokens
 from grader.insight.fixes.phrases import Function, Phrasebook, own_nodes, variables
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
@@ -73,7 +73,9 @@ class _Site(NamedTuple):
     lines: tuple[int, ...]
 
 
-def mends(source: Source, book: Phrasebook, others: frozenset[str], most: float) -> Iterator[Mend]:
+def mends(
+    source: EditableSource, book: Phrasebook, others: frozenset[str], most: float
+) -> Iterator[Mend]:
     """Those that cost at most `most`. `others` are the names that the program defines."""
     for scope in (source.tree, *source.parents):
         if isinstance(scope, Function):
@@ -85,7 +87,7 @@ def mends(source: Source, book: Phrasebook, others: frozenset[str], most: float)
 class _Scope:
     """The edits to one function, or to the top level."""
 
-    source: Source
+    source: EditableSource
     scope: Function
     book: Phrasebook
     others: frozenset[str]

@@ -12,10 +12,11 @@ from difflib import SequenceMatcher
 from itertools import count
 from typing import NamedTuple
 
-from grader.authoring.edits import Source, tokens
+from grader.authoring.edits import EditableSource, tokens
 from grader.common.program import Program
 from grader.common.record import Verdict
-from grader.insight.fixes.bench import Bench, Example, Line, Outcome, spread
+from grader.fixtures.derived import spread
+from grader.insight.fixes.bench import Bench, Example, Line, Outcome
 from grader.insight.fixes.mends import Mend, mends
 from grader.insight.fixes.phrases import Phrasebook
 from grader.sandbox.job import Run
@@ -77,7 +78,7 @@ def ranked_mends(
     parsed = {}
     for number, text in enumerate(sources):
         with suppress(SyntaxError, ValueError, RecursionError):
-            parsed[number] = Source(text)
+            parsed[number] = EditableSource(text)
     others = given.union(*(defined(source.tree) for source in parsed.values()))
     found = []
     for number, source in parsed.items():

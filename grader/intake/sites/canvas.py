@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from grader.common.record import Flag, Student
+from grader.common.record import EARLIER_ATTEMPT, Flag, Student
 from grader.common.text import listing as in_words
 from grader.intake.attempts import Attempt, Download, Inventory
 from grader.intake.submission import Part
@@ -94,7 +94,7 @@ def _attempt(uploads: list[tuple[CanvasEntry, Node]]) -> Attempt:
     flags = []
     if replaced := [node.name for _, node in uploads if node.name not in student.site_files]:
         message = f"A later upload of the same name was graded in place of {in_words(replaced)}."
-        flags.append(Flag("earlier_attempt", message))
+        flags.append(Flag(EARLIER_ATTEMPT, message))
     return Attempt(student.id, student, _parts(current), flags=tuple(flags))
 
 

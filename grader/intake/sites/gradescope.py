@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from grader.common.errors import GraderError
-from grader.common.record import Flag, Student
+from grader.common.record import IDENTITY, Flag, Student
 from grader.common.text import count
 from grader.common.text import listing as in_words
 from grader.intake.attempts import Attempt, Download, Inventory, whole
@@ -59,7 +59,7 @@ def _attempt(node: Node, details: Any) -> Attempt:
     submitters = _field(details, "submitters")
     team = [_student(one) for one in submitters] if isinstance(submitters, list) else []
     team = [one for one in team if one.id]
-    flags = () if team else (Flag("identity", f"{_METADATA} does not say whose this is."),)
+    flags = () if team else (Flag(IDENTITY, f"{_METADATA} does not say whose this is."),)
     first, *partners = team or [Student(node.name, site="gradescope")]
     student = replace(
         first,

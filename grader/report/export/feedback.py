@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from grader.common.errors import GraderError
 from grader.common.files import file_stem
-from grader.common.record import QuestionRecord, Student
+from grader.common.record import LATE, QuestionRecord, Student
 from grader.common.results import QuestionResult, SubmissionResult
 from grader.common.text import clip, count, listing, marks_text, printable
 from grader.intake.matching import members
@@ -188,7 +188,7 @@ def page(
         for name, question in result.questions.items()
         if name in question_records
     }
-    late = [flag.message for flag in result.flags if flag.kind == "late"]
+    late = [flag.message for flag in result.flags if flag.kind == LATE]
     html = _template().render(
         title=title,
         who=reader.name or reader.id,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from grader.common.errors import GraderError
-from grader.common.record import Student
+from grader.common.record import IDENTITY, NOT_ON_ROSTER, Student
 from grader.common.results import SubmissionResult
 from grader.common.text import listing
 from grader.results.folder import ResultsFolder
@@ -51,7 +51,7 @@ def has_work(result: SubmissionResult) -> bool:
 
 
 def off_roster(result: SubmissionResult) -> bool:
-    return any(flag.kind in ("not_on_roster", "identity") for flag in result.flags)
+    return any(flag.kind in (NOT_ON_ROSTER, IDENTITY) for flag in result.flags)
 
 
 def label(student: Student) -> str:

@@ -68,9 +68,8 @@ def apply(files: Mapping[str, bytes], edits: Sequence[Edit]) -> dict[str, bytes]
 def diff(edits: Sequence[Edit]) -> str:
     lines: list[str] = []
     for edit in edits:
-        where = edit.file if edit.cell is None else f"{edit.file}, cell {edit.cell}"
         before, after = (
             re.sub(r"\n\s*$", "", one).split("\n") for one in (edit.before, edit.after)
         )
-        lines += difflib.unified_diff(before, after, where, "corrected", n=2, lineterm="")
+        lines += difflib.unified_diff(before, after, edit.where, "corrected", n=2, lineterm="")
     return "\n".join(lines)

@@ -79,6 +79,10 @@ class Edit:
     before: str
     after: str
 
+    @property
+    def where(self) -> str:
+        return self.file if self.cell is None else f"{self.file}, cell {self.cell}"
+
 
 @dataclass(frozen=True)
 class CorrectedCopy:

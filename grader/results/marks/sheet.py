@@ -132,9 +132,8 @@ class MarkSheet:
         key = Key("mark", record.student.id, question, name)
         criterion = self.folder.rubric.questions[question].criteria[name]
         question_record = self.question_record(record, question)
-        finding = (question_record and question_record.findings.get(name)) or Finding(
-            Verdict.PENDING
-        )
+        findings = question_record.findings if question_record else {}
+        finding = findings.get(name) or Finding(Verdict.PENDING)
         if question_record and (failed := _failed_needs(criterion, name, question_record)):
             finding = released(finding, {one: self.slot(record, question, one) for one in failed})
         return Slot(

@@ -63,10 +63,10 @@ def work_text(folder: ResultsFolder, record: Record, question: str, name: str) -
     question_record = record.assessments.get(question)
     finding = question_record.findings.get(name) if question_record else None
     files = sorted(folder.handed_in(record.student.id).items())
-    pieces = question_record.code if question_record else ()
+    sources = question_record.sources if question_record else ()
     parts = {
         "answer": f"{finding.answer}\n{finding.answer_code}".strip() if finding else "",
-        "code": "\n".join(piece.source for piece in pieces),
+        "code": "\n".join(sources),
         "files": "\n".join(f"{file} ({digest(content)[:6]})" for file, content in files),
     }
     return {part: clip(text, _LONGEST_KEPT) for part, text in parts.items()}
@@ -99,7 +99,7 @@ def _code(question_record: QuestionRecord) -> str:
 
 
 def _ran(question_record: QuestionRecord) -> str:
-    return digest(_content("\n".join(piece.source for piece in question_record.code)))
+    return digest(_content("\n".join(question_record.sources)))
 
 
 def _content(text: str) -> str:
@@ -242,8 +242,7 @@ def released(finding: Finding, failed: Mapping[str, Slot]) -> Finding:
 def copy_standing(copy: CorrectedCopy, original: QuestionRecord | None) -> Standing:
     if original is None or not copy.judged.still_holds(judged_code(original)):
         return Standing(False, "The submission has changed since a corrected copy was graded.")
-    then, now = copy.assessment.provenance, original.provenance
-    if (then.rubric, then.fixtures) != (now.rubric, now.fixtures):
+    if not copy.assessment.provenance.has_same_tests(original.provenance):
         return Standing(True, "The corrected copy was graded under an earlier rubric or fixtures.")
     return Standing()
 

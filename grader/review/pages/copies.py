@@ -131,16 +131,14 @@ def _graded(
 ) -> CorrectedCopy:
     original, files = _original(row, question), snapshot().folder.handed_in(row.id)
     question_record = grader.assess(copies.apply(files, edits))[question]
-    then, now = original.provenance, question_record.provenance
-    if (then.rubric, then.fixtures) != (now.rubric, now.fixtures):
+    if not original.provenance.has_same_tests(question_record.provenance):
         raise GraderError(
             "The rubric or its fixtures have changed since this student was graded. "
             "Run `grader grade` first, so that the copy is held to the same tests."
         )
     if idle := _idle(edits, original, question_record):
-        where = idle.file if idle.cell is None else f"{idle.file}, cell {idle.cell}"
         raise GraderError(
-            f"The edit to {said(where, row)} changes nothing that is graded for {question}. "
+            f"The edit to {said(idle.where, row)} changes nothing that is graded for {question}. "
             "Take it out. If it is for another question, grade a corrected copy of that one."
         )
     by, judged = sitting().marker, judged_code(original)
@@ -153,8 +151,7 @@ def _idle(edits: Sequence[Edit], before: QuestionRecord, after: QuestionRecord) 
     """An edit in a file that this question does not use, or any if the same code fared alike."""
     used = {position.file for position in (*_positions(before), *_positions(after))}
     sides = [
-        ([piece.source for piece in one.code], [found.message for found in one.findings.values()])
-        for one in (before, after)
+        (one.sources, [found.message for found in one.findings.values()]) for one in (before, after)
     ]
     return next((edit for edit in edits if edit.file not in used or sides[0] == sides[1]), None)
 

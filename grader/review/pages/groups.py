@@ -19,7 +19,7 @@ def _same_mistake(row: StudentRow, place: Place) -> object:
 
 def _same_code(row: StudentRow, place: Place) -> object:
     question_record = row.record.assessments.get(place[0])
-    return question_record and [piece.source for piece in question_record.code]
+    return question_record and list(question_record.sources)
 
 
 def _same_answer(row: StudentRow, place: Place) -> object:

@@ -7,8 +7,8 @@ from typing import Any
 from flask import Blueprint, abort, render_template, request
 
 from grader.common.program import Piece, Position
+from grader.common.record import SIMILAR_CODE
 from grader.insight.fingerprints import fingerprint
-from grader.insight.similar import FLAG
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insights
 from grader.review.classroom import StudentRow, key_of
@@ -29,7 +29,7 @@ def _matches(row: StudentRow) -> Iterator[dict[str, Any]]:
 def _ranked() -> list[dict[str, Any]]:
     """Each pair once."""
     pairs: dict[frozenset[str], dict[str, Any]] = {}
-    for row in snapshot().flagged(FLAG):
+    for row in snapshot().flagged(SIMILAR_CODE):
         for match in _matches(row):
             pairs.setdefault(frozenset((row.key, match["key"])), match)
     return sorted(pairs.values(), key=lambda one: (-one["weight"], one["row"].key, one["key"]))
