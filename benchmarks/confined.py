@@ -27,8 +27,8 @@ def main(course: str, name: str, sources: str) -> None:
             for key, group in groups.items():
                 seconds = question.criteria[key].cpu or JobLimits.cpu
                 assert isinstance(seconds, float)
-                trace = sandbox.trace(Job(program, group.inputs, JobLimits(seconds / OVERRUN)))
-                answered += '["value",' in trace.replies
+                raw = sandbox.replies_to(Job(program, group.inputs, JobLimits(seconds / OVERRUN)))
+                answered += '["value",' in raw.replies
     if not answered:
         raise SystemExit("No program answered, so nothing was measured.")
 

@@ -1,5 +1,7 @@
 """Text: reading it from bytes, making a student's safe to show, and helpers for wording."""
 
+import csv
+import io
 import logging
 import re
 from collections.abc import Iterable
@@ -58,6 +60,13 @@ def csv_text(text: str) -> str:
     """`text` as a CSV cell that no spreadsheet takes for a formula."""
     risky = text.startswith(_FORMULA_STARTS) or text.lstrip().startswith(_FORMULA_STARTS)
     return "'" + printable(text) if risky else printable(text)
+
+
+def csv_lines(rows: Iterable[Iterable[str]]) -> str:
+    text = io.StringIO()
+    # Quoted throughout: a spreadsheet that splits on semicolons must not find a formula in a name.
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
+    return text.getvalue()
 
 
 def clip(text: str, width: int) -> str:

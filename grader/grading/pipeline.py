@@ -152,8 +152,8 @@ def _without_code(
         prose = analyse(question, task.fixtures, bundle, task.starter, None, None, runs, {})
     findings = criteria.without_code(question, found.problem, prose.findings)
     # With no code to go by, only a blank under every heading shows that nothing was tried.
-    tried = ("found",) if by_code else ("found", "not_found", None)
-    attempted = found.attempted or any(one.written in tried for one in findings.values())
+    signs = ("found",) if by_code else ("found", "not_found", None)
+    attempted = found.attempted or any(one.written in signs for one in findings.values())
     return QuestionRecord(
         provenance, findings, attempted, found.definition, notes=found.notes, flags=found.flags
     )

@@ -75,29 +75,29 @@ class Runs:
         key = digest(repr(job.program), work)
         if key in self._observed:
             return self._observed[key]
-        trace = self._earlier.get(key)
-        if trace is None:
+        raw = self._earlier.get(key)
+        if raw is None:
             if job.attempt > 1 and not self._alone:
                 raise NeedsQuiet
             nameless = _nameless(job.program)
-            trace = self._trace(job, digest(nameless, work) if nameless else key)
-        observation = self._observed[key] = observe(trace, job)
-        if not (observation.lacks_a_package or trace.was_killed):
-            self._used[key] = trace
+            raw = self._replies_to(job, digest(nameless, work) if nameless else key)
+        observation = self._observed[key] = observe(raw, job)
+        if not (observation.lacks_a_package or raw.was_killed):
+            self._used[key] = raw
         return observation
 
-    def _trace(self, job: Job, key: str) -> Replies:
+    def _replies_to(self, job: Job, key: str) -> Replies:
         """A run is shared only if neither the load nor the moment can have decided it."""
-        trace = self._shared.pop(key, None) or self._sandbox.trace(job)
+        raw = self._shared.pop(key, None) or self._sandbox.replies_to(job)
         # What comes from no file times the machine, and a suite has timeouts of its own.
         is_handed_in = any(piece.origin.file for piece in job.program.pieces)
         is_usual = is_handed_in and job.probe != SUITE and job.attempt == 1
-        is_clear = trace.ending is Ending.FINISHED and trace.cpu < job.limits.cpu / 10
-        if is_usual and is_clear and trace.is_done and len(trace.replies) < _LARGEST_SHARED:
-            self._shared[key] = trace
+        is_clear = raw.ending is Ending.FINISHED and raw.cpu < job.limits.cpu / 10
+        if is_usual and is_clear and raw.is_done and len(raw.replies) < _LARGEST_SHARED:
+            self._shared[key] = raw
             if len(self._shared) > _MOST_SHARED:
                 del self._shared[next(iter(self._shared))]
-        return trace
+        return raw
 
     def fairly(self, job: Job) -> Observation:
         first = self(job)
@@ -113,14 +113,14 @@ class Runs:
             saved = json.loads(path.read_bytes())
             if (saved["format"], saved["surroundings"]) == (OBSERVATIONS_FORMAT, surroundings):
                 self._earlier = {
-                    key: Replies(**{**trace, "ending": Ending(trace["ending"])})
-                    for key, trace in saved["jobs"].items()
+                    key: Replies(**{**raw, "ending": Ending(raw["ending"])})
+                    for key, raw in saved["jobs"].items()
                 }
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             self._earlier = {}
 
     def save(self, path: Path, surroundings: str, keep_unused: bool) -> None:
-        traces = {**self._earlier, **self._used} if keep_unused else self._used
-        jobs = {key: vars(trace) for key, trace in traces.items()}
+        kept = {**self._earlier, **self._used} if keep_unused else self._used
+        jobs = {key: vars(raw) for key, raw in kept.items()}
         saved = {"format": OBSERVATIONS_FORMAT, "surroundings": surroundings, "jobs": jobs}
         write_file(path, json.dumps(saved, separators=(",", ":")))

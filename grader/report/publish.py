@@ -1,7 +1,5 @@
 """Deriving the reports in a results folder from its records and people's marks."""
 
-import csv
-import io
 import json
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +9,7 @@ from typing import Any
 from grader.common.files import replacing, write_file
 from grader.common.record import Flag
 from grader.common.results import RESULTS_FORMAT, Results, SubmissionResult
-from grader.common.text import csv_text, marks_text
+from grader.common.text import csv_lines, csv_text, marks_text
 from grader.report.feedback_text import feedback_text
 from grader.results.folder import ResultsFolder, read_stored, to_json
 from grader.results.marks import MarksFile, MarkSheet, strays
@@ -104,7 +102,7 @@ def _csv_header(rubric: Rubric, questions: Sequence[str]) -> bytes:
     for name in questions:
         columns += [name, *(f"{name}.{one}" for one in rubric.questions[name].criteria)]
     # Without the byte-order mark, Excel misreads accented names.
-    return "\ufeff".encode() + _csv_line(map(csv_text, [*columns, "flags", "format"]))
+    return csv_lines([map(csv_text, [*columns, "flags", "format"])]).encode("utf-8-sig")
 
 
 def _csv_row(result: SubmissionResult) -> bytes:
@@ -117,11 +115,4 @@ def _csv_row(result: SubmissionResult) -> bytes:
             "" if one.verdict.held else marks_text(one.score) for one in question.criteria.values()
         ]
     flags = " ".join(dict.fromkeys(flag.kind for flag in result.flags))
-    return _csv_line([*cells, flags, str(GRADES_FORMAT)])
-
-
-def _csv_line(cells: Iterable[str]) -> bytes:
-    text = io.StringIO()
-    # Quoted throughout: a spreadsheet that splits on semicolons must not find a formula in a name.
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerow(cells)
-    return text.getvalue().encode()
+    return csv_lines([[*cells, flags, str(GRADES_FORMAT)]]).encode()

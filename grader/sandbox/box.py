@@ -139,9 +139,9 @@ class Sandbox:
             self._worker(())
 
     def run(self, job: Job) -> Observation:
-        return observe(self.trace(job), job)
+        return observe(self.replies_to(job), job)
 
-    def trace(self, job: Job) -> Replies:
+    def replies_to(self, job: Job) -> Replies:
         """Raises SandboxFault only after trying again with a new worker."""
         # The proof may move the data, so it comes before anything is planned.
         _ = self.layers
@@ -149,17 +149,17 @@ class Sandbox:
         while True:
             tries_left -= 1
             try:
-                trace = self._try(job)
+                raw = self._try(job)
             except (SandboxFault, OSError) as fault:
                 if not tries_left:
                     self._require_disk_space(job)
                     raise SandboxFault(str(fault)) from fault
                 continue
-            if "No space left on device" in trace.replies:
+            if "No space left on device" in raw.replies:
                 self._require_disk_space(job)
-            if not (trace.was_killed and tries_left):
-                require_room(job, trace)
-                return trace
+            if not (raw.was_killed and tries_left):
+                require_room(job, raw)
+                return raw
 
     def close(self) -> None:
         self._forget_settings()

@@ -117,10 +117,10 @@ def read_raised(data: Any, program: Program) -> Raised:
         return Raised(("Exception",), "")
 
 
-def observe(trace: Replies, job: Job) -> Observation:
+def observe(raw: Replies, job: Job) -> Observation:
     heard = _Heard(len(job.program.all_pieces), job.limits)
     # What follows the last newline was cut short.
-    ready, *lines = trace.replies.split("\n")[:-1]
+    ready, *lines = raw.replies.split("\n")[:-1]
     crash = None
     try:
         for line in lines:
@@ -128,26 +128,26 @@ def observe(trace: Replies, job: Job) -> Observation:
     except (Malformed, ValueError, RecursionError):
         crash = "sent back something that is not a result"
     if not heard.done:
-        crash = crash or trace.detail
+        crash = crash or raw.detail
     elif not (job.probe or heard.load_error or heard.stop) and (
         not heard.loaded or len(heard.seen) != job.steps
     ):
         crash = crash or "did not answer each step once"
 
-    stops = [(trace.ending, trace.detail), heard.stop, (Ending.CRASHED, crash) if crash else None]
+    stops = [(raw.ending, raw.detail), heard.stop, (Ending.CRASHED, crash) if crash else None]
     order = list(Ending)
     ending, detail = min(filter(None, stops), key=lambda stop: order.index(stop[0]))
     return Observation(
         ending=ending,
-        cpu=trace.cpu,
+        cpu=raw.cpu,
         detail="" if ending is Ending.FINISHED else detail,
         loaded=heard.loaded,
         load_error=heard.load_error,
         seen=tuple(heard.seen[: job.steps]),
-        printed=trace.printed,
+        printed=raw.printed,
         guarded=heard.guarded,
         guarded_errors=heard.guarded_errors,
         stopped_in=heard.stopped_in,
         missing_modules=tuple(json.loads(ready)[2]),
-        notes=tuple(json.loads(trace.tests) if trace.tests else heard.notes),
+        notes=tuple(json.loads(raw.tests) if raw.tests else heard.notes),
     )

@@ -54,16 +54,14 @@ def lowered(job: Job) -> dict[str, int]:
     return {name: limit for name, limit in hard.items() if 0 <= limit < due[name]}
 
 
-def require_room(job: Job, trace: Replies) -> None:
+def require_room(job: Job, raw: Replies) -> None:
     """A job that met an inherited limit has not been judged."""
     for name, limit in lowered(job).items():
         flag, symptom = _SYMPTOMS[name]
-        ending = "" if trace.is_done else trace.detail
+        ending = "" if raw.is_done else raw.detail
         # What a program prints goes to a file, and an error in flushing it may pass unseen.
         printed_past = name == "RLIMIT_FSIZE" and bool(job.watch or job.program.script)
-        if re.search(symptom, ending + trace.replies) or (
-            printed_past and len(trace.replies) >= limit
-        ):
+        if re.search(symptom, ending + raw.replies) or (printed_past and len(raw.replies) >= limit):
             raise SandboxFault(
                 f"the code met `ulimit {flag}`, which is lower here than the rubric's limits; "
                 "raise it and grade again"

@@ -79,13 +79,13 @@ def test_grading_again_runs_what_changed_and_says_whose_marks_moved(course):
 
 def test_saved_observations_are_judged_again_without_running(course, monkeypatch):
     before = regrade(course).submissions[0].questions["double"].provenance
-    traced = Sandbox.trace
+    traced = Sandbox.replies_to
 
     def only_our_own(self, job):
         assert job.program.function != "double" or job.program.name != "__main__"
         return traced(self, job)
 
-    monkeypatch.setattr(Sandbox, "trace", only_our_own)
+    monkeypatch.setattr(Sandbox, "replies_to", only_our_own)
     toy_rubric(course, question="compare: {tolerance: 0.5}")
     ann, bob = regrade(course).submissions
     assert (ann.score, bob.score) == (3, 1)

@@ -87,8 +87,10 @@ def grade(grader):
 @pytest.fixture
 def jobs(grader, monkeypatch):
     """The jobs that the sandbox is given."""
-    given, trace = [], grader.sandbox.trace
-    monkeypatch.setattr(grader.sandbox, "trace", lambda job: given.append(job) or trace(job))
+    given, replies_to = [], grader.sandbox.replies_to
+    monkeypatch.setattr(
+        grader.sandbox, "replies_to", lambda job: given.append(job) or replies_to(job)
+    )
     return given
 
 

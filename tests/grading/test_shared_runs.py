@@ -19,8 +19,8 @@ def sandbox():
 
 @pytest.fixture
 def hand_in(sandbox, monkeypatch):
-    shared, started, trace = {}, [], sandbox.trace
-    monkeypatch.setattr(sandbox, "trace", lambda job: started.append(job) or trace(job))
+    shared, started, replies_to = {}, [], sandbox.replies_to
+    monkeypatch.setattr(sandbox, "replies_to", lambda job: started.append(job) or replies_to(job))
 
     def run(source, file, line=1, files=None, cpu=5, attempt=1):
         runs = Runs(sandbox, shared=shared)

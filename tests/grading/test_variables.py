@@ -43,8 +43,10 @@ def verdicts(grader, *cells):
 
 def test_the_notebook_runs_once_for_all_its_questions(grader, monkeypatch):
     assert grader.sandbox.layers  # Proving them takes a job of its own.
-    jobs, trace = [], Sandbox.trace
-    monkeypatch.setattr(Sandbox, "trace", lambda box, job: jobs.append(job) or trace(box, job))
+    jobs, replies_to = [], Sandbox.replies_to
+    monkeypatch.setattr(
+        Sandbox, "replies_to", lambda box, job: jobs.append(job) or replies_to(box, job)
+    )
     assert verdicts(grader, "import not_installed", *CELLS) == ["passed"] * 4
     assert len(jobs) == 1
 

@@ -100,6 +100,6 @@ def test_saying_done_without_answering_is_a_crash(sandbox):
 
 def test_an_endless_reply_is_cut_off(sandbox):
     body = "while True:\n    for fd in range(3, 32):\n        try: os.write(fd, bytes(2**16))\n"
-    trace = sandbox.trace(job(body + "        except OSError: pass", result=1000))
-    assert trace.ending is Ending.OUTPUT
-    assert len(trace.replies) <= 1000
+    raw = sandbox.replies_to(job(body + "        except OSError: pass", result=1000))
+    assert raw.ending is Ending.OUTPUT
+    assert len(raw.replies) <= 1000

@@ -120,8 +120,10 @@ def test_a_suite_is_run_again_only_if_it_or_its_files_changed(tmp_path, monkeypa
 
     def run_again():
         with Grader(load_rubric(path)) as grader:
-            runs, jobs, trace = Runs(grader.sandbox), [], grader.sandbox.trace
-            monkeypatch.setattr(grader.sandbox, "trace", lambda job: jobs.append(job) or trace(job))
+            runs, jobs, replies_to = Runs(grader.sandbox), [], grader.sandbox.replies_to
+            monkeypatch.setattr(
+                grader.sandbox, "replies_to", lambda job: jobs.append(job) or replies_to(job)
+            )
             runs.load(tmp_path / "runs.json", "")
             record = grader.assess({"work.py": WORK.encode()}, runs=runs)["q"]
             runs.save(tmp_path / "runs.json", "", keep_unused=False)

@@ -1,7 +1,5 @@
 """An empty gradebook made from the results, for an instructor who gives none of their own."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 from decimal import Decimal
@@ -9,7 +7,7 @@ from typing import NamedTuple
 
 from grader.common.errors import GraderError
 from grader.common.record import Student
-from grader.common.text import csv_text, marks_text
+from grader.common.text import csv_lines, csv_text, marks_text
 from grader.report.export.gradebook import LAYOUTS
 
 _NEW_COLUMN = "Without --gradebook, {} takes a title that it does not know for a new column."
@@ -50,11 +48,8 @@ def blank_gradebook(site: str, students: Sequence[Student], title: str, maximum:
         )
     if site == "canvas":
         rows.insert(0, ["Points Possible", "", "", "", "", out_of])
-    text = io.StringIO()
-    # Quoted throughout: a spreadsheet that splits on semicolons must not find a formula in a name.
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([header, *rows])
     # Excel needs the byte-order mark for accents; the sites' own imports do not.
-    content = text.getvalue().encode("utf-8-sig" if site == "csv" else "utf-8")
+    content = csv_lines([header, *rows]).encode("utf-8-sig" if site == "csv" else "utf-8")
     return Blank(content, heading, [student for student, _ in listed])
 
 

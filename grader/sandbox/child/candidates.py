@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import json
 import os
 import sys
 from _pickle import dumps, loads
@@ -11,14 +10,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .cases import CaseRunner
-from .encoding import Encoder
+from .encoding import Encoder, to_json
 from .loading import PIECE_PREFIX, Loader
 from .probes_tracing import OverBudget
 
 _STEPS_TO_LOAD = 200_000
 _STEPS_BETWEEN_WEIGHINGS, _BYTES_A_STEP = 8, 200
 _GROWING = (list, tuple, str, int)
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class CandidateRunner(CaseRunner):
@@ -75,7 +73,7 @@ class CandidateRunner(CaseRunner):
             sys.settrace(None)
             if self._steps > self._most:
                 return
-            replies = _to_json(self._replies)
+            replies = to_json(self._replies)
             lines = [*loading, *self._lines]
             self._results.append(
                 [replies, self._steps, list(map(_place, lines)), _place(self._last)]

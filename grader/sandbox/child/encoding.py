@@ -8,6 +8,7 @@ in a comparison.
 # ruff: noqa: B905 (Python 3.9 has no `strict`)
 from __future__ import annotations
 
+import json
 import math
 import sys
 from binascii import b2a_base64
@@ -25,6 +26,7 @@ FACTORIES: dict[str, Any] = {
 # The dtypes that pandas can make from their name and a list of cells.
 LISTED_DTYPES = r"U?Int\d\d?|Float\d\d|boolean|str|string|period\[[\w-]{1,12}\]"
 ZONES = r"(?!dateutil)[\w+-]{1,30}(/[\w+-]{1,30}){0,2}|UTC[+-]\d\d:\d\d"
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _PLAIN_INTEGERS = 2**63
 _READABLE_CELLS = 16
 _VIEWS = ("dict_keys", "dict_values", "dict_items", "odict_keys", "odict_values", "odict_items")

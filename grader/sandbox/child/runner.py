@@ -19,6 +19,7 @@ from typing import Any, NoReturn
 from .candidates import CandidateRunner
 from .cases import CaseRunner, flush
 from .decoding import rebuild
+from .encoding import to_json
 from .loading import Loader, describe_error
 from .paths import forgive_paths
 from .probes import PROBES
@@ -34,7 +35,6 @@ _REHEARSAL: dict[str, Any] = {
     "file": "",
     "room": 1000,
 }
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def warm_up(imports: Iterable[str]) -> None:
@@ -46,7 +46,7 @@ def warm_up(imports: Iterable[str]) -> None:
     main = sys.modules["__main__"]
 
     def send(*reply: Any) -> None:
-        _to_json(reply)
+        to_json(reply)
 
     for _ in range(_REHEARSALS):
         CaseRunner(request, json.loads("[[1], [2]]"), send).run(Loader(request, send))
@@ -64,7 +64,7 @@ def serve(
     request: dict[str, Any], replies: int, confine: Callable[..., None], forked: bool = False
 ) -> NoReturn:
     def send(*reply: Any) -> None:
-        data = (_to_json(reply) + "\n").encode()
+        data = (to_json(reply) + "\n").encode()
         while data:
             data = data[write(replies, data) :]
 

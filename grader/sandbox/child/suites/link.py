@@ -15,7 +15,7 @@ from time import thread_time
 from typing import Any, NoReturn
 
 from ..decoding import Malformed
-from ..encoding import TooLarge
+from ..encoding import TooLarge, to_json
 from .ledger import Ledger
 from .library import name_of, settle
 
@@ -25,7 +25,6 @@ Keywords = tuple[tuple[str, Any], ...]
 _BYTES_FOR_ONE = 8
 _NO_BOUND = 2**40
 # Tests may patch the modules that these come from.
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _from_json = json.JSONDecoder().decode
 
 
@@ -107,7 +106,7 @@ class Link(ABC):
         between_calls = self._of_tests and self._depth == 1 and content[0] == "ask"
         try:
             message = self.ledger.write((self.effects(), *content), room, between_calls)
-            line = _to_json(message).encode()
+            line = to_json(message).encode()
             if len(line) >= _BYTES_FOR_ONE * room:
                 raise TooLarge("is too large")
             self._outgoing.write(line + b"\n")
