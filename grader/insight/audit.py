@@ -28,7 +28,7 @@ from grader.insight.survey import Answer, Graded, answers_in, graded, require_sa
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
 from grader.rubric.model import Question
-from grader.sandbox.case import Case, pack_cases
+from grader.sandbox.case import Case, by_case, pack_cases
 from grader.sandbox.job import Job, Observation, Run
 
 FLAG = "fails_other_inputs"
@@ -141,9 +141,7 @@ class _Auditor:
             job = replace(job, inputs=pack_cases(cases[start:]))
             observation = run(replace(job, limits=brief))
             observation = observation if observation.loaded else run(job)
-            end, steps = start, len(observation.seen)
-            while end < len(cases) and (steps := steps - len(cases[end].steps)) >= 0:
-                end += 1
+            end = start + len(by_case(cases[start:], observation.seen))
             yield start, end, observation
             start = end + 1
             if start >= len(cases) or size_of(cases[end]) > self._largest[group]:
@@ -158,8 +156,10 @@ class _Auditor:
             answered = [challenges[at].answered for at in numbers]
             cases, expectation = [one.case for one in answered], self._task.groups[group]
             job = expectation.job(code.program)
-            for start, end, seen in self._stretches(code.runs, job, group, cases):
-                run = Comparison(expectation.with_cases(answered[start:]), code.program, seen)
+            for start, end, observation in self._stretches(code.runs, job, group, cases):
+                run = Comparison(
+                    expectation.with_cases(answered[start:]), code.program, observation
+                )
                 with suppress(CheckerFailed):
                     wrong = {start + at for at in run.differences}
                     found |= {numbers[at]: at not in wrong for at in range(start, end)}

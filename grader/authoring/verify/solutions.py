@@ -173,12 +173,12 @@ def _best_run(subject: Subject, group: Expectation | SuiteExpectation) -> AnyCom
     halved = replace(group, limits=_halved(group.limits))
     program = getattr(group, "reference", None) or subject.reference.program
     for _ in range(_TRIES):
-        seen = subject.grader.run(halved.job(program))
-        if seen.ending not in (Ending.CPU, Ending.WALL):
+        observation = subject.grader.run(halved.job(program))
+        if observation.ending not in (Ending.CPU, Ending.WALL):
             break
     if isinstance(halved, SuiteExpectation):
-        return SuiteComparison(halved, program, (seen,))
-    return Comparison(halved, program, seen)
+        return SuiteComparison(halved, program, (observation,))
+    return Comparison(halved, program, observation)
 
 
 def _halved(limits: JobLimits) -> JobLimits:

@@ -81,9 +81,9 @@ def trace(
 ) -> Traces:
     sizes = [rung.n for rung in fixtures.sizes]
     inputs = pack_inputs([*(rung.arguments for rung in fixtures.sizes), *samples])
-    seen = run(Job(program, inputs, limits, probe="steps", options={"sizes": sizes}))
+    observation = run(Job(program, inputs, limits, probe="steps", options={"sizes": sizes}))
     set_up, ladder, sampled = None, {}, {}
-    for note in seen.notes:
+    for note in observation.notes:
         try:
             index, one = note["input"], _read(note, len(program.all_pieces))
         except (KeyError, TypeError, ValueError):
@@ -95,7 +95,11 @@ def trace(
         elif type(index) is int and 0 <= index - len(sizes) < len(samples):
             sampled[index - len(sizes)] = one._replace(arguments=samples[index - len(sizes)])
     return Traces(
-        set_up, dict(sorted(ladder.items())), sampled, seen.cpu, seen.ending is Ending.CPU
+        set_up,
+        dict(sorted(ladder.items())),
+        sampled,
+        observation.cpu,
+        observation.ending is Ending.CPU,
     )
 
 

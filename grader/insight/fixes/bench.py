@@ -168,8 +168,8 @@ def _judged(example: Example, replies: str, pieces: int, script: bool) -> Verdic
         return Verdict.CRASHED
     text = "".join(json.dumps(reply) + "\n" for reply in heard)
     program = Program("", (Piece("", Position("", None, 1)),) * pieces, script=script)
-    seen = observe(Replies(Ending.FINISHED, 0, "", text, ""), example.group.job(program))
-    return _verdict(Comparison(example.group, program, seen))
+    observation = observe(Replies(Ending.FINISHED, 0, "", text, ""), example.group.job(program))
+    return _verdict(Comparison(example.group, program, observation))
 
 
 def _verdict(result: Comparison) -> Verdict:
