@@ -13,6 +13,7 @@ SOLUTIONS = [
 # These go to a person or are left unmeasured; none may be given a wrong label.
 UNSURE_METHOD = {"table-for-show"}
 UNSURE_GROWTH = {"binomial-sum"}
+NEED_THE_WHOLE_FILE = {"helper-found-by-name"}
 
 
 @pytest.mark.parametrize("solution", SOLUTIONS, ids=lambda one: one["name"])
@@ -23,7 +24,7 @@ def test_method_and_growth(solution, problems, box):
     is_table = solution["method"] == "lookup_table"
     # Running the groups too would spend most of the time on time-outs.
     passed = {name: not is_table or name == "published0" for name in question.groups}
-    program = next(found.readings()).program
+    program = list(found.readings())[solution["name"] in NEED_THE_WHOLE_FILE].program
     fixtures = load_fixtures(problems, solution["problem"])
     analysis = analyse(question, fixtures, bundle, None, found.document, program, box.run, passed)
 

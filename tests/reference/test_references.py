@@ -87,7 +87,9 @@ def test_the_quoted_answers_are_the_handouts():
 
 def test_no_seed_asks_more_of_a_memo_than_the_handout():
     for seed in range(100):
-        unseen = choose_cases(RUBRIC.model_copy(update={"seed": seed}), "coingame", None)["unseen"]
+        unseen = choose_cases(RUBRIC.model_copy(update={"seed": seed}), "coingame", None, None)[
+            "unseen"
+        ]
         numbers = [case.arguments[0] for case in unseen]
         assert len(numbers) == 24
         assert not COINS.keys() & numbers

@@ -148,7 +148,7 @@ def test_every_address_needs_the_token(client):
     app = client.application
     stranger = app.test_client()
     filled = {"key": "k", "question": "q", "criterion": "c", "likeness": "l", "filename": "app.js"}
-    filled |= {"number": 1, "action": 1, "version": 1, "tag": "t", "name": "n"}
+    filled |= {"number": 1, "action": 1, "version": 1, "tag": "t", "name": "n", "other": "o"}
     for rule in app.url_map.iter_rules():
         path = rule.build({name: filled[name] for name in rule.arguments})[1]
         method = "POST" if "POST" in rule.methods else "GET"
