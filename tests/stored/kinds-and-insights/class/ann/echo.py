@@ -1,0 +1,3 @@
+from pathlib import Path
+
+Path("out.txt").write_text(input())
