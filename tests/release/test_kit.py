@@ -151,7 +151,7 @@ def test_the_wheel_is_well_formed():
     assert {name: base64.urlsafe_b64decode(f"{one[7:]}=") for name, one, _ in rows} == {
         name: hashlib.sha256(content).digest() for name, content in files.items()
     }
-    assert b"grader.cli:main" in files[f"{about}/entry_points.txt"]
+    assert b"grader.__main__:run" in files[f"{about}/entry_points.txt"]
 
 
 def test_the_wheels_version_follows_its_content():
