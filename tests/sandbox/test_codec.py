@@ -87,7 +87,7 @@ PANDAS = [
     pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_tuples([("a", 1), ("a", 2)])),
     pd.Series([1, 2, 3], index=DAYS, name=("a", 1)),
     MIXED["bin"].value_counts(),
-    MIXED["text"].unique(),
+    MIXED["text"].astype("string").unique(),
     pd.Index([(1, 2), (3, 4)], tupleize_cols=False),
     pd.RangeIndex(2, 9, 3),
     pd.Timestamp("2024-01-01 10:00:00.000000001"),

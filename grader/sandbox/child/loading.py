@@ -154,6 +154,8 @@ class Loader:
                 code = self._compiled[number]
                 flags |= code.co_flags & _LAZY
                 result = eval(code, namespace)
+                if "inspect" in sys.modules and source.startswith(("class ", "@")):
+                    _place_classes(source, code, namespace)
                 if code.co_flags & _CO_COROUTINE:
                     import asyncio
 
@@ -166,6 +168,16 @@ class Loader:
                     self._send("dropped", number, describe_error(error))
             if guarded:
                 self._send("guarded", number, process_time() - started)
+
+
+def _place_classes(source: str, code: types.CodeType, namespace: dict[str, Any]) -> None:
+    """From Python 3.13, `inspect` finds a class by its line in the file, not in its piece."""
+    for inner in code.co_consts:
+        made = namespace.get(getattr(inner, "co_name", ""))
+        if isinstance(made, type) and "__firstlineno__" in vars(made):
+            text = "".join(sys.modules["linecache"].getlines(namespace.get("__file__", "")))
+            above = text.count("\n", 0, max(0, text.find(source)))
+            type.__setattr__(made, "__firstlineno__", inner.co_firstlineno + above)
 
 
 def describe_error(error: BaseException) -> list[Any]:
