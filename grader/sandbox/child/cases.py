@@ -28,6 +28,7 @@ class CaseRunner:
         self, request: dict[str, Any], cases: list[Any], send: Callable[..., None]
     ) -> None:
         self.overhead = 0.0
+        self._ours_since: float | None = None
         self._request, self._send = request, send
         self._encoder = Encoder(request["room"], strict=request["exact"])
         self._watch = request["watch"]
@@ -84,6 +85,7 @@ class CaseRunner:
                     self._take(step, function, variables, case.get("writes", ()))
         except TooLarge as error:
             self._send("too_large", str(error))
+        self._count_overhead()
 
     def _surround(self, case: dict[str, Any]) -> None:
         if self._request["script"] or "files" in case or "writes" in case:
@@ -119,20 +121,27 @@ class CaseRunner:
         self._arguments = step if isinstance(step, list) else None
         if 1 in self._taps:
             self._taps[1].forget()
+        self._count_overhead()
         try:
-            value = function(*step) if isinstance(step, list) else eval(step, variables)
-            started = thread_time()
+            try:
+                value = function(*step) if isinstance(step, list) else eval(step, variables)
+            finally:
+                self._ours_since = thread_time()
             self._encoder.numpy_types.clear()
             reply = ["value", self._encoder.encode(value), sorted(self._encoder.numpy_types)]
         except (MemoryError, TooLarge):
             raise
         except BaseException as error:
-            started = thread_time()
             reply = ["raised", describe_error(error)]
         flush(self._streams)
         effects = self._effects(writes) if self._watch or writes else None
         self._send(*reply, *([effects] if effects else []))
-        self.overhead += thread_time() - started
+
+    def _count_overhead(self) -> None:
+        """All that happens between one step's end and the next one's start is our work."""
+        if self._ours_since is not None:
+            self.overhead += thread_time() - self._ours_since
+            self._ours_since = None
 
     def _effects(self, writes: Any) -> dict[str, Any]:
         effects: dict[str, Any] = {}
