@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from grader.insight import audit
 from tests.fixtures.assignments import command
@@ -134,7 +135,6 @@ def test_an_input_that_splits_the_class_is_told_and_flags_nobody(tmp_path):
 
 
 def test_the_app_shows_each_input_with_those_it_exposes(audited, serve, open_tab):  # noqa: F811
-    expect = pytest.importorskip("playwright.sync_api").expect
     page = open_tab(serve(audited[0]), "/")
     page.get_by_role("link", name="Audit").click()
     expect(page.locator("pre").last).to_contain_text('- calls: ["place(1, [1, 2])"]')

@@ -1,11 +1,10 @@
 """The "Near misses" queue, in a real browser."""
 
-import pytest
+from playwright.sync_api import expect
 
+from tests.review.browsers import click, go_on
 from tests.review.conftest import open_tab, serve  # noqa: F401
 from tests.support import read_submissions
-
-expect = pytest.importorskip("playwright.sync_api").expect
 
 
 def test_one_key_keeps_a_fix_for_one_student_or_for_all_who_have_it(course, serve, open_tab):  # noqa: F811
@@ -13,18 +12,18 @@ def test_one_key_keeps_a_fix_for_one_student_or_for_all_who_have_it(course, serv
     page = open_tab(review, "/near-misses")
     expect(page.locator("summary")).to_have_text("No fix was found for 2 failing answers")
     expect(page.locator("h2").first).to_have_text("largest · 3 students with this fix")
-    page.get_by_role("link", name="Look").first.click()
+    click(page, "Look")
     expect(page.locator(".listing")).to_contain_text("n<best")
     page.get_by_label("ada3").uncheck()
     page.keyboard.press("d")
     page.keyboard.type("1.5")
     page.keyboard.press("Escape")
-    page.keyboard.press("a")
+    go_on(page, "a")
     expect(page.locator("#toast")).to_contain_text("Kept the fix for 2 students.")
     expect(page.locator("h1")).to_contain_text("ada3")
-    page.keyboard.press("Enter")
+    go_on(page)
     expect(page.locator("#toast")).to_contain_text("Kept the fix for ada3.")
-    page.keyboard.press("u")
+    go_on(page, "u")
     expect(page.locator("h1")).to_contain_text("ada3")
     review.stop()
 

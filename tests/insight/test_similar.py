@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from playwright.sync_api import expect
 
 from grader.common.record import Student
 from grader.insight import similar
@@ -11,6 +12,7 @@ from grader.insight.fingerprints import fingerprint
 from grader.results.folder import ResultsFolder
 from tests.fixtures.assignments import command
 from tests.insight.test_audit import grade, run
+from tests.review.browsers import click, go_on
 from tests.review.conftest import open_tab, serve  # noqa: F401
 from tests.support import read_submissions, write_files
 
@@ -141,15 +143,14 @@ def test_a_term_is_not_compared_with_itself(compared):
 
 
 def test_the_app_shows_pairs_side_by_side_and_can_hide_both_names(compared, serve, open_tab):  # noqa: F811
-    expect = pytest.importorskip("playwright.sync_api").expect
     page = open_tab(serve(compared[0].parent), "/")
-    page.get_by_role("link", name="Similar", exact=False).first.click()
-    page.get_by_role("link", name="adah and bento").click()
+    click(page, "Similar")
+    click(page, "adah and bento")
     expect(page.locator(".shared", has_text="alert(1)")).to_contain_text("2 have it")
     expect(page.locator(".shared", has_text="My own work")).to_have_count(0)
-    page.keyboard.press("j")
+    go_on(page, "j")
     expect(page.locator("h2").last).to_contain_text("dmitri")
-    page.keyboard.press("h")
+    go_on(page, "h")
     expect(page.locator("main")).not_to_contain_text("dmitri")
     page.locator("h2 a").click()
     expect(page.locator("form.note", has_text="Similar code")).to_contain_text("[hidden]")

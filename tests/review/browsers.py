@@ -8,6 +8,28 @@ from contextlib import contextmanager
 from playwright.sync_api import expect
 
 
+def keys(page, *names):
+    """Press keys that leave the page where it is."""
+    for name in names:
+        page.keyboard.press(name)
+
+
+def go_on(page, key="Enter"):
+    """Press a key that leads to a page, and wait for that page's script.
+
+    Waiting for its text is not enough: Playwright finds that before the page is shown or has keys.
+    """
+    with page.expect_navigation():
+        page.keyboard.press(key)
+
+
+def click(page, name):
+    """As `go_on`, by the first link or button of that name."""
+    control = page.get_by_role("link", name=name).or_(page.get_by_role("button", name=name))
+    with page.expect_navigation():
+        control.first.click()
+
+
 class ChromiumTab:
     def __init__(self, page):
         self.page = page

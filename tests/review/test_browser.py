@@ -13,6 +13,7 @@ from grader.report.publish import publish
 from grader.results.marks.model import Key
 from grader.review.classroom import key_of
 from tests.marks.course import RIGHT, hand_in
+from tests.review.browsers import click, go_on, keys
 
 GRADEBOOK = "Student,ID,SIS Login ID,Section,Sums (77)\nPoints Possible,,,,10\n" + "".join(
     f"Student {login},{number},{login},A,\n"
@@ -22,21 +23,6 @@ GRADEBOOK = "Student,ID,SIS Login ID,Section,Sums (77)\nPoints Possible,,,,10\n"
 
 def marking(student, criterion="proof"):
     return f"/mark/total/{criterion}/{key_of(student)}"
-
-
-def keys(page, *names):
-    for name in names:
-        page.keyboard.press(name)
-
-
-def save(page, key="Enter"):
-    with page.expect_navigation():
-        page.keyboard.press(key)
-
-
-def click(page, name):
-    with page.expect_navigation():
-        page.get_by_role("link", name=name).or_(page.get_by_role("button", name=name)).click()
 
 
 def download_grades(page):
@@ -57,7 +43,7 @@ def preview(page, review):
 def test_mark_override_regrade_and_undo(course, serve, request, which):
     review, tab = serve(course.path, "--as", "grace"), request.getfixturevalue(which)
 
-    def go_on(*names):
+    def go_on_by(*names):
         with tab.loading():
             tab.press(*names)
 
@@ -76,12 +62,12 @@ def test_mark_override_regrade_and_undo(course, serve, request, which):
     tab.press("1", "2", "c")
     tab.type("No conclusion.")
     tab.sees("output", "4")
-    go_on("Enter")
+    go_on_by("Enter")
     tab.sees(".bounds", "O(n^2)")
-    go_on("1", "Shift+1", "Enter")
-    go_on("a", "Enter")
-    go_on("b")
-    go_on("0", "Enter")
+    go_on_by("1", "Shift+1", "Enter")
+    go_on_by("a", "Enter")
+    go_on_by("b")
+    go_on_by("0", "Enter")
     tab.sees("main", "Nothing waits for a person.")
     assert comments(course, "ben") == ("No conclusion.",)
 
@@ -91,7 +77,7 @@ def test_mark_override_regrade_and_undo(course, serve, request, which):
     tab.press("s", "2", "Enter")
     tab.sees("[role=alert]", "needs a reason")
     tab.fill("textarea", "Off by one.")
-    go_on("Enter")
+    go_on_by("Enter")
     tab.sees("#total", "3 / 10")
     assert scores() == [9, 3, 5, 0, 5]
 
@@ -99,19 +85,19 @@ def test_mark_override_regrade_and_undo(course, serve, request, which):
     course.regrade({"ada.ipynb": hand_in(RIGHT, "Reworded: $O(n)$.")})
     tab.goto(review.at("/mark/total/proof"))
     tab.sees("form.note", "The answer has changed since it was marked.")
-    go_on("y")
+    go_on_by("y")
     tab.goto(review.at(marking("ada")))
     tab.press("e")
     tab.fill('[aria-label="Worth of counts the steps"]', "2.5")
-    go_on("Enter")
+    go_on_by("Enter")
     assert scores() == [8.5, 3, 4.5, 0, 5]
 
     # What the browser remembers of a form must not outlive the mark that was undone.
-    go_on("3", "Enter")
-    go_on("u")
+    go_on_by("3", "Enter")
+    go_on_by("u")
     tab.sees("output", "3.5")
     course.folder.results_json.unlink()
-    go_on("u")
+    go_on_by("u")
     assert review.stop() == 0
     assert course.published("ada")["score"] == 9
 
@@ -144,7 +130,7 @@ def test_a_second_tab_is_refused_and_loses_nothing(course, serve, open_tab):
     review = serve(course.path)
     first, second = open_tab(review, marking("ada")), open_tab(review, marking("ada"))
     keys(first, "a")
-    save(first)
+    go_on(first)
 
     keys(second, "1", "c")
     second.keyboard.type("From the second tab.")
@@ -155,7 +141,7 @@ def test_a_second_tab_is_refused_and_loses_nothing(course, serve, open_tab):
 
     click(second, "Save mine in its place")
     assert course.outcome("ada") == ("marked", 1)
-    save(second, "u")
+    go_on(second, "u")
     expect(second.locator("output")).to_have_text("5")
     assert course.outcome("ada") == ("marked", 5)
 
@@ -164,7 +150,7 @@ def test_a_killed_app_has_kept_what_it_confirmed_and_owns_up_to_the_rest(course,
     review = serve(course.path)
     page = open_tab(review, marking("ada"))
     keys(page, "2")
-    save(page)
+    go_on(page)
     review.process.kill()
     review.process.wait()
     keys(page, "1", "Enter")
@@ -182,7 +168,7 @@ def test_a_half_given_mark_is_not_dropped_by_a_key(course, serve, open_tab):
     keys(page, "2", "c", "x", "Escape", "j")
     expect(page.locator("#toast")).to_contain_text("Not saved yet")
 
-    save(page, "h")
+    go_on(page, "h")
     expect(page.locator("h1")).to_contain_text("Student ")
     expect(page.locator("output")).to_have_text("3")
     expect(page.get_by_label("A new comment")).to_have_value("x")
@@ -216,7 +202,7 @@ def test_like_answers_are_overridden_together_and_undone_together(course, serve,
         page.get_by_role("link", name="2 students", exact=True).click()
     page.get_by_label("Score").fill("1")
     page.get_by_label("A new comment").fill("The bound was ambiguous.")
-    save(page)
+    go_on(page)
     assert [course.outcome(one, "small") for one in ("ben", "dee")] == [("marked", 1)] * 2
 
     click(page, "Undo (U)")
@@ -238,7 +224,7 @@ def test_a_pack_is_marked_on_its_own_and_its_conflict_settled(course, serve, ope
     expect(page.frame_locator("iframe").get_by_text("The loop runs")).to_be_visible()
     page.goto(review.at(marking("ada")))
     keys(page, "2")
-    save(page)
+    go_on(page)
     review.stop()
     assert [path.name for path in elsewhere.iterdir()] == ["alan.pack"]
 
@@ -275,7 +261,7 @@ def test_items_are_cancelled_added_reworded_and_removed(course, serve, open_tab)
     keys(page, "e")
     page.get_by_label("A new item", exact=True).fill("vauge")
     page.get_by_label("The new item's worth").fill("-1")
-    save(page)
+    go_on(page)
     assert (worths()["concludes"], worths()["vauge"]) == (1, -1)
 
     course.mark("ben", items=("counts the steps", "vauge"))
@@ -286,7 +272,7 @@ def test_items_are_cancelled_added_reworded_and_removed(course, serve, open_tab)
 
     keys(page, "e")
     page.get_by_label("Wording of vauge").fill("vague")
-    save(page)
+    go_on(page)
     assert (list(worths())[3:], course.outcome("ben")) == (["vague"], ("marked", 2))
 
     keys(page, "e")
@@ -306,7 +292,7 @@ def test_comments_are_found_keep_their_keys_and_stay_in_sight(course, serve, ope
     keys(page, "1", "c")
     page.keyboard.type("concl")
     keys(page, "Tab", "Space")
-    save(page)
+    go_on(page)
     assert comments(course, "ada") == ("No conclusion.",)
 
     keys(page, "1", "Shift+Digit1", "c")
@@ -314,7 +300,7 @@ def test_comments_are_found_keep_their_keys_and_stay_in_sight(course, serve, ope
     keys(page, "Escape", "Shift+Digit9")
     for comment in ("No conclusion.", "Remark 7."):
         expect(page.get_by_label(comment)).to_be_in_viewport()
-    save(page)
+    go_on(page)
     assert comments(course, "dee") == ("No conclusion.", "Remark 7.", "Mine.")
 
 
@@ -324,7 +310,7 @@ def test_undo_and_confirm_drop_nothing_and_never_reach_past_a_refusal(course, se
     page = open_tab(serve(course.path), marking("ada"))
     for item in "12":
         keys(page, item)
-        save(page)
+        go_on(page)
 
     keys(page, "3")
     for key in "uy":
@@ -351,19 +337,19 @@ def test_next_follows_the_table_even_after_an_override(course, serve, open_tab):
     expect(page.locator("#roll tbody th")).to_have_text(["dee", "cyd", "ben"])
     click(page, "dee")
     for student in ("cyd", "ben"):
-        save(page, "j")
+        go_on(page, "j")
         expect(page.locator("h1")).to_have_text(student)
     click(page, "Override: total.large")
     page.get_by_label("Score").fill("2")
     page.get_by_label("A new comment").fill("The bound was ambiguous.")
-    save(page)
+    go_on(page)
     back = page.url
-    save(page, "k")
+    go_on(page, "k")
     expect(page.locator("h1")).to_have_text("cyd")
 
     page.goto(back)
     click(page, "Give this mark to 1 other with the same wrong answers")
-    save(page)
+    go_on(page)
     assert course.outcome("dee", "large") == ("marked", 2)
 
     click(page, "Class")
