@@ -1,9 +1,7 @@
 """Reading a notebook's JSON, whether or not it keeps to the schema."""
 
-import importlib
 import json
 import re
-import warnings
 from typing import Any
 
 from grader.extract.cells import Cell, CellKind, UnreadableError
@@ -26,13 +24,21 @@ def has_notebook_keys(text: str) -> bool:
     return bool(_NOTEBOOK_KEY.search(text))
 
 
-def notebook_cells(text: str) -> tuple[Cell, ...]:
+def read_notebook(text: str) -> dict[str, Any]:
+    """A notebook of any format, with a list under "cells". Each cell is as it was saved."""
     notebook = _load(text)
     if isinstance(notebook.get("content"), dict):  # Saved from Jupyter's contents API.
         notebook = notebook["content"]
-    cells = notebook.get("cells")
-    if not isinstance(cells, list):
-        cells = _old_cells(notebook)
+    if not isinstance(notebook.get("cells"), list):
+        sheets = notebook.get("worksheets")  # Formats 2 and 3.
+        if not isinstance(sheets, list):
+            raise UnreadableError(f"is JSON, but not a notebook: it has no cells. {_SAVE_AGAIN}")
+        notebook["cells"] = [cell for sheet in sheets for cell in _items(sheet, "cells")]
+    return notebook
+
+
+def notebook_cells(text: str) -> tuple[Cell, ...]:
+    cells = read_notebook(text)["cells"]
     if len(cells) > MAX_CELLS:
         raise UnreadableError(
             f"has {len(cells):,} cells, and the limit is {MAX_CELLS:,}. "
@@ -45,7 +51,7 @@ def _load(text: str) -> dict[str, Any]:
     # Python refuses to read a very long integer, and no number in an output matters here.
     decoder = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:18]))
     try:
-        notebook: dict[str, Any] = decoder.raw_decode(text, text.index("{"))[0]
+        notebook = decoder.raw_decode(text, max(0, text.find("{")))[0]
     except json.JSONDecodeError as error:
         if "\n<<<<<<< " in text:
             cause = "holds an unresolved Git merge conflict, so it is not valid JSON"
@@ -56,28 +62,7 @@ def _load(text: str) -> dict[str, Any]:
         raise UnreadableError(f"{cause}. {_SAVE_AGAIN}") from None
     except RecursionError:
         raise UnreadableError(f"is JSON that is nested too deeply. {_SAVE_AGAIN}") from None
-    return notebook
-
-
-def _old_cells(notebook: dict[str, Any]) -> list[Any]:
-    """The cells of format 2 or 3, converted by nbformat if they are valid enough for it."""
-    sheets = notebook.get("worksheets")
-    if not isinstance(sheets, list):
-        raise UnreadableError(f"is JSON, but not a notebook: it has no cells. {_SAVE_AGAIN}")
-    cells = [cell for sheet in sheets for cell in _items(sheet, "cells")]
-    if len(cells) > MAX_CELLS:
-        return cells
-    nbformat = importlib.import_module("nbformat")
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            joined = nbformat.v3.to_notebook_json(
-                {"metadata": {}, "worksheets": [{"cells": cells}]}
-            )
-            return [nbformat.v4.convert.upgrade_cell(cell) for cell in joined.worksheets[0].cells]
-    except Exception:  # nbformat fails in many ways on a notebook that is not valid.
-        return cells
+    return notebook if isinstance(notebook, dict) else {}
 
 
 def _cell(number: int, cell: object) -> Cell:
@@ -87,7 +72,8 @@ def _cell(number: int, cell: object) -> Cell:
     named = str(cell.get("cell_type", "code")).lower()
     kind: CellKind = "raw"
     if named == "heading":
-        kind, source = "markdown", f"# {source}"
+        level = cell["level"] if cell.get("level") in range(1, 7) else 1
+        kind, source = "markdown", f"{'#' * int(level)} {' '.join(source.splitlines())}"
     elif named in ("markdown", "text", "html"):
         kind = "markdown"
     elif named == "code":
