@@ -10,7 +10,7 @@ from typing import Any
 import click
 import yaml
 
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.grading import Grader
 from grader.rubric import load_rubric
 

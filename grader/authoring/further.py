@@ -7,14 +7,13 @@ from itertools import islice
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives
 from grader.fixtures.inputs import sample
-from grader.fixtures.variations import variations
 from grader.grading.assignment import Task
 from grader.grading.judge.group import Expectation
 from grader.sandbox.case import Case, pack_cases
 from grader.sandbox.job import MB
 
 _SEEDS = range(5)
-_MOST_CASES = 300
+_MOST_CASES, _REACH = 300, 60
 _SECONDS = 1.0
 
 
@@ -36,10 +35,10 @@ def further_groups(task: Task, reference: Reference) -> dict[str, Expectation]:
 
 
 def _candidates(task: Task, reference: Reference, name: str) -> Iterator[Case]:
-    cases = [one for one in task.groups[name].cases if not one.raises]
-    calls = [one.arguments for one in cases if one.case.arguments]
-    yield from map(Case.of_call, variations(calls))
-    others = [one.case for one in cases if one.case.arguments is None]
+    cases = [one.case for one in task.groups[name].cases if not one.raises]
+    calls = [case for case in cases if case.arguments]
+    yield from islice(Relatives(calls, reach=_REACH).draws(0), _MOST_CASES)
+    others = [case for case in cases if case.arguments is None]
     yield from islice(Relatives(others).draws(0), _MOST_CASES // 5)
     yield from (Case.of_call(size.arguments) for size in task.fixtures.sizes)
     for source in task.question.criteria[name].cases or ():

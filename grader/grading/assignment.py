@@ -13,9 +13,8 @@ from grader.common.record import Provenance
 from grader.common.version import VERSION
 from grader.extract import Bundle, extract, read_documents
 from grader.fixtures import Fixtures, Group, load_fixtures
-from grader.fixtures.answers import watched
-from grader.fixtures.files import with_helpers
-from grader.fixtures.solution import Solution, equipped, setup_of
+from grader.fixtures.inputs import watched
+from grader.fixtures.solution import Solution, equipped, setup_of, with_helpers
 from grader.grading.judge.compare import Comparer
 from grader.grading.judge.group import Expectation
 from grader.grading.judge.suite import SuiteExpectation

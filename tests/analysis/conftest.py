@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.accuracy.measure import write_assignment
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.rubric import load_rubric
 from grader.sandbox import Sandbox
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from grader.extract import extract, read_documents
-from grader.fixtures import generate_fixtures, load_fixtures
+from grader.fixtures import load_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.grading import Grader
 from grader.grading.analysis import analyse, measure_growth
 from grader.rubric import load_rubric

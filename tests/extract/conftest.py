@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.grading import Grader
 from grader.rubric import load_rubric
 from tests.extract.samples import GOOD, bundle_of, files_of

@@ -5,7 +5,7 @@ import yaml
 
 from grader import grade_file
 from grader.common.errors import GraderError
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.grading import Grader
 from grader.rubric import load_rubric
 from tests.fixtures.assignments import command, generated

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from grader.extract import extract_for, read_documents
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.grading import Grader
 from grader.grading.runs import Runs
 from grader.rubric import load_rubric

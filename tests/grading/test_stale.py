@@ -5,7 +5,7 @@ import json
 import pytest
 
 import grader as api
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.grading.batch import Options, grade_into
 from grader.report.publish import publish
 from grader.results.folder import ResultsFolder

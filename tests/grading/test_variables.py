@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.grading import Grader
 from grader.rubric import load_rubric
 from grader.sandbox import Sandbox

@@ -2,7 +2,7 @@
 
 from textwrap import indent
 
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.rubric import load_rubric
 from tests.support import write_files
 

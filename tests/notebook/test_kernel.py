@@ -8,7 +8,7 @@ import psutil
 import pytest
 from jupyter_client.manager import start_new_kernel
 
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.rubric import load_rubric
 from tests.grading import test_readings as kinds
 from tests.release.kits import shipped_kit, unpacked_wheel

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
 
 from grader.common.errors import GraderError
-from grader.common.files import file_stem, write_file
+from grader.common.files import file_stem
 from grader.fixtures import files as stored
-from grader.fixtures.files import Origin, fixture_files, mistake_files
+from grader.fixtures.files import fixture_files
+from grader.fixtures.origin import data_digest
+from grader.fixtures.solution import mistake_files
 from grader.grading.assignment import Task
 from grader.rubric.files import RUBRIC, read_named
 from grader.rubric.model import Rubric, TimesReference
@@ -157,13 +158,7 @@ def _restamped(path: Path, question: dict[str, Any], files: Files) -> bytes:
     fixture = stored.read(path, "Run `grader fixtures`.")
     if "data" not in fixture.made_from:
         return read_named(path)
-    with TemporaryDirectory() as folder:
-        for name in question["data"]:
-            write_file(Path(folder, name), files[PurePosixPath(name).as_posix()])
-        moved = Rubric.model_validate({"questions": {"moved": {**question, "setup": None}}}).at(
-            Path(folder, RUBRIC)
-        )
-        stamp = Origin(moved, "moved").of_sizes()["data"]
+    stamp = data_digest({name: files[PurePosixPath(name).as_posix()] for name in question["data"]})
     return stored.render({**fixture.made_from, "data": stamp}, fixture.entries).encode()
 
 

@@ -13,7 +13,7 @@ from grader.authoring.scaffold.writing import in_scratch
 from grader.common.errors import GraderError
 from grader.common.files import write_file
 from grader.common.text import count, listing
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.rubric import load_rubric
 from grader.rubric.files import RUBRIC
 from grader.rubric.schema import schema_text

@@ -13,7 +13,7 @@ from grader.common.text import clip, count, listing
 from grader.extract.bindings import Definition
 from grader.fixtures.answers import first_object, require_loaded
 from grader.fixtures.derived import in_keeping, size_of, spread
-from grader.fixtures.inputs import CASES_ALIKE
+from grader.fixtures.inputs import CASES_ALIKE, as_listed
 from grader.fixtures.solution import Solution, describe
 from grader.rubric.cases import read_call, split_steps
 from grader.rubric.model import Question
@@ -251,14 +251,8 @@ def _brief(step: str) -> str:
     return clip(" ".join(step.split()), 80)
 
 
-def _spell(name: str, arguments: Arguments) -> str:
-    return f"{name}({', '.join(map(repr, arguments))})"
-
-
 def _source(name: str, tried: Tried) -> dict[str, Any]:
-    calls = [case.arguments for case, _ in tried if case.arguments is not None]
-    if not calls:
-        return {"steps": ["\n".join(map(str, case.steps)) for case, _ in tried]}
+    calls = [case.arguments or () for case, _ in tried]
     if all(len(call) == 1 and type(call[0]) is int for call in calls):
         return {"values": [call[0] for call in calls]}
-    return {"calls": [_spell(name, call) for call in calls]}
+    return as_listed([case for case, _ in tried], name)

@@ -6,8 +6,7 @@ from dataclasses import replace
 from grader.authoring.verify.check import Proof, Subject
 from grader.common.record import Finding, Verdict
 from grader.common.text import count, marks_text
-from grader.fixtures.generate import known_mistakes
-from grader.fixtures.solution import Solution
+from grader.fixtures.solution import Solution, known_mistakes
 from grader.grading import Grader
 from grader.grading.analysis.answers import find_answer
 from grader.grading.groups import AnyComparison

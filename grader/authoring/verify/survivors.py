@@ -44,7 +44,7 @@ def check_mutants(subject: Subject) -> Proof:
     exposed: list[str] = []
     alike: list[str] = []
     for mutant in tried:
-        program = reference.program_of(reference.solution.rewritten(mutant.source))
+        program = reference.program_of(replace(reference.solution, source=mutant.source))
         if not all(_passes(subject, program, group) for group in groups):
             continue
         runs = (run_once(subject, one, _as_suites_read(program, one)) for one in suites)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.common.errors import GraderError
-from grader.fixtures.files import with_helpers
+from grader.fixtures.solution import with_helpers
 from grader.grading.judge.equality import Equality
 from grader.grading.judge.show import is_whole, show
 from grader.rubric.model import Compare
