@@ -43,6 +43,16 @@ def check(source, modules=None, **rules):
         ("math.comb", "import math\nm = math\ndef f(n): return m.comb(n, 2)", "not_met"),
         ("math.comb", "import math\ndef f(n): return math.sqrt(n)", "passed"),
         ("functools.cache", "import functools as t\n@t.cache\ndef f(n): return n", "not_met"),
+        ("max", "class f:\n    def max(self): return max(self.items)", "not_met"),
+        ("sum", "class f:\n    sum = 0\n    def add(self): return sum(self.items)", "not_met"),
+        ("max", "class f:\n    def max(self): pass\n    @max.setter\n    def max(s): 0", "passed"),
+        ("max", "def g():\n    def max(): pass\ndef f(x): return g(), max(x)", "not_met"),
+        ("max", "max = max([1, 2])\ndef f(): return max", "not_met"),
+        ("max", "max = 0\nmax = max + 1\ndef f(): return max", "passed"),
+        ("max", "max = lambda: 0\ntop = max()\ndef f(): return top", "passed"),
+        ("sorted", "def f(x, sorted=sorted): return sorted(x)", "not_met"),
+        ("sorted", "def g(x): return sorted(x)\ndef f(x, g=g): return g(x)", "not_met"),
+        ("math.pow", "from math import pow, e\ndef f(pow): return pow(e)", "passed"),
         ("pow", "import math\ndef f(n): return math.pow(n, 2)", "passed"),
     ],
 )
@@ -59,6 +69,7 @@ def test_forbidden_calls(rule, source, verdict):
         ("numpy", "import math, numpy\ndef f(x): return math.e\nprint(numpy.e)", "passed"),
         ("numpy", "from numpy import *\ndef f(x): return dot(x, x)", "not_met"),
         ("numpy", "def f(x): return __import__(x)", "pending"),
+        ("string", "import math, string\ndef f(string): return string * math.e", "passed"),
         ("num", "import numbers\ndef f(x): return numbers.Real", "passed"),
         ("os.path", "import os\ndef f(x): return os.path.sep", "not_met"),
     ],
@@ -102,10 +113,12 @@ TREE = "class f:\n    def __init__(self): self.items = []\n"
         ("while", "def g():\n    while True: pass\ndef f(): g()", True),
         ("if", "def f(x): return [y for y in x if y]", True),
         ("if", "def f(x): return [y for y in x]", False),
+        ("if", "def f(x):\n    if type(x).__name__ == 'int': pass", True),
         ("lambda", "f = lambda: 1", True),
         ("nested_function", "def g(): pass\ndef f(): g()", False),
         ("nested_function", "def f():\n    def g(): pass", True),
         ("recursion", "def f(n): return n and f(n - 1)", True),
+        ("recursion", "async def f(n): return n and await f(n - 1)", True),
         ("recursion", "f = lambda n: n and f(n - 1)", True),
         ("recursion", "def g(n): return n and f(n - 1)\ndef f(n): return g(n)", True),
         ("recursion", "def f(x): return [*map(f, x)]", True),
@@ -153,8 +166,9 @@ def test_rules_cover_what_each_kind_of_question_grades(kind, within, line):
 
 
 @pytest.mark.parametrize(("script", "verdict"), [(False, "passed"), (True, "not_met")])
-def test_a_main_block_counts_only_in_a_program(script, verdict):
-    piece = Piece("if __name__ == '__main__':\n    while 1: pass", Position("a.py", None, 1))
+@pytest.mark.parametrize("test", ["__name__ == '__main__'", "'__main__' == __name__"])
+def test_a_main_block_counts_only_in_a_program(script, verdict, test):
+    piece = Piece(f"if {test}:\n    while 1: pass", Position("a.py", None, 1))
     source = Source(Program("", (piece,), script=script))
     assert check_rules(CodeRules(forbid="while"), source).verdict == verdict
     assert check_rules(CodeRules(forbid="if"), source).verdict == "passed"

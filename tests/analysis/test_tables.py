@@ -51,8 +51,9 @@ def test_twenty_encoded_answers_are_a_hoard(is_bulky, data):
         (f"exec({TABLE!r})", "return ANSWERS[n]"),
         (TABLE, "return globals()['ANS' + 'WERS'][n]"),
         ("", f"try: raise Exception({WAYS}[n])\n    except Exception as e: return e.args[0]"),
+        (TABLE, "def look(n, ANSWERS=ANSWERS): return ANSWERS[n]\n    return look(n)"),
     ],
-    ids=["exec", "globals", "exception"],
+    ids=["exec", "globals", "exception", "default"],
 )
 def test_a_table_is_found_however_it_is_reached(is_bulky, top, body):
     assert is_bulky(top, body)

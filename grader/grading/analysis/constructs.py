@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from grader.common.program import Position
-from grader.grading.analysis.source import Scope, Source, called_name, last_name
+from grader.grading.analysis.source import Scope, Source, called_name, last_name, tests_module_name
 from grader.rubric.criterion import Construct
 
 _FOR = (ast.For, ast.AsyncFor)
@@ -61,9 +61,9 @@ def find_construct(construct: Construct, source: Source) -> Found | None:
         return _cycle([call for call in calls if call.found.sure]) or _cycle(calls, sure=False)
     kinds = CONSTRUCTS[construct][1]
     for node, scope in source.nodes:
-        if not isinstance(node, kinds) or (construct == "nested_function" and not scope.node):
+        if not isinstance(node, kinds) or tests_module_name(node):
             continue
-        if isinstance(node, ast.If) and last_name(getattr(node.test, "left", node)) == "__name__":
+        if construct == "nested_function" and not scope.node:
             continue
         for part in node.ifs if isinstance(node, ast.comprehension) else [node]:
             return Found(source.position(scope.piece, getattr(part, "lineno", 1)))
@@ -74,22 +74,14 @@ def _calls(source: Source) -> Iterator[_Call]:
     """Which of the student's functions may call which. To pass one on is to call it."""
     named: dict[str, list[Scope]] = defaultdict(list)
     members: dict[str, list[Scope]] = defaultdict(list)
-    owner = {one: node for node, _ in source.all(ast.ClassDef) for one in node.body}
-    functions: list[tuple[str, ast.AST, ast.stmt, Scope]] = [
-        (last_name(node.targets[0]), node.value, node, scope)
-        for node, scope in source.all(ast.Assign)
-        if isinstance(node.value, ast.Lambda)
-    ]
-    functions += [(one.name, one, one, scope) for one, scope in source.all(ast.FunctionDef)]
-    classes: dict[Scope, ast.ClassDef] = {}
-    for name, function, statement, scope in functions:
-        own = source.scopes[function]
-        if statement in owner:
-            members[name].append(own)
-            classes[own] = owner[statement]
-        if statement not in owner or name == "__init__":
-            named[scope.place(owner[statement].name if statement in owner else name)].append(own)
-    known = {source.scopes[function] for _, function, _, _ in functions}
+    for function in source.scopes.values():
+        if function.node and function.name and (home := function.parent):
+            if not home.is_class:
+                named[home.place(function.name)].append(function)
+                continue
+            members[function.name].append(function)
+            if function.name == "__init__":
+                named[home.place(home.name)].append(function)
     # A method of one of these is not the student's, whatever its name.
     foreign = {alias.asname or alias.name for alias, _ in source.all(ast.alias)}
     for node, _ in source.nodes:
@@ -99,23 +91,23 @@ def _calls(source: Source) -> Iterator[_Call]:
 
     for call, scope in source.all(ast.Call):
         caller = scope
-        while caller.parent and caller not in known:
+        while caller.parent and not caller.name:
             caller = caller.parent
         position = source.position(scope.piece, call.lineno)
         for target in (call.func, *call.args, *(keyword.value for keyword in call.keywords)):
             name, receiver = last_name(target), getattr(target, "value", None)
             if isinstance(target, ast.Name):
                 for called in named.get(scope.place(name), ()):
-                    if target is call.func or called not in classes:
+                    if target is call.func or called.name != "__init__":
                         yield _Call(caller, called, Found(position))
                 # `len(self.rest)` may reach `__len__`.
                 name, receiver = f"__{name}__", next(iter(call.args), None)
             if receiver is None or _is_container(receiver) or last_name(receiver) in foreign:
                 continue
             for called in members.get(name, ()):
-                same_class = classes[called] is classes.get(caller)
                 itself = isinstance(receiver, ast.Name) and receiver.id in ("self", "cls")
-                sure = (itself and same_class) or last_name(receiver) == classes[called].name
+                by_class = called.parent is not None and last_name(receiver) == called.parent.name
+                sure = by_class or (itself and called.parent is caller.parent)
                 yield _Call(caller, called, Found(position, sure))
 
 

@@ -6,17 +6,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from grader.common.program import Piece, Program
+from grader.common.program import Piece
 from grader.fixtures import Fixtures
 from grader.grading.analysis.bounds import LINEAR, Bound
 from grader.grading.analysis.growth import fit, points_of
-from grader.grading.analysis.source import Scope, Source, called_name, last_name
+from grader.grading.analysis.source import Source, called_name, last_name
 from grader.grading.analysis.traces import LIMITS, Trace, trace
 from grader.rubric.model import Question
 from grader.sandbox.job import Job, Run, pack_inputs
 
 _COPIES = ("copy", "deepcopy", "insert", "index", "count", "remove", "sort", "concatenate")
 _SCANS = ("list", "tuple", "dict", "set", "sorted", "sum", "max", "min", "any", "all")
+_Display = ast.List | ast.Tuple | ast.Dict
+_KINDS = (ast.Subscript, ast.List, ast.Tuple, ast.Call, ast.BinOp, ast.Dict, ast.Compare)
 _LARGE, _TIMES_SMALLER, _TIMES_STEEPER = 4000, 16, 2.5
 _COUNTER = """
 def __counted__(copy, sized=(list, tuple, str, dict, set)):
@@ -28,49 +30,25 @@ __import__("builtins").__counted__ = __counted__
 
 def growth_with_copies(source: Source, fixtures: Fixtures, run: Run) -> Bound | None:
     """The growth when each item of a slice or a copy is a step. None if the code makes none."""
-    operations = {
-        (scope.piece, *_span(node))
-        for node, scope in _whole_table_operations(source)
-        if isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
-    }
-    if not operations or not source.complete:
+    operations = _TableOperations(source)
+    if not source.complete or not any(operations.is_counted(node) for node, _ in source.nodes):
         return None
-    return fit(points_of(trace(_counting(source.program, operations), fixtures, (), run)))
-
-
-def _span(node: ast.AST) -> tuple[Any, ...]:
-    return type(node), *(getattr(node, name, None) for name in ast.expr._attributes)
-
-
-def _counting(program: Program, operations: set[tuple[Any, ...]]) -> Program:
-    numbers = {piece: number for number, piece in enumerate(program.all_pieces)}
-
-    def rewritten(piece: Piece) -> Piece:
-        class Wrapping(ast.NodeTransformer):
-            def visit(self, node: ast.AST) -> Any:
-                self.generic_visit(node)
-                if isinstance(node, ast.expr) and (numbers[piece], *_span(node)) in operations:
-                    return ast.Call(ast.Name("__counted__"), [node], [])
-                return node
-
-        with suppress(RecursionError), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            piece = replace(piece, source=ast.unparse(Wrapping().visit(ast.parse(piece.source))))
-        return piece
-
+    program, rewritten = source.program, operations.rewritten
     counter = Piece(_COUNTER, program.pieces[0].origin)
     modules = {name: tuple(map(rewritten, pieces)) for name, pieces in program.modules.items()}
-    return replace(program, pieces=(counter, *map(rewritten, program.pieces)), modules=modules)
+    counting = replace(program, pieces=(counter, *map(rewritten, program.pieces)), modules=modules)
+    return fit(points_of(trace(counting, fixtures, (), run)))
 
 
 def hidden_work(
     source: Source, question: Question, fixtures: Fixtures, n: int, top: Trace, run: Run
 ) -> str:
     """For code whose steps are linear. It is timed only if a busy line may go over a table."""
+    operations = _TableOperations(source)
     suspects = (
         source.position(scope.piece, node.lineno)
-        for node, scope in _whole_table_operations(source)
-        if top.lines.get((scope.piece, node.lineno), 0) >= n // 4
+        for node, scope in source.all(*_KINDS)
+        if operations.is_one(node) and top.lines.get((scope.piece, node.lineno), 0) >= n // 4
     )
     if not (where := next(suspects, None)):
         return ""
@@ -96,47 +74,58 @@ def _two_inputs(question: Question, fixtures: Fixtures) -> list[tuple[int, Any]]
     return [(rung.n, rung.arguments) for rung in (low, top)]
 
 
-def _whole_table_operations(source: Source) -> list[tuple[ast.expr, Scope]]:
-    calls = source.all(ast.Call)
-    grown = {
-        last_name(call.func.value)
-        for call, _ in calls
-        if isinstance(call.func, ast.Attribute) and call.func.attr == "append"
-    }
-    # A list that is begun again inside a loop or a helper stays short.
-    grown -= {
-        last_name(node.targets[0])
-        for node, _ in source.all(ast.Assign)
-        if isinstance(node.value, ast.List) and not node.value.elts
-    }
-    found: list[tuple[ast.expr, Scope]] = [
-        (node, scope)
-        for node, scope in source.all(ast.Subscript)
-        if isinstance(node.slice, ast.Slice) and not isinstance(node.slice.lower, ast.UnaryOp)
-    ]
-    displays: list[tuple[ast.List | ast.Tuple, Scope]] = [
-        *source.all(ast.List),
-        *source.all(ast.Tuple),
-    ]
-    found += [(node, scope) for node, scope in displays if ast.Starred in map(type, node.elts)]
-    for call, scope in calls:
-        name, first = called_name(call), last_name(call.args[0]) if call.args else ""
-        copies = name in ("list", "dict", "tuple") and first
-        appends = name == "append" and len(call.args) == 2
-        if name in source.functions:
-            continue
-        if name in _COPIES or copies or appends or (name in _SCANS and first in grown - {""}):
-            found.append((call, scope))
-    for node, scope in source.all(ast.BinOp):
-        sides = (node.left, node.right)
-        if isinstance(node.op, (ast.Add, ast.BitOr)) and any(
-            isinstance(side, (ast.List, ast.Tuple, ast.Dict)) for side in sides
-        ):
-            found.append((node, scope))
-    found += [(node, scope) for node, scope in source.all(ast.Dict) if None in node.keys]
-    found += [
-        (test, scope)
-        for test, scope in source.all(ast.Compare)
-        if isinstance(test.ops[0], (ast.In, ast.NotIn)) and last_name(test.comparators[0]) in grown
-    ]
-    return found
+class _TableOperations(ast.NodeTransformer):
+    """The expressions that may go over a whole table in one step."""
+
+    def __init__(self, source: Source) -> None:
+        self._own = source.functions
+        self._grown = {
+            last_name(call.func.value)
+            for call, _ in source.all(ast.Call)
+            if isinstance(call.func, ast.Attribute) and call.func.attr == "append"
+        }
+        # A list that is begun again inside a loop or a helper stays short.
+        self._grown -= {""} | {
+            last_name(node.targets[0])
+            for node, _ in source.all(ast.Assign)
+            if isinstance(node.value, ast.List) and not node.value.elts
+        }
+
+    def is_one(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Subscript(slice=ast.Slice(lower)):
+                return not isinstance(lower, ast.UnaryOp)
+            case ast.List(items) | ast.Tuple(items):
+                return ast.Starred in map(type, items)
+            case ast.Dict(keys):
+                return None in keys
+            case ast.BinOp(left, ast.Add() | ast.BitOr(), right):
+                return isinstance(left, _Display) or isinstance(right, _Display)
+            case ast.Compare(_, [ast.In() | ast.NotIn(), *_], [container, *_]):
+                return last_name(container) in self._grown
+            case ast.Call(_, given) if (name := called_name(node)) not in self._own:
+                first = last_name(given[0]) if given else ""
+                return (
+                    name in _COPIES
+                    or (name in ("list", "dict", "tuple") and first != "")
+                    or (name == "append" and len(given) == 2)
+                    or (name in _SCANS and first in self._grown)
+                )
+        return False
+
+    def is_counted(self, node: ast.AST) -> bool:
+        """The target of an assignment cannot be wrapped in a call."""
+        return self.is_one(node) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+
+    def rewritten(self, piece: Piece) -> Piece:
+        """With a step for each item that these operations give."""
+        # An integer can be too long to be written out again.
+        with suppress(RecursionError, ValueError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            piece = replace(piece, source=ast.unparse(self.visit(ast.parse(piece.source))))
+        return piece
+
+    def visit(self, node: Any) -> Any:
+        is_counted = self.is_counted(node)
+        self.generic_visit(node)
+        return ast.Call(ast.Name("__counted__"), [node], []) if is_counted else node

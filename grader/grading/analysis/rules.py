@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from grader.common.program import Position
 from grader.common.record import Finding, Verdict
+from grader.extract.bindings import imported_name
 from grader.grading.analysis.constructs import CONSTRUCTS, find_construct
 from grader.grading.analysis.source import Scope, Source, called_name, last_name
 from grader.rubric.criterion import CodeRules
@@ -25,93 +26,61 @@ class _Use(NamedTuple):
 
 
 def check_rules(rules: CodeRules, source: Source) -> Finding:
-    imports, aliases = _imports(source)
-    uses = list(_Names(source, aliases).uses())
+    names = _Names(source)
+    uses = list(names.uses())
     # `import os` reaches `os.path` too.
-    imports += [use for use in uses if "." in use.name[1:] and not use.own]
-    broken: list[tuple[str, Position | None]] = []
-    for module in rules.forbid_imports:
-        if use := next((use for use in imports if _is_within(use.name, module)), None):
-            broken.append(
-                (f"`{module}` may not be imported, but is at {use.position}.", use.position)
-            )
-    for function in rules.forbid_calls:
-        if use := next((use for use in uses if not use.own and _names(use, function)), None):
-            broken.append(
-                (f"`{function}` may not be used, but is at {use.position}.", use.position)
-            )
+    imports = names.imports + [use for use in uses if "." in use.name[1:] and not use.own]
+    foreign = [use for use in uses if not use.own]
+    found = {one: find_construct(one, source) for one in (*rules.forbid, *rules.require)}
+    forbidden = [(CONSTRUCTS[one][0], at) for one in rules.forbid if (at := found[one])]
+    broken = [
+        (f"`{module}` may not be imported", use.position)
+        for module in rules.forbid_imports
+        if (use := _first_of_module(imports, module))
+    ]
+    broken += [
+        (f"`{function}` may not be used", use.position)
+        for function in rules.forbid_calls
+        if (use := _first_of_function(foreign, function))
+    ]
+    broken += [(f"{words} may not be used", at.position) for words, at in forbidden if at.sure]
+    defined = {*source.functions, *(node.name for node, _ in source.all(ast.ClassDef))}
     missing = [
         f"`{module}` must be imported and used."
         for module in rules.require_imports
-        if not any(_is_within(use.name, module) for use in imports)
-    ] + [
+        if not _first_of_module(imports, module)
+    ]
+    missing += [
         f"`{function}` must be called."
         for function in rules.require_calls
-        if not any(_names(use, function) for use in uses)
+        if not _first_of_function(uses, function)
     ]
-    defined = {*source.functions, *(node.name for node, _ in source.all(ast.ClassDef))}
     missing += [f"`{name}` must be defined." for name in rules.within if name not in defined]
-    doubt, unsure = _doubt(source, uses), None
-    for construct in rules.forbid:
-        found = find_construct(construct, source)
-        if found and found.sure:
-            text = f"{CONSTRUCTS[construct][0]} may not be used, but is at {found.position}."
-            broken.append((text, found.position))
-        elif found:
-            unsure = found.position
-    missing += [
-        f"{CONSTRUCTS[construct][0]} must be used."
-        for construct in rules.require
-        if not find_construct(construct, source)
-    ]
+    missing += [f"{CONSTRUCTS[one][0]} must be used." for one in rules.require if not found[one]]
+    doubt = _doubt(source, uses)
     if broken or (missing and not doubt):
-        message = " ".join([*(text for text, _ in broken), *missing])
+        message = " ".join([*(f"{text}, but is at {at}." for text, at in broken), *missing])
         return Finding(Verdict.NOT_MET, message, position=broken[0][1] if broken else None)
     if doubt and (missing or rules.forbid or rules.forbid_calls or rules.forbid_imports):
         return Finding(Verdict.PENDING, f"{doubt}, so a person will check what it uses.")
-    if unsure:
+    if forbidden:
+        unsure = forbidden[0][1].position
         message = f"The call at {unsure} may be recursion, so a person will check it."
         return Finding(Verdict.PENDING, message, position=unsure)
     return Finding(Verdict.PASSED)
 
 
-def _is_within(name: str, module: str) -> bool:
-    return f"{name}.".startswith(f"{module}.")
+def _first_of_module(uses: list[_Use], module: str) -> _Use | None:
+    return next((use for use in uses if f"{use.name}.".startswith(f"{module}.")), None)
 
 
-def _names(use: _Use, rule: str) -> bool:
+def _first_of_function(uses: list[_Use], rule: str) -> _Use | None:
     """`sort` is any function or method of that name; `list.sort` is the method."""
     owner, _, last = rule.removeprefix("builtins.").rpartition(".")
-    if not owner:
-        if hasattr(builtins, last):
-            return use.name == last
-        return use.name.rpartition(".")[2] == last
-    return use.name == rule or (use.name == f".{last}" and owner in _BUILT_IN_TYPES)
-
-
-def _imports(source: Source) -> tuple[list[_Use], dict[str, list[str]]]:
-    """The imports that are used, and what each imported name stands for."""
-    loaded = {name.id for name, _ in source.all(ast.Name)}
-    imports: list[_Use] = []
-    aliases: dict[str, list[str]] = {}
-    statements: list[tuple[ast.Import | ast.ImportFrom, Scope]] = [
-        *source.all(ast.Import),
-        *source.all(ast.ImportFrom),
-    ]
-    for node, scope in statements:
-        package = f"{node.module}." if isinstance(node, ast.ImportFrom) and node.module else ""
-        for alias in node.names:
-            first = alias.name.partition(".")[0]
-            name = alias.asname or first
-            aliases.setdefault(name, []).append(package + (alias.name if alias.asname else first))
-            if name in loaded or name == "*":
-                imports.append(
-                    _Use(package + alias.name, source.position(scope.piece, node.lineno))
-                )
-    for call, scope in source.all(ast.Call):
-        if module := _imported_by(call):
-            imports.append(_Use(module, source.position(scope.piece, call.lineno)))
-    return imports, aliases
+    if not owner and not hasattr(builtins, last):
+        return next((use for use in uses if use.name.rpartition(".")[2] == last), None)
+    spellings = [rule if owner else last, *([f".{last}"] if owner in _BUILT_IN_TYPES else [])]
+    return next((use for use in uses if use.name in spellings), None)
 
 
 def _imported_by(node: ast.AST) -> str | None:
@@ -132,31 +101,68 @@ def _attribute(node: ast.AST) -> tuple[ast.expr, str] | None:
 
 
 class _Names:
-    """What the names in the code stand for. Naming a function counts as calling it."""
+    """What the names in the code stand for. Naming a function counts as calling it.
 
-    def __init__(self, source: Source, aliases: dict[str, list[str]]) -> None:
-        self._source, self._aliases = source, dict(aliases)
-        names = [
-            (name.id, scope)
-            for name, scope in source.all(ast.Name)
-            if isinstance(name.ctx, ast.Store)
-        ]
-        names += [(argument.arg, scope) for argument, scope in source.all(ast.arg)]
-        self._variables = {scope.place(name) for name, scope in names}
+    `imports` are those that are used.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._aliases: dict[str, list[str]] = {}
+        self.imports = list(self._read_imports())
+        self._called = {call.func for call, _ in source.all(ast.Call)}
         self._fields = {
             node.attr for node, _ in source.all(ast.Attribute) if isinstance(node.ctx, ast.Store)
         }
+        self._first_set = {
+            scope.place(name.id): (scope.piece, name.lineno)
+            for name, scope in reversed(source.all(ast.Name))
+            if isinstance(name.ctx, ast.Store) and not scope.is_class
+        }
+        self._functions = {
+            scope.place(source.scopes[node].name)
+            for node, scope in source.all(ast.FunctionDef, ast.AsyncFunctionDef)
+            if not scope.is_class
+        }
+        imported = {place.rpartition(":")[2] for place in self._aliases}
         for node, scope in source.all(ast.Assign):
             if isinstance(target := node.targets[0], ast.Name):
                 meanings = self._meanings(node.value, scope)
-                if meanings and (_imported_by(node.value) or last_name(node.value) in aliases):
-                    self._aliases[target.id] = meanings
+                if meanings and (_imported_by(node.value) or last_name(node.value) in imported):
+                    self._aliases[scope.place(target.id)] = meanings
+
+    def _read_imports(self) -> Iterator[_Use]:
+        source = self._source
+        used = {"*", *(scope.place(name.id) for name, scope in source.all(ast.Name))}
+        for node, scope in source.nodes:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                package = f"{module}." if (module := getattr(node, "module", None)) else ""
+                for alias in node.names:
+                    place = scope.place(imported_name(alias))
+                    meaning = alias.name if alias.asname else imported_name(alias)
+                    self._aliases.setdefault(place, []).append(package + meaning)
+                    if place in used:
+                        yield _Use(package + alias.name, source.position(scope.piece, node.lineno))
+            elif isinstance(node, ast.Call) and (module := _imported_by(node)):
+                yield _Use(module, source.position(scope.piece, node.lineno))
+
+    def _is_own(self, name: ast.Name, scope: Scope) -> bool:
+        """Whether it is a variable or a function of the student's, which hides any built-in."""
+        if scope.place(name.id) != name.id or name.id in self._functions:
+            return True
+        if scope.is_class and name.id in scope.bound:
+            return True
+        if name.id not in self._first_set:
+            return False
+        # At the top level, `max = max(xs)` calls the built-in.
+        is_early = (scope.piece, name.lineno) <= self._first_set[name.id]
+        return not (is_early and name in self._called and not scope.parent)
 
     def _meanings(self, node: ast.AST, scope: Scope) -> list[str]:
         if isinstance(node, ast.Name):
-            if node.id in self._aliases:
-                return self._aliases[node.id]
-            if scope.place(node.id) in self._variables or node.id in self._source.functions:
+            if imported := self._aliases.get(scope.place(node.id)):
+                return imported
+            if self._is_own(node, scope):
                 return []
             return [node.id, *(star[:-1] + node.id for star in self._aliases.get("*", ()))]
         if attribute := _attribute(node):

@@ -2,37 +2,43 @@
 
 import ast
 import builtins
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import TypeVar
 
 from grader.common.program import Position, Program
 from grader.extract.bindings import Comprehension, Definition, imported_name
+from grader.extract.syntax import Fault, parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Loop = ast.For | ast.While | Comprehension
+_OPENERS = Function | ast.ClassDef
 _Node = TypeVar("_Node", bound=ast.AST)
 
 _LEAVES = ("ctx", "op", "ops", "annotation", "returns")
+# The parts of a definition that are worked out in the scope around it.
+_OUTSIDE = ("decorator_list", "defaults", "kw_defaults", "bases")
 # What may make globals under names that are known only when it runs.
 _BY_NAME = {"globals", "vars", "locals", "eval", "exec", "setattr"}
 
 
 class Scope:
-    """A function, or with no `node` the top level of one piece."""
+    """A function, or with no `node` the body of a class or one top-level statement."""
 
-    def __init__(self, piece: int, node: Function | None, parent: "Scope | None") -> None:
-        self.piece, self.node, self.parent = piece, node, parent
+    def __init__(self, piece: int, opener: ast.AST | None, parent: "Scope | None") -> None:
+        self.piece, self.parent = piece, parent
+        self.node = node = opener if isinstance(opener, Function) else None
+        self.name: str = getattr(opener, "name", "")
+        self.is_class = isinstance(opener, ast.ClassDef)
         self.bound: set[str] = set()
         self.declared: set[str] = set()
         self.prefix = f"{piece}:{node.lineno}:{node.col_offset}:" if node else ""
 
     def place(self, name: str) -> str:
         """A name for the variable that is unique in the program; a global keeps its own."""
-        scope: Scope | None = self
-        while scope and scope.node:
-            if name in scope.bound and name not in scope.declared:
+        scope = self
+        while scope.parent:
+            if name in scope.bound and name not in scope.declared and not scope.is_class:
                 return scope.prefix + name
             scope = scope.parent
         return name
@@ -48,24 +54,23 @@ class _Statement:
     """A top-level statement: its nodes, and the globals that it uses, binds and changes."""
 
     def __init__(self, root: ast.stmt, top: Scope, scopes: dict[ast.AST, Scope]) -> None:
+        self.root, self.binds = root, top.bound
         self.nodes: list[tuple[ast.AST, Scope]] = []
         pending: list[tuple[ast.AST, Scope]] = [(root, top)]
         while pending:
             node, scope = entry = pending.pop()
             self.nodes.append(entry)
             _bind(node, scope)
-            if isinstance(node, Function):
+            if isinstance(node, _OPENERS):
                 scope = scopes[node] = Scope(top.piece, node, scope)
             for field in reversed(node._fields):
                 if field not in _LEAVES:
                     child = getattr(node, field, None)
                     if isinstance(child, ast.AST):
                         pending.append((child, scope))
-                    elif type(child) is list:
-                        pending += [(c, scope) for c in child[::-1] if isinstance(c, ast.AST)]
-        self.binds = {root.name} if isinstance(root, ast.ClassDef) else top.bound
-        test = root.test if isinstance(root, ast.If) else root
-        self.only_as_main = isinstance(test, ast.Compare) and last_name(test.left) == "__name__"
+                    elif child and type(child) is list:
+                        home = (scope.parent or top) if field in _OUTSIDE else scope
+                        pending += [(c, home) for c in child[::-1] if isinstance(c, ast.AST)]
         self.uses: set[str] = set()
         self.changes: set[str] = set()
         for node, scope in self.nodes:
@@ -121,6 +126,14 @@ def last_name(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
+def tests_module_name(node: ast.AST) -> bool:
+    """Whether this is `if __name__ == "__main__":`, either way round."""
+    match node:
+        case ast.If(ast.Compare(ast.Name("__name__")) | ast.Compare(_, _, [ast.Name("__name__")])):
+            return True
+    return False
+
+
 class Source:
     """The student's own modules are read as if they shared the main namespace.
 
@@ -141,12 +154,12 @@ class Source:
         self._by_type: dict[type, list[tuple[ast.AST, Scope]]] = defaultdict(list)
         for entry in self.nodes:
             self._by_type[type(entry[0])].append(entry)
-        self.functions: dict[str, Scope] = {}
-        for node, _ in self.all(ast.FunctionDef):
-            self.functions[node.name] = self.scopes[node]
+        named = [self.scopes[node] for node, _ in self.all(ast.FunctionDef, ast.AsyncFunctionDef)]
         for assignment, _ in self.all(ast.Assign):
             if isinstance(assignment.value, ast.Lambda):
-                self.functions[last_name(assignment.targets[0])] = self.scopes[assignment.value]
+                named.append(self.scopes[assignment.value])
+                named[-1].name = last_name(assignment.targets[0])
+        self.functions = {scope.name: scope for scope in named}
 
     def all(self, *kinds: type[_Node]) -> list[tuple[_Node, Scope]]:
         return [entry for kind in kinds for entry in self._by_type.get(kind, ())]  # type: ignore[misc]
@@ -164,22 +177,20 @@ class Source:
 
     def _parse(self) -> Iterator[_Statement]:
         for number, piece in enumerate(self.program.all_pieces):
-            try:
-                with warnings.catch_warnings():
-                    warnings.simplefilter("ignore")
-                    tree = ast.parse(piece.source)
-            except (SyntaxError, ValueError, RecursionError, MemoryError):
+            roots = parse(piece.source)
+            if isinstance(roots, Fault):
                 self.complete = False
                 continue
-            for root in tree.body:
+            for root in roots:
                 yield _Statement(root, Scope(number, None, None), self.scopes)
 
     def _needed(self, statements: list[_Statement]) -> list[_Statement]:
         graded = self._graded
         if not graded:
             # All of a program runs, but a module's own trial of itself does not.
-            return [one for one in statements if self.program.script or not one.only_as_main]
-        defined = {getattr(one.nodes[0][0], "name", None) for one in statements}
+            script = self.program.script
+            return [one for one in statements if script or not tests_module_name(one.root)]
+        defined = {getattr(one.root, "name", None) for one in statements}
         called = graded if self.program.function else graded & defined
         providers = defaultdict(list)
         for one in statements:
