@@ -8,8 +8,8 @@ from itertools import pairwise
 import nbformat
 import pytest
 
+from grader.authoring.verify.quoted import docstrings, literal_calls
 from grader.fixtures import load_fixtures
-from grader.fixtures.examples import read_examples
 from grader.fixtures.inputs import choose_cases
 from grader.rubric import load_rubric
 from tests.support import PROJECT
@@ -81,7 +81,7 @@ def test_the_hidden_fixtures_follow_each_games_pattern():
 def test_the_quoted_answers_are_the_handouts():
     for name, published in (("coingame", COINS), ("takeaway", STONES)):
         question = RUBRIC.questions[name]
-        cases = read_examples(PROJECT / question.quoted, [question.function]).cases
+        cases = literal_calls(docstrings(PROJECT / question.quoted), [question.function]).values()
         assert {case.arguments[0]: case.expected for case in cases} == published
 
 

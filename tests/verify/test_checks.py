@@ -223,3 +223,18 @@ def test_any_doctest_may_be_quoted(tmp_path, shown, words):
     output = verify(generated(tmp_path, COUNTER, files, criteria=criteria, **keys).folder)
     assert words in output
     assert ("quoted" in named("ok", output)) == ("not checked from here" in output)
+
+
+@pytest.mark.parametrize(("shown", "status"), [("4", "ok"), ("5", "FAILED")])
+def test_a_quoted_number_may_be_printed_and_not_returned(tmp_path, shown, status):
+    keys = {"quoted": "start.py", "compare": {"printed": "lines"}}
+    files = {"start.py": STUB.replace("4", shown)}
+    output = verify(generated(tmp_path, "def f(n):\n    print(2 * n)\n", files, **keys).folder)
+    assert "quoted" in named(status, output)
+
+
+def test_a_checker_that_raises_fails_the_reference(tmp_path):
+    files = {"same.py": "def same(arguments, expected, returned):\n    return 1 / 0\n"}
+    output = verify(generated(tmp_path, files=files, compare={"checker": "same.py:same"}).folder)
+    assert "reference" in named("FAILED", output)
+    assert "ZeroDivisionError" in output

@@ -1,6 +1,6 @@
 """Proving an assignment before it is handed out: the checks of each question, in order."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from grader.authoring.verify.check import Proof, Subject
 from grader.authoring.verify.quoted import check_quoted
@@ -18,19 +18,10 @@ from grader.fixtures import load_fixtures
 from grader.fixtures.answers import Reference
 from grader.fixtures.solution import reference_of
 from grader.grading import Grader
+from grader.grading.judge.compare import CheckerFailed
 from grader.rubric.model import Rubric
 
 __all__ = ["Proof", "verify"]
-
-_CHECKS: dict[str, Callable[[Subject], Proof]] = {
-    "reference": check_reference,
-    "room": check_room,
-    "effort": check_effort,
-    "starter": check_starter,
-    "quoted": check_quoted,
-    "mistakes": check_mistakes,
-    "mutants": check_mutants,
-}
 
 
 def verify(
@@ -38,27 +29,36 @@ def verify(
 ) -> Iterator[tuple[str, str, Proof]]:
     """The question, the name and the result of each check, as it ends."""
     for question in questions:
-        if all(one.by_a_person for one in rubric.questions[question].criteria.values()):
-            yield question, "reference", Proof(None, "a person decides every mark")
-            continue
-        asked = rubric.questions[question]
-        if asked.suites and not (asked.reference or asked.groups):
-            yield question, "reference", Proof(None, "the rubric names none to try the tests on")
-            continue
-        reference_of(rubric, question)
         try:
-            load_fixtures(rubric, question)
-        except GraderError as error:
-            yield (
-                question,
-                "fixtures",
-                Proof(False, "the other checks wait for these", (str(error),)),
-            )
-            continue
-        yield question, "fixtures", Proof(True, "fresh")
-        with Grader(rubric, [question], python) as grader:
-            subject = Subject(rubric, question, Reference(rubric, question, grader.run), grader)
-            for name, check in _CHECKS.items():
-                yield question, name, check(subject)
-                if check is check_reference and asked.suites:
-                    yield question, "suites", check_suites(subject)
+            for name, proof in _proofs(rubric, question, python):
+                yield question, name, proof
+        except CheckerFailed as error:
+            yield question, "checker", Proof(False, f"the other checks wait, since {error}")
+
+
+def _proofs(rubric: Rubric, name: str, python: str | None) -> Iterator[tuple[str, Proof]]:
+    question = rubric.questions[name]
+    if all(one.by_a_person for one in question.criteria.values()):
+        yield "reference", Proof(None, "a person decides every mark")
+        return
+    if question.suites and not (question.reference or question.groups):
+        yield "reference", Proof(None, "the rubric names none to try the tests on")
+        return
+    reference_of(rubric, name)  # Its absence is an error, and no matter of stale fixtures.
+    try:
+        load_fixtures(rubric, name)
+    except GraderError as error:
+        yield "fixtures", Proof(False, "the other checks wait for these", (str(error),))
+        return
+    yield "fixtures", Proof(True, "fresh")
+    with Grader(rubric, [name], python) as grader:
+        subject = Subject(rubric, name, Reference(rubric, name, grader.run), grader)
+        yield "reference", check_reference(subject)
+        if question.suites:
+            yield "suites", check_suites(subject)
+        yield "room", check_room(subject)
+        yield "effort", check_effort(subject)
+        yield "starter", check_starter(subject)
+        yield "quoted", check_quoted(subject)
+        yield "mistakes", check_mistakes(subject)
+        yield "mutants", check_mutants(subject)

@@ -3,12 +3,18 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from grader.common.program import Program
 from grader.common.record import QuestionRecord
 from grader.fixtures.answers import Reference
 from grader.grading import Grader
 from grader.grading.assignment import Task
+from grader.grading.groups import AnyComparison
+from grader.grading.judge.group import Comparison, Expectation
+from grader.grading.judge.suite import SuiteComparison, SuiteExpectation
 from grader.results.score import automatic_score
 from grader.rubric.model import Criterion, Question, Rubric
+
+AnyExpectation = Expectation | SuiteExpectation
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,12 @@ class Subject:
 
     def assess(self, files: dict[str, bytes]) -> QuestionRecord:
         return self.grader.assess(files, [self.name])[self.name]
+
+    def run(self, group: AnyExpectation, program: Program) -> AnyComparison:
+        observation = self.grader.run(group.job(program))
+        if isinstance(group, SuiteExpectation):
+            return SuiteComparison(group, program, (observation,))
+        return Comparison(group, program, observation)
 
     def scores(self, question_record: QuestionRecord) -> dict[str, Decimal]:
         return {

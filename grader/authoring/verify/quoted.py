@@ -1,26 +1,34 @@
-"""Whether the answers that a handout prints would be marked right."""
+"""Whether the answers that a handout prints would be marked right.
 
+A call of the question's function on literals is judged as a student's answer would be. Any other
+example is judged as doctest would judge it.
+"""
+
+import ast
 import doctest
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
+from pathlib import Path
 
 from grader.authoring.verify.check import Proof, Subject
+from grader.common.errors import GraderError
 from grader.common.text import count, one_line
+from grader.extract.bindings import Definition
 from grader.fixtures import Answered
-from grader.fixtures.examples import docstrings, read_examples
+from grader.fixtures.solution import parse
 from grader.grading.judge.channels import first_difference
 from grader.grading.judge.compare import CheckerFailed, Comparer
 from grader.grading.judge.exceptions import describe
 from grader.grading.judge.show import show, show_both, show_call
-from grader.rubric.cases import read_literal
+from grader.rubric.cases import read_call, read_literal
+from grader.rubric.files import read_text
 from grader.sandbox.case import Case, Seen, pack_cases
-from grader.sandbox.job import Job, JobLimits, pack_inputs
+from grader.sandbox.job import MB, Job, JobLimits
 
-_LIMITS = JobLimits(cpu=30, wall=90, result=64 * 2**20)
-_UNFINISHED = "the reference did not finish"
+# The examples of one docstring, which share their variables.
+Session = list[doctest.Example]
 # An example may use a tool of the course that the reference does not have.
 _LACKING = {"NameError", "ImportError"}
 
@@ -32,26 +40,27 @@ def check_quoted(subject: Subject) -> Proof:
     if question.program:
         return Proof(None, "a program has no `>>>` examples; list its examples as `runs`")
     path = subject.rubric.folder / question.quoted
-    recursion = max((one.limits.recursion for one in subject.task.groups.values()), default=1000)
-    limits = replace(_LIMITS, recursion=recursion)
     names = [*question.graded_names, *question.aliases]
-    examples = read_examples(path, names) if question.function else None
-    calls = examples.cases if examples else []
-    faults, unread, answers = list(_wrong_calls(subject, calls, limits)), [], len(calls)
-    for session in docstrings(path):
-        sources = [one.source.strip() for one in session]
-        own = {one for one in sources if not names or {*names} & {*re.findall(r"\w+", one)}}
-        others = own & {*examples.passed_over} if examples else own
-        for example, seen in _replayed(subject, session, limits) if others else ():
-            source = example.source.strip()
-            if source in own - others:
-                continue  # A call on literals, which is judged as a student's would be.
-            fault = _unlike_doctest(subject, example, seen)
+    sessions = docstrings(path)
+    calls = literal_calls(sessions, names) if question.function else {}
+    faults, unread, answers = list(_wrong_calls(subject, calls)), [], len(calls)
+    call_sign = r"\(" if question.function else r"\b"
+    is_own = re.compile(rf"\b({'|'.join(names)}){call_sign}" if names else "").search
+    for session in sessions:
+        if not any(is_own(one.source) for one in session if one not in calls):
+            continue
+        for example, seen in _replayed(subject, session):
+            if example in calls:
+                continue
+            source, fault = (
+                one_line(example.source.strip()),
+                _unlike_doctest(subject, example, seen),
+            )
             if fault and seen and seen.raised and {*seen.raised.types} & _LACKING:
-                unread.append(f"not checked from here, since {fault}: {one_line(source)}")
+                unread.append(f"not checked from here, since {fault}: {source}")
                 break
             answers += bool(example.want)
-            faults += [f"{one_line(source)}: {fault}"] if fault else []
+            faults += [f"{source}: {fault}"] if fault else []
     if faults:
         return Proof(False, f"the reference disagrees with {path}", tuple(faults))
     if not answers:
@@ -60,31 +69,66 @@ def check_quoted(subject: Subject) -> Proof:
     return Proof(True, f"agrees with {count(answers, 'answer')} in {path}", tuple(unread))
 
 
-def _wrong_calls(subject: Subject, calls: list[Answered], limits: JobLimits) -> Iterator[str]:
-    inputs = pack_inputs(case.arguments for case in calls)
-    all_seen = subject.grader.run(Job(subject.reference.program, inputs, limits)).seen
-    for quoted, seen in zip_longest(calls, all_seen[: len(calls)]):
-        fault = _disagreement(_comparer(subject, quoted), quoted, seen) if seen else _UNFINISHED
+def docstrings(path: Path) -> list[Session]:
+    """The examples of each docstring. Any other text counts as one."""
+    texts = [read_text(path)]
+    if path.suffix == ".py":
+        nodes = ast.walk(parse(path, texts[0]))
+        documented = (node for node in nodes if isinstance(node, ast.Module | Definition))
+        texts = [ast.get_docstring(node) or "" for node in documented]
+    parser = doctest.DocTestParser()
+    try:
+        return [parser.get_examples(re.sub(r"(?m)^ *```.*", "", one), path.name) for one in texts]
+    except ValueError as error:
+        raise GraderError(f"{path}: has a malformed `>>>` example: {error}. Fix it.") from None
+
+
+def literal_calls(
+    sessions: list[Session], names: Collection[str]
+) -> dict[doctest.Example, Answered]:
+    """The examples that call a function by one of `names`, with literals in and out."""
+    calls = {}
+    for example in (one for session in sessions for one in session):
+        with suppress(ValueError):
+            called, arguments = read_call(example.source)
+            raises = (example.exc_msg or "").split(":")[0].strip().rpartition(".")[2]
+            value = read_literal(example.want) if example.want and not raises else None
+            if called in names:
+                calls[example] = Answered.of_call(arguments, value, raises)
+    return calls
+
+
+def _limits(subject: Subject) -> JobLimits:
+    recursion = max((one.limits.recursion for one in subject.task.groups.values()), default=1000)
+    return JobLimits(cpu=30, wall=90, result=64 * MB, recursion=recursion)
+
+
+def _wrong_calls(subject: Subject, calls: dict[doctest.Example, Answered]) -> Iterator[str]:
+    inputs = pack_cases(one.case for one in calls.values())
+    job = Job(subject.reference.program, inputs, _limits(subject), watch=("printed",))
+    all_seen = [*subject.grader.run(job).seen, None]
+    for (example, quoted), seen in zip(calls.items(), all_seen, strict=False):
+        only_prints = seen and seen.printed and seen.value is None and not seen.raised
+        if seen is None or (only_prints and example.want):
+            fault = _unlike_doctest(subject, example, seen)
+        else:
+            fault = _disagreement(_comparer(subject, quoted), quoted, seen)
         if fault:
             yield f"{show_call(subject.question.function, quoted.arguments)}: {fault}"
-        if not seen:
-            return
 
 
-def _replayed(
-    subject: Subject, session: list[doctest.Example], limits: JobLimits
-) -> Iterable[tuple[doctest.Example, Seen | None]]:
+def _replayed(subject: Subject, session: Session) -> Iterable[tuple[doctest.Example, Seen | None]]:
     """As at Python's prompt, which prints each value, and with all of the reference's names."""
     taken = [one for one in session if not one.options.get(doctest.SKIP)]
     steps = tuple(f"exec(compile({one.source!r}, '<doctest>', 'single'))" for one in taken)
     program = replace(subject.reference.program, function="", names=())
-    job = Job(program, pack_cases([Case(steps)]), limits, watch=("printed",))
+    job = Job(program, pack_cases([Case(steps)]), _limits(subject), watch=("printed",))
     return zip(taken, [*subject.grader.run(job).seen, None], strict=False)
 
 
 def _unlike_doctest(subject: Subject, example: doctest.Example, seen: Seen | None) -> str:
     if seen is None:
-        return _UNFINISHED
+        return "the reference did not finish"
     if seen.raised:
         shown = seen.raised.types[0] in example.want
         return "" if shown else f"the reference raises {describe(seen.raised)}"

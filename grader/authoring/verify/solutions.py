@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from grader.authoring.verify.check import Proof, Subject
+from grader.authoring.verify.check import AnyExpectation, Proof, Subject
 from grader.common.record import Finding, Verdict
 from grader.common.text import count, marks_text
 from grader.fixtures.solution import Solution, known_mistakes
 from grader.grading import Grader
 from grader.grading.analysis.answers import find_answer
 from grader.grading.groups import AnyComparison
-from grader.grading.judge.group import Comparison, Expectation
-from grader.grading.judge.suite import SuiteComparison, SuiteExpectation
 from grader.sandbox.job import Ending, JobLimits
 
 _TRIES = 3
@@ -118,10 +116,9 @@ def _faults(subject: Subject, mistake: Solution) -> Iterator[str]:
     twins = [
         other for other in known if other != name and known[other].answers == known[name].answers
     ]
-    lost = subject.automatic_marks - sum(
-        criterion.marks
-        if question_record.findings[part].verdict.held
-        else subject.scores(question_record)[part]
+    scores = subject.scores(question_record)
+    lost = any(
+        scores[part] < criterion.marks and not question_record.findings[part].verdict.held
         for part, criterion in subject.automatic.items()
     )
     if not lost:
@@ -167,17 +164,15 @@ def check_room(subject: Subject) -> Proof:
     )
 
 
-def _best_run(subject: Subject, group: Expectation | SuiteExpectation) -> AnyComparison:
+def _best_run(subject: Subject, group: AnyExpectation) -> AnyComparison:
     """A busy machine can only add time, so a time-out is tried again."""
     halved = replace(group, limits=_halved(group.limits))
     program = getattr(group, "reference", None) or subject.reference.program
     for _ in range(_TRIES):
-        observation = subject.grader.run(halved.job(program))
-        if observation.ending not in (Ending.CPU, Ending.WALL):
+        run = subject.run(halved, program)
+        if run.observation.ending not in (Ending.CPU, Ending.WALL):
             break
-    if isinstance(halved, SuiteExpectation):
-        return SuiteComparison(halved, program, (observation,))
-    return Comparison(halved, program, observation)
+    return run
 
 
 def _halved(limits: JobLimits) -> JobLimits:

@@ -7,7 +7,7 @@ from grader.authoring.verify.check import Proof, Subject
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count, listing
-from grader.grading.judge.suite import SuiteComparison, SuiteExpectation, tell
+from grader.grading.judge.suite import SuiteExpectation, tell
 from grader.grading.runs import Runs
 from grader.grading.suites import run_suite
 
@@ -38,10 +38,6 @@ def check_suites(subject: Subject) -> Proof:
         return Proof(False, "a test goes otherwise apart than under plain pytest", details)
     summary = f"{count(len(isolated), 'suite')} alike apart and under plain pytest"
     return Proof(True, summary, details) if isolated else Proof(None, "none is isolated", details)
-
-
-def run_once(subject: Subject, suite: SuiteExpectation, program: Program) -> SuiteComparison:
-    return SuiteComparison(suite, program, (subject.grader.run(suite.job(program)),))
 
 
 def _differences(subject: Subject, suite: SuiteExpectation, program: Program) -> Iterator[str]:
