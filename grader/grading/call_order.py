@@ -82,7 +82,7 @@ def _spell(run: Comparison, number: int) -> str:
 def _says_the_same(run: Comparison, number: int, again: Comparison) -> bool:
     if number in run.exceptions or not again.differences:
         return False
-    one, other = run.failing_step(number), again.failing_step(0)
+    one, other = run.differences[number].seen, again.differences[0].seen
     return one.encoded == other.encoded or run.expectation.comparer.equal(one.value, other.value)
 
 

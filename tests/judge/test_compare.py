@@ -1,4 +1,5 @@
 import math
+from decimal import Decimal
 
 import pytest
 
@@ -38,8 +39,12 @@ def matches(expected, returned, folder=None, **how):
         ([[1], "a"], ["a", [1]], {"ignore_order": True}, True),
         ([[1, 2]], [[2, 1]], {"ignore_order": True}, False),
         ([0.3, 1.0], [1.0, 0.1 + 0.2], {"ignore_order": True, "tolerance": 1e-9}, True),
+        (Decimal("1e400"), Decimal("2e400"), {"tolerance": 1e-9}, False),
+        (Decimal("1e400"), Decimal("1.0000000001e400"), {"tolerance": 1e-9}, True),
+        (Decimal("1e400"), math.inf, {"tolerance": 1e-9}, False),
+        (math.inf, Decimal("1e400"), {"tolerance": 1e-9}, False),
     ],
-    ids=range(19),
+    ids=range(23),
 )
 def test_comparison(expected, returned, how, right):
     assert matches(expected, returned, **how) is right

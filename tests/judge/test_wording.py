@@ -3,11 +3,13 @@ import re
 import pytest
 
 from grader.common.program import Piece, Position, Program
+from grader.grading import Grader
 from grader.grading.judge.exceptions import hint_for
 from grader.grading.judge.show import show, show_both, show_call
 from grader.grading.judge.slips import Wrong, slip_hint
 from grader.sandbox.case import Raised
 from grader.sandbox.child.decoding import Opaque
+from tests.fixtures.assignments import generated
 from tests.support import assess
 
 
@@ -107,3 +109,18 @@ def test_a_helper_that_only_a_misspelling_names_is_pointed_out():
 def test_only_a_function_that_never_returns_a_value_is_told_not_to_print(body, told):
     source = f"def can_win(n):\n    print(n)\n    {body}\n"
     assert ("not `print`" in assess(source, "takeaway").findings["examples"].message) == told
+
+
+def test_a_checker_may_refuse_text_whose_compared_part_is_right(tmp_path):
+    rubric = generated(
+        tmp_path,
+        "print(1)\nprint('done')\n",
+        {"check.py": "def same(given, expected, printed):\n    return expected == printed\n"},
+        program="a.py",
+        compare={"checker": "check.py:same", "printed": "last_line"},
+        criteria={"a": {"marks": 1, "cases": {"runs": [{"stdin": ""}]}}},
+    )
+    with Grader(rubric) as grader:
+        finding = assess("print(2)\nprint('done')\n", "q", grader).findings["a"]
+    assert finding.verdict == "wrong_answer"
+    assert "printed '2\\ndone\\n'; one right answer is '1\\ndone\\n'." in finding.message

@@ -114,15 +114,15 @@ def _passed(run: AnyComparison) -> bool:
 
 
 def _exposure(run: Comparison, number: int) -> str:
-    case, found = run.expectation.cases[number], run.differences[number]
-    step = spell_case(case.case, run.program, found.step)
+    found = run.differences[number]
+    step = spell_case(found.case, run.program, found.step)
     if found.channel not in (Channel.VALUE, Channel.EXCEPTION):
         return f"Exposed by {step}: it differs in its {found.channel.value}."
     ours, theirs = (
         f"raises {one.raised.types[0]}" if one.raised else f"gives {show(one.value)}"
-        for one in (run.failing_step(number), case.answers[found.step])
+        for one in (found.seen, found.answer)
     )
-    before = "".join(f"{one}; " for one in case.case.steps[: found.step])
+    before = "".join(f"{one}; " for one in found.case.steps[: found.step])
     return f"Exposed by {before}{step}: it {ours}; the reference {theirs}."
 
 

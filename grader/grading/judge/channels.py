@@ -10,7 +10,7 @@ from typing import Any
 from grader.fixtures import Answered
 from grader.grading.judge.compare import Comparer
 from grader.rubric.criterion import Printed
-from grader.sandbox.case import Case, Seen
+from grader.sandbox.case import Case, Raised, Seen
 
 _NUMBER = re.compile(r"(?:(?<![\w.])-)?(?:\d+\.\d+|\d+|(?<![\w.])\.\d+)(?:[eE][-+]?\d{1,3}\b)?")
 
@@ -27,58 +27,65 @@ class Channel(Enum):
     STATUS = "exit status"
 
 
+_Unlike = Iterator[tuple[Channel, str]]
+
+
 @dataclass(frozen=True)
 class Difference:
-    """Where a case first went wrong. `detail` is a checker's reason, or the name of a file."""
+    """Where a case first went wrong: the step, what the reference did there, and what was seen.
 
+    `detail` is a checker's reason, or the name of a file.
+    """
+
+    case: Case
     step: int
+    answer: Seen
+    seen: Seen
     channel: Channel
     detail: str = ""
+
+    @property
+    def error(self) -> Raised | None:
+        """The exception, if that is what is wrong."""
+        return self.seen.raised if self.channel is Channel.EXCEPTION else None
 
 
 def first_difference(
     expected: Answered, all_seen: Sequence[Seen], comparer: Comparer, script: bool = False
 ) -> Difference | None:
     """None if every step that was taken is right."""
+    case = expected.case
     for step, (answer, seen) in enumerate(zip(expected.answers, all_seen, strict=False)):
-        if seen.raised and not (answer.raised and answer.raised.types[0] in seen.raised.types):
-            return Difference(step, Channel.EXCEPTION)
-        compare = _of_a_run if script else _of_a_step
-        for channel, detail in compare(expected.case, step, answer, seen, comparer):
-            return Difference(step, channel, detail)
+        if script:
+            unlike = _of_a_run(case, answer, seen, comparer)
+        else:
+            unlike = _of_a_step(case, step, answer, seen, comparer)
+        for channel, detail in unlike:
+            return Difference(case, step, answer, seen, channel, detail)
     return None
 
 
-def _of_a_step(
-    case: Case, step: int, answer: Seen, seen: Seen, comparer: Comparer
-) -> Iterator[tuple[Channel, str]]:
+def _of_a_step(case: Case, step: int, answer: Seen, seen: Seen, comparer: Comparer) -> _Unlike:
     taken = case.steps[step]
-    if answer.raised:
-        yield from _of_an_exception(answer, seen, comparer)
+    if answer.raised or seen.raised:
+        yield from _of_an_exception(answer.raised, seen.raised, comparer)
     elif comparer.compare.checker and (isinstance(taken, tuple) or answer.value is not None):
         arguments = taken if isinstance(taken, tuple) else ()
         if (reason := comparer.ask_checker(arguments, answer.value, seen.value)) is not None:
             yield Channel.VALUE, reason
     elif not comparer.equal(answer.value, seen.value):
         yield Channel.VALUE, ""
-    if answer.printed is not None and not _same_text(
-        comparer.compare.printed or ("lines" if answer.printed else "ignore"),
-        answer,
-        seen,
-        comparer,
-    ):
+    how = comparer.compare.printed or ("lines" if answer.printed else "ignore")
+    if answer.printed is not None and not _same_text(how, answer, seen, comparer):
         yield Channel.PRINTED, ""
-    if answer.arguments is not None and changed_argument(answer, seen, comparer) is not None:
+    if answer.arguments is not None and changed_argument(answer, seen, comparer):
         yield Channel.ARGUMENTS, ""
     if answer.files and step == len(case.steps) - 1:
         yield from _of_files(answer, seen)
 
 
-def _of_a_run(
-    case: Case, step: int, answer: Seen, seen: Seen, comparer: Comparer
-) -> Iterator[tuple[Channel, str]]:
-    if answer.raised:
-        yield from _of_an_exception(answer, seen, comparer)
+def _of_a_run(case: Case, answer: Seen, seen: Seen, comparer: Comparer) -> _Unlike:
+    yield from _of_an_exception(answer.raised, seen.raised, comparer)
     if comparer.compare.checker:
         given = (case.stdin, *case.argv)
         if (reason := comparer.ask_checker(given, answer.printed, seen.printed or "")) is not None:
@@ -90,14 +97,16 @@ def _of_a_run(
         yield Channel.STATUS, ""
 
 
-def _of_an_exception(answer: Seen, seen: Seen, comparer: Comparer) -> Iterator[tuple[Channel, str]]:
-    if not (answer.raised and seen.raised):
+def _of_an_exception(wanted: Raised | None, raised: Raised | None, comparer: Comparer) -> _Unlike:
+    if raised and not (wanted and wanted.types[0] in raised.types):
+        yield Channel.EXCEPTION, ""
+    elif wanted and not raised:
         yield Channel.VALUE, ""
-    elif comparer.compare.message and answer.raised.message != seen.raised.message:
+    elif wanted and raised and comparer.compare.message and wanted.message != raised.message:
         yield Channel.MESSAGE, ""
 
 
-def _of_files(answer: Seen, seen: Seen) -> Iterator[tuple[Channel, str]]:
+def _of_files(answer: Seen, seen: Seen) -> _Unlike:
     for name, text in (answer.files or {}).items():
         written = (seen.files or {}).get(name)
         if (text is None) != (written is None) or lines_of(text or "") != lines_of(written or ""):

@@ -37,12 +37,11 @@ def _example(run: Comparison, number: int) -> tuple[str, str]:
     """A case's failing step, and what is wrong with it."""
     found = run.differences.get(number)
     step = spell_case(run.expectation.cases[number].case, run.program, found.step if found else -1)
-    if found is None or found.channel is Channel.EXCEPTION:
+    if found is None or found.error:
         return step, "gives no answer"
     if found.channel is not Channel.VALUE:
         return step, f"differs in its {found.channel.value}"
-    returned = show(run.failing_step(number).value)
-    return step, f"returns {'a wrong answer' if run.expectation.hidden else returned}"
+    return step, f"returns {'a wrong answer' if run.expectation.hidden else show(found.seen.value)}"
 
 
 def _answers(runs: Mapping[str, Comparison], by_name: bool = False) -> dict[str, list[str | None]]:

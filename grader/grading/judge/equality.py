@@ -112,7 +112,9 @@ class Equality:
             return False
         try:
             one, other = complex(expected), complex(returned)
-        except OverflowError:
+            if cmath.isinf(one):  # Perhaps a Decimal that is too large for a float.
+                one, other = 1, complex(returned / expected)
+        except (ArithmeticError, TypeError):
             return False
         return cmath.isclose(one, other, rel_tol=self.tolerance, abs_tol=self.tolerance)
 

@@ -4,12 +4,12 @@ import ast
 import builtins
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from difflib import get_close_matches
 
 from grader.common.program import LeftOut, Position, Program
 from grader.common.text import clip, one_line
 from grader.extract.bindings import Definition, imported_name
+from grader.extract.syntax import Fault, parse
 from grader.sandbox.case import Raised
 from grader.sandbox.child.surroundings import NO_INPUT
 
@@ -61,13 +61,9 @@ _ADDED_IN = {
 }
 
 
-def name_of(raised: Raised) -> str:
-    return one_line(raised.types[0])
-
-
 def describe(raised: Raised) -> str:
-    message = clip(one_line(raised.message), 300)
-    return f"{name_of(raised)}: {message}" if message else name_of(raised)
+    name, message = one_line(raised.types[0]), clip(one_line(raised.message), 300)
+    return f"{name}: {message}" if message else name
 
 
 def hint_for(raised: Raised, program: Program, typed: bool = False) -> str:
@@ -120,9 +116,8 @@ def _unknown_name(raised: Raised, program: Program) -> str:
 def _names_in_scope(program: Program, failing: int, line: int) -> Iterator[str]:
     """What the top level binds, and the functions around a line of the piece that failed."""
     for number, piece in enumerate(program.all_pieces):
-        nodes: list[ast.AST] = []
-        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            nodes.append(ast.parse(piece.source))
+        roots = parse(piece.source)
+        nodes: list[ast.AST] = [] if isinstance(roots, Fault) else [*roots]
         while nodes:
             node = nodes.pop()
             if isinstance(node, Definition):

@@ -10,7 +10,7 @@ from typing import Any
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.fixtures import Answered
-from grader.grading.judge.channels import Channel, Difference, first_difference
+from grader.grading.judge.channels import Difference, first_difference
 from grader.grading.judge.compare import Comparer
 from grader.sandbox.case import Case, Raised, Seen, pack_cases
 from grader.sandbox.job import Effect, Ending, Job, JobLimits, Observation
@@ -113,16 +113,9 @@ class Comparison:
             if (found := first_difference(case, self.seen_in(number), comparer, script))
         }
 
-    def failing_step(self, number: int) -> Seen:
-        return self.seen_in(number)[self.differences[number].step]
-
     @cached_property
     def exceptions(self) -> dict[int, Raised]:
-        return {
-            number: raised
-            for number, found in self.differences.items()
-            if found.channel is Channel.EXCEPTION and (raised := self.failing_step(number).raised)
-        }
+        return {number: found.error for number, found in self.differences.items() if found.error}
 
     @property
     def wrong_answers(self) -> list[int]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -47,9 +47,14 @@ def show_call(function: str, arguments: tuple[Any, ...]) -> str:
 
 def show_both(returned: Any, expected: Any) -> tuple[str, str]:
     one, other = _spell(returned), _spell(expected)
-    unlike = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    difference = next(unlike, min(len(one), len(other)))
+    difference = alike_for(one, other)
     return _shorten(one, difference), _shorten(other, difference)
+
+
+def alike_for(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many characters, or lines, they have in common at their start."""
+    unlike = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(unlike, min(len(one), len(other)))
 
 
 def _spell(value: Any) -> str:

@@ -1,14 +1,16 @@
-"""Recognising the common slips behind a wrong value.
+"""Recognising the common slips behind a wrong answer.
 
 A hint speaks of types and shapes, never of the expected value, so a hidden case can have one.
 """
 
 import builtins
 import math
-from collections.abc import Callable
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from grader.common.program import Program
+from grader.grading.judge.channels import Channel, Difference
 from grader.grading.judge.equality import Equality, type_name
 from grader.sandbox.child.standins import Opaque, Shaped, Table, View
 
@@ -46,6 +48,28 @@ def slip_hint(wrong: Wrong) -> str:
     return next(filter(None, (recognise(part) for part in parts for recognise in _SLIPS)), "")
 
 
+def effect_hint(found: Difference, program: Program) -> str:
+    """The same for all but a wrong value."""
+    answer, seen = found.answer, found.seen
+    if found.channel is Channel.ARGUMENTS and answer.value is None:
+        return (
+            "Change the object that was passed in, as `items[:] = …` or `items.sort()` does. "
+            "`items = …` only gives the name to a new one."
+        )
+    if found.channel is Channel.ARGUMENTS:
+        return "The caller still has that object. If it must not change, work on a copy."
+    if found.channel is Channel.PRINTED and seen.printed:
+        if seen.printed.split() == (answer.printed or "").split():
+            return "Only spaces or empty lines differ, but they must match."
+        if program.script and answer.value and not answer.printed:
+            return "Do not `print` the error message. `sys.exit('why')` writes it to stderr."
+    if program.script and not (seen.printed or seen.errors or seen.value):
+        source = "\n".join(piece.source for piece in program.pieces)
+        if re.search(r"(?m)^def main\(", source) and len(re.findall(r"\bmain\(", source)) == 1:
+            return "The program defines `main` but never calls it. End it with `main()`."
+    return ""
+
+
 def _nothing_returned(printed: bool) -> str:
     if printed:
         return "The function printed something but returned None. Use `return`, not `print`."
@@ -62,15 +86,15 @@ def _an_object(wrong: Wrong) -> str:
     if isinstance(expected, Opaque) and isinstance(returned, Opaque):
         unseen = expected.type_name == returned.type_name and returned.text is None
         return "Objects of this class are compared by `repr`. Define `__repr__`." if unseen else ""
-    if isinstance(wrong.expected, Opaque | View) or not isinstance(wrong.returned, Opaque | View):
+    if isinstance(expected, Opaque | View) or not isinstance(returned, Opaque | View):
         return ""
-    if isinstance(wrong.returned, View):
+    if isinstance(returned, View):
         return "That is a view of a dictionary. `list()` makes a list of it."
     return {
         "generator": "That is a generator. Use `return` rather than `yield`, or make it a list.",
         "coroutine": "That is a coroutine. Define the function with `def`, not `async def`.",
         "function": "That is a function itself. Call it, with brackets, and return its result.",
-    }.get(wrong.returned.type_name, "")
+    }.get(returned.type_name, "")
 
 
 def _overflow(wrong: Wrong) -> str:
@@ -168,12 +192,4 @@ def _kind(value: Any) -> str:
     return _NAMES.get(name, f"{'an' if name[:1].lower() in 'aeio' else 'a'} {name}")
 
 
-_SLIPS: tuple[Callable[[Wrong], str], ...] = (
-    _an_object,
-    _overflow,
-    _lost_digits,
-    _rounding,
-    _another_type,
-    _shape,
-    _spelling,
-)
+_SLIPS = (_an_object, _overflow, _lost_digits, _rounding, _another_type, _shape, _spelling)

@@ -1,10 +1,11 @@
 """Showing where printed or written lines part from the expected ones."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from grader.common.text import clip, count, printable
+from grader.grading.judge.show import alike_for
 
 INDENT = "    "
 _LINES_BEFORE = 2
@@ -14,8 +15,8 @@ _WIDTH = 120
 
 
 def text_diff(verb: str, ours: list[str], expected: list[str]) -> Iterator[str]:
-    """A headline that starts with `verb`, and the lines round the first difference."""
-    same = _alike_for(ours, expected)
+    """A headline that starts with `verb`, and the lines round where the two first differ."""
+    same = alike_for(ours, expected)
     if not ours:
         yield f"{verb} nothing; expected {count(len(expected), 'line')}:"
     elif not expected:
@@ -26,10 +27,8 @@ def text_diff(verb: str, ours: list[str], expected: list[str]) -> Iterator[str]:
     ours, expected = (lines[same : same + _LINES_COMPARED] for lines in (ours, expected))
     changes = SequenceMatcher(None, expected, ours, autojunk=False).get_opcodes()
     _, _, lacking, _, extra = changes[0]
-    if not lacking and not extra:
-        return
     pair = [*expected[:lacking][:1], *ours[:extra][:1]]
-    start = max(0, _alike_for(*pair) - _WIDTH // 2) if len(pair) == 2 else 0
+    start = max(0, alike_for(*pair) - _WIDTH // 2) if len(pair) == 2 else 0
     spacing = len(pair) == 2 and "".join(pair[0].split()) == "".join(pair[1].split())
     for sign, lines in (("-", expected[:lacking]), ("+", ours[:extra])):
         for row, line in enumerate(lines[:_LINES_SHOWN]):
@@ -39,11 +38,6 @@ def text_diff(verb: str, ours: list[str], expected: list[str]) -> Iterator[str]:
             yield f"{INDENT}{sign} …"
     if ours[extra:] and len(changes) > 1 and changes[1][0] == "equal":
         yield f"{INDENT}  {_visible(ours[extra])}"
-
-
-def _alike_for(one: Sequence[str], other: Sequence[str]) -> int:
-    unlike = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(unlike, min(len(one), len(other)))
 
 
 def _visible(line: str, every_space: bool = False) -> str:
