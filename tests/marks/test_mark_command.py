@@ -10,6 +10,7 @@ from grader.results.marks import MarkSheet
 from grader.results.marks.marker import ItemEdit
 from grader.results.marks.table import read_marks
 from tests.marks.course import hand_in
+from tests.support import write_files
 
 
 def load(course, content, reason=""):
@@ -117,6 +118,24 @@ def test_an_edited_grades_csv_sets_only_what_was_edited(course):
     assert "Saved 1 change" in course.run("mark", "--csv", "edited.csv")
     assert course.published("ada")["score"] == 9
     assert "Nothing changed" in course.run("mark", "--csv", "edited.csv")
+
+
+def test_no_other_column_of_grades_csv_is_taken_for_a_mark_or_a_comment(course):
+    rubric = """\
+format: 1
+questions:
+  essay:
+    criteria: {essay: {marks: 4, manual: true}, format: {marks: 2, manual: true}}
+  comments:
+    criteria: {score: {marks: 2, manual: true}}
+"""
+    write_files(course.path, {"grading.yaml": rubric})
+    course.regrade()
+    assert load(course, course.folder.grades_csv.read_bytes()) is None
+    load(course, "id,essay,format,comments\nada,3,1,Good.\n")
+    load(course, "id,comments,comments.score,format\nada,0,2,1\n")
+    marks = [one.value for one in MarkSheet.load(course.folder).standing("mark")]
+    assert [(one.score, *one.comments) for one in marks] == [(3, "Good."), (1, "Good."), (2,)]
 
 
 def test_items_come_from_a_csv_and_one_undo_takes_it_all_back(course):

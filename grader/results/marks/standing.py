@@ -139,26 +139,24 @@ class Slot:
         """The grader's own score, unless it left this to a person."""
         if self.finding.verdict.held or self.criterion.by_a_person:
             return None
-        return self.unmarked_score
-
-    @property
-    def unmarked_score(self) -> Decimal:
         return automatic_score(self.criterion, self.finding)
 
     @property
-    def counting_mark(self) -> Mark | None:
-        return self.mark if self.standing.counts else None
+    def current_score(self) -> Decimal | None:
+        """What counts, whoever gave it. None while the marks wait for a person."""
+        if self.mark:
+            return self.score(self.mark) if self.standing.counts else None
+        return None if self.finding.verdict.held else automatic_score(self.criterion, self.finding)
 
     @property
     def is_pending(self) -> bool:
-        return not self.counting_mark and (self.mark is not None or self.finding.verdict.held)
+        return self.current_score is None
 
     @property
     def is_met(self) -> bool:
         """Whether the criteria that need this one may go ahead."""
-        mark = self.counting_mark
         passed = self.finding.verdict is Verdict.PASSED
-        return passed or (mark is not None and self.score(mark) >= self.criterion.marks)
+        return passed or (self.mark is not None and self.current_score == self.criterion.marks)
 
     @property
     def seen(self) -> str:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.common.errors import GraderError
@@ -22,6 +22,8 @@ _HEADINGS = {
     "items": ("items",),
     "comment": ("comment", "comments", "reason"),
 }
+_SUMS = ("score", "max_score", "pending", "late_penalty", "final_score")
+_OTHER_COLUMNS_OF_GRADES = ("id", "name", *_SUMS, "flags", "format")
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\r?\n')
 _EXAMPLE = "Start the file with the line: id,criterion,score,comment"
 
@@ -53,8 +55,8 @@ def read_marks(path: Path, sheet: MarkSheet, reason: str = "") -> list[tuple[Tar
     if problems:
         raise all_of(problems)
     return [
-        (Target(one.student, one.question, one.criterion, origin=f"{path}, line {line}: "), wanted)
-        for one, (line, wanted) in found.items()
+        (replace(target, origin=f"{path}, line {line}: "), proposal)
+        for target, (line, proposal) in found.items()
     ]
 
 
@@ -63,10 +65,7 @@ def _proposal(wish: _Wish, target: Target, sheet: MarkSheet, reason: str) -> Pro
     if wish.from_column and (record := sheet.folder.record(target.student)):
         # An edited grades.csv repeats every score that the marker left alone.
         slot = sheet.slot(record, target.question, target.criterion)
-        if slot.mark and slot.standing.counts:
-            if score == slot.score(slot.mark) and not wish.comment:
-                return None
-        elif not slot.mark and not slot.finding.verdict.held and score == slot.unmarked_score:
+        if score == slot.current_score and not (slot.mark and wish.comment):
             return None
     worths = sheet.worths(target.question, target.criterion)
     named = [wish.items] if wish.items in worths else filter(str.strip, wish.items.split(";"))
@@ -78,14 +77,16 @@ def _proposal(wish: _Wish, target: Target, sheet: MarkSheet, reason: str) -> Pro
 def _wishes(path: Path, sheet: MarkSheet) -> Iterator[_Wish]:
     rows = _rows(path)
     headings = [cell.casefold().replace(" ", "_") for cell in next(rows, (0, []))[1]]
+    in_full = {full.casefold(): full for full in places(sheet.folder)}
+    known = in_full | {name.casefold(): name for _, name in places(sheet.folder).values()}
+    if in_full.keys() & set(headings):
+        # The other columns of grades.csv set nothing, whatever else goes by their names.
+        known = {name: known[name] for name in known.keys() - set(_OTHER_COLUMNS_OF_GRADES)}
+        totals = {name.casefold() for name in sheet.folder.rubric.questions} - {"id"}
+        headings = ["" if heading in totals else heading for heading in headings]
     column = {
         role: next((headings.index(name) for name in names if name in headings), -1)
         for role, names in _HEADINGS.items()
-    }
-    known = {
-        spelling.casefold(): spelling
-        for full, (_, name) in places(sheet.folder).items()
-        for spelling in (full, name)
     }
     wide = {at: known[heading] for at, heading in enumerate(headings) if heading in known}
     if column["student"] < 0:
