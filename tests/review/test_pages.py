@@ -9,10 +9,12 @@ from decimal import Decimal
 
 import pytest
 
+from grader.extract import read_documents
 from grader.report.code_spans import code_spans
 from grader.report.moves import EarlierMarks
 from grader.report.publish import publish
 from grader.report.summary import Summary
+from grader.results.marks import copies
 from grader.results.marks.marker import ItemEdit, Marker
 from grader.results.marks.packs import workspace
 from grader.review.classroom import key_of
@@ -307,6 +309,20 @@ def test_an_edit_to_one_of_two_identical_cells_stays_with_it(client, course):
     assert shown() == [TYPO.strip(), RIGHT.strip()]
     course.regrade({"fay.ipynb": hand_in(TYPO, before=[Markdown("a"), Markdown("b"), TYPO])})
     assert shown() == [TYPO.strip(), RIGHT.strip()]
+
+
+def test_a_corrected_notebook_is_read_as_the_original_was(client, course):
+    notebook = json.loads(hand_in(TYPO, proof="", before=["plot()"]))
+    picture = {"output_type": "display_data", "data": {"image/png": "QUJD"}}
+    notebook["cells"][0]["outputs"] = [picture]
+    notebook["cells"][0]["metadata"] = {"nbgrader": {"grade_id": "figure", "solution": True}}
+    course.regrade({"fay.ipynb": json.dumps(notebook)})
+    assert correct(client, "fay", ["plot()", RIGHT]).status_code == 200
+    assert "look first" in client.get("/group/total/proof/blank").text
+
+    edits = course.marker().sheet.copy("fay", "total").edits
+    (document,) = read_documents(copies.apply(course.folder.handed_in("fay"), edits)).documents
+    assert (document.cells[0].label, document.cells[1].source) == ("figure", RIGHT)
 
 
 def test_those_who_handed_in_nothing_are_counted_apart(client, course):

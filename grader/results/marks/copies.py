@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from grader.extract import read_documents
 from grader.extract.formats import decode, foreign_format, tidy
+from grader.extract.notebooks import read_notebook
 from grader.results.marks.model import Edit
 
 _LARGEST_TO_REPAIR = 200_000
@@ -47,22 +48,16 @@ def edited(parts: Sequence[Edit], texts: Sequence[str]) -> tuple[Edit, ...]:
 
 
 def apply(files: Mapping[str, bytes], edits: Sequence[Edit]) -> dict[str, bytes]:
+    """The files with the edits made. A notebook keeps all else, such as nbgrader's labels."""
     copy = dict(files)
-    after = {(edit.file, edit.cell): edit.after for edit in edits}
-    copy.update({file: text.encode() for (file, cell), text in after.items() if cell is None})
-    touched = {edit.file for edit in edits if edit.cell is not None}
-    for document in read_documents({name: files[name] for name in touched}).documents:
-        cells: list[dict[str, object]] = [
-            {
-                "cell_type": cell.kind,
-                "metadata": {},
-                "source": after.get((document.file, cell.number), cell.source),
-            }
-            for cell in document.cells
-        ]
-        notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}
-        copy[document.file] = json.dumps(notebook).encode()
-    return copy
+    notebooks = {one.file: read_notebook(decode(files[one.file])) for one in edits if one.cell}
+    for edit in edits:
+        if edit.cell:
+            # The old formats keep code under "input".
+            notebooks[edit.file]["cells"][edit.cell - 1].update(source=edit.after, input="")
+        else:
+            copy[edit.file] = edit.after.encode()
+    return copy | {file: json.dumps(notebook).encode() for file, notebook in notebooks.items()}
 
 
 def diff(edits: Sequence[Edit]) -> str:

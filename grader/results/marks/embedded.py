@@ -1,7 +1,6 @@
 """What a notebook holds besides its source: saved outputs and pictures. Grading reads neither."""
 
 import base64
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 from grader.extract import Document, read_documents
 from grader.extract.formats import decode
+from grader.extract.notebooks import read_notebook
 
 INLINE_PICTURE = re.compile(r"data:image/[\w+]+;base64,[\w+/=]+", re.ASCII)
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
@@ -31,11 +31,12 @@ class Picture(NamedTuple):
 
 def embedded(document: Document, content: bytes) -> list[Embedded]:
     """One for each of the document's cells, whatever is wrong with its JSON's shape."""
-    saved = _saved_cells(content) if document.is_notebook else []
+    if not document.is_notebook:
+        return [Embedded() for _ in document.cells]
     found = []
-    for cell in (saved + [{}] * len(document.cells))[: len(document.cells)]:
-        bundles = _mapping(_mapping(cell).get("attachments")).items()
-        outputs = [_output(_mapping(one)) for one in _listed(_mapping(cell).get("outputs"))]
+    for cell in map(_mapping, read_notebook(decode(content))["cells"]):
+        bundles = _mapping(cell.get("attachments")).items()
+        outputs = [_output(_mapping(one)) for one in _listed(cell.get("outputs"))]
         found.append(Embedded(outputs, {name: picture(_data(one)) for name, one in bundles}))
     return found
 
@@ -58,18 +59,6 @@ def picture(data: Mapping[str, str]) -> str:
                 encoded = base64.b64encode(encoded.encode()).decode()
             return f"data:{kind};base64,{''.join(encoded.split())}"
     return ""
-
-
-def _saved_cells(content: bytes) -> list[Any]:
-    text = decode(content)
-    decoder = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
-    try:
-        notebook = decoder.raw_decode(text, text.index("{"))[0]
-    except (ValueError, RecursionError):
-        return []
-    notebook = _mapping(notebook.get("content")) or notebook
-    sheets = map(_mapping, _listed(notebook.get("worksheets")))
-    return _listed(notebook.get("cells")) or [c for s in sheets for c in _listed(s.get("cells"))]
 
 
 def _output(saved: dict[str, Any]) -> dict[str, str]:
