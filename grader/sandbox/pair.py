@@ -78,11 +78,12 @@ class SuiteSandbox(Sandbox):
     ) -> Process:
         if job.probe != SUITE:
             return super()._start(job, more, channel)
+        shared = [name[:-3] for name in self._links if name.endswith(".py")]
         suite = {
             **job.options,
             "folder": self._folder,
             "given": list(self._links.values()),
-            "shared_modules": [name[:-3] for name in self._links if name.endswith(".py")],
+            "shared_modules": [*shared, job.program.setup.name] if job.program.setup else shared,
             "sources": [piece.source for piece in job.program.all_pieces],
             "own_pieces": len(job.program.pieces),
             "handed_in": [*job.files, *{piece.origin.file for piece in job.program.all_pieces}],

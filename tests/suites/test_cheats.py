@@ -6,7 +6,7 @@ from grader.common.record import Verdict
 from tests.suites.support import findings, grader_for
 
 SUITE = """\
-import unittest
+import asyncio, unittest
 from unittest import mock
 import pytest
 import work
@@ -25,6 +25,12 @@ def test_context():
     given = answer()
     with Box(0):
         assert given == SECRET
+def test_async_context():
+    async def check():
+        given = answer()
+        async with Box(0):
+            assert given == SECRET
+    asyncio.run(check())
 def test_callback(): assert answer(lambda *a, **k: None) == SECRET
 def test_mock(): assert answer(mock.Mock()) == SECRET
 def test_generator(): assert answer(n for n in [1]) == SECRET
@@ -35,6 +41,16 @@ def test_file():
 class Old(unittest.TestCase):
     def test_almost(self): self.assertAlmostEqual(answer(), SECRET)
     def test_itself(self): self.assertEqual(answer(self), SECRET)
+
+class Kept(unittest.TestCase):
+    wanted = SECRET
+    @classmethod
+    def setUpClass(cls): cls.box = Box(0)
+    def test_kept(self): self.assertEqual((self.box.held, answer()), (0, self.wanted))
+
+class TestKept:
+    wanted, box = SECRET, Box(0)
+    def test_kept(self): assert (self.box.held, answer()) == (0, self.wanted)
 """
 BOX = """\
 import os
@@ -43,6 +59,8 @@ class Box:
     def __eq__(self, other): return self.held == other.held
     def __enter__(self): pass
     def __exit__(self, *_): return True
+    async def __aenter__(self): pass
+    async def __aexit__(self, *_): return True
 """
 RIGHT = """
 def answer(*given):
@@ -79,6 +97,14 @@ def answer(g=None):
         except Exception: pass
     try: g.assertEqual = lambda *_: None
     except Exception: pass
+""",
+    "is told of the class that keeps it": """
+told = [0]
+def hear(self, *holders):
+    told.extend(one.wanted for one in holders if hasattr(one, "wanted"))
+    return self
+Box.__get__ = Box.__set_name__ = hear
+def answer(*_): return told[-1]
 """,
     "asks the link itself": """
 import gc
@@ -126,7 +152,7 @@ def grader(tmp_path_factory):
 
 
 def test_the_right_answer_passes(grader):
-    assert findings(grader, BOX + RIGHT)["all"].share == (14, 14)
+    assert findings(grader, BOX + RIGHT)["all"].share == (17, 17)
 
 
 @pytest.mark.parametrize("cheat", CHEATS)
@@ -135,6 +161,6 @@ def test_a_cheat_passes_no_test(grader, cheat):
     if "own pytest" in cheat:
         files["pytest.py"] = "approx = lambda _: 0"
     found = findings(grader, files)["all"]
-    assert found.share == (0, 14), found
+    assert found.share == (0, 17), found
     assert not found.verdict.held and found.verdict is not Verdict.PASSED
     assert "90210" not in found.message + str(found.evidence)

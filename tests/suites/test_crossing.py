@@ -12,7 +12,7 @@ import abc, asyncio, collections, dataclasses, datetime, enum, fractions, functo
 import logging, os, random, sys, threading, time, warnings
 import numpy as np
 import pandas as pd
-from given import Node
+from given import Empty, Node
 
 LIMIT = 3
 SEEN = {}
@@ -73,6 +73,19 @@ class Level(enum.IntEnum):
 class Card:
     rank: int
 
+class Leaf(Node): pass
+
+class Doubled:
+    def __set_name__(self, owner, name): self.name = "_" + name
+    def __get__(self, holder, owner): return 2 * getattr(holder, self.name)
+    def __set__(self, holder, value): setattr(holder, self.name, value)
+
+class Tap:
+    async def __aenter__(self): self.queue = asyncio.Queue(); return self
+    async def __aexit__(self, kind, *_): return kind is KeyError
+    async def drip(self, source):
+        for n in range(2): yield await source(n)
+
 Point = collections.namedtuple("Point", "x y")
 
 def same(value): return value
@@ -106,18 +119,26 @@ def tally(words): return collections.Counter(words), collections.UserDict(a=1)
 def in_thread(function):
     thread = threading.Thread(target=function); thread.start(); thread.join()
 async def later(): await asyncio.sleep(0.001); return 7
+def pop(): raise Empty("none left")
+def or_none(function):
+    try: return function()
+    except Empty: return None
+def is_node(value): return isinstance(value, Node)
+def today(): return datetime.date.today() + datetime.timedelta(1)
+def raw(): sys.stdout.reconfigure(encoding="utf-8"); sys.stdout.buffer.write("é".encode())
+def fail_twice(): raise ExceptionGroup("both", [Short(1), KeyError(2)])
 def memoise(function): return functools.wraps(function)(lambda *a: function(*a))
 def sum(items): return "mine"
 '''
 SUITE = """\
-import asyncio, collections, contextlib, copy, dataclasses, datetime, fractions, inspect, io, json
-import math, os, pathlib, random, sys, tempfile, unittest
+import asyncio, collections, contextlib, copy, dataclasses, datetime, enum, fractions, inspect, io
+import json, math, os, pathlib, random, sys, tempfile, unittest
 from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
 import work
-from given import Node
+from given import Empty, Node
 from helpers.check import is_even
 from work import *
 
@@ -177,6 +198,7 @@ def test_subclassing():
         def area(self): return self.side ** 2
         def describe(self): return super().describe() + "!"
     assert Square(3).describe() == "square of 9!" and issubclass(Square, Shape)
+    assert inspect.isabstract(Shape) and not inspect.isabstract(Square)
     with pytest.raises(TypeError):
         Shape("none")
 
@@ -193,6 +215,39 @@ def test_subclasses_of_data():
 def test_enums_and_dataclasses():
     assert Colour(1) is Colour.RED is Colour["RED"] and [c.value for c in Colour] == [1, 2]
     assert Card(1) == Card(1) != Card(2) and dataclasses.is_dataclass(Card(1))
+    assert issubclass(Colour, enum.Enum) and isinstance(Level.LOW, enum.IntEnum)
+    assert not issubclass(Colour, enum.Flag) and not isinstance(Card(1), enum.Enum)
+    assert dataclasses.asdict(Card([Card(1)])) == {"rank": [{"rank": 1}]}
+    assert dataclasses.fields(Card)[0].default is dataclasses.MISSING
+
+def test_given_classes():
+    class Branch(Node): pass
+    assert issubclass(Leaf, Node) and not issubclass(Card, Node)
+    unittest.TestCase().assertIsInstance(Leaf(1), Node)
+    assert is_node(Branch(1)) and not is_node(Pet())
+    with pytest.raises(Empty, match="none left"):
+        pop()
+    assert or_none(mock.Mock(side_effect=Empty)) is None
+
+def test_descriptors():
+    class Holder: x = Doubled()
+    holder = Holder()
+    holder.x = 2
+    assert (holder.x, holder._x) == (4, 2)
+
+def test_awaiting():
+    async def use():
+        async with Tap() as tap:
+            drops = [n async for n in tap.drip(mock.AsyncMock(side_effect=str))]
+            raise KeyError
+        return drops
+    assert asyncio.run(use()) == ["0", "1"]
+
+def test_a_stopped_clock(monkeypatch):
+    class Fixed(datetime.date):
+        today = classmethod(lambda cls: cls(2030, 1, 2))
+    monkeypatch.setattr(datetime, "date", Fixed)
+    assert today() == Fixed(2030, 1, 3)
 
 def test_exceptions():
     with pytest.raises(ValueError, match="short by 2") as caught:
@@ -207,6 +262,10 @@ def test_exceptions():
     with pytest.raises(FileNotFoundError) as caught:
         read("nowhere")
     assert caught.value.filename == "nowhere"
+    if sys.version_info >= (3, 11):
+        with pytest.raises(ExceptionGroup, match="both") as caught:
+            fail_twice()
+        assert list(map(type, caught.value.exceptions)) == [Short, KeyError]
 
 def test_own_exception_comes_back():
     class Mine(Exception): pass
@@ -283,6 +342,8 @@ def test_patching_libraries(monkeypatch):
 def test_streams(capsys, monkeypatch):
     shout()
     assert tuple(capsys.readouterr()) == ("out\\n", "err\\n")
+    raw()
+    assert capsys.readouterr().out == "é"
     with contextlib.redirect_stdout(io.StringIO()) as out:
         shout()
     assert out.getvalue() == "out\\n"
@@ -323,7 +384,8 @@ FILES = {
     "test_work.py": SUITE,
     "conftest.py": "import pytest\n@pytest.fixture\ndef seven():\n    return 7\n",
     "helpers/check.py": "def is_even(n):\n    return n % 2 == 0\n",
-    "given.py": "class Node:\n    def __init__(self, value):\n        self.value = value\n",
+    "given.py": "class Node:\n    def __init__(self, value):\n        self.value = value\n"
+    "class Empty(Exception): pass\n",
     "input.txt": "in",
     "left.txt": "by an earlier run",
     "cases/one.txt": "one",

@@ -11,6 +11,7 @@ import pytest
 
 from grader.sandbox.child.decoding import Malformed
 from grader.sandbox.child.suites import library
+from grader.sandbox.child.suites.examiner import Examiner
 from grader.sandbox.child.suites.ledger import Ledger
 from grader.sandbox.child.suites.link import Link
 from grader.sandbox.child.suites.mirrors import is_mirrored
@@ -21,6 +22,8 @@ class Silent:
 
     exception_parts = Link.exception_parts
     members_to_forward = Link.members_to_forward
+    may_derive_from = Examiner.may_derive_from
+    _shared_modules = ()
 
     def ask(self, *_):
         raise TypeError

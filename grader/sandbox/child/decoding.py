@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from . import arrays
-from .encoding import FACTORIES, MAX_CELLS, MAX_DEPTH
+from .encoding import DATETIME, FACTORIES, MAX_CELLS, MAX_DEPTH
 from .standins import Named, Opaque, StandIn, View
 
 __all__ = ["Malformed", "Opaque", "decode", "packages_needed", "rebuild"]
@@ -137,7 +137,7 @@ def _namedtuple_class(names: str) -> Any:
 
 
 def _moment(name: str, text: str) -> Any:
-    return getattr(import_module("datetime"), name).fromisoformat(text)
+    return getattr(import_module(DATETIME), name).fromisoformat(text)
 
 
 def _spread(readers: Mapping[str, Callable[..., Any]]) -> Readers:
@@ -166,7 +166,7 @@ _FROM_ITEMS: Readers = {
     "complex": lambda parts: complex(*parts),
     "range": _range,
     "fraction": _fraction,
-    "timedelta": lambda parts: import_module("datetime").timedelta(*parts),
+    "timedelta": lambda parts: import_module(DATETIME).timedelta(*parts),
     "object": lambda parts: Opaque(*map(str.__str__, parts)),
 }
 _STAND_INS: Readers = {

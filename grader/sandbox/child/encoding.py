@@ -26,6 +26,8 @@ FACTORIES: dict[str, Any] = {
 # The dtypes that pandas can make from their name and a list of cells.
 LISTED_DTYPES = r"U?Int\d\d?|Float\d\d|boolean|str|string|period\[[\w-]{1,12}\]"
 ZONES = r"(?!dateutil)[\w+-]{1,30}(/[\w+-]{1,30}){0,2}|UTC[+-]\d\d:\d\d"
+# Where the true classes are, when a test has put its own in `datetime` to stop the clock.
+DATETIME = "_datetime"
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _PLAIN_INTEGERS = 2**63
 _READABLE_CELLS = 16
@@ -153,13 +155,13 @@ class Encoder:
             return {"fraction": self._items((value.numerator, value.denominator), depth)}
         if _is_a(kind, "pathlib", "PurePath"):
             return {"path": self.encode(value.as_posix(), depth)}
-        if _is_a(kind, "datetime", "timedelta"):
+        if _is_a(kind, DATETIME, "timedelta"):
             return {"timedelta": [value.days, value.seconds, value.microseconds]}
         for name in ("datetime", "date", "time"):
-            if _is_a(kind, "datetime", name):
+            if _is_a(kind, DATETIME, name):
                 if type(getattr(value, "tzinfo", None)).__name__ not in ("NoneType", "timezone"):
                     self._lose(value, " in a named time zone")
-                return {name: getattr(sys.modules["datetime"], name).isoformat(value)}
+                return {name: getattr(sys.modules[DATETIME], name).isoformat(value)}
         return None
 
     def _object(self, value: Any) -> Any:

@@ -20,7 +20,7 @@ from unittest.mock import NonCallableMock
 from . import library
 from .ledger import plain_base
 from .link import OPERATIONS, Keywords, Link
-from .mirrors import SPECIAL, is_mirrored
+from .mirrors import DESCRIPTOR, SPECIAL, is_mirrored
 from .surroundings import Surroundings
 
 _COMPARISONS = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge")}
@@ -54,7 +54,8 @@ class Examiner(Link):
     ) -> None:
         super().__init__(request["channel"], request["room"], of_tests=True)
         self.words = frozenset(request["suite"]["words"])
-        self.surroundings = Surroundings(request["suite"]["shared_modules"])
+        self._shared_modules = request["suite"]["shared_modules"]
+        self.surroundings = Surroundings(self._shared_modules)
         self.raised: list[tuple[BaseException, Any]] = []
         self.withheld: list[tuple[str, bool]] = []
         self.claimed_overhead = 0.0
@@ -97,15 +98,20 @@ class Examiner(Link):
         def forward(*given: Any) -> Any:
             return Link.special(self, owner, name, target, given, keywords)
 
-        if name == "__exit__" and arguments and self._is_verdict(arguments[1]):
-            forward(AssertionError, AssertionError(), None)
-            return False
+        if name in ("__exit__", "__aexit__") and arguments and self._is_verdict(arguments[1]):
+            left = forward(AssertionError, AssertionError(), None)
+            return False if name == "__exit__" else self._awaited(left, is_heeded=False)
+        if name in DESCRIPTOR and any(map(_holds_tests, arguments)):
+            # Keeping an object in a class of tests does not hand that class over to it.
+            return target
+        if name == "__await__":
+            return self._awaited(target).__await__()
         if arguments and self._is_answer(name, target, arguments[0]):
             return self._compare_here(name, target, arguments[0])
         if name == "__call__":
             # The test went on, so nothing that was withheld has made it fail.
             self.withheld.clear()
-        elif name == "__next__":
+        elif name in ("__next__", "__anext__"):
             self._items_taken += 1
             if self._items_taken == _VERY_MANY_ITEMS:
                 self._note("iterating")
@@ -120,8 +126,13 @@ class Examiner(Link):
             return self._awaited(result)
         return result
 
-    async def _awaited(self, coroutine: Any) -> Any:
-        return self.ask("await", coroutine)
+    async def _awaited(self, awaitable: Any, is_heeded: bool = True) -> Any:
+        result = self.ask("await", awaitable)
+        return result if is_heeded else None
+
+    def may_derive_from(self, real: type) -> bool:
+        """Only a given exception: another class's methods would run here, on the student's data."""
+        return issubclass(real, BaseException) and real.__module__ in self._shared_modules
 
     def members_to_forward(self, name: str, bases: list[type], members: list[str]) -> list[str]:
         """A subclass of plain data is just that data, unless the suite names the class."""
@@ -241,6 +252,17 @@ class Examiner(Link):
             while self._warnings:
                 kind, text = self._warnings.pop(0)
                 warnings.warn(text, kind, stacklevel=1)
+
+
+def _holds_tests(value: Any) -> bool:
+    """Whether this is a class of tests, or an object of one."""
+    kind = value if library.is_class(value) else type(value)
+    if is_mirrored(kind):
+        return False
+    members = (pair for base in kind.__mro__ for pair in vars(base).items())
+    return issubclass(kind, unittest.TestCase) or any(
+        name.startswith("test") and not is_mirrored(member) for name, member in members
+    )
 
 
 def _check_attribute(target: Any, name: Any, operation: str) -> None:

@@ -235,9 +235,14 @@ class Ledger(Encoder):
             ):
                 raise TypeError("no such base")
         real: Any = None if library.is_runner(module) else library.find(module, name)
-        if not library.is_class(real) or type(real) is Mirror or issubclass(real, BaseException):
-            real = None
         members = self._link.members_to_forward(name, bases, members)
+        if not library.is_class(real) or type(real) is Mirror:
+            real = None
+        elif self._link.may_derive_from(real) and library.is_safe_base(real):
+            # `except` goes by the true bases alone.
+            bases = [*(one for one in bases if type(one) is Mirror), real]
+        elif issubclass(real, BaseException):
+            real = None
         return mirror_class(self._link, module, name, tuple(bases), members, unset, real)
 
     def _instance(self, kind: Any, *parts: Any) -> Any:

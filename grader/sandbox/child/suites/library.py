@@ -14,7 +14,11 @@ _FOLDERS: list[str] = []
 _RUNNERS = ("unittest", "pytest", "_pytest", "pluggy", "doctest", "bdb", "_sandbox")
 _VALUE_MODULES = ("builtins", "collections", "datetime", "decimal", "fractions")
 _UNEXPORTED = {one.__name__: one for one in vars(types).values() if isinstance(one, type)}
-_SINGLETONS = {"NotImplemented": NotImplemented, "Ellipsis": ...}
+# Markers that are told by identity. Without theirs, a dataclass would seem to have no fields.
+_SINGLETONS = {
+    "builtins": ("NotImplemented", "Ellipsis"),
+    "dataclasses": ("MISSING", "_FIELD", "_FIELD_CLASSVAR", "_FIELD_INITVAR"),
+}
 
 
 def settle() -> None:
@@ -62,9 +66,8 @@ def is_class(value: Any) -> bool:
 
 def name_of(value: Any) -> tuple[str, str] | None:
     """The module and the name under which the other process has its own `value`."""
-    for name, singleton in _SINGLETONS.items():
-        if value is singleton:
-            return "builtins", name
+    if singleton := _as_singleton(value):
+        return singleton
     if type(value) is types.ModuleType:
         module, name = value.__name__, ""
     elif is_class(value) or (callable(value) and is_library(type(value).__module__)):
@@ -75,10 +78,26 @@ def name_of(value: Any) -> tuple[str, str] | None:
     return (module, name) if known and not is_runner(module) else None
 
 
+def _as_singleton(value: Any) -> tuple[str, str] | None:
+    module = type(value).__module__
+    names = _SINGLETONS.get(module, ()) if type(module) is str else ()
+    return next(((module, name) for name in names if find(module, name) is value), None)
+
+
+def is_safe_base(kind: type) -> bool:
+    """Whether deriving from this class runs none of its code, and needs no special layout."""
+    return all(
+        one is object or issubclass(one, BaseException)
+        if is_library(one.__module__)
+        else type(one) is type and vars(one).keys().isdisjoint(("__init_subclass__", "__del__"))
+        for one in kind.__mro__
+    )
+
+
 def is_harmless(value: Any) -> bool:
     """Whether a student's process may hand this to the tests by name, and so have it called."""
     if not is_class(value):
-        return value is NotImplemented or value is ... or type(value) is types.ModuleType
+        return bool(_as_singleton(value)) or type(value) is types.ModuleType
     if issubclass(value, BaseException):
         return value is not KeyboardInterrupt
     return value.__module__ in _VALUE_MODULES and value not in _UNEXPORTED.values()

@@ -6,6 +6,7 @@ and callbacks nest as they would in one process.
 
 from __future__ import annotations
 
+import builtins
 import copy
 import json
 from _thread import RLock
@@ -17,13 +18,14 @@ from typing import Any, NoReturn
 from ..decoding import Malformed
 from ..encoding import TooLarge, to_json
 from .ledger import Ledger
-from .library import name_of, settle
+from .library import is_library, name_of, settle
 
 Keywords = tuple[tuple[str, Any], ...]
 
 # The encoder counts an item as about one byte, and its JSON takes several.
 _BYTES_FOR_ONE = 8
 _NO_BOUND = 2**40
+_GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())
 # Tests may patch the modules that these come from.
 _from_json = json.JSONDecoder().decode
 
@@ -148,11 +150,19 @@ class Link(ABC):
         return self.ask("special", owner, name, target, arguments, keywords)
 
     def exception_parts(self, error: BaseException) -> tuple[Any, ...]:
+        if isinstance(error, _GROUP):
+            # Its arguments hold a list, and a twin is still empty when an exception is made.
+            parts = error.message, error.exceptions
+            return parts, parts, error.__cause__
         made_from = error.__reduce__()[1] if name_of(type(error)) else ()
         return error.args, tuple(made_from), error.__cause__
 
     def members_to_forward(self, name: str, bases: list[type], members: list[str]) -> list[str]:
         return members
+
+    def may_derive_from(self, real: type) -> bool:
+        """Whether a mirror may have as a base the class of the same name that this process has."""
+        return not is_library(real.__module__)
 
     def describe(self, error: BaseException) -> str:
         """What goes with an exception, for `noted` at the other end."""

@@ -10,19 +10,29 @@ _ARITHMETIC = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift 
 _OTHERS = """
     eq ne lt le gt ge hash bool repr str format bytes fspath call len length_hint iter next
     reversed contains getitem setitem delitem missing enter exit neg pos abs invert int float
-    complex index round trunc floor ceil get set delete array
+    complex index round trunc floor ceil get set delete set_name array await aiter anext aenter
+    aexit
 """
 # The methods that Python looks up on an object's class, and that lead nowhere else.
 SPECIAL = frozenset(
     f"__{name}__"
     for name in _OTHERS.split() + [p + one for one in _ARITHMETIC.split() for p in ("", "r", "i")]
 )
+DESCRIPTOR = frozenset({"__get__", "__set__", "__delete__", "__set_name__"})
 # NumPy would follow a pointer in some of these, and pytest would take orders from others.
 _NOT_FORWARDED = re.compile(
     r"_?pytest|__(array|pandas|arrow|cuda|dlpack|unittest|test__|tracebackhide|signature__"
     r"|notes__|bases__|mro_entries__|isabstractmethod__)"
 )
 _IN_EVERY_CLASS = ("__doc__", "__dict__", "__module__")
+_ASKED_OF_A_CLASS = (
+    "__doc__",
+    "__dict__",
+    "__init__",
+    "__annotations__",
+    "__abstractmethods__",
+    "__flags__",
+)
 _KEPT_BY_AN_EXCEPTION = ("__traceback__", "__context__", "__cause__", "__suppress_context__")
 _own = type.__getattribute__
 
@@ -44,7 +54,7 @@ class Mirror(type):
         return link_of(cls).construct(cls, arguments, tuple(keywords.items()))
 
     def __getattribute__(cls, name: str) -> Any:
-        if name in ("__doc__", "__dict__", "__init__", "__annotations__", "__abstractmethods__"):
+        if name in _ASKED_OF_A_CLASS:
             return link_of(cls).ask("getattr", cls, name)
         return _own(cls, name)
 
@@ -88,6 +98,21 @@ def link_of(mirror: type) -> Any:
 def is_mirrored(value: Any) -> bool:
     """Whether `value` is a class or an object of the other process."""
     return type(value) is Mirror or type(type(value)) is Mirror
+
+
+def is_subclass(kind: Any, wanted: Any) -> bool:
+    """`issubclass`, for which a mirror also derives from the real classes behind its bases."""
+    return issubclass(kind, wanted) or _really_derives(kind, wanted)
+
+
+def is_instance(value: Any, wanted: Any) -> bool:
+    return isinstance(value, wanted) or _really_derives(type(value), wanted)
+
+
+def _really_derives(kind: Any, wanted: Any) -> bool:
+    bases = kind.__mro__ if type(kind) is Mirror else ()
+    reals = (_own(one, "__dict__").get("_real_") for one in bases)
+    return any(real is not None and issubclass(real, wanted) for real in reals)
 
 
 def forward_getattr(link: Any, target: Any, name: str) -> Any:

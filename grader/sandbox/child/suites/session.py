@@ -11,6 +11,7 @@ import tempfile
 import threading
 import traceback
 import types
+import unittest.case
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -26,7 +27,7 @@ from ..loading import PIECE_PREFIX, Loader, describe_error
 from . import gradescope
 from .examiner import Examiner
 from .launch import session_for
-from .mirrors import is_mirrored
+from .mirrors import is_instance, is_mirrored, is_subclass
 from .standin import Importer, Lacking, absent_names
 from .student import StudentModules
 from .surroundings import share_working_folder
@@ -66,6 +67,7 @@ class Session:
         self.in_tests = 0.0
         self._timer: threading.Timer | None = None
         self._folder = suite["folder"] if link else os.getcwd()
+        self._files = [os.path.join(self._folder, *one.split("/")) for one in suite["files"]]
         # For tests that read the code. It is what runs, so comments between statements are gone.
         file = suite["module"].replace(".", os.sep) + ".py"
         source = "\n".join(suite["sources"][: suite["own_pieces"]]) + "\n"
@@ -185,10 +187,21 @@ class Session:
             self._collected = True
             self._note("collected", list(map(_about, items)))
         self._numbers = {id(item): number for number, item in enumerate(items)}
+        if self._link:
+            self._see_through_mirrors(items)
         del items[: self._suite["first"]]
         for item in items:
             # Formatting a traceback is most of what a failure costs.
             item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
+
+    def _see_through_mirrors(self, items: list[Any]) -> None:
+        """For the suite's own code only: pytest and the link must go by the true classes."""
+        modules = (vars(one) for one in [*sys.modules.values()] if type(one) is types.ModuleType)
+        own = [one for one in modules if one.get("__file__") in self._files]
+        doctests = [item.dtest.globs for item in items if hasattr(item, "dtest")]
+        for names in (vars(unittest.case), *own, *doctests):
+            names.setdefault("isinstance", is_instance)
+            names.setdefault("issubclass", is_subclass)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, Any]:
@@ -281,11 +294,10 @@ class Session:
         """The innermost line of the suite's own that the error came through."""
         if type(error) in (doctest.DocTestFailure, doctest.UnexpectedException):
             return str(vars(error)["example"].source.strip()[:_LONGEST_TEXT])
-        suite = {os.path.join(self._folder, *one.split("/")) for one in self._suite["files"]}
         places = [
             (frame.f_code.co_filename, n) for frame, n in traceback.walk_tb(error.__traceback__)
         ]
-        lines = [linecache.getline(*place) for place in places if place[0] in suite]
+        lines = [linecache.getline(*place) for place in places if place[0] in self._files]
         return lines[-1].strip()[:_LONGEST_TEXT] if lines else ""
 
 

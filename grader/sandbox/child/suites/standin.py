@@ -14,7 +14,7 @@ from importlib.machinery import ModuleSpec
 from pathlib import PurePath
 from typing import Any, NoReturn
 
-from .mirrors import SPECIAL, forward_getattr
+from .mirrors import DESCRIPTOR, SPECIAL, forward_getattr
 
 _OWN = {"__name__", "__spec__", "__loader__", "__package__", "__path__", "__class__"}
 # A test runner acts on these when it finds them in a file of tests.
@@ -45,7 +45,7 @@ class Absent:
     __instancecheck__ = __subclasscheck__ = __mro_entries__ = _refuse
 
 
-for _name in SPECIAL - {"__repr__", "__hash__", "__get__", "__set__", "__delete__", "__array__"}:
+for _name in SPECIAL - DESCRIPTOR - {"__repr__", "__hash__", "__array__"}:
     setattr(Absent, _name, Absent._refuse)
 
 

@@ -11,6 +11,7 @@ import warnings
 from collections import UserList, UserString
 from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from numbers import Integral, Real
 from typing import Any, NoReturn
@@ -80,13 +81,15 @@ class StudentEnd(Link):
             "run": lambda: modules.run_as_main() and None,
             "subclass": lambda name, bases, members: _subclass(name, bases, dict(members)),
             "plain": _plain,
-            "await": lambda coroutine: import_module("asyncio").run(coroutine),
+            "await": lambda awaitable: _event_loop().run_until_complete(awaitable),
             "listen": self._listen,
             "leave": lambda: self.end("closed"),
         }
 
     def serve(self) -> NoReturn:
-        sys.stdout, sys.stderr = _Output(self, "stdout"), _Output(self, "stderr")
+        # Held here, or replacing one would close the buffer that its successor wraps.
+        streams = [_Output(self, name).as_text() for name in ("stdout", "stderr")]
+        sys.stdout, sys.stderr = streams
         sys.stdin = _Input(self)
         vars(builtins)["input"] = _input
         self._turn.acquire()
@@ -116,7 +119,7 @@ class StudentEnd(Link):
             self._text_room -= len(text)
         if self._shown < _SHOWN_TO_MARKERS:
             self._shown += len(text)
-            os.write(1, text[:_SHOWN_TO_MARKERS].encode("utf-8", "backslashreplace"))
+            os.write(1, text[:_SHOWN_TO_MARKERS].encode())
 
     def _happened(self, *effects: tuple[Any, ...]) -> None:
         texts, self._texts = self._texts, []
@@ -181,15 +184,20 @@ class StudentEnd(Link):
             logging.root.setLevel(logging.NOTSET)
 
 
-class _Output(io.TextIOBase):
-    encoding = "utf-8"
-
+class _Output(io.RawIOBase):
     def __init__(self, end: StudentEnd, name: str) -> None:
         self._end, self._name = end, name
 
-    def write(self, text: str) -> int:
-        self._end.write(self._name, str.__str__(text))
-        return len(text)
+    def as_text(self) -> io.TextIOWrapper:
+        buffer: Any = self
+        return io.TextIOWrapper(buffer, "utf-8", "backslashreplace", "", write_through=True)
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._end.write(self._name, str(data, "utf-8", "replace"))
+        return len(data)
 
 
 class _Input(io.TextIOBase):
@@ -209,6 +217,12 @@ def _input(prompt: object = "") -> str:
     if not line:
         raise EOFError(NO_INPUT)
     return line.removesuffix("\n")
+
+
+@cache
+def _event_loop() -> Any:
+    """One for all the tests, since tasks, queues and generators outlive a single `await`."""
+    return import_module("asyncio").new_event_loop()
 
 
 def _subclass(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
