@@ -34,7 +34,7 @@ COMMANDS = (
     "schema",
     "doctor",
 )
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Commands(click.Group):

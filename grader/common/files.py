@@ -30,16 +30,18 @@ def cannot_write(path: Path, error: OSError) -> GraderError:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content takes the place of `path` only when the block ends well."""
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
+    # A class writes thousands of files, and pathlib would take longer than the writing.
+    folder, name = os.path.split(path)
+    partial = os.path.join(folder, f".{name}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
     try:
-        if not path.parent.is_dir():
+        if not os.path.isdir(folder):
             path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as stream:
+        with open(partial, "wb") as stream:
             yield stream
         os.replace(partial, path)
     except BaseException as error:
         with suppress(OSError):
-            partial.unlink()
+            os.unlink(partial)
         if isinstance(error, OSError):
             raise cannot_write(path, error) from error
         raise

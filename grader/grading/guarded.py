@@ -124,6 +124,8 @@ def _nodes(piece: Piece) -> list[ast.stmt]:
 
 def _without(reading: Reading, pieces: Collection[Piece], reason: str) -> Reading:
     gone = set(pieces)
+    if not gone:
+        return reading
 
     def kept(some: tuple[Piece, ...]) -> tuple[Piece, ...]:
         return tuple(piece for piece in some if piece not in gone)

@@ -151,10 +151,9 @@ class Recorder:
         before: Mapping[str, QuestionRecord],
     ) -> None:
         others = [one for name, one in before.items() if name not in self.grader.assignment.tasks]
-        try:
-            kept = self.folder.handed_in(student_id)
-        except DamagedFile:
-            kept = {}
+        kept: dict[str, bytes] = {}
+        with suppress(DamagedFile):
+            kept = self.folder.handed_in(student_id) if before else {}
         if any(one.attempted and one.provenance.submission != handed_in for one in others):
             # Markers still need the files that the other questions were graded on.
             files = {**kept, **files}

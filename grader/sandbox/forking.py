@@ -16,6 +16,8 @@ from grader.sandbox.process import CHUNK_BYTES, Exit, Process
 
 _ANSWER_BYTES = 256
 _SECONDS_TO_ANSWER = 120
+# Most jobs end within this time, so during it only the end of the replies wakes us.
+_QUIET_SECONDS = 0.02
 
 
 class Worker:
@@ -81,7 +83,6 @@ class ForkedProcess(Process):
         self._output, their_output = os.pipe()
         self._open = {self._replies: self.add_reply, self._output: self.printed.add}
         self._poll = select.poll()
-        # Most jobs end within one tick, so at first only the end of the replies wakes us.
         self._poll.register(self._replies, select.POLLHUP)
         self._listening = False
         theirs = [their_request, their_replies, their_output]
@@ -100,19 +101,18 @@ class ForkedProcess(Process):
 
     def collect(self, seconds: float) -> bool:
         until = time.monotonic() + seconds
-        while self._replies in self._open and (left := until - time.monotonic()) > 0:
+        if not self._listening:
+            self._listening = True
+            self._poll.poll(min(seconds, _QUIET_SECONDS) * 1000)
+            for descriptor in self._open:
+                self._poll.register(descriptor, select.POLLIN)
+        while self._replies in self._open:
+            left = max(0, until - time.monotonic())
             for descriptor, _ in self._poll.poll(left * 1000):
                 if not self._read(descriptor):
                     self._poll.unregister(descriptor)
-        if self._replies not in self._open:
-            return True
-        if not self._listening:
-            self._listening = True
-            for descriptor in self._open:
-                self._poll.register(descriptor, select.POLLIN)
-        for descriptor, _ in self._poll.poll(0):
-            if not self._read(descriptor):
-                self._poll.unregister(descriptor)
+            if not left:
+                break
         return self._replies not in self._open
 
     def finish(self) -> Exit:

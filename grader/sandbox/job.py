@@ -96,6 +96,15 @@ class Ending(str, Enum):
     FINISHED = "finished"
 
 
+# An ending, and what more is known of it.
+Halt = tuple[Ending, str]
+
+
+def foremost(stops: Iterable[Halt | None]) -> Halt:
+    """The ending that is reported, with its detail."""
+    return min(filter(None, stops), key=lambda stop: list(Ending).index(stop[0]))
+
+
 @dataclass(frozen=True)
 class Replies:
     """A job's run as it is saved: the limit that it met, if any, and its replies, still unread.

@@ -8,7 +8,7 @@ from grader.common.program import Program
 from grader.sandbox.case import Raised, Seen
 from grader.sandbox.child.decoding import Malformed, decode
 from grader.sandbox.child.encoding import MAX_CELLS
-from grader.sandbox.job import Ending, Job, JobLimits, Observation, Replies
+from grader.sandbox.job import Ending, Halt, Job, JobLimits, Observation, Replies, foremost
 
 _MOST_FRAMES = 20
 _LONGEST_TEXT = 1000
@@ -26,7 +26,7 @@ class _Heard:
     loaded: bool = False
     done: bool = False
     load_error: Raised | None = None
-    stop: tuple[Ending, str] | None = None
+    stop: Halt | None = None
     stopped_in: int | None = None
     seen: list[Seen] = field(default_factory=list)
     guarded: dict[int, float] = field(default_factory=dict)
@@ -135,8 +135,7 @@ def observe(raw: Replies, job: Job) -> Observation:
         crash = crash or "did not answer each step once"
 
     stops = [(raw.ending, raw.detail), heard.stop, (Ending.CRASHED, crash) if crash else None]
-    order = list(Ending)
-    ending, detail = min(filter(None, stops), key=lambda stop: order.index(stop[0]))
+    ending, detail = foremost(stops)
     return Observation(
         ending=ending,
         cpu=raw.cpu,

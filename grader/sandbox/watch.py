@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 from grader.common.errors import SandboxFault
-from grader.sandbox.job import MB, Ending, Job, Replies
+from grader.sandbox.job import MB, Ending, Halt, Job, Replies, foremost
 from grader.sandbox.process import Exit, Process
 from grader.sandbox.scratch import Scratch
 
@@ -15,12 +15,11 @@ from grader.sandbox.scratch import Scratch
 OVERRUN = 1.5
 IMPORT_SECONDS = 60
 MOST_THREADS = 256
-_TICK = 0.02
+# Each look costs about a millisecond.
+_TICK = 0.04
 # A longer gap means that the grader itself was kept waiting, or the machine was suspended.
 _LONGEST_TICK, _LONGEST_TICK_ASLEEP = 0.1, 1.0
 _OVERHEAD = re.compile(rb'\["overhead",(\d+(\.\d+)?(e-\d+)?)\]\n\["done"\]\n$')
-
-Stop = tuple[Ending, str]
 
 
 def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
@@ -37,10 +36,7 @@ def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
         raise SandboxFault(_why_it_never_started(process, stop, ended))
     cpu = max(0.0, ended.cpu - started_at - _overhead(process, job))
     stops = [stop, _over_a_limit(process, job, cpu, ended.peak_memory), _over_scratch(job, scratch)]
-    order = list(Ending)
-    ending, detail = min(
-        filter(None, stops), key=lambda one: order.index(one[0]), default=_own_ending(ended)
-    )
+    ending, detail = foremost([*stops, _own_ending(ended)])
     replies = process.replies.decode("ascii", "replace")
     if process.replied_too_much:
         replies = replies[: replies.rfind("\n", 0, job.limits.result) + 1]
@@ -66,7 +62,7 @@ class _Sleep:
         return gap
 
 
-def _until_it_stops(process: Process, job: Job, scratch: Scratch) -> Stop | None:
+def _until_it_stops(process: Process, job: Job, scratch: Scratch) -> Halt | None:
     sleep, started_at = _Sleep(), None
     while not process.collect(_TICK):
         usage = process.usage()
@@ -94,7 +90,7 @@ def _until_it_stops(process: Process, job: Job, scratch: Scratch) -> Stop | None
     return None
 
 
-def _over_a_limit(process: Process, job: Job, cpu: float, memory: int) -> Stop | None:
+def _over_a_limit(process: Process, job: Job, cpu: float, memory: int) -> Halt | None:
     if memory > job.limits.memory and memory - _package_memory(process) > job.limits.memory:
         return Ending.MEMORY, ""
     if cpu > job.limits.cpu:
@@ -104,7 +100,7 @@ def _over_a_limit(process: Process, job: Job, cpu: float, memory: int) -> Stop |
     return None
 
 
-def _over_scratch(job: Job, scratch: Scratch, pid: int | None = None) -> Stop | None:
+def _over_scratch(job: Job, scratch: Scratch, pid: int | None = None) -> Halt | None:
     limits = job.limits
     size = limits.scratch + job.bytes_given
     if scratch.holds_more_than(size, limits.scratch_files + job.entries_given, pid):
@@ -113,7 +109,7 @@ def _over_scratch(job: Job, scratch: Scratch, pid: int | None = None) -> Stop | 
     return None
 
 
-def _own_ending(ended: Exit) -> Stop:
+def _own_ending(ended: Exit) -> Halt:
     """`replies.py` calls this a crash too, unless the process said that it was done."""
     if ended.status >= 0:
         return Ending.FINISHED, f"exited with status {ended.status}"
@@ -152,7 +148,7 @@ def _package_memory(process: Process) -> int:
     return 0
 
 
-def _why_it_never_started(process: Process, stop: Stop | None, ended: Exit) -> str:
+def _why_it_never_started(process: Process, stop: Halt | None, ended: Exit) -> str:
     match _first_reply(process):
         case ["fault", str(cause)]:
             return f"the sandbox could not be set up: {cause}"
