@@ -173,6 +173,25 @@ def can_win(n):
         assert "WARNING: students' code could read the answers" in for_staff
 
 
+def test_staff_are_warned_where_hidden_tests_can_be_read(root, tmp_path):
+    suite = "from t import f\ndef test_it():\n    assert f() == 1\n"
+    rubric = "questions: {q: {module: t, criteria: {a: {marks: 1, hidden: true, tests: a.py}}}}"
+    write_files(root / "other/source/assignment", {"grading.yaml": rubric, "a.py": suite})
+    write_files(root / "other/submission", {"t.py": "def f():\n    return 1\n"})
+    # grader looks for pytest in the environment's own folder, and not among shared packages.
+    for path in Path(sysconfig.get_path("purelib")).glob("pytest*"):
+        (root / f"grader-venv/lib/{VERSION}/site-packages" / path.name).symlink_to(path)
+    module = [root / "grader-venv/bin/python", "-I", "-m", "grader.authoring.release.autograder"]
+    done = subprocess.run(
+        [*module, root / "other", tmp_path / "results.json"],
+        env={**os.environ, "GRADER_WITHOUT": "landlock"},
+        capture_output=True,
+        text=True,
+    )
+    assert "WARNING: students' code could read the" in done.stdout, done.stderr
+    assert json.loads((tmp_path / "results.json").read_bytes())["score"] == 1
+
+
 def test_the_zip_does_not_go_into_a_kit(tmp_path):
     done = run_grader("release", "--gradescope", "--out", copy_of_kit(tmp_path) / "extra")
     assert done.returncode == 2

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from grader.authoring.release.portable import withheld_suites
 from grader.common.errors import GraderError
 from grader.common.text import log_line
 from grader.fixtures.files import FOLDER
@@ -28,7 +29,7 @@ def main(root: Path, out: Path) -> None:
     # Opened while we may still write there. Students' processes inherit no descriptor.
     with out.open("w", encoding="utf-8") as results:
         graded, layers = _grade(rubric, root)
-        outcome, confinement = Check("the submission", rubric, graded), _confinement(layers)
+        outcome, confinement = Check("the submission", rubric, graded), _confinement(layers, rubric)
         results.write(results_json(outcome, confinement))
     # Only staff see what is printed.
     print(check_text(outcome))
@@ -73,12 +74,17 @@ def _give_up_root(rubric: Rubric, root: Path) -> None:
     os.setuid(_NOBODY)
 
 
-def _confinement(layers: Layers) -> str:
+def _confinement(layers: Layers, rubric: Rubric) -> str:
+    words = level(layers)
     if sys.platform == "linux" and os.geteuid() == _NOBODY:
-        return f"{level(layers)}, as an unprivileged user"
-    if confines_files(layers):
-        return level(layers)
-    return f"{level(layers)}. WARNING: students' code could read the answers and change results"
+        words += ", as an unprivileged user"
+        # The tests run as that same user, so their files cannot be closed to it.
+        exposed = "the hidden tests" if withheld_suites(rubric) else ""
+    else:
+        exposed = "the answers and change results"
+    if exposed and not confines_files(layers):
+        words += f". WARNING: students' code could read {exposed}"
+    return words
 
 
 if __name__ == "__main__":

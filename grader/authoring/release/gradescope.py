@@ -38,12 +38,15 @@ def settings_advice(assignment: Assignment) -> Iterator[str]:
     criteria = [
         one for task in assignment.tasks.values() for one in task.question.criteria.values()
     ]
-    by_hand = sum((one.marks for one in criteria if one.by_a_person), Decimal(0))
-    automatic = sum((one.marks for one in criteria), Decimal(0)) - by_hand
+    counted = [one for one in criteria if not one.bonus]
+    by_hand = sum((one.marks for one in counted if one.by_a_person), Decimal(0))
+    automatic = sum((one.marks for one in counted if not one.by_a_person), Decimal(0))
     yield f"It runs answers on Python {course_python(assignment)}; --python chooses another."
     yield f"Set the autograder's points to {marks_text(automatic)}."
     if by_hand:
         yield f"Enable manual grading for the other {marks_text(by_hand)}, which a person marks."
+    if len(counted) < len(criteria):
+        yield "Bonus marks come on top of those points, so let scores go above the maximum."
     if _minutes(assignment) > _USUAL_MINUTES:
         yield f"Set the autograder's timeout to {_MOST_MINUTES} minutes: the limits are long."
     groups = (group for task in assignment.tasks.values() for group in task.expectations.values())

@@ -11,7 +11,7 @@ from grader.common.files import file_stem
 from grader.fixtures import files as stored
 from grader.fixtures.files import fixture_files
 from grader.fixtures.origin import data_digest
-from grader.fixtures.solution import mistake_files
+from grader.fixtures.solution import mistake_files, with_helpers
 from grader.grading.assignment import Task
 from grader.rubric.files import RUBRIC, read_named
 from grader.rubric.model import Rubric, TimesReference
@@ -21,21 +21,22 @@ Files = dict[str, bytes]
 
 # Hidden, so that students leave it alone: an answer is what differs from the starter kept here.
 OWN_FOLDER = ".grader"
-# A deadline's extensions name students, and `python` is a path on the instructor's machine.
-_PRIVATE = {"seed", "python", "deadline"}
-_PRIVATE_IN_QUESTION = ("reference", "mistakes", "quoted")
-_KEPT_OF_HIDDEN_GROUP = ("marks", "title", "needs", "hidden")
+# Keys, of the rubric or of a question, that no release has. A deadline's extensions name students,
+# and `python` is a path on the instructor's machine.
+_LOCAL = {"python", "deadline", "reference", "quoted"}
+_SECRET = {"seed", "mistakes"}
+_KEPT_OF_HIDDEN_GROUP = ("marks", "title", "needs", "hidden", "bonus")
 
 
 def portable_files(rubric: Rubric, tasks: Mapping[str, Task], public: bool) -> Files:
     """The rubric, cut down to `tasks`, with every file that it names."""
-    data = public_rubric(rubric) if public else _whole_rubric(rubric)
+    data = _rubric_data(rubric, public)
     data["questions"] = {name: data["questions"][name] for name in tasks}
     _fix_limits(data, rubric, tasks)
     files: Files = {}
     for name, question in data["questions"].items():
         staying = ((one, one) for one in sorted(_suite_files(rubric, name, question, public)))
-        for source, place in (*_move_files(name, question), *staying):
+        for source, place in (*_move_files(rubric, name, question), *staying):
             content = read_named(rubric.folder / source)
             _refuse_solutions(rubric, source, content)
             add_file(files, place, content)
@@ -60,24 +61,31 @@ def add_file(files: Files, name: str, content: bytes) -> None:
 
 def _refuse_solutions(rubric: Rubric, name: str, content: bytes) -> None:
     """Catches a rubric that names the wrong file, and a starter saved with the answer in it."""
+    released = b"".join(content.split())
     for question in rubric.questions.values():
         paths = [rubric.folder / question.reference] if question.reference else []
         paths += mistake_files(rubric.folder / question.mistakes) if question.mistakes else []
         for path in filter(Path.is_file, paths):
-            if (solution := b"".join(read_named(path).split())) and solution in b"".join(
-                content.split()
-            ):
+            solution = b"".join(read_named(path).split())
+            if solution and solution in released:
                 raise GraderError(
                     f"{rubric.folder / name}: holds all of {path}, so it was not released. Take "
                     "that code out, or name another file in the rubric."
                 )
 
 
-def _whole_rubric(rubric: Rubric) -> dict[str, Any]:
-    data = rubric.model_dump(mode="json", exclude_unset=True, exclude={"python", "deadline"})
-    for question in data["questions"].values():
-        question.pop("reference", None)
-        question.pop("quoted", None)
+def _rubric_data(rubric: Rubric, public: bool) -> dict[str, Any]:
+    """As data to write as YAML. In a public one, hidden groups keep their marks, and no cases."""
+    left_out = _LOCAL | _SECRET if public else _LOCAL
+    data = rubric.model_dump(mode="json", exclude_unset=True, exclude=left_out)
+    withheld = withheld_suites(rubric) if public else {}
+    for asked, question in data["questions"].items():
+        for key in left_out & question.keys():
+            del question[key]
+        for name, criterion in question["criteria"].items():
+            if public and (criterion.get("hidden") or (asked, name) in withheld):
+                kept = {key: criterion[key] for key in _KEPT_OF_HIDDEN_GROUP if key in criterion}
+                question["criteria"][name] = {**kept, "hidden": True, "cases": []}
     return {"format": rubric.format, **data}
 
 
@@ -96,7 +104,7 @@ def _fix_limits(data: dict[str, Any], rubric: Rubric, tasks: Mapping[str, Task])
                 criterion["cpu"] = task.expectations[key].limits.cpu
 
 
-def _move_files(name: str, question: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _move_files(rubric: Rubric, name: str, question: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Point `question` at each file's new place, and give the old place with the new."""
     own = f"{OWN_FOLDER}/{file_stem(name)}"
     if starter := question.get("starter"):
@@ -116,6 +124,8 @@ def _move_files(name: str, question: dict[str, Any]) -> Iterator[tuple[str, str]
             place = f"{own}/checker_{index}.py"
             holder["compare"]["checker"] = f"{place}:{function}"
             yield source, place
+            for helper in list(with_helpers(rubric.folder / source))[1:]:
+                yield str(Path(source).with_name(helper.name)), f"{own}/{helper.name}"
 
 
 def _suite_files(rubric: Rubric, name: str, question: dict[str, Any], public: bool) -> set[str]:
@@ -128,7 +138,7 @@ def _suite_files(rubric: Rubric, name: str, question: dict[str, Any], public: bo
         question.pop("imported_as", None)
     paths = {path for suite in suites for path in suite.files}
     spelt = {part for suite in suites for part in suite.named}
-    for hidden in _withheld_suites(rubric).values() if public and suites else ():
+    for hidden in withheld_suites(rubric).values() if public and suites else ():
         if hidden.file in paths:
             raise GraderError(
                 f"{rubric.folder / hidden.file}: holds hidden tests, but a public suite imports "
@@ -138,7 +148,7 @@ def _suite_files(rubric: Rubric, name: str, question: dict[str, Any], public: bo
     return paths
 
 
-def _withheld_suites(rubric: Rubric) -> dict[tuple[str, str], Suite]:
+def withheld_suites(rubric: Rubric) -> dict[tuple[str, str], Suite]:
     """By question and criterion. One hidden test keeps its whole file from students."""
     return {
         (name, key): suite
@@ -160,17 +170,3 @@ def _restamped(path: Path, question: dict[str, Any], files: Files) -> bytes:
         return read_named(path)
     stamp = data_digest({name: files[PurePosixPath(name).as_posix()] for name in question["data"]})
     return stored.render({**fixture.made_from, "data": stamp}, fixture.entries).encode()
-
-
-def public_rubric(rubric: Rubric) -> dict[str, Any]:
-    """The kit's rubric, as data to write as YAML. Hidden groups keep their marks, and no cases."""
-    data = rubric.model_dump(mode="json", exclude_unset=True, exclude=_PRIVATE)
-    withheld = _withheld_suites(rubric)
-    for asked, question in data["questions"].items():
-        for name in _PRIVATE_IN_QUESTION:
-            question.pop(name, None)
-        for name, criterion in question["criteria"].items():
-            if criterion.get("hidden") or (asked, name) in withheld:
-                kept = {key: criterion[key] for key in _KEPT_OF_HIDDEN_GROUP if key in criterion}
-                question["criteria"][name] = {**kept, "hidden": True, "cases": []}
-    return {"format": rubric.format, **data}
