@@ -156,7 +156,7 @@ class Assignment:
             return None
         setup = setup_of(self.rubric, question)
         if not question.function:
-            return Solution.read(path).program(question, setup)
+            return Solution.read(path, question.module).program(question, setup)
         found = extract(read_documents({path.name: read_named(path)}), question.function)
         return None if found.problem else equipped(next(found.readings()).program, question, setup)
 

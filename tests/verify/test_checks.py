@@ -6,7 +6,7 @@ import shutil
 import pytest
 import yaml
 
-from tests.fixtures.assignments import DOUBLE, command, generated, group
+from tests.fixtures.assignments import DOUBLE, assignment, command, generated, group
 from tests.support import PROJECT, write_files
 
 STUB = 'def f(n):\n    """\n    >>> f(2)\n    4\n    """\n'
@@ -236,5 +236,20 @@ def test_a_quoted_number_may_be_printed_and_not_returned(tmp_path, shown, status
 def test_a_checker_that_raises_fails_the_reference(tmp_path):
     files = {"same.py": "def same(arguments, expected, returned):\n    return 1 / 0\n"}
     output = verify(generated(tmp_path, files=files, compare={"checker": "same.py:same"}).folder)
-    assert "reference" in named("FAILED", output)
+    assert named("FAILED", output) == ["reference", "checker"]
     assert "ZeroDivisionError" in output
+
+
+def test_a_reference_that_is_part_of_a_package(tmp_path):
+    files = {
+        "model/shop/__init__.py": "",
+        "model/shop/rates.py": "RATE = 2\n",
+        "model/shop/till.py": "from . import rates\ndef f(n):\n    return rates.RATE * n\n",
+    }
+    criteria = {"a": group(cases={"steps": ["f(1)", "f(3)"]})}
+    rubric = assignment(tmp_path, files=files, module="shop.till", criteria=criteria)
+    rubric.path.write_text(rubric.path.read_text().replace("ref.py", "model/shop/till.py"))
+    assert command("fixtures", "--rubric", rubric.path).exit_code == 0
+    assert {"reference", "mutants"} <= set(named("ok", verify(tmp_path)))
+    write_files(tmp_path, {"model/shop/rates.py": "RATE = 3\n"})
+    assert named("FAILED", verify(tmp_path)) == ["fixtures"]

@@ -52,10 +52,8 @@ def check_quoted(subject: Subject) -> Proof:
         for example, seen in _replayed(subject, session):
             if example in calls:
                 continue
-            source, fault = (
-                one_line(example.source.strip()),
-                _unlike_doctest(subject, example, seen),
-            )
+            source = one_line(example.source.strip())
+            fault = _unlike_doctest(subject, example, seen)
             if fault and seen and seen.raised and {*seen.raised.types} & _LACKING:
                 unread.append(f"not checked from here, since {fault}: {source}")
                 break
