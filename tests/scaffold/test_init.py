@@ -1,7 +1,10 @@
+import json
 import sys
 
+import nbformat
 import pytest
 
+from grader.authoring.scaffold.starter import Blanks
 from grader.fixtures import load_fixtures
 from grader.rubric import load_rubric
 from tests.fixtures.assignments import command
@@ -298,3 +301,44 @@ def test_a_folder_may_still_follow_the_example_flag(tmp_path, monkeypatch):
     assert command("init", "--example", "here").exit_code == 0
     assert (tmp_path / "here/reference/takeaway.py").is_file()
     assert "did you mean `classes`" in command("init", "there", "--example", "clases").output
+
+
+@pytest.mark.parametrize(
+    ("solved", "left"),
+    [
+        (
+            "def f(n):\n    return (\n        n\n        % 2\n        != 0\n    )",
+            "def f(n):\n    raise NotImplementedError",
+        ),
+        ("len?\nx = len(names)", "len?\nx = ..."),
+        ("names = !ls\nx = names[0]", "names = !ls\nx = ..."),
+        ("%time x = 6 * 7", "x = ..."),
+        ("%%time\nx = 6 * 7", "%%time\nx = ..."),
+        ("oops(]\nx = 6 * 7", "oops(]\nx = ..."),
+        ("n = 2; w = 3; x = w * n\nprint('kept')", "n = 2\nx = ...\nprint('kept')"),
+        ("from a import (\n    b,\n    w,\n)\nc = 1", "from a import b\nc = 1"),
+        ("if __name__ == '__main__':\n    w()", "if __name__ == '__main__':\n    pass"),
+        ("%%bash\nx=3", "%%bash\nx=3"),
+    ],
+)
+def test_an_answer_is_taken_out_whatever_stands_around_it(solved, left):
+    assert Blanks(frozenset("f"), frozenset("x"), frozenset("w")).script(solved) == left
+
+
+OLD_CELL = {"cell_type": "code", "input": ["x = 6 * 7\n", "x"], "language": "python"}
+
+
+@pytest.mark.parametrize(
+    "solved",
+    [
+        notebook("import asyncio\nawait asyncio.sleep(0)", "x = 6 * 7\nx"),
+        json.dumps({"nbformat": 3, "worksheets": [{"cells": [OLD_CELL]}]}),
+    ],
+    ids=["await", "format 3"],
+)
+def test_any_notebook_that_can_be_graded_can_be_drafted_from(tmp_path, solved):
+    rubric = drafted_from(tmp_path, "hw.ipynb", {"hw.ipynb": solved})
+    assert load_fixtures(rubric, "x").groups["value"].cases[0].expected == 42
+    starter = nbformat.read(rubric.folder / "starter/hw.ipynb", 4)
+    nbformat.validate(starter)
+    assert starter.cells[-1].source == "x = ...\nx"

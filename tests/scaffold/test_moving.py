@@ -161,6 +161,13 @@ def test_a_submitted_tree_of_many_notebooks_is_graded_and_readable(tmp_path):
     assert sorted(answers) == sorted(f"Mine is {name}" for name in names)
 
 
+def test_a_picture_goes_with_the_answer_that_shows_it(tmp_path):
+    picture = {"source": "![](attachment:a.png)", "attachments": {"a.png": {"image/png": "QUJD"}}}
+    rubric, _ = carried(tmp_path, {"a.ipynb": notebook([{**ESSAY[0], **picture}])}, "a.ipynb")
+    assert "QUJD" in (rubric.folder / "reference/a.ipynb").read_text()
+    assert "QUJD" not in (rubric.folder / "starter/a.ipynb").read_text()
+
+
 def raw(text):
     return cell(text, "raw")
 

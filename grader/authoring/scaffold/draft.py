@@ -9,11 +9,12 @@ from typing import Any
 
 from grader.authoring.scaffold import outline
 from grader.authoring.scaffold.drafting import Drafter
-from grader.authoring.scaffold.outline import names_in, set_by, texts_in
+from grader.authoring.scaffold.moving.imported import Notebook
+from grader.authoring.scaffold.outline import constants_in, names_in, set_by
 from grader.authoring.scaffold.starter import Blanks
 from grader.authoring.scaffold.writing import rubric_text
 from grader.common.errors import GraderError
-from grader.common.text import decoded, listing
+from grader.common.text import listing
 from grader.extract.bindings import Definition
 from grader.fixtures.solution import Solution
 from grader.rubric.files import RUBRIC, read_named
@@ -30,7 +31,7 @@ def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], 
         raise GraderError(f"{path}: is not a script or a notebook. Save it as .py or .ipynb.")
     solution = Solution.read(path)
     tree = ast.parse(solution.source)
-    data = {name: path.parent / name for name in texts_in(tree) if _is_beside(path, name)}
+    data = {name: path.parent / name for name in constants_in(tree) if _is_beside(path, name)}
     variables: list[str] = []
     working: set[str] = set()
     if solution.cells:
@@ -55,20 +56,20 @@ def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], 
     if any("unseen" in question["criteria"] for question in questions.values()):
         notes.append("The `unseen` cases are variations of the examples. Check them in fixtures/.")
 
-    files = {f"reference/{name}.py": text.encode() for name, text in solution.helpers.items()}
+    files = {f"reference/{name}": text.encode() for name, text in solution.helpers.items()}
     files[f"reference/{path.name}"] = read_named(path)
     shared: dict[str, Any] = {"reference": f"reference/{path.name}"}
     if not any("program" in question for question in questions.values()):
         starter = _starter(drafter, tree, variables, working)
         shared["starter"] = f"starter/{path.name}"
         files[shared["starter"]] = starter.encode()
-        imported = [name for name in solution.helpers if re.search(rf"\b{name}\b", starter)]
-        data |= {f"{name}.py": path.with_name(f"{name}.py") for name in imported}
+        words = set(re.findall(r"\w+", starter))
+        data |= {one: path.with_name(one) for one in solution.helpers if Path(one).stem in words}
     if data:
         shared["data"] = sorted(data)
         files |= {name: read_named(file) for name, file in data.items()}
     for question in questions.values():
-        question |= {**shared, "criteria": question.pop("criteria")}
+        question |= shared
     limits = {"cpu": max(JobLimits().cpu, math.ceil(_TIMES_THE_SOLUTION * drafter.cpu))}
     rubric = {"title": path.stem, "seed": draw_seed(), "limits": limits, "questions": questions}
     return {**files, RUBRIC: rubric_text(rubric).encode()}, notes
@@ -76,9 +77,8 @@ def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], 
 
 def _draft_questions(drafter: Drafter, tree: ast.Module, variables: list[str]) -> None:
     defined = {node.name: node for node in tree.body if isinstance(node, Definition)}
-    examples = {
-        name: text for name, node in defined.items() if ">>>" in (text := _docstrings(node))
-    }
+    documented = {name: " ".join(outline.docstrings(node)) for name, node in defined.items()}
+    examples = {name: text for name, text in documented.items() if ">>>" in text}
     reads_input = not examples and not variables and "input" in names_in(tree)
     if reads_input:
         drafter.from_program(tree)
@@ -116,7 +116,7 @@ def _starter(drafter: Drafter, tree: ast.Module, variables: list[str], working: 
         name
         for node in tree.body
         for name in set_by(node)
-        if re.match("_[^_]", name) or {getattr(node, "module", name)} & solution.helpers.keys()
+        if re.match("_[^_]", name) or f"{getattr(node, 'module', name)}.py" in solution.helpers
     }
     given = [node for node in tree.body if not set_by(node) & (graded | private | working)]
     in_cases = {name for names in listed for name in names}
@@ -127,15 +127,12 @@ def _starter(drafter: Drafter, tree: ast.Module, variables: list[str], working: 
     if not solution.cells:
         return blanks.script(solution.source)
     drafter.notes.append("The starter keeps all prose. Cut any written answers from it.")
-    return blanks.notebook(decoded(read_named(solution.path)).text)
+    return blanks.notebook(Notebook.read(solution.path))
 
 
-def _docstrings(node: Definition) -> str:
-    documented = (one for one in (node, *node.body) if isinstance(one, Definition))
-    return "\n".join(ast.get_docstring(one) or "" for one in documented)
-
-
-def _is_beside(solution: Path, name: str) -> bool:
+def _is_beside(solution: Path, name: object) -> bool:
     """Whether text in the solution names a data file in its folder."""
+    if not isinstance(name, str):
+        return False
     inside = not Path(name).is_absolute() and ".." not in Path(name).parts
     return inside and name != solution.name and os.path.isfile(solution.parent / name)

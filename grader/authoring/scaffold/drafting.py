@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grader.authoring.scaffold import outline
-from grader.authoring.scaffold.outline import names_in
+from grader.authoring.scaffold.outline import constants_in, names_in
 from grader.common.text import clip, count, listing
 from grader.extract.bindings import Definition
 from grader.fixtures.answers import first_object, require_loaded
@@ -25,20 +25,8 @@ _RUNS = 6
 _PATIENT = JobLimits(cpu=60, wall=60, memory=2048 * MB, result=64 * MB)
 # Cases that we make up must be ones that the solution answers well within the limit.
 _BRIEF = JobLimits(cpu=JobLimits().cpu / 8)
-_TYPED = (
-    "3",
-    "12",
-    "100",
-    "0",
-    "2.5",
-    "3/4",
-    "1 + 2",
-    "7:30",
-    "1/2/2030",
-    "hello",
-    "Hello World",
-    "a b c",
-)
+_TYPED_NUMBERS = ("3", "12", "100", "0", "2.5", "3/4", "1 + 2", "7:30", "1/2/2030")
+_TYPED = (*_TYPED_NUMBERS, "hello", "Hello World", "a b c")
 
 
 @dataclass
@@ -78,10 +66,8 @@ class Drafter:
         if '{"float": ' in text or '["f8", ' in text:
             keys.setdefault("compare", {})["tolerance"] = 1e-9
         usable = name.isascii() and name[0] != "_" and len(name) <= 60
-        self.questions[name if usable else f"q{len(self.questions) + 1}"] = {
-            **keys,
-            "criteria": criteria,
-        }
+        name = name if usable else f"q{len(self.questions) + 1}"
+        self.questions[name] = {**keys, "criteria": criteria}
 
     def from_doctests(self, node: Definition, own_names: set[str]) -> None:
         try:
@@ -191,7 +177,10 @@ class Drafter:
     def from_program(self, tree: ast.Module) -> None:
         keys = {"program": self.solution.path.name}
         tests = (node for node in ast.walk(tree) if isinstance(node, ast.Compare | ast.Dict))
-        words = [word for node in tests for word in _literals(node) if word != "__main__"][:20]
+        tested = (
+            str(one) for node in tests for one in constants_in(node) if type(one) in (str, int)
+        )
+        words = [word for word in tested if len(word) < 50 and word != "__main__"][:20]
         typed = [f"{line}\n" * times for times in (1, 2, 3, 10) for line in (*_TYPED, *words)]
         typed += [f"3\n12\n{word}\n" for word in words]
         tried = _clean(self._attempt(keys, [Case(((),), text) for text in ("", *typed)], _PATIENT))
@@ -207,11 +196,6 @@ class Drafter:
         cases = {"runs": [{"stdin": case.stdin} for case, _ in runs]}
         group = {"marks": _PUBLIC_MARKS + _HIDDEN_MARKS, "cases": cases}
         self._add(re.sub(r"\W", "_", self.solution.path.stem), keys, [], {"runs": group})
-
-
-def _literals(node: ast.AST) -> list[str]:
-    constants = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
-    return [str(one) for one in constants if type(one) in (str, int) and len(str(one)) < 50]
 
 
 def _literal_call(line: str, name: str) -> Arguments | None:

@@ -23,11 +23,15 @@ _MOST_GUESSED_PARAMETERS = 3
 _COMPUTED = (ast.Name, ast.BinOp)
 
 
-def doctests_of(node: Definition) -> list[list[doctest.Example]]:
-    """The examples of its docstring, and of each method's. Raises ValueError if malformed."""
+def docstrings(node: Definition) -> list[str]:
+    """Its own, and each method's."""
     parts = [node, *(node.body if isinstance(node, ast.ClassDef) else ())]
-    texts = (ast.get_docstring(one) or "" for one in parts if isinstance(one, Definition))
-    found = (doctest.DocTestParser().get_examples(text, node.name) for text in texts)
+    return [ast.get_docstring(one) or "" for one in parts if isinstance(one, Definition)]
+
+
+def doctests_of(node: Definition) -> list[list[doctest.Example]]:
+    """The examples of each of its docstrings. Raises ValueError if one is malformed."""
+    found = (doctest.DocTestParser().get_examples(text, node.name) for text in docstrings(node))
     kept = ([one for one in some if not one.options.get(doctest.SKIP)] for some in found)
     return list(filter(None, kept))
 
@@ -79,9 +83,8 @@ def names_in(node: ast.AST) -> set[str]:
     return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
-def texts_in(node: ast.AST) -> list[str]:
-    constants = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
-    return list(dict.fromkeys(one for one in constants if isinstance(one, str) and len(one) < 200))
+def constants_in(node: ast.AST) -> list[Any]:
+    return [part.value for part in ast.walk(node) if isinstance(part, ast.Constant)]
 
 
 def assigned(statement: ast.stmt) -> set[str]:
@@ -130,7 +133,7 @@ def notebook_variables(
             used = set().union(*map(names_in, statements[at + 1 :]))
             changed = set().union(*map(assigned, statements[at + 1 : end]))
             shown = {ast.unparse(later) for later in cell}
-            if set(files) & set(texts_in(one)) or (
+            if set(files) & set(constants_in(one)) or (
                 is_literal and assigned(one) <= used - changed - shown and _sets_names(one)
             ):
                 given |= assigned(one)

@@ -42,6 +42,8 @@ _Writer.add_representer(list, _Writer.items)
 
 
 def rubric_text(rubric: dict[str, Any]) -> str:
+    for question in rubric["questions"].values():
+        question["criteria"] = question.pop("criteria")  # They read best after the other keys.
     options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 100}
     return _HEADING + str(yaml.dump({"format": 1, **rubric}, Dumper=_Writer, **options))
 

@@ -36,10 +36,9 @@ def carry_over(source: Path, python: str | None) -> tuple[dict[str, bytes], list
     given = set[str]()
     for question in imported.questions.values():  # Every question's code finds all the data.
         if data := [name for name in question.pop("data", ()) if name not in given]:
-            question |= {"data": data, "criteria": question.pop("criteria")}
+            question["data"] = data
             given.update(data)
-    if any(_suites(imported)):
-        _weigh(imported, python)
+    _weigh(imported, python)
     slowest = _try(imported, python) if any(_suites(imported)) else 0
     text = _rubric(imported, max(_LEAST_CPU, math.ceil(_TIMES_THE_SOLUTION * slowest)))
     criteria = [one for q in imported.questions.values() for one in q["criteria"].values()]

@@ -11,8 +11,8 @@ from typing import Any
 
 from grader.common.errors import GraderError
 from grader.common.text import decoded
-from grader.extract.cells import UnreadableError
-from grader.extract.notebooks import notebook_cells
+from grader.extract.cells import Cell, UnreadableError
+from grader.extract.notebooks import notebook_cells, read_notebook
 from grader.rubric.files import read_named
 
 Json = dict[str, Any]
@@ -48,22 +48,13 @@ class Notebook:
 
     @classmethod
     def read(cls, path: Path) -> "Notebook":
-        text = decoded(read_named(path)).text.lstrip("\ufeff")
+        text = decoded(read_named(path)).text
         try:
-            content = json.loads(text, strict=False)
-            cells = [
-                {"metadata": {}, **one, "source": "".join(one["source"]).replace("\r\n", "\n")}
-                for one in content.get("cells", [])
-            ]
-            return cls(path, dict(content.get("metadata", {})), cells)
-        except (ValueError, TypeError, KeyError, AttributeError):
-            try:
-                notebook_cells(text if "{" in text else "{")
-            except UnreadableError as error:
-                raise GraderError(
-                    f"{path}: {str(error).partition('. ')[0]}. Save it again."
-                ) from None
-            return cls(path, {}, [])
+            content, as_graded = read_notebook(text), notebook_cells(text)
+        except UnreadableError as error:
+            raise GraderError(f"{path}: {str(error).partition('. ')[0]}. Save it again.") from None
+        cells = list(map(_regular, content["cells"], as_graded))
+        return cls(path, _mapping(content.get("metadata")), cells)
 
     @property
     def code(self) -> str:
@@ -84,12 +75,7 @@ class Notebook:
 
     def with_cells(self, cells: list[Json]) -> str:
         """The file of this notebook with other cells, none of which has been run."""
-        unrun: Json = {"outputs": [], "execution_count": None}
-        cells = [
-            {key: value for key, value in one.items() if key != "id"}
-            | (unrun if one["cell_type"] == "code" else {})
-            for one in cells
-        ]
+        cells = list(map(_unrun, cells))
         metadata = {
             key: one for key, one in self.metadata.items() if key.startswith(("kernel", "lang"))
         }
@@ -106,6 +92,29 @@ class Notebook:
             in_text = entry.suffix.lower() not in _NOT_DATA and entry.name in text
             if entry.suffix != ".ipynb" and (in_text or re.search(named, code, re.M)):
                 yield from files_in(entry) if entry.is_dir() else [entry]
+
+
+def _regular(saved: Any, as_graded: Cell) -> Json:
+    """A cell as it was saved, or as grading reads it if it is of an old format or damaged."""
+    match saved:
+        case {"cell_type": "code" | "markdown" | "raw", "source": str() | list() as lines}:
+            source = "".join(map(str, lines)).replace("\r\n", "\n")
+            return {**saved, "metadata": _mapping(saved.get("metadata")), "source": source}
+    return {"cell_type": as_graded.kind, "metadata": {}, "source": as_graded.source}
+
+
+def _mapping(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _unrun(cell: Json) -> Json:
+    """Without its outputs, or a picture that went with an answer which was taken out."""
+    kept = {key: cell[key] for key in ("cell_type", "metadata", "source")}
+    if cell["cell_type"] == "code":
+        return {**kept, "outputs": [], "execution_count": None}
+    if "attachment:" in cell["source"] and "attachments" in cell:
+        kept["attachments"] = cell["attachments"]
+    return kept
 
 
 def files_in(folder: Path) -> list[Path]:

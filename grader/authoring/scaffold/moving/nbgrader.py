@@ -52,7 +52,7 @@ def _is_released(notebook: Notebook) -> bool:
 
 
 def _flags(cell: Json) -> Json:
-    flags = cell["metadata"].get("nbgrader") if isinstance(cell["metadata"], dict) else None
+    flags = cell["metadata"].get("nbgrader")
     return flags if isinstance(flags, dict) else {}
 
 
@@ -141,10 +141,10 @@ class _NbgraderReader:
     def _test(self, label: str, points: float, source: str, visible: str, where: str) -> None:
         """A cell's points need all of it, so its visible part alone is only for feedback."""
         whole, shown = runnable(source), runnable(visible)
-        for one in statements(source):
-            if one.fault or not one.node or one.aside:
-                self.imported.lost.append(f"{where}: `{one.source.splitlines()[0]}` is not run.")
-        if not _does_something(whole) or any(one.fault for one in statements(source)):
+        not_run = [one for one in statements(source) if one.fault or not one.node or one.aside]
+        for one in not_run:
+            self.imported.lost.append(f"{where}: `{one.source.splitlines()[0]}` is not run.")
+        if not _does_something(whole) or any(one.fault for one in not_run):
             self.imported.lost.append(f"{where}: has no test that can run, so a person marks it.")
             self._by_a_person(label, points, {"manual": True})
             return
@@ -159,11 +159,8 @@ class _NbgraderReader:
         criteria[name] = self._criterion(name, points, whole, has_hidden)
 
     def _criterion(self, name: str, points: float, body: list[Statement], hidden: bool) -> Json:
-        function, header = (
-            f"test_{name.replace('-', '_').removeprefix('test_')}",
-            f"import {self.namespace.module}\n",
-        )
-        decorator = ""
+        function = f"test_{name.replace('-', '_').removeprefix('test_')}"
+        header, decorator = f"import {self.namespace.module}\n", ""
         if points and self._ends_in_a_score(body):
             body = body[:-1] + runnable(_SCORE.format(body[-1].source, points))
             header, decorator = header + _PARTIAL_CREDIT, f"@partial_credit({points})\n"

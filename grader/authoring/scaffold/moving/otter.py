@@ -36,6 +36,7 @@ _NOT_HANDED_OUT = re.compile(
 )
 _SOLVED_LINE = re.compile(r"""^([ \t]*)(\w[\w.,'"[\] ]*=(?!=) ?)?.*# ?SOLUTION.*""", re.M)
 _TEXT_STUB = "_Type your answer here, replacing this text._"
+_END_MARK = '# grader.check("{}") tests the cells above this one.'
 _NOT_CARRIED = {
     "seed": "is not applied, so right answers fail tests of exact random values. Rewrite those",
     "plugins": "plugins are not run",
@@ -61,7 +62,14 @@ def read_otter(source: Path, notebooks: list[Notebook]) -> Imported:
         notebook.require_python()
         try:
             _OtterReader(imported, notebook).read()
-        except (yaml.YAMLError, SyntaxError, ValueError, TypeError, LookupError) as error:
+        except (
+            yaml.YAMLError,
+            SyntaxError,
+            ValueError,
+            TypeError,
+            LookupError,
+            AttributeError,
+        ) as error:
             cause = str(error).partition("\n")[0]
             raise GraderError(
                 f"{notebook.path}: a question or test is not as Otter writes them "
@@ -115,10 +123,8 @@ class _OtterReader:
                 self.common[key] = imported.add_file(place, notebook.with_cells(cells))
         generate = self.settings.get("generate")
         settings = {**self.settings, **(generate if isinstance(generate, dict) else {})}
-        folder, without_tests = (
-            notebook.path.parent,
-            replace(notebook, cells=versions[0] or versions[1]),
-        )
+        folder = notebook.path.parent
+        without_tests = replace(notebook, cells=versions[0] or versions[1])
         # What only the tests read is no `data`, which students are given.
         imported.add_data(folder, notebook.files_beside(settings.get("autograder_files", ())))
         if data := imported.add_data(folder, without_tests.files_beside(settings.get("files", ()))):
@@ -126,7 +132,7 @@ class _OtterReader:
         for key in filter(settings.get, _NOT_CARRIED):
             self._lose(f"`{key}`", _NOT_CARRIED[key])
         for question in self.added:
-            question |= {**self.common, "criteria": question.pop("criteria")}
+            question |= self.common
 
     def _lose(self, what: str, words: str) -> None:
         self.imported.lost.append(f"{self.notebook.path.name}, {what}: {words}.")
@@ -144,10 +150,7 @@ class _OtterReader:
                 part, has_prompt = OtterQuestion(dict(yaml.safe_load(source))), False
             elif boundary == "end question":
                 if part.cases:
-                    mark = (
-                        f'# grader.check("{part.settings["name"]}") tests the cells above this one.'
-                    )
-                    solved.append(_new_cell("code", mark))
+                    solved.append(_new_cell("code", _END_MARK.format(part.settings["name"])))
                     handed_out.append(solved[-1])
                 self._add(part)
             elif boundary:
@@ -193,19 +196,14 @@ class _OtterReader:
                 text = "\n".join(one["source"] for one in cells[at : at + 2])
                 settings = dict(re.findall(r"(?m)^(name|points): *([\w.]+)", cell["source"]))
                 points = float(settings.get("points", 0))
-                self._add(
-                    OtterQuestion(
-                        {"name": "written", **settings, "points": points, "manual": True}, [], text
-                    )
-                )
+                manual = {"name": "written", **settings, "points": points, "manual": True}
+                self._add(OtterQuestion(manual, prompt=text))
             for name in parts:
                 if places[name] == at:
                     self._add(parts[name])
         if not any(case["hidden"] for part in parts.values() for case in part.cases):
             self._lose("as released", "has no hidden test. Those are in the master notebook")
-        if re.search(
-            r"# (BEGIN )?SOLUTION", self.notebook.code
-        ):  # From Otter's `autograder` folder.
+        if re.search(r"# (BEGIN )?SOLUTION", self.notebook.code):  # As in Otter's `autograder`.
             return cells, [_handed_out(one, str(self.notebook.path)) for one in cells]
         if not re.search(r"\.\.\.|YOUR CODE|NotImplementedError", self.notebook.code):
             self._lose(

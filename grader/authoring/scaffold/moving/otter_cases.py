@@ -149,10 +149,7 @@ def _points(total: Any, given: list[float | None]) -> list[float]:
     if isinstance(total, dict):
         total = total.get("each", 1) * len(given)
     if isinstance(total, list):
-        total, given = (
-            None,
-            [one for one, _ in zip(total, given, strict=False)] + given[len(total) :],
-        )
+        total, given = None, total[: len(given)] + given[len(total) :]
     spoken = sum(filter(None, given))
     left = (0 if spoken else 1) if total is None else max(total - spoken, 0)
     return [left / given.count(None) if one is None else one for one in given]
