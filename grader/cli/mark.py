@@ -11,7 +11,7 @@ from grader.common.errors import GraderError
 from grader.common.text import count, listing, log_line, marks_text, one_line
 from grader.report.publish import publish
 from grader.results.folder import ResultsFolder
-from grader.results.marks import strays
+from grader.results.marks import MarkSheet, strays
 from grader.results.marks.history import change_line, effects, local_time
 from grader.results.marks.marker import Marker, Proposal, Target
 from grader.results.marks.names import (
@@ -21,11 +21,15 @@ from grader.results.marks.names import (
     marker_name,
     read_number,
 )
-from grader.results.marks.packs import workspace
+from grader.results.marks.packs import opened
 from grader.results.marks.table import read_marks
 
 as_option = click.option(
-    "--as", "name", metavar="NAME", help="Who is marking.  [default: your login name]"
+    "--as",
+    "name",
+    metavar="NAME",
+    callback=lambda _context, _option, given: marker_name(given),
+    help="Who is marking.  [default: your login name]",
 )
 _SHOWN = 20
 
@@ -61,7 +65,7 @@ def command(
     history: bool,
     move: tuple[str, str] | None,
     results_path: Path,
-    name: str | None,
+    name: str,
 ) -> None:
     """Set a mark, or all the marks in a CSV.
 
@@ -78,11 +82,11 @@ def command(
     if not fewest <= len(words) <= most:
         raise click.UsageError("Wrong number of arguments. To set a mark: STUDENT CRITERION SCORE.")
 
-    with workspace(results_path) as place:
-        print_alarms(place.folder)
-        marker = Marker(place.sheet(), place.file, marker_name(name))
+    with opened(results_path) as folder:
+        print_alarms(folder)
+        marker = Marker(MarkSheet.load(folder), name)
         if history:
-            _print_history(marker, StudentFinder(place.folder).find(words[0]) if words else None)
+            _print_history(marker, StudentFinder(folder).find(words[0]) if words else None)
             return
         if table:
             proposals = read_marks(table, marker.sheet, "\n".join(comments))
@@ -92,8 +96,8 @@ def command(
         elif undo:
             action = marker.undo(_change_number(words[0]) if words else None)
         else:
-            student = StudentFinder(place.folder).find(words[0])
-            target = Target(student, *find_place(place.folder, words[1]))
+            student = StudentFinder(folder).find(words[0])
+            target = Target(student, *find_place(folder, words[1]))
             if confirm:
                 action = marker.confirm([target])
             elif clear:
@@ -101,8 +105,8 @@ def command(
             else:
                 action = marker.mark([(target, _proposal(marker, target, words, items, comments))])
         _print_action(marker, action, results_path)
-        if not place.is_pack:
-            publish(place.folder)
+        if not folder.pack:
+            publish(folder)
 
 
 def _proposal(

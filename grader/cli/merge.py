@@ -6,14 +6,15 @@ import click
 
 from grader.cli.mark import as_option, print_alarms, print_changes
 from grader.cli.options import PATH, results_option, say
-from grader.common.text import count, one_line
+from grader.common.text import count
 from grader.report.publish import publish
 from grader.results.folder import ResultsFolder
-from grader.results.marks import MarksFile, MarkSheet, strays
-from grader.results.marks.history import counting, describe, subject
+from grader.results.marks import MarkSheet, strays
+from grader.results.marks.history import describe, subject
 from grader.results.marks.marker import Marker
-from grader.results.marks.merge import merge, read_pack, resolve, why_outdated, would_move
-from grader.results.marks.names import StudentFinder, marker_name
+from grader.results.marks.merge import disputes, merge, resolve
+from grader.results.marks.names import StudentFinder
+from grader.results.marks.packs import read_pack
 
 
 @click.command()
@@ -31,7 +32,7 @@ def command(
     keep: str | None,
     students: tuple[str, ...],
     results_path: Path,
-    name: str | None,
+    name: str,
 ) -> None:
     """Take in the marks, items and comments in each PACK, and list any conflicts.
 
@@ -42,25 +43,23 @@ def command(
         raise click.UsageError("--student goes with --keep.")
     folder = ResultsFolder.open(results_path)
     print_alarms(folder)
-    marker = Marker(MarkSheet.load(folder), MarksFile.of(folder), marker_name(name))
+    marker = Marker(MarkSheet.load(folder), name)
     chosen = set(map(StudentFinder(folder).find, students))
     # All are read first, so that one bad file among them changes nothing.
-    contents = [(path, read_pack(path, marker.sheet)) for path in packs]
-    for path, changes in contents:
-        merged = merge(marker, path.name, changes)
+    contents = [read_pack(path, folder) for path in packs]
+    for path, pack in zip(packs, contents, strict=True):
+        merged = merge(marker, pack)
         taken, disputed = count(merged.taken, "change"), count(merged.conflicts, "new conflict")
         say(f"{path}: {taken} taken, {disputed}")
         if merged.action:
             print_changes(marker, merged.action)
     if keep:
-        marker.sheet = MarkSheet.load(folder)
-        names = {one_line(path.name) for path in packs}
         settled = [
-            change
-            for change in marker.sheet.standing("conflict")
-            if (not chosen or change.key.student in chosen)
-            and (not names or change.value.pack in names)
-            and (keep == "ours" or not why_outdated(marker.sheet, change.value.proposed))
+            one
+            for one in disputes(MarkSheet.load(folder))
+            if (not chosen or one.theirs.key.student in chosen)
+            and (not packs or one.pack in (pack.name for pack in contents))
+            and (keep == "ours" or not one.why_outdated)
         ]
         if action := resolve(marker, settled, take_theirs=keep == "theirs"):
             print_changes(marker, action)
@@ -73,17 +72,15 @@ def command(
 def _print_loose_ends(sheet: MarkSheet) -> bool:
     for notice in strays.notices(sheet):
         say(notice)
-    conflicts = list(sheet.standing("conflict"))
-    for change in conflicts:
-        conflict = change.value
-        ours, theirs = sheet.latest(conflict.key), conflict.proposed
-        say("Conflict: " + f"{change.key.student} {subject(change)}".strip())
-        say(f"  ours:   {counting(sheet, conflict.key)}" + (f" ({ours.by})" if ours else ""))
-        say(f"  theirs: {describe(theirs, sheet)} ({conflict.by}, {conflict.pack})")
-        if why := why_outdated(sheet, theirs):
+    conflicts = disputes(sheet)
+    for one in conflicts:
+        say("Conflict: " + f"{one.theirs.key.student} {subject(one.theirs)}".strip())
+        say(f"  ours:   {one.what_stands}" + (f" ({one.ours.by})" if one.ours else ""))
+        say(f"  theirs: {describe(one.theirs, sheet)} ({one.theirs.by}, {one.pack})")
+        if why := one.why_outdated:
             say(f"  Theirs cannot be taken. {why} Keep ours, or mark it anew.")
         else:
-            for effect in would_move(sheet, theirs):
+            for effect in one.would_move():
                 say(f"  Theirs would move {effect.student}: {effect}")
     say(
         "Ours stand until you choose, in `grader review` or with `grader merge --keep ours|theirs`."

@@ -11,8 +11,7 @@ import click
 from grader.cli.mark import as_option
 from grader.cli.options import PATH, results_option, unconfined_option
 from grader.common.text import one_line
-from grader.results.marks.names import marker_name
-from grader.results.marks.packs import workspace
+from grader.results.marks.packs import opened
 
 
 @click.command()
@@ -31,7 +30,7 @@ from grader.results.marks.packs import workspace
 def command(
     path: Path | None,
     results_path: Path,
-    name: str | None,
+    name: str,
     port: int,
     no_browser: bool,
     allow_unconfined: bool,
@@ -39,10 +38,8 @@ def command(
     """Open the results, or a pack, in a local web app: mark, override and export."""
     from grader.review.app import serve
 
-    marker = marker_name(name)
-
     def announce(address: str) -> None:
-        click.echo(f"Reviewing as {marker} at {address}")
+        click.echo(f"Reviewing as {name} at {address}")
         click.echo("Each mark is saved as you give it. Press Ctrl+C to stop.")
         if not no_browser:
             # A text-mode browser would block until it is closed.
@@ -52,9 +49,9 @@ def command(
     for ending in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, ending) and signal.getsignal(getattr(signal, ending)) != signal.SIG_IGN:
             signal.signal(getattr(signal, ending), signal.default_int_handler)
-    with workspace(path or results_path) as place, suppress(KeyboardInterrupt):
-        serve(place, marker, port, allow_unconfined, announce)
-    if place.is_pack:
-        click.echo(one_line(f"Your marks are in {place.file.path}. Send that file back."))
+    with opened(path or results_path) as folder, suppress(KeyboardInterrupt):
+        serve(folder, name, port, allow_unconfined, announce)
+    if folder.pack:
+        click.echo(one_line(f"Your marks are in {folder.pack}. Send that file back."))
     else:
         click.echo("Stopped. Every mark is saved.")

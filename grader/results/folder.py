@@ -108,13 +108,17 @@ class DamagedFile(GraderError):
 
 
 class ResultsFolder:
-    """Reports at the top; under `work/`, all that they are derived from."""
+    """Reports at the top; under `work/`, all that they are derived from.
 
-    def __init__(self, path: Path) -> None:
+    The folder may be an opened `pack`, whose marks then stay in that file.
+    """
+
+    def __init__(self, path: Path, pack: Path | None = None) -> None:
         self.path = path
+        self.pack = pack
         self.results_json = path / "results.json"
         self.grades_csv = path / "grades.csv"
-        self.marks_sqlite = path / "marks.sqlite"
+        self.marks_sqlite = pack or path / "marks.sqlite"
         self.work = path / "work"
         self._class_json = self.work / "class.json"
         self._unfinished_json = path / "unfinished.json"

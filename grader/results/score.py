@@ -28,34 +28,32 @@ _NO_SHARE = (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT, Verdict.PENDING, Verdict.
 
 
 @dataclass(frozen=True)
-class Decisions:
-    """What people decided about one submission.
+class Decided:
+    """One question of one submission, with what people decided about it.
 
-    `markings` are keyed by (question, criterion). `corrections` hold, by question, a corrected
-    copy's record, which is scored in place of the original's.
+    `record` is the corrected copy's if there is a `correction`. `markings` are by criterion.
     """
 
-    markings: Mapping[tuple[str, str], Marking] = field(default_factory=dict)
-    corrections: Mapping[str, tuple[Correction, QuestionRecord]] = field(default_factory=dict)
+    record: QuestionRecord | None
+    markings: Mapping[str, Marking] = field(default_factory=dict)
+    correction: Correction | None = None
     flags: tuple[Flag, ...] = ()
 
 
 def score_submission(
-    record: Record, rubric: Rubric, questions: Sequence[str], decisions: Decisions | None = None
+    record: Record,
+    rubric: Rubric,
+    questions: Sequence[str],
+    decisions: Mapping[str, Decided] | None = None,
 ) -> SubmissionResult:
-    decisions = decisions or Decisions()
     late = lateness(record.student, rubric.deadline)
-    flags = [*record.flags, *late.flags, *decisions.flags]
+    flags = [*record.flags, *late.flags]
     results = {}
     for name in questions:
-        uncorrected = None, record.assessments.get(name)
-        correction, question_record = decisions.corrections.get(name, uncorrected)
-        markings = {key[1]: one for key, one in decisions.markings.items() if key[0] == name}
-        results[name] = _score_question(
-            rubric.questions[name], question_record, markings, correction
-        )
-        if question_record:
-            flags += [replace(flag, question=name) for flag in question_record.flags]
+        decided = decisions[name] if decisions else Decided(record.assessments.get(name))
+        results[name] = _score_question(rubric.questions[name], decided)
+        found = decided.record.flags if decided.record else ()
+        flags += [replace(flag, question=name) for flag in (*decided.flags, *found)]
 
     score = _total(one.score for one in results.values())
     max_score = _total(one.max_score for one in results.values())
@@ -79,12 +77,8 @@ def lost_to_lateness(score: Decimal, maximum: Decimal, percent: Decimal) -> Deci
     return score if percent >= 100 else min(score, _hundredths(maximum * percent / 100))
 
 
-def _score_question(
-    question: Question,
-    question_record: QuestionRecord | None,
-    markings: Mapping[str, Marking],
-    correction: Correction | None,
-) -> QuestionResult:
+def _score_question(question: Question, decided: Decided) -> QuestionResult:
+    question_record, markings, correction = decided.record, decided.markings, decided.correction
     findings = question_record.findings if question_record else {}
     criteria = {
         name: _score_criterion(criterion, findings.get(name, _NOT_GRADED), markings.get(name))

@@ -17,9 +17,9 @@ from werkzeug.exceptions import HTTPException
 from grader.common.errors import GraderError
 from grader.common.text import clip, count, marks_text, printable
 from grader.report.code_spans import code_spans
+from grader.results.folder import ResultsFolder
 from grader.results.marks import history
 from grader.results.marks.marker import OutOfDate
-from grader.results.marks.packs import Workspace
 from grader.results.score import adding_up
 from grader.review import context
 from grader.review.classroom import Classroom, Publisher, key_of
@@ -118,14 +118,14 @@ def _problem(message: str, status: int, **more: Any) -> ResponseReturnValue:
 
 
 def serve(
-    workspace: Workspace,
+    folder: ResultsFolder,
     marker: str,
     port: int,
     allow_unconfined: bool,
     announce: Callable[[str], None],
 ) -> None:
     """Give `announce` the address once it answers, and return when interrupted."""
-    classroom = Classroom(workspace)
+    classroom = Classroom(folder)
     classroom.now()  # Damaged results are refused here, in the terminal.
     # Waitress warns whenever a browser asks for more files at once than it has threads.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)

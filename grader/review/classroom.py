@@ -15,9 +15,9 @@ from grader.common.results import CriterionResult, SubmissionResult
 from grader.report.publish import write_reports
 from grader.results.folder import ResultsFolder, read_stored
 from grader.results.insights import COMMANDS
-from grader.results.marks import MarkSheet, strays
+from grader.results.marks import MarksFile, MarkSheet, strays
 from grader.results.marks.marker import flag_key
-from grader.results.marks.packs import Workspace
+from grader.results.marks.model import Key
 from grader.results.marks.sheet import ANOTHER_LOOK, CONFLICT
 
 Place = tuple[str, str]
@@ -115,25 +115,24 @@ class Snapshot:
         return sum(1 for _ in self.sheet.standing("conflict"))
 
     @cached_property
-    def strays(self) -> dict[strays.Stray, int]:
-        present = {row.id for row in self.rows.values()}
-        return strays.strays(self.sheet, present.__contains__)
+    def strays(self) -> dict[strays.Stray, list[Key]]:
+        return strays.strays(self.sheet, {row.id for row in self.rows.values()})
 
 
 class Classroom:
     """Each request rereads only what changed on disk since the last."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, folder: ResultsFolder) -> None:
+        self.folder = folder
+        self.file = MarksFile.of(folder)
         self._lock = threading.Lock()
         self._class_stamp: list[_Stamp] = []
         self._by_file: dict[str, tuple[_Stamp, StudentRow]] = {}
-        self._snapshot = Snapshot(MarkSheet(workspace.folder), {})
+        self._snapshot = Snapshot(MarkSheet(folder), {})
 
     def now(self) -> Snapshot:
         with self._lock:
-            path = self.workspace.folder.path
-            work = ResultsFolder.open(path).work
+            work = ResultsFolder.open(self.folder.path).work
             # Saving an insight replaces a file, which touches its folder.
             watched = (work / name for name in ("class.json", *COMMANDS))
             class_stamp = [_stamp(one.stat()) for one in watched if one.exists()]
@@ -156,13 +155,13 @@ class Classroom:
 
     def _sheet(self, regraded: bool) -> tuple[MarkSheet, set[str] | None]:
         """The marks, and whose scores they may have moved: None for everyone's."""
-        sheet, file = self._snapshot.sheet, self.workspace.file
-        version = file.version()
+        sheet, version = self._snapshot.sheet, self.file.version()
         if regraded or version < sheet.version:
-            return MarkSheet.load(ResultsFolder(self.workspace.folder.path), file), None
+            # A new folder, which has not yet read the rubric.
+            return MarkSheet.load(ResultsFolder(self.folder.path, self.folder.pack)), None
         if version == sheet.version:
             return sheet, set()
-        with file.reading() as reader:
+        with self.file.reading() as reader:
             changes = reader.changes(sheet.version)
         touched = {change.key.student for change in changes}
         return sheet.after(changes), None if "" in touched else touched
@@ -242,7 +241,7 @@ class Publisher:
     def _publish(self) -> bool:
         """Whether what was written is still current."""
         now = self._classroom.now()
-        if now is self._published or self._classroom.workspace.is_pack:
+        if now is self._published or now.folder.pack:
             return True
         before = self._published.rows if self._published else {}
         unchanged = {row.id for key, row in now.rows.items() if before.get(key) is row}

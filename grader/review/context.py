@@ -58,8 +58,7 @@ def marker(warning: str = "", about: Callable[[Effect], bool] = lambda effect: T
         if lines and request.form.get("agreed") != question.agreed:
             raise question
 
-    file = sitting().classroom.workspace.file
-    return Marker(snapshot().sheet, file, sitting().marker, ask if warning else None)
+    return Marker(snapshot().sheet, sitting().marker, ask if warning else None)
 
 
 def row_at(key: str) -> StudentRow:

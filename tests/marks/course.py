@@ -115,7 +115,7 @@ class Course:
         self.regrade()
 
     def marker(self, name="grace"):
-        return Marker(MarkSheet.load(self.folder), self.file, name)
+        return Marker(MarkSheet.load(self.folder), name)
 
     def mark(self, student, criterion="proof", score=None, items=None, comments=None, by="grace"):
         return give(self.marker(by), student, criterion, score, items, comments)

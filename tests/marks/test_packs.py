@@ -6,8 +6,8 @@ import pytest
 from grader.common.errors import GraderError
 from grader.results.marks import MarkSheet
 from grader.results.marks.marker import ItemEdit, Marker
-from grader.results.marks.merge import Merged, merge, read_pack, resolve
-from grader.results.marks.packs import workspace, write_pack
+from grader.results.marks.merge import Merged, disputes, merge, resolve
+from grader.results.marks.packs import opened, read_pack, write_pack
 from tests.marks.course import give, hand_in
 
 EVERYONE = ["ada", "ben", "cyd", "dee", "eli"]
@@ -20,8 +20,8 @@ def pack(course, name="alan"):
 
 
 def in_pack(path, act):
-    with workspace(path) as place:
-        act(Marker(place.sheet(), place.file, path.stem))
+    with opened(path) as folder:
+        act(Marker(MarkSheet.load(folder), path.stem))
 
 
 def mark_in(path, student, **mark):
@@ -29,12 +29,11 @@ def mark_in(path, student, **mark):
 
 
 def bring_home(course, path):
-    marker = course.marker()
-    return merge(marker, path.name, read_pack(path, marker.sheet))
+    return merge(course.marker(), read_pack(path, course.folder))
 
 
 def conflicts(course):
-    return list(MarkSheet.load(course.folder).standing("conflict"))
+    return disputes(MarkSheet.load(course.folder))
 
 
 def test_packs_share_out_what_waits_and_hold_nothing_of_the_others(course):
@@ -42,9 +41,9 @@ def test_packs_share_out_what_waits_and_hold_nothing_of_the_others(course):
     course.run("pack", "alan", "edsger")
     shares = []
     for name in ("alan", "edsger"):
-        with workspace(course.path / "packs" / f"{name}.pack") as place:
-            shares.append([record.student.id for record in place.folder.records()])
-            assert place.folder.handed_in(shares[-1][0]) == course.folder.handed_in(shares[-1][0])
+        with opened(course.path / "packs" / f"{name}.pack") as folder:
+            shares.append([record.student.id for record in folder.records()])
+            assert folder.handed_in(shares[-1][0]) == course.folder.handed_in(shares[-1][0])
     assert shares == [["ada", "cyd"], ["ben", "dee"]]
     content = (course.path / "packs/alan.pack").read_bytes()
     assert b"ben.ipynb" not in content
@@ -170,6 +169,30 @@ def test_a_merge_can_be_undone_and_made_again(course):
         course.marker().undo()
     bring_home(course, path)
     assert course.outcome("ada") == ("marked", 4)
+
+
+def test_a_merge_can_be_made_again_after_its_conflict_was_settled_and_both_undone(course):
+    path = pack(course)
+    mark_in(path, "ada", score=4)
+    course.mark("ada", score=1)
+    bring_home(course, path)
+    resolve(course.marker(), conflicts(course), take_theirs=False)
+    for _ in range(2):
+        course.marker().undo()
+    assert bring_home(course, path) == Merged(0, 1)
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_a_pack_does_not_bring_back_what_was_undone_after_it_went_out(course, merged):
+    if merged:
+        mark_in(first := pack(course, "edsger"), "ada", score=4)
+        bring_home(course, first)
+    else:
+        course.mark("ada", score=4)
+    path = pack(course)
+    course.marker().undo()
+    assert bring_home(course, path) == Merged(0, 0)
+    assert course.outcome("ada") == ("pending", 0)
 
 
 def test_a_packs_mark_for_work_since_replaced_waits_for_another_look(course):

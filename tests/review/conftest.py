@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import pytest
 
-from grader.results.marks.packs import workspace
 from grader.review.app import create_app
 from grader.review.classroom import Classroom, Publisher
 from grader.review.context import Sitting
@@ -32,14 +31,13 @@ def course(graded_course, tmp_path):
 @pytest.fixture
 def client(course):
     """The app with no server, for what needs no browser. It has been given its token."""
-    with workspace(course.folder.path) as place:
-        classroom = Classroom(place)
-        with Publisher(classroom) as publisher:
-            app = create_app(Sitting(classroom, publisher, "grace"), "secret", 80)
-            client = app.test_client()
-            client.environ_base["HTTP_ORIGIN"] = "http://localhost"
-            client.get("/?token=secret")
-            yield client
+    classroom = Classroom(course.folder)
+    with Publisher(classroom) as publisher:
+        app = create_app(Sitting(classroom, publisher, "grace"), "secret", 80)
+        client = app.test_client()
+        client.environ_base["HTTP_ORIGIN"] = "http://localhost"
+        client.get("/?token=secret")
+        yield client
 
 
 @dataclass

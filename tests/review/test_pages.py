@@ -14,9 +14,9 @@ from grader.report.code_spans import code_spans
 from grader.report.moves import EarlierMarks
 from grader.report.publish import publish
 from grader.report.summary import Summary
-from grader.results.marks import copies
+from grader.results.marks import MarkSheet, copies
 from grader.results.marks.marker import ItemEdit, Marker
-from grader.results.marks.packs import workspace
+from grader.results.marks.packs import opened
 from grader.review.classroom import key_of
 from tests.marks.course import OFF_BY_ONE, PROOF, RIGHT, TYPO, give, hand_in
 from tests.support import Markdown, write_files
@@ -263,8 +263,8 @@ def test_history_has_scores_and_all_of_a_large_change(client, course):
 
 def test_conflicts_show_who_would_move_and_offer_no_outdated_mark(client, course):
     course.run("pack", "alan")
-    with workspace(course.path / "packs/alan.pack") as place:
-        alan = Marker(place.sheet(), place.file, "alan")
+    with opened(course.path / "packs/alan.pack") as folder:
+        alan = Marker(MarkSheet.load(folder), "alan")
         alan.edit_items("total", "proof", [ItemEdit("concludes", Decimal(1), Decimal(0))])
         give(alan, "ada", score=1)
     course.regrade({"ada.ipynb": hand_in(proof="A new attempt.")})

@@ -1,7 +1,7 @@
 """Decisions and changes in words, and what they do to students' marks."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from grader.common.results import SubmissionResult
@@ -70,19 +70,6 @@ def describe(change: Change, sheet: MarkSheet) -> str:
     if isinstance(value, Conflict):
         return f"in conflict with {describe(value.proposed, sheet)}"
     return "looked at"
-
-
-def counting(sheet: MarkSheet, key: Key) -> str:
-    """What stands under `key` today: a marker's decision, or else the rubric's or the grader's."""
-    if (latest := sheet.latest(key)) and latest.value:
-        return describe(replace(latest, version=sheet.version), sheet)
-    criterion, record = sheet.criterion(key), key.student and sheet.folder.record(key.student)
-    if criterion and key.name in criterion.items:
-        return f"worth {marks_text(criterion.items[key.name])}, as in the rubric"
-    score = (
-        sheet.slot(record, key.question, key.criterion).automatic if criterion and record else None
-    )
-    return "nothing" if score is None else f"{marks_text(score)}, from the grader"
 
 
 def change_line(change: Change, sheet: MarkSheet, before: Change | None = None) -> str:

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from grader.common.errors import GraderError
 from grader.common.files import digest
-from grader.common.record import Flag, Record
+from grader.common.record import Flag
 from grader.common.text import marks_text, one_line, printable
 from grader.results.marks import strays
 from grader.results.marks.database import MarksFile, Writer
@@ -76,14 +76,10 @@ class Marker:
     """
 
     def __init__(
-        self,
-        sheet: MarkSheet,
-        file: MarksFile,
-        name: str,
-        vet: Callable[[Iterator[Effect]], None] | None = None,
+        self, sheet: MarkSheet, name: str, vet: Callable[[Iterator[Effect]], None] | None = None
     ) -> None:
         self.sheet = sheet
-        self.file = file
+        self.file = MarksFile.of(sheet.folder)
         self.name = name
         self.vet = vet
 
@@ -187,14 +183,11 @@ class Marker:
                 writer.put_text(key, before.text if before else None)
         return writer.number
 
-    def record(self, student_id: str) -> Record:
-        record = self.sheet.folder.record(student_id)
-        if record is None:
-            raise GraderError(f"{student_id} is no longer in the results.")
-        return record
-
     def _slot(self, target: Target) -> Slot:
-        return self.sheet.slot(self.record(target.student), target.question, target.criterion)
+        slot = self.sheet.slot_at(target.key)
+        if slot is None:
+            raise GraderError(f"{target.student} is no longer in the results.")
+        return slot
 
     def _edit_item(self, writer: Writer, sheet: MarkSheet, key: Key, edit: ItemEdit) -> None:
         criterion = sheet.folder.rubric.questions[key.question].criteria[key.criterion]
@@ -268,7 +261,7 @@ class Marker:
     def _require_current(self, target: Target, slot: Slot) -> None:
         if target.seen in (None, slot.seen):
             return
-        latest = self.sheet.latest(target.key)
+        latest = slot.change
         if not latest or str(target.seen).partition(".")[2] != slot.seen.partition(".")[2]:
             raise OutOfDate(
                 f"{target.origin}This was graded again since you opened it. Reload to see it."

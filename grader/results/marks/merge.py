@@ -1,20 +1,17 @@
 """Bringing a pack's marks home. Where both sides changed one thing, a person chooses."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from grader.common.errors import GraderError
-from grader.common.text import listing, one_line
-from grader.results.marks.database import MarksFile, Writer
-from grader.results.marks.history import Effect, effects
+from grader.common.text import marks_text
+from grader.results.marks.database import Writer
+from grader.results.marks.history import Effect, describe, effects
 from grader.results.marks.marker import Marker, OutOfDate
 from grader.results.marks.model import Change, Conflict, Key, agree
-from grader.results.marks.packs import packed_questions, reading_pack
+from grader.results.marks.packs import Pack
 from grader.results.marks.sheet import MarkSheet
-
-_MERGED = "Merged "
 
 
 @dataclass(frozen=True)
@@ -24,37 +21,65 @@ class Merged:
     action: int | None = field(default=None, compare=False)
 
 
-def read_pack(path: Path, sheet: MarkSheet) -> list[Change]:
-    with reading_pack(MarksFile(path)) as reader:
-        questions, changes = packed_questions(reader), reader.changes()
-    here = sheet.folder.rubric.questions
-    # Reading every value now refuses a damaged one before it can be stored.
-    marks = [change for change in changes if change.value and change.key.kind == "mark"]
-    if set(questions).isdisjoint(here) and not any(_marked_here(one, sheet) for one in marks):
-        raise GraderError(
-            f"{path}: is for {listing(questions)}, and these results are for {listing(here)}. "
-            "Name the folder that it was packed from with --results."
-        )
-    return changes
+@dataclass(frozen=True)
+class Dispute:
+    """A conflict as a person is shown it. `change` is the one that raised it."""
+
+    sheet: MarkSheet
+    change: Change
+
+    @property
+    def pack(self) -> str:
+        return self._conflict.pack
+
+    @property
+    def theirs(self) -> Change:
+        return self._conflict.proposed
+
+    @property
+    def ours(self) -> Change | None:
+        return self.sheet.latest(self.theirs.key)
+
+    @property
+    def what_stands(self) -> str:
+        """A marker's decision, or else the rubric's or the grader's."""
+        sheet, key = self.sheet, self.theirs.key
+        if self.ours and self.ours.value:
+            return describe(replace(self.ours, version=sheet.version), sheet)
+        if (criterion := sheet.criterion(key)) and key.name in criterion.items:
+            return f"worth {marks_text(criterion.items[key.name])}, as in the rubric"
+        slot = sheet.slot_at(key)
+        score = slot.automatic if slot else None
+        return "nothing" if score is None else f"{marks_text(score)}, from the grader"
+
+    @property
+    def why_outdated(self) -> str:
+        return _why_outdated(self.sheet, self.theirs)
+
+    def would_move(self) -> list[Effect]:
+        """Whose totals would move if the pack's side were taken."""
+        key = self.theirs.key
+        return list(effects(self.sheet, self.sheet.supposing(key, self.theirs.text), [key]))
+
+    @property
+    def _conflict(self) -> Conflict:
+        conflict: Conflict = self.change.value
+        return conflict
 
 
-def _marked_here(mark: Change, sheet: MarkSheet) -> bool:
-    """Whether the work that was marked is in these results, as it is if a question was renamed."""
-    record = sheet.folder.record(mark.key.student)
-    handed_in = (one.provenance.submission for one in record.assessments.values()) if record else ()
-    return mark.value.judged.submission in handed_in
+def disputes(sheet: MarkSheet) -> list[Dispute]:
+    return [Dispute(sheet, change) for change in sheet.standing("conflict")]
 
 
-def merge(marker: Marker, name: str, changes: Iterable[Change]) -> Merged:
+def merge(marker: Marker, pack: Pack) -> Merged:
     """Merging a pack again, or a later state of it, brings in only what is new."""
-    name = one_line(name)
     chains: dict[Key, list[Change]] = defaultdict(list)
     # Items first, since a mark is weighed by them.
-    for change in sorted(changes, key=lambda change: change.key.kind != "item"):
+    for change in sorted(pack.changes, key=lambda change: change.key.kind != "item"):
         chains[change.key].append(change)
     taken = conflicts = 0
-    with marker.acting(_MERGED + name) as writer:
-        known, sheet = _known(writer), marker.sheet
+    with marker.acting(f"Merged {pack.name}") as writer:
+        known, sheet = _known(writer, pack), marker.sheet
         for key, chain in chains.items():
             met = max((n for n, change in enumerate(chain, 1) if change.uid in known), default=0)
             if met == len(chain):
@@ -65,7 +90,7 @@ def merge(marker: Marker, name: str, changes: Iterable[Change]) -> Merged:
             if agree(base, theirs.value):
                 continue
             unopposed = agree(ours, base) and not (
-                _revalues(sheet, theirs) or why_outdated(sheet, theirs)
+                _revalues(sheet, theirs) or _why_outdated(sheet, theirs)
             )
             if unopposed or agree(ours, theirs.value) or key.kind == "flag":
                 for change in chain[met:]:
@@ -74,26 +99,19 @@ def merge(marker: Marker, name: str, changes: Iterable[Change]) -> Merged:
                     sheet = sheet.supposing(key, theirs.text)
                 taken += 1
             else:
-                conflict = Conflict(theirs.by, key, theirs.text, name)
+                conflict = Conflict(theirs.by, key, theirs.text, pack.name)
                 writer.put(_conflict_key(theirs), conflict)
                 conflicts += 1
     return Merged(taken, conflicts, writer.number)
 
 
-def why_outdated(sheet: MarkSheet, theirs: Change) -> str:
+def _why_outdated(sheet: MarkSheet, theirs: Change) -> str:
     """Why a pack's mark would not count here, if it would displace a score that does."""
-    key = theirs.key
-    is_mark = key.kind == "mark" and theirs.value and sheet.criterion(key)
-    if not (record := sheet.folder.record(key.student) if is_mark else None):
+    slot = sheet.slot_at(theirs.key)
+    if not slot or slot.is_pending:
         return ""
-    slot = sheet.slot(record, key.question, key.criterion)
     standing = replace(slot, change=theirs).standing
-    return "" if slot.is_pending or standing.counts else standing.doubt
-
-
-def would_move(sheet: MarkSheet, theirs: Change) -> list[Effect]:
-    """Whose totals would move if a pack's side of a conflict were taken."""
-    return list(effects(sheet, sheet.supposing(theirs.key, theirs.text), [theirs.key]))
+    return "" if standing.counts else standing.doubt
 
 
 def _revalues(sheet: MarkSheet, theirs: Change) -> bool:
@@ -106,43 +124,44 @@ def _revalues(sheet: MarkSheet, theirs: Change) -> bool:
     return now not in (None, then)
 
 
-def resolve(marker: Marker, conflicts: Sequence[Change], take_theirs: bool) -> int | None:
+def resolve(marker: Marker, shown: Sequence[Dispute], take_theirs: bool) -> int | None:
     """Settle conflicts as they were shown. The side that loses stays in the history."""
-    shown = marker.sheet
     summary = "Took the pack's side" if take_theirs else "Kept our side"
     with marker.acting(f"{summary} of a conflict") as writer:
-        settled = set()
-        for change in conflicts:
-            conflict: Conflict = change.value
-            keys = (change.key, conflict.key)
-            if any(marker.sheet.version_of(key) != shown.version_of(key) for key in keys):
+        taken = set()
+        for dispute in shown:
+            theirs = dispute.theirs
+            keys = (dispute.change.key, theirs.key)
+            if any(marker.sheet.latest(key) != dispute.sheet.latest(key) for key in keys):
                 raise OutOfDate("This conflict has changed since it was shown. Look at it again.")
-            if take_theirs and conflict.key in settled:
-                raise GraderError(
-                    f"Several packs differ on {conflict.key.student} {conflict.key.place}. "
-                    "Name the one to take, or choose in `grader review`."
-                )
-            if take_theirs and (why := why_outdated(marker.sheet, conflict.proposed)):
-                raise GraderError(f"The pack's mark would not count. {why} Mark it anew instead.")
-            settled.add(conflict.key)
             if take_theirs:
-                writer.put_text(conflict.key, conflict.theirs)
-            writer.put(change.key, None)
+                if theirs.key in taken:
+                    raise GraderError(
+                        f"Several packs differ on {theirs.key.student} {theirs.key.place}. "
+                        "Name the one to take, or choose in `grader review`."
+                    )
+                if why := _why_outdated(marker.sheet, theirs):
+                    raise GraderError(
+                        f"The pack's mark would not count. {why} Mark it anew instead."
+                    )
+                taken.add(theirs.key)
+                writer.put_text(theirs.key, theirs.text)
+            writer.put(dispute.change.key, None)
     return writer.number
 
 
-def _known(writer: Writer) -> set[str]:
-    """The uids of the changes that were made, merged or disputed here."""
-    undone = {
-        number
-        for action in writer.actions()
-        if action.undone and action.summary.startswith(_MERGED)
-        for number in action.chain
-    }
+def _known(writer: Writer, pack: Pack) -> set[str]:
+    """The uids of the changes that were made, merged or disputed here.
+
+    An undone merge is forgotten, so that it can be made again. What went out in the pack is not:
+    if that was undone since, the pack must not bring it back.
+    """
+    undone = {action.id for action in writer.actions() if action.came_to_nothing}
     return {
         change.key.name if change.key.kind == "conflict" else change.uid
         for change in writer.changes()
-        if change.action not in undone and (change.key.kind != "conflict" or change.text)
+        if (change.action not in undone or change.uid in pack.sent)
+        and (change.key.kind != "conflict" or change.text)
     }
 
 

@@ -180,6 +180,11 @@ class Action:
         return (len(self.chain) - self.chain.index(self.id)) % 2 == 0
 
     @property
+    def came_to_nothing(self) -> bool:
+        """Whether the original action is undone, and so the whole chain has left no trace."""
+        return len(self.chain) % 2 == 0
+
+    @property
     def takes_back(self) -> bool:
         """Whether this is an undoing, as against a change or a redoing of it."""
         return self.chain.index(self.id) % 2 == 1

@@ -3,6 +3,7 @@
 A pack is a marks file with more tables, so a marker sends back the very file they opened.
 """
 
+import shutil
 import sqlite3
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
@@ -12,69 +13,86 @@ from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.common.files import replacing, write_file
+from grader.common.text import listing, one_line
 from grader.results.folder import ResultsFolder, to_json
 from grader.results.marks.database import MarksFile, Reader
+from grader.results.marks.model import Change
 from grader.results.marks.sheet import MarkSheet
 
 SUFFIX = ".pack"
 
 
-@dataclass(frozen=True)
-class Workspace:
-    """Work to mark and where its marks go: a results folder, or an opened pack."""
-
-    folder: ResultsFolder
-    file: MarksFile
-    is_pack: bool = False
-
-    def sheet(self) -> MarkSheet:
-        return MarkSheet.load(self.folder, self.file)
-
-
 @contextmanager
-def workspace(path: Path) -> Iterator[Workspace]:
+def opened(path: Path) -> Iterator[ResultsFolder]:
+    """A results folder, or a pack laid out as one for as long as the block lasts."""
     if not path.is_file():
         if path.suffix == SUFFIX and not path.exists():
             raise GraderError(f"{path}: there is no such pack. Check the path.")
-        folder = ResultsFolder.open(path)
-        yield Workspace(folder, MarksFile.of(folder))
+        yield ResultsFolder.open(path)
         return
     with tempfile.TemporaryDirectory(prefix="grader-pack-") as scratch:
-        folder, file = ResultsFolder(Path(scratch)), MarksFile(path)
-        with reading_pack(file) as reader:
+        folder = ResultsFolder(Path(scratch), pack=path)
+        with _reading(path) as reader:
             (info,) = reader.connection.execute("SELECT info FROM pack").fetchone()
             write_file(folder.work / "class.json", info)
             for student, record, files in reader.connection.execute("SELECT * FROM pack_work"):
                 write_file(folder.record_path(student), record)
                 if files:
                     write_file(folder.handed_in_path(student), files)
-        yield Workspace(folder, file, is_pack=True)
+        yield folder
+
+
+@dataclass(frozen=True)
+class Pack:
+    """What comes back from a marker. `sent` has the uids of the `changes` that went out in it."""
+
+    name: str
+    changes: list[Change]
+    sent: set[str]
+
+
+def read_pack(path: Path, folder: ResultsFolder) -> Pack:
+    """Refuses one that was made for other results than `folder`'s."""
+    with _reading(path) as reader:
+        questions = [row[0] for row in reader.connection.execute("SELECT name FROM pack_questions")]
+        changes = reader.changes()
+        packing = {action.id for action in reader.actions() if not action.undoable}
+    here = folder.rubric.questions
+    # Reading every value now refuses a damaged one before it can be stored.
+    marks = [change for change in changes if change.value and change.key.kind == "mark"]
+    if set(questions).isdisjoint(here) and not any(_marked_in(folder, one) for one in marks):
+        raise GraderError(
+            f"{path}: is for {listing(questions)}, and these results are for {listing(here)}. "
+            "Name the folder that it was packed from with --results."
+        )
+    return Pack(one_line(path.name), changes, {one.uid for one in changes if one.action in packing})
+
+
+def _marked_in(folder: ResultsFolder, mark: Change) -> bool:
+    """Whether the work that was marked is in these results, as it is if a question was renamed."""
+    record = folder.record(mark.key.student)
+    handed_in = (one.provenance.submission for one in record.assessments.values()) if record else ()
+    return mark.value.judged.submission in handed_in
 
 
 @contextmanager
-def reading_pack(file: MarksFile) -> Iterator[Reader]:
+def _reading(path: Path) -> Iterator[Reader]:
     refusal = GraderError(
-        f"{file.path}: is not a pack. Name a {SUFFIX} file that `grader pack` made; "
+        f"{path}: is not a pack. Name a {SUFFIX} file that `grader pack` made; "
         "if it came in a zip, unzip it first."
     )
     try:
-        with file.path.open("rb") as stream:
+        with path.open("rb") as stream:
             if stream.read(6) != b"SQLite":
                 raise refusal
     except OSError as error:
         raise GraderError(
-            f"{file.path}: cannot be read: {error.strerror}. Name a {SUFFIX} file."
+            f"{path}: cannot be read: {error.strerror}. Name a {SUFFIX} file."
         ) from None
-    with file.reading() as reader:
-        if not reader.connection.execute(
-            "SELECT 1 FROM sqlite_master WHERE name = 'pack'"
-        ).fetchone():
+    with MarksFile(path).reading() as reader:
+        if ("pack",) not in reader.connection.execute("SELECT name FROM sqlite_master").fetchall():
             raise refusal
         yield reader
-
-
-def packed_questions(reader: Reader) -> list[str]:
-    return [row[0] for row in reader.connection.execute("SELECT name FROM pack_questions")]
 
 
 def needing_a_person(sheet: MarkSheet, questions: Collection[str]) -> Iterator[str]:
@@ -108,8 +126,7 @@ def write_pack(
                     if change.key.kind != "conflict" and change.key.question in ("", *questions):
                         writer.copy(change)
         with replacing(path) as stream, file.path.open("rb") as made:
-            while block := made.read(2**20):
-                stream.write(block)
+            shutil.copyfileobj(made, stream)
 
 
 def _fill(

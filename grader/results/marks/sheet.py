@@ -1,29 +1,25 @@
 """People's marks as they stand, in memory, and the scores that follow from them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 from grader.common.record import Finding, Flag, QuestionRecord, Record, Verdict
-from grader.common.results import Correction, Marking, SubmissionResult
+from grader.common.results import Correction, SubmissionResult
 from grader.results.folder import ResultsFolder
 from grader.results.insights import with_insights
 from grader.results.marks.database import MarksFile
 from grader.results.marks.model import Change, CorrectedCopy, Key, Kind, Mark
 from grader.results.marks.standing import (
     Slot,
-    attached,
     copy_standing,
     corrected,
     gained_by,
     held,
-    judged,
     released,
-    with_finding,
-    work_text,
 )
-from grader.results.score import Decisions, score_submission
+from grader.results.score import Decided, score_submission
 from grader.rubric.model import Criterion
 
 ANOTHER_LOOK = "needs_another_look"
@@ -41,8 +37,8 @@ class MarkSheet:
         self._take(changes)
 
     @classmethod
-    def load(cls, folder: ResultsFolder, file: MarksFile | None = None) -> "MarkSheet":
-        file = file or MarksFile.of(folder)
+    def load(cls, folder: ResultsFolder) -> "MarkSheet":
+        file = MarksFile.of(folder)
         if not file.path.exists():
             return cls(folder)
         with file.reading() as reader:
@@ -67,20 +63,12 @@ class MarkSheet:
             self._log.setdefault(change.key.kind, []).append(change)
             self.version = change.version
 
-    def __contains__(self, student_id: str) -> bool:
-        """Whether anyone ever decided anything about this student."""
-        return student_id in self._by_student
-
     def latest(self, key: Key) -> Change | None:
         return self._by_student.get(key.student, {}).get(key)
 
     def value(self, key: Key) -> Any:
         change = self.latest(key)
         return change.value if change else None
-
-    def version_of(self, key: Key) -> int:
-        change = self.latest(key)
-        return change.version if change else 0
 
     def standing(self, kind: Kind | None = None, student: str | None = None) -> Iterator[Change]:
         """The changes that gave keys their present values."""
@@ -134,84 +122,62 @@ class MarkSheet:
         question_record = self.question_record(record, question)
         findings = question_record.findings if question_record else {}
         finding = findings.get(name) or Finding(Verdict.PENDING)
-        if question_record and (failed := _failed_needs(criterion, name, question_record)):
+        if failed := _failed_needs(criterion, name, findings):
             finding = released(finding, {one: self.slot(record, question, one) for one in failed})
-        return Slot(
-            criterion,
-            finding,
-            judged(record.assessments.get(question), name, criterion),
-            self.worths(question, name),
-            self.latest(key),
-            lambda: attached(self.folder, key.student) if criterion.kind == "written" else "",
-            lambda: work_text(self.folder, record, question, name),
-        )
+        worths, change = self.worths(question, name), self.latest(key)
+        return Slot(self.folder, record, key, criterion, finding, worths, change)
+
+    def slot_at(self, key: Key) -> Slot | None:
+        """None unless `key` is a mark's, and its student and criterion are still there."""
+        record = key.kind == "mark" and self.criterion(key) and self.folder.record(key.student)
+        return self.slot(record, key.question, key.criterion) if record else None
 
     def score(self, record: Record) -> SubmissionResult:
         """The submission's current result."""
-        return with_insights(self.folder, record, self._marks(record))
-
-    def _marks(self, record: Record) -> SubmissionResult:
-        rubric, questions = self.folder.rubric, self.folder.info.questions
-        if record.student.id not in self:
-            return score_submission(record, rubric, questions)
-
-        question_records = dict(record.assessments)
-        markings: dict[tuple[str, str], Marking] = {}
-        corrections = {}
-        flags: list[Flag] = []
-        for question in questions:
-            graded, correction = self._with_copy(record, question, flags)
-            question_record = graded
-            for name, criterion in rubric.questions[question].criteria.items():
-                mark = self.value(Key("mark", record.student.id, question, name))
-                blocked = graded and _failed_needs(criterion, name, graded)
-                if not (mark or blocked):
-                    continue
-                slot = self.slot(record, question, name)
-                if question_record and blocked:
-                    question_record = with_finding(question_record, name, slot.finding)
-                if mark is None:
-                    continue
-                standing = slot.standing
-                if standing.doubt:
-                    flags.append(Flag(ANOTHER_LOOK, f"{name}: {standing.doubt}", question))
-                if standing.counts:
-                    markings[question, name] = slot.marking(mark)
-                elif question_record:
-                    question_record = held(question_record, name, standing.doubt)
-            if question_record and correction:
-                corrections[question] = (correction, question_record)
-            elif question_record:
-                question_records[question] = question_record
-        for change in self.standing("conflict", record.student.id):
+        student, questions = record.student.id, self.folder.info.questions
+        decisions = None
+        if student in self._by_student:
+            decisions = {name: self._decided(record, name) for name in questions}
+        result = score_submission(record, self.folder.rubric, questions, decisions)
+        for change in self.standing("conflict", student):
             message = f"{change.key.place}: {change.value.by} decided otherwise in a pack."
-            flags.append(Flag(CONFLICT, message, change.key.question or None))
-        decisions = Decisions(markings, corrections, tuple(flags))
-        return score_submission(
-            replace(record, assessments=question_records), rubric, questions, decisions
-        )
+            flag = Flag(CONFLICT, message, change.key.question or None)
+            result = replace(result, flags=(*result.flags, flag))
+        return with_insights(self.folder, record, result)
 
-    def _with_copy(
-        self, record: Record, question: str, flags: list[Flag]
-    ) -> tuple[QuestionRecord | None, Correction | None]:
-        question_record = self.question_record(record, question)
-        copy = self.copy(record.student.id, question)
-        if copy is None:
-            return question_record, None
-        standing = copy_standing(copy, record.assessments.get(question))
-        if standing.doubt:
-            flags.append(Flag(ANOTHER_LOOK, standing.doubt, question))
-        if standing.counts:
-            return question_record, Correction(copy.reason, copy.diff, copy.deduction, copy.by)
-        if question_record:
-            for name in gained_by(self.folder.rubric.questions[question], copy, question_record):
-                question_record = held(question_record, name, standing.doubt)
-        return question_record, None
+    def _decided(self, record: Record, question: str) -> Decided:
+        details = self.folder.rubric.questions[question]
+        graded = self.question_record(record, question)
+        findings = dict(graded.findings) if graded else {}
+        markings, correction, doubts = {}, None, []
+        if copy := self.copy(record.student.id, question):
+            standing = copy_standing(copy, record.assessments.get(question))
+            doubts.append(standing.doubt)
+            if standing.counts:
+                correction = Correction(copy.reason, copy.diff, copy.deduction, copy.by)
+            else:
+                for name in gained_by(details, copy, findings):
+                    findings[name] = held(findings[name], standing.doubt)
+        findings |= {
+            name: self.slot(record, question, name).finding
+            for name, criterion in details.criteria.items()
+            if _failed_needs(criterion, name, findings)
+        }
+        for name in details.criteria:
+            if not (mark := self.value(Key("mark", record.student.id, question, name))):
+                continue
+            slot = self.slot(record, question, name)
+            doubts.append(slot.standing.doubt and f"{name}: {slot.standing.doubt}")
+            if slot.standing.counts:
+                markings[name] = slot.marking(mark)
+            else:
+                findings[name] = held(slot.finding, slot.standing.doubt)
+        flags = tuple(Flag(ANOTHER_LOOK, doubt) for doubt in doubts if doubt)
+        return Decided(graded and replace(graded, findings=findings), markings, correction, flags)
 
 
-def _failed_needs(criterion: Criterion, name: str, question_record: QuestionRecord) -> list[str]:
+def _failed_needs(criterion: Criterion, name: str, findings: Mapping[str, Finding]) -> list[str]:
     """The prerequisites for want of which the grader left this criterion undecided."""
-    findings = question_record.findings
     if name not in findings or findings[name].verdict not in (Verdict.SKIPPED, Verdict.PENDING):
         return []
     needs = (one for one in criterion.needs if one in findings)

@@ -1,16 +1,17 @@
 """Whether a mark or a corrected copy still counts, after new hand-ins and rubric changes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
 from decimal import Decimal
 from functools import cached_property
+from operator import attrgetter
 
 from grader.common.files import digest
 from grader.common.record import CODE_DID_NOT_RUN, Finding, QuestionRecord, Record, Verdict
 from grader.common.results import Item, Marking
 from grader.common.text import clip, listing, marks_text
 from grader.results.folder import ResultsFolder
-from grader.results.marks.model import Change, CorrectedCopy, Judged, Mark
+from grader.results.marks.model import Change, CorrectedCopy, Judged, Key, Mark
 from grader.results.score import automatic_score
 from grader.rubric.model import Criterion, Question
 
@@ -45,31 +46,6 @@ def judged(question_record: QuestionRecord | None, name: str, criterion: Criteri
         anywhere = anywhere or not text or len(cells) > _LONG
         code = digest(code, _content(cells))
     return Judged(submission, "" if anywhere else code, digest(_content(text)))
-
-
-def attached(folder: ResultsFolder, student_id: str) -> str:
-    """The documents and pictures handed in, to which a written answer may point."""
-    # Imported late: `grade` loads this module even when nobody has marked.
-    from grader.extract import read_documents
-    from grader.results.marks.embedded import pictures
-
-    files = folder.handed_in(student_id)
-    documents = sorted(files[name] for name in read_documents(files).attachments)
-    return digest(*documents, *sorted(one.address for one in pictures(files)))
-
-
-def work_text(folder: ResultsFolder, record: Record, question: str, name: str) -> dict[str, str]:
-    """What a mark on this criterion judges, as text that can be compared with a later hand-in's."""
-    question_record = record.assessments.get(question)
-    finding = question_record.findings.get(name) if question_record else None
-    files = sorted(folder.handed_in(record.student.id).items())
-    sources = question_record.sources if question_record else ()
-    parts = {
-        "answer": f"{finding.answer}\n{finding.answer_code}".strip() if finding else "",
-        "code": "\n".join(sources),
-        "files": "\n".join(f"{file} ({digest(content)[:6]})" for file, content in files),
-    }
-    return {part: clip(text, _LONGEST_KEPT) for part, text in parts.items()}
 
 
 def score_of(mark: Mark, worths: Mapping[str, Decimal], most: Decimal) -> Decimal:
@@ -118,17 +94,22 @@ class Standing:
 class Slot:
     """One criterion of one submission as it is now, and the mark on it if there is one.
 
-    `attached` and `work` read files, so they are called only to give a mark or after a new
-    hand-in.
+    `finding` is the one that is scored, which may be a corrected copy's. What a mark judges is
+    always what was handed in.
     """
 
+    folder: ResultsFolder
+    record: Record
+    key: Key
     criterion: Criterion
     finding: Finding
-    judged: Judged
     worths: Mapping[str, Decimal]
     change: Change | None
-    attached: Callable[[], str]
-    work: Callable[[], dict[str, str]]
+
+    @cached_property
+    def judged(self) -> Judged:
+        original = self.record.assessments.get(self.key.question)
+        return judged(original, self.key.criterion, self.criterion)
 
     @property
     def mark(self) -> Mark | None:
@@ -181,6 +162,30 @@ class Slot:
         if doubt := self._why_it_cannot_count(self.mark):
             return Standing(False, doubt)
         return Standing(True, self._why_it_may_be_wrong(self.mark))
+
+    def attached(self) -> str:
+        """A digest of the documents and pictures handed in, to which a written answer may point."""
+        if self.criterion.kind != "written":
+            return ""
+        # Imported late: every report loads this module, even when nobody has marked.
+        from grader.extract import read_documents
+        from grader.results.marks.embedded import pictures
+
+        files = self.folder.handed_in(self.key.student)
+        documents = sorted(files[name] for name in read_documents(files).attachments)
+        return digest(*documents, *sorted(one.address for one in pictures(files)))
+
+    def work(self) -> dict[str, str]:
+        """What a mark judges, as text that can be compared with a later hand-in's."""
+        original = self.record.assessments.get(self.key.question)
+        finding = original.findings.get(self.key.criterion) if original else None
+        files = sorted(self.folder.handed_in(self.key.student).items())
+        parts = {
+            "answer": f"{finding.answer}\n{finding.answer_code}".strip() if finding else "",
+            "code": "\n".join(original.sources if original else ()),
+            "files": "\n".join(f"{file} ({digest(content)[:6]})" for file, content in files),
+        }
+        return {part: clip(text, _LONGEST_KEPT) for part, text in parts.items()}
 
     def changed_work(self) -> dict[str, tuple[str, str]]:
         """Each part as it was marked and as it is; the list of files only if no other differs."""
@@ -251,36 +256,28 @@ def corrected(question: Question, copy: CorrectedCopy, original: QuestionRecord)
     for name, latest in original.findings.items():
         criterion = question.criteria.get(name)
         if criterion and criterion.by_a_person:
-            earlier = findings.get(name)
-            if not earlier or (earlier.answer, earlier.answer_code) != (
-                latest.answer,
-                latest.answer_code,
-            ):
+            earlier, written = findings.get(name), attrgetter("answer", "answer_code")
+            if not earlier or written(earlier) != written(latest):
                 findings[name] = latest
     provenance = replace(copy.assessment.provenance, submission=original.provenance.submission)
     return replace(copy.assessment, findings=findings, provenance=provenance)
 
 
-def gained_by(question: Question, copy: CorrectedCopy, original: QuestionRecord) -> list[str]:
-    """The criteria on which the copy did better than the submission now does."""
+def gained_by(
+    question: Question, copy: CorrectedCopy, findings: Mapping[str, Finding]
+) -> list[str]:
+    """The criteria on which the copy did better than the submission's `findings`."""
     return [
         name
         for name, criterion in question.criteria.items()
         if name in copy.assessment.findings
-        and name in original.findings
+        and name in findings
         and automatic_score(criterion, copy.assessment.findings[name])
-        > automatic_score(criterion, original.findings[name])
+        > automatic_score(criterion, findings[name])
     ]
 
 
-def held(question_record: QuestionRecord, name: str, doubt: str) -> QuestionRecord:
-    """`question_record` with one criterion waiting for a person again."""
-    finding = question_record.findings.get(name) or Finding(Verdict.PENDING)
+def held(finding: Finding, doubt: str) -> Finding:
+    """`finding`, waiting for a person again."""
     message = f"{doubt} A marker will look at it again."
-    return with_finding(
-        question_record, name, replace(finding, verdict=Verdict.PENDING, message=message)
-    )
-
-
-def with_finding(question_record: QuestionRecord, name: str, finding: Finding) -> QuestionRecord:
-    return replace(question_record, findings={**question_record.findings, name: finding})
+    return replace(finding, verdict=Verdict.PENDING, message=message)

@@ -1,17 +1,16 @@
 """Marks whose criterion, item or student is gone. They are kept, and can be moved."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import chain
 from typing import Literal
 
 from grader.common.errors import GraderError
 from grader.common.text import count, listing
 from grader.results.marks.database import Writer
 from grader.results.marks.model import Change, ItemWorth, Key
-from grader.results.marks.names import find_place
+from grader.results.marks.names import places
 from grader.results.marks.sheet import MarkSheet
 
 What = Literal["student", "question", "criterion", "item"]
@@ -30,31 +29,30 @@ class Stray:
         return f"the {self.what} “{self.name}”{within}"
 
 
-def strays(sheet: MarkSheet, present: Callable[[str], bool] | None = None) -> Counter[Stray]:
-    """How many marks each one holds. `present` saves looking on disk for each student."""
-    present = present or _on_disk(sheet)
-    found = (_strays_of(sheet, change, present) for change in sheet.standing())
-    return Counter(chain.from_iterable(found))
+def strays(sheet: MarkSheet, present: Container[str] | None = None) -> dict[Stray, list[Key]]:
+    """The marks that each one holds. `present` saves looking on disk for each student."""
+    found = defaultdict(list)
+    for change in sheet.standing():
+        for stray in _strays_of(sheet, change, present):
+            found[stray].append(change.key)
+    return dict(found)
 
 
 def notices(sheet: MarkSheet) -> tuple[str, ...]:
     return tuple(
-        f"{count(number, 'mark')} for {stray} {'is' if number == 1 else 'are'} kept but not "
+        f"{count(len(keys), 'mark')} for {stray} {'are' if keys[1:] else 'is'} kept but not "
         f"counted, since that {stray.what} is gone. If it was renamed, use `grader mark --move "
         "OLD NEW` or the Conflicts page of `grader review`."
-        for stray, number in strays(sheet).items()
+        for stray, keys in strays(sheet).items()
     )
 
 
 def destinations(sheet: MarkSheet, stray: Stray) -> list[str]:
-    questions = sheet.folder.rubric.questions
     if stray.place:
         return list(sheet.worths(*stray.place))
     if stray.what == "student":
         return [record.student.id for record in sheet.folder.records()]
-    if stray.what == "question":
-        return list(questions)
-    return [f"{name}.{one}" for name, question in questions.items() for one in question.criteria]
+    return list(sheet.folder.rubric.questions if stray.what == "question" else places(sheet.folder))
 
 
 def move(writer: Writer, sheet: MarkSheet, stray: Stray, to: str) -> None:
@@ -65,7 +63,7 @@ def move(writer: Writer, sheet: MarkSheet, stray: Stray, to: str) -> None:
     if stray.place:
         _follow_item(writer, sheet, Key("item", "", *stray.place, stray.name), to)
         return
-    for change in list(sheet.standing()):
+    for change in sheet.standing():
         key = change.key
         if (target := _moved(sheet, key, stray, to)) != key:
             if sheet.value(target) is not None and key.kind != "flag":
@@ -107,16 +105,11 @@ def set_aside(writer: Writer, sheet: MarkSheet, stray: Stray) -> None:
             Key("item", "", *stray.place, stray.name), ItemWorth(writer.by, Decimal(0), None)
         )
         return
-    for change in list(sheet.standing()):
-        if stray in _strays_of(sheet, change, _on_disk(sheet)):
-            writer.put(change.key, None)
+    for key in strays(sheet).get(stray, ()):
+        writer.put(key, None)
 
 
-def _on_disk(sheet: MarkSheet) -> Callable[[str], bool]:
-    return lambda student_id: sheet.folder.record_path(student_id).is_file()
-
-
-def _strays_of(sheet: MarkSheet, change: Change, present: Callable[[str], bool]) -> list[Stray]:
+def _strays_of(sheet: MarkSheet, change: Change, present: Container[str] | None) -> list[Stray]:
     key = change.key
     if key.kind not in ("mark", "correction"):
         return []
@@ -125,7 +118,7 @@ def _strays_of(sheet: MarkSheet, change: Change, present: Callable[[str], bool])
         return [Stray("question", key.question)]
     if key.criterion and key.criterion not in question.criteria:
         return [Stray("criterion", key.place)]
-    if not present(key.student):
+    if not (key.student in present if present else sheet.folder.record_path(key.student).is_file()):
         return [Stray("student", key.student)]
     if key.kind != "mark" or change.value.score is not None:
         return []
@@ -141,7 +134,7 @@ def _moved(sheet: MarkSheet, key: Key, stray: Stray, to: str) -> Key:
     if stray.what == "question" and key.question == stray.name:
         return key._replace(question=to)
     if stray.what == "criterion" and key.criterion and key.place == stray.name:
-        question, criterion = find_place(sheet.folder, to)
+        question, criterion = places(sheet.folder)[to]
         return key._replace(question=question, criterion=criterion)
     return key
 

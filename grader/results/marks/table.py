@@ -62,11 +62,10 @@ def read_marks(path: Path, sheet: MarkSheet, reason: str = "") -> list[tuple[Tar
 
 def _proposal(wish: _Wish, target: Target, sheet: MarkSheet, reason: str) -> Proposal | None:
     score = read_number(wish.score) if wish.score else None
-    if wish.from_column and (record := sheet.folder.record(target.student)):
-        # An edited grades.csv repeats every score that the marker left alone.
-        slot = sheet.slot(record, target.question, target.criterion)
-        if score == slot.current_score and not (slot.mark and wish.comment):
-            return None
+    slot = sheet.slot_at(target.key) if wish.from_column else None
+    # An edited grades.csv repeats every score that the marker left alone.
+    if slot and score == slot.current_score and not (slot.mark and wish.comment):
+        return None
     worths = sheet.worths(target.question, target.criterion)
     named = [wish.items] if wish.items in worths else filter(str.strip, wish.items.split(";"))
     items = tuple(find_item(worths, text) for text in named)

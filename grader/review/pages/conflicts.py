@@ -4,9 +4,8 @@ from flask import Blueprint, Response, render_template, request
 
 from grader.common.files import digest
 from grader.results.marks import strays
-from grader.results.marks.history import counting
 from grader.results.marks.marker import OutOfDate
-from grader.results.marks.merge import resolve, why_outdated, would_move
+from grader.results.marks.merge import disputes, resolve
 from grader.review.classroom import key_of
 from grader.review.context import marker, saved, snapshot
 
@@ -17,31 +16,21 @@ _GONE = "This has changed since you opened the page. Reload to see it."
 @routes.get("")
 def page() -> str:
     now = snapshot()
-    conflicts = [
-        (
-            change,
-            now.rows.get(key_of(change.key.student)),
-            counting(now.sheet, theirs.key),
-            why_outdated(now.sheet, theirs),
-            would_move(now.sheet, theirs),
-        )
-        for change in now.sheet.standing("conflict")
-        for theirs in [change.value.proposed]
-    ]
     astray = [
-        (stray, digest(str(stray)), number, _destinations(stray))
-        for stray, number in now.strays.items()
+        (stray, digest(str(stray)), len(keys), _destinations(stray))
+        for stray, keys in now.strays.items()
     ]
-    return render_template("conflicts.html", conflicts=conflicts, strays=astray)
+    return render_template("conflicts.html", conflicts=disputes(now.sheet), strays=astray)
 
 
 @routes.post("/<int:version>")
 def settle(version: int) -> Response:
-    sheet = snapshot().sheet
-    change = next((one for one in sheet.standing("conflict") if one.version == version), None)
-    if not change or sheet.version_of(change.value.key) != request.form.get("ours", type=int):
-        raise OutOfDate(_GONE)
-    return saved(resolve(marker(), [change], request.form["keep"] == "theirs"), "Conflict settled.")
+    shown = (version, request.form.get("ours", type=int))
+    for one in disputes(snapshot().sheet):
+        if (one.change.version, one.ours.version if one.ours else 0) == shown:
+            action = resolve(marker(), [one], request.form["keep"] == "theirs")
+            return saved(action, "Conflict settled.")
+    raise OutOfDate(_GONE)
 
 
 @routes.post("/strays/<tag>")

@@ -103,7 +103,7 @@ def _deduction(question: str, typed: str) -> Decimal:
 
 
 def _original(row: StudentRow, question: str) -> QuestionRecord:
-    if sitting().classroom.workspace.is_pack:
+    if snapshot().folder.pack:
         abort(404, "A pack has no fixtures, so it cannot grade. Ask whoever made it.")
     if question not in row.result.questions or question not in row.record.assessments:
         abort(404, "That question has not been graded for this student.")

@@ -22,7 +22,7 @@ from grader.common.files import digest, write_file
 from grader.common.text import count
 from grader.report import export
 from grader.results.marks.marker import OutOfDate
-from grader.review.context import sitting, snapshot
+from grader.review.context import snapshot
 
 routes = Blueprint("export", __name__, url_prefix="/export")
 
@@ -57,7 +57,7 @@ def _refusing_in_the_apps_words() -> Iterator[None]:
 
 @routes.before_request
 def not_from_a_pack() -> None:
-    if sitting().classroom.workspace.is_pack:
+    if snapshot().folder.pack:
         abort(404, "A pack is part of a class. Send it back to be merged and exported.")
 
 

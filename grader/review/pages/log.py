@@ -15,7 +15,7 @@ def page() -> str:
     row = row_at(request.args["student"]) if "student" in request.args else None
     student = row.id if row else None
     number = min(max(1, request.args.get("page", 1, type=int)), 10**6)
-    with sitting().classroom.workspace.file.reading() as reader:
+    with sitting().classroom.file.reading() as reader:
         whole = reader.action(min(abs(request.args.get("change", 0, type=int)), 10**9))
         skip = (number - 1) * _PAGE_SIZE
         actions = [whole] if whole else reader.actions(student, _PAGE_SIZE + 1, skip)
@@ -30,7 +30,7 @@ def page() -> str:
 
 @routes.post("/<int(max=1000000000):action>/undo")
 def undo(action: int) -> Response:
-    with sitting().classroom.workspace.file.reading() as reader:
+    with sitting().classroom.file.reading() as reader:
         of_items = any(change.key.kind == "item" for change in reader.changes_in(action))
     warning = "This takes an item away, and these marks will wait for a person again:"
     undoing = marker(
