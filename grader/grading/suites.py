@@ -84,7 +84,7 @@ def reference_for_suites(
     path = rubric.folder / (question.reference or "")
     if not (question.suites and path.is_file()):
         return None
-    bundle = read_documents(Solution.read(path).as_submission(question))
+    bundle = read_documents(Solution.read(path, question.module).as_submission(question))
     readings = [one for one in extract_for(question, bundle, starter).readings() if not one.doubt]
     setup = setup_of(rubric, question)
     return equipped(readings[-1].program, question, setup) if readings else None
