@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,17 +10,10 @@ from grader.cli.options import PATH, only_option, results_option, say
 from grader.common.errors import GraderError
 from grader.common.files import write_file
 from grader.common.text import count, marks_text
-from grader.intake.tables import TABLE_BYTES
-from grader.report.export import (
-    IGNORE,
-    SITES,
-    Export,
-    ExportOptions,
-    GradebookFile,
-    GradeChange,
-    prepare_export,
-    remember,
-)
+from grader.intake.tables import TableFile
+from grader.report.export.filling import GradeChange
+from grader.report.export.grades import SITES, Export, ExportOptions, prepare_export, remember
+from grader.report.export.pairing import IGNORE
 from grader.report.export.returned import check_grades_destination
 from grader.results.folder import ResultsFolder
 
@@ -49,18 +43,14 @@ from grader.results.folder import ResultsFolder
 def command(
     site: str,
     gradebook: Path | None,
-    column: str | None,
     out: Path | None,
-    only: tuple[str, ...],
-    scale: bool,
-    allow_pending: bool,
-    zero_missing: bool,
     assign: tuple[str, ...],
     ignore: tuple[str, ...],
     no_late_penalty: bool,
     lower: bool | None,
     dry_run: bool,
     results_path: Path,
+    **flags: Any,
 ) -> None:
     """Write the grades for upload to SITE.
 
@@ -69,16 +59,13 @@ def command(
     """
     folder = ResultsFolder.open(results_path)
     options = ExportOptions(
-        only=only,
-        column=column,
-        scale=scale,
-        allow_pending=allow_pending,
-        zero_missing=zero_missing,
+        **flags,
         late_penalty=not no_late_penalty,
         keep_higher=lower is False,
         assign=dict(map(_assignment, assign)) | dict.fromkeys(ignore, IGNORE),
     )
-    export = prepare_export(folder, site, _read(gradebook) if gradebook else None, options)
+    file = TableFile.read(gradebook, "--gradebook") if gradebook else None
+    export = prepare_export(folder, site, file, options)
     out = out or folder.path / "export" / export.filename
     check_grades_destination(folder, out, export.content, gradebook)
     _describe(export)
@@ -107,14 +94,6 @@ def _assignment(text: str) -> tuple[str, str]:
     if not (submission and student):
         raise GraderError(f"--assign {text}: write SUBMISSION=STUDENT, such as hw1_final=jdoe.")
     return submission, student
-
-
-def _read(path: Path) -> GradebookFile:
-    try:
-        with path.open("rb") as stream:
-            return GradebookFile(str(path), stream.read(TABLE_BYTES + 1))
-    except OSError as error:
-        raise GraderError(f"{path}: cannot be read: {error.strerror}. Check --gradebook.") from None
 
 
 def _describe(export: Export) -> None:

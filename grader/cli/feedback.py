@@ -8,7 +8,7 @@ from grader.cli.export import say_list
 from grader.cli.options import PATH, only_option, results_option, say
 from grader.common.files import write_file
 from grader.common.text import count
-from grader.report.export import FEEDBACK_SITES, prepare_feedback
+from grader.report.export.feedback import FEEDBACK_SITES, prepare_feedback
 from grader.report.export.returned import check_feedback_destination
 from grader.results.folder import ResultsFolder
 

@@ -1,15 +1,18 @@
 """What a site's reader finds, and from that one submission a student, under a unique id."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
-from grader.common.record import EARLIER_ATTEMPT, AttemptRecord, Flag, Student
+from grader.common.record import EARLIER_ATTEMPT, AttemptRecord, Flag
 from grader.common.text import count, listing
-from grader.intake.submission import Part, Submission
+from grader.intake.submission import Part, Submission, node_at
 from grader.intake.times import sort_key
-from grader.intake.tree import Node, is_code, is_zip
+from grader.intake.tree import Node, is_code_or_zip
+
+Entry = TypeVar("Entry")
+Key = TypeVar("Key")
 
 _METADATA_BYTES = 2**20
 
@@ -21,42 +24,38 @@ class Inventory(NamedTuple):
     nodes: list[Node]
 
 
-class Attempt(NamedTuple):
+@dataclass(frozen=True)
+class Attempt(Submission):
     """Attempts with the same `key` are one student's, and with None there is no telling.
 
-    `longer_ids` are tried in turn when two students would have the same id. `files` are the
-    names at the top of the attempt, where there may be other attempts to compare it with.
+    `longer_ids` are tried in turn when two students would have the same id.
     """
 
-    key: str | None
-    student: Student
-    parts: tuple[Part, ...]
+    key: str | None = None
     longer_ids: tuple[str, ...] = ()
-    flags: tuple[Flag, ...] = ()
-    files: tuple[str, ...] = ()
-    earlier: tuple["Attempt", ...] = ()
-
-    def as_submission(self, ignore: frozenset[str]) -> Submission:
-        earlier = tuple(one.as_submission(ignore) for one in self.earlier)
-        every = [one.student for one in (*self.earlier, self)] if earlier else []
-        attempts = (
-            AttemptRecord(one.submitted_at, one.site_files, one is every[-1]) for one in every
-        )
-        student = replace(self.student, attempts=tuple(attempts))
-        return Submission(student, self.parts, self.flags, ignore, earlier)
 
 
 class Download(NamedTuple):
-    """`evidence` counts the entries that only this site would have named so.
-
-    `outside` are a zip's entries that lead out of it.
-    """
+    """`evidence` counts the entries that only this site would have named so."""
 
     attempts: list[Attempt]
     strays: list[Node]
-    evidence: int
+    evidence: int = 0
     notices: tuple[str, ...] = ()
-    outside: tuple[str, ...] = ()
+
+
+def grouped(
+    level: Inventory, parse: Callable[[str], Entry | None], whose: Callable[[Entry], Key]
+) -> tuple[dict[Key, list[tuple[Entry, Node]]], list[Node]]:
+    """The entries whose names a site's `parse` can read, gathered by attempt; and the strays."""
+    groups: dict[Key, list[tuple[Entry, Node]]] = defaultdict(list)
+    strays = []
+    for node in level.nodes:
+        if entry := parse(node.name):
+            groups[whose(entry)].append((entry, node))
+        else:
+            strays.append(node)
+    return groups, strays
 
 
 def whole(node: Node) -> Part:
@@ -88,29 +87,38 @@ def _latest_of(attempts: list[Attempt]) -> Attempt:
     times = [attempt.student.submitted_at for attempt in attempts]
     order = [(sort_key(time), number) for number, time in enumerate(times) if time]
     if len(order) < len(attempts):
-        last = attempts[-1]._replace(earlier=tuple(attempts[:-1]))
-        return _flagged(
-            last,
+        doubt = (
             f"There are {count(len(attempts), 'attempt')} and no times to order them by. The one "
-            f"given last was graded: {listing(last.student.site_files)}.",
+            f"given last was graded: {listing(attempts[-1].student.site_files)}."
         )
-    *earlier, last = (attempts[number] for _, number in sorted(order))
-    last = last._replace(earlier=tuple(earlier))
-    fullest = max(attempts, key=_work_count)
-    if _work_count(fullest) > _work_count(last):
-        lacking = [name for name in fullest.files if name not in last.files]
-        return _flagged(
-            last, f"The latest attempt was graded, but an earlier one also had {listing(lacking)}."
-        )
-    return last
+    else:
+        attempts = [attempts[number] for _, number in sorted(order)]
+        doubt = _left_behind(list(map(_names_at_top, attempts)))
+    *earlier, last = attempts
+    records = tuple(
+        AttemptRecord(one.student.submitted_at, one.student.site_files, counts=one is last)
+        for one in attempts
+    )
+    return replace(
+        last,
+        student=replace(last.student, attempts=records),
+        flags=(*last.flags, Flag(EARLIER_ATTEMPT, doubt)) if doubt else last.flags,
+        earlier=tuple(earlier),
+    )
 
 
-def _work_count(attempt: Attempt) -> int:
-    return len({name for name in attempt.files if is_code(name) or is_zip(name)})
+def _names_at_top(attempt: Attempt) -> list[str]:
+    folders = (node_at(part.place) for part in attempt.parts if not part.name)
+    inside = [child.name for folder in folders for child in folder.children()]
+    return [part.name for part in attempt.parts if part.name] + inside
 
 
-def _flagged(attempt: Attempt, message: str) -> Attempt:
-    return attempt._replace(flags=(*attempt.flags, Flag(EARLIER_ATTEMPT, message)))
+def _left_behind(names: list[list[str]]) -> str:
+    """What to say if an earlier attempt has more work than the last."""
+    fullest = max(reversed(names), key=lambda own: len(set(filter(is_code_or_zip, own))))
+    if lacking := [name for name in fullest if name not in names[-1]]:
+        return f"The latest attempt was graded, but an earlier one also had {listing(lacking)}."
+    return ""
 
 
 def with_unique_ids(attempts: list[Attempt]) -> list[Attempt]:
@@ -148,7 +156,8 @@ def _renamed(attempt: Attempt, new_id: str) -> Attempt:
     )
     # The short id is still what a roster or a gradebook knows the student by.
     identifiers = {"id": student.id, **student.identifiers}
-    return attempt._replace(
+    return replace(
+        attempt,
         student=replace(student, id=new_id, identifiers=identifiers),
         flags=(*attempt.flags, Flag("id_clash", message)),
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from grader.common.record import Student
 from grader.intake.matching import letters, may_be_canvas_group, own_name
-from grader.intake.tables import CsvTable, TableRow, read_table
+from grader.intake.tables import CsvTable, TableFile, TableRow, read_table
 from grader.intake.times import parse_time
 from grader.intake.tree import tidy
 
@@ -49,10 +49,10 @@ class Person(NamedTuple):
     extension: str | None
 
 
-def read_people_table(name: str, content: bytes) -> CsvTable:
-    table = read_table(name, content, lambda heading: _kind(heading) is not None)
+def read_people_table(file: TableFile) -> CsvTable:
+    table = read_table(file, lambda heading: _kind(heading) is not None)
     if table.header_at is None:
-        foreign = read_table(name, content, lambda heading: bool(_QUALIFIED.fullmatch(heading)))
+        foreign = read_table(file, lambda heading: bool(_QUALIFIED.fullmatch(heading)))
         if worksheet_grades(foreign) is not None:
             return foreign
     return table
@@ -64,7 +64,7 @@ def columns(table: CsvTable) -> dict[str, int]:
     for number, heading in enumerate(table.header):
         if kind := _kind(heading):
             found.setdefault(kind, number)
-    squashed = set(map(_letters, table.header))
+    squashed = set(map(letters, table.header))
     named_by_canvas = "student" in squashed or table.header[:3] == ["LastName", "FirstName", "ID"]
     if "id" in found and named_by_canvas and "section" in squashed:
         found["canvas_id"] = found.pop("id")
@@ -142,7 +142,7 @@ def people(table: CsvTable, where: dict[str, int]) -> Iterator[Person]:
         name = name.strip()
         if "canvas_id" in where and " ".join(name.casefold().split()) in _NOT_STUDENTS:
             continue
-        if any(map(_letters, (name, *identifiers.values()))):
+        if any(map(letters, (name, *identifiers.values()))):
             student = Student(next(iter(identifiers.values()), name), name, None, identifiers)
             team, submitted = cells.get("team", ""), cells.get("submitted", "")
             yield Person(student, row, team, submitted, cells.get("extension"))
@@ -179,8 +179,4 @@ def _team_name(person: Person) -> str:
 
 
 def _kind(heading: str) -> str | None:
-    return _KIND_OF.get(_letters(heading))
-
-
-def _letters(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading).casefold()
+    return _KIND_OF.get(letters(heading))

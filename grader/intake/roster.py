@@ -10,7 +10,7 @@ from grader.common.text import clip, count, listing
 from grader.intake.matching import match
 from grader.intake.people import IDENTIFIERS, Person, Teams, columns, people, read_people_table
 from grader.intake.submission import Submission
-from grader.intake.tables import TABLE_BYTES, CsvTable
+from grader.intake.tables import CsvTable, TableFile
 from grader.intake.times import leading_numbers, parse_minutes, parse_time
 
 _NAMING = {*IDENTIFIERS, "name", "last_name"}
@@ -19,7 +19,7 @@ _NO_TIME = ("", "-", "n/a", "na", "none", "null")
 
 def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submission], list[str]]:
     """The submissions with what the roster adds, then those who handed in nothing; and notices."""
-    roster = read_roster(path)
+    roster = _read_roster(path)
     handed_in = [one.student for one in submissions]
     named = list(map(Teams(roster, handed_in).named_by, handed_in))
     submissions = list(map(_as_team, submissions, named))
@@ -74,12 +74,8 @@ def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submis
     return informed + _missing(absent, {one.student.id for one in informed}), notices
 
 
-def read_roster(path: Path) -> list[Person]:
-    try:
-        with path.open("rb") as stream:
-            table = read_people_table(str(path), stream.read(TABLE_BYTES + 1))
-    except OSError as error:
-        raise GraderError(f"{path}: cannot be read: {error.strerror}. Check --roster.") from None
+def _read_roster(path: Path) -> list[Person]:
+    table = read_people_table(TableFile.read(path, "--roster"))
     where = columns(table)
     if table.header_at is None and all(_is_bare_id(row.cells) for row in table.body):
         where = {"id": 0}

@@ -16,14 +16,7 @@ from grader.intake.tree import (
     is_zip,
     unused,
 )
-from grader.intake.zips import (
-    ENTRY_SIGNATURE,
-    BadZip,
-    bad_download,
-    open_class,
-    open_content,
-    open_download,
-)
+from grader.intake.zips import ENTRY_SIGNATURE, BadZip, bad_download, open_class, open_content
 
 FILE_BYTES = 250 * MEGABYTE
 # An archive counts twice: as a file, and as what is unpacked from it.
@@ -79,7 +72,7 @@ def read_files(submission: Submission) -> dict[str, bytes]:
     """
     reader = _Reader(submission.ignore)
     try:
-        reader.add([(part.name, _node_at(part.place)) for part in submission.parts])
+        reader.add([(part.name, node_at(part.place)) for part in submission.parts])
     except BadZip as error:
         raise bad_download(submission.parts[0].place.path, error) from None
     # What could not be opened matters only if it may have been the answer.
@@ -88,13 +81,11 @@ def read_files(submission: Submission) -> dict[str, bytes]:
     return dict(sorted(reader.files.items()))
 
 
-def _node_at(place: Place) -> Node:
-    if not place.inside:
-        return DiskNode(place.path)
-    node, _ = open_class(place.path)
+def node_at(place: Place) -> Node:
+    node: Node = DiskNode(place.path)
     for name in place.inside:
         if node.kind == "file":
-            node, _ = open_download(node)
+            node = open_class(node)
         if name not in node.everything:
             raise BadZip("changed while it was being graded")
         node = node.everything[name]

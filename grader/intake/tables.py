@@ -6,16 +6,33 @@ import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
 
 from grader.common.errors import GraderError
 from grader.common.text import Decoded, decoded
 from grader.intake.tree import MEGABYTE
 
-TABLE_BYTES = 50 * MEGABYTE
+_TABLE_BYTES = 50 * MEGABYTE
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20
+
+
+class TableFile(NamedTuple):
+    name: str
+    content: bytes
+
+    @classmethod
+    def read(cls, path: Path, flag: str) -> "TableFile":
+        """`flag` is the one that gave the path."""
+        try:
+            with path.open("rb") as stream:
+                return cls(str(path), stream.read(_TABLE_BYTES + 1))
+        except OSError as error:
+            raise GraderError(f"{path}: cannot be read: {error.strerror}. Check {flag}.") from None
 
 
 @dataclass(frozen=True)
@@ -40,12 +57,12 @@ class CsvTable:
     rows: list[TableRow]
     header_at: int | None
 
-    @property
+    @cached_property
     def header(self) -> list[str]:
         cells = [] if self.header_at is None else self.rows[self.header_at].cells
         return [" ".join(cell.split()) for cell in cells]
 
-    @property
+    @cached_property
     def body(self) -> list[TableRow]:
         """The rows below the header, without empty ones and repeats of the header."""
         start = 0 if self.header_at is None else self.header_at + 1
@@ -77,11 +94,12 @@ class CsvTable:
         return self.separator.join(kept) + row.text[len(content) :]
 
 
-def read_table(name: str, content: bytes, is_known_column: Callable[[str], bool]) -> CsvTable:
+def read_table(file: TableFile, is_known_column: Callable[[str], bool]) -> CsvTable:
     """The separator and the header are those that give the most known columns."""
-    if len(content) > TABLE_BYTES:
+    name, content = file
+    if len(content) > _TABLE_BYTES:
         raise GraderError(
-            f"{name}: is past the limit of {TABLE_BYTES // MEGABYTE} MB for a table. Check that "
+            f"{name}: is past the limit of {_TABLE_BYTES // MEGABYTE} MB for a table. Check that "
             "it is the right file."
         )
     if content.startswith(_WORKBOOKS):

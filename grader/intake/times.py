@@ -3,11 +3,8 @@
 import re
 from datetime import datetime, timedelta, timezone
 
-_ISO = re.compile(
-    r"(\d{4})-(\d\d)-(\d\d)[ T](\d\d):(\d\d)(?::(\d\d)(?:\.\d+)?)?"
-    r" ?(?:(Z|UTC|GMT)|([+-])(\d\d):?(\d\d))?",
-    re.ASCII,
-)
+from dateutil import parser
+
 _DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d:./-])(\d\d?)([/.-])(\d\d?)\2\d{2,4}", re.ASCII)
 _SPAN = re.compile(
     r"(?<![0-9])([0-9]{1,4}(?:[.,][0-9]+)?) ?(w|d|h|m)(?:eeks?|ays?|ours?|rs?|in(?:ute)?s?)? ?"
@@ -20,11 +17,17 @@ _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
 
 def parse_time(text: str, day_first: bool = False) -> datetime | None:
     """None unless `text` has a whole date. Zone names other than UTC are ambiguous, and ignored."""
-    text = " ".join(text.split())
+    # dateutil would read GMT+1 the POSIX way, as an hour behind.
+    text = re.sub(r"(UTC|GMT)(?=[+-]\d)", "", " ".join(text.split()))
+    if not 0 < len(text) <= _LONGEST:
+        return None
+    day_first = day_first and leading_numbers(text) is not None
     try:
-        if found := _ISO.fullmatch(text):
-            return _from_iso(found)
-        return _from_words(text, day_first) if 0 < len(text) <= _LONGEST else None
+        first, second = (
+            parser.parse(text, default=default, dayfirst=day_first, tzinfos=_fixed_zone)
+            for default in _DEFAULTS
+        )
+        return first.replace(microsecond=0) if first == second else None
     except (ValueError, ArithmeticError):
         return None
 
@@ -48,28 +51,6 @@ def leading_numbers(text: str) -> tuple[int, int] | None:
 def sort_key(time: datetime) -> timedelta:
     """Orders times whether or not they have an offset."""
     return time.replace(tzinfo=None) - datetime.min - (time.utcoffset() or timedelta(0))
-
-
-def _from_iso(found: re.Match[str]) -> datetime:
-    year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
-    utc, sign, hours, minutes = found.groups()[6:]
-    zone = timezone.utc if utc else None
-    if sign:
-        zone = timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
-    return datetime(year, month, day, hour, minute, second, tzinfo=zone)
-
-
-def _from_words(text: str, day_first: bool) -> datetime | None:
-    from dateutil import parser
-
-    # dateutil would read GMT+1 the POSIX way, as an hour behind.
-    text = re.sub(r"(UTC|GMT)(?=[+-]\d)", "", text)
-    day_first = day_first and leading_numbers(text) is not None
-    first, second = (
-        parser.parse(text, default=default, dayfirst=day_first, tzinfos=_fixed_zone)
-        for default in _DEFAULTS
-    )
-    return first if first == second else None
 
 
 def _fixed_zone(_name: str | None, seconds: int | None) -> timezone | None:

@@ -7,6 +7,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Container
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from grader.common.errors import GraderError
@@ -54,6 +55,10 @@ def is_zip(name: str, head: bytes = b"") -> bool:
     )
 
 
+def is_code_or_zip(name: str) -> bool:
+    return is_code(name) or is_zip(name)
+
+
 def is_other_archive(name: str) -> bool:
     return name.lower().endswith(_OTHER_ARCHIVES)
 
@@ -94,10 +99,12 @@ def shared_start(names: Collection[str], joint: str) -> str:
 class Node(ABC):
     """A folder that cannot be listed looks empty, so that it does not stop the rest of a class.
 
-    `trouble` then has the error, for whoever needs that folder's content.
+    `trouble` then has the error, for whoever needs that folder's content. `outside` has the
+    entries that lead out of a class's zip.
     """
 
     trouble: GraderError | None = None
+    outside: tuple["Node", ...] = ()
     name: str
     kind: Kind
     place: Place
@@ -162,7 +169,7 @@ class DiskNode(Node):
         try:
             return os.lstat(self.place.path)
         except OSError as error:
-            raise _cannot_read(self.place.path, error) from None
+            raise cannot_read(self.place.path, error) from None
 
     @property
     def size(self) -> int:
@@ -173,7 +180,7 @@ class DiskNode(Node):
             with open(self.place.path, "rb") as stream:
                 return stream.read(self.size)
         except OSError as error:
-            raise _cannot_read(self.place.path, error) from None
+            raise cannot_read(self.place.path, error) from None
 
     def _list(self) -> list[Node]:
         nodes: dict[str, Node] = {}
@@ -186,8 +193,18 @@ class DiskNode(Node):
                 kind = "file" if is_file else _kind_of(entry.stat(follow_symlinks=False))
                 nodes[name] = DiskNode(entry.path, name, kind)
         except OSError as error:
-            self.trouble = _cannot_read(self.place.path, error)
+            self.trouble = cannot_read(self.place.path, error)
         return list(nodes.values())
+
+
+def given_node(path: Path) -> Node:
+    """A link that the user names is followed, and keeps the name that they gave it."""
+    if not os.path.exists(path):
+        raise GraderError(f"{path}: there is no such file or folder. Check the path.")
+    node = DiskNode(os.path.realpath(path), tidy(os.path.basename(os.path.abspath(path))))
+    if node.kind == "link":
+        raise GraderError(f"{path}: is not an ordinary file or folder. Save it as one first.")
+    return node
 
 
 def _kind_of(status: os.stat_result) -> Kind:
@@ -198,6 +215,6 @@ def _kind_of(status: os.stat_result) -> Kind:
     return "folder" if stat.S_ISDIR(status.st_mode) and not junction else "link"
 
 
-def _cannot_read(path: str, error: OSError) -> GraderError:
+def cannot_read(path: str, error: OSError) -> GraderError:
     cause = (error.strerror or str(error)).lower()
     return GraderError(f"{path}: cannot be read: {cause}. Check it, and grade again.")

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 
 from grader.common.errors import GraderError
-from grader.intake.tree import MEGABYTE, Node, Place, tidy, unused
+from grader.intake.tree import MEGABYTE, Node, Place, cannot_read, tidy, unused
 
 ENTRY_SIGNATURE = b"PK\x01\x02"
 _ENCRYPTED = 0x1
@@ -64,7 +64,7 @@ class ZipNode(Node):
                 return stream.read(info.file_size + 1)
 
     @cached_property
-    def as_class(self) -> tuple[Node, tuple[str, ...]]:
+    def as_class(self) -> Node:
         with _as_bad_zip():
             return _class_in(zipfile.ZipFile(io.BytesIO(self.read())), self.place)
 
@@ -104,21 +104,19 @@ def open_content(content: bytes) -> Node:
     return ZipNode(archive, Place(""), members)
 
 
-def open_class(path: str) -> tuple[Node, tuple[str, ...]]:
-    """A class's zip, and the entries that lead out of it. It is opened once in each process."""
+def open_class(node: Node) -> Node:
+    """A class's zip, which may lie inside another. It is opened once in each process."""
+    if isinstance(node, ZipNode):
+        return node.as_class
+    path = node.place.path
     try:
         status = os.stat(path)
         # A forked process must not share its parent's position in the file.
         return _open_class(path, os.getpid(), status.st_mtime_ns, status.st_size)
     except OSError as error:
-        raise GraderError(f"{path}: cannot be read: {error.strerror}. Check it.") from None
+        raise cannot_read(path, error) from None
     except BadZip as error:
         raise bad_download(path, error) from None
-
-
-def open_download(node: Node) -> tuple[Node, tuple[str, ...]]:
-    """As `open_class`, for a zip that may lie inside another."""
-    return node.as_class if isinstance(node, ZipNode) else open_class(node.place.path)
 
 
 def bad_download(path: str, error: BadZip) -> GraderError:
@@ -128,19 +126,23 @@ def bad_download(path: str, error: BadZip) -> GraderError:
 
 
 @lru_cache(maxsize=8)
-def _open_class(path: str, *_version: int) -> tuple[Node, tuple[str, ...]]:
+def _open_class(path: str, *_version: int) -> Node:
     with open(path, "rb"), _as_bad_zip():
         return _class_in(zipfile.ZipFile(path), Place(path))
 
 
-def _class_in(archive: zipfile.ZipFile, place: Place) -> tuple[Node, tuple[str, ...]]:
+def _class_in(archive: zipfile.ZipFile, place: Place) -> Node:
     named = [(_decoded_name(info), info) for info in archive.infolist()]
     # Without its `..`, such an entry could land among another student's files.
-    outside = {name for name, _ in named if _climbs(name)}
+    outside = {name: info for name, info in named if _climbs(name)}
     if len(outside) == len(named):
-        outside = set()  # As `zip -r class.zip ../class` writes them.
+        outside = {}  # As `zip -r class.zip ../class` writes them.
     members = [(_contained(name), info) for name, info in named if name not in outside]
-    return ZipNode(archive, place, members), tuple(sorted(outside))
+    root = ZipNode(archive, place, members)
+    root.outside = tuple(
+        ZipNode(archive, Place(place.path, (name,)), [], outside[name]) for name in sorted(outside)
+    )
+    return root
 
 
 def _climbs(name: str) -> bool:

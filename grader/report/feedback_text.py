@@ -17,7 +17,7 @@ def feedback_text(result: SubmissionResult, title: str = "") -> str:
     return printable("\n".join(_lines(result, title))) + "\n"
 
 
-def out_of(score: Decimal, max_score: Decimal, pending: Decimal = Decimal(0)) -> str:
+def _out_of(score: Decimal, max_score: Decimal, pending: Decimal = Decimal(0)) -> str:
     waiting = f", with {marks_text(pending)} still to be marked by a person" if pending else ""
     return f"{marks_text(score)} / {marks_text(max_score)}{waiting}"
 
@@ -26,20 +26,20 @@ def _lines(result: SubmissionResult, title: str) -> Iterator[str]:
     if title:
         yield title
     who = f"{result.name} ({result.id})" if result.name else result.id
-    yield f"{one_line(who)}: {out_of(result.score, result.max_score, result.pending)}"
+    yield f"{one_line(who)}: {_out_of(result.score, result.max_score, result.pending)}"
     if result.late_penalty:
         yield (
             f"Late penalty: {marks_text(result.late_penalty)}. "
-            f"Final score: {out_of(result.final_score, result.max_score)}"
+            f"Final score: {_out_of(result.final_score, result.max_score)}"
         )
     yield from (flag.message for flag in result.flags if flag.kind in _FLAGS_FOR_STUDENTS)
     for name, question in result.questions.items():
         yield ""
-        yield from question_lines(name, question)
+        yield from _question_lines(name, question)
 
 
-def question_lines(name: str, question: QuestionResult) -> Iterator[str]:
-    heading = f"{question.title or name}: {out_of(question.score, question.max_score)}"
+def _question_lines(name: str, question: QuestionResult) -> Iterator[str]:
+    heading = f"{question.title or name}: {_out_of(question.score, question.max_score)}"
     yield heading
     yield "-" * len(heading)
     width = max(map(len, question.criteria))

@@ -17,8 +17,7 @@ _MOST_ANNOTATIONS = 10
 _SUMMARY_PROBLEMS = 20
 _PROBLEM_CHARACTERS = 4000
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@#!]")
-_BETWEEN = re.compile(r"[\s,:]*")
-_DECODER = json.JSONDecoder(strict=False)
+_JSON_STRING = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*"?)(?P<is_key>\s*:)?', re.DOTALL)
 
 
 def github_log(outcome: Check) -> str:
@@ -87,33 +86,23 @@ def line_in_file(path: Path, position: Position) -> int | None:
         if position.cell is None:
             return None if zipfile.is_zipfile(path) else position.line
         text = path.read_text(encoding="utf-8-sig", errors="replace")
-        cells = _member(text, text.index("{"), "cells")
-        source = _member(text, list(_values(text, cells))[position.cell - 1], "source")
-        return text.count("\n", 0, _part_with_line(text, source, position.line)) + 1
-    except (OSError, ValueError, LookupError, AttributeError, RecursionError):
-        return None
+        start = text.index("{")
+        notebook, _ = json.JSONDecoder(strict=False).raw_decode(_with_offsets(text[start:]))
+        source = notebook["cells"][position.cell - 1]["source"]
+        # A cell's source is one string, or a list of strings that need not be one a line.
+        line = position.line
+        for part in source if isinstance(source, list) else [source]:
+            line -= part["text"].count("\n")
+            if line < 1 or (line == 1 and not part["text"].endswith("\n")):
+                return text.count("\n", 0, start + part["offset"]) + 1
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        pass
+    return None
 
 
-def _part_with_line(text: str, source: int, line: int) -> int:
-    """A cell's source is one string, or a list of strings that need not be one a line."""
-    if text[source] == "[":
-        for part in _values(text, source):
-            content = _DECODER.raw_decode(text, part)[0]
-            if line <= content.count("\n") + (not content.endswith("\n")):
-                return part
-            line -= content.count("\n")
-    return source
-
-
-def _member(text: str, opening: int, key: str) -> int:
-    starts = _values(text, opening)
-    pairs = zip(starts, starts, strict=True)
-    return {_DECODER.raw_decode(text, name)[0]: value for name, value in pairs}[key]
-
-
-def _values(text: str, opening: int) -> Iterator[int]:
-    """Where each item of an array starts, or each key and value of an object."""
-    at = opening + 1
-    while (gap := _BETWEEN.match(text, at)) and text[gap.end()] not in "]}":
-        yield gap.end()
-        at = _DECODER.raw_decode(text, gap.end())[1]
+def _with_offsets(text: str) -> str:
+    """JSON in which each string, unless it is a key, says where in `text` it stands."""
+    return _JSON_STRING.sub(
+        lambda one: one[0] if one["is_key"] else f'{{"offset": {one.start()}, "text": {one[1]}}}',
+        text,
+    )

@@ -1,7 +1,6 @@
 """Whose marks moved in a regrade, and why."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -17,18 +16,6 @@ _CAUSES = {
     "python": "another Python",
     "grader": "another version of grader",
 }
-
-
-@dataclass(frozen=True)
-class Move:
-    student: str
-    before: Decimal
-    after: Decimal
-    changes: tuple[str, ...]
-
-    def __str__(self) -> str:
-        scores = f"{marks_text(self.before)} → {marks_text(self.after)}"
-        return f"{self.student}: {scores}. {'; '.join(self.changes)}"
 
 
 class EarlierMarks:
@@ -47,9 +34,10 @@ class EarlierMarks:
     def __contains__(self, student: object) -> bool:
         return student in self._students
 
-    def move_of(self, result: SubmissionResult) -> Move | None:
+    def move_of(self, result: SubmissionResult) -> str:
+        """What moved and why, if anything did."""
         if result.id not in self._students:
-            return None
+            return ""
         final, penalty, questions = self._students[result.id]
         changes = [
             change
@@ -62,8 +50,9 @@ class EarlierMarks:
         if _marks(penalty) != result.late_penalty:
             changes.append(f"the late penalty is now {marks_text(result.late_penalty)}")
         if _marks(final) == result.final_score and not changes:
-            return None
-        return Move(result.id, _marks(final), result.final_score, tuple(changes))
+            return ""
+        scores = f"{marks_text(_marks(final))} → {marks_text(result.final_score)}"
+        return f"{result.id}: {scores}. {'; '.join(changes)}"
 
 
 def _marks(number: float) -> Decimal:

@@ -15,7 +15,6 @@ from grader.results.folder import ResultsFolder, read_stored, to_json
 from grader.results.marks import MarksFile, MarkSheet, strays
 from grader.rubric.model import Rubric
 
-_JSON_CLOSING = b"\n]}\n"
 GRADES_FORMAT = 1
 _UNFINISHED = Flag("unfinished", "A grading of this submission was begun and not finished.")
 _TOTALS = ("score", "max_score", "pending", "late_penalty", "final_score")
@@ -42,44 +41,36 @@ def write_reports(
     submissions: Iterable[SubmissionResult],
     watch: Callable[[SubmissionResult], None] | None = None,
     *,
-    sheet: MarkSheet | None = None,
+    sheet: MarkSheet,
     unchanged: Container[str] = (),
 ) -> None:
     """`unchanged` names the students whose feedback files are known to be current."""
     folder.remember_marks()
     unfinished = folder.unfinished()
-    opening = _json_opening(_class_alone(sheet or MarkSheet.load(folder)))
     with replacing(folder.results_json) as results, replacing(folder.grades_csv) as grades:
-        results.write(opening)
+        results.write(_json_opening(folder, sheet))
         grades.write(_csv_header(folder.rubric, folder.info.questions))
         for number, result in enumerate(submissions):
             if result.id in unfinished:
                 result = replace(result, flags=(*result.flags, _UNFINISHED))
-            results.write(_json_entry(result, first=number == 0))
+            results.write((b",\n" if number else b"\n") + to_json(result))
             grades.write(_csv_row(result))
             if result.id not in unchanged:
                 text = feedback_text(result, folder.rubric.title)
                 write_file(folder.feedback_path(result.id), text)
             if watch:
                 watch(result)
-        results.write(_JSON_CLOSING)
+        results.write(b"\n]}\n")
         # A full disk must show before either file takes an earlier one's place.
         results.flush()
 
 
-def _class_alone(sheet: MarkSheet) -> Results:
-    info, title = sheet.folder.info, sheet.folder.rubric.title
-    notices = sheet.folder.alarms() + info.notices + strays.notices(sheet)
-    return Results(RESULTS_FORMAT, title, info.questions, notices, info.unassigned, ())
-
-
-def _json_opening(results: Results) -> bytes:
-    """All that comes before the first submission, given results that have none."""
+def _json_opening(folder: ResultsFolder, sheet: MarkSheet) -> bytes:
+    """All that comes before the submissions, which follow one a line."""
+    info, title = folder.info, folder.rubric.title
+    notices = folder.alarms() + info.notices + strays.notices(sheet)
+    results = Results(RESULTS_FORMAT, title, info.questions, notices, info.unassigned, ())
     return to_json(results).removesuffix(b"]}")
-
-
-def _json_entry(result: SubmissionResult, first: bool) -> bytes:
-    return (b"\n" if first else b",\n") + to_json(result)
 
 
 def read_results_json(path: Path) -> Results:

@@ -3,14 +3,14 @@
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from grader.common.record import CASES_KEPT, Mistake, Verdict
 from grader.common.results import SubmissionResult
 from grader.common.text import count, listing
-from grader.report.moves import EarlierMarks, Move
+from grader.report.moves import EarlierMarks
 
-MOST_ROWS = 100
+_MOST_ROWS = 100
 _MOST_NAMES = 5
 _MOST_MISTAKES = 5
 _INSTALLED_AS = {
@@ -23,10 +23,6 @@ _INSTALLED_AS = {
 }
 
 
-def _groups() -> defaultdict[str, list[str]]:
-    return defaultdict(list)
-
-
 @dataclass(frozen=True)
 class CommonMistake:
     question: str
@@ -35,18 +31,17 @@ class CommonMistake:
     students: list[str]
 
 
-@dataclass
 class MistakeTally:
     """Students by the wrong answers that they gave."""
 
-    _groups: dict[tuple[str, str], tuple[Mistake, list[str]]] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self._groups: dict[tuple[str, str], tuple[Mistake, list[str]]] = {}
 
     def add(self, result: SubmissionResult) -> None:
         for name, question in result.questions.items():
             if mistake := question.mistake:
-                self._groups.setdefault((name, mistake.signature), (mistake, []))[1].append(
-                    result.id
-                )
+                _, students = self._groups.setdefault((name, mistake.signature), (mistake, []))
+                students.append(result.id)
 
     def commonest(self) -> list[CommonMistake]:
         """The few largest groups of two or more, each in words that fit none of the others."""
@@ -84,47 +79,45 @@ def _telling(mistake: Mistake, rivals: list[Mistake]) -> str:
     return "; ".join(" ".join((right | facts)[case]) for case in told)
 
 
-@dataclass
 class Summary:
-    earlier: EarlierMarks
-    students: int = 0
-    rows: list[SubmissionResult] = field(default_factory=list)
-    moves: list[Move] = field(default_factory=list)
-    waiting: Counter[str] = field(default_factory=Counter)
-    errors: list[str] = field(default_factory=list)
-    absent: list[str] = field(default_factory=list)
-    flagged: defaultdict[str, list[str]] = field(default_factory=_groups)
-    lacking: defaultdict[str, list[str]] = field(default_factory=_groups)
-    mistakes: MistakeTally = field(default_factory=MistakeTally)
+    def __init__(self, earlier: EarlierMarks) -> None:
+        self._earlier = earlier
+        self.students = 0
+        self.rows: list[SubmissionResult] = []
+        self.moves: list[str] = []
+        self.waiting: Counter[str] = Counter()
+        self.errors: list[str] = []
+        self.absent: list[str] = []
+        self.flagged: dict[str, list[str]] = defaultdict(list)
+        self._lacking: dict[str, list[str]] = defaultdict(list)
+        self._mistakes = MistakeTally()
 
     def add(self, result: SubmissionResult) -> None:
         self.students += 1
         if not result.student.handed_in:
             self.absent.append(result.id)
-        if len(self.rows) < MOST_ROWS:
+        if len(self.rows) < _MOST_ROWS:
             self.rows.append(result)
-        if move := self.earlier.move_of(result):
+        if move := self._earlier.move_of(result):
             self.moves.append(move)
         for kind in {flag.kind for flag in result.flags}:
             self.flagged[kind].append(result.id)
-        self.mistakes.add(result)
-        verdicts = set()
+        self._mistakes.add(result)
         for name, question in result.questions.items():
             for package in question.missing_packages:
-                self.lacking[package].append(result.id)
+                self._lacking[package].append(result.id)
             for key, criterion in question.criteria.items():
-                verdicts.add(criterion.verdict)
                 if criterion.verdict.held:
                     self.waiting[f"{name}.{key}"] += 1
-        if Verdict.GRADER_ERROR in verdicts:
-            self.errors.append(result.id)
+                if criterion.verdict is Verdict.GRADER_ERROR:
+                    self.errors.append(result.id)
 
     def mistake_lines(self) -> Iterator[str]:
-        for one in self.mistakes.commonest():
+        for one in self._mistakes.commonest():
             yield f"{one.question}, {one.name} ({one.example}): {some_of(one.students)}"
 
     def package_lines(self, python: str) -> Iterator[str]:
-        for package, students in sorted(self.lacking.items()):
+        for package, students in sorted(self._lacking.items()):
             command = shlex.join(
                 [python, "-m", "pip", "install", _INSTALLED_AS.get(package, package)]
             )

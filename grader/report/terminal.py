@@ -13,7 +13,7 @@ from rich.text import Text
 
 from grader.common.record import Verdict
 from grader.common.results import QuestionResult, SubmissionResult
-from grader.common.text import clip, count, log_line, marks_text
+from grader.common.text import clip, log_line, marks_text
 from grader.report.summary import Summary, some_of
 from grader.results.folder import ResultsFolder
 
@@ -54,7 +54,7 @@ def show_class(
         console.width = _UNWRAPPED
     console.print(_table(summary, folder, console.width))
     if unlisted := summary.students - len(summary.rows):
-        console.print(Text(f"… and {count(unlisted, 'more', 'more')} in {folder.grades_csv}"))
+        console.print(Text(f"… and {unlisted:,} more in {folder.grades_csv}"))
 
     def section(title: str, lines: Iterable[str], style: str = "bold") -> None:
         lines = list(lines)
@@ -70,7 +70,7 @@ def show_class(
     section("Handed in nothing", [some_of(summary.absent)] if summary.absent else [])
     section("Flags", (f"{kind}: {some_of(ids)}" for kind, ids in sorted(summary.flagged.items())))
     section("Waiting for a person", [", ".join(waiting)] if waiting else [])
-    section("Marks that moved", map(str, summary.moves))
+    section("Marks that moved", summary.moves)
     section("Files that belong to no student", folder.info.unassigned, "bold yellow")
     section(
         "Notices", [*doubts, *folder.info.notices, *summary.package_lines(python)], "bold yellow"

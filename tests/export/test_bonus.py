@@ -10,8 +10,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from grader.intake.tables import TableFile
 from grader.report.check import check_file, check_text
-from grader.report.export import ExportOptions, GradebookFile, prepare_export, prepare_feedback
+from grader.report.export.feedback import prepare_feedback
+from grader.report.export.grades import ExportOptions, prepare_export
 from grader.report.gradescope import results_json
 from grader.report.junit import junit_xml
 from grader.results.folder import ResultsFolder
@@ -83,7 +85,7 @@ def test_an_earned_bonus_is_in_the_score_and_in_no_maximum(course):
 )
 def test_a_bonus_passes_the_maximum_wherever_the_site_takes_that(course, site, book, ann):
     options = ExportOptions(scale=True, allow_pending=True)
-    done = prepare_export(course.folder, site, GradebookFile("book.csv", book.encode()), options)
+    done = prepare_export(course.folder, site, TableFile("book.csv", book.encode()), options)
     assert done.grades == {"ann": Decimal(ann), "bo": Decimal(10)}
     assert any(("above 10" if ann > 10 else "ann with 15") in one for one in done.notices)
 

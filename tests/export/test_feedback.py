@@ -11,8 +11,8 @@ import pytest
 from grader.common.errors import GraderError
 from grader.common.record import Flag, Student
 from grader.common.results import Correction
-from grader.report.export import feedback_zip, prepare_feedback
-from grader.report.export.feedback import page as render
+from grader.report.export.feedback import prepare_feedback
+from grader.report.export.page import page as render
 from grader.report.publish import current_submissions
 from tests.export.conftest import HOSTILE
 
@@ -75,7 +75,7 @@ def test_a_hidden_case_is_shown_only_when_revealed(folder):
 
 def test_moodle_finds_the_participant_in_the_second_part_of_each_name(folder, change_student):
     change_student("roeal_1235", name=".al_51_roe/")
-    assert names(feedback_zip(folder, "moodle")) == [
+    assert names(prepare_feedback(folder, "moodle").zipped()) == [
         "Jane Doe_51_assignsubmission_file_feedback.html",
         "Zoë Poe_53_assignsubmission_file_feedback.html",
         "al 51 roe_52_assignsubmission_file_feedback.html",
@@ -97,7 +97,7 @@ def test_results_from_elsewhere_cannot_be_packed_for_a_site(folder, change_stude
     for record in list(folder.records()):
         change_student(record.student.id, identifiers={"moodle_group": "51"})
     with pytest.raises(GraderError, match="do not have Moodle's numbers"):
-        feedback_zip(folder, "moodle")
+        prepare_feedback(folder, "moodle").zipped()
 
 
 def test_in_a_browser_nothing_runs_or_loads_and_both_themes_apply(grader, change_student, browser):

@@ -10,7 +10,8 @@ import pytest
 
 from grader.common.errors import GraderError
 from grader.common.record import Student
-from grader.report.export import ExportOptions, GradebookFile, prepare_export
+from grader.intake.tables import TableFile
+from grader.report.export.grades import ExportOptions, prepare_export
 
 CANVAS = '''\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (11),Takeaway (12),Final Score
@@ -60,7 +61,7 @@ EMPTY = ("", "", "")
 def export(folder):
     def prepare(site, book=None, **options):
         content = book.encode() if isinstance(book, str) else book
-        file = GradebookFile("book.csv", content) if book is not None else None
+        file = TableFile("book.csv", content) if book is not None else None
         return prepare_export(
             folder, site, file, ExportOptions(**{"only": ("takeaway",), **options})
         )

@@ -116,6 +116,13 @@ def test_a_choice_is_remembered_until_the_work_has_a_row(export, stranger):
     assert column(export("canvas", book + "Guest,77,,,A,,,\n")[1])[-1] == "8"
 
 
+def test_work_can_take_the_row_of_other_work_that_is_left_out(export, change_student):
+    change_student("roeal_1235", id="zebras_1235")
+    change_student("poezoë_1236", id="guest_77", name="", identifiers={"canvas_id": "77"})
+    choices = ("--assign", "guest_77=aroe", "--ignore", "zebras_1235")
+    assert column(export("canvas", CANVAS.format(*EMPTY), *choices)[1]) == ["10", "4", "", "", ""]
+
+
 @pytest.mark.parametrize(
     ("choice", "says"),
     [("guest=nobody", "no one row"), ("guest=jdoe", "already has"), ("guest", "SUBMISSION=")],

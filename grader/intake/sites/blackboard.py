@@ -1,12 +1,11 @@
 """Blackboard: `<assignment>_<username>_attempt_<time>_<file name>`, and a receipt an attempt."""
 
 import re
-from collections import defaultdict
 from datetime import datetime, timezone
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.attempts import Attempt, Download, Inventory, small_text
+from grader.intake.attempts import Attempt, Download, Inventory, grouped, small_text
 from grader.intake.submission import Part
 from grader.intake.tree import Node, shared_start, tidy, unused
 
@@ -60,14 +59,9 @@ def parse_receipt(text: str) -> Receipt:
     )
 
 
-def read(listing: Inventory) -> Download:
-    found: dict[tuple[str, datetime], dict[str, Node]] = defaultdict(dict)
-    strays = []
-    for node in listing.nodes:
-        if entry := parse(node.name):
-            found[entry.prefix, entry.time][entry.file] = node
-        else:
-            strays.append(node)
+def read(level: Inventory) -> Download:
+    groups, strays = grouped(level, parse, lambda entry: (entry.prefix, entry.time))
+    found = {key: {entry.file: node for entry, node in own} for key, own in groups.items()}
     receipts = {key: parse_receipt(small_text(nodes.get(""))) for key, nodes in found.items()}
     named = {
         prefix: receipt
@@ -87,10 +81,8 @@ def read(listing: Inventory) -> Download:
             site_files=tuple(node.name for node in nodes.values()),
             submitted_at=time.replace(tzinfo=timezone.utc) if receipt.in_utc else time,
         )
-        parts = _parts(nodes, receipt)
-        files = tuple(part.name for part in parts)
-        attempts.append(Attempt(prefix, student, parts, (prefix,), files=files))
-    return Download(attempts, strays, len(listing.nodes) - len(strays))
+        attempts.append(Attempt(student, _parts(nodes, receipt), key=prefix, longer_ids=(prefix,)))
+    return Download(attempts, strays, len(level.nodes) - len(strays))
 
 
 def _assignment(prefixes: set[str], named: dict[str, Receipt]) -> str:

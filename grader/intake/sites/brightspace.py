@@ -1,12 +1,11 @@
 """Brightspace: `<user>-<assignment> - <name> - <time>`, as a folder or before ` - <file name>`."""
 
 import re
-from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.attempts import Attempt, Download, Inventory
+from grader.intake.attempts import Attempt, Download, Inventory, grouped, whole
 from grader.intake.submission import Part
 from grader.intake.tree import Node
 
@@ -55,22 +54,18 @@ def parse_when(text: str) -> datetime | None:
         return None
 
 
-def read(listing: Inventory) -> Download:
-    found: dict[BrightspaceEntry, list[tuple[str, Node]]] = defaultdict(list)
-    strays = []
-    for node in listing.nodes:
-        if entry := parse(node.name):
-            found[entry._replace(file="")].append((entry.file, node))
-        elif node.name != _SITE_INDEX:
-            strays.append(node)
+def read(level: Inventory) -> Download:
+    found, strays = grouped(level, parse, lambda entry: entry._replace(file=""))
+    strays = [node for node in strays if node.name != _SITE_INDEX]
     # The order of the two numbers is not documented: the student's is the one that varies.
     firsts, seconds = ({entry.numbers[n] for entry in found} for n in (0, 1))
     user_at = int(len(firsts) == 1 and len(seconds) > 1 and len({e.name for e in found}) > 1)
-    attempts = [_attempt(entry, nodes, user_at) for entry, nodes in found.items()]
+    attempts = [_attempt(own, user_at) for own in found.values()]
     return Download(attempts, strays, sum(map(len, found.values())))
 
 
-def _attempt(entry: BrightspaceEntry, nodes: list[tuple[str, Node]], user_at: int) -> Attempt:
+def _attempt(uploads: list[tuple[BrightspaceEntry, Node]], user_at: int) -> Attempt:
+    entry = uploads[0][0]
     user, both = entry.numbers[user_at], "-".join(entry.numbers)
     name, identifiers = entry.name, {"brightspace_id": user}
     if numbered := _NUMBERED_NAME.fullmatch(name):
@@ -80,14 +75,9 @@ def _attempt(entry: BrightspaceEntry, nodes: list[tuple[str, Node]], user_at: in
         name=name,
         site="brightspace",
         identifiers=identifiers,
-        site_files=tuple(node.name for _, node in nodes),
+        site_files=tuple(node.name for _, node in uploads),
         submitted_at=parse_when(entry.when),
     )
-    parts = tuple(
-        Part(file or ("" if node.kind == "folder" else node.name), node.place)
-        for file, node in nodes
-    )
-    files = [file for file, _ in nodes if file]
-    files += [child.name for file, node in nodes if not file for child in node.children()]
+    parts = tuple(Part(one.file, node.place) if one.file else whole(node) for one, node in uploads)
     key = f"{entry.name}_{both}"
-    return Attempt(key, student, parts, (key,), files=tuple(files))
+    return Attempt(student, parts, key=key, longer_ids=(key,))

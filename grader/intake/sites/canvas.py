@@ -1,14 +1,14 @@
 """Canvas: `<name>[_LATE]_<user id>_<file id>_<file name>`, all in one folder."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import NamedTuple
 
 from grader.common.record import EARLIER_ATTEMPT, Flag, Student
-from grader.common.text import listing as in_words
-from grader.intake.attempts import Attempt, Download, Inventory
+from grader.common.text import listing
+from grader.intake.attempts import Attempt, Download, Inventory, grouped
 from grader.intake.submission import Part
-from grader.intake.tree import Node, is_code, is_zip, split_extension, unused
+from grader.intake.tree import Node, is_code_or_zip, split_extension, unused
 
 _ENTRY = r"_(?:(?P<file_id>[1-9][0-9]{0,19})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
 _ANONYMOUS = re.compile(r"(?P<late>LATE_|late_)?anon_(?P<user>[A-Za-z0-9]+)" + _ENTRY, re.DOTALL)
@@ -49,14 +49,8 @@ def parse(entry: str) -> CanvasEntry | None:
     )
 
 
-def read(listing: Inventory) -> Download:
-    students: dict[tuple[str | None, str], list[tuple[CanvasEntry, Node]]] = defaultdict(list)
-    strays = []
-    for node in listing.nodes:
-        if entry := parse(node.name):
-            students[entry.name, entry.user].append((entry, node))
-        else:
-            strays.append(node)
+def read(level: Inventory) -> Download:
+    students, strays = grouped(level, parse, lambda entry: (entry.name, entry.user))
     attempts = [_attempt(sorted(own, key=lambda one: one[0].file_id)) for own in students.values()]
     entries = [entry for own in students.values() for entry, _ in own]
     return Download(attempts, strays, _evidence(entries))
@@ -93,9 +87,9 @@ def _attempt(uploads: list[tuple[CanvasEntry, Node]]) -> Attempt:
     )
     flags = []
     if replaced := [node.name for _, node in uploads if node.name not in student.site_files]:
-        message = f"A later upload of the same name was graded in place of {in_words(replaced)}."
+        message = f"A later upload of the same name was graded in place of {listing(replaced)}."
         flags.append(Flag(EARLIER_ATTEMPT, message))
-    return Attempt(student.id, student, _parts(current), flags=tuple(flags))
+    return Attempt(student, _parts(current), tuple(flags), key=student.id)
 
 
 def _without_replaced(uploads: list[tuple[CanvasEntry, Node]]) -> list[tuple[CanvasEntry, Node]]:
@@ -108,7 +102,7 @@ def _without_replaced(uploads: list[tuple[CanvasEntry, Node]]) -> list[tuple[Can
             copies[original] = number or 0
             kept[original] = (entry, node)
         else:
-            if is_code(entry.file) or is_zip(entry.file):
+            if is_code_or_zip(entry.file):
                 kept = {name: one for name, one in kept.items() if _original(name)[0] != entry.file}
             kept[entry.file] = (entry, node)
     return list(kept.values())
@@ -134,6 +128,6 @@ def _parts(uploads: list[tuple[CanvasEntry, Node]]) -> tuple[Part, ...]:
         parts[name] = Part(name, node.place)
     for entry, node in reversed(uploads):
         name = _original(entry.file)[0]
-        if not (is_code(name) or is_zip(name) or name.lower().endswith(_FOR_PEOPLE)):
+        if not (is_code_or_zip(name) or name.lower().endswith(_FOR_PEOPLE)):
             parts.setdefault(name, Part(name, node.place))
     return tuple(parts.values())

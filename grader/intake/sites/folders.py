@@ -4,41 +4,43 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.common.record import Student
-from grader.common.text import listing as in_words
+from grader.common.text import listing
 from grader.intake.attempts import Attempt, Download, Inventory, small_text, whole
 from grader.intake.submission import Part
 from grader.intake.times import parse_time
-from grader.intake.tree import Node, is_code, is_zip, shared_start, split_extension, tidy
+from grader.intake.tree import Node, is_code, is_code_or_zip, shared_start, split_extension, tidy
 
-
-def read_plain(listing: Inventory) -> Download:
-    return Download([plain_attempt(node, listing.folder) for node in listing.nodes], [], 0)
+_SUBMITTED = "submitted"
+_TIMESTAMP = "timestamp.txt"
+_COURSE = frozenset(
+    {"source", "release", "autograded", "feedback", "gradebook.db", "nbgrader_config.py"}
+)
 
 
 def plain_attempt(node: Node, folder: str) -> Attempt:
     student_id = node.name if node.kind == "folder" else split_extension(node.name)[0]
     longer = (node.name, f"{folder}/{node.name}") if folder else (node.name,)
-    return Attempt(None, Student(student_id), (whole(node),), longer)
+    return Attempt(Student(student_id), (whole(node),), longer_ids=longer)
 
 
-def read_repositories(listing: Inventory) -> Download:
+def read_repositories(level: Inventory) -> Download:
     """Clones, named `<assignment>-<login>`. Students can set commit dates, so none is taken."""
-    folders = [node for node in listing.nodes if node.kind == "folder"]
+    folders = [node for node in level.nodes if node.kind == "folder"]
     names = [node.name for node in folders]
-    slug = listing.folder.removesuffix("submissions")
-    classroom = slug != listing.folder and slug.endswith("-")
+    slug = level.folder.removesuffix("submissions")
+    classroom = slug != level.folder and slug.endswith("-")
     classroom = classroom and all(name.startswith(slug) for name in names)
     if not classroom:
         slug = shared_start(names, "-") if len(names) > 1 else ""
 
     attempts, strays = [], []
-    for node in listing.nodes:
-        attempt = plain_attempt(node, listing.folder)
+    for node in level.nodes:
+        attempt = plain_attempt(node, level.folder)
         if node.kind == "folder":
             login = node.name.removeprefix(slug) or node.name
             student = replace(attempt.student, site="repositories", identifiers={"login": login})
-            attempts.append(attempt._replace(student=student))
-        elif is_code(node.name) or is_zip(node.name):
+            attempts.append(replace(attempt, student=student))
+        elif is_code_or_zip(node.name):
             attempts.append(attempt)
         else:
             strays.append(node)
@@ -48,27 +50,20 @@ def read_repositories(listing: Inventory) -> Download:
     return Download(attempts, strays, clones if telling else 0)
 
 
-_SUBMITTED = "submitted"
-_TIMESTAMP = "timestamp.txt"
-_COURSE = frozenset(
-    {"source", "release", "autograded", "feedback", "gradebook.db", "nbgrader_config.py"}
-)
-
-
-def read_nbgrader(listing: Inventory) -> Download:
+def read_nbgrader(level: Inventory) -> Download:
     """`submitted/<student>/<assignment>/`, with a `timestamp.txt` among the files."""
-    for node in listing.nodes:
+    for node in level.nodes:
         if node.name == _SUBMITTED and node.kind == "folder":
             inner = read_nbgrader(Inventory(_SUBMITTED, node.children()))
-            beside = [one for one in listing.nodes if one is not node and one.name not in _COURSE]
+            beside = [one for one in level.nodes if one is not node and one.name not in _COURSE]
             return inner._replace(strays=inner.strays + beside)
 
-    if listing.folder == _SUBMITTED and (by_assignment := _assignment_first(listing.nodes)):
+    if level.folder == _SUBMITTED and (by_assignment := _assignment_first(level.nodes)):
         return by_assignment
 
     attempts, strays, evidence = [], [], 0
     seen: set[str] = set()
-    for node in listing.nodes:
+    for node in level.nodes:
         inside = node.children()
         assignments = [one for one in inside if one.kind == "folder"]
         if not assignments:
@@ -78,11 +73,11 @@ def read_nbgrader(listing: Inventory) -> Download:
         strays += [one for one in inside if one.kind != "folder"]
         seen.update(one.name for one in assignments)
         stamped = any(_TIMESTAMP in one.everything for one in assignments)
-        evidence += stamped or (listing.folder == _SUBMITTED and inside == assignments)
+        evidence += stamped or (level.folder == _SUBMITTED and inside == assignments)
     notices = []
     if len(seen) > 1:
         notices.append(
-            f"The tree holds the assignments {in_words(sorted(seen))}, and all were read. To "
+            f"The tree holds the assignments {listing(sorted(seen))}, and all were read. To "
             f"grade one, with its times, give its folders: {_SUBMITTED}/*/{min(seen)}"
         )
     return Download(attempts, strays, evidence, tuple(notices))
@@ -132,4 +127,4 @@ def nbgrader_attempt(username: str, assignments: list[Node]) -> Attempt:
         for child in one.children()
         if child.name != _TIMESTAMP
     )
-    return Attempt(username, student, parts, files=tuple(part.name for part in parts))
+    return Attempt(student, parts, key=username)

@@ -6,8 +6,7 @@ from typing import Any
 
 from grader.common.errors import GraderError
 from grader.common.record import IDENTITY, Flag, Student
-from grader.common.text import count
-from grader.common.text import listing as in_words
+from grader.common.text import count, listing
 from grader.intake.attempts import Attempt, Download, Inventory, whole
 from grader.intake.times import parse_time
 from grader.intake.tree import Node
@@ -17,11 +16,11 @@ _FOLDER = re.compile(r"submission_[0-9]+")
 _NULL = ("", "~", "null")
 
 
-def read(listing: Inventory) -> Download:
-    nodes = {node.name: node for node in listing.nodes}
+def read(level: Inventory) -> Download:
+    nodes = {node.name: node for node in level.nodes}
     metadata_file = nodes.pop(_METADATA, None)
     if metadata_file is None or metadata_file.kind != "file":
-        return Download([], listing.nodes, 0)
+        return Download([], level.nodes)
     metadata = _load(metadata_file)
     attempts, strays = [], []
     for name, node in nodes.items():
@@ -33,7 +32,7 @@ def read(listing: Inventory) -> Download:
     if absent := [name for name in metadata if name not in nodes]:
         notices.append(
             f"{_METADATA} lists {count(len(absent), 'submission')} that the export lacks: "
-            f"{in_words(absent)}. Export it again."
+            f"{listing(absent)}. Export it again."
         )
     return Download(attempts, strays, len(attempts), tuple(notices))
 
@@ -71,8 +70,7 @@ def _attempt(node: Node, details: Any) -> Attempt:
     # A name alone does not show that two submissions are one student's.
     key = " ".join(sorted(one.id for one in team)) if first.identifiers else None
     longer = (f"{student.id}_{node.name}",)
-    files = tuple(child.name for child in node.children())
-    return Attempt(key, student, (whole(node),), longer, flags, files)
+    return Attempt(student, (whole(node),), flags, key=key, longer_ids=longer)
 
 
 def _student(submitter: Any) -> Student:

@@ -1,11 +1,10 @@
 """Moodle: `<name>_<participant>_assignsubmission_<plugin>`, as a folder or before a file's name."""
 
 import re
-from collections import defaultdict
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.attempts import Attempt, Download, Inventory
+from grader.intake.attempts import Attempt, Download, Inventory, grouped
 from grader.intake.submission import Part
 from grader.intake.tree import Node
 
@@ -41,18 +40,12 @@ def parse(entry: str) -> MoodleEntry | None:
     return MoodleEntry(prefix, name.replace("_", " ").strip(), number, plugin, file)
 
 
-def read(listing: Inventory) -> Download:
-    students: dict[str, list[tuple[MoodleEntry, Node]]] = defaultdict(list)
-    strays = []
-    for node in listing.nodes:
-        if entry := parse(node.name):
-            students[entry.prefix].append((entry, node))
-        else:
-            strays.append(node)
+def read(level: Inventory) -> Download:
+    students, strays = grouped(level, parse, lambda entry: entry.prefix)
     names = {own[0][0].name for own in students.values()}
     blind = names == {_BLIND_NAME} or (len(names) == 1 and len(students) >= _TOO_MANY_NAMESAKES)
     attempts = [_attempt(own, blind) for own in students.values()]
-    return Download(attempts, strays, len(listing.nodes) - len(strays))
+    return Download(attempts, strays, len(level.nodes) - len(strays))
 
 
 def _attempt(entries: list[tuple[MoodleEntry, Node]], blind: bool) -> Attempt:
@@ -69,4 +62,4 @@ def _attempt(entries: list[tuple[MoodleEntry, Node]], blind: bool) -> Attempt:
         Part(entry.file or ("" if node.kind == "folder" else entry.plugin), node.place)
         for entry, node in entries
     )
-    return Attempt(student.id, student, parts)
+    return Attempt(student, parts, key=student.id)

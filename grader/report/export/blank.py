@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import NamedTuple
 
 from grader.common.errors import GraderError
 from grader.common.record import Student
 from grader.common.text import csv_lines, csv_text, marks_text
-from grader.report.export.gradebook import LAYOUTS
+from grader.intake.tables import TableFile
+from grader.report.export.gradebook import LAYOUTS, Gradebook
 
 _NEW_COLUMN = "Without --gradebook, {} takes a title that it does not know for a new column."
 CAUTIONS = {
@@ -21,15 +21,10 @@ CAUTIONS = {
 }
 
 
-class Blank(NamedTuple):
-    """`heading` is that of the column for grades, and `listed` has the student of each row."""
-
-    content: bytes
-    heading: str
-    listed: list[Student]
-
-
-def blank_gradebook(site: str, students: Sequence[Student], title: str, maximum: Decimal) -> Blank:
+def blank_gradebook(
+    site: str, students: Sequence[Student], title: str, maximum: Decimal
+) -> tuple[Gradebook, dict[int, Student]]:
+    """The gradebook, and the student of each of its lines."""
     out_of = marks_text(maximum)
     heading = csv_text(_heading(site, " ".join(title.split()), out_of))
     header = {
@@ -50,7 +45,9 @@ def blank_gradebook(site: str, students: Sequence[Student], title: str, maximum:
         rows.insert(0, ["Points Possible", "", "", "", "", out_of])
     # Excel needs the byte-order mark for accents; the sites' own imports do not.
     content = csv_lines([header, *rows]).encode("utf-8-sig" if site == "csv" else "utf-8")
-    return Blank(content, heading, [student for student, _ in listed])
+    book = Gradebook.read(TableFile(site, content), site, heading)
+    lines = (row.line for row in book.table.rows[-len(listed) :])
+    return book, {line: student for line, (student, _) in zip(lines, listed, strict=True)}
 
 
 def _heading(site: str, title: str, out_of: str) -> str:

@@ -1,25 +1,19 @@
-"""A self-contained page for each student, named as a course site's bulk upload expects."""
+"""Each student's page, named as a course site's bulk upload expects."""
 
-import base64
-import hashlib
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib import resources
-from typing import TYPE_CHECKING, NamedTuple
 
 from grader.common.errors import GraderError
 from grader.common.files import file_stem
-from grader.common.record import LATE, QuestionRecord, Student
-from grader.common.results import QuestionResult, SubmissionResult
-from grader.common.text import clip, count, listing, marks_text, printable
+from grader.common.record import Student
+from grader.common.text import count, listing
 from grader.intake.matching import members
 from grader.intake.sites import canvas
+from grader.report.export.page import page
 from grader.report.export.scope import chosen_questions, has_work, label, narrowed, off_roster
-from grader.report.feedback_text import fix_told, messages_said_once
 from grader.results.folder import ResultsFolder
 from grader.results.marks import MarkSheet
 
@@ -93,7 +87,6 @@ def prepare_feedback(
     late_penalty: bool = True,
 ) -> FeedbackPages:
     """`reveal` shows each hidden group's failing case with its answer."""
-    folder.require_whole()
     if site not in _ADDRESSES:
         raise GraderError(f"{site}: feedback is packed for {listing(FEEDBACK_SITES, 'or')}.")
     questions = chosen_questions(folder, only)
@@ -138,112 +131,3 @@ def prepare_feedback(
         )
     name = ("feedback" if site == "plain" else f"{site}-feedback") + "-revealed" * reveal
     return FeedbackPages(pages, tuple(left_out), tuple(absent), tuple(notices), name)
-
-
-def feedback_zip(folder: ResultsFolder, site: str = "plain", reveal: bool = False) -> bytes:
-    return prepare_feedback(folder, site, reveal).zipped()
-
-
-if TYPE_CHECKING:
-    from jinja2 import Template
-
-_MOST_LINES = 400
-_LONGEST_LINE = 300
-
-
-class PageLine(NamedTuple):
-    number: int
-    text: str
-    failed: bool
-
-
-class CodeExcerpt(NamedTuple):
-    """The lines that ran from one cell or file."""
-
-    source: str
-    lines: list[PageLine]
-
-
-class Code(NamedTuple):
-    excerpts: list[CodeExcerpt]
-    lines_not_shown: int
-
-
-def page(
-    title: str,
-    reader: Student,
-    result: SubmissionResult,
-    question_records: Mapping[str, QuestionRecord],
-    reveal: bool,
-) -> bytes:
-    """Of the flags only lateness is shown, and of the evidence only the written answer."""
-    revealed = {
-        (question, criterion): finding.revealed
-        for question, question_record in question_records.items()
-        for criterion, finding in question_record.findings.items()
-        if reveal
-    }
-    code = {
-        name: _code(question_records[name], question)
-        for name, question in result.questions.items()
-        if name in question_records
-    }
-    late = [flag.message for flag in result.flags if flag.kind == LATE]
-    html = _template().render(
-        title=title,
-        who=reader.name or reader.id,
-        in_team=bool(result.student.partners),
-        result=result,
-        late=late,
-        revealed=revealed,
-        code=code,
-    )
-    return printable(html).encode()
-
-
-def _code(question_record: QuestionRecord, question: QuestionResult) -> Code:
-    failed = {
-        criterion.position
-        for criterion in question.criteria.values()
-        if criterion.position != question.definition and criterion.score < criterion.max_score
-    }
-
-    def lines() -> Iterator[tuple[str, PageLine]]:
-        for piece in question_record.code:
-            file, cell = piece.origin.file, piece.origin.cell
-            source = file if cell is None else f"{file}, cell {cell}"
-            for offset, text in enumerate(piece.source.rstrip().split("\n"), 1):
-                place = piece.position(offset)
-                yield source, PageLine(place.line, clip(text, _LONGEST_LINE), place in failed)
-
-    every = list(lines())
-    excerpts: list[CodeExcerpt] = []
-    for source, line in every[:_MOST_LINES]:
-        if not excerpts or excerpts[-1].source != source:
-            excerpts.append(CodeExcerpt(source, []))
-        excerpts[-1].lines.append(line)
-    return Code(excerpts, max(0, len(every) - _MOST_LINES))
-
-
-@cache
-def _template() -> "Template":
-    from jinja2 import Environment, StrictUndefined
-
-    from grader.report.code_spans import code_spans
-
-    templates = resources.files("grader.report.export") / "templates"
-    style = (templates / "feedback.css").read_text(encoding="utf-8")
-    style_hash = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters.update(
-        marks=marks_text,
-        messages_said_once=messages_said_once,
-        fix_told=fix_told,
-        code_spans=code_spans,
-    )
-    return environment.from_string(
-        (templates / "feedback.html").read_text(encoding="utf-8"),
-        globals={"style": style, "style_hash": style_hash},
-    )

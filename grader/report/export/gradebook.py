@@ -12,7 +12,7 @@ from grader.common.errors import GraderError
 from grader.common.text import clip, csv_text, listing, marks_text
 from grader.intake.matching import squash
 from grader.intake.people import Person, columns, people, read_people_table, worksheet_grades
-from grader.intake.tables import CsvTable, TableRow
+from grader.intake.tables import CsvTable, TableFile, TableRow
 
 
 class Layout(NamedTuple):
@@ -64,6 +64,13 @@ _GROUPED = re.compile(r"[0-9]{1,3}(,[0-9]{3})+\.[0-9]+|[0-9]{1,3}(\.[0-9]{3})+,[
 _MAXIMUM_IN_HEADING = re.compile(r"(?:\[Total Pts: |Max ?Points: ?)([0-9.,]+)", re.IGNORECASE)
 _MAXIMUM_COLUMNS = ("maximumgrade", "maxscore")
 _READ_ONLY = "(read only)"
+# What sites write where there is no grade yet. Blackboard may add an earlier attempt's grade.
+_UNGRADED = re.compile(
+    r"-?|(?:needs (?:grading|marking)|in progress|ready to (?:grade|mark))(?: ?\((.*)\))?",
+    re.IGNORECASE,
+)
+_DECIMAL_MARK = re.compile(r"[0-9]+([.,])[0-9]+")
+_NEW_COLUMN = "score"
 
 
 def number(text: str) -> Decimal | None:
@@ -74,7 +81,7 @@ def number(text: str) -> Decimal | None:
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
-def choose_column(
+def _choose_column(
     table: CsvTable, site: str, wanted: str | None, likely: Sequence[str], reserved: set[int]
 ) -> int | None:
     """None if a plain CSV has no such column yet. `likely` are titles to prefer, in order."""
@@ -120,33 +127,11 @@ def choose_column(
     raise GraderError(f"{table.name}: has {lacking}. {remedy}")
 
 
-def stated_maximum(table: CsvTable, column: int) -> str:
-    """As the gradebook writes it; empty if it does not."""
-    if found := _MAXIMUM_IN_HEADING.search(table.header[column]):
-        return found[1]
-    for at, heading in enumerate(table.header):
-        if squash(heading) in _MAXIMUM_COLUMNS:
-            return next((row.cell(at) for row in table.body if row.cell(at)), "")
-    if column == worksheet_grades(table):
-        maxima = {row.cell(column + 1) for row in table.body} - {""}
-        return maxima.pop() if len(maxima) == 1 else ""
-    return _points_possible(table).get(column, "")
-
-
 def _points_possible(table: CsvTable) -> dict[int, str]:
     for row in table.body:
         if any(cell.casefold().split() == ["points", "possible"] for cell in row.cells):
             return {at: row.cell(at) for at in range(len(row.cells))}
     return {}
-
-
-# What sites write where there is no grade yet. Blackboard may add an earlier attempt's grade.
-_UNGRADED = re.compile(
-    r"-?|(?:needs (?:grading|marking)|in progress|ready to (?:grade|mark))(?: ?\((.*)\))?",
-    re.IGNORECASE,
-)
-_DECIMAL_MARK = re.compile(r"[0-9]+([.,])[0-9]+")
-_NEW_COLUMN = "score"
 
 
 @dataclass(frozen=True)
@@ -161,9 +146,9 @@ class Gradebook:
 
     @classmethod
     def read(
-        cls, name: str, content: bytes, site: str, wanted: str | None, likely: Sequence[str]
+        cls, file: TableFile, site: str, wanted: str | None, likely: Sequence[str] = ()
     ) -> "Gradebook":
-        table = read_people_table(name, content)
+        name, table = file.name, read_people_table(file)
         where = columns(table)
         layout = LAYOUTS[site]
         if where.keys().isdisjoint(layout.keys):
@@ -171,7 +156,7 @@ class Gradebook:
         listed = list(people(table, where))
         if not listed:
             raise GraderError(f"{name}: lists no students. Download it again with the whole class.")
-        column = choose_column(table, site, wanted, likely, set(where.values()))
+        column = _choose_column(table, site, wanted, likely, set(where.values()))
         if column is None:
             width = max(len(row.cells) for row in table.rows)
             return cls(site, table, listed, width, wanted or _NEW_COLUMN)
@@ -197,7 +182,8 @@ class Gradebook:
         cell = row.cell(self.column)
         if number(cell) is None and not _UNGRADED.fullmatch(cell):
             return f"the gradebook says “{cell}”"
-        if self._lock_column is not None and row.cell(self._lock_column).casefold() == "no":
+        lock = self._headings.get("gradecanbechanged")
+        if lock is not None and row.cell(lock).casefold() == "no":
             return "the grade is locked"
         return ""
 
@@ -215,8 +201,7 @@ class Gradebook:
         """Canvas takes any other assignment's cell, however stale, for a change."""
         if self.site != "canvas":
             return None
-        headings = [squash(heading) for heading in self.table.header]
-        section = headings.index("section") if "section" in headings else -1
+        section = self._headings.get("section", -1)
         return {*range(section + 1), *columns(self.table).values(), self.column}
 
     def lines_with_formulas(self) -> list[int]:
@@ -227,13 +212,25 @@ class Gradebook:
         return self.column >= len(self.table.header)
 
     @cached_property
-    def _stated_maximum(self) -> str:
-        return "" if self._is_new else stated_maximum(self.table, self.column)
+    def _headings(self) -> dict[str, int]:
+        """Where the first column with each heading is."""
+        return {squash(heading): at for at, heading in reversed([*enumerate(self.table.header)])}
 
     @cached_property
-    def _lock_column(self) -> int | None:
-        headings = [squash(heading) for heading in self.table.header]
-        return headings.index("gradecanbechanged") if "gradecanbechanged" in headings else None
+    def _stated_maximum(self) -> str:
+        """As the gradebook writes it; empty if it does not."""
+        table, column = self.table, self.column
+        if self._is_new:
+            return ""
+        if found := _MAXIMUM_IN_HEADING.search(self.heading):
+            return found[1]
+        for at, heading in enumerate(table.header):
+            if squash(heading) in _MAXIMUM_COLUMNS:
+                return next((row.cell(at) for row in table.body if row.cell(at)), "")
+        if column == worksheet_grades(table):
+            maxima = {row.cell(column + 1) for row in table.body} - {""}
+            return maxima.pop() if len(maxima) == 1 else ""
+        return _points_possible(table).get(column, "")
 
     def _decimal_mark(self) -> str:
         """That of the file's own numbers. With none, semicolons go with decimal commas."""

@@ -12,21 +12,18 @@ from grader.common.record import STALE, Student
 from grader.common.text import clip, count, listing, marks_text
 from grader.intake.matching import match, members
 from grader.intake.people import Teams
+from grader.intake.tables import TableFile
 from grader.report.export import returned
 from grader.report.export.blank import CAUTIONS, blank_gradebook
-from grader.report.export.filling import Doubt, Filling, GradeChange, Pairing
+from grader.report.export.filling import Filling, GradeChange
 from grader.report.export.gradebook import LAYOUTS, Gradebook
-from grader.report.export.scope import HUNDREDTH, chosen_questions, has_work, narrowed, off_roster
+from grader.report.export.pairing import Doubt, Pairing
+from grader.report.export.scope import chosen_questions, has_work, narrowed, off_roster
 from grader.report.publish import current_submissions
 from grader.results.folder import ResultsFolder
 
 SITES = tuple(LAYOUTS)
 _ZERO = Decimal(0)
-
-
-class GradebookFile(NamedTuple):
-    name: str
-    content: bytes
 
 
 @dataclass(frozen=True)
@@ -85,26 +82,21 @@ class _Earned(NamedTuple):
 
 
 def prepare_export(
-    folder: ResultsFolder,
-    site: str,
-    gradebook: GradebookFile | None = None,
-    options: ExportOptions | None = None,
+    folder: ResultsFolder, site: str, gradebook: TableFile | None, options: ExportOptions
 ) -> Export:
     """Raises GraderError if marks are pending or the maxima differ, unless `options` allow it."""
-    folder.require_whole()
-    options = options or ExportOptions()
     if site not in SITES:
         raise GraderError(f"{site} is not a known site. Choose from {listing(SITES, 'or')}.")
     questions = chosen_questions(folder, options.only)
     maximum = _maximum(folder, questions)
     earned, absent = _marks(folder, questions, options)
-    history = [one for one in returned.history(folder) if one.site == site]
+    history = [one for one in returned.read_history(folder).exports if one.site == site]
     choices = {**(history[-1].assigned if history else {}), **options.assign}
     titles = _titles(folder, questions)
 
     if gradebook:
         used = [one.column for one in history if one.questions == questions]
-        book = Gradebook.read(*gradebook, site, options.column, [*used[::-1], *titles])
+        book = Gradebook.read(gradebook, site, options.column, [*used[::-1], *titles])
         earned = _shared_with_teams(earned, book)
         pairing = Pairing([one.student for one in earned], book.people)
         pairing.by_identifiers()
@@ -119,7 +111,7 @@ def prepare_export(
     def scaled(score: Decimal) -> Decimal:
         if out_of == maximum:
             return score
-        return (score * out_of / maximum).quantize(HUNDREDTH, ROUND_HALF_UP)
+        return (score * out_of / maximum).quantize(Decimal("0.01"), ROUND_HALF_UP)
 
     criteria = [
         one for name in questions for one in folder.rubric.questions[name].criteria.values()
@@ -218,11 +210,9 @@ def _own_gradebook(
         for one in students
         if one.id not in strangers or choices.get(one.id) in (one.id, *undecided)
     ]
-    blank = blank_gradebook(site, [*listed, *absent], title, maximum)
-    book = Gradebook.read(site, blank.content, site, blank.heading, ())
-    lines = (row.line for row in book.table.rows[-len(blank.listed) :])
+    book, made_for = blank_gradebook(site, [*listed, *absent], title, maximum)
     pairing = Pairing(students, book.people)
-    pairing.by_making(dict(zip(lines, blank.listed, strict=True)), strangers)
+    pairing.by_making(made_for, strangers)
     return book, pairing
 
 

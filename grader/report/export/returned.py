@@ -30,7 +30,7 @@ class Returned:
 
 
 @dataclass(frozen=True)
-class _History:
+class History:
     """`files` are those that exports wrote, and so may write again."""
 
     exports: tuple[Returned, ...]
@@ -38,24 +38,16 @@ class _History:
     format: int = RETURNED_FORMAT
 
 
-def returned_path(folder: ResultsFolder) -> Path:
+def _path(folder: ResultsFolder) -> Path:
     return folder.path / "returned.json"
 
 
-def history(folder: ResultsFolder) -> tuple[Returned, ...]:
-    return _read(folder).exports
-
-
-def was_written(folder: ResultsFolder, file: Path) -> bool:
-    return str(file.resolve()) in _read(folder).files
-
-
-def _read(folder: ResultsFolder) -> _History:
-    path = returned_path(folder)
+def read_history(folder: ResultsFolder) -> History:
+    path = _path(folder)
     if not path.exists():
-        return _History(())
+        return History(())
     try:
-        return read_stored(path, _History, RETURNED_FORMAT)
+        return read_stored(path, History, RETURNED_FORMAT)
     except GraderError as error:
         # Grading again would not bring this file back, whatever the usual remedy says.
         cause, usual, _ = str(error).partition(" Run `grader grade`")
@@ -64,12 +56,12 @@ def _read(folder: ResultsFolder) -> _History:
 
 
 def add(folder: ResultsFolder, export: Returned, file: Path) -> None:
-    before = _read(folder)
+    before = read_history(folder)
     exports = before.exports
     if not exports or replace(exports[-1], at=export.at) != export:
         exports += (export,)
     files = tuple(dict.fromkeys((*before.files, str(file.resolve()))))
-    write_file(returned_path(folder), to_json(_History(exports, files)) + b"\n")
+    write_file(_path(folder), to_json(History(exports, files)) + b"\n")
 
 
 def check_grades_destination(
@@ -81,7 +73,8 @@ def check_grades_destination(
             "--out."
         )
     _check_apart_from_results(folder, out)
-    if _is_taken(folder, out) and not (was_written(folder, out) or _has_heading(out, content)):
+    was_written = str(out.resolve()) in read_history(folder).files
+    if _is_taken(folder, out) and not (was_written or _has_heading(out, content)):
         fill = "" if gradebook else ", or give it as --gradebook to have a copy filled in"
         raise GraderError(
             f"{out}: is already there, and is not an earlier export. Choose another --out{fill}."
@@ -98,7 +91,7 @@ def check_feedback_destination(folder: ResultsFolder, out: Path) -> None:
 
 def _check_apart_from_results(folder: ResultsFolder, out: Path) -> None:
     target = out.resolve()
-    own = (folder.results_json, folder.grades_csv, returned_path(folder), MarksFile.of(folder).path)
+    own = (folder.results_json, folder.grades_csv, _path(folder), MarksFile.of(folder).path)
     if target in (path.resolve() for path in own) or target.is_relative_to(folder.work.resolve()):
         raise GraderError(f"{out}: is part of the results. Choose another --out.")
 

@@ -12,10 +12,10 @@ from grader.results.folder import ResultsFolder
 from grader.results.lateness import lateness
 from grader.results.score import lost_to_lateness
 
-HUNDREDTH = Decimal("0.01")
-
 
 def chosen_questions(folder: ResultsFolder, only: Sequence[str]) -> tuple[str, ...]:
+    """Refuses marks that are not fit to send."""
+    folder.require_whole()
     graded = folder.info.questions
     if unknown := [name for name in only if name not in graded]:
         raise GraderError(f"--only {unknown[0]}: these results have {listing(graded)}.")
