@@ -177,12 +177,22 @@ def test_the_kernel_outlives_the_function(kernel, body, words):
     assert kernel.run("kept") == {"text/plain": "7"}
 
 
+def is_asleep(child):
+    """Whether it has got as far as the student's function."""
+    try:
+        return any(one.path.endswith("asleep") for one in child.open_files())
+    except psutil.Error:  # It has ended since it was listed.
+        return False
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="python.exe has a launcher as its parent")
 def test_an_interrupt_stops_the_check_and_leaves_no_process(kernel):
     process = psutil.Process(int(kernel.run("import os; os.getpid()")["text/plain"]))
-    kernel.run("import time\ndef can_win(n):\n    time.sleep(99)", "from grader import check")
+    sleeps = "import time\ndef can_win(n):\n    with open('asleep', 'w'):\n        time.sleep(99)"
+    kernel.run(sleeps, "from grader import check")
     request = kernel.client.execute("check(can_win)", stop_on_error=False)
-    while not any(child.status() == psutil.STATUS_SLEEPING for child in process.children()):
+    while not any(map(is_asleep, process.children())):
+        assert not kernel.client.shell_channel.msg_ready(), "The check ended by itself."
         time.sleep(0.05)
     kernel.manager.interrupt_kernel()
     reply = kernel.client.get_shell_msg(timeout=60)
