@@ -13,6 +13,7 @@ from grader.common.files import file_stem, write_file
 from grader.common.program import Piece, Position
 from grader.common.text import count, log_line, printable
 from grader.extract import Extraction, Reading, extract_for, read_documents
+from grader.extract.readings import NEEDED, WHOLE
 from grader.intake import Refused, Submission, find_class, find_one, read_files
 from grader.rubric import load_rubric, select_questions
 from grader.rubric.files import read_starters
@@ -20,6 +21,7 @@ from grader.rubric.model import Rubric
 
 _HEADER = "# Written by grader extract: the code that is graded, and nothing else.\n"
 _CI_COMMAND = re.compile(r"^\s*::|#\[|#vso\[")
+_RUNS = {NEEDED: "what the answer needs", WHOLE: "the whole file"}
 Extractor = Callable[[Submission], dict[str, Extraction]]
 
 
@@ -34,7 +36,7 @@ Extractor = Callable[[Submission], dict[str, Extraction]]
     help="Take PATH as a class, and write one .py file a student, for a similarity tool.",
 )
 @click.option(
-    "--wider", is_flag=True, help="Also print the other readings, which are tried if a case fails."
+    "--wider", is_flag=True, help="Also print the further runs that are tried if a case fails."
 )
 def command(
     paths: tuple[Path, ...], rubric_path: Path, only: tuple[str, ...], out: Path | None, wider: bool
@@ -90,7 +92,7 @@ def _described(question: str, found: Extraction, wider: bool) -> Iterator[str]:
     for number, reading in enumerate(readings, 1):
         if wider:
             earlier = ", with earlier values" if reading.doubt else ""
-            yield f"\n# ===== Reading {number}: {reading.name}{earlier}"
+            yield f"\n# ===== Run {number}: {_RUNS[reading.name]}{earlier}"
         yield from _listed(reading)
 
 
@@ -99,7 +101,7 @@ def _listed(reading: Reading) -> Iterator[str]:
     for module, pieces in [*program.modules.items(), ("", program.pieces)]:
         for piece in pieces:
             within = f", in module {module}" if module else ""
-            guard = " (guarded: dropped if it fails or hangs)" if piece.guarded else ""
+            guard = " (skipped if it fails or hangs)" if piece.guarded else ""
             yield "\n" + _comment(f"{_place(piece.origin)}{within}{guard}")
             yield from map(_harmless, piece.source.split("\n"))
     if reading.left_out:

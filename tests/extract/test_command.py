@@ -17,8 +17,8 @@ def test_one_submission_is_printed_with_origins_and_what_is_left_out(tmp_path):
 def test_wider_readings_are_printed_on_request(tmp_path):
     write_files(tmp_path, {"a.py": TAKEAWAY + "x = 1\n"})
     done = run_grader("extract", tmp_path / "a.py", "--only", "takeaway", "--wider")
-    assert "Reading 2" in done.stdout
-    assert "(guarded: dropped if it fails or hangs)\nx = 1" in done.stdout
+    assert "Run 2: the whole file" in done.stdout
+    assert "(skipped if it fails or hangs)\nx = 1" in done.stdout
     assert "coingame" not in done.stdout
 
 
