@@ -107,8 +107,7 @@ def near_miss(bundle: Bundle, function: str, handed_out: set[str], noun: str) ->
 
 
 def defined_names(bundle: Bundle) -> set[str]:
-    cells = (cell for one in bundle.documents for cell in one.cells if cell.kind == "code")
-    return {name for cell in cells for name in _BOUND.findall(cell.source)}
+    return {name for document in bundle.documents for name in _BOUND.findall(document.code)}
 
 
 def unreadable(bundle: Bundle) -> Problem | None:

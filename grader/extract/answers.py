@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -14,15 +14,11 @@ from grader.extract import absence
 from grader.extract.absence import ANY_NAME, Problem, place
 from grader.extract.bindings import Function, binder, start_line
 from grader.extract.cells import Document
-from grader.extract.definitions import (
-    Candidate,
-    Progress,
-    why_preferred,
-)
+from grader.extract.definitions import Candidate, Progress, candidates, why_preferred
 from grader.extract.documents import Bundle
-from grader.extract.listing import Library, Listing
+from grader.extract.listing import Listing
 from grader.extract.readings import Plan
-from grader.extract.starter import Starter, plain_name
+from grader.extract.starter import Starter, copy_numbers, plain_name
 from grader.extract.statements import Statement
 
 MAX_DOUBTS = 3
@@ -92,11 +88,14 @@ class Finder:
     def __init__(
         self, bundle: Bundle, starter: Bundle | None, reserved: Iterable[str] = ()
     ) -> None:
-        self.bundle, self.starter, self._reserved = bundle, starter, reserved
-        self.library = Library(bundle.documents)
+        self.bundle, self.library, self._reserved = bundle, bundle.library, reserved
+        self.starter = starter or Bundle()
 
     def handout(self, name: str) -> Starter:
-        return Starter(self.starter.documents if self.starter else (), name)
+        return Starter(self.starter, name)
+
+    def candidates(self, *names: str, variable: bool = False) -> list[Candidate]:
+        return candidates(self.bundle, names, self.handout(names[0]), variable)
 
     def named(self, chosen: Candidate, is_variable: bool = False) -> NameFound:
         graded, template = {chosen.name: chosen.statement}, Program(chosen.name, ())
@@ -117,7 +116,7 @@ class Finder:
         holds = self.handout("").holds
         if not all(one.why_not_run or holds(one) for one in own.statements):
             return None
-        state = "is still as it was handed out" if self.starter else "has no code"
+        state = "is still as it was handed out" if self.starter.documents else "has no code"
         return Problem(Verdict.MISSING, f"{own.path} {state}: no answer was written in it.")
 
     def made_at_run_time(self, name: str) -> Plan | None:
@@ -137,9 +136,8 @@ class Finder:
         def merits(document: Document) -> tuple[object, ...]:
             path = PurePosixPath(document.file.lower())
             touched = not self.untouched(self.library.listing(document))
-            numbers = [int(number) for number in re.findall(r"\d{1,18}", path.name)]
             ends = f"/{path}".endswith(f"/{wanted}")
-            return touched, path.suffix == ".py", ends, -len(path.parts), numbers
+            return touched, path.suffix == ".py", ends, -len(path.parts), copy_numbers(document)
 
         named = named_like(wanted.stem, documents)
         named = named or [
@@ -156,7 +154,7 @@ class Finder:
         if cause := next((causes[one] for one in causes if wanted.name in one.lower()), None):
             return Problem(Verdict.UNREADABLE, cause)
         own = [one for one in documents if not plain_name(one).startswith(("test_", "__init__"))]
-        given = self.starter.documents if self.starter else ()
+        given = self.starter.documents
         if named_like(wanted.stem, given):  # The other starters are for other questions.
             others = [one for file in given for one in named_like(_stem(file.file), own)]
             own = [one for one in own if one not in others]
@@ -173,7 +171,7 @@ class Finder:
     ) -> NameFound:
         """The likeliest cause, and whether it shows an attempt at this question."""
         bundle, starter, best = self.bundle, self.starter, found[0] if found else None
-        known = {*(absence.defined_names(starter) if starter else ()), *names, *others}
+        known = {*absence.defined_names(starter), *names, *others}
         is_blank = noun == ANY_NAME and best is not None
         if not is_blank and (problem := absence.near_miss(bundle, names[0], known, noun)):
             return NameFound(problem, self._is_for_this_question(problem, names[0]))
@@ -184,7 +182,7 @@ class Finder:
                 absence.imported_only(best.statement.node, names[0], _definition(best))
             )
         problem = absence.misplaced(bundle, names)
-        if problem and not (best and starter and absence.misplaced(starter, names)):
+        if problem and not (best and absence.misplaced(starter, names)):
             return NameFound(problem, self._is_for_this_question(problem, names[0]))
         if best:
             return NameFound(unwritten(best), False)
@@ -201,7 +199,27 @@ class Finder:
         )
         return not any(at and one.covers(at) for one in other_work)
 
+    def doubts(self, name: str, named: NameFound, found: list[Candidate]) -> Iterator[str]:
+        """The other definitions of `name` that a marker may want to look at."""
+        chosen, plan = named.chosen, named.plan
+        if chosen is None or plan is None or named.is_variable:
+            return
+        graded = f"{chosen.name} at {place(_definition(chosen))} was graded"
+        if later := chosen.passed_over:
+            why = "is not valid Python" if later.fault else "takes other arguments"
+            if user := self.handout(name).other_work(chosen.listing).get(later):
+                why = f"is a helper of {user}"
+            why = "is under a magic that keeps no definitions" if later.aside else why
+            yield f"{graded}; a later one at {place(later.origin)} {why}."
+        for rival in _rivals(chosen, found)[:MAX_DOUBTS]:
+            ours = {one.gist for one in plan.parts[""].needed if isinstance(one.node, Function)}
+            ours.add(chosen.statement.gist)
+            theirs = {one.gist for one in rival.listing.statements}
+            if ours - theirs and rival.standing is not Progress.IMPORTED:
+                yield f"{graded}; {rival.document.file} has a different one."
+
     def notes(self, name: str, chosen: Candidate, found: list[Candidate]) -> tuple[str, ...]:
+        """Why this file and this name were graded."""
         notes = []
         file = chosen.document.file
         if rivals := _rivals(chosen, found):
@@ -305,22 +323,3 @@ def borrowed(chosen: Candidate, handout: Starter) -> Problem:
 def _rivals(chosen: Candidate, found: list[Candidate]) -> list[Candidate]:
     others = (one for one in found if one.document is not chosen.document)
     return [one for one in others if one.standing >= Progress.BROKEN]
-
-
-def doubts_about(
-    chosen: Candidate, found: list[Candidate], plan: Plan, handout: Starter
-) -> list[str]:
-    doubts = []
-    graded = f"{chosen.name} at {place(_definition(chosen))} was graded"
-    if later := chosen.passed_over:
-        why = "is not valid Python" if later.fault else "takes other arguments"
-        if user := handout.other_work(chosen.listing).get(later):
-            why = f"is a helper of {user}"
-        why = "is under a magic that keeps no definitions" if later.aside else why
-        doubts.append(f"{graded}; a later one at {place(later.origin)} {why}.")
-    for rival in _rivals(chosen, found)[:MAX_DOUBTS]:
-        ours = {one.gist for one in plan.parts[""].needed if isinstance(one.node, Function)}
-        theirs = {one.gist for one in rival.listing.statements}
-        if not ours | {chosen.statement.gist} <= theirs and rival.standing is not Progress.IMPORTED:
-            doubts.append(f"{graded}; {rival.document.file} has a different one.")
-    return doubts

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from textwrap import dedent as dedent_text
@@ -53,9 +54,9 @@ class Document:
     cells: tuple[Cell, ...]
     is_history: bool = False
 
-    @property
-    def code_size(self) -> int:
-        return sum(len(cell.source) for cell in self.cells if cell.kind == "code")
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
 
 
 class UnreadableError(Exception):
@@ -68,16 +69,20 @@ class TooComplexError(Exception):
 
 def script_cells(text: str) -> tuple[Cell, ...]:
     """Divide a script where Jupyter, Colab, VS Code, Jupytext or marimo marked its cells."""
-    if _MARIMO.search(text) and not isinstance(nodes := parse(text), Fault):
-        return _marimo_cells(text.split("\n"), nodes)
-    if not _MARKER.search(text):
+    is_marimo = _MARIMO.search(text)
+    if not (is_marimo or _MARKER.search(text)):
         return (Cell(None, "code", text),)
-    lines = text.split("\n")
-    quoted = lines_in_strings(text)
-    marks = [i for i, line in enumerate(lines) if _MARKER.match(line) and i not in quoted]
+    lines, nodes = text.split("\n"), parse(text)
+    # A marker within a statement divides nothing. In what is not Python, indentation must tell.
+    if isinstance(nodes, Fault):
+        within = lines_in_strings(text)
+    elif is_marimo:
+        return _marimo_cells(lines, nodes)
+    else:
+        within = {i for node in nodes for i in range(start_line(node), node.end_lineno or 0)}
+    marks = [i for i, line in enumerate(lines) if _MARKER.match(line) and i not in within]
     starts = [0]
     for start, end in pairwise([*marks, len(lines)]):
-        # A marker in the middle of a function divides nothing.
         first_code = next(filter(is_code, lines[start:end]), "")
         if start and not first_code.startswith((" ", "\t")):
             starts.append(start)

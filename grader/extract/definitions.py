@@ -12,15 +12,15 @@ from grader.extract.bindings import (
     Function,
     arity,
     binder,
-    defines,
     is_data,
     is_outline,
     is_stub,
     own_names,
 )
 from grader.extract.cells import Document
+from grader.extract.documents import Bundle
 from grader.extract.listing import Library, Listing, absolute_module
-from grader.extract.starter import Starter, plain_name
+from grader.extract.starter import Starter, copy_numbers, plain_name
 from grader.extract.statements import Statement
 
 _SET_ASIDE = re.compile(
@@ -65,26 +65,17 @@ class Candidate(NamedTuple):
 
 
 def candidates(
-    documents: tuple[Document, ...],
-    library: Library,
-    names: tuple[str, ...],
-    starter: Starter,
-    variable: bool = False,
+    bundle: Bundle, names: tuple[str, ...], starter: Starter, variable: bool = False
 ) -> list[Candidate]:
     """Each file's best definition under any of `names`, the one to grade first."""
-    found = []
-    for document in documents:
-        here = [
-            candidate
+    found, library = [], bundle.library
+    for document in bundle.documents:
+        bests = (
+            best_in(document, library.listing(document), library, name, starter, variable)
             for name in names
-            if any(name in cell.source for cell in document.cells if cell.kind == "code")
-            and (
-                candidate := best_in(
-                    document, library.listing(document), library, name, starter, variable
-                )
-            )
-        ]
-        if here:
+            if name in document.code
+        )
+        if here := [one for one in bests if one]:
             # Of equals, max keeps the first, which is the function's proper name.
             found.append(max(here, key=lambda one: min(one.standing, Progress.ASIDE)))
     sources = {_imported_file(one, library) for one in found}
@@ -108,21 +99,13 @@ def why_preferred(first: Candidate, second: Candidate, function: str, starter: S
     )
 
 
-def is_defined(listing: Listing, name: str) -> bool:
-    """Whether `name` is a function or a class here, and not a variable."""
-    return any(
-        defines(one.node, name) if one.node else one.source.startswith(("def", "class", "@"))
-        for one in listing.bindings(name)
-    )
-
-
 def best_in(
     document: Document,
     listing: Listing,
     library: Library,
     name: str,
     starter: Starter,
-    variable: bool = False,
+    variable: bool,
 ) -> Candidate | None:
     """The last real definition of `name` in one file, or else the nearest thing to one."""
     standings = {
@@ -146,8 +129,8 @@ def best_in(
     enough = min(best_so_far, Progress.IMPORTED)
     best = [one for one in standings if standings[one] >= enough]
     chosen = best[-1]
-    if len(best) > 1 and starter.arguments is not None:
-        fitting = [one for one in best if _accepts(one, starter.arguments)]
+    if len(best) > 1 and (arguments := starter.arguments()) is not None:
+        fitting = [one for one in best if _accepts(one, arguments)]
         chosen = (fitting or best)[-1]
     later = [
         one
@@ -254,7 +237,6 @@ def _merits(candidate: Candidate, function: str, starter: Starter) -> dict[str, 
     """What puts one file before another, most telling first, in the words that explain it."""
     document, standing = candidate.document, candidate.standing
     path = PurePosixPath(document.file.lower())
-    numbers = [int(number) for number in re.findall(r"\d{1,18}", path.name)]
     return {
         "it has a definition of its own that is valid Python": min(standing, Progress.BORROWED),
         "its definition is not an import, a trial or another question's helper": standing,
@@ -268,6 +250,6 @@ def _merits(candidate: Candidate, function: str, starter: Starter) -> dict[str, 
         "another file imports the function from it": candidate.imported,
         "it is in fewer folders": -len(path.parts),
         "a notebook comes before a script": document.is_notebook,
-        "its name has the higher number": numbers,
+        "its name has the higher number": copy_numbers(document),
         "its name comes last in alphabetical order": document.file,
     }

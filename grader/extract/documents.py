@@ -15,7 +15,7 @@ from grader.extract.cells import (
 )
 from grader.extract.formats import decode, foreign_format, tidy
 from grader.extract.listing import Library
-from grader.extract.notebooks import has_notebook_keys, is_json_object, notebook_cells
+from grader.extract.notebooks import is_notebook, notebook_cells
 
 MAX_CODE = 4_000_000
 MAX_PROSE = 1_000_000
@@ -36,6 +36,10 @@ _OWN_SOURCE = re.compile(rb"__file__|inspect")
 HISTORY = "this notebook"  # The name under which `check` hands in what a kernel has run.
 EMPTY = "is empty. Save your work, and hand the file in again."
 _HAND_IN = "Hand in the notebook (.ipynb) or the script (.py) itself."
+_TOO_MUCH = (
+    f"takes the submission past the limit of {MAX_CODE:,} characters of code. "
+    "Hand in only your answers, with no pasted data or libraries."
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Bundle:
 
     @cached_property
     def library(self) -> Library:
-        """For the questions that read every file, so that twenty of them parse a notebook once."""
+        """Kept, so that twenty questions parse a notebook once."""
         return Library(self.documents)
 
 
@@ -81,17 +85,14 @@ def read_documents(files: Mapping[str, bytes]) -> Bundle:
         text = decode(data)
         try:
             document = _document(name, text, named_as_code)
-            if document and document.code_size > room:
-                raise UnreadableError(
-                    f"takes the submission past the limit of {MAX_CODE:,} characters of code. "
-                    "Hand in only your answers, with no pasted data or libraries."
-                )
+            if document and len(document.code) > room:
+                raise UnreadableError(_TOO_MUCH)
         except UnreadableError as error:
             unreadable[name] = f"{name} {error}"
             continue
         if document:
             documents.append(document)
-            room -= document.code_size
+            room -= len(document.code)
         elif path.suffix in _PROSE_SUFFIXES:
             prose[name] = tidy(text[:MAX_PROSE])
         elif is_attachment:
@@ -113,16 +114,13 @@ def _document(name: str, text: str, named_as_code: bool) -> Document | None:
         if named_as_code and not name.endswith("__init__.py"):
             raise UnreadableError(EMPTY)
         return None
-    if is_json_object(text) and (".ipynb" in name.lower() or has_notebook_keys(text)):
+    if is_notebook(name, text):
         return Document(name, True, notebook_cells(text), is_history=name == HISTORY)
     if not named_as_code and len(text) > MAX_CODE:
         return None
     text = tidy(text)
     if len(text) > MAX_CODE:
-        raise UnreadableError(
-            f"is past the limit of {MAX_CODE:,} characters of code. "
-            "Hand in only your answers, with no pasted data or libraries."
-        )
+        raise UnreadableError(_TOO_MUCH)
     if is_markdown_notebook(name, text):
         return Document(name, False, markdown_cells(text))
     if name.lower().endswith(".ipynb") and not _PYTHON.search(text):

@@ -4,6 +4,7 @@ import gc
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 
 from grader.common.program import Piece, Position, Program
 from grader.common.record import Flag, Verdict
@@ -14,18 +15,12 @@ from grader.extract.answers import (
     Finder,
     NameFound,
     borrowed,
-    doubts_about,
     from_one_file,
     named_like,
     unwritten,
 )
 from grader.extract.cells import Document, TooComplexError
-from grader.extract.definitions import (
-    Progress,
-    best_in,
-    candidates,
-    is_defined,
-)
+from grader.extract.definitions import Progress, best_in
 from grader.extract.documents import Bundle
 from grader.extract.listing import Library, Listing
 from grader.extract.readings import Plan, Reading
@@ -67,7 +62,6 @@ def extract_for(
         return Extraction(attempted=False)
     finder = Finder(bundle, starter, reserved)
     if question.names:
-        finder.library = bundle.library
         return _within_limits(partial(_several, finder, question.names, _asked_for(question)))
     if question.module:
         return _within_limits(partial(_module, finder, question.module, question.until))
@@ -101,8 +95,7 @@ def _within_limits(find: Callable[[], Extraction]) -> Extraction:
 
 
 def _function(finder: Finder, names: tuple[str, ...]) -> Extraction:
-    handout = finder.handout(names[0])
-    found = candidates(finder.bundle.documents, finder.library, names, handout)
+    found = finder.candidates(*names)
     answers = (one for one in found if Progress.STUB < one.standing >= found[0].standing)
     named = next(filter(finder.shows_work, map(finder.named, answers)), None)
     named = named or finder.absent(names, found, FUNCTION)
@@ -115,30 +108,17 @@ def _function(finder: Finder, names: tuple[str, ...]) -> Extraction:
     notes = finder.notes(names[0], chosen, found)
     result = Extraction(None, True, named.definition, chosen.document, notes=notes)
     if chosen.standing is Progress.BORROWED:
-        return replace(result, problem=borrowed(chosen, handout), attempted=False)
+        return replace(result, problem=borrowed(chosen, finder.handout(names[0])), attempted=False)
     if problem := named.unsound:
         return replace(result, problem=problem, flags=_flags_if_held([problem]))
-    doubts = doubts_about(chosen, found, plan, handout)[:MAX_DOUBTS]
-    return replace(
-        result,
-        flags=tuple(Flag(DOUBT, doubt) for doubt in doubts),
-        notes=(*notes, *doubts),
-        names={names[0]: named},
-        _readings=plan.readings,
-    )
+    result = replace(result, names={names[0]: named}, _readings=plan.readings)
+    return _with_doubts(result, finder.doubts(names[0], named, found))
 
 
 def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
     listings = [finder.library.listing(one) for one in finder.bundle.documents]
-    variables = {name for name in names if not any(is_defined(one, name) for one in listings)}
-    variables |= values & set(names)
-    documents = finder.bundle.documents
-    found = {
-        name: candidates(
-            documents, finder.library, (name,), finder.handout(name), name in variables
-        )
-        for name in names
-    }
+    variables = {name for name in names if not any(one.defines(name) for one in listings)} | values
+    found = {name: finder.candidates(name, variable=name in variables) for name in names}
     picked = from_one_file(found)
     answers = {}
     for name in names:
@@ -158,14 +138,8 @@ def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
     own = main.listing if main else plans[0].listing
     result = _together(finder, answers, own, Program("", ()), main and main.document)
     notes = finder.notes(main.name, main, found[main.name]) if main else ()
-    doubts = [
-        doubt
-        for name, one in answers.items()
-        if one.chosen and one.plan and not one.is_variable
-        for doubt in doubts_about(one.chosen, found[name], one.plan, finder.handout(name))
-    ][:MAX_DOUBTS]
-    flags = (*result.flags, *(Flag(DOUBT, doubt) for doubt in doubts))
-    return replace(result, flags=flags, notes=(*notes, *doubts))
+    doubts = (one for name in names for one in finder.doubts(name, answers[name], found[name]))
+    return _with_doubts(replace(result, notes=notes), doubts)
 
 
 def _module(finder: Finder, name: str, until: str) -> Extraction:
@@ -174,7 +148,7 @@ def _module(finder: Finder, name: str, until: str) -> Extraction:
         return Extraction(located, attempted=False)
     document, whole = located
     if until and document.is_notebook:
-        given = named_like(name, finder.starter.documents if finder.starter else ())
+        given = named_like(name, finder.starter.documents)
         document = checks.until(document, until, next(iter(given), None))
         others = (one for one in finder.bundle.documents if one.file != document.file)
         finder.library = Library((document, *others))
@@ -183,7 +157,7 @@ def _module(finder: Finder, name: str, until: str) -> Extraction:
     own = Listing(whole.path, imported)
     answers = {}
     for defined in own.names:
-        variable = not is_defined(own, defined)
+        variable = not own.defines(defined)
         best = best_in(document, own, finder.library, defined, finder.handout(defined), variable)
         if best and not (variable and best.statement.can_run):
             answers[defined] = finder.named(best)
@@ -253,6 +227,12 @@ def _without_answer(finder: Finder, named: NameFound, document: Document | None)
     assert named.problem
     notes = [one for one in finder.bundle.unreadable.values() if one not in named.problem.message]
     return Extraction(named.problem, named.attempted, None, document, notes=tuple(notes[:3]))
+
+
+def _with_doubts(found: Extraction, doubts: Iterable[str]) -> Extraction:
+    first = list(islice(doubts, MAX_DOUBTS))
+    flags = (*found.flags, *(Flag(DOUBT, doubt) for doubt in first))
+    return replace(found, flags=flags, notes=(*found.notes, *first))
 
 
 def _flags_if_held(problems: Iterable[Problem]) -> tuple[Flag, ...]:

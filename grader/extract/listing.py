@@ -6,20 +6,20 @@ import re
 import sys
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 
 from grader.common.program import Position
-from grader.extract.bindings import Function, Loop
-from grader.extract.cells import Document, TooComplexError
+from grader.extract.bindings import Function, defines
+from grader.extract.cells import Document
 from grader.extract.parsing import Parser
 from grader.extract.statements import Statement
 
-MAX_STEPS = 200_000
 _LABEL = r"(?:q|question|ex|exercise|problem|task)[ .#]{0,2}\d+(?:\.\d+)*[a-z]?\b"
 _QUESTION = re.compile(rf"^(?:#|\*\*|\"\"\"|<h\d>)[-#*=_ ]{{0,80}}{_LABEL}", re.I | re.M)
 _HEADING = re.compile(r"^ {0,3}#{1,6} ", re.M)
+_WRITES = re.compile(r"""(?:%%|run_cell_magic\(\s*u?["'])(?:write)?file\b""")
 _OTHER_GRADERS = frozenset({"otter", "nbgrader"})
 
 
@@ -30,19 +30,29 @@ class Listing:
         self.path = path
         self.statements = statements
         self._bindings: dict[str, list[Statement]] = defaultdict(list)
-        self._is_small = len(statements) < 50 and sum(len(one.source) for one in statements) < 10**5
-        self.is_plain_function = cache(self._is_plain_function)
+        self._is_plain_function = cache(self._find_if_plain)
         for index, statement in enumerate(statements):
             statement.index = index
-            for name in statement.binds:
+            for name in sorted(statement.binds):
                 self._bindings[name].append(statement)
 
     @property
     def names(self) -> list[str]:
         return list(self._bindings)
 
+    @cached_property
+    def files(self) -> set[str]:
+        return {one.origin.file for one in self.statements}
+
     def bindings(self, name: str) -> list[Statement]:
         return self._bindings.get(name, [])
+
+    def defines(self, name: str) -> bool:
+        """Whether `name` is a function or a class here, and not a variable."""
+        return any(
+            defines(one.node, name) if one.node else one.source.startswith(("def", "class", "@"))
+            for one in self.bindings(name)
+        )
 
     def last_real(self, name: str) -> Statement | None:
         """The binding that a module's `name` stands for."""
@@ -59,11 +69,6 @@ class Listing:
 
     def mentions(self, name: str) -> list[Statement]:
         """The statements in whose text `name` stands. Only these need a closer look."""
-        if self._is_small:  # Cheaper than an index, where one cell holds long numbers.
-            near = (
-                one for one in self.statements if name in one.source or not one.source.isascii()
-            )
-            return [one for one in near if name in one.words]
         return self._index.get(name, [])
 
     @cached_property
@@ -74,7 +79,7 @@ class Listing:
                 index[word].append(statement)
         return index
 
-    def _is_plain_function(self, name: str) -> bool:
+    def _find_if_plain(self, name: str) -> bool:
         """Whether a call of `name` is over when it returns, leaving no inner function behind."""
         bindings = self.bindings(name)
         return bool(bindings) and all(
@@ -84,34 +89,8 @@ class Listing:
     def kept_by(self, statement: Statement) -> set[str]:
         """The names that what `statement` binds may go on using after it has run."""
         uses = statement.uses
-        finished = {name for name in uses.calls if self.is_plain_function(name)}
+        finished = {name for name in uses.calls if self._is_plain_function(name)}
         return (uses.now - finished) | uses.later
-
-    def users(self, names: Iterable[str], budget: "Budget") -> set[str]:
-        """These names, and those of all the functions and objects that may call them."""
-        found = set(names)
-        waiting = list(found)
-        while waiting:
-            name = waiting.pop()
-            budget.spend(len(self.mentions(name)))
-            for one in self.mentions(name):
-                fresh = one.binds - found
-                if fresh and not isinstance(one.node, Loop) and name in self.kept_by(one):
-                    found |= fresh
-                    waiting += fresh
-        return found
-
-
-class Budget:
-    """Counts work, so that code built to make its reading slow is refused instead."""
-
-    def __init__(self, listing: Listing) -> None:
-        self._left = MAX_STEPS + 20 * len(listing.statements)
-
-    def spend(self, steps: int) -> None:
-        self._left -= steps
-        if self._left < 0:
-            raise TooComplexError(f"following what uses what takes over {MAX_STEPS:,} steps")
 
 
 class Library:
@@ -119,69 +98,82 @@ class Library:
 
     def __init__(self, documents: tuple[Document, ...]) -> None:
         self._documents = {document.file: document for document in documents}
-        self._listings: dict[str, Listing] = {}
-        self._written: dict[str, list[Statement]] = {}
+        self._parsed = cache(self._parse)
+        self._listing = cache(lambda file: Listing(file, self._statements(file, {file})))
         self.module = cache(self._find_module)
-        self._module_files = {
-            _module_path(name): name
-            for name in sorted(self._documents, key=lambda name: name.lower().endswith(".py"))
-        }
+        # Of tools.ipynb, tools.v2.py and tools.py, the last is the module.
+        ranked = sorted(
+            self._documents,
+            key=lambda name: (name.lower().endswith(".py"), name == f"{_module_path(name)}.py"),
+        )
+        self._module_files = {_module_path(name): name for name in ranked}
 
     def listing(self, document: Document) -> Listing:
-        """The document's statements, with those of any file that it takes in with `%run`."""
-        if document.file not in self._listings:
-            statements = self._statements(document, {document.file})
-            self._listings[document.file] = Listing(document.file, statements)
-        return self._listings[document.file]
+        return self._listing(document.file)
 
     def written(self, document: Document, file: str) -> Listing | None:
         """What the document writes to `file` with `%%writefile`."""
-        self.listing(document)
-        place = _module_path(posixpath.join(posixpath.dirname(document.file), file))
-        found = self._written.get(place)
+        place = _module_path(_beside(document.file, file))
+        found = self._written.get(place, {}).get(document.file)
         return Listing(f"{place}.py", [replace(one) for one in found]) if found else None
 
-    def _statements(self, document: Document, seen: set[str]) -> list[Statement]:
+    @cached_property
+    def _written(self) -> dict[str, dict[str, list[Statement]]]:
+        """The modules that `%%writefile` makes: by path, and then by the file that writes it."""
+        written: dict[str, dict[str, list[Statement]]] = {}
+        for file, document in self._documents.items():
+            if _WRITES.search(document.code):
+                for name, statements in self._parsed(file)[1].written.items():
+                    written.setdefault(_module_path(_beside(file, name)), {})[file] = statements
+        return written
+
+    def _parse(self, file: str) -> tuple[list[Statement], Parser]:
         parser = Parser()
+        return list(_in_sections(self._documents[file], parser)), parser
+
+    def _statements(self, file: str, seen: set[str]) -> list[Statement]:
+        """A file's statements, with those of any file that it takes in with `%run`."""
+        own, parser = self._parsed(file)
         statements: list[Statement] = []
-        folder = posixpath.dirname(document.file)
-        for statement in _in_sections(document, parser):
-            named = parser.runs.get(statement)
-            file = named and self._module_files.get(_module_path(posixpath.join(folder, named)))
-            if file and file not in seen and len(seen) < 50:
-                seen.add(file)
-                taken = self._statements(self._documents[file], seen)
-                statements += [replace(one, section=statement.section) for one in taken]
-            elif package_of(statement) in _OTHER_GRADERS:
+        for statement in own:
+            taken = parser.runs.get(statement) and _beside(file, parser.runs[statement])
+            if taken and taken not in self._documents:
+                taken = self._module_files.get(_module_path(taken))
+            if taken and taken not in seen and len(seen) < 50:
+                seen.add(taken)
+                statements += [
+                    replace(one, section=statement.section) for one in self._statements(taken, seen)
+                ]
+            elif _package_of(statement) in _OTHER_GRADERS:
                 statements.append(replace(statement, node=None, why_not_run="another grader"))
             else:
                 statements.append(statement)
-        for name, written in parser.written.items():
-            self._written[_module_path(posixpath.join(folder, name))] = written
         return statements
 
     def _find_module(self, name: str, main: Listing) -> Listing | None:
         """The student's own module of this dotted name, for a program whose file is `main`."""
         path = name.replace(".", "/")
         beside = posixpath.join(posixpath.dirname(main.path), path)
-        known = [*self._written, *self._module_files]
         places = [beside, beside + "/__init__"]
-        if name.partition(".")[0] not in sys.stdlib_module_names:
+        is_standard = name.partition(".")[0] in sys.stdlib_module_names
+        # In math.py, `import math` means the library; but joined scripts may import each other.
+        is_joined = len(main.files) > 1 and main.path.endswith(".py")
+        itself = main.path if is_standard or not is_joined else None
+        if not is_standard:
             # Elsewhere in the submission, it is found as if by a change to sys.path.
-            ends = (f"/{path}", f"/{path}/__init__")
+            known, ends = [*self._written, *self._module_files], (f"/{path}", f"/{path}/__init__")
             places += sorted((one for one in known if f"/{one}".endswith(ends)), key=len)
         for place in places:
-            key = f"import {place}"
-            if key not in self._listings:
-                if place in self._written:
-                    statements = [replace(one) for one in self._written[place]]
-                elif (file := self._module_files.get(place)) and file != main.path:
-                    statements = self._statements(self._documents[file], {file})
-                else:
-                    continue
-                imported = [one for one in statements if not one.main_only]
-                self._listings[key] = Listing(f"{place}.py", imported)
-            return self._listings[key]
+            # What the program itself writes replaces a file; what another notebook writes does not.
+            written, file = self._written.get(place, {}), self._module_files.get(place)
+            ours = [its for writer, its in written.items() if writer in main.files]
+            if file and file != itself and not ours:
+                statements = self._statements(file, {file})
+            elif written:
+                statements = (ours or list(written.values()))[-1]
+            else:
+                continue
+            return Listing(f"{place}.py", [replace(one) for one in statements if not one.main_only])
         return None
 
 
@@ -201,12 +193,16 @@ def _in_sections(document: Document, parser: Parser) -> Iterator[Statement]:
         section += len(starts) + (cell.kind != "code" and bool(_HEADING.search(cell.source)))
 
 
+def _beside(file: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(file), path))
+
+
 def _module_path(file: str) -> str:
-    folder, name = posixpath.split(posixpath.normpath(file))
+    folder, name = posixpath.split(file)
     return posixpath.join(folder, name.partition(".")[0])
 
 
-def package_of(statement: Statement) -> str | None:
+def _package_of(statement: Statement) -> str | None:
     """The package that an import statement draws on."""
     node = statement.node
     if not isinstance(node, ast.Import | ast.ImportFrom):

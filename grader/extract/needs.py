@@ -19,9 +19,11 @@ from grader.extract.bindings import (
     is_data,
     is_immutable,
 )
-from grader.extract.listing import Budget, Listing
+from grader.extract.cells import TooComplexError
+from grader.extract.listing import Listing
 from grader.extract.statements import Statement
 
+MAX_STEPS = 200_000
 SETTINGS = frozenset({"setrecursionlimit", "set_int_max_str_digits", "stack_size"})
 _LIMIT = re.compile(r"setrecursionlimit\( *(\d[\d_]{0,12})(?: *\*\* *(\d))? *\)")
 _MAX_MOMENTS = 3
@@ -35,7 +37,7 @@ class Cut(NamedTuple):
     changes: int
 
 
-def end_of_question(listing: Listing, graded: Iterable[Statement]) -> Cut:
+def _end_of_question(listing: Listing, graded: Iterable[Statement]) -> Cut:
     section = max((one.section for one in graded), default=0)
     end = next((one.index for one in listing.statements if one.section > section), None)
     return Cut(*[len(listing.statements) if end is None else end] * 3)
@@ -58,12 +60,12 @@ class Slice:
         spare: Iterable[str] = (),
     ) -> None:
         self.listing, self.graded = listing, graded
-        self.cut = cut or end_of_question(listing, graded.values())
+        self.cut = cut or _end_of_question(listing, graded.values())
         self.needed: dict[Statement, bool] = {}
         self.broken: list[Statement] = []
         self.values: dict[str, Statement | None] = {}
         self.unresolved = set(unresolved)
-        self._budget = Budget(listing)
+        self._steps_left = MAX_STEPS + 20 * len(listing.statements)
         self._above: dict[Statement, list[Statement]] = defaultdict(list)
         self._moments: dict[Statement, set[int | None]] = defaultdict(set)
         self._waiting: list[tuple[Statement, int | None]] = []
@@ -75,7 +77,7 @@ class Slice:
             self._need(name, statement, None, None, guarded=False)
         for name in spare:
             last = listing.bindings(name)[-1]
-            if not (_calls(last, self.callers) or isinstance(last.node, Loop)):
+            if not (_calls(last, self._callers) or isinstance(last.node, Loop)):
                 self._need(name, last, None, None, guarded=True)
         for statement in _surroundings(listing):
             self._include(statement, statement.index, guarded=not _is_future(statement))
@@ -120,13 +122,37 @@ class Slice:
         return {one for name, value in self.values.items() if value for one in self._changes(name)}
 
     @cached_property
-    def callers(self) -> set[str]:
+    def _callers(self) -> set[str]:
         """The graded names, and all that may call them."""
-        return self.listing.users(self.graded, self._budget)
+        return self._users(self.graded)
+
+    def _spend(self, steps: int) -> None:
+        """Count work, so that code built to make its reading slow is refused instead."""
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise TooComplexError(f"following what uses what takes over {MAX_STEPS:,} steps")
+
+    def _mentions(self, name: str) -> list[Statement]:
+        found = self.listing.mentions(name)
+        self._spend(len(found))
+        return found
+
+    def _users(self, names: Iterable[str]) -> set[str]:
+        """These names, and those of all the functions and objects that may call them."""
+        found = set(names)
+        waiting = list(found)
+        while waiting:
+            name = waiting.pop()
+            for one in self._mentions(name):
+                fresh = one.binds - found
+                if fresh and not isinstance(one.node, Loop) and name in self.listing.kept_by(one):
+                    found |= fresh
+                    waiting += fresh
+        return found
 
     def _include(self, statement: Statement, when: int | None, guarded: bool) -> None:
         """Its functions are called at the statement of index `when`; if that is None, by a case."""
-        self._budget.spend(1)
+        self._spend(1)
         if not statement.can_run:
             if not guarded or statement.conflict:
                 self.broken.append(statement)
@@ -156,9 +182,9 @@ class Slice:
             at_once = [statement.index] if uses.makes_calls else []
             kept = self.listing.kept_by(statement)
             for name in sorted(uses.now):
-                for moment in {*at_once, *([when] if name in kept else [statement.index])}:
+                for moment in dict.fromkeys([*at_once, when if name in kept else statement.index]):
                     self._need(name, statement, statement.index, moment, guarded)
-            for moment in {when} if isinstance(statement.node, Definition) else {when, *at_once}:
+            for moment in [when] if isinstance(statement.node, Definition) else [*at_once, when]:
                 for name in sorted(uses.later):
                     self._need(name, statement, moment, moment, guarded)
 
@@ -220,7 +246,7 @@ class Slice:
     def _find_usable(self, name: str, counts: frozenset[int] | None) -> list[Statement]:
         """The real bindings of `name`, or else the least bad. It is called with `counts`."""
         found = self.listing.bindings(name)
-        self._budget.spend(len(found))
+        self._spend(len(found))
         if counts is not None:
             fitting = [one for one in found if _can_be_called(one, name, counts)]
             found = fitting if fitting or name in BUILTINS else found
@@ -237,8 +263,7 @@ class Slice:
             node and (isinstance(node, Function | Import) or is_immutable(node)) for node in nodes
         )
         found, functions = set(), set[str]()
-        self._budget.spend(len(self.listing.mentions(name)))
-        for one in self.listing.mentions(name):
+        for one in self._mentions(name):
             if inert and not _may_store(one, name):
                 continue
             if (
@@ -249,9 +274,9 @@ class Slice:
                 found.add(one)
             elif name in one.uses.changes_later and one not in self.needed:
                 functions |= one.binds
-        for caller in self.listing.users(functions, self._budget):
+        for caller in self._users(functions):
             found |= {one for one in self.listing.mentions(caller) if _calls(one, {caller})}
-        return sorted((one for one in found if not _calls(one, self.callers)), key=_index)
+        return sorted((one for one in found if not _calls(one, self._callers)), key=_index)
 
 
 def as_written(statements: Iterable[Statement]) -> list[Statement]:

@@ -16,12 +16,8 @@ _PROSE_MAGIC = re.compile(r"\s*%%(markdown|latex|html)\b")
 _SAVE_AGAIN = "Open the notebook, save or download it again as .ipynb, and hand that in."
 
 
-def is_json_object(text: str) -> bool:
-    return bool(_OBJECT.match(text))
-
-
-def has_notebook_keys(text: str) -> bool:
-    return bool(_NOTEBOOK_KEY.search(text))
+def is_notebook(name: str, text: str) -> bool:
+    return bool(_OBJECT.match(text) and (".ipynb" in name.lower() or _NOTEBOOK_KEY.search(text)))
 
 
 def read_notebook(text: str) -> dict[str, Any]:

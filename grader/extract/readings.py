@@ -27,7 +27,8 @@ _STATELESS_MODULES = frozenset(
     {"math", "cmath", "itertools", "functools", "operator", "collections", "heapq", "bisect"}
     | {"typing", "string", "re", "copy", "fractions", "__future__"}
 )
-Chosen = dict[Statement, bool]
+# For each module, and the file itself under "": its listing, and whether each statement is guarded.
+Chosen = dict[str, tuple[Listing, dict[Statement, bool]]]
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ class Plan:
                 return True
             return not self._displaces(one) and not (shielded and main.is_disturbed_by(one))
 
-        chosen = self.everything(runs)
+        chosen = self._everything(runs)
         if shielded:
             chosen[""] = self.listing, dict.fromkeys(main.in_order(chosen[""][1]), True)
         if not self.together:  # Or an earlier definition would take the place of one that fails.
@@ -129,14 +130,12 @@ class Plan:
     def alone(self) -> Reading:
         """The whole reading where there is no other: for variables, and for a script."""
         script = self.template.script
-        chosen = self.everything(lambda one: script or not self._hides_an_answer(one), not script)
+        chosen = self._everything(lambda one: script or not self._hides_an_answer(one), not script)
         return self._reading(WHOLE, chosen, self._imports(chosen))
 
-    def everything(
-        self, runs: Callable[[Statement], bool], guarded: bool = True
-    ) -> dict[str, tuple[Listing, Chosen]]:
+    def _everything(self, runs: Callable[[Statement], bool], guarded: bool = True) -> Chosen:
         """Each statement that can run, of the file and of the modules that it may import."""
-        chosen: dict[str, tuple[Listing, Chosen]] = {}
+        chosen: Chosen = {}
         waiting = [("", self.listing)]
         while waiting:
             name, listing = waiting.pop()
@@ -202,7 +201,7 @@ class Plan:
             for name in statement.binds & self.graded.keys()
         )
 
-    def _may_differ(self, chosen: dict[str, tuple[Listing, Chosen]]) -> bool:
+    def _may_differ(self, chosen: Chosen) -> bool:
         """False only if nothing that the needed reading lacks has any way to reach it."""
         main = self.parts[""]
         others = [one for one in chosen[""][1] if one not in main.needed]
@@ -240,7 +239,7 @@ class Plan:
                     ):
                         yield module, names, own
 
-    def _imports(self, chosen: dict[str, tuple[Listing, Chosen]]) -> tuple[str, ...]:
+    def _imports(self, chosen: Chosen) -> tuple[str, ...]:
         ours = {name.partition(".")[0] for name in (*chosen, self.template.name)} | _SUPPLIED
         modules = {
             module
@@ -249,9 +248,7 @@ class Plan:
         }
         return tuple(sorted(one for one in modules if one.partition(".")[0] not in ours))
 
-    def _reading(
-        self, name: str, chosen: dict[str, tuple[Listing, Chosen]], imports: tuple[str, ...]
-    ) -> Reading:
+    def _reading(self, name: str, chosen: Chosen, imports: tuple[str, ...]) -> Reading:
         pieces, left_out = {}, []
         for module, (listing, statements) in sorted(chosen.items()):
             is_top = not module and "." not in self.template.name

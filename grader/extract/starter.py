@@ -1,76 +1,74 @@
 """What students were handed, as a guide to reading what they hand in."""
 
 import re
-from functools import cached_property, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from grader.extract.bindings import Function, arity
 from grader.extract.cells import Document
-from grader.extract.listing import Library, Listing
+from grader.extract.documents import Bundle
+from grader.extract.listing import Listing
 from grader.extract.needs import Slice
 from grader.extract.statements import Statement
 
-_DEFINED = re.compile(r"\ndef (\w+)")
+_DEFINED = re.compile(r"^def (\w+)", re.M)
 _COPY = re.compile(r"^copy[ _]of[ _]| ?\(\d+\)|-copy\d+|-\d+(?=\.)")
 
 
 class Starter:
-    def __init__(self, documents: tuple[Document, ...], function: str) -> None:
-        self._documents, self._function = documents, function
-        self.file_names = {PurePosixPath(one.file).name.lower() for one in documents}
+    """The files that were handed out, as they bear on the question that asks for `function`."""
 
-    @cached_property
-    def _text(self) -> str:
-        code = (cell.source for one in self._documents for cell in one.cells if cell.kind == "code")
-        return "\n".join(code)
+    def __init__(self, bundle: Bundle, function: str) -> None:
+        self.bundle, self.function = bundle, function
+        self.file_names = {PurePosixPath(one.file).name.lower() for one in bundle.documents}
 
-    @cached_property
-    def _separate_functions(self) -> list[str]:
-        """Those of the other files that were handed out, if this function has a file of its own."""
-        files = [_functions(file) for file in self._documents]
-        ours = {name for names in files if self._function in names for name in names}
-        return [name for names in files for name in names if ours and name not in ours]
+    def _statements(self) -> Iterator[Statement]:
+        for document in self.bundle.documents:
+            yield from self.bundle.library.listing(document).statements
+
+    def holds(self, statement: Statement) -> bool:
+        # The last line rules out nearly every answer without the cost of parsing the starter.
+        last_line = statement.source.rstrip().rpartition("\n")[2].strip()
+        return any(last_line in one.code for one in self.bundle.documents) and any(
+            statement.gist == one.gist for one in self._statements()
+        )
+
+    def arguments(self) -> int | None:
+        """How many arguments the function takes there."""
+        nodes = (one.node for one in self._statements() if self.function in one.binds)
+        return next((arity(node).start for node in nodes if isinstance(node, Function)), None)
 
     def is_named_for_function(self, document: Document) -> bool:
         """Whether `document` has the name of the file in which the function was handed out."""
         return any(
-            self._function in _functions(file) and plain_name(file) == plain_name(document)
-            for file in self._documents
+            self.function in _functions(file) and plain_name(file) == plain_name(document)
+            for file in self.bundle.documents
         )
 
     def other_work(self, listing: Listing) -> dict[Statement, str]:
-        """What the answers to separate questions need of `listing`, with the function that does."""
+        """What the answers to separate questions need of `listing`, with the function that does.
+
+        A question is separate if it was handed out in another file than this one.
+        """
+        files = [_functions(file) for file in self.bundle.documents]
+        ours = {name for names in files if self.function in names for name in names}
         needed: dict[Statement, str] = {}
-        for name in self._separate_functions:
+        for name in (name for names in files for name in names if ours and name not in ours):
             if (answer := listing.last_real(name)) and not self.holds(answer):
                 used = Slice(listing, {name: answer}).values.values()
                 needed |= dict.fromkeys(filter(None, used), name)
         return needed
 
-    def holds(self, statement: Statement) -> bool:
-        # The last line rules out nearly every answer without the cost of parsing the starter.
-        last_line = statement.source.rstrip().rpartition("\n")[2].strip()
-        return last_line in self._text and any(
-            statement.gist == one.gist for one in _statements(self._documents)
-        )
-
-    @cached_property
-    def arguments(self) -> int | None:
-        """How many arguments the function takes there."""
-        nodes = (one.node for one in _statements(self._documents) if self._function in one.binds)
-        return next((arity(node).start for node in nodes if isinstance(node, Function)), None)
-
 
 @lru_cache(maxsize=16)  # Every submission is read against the same files.
 def _functions(document: Document) -> list[str]:
-    code = (cell.source for cell in document.cells if cell.kind == "code")
-    return [name for source in code for name in _DEFINED.findall(f"\n{source}")]
+    return _DEFINED.findall(document.code)
 
 
-@lru_cache(maxsize=4)
-def _statements(documents: tuple[Document, ...]) -> list[Statement]:
-    library = Library(documents)
-    return [one for file in documents for one in library.listing(file).statements]
+def copy_numbers(document: Document) -> list[int]:
+    """The numbers in a file's name, which are higher in a later copy."""
+    return [int(one) for one in re.findall(r"\d{1,18}", PurePosixPath(document.file).name)]
 
 
 def plain_name(document: Document) -> str:

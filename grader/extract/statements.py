@@ -6,19 +6,12 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import accumulate, islice
 
 from grader.common.program import Position
-from grader.extract.bindings import (
-    Definition,
-    Import,
-    bound_names,
-    is_stub,
-    start_line,
-    target_names,
-)
+from grader.extract.bindings import Definition, bound_names, is_stub, start_line, target_names
 from grader.extract.lexing import dedent, is_code, margin
-from grader.extract.syntax import Fault, compile_fault, version_needed
+from grader.extract.syntax import REMEMBERED, Fault, compile_fault, remembering, version_needed
 from grader.extract.uses import Uses, uses_of
 
 _WORD = re.compile(r"\w+")
@@ -28,6 +21,7 @@ _LOOKS_DEFINED = re.compile(
     re.M,
 )
 _MAX_SEPARATED = 100
+_remembered_uses = lru_cache(maxsize=256)(uses_of)  # `parse` gives the same node again.
 
 
 @dataclass(eq=False, repr=False)
@@ -52,7 +46,8 @@ class Statement:
 
     @cached_property
     def uses(self) -> Uses:
-        return uses_of(self.node) if self.node else Uses()
+        study = _remembered_uses if len(self.source) <= REMEMBERED else uses_of
+        return study(self.node) if self.node else Uses()
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -108,7 +103,7 @@ class Statement:
         return replace(self.origin, line=self.origin.line + line - 1)
 
 
-@lru_cache(maxsize=64)  # A whole class hands in the handout's own cells.
+@remembering
 def _words(source: str) -> frozenset[str]:
     # Python reads `ﬁll` as `fill`.
     plain = source if source.isascii() else unicodedata.normalize("NFKC", source)
@@ -122,61 +117,49 @@ def gist(source: str) -> str:
 
 def split(source: str, nodes: list[ast.stmt], origin: Position) -> Iterator[Statement]:
     """Parsed source as statements, with main guards opened and one name to each import."""
-    return _split(source.split("\n"), nodes, origin, main_only=False)
+    encoded = source.encode()  # A node's columns count bytes.
+    line_starts = [0, *accumulate(len(line) + 1 for line in encoded.split(b"\n"))]
+
+    def text(node: ast.stmt) -> str:
+        first, last = start_line(node), node.end_lineno or node.lineno
+        if hasattr(node, "body") or hasattr(node, "cases"):  # These have their lines to themselves.
+            lines = encoded[line_starts[first - 1] : line_starts[last] - 1].decode()
+            return dedent(lines, margin(lines))
+        start = line_starts[first - 1] + node.col_offset
+        end = line_starts[last - 1] + (node.end_col_offset or 0)
+        return encoded[start:end].decode(errors="replace")
+
+    def statements(block: list[ast.stmt], main_only: bool) -> Iterator[Statement]:
+        for node in block:
+            start = Position(origin.file, origin.cell, origin.line + start_line(node) - 1)
+            if isinstance(node, ast.If) and _is_main_guard(node.test) and not node.orelse:
+                yield from statements(node.body, main_only=True)
+                continue
+            for part in _separated(node):
+                written = text(node) if part is node else ast.unparse(ast.copy_location(part, node))
+                yield Statement(written, start, part, main_only=main_only)
+
+    return statements(nodes, main_only=False)
 
 
-def _split(
-    lines: list[str], nodes: list[ast.stmt], origin: Position, main_only: bool
-) -> Iterator[Statement]:
-    encoded: dict[int, bytes] = {}
-    for node in nodes:
-        start = Position(origin.file, origin.cell, origin.line + start_line(node) - 1)
-        if isinstance(node, ast.If) and is_main_guard(node.test) and not node.orelse:
-            yield from _split(lines, node.body, origin, main_only=True)
-        elif isinstance(node, Import) and len(node.names) > 1:
-            for alias in node.names:
-                single: Import = ast.Import([alias])
-                if isinstance(node, ast.ImportFrom):
-                    single = ast.ImportFrom(node.module, [alias], node.level)
-                ast.copy_location(single, node)
-                yield Statement(ast.unparse(single), start, single, main_only=main_only)
-        elif "input" in lines[node.lineno - 1] and (parts := _separate_assignments(node)):
-            for part in parts:
-                yield Statement(ast.unparse(part), start, part, main_only=main_only)
-        else:
-            yield Statement(_text(lines, encoded, node), start, node, main_only=main_only)
-
-
-def _separate_assignments(node: ast.stmt) -> list[ast.stmt]:
-    """`a, b = 3, input()` as two statements, if neither value reads either name."""
+def _separated(node: ast.stmt) -> list[ast.stmt]:
+    """`import a, b` as two statements; and `a, b = 3, input()`, if neither value reads a or b."""
     match node:
+        case ast.Import([_, _, *_] as aliases):
+            return [ast.Import([alias]) for alias in aliases]
+        case ast.ImportFrom(module, [_, _, *_] as aliases, level):
+            return [ast.ImportFrom(module, [alias], level) for alias in aliases]
         case ast.Assign([ast.Tuple(names) as target], ast.Tuple(values) as value):
             within = list(islice(ast.walk(value), _MAX_SEPARATED))
             reads = {one.id for one in within if isinstance(one, ast.Name)}
             plain = all(isinstance(one, ast.Name) for one in names) and len(names) == len(values)
             simple = len(within) < _MAX_SEPARATED and ast.Starred not in map(type, values)
             if plain and simple and "input" in reads and reads.isdisjoint(target_names(target)):
-                pairs = zip(names, values, strict=True)
-                return [ast.copy_location(ast.Assign([name], one), node) for name, one in pairs]
-    return []
+                return [ast.Assign([name], one) for name, one in zip(names, values, strict=True)]
+    return [node]
 
 
-def _text(lines: list[str], encoded: dict[int, bytes], node: ast.stmt) -> str:
-    first, last = start_line(node) - 1, (node.end_lineno or node.lineno) - 1
-    if hasattr(node, "body") or hasattr(node, "cases"):  # These have their lines to themselves.
-        return dedent("\n".join(lines[first : last + 1]), margin(lines[first]))
-    # Columns count bytes. Each line is encoded once, however many statements share it.
-    for index in (first, last):
-        if index not in encoded:
-            encoded[index] = lines[index].encode()
-    if first == last:
-        return encoded[first][node.col_offset : node.end_col_offset].decode(errors="replace")
-    head = encoded[first][node.col_offset :].decode(errors="replace")
-    tail = encoded[last][: node.end_col_offset].decode(errors="replace")
-    return "\n".join([head, *lines[first + 1 : last], tail])
-
-
-def is_main_guard(test: ast.expr) -> bool:
+def _is_main_guard(test: ast.expr) -> bool:
     match test:
         case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
             return True

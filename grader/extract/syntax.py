@@ -7,18 +7,19 @@ import unicodedata
 import warnings
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from grader.extract.lexing import chains_too_long, is_code, margin
 
 MAX_STATEMENT = 1_000_000
-_REMEMBERED = 20_000
+REMEMBERED = 20_000  # A whole class hands in the handout's cells, so work on short source is kept.
 _LONGEST = 20_000
 _OPENING = re.compile(r"""#[^\n]*|(?:\b([a-zA-Z]{1,2}))?('{3}|"{3}|'|")""")
 _TOO_DEEP = "it is nested too deeply for Python to read"
 _LINE_REFERENCE = re.compile(r"(?<=line )\d+")
 _CODE_POINT = re.compile(r"U\+([0-9A-F]{4,6})")
 _CURLY_QUOTES = "‘’‚“”„′″´"
+_Found = TypeVar("_Found")
 
 
 class Fault(NamedTuple):
@@ -32,12 +33,14 @@ class Fault(NamedTuple):
         return _LINE_REFERENCE.sub(lambda found: str(int(found[0]) + first_line - 1), self.cause)
 
 
+def remembering(study: Callable[[str], _Found]) -> Callable[[str], _Found]:
+    remembered = lru_cache(maxsize=256)(study)
+    return lambda source: (remembered if len(source) <= REMEMBERED else study)(source)
+
+
+@remembering
 def parse(source: str) -> list[ast.stmt] | Fault:
     """The nodes may be shared with other submissions, so they must not be changed."""
-    return _parse_remembering(source) if len(source) <= _REMEMBERED else _parse(source)
-
-
-def _parse(source: str) -> list[ast.stmt] | Fault:
     if len(source) > MAX_STATEMENT:
         return Fault(1, f"it is past the limit of {MAX_STATEMENT:,} characters for one statement")
     if chains_too_long(source):
@@ -46,10 +49,7 @@ def _parse(source: str) -> list[ast.stmt] | Fault:
     return tree if isinstance(tree, Fault) else list(tree.body)
 
 
-# A whole class hands in the handout's own cells.
-_parse_remembering = lru_cache(maxsize=64)(_parse)
-
-
+@remembering
 def compile_fault(source: str) -> Fault | None:
     """What only the compiler finds in source that parses, such as `return` outside a function."""
     code = _compile(source, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)

@@ -13,7 +13,7 @@ from typing import Any
 from grader.extract import read_documents
 from grader.extract.bindings import Assignment, Definition, Function, Loop
 from grader.extract.documents import HISTORY
-from grader.extract.listing import Library, Listing
+from grader.extract.listing import Listing
 from grader.extract.needs import Slice
 from grader.extract.statements import Statement, gist
 
@@ -48,10 +48,10 @@ def _notebook(cells: list[str]) -> bytes:
 
 def _without_dead_code(cells: list[str], namespace: Namespace, function: str) -> list[str]:
     """History keeps what stood below an error and never ran, so the live values have a say."""
-    documents = read_documents({HISTORY: _notebook(cells)}).documents
-    if not documents:
+    bundle = read_documents({HISTORY: _notebook(cells)})
+    if not bundle.documents:
         return cells
-    listing = Library(documents).listing(documents[0])
+    listing = bundle.library.listing(bundle.documents[0])
     dead = [one for name in listing.names for one in _not_live(listing, name, namespace)]
     lines = [source.split("\n") for source in cells]
     for one in (*dead, *_trials(listing, function, dead)):

@@ -1,11 +1,14 @@
 """Which definition is graded, the student's own modules, and what is said when there is none."""
 
+import json
 import re
 from textwrap import indent
 
 import pytest
 
 from grader.common.record import Verdict
+from grader.extract import extract_for
+from grader.rubric import load_rubric
 from tests.extract.samples import (
     CALLS_HELPER,
     FILL,
@@ -15,9 +18,11 @@ from tests.extract.samples import (
     STUB,
     WRONG,
     Markdown,
+    bundle_of,
     found_in,
     notebook,
 )
+from tests.support import write_files
 
 
 def test_the_last_real_definition_counts_even_if_it_is_wrong(mark):
@@ -113,6 +118,8 @@ def test_copies_and_blank_handouts_raise_no_doubt():
 
 NOISE = "import UNWANTED\nprint(input('UNWANTED'))\n"
 TABLE = "table = [0]\ndef build():\n" + indent(FILL, "    ")
+IMPORTS = "from tools import add_up\n" + CALLS_HELPER
+BAD_HELPER = "def add_up(n):\n    return -1\n"
 MODULES = {
     "from": {"a.py": "from tools import add_up\n" + CALLS_HELPER, "tools.py": NOISE + HELPER},
     "import": {"a.py": "import tools as t\ntotal = t.add_up", "tools.py": HELPER + NOISE},
@@ -168,6 +175,29 @@ MODULES = {
         "a.py": "from tools import table\n" + LOOKS_UP,
         "tools.py": TABLE + "build()\nif __name__ == '__main__':\n    table = 'UNWANTED'",
     },
+    "another version beside it": {"a.py": IMPORTS, "tools.py": HELPER, "tools.v2.py": BAD_HELPER},
+    "a notebook that is run by its name": {
+        "a.ipynb": notebook("%run tools.ipynb", CALLS_HELPER),
+        "tools.ipynb": notebook(HELPER),
+        "tools.py": BAD_HELPER,
+    },
+    "written over by the same notebook": {
+        "a.ipynb": notebook("%%writefile tools.py\n" + HELPER, IMPORTS),
+        "tools.py": BAD_HELPER,
+    },
+    "once written by another notebook": {
+        "a.py": IMPORTS,
+        "tools.py": HELPER,
+        "z.ipynb": notebook("%%writefile tools.py\n" + BAD_HELPER, "from a import total"),
+    },
+    "only written by another notebook": {
+        "a.py": IMPORTS,
+        "z.ipynb": notebook("%%writefile tools.py\n" + HELPER),
+    },
+    "imports the graded file back": {
+        "a.py": "ONE = 1\n" + IMPORTS,
+        "tools.py": HELPER.replace("    result = 0", "    from a import ONE\n    result = ONE - 1"),
+    },
     "a test file imports it": {"a.py": GOOD, "z.py": "from a import total\nprint('UNWANTED')"},
     "an import that was not handed in": {"a.py": GOOD + "from UNWANTED import total"},
     "named like the library it uses": {
@@ -179,6 +209,24 @@ MODULES = {
 @pytest.mark.parametrize("files", MODULES.values(), ids=MODULES)
 def test_own_modules_are_read_too(mark, files):
     assert mark(files) == "passed"
+
+
+def several(folder, files, **asked):
+    question = {**asked, "criteria": {"c": {"marks": 1, "manual": True}}}
+    rubric = write_files(folder, {"grading.yaml": json.dumps({"questions": {"q": question}})})
+    return extract_for(load_rubric(rubric / "grading.yaml").questions["q"], bundle_of(files))
+
+
+def test_answers_in_two_files_may_import_each_other(tmp_path):
+    files = {"a.py": "K = 2\n" + GOOD + HELPER, "b.py": "import a\ntwice = lambda n: a.K * n"}
+    program = next(several(tmp_path, files, names=["total", "add_up", "twice"]).readings()).program
+    assert program.modules["a"][0].source == "K = 2"
+    assert program.imports == ()
+
+
+def test_a_modules_names_come_in_an_order_that_no_hash_decides(tmp_path):
+    found = several(tmp_path, {"m.py": "h = g = f = e = d = c = b = a = lambda: 1"}, module="m")
+    assert "".join(found.names) == "abcdefgh"
 
 
 def test_a_syntax_error_in_a_module_names_that_file():
@@ -210,7 +258,6 @@ ABSENT = {
 
 @pytest.mark.parametrize(("work", "says", "attempted"), ABSENT.values(), ids=ABSENT)
 def test_a_missing_function_is_explained(work, says, attempted):
-
     found = found_in(work)
     assert (found.problem.verdict, found.attempted) == (Verdict.MISSING, attempted)
     assert re.search(says, found.problem.message)

@@ -160,6 +160,10 @@ AWKWARD = {
         "xs = []\ndef total(n, k=0):\n    xs.extend([0] * k)\n"
         "    return n * (n + 1) // len(xs)\ntotal(1, 2)"
     ),
+    "cell marker in brackets": using("len(xs)", "xs = [\n# %%\n1,\n2]"),
+    "cell marker before else": using("K", "if 0:\n    K = 1\n# %%\nelse:\n    K = 2"),
+    "cell marker below a decorator": using("two", "@lambda f: 2\n# %%\ndef two():\n    return 1"),
+    "cell markers in a function": using("two()", "def two():\n    k = 2\n# %%\n# %%\n    return k"),
     "loop variable": using("k", "k = 9", "for k in range(3):\n    pass"),
     "walrus in a comprehension": using("K", "K = 1\n[K := k for k in range(3)]"),
     "walrus in a default": using("K", "K = 1\ndef other(x=(K := 2)):\n    return x"),
