@@ -33,7 +33,6 @@ _WENT_BACK = (
     "Other files were graded for this student after these. If those should count, grade them again."
 )
 _NOTHING_HANDED_IN = "Nothing was handed in."
-_OLD_RUBRIC = "Graded under an earlier rubric. Grade this submission again."
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ class Recorder:
             # The download is at fault. What was graded from a sound one still stands.
             if earlier and earlier.student.handed_in:
                 flag = Flag(STALE, f"The earlier result is kept. {error}")
-                flags = (*submission.flags, flag, *self.outdated(earlier.assessments))
+                flags = (*submission.flags, flag, *self.outdated(earlier))
                 self.folder.save_record(replace(earlier, flags=flags))
                 return Recorded(attempted(earlier), graded_anew=False)
             return self._alike(submission, earlier, Verdict.GRADER_ERROR, str(error))
@@ -114,11 +113,22 @@ class Recorder:
         except DamagedFile:
             return None
 
-    def outdated(self, question_records: Mapping[str, QuestionRecord]) -> list[Flag]:
-        """A flag for each question whose rubric or cases have moved on without it."""
-        return [
-            Flag(STALE, _OLD_RUBRIC, name)
-            for name, one in question_records.items()
+    def outdated(self, record: Record) -> list[Flag]:
+        """A flag for each question that a later hand-in, rubric or cases have left behind."""
+        order = {hand_in: number for number, hand_in in enumerate(record.hand_ins)}
+        turns = {
+            name: order.get(one.provenance.submission, 0)
+            for name, one in record.assessments.items()
+            if name in self.grader.assignment.rubric.questions
+        }
+        by_files = [
+            Flag(STALE, "Graded on files that were handed in earlier than the others.", name)
+            for name, turn in turns.items()
+            if turn < max(turns.values()) and record.assessments[name].attempted
+        ]
+        return by_files + [
+            Flag(STALE, "Graded under an earlier rubric. Grade this submission again.", name)
+            for name, one in record.assessments.items()
             if name in self.versions
             and self.versions[name] != (one.provenance.rubric, one.provenance.fixtures)
         ]
@@ -185,23 +195,15 @@ class Recorder:
             key: still_known(one, before.get(key)) for key, one in new.items()
         }
         current = question_records[next(iter(self.grader.assignment.tasks))].provenance.submission
-        flags = [
-            Flag(STALE, "Graded on files that were handed in earlier than the others.", name)
-            for name, one in question_records.items()
-            if name in self.grader.assignment.rubric.questions
-            and one.attempted
-            and one.provenance.submission != current
-        ]
-        flags += self.outdated(question_records)
         student, hand_ins = submission.student, earlier.hand_ins if earlier else ()
         if earlier:
             same = any(one.provenance.submission == current for one in earlier.assessments.values())
             student = _known_as(student, earlier.student, same)
         if current not in hand_ins:
             hand_ins += (current,)
-        elif current != hand_ins[-1]:
-            flags.append(Flag(EARLIER_ATTEMPT, _WENT_BACK))
-        record = Record(student, question_records, (*submission.flags, *flags), hand_ins)
+        record = Record(student, question_records, submission.flags, hand_ins)
+        went_back = [Flag(EARLIER_ATTEMPT, _WENT_BACK)] if current != hand_ins[-1] else []
+        record = replace(record, flags=(*record.flags, *self.outdated(record), *went_back))
         if record != earlier:
             self.folder.save_record(record)
         anew = bool(new) and (self.fresh or not earlier or to_json(record) != to_json(earlier))
@@ -296,8 +298,8 @@ def kept_records(
         if has_roster and not record.student.handed_in:
             folder.forget(record.student.id)
             continue
-        lasting = (flag for flag in record.flags if flag.message != _OLD_RUBRIC)
-        flags = (*lasting, *recorder.outdated(record.assessments))
+        lasting = (flag for flag in record.flags if not (flag.kind == STALE and flag.question))
+        flags = (*lasting, *recorder.outdated(record))
         if flags != record.flags:
             folder.save_record(replace(record, flags=flags))
         yield Recorded(attempted(record), graded_anew=False)

@@ -90,6 +90,13 @@ def test_a_changed_question_that_is_left_out_is_flagged(course, fixtures):
     assert flags(course.grade(only="q1")) == [[], [], []]
 
 
+def test_a_question_left_on_earlier_files_stays_flagged_while_others_are_graded(course):
+    write_files(course.path, {"class/ann.py": RIGHT + "# Again.\n"})
+    for path, only in (("class", "q2"), ("class/bob.py", ())):
+        assert flags(course.grade(path, only=only)) == [[("stale", "q1")], [], []]
+    assert flags(course.grade()) == [[], [], []]
+
+
 def test_a_checker_judges_again_when_what_it_uses_changes(course):
     checker = (
         "import json, pathlib\ndef same(arguments, expected, returned):\n"
