@@ -124,6 +124,10 @@ def test_a_huge_answer_is_cut():
     assert len(answer.text) < 21_000
 
 
+def test_a_long_run_of_escaped_quotes_is_read_through():
+    assert in_notebook(HEADING, "x = " + '"\\' * 100_000 + f"x\n# {ANSWER}").text == ANSWER
+
+
 def test_code_cells_under_the_heading_are_kept_beside_the_text():
     answer = in_notebook(HEADING, "plot(a)", Markdown(ANSWER), "# so\nplot(b)", NEXT, "later()")
     assert (answer.text, answer.code) == (f"{ANSWER}\n\nso", "plot(a)\n\n# so\nplot(b)")

@@ -139,6 +139,11 @@ def test_a_construct_is_forbidden_or_required(construct, source, used):
     assert verdicts == (["not_met", "passed"] if used else ["passed", "not_met"])
 
 
+def test_a_very_long_sum_is_read():
+    source = f"def f(n):\n    total = {'n + ' * 1500}1\n    return total"
+    assert check(source, forbid="recursion").verdict == "passed"
+
+
 def test_a_call_on_an_object_of_unknown_type_never_counts_against_the_student():
     source = TREE + "    def size(self): return 1 + self.left.size()"
     assert check(source, forbid="recursion").verdict == "pending"

@@ -8,7 +8,7 @@ from grader.grading.analysis.source import Source
 from grader.grading.analysis.tables import published_cases, suspect
 from grader.rubric import load_rubric
 from tests.analysis.test_analyse import PUBLISHED, TABLE
-from tests.support import RUBRIC
+from tests.support import GOOD, RUBRIC, assess
 
 WAYS = [PUBLISHED[str(n)][1] for n in range(1, 21)]
 PAIRS = list(zip([1, *WAYS], WAYS, strict=False))
@@ -86,3 +86,8 @@ def test_a_table_is_found_however_it_is_reached(is_bulky, top, body):
 )
 def test_checks_and_constants_are_no_hoard(is_bulky, top, body):
     assert not is_bulky(top, body)
+
+
+def test_a_number_too_long_to_write_out_does_not_stop_the_analysis():
+    source = GOOD.replace("bool(winning)", f"bool(winning) or wins[0 * abs(0x{'f' * 4000})]")
+    assert assess(source).findings["method"].verdict == "passed"

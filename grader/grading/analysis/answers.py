@@ -1,7 +1,6 @@
 """Finding a written answer: what stands between its heading and the next question."""
 
 import re
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -54,11 +53,18 @@ class WrittenAnswer(NamedTuple):
     code: str = ""
 
 
+class _Section(NamedTuple):
+    """A heading and the lines under it, and the line that ends them unless the file does."""
+
+    lines: list[Line]
+    end: Line | None
+
+
 def _words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower().replace("_", " ")))
 
 
-class Handout:
+class _Handout:
     """The starter's own words, which are nobody's answer."""
 
     def __init__(
@@ -82,10 +88,6 @@ class Handout:
         return words in self.lines or (words.count(" ") >= 4 and f" {words} " in self.words)
 
 
-# A whole class shares one starter.
-_handout = lru_cache(maxsize=8)(Handout)
-
-
 def find_answer(
     heading: str,
     others: Sequence[str],
@@ -102,18 +104,18 @@ def find_answer(
     handout = _handout(starter.documents, tuple(starter.prose.items()), starter.attachments)
     documents = sorted(bundle.documents, key=lambda document: document is not graded)
     texts = [*map(lines_of, documents), *(text_lines(*item) for item in bundle.prose.items())]
-    finder = _AnswerFinder(heading, others, handout)
+    finder = _finder(heading, tuple(others), handout)
     position, code = None, ""
     defines = re.compile(rf"(?m)^(?:def|class) +({'|'.join(map(re.escape, names))}) *[(:]")
     for lines, document in zip_longest(texts, documents):
-        sections = [(start, finder.answer(lines, start)) for start in finder.starts(lines)]
-        cells = {cell for start, _ in sections for cell in finder.code(document, lines, start)}
-        own = sorted((one.number, one.source) for one in cells if not defines.search(one.source))
-        code = code or clip("\n\n".join(source.rstrip() for _, source in own), LONGEST_ANSWER)
-        if found := [line for _, answer in sections for line in answer]:
+        sections = finder.sections(lines)
+        cells = finder.code(document, sections) if document else []
+        own = (one.source.rstrip() for one in cells if not defines.search(one.source))
+        code = code or clip("\n\n".join(own), LONGEST_ANSWER)
+        if found := [line for section in sections for line in finder.answer(section.lines)]:
             text = clip(_joined(found), LONGEST_ANSWER)
             return WrittenAnswer("found", text, found[0].position, [], code)
-        position = position or next((lines[start].position for start, _ in sections), None)
+        position = position or next((one.lines[0].position for one in sections), None)
     elsewhere = _elsewhere(texts, bundle, finder)
     status = "found" if code else "not_found" if elsewhere else "blank"
     return WrittenAnswer(status, None, position, elsewhere, code)
@@ -157,9 +159,9 @@ def _heading_pattern(heading: str) -> str:
 
 
 class _AnswerFinder:
-    def __init__(self, heading: str, others: Sequence[str], handout: Handout) -> None:
+    def __init__(self, heading: str, others: Sequence[str], handout: _Handout) -> None:
         self.handout = handout
-        self.heading = re.compile(_heading_pattern(heading))
+        self._heading = re.compile(_heading_pattern(heading))
         self._others = [re.compile(_heading_pattern(other)) for other in others]
         self._has_parts = "part" in _label(heading)[1]
         self._number = re.findall(r"\d+", heading)
@@ -179,21 +181,29 @@ class _AnswerFinder:
 
         return self._is_question(line) or 0 < level(line.text) <= (level(heading.text) or 6)
 
-    def _headings(self, lines: list[Line]) -> list[int]:
-        return [i for i, line in enumerate(lines) if self.heading.match(line.text[:200])]
+    def is_heading(self, line: Line) -> bool:
+        return bool(self._heading.match(line.text[:200]))
 
-    def starts(self, lines: list[Line]) -> list[int]:
+    def _headings(self, lines: list[Line]) -> list[int]:
+        return [i for i, line in enumerate(lines) if self.is_heading(line)]
+
+    def sections(self, lines: list[Line]) -> list[_Section]:
         """Where the heading is; if it was deleted, where the starter's words under it are."""
         starts = self._headings(lines)
-        if starts:
-            return starts
-        own = [words for text in self._own if len(words := _words(text)) > 30]
-        return [i for i, line in enumerate(lines) if own and _words(line.text) in own][:1]
+        if not starts and (own := {one for one in map(_words, self._own) if len(one) > 30}):
+            starts = [i for i, line in enumerate(lines) if _words(line.text) in own][:1]
+        sections = []
+        for start in starts:
+            end = start + 1
+            while end < len(lines) and not self._ends_it(lines[end]):
+                end += 1
+            sections.append(_Section(lines[start:end], lines[end] if end < len(lines) else None))
+        return sections
 
     def _is_question(self, line: Line) -> bool:
         """Whether this begins another question, as a step of a proof ("Part 1") does not."""
         text = line.text[:200]
-        if self.heading.match(text):
+        if self.is_heading(line):
             return False
         if any(other.match(text) for other in self._others):
             return True
@@ -213,35 +223,32 @@ class _AnswerFinder:
         return titled or (later and rest[:1] in ":.)")
 
     def _ends_it(self, line: Line) -> bool:
-        if self.heading.match(line.text[:200]) or self._is_question(line):
+        if self.is_heading(line) or self._is_question(line):
             return True
         return bool(line.text and self._later) and _words(line.text) in self._later
 
-    def code(self, document: Document | None, lines: list[Line], start: int) -> list[Cell]:
-        """The student's own code cells, from the heading to the next title."""
-        first = lines[start]
-        if document is None or first.position.cell is None:
-            return []
-        titles = (
-            line.position.cell
-            for line in lines[start + 1 :]
-            if self._ends_it(line) or (line.kind == "text" and self._is_title(line, first))
-        )
-        numbers = range(first.position.cell, next(titles, None) or sys.maxsize)
+    def code(self, document: Document, sections: list[_Section]) -> list[Cell]:
+        """The student's own code cells, from each heading to the next title."""
+        numbers: set[int] = set()
+        for (first, *rest), end in sections:
+            titles = (one for one in rest if one.kind == "text" and self._is_title(one, first))
+            title = next(titles, end)
+            if first.position.cell is not None:
+                stop = (title and title.position.cell) or (document.cells[-1].number or 0) + 1
+                numbers.update(range(first.position.cell, stop))
         return [
             cell
             for cell in document.cells
-            if (cell.number or 0) in numbers
+            if cell.number in numbers
             and is_code(cell)
             and cell.source.strip() not in self.handout.cells
         ]
 
-    def answer(self, lines: list[Line], start: int) -> list[Line]:
-        first = lines[start]
+    def answer(self, lines: list[Line]) -> list[Line]:
+        """What the student wrote in a section."""
+        first, *rest = lines
         section = [first._replace(text=self._after_heading(first.text))]
-        for line in lines[start + 1 :]:
-            if self._ends_it(line):
-                break
+        for line in rest:
             beside = (line.position.cell, line.kind) == (first.position.cell, first.kind)
             asks = (
                 beside
@@ -262,7 +269,7 @@ class _AnswerFinder:
 
     def _after_heading(self, text: str) -> str:
         """An answer may follow on the heading's own line, but so may a title."""
-        found = self.heading.match(text)
+        found = self._heading.match(text)
         if not found or self.handout.has(text):
             return ""
         rest = re.sub(_MARKS, "", text[found.end() :]).lstrip(" :.)*_-–—")
@@ -284,6 +291,11 @@ class _AnswerFinder:
         if "here" in text.lower():
             text = re.sub(_PLACEHOLDER, "", text).strip()
         return text
+
+
+# A whole class shares one starter.
+_handout = lru_cache(maxsize=8)(_Handout)
+_finder = lru_cache(maxsize=64)(_AnswerFinder)
 
 
 def _is_retouched(given: str, text: str) -> bool:
@@ -315,7 +327,7 @@ def _elsewhere(texts: list[list[Line]], bundle: Bundle, finder: _AnswerFinder) -
         new = [
             line._replace(text=text)
             for line in lines
-            if not finder.heading.match(line.text[:200])
+            if not finder.is_heading(line)
             and _words(text := finder.new_text(line.text)) not in _EMPTY_WORDS
             and (line.kind == "text" or len(text.split()) > 2 or "(" in text)
         ]

@@ -112,8 +112,8 @@ def _calls(source: Source) -> Iterator[_Call]:
 
 
 def _is_container(node: ast.AST | None) -> bool:
-    if isinstance(node, ast.BinOp):
-        return _is_container(node.left)
+    while isinstance(node, ast.BinOp):
+        node = node.left
     return isinstance(node, _DISPLAYS) or (
         isinstance(node, ast.Call) and called_name(node) in _CONTAINERS
     )

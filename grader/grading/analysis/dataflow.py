@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from grader.extract.bindings import Comprehension
@@ -74,7 +75,10 @@ def key_of(index: ast.expr) -> str:
         return f"({key_of(index.left)}{type(index.op).__name__}{key_of(index.right)})"
     if isinstance(index, ast.Constant):
         return f"[{hash(index.value)}]"
-    return ast.dump(index) if isinstance(index, (ast.Subscript, ast.Call, ast.UnaryOp)) else ANY
+    with suppress(ValueError):  # An integer can be too long to be written out.
+        if isinstance(index, (ast.Subscript, ast.Call, ast.UnaryOp)):
+            return ast.dump(index)
+    return ANY
 
 
 class TooTangled(Exception):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,9 +10,10 @@ from grader.common.program import Position
 from grader.extract import Cell, Document
 
 # Comments and strings; nothing is parsed, because the cell may not be Python at all.
+# An escaped quote opens no string, or a long run of them would be read again from each one.
 _LEXEME = (
     r'(?s)#(?P<comment>[^\n]*)|(?P<quotes>"""|\'\'\')(?P<long>.*?)(?:(?P=quotes)|\Z)'
-    r"""|"(?P<double>(?:[^"\\\n]|\\.)*)"|'(?P<single>(?:[^'\\\n]|\\.)*)'"""
+    r"""|"(?<!\\")(?P<double>(?:[^"\\\n]|\\.)*)"|'(?<!\\')(?P<single>(?:[^'\\\n]|\\.)*)'"""
 )
 _NOT_PROSE = r"(?i)!|\s*(?:%%(?: .*)?$|In ?\[|-\*-|coding[:=]|type:|noqa|pylint|@title|[-=#*_~ ]+$)"
 _SENTENCE = (
@@ -34,6 +36,8 @@ class Line(NamedTuple):
     kind: str = "text"
 
 
+# Each written question reads the same few files.
+@lru_cache(maxsize=4)
 def lines_of(document: Document) -> list[Line]:
     lines: list[Line] = []
     for cell in document.cells:
@@ -52,15 +56,14 @@ def text_lines(name: str, text: str) -> list[Line]:
 
 def is_code(cell: Cell) -> bool:
     """Whether a cell holds more than the prose that `lines_of` reads from it."""
-    source = cell.source
-    if cell.kind != "code" or source.startswith(_PROSE_MAGIC) or _is_typed_prose(source):
+    if _is_prose(cell):
         return False
-    return bool(re.search(r"\w", re.sub(r"\bprint\b", "", re.sub(_LEXEME, "", source))))
+    return bool(re.search(r"\w", re.sub(r"\bprint\b", "", re.sub(_LEXEME, "", cell.source))))
 
 
 def _cell_lines(cell: Cell) -> Iterator[tuple[int, str, str]]:
     source = cell.source
-    if cell.kind != "code" or source.startswith(_PROSE_MAGIC) or _is_typed_prose(source):
+    if _is_prose(cell):
         if "![" in source or "<img" in source:
             source = re.sub(r"!\[[^\[\]\n]{0,200}\]\([^()\n]*\)|<img\b[^<>\n]*>", "", source)
         for offset, text in enumerate(source.split("\n")):
@@ -89,9 +92,11 @@ def _cell_lines(cell: Cell) -> Iterator[tuple[int, str, str]]:
                 yield offset + extra, text.strip(), kind
 
 
-def _is_typed_prose(source: str) -> bool:
-    """Whether an answer was typed into a code cell as it is."""
-    first = source.lstrip()[:200]
-    return (
-        bool(re.match(_SENTENCE, first) or re.match(_BARE_BOUND, first)) and "\ndef " not in source
+def _is_prose(cell: Cell) -> bool:
+    """An answer may have been typed into a code cell as it is."""
+    if cell.kind != "code" or cell.source.startswith(_PROSE_MAGIC):
+        return True
+    first = cell.source.lstrip()[:200]
+    return "\ndef " not in cell.source and any(
+        re.match(start, first) for start in (_SENTENCE, _BARE_BOUND)
     )

@@ -15,6 +15,8 @@ from grader.rubric.criterion import CodeRules
 _IMPORTERS = ("__import__", "import_module")
 _BUILT_AT_RUN_TIME = ("eval", "exec", "getattr", "globals", "vars", "__builtins__", *_IMPORTERS)
 _BUILT_IN_TYPES = ("list", "dict", "set", "str", "tuple", "int", "float", "bytes", "frozenset")
+# Each use of a name is followed for each import of it.
+_MOST_MEANINGS = 20
 
 
 class _Use(NamedTuple):
@@ -140,7 +142,8 @@ class _Names:
                 for alias in node.names:
                     place = scope.place(imported_name(alias))
                     meaning = alias.name if alias.asname else imported_name(alias)
-                    self._aliases.setdefault(place, []).append(package + meaning)
+                    earlier = self._aliases.get(place, [])[-_MOST_MEANINGS:]
+                    self._aliases[place] = [*earlier, package + meaning]
                     if place in used:
                         yield _Use(package + alias.name, source.position(scope.piece, node.lineno))
             elif isinstance(node, ast.Call) and (module := _imported_by(node)):
