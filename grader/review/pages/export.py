@@ -20,7 +20,9 @@ from flask import (
 from grader.common.errors import GraderError
 from grader.common.files import digest, write_file
 from grader.common.text import count
-from grader.report import export
+from grader.intake.tables import TableFile
+from grader.report.export.feedback import FEEDBACK_SITES, prepare_feedback
+from grader.report.export.grades import SITES, Export, ExportOptions, prepare_export, remember
 from grader.results.marks.marker import OutOfDate
 from grader.review.context import snapshot
 
@@ -67,8 +69,8 @@ def page() -> str:
     return render_template(
         "export.html",
         controls=_CONTROLS,
-        sites=export.SITES,
-        feedback_sites=export.FEEDBACK_SITES,
+        sites=SITES,
+        feedback_sites=FEEDBACK_SITES,
         own_site=next((site for site, _ in came_from.most_common() if site), None),
     )
 
@@ -93,7 +95,7 @@ def grades() -> Response:
         )
     path = _exports() / prepared.filename
     write_file(path, prepared.content)
-    export.remember(snapshot().folder, prepared, path)
+    remember(snapshot().folder, prepared, path)
     return _download(prepared.filename, f"Exported {count(len(prepared.grades), 'grade')}.")
 
 
@@ -101,7 +103,7 @@ def grades() -> Response:
 @_refusing_in_the_apps_words()
 def feedback() -> Response:
     site = request.form["site"]
-    prepared = export.prepare_feedback(
+    prepared = prepare_feedback(
         snapshot().folder,
         site,
         "reveal" in request.form,
@@ -138,12 +140,12 @@ def _only() -> tuple[str, ...]:
 
 
 @_refusing_in_the_apps_words()
-def _prepared() -> export.Export:
+def _prepared() -> Export:
     form, upload = request.form, request.files.get("gradebook")
     gradebook = None
     if upload and upload.filename:
-        gradebook = export.GradebookFile(upload.filename, upload.read())
-    options = export.ExportOptions(
+        gradebook = TableFile(upload.filename, upload.read())
+    options = ExportOptions(
         only=_only(),
         column=form.get("column", "").strip() or None,
         scale="scale" in form,
@@ -157,10 +159,10 @@ def _prepared() -> export.Export:
             if name.startswith("assign:")
         },
     )
-    return export.prepare_export(snapshot().folder, form["site"], gradebook, options)
+    return prepare_export(snapshot().folder, form["site"], gradebook, options)
 
 
-def _tag(prepared: export.Export) -> str:
+def _tag(prepared: Export) -> str:
     return digest(
         prepared.site, prepared.column, prepared.grades, prepared.changes, prepared.content
     )
