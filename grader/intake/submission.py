@@ -1,5 +1,6 @@
 """One student's submission, and reading its files within the limits."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,6 +27,10 @@ ENTRIES = 10_000
 ZIP_ENTRIES = 100_000
 FOLDER_DEPTH = 40
 ZIP_DEPTH = 5
+# Jupytext and Quarto can save a notebook as .md, and only its content tells it from a README.
+_MARKDOWN_NOTEBOOK = re.compile(
+    rb"---\s.*?^(jupyter:|jupytext:|kernelspec:|```+ ?\{python)", re.DOTALL | re.MULTILINE
+)
 
 
 class Refused(Exception):
@@ -76,7 +81,8 @@ def read_files(submission: Submission) -> dict[str, bytes]:
     except BadZip as error:
         raise bad_download(submission.parts[0].place.path, error) from None
     # What could not be opened matters only if it may have been the answer.
-    if reader.unopened and not any(map(is_code, reader.files)):
+    answers = (is_code(name) or _MARKDOWN_NOTEBOOK.match(one) for name, one in reader.files.items())
+    if reader.unopened and not any(answers):
         raise Refused(reader.unopened[0])
     return dict(sorted(reader.files.items()))
 

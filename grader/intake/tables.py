@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -126,11 +126,13 @@ def _rows(name: str, text: str, separator: str) -> Iterator[TableRow]:
             yield line
         taken.append("")
 
+    reader = partial(csv.reader, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
-        for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
-            if not taken[-1]:
-                raise csv.Error("the file ended inside a cell")
+        for cells in reader(lines()):
+            if len(taken) > 1:
+                # A stray quotation mark would swallow rows, up to the next one or the file's end.
+                next(reader(taken, strict=True))
             yield TableRow(line, "".join(taken), cells)
             line += len(taken)
             taken.clear()

@@ -14,7 +14,7 @@ from grader.common.errors import GraderError
 
 MEGABYTE = 2**20
 
-_CODE = re.compile(r"\.(py|ipynb)\b", re.IGNORECASE)
+_CODE = re.compile(r"\.(pyw?|ipynb|qmd)\b", re.IGNORECASE)
 # These are zips inside, but nobody means them as a folder of work.
 _DOCUMENTS = (
     *(".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".pages", ".numbers", ".key", ".epub"),

@@ -114,6 +114,21 @@ def test_an_archive_that_does_not_open_matters_only_without_other_code(read, nam
     assert list(read({"q.py": "q"})) == ["notes.txt", "q.py", name]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("q.qmd", "```{python}\nx = 1\n```\n"),
+        ("q.md", "---\r\njupyter:\r\n  jupytext: {}\r\n---\r\n"),
+        ("q.md", "---\ntitle: Q\n---\n```{python}\nx = 1\n```\n"),
+        ("q.pyw", "x = 1\n"),
+    ],
+)
+def test_code_in_any_format_is_read_beside_an_archive_that_is_not_opened(read, name, text):
+    with pytest.raises(Refused, match="not opened"):
+        read({"data.csv.gz": "", "README.md": "---\ntitle: Q\n---\n```python\nx\n```\n"})
+    assert name in read({name: text})
+
+
 @pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_a_zip_that_understates_a_size_is_damaged(read, method):
     archive = patched(zipped({"q.py": bytes(10**6)}, method), SIZE_AT, struct.pack("<L", 10))

@@ -198,3 +198,11 @@ def test_a_worksheet_with_its_columns_moved_and_a_remark_below(with_roster):
     roster = "Bewertung,Zuletzt geändert (Bewertung),ID\n,-,Teilnehmer/in51\nStand: März\n"
     found = with_roster(["Jane Doe_51_assignsubmission_file/q.py"], roster)
     assert (missing(found), flags(found)) == ([], {})
+
+
+def test_a_quotation_mark_that_a_later_row_closes_swallows_nobody(tmp_path):
+    roster = tmp_path / "roster.csv"
+    roster.write_text('id,name\nann,"Ann\nbo,Bo\ncy,"Cy"\n', encoding="utf-8")
+    (tmp_path / "ann.py").touch()
+    with pytest.raises(GraderError, match="line 2 opens a quotation mark"):
+        find_class([tmp_path / "ann.py"], roster=roster)
