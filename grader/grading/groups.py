@@ -1,7 +1,7 @@
 """Running a program on a question's groups."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from grader.common.program import Piece, Position, Program
@@ -17,8 +17,12 @@ from grader.grading.suites import run_suite
 from grader.grading.variables import Share
 from grader.results.score import automatic_score
 from grader.rubric import in_dependency_order
+from grader.sandbox.job import Ending
+from grader.sandbox.watch import OVERRUN
 
 AnyComparison = Comparison | SuiteComparison
+# Once so many runs have failed alone just as they did after others, the rest are believed.
+_CONFIRMED = 3
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,33 @@ def run_group(
     program: Program, expectation: Expectation, runs: Runs, share: Share | None = None
 ) -> Comparison:
     observation = (share and share.observe(program, runs)) or runs.fairly(expectation.job(program))
-    return Comparison(expectation, program, observation)
+    run = Comparison(expectation, program, observation)
+    return _with_fresh_starts(run, runs) if program.script else run
+
+
+def _with_fresh_starts(run: Comparison, runs: Runs) -> Comparison:
+    """A program's runs share a process for speed, where Python would give each its own.
+
+    So one that fails after others, or that another's exit cut off, is tried alone.
+    """
+    together, expectation = run.observation, run.expectation
+    if together.ending not in (Ending.FINISHED, Ending.CRASHED) or not together.seen:
+        return run
+    whole, seen, cpu, confirmed = together, list(together.seen), 0.0, 0
+    for number, case in enumerate(expectation.cases):
+        is_cut_off = number >= run.finished
+        if not (is_cut_off or (number and number in run.differences and confirmed < _CONFIRMED)):
+            continue
+        alone = runs.fairly(expectation.with_cases([case]).job(run.program))
+        cpu += alone.cpu
+        if cpu > OVERRUN * expectation.limits.cpu:
+            alone = replace(alone, ending=Ending.CPU)
+        if alone.ending is not Ending.FINISHED or not alone.seen:
+            return replace(run, observation=replace(alone, seen=tuple(seen[:number]), cpu=cpu))
+        confirmed += not is_cut_off and alone.seen[0] == seen[number]
+        seen[number : number + 1] = alone.seen
+        whole = replace(alone, seen=tuple(seen), cpu=together.cpu, printed=together.printed)
+    return replace(run, observation=whole)
 
 
 def run_groups(reading: Reading, task: Task, runs: Runs) -> Iterator[tuple[str, AnyComparison]]:

@@ -29,6 +29,7 @@ _FIXED = {
     # Its own fonts are the same on every machine, and quick to list.
     "MPL_IGNORE_SYSTEM_FONTS": "1",
     "TZ": "UTC",
+    "USER": "student",
     # Idle threads of a maths library spin, and that would count as the student's CPU time.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

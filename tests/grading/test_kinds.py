@@ -119,6 +119,48 @@ DOUBLE = "print(2 * int(input('Number? ')))\n"
 TWO_RUNS = {"runs": [{"stdin": "2\n"}, {"stdin": "5"}]}
 
 
+def test_a_step_has_pythons_own_builtins(exercise):
+    grade = exercise(TALLY, {"steps": ["abs(Tally().add(2))"]}, names=["Tally"])
+    rigged = "import builtins\n" + TALLY.replace("self.total += n", "builtins.abs = lambda _: 2")
+    assert grade(rigged).verdict == "wrong_answer"
+
+
+def test_no_run_of_a_program_pays_for_what_an_earlier_one_left_behind(exercise):
+    # Its own second answer would be wrong after the first.
+    reference = (
+        "import decimal\nprint(decimal.getcontext().prec * int(input()) // 14)\n"
+        "decimal.getcontext().prec = 3\n"
+    )
+    runs = {"runs": [{"stdin": f"{n}\n"} for n in range(1, 7)]}
+    grade = exercise(reference, runs, group={"proportional": True}, program="double.py")
+    logs = (
+        "import logging, sys\nlog = logging.getLogger()\n"
+        "log.addHandler(logging.StreamHandler(sys.stdout))\nlog.error(2 * int(input()))\n"
+    )
+    leaves = "import os\ntry:\n    print(2 * int(input()))\n    os._exit(0)\nexcept:\n    print()\n"
+    for source in (
+        reference,
+        logs,
+        leaves,
+        "import fileinput\nprint(2 * int(next(fileinput.input())))\n",
+        "import getpass\ngetpass.getuser()\nprint(2 * int(input()))\n",
+    ):
+        assert grade(source).verdict == "passed", source
+    for source in (logs, leaves):
+        finding = grade(source.replace("2 * int(input())", "2 * int(input()) % 10"))
+        assert (finding.verdict, finding.share) == ("wrong_answer", (4, 6))
+    assert grade(leaves.replace("_exit(0)", "_exit(1)")).share == (0, 6)
+    finding = grade("import os\nn = int(input())\nn == 3 and os.abort()\nprint(2 * n)\n")
+    assert (finding.verdict, finding.share) == ("crashed", (2, 6))
+
+
+def test_a_file_that_a_program_leaves_open_is_written_wherever_it_is_held(exercise):
+    runs = {"runs": [{"writes": ["out.txt"]}]}
+    grade = exercise("print(1, file=open('out.txt', 'w'))", runs, program="p.py")
+    held = "class Log:\n    file = open('out.txt', 'w')\nLog.file.write('1\\n')\n"
+    assert grade(held).verdict == "passed"
+
+
 def test_a_program_is_run_afresh_however_it_reads_and_writes(exercise):
     grade = exercise(DOUBLE, TWO_RUNS, program="double.py")
     for source in (

@@ -5,10 +5,12 @@ from __future__ import annotations
 import atexit
 import builtins
 import gc
+import io
 import os
 import re
 import sys
 from collections.abc import Callable
+from os import _exit
 from time import thread_time
 from typing import Any
 
@@ -19,6 +21,7 @@ from .loading import Loader, describe_error
 from .surroundings import place_files, seed
 
 _NOTING = "__note_arguments__"
+_BUFFERED = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
 
 
 class CaseRunner:
@@ -35,6 +38,8 @@ class CaseRunner:
         self._streams = (sys.stdout, sys.stderr)
         self._folder = os.getcwd()
         self._arguments: Any = None
+        self._writes: Any = ()
+        self._builtins = dict(vars(builtins))
         self._cases = [self._prepared(case) for case in cases]
         self._taps: dict[int, _Tap] = {}
         if any("stdin" in case for case in self._cases) or request["script"]:
@@ -67,7 +72,8 @@ class CaseRunner:
 
     def run(self, loader: Loader) -> None:
         if self._request["script"]:
-            function, namespace = _as_a_command(loader), {}
+            function, namespace = _as_a_command(loader, self._builtins), {}
+            vars(os)["_exit"] = self._exit
         else:
             namespace = loader.load()
             function = loader.function_in(namespace)
@@ -79,10 +85,11 @@ class CaseRunner:
                     # Another group starts here, and must find the values as they were loaded.
                     names = loader.names_for_cases(namespace, case["names"])
                     names.update(_copies(names, case["copied"]))
-                variables = {**names, _NOTING: self._noting}
+                variables = {**names, _NOTING: self._noting, "__builtins__": self._builtins}
                 self._surround(case)
+                self._writes = case.get("writes", ())
                 for step in case["steps"]:
-                    self._take(step, function, variables, case.get("writes", ()))
+                    self._take(step, function, variables)
         except TooLarge as error:
             self._send("too_large", str(error))
         self._count_overhead()
@@ -117,7 +124,7 @@ class CaseRunner:
 
         return call
 
-    def _take(self, step: Any, function: Any, variables: dict[str, Any], writes: Any) -> None:
+    def _take(self, step: Any, function: Any, variables: dict[str, Any]) -> None:
         self._arguments = step if isinstance(step, list) else None
         if 1 in self._taps:
             self._taps[1].forget()
@@ -133,9 +140,18 @@ class CaseRunner:
             raise
         except BaseException as error:
             reply = ["raised", describe_error(error)]
+        self._reply(reply)
+
+    def _reply(self, reply: list[Any]) -> None:
         flush(self._streams)
-        effects = self._effects(writes) if self._watch or writes else None
+        effects = self._effects() if self._watch or self._writes else None
         self._send(*reply, *([effects] if effects else []))
+
+    def _exit(self, status: int) -> None:
+        """A script's `os._exit` ends its run with that status. Later runs need a new process."""
+        self._reply(["value", int(status), []])
+        self._send("done")
+        _exit(0)
 
     def _count_overhead(self) -> None:
         """All that happens between one step's end and the next one's start is our work."""
@@ -143,7 +159,7 @@ class CaseRunner:
             self.overhead += thread_time() - self._ours_since
             self._ours_since = None
 
-    def _effects(self, writes: Any) -> dict[str, Any]:
+    def _effects(self) -> dict[str, Any]:
         effects: dict[str, Any] = {}
         if 1 in self._taps:
             effects["printed"] = self._taps[1].text(self._encoder.room)
@@ -151,8 +167,8 @@ class CaseRunner:
             effects["errors"] = self._taps[2].tail()
         if "arguments" in self._watch and self._arguments is not None:
             effects["arguments"] = self._encoder.encode(self._arguments)
-        if writes:
-            effects["files"] = {name: self._written(name) for name in writes}
+        if self._writes:
+            effects["files"] = {name: self._written(name) for name in self._writes}
         return effects
 
     def _written(self, name: str) -> str | None:
@@ -172,9 +188,8 @@ def _copies(values: dict[str, Any], names: list[str]) -> dict[str, Any]:
         return {}  # A generator, say, which the steps then share.
 
 
-def _as_a_command(loader: Loader) -> Callable[[], int]:
+def _as_a_command(loader: Loader, pristine: dict[str, Any]) -> Callable[[], int]:
     """A function that runs the script as `python` would, and returns its exit status."""
-    pristine = dict(vars(builtins))
 
     def run() -> int:
         try:
@@ -202,7 +217,8 @@ def _wind_up(loader: Loader) -> None:
         if not thread.daemon and thread not in ours:
             thread.join()
     atexit._run_exitfuncs()
-    flush((sys.stdout, sys.stderr))
+    # The collector may close a file's descriptor before the buffers that are above it.
+    flush([sys.stdout, sys.stderr, *(one for one in gc.get_objects() if type(one) in _BUFFERED)])
     loader.unload()
     gc.collect()
 
