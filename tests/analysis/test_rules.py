@@ -117,6 +117,8 @@ TREE = "class f:\n    def __init__(self): self.items = []\n"
         ("lambda", "f = lambda: 1", True),
         ("nested_function", "def g(): pass\ndef f(): g()", False),
         ("nested_function", "def f():\n    def g(): pass", True),
+        ("nested_function", "class f:\n    def g(self): pass", False),
+        ("nested_function", "def f():\n    class C:\n        def g(self): pass", True),
         ("recursion", "def f(n): return n and f(n - 1)", True),
         ("recursion", "async def f(n): return n and await f(n - 1)", True),
         ("recursion", "f = lambda n: n and f(n - 1)", True),

@@ -63,7 +63,8 @@ def find_construct(construct: Construct, source: Source) -> Found | None:
     for node, scope in source.nodes:
         if not isinstance(node, kinds) or tests_module_name(node):
             continue
-        if construct == "nested_function" and not scope.node:
+        is_in_a_function = scope.node or (scope.parent and scope.parent.node)
+        if construct == "nested_function" and not is_in_a_function:
             continue
         for part in node.ifs if isinstance(node, ast.comprehension) else [node]:
             return Found(source.position(scope.piece, getattr(part, "lineno", 1)))

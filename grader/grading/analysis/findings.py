@@ -197,8 +197,7 @@ def study(
     suspicion = suspect(source, question, fixtures, right)
     samples = suspicion.samples if suspicion else []
     if not samples and not fixtures.sizes:
-        published = published_cases(question, fixtures, dict.fromkeys(question.groups, True))
-        samples = spread(right or published)
+        samples = spread(right or published_cases(question, fixtures))
     limits = LIMITS if any(passed.values()) else IMPATIENT
     traces = trace(source.program, fixtures, samples, run, limits)
     ran = {calls.name for one in traces.ladder.values() for calls in one.functions}

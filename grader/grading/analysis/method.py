@@ -42,11 +42,11 @@ def classify(source: Source, traces: Traces, bound: Bound | None) -> Label:
         return label
     if _is_flat(traces, bound) or bound == LOGARITHMIC:
         return _direct(source, traces, trace, bound, when)
-    label = from_trace(source, trace, bound or _explosive(traces), when)
+    label = _from_trace(source, trace, bound or _explosive(traces), when)
     if bound and not bound.exponential and label.method in ("unclear", "plain_recursion"):
         # A recursion may only supply the base cases of a loop, which longer traces show better.
         when = max(worked, key=lambda when: worked[when].steps)
-        longer = from_trace(source, worked[when], bound, when)
+        longer = _from_trace(source, worked[when], bound, when)
         if longer.method == "bottom_up":
             return longer
     if label.method == "plain_recursion" and _changes_method(traces, trace):
@@ -69,7 +69,7 @@ def precomputed(source: Source, traces: Traces, bound: Bound | None) -> Label | 
     """The method of top-level code that fills a table, if calls then only look in it."""
     if not traces.set_up or traces.set_up.steps < _LITTLE_WORK or not _is_flat(traces, bound):
         return None
-    label = from_trace(source, traces.set_up, None, "Before any call")
+    label = _from_trace(source, traces.set_up, None, "Before any call")
     return label if label.method in ("bottom_up", "memoised") else None
 
 
@@ -105,7 +105,7 @@ def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, w
             return _bottom_up(source, found, when)
     steps = f"{when}, it took only {count(trace.steps, 'step')}"
     if not traces.ladder:
-        label = from_trace(source, trace, None, when)
+        label = _from_trace(source, trace, None, when)
         return label if label.method != "unclear" else unclear(f"{steps}: too few to tell.")
     if bound == LOGARITHMIC and not any(
         isinstance(node.op, (ast.Mult, ast.MatMult, ast.Pow)) for node, _ in source.all(ast.BinOp)
@@ -115,17 +115,17 @@ def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, w
     return Label("closed_form", f"{steps}, as {how} does: it does not solve each smaller case.")
 
 
-def from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> Label:
-    recursive = [one for one in trace.functions if one.recursive or hits_itself(source, one)]
+def _from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> Label:
+    recursive = [one for one in trace.functions if one.recursive or _hits_itself(source, one)]
     recursive.sort(key=lambda one: -one.calls)
-    wasteful = [one for one in recursive if is_wasteful(one, bound)]
+    wasteful = [one for one in recursive if _is_wasteful(one, bound)]
     reusing = [one for one in recursive if one.reused or one.hits > 0]
     if wasteful:
         return _recomputing(source, trace, wasteful[0], bool(reusing), when)
     if reusing:
         return _memoised(reusing[-1], when)
     for one in recursive:
-        if one.hits == 0 or consults_a_memo(source, one):
+        if one.hits == 0 or _consults_a_memo(source, one):
             return _memoised(one, when)
     if bound and bound.exponential:
         return _exponential_loops(source, trace, when)
@@ -141,7 +141,7 @@ def from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> 
                 return _memoised(one, when)
         if found.places:
             return _bottom_up(source, found, when)
-    if recursive and only_recurses(source, trace, recursive):
+    if recursive and _only_recurses(source, trace, recursive):
         return Label("plain_recursion", f"{when}, {_ran(recursive[0])}, and kept no results.")
     if _sums_a_formula(source, trace):
         return Label("closed_form", f"{when}, it added up binomial terms, none built on another.")
@@ -155,7 +155,7 @@ def _recomputing(source: Source, trace: Trace, calls: Calls, reuses: bool, when:
     ran = f"{when}, {_ran(calls)}"
     scopes = {source.function_at(one.piece, one.line) for one in trace.functions if one.recursive}
     tabulates = any(one.places and one.scope not in scopes for one in recurrences(source, trace))
-    if reuses or tabulates or (not calls.repeated and consults_a_memo(source, calls)):
+    if reuses or tabulates or (not calls.repeated and _consults_a_memo(source, calls)):
         return unclear(f"{ran}: some results are reused, but others are computed again.")
     return Label("plain_recursion", f"{ran}, and never reused a result.")
 
@@ -218,7 +218,7 @@ def _sums_a_formula(source: Source, trace: Trace) -> bool:
     )
 
 
-def is_wasteful(calls: Calls, bound: Bound | None) -> bool:
+def _is_wasteful(calls: Calls, bound: Bound | None) -> bool:
     """Whether it solves subproblems again so often that this is what its work consists of."""
     if not calls.branches:
         return False
@@ -237,7 +237,7 @@ def _decorators(scope: Scope) -> set[str]:
     return set(map(last_name, getattr(scope.node, "decorator_list", ())))
 
 
-def hits_itself(source: Source, calls: Calls) -> bool:
+def _hits_itself(source: Source, calls: Calls) -> bool:
     """A cached function whose calls to itself all hit never shows as recursive in a trace."""
     return calls.hits >= FEWEST_PASSES and any(
         isinstance(node, ast.Call) and called_name(node) == calls.name
@@ -245,7 +245,7 @@ def hits_itself(source: Source, calls: Calls) -> bool:
     )
 
 
-def consults_a_memo(source: Source, calls: Calls) -> bool:
+def _consults_a_memo(source: Source, calls: Calls) -> bool:
     """Whether the function tests a container from outside it, and stores results there."""
     scope, nodes = _within(source, calls)
     if scope is None or calls.repeated > _MANY_REPEATS * calls.distinct:
@@ -273,7 +273,7 @@ def _decides_on_recursion(choice: ast.If | ast.IfExp, name: str) -> bool:
     )
 
 
-def only_recurses(source: Source, trace: Trace, recursive: list[Calls]) -> bool:
+def _only_recurses(source: Source, trace: Trace, recursive: list[Calls]) -> bool:
     """Recursion that meets no subproblem twice, or solves it again, and can hide no results."""
     scopes = {source.function_at(one.piece, one.line) for one in recursive}
     divides = any(one.branches for one in recursive)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from grader.common.text import count
-from grader.fixtures import Fixtures
+from grader.fixtures import Answered, Fixtures
 from grader.grading.analysis.asides import asides
 from grader.grading.analysis.bounds import LOGARITHMIC, Bound
 from grader.grading.analysis.method import Label, precomputed, unclear
@@ -42,29 +42,29 @@ class Suspicion(NamedTuple):
 
 
 def published_cases(
-    question: Question, fixtures: Fixtures, passed: Mapping[str, bool]
-) -> list[Any]:
-    """The cases of the published groups that passed."""
+    question: Question, fixtures: Fixtures, passed: Mapping[str, bool] | None = None
+) -> list[Answered]:
+    """The lone calls of the published groups, or only of those that `passed`."""
     return [
         case
         for name, group in question.groups.items()
-        if not group.hidden and passed.get(name) and name in fixtures.groups
+        if not group.hidden and name in fixtures.groups and (passed is None or passed.get(name))
         for case in fixtures.groups[name].cases
         if case.case.arguments is not None
     ]
 
 
-def spread(cases: list[Any]) -> list[Any]:
+def spread(cases: list[Answered]) -> list[Any]:
     """The arguments of a few cases, from the first to the last."""
     chosen = {(len(cases) - 1) * i // (_SAMPLES - 1) for i in range(_SAMPLES)} if cases else set()
     return [cases[index].arguments for index in sorted(chosen)]
 
 
 def suspect(
-    source: Source, question: Question, fixtures: Fixtures, right: list[Any]
+    source: Source, question: Question, fixtures: Fixtures, right: list[Answered]
 ) -> Suspicion | None:
     """Whether the code holds enough data to be a table. `right` are cases that it gets right."""
-    everything = published_cases(question, fixtures, dict.fromkeys(question.groups, True))
+    everything = published_cases(question, fixtures)
     inputs = {one for case in everything for one in case.arguments if type(one) is int}
     skipped = asides(source, inputs)
     literals = [node.value for node, _ in source.all(ast.Constant) if node not in skipped]
@@ -79,7 +79,8 @@ def suspect(
     return Suspicion(0, data, bulky, spread(right)) if data and right else None
 
 
-def _held(cases: list[Any], literals: set[Any]) -> list[Any]:
+def _held(cases: list[Answered], literals: set[Any]) -> list[Answered]:
+    """The cases whose answers are among the literals, if chance does not explain them."""
     held, telling = [], set()
     for case in cases:
         parts = list(_parts(case.expected))
