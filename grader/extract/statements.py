@@ -20,6 +20,7 @@ _LOOKS_DEFINED = re.compile(
     r"|(\w+)\s*=(?!=)|(\w+)\([\w, ]*\)\s*:)",
     re.M,
 )
+_AT = re.compile(rb"[ \t\f]*@")
 _MAX_SEPARATED = 100
 _remembered_uses = lru_cache(maxsize=256)(uses_of)  # `parse` gives the same node again.
 
@@ -120,18 +121,26 @@ def split(source: str, nodes: list[ast.stmt], origin: Position) -> Iterator[Stat
     encoded = source.encode()  # A node's columns count bytes.
     line_starts = [0, *accumulate(len(line) + 1 for line in encoded.split(b"\n"))]
 
+    def first_line(node: ast.stmt) -> int:
+        line = start_line(node)
+        # A decorator's expression may start below its `@`.
+        while 1 < line < node.lineno and not _AT.match(encoded, line_starts[line - 1]):
+            line -= 1
+        return line
+
     def text(node: ast.stmt) -> str:
-        first, last = start_line(node), node.end_lineno or node.lineno
-        if hasattr(node, "body") or hasattr(node, "cases"):  # These have their lines to themselves.
-            lines = encoded[line_starts[first - 1] : line_starts[last] - 1].decode()
-            return dedent(lines, margin(lines))
-        start = line_starts[first - 1] + node.col_offset
+        start, last = line_starts[first_line(node) - 1], node.end_lineno or node.lineno
         end = line_starts[last - 1] + (node.end_col_offset or 0)
-        return encoded[start:end].decode(errors="replace")
+        if not (hasattr(node, "body") or hasattr(node, "cases")):
+            return encoded[start + node.col_offset : end].decode(errors="replace")
+        # A block has its lines to itself. A stray backslash at its end would go on into nothing.
+        rest = encoded[end : line_starts[last] - 1]
+        lines = (encoded[start:end] + (b"" if rest.strip() == b"\\" else rest)).decode()
+        return dedent(lines, margin(lines))
 
     def statements(block: list[ast.stmt], main_only: bool) -> Iterator[Statement]:
         for node in block:
-            start = Position(origin.file, origin.cell, origin.line + start_line(node) - 1)
+            start = Position(origin.file, origin.cell, origin.line + first_line(node) - 1)
             if isinstance(node, ast.If) and _is_main_guard(node.test) and not node.orelse:
                 yield from statements(node.body, main_only=True)
                 continue

@@ -13,6 +13,7 @@ from typing import Any
 from grader.extract import read_documents
 from grader.extract.bindings import Assignment, Definition, Function, Loop
 from grader.extract.documents import HISTORY
+from grader.extract.formats import tidy
 from grader.extract.listing import Listing
 from grader.extract.needs import Slice
 from grader.extract.statements import Statement, gist
@@ -53,11 +54,12 @@ def _without_dead_code(cells: list[str], namespace: Namespace, function: str) ->
         return cells
     listing = bundle.library.listing(bundle.documents[0])
     dead = [one for name in listing.names for one in _not_live(listing, name, namespace)]
-    lines = [source.split("\n") for source in cells]
+    lines = [tidy(source).split("\n") for source in cells]
     for one in (*dead, *_trials(listing, function, dead)):
         start, length = one.origin.line - 1, one.source.count("\n") + 1
         own = lines[(one.origin.cell or 1) - 1]
-        if ";" not in own[start] or hasattr(one.node, "body"):
+        # The lines of a cell that is quoted, as in `run_cell_magic`, are not the cell's own.
+        if start < len(own) and (";" not in own[start] or hasattr(one.node, "body")):
             own[start : start + length] = [""] * length
     return ["\n".join(one) for one in lines]
 

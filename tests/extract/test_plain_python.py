@@ -164,6 +164,8 @@ AWKWARD = {
     "cell marker before else": using("K", "if 0:\n    K = 1\n# %%\nelse:\n    K = 2"),
     "cell marker below a decorator": using("two", "@lambda f: 2\n# %%\ndef two():\n    return 1"),
     "cell markers in a function": using("two()", "def two():\n    k = 2\n# %%\n# %%\n    return k"),
+    "decorator in brackets": using("two", "@(\n    lambda f: 2\n)\ndef two():\n    return 1"),
+    "stray backslash": using("two()", "def two():\n    return 2 \\\n"),
     "loop variable": using("k", "k = 9", "for k in range(3):\n    pass"),
     "walrus in a comprehension": using("K", "K = 1\n[K := k for k in range(3)]"),
     "walrus in a default": using("K", "K = 1\ndef other(x=(K := 2)):\n    return x"),

@@ -92,6 +92,10 @@ LIVE = {
     "made from what is deleted": ["a = [2, 3]\nMOVES = a + [5]\ndel a", USES_MOVES],
     "set up by a call": ["def init():\n    global MOVES\n    MOVES = 2, 3, 5\ninit()", USES_MOVES],
     "under a magic": [WRONG, "%%time\n" + TAKEAWAY, "%pwd"],
+    "quoted, and deleted": [
+        f"get_ipython().run_cell_magic('time', '', {TAKEAWAY + HELPER!r})",
+        "del helper",
+    ],
     "on one line": ["MOVES = [2]; MOVES.extend([3, 5]); print(MOVES)", USES_MOVES],
     "table filled at the top": [
         "wins = []",
