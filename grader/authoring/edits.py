@@ -141,10 +141,14 @@ def _in_the_layout_of(old: str, new: str) -> str:
     return old[:start] + new[first:last] + old[end:]
 
 
+def is_remark(node: ast.AST) -> bool:
+    """Whether this is a docstring, a comment written as a string, or `...`."""
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
 def behaviour(node: ast.AST) -> Iterator[ast.expr | ast.AugAssign]:
     """Leaves out docstrings, annotations and messages, which no answer depends on."""
-    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    if is_docstring or isinstance(node, (ast.Raise, ast.Assert, ast.JoinedStr, ast.pattern)):
+    if is_remark(node) or isinstance(node, (ast.Raise, ast.Assert, ast.JoinedStr, ast.pattern)):
         return
     if isinstance(node, (ast.expr, ast.AugAssign)):
         yield node

@@ -22,22 +22,12 @@ def command(
     from where it stopped.
     """
     from grader.insight.audit import audit
-    from grader.insight.survey import grader_of
-    from grader.report.publish import publish
-    from grader.report.terminal import progress_bar
-    from grader.results.folder import ResultsFolder
-    from grader.results.insights import Insights
-    from grader.rubric import select_questions
+    from grader.insight.survey import surveying
 
-    folder = ResultsFolder.open(results_path)
-    asked = select_questions(folder.rubric, only)
-    questions = [name for name in asked if name in folder.info.questions]
-    with grader_of(folder, questions, allow_unconfined) as grader:
-        try:
-            with progress_bar("Auditing") as progress:
-                lines = audit(Insights(folder, "audit"), grader, jobs, fresh, progress)
-        finally:
-            publish(folder)
+    with surveying(
+        "audit", "Auditing", results_path, only, jobs, allow_unconfined, fresh
+    ) as survey:
+        lines = list(audit(survey))
     for line in lines:
         say(line)
     say('No mark has changed. `grader review` shows anyone who is flagged, under "Audit".')

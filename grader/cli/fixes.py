@@ -1,6 +1,5 @@
 """`grader fixes`."""
 
-from collections import Counter
 from pathlib import Path
 
 import click
@@ -23,40 +22,21 @@ def command(
     No mark changes: `grader review` shows each fix under "Near misses", for a person to keep.
     If it is interrupted, the same command goes on from where it stopped.
     """
-    from grader.insight.fixes.answers import find_fixes, is_failing
-    from grader.insight.survey import answers_in, grader_of
-    from grader.report.publish import publish
-    from grader.report.terminal import progress_bar
-    from grader.results.folder import ResultsFolder
-    from grader.results.insights import Insights
-    from grader.rubric import select_questions
+    from grader.insight.fixes.answers import find_fixes
+    from grader.insight.survey import surveying
 
-    folder = ResultsFolder.open(results_path)
-    store, rubric = Insights(folder, "fixes"), folder.rubric
-    questions = [name for name in select_questions(rubric, only) if name in folder.info.questions]
-    with grader_of(folder, questions, allow_unconfined) as grader:
-        try:
-            with progress_bar("Searching") as progress:
-                find_fixes(store, grader, jobs, fresh, progress)
-        finally:
-            publish(folder)
-
-    failing: Counter[str] = Counter()
-    fixed: Counter[str] = Counter()
-    undone = []
-    for answer in answers_in(store, questions):
-        if is_failing(rubric.questions[answer.question], answer.record):
-            failing[answer.question] += 1
-            fixed[answer.question] += bool(answer.insight and answer.insight.fix)
-            undone += [] if answer.insight else [answer.student]
-    for name in questions:
-        found = f"a fix for {fixed[name]:,} of {count(failing[name], 'failing answer')}"
-        rest = f", and none for the other {failing[name] - fixed[name]:,}" * (
-            fixed[name] < failing[name]
-        )
-        say(f"{name}: {found + rest if failing[name] else 'no answer fails a test'}.")
-    if undone:
+    with surveying(
+        "fixes", "Searching", results_path, only, jobs, allow_unconfined, fresh
+    ) as survey:
+        failing = find_fixes(survey)
+    fixed = [one for one in failing if one.insight and one.insight.fix]
+    for name in survey.grader.assignment.tasks:
+        total, found = (sum(one.question == name for one in some) for some in (failing, fixed))
+        rest = f", and none for the other {total - found:,}" if found < total else ""
+        said = f"a fix for {found:,} of {count(total, 'failing answer')}{rest}"
+        say(f"{name}: {said if total else 'no answer fails a test'}.")
+    if undone := [one.student for one in failing if not one.insight]:
         say(f"The search broke down on {count(len(undone), 'answer')}, such as {undone[0]}'s.")
-    if fixed.total():
+    if fixed:
         review = "grader review" + f" --results {results_path}" * (results_path != Path("results"))
         say(f'No mark has changed. `{review}` shows the fixes under "Near misses".')

@@ -11,20 +11,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, TypedDict
 
 from grader.common.files import digest
-from grader.common.record import Flag, QuestionRecord, Verdict
+from grader.common.record import Flag, Verdict
 from grader.common.text import clip, count, one_line
 from grader.fixtures import Answered
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives, size_of
-from grader.grading.batch import OnProgress
+from grader.fixtures.inputs import as_listed
 from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.feedback import explain, spell_case
 from grader.grading.judge.group import Comparison
 from grader.grading.pipeline import Grader
-from grader.insight.survey import Answer, Graded, answers_in, graded, require_same_tests, survey
+from grader.insight.survey import Answer, Graded, Survey, graded
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
 from grader.rubric.model import Question
@@ -49,42 +49,42 @@ class Challenge:
     is_bold: bool
 
 
-def has_full_marks(question: Question, record: QuestionRecord) -> bool:
-    """Of those that the grader gives."""
-    counted = (k for k, one in question.criteria.items() if not (one.bonus or one.by_a_person))
-    return all(record.findings[name].verdict is Verdict.PASSED for name in counted)
+class Proof(TypedDict):
+    """A flag's evidence. `input` is the case in words, and `source` as a rubric lists it."""
+
+    group: str
+    input: str
+    source: dict[str, list[Any]]
+    is_bold: bool
+    fault: str
 
 
-def audit(
-    store: Insights, grader: Grader, jobs: int | None, fresh: bool, progress: OnProgress
-) -> list[str]:
-    """Saves the flags, and returns what there is to say of each question."""
-    tasks = grader.assignment.tasks
-    require_same_tests(grader, answers_in(store, tasks))
-    said = []
-    for name, task in tasks.items():
-
-        def passing(name: str = name, question: Question = task.question) -> list[Answer]:
-            return [
-                one for one in answers_in(store, [name]) if has_full_marks(question, one.record)
-            ]
-
-        answers = passing()
+def audit(survey: Survey) -> Iterator[str]:
+    """Saves the flags, and gives what there is to say of each question."""
+    for name, task in survey.grader.assignment.tasks.items():
+        answers = _with_full_marks(survey, name)
         if not task.groups or not task.question.reference:
-            said.append(f"{name}: not audited. Inputs come from `cases` and a `reference`.")
+            yield f"{name}: not audited. Inputs come from `cases` and a `reference`."
         elif len(answers) < _SMALLEST_CLASS:
             few = count(len(answers), "answer")
-            said.append(f"{name}: not audited. {few} with full marks cannot vouch for an input.")
-        elif not (auditor := _Auditor(store.folder, grader, name)).challenges:
-            said.append(f"{name}: not audited. No further input can be derived from its cases.")
+            yield f"{name}: not audited. {few} with full marks cannot vouch for an input."
+        elif not (auditor := _Auditor(survey.store.folder, survey.grader, name)).challenges:
+            yield f"{name}: not audited. No further input can be derived from its cases."
         else:
-            alike = defaultdict(list)
-            for answer in answers:
-                alike[answer.record.sources].append(answer)
-            options: dict[str, Any] = {"jobs": jobs, "fresh": fresh, "progress": progress}
-            survey(store, grader, auditor, alike.values(), basis=auditor.basis, **options)
-            said += auditor.conclude(store, passing())
-    return said
+            survey.search({name: auditor}, answers, auditor.basis)
+            yield from auditor.conclude(survey.store, _with_full_marks(survey, name))
+
+
+def _with_full_marks(survey: Survey, name: str) -> list[Answer]:
+    """Of the marks that the grader gives."""
+    criteria = survey.grader.assignment.tasks[name].question.criteria
+    counted = [key for key, one in criteria.items() if not (one.bonus or one.by_a_person)]
+    return [
+        one
+        for one in survey.answers()
+        if one.question == name
+        and all(one.record.findings[key].verdict is Verdict.PASSED for key in counted)
+    ]
 
 
 class _Auditor:
@@ -177,11 +177,9 @@ class _Auditor:
 
     def conclude(self, store: Insights, answers: list[Answer]) -> Iterator[str]:
         """Flags those whom the class's inputs expose."""
-        by_id = {one.student: one for one in answers}
-        found = {k: one.insight for k, one in by_id.items() if one.insight}
-        found = {k: one for k, one in found.items() if one.basis == self.basis}
-        failed = {k: set(one.evidence["failed"]) for k, one in found.items()}
-        failures = Counter(at for numbers in failed.values() for at in numbers)
+        tried = [one for one in answers if one.insight and one.insight.basis == self.basis]
+        found = {one.student: one.insight for one in tried if one.insight}
+        failures = Counter(at for one in found.values() for at in one.evidence["failed"])
         untried = Counter(at for one in found.values() for at in one.evidence["untried"])
 
         def is_fair(at: int) -> bool:
@@ -189,41 +187,22 @@ class _Auditor:
             needed = _AGREEING_IF_BOLD if self.challenges[at].is_bold else _AGREEING
             return agreeing >= (needed * failures[at] if failures[at] > 1 else _SMALLEST_CLASS - 1)
 
-        code = cache(lambda student: graded(self._folder, self._grader, by_id[student]))
         fair = set(filter(is_fair, failures))
-        left = {k: numbers & fair for k, numbers in failed.items() if numbers & fair}
-        flagged: dict[str, tuple[Flag, dict[str, Any]]] = {}
-        while left:
-            exposing = Counter(at for numbers in left.values() for at in numbers)
-            best = min(exposing, key=lambda at: (-exposing[at], self.challenges[at].is_bold, at))
-            exposed = [k for k in left if best in left[k]]
-            right = [k for k in found if not failed[k] & fair]
-            small = self._shrunk(
-                self.challenges[best],
-                [code(k) for k in exposed[:: len(exposed) // _WITNESSES + 1]],
-                [code(k) for k in right[:: len(right) // (2 * _WITNESSES) + 1]],
-            )
-            proofs = {k: self._proof(code(k), small) for k in exposed}
-            if not all(proofs.values()):
-                proofs = {k: self._proof(code(k), self.challenges[best]) for k in exposed}
-            flagged |= {k: proof for k, proof in proofs.items() if proof}
-            left = {k: numbers for k, numbers in left.items() if k not in exposed}
-
+        failed = {k: fair.intersection(one.evidence["failed"]) for k, one in found.items()}
+        proofs = self._proofs({one.student: one for one in tried}, failed)
         for student, old in found.items():
-            flag, more = flagged.get(student, (None, None))
-            new = replace(
-                old, flags=(flag,) if flag else (), evidence={**old.evidence, "proof": more}
-            )
-            if new.flags or old.flags:
-                store.save(student, {self._name: new})
-        tried = count(len(self.challenges), "further input")
+            proof = proofs.get(student)
+            if proof or old.flags:
+                flags, evidence = (_flag(proof),) if proof else (), {**old.evidence, "proof": proof}
+                store.save(student, {self._name: replace(old, flags=flags, evidence=evidence)})
+        inputs = count(len(self.challenges), "further input")
         yield (
-            f"{self._name}: {len(flagged):,} of {count(len(found), 'answer')} with full marks "
-            f"{'fails' if len(flagged) == 1 else 'fail'} some of {tried}."
+            f"{self._name}: {len(proofs):,} of {count(len(found), 'answer')} with full marks "
+            f"{'fails' if len(proofs) == 1 else 'fail'} some of {inputs}."
         )
-        if proofs_found := [proof for _, proof in flagged.values()]:
+        if proofs:
             yield "These cases expose them all. Paste them under the question's `criteria`:"
-            yield from rubric_lines(self._task.question, proofs_found)
+            yield from rubric_lines(self._task.question, [*proofs.values()])
         if disputed := [at for at in failures if not (at in fair or self.challenges[at].is_bold)]:
             at = min(disputed)
             spelled = self._spelled(self.challenges[at])
@@ -233,6 +212,28 @@ class _Auditor:
             )
         if len(found) < len(answers):
             yield f"The audit broke down on {count(len(answers) - len(found), 'answer')}."
+
+    def _proofs(self, answers: dict[str, Answer], failed: dict[str, set[int]]) -> dict[str, Proof]:
+        """By student, from few cases: each is the one that exposes most of those left, shrunk."""
+        code = cache(lambda student: graded(self._folder, self._grader, answers[student]))
+        left = {k: numbers for k, numbers in failed.items() if numbers}
+        right = [k for k in failed if k not in left]
+        found: dict[str, Proof] = {}
+        while left:
+            exposing = Counter(at for numbers in left.values() for at in numbers)
+            best = min(exposing, key=lambda at: (-exposing[at], self.challenges[at].is_bold, at))
+            exposed = [k for k in left if best in left[k]]
+            small = self._shrunk(
+                self.challenges[best],
+                [code(k) for k in exposed[:: len(exposed) // _WITNESSES + 1]],
+                [code(k) for k in right[:: len(right) // (2 * _WITNESSES) + 1]],
+            )
+            proofs = {k: self._proof(code(k), small) for k in exposed}
+            if not all(proofs.values()):
+                proofs = {k: self._proof(code(k), self.challenges[best]) for k in exposed}
+            found |= {k: proof for k, proof in proofs.items() if proof}
+            left = {k: numbers for k, numbers in left.items() if best not in numbers}
+        return found
 
     def _shrunk(self, challenge: Challenge, wrong: list[Graded], right: list[Graded]) -> Challenge:
         """A smaller one, which all of `wrong` still fail and all of `right` pass."""
@@ -248,7 +249,7 @@ class _Auditor:
             challenge = left[0]
         return challenge
 
-    def _proof(self, code: Graded, challenge: Challenge) -> tuple[Flag, dict[str, Any]] | None:
+    def _proof(self, code: Graded, challenge: Challenge) -> Proof | None:
         """What goes wrong with the case alone, in a fresh process that has the group's limits."""
         assert code.program
         group = replace(self._task.groups[challenge.group], hidden=False)
@@ -256,15 +257,13 @@ class _Auditor:
         run = Comparison(group, code.program, code.runs(group.job(code.program)))
         if run.verdict is Verdict.PASSED:
             return None
-        fault = "\n".join(line for line in explain(run).lines if not line.startswith("Hint:"))
-        kind = "an input beyond the range of the cases" if challenge.is_bold else "another input"
-        return Flag(FLAG, f"It has full marks, but fails {kind}: {one_line(fault)}"), {
-            "group": challenge.group,
-            "input": self._spelled(challenge),
-            "source": _source(challenge.answered.case, self._task.question.function),
-            "is_bold": challenge.is_bold,
-            "fault": fault,
-        }
+        return Proof(
+            group=challenge.group,
+            input=self._spelled(challenge),
+            source=as_listed([challenge.answered.case], self._task.question.function),
+            is_bold=challenge.is_bold,
+            fault="\n".join(line for line in explain(run).lines if not line.startswith("Hint:")),
+        )
 
     def _spelled(self, challenge: Challenge) -> str:
         case, program = challenge.answered.case, self._reference.program
@@ -272,16 +271,12 @@ class _Auditor:
         return clip("; ".join(steps), 400)
 
 
-def _source(case: Case, function: str) -> dict[str, list[Any]]:
-    """The case as a rubric's `cases` has it."""
-    if case.arguments is not None and function:
-        return {"calls": [f"{function}({', '.join(map(repr, case.arguments))})"]}
-    run = {**vars(case), "steps": "\n".join(one for one in case.steps if isinstance(one, str))}
-    run = {key: value for key, value in run.items() if value}
-    return {"steps": [run["steps"]]} if list(run) == ["steps"] else {"runs": [run]}
+def _flag(proof: Proof) -> Flag:
+    kind = "an input beyond the range of the cases" if proof["is_bold"] else "another input"
+    return Flag(FLAG, f"It has full marks, but fails {kind}: {one_line(proof['fault'])}")
 
 
-def rubric_lines(question: Question, proofs: Sequence[dict[str, Any]]) -> Iterator[str]:
+def rubric_lines(question: Question, proofs: Sequence[Proof]) -> Iterator[str]:
     """Criteria with the cases of `proofs`, indented to stand under a question's `criteria`."""
     for group in dict.fromkeys(one["group"] for one in proofs):
         name = f"{group}_audit"

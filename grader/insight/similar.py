@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isqrt, log
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from grader.common.files import digest
 from grader.common.record import SIMILAR_CODE, Flag, Record
@@ -46,9 +46,23 @@ class _Work:
         return f"`{self.student}`" + (f" of {self.term}" if self.term else "")
 
 
+class Match(TypedDict):
+    """A flag's evidence. `holders` pairs each shared rare fragment with how many have it."""
+
+    student: str
+    other: str
+    term: str
+    name: str
+    questions: list[str]
+    mistakes: list[str]
+    weight: float
+    holders: list[list[int]]
+    compared: int
+
+
 def find_similar(
     store: Insights, earlier: Sequence[ResultsFolder], progress: OnProgress
-) -> list[dict[str, Any]]:
+) -> list[Match]:
     """Saves the flags, and returns the pairs, the strongest first."""
     folders = [store.folder, *earlier]
     paths = (path for folder in folders for path in handouts(folder) if path.is_file())
@@ -82,12 +96,13 @@ def _read(folder: ResultsFolder, record: Record, given: set[int], is_earlier: bo
     basis = digest(build(), FRAGMENT, list(record.assessments))
     saved = [one for one in store.of(record).values() if one.basis == basis]
     found = saved[0].evidence if saved else _fragments(folder, record)
-    for name, first in list(record.assessments.items())[: not (saved or is_earlier)]:
+    if found and not (saved or is_earlier):
+        name, first = next(iter(record.assessments.items()))
         store.save(student.id, {name: Insight(first.provenance, basis, evidence=found)})
     return _Work(
         student.id,
         frozenset(one.id for one in (student, *student.partners)),
-        str(folder.path) * is_earlier,
+        str(folder.path) if is_earlier else "",
         {name: frozenset(hashes) - given for name, hashes in found.items()},
         {name: one.mistake.signature for name, one in record.assessments.items() if one.mistake},
     )
@@ -117,7 +132,7 @@ class _Index:
                 if 1 < self._counts[fragment] <= self._most:
                     self._holders[fragment].append(work)
 
-    def matches(self, work: _Work) -> Iterator[dict[str, Any]]:
+    def matches(self, work: _Work) -> Iterator[Match]:
         shared = defaultdict(list)
         for fragment in sorted(work.fragments.get(_WHOLE, ())):
             for other in self._holders.get(fragment, ()):
@@ -169,9 +184,9 @@ class _Index:
         return sum(self._counts[one] <= self._most for one in fragments)
 
 
-def _save(store: Insights, record: Record, matches: list[dict[str, Any]]) -> None:
+def _save(store: Insights, record: Record, matches: list[Match]) -> None:
     """Each match goes with the first question that it is about."""
-    by_question: dict[str, list[dict[str, Any]]] = {name: [] for name in store.of(record)}
+    by_question: dict[str, list[Match]] = {name: [] for name in store.of(record)}
     for match in matches:
         by_question.setdefault([*match["questions"], *record.assessments][0], []).append(match)
     insights = {
@@ -186,7 +201,7 @@ def _save(store: Insights, record: Record, matches: list[dict[str, Any]]) -> Non
         store.save(record.student.id, insights)
 
 
-def _message(match: dict[str, Any]) -> str:
+def _message(match: Match) -> str:
     where = f"for {listing(match['questions'])}" if match["questions"] else "as a whole"
     mistakes = " Both give the same unusual wrong answers." * bool(match["mistakes"])
     return (

@@ -1,8 +1,10 @@
 """Taking a search through a graded class: in parallel, and going on from where it last stopped."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.common.program import Program
@@ -11,11 +13,13 @@ from grader.grading.batch import OnProgress
 from grader.grading.pipeline import Grader
 from grader.grading.pool import cores, in_parallel
 from grader.grading.runs import Runs
+from grader.report.publish import publish
+from grader.report.terminal import progress_bar
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
 from grader.results.marks import copies
 from grader.results.marks.model import Edit
-from grader.rubric import load_rubric
+from grader.rubric import load_rubric, select_questions
 from grader.sandbox import require_confinement
 from grader.sandbox.job import Job, Observation
 
@@ -30,17 +34,8 @@ class Answer:
     insight: Insight | None = None
 
 
-# Given answers that are best searched together, gives an insight for each, in order.
+# Given answers with the same code, gives an insight for each, in order.
 BatchSearch = Callable[[Sequence[Answer]], Sequence[Insight]]
-
-
-def answers_in(store: Insights, questions: Iterable[str]) -> Iterator[Answer]:
-    wanted = list(questions)
-    for record in store.folder.records():
-        found = store.of(record)
-        for name in wanted:
-            if name in record.assessments:
-                yield Answer(record.student.id, name, record.assessments[name], found.get(name))
 
 
 def grader_of(folder: ResultsFolder, questions: Sequence[str], allow_unconfined: bool) -> Grader:
@@ -53,17 +48,6 @@ def grader_of(folder: ResultsFolder, questions: Sequence[str], allow_unconfined:
     return Grader(
         rubric, questions, info.python, private=[folder.path], reference_cpu=info.reference_cpu
     )
-
-
-def require_same_tests(grader: Grader, answers: Iterable[Answer]) -> None:
-    """A search under other tests than those that gave the marks would mislead."""
-    for answer in answers:
-        then, task = answer.record.provenance, grader.assignment.tasks[answer.question]
-        if (then.rubric, then.fixtures) != (task.digest, task.fixtures.digest):
-            raise GraderError(
-                f"{grader.assignment.rubric.path}: `{answer.question}` or its fixtures have "
-                f"changed since {answer.student} was graded. Run `grader grade` first."
-            )
 
 
 class _Watched(Runs):
@@ -102,46 +86,88 @@ def graded(
 @dataclass(frozen=True)
 class _Searcher:
     grader: Grader
-    search: BatchSearch
+    searches: Mapping[str, BatchSearch]
 
     def __call__(self, batch: Sequence[Answer]) -> Sequence[Insight]:
-        return self.search(batch)
+        return self.searches[batch[0].question](batch)
 
     def close(self) -> None:
         self.grader.close()
 
 
-def survey(
-    store: Insights,
-    grader: Grader,
-    search: BatchSearch,
-    batches: Iterable[Sequence[Answer]],
-    *,
-    basis: str = "",
-    jobs: int | None = None,
-    fresh: bool = False,
-    progress: OnProgress = lambda done, total: None,
-) -> None:
-    """Search each batch that is not yet done on this `basis`, and save its insights at once.
+@dataclass(frozen=True)
+class Survey:
+    """One run of a command, over the questions that `grader` has. `fresh` redoes what is saved."""
 
-    `search` must pickle, and may use `grader`. A batch that keeps killing its process is left
-    undone, for the next time.
-    """
+    store: Insights
+    grader: Grader
+    jobs: int | None
+    fresh: bool
+    progress: OnProgress
 
-    def is_done(answer: Answer) -> bool:
-        return not fresh and answer.insight is not None and answer.insight.basis == basis
+    def answers(self) -> Iterator[Answer]:
+        """Refuses if the tests have changed since they gave the marks: a search would mislead."""
+        assignment = self.grader.assignment
+        for record in self.store.folder.records():
+            student, found = record.student.id, self.store.of(record)
+            for name, task in assignment.tasks.items():
+                if (answered := record.assessments.get(name)) is None:
+                    continue
+                then = answered.provenance
+                if (then.rubric, then.fixtures) != (task.digest, task.fixtures.digest):
+                    raise GraderError(
+                        f"{assignment.rubric.path}: `{name}` or its fixtures have changed since "
+                        f"{student} was graded. Run `grader grade` first."
+                    )
+                yield Answer(student, name, answered, found.get(name))
 
-    every = list(batches)
-    left = [batch for batch in every if not all(map(is_done, batch))]
-    total = sum(map(len, every))
-    done = total - sum(map(len, left))
-    progress(done, total)
-    # A forked process must not share this one's worker.
-    grader.close()
-    found = in_parallel(_Searcher(grader, search), left, jobs or len(cores()), lambda batch: ())
-    with closing(found):
-        for batch, insights in found:
-            for answer, insight in zip(batch, insights, strict=False):
-                store.save(answer.student, {answer.question: replace(insight, basis=basis)})
-            done += len(batch)
-            progress(done, total)
+    def search(
+        self, searches: Mapping[str, BatchSearch], answers: Sequence[Answer], basis: str
+    ) -> None:
+        """Search what is not yet done on this `basis`, and save each batch's insights at once.
+
+        `searches` go by question, must pickle, and may use the grader. A batch that keeps killing
+        its process is left undone, for the next time.
+        """
+
+        def is_done(answer: Answer) -> bool:
+            return not self.fresh and answer.insight is not None and answer.insight.basis == basis
+
+        batches = defaultdict(list)
+        for answer in answers:
+            batches[answer.question, answer.record.sources or answer.student].append(answer)
+        left = [batch for batch in batches.values() if not all(map(is_done, batch))]
+        done = len(answers) - sum(map(len, left))
+        self.progress(done, len(answers))
+        # A forked process must not share this one's worker.
+        self.grader.close()
+        searcher, jobs = _Searcher(self.grader, searches), self.jobs or len(cores())
+        with closing(in_parallel(searcher, left, jobs, lambda batch: ())) as found:
+            for batch, insights in found:
+                for answer, insight in zip(batch, insights, strict=False):
+                    insight = replace(insight, basis=basis)
+                    self.store.save(answer.student, {answer.question: insight})
+                done += len(batch)
+                self.progress(done, len(answers))
+
+
+@contextmanager
+def surveying(
+    command: str,
+    doing: str,
+    results_path: Path,
+    only: Sequence[str],
+    jobs: int | None,
+    allow_unconfined: bool,
+    fresh: bool,
+) -> Iterator[Survey]:
+    """With a progress bar. The reports get what was found, even after an interruption."""
+    folder = ResultsFolder.open(results_path)
+    asked = select_questions(folder.rubric, only)
+    questions = [name for name in asked if name in folder.info.questions]
+    with grader_of(folder, questions, allow_unconfined) as grader:
+        try:
+            with progress_bar(doing) as progress:
+                yield Survey(Insights(folder, command), grader, jobs, fresh, progress)
+        finally:
+            publish(folder)

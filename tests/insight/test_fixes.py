@@ -10,7 +10,7 @@ import pytest
 from grader.authoring.edits import EditableSource, spelt
 from grader.insight.fixes import syntax
 from grader.insight.fixes.answers import find_fixes
-from grader.insight.survey import grader_of
+from grader.insight.survey import Survey, grader_of
 from grader.report.publish import publish
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insights
@@ -114,9 +114,10 @@ def test_an_interrupted_search_goes_on_from_where_it_stopped(course):
             raise KeyboardInterrupt
 
     with grader_of(folder, ["largest"], False) as grader:
+        survey = Survey(store, grader, 1, False, interrupt)
         with pytest.raises(KeyboardInterrupt):
-            find_fixes(store, grader, 1, False, interrupt)
-        find_fixes(store, grader, 1, False, interrupt)
+            find_fixes(survey)
+        find_fixes(survey)
     assert seen == [2, 1, 1, 0]
     assert {name: store.path(name).read_bytes() for name in saved} == saved
 

@@ -2,10 +2,11 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from itertools import chain, islice
+from typing import NamedTuple
 
 from grader.common.program import Piece, Position
 from grader.common.record import QuestionRecord, Verdict
@@ -13,7 +14,6 @@ from grader.common.results import Fix
 from grader.common.version import VERSION
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import spread
-from grader.grading.batch import OnProgress
 from grader.grading.pipeline import Grader
 from grader.insight.fixes import syntax
 from grader.insight.fixes.bench import Bench
@@ -28,9 +28,9 @@ from grader.insight.fixes.search import (
     made,
     ranked_mends,
 )
-from grader.insight.survey import Answer, Graded, answers_in, graded, require_same_tests, survey
+from grader.insight.survey import Answer, Graded, Survey, graded
 from grader.results.folder import ResultsFolder
-from grader.results.insights import Insight, Insights
+from grader.results.insights import Insight
 from grader.results.marks import copies
 from grader.results.marks.model import Edit
 from grader.rubric.model import Question
@@ -46,31 +46,37 @@ _NOTHING_FOUND = "No change of up to three lines was found that makes it right."
 _TOO_LONG = f"It has over {_LONGEST_PROGRAM:,} characters of code, so it was not searched."
 
 
-def is_failing(question: Question, record: QuestionRecord) -> bool:
+def find_fixes(survey: Survey) -> list[Answer]:
+    """Saves what is found, and returns the failing answers with it."""
+    tasks = survey.grader.assignment.tasks
+    failing = []
+    right: dict[str, dict[Sources, Answer]] = defaultdict(dict)
+    for answer in survey.answers():
+        question, record = tasks[answer.question].question, answer.record
+        if _is_failing(question, record):
+            failing.append(answer)
+        elif record.sources and _is_right(question, record, record):
+            right[answer.question].setdefault(record.sources, answer)
+    finders = {
+        name: _Finder(survey.store.folder, survey.grader, name, [*right[name].values()])
+        for name in dict.fromkeys(one.question for one in failing)
+    }
+    survey.search(finders, failing, VERSION)
+    return [
+        one for one in survey.answers() if _is_failing(tasks[one.question].question, one.record)
+    ]
+
+
+def _is_failing(question: Question, record: QuestionRecord) -> bool:
     """Work that waits for a person, or that was not attempted, has not failed."""
     tested = (name for name, one in question.criteria.items() if one.kind in _TESTED)
     verdicts = [record.findings[name].verdict for name in tested if name in record.findings]
     return record.attempted and any(not (one in _NO_FAILURE or one.held) for one in verdicts)
 
 
-def find_fixes(
-    store: Insights, grader: Grader, jobs: int | None, fresh: bool, progress: OnProgress
-) -> None:
-    tasks = grader.assignment.tasks
-    answers = list(answers_in(store, tasks))
-    require_same_tests(grader, answers)
-    failing: dict[object, list[Answer]] = defaultdict(list)
-    right: dict[str, dict[Sources, Answer]] = defaultdict(dict)
-    for answer in answers:
-        question, sources = tasks[answer.question].question, answer.record.sources
-        if is_failing(question, answer.record):
-            failing[answer.question, sources or answer.student].append(answer)
-        elif sources and _is_right(question, answer.record, answer.record):
-            right[answer.question].setdefault(sources, answer)
-    asked = dict.fromkeys(batch[0].question for batch in failing.values())
-    finders = {name: _Finder(store.folder, grader, name, [*right[name].values()]) for name in asked}
-    search, batches = _ByQuestion(finders), failing.values()
-    survey(store, grader, search, batches, basis=VERSION, jobs=jobs, fresh=fresh, progress=progress)
+class _Proved(NamedTuple):
+    edits: list[Edit]
+    sources: Sources
 
 
 class _Finder:
@@ -93,38 +99,36 @@ class _Finder:
                 self._bench = Bench(task, reference, programs, grader.run)
         self._book = Phrasebook(lenders)
 
-    def __call__(self, batch: Sequence[Answer]) -> Iterator[Insight]:
-        """The answers of a batch have the same code, so it is searched once."""
-        mended: Sources | None = None
-        for answer in batch:
-            record, found = answer.record, None
-            parts = copies.editable(self._folder.handed_in(answer.student))
-            is_long = sum(map(len, record.sources)) > _LONGEST_PROGRAM
-            if mended != () and not is_long:
-                fits = mended and len(mended) == len(record.code)
-                known = [_placed(parts, record.code, mended)] if mended and fits else []
-                with suppress(RecursionError):
-                    found = self._first_proved(answer, chain(known, self._ways(answer, parts)))
-            if found:
-                edits, mended = found
-                evidence = {"edits": list(map(asdict, edits))}
-                yield Insight(record.provenance, fix=_fix(edits), evidence=evidence)
-            else:
-                mended = mended or ()
-                note = _TOO_LONG if is_long else _NOTHING_FOUND
-                yield Insight(record.provenance, evidence={"note": note})
+    def __call__(self, batch: Sequence[Answer]) -> list[Insight]:
+        """The code is searched once, and its fix is then proved on each student's own files."""
+        first, *others = batch
+        is_long = sum(map(len, first.record.sources)) > _LONGEST_PROGRAM
+        found = None if is_long else self._proved(first)
+        fixes = [found, *(found and self._proved(one, found.sources) for one in others)]
+        note = _TOO_LONG if is_long else _NOTHING_FOUND
+        return [
+            Insight(
+                one.record.provenance,
+                fix=_fix(fix.edits),
+                evidence={"edits": list(map(asdict, fix.edits))},
+            )
+            if fix
+            else Insight(one.record.provenance, evidence={"note": note})
+            for one, fix in zip(batch, fixes, strict=True)
+        ]
 
-    def _first_proved(
-        self, answer: Answer, ways: Iterator[list[Edit]]
-    ) -> tuple[list[Edit], Sources] | None:
-        """Graded as a marker's corrected copy would be, and then tried on further cases."""
-        for parts in ways:
-            if edits := [one for one in parts if one.after != one.before]:
+    def _proved(self, answer: Answer, known: Sources = ()) -> _Proved | None:
+        """The first that holds when graded as a marker's corrected copy, and on further cases."""
+        parts, code = copies.editable(self._folder.handed_in(answer.student)), answer.record.code
+        ways = self._ways(answer, parts)
+        if known and len(known) == len(code):
+            ways = chain([_placed(parts, code, known)], ways)
+        with suppress(RecursionError):
+            for edits in filter(None, map(_changed, ways)):
                 copy = graded(self._folder, self._grader, answer, edits)
-                if _is_right(self._question, answer.record, copy.record) and not self._is_refuted(
-                    copy
-                ):
-                    return edits, copy.record.sources
+                is_right = _is_right(self._question, answer.record, copy.record)
+                if is_right and not self._is_refuted(copy):
+                    return _Proved(edits, copy.record.sources)
         return None
 
     def _is_refuted(self, copy: Graded) -> bool:
@@ -137,7 +141,7 @@ class _Finder:
         repairs = list(islice(self._repairs(answer.record, parts), _MOST_REPAIRS))
         yield from (repaired for repaired, _ in repairs)
         start, spent = repairs[0] if repairs else (parts, 0)
-        now = graded(self._folder, self._grader, answer, [p for p in start if p.after != p.before])
+        now = graded(self._folder, self._grader, answer, _changed(start))
         for sources in self._mended(now, spent):
             yield _placed(start, now.record.code, sources)
 
@@ -173,14 +177,6 @@ class _Finder:
             yield from islice(_worth_grading(sources, versions), _MOST_GRADED)
 
 
-@dataclass(frozen=True)
-class _ByQuestion:
-    finders: Mapping[str, _Finder]
-
-    def __call__(self, batch: Sequence[Answer]) -> list[Insight]:
-        return list(self.finders[batch[0].question](batch))
-
-
 def _is_right(question: Question, before: QuestionRecord, after: QuestionRecord) -> bool:
     """It passes every test, breaks no code rule, and loses nothing that it had."""
 
@@ -201,6 +197,10 @@ def _worth_grading(sources: Sources, versions: Iterator[Sources]) -> Iterator[So
         if is_small and not any(map(syntax.first_error, version)):
             seen.add(version)
             yield version
+
+
+def _changed(parts: list[Edit]) -> list[Edit]:
+    return [one for one in parts if one.after != one.before]
 
 
 def _placed(parts: list[Edit], pieces: Sequence[Piece], sources: Sources) -> list[Edit]:

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
-from grader.authoring.edits import EditableSource, Located, slips, spelt, tokens
+from grader.authoring.edits import EditableSource, Located, is_remark, slips, spelt, tokens
 from grader.insight.fixes.phrases import Function, Phrasebook, own_nodes, variables
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
@@ -116,9 +116,8 @@ class _Scope:
 
     def _is_behaviour(self, node: ast.expr) -> bool:
         parent = self.source.parents[node]
-        is_text = isinstance(parent, ast.Expr) and isinstance(node, ast.Constant)
         is_part = isinstance(parent, ast.JoinedStr | ast.FormattedValue | ast.arg | ast.pattern)
-        return not (is_text or is_part or isinstance(node, ast.Slice | ast.Starred))
+        return not (is_remark(parent) or is_part or isinstance(node, ast.Slice | ast.Starred))
 
     def _replacing(self, node: Located, ways: Iterator[tuple[float, str]]) -> Iterator[Mend]:
         old = f"{self.source.lines[node.lineno - 1].strip()} {node.col_offset}"
@@ -354,8 +353,7 @@ class _Scope:
 
 
 def _is_idle(node: ast.stmt) -> bool:
-    is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return is_text or isinstance(node, ast.Pass)
+    return is_remark(node) or isinstance(node, ast.Pass)
 
 
 def _alternatives(name: str) -> list[str]:

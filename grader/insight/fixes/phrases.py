@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
 
-from grader.authoring.edits import spelt, tokens
+from grader.authoring.edits import is_remark, spelt, tokens
 
 _MOST_OF_A_KIND = 40
 _MOST_TOKENS = 16
@@ -94,8 +94,9 @@ def _parts(scope: Function) -> Iterator[tuple[str, ast.AST]]:
             yield "loop", node.iter
         elif isinstance(node, ast.Return | ast.Assign) and node.value:
             yield "return" if isinstance(node, ast.Return) else "value", node.value
-        is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-        if isinstance(node, ast.Assign | ast.AugAssign | ast.Expr | ast.Raise) and not is_text:
+        if isinstance(node, ast.Assign | ast.AugAssign | ast.Expr | ast.Raise) and not is_remark(
+            node
+        ):
             yield "statement", node
 
 
