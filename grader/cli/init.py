@@ -4,8 +4,12 @@ from pathlib import Path
 
 import click
 
-from grader.authoring.scaffold import create_example, create_from, create_template
-from grader.authoring.scaffold.create import example_names
+from grader.authoring.scaffold.create import (
+    create_example,
+    create_from,
+    create_template,
+    example_names,
+)
 from grader.cli.options import PATH, python_option
 from grader.common.text import listing, printable
 from grader.rubric.values import suggestion

@@ -342,3 +342,10 @@ def test_any_notebook_that_can_be_graded_can_be_drafted_from(tmp_path, solved):
     starter = nbformat.read(rubric.folder / "starter/hw.ipynb", 4)
     nbformat.validate(starter)
     assert starter.cells[-1].source == "x = ...\nx"
+
+
+def test_a_draft_from_a_notebooks_doctests_verifies(tmp_path):
+    solved = notebook('def f(n):\n    """\n    >>> f(3)\n    6\n    """\n    return 2 * n')
+    rubric = drafted_from(tmp_path, "hw.ipynb", {"hw.ipynb": solved})
+    verified = command("verify", "--rubric", rubric.path)
+    assert (verified.exit_code, "agrees with 1 answer" in verified.output) == (0, True)

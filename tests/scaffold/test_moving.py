@@ -6,7 +6,7 @@ import zipfile
 import pytest
 import yaml
 
-from grader.authoring.scaffold import create_from
+from grader.authoring.scaffold.create import create_from
 from grader.authoring.scaffold.moving.namespace import Namespace, runnable
 from grader.common.errors import GraderError
 from grader.common.record import Record, Student
@@ -106,6 +106,12 @@ def test_nbgraders_points_are_carried_and_its_secrets_kept(nbgrader):
     assert not [
         one for one in ("21123", "RATE * km", "near(", "Tolls", "It is far") if one in given
     ]
+
+
+def test_a_question_that_is_released_alone_has_its_data(nbgrader, tmp_path):
+    only = ("--only", "1_taxi-trip")
+    assert run_grader("release", "--out", tmp_path, *only, cwd=nbgrader[0].folder).returncode == 0
+    assert (tmp_path / "rate.txt").read_text() == "3"
 
 
 def test_edited_and_deleted_test_cells_change_nothing(nbgrader):

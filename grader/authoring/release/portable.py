@@ -38,7 +38,8 @@ def portable_files(rubric: Rubric, tasks: Mapping[str, Task], public: bool) -> F
         staying = ((one, one) for one in sorted(_suite_files(rubric, name, question, public)))
         for source, place in (*_move_files(rubric, name, question), *staying):
             content = read_named(rubric.folder / source)
-            _refuse_solutions(rubric, source, content)
+            if place not in files:
+                _refuse_solutions(rubric, source, content)
             add_file(files, place, content)
         moved = question.get("data", []) != rubric.questions[name].data
         for path in fixture_files(rubric, name, public_only=public):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.authoring.scaffold.draft import draft_assignment
-from grader.authoring.scaffold.moving import carry_over
+from grader.authoring.scaffold.moving.carry import carry_over
 from grader.authoring.scaffold.writing import in_scratch
 from grader.common.errors import GraderError
 from grader.common.files import write_file
@@ -64,9 +64,10 @@ def _examples() -> Path:
 
 def create_from(folder: Path, solution: Path, python: str | None = None) -> Created:
     """An assignment carried over with its tests, or else drafted from a solution."""
-    carried = carry_over(solution, python)
-    files, notes = carried or draft_assignment(solution, python)
-    if not carried:
+    if carried := carry_over(solution, python):
+        files, notes = carried
+    else:
+        files, notes = draft_assignment(solution, python)
         files = _with_fixtures(files, python)
     if python:  # Every later command needs the same packages.
         path = os.path.abspath(python) if os.path.exists(python) else python

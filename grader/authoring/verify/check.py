@@ -48,10 +48,6 @@ class Subject:
         criteria = self.question.criteria.items()
         return {name: one for name, one in criteria if not one.by_a_person}
 
-    @property
-    def automatic_marks(self) -> Decimal:
-        return sum((one.marks for one in self.automatic.values()), Decimal(0))
-
     def assess(self, files: dict[str, bytes]) -> QuestionRecord:
         return self.grader.assess(files, [self.name])[self.name]
 

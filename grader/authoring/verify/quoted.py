@@ -17,7 +17,7 @@ from grader.common.errors import GraderError
 from grader.common.text import count, one_line
 from grader.extract.bindings import Definition
 from grader.fixtures import Answered
-from grader.fixtures.solution import parse
+from grader.fixtures.solution import parse, source_of
 from grader.grading.judge.channels import first_difference
 from grader.grading.judge.compare import CheckerFailed, Comparer
 from grader.grading.judge.exceptions import describe
@@ -69,11 +69,12 @@ def check_quoted(subject: Subject) -> Proof:
 
 def docstrings(path: Path) -> list[Session]:
     """The examples of each docstring. Any other text counts as one."""
-    texts = [read_text(path)]
-    if path.suffix == ".py":
-        nodes = ast.walk(parse(path, texts[0]))
+    if path.suffix in (".py", ".ipynb"):
+        nodes = ast.walk(parse(path, source_of(path)))
         documented = (node for node in nodes if isinstance(node, ast.Module | Definition))
         texts = [ast.get_docstring(node) or "" for node in documented]
+    else:
+        texts = [read_text(path)]
     parser = doctest.DocTestParser()
     try:
         return [parser.get_examples(re.sub(r"(?m)^ *```.*", "", one), path.name) for one in texts]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from decimal import Decimal
 
 from grader.authoring.verify.check import AnyExpectation, Proof, Subject
 from grader.common.record import Finding, Verdict
@@ -31,7 +32,8 @@ def check_reference(subject: Subject) -> Proof:
     )
     if faults:
         return Proof(False, "does not pass every automatic criterion", faults)
-    return Proof(True, f"earns every automatic mark ({marks_text(subject.automatic_marks)})")
+    marks = sum((one.marks for one in subject.automatic.values()), Decimal(0))
+    return Proof(True, f"earns every automatic mark ({marks_text(marks)})")
 
 
 def check_effort(subject: Subject) -> Proof:

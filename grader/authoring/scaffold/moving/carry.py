@@ -33,11 +33,6 @@ def carry_over(source: Path, python: str | None) -> tuple[dict[str, bytes], list
         return None
     if not imported.questions:
         raise GraderError(f"{source}: has no question with tests or points. Add one first.")
-    given = set[str]()
-    for question in imported.questions.values():  # Every question's code finds all the data.
-        if data := [name for name in question.pop("data", ()) if name not in given]:
-            question["data"] = data
-            given.update(data)
     _weigh(imported, python)
     slowest = _try(imported, python) if any(_suites(imported)) else 0
     text = _rubric(imported, max(_LEAST_CPU, math.ceil(_TIMES_THE_SOLUTION * slowest)))
