@@ -119,6 +119,28 @@ DOUBLE = "print(2 * int(input('Number? ')))\n"
 TWO_RUNS = {"runs": [{"stdin": "2\n"}, {"stdin": "5"}]}
 
 
+def test_steps_see_a_variable_that_a_function_has_given_a_new_value(exercise):
+    counts = "total = 0\ndef add(n):\n    global total\n    total += n\n"
+    steps = "add(2)\ntotal\ntotal = 'mine'\nadd(1)\ntotal"
+    grade = exercise(counts, {"steps": [steps]}, names=["add", "total"])
+    assert grade(counts).verdict == "passed"
+    assert "total is -2; expected 2." in grade(counts.replace("+=", "-=")).message
+
+
+def test_printed_numbers_may_have_units_and_commas(exercise):
+    reference = "print(1234567.5, 2e-05, 1, 234)"
+    grade = exercise(reference, {"runs": [{}]}, program="p.py", compare={"printed": "numbers"})
+    assert grade("print('$1,234,567.50 for 2e-05km in 1 or 234')").verdict == "passed"
+    assert grade("print('1234567.5, 0.00002, 1,234')").verdict == "passed"
+    assert grade("print('1,234,567.5 2e-05 1234')").verdict == "wrong_answer"
+
+
+def test_a_bare_seed_leaves_the_draws_as_the_references_are(exercise):
+    draws = "import random\nfor _ in 'ab':\n    print(random.random())\n"
+    grade = exercise(draws, {"runs": [{}]}, program="p.py")
+    assert grade(draws.replace("print", "random.seed(); print")).verdict == "passed"
+
+
 def test_a_step_has_pythons_own_builtins(exercise):
     grade = exercise(TALLY, {"steps": ["abs(Tally().add(2))"]}, names=["Tally"])
     rigged = "import builtins\n" + TALLY.replace("self.total += n", "builtins.abs = lambda _: 2")

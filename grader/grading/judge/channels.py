@@ -12,7 +12,8 @@ from grader.grading.judge.compare import Comparer
 from grader.rubric.criterion import Printed
 from grader.sandbox.case import Case, Raised, Seen
 
-_NUMBER = re.compile(r"(?:(?<![\w.])-)?(?:\d+\.\d+|\d+|(?<![\w.])\.\d+)(?:[eE][-+]?\d{1,3}\b)?")
+_NUMBER = re.compile(r"(?:(?<![\w.])-)?(?:\d+\.\d+|\d+|(?<![\w.])\.\d+)(?:[eE][-+]?\d{1,3}(?!\d))?")
+_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 
 
 class Channel(Enum):
@@ -141,4 +142,9 @@ PARTS: dict[Printed, Callable[[str], list[Any]]] = {
 
 
 def _same_text(how: Printed, answer: Seen, seen: Seen, comparer: Comparer) -> bool:
-    return comparer.equal(PARTS[how](answer.printed or ""), PARTS[how](seen.printed or ""))
+    texts = answer.printed or "", seen.printed or ""
+    if comparer.equal(*map(PARTS[how], texts)):
+        return True
+    # "1,234" may be one number or two.
+    ungrouped = (_GROUPED.sub(lambda found: found[0].replace(",", ""), one) for one in texts)
+    return how == "numbers" and comparer.equal(*map(numbers_of, ungrouped))

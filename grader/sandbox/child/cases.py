@@ -77,18 +77,22 @@ class CaseRunner:
         else:
             namespace = loader.load()
             function = loader.function_in(namespace)
-        names = loader.names_for_cases(namespace, self._request["names"]) if namespace else {}
+        # The program's names stand among the builtins, where a case's own variables hide them.
+        wanted, known, copies = self._request["names"], dict(self._builtins), {}
         self._send("loaded")
         try:
             for case in self._cases:
                 if "names" in case:
                     # Another group starts here, and must find the values as they were loaded.
-                    names = loader.names_for_cases(namespace, case["names"])
-                    names.update(_copies(names, case["copied"]))
-                variables = {**names, _NOTING: self._noting, "__builtins__": self._builtins}
+                    wanted, known = case["names"], dict(self._builtins)
+                    copies = _copies(namespace, case["copied"])
                 self._surround(case)
                 self._writes = case.get("writes", ())
+                variables = {_NOTING: self._noting, "__builtins__": known}
                 for step in case["steps"]:
+                    if not isinstance(step, list):
+                        # Anew each time, since the program may have given a name another value.
+                        known.update(loader.names_for_cases(namespace, wanted), **copies)
                     self._take(step, function, variables)
         except TooLarge as error:
             self._send("too_large", str(error))

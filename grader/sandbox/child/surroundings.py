@@ -99,7 +99,9 @@ def seed() -> None:
         random._urandom, real = _random_bytes, random.Random.seed
 
         def seed_from_us(self: Any, a: Any = None, version: int = 2) -> None:
-            real(self, _entropy.getrandbits(128) if a is None else a, version)
+            # A bare `random.seed()` is harmless at home, so it must not part from the reference.
+            if a is not None or self is not random._inst:
+                real(self, _entropy.getrandbits(128) if a is None else a, version)
 
         random.Random.seed = seed_from_us
         random.seed = random._inst.seed
