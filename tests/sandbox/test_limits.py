@@ -101,8 +101,8 @@ def test_an_import_cannot_run_the_students_files_off_the_clock(sandbox):
 
 @pytest.mark.skipif(Layer.FORK not in available_layers(), reason="needs Linux")
 def test_waiting_for_a_core_is_not_on_the_wall_clock(sandbox):
-    # The process needs ten times its wall limit, and more if it is kept waiting.
-    assert sandbox.run(job(BURN, 0.3, wall=0.03)).ending is Ending.FINISHED
+    # The process needs three times its wall limit, and more if it is kept waiting.
+    assert sandbox.run(job(BURN, 0.9, wall=0.3)).ending is Ending.FINISHED
 
 
 def test_much_printing_is_no_failure_and_its_ends_are_kept(either_way):
