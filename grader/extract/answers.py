@@ -1,9 +1,8 @@
 """Finding a name or a file in a submission, and saying what was found or why nothing was."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -258,36 +257,6 @@ def _may_make(statement: Statement, name: str) -> bool:
         return False
     by_text = bool(statement.words & _BINDS_BY_NAME)
     return by_text or name in uses.stores or (uses.patches and name in uses.sets)
-
-
-def from_one_file(found: dict[str, list[Candidate]]) -> dict[str, Candidate]:
-    """Each name's definition in one listing: that of the file which answers most comes first.
-
-    Files that answer the other names are put above it.
-    """
-    real = {
-        name: [one for one in its if one.standing > Progress.STUB] for name, its in found.items()
-    }
-    merit = Counter[str]()
-    for its in real.values():
-        for rank, one in enumerate(its):
-            merit[one.document.file] += 100 * min(one.standing, Progress.BORROWED) - rank
-    picked = {}
-    for name, its in real.items():
-        if its:
-            picked[name] = max(
-                its, key=lambda one: (one.standing > Progress.HANDED_OUT, merit[one.document.file])
-            )
-    picked = dict(sorted(picked.items(), key=lambda pair: -merit[pair[1].document.file]))
-    listings = list(dict.fromkeys(one.listing for one in picked.values()))
-    if len(listings) < 2:
-        return picked
-    copies = {one: replace(one, section=0) for its in listings[::-1] for one in its.statements}
-    joined = Listing(listings[0].path, list(copies.values()))
-    return {
-        name: one._replace(listing=joined, statement=copies[one.statement])
-        for name, one in picked.items()
-    }
 
 
 def _definition(candidate: Candidate) -> Position:

@@ -10,18 +10,11 @@ from grader.common.program import Piece, Position, Program
 from grader.common.record import Flag, Verdict
 from grader.extract import absence, checks
 from grader.extract.absence import ANY_NAME, FUNCTION, Problem
-from grader.extract.answers import (
-    MAX_DOUBTS,
-    Finder,
-    NameFound,
-    borrowed,
-    from_one_file,
-    named_like,
-    unwritten,
-)
+from grader.extract.answers import MAX_DOUBTS, Finder, NameFound, borrowed, named_like, unwritten
 from grader.extract.cells import Document, TooComplexError
 from grader.extract.definitions import Progress, best_in
 from grader.extract.documents import Bundle
+from grader.extract.joining import join, pick
 from grader.extract.listing import Library, Listing
 from grader.extract.readings import Plan, Reading
 from grader.extract.syntax import compile_fault, parse
@@ -119,7 +112,8 @@ def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
     listings = [finder.library.listing(one) for one in finder.bundle.documents]
     variables = {name for name in names if not any(one.defines(name) for one in listings)} | values
     found = {name: finder.candidates(name, variable=name in variables) for name in names}
-    picked = from_one_file(found)
+    picked = pick(found)
+    own, picked = join(picked, finder.library) if picked else (None, picked)
     answers = {}
     for name in names:
         if name in picked:
@@ -135,7 +129,7 @@ def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
             finder, first, next((f[0].document for f in found.values() if f), None)
         )
     main = next(iter(picked.values()), None)
-    own = main.listing if main else plans[0].listing
+    own = own or plans[0].listing
     result = _together(finder, answers, own, Program("", ()), main and main.document)
     notes = finder.notes(main.name, main, found[main.name]) if main else ()
     doubts = (one for name in names for one in finder.doubts(name, answers[name], found[name]))
@@ -207,7 +201,8 @@ def _together(
         if not one.problem and (its_own or not one.is_variable) and one.unsound:
             answers[name] = replace(one, problem=one.unsound)
     graded = {
-        name: one.chosen.statement
+        # What another file answers is imported at the top.
+        name: one.chosen.statement if one.chosen.listing is own else own.bindings(name)[0]
         for name, one in answers.items()
         if one.chosen and one.chosen.statement.can_run and not one.is_variable
     }

@@ -155,11 +155,7 @@ class Library:
         path = name.replace(".", "/")
         beside = posixpath.join(posixpath.dirname(main.path), path)
         places = [beside, beside + "/__init__"]
-        is_standard = name.partition(".")[0] in sys.stdlib_module_names
-        # In math.py, `import math` means the library; but joined scripts may import each other.
-        is_joined = len(main.files) > 1 and main.path.endswith(".py")
-        itself = main.path if is_standard or not is_joined else None
-        if not is_standard:
+        if name.partition(".")[0] not in sys.stdlib_module_names:
             # Elsewhere in the submission, it is found as if by a change to sys.path.
             known, ends = [*self._written, *self._module_files], (f"/{path}", f"/{path}/__init__")
             places += sorted((one for one in known if f"/{one}".endswith(ends)), key=len)
@@ -167,7 +163,7 @@ class Library:
             # What the program itself writes replaces a file; what another notebook writes does not.
             written, file = self._written.get(place, {}), self._module_files.get(place)
             ours = [its for writer, its in written.items() if writer in main.files]
-            if file and file != itself and not ours:
+            if file and file != main.path and not ours:
                 statements = self._statements(file, {file})
             elif written:
                 statements = (ours or list(written.values()))[-1]

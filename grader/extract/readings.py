@@ -133,6 +133,10 @@ class Plan:
         chosen = self._everything(lambda one: script or not self._hides_an_answer(one), not script)
         return self._reading(WHOLE, chosen, self._imports(chosen))
 
+    def modules(self) -> dict[str, Listing]:
+        """The student's own modules that the file may import, however indirectly."""
+        return {name: its for name, (its, _) in self._everything(lambda _: True).items() if name}
+
     def _everything(self, runs: Callable[[Statement], bool], guarded: bool = True) -> Chosen:
         """Each statement that can run, of the file and of the modules that it may import."""
         chosen: Chosen = {}

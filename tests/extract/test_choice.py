@@ -217,13 +217,6 @@ def several(folder, files, **asked):
     return extract_for(load_rubric(rubric / "grading.yaml").questions["q"], bundle_of(files))
 
 
-def test_answers_in_two_files_may_import_each_other(tmp_path):
-    files = {"a.py": "K = 2\n" + GOOD + HELPER, "b.py": "import a\ntwice = lambda n: a.K * n"}
-    program = next(several(tmp_path, files, names=["total", "add_up", "twice"]).readings()).program
-    assert program.modules["a"][0].source == "K = 2"
-    assert program.imports == ()
-
-
 def test_a_modules_names_come_in_an_order_that_no_hash_decides(tmp_path):
     found = several(tmp_path, {"m.py": "h = g = f = e = d = c = b = a = lambda: 1"}, module="m")
     assert "".join(found.names) == "abcdefgh"
