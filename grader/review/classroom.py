@@ -18,7 +18,7 @@ from grader.results.insights import COMMANDS
 from grader.results.marks import MarksFile, MarkSheet, strays
 from grader.results.marks.marker import flag_key
 from grader.results.marks.model import Key
-from grader.results.marks.sheet import ANOTHER_LOOK, CONFLICT
+from grader.results.marks.sheet import ANOTHER_LOOK
 
 Place = tuple[str, str]
 _Stamp = tuple[int, int, int]
@@ -57,11 +57,6 @@ class StudentRow:
 
 def key_of(student_id: str) -> str:
     return digest(student_id)[:12]
-
-
-def can_be_checked_off(flag: Flag) -> bool:
-    """The marking's own flags go away only when their cause is dealt with."""
-    return flag.kind not in (ANOTHER_LOOK, CONFLICT)
 
 
 @dataclass(frozen=True, eq=False)

@@ -105,14 +105,12 @@ def in_order(rows: list[StudentRow]) -> list[StudentRow]:
     return sorted(rows, key=lambda row: row.key) if names_hidden() else rows
 
 
-def veiled(text: str, row: StudentRow) -> str:
-    """`text` without the student's full name, identifiers and file names, if names are hidden."""
-    return _tell_tales(row).sub("[hidden]", text) if names_hidden() else text
-
-
 def said(text: object, row: StudentRow) -> str:
-    """Anything that a student wrote or caused, ready to be escaped and shown."""
-    return printable(veiled(str(text), row))
+    """Anything that a student wrote or caused, ready to be escaped and shown.
+
+    While names are hidden, it is without their full name, identifiers and file names.
+    """
+    return printable(_tell_tales(row).sub("[hidden]", str(text)) if names_hidden() else str(text))
 
 
 @lru_cache(maxsize=256)

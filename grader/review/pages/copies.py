@@ -1,8 +1,7 @@
 """Grading a corrected copy in the sandbox, for "it was one typo"."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from flask import Blueprint, Response, abort, jsonify, render_template, request, url_for
@@ -11,7 +10,6 @@ from grader.common.errors import GraderError
 from grader.common.program import Position
 from grader.common.record import QuestionRecord
 from grader.common.text import marks_text
-from grader.grading import Grader
 from grader.insight.survey import grader_of
 from grader.results.folder import to_json
 from grader.results.marks import copies
@@ -21,7 +19,7 @@ from grader.results.marks.names import read_number
 from grader.results.marks.standing import ZERO, judged_code
 from grader.review.classroom import StudentRow
 from grader.review.context import marker, row_at, said, saved, sitting, snapshot, who
-from grader.review.pages.student import work_on
+from grader.review.work import QuestionWork
 
 routes = Blueprint("copies", __name__, url_prefix="/student/<key>/copy/<question>")
 _one_at_a_time = threading.Lock()
@@ -30,13 +28,15 @@ _one_at_a_time = threading.Lock()
 @routes.get("")
 def page(key: str, question: str) -> str:
     row = row_at(key)
-    original, work = _original(row, question), work_on(row, question)
-    parts = copies.editable(
-        snapshot().folder.handed_in(row.id), work.copy.edits if work.copy else ()
-    )
-    used = {(position.file, position.cell) for position in _positions(original)}
+    original, work = _original(row, question), QuestionWork(row, question)
+    files = snapshot().folder.handed_in(row.id)
     return render_template(
-        "copy.html", row=row, work=work, parts=parts, used=used, original=original
+        "copy.html",
+        row=row,
+        work=work,
+        original=original,
+        editable=copies.editable(files, work.copy.edits if work.copy else ()),
+        used={(position.file, position.cell) for position in _positions(original)},
     )
 
 
@@ -45,8 +45,7 @@ def try_out(key: str, question: str) -> Response:
     row, sheet = row_at(key), snapshot().sheet
     edits = _edits(row, question)
     less = _deduction(question, request.form.get("deduction", ""))
-    with _grading(question) as grader:
-        copy = _graded(grader, row, question, edits, "", less)
+    copy = _graded(question, {row: edits}, "", less)[row.id]
     kept = sheet.supposing(Key("correction", row.id, question), to_json(copy).decode())
     before, after = (one.questions[question] for one in (row.result, kept.score(row.record)))
     html = render_template("trial.html", row=row, before=before, after=after, copy=copy)
@@ -84,10 +83,7 @@ def keep_corrected(
     reason, less = tidy(reason), _deduction(question, deduction)
     if not reason:
         raise GraderError("Give a reason. The student sees it, with the difference.")
-    with _grading(question) as grader:
-        kept = {
-            row.id: _graded(grader, row, question, own, reason, less) for row, own in edits.items()
-        }
+    kept = _graded(question, edits, reason, less)
     warning = "The corrected copy scores less than what counts now:"
     keeper = marker(warning, lambda one: one.after.score < one.before.score)
     return keeper.keep_copies(question, kept, seen)
@@ -122,29 +118,28 @@ def _edits(row: StudentRow, question: str) -> tuple[Edit, ...]:
 
 
 def _graded(
-    grader: Grader,
-    row: StudentRow,
-    question: str,
-    edits: Sequence[Edit],
-    reason: str,
-    deduction: Decimal,
-) -> CorrectedCopy:
-    original, files = _original(row, question), snapshot().folder.handed_in(row.id)
-    question_record = grader.assess(copies.apply(files, edits))[question]
-    if not original.provenance.has_same_tests(question_record.provenance):
-        raise GraderError(
-            "The rubric or its fixtures have changed since this student was graded. "
-            "Run `grader grade` first, so that the copy is held to the same tests."
-        )
-    if idle := _idle(edits, original, question_record):
-        raise GraderError(
-            f"The edit to {said(idle.where, row)} changes nothing that is graded for {question}. "
-            "Take it out. If it is for another question, grade a corrected copy of that one."
-        )
-    by, judged = sitting().marker, judged_code(original)
-    return CorrectedCopy(
-        by, judged, reason, deduction, tuple(edits), copies.diff(edits), question_record
-    )
+    question: str, edits: Mapping[StudentRow, Sequence[Edit]], reason: str, deduction: Decimal
+) -> dict[str, CorrectedCopy]:
+    """Each student's copy, by their id."""
+    folder, graded = snapshot().folder, {}
+    with _one_at_a_time, grader_of(folder, [question], sitting().allow_unconfined) as grader:
+        for row, own in edits.items():
+            original = _original(row, question)
+            anew = grader.assess(copies.apply(folder.handed_in(row.id), own))[question]
+            if not original.provenance.has_same_tests(anew.provenance):
+                raise GraderError(
+                    "The rubric or its fixtures have changed since this student was graded. "
+                    "Run `grader grade` first, so that the copy is held to the same tests."
+                )
+            if idle := _idle(own, original, anew):
+                raise GraderError(
+                    f"The edit to {said(idle.where, row)} changes nothing that is graded for "
+                    f"{question}. Take it out. If it is for another question, grade a corrected "
+                    "copy of that one."
+                )
+            by, judged, diff = sitting().marker, judged_code(original), copies.diff(own)
+            graded[row.id] = CorrectedCopy(by, judged, reason, deduction, tuple(own), diff, anew)
+    return graded
 
 
 def _idle(edits: Sequence[Edit], before: QuestionRecord, after: QuestionRecord) -> Edit | None:
@@ -159,12 +154,3 @@ def _idle(edits: Sequence[Edit], before: QuestionRecord, after: QuestionRecord) 
 def _positions(question_record: QuestionRecord) -> list[Position]:
     failures = [one.position for one in question_record.findings.values() if one.position]
     return [piece.origin for piece in question_record.code] + failures
-
-
-@contextmanager
-def _grading(question: str) -> Iterator[Grader]:
-    with (
-        _one_at_a_time,
-        grader_of(snapshot().folder, [question], sitting().allow_unconfined) as one,
-    ):
-        yield one

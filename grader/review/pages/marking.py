@@ -15,7 +15,7 @@ from grader.review.classroom import Place, StudentRow
 from grader.review.context import in_order, marker, place_at, row_at, saved, sitting, snapshot, who
 from grader.review.pages import groups
 from grader.review.pages.files import files_of
-from grader.review.pages.student import work_on
+from grader.review.work import QuestionWork
 
 routes = Blueprint("marking", __name__, url_prefix="/mark")
 
@@ -48,7 +48,7 @@ def page(question: str, criterion: str, key: str) -> str:
     if row not in rows:
         rows = in_order([*rows, row])
     at = rows.index(row)
-    work = work_on(row, question)
+    work = QuestionWork(row, question)
     return render_template(
         "marking.html",
         place=place,

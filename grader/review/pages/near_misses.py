@@ -18,7 +18,7 @@ from grader.results.marks.model import Edit
 from grader.review.classroom import StudentRow
 from grader.review.context import in_order, row_at, saved, snapshot, who
 from grader.review.pages.copies import keep_corrected
-from grader.review.pages.student import work_on
+from grader.review.work import QuestionWork
 
 routes = Blueprint("near_misses", __name__, url_prefix="/near-misses")
 _REASON = "One small change makes your answer right."
@@ -41,12 +41,11 @@ def index() -> str:
 
 @routes.get("/<question>/<key>")
 def page(question: str, key: str) -> str:
-    row, groups = row_at(key), _groups()
-    queue = [(name, one) for name, rows in groups for one in rows]
+    row, queue = row_at(key), _queue()
     if (question, row) not in queue:
         abort(404, "That answer has no fix waiting: it has been kept, marked or graded again.")
     place = queue.index((question, row))
-    alike = next(rows for name, rows in groups if name == question and row in rows)
+    alike = next(rows for name, rows in _groups() if name == question and row in rows)
     criteria = row.result.questions[question].criteria.values()
     automatic = sum(
         (one.max_score for one in criteria if not (one.marking or one.verdict.held)), Decimal(0)
@@ -56,7 +55,7 @@ def page(question: str, key: str) -> str:
     return render_template(
         "near_miss.html",
         row=row,
-        work=work_on(row, question),
+        work=QuestionWork(row, question),
         question=question,
         others=[one for one in alike if one is not row],
         position=f"{place + 1:,} of {len(queue):,}",
@@ -82,7 +81,7 @@ def keep(question: str, key: str) -> Response:
     typed = {name: form[name] for name in ("reason", "deduction")}
     action = keep_corrected(question, edits, seen=form.get("seen", 0, type=int), **typed)
 
-    queue = [(name, row) for name, alike in _groups() for row in alike]
+    queue = _queue()
     place = queue.index((question, rows[0]))
     left = (
         one for one in queue[place:] + queue[:place] if one[0] != question or one[1] not in edits
@@ -117,6 +116,10 @@ def _groups() -> list[tuple[str, list[StudentRow]]]:
     order = snapshot().folder.info.questions
     groups = [(question, in_order(rows)) for (question, _), rows in found.items()]
     return sorted(groups, key=lambda group: (order.index(group[0]), -len(group[1])))
+
+
+def _queue() -> list[tuple[str, StudentRow]]:
+    return [(question, row) for question, rows in _groups() for row in rows]
 
 
 @lru_cache(maxsize=8192)

@@ -1,10 +1,12 @@
 """What `grader similar` found: ranked pairs, and two submissions side by side."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, render_template, request, url_for
 
 from grader.common.program import Piece, Position
 from grader.common.record import SIMILAR_CODE
@@ -20,19 +22,36 @@ routes = Blueprint("similar", __name__)
 _PAIRS_A_PAGE = 100
 
 
-def _matches(row: StudentRow) -> Iterator[dict[str, Any]]:
+@dataclass(frozen=True)
+class Pair:
+    """`row`'s match with the student whom the key `other` stands for, of this term or another."""
+
+    row: StudentRow
+    other: str
+    match: dict[str, Any]
+
+    @property
+    def keys(self) -> frozenset[str]:
+        return frozenset((self.row.key, self.other))
+
+    @property
+    def address(self) -> str:
+        return url_for("similar.pair", key=self.row.key, other=self.other)
+
+
+def _pairs_of(row: StudentRow) -> Iterator[Pair]:
     for insight in Insights(snapshot().folder, "similar").of(row.record).values():
         for match in insight.evidence["matches"]:
-            yield {**match, "row": row, "key": key_of(match["term"] + match["other"])}
+            yield Pair(row, key_of(match["term"] + match["other"]), match)
 
 
-def _ranked() -> list[dict[str, Any]]:
+def _ranked() -> list[Pair]:
     """Each pair once."""
-    pairs: dict[frozenset[str], dict[str, Any]] = {}
+    pairs: dict[frozenset[str], Pair] = {}
     for row in snapshot().flagged(SIMILAR_CODE):
-        for match in _matches(row):
-            pairs.setdefault(frozenset((row.key, match["key"])), match)
-    return sorted(pairs.values(), key=lambda one: (-one["weight"], one["row"].key, one["key"]))
+        for one in _pairs_of(row):
+            pairs.setdefault(one.keys, one)
+    return sorted(pairs.values(), key=lambda one: (-one.match["weight"], one.row.key, one.other))
 
 
 @routes.get("/similar")
@@ -44,10 +63,10 @@ def page() -> str:
 @routes.get("/similar/<key>/<other>")
 def pair(key: str, other: str) -> str:
     row, now, pairs = row_at(key), snapshot(), _ranked()
-    match = next((one for one in _matches(row) if one["key"] == other), None)
-    if match is None:
+    asked = next((one for one in _pairs_of(row) if one.other == other), None)
+    if asked is None:
         abort(404, "That pair is no longer flagged.")
-    rank = next(at for at, one in enumerate(pairs) if {one["row"].key, one["key"]} == {key, other})
+    match, rank = asked.match, [one.keys for one in pairs].index(asked.keys)
     folder = ResultsFolder.open(Path(match["term"])) if match["term"] else now.folder
     record = folder.record(match["other"]) or abort(404, "The other submission is gone.")
     # An earlier term's student has no row, but their name must be veiled like anyone's.
@@ -63,6 +82,5 @@ def pair(key: str, other: str) -> str:
         for fragment, number in sorted(shared, key=lambda one: -one[1]):
             holders |= dict.fromkeys(found.fragments[fragment], number)
         pieces = (Piece(one.source, one.origin) for one in found.statements)
-        code = numbered(pieces, {}, lambda text, whose=whose: said(text, whose), True)  # type: ignore[misc]
-        sides.append((whose, code, {(at.file, at.cell, at.line): n for at, n in holders.items()}))
+        sides.append((whose, numbered(pieces, {}, partial(said, row=whose), ran=True), holders))
     return render_template("pair.html", match=match, sides=sides, pairs=pairs, rank=rank)

@@ -25,7 +25,7 @@ _AT_A_LINE = (Verdict.EXCEPTION, Verdict.SYNTAX_ERROR)
 class CodeLine:
     """`failed` names the criteria that failed here. A line wraps to the right of its `depth`."""
 
-    number: int
+    position: Position
     markup: Markup
     failed: tuple[str, ...]
     after_gap: bool
@@ -61,7 +61,7 @@ def listings(
     """The code that ran, and the lines round a failure in code that could not."""
     failures = _failures(question_record)
     found = numbered(question_record.code, failures, shown, ran=True)
-    seen = {Position(one.file, one.cell, line.number) for one in found for line in one.lines}
+    seen = {line.position for one in found for line in one.lines}
     if unseen := [position for position in failures if position not in seen]:
         found = numbered(_around(unseen, files()), failures, shown, ran=False) + found
     return found
@@ -97,11 +97,11 @@ def numbered(
         listing.omitted += len(lines) - len(kept)
         for number, markup in enumerate(coloured(shown("\n".join(kept))) if kept else (), 1):
             position = piece.position(number)
-            gap = bool(listing.lines) and listing.lines[-1].number + 1 != position.line
+            gap = bool(listing.lines) and listing.lines[-1].position.line + 1 != position.line
             failed = tuple(failures.get(position, ()))
             text = kept[number - 1].expandtabs(4)
             depth = min((len(text) - len(text.lstrip())) // 4, _DEEPEST)
-            listing.lines.append(CodeLine(position.line, markup, failed, gap, depth))
+            listing.lines.append(CodeLine(position, markup, failed, gap, depth))
     return found
 
 
