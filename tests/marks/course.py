@@ -1,5 +1,6 @@
 """A small course on disk, graded by the real command, for the tests of marks and of review."""
 
+import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from click.testing import CliRunner
 from grader.cli import main
 from grader.grading.batch import Options, grade_into
 from grader.report.publish import publish
-from grader.results.folder import ResultsFolder
+from grader.results.folder import ResultsFolder, to_json
 from grader.results.marks import MarksFile, MarkSheet
 from grader.results.marks.marker import Marker, Proposal, Target
 from grader.results.marks.names import find_place, read_number
@@ -124,14 +125,18 @@ class Course:
         """From results.json as it is on disk."""
         return read_submissions(self.path / "results")[student]
 
+    def republished(self, student):
+        """As just written to results.json, where a running review could put an older state."""
+        results = []
+        publish(self.folder, results.append)
+        return next(json.loads(to_json(one)) for one in results if one.id == student)
+
     def outcome(self, student, criterion="proof"):
-        publish(self.folder)
-        one = self.published(student)["questions"]["total"]["criteria"][criterion]
+        one = self.republished(student)["questions"]["total"]["criteria"][criterion]
         return one["verdict"], one["score"]
 
     def doubts(self, student):
-        publish(self.folder)
-        flags = self.published(student)["flags"]
+        flags = self.republished(student)["flags"]
         return " ".join(flag["message"] for flag in flags if flag["kind"] == "needs_another_look")
 
 

@@ -3,10 +3,11 @@
 import os
 import re
 import shutil
-import socket
 import subprocess
+import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
@@ -30,14 +31,16 @@ def course(graded_course, tmp_path):
 
 @pytest.fixture
 def client(course):
-    """The app with no server, for what needs no browser. It has been given its token."""
+    """The app with no server, for what needs no browser. It has been given its token.
+
+    Its publisher is never started, or it could put older reports over those that a test reads.
+    """
     classroom = Classroom(course.folder)
-    with Publisher(classroom) as publisher:
-        app = create_app(Sitting(classroom, publisher, "grace"), "secret", 80)
-        client = app.test_client()
-        client.environ_base["HTTP_ORIGIN"] = "http://localhost"
-        client.get("/?token=secret")
-        yield client
+    app = create_app(Sitting(classroom, Publisher(classroom), "grace"), "secret", 80)
+    client = app.test_client()
+    client.environ_base["HTTP_ORIGIN"] = "http://localhost"
+    client.get("/?token=secret")
+    return client
 
 
 @dataclass
@@ -94,29 +97,36 @@ def firefox(tmp_path, monkeypatch):
     if not program:
         reason = "this test needs Firefox (apt-get install firefox-esr)"
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+    from marionette_driver.geckoinstance import GeckoInstance
     from marionette_driver.marionette import Marionette
 
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
     # Or Firefox would call its maker's services in the background.
     monkeypatch.setenv("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")
     offline = {
         "services.settings.server": "data:,#remote-settings-dummy/v1",
         "network.dns.disabled": True,
     }
-    marionette = Marionette(
+    # Firefox picks its own port: one that was free a moment ago may be taken while it starts.
+    instance = GeckoInstance.create(
         bin=program,
-        port=port,
+        port=0,
         headless=True,
         prefs=offline,
         workspace=str(tmp_path),
         gecko_log=str(tmp_path / "gecko.log"),
     )
     try:
+        instance.start()
+        announced = Path(instance.profile.profile) / "MarionetteActivePort"
+        while not (announced.exists() and (port := announced.read_text().strip())):
+            assert instance.runner.is_running(), (tmp_path / "gecko.log").read_text()
+            time.sleep(0.1)
+        marionette = Marionette(port=int(port))
         marionette.start_session()
         yield FirefoxTab(marionette)
-    finally:
         marionette.cleanup()
+    finally:
+        instance.close(clean=True)
 
 
 @pytest.fixture

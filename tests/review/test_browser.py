@@ -9,7 +9,6 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from grader.report.publish import publish
 from grader.results.marks.model import Key
 from grader.review.classroom import key_of
 from tests.marks.course import RIGHT, hand_in
@@ -39,6 +38,7 @@ def preview(page, review):
     page.get_by_role("button", name="Preview").click()
 
 
+@pytest.mark.timeout(600)  # Firefox alone can take minutes to start on a busy machine.
 @pytest.mark.parametrize("which", ["chromium", "firefox"])
 def test_mark_override_regrade_and_undo(course, serve, request, which):
     review, tab = serve(course.path, "--as", "grace"), request.getfixturevalue(which)
@@ -52,8 +52,7 @@ def test_mark_override_regrade_and_undo(course, serve, request, which):
             tab.click(f'[aria-label="{label}"]')
 
     def scores():
-        publish(course.folder)
-        return [course.published(one)["score"] for one in ("ada", "ben", "cyd", "dee", "eli")]
+        return [course.republished(one)["score"] for one in ("ada", "ben", "cyd", "dee", "eli")]
 
     # Three proofs by keyboard, one with a reused comment; then the blank ones together.
     tab.goto(review.address)
