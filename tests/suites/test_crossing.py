@@ -125,6 +125,8 @@ def or_none(function):
     except Empty: return None
 def is_node(value): return isinstance(value, Node)
 def today(): return datetime.date.today() + datetime.timedelta(1)
+def raw_input(): return sys.stdin.buffer.readline(), sys.stdin.buffer.read()
+def deep(n): return n and 1 + deep(n - 1)
 def raw(): sys.stdout.reconfigure(encoding="utf-8"); sys.stdout.buffer.write("é".encode())
 def fail_twice(): raise ExceptionGroup("both", [Short(1), KeyError(2)])
 def memoise(function): return functools.wraps(function)(lambda *a: function(*a))
@@ -351,6 +353,17 @@ def test_streams(capsys, monkeypatch):
         assert ask() == "Ada"
     monkeypatch.setattr("sys.stdin", io.StringIO("Ben\\n"))
     assert ask() == "Ben"
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"1\\n2")))
+    assert raw_input() == (b"1\\n", b"2")
+
+def test_recursion():
+    @memoise
+    def down(n): return n and 1 + down(n - 1)
+    assert down(200) == 200 and sys.getrecursionlimit() == 1000
+    with pytest.raises(RecursionError):
+        deep(1500)
+    sys.setrecursionlimit(2000)
+    assert deep(1500) == 1500
 
 def test_files(tmp_path, monkeypatch, seven):
     with open("made.txt", "w") as file:

@@ -263,8 +263,8 @@ def test_a_statement_that_hangs_is_dropped_and_an_alarm_is_a_time_limit(tmp_path
 import signal, work
 def test_half(): assert work.half(2) == 1
 def test_alarm():
-    signal.signal(signal.SIGALRM, lambda *_: 1 / 0)
-    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    signal.signal(signal.SIGALRM, lambda _, frame: frame.f_code.co_name == "receive" and 1 / 0)
+    signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
     work.wait()
 """
     work = notebook("import time", "n = 0\nwhile True: pass", WORK, "wait = lambda: time.sleep(9)")

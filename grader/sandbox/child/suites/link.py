@@ -12,6 +12,7 @@ import json
 from _thread import RLock
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from sys import getrecursionlimit, setrecursionlimit
 from time import thread_time
 from typing import Any, NoReturn
 
@@ -25,6 +26,7 @@ Keywords = tuple[tuple[str, Any], ...]
 # The encoder counts an item as about one byte, and its JSON takes several.
 _BYTES_FOR_ONE = 8
 _NO_BOUND = 2**40
+_HIGHEST_LIMIT = 2**31 - 1
 _GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())
 # Tests may patch the modules that these come from.
 _from_json = json.JSONDecoder().decode
@@ -72,6 +74,7 @@ class Link(ABC):
         self._since = thread_time()
         self._turn = RLock()
         self._depth = 0
+        self._frames_a_callback = 9 if of_tests else 6
 
     def ask(self, operation: str, *arguments: Any) -> Any:
         with self._turn:
@@ -97,11 +100,24 @@ class Link(ABC):
             function = self.operation(operation, arguments)
             self.overhead += thread_time() - self._since
             try:
+                if self._depth:
+                    return "value", self._call_back(function, arguments)
                 return "value", function(*arguments)
             finally:
                 self._since = thread_time()
         except BaseException as error:
             return "raised", error, self.describe(error)
+
+    def _call_back(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        """The link's own frames do not count, or a memoised recursion would soon run out."""
+        before = getrecursionlimit()
+        raised = min(before + self._frames_a_callback, _HIGHEST_LIMIT)
+        setrecursionlimit(raised)
+        try:
+            return function(*arguments)
+        finally:
+            if getrecursionlimit() == raised:
+                setrecursionlimit(before)
 
     def send(self, *content: Any) -> None:
         room = _NO_BOUND if self._of_tests else self._room

@@ -137,10 +137,11 @@ class StudentEnd(Link):
         if kind == "seed":
             import_module(parts[0]).seed(*parts[1:])
         elif kind == "settings":
-            folder, argv, recursion = parts
+            folder, argv = parts
             os.chdir(folder or ".")
             sys.argv[:] = argv or sys.argv
-            sys.setrecursionlimit(recursion or sys.getrecursionlimit())
+        elif kind == "recursion":
+            sys.setrecursionlimit(parts[0])
         elif kind == "environ":
             os.environ.clear()
             os.environ.update(parts[0])
@@ -204,11 +205,29 @@ class _Input(io.TextIOBase):
     def __init__(self, end: StudentEnd) -> None:
         self._end = end
 
+    @property
+    def buffer(self) -> Any:
+        return _InputBytes(self)
+
+    def reconfigure(self, **_: Any) -> None:
+        """The tests' stream has already decoded its text."""
+
     def read(self, size: int | None = -1) -> Any:
         return self._end.ask("stdin", "read", size)
 
     def readline(self, size: int = -1) -> Any:  # type: ignore[override]
         return self._end.ask("stdin", "readline", size)
+
+
+class _InputBytes(io.BufferedIOBase):
+    def __init__(self, text: _Input) -> None:
+        self._text = text
+
+    def read(self, size: int | None = -1) -> Any:
+        return self._text.read(size).encode()
+
+    def readline(self, size: int = -1) -> Any:  # type: ignore[override]
+        return self._text.readline(size).encode()
 
 
 def _input(prompt: object = "") -> str:

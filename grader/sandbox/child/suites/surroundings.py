@@ -53,6 +53,7 @@ class Surroundings:
             lambda one: self._notice(one.target, one.attribute, one.temp_original),
         )
         _after(pytest.MonkeyPatch, "setattr", lambda one, *_, **__: self._notice(*one._setattr[-1]))
+        _after(sys, "setrecursionlimit", lambda limit: self._calls.append(("recursion", limit)))
         for module in filter(sys.modules.__contains__, ("random", "numpy.random")):
             _after(
                 sys.modules[module], "seed", functools.partial(self._seeded, sys.modules[module])
@@ -90,7 +91,7 @@ class Surroundings:
 
 
 def _settings() -> tuple[Any, ...]:
-    return getcwd(), tuple(sys.argv), sys.getrecursionlimit()
+    return getcwd(), tuple(sys.argv)
 
 
 def _variables() -> Any:
