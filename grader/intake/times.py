@@ -3,8 +3,6 @@
 import re
 from datetime import datetime, timedelta, timezone
 
-from dateutil import parser
-
 _DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d:./-])(\d\d?)([/.-])(\d\d?)\2\d{2,4}", re.ASCII)
 _SPAN = re.compile(
     r"(?<![0-9])([0-9]{1,4}(?:[.,][0-9]+)?) ?(w|d|h|m)(?:eeks?|ays?|ours?|rs?|in(?:ute)?s?)? ?"
@@ -17,6 +15,8 @@ _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
 
 def parse_time(text: str, day_first: bool = False) -> datetime | None:
     """None unless `text` has a whole date. Zone names other than UTC are ambiguous, and ignored."""
+    from dateutil import parser
+
     # dateutil would read GMT+1 the POSIX way, as an hour behind.
     text = re.sub(r"(UTC|GMT)(?=[+-]\d)", "", " ".join(text.split()))
     if not 0 < len(text) <= _LONGEST:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_DOWN, Decimal
 
-from grader.common.record import Finding, Flag, QuestionRecord, Record, Verdict
+from grader.common.record import Finding, Flag, QuestionRecord, Record, Student, Verdict
 from grader.common.results import (
     Correction,
     CriterionResult,
@@ -54,27 +54,32 @@ def score_submission(
         results[name] = _score_question(rubric.questions[name], decided)
         found = decided.record.flags if decided.record else ()
         flags += [replace(flag, question=name) for flag in (*decided.flags, *found)]
+    return totalled(record.student, results, tuple(flags), late.percent)
 
-    score = _total(one.score for one in results.values())
-    max_score = _total(one.max_score for one in results.values())
-    penalty = lost_to_lateness(score, max_score, late.percent)
+
+def totalled(
+    student: Student,
+    questions: dict[str, QuestionResult],
+    flags: tuple[Flag, ...],
+    late_percent: Decimal,
+) -> SubmissionResult:
+    score = _total(one.score for one in questions.values())
+    max_score = _total(one.max_score for one in questions.values())
+    share = _hundredths(max_score * late_percent / 100)
+    # With bonus marks, the whole of the maximum would still leave something.
+    penalty = score if late_percent >= 100 else min(score, share)
     return SubmissionResult(
-        id=record.student.id,
-        name=record.student.name,
+        id=student.id,
+        name=student.name,
         score=score,
         max_score=max_score,
-        pending=_total(one.pending for one in results.values()),
+        pending=_total(one.pending for one in questions.values()),
         late_penalty=penalty,
         final_score=score - penalty,
-        flags=tuple(flags),
-        questions=results,
-        student=record.student,
+        flags=flags,
+        questions=questions,
+        student=student,
     )
-
-
-def lost_to_lateness(score: Decimal, maximum: Decimal, percent: Decimal) -> Decimal:
-    # With bonus marks, the whole of the maximum would still leave something.
-    return score if percent >= 100 else min(score, _hundredths(maximum * percent / 100))
 
 
 def _score_question(question: Question, decided: Decided) -> QuestionResult:

@@ -1,7 +1,6 @@
 """The marks that are being returned: some questions, with or without late penalties."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal
 
 from grader.common.errors import GraderError
@@ -10,7 +9,7 @@ from grader.common.results import SubmissionResult
 from grader.common.text import listing
 from grader.results.folder import ResultsFolder
 from grader.results.lateness import lateness
-from grader.results.score import lost_to_lateness
+from grader.results.score import totalled
 
 
 def chosen_questions(folder: ResultsFolder, only: Sequence[str]) -> tuple[str, ...]:
@@ -27,18 +26,9 @@ def narrowed(
 ) -> SubmissionResult:
     """`result` as if these were all of the questions."""
     questions = {name: result.questions[name] for name in names}
-    score = sum((one.score for one in questions.values()), Decimal(0))
-    maximum = sum((one.max_score for one in questions.values()), Decimal(0))
     percent = lateness(result.student, folder.rubric.deadline).percent
-    penalty = lost_to_lateness(score, maximum, percent) if late_penalty else Decimal(0)
-    return replace(
-        result,
-        score=score,
-        max_score=maximum,
-        pending=sum((one.pending for one in questions.values()), Decimal(0)),
-        late_penalty=penalty,
-        final_score=score - penalty,
-        questions=questions,
+    return totalled(
+        result.student, questions, result.flags, percent if late_penalty else Decimal(0)
     )
 
 
