@@ -39,8 +39,10 @@ class CaseRunner:
         self._folder = os.getcwd()
         self._arguments: Any = None
         self._writes: Any = ()
-        self._builtins = dict(vars(builtins))
         self._cases = [self._prepared(case) for case in cases]
+        # Plain calls need none, and in a forked process this copies sixty pages.
+        only_calls = all(case.get("is_call") for case in self._cases)
+        self._builtins = {} if only_calls else dict(vars(builtins))
         self._taps: dict[int, _Tap] = {}
         if any("stdin" in case for case in self._cases) or request["script"]:
             self._taps[0] = _Tap(0)
