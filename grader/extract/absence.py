@@ -9,6 +9,7 @@ from grader.common.record import Verdict
 from grader.common.text import clip, listing
 from grader.extract.cells import Cell, Document
 from grader.extract.documents import EMPTY, Bundle
+from grader.extract.notebooks import IN_CONFLICT
 from grader.extract.statements import Statement
 
 FUNCTION, ANY_NAME = "function", "function, class or variable"
@@ -117,7 +118,12 @@ def unreadable(bundle: Bundle) -> Problem | None:
         causes = [cause for cause in causes if not cause.endswith(EMPTY)]
     if not causes and not bundle.documents:
         causes = list(bundle.foreign.values())
-    return Problem(Verdict.UNREADABLE, " ".join(causes[:3])) if causes else None
+    return cannot_read(causes[:3]) if causes else None
+
+
+def cannot_read(causes: list[str]) -> Problem:
+    held = any(cause.endswith(IN_CONFLICT) for cause in causes)
+    return Problem(Verdict.PENDING if held else Verdict.UNREADABLE, " ".join(causes))
 
 
 def not_found(bundle: Bundle, function: str, noun: str) -> Problem:

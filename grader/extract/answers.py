@@ -151,7 +151,7 @@ class Finder:
                     return document, written
         causes = self.bundle.unreadable
         if cause := next((causes[one] for one in causes if wanted.name in one.lower()), None):
-            return Problem(Verdict.UNREADABLE, cause)
+            return absence.cannot_read([cause])
         own = [one for one in documents if not plain_name(one).startswith(("test_", "__init__"))]
         given = self.starter.documents
         if named_like(wanted.stem, given):  # The other starters are for other questions.

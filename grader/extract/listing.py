@@ -20,6 +20,8 @@ _LABEL = r"(?:q|question|ex|exercise|problem|task)[ .#]{0,2}\d+(?:\.\d+)*[a-z]?\
 _QUESTION = re.compile(rf"^(?:#|\*\*|\"\"\"|<h\d>)[-#*=_ ]{{0,80}}{_LABEL}", re.I | re.M)
 _HEADING = re.compile(r"^ {0,3}#{1,6} ", re.M)
 _WRITES = re.compile(r"""(?:%%|run_cell_magic\(\s*u?["'])(?:write)?file\b""")
+# Tools that merge notebooks put Git's markers in cells of their own, within some formatting.
+_CONFLICT_MARKER = re.compile(r"(?:<\w[^<>]*>|[`*])*(<{7}|>{7}) [^\n]*\s*")
 _OTHER_GRADERS = frozenset({"otter", "nbgrader"})
 
 
@@ -175,15 +177,18 @@ class Library:
 
 def _in_sections(document: Document, parser: Parser) -> Iterator[Statement]:
     """A section starts at a Markdown heading, or at a comment such as `# Question 4`."""
-    section = 0
+    section, conflict = 0, None
     for cell in document.cells:
+        origin = Position(document.file, cell.number, cell.first_line)
+        if cell.kind != "code" and (marker := _CONFLICT_MARKER.fullmatch(cell.source)):
+            conflict = origin if "<" in marker[1] else None
         starts, line, position = [], cell.first_line, 0
         for found in () if document.is_history else _QUESTION.finditer(cell.source):
             line, position = line + cell.source.count("\n", position, found.start()), found.start()
             starts.append(line)
         if cell.kind == "code":
-            origin = Position(document.file, cell.number, cell.first_line)
             for statement in parser.cell(cell.source, origin):
+                statement.conflict = statement.conflict or conflict
                 statement.section = section + bisect_right(starts, statement.origin.line)
                 yield statement
         section += len(starts) + (cell.kind != "code" and bool(_HEADING.search(cell.source)))

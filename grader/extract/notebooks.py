@@ -13,6 +13,10 @@ _OBJECT = re.compile(r'(?:(?:```|//|#)[^\n{]*\n){0,5}\s*\{\s*("|$)')
 _NOTEBOOK_KEY = re.compile(r'"(cells|worksheets|nbformat|cell_type)"\s*:')
 _INLINE_IMAGE = re.compile(r"!\[[^\]\n]{0,200}\][(\[]|<img\b", re.I)
 _PROSE_MAGIC = re.compile(r"\s*%%(markdown|latex|html)\b")
+IN_CONFLICT = (
+    "holds an unresolved Git merge conflict, so it is not valid JSON. Keep one side, and hand it "
+    "in again. The marks wait for a person."
+)
 _SAVE_AGAIN = "Open the notebook, save or download it again as .ipynb, and hand that in."
 
 
@@ -50,8 +54,8 @@ def _load(text: str) -> dict[str, Any]:
         notebook = decoder.raw_decode(text, max(0, text.find("{")))[0]
     except json.JSONDecodeError as error:
         if "\n<<<<<<< " in text:
-            cause = "holds an unresolved Git merge conflict, so it is not valid JSON"
-        elif error.msg.startswith("Unterminated") or len(text.rstrip()) - error.pos < 8:
+            raise UnreadableError(IN_CONFLICT) from None
+        if error.msg.startswith("Unterminated") or len(text.rstrip()) - error.pos < 8:
             cause = "is cut short: its JSON is incomplete, as after an interrupted upload"
         else:
             cause = f"is damaged: its JSON is not valid at line {error.lineno}"

@@ -89,7 +89,6 @@ UNREADABLE = {
     "cut at the start": ("a.ipynb", "{\n", "cut short"),
     "cut at the end": ("a.ipynb", NOTEBOOK[:-2], "cut short"),
     "damaged": ("a.ipynb", NOTEBOOK.replace(",", "", 1), "not valid at line 5"),
-    "merge conflict": ("a.ipynb", NOTEBOOK.replace("[\n", "[\n<<<<<<< HEAD\n", 1), "merge"),
     "other JSON": ("a.ipynb", '{"error": 403}', "no cells"),
     "other text": ("a.ipynb", "404: Not Found", "not a notebook"),
     "deep JSON": ("a.ipynb", '{"cells":' + "[" * 200_000, "deeply|cut"),

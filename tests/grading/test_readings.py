@@ -106,6 +106,11 @@ def conflict(ours, theirs):
     return f"<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> main\n"
 
 
+def cells_in_conflict(form, ours, theirs):
+    start, middle, end = (Markdown(form.format(one)) for one in conflict("", "").splitlines())
+    return [start, ours, middle, theirs, end]
+
+
 def test_the_reading_that_earns_more_counts_for_all_groups(grade):
     one_each = "K = 0\ndef double(n):\n    return 2 * n if (n > 2) == K else 0\nexec('K = 1')"
     assert summary(grade(one_each)) == "wrong_answer passed skipped"
@@ -201,6 +206,13 @@ def test_slow_statements_stay_off_the_clock_unless_they_change_an_answer(grade):
             "line 3",
         ),
         ("K = [\n" + conflict("2\n", "3\n") + "][0]\n" + USES_K, "pending", "merge conflict"),
+        ({"a.ipynb": '{"cells": [\n' + conflict("{}\n", "{}\n") + "]}"}, "pending", "conflict"),
+        (cells_in_conflict("`{}`", DOUBLE, STUB), "pending", "conflict in double, at cell 1"),
+        (
+            [*cells_in_conflict('<span style="color:red">**{}**</span>', "K = 2", "K = 3"), USES_K],
+            "pending",
+            "conflict in code needed by",
+        ),
     ],
 )
 def test_a_failure_is_given_its_real_cause(grade, work, verdict, words):
@@ -212,6 +224,7 @@ def test_a_failure_is_given_its_real_cause(grade, work, verdict, words):
     "work",
     [
         DOUBLE + conflict("print(1)\n", "print(2)\n"),
+        [*cells_in_conflict("`{}`", "print(1)", "print(2)"), DOUBLE],
         DOUBLE.replace("    return", f"    '''\n{conflict('a', 'b')}'''\n    return"),
         DOUBLE.replace("(n)", "(n: 'Count' | None) -> Optional[int]"),
         "class Node:\n    def up(self) -> Node:\n        return 2\nK: Count = Node().up()\n"
@@ -227,6 +240,7 @@ def test_a_failure_is_given_its_real_cause(grade, work, verdict, words):
     ],
     ids=[
         "conflict elsewhere",
+        "conflict in other cells",
         "conflict in a string",
         "annotations",
         "own class",
@@ -237,6 +251,11 @@ def test_a_failure_is_given_its_real_cause(grade, work, verdict, words):
 )
 def test_an_odd_file_passes(grade, work):
     assert summary(grade(work)) == "passed passed passed"
+
+
+def test_a_method_of_a_newer_python_passes_or_waits(grade):
+    verdict = grade("def double(n):\n    return 2 * n * n.is_integer()").findings["low"].verdict
+    assert verdict.value == ("passed" if sys.version_info >= (3, 12) else "pending")
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 14), reason="this Python reads it")

@@ -51,11 +51,11 @@ _HINTS = (
 )
 _ABSENT_NAME = re.compile(
     r"cannot import name '(?P<imported>\w+)' from '(?P<source>\w+)'"
-    r"|module '(?P<owner>\w+)' has no attribute '(?P<attribute>\w+)'"
+    r"|(?:module )?'(?P<owner>\w+)' (?:object )?has no attribute '(?P<attribute>\w+)'"
 )
 _ADDED_IN = {
     "3.11": "math.cbrt math.exp2 typing.Self enum.StrEnum operator.call sys.set_int_max_str_digits",
-    "3.12": "itertools.batched math.sumprod typing.override",
+    "3.12": "itertools.batched math.sumprod typing.override int.is_integer PosixPath.walk",
     "3.13": "math.fma copy.replace",
     "3.14": "heapq.heapify_max heapq.heappush_max heapq.heappop_max",
 }
