@@ -155,7 +155,7 @@ class Sandbox:
                     self._require_disk_space(job)
                     raise SandboxFault(str(fault)) from fault
                 continue
-            if "No space left on device" in raw.replies:
+            if "No space left on device" in raw.replies + raw.tests:
                 self._require_disk_space(job)
             if not (raw.was_killed and tries_left):
                 require_room(job, raw)

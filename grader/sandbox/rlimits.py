@@ -18,7 +18,8 @@ _SYMPTOMS = {
     "RLIMIT_AS": ("-v", _NO_MEMORY),
     "RLIMIT_DATA": ("-d", _NO_MEMORY),
     "RLIMIT_CPU": ("-t", "SIGXCPU|SIGKILL"),
-    "RLIMIT_FSIZE": ("-f", "File too large|SIGXFSZ"),
+    # NumPy and SQLite have words of their own for it.
+    "RLIMIT_FSIZE": ("-f", r"File too large|SIGXFSZ|requested and \d+ written|disk I/O error"),
     "RLIMIT_NOFILE": ("-n", "Too many open files"),
     "RLIMIT_NPROC": ("-u", "start new thread"),
     "RLIMIT_STACK": ("-s", "SIGSEGV"),
@@ -58,10 +59,10 @@ def require_room(job: Job, raw: Replies) -> None:
     """A job that met an inherited limit has not been judged."""
     for name, limit in lowered(job).items():
         flag, symptom = _SYMPTOMS[name]
-        ending = "" if raw.is_done else raw.detail
+        said = raw.replies + raw.tests + ("" if raw.is_done else raw.detail)
         # What a program prints goes to a file, and an error in flushing it may pass unseen.
         printed_past = name == "RLIMIT_FSIZE" and bool(job.watch or job.program.script)
-        if re.search(symptom, ending + raw.replies) or (printed_past and len(raw.replies) >= limit):
+        if re.search(symptom, said) or (printed_past and len(raw.replies) >= limit):
             raise SandboxFault(
                 f"the code met `ulimit {flag}`, which is lower here than the rubric's limits; "
                 "raise it and grade again"

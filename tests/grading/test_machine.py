@@ -132,10 +132,23 @@ def test_a_signal_from_outside_is_retried(rubric, monkeypatch, number, kills, fi
         assert results.submissions[0].score == score
 
 
-def test_an_inherited_limit_holds_the_marks_until_it_is_lifted(rubric):
+WRITES = "open('notes', 'wb').write(bytes(10**6))"
+
+
+@pytest.mark.parametrize(
+    ("writing", "low"),
+    [
+        (WRITES, "cases: {range: [1, 2]}"),
+        ("import numpy; numpy.save('notes', numpy.zeros(10**5))", "cases: {range: [1, 2]}"),
+        (WRITES, "tests: test_low.py"),
+    ],
+)
+def test_an_inherited_limit_holds_the_marks_until_it_is_lifted(tmp_path, writing, low):
     import resource
 
-    writes = "def double(n):\n    open('notes', 'wb').write(bytes(10**6))\n    return 2 * n\n"
+    test = "from double import double\ndef test_one():\n    assert double(1) == 2\n"
+    rubric = toy_rubric(write_files(tmp_path, {"test_low.py": test}), f"low: {{marks: 3, {low}}}")
+    writes = f"def double(n):\n    {writing}\n    return 2 * n\n"
     write_files(rubric.folder, {"class/ann.py": writes, "class/bob.py": RIGHT})
 
     def outcome(**options):
@@ -167,6 +180,12 @@ def test_a_file_is_served_by_the_path_that_it_had_at_home(grader, expression):
     source = imports + reading(expression.replace("__import__('numpy')", "numpy"))
     files = {"code/a.py": source, "data/two.txt": "2", "two.txt": "2"}
     assert verdicts(assess(files, "double", grader)) == PASSED
+
+
+@pytest.mark.parametrize(("other", "verdict"), [("b/one.txt", "passed"), ("b/two.txt", "pending")])
+def test_a_file_in_a_folder_is_served_by_its_name_unless_two_have_it(grader, other, verdict):
+    files = {"a.py": reading("open('/content/two.txt').read()"), "a/two.txt": "2", other: "3"}
+    assert verdicts(assess(files, "double", grader))["low"] == verdict
 
 
 @pytest.mark.parametrize(
@@ -211,6 +230,15 @@ def test_time_on_a_slow_clock_is_held_unless_it_is_too_long_by_any(tmp_path, mon
         assert [flag.kind for flag in held.flags] == ["slow_machine"]
         assert verdicts(assess(burning(0.03), "double", grader)) == {**PASSED, "speed": "pending"}
         assert verdicts(assess(endless, "double", grader))["low"] == "time_limit"
+
+
+def test_a_reference_that_imports_within_its_function_draws_what_a_copy_does(tmp_path):
+    source = "def double(n):\n    import numpy\n    return numpy.random.default_rng().random()\n"
+    rubric = toy_rubric(tmp_path)
+    write_files(tmp_path, {rubric.questions["double"].reference: source})
+    assert run_grader("fixtures", cwd=tmp_path).returncode == 0
+    with Grader(rubric) as one:
+        assert verdicts(assess(source, "double", one)) == PASSED
 
 
 def test_every_source_of_randomness_is_seeded(grader):

@@ -57,7 +57,13 @@ def _meant(path: Any) -> str | None:
         return _given.get(full[len(inside) :])
     parts = full.split("/")
     ends = ("/".join(parts[start:]) for start in range(len(parts)))
-    return next(filter(None, map(_given.get, ends)), None)
+    return next(filter(None, map(_given.get, ends)), None) or _only_one_called(parts[-1])
+
+
+def _only_one_called(name: str) -> str | None:
+    """A file may have been handed in within a folder that it lacked at home."""
+    places = [real for one, real in _given.items() if one.endswith(f"/{name}")]
+    return places[0] if len(places) == 1 and os.path.isfile(places[0]) else None
 
 
 def _plain(path: str) -> str:
