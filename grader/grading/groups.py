@@ -1,6 +1,7 @@
 """Running a program on a question's groups."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
@@ -9,6 +10,7 @@ from grader.common.record import Finding, Flag, Verdict
 from grader.extract import Reading
 from grader.extract.readings import WHOLE
 from grader.grading.assignment import Task
+from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.exceptions import missing_package, newer_library
 from grader.grading.judge.group import Comparison, Expectation
 from grader.grading.judge.suite import SuiteComparison
@@ -17,7 +19,7 @@ from grader.grading.suites import run_suite
 from grader.grading.variables import Share
 from grader.results.score import automatic_score
 from grader.rubric import in_dependency_order
-from grader.sandbox.job import Ending
+from grader.sandbox.job import Ending, Run
 from grader.sandbox.watch import OVERRUN
 
 AnyComparison = Comparison | SuiteComparison
@@ -97,24 +99,32 @@ def run_group(
     program: Program, expectation: Expectation, runs: Runs, share: Share | None = None
 ) -> Comparison:
     observation = (share and share.observe(program, runs)) or runs.fairly(expectation.job(program))
-    run = Comparison(expectation, program, observation)
-    return _with_fresh_starts(run, runs) if program.script else run
+    return with_fresh_starts(Comparison(expectation, program, observation), runs.fairly)
 
 
-def _with_fresh_starts(run: Comparison, runs: Runs) -> Comparison:
+def compared(program: Program, expectation: Expectation, start: Run) -> Comparison:
+    """As grading would have it. A checker that fails does so only when the result is looked at."""
+    run = Comparison(expectation, program, start(expectation.job(program)))
+    with suppress(CheckerFailed):
+        run = with_fresh_starts(run, start)
+    return run
+
+
+def with_fresh_starts(run: Comparison, start: Run) -> Comparison:
     """A program's runs share a process for speed, where Python would give each its own.
 
     So one that fails after others, or that another's exit cut off, is tried alone.
     """
     together, expectation = run.observation, run.expectation
-    if together.ending not in (Ending.FINISHED, Ending.CRASHED) or not together.seen:
+    if not (run.program.script and together.seen):
         return run
+    met_a_limit = together.ending not in (Ending.FINISHED, Ending.CRASHED)
     whole, seen, cpu, confirmed = together, list(together.seen), 0.0, 0
-    for number, case in enumerate(expectation.cases):
+    for number, case in enumerate(expectation.cases[: run.finished if met_a_limit else None]):
         is_cut_off = number >= run.finished
         if not (is_cut_off or (number and number in run.differences and confirmed < _CONFIRMED)):
             continue
-        alone = runs.fairly(expectation.with_cases([case]).job(run.program))
+        alone = start(expectation.with_cases([case]).job(run.program))
         cpu += alone.cpu
         if cpu > OVERRUN * expectation.limits.cpu:
             alone = replace(alone, ending=Ending.CPU)
@@ -122,7 +132,8 @@ def _with_fresh_starts(run: Comparison, runs: Runs) -> Comparison:
             return replace(run, observation=replace(alone, seen=tuple(seen[:number]), cpu=cpu))
         confirmed += not is_cut_off and alone.seen[0] == seen[number]
         seen[number : number + 1] = alone.seen
-        whole = replace(alone, seen=tuple(seen), cpu=together.cpu, printed=together.printed)
+        last = together if met_a_limit else alone
+        whole = replace(last, seen=tuple(seen), cpu=together.cpu, printed=together.printed)
     return replace(run, observation=whole)
 
 

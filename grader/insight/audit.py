@@ -20,6 +20,7 @@ from grader.fixtures import Answered
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives, size_of
 from grader.fixtures.inputs import as_listed
+from grader.grading.groups import with_fresh_starts
 from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.feedback import explain, spell_case
 from grader.grading.judge.group import Comparison
@@ -117,15 +118,17 @@ class _Auditor:
         distinct = {size_of(case): case for case in cases}
         cases = [distinct[size] for size in sorted(distinct)]
         job = self._reference.job(self._reference.program, [], group)
-        quick = [
-            case
-            for start, end, _ in self._stretches(self._grader.run, job, group, cases)
-            for case in cases[start:end]
-        ]
+        if job.program.script:
+            # Each of its runs will have a process, and so the limit, to itself.
+            quick, limits = cases, replace(job.limits, cpu=_BRIEF_SECONDS)
+        else:
+            stretches = self._stretches(self._grader.run, job, group, cases)
+            quick = [case for start, end, _ in stretches for case in cases[start:end]]
+            limits = job.limits
         cautious, _ = self._relatives[group]
         return [
             Challenge(group, one, not cautious.admits(one.case))
-            for one in self._reference.try_answering(group, quick, job.limits)
+            for one in self._reference.try_answering(group, quick, limits)
         ]
 
     def _stretches(
@@ -161,6 +164,8 @@ class _Auditor:
                     expectation.with_cases(answered[start:]), code.program, observation
                 )
                 with suppress(CheckerFailed):
+                    run = with_fresh_starts(run, code.runs)
+                    end = start + run.finished
                     wrong = {start + at for at in run.differences}
                     found |= {numbers[at]: at not in wrong for at in range(start, end)}
                 if cases[end:] and size_of(cases[end]) <= self._largest[group]:

@@ -134,6 +134,29 @@ def test_an_input_that_splits_the_class_is_told_and_flags_nobody(tmp_path):
     assert r"3 differ from the reference on p.py (with input '5\n')" in said
 
 
+@pytest.mark.parametrize(
+    "right",
+    [
+        "import logging, sys\nlog = logging.getLogger()\n"
+        "log.addHandler(logging.StreamHandler(sys.stdout))\nlog.error(int(input()) % 5 == 0)\n",
+        "import os\nprint(int(input()) % 5 == 0, flush=True)\nos._exit(0)\n",
+    ],
+)
+def test_a_program_whose_runs_need_a_process_each_is_audited_as_any(tmp_path, monkeypatch, right):
+    monkeypatch.setattr(audit, "_CAUTIOUS", 20)
+    monkeypatch.setattr(audit, "_BOLD", 0)
+    criteria = {"a": {"marks": 1, "cases": {"runs": [{"stdin": f"{n}\n"} for n in (1, 4, 9)]}}}
+    question = {"program": "p.py", "reference": "p.py", "criteria": criteria}
+    write_files(
+        tmp_path, {"grading.yaml": json.dumps({"questions": {"p": question}}), "p.py": right}
+    )
+    answers = [*[right] * 3, right.replace("% 5", "% 50")]
+    write_files(tmp_path / "class", {f"s{k}.py": text for k, text in enumerate(answers)})
+    said = run("audit", "--results", grade(tmp_path))
+    assert set(flagged(tmp_path / "results")) == {("s3", "p")}
+    assert "differ from the reference" not in said
+
+
 def test_the_app_shows_each_input_with_those_it_exposes(audited, serve, open_tab):  # noqa: F811
     page = open_tab(serve(audited[0]), "/")
     page.get_by_role("link", name="Audit").click()

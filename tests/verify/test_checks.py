@@ -45,6 +45,18 @@ def test_the_quicker_shipped_question():
     assert named("ok", verify(PROJECT, "--only", "takeaway")) == CHECKS
 
 
+def test_a_reference_whose_runs_need_a_process_each(tmp_path):
+    runs = {"runs": [{"stdin": "2\n"}, {"stdin": "5\n"}]}
+    question = {"program": "p.py", "reference": "p.py", "criteria": {"a": {"marks": 1}}}
+    question["criteria"]["a"]["cases"] = runs
+    source = "import os\nos.write(1, b'%d' % (2 * int(input())))\nos._exit(0)\n"
+    write_files(
+        tmp_path, {"grading.yaml": yaml.dump({"questions": {"p": question}}), "p.py": source}
+    )
+    assert command("fixtures", "--rubric", tmp_path / "grading.yaml").exit_code == 0
+    assert named("ok", verify(tmp_path)) == ["fixtures", "reference", "room", "effort", "mutants"]
+
+
 def test_stale_fixtures(tmp_path):
     write_files(sound(tmp_path), {"ref.py": "def f(n):\n    return n\n"})
     output = verify(tmp_path)

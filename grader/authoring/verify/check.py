@@ -8,8 +8,8 @@ from grader.common.record import QuestionRecord
 from grader.fixtures.answers import Reference
 from grader.grading import Grader
 from grader.grading.assignment import Task
-from grader.grading.groups import AnyComparison
-from grader.grading.judge.group import Comparison, Expectation
+from grader.grading.groups import AnyComparison, compared
+from grader.grading.judge.group import Expectation
 from grader.grading.judge.suite import SuiteComparison, SuiteExpectation
 from grader.results.score import automatic_score
 from grader.rubric.model import Criterion, Question, Rubric
@@ -52,10 +52,9 @@ class Subject:
         return self.grader.assess(files, [self.name])[self.name]
 
     def run(self, group: AnyExpectation, program: Program) -> AnyComparison:
-        observation = self.grader.run(group.job(program))
         if isinstance(group, SuiteExpectation):
-            return SuiteComparison(group, program, (observation,))
-        return Comparison(group, program, observation)
+            return SuiteComparison(group, program, (self.grader.run(group.job(program)),))
+        return compared(program, group, self.grader.run)
 
     def scores(self, question_record: QuestionRecord) -> dict[str, Decimal]:
         return {

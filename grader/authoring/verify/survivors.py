@@ -10,7 +10,7 @@ from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count
 from grader.fixtures.derived import spread
-from grader.grading.groups import AnyComparison
+from grader.grading.groups import AnyComparison, compared
 from grader.grading.judge.channels import Channel
 from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.feedback import spell_case
@@ -97,7 +97,7 @@ def _expose(subject: Subject, mutant: Program, further: list[Expectation]) -> st
     """A wrong answer or an exception, in words. Running out of time proves no difference."""
     for group in further:
         patient = replace(group, limits=replace(group.limits, cpu=_SECONDS_TO_EXPOSE))
-        run = Comparison(patient, mutant, subject.grader.run(patient.job(mutant)))
+        run = compared(mutant, patient, subject.grader.run)
         with suppress(CheckerFailed):
             for number in run.differences:
                 raised = run.exceptions.get(number)
