@@ -205,6 +205,32 @@ def test_steps_programs_and_test_files_are_served_too(tmp_path):
     }
 
 
+def test_the_references_words_are_tried_and_a_program_may_need_its_own_process(tmp_path):
+    slips = {
+        "method": ("method = 'ab cd'.upper().split()", "upper", "title"),
+        "option": ("option = sorted([1, 3, 2], reverse=True)", ", reverse=True", ""),
+        "rate": ("rate = len('abcd') * 1.25", "1.25", "1.5"),
+        "leaves": ("import os\nprint(2 * int(input()), flush=True)\nos._exit(0)", "2", "3"),
+    }
+    questions = {}
+    for name, (right, old, new) in slips.items():
+        write_files(
+            tmp_path, {f"{name}.py": right, f"class/kit/{name}.py": right.replace(old, new)}
+        )
+        asked, cases = {"names": [name]}, {"steps": [name]}
+        if name == "leaves":
+            asked, cases = {"program": "leaves.py"}, {"runs": [{"stdin": "4"}, {"stdin": "7"}]}
+        criteria = {"a": {"marks": 1, "cases": cases}}
+        questions[name] = {**asked, "reference": f"{name}.py", "criteria": criteria}
+    write_files(tmp_path, {"grading.yaml": json.dumps({"questions": questions})})
+    for command in (["fixtures"], ["grade", "class"], ["fixes"]):
+        assert run_grader(*command, cwd=tmp_path).returncode == 0
+    assert {name: changes(fix)[1:] for (_, name), fix in fixes_in(tmp_path).items()} == {
+        name: [f"+{line}" for line in right.split("\n") if old in line]
+        for name, (right, old, _) in slips.items()
+    }
+
+
 @pytest.mark.parametrize(
     ("line", "new", "expected"),
     [

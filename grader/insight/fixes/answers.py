@@ -89,6 +89,7 @@ class _Finder:
         self._given = frozenset(defined(ast.parse(task.setup.source)) if task.setup else ())
         lenders = [(one.record.sources, 1) for one in spread(right, _MOST_LENDERS)]
         self._bench = None
+        own: Sources = ()
         if task.question.reference:
             reference = Reference(grader.assignment.rubric, name, grader.run)
             own = tuple(one.source for one in reference.program.all_pieces)
@@ -97,7 +98,7 @@ class _Finder:
                 witnesses = (graded(folder, grader, one) for one in spread(right, _MOST_WITNESSES))
                 programs = [one.program for one in witnesses if one.program]
                 self._bench = Bench(task, reference, programs, grader.run)
-        self._book = Phrasebook(lenders)
+        self._book = Phrasebook(lenders, own)
 
     def __call__(self, batch: Sequence[Answer]) -> list[Insight]:
         """The code is searched once, and its fix is then proved on each student's own files."""
@@ -164,13 +165,14 @@ class _Finder:
             (self._question.criteria[k].kind, one) for k, one in now.record.findings.items()
         ]
         failed = {(kind, one.verdict) for kind, one in findings if one.verdict not in _NO_FAILURE}
-        if self._bench and self._bench.examples and now.program and "cases" in dict(failed):
-            search = Search(now.program, self._bench, self._book, self._given, now.runs, spent)
+        bench, program = self._bench, now.program
+        if bench and program and "cases" in dict(failed) and bench.suits(now.runs, program):
+            search = Search(program, bench, self._book, self._given, now.runs, spent)
             yield from islice(search.fixes(), _MOST_PROOFS)
             if not search.was_blind:
                 return
         if any(kind in _TESTED and verdict in _QUICK_FAILURES for kind, verdict in failed):
-            # Only grading can run test files and dear cases, so a few single edits are tried.
+            # Only grading can run what the bench cannot, so a few single edits are tried.
             sources = now.record.sources
             ranked = ranked_mends(sources, self._book, self._given, None, _DEAREST_GRADED)
             versions = (made(sources, number, mend) for _, number, mend in ranked)

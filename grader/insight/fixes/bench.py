@@ -17,6 +17,7 @@ from grader.fixtures import Answered
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import spread
 from grader.grading.assignment import Task
+from grader.grading.groups import compared
 from grader.grading.judge.compare import CheckerFailed
 from grader.grading.judge.group import Comparison, Expectation
 from grader.results.folder import adapter
@@ -117,6 +118,13 @@ class Bench:
                 done += 1
                 yield _outcomes(note, examples, program)
 
+    def suits(self, run: Run, program: Program) -> bool:
+        """Not if its runs need a process each: candidates share one."""
+        return bool(self.examples) and all(
+            compared(program, group, run).observation.seen == run(group.job(program)).seen
+            for group in (self._own if program.script else ())
+        )
+
     def refute(self, run: Run, program: Program) -> tuple[Verdict, Example | None]:
         """Its verdict on all cases when run as usual, and a cheap one that it fails, if any."""
         own = self._examples[: len(self._own)]
@@ -124,7 +132,7 @@ class Bench:
         for k, (group, examples) in enumerate(
             zip(self._own + self._further, self._examples, strict=True)
         ):
-            result = Comparison(group, program, run(group.job(program)))
+            result = compared(program, group, run)
             verdict = _verdict(result)
             if verdict is Verdict.CRASHED:
                 return verdict, None
@@ -143,7 +151,7 @@ def _agreed(group: Expectation, right: Sequence[Program], run: Run) -> Expectati
     failing: Counter[int] = Counter()
     for program in right if len(right) >= _LEAST_WITNESSES else ():
         with suppress(CheckerFailed):
-            failing.update(list(Comparison(group, program, run(group.job(program))).differences))
+            failing.update(list(compared(program, group, run).differences))
     kept: list[Answered] = [
         case for k, case in enumerate(group.cases) if 3 * failing[k] <= len(right)
     ]

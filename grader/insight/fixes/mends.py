@@ -170,6 +170,7 @@ class _Scope:
         if is_called or not isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
             return
         yield from self._reshaped(node)
+        yield from self._reworded(node)
         if getattr(parent, "iter", None) is node:
             yield from ((2.5, form.format(text)) for form in _AROUND_A_LOOP)
             yield from self._instead(1.5, "loop", node)
@@ -233,6 +234,21 @@ class _Scope:
                 yield from ((2.5, other) for other in _CONSTANTS)
             case ast.Constant(str(word)) if word in ("True", "False") or word.isdigit():
                 yield 1.0, word
+
+    def _reworded(self, node: ast.expr) -> Iterator[tuple[float, str]]:
+        """With a word of the reference's. One that the student has nowhere is the likelier."""
+        text = self.source.of(node)
+        for kind, word in self.book.words:
+            cost = 4.0 if word.strip("'") in self.source.text else 1.5
+            match kind, node:
+                case _, ast.Constant(value) if type(value).__name__ == kind:
+                    yield cost, word
+                case "option", ast.Call(_, arguments, options):
+                    yield cost, f"{text[:-1]}{', ' * bool(arguments or options)}{word})"
+                case "method", ast.Call(ast.Attribute(owner), arguments, options):
+                    yield cost, spelt(ast.Call(ast.Attribute(owner, word), arguments, options))
+            if kind == "method" and isinstance(node, ast.Name | ast.Call | ast.Subscript):
+                yield cost + 0.5, f"{text}.{word}()"
 
     def _statements(self, node: ast.stmt) -> Iterator[tuple[float, str]]:
         of = self.source.of

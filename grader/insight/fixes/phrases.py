@@ -13,7 +13,7 @@ from itertools import islice, product
 from grader.authoring.edits import is_remark, spelt, tokens
 
 _MOST_OF_A_KIND = 40
-_MOST_TOKENS = 16
+_MOST_TOKENS, _LONGEST_WORD = 16, 40
 _MOST_FILLINGS = 4
 _NAME = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<![\w.])[^\W\d]\w*(?![\w=])""")
 _SIMPLE = (ast.Return, ast.Assign, ast.AugAssign, ast.Expr, ast.Break, ast.Continue, ast.Raise)
@@ -100,6 +100,25 @@ def _parts(scope: Function) -> Iterator[tuple[str, ast.AST]]:
             yield "statement", node
 
 
+def _nodes(source: str) -> list[ast.AST]:
+    try:
+        return list(ast.walk(ast.parse(source)))
+    except (SyntaxError, ValueError, RecursionError):
+        return []
+
+
+def _word(node: ast.AST) -> tuple[str, str] | None:
+    """The kind and text of what no slip leads to: a library's method or option, a label, a rate."""
+    match node:
+        case ast.Call(ast.Attribute(attr=name)) if not hasattr(list, name):
+            return "method", name
+        case ast.keyword(str(), ast.Constant()):
+            return "option", spelt(node)
+        case ast.Constant(str() | float() as value) if len(repr(value)) <= _LONGEST_WORD:
+            return type(value).__name__, repr(value)
+    return None
+
+
 def _phrase(node: ast.AST, known: dict[str, Variable]) -> Phrase:
     holes: dict[str, str] = {}
 
@@ -115,8 +134,15 @@ def _phrase(node: ast.AST, known: dict[str, Variable]) -> Phrase:
 class Phrasebook:
     """By function and kind, the commonest phrases of some programs. Rarer ones cost more."""
 
-    def __init__(self, programs: Iterable[tuple[Iterable[str], int]]) -> None:
-        """Each program is its pieces' sources, and how many people it counts for."""
+    def __init__(
+        self, programs: Iterable[tuple[Iterable[str], int]], reference: Iterable[str] = ()
+    ) -> None:
+        """Each program is its pieces' sources, and how many people it counts for.
+
+        `words` are the reference's alone, since a classmate's strings may hold their name.
+        """
+        nodes = (node for source in reference for node in _nodes(source))
+        self.words = list(dict.fromkeys(filter(None, map(_word, nodes))))
         counts: dict[tuple[str, str], Counter[Phrase]] = defaultdict(Counter)
         self.imports: dict[str, str] = {}
         for sources, weight in programs:
@@ -133,11 +159,7 @@ class Phrasebook:
         }
 
     def _read(self, source: str) -> Iterator[tuple[str, str, Phrase]]:
-        try:
-            nodes = list(ast.walk(ast.parse(source)))
-        except (SyntaxError, ValueError, RecursionError):
-            return
-        for node in nodes:
+        for node in _nodes(source):
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = (one.asname or one.name for one in node.names)
                 self.imports = dict.fromkeys(names, spelt(node)) | self.imports
