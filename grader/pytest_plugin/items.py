@@ -139,8 +139,8 @@ class CriterionItem(pytest.Item):
     def runtest(self) -> None:
         outcome = _plugin(self.config).outcome()
         if self.question in outcome.checked.not_attempted:
-            function = outcome.rubric.questions[self.question].function
-            raise _skip(f"there is no answer in `{function}` here")
+            handed_in = outcome.rubric.questions[self.question].handed_in
+            raise _skip(f"there is no answer in {handed_in} here")
         row = next(r for r in outcome.rows if (r.question, r.name) == (self.question, self.name))
         if row.is_problem:
             pytest.fail("\n".join(row.lines or [row.status]), pytrace=False)

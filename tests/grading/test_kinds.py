@@ -115,6 +115,14 @@ def test_arguments_must_be_left_as_the_reference_leaves_them(exercise):
     assert "left its argument 1 as [1, 2]; expected [2, 1]" in spoilt.message
 
 
+def test_only_an_argument_that_was_left_alone_gets_the_hint_to_change_it(exercise):
+    grade = exercise(
+        "def f(x):\n    x.sort()\n", {"values": [[2, 3, 1]]}, compare={"arguments": True}
+    )
+    assert "Change the object" in grade("def f(x):\n    x = sorted(x)\n").message
+    assert "Change the object" not in grade("def f(x):\n    x.reverse()\n").message
+
+
 DOUBLE = "print(2 * int(input('Number? ')))\n"
 TWO_RUNS = {"runs": [{"stdin": "2\n"}, {"stdin": "5"}]}
 

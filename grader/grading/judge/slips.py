@@ -52,6 +52,9 @@ def effect_hint(found: Difference, program: Program) -> str:
     """The same for all but a wrong value."""
     answer, seen = found.answer, found.seen
     if found.channel is Channel.ARGUMENTS and answer.value is None:
+        given = found.case.steps[found.step]
+        if isinstance(given, tuple) and repr(list(given)) != repr(seen.arguments):
+            return ""
         return (
             "Change the object that was passed in, as `items[:] = …` or `items.sort()` does. "
             "`items = …` only gives the name to a new one."
