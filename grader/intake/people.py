@@ -170,12 +170,19 @@ class Teams:
                 return team
         names = map(letters, (own_name(student), student.identifiers.get("login", "")))
         team = next(filter(None, map(self._members.get, names)), [])
+        if student.site == "moodle" and len(set(map(_team_name, team))) > 1:
+            team = [one for one in team if _in_moodle(one.team) == _in_moodle(student.name)]
         # A site's download calls both "Lab 1/2" and "Lab 12" the same.
         return team if len(set(map(_team_name, team))) == 1 else []
 
 
 def _team_name(person: Person) -> str:
     return re.sub(r"[\s_]", "", person.team.casefold())
+
+
+def _in_moodle(team: str) -> str:
+    """What a download is sure to keep of the name, which tells "Lab 1.2" from "Lab 12"."""
+    return re.sub(r"""[\s_&<>"`|':\\/?*]""", "", team.casefold())
 
 
 def _kind(heading: str) -> str | None:

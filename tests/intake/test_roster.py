@@ -159,6 +159,15 @@ def test_teams_that_a_site_calls_alike_are_not_guessed_between(with_roster):
     assert flags(found) == {"Lab 12_1": ["not_on_roster"]}
 
 
+@pytest.mark.parametrize(
+    ("first", "second"), [("Lab 1.2", "Lab 12"), ("C++", "C#"), ("1-11", "11-1")]
+)
+def test_teams_that_moodle_tells_apart_are_told_apart(with_roster, first, second):
+    entries = [f"{team}_assignsubmission_file/q.py" for team in (f"{first}_1", f"{second}_2")]
+    found = with_roster(entries, f"name,group\nJo Doe,{first}\nAl Roe,{second}\n")
+    assert partners(found) == {f"{first}_1": ["Jo Doe"], f"{second}_2": ["Al Roe"]}
+
+
 @pytest.mark.parametrize("language", WORKSHEETS)
 def test_a_moodle_worksheet_in_any_language(with_roster, language):
     entries = [f"{who}_assignsubmission_file/q.py" for who in ("Jane Doe_51", "Owls_1")]
