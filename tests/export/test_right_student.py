@@ -103,6 +103,9 @@ def test_canvass_test_student_blocks_nothing(export, stranger):
     stranger("studenttest_9", identifiers={"canvas_id": "9"})
     _, rows = export("canvas", CANVAS.format(*EMPTY), "--zero-missing")
     assert column(rows) == ["10", "0", "4", "0", ""]
+    _, rows = export("canvas", None, "--zero-missing")
+    zeros = [row[1] for row in rows if row[-1] == "0"]
+    assert (zeros, "9" in [row[1] for row in rows]) == (["1237"], False)
 
 
 def test_a_choice_is_remembered_until_the_work_has_a_row(export, stranger):

@@ -17,7 +17,7 @@ from grader.report.export import returned
 from grader.report.export.blank import CAUTIONS, blank_gradebook
 from grader.report.export.filling import Filling, GradeChange
 from grader.report.export.gradebook import LAYOUTS, Gradebook
-from grader.report.export.pairing import Doubt, Pairing
+from grader.report.export.pairing import Doubt, Pairing, choice_for
 from grader.report.export.scope import chosen_questions, has_work, narrowed, off_roster
 from grader.report.publish import current_submissions
 from grader.results.folder import ResultsFolder
@@ -208,7 +208,7 @@ def _own_gradebook(
     listed = [
         one
         for one in students
-        if one.id not in strangers or choices.get(one.id) in (one.id, *undecided)
+        if one.id not in strangers or choice_for(one, choices) in (one.id, *undecided)
     ]
     book, made_for = blank_gradebook(site, [*listed, *absent], title, maximum)
     pairing = Pairing(students, book.people)

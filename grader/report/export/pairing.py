@@ -15,6 +15,12 @@ IGNORE = ""
 _CANVAS_STUDENT_VIEW = ("studenttest", "teststudent")
 
 
+def choice_for(student: Student, choices: Mapping[str, str | None]) -> str | None:
+    """What the instructor chose for work in doubt. Canvas's Test Student needs no choosing."""
+    is_test = letters(student.id.rpartition("_")[0]) in _CANVAS_STUDENT_VIEW
+    return choices.get(student.id, IGNORE if is_test else None)
+
+
 class Doubt(NamedTuple):
     """Work whose row is not certain, and what the instructor chose for it, if anything."""
 
@@ -84,8 +90,7 @@ class Pairing:
                 self._doubt(at, f"looks like a group's work, unless it is by {row.name} alone")
         wishes = {}
         for at, doubt in self.doubts.items():
-            is_test = letters(doubt.student.id.rpartition("_")[0]) in _CANVAS_STUDENT_VIEW
-            if (choice := choices.get(doubt.student.id, IGNORE if is_test else None)) is not None:
+            if (choice := choice_for(doubt.student, choices)) is not None:
                 wishes[at] = choice
         # Work that is left out goes first, since its row may be wanted for other work.
         for at, choice in sorted(wishes.items(), key=lambda wish: wish[1] != IGNORE):
