@@ -1,5 +1,6 @@
 """Choosing, by running them, which reading of a submission counts, and why a group failed."""
 
+import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,6 +13,7 @@ from grader.extract import Extraction, NameFound, Reading
 from grader.extract.absence import in_a_text_cell
 from grader.extract.extraction import DOUBT
 from grader.extract.readings import first_line
+from grader.extract.syntax import parse
 from grader.grading.assignment import Task
 from grader.grading.groups import AnyComparison, Cause, TriedReading
 from grader.grading.guarded import MOST_DROPS, run_reading, without_idle_work
@@ -115,6 +117,8 @@ def _cause(found: Extraction, tried: TriedReading, run: AnyComparison) -> Cause 
             f"{_spelt(one)} does not finish, so whatever it sets is missing."
             for one in islice(tried.stops, 2)
         ]
+    if not setbacks and isinstance(run, SuiteComparison):
+        setbacks = _failed_assignments(run)
     # The first is the likeliest root, and the last is nearest to the answer.
     lines = tuple(line for one in setbacks[:1] + setbacks[1:][-1:] for line in one.lines)
     deciding = next((one for one in setbacks if one.verdict), Cause())
@@ -139,6 +143,21 @@ def _setbacks(named: list[NameFound], tried: TriedReading, run: AnyComparison) -
         else:
             words = f"{_spelt(piece)} was not tried, since {MOST_DROPS} others do not finish."
             yield Cause((f"{words} The marks wait for a person.",), Verdict.PENDING, piece.origin)
+
+
+def _failed_assignments(run: SuiteComparison) -> list[Cause]:
+    """Why a module lacks a variable that its tests use. Only running shows which it has."""
+    secret = run.expectation.hidden or run.has_hidden_tests
+    undefined = (_UNDEFINED.match(one.message) for one in run.errors)
+    wanted, found = {*run.expectation.uses, *(one[1] for one in undefined if one)}, []
+    for number, raised in sorted(run.observation.guarded_errors.items(), reverse=True):
+        body = parse(run.program.all_pieces[number].source)
+        nodes = ast.walk(ast.Module(body if isinstance(body, list) else [], []))
+        names = [one for one in nodes if isinstance(one, ast.Name)]
+        if any(one.id in wanted and isinstance(one.ctx, ast.Store) for one in names):
+            wanted.update(one.id for one in names)
+            found.append(Cause(tuple(error_lines("Your code", raised, run.program, secret))))
+    return found[::-1]
 
 
 def _spelt(piece: Piece) -> str:

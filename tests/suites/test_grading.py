@@ -278,3 +278,16 @@ def test_alarm():
 def test_a_stub_does_not_hide_what_is_wrong_with_the_rest(grader):
     message = findings(grader, "def half(n): return 7\ndef twice(n): pass")["public"].message
     assert "stub" in message and "assert 7 == 2121" in message
+
+
+def test_a_variable_that_a_cell_failed_to_set_is_traced_to_that_cell(tmp_path):
+    suite = "import work\n\ndef test_it():\n    assert work.total == 3\n"
+    files = {"test_a.py": suite, "test_b.py": suite}
+    criteria = {"a": "test_a.py", "b": {"tests": "test_b.py", "hidden": True}}
+    cells = notebook("other = 1 / 0", "rows = {}['kk']", "total = sum(rows)")
+    with grader_for(tmp_path, files, criteria, until="q") as grader:
+        found = findings(grader, cells, "work.ipynb")
+    assert "KeyError: 'kk'\nAt cell 2, line 1: rows = {}['kk']" in found["a"].message
+    assert "ZeroDivisionError" not in found["a"].message
+    assert "At cell 2, line 1." in found["b"].message
+    assert "kk" not in found["b"].message
