@@ -107,12 +107,13 @@ def requirements(packages: Iterable[str]) -> bytes:
 
 def other_packages(assignment: Assignment) -> list[str]:
     """What the references and `setup` files import, beyond Python's own modules and NumPy."""
-    questions = (task.question for task in assignment.tasks.values())
+    questions = [task.question for task in assignment.tasks.values()]
     named = {(name, one.module) for one in questions for name in (one.reference, one.setup) if name}
     paths = {assignment.rubric.folder / name: module for name, module in named}
     solutions = (Solution.read(path, paths[path]) for path in paths if path.is_file())
     imports = (name for solution in solutions for name in solution.imports)
-    own = {*sys.stdlib_module_names, *(path.stem for path in paths), "numpy", "grader"}
+    given = (*paths, *(Path(name) for one in questions for name in one.data))
+    own = {*sys.stdlib_module_names, *(path.stem for path in given), "numpy", "grader"}
     return sorted({name.partition(".")[0] for name in imports} - own)
 
 
