@@ -250,6 +250,14 @@ def test_nbgrader_with_several_assignments(tmp_path):
     assert contents(one) == {"jdoe": {"a1.ipynb": "1"}, "rroe": {"a1.ipynb": "2"}}
 
 
+def test_nbgrader_folders_with_no_timestamps_are_told_from_classes(tmp_path):
+    files = [f"{who}/a1/{name}" for who in ("jdoe", "rroe") for name in ("a1.ipynb", "helper.py")]
+    files += [f"am/a2/{who}.py" for who in ("ann", "bo")] + ["pm/a2/cy.py", "pm/a2/ann.py"]
+    as_folder(tmp_path, {f"submitted/{name}": "" for name in files})
+    assert list(contents(find_class(sorted(tmp_path.glob("submitted/*/a1"))))) == ["jdoe", "rroe"]
+    assert len(contents(find_class(sorted(tmp_path.glob("submitted/*/a2"))))) == 4
+
+
 def test_repositories(download):
     files = {
         f"hw-1-{login}/{name}": "" for login in ("ann-b", "al") for name in ("q.py", ".git/HEAD")

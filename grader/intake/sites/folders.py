@@ -107,8 +107,11 @@ def assignment_folders(given: list[Node], site: str | None) -> dict[Node, str]:
         if node.kind == "folder"
         and (above := Path(node.place.path).parent).parent.name == _SUBMITTED
     }
-    stamped = site is None and any(_TIMESTAMP in node.everything for node in students)
-    return students if stamped or site == "nbgrader" else {}
+    stamped = any(_TIMESTAMP in node.everything for node in students)
+    # Students' folders hold files of the same names, and classes' folders do not.
+    work = [name for node in students for name in node.everything if is_code(name)]
+    alike = 0 < 2 * len(set(work)) <= len(work)
+    return students if site == "nbgrader" or (site is None and (stamped or alike)) else {}
 
 
 def nbgrader_attempt(username: str, assignments: list[Node]) -> Attempt:
