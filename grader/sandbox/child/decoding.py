@@ -51,33 +51,36 @@ def packages_needed(data: Any) -> list[str]:
 
 
 def _read(data: Any, from_text: Readers, from_items: Readers) -> Any:
-    def read(data: Any, depth: int) -> Any:
-        kind = type(data)
-        if data is None or kind is int or kind is str or kind is bool:
-            return data
-        if depth > 2 * MAX_DEPTH + 4:
-            raise ValueError("too deep")
-        if kind is list:
-            return [read(item, depth + 1) for item in data]
-        if kind is not dict:
-            raise TypeError("untagged")
-        ((tag, content),) = data.items()
-        if type(content) is str:
-            value = from_text[tag](content)
-        elif type(content) is list:
-            value = from_items[tag]([read(item, depth + 1) for item in content])
-        else:
-            raise TypeError("no content")
-        if issubclass(type(value), StandIn):
-            value.data = data
-        return value
-
     try:
-        return read(data, 0)
+        return _value(data, from_text, from_items, 0)
     except (MemoryError, ImportError):
         raise
     except Exception as error:
         raise Malformed(type(error).__name__) from None
+
+
+def _value(data: Any, from_text: Readers, from_items: Readers, depth: int) -> Any:
+    kind = type(data)
+    if data is None or kind is int or kind is str or kind is bool:
+        return data
+    if depth > 2 * MAX_DEPTH + 4:
+        raise ValueError("too deep")
+    if kind is list:
+        return [_value(item, from_text, from_items, depth + 1) for item in data]
+    if kind is not dict:
+        raise TypeError("untagged")
+    ((tag, content),) = data.items()
+    if type(content) is str:
+        value = from_text[tag](content)
+    elif type(content) is list:
+        value = from_items[tag](
+            [_value(item, from_text, from_items, depth + 1) for item in content]
+        )
+    else:
+        raise TypeError("no content")
+    if issubclass(type(value), StandIn):
+        value.data = data
+    return value
 
 
 def _hashable(keys: list[Any]) -> list[Any]:
