@@ -79,9 +79,12 @@ def name_of(value: Any) -> tuple[str, str] | None:
 
 
 def _as_singleton(value: Any) -> tuple[str, str] | None:
-    module = type(value).__module__
-    names = _SINGLETONS.get(module, ()) if type(module) is str else ()
-    return next(((module, name) for name in names if find(module, name) is value), None)
+    for module, names in _SINGLETONS.items():
+        loaded = vars(sys.modules[module]) if module in sys.modules else {}
+        for name in names:
+            if name in loaded and loaded[name] is value:
+                return module, name
+    return None
 
 
 def is_safe_base(kind: type) -> bool:
