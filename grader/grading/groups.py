@@ -119,7 +119,9 @@ def with_fresh_starts(run: Comparison, start: Run) -> Comparison:
     if not (run.program.script and together.seen):
         return run
     met_a_limit = together.ending not in (Ending.FINISHED, Ending.CRASHED)
-    whole, seen, cpu, confirmed = together, list(together.seen), 0.0, 0
+    whole, seen, confirmed = together, list(together.seen), 0
+    # Leaving early must save no time: the runs that were cut off add theirs to the others'.
+    cpu = 0.0 if met_a_limit or run.finished == len(expectation.cases) else together.cpu
     for number, case in enumerate(expectation.cases[: run.finished if met_a_limit else None]):
         is_cut_off = number >= run.finished
         if not (is_cut_off or (number and number in run.differences and confirmed < _CONFIRMED)):
@@ -133,8 +135,8 @@ def with_fresh_starts(run: Comparison, start: Run) -> Comparison:
         confirmed += not is_cut_off and alone.seen[0] == seen[number]
         seen[number : number + 1] = alone.seen
         last = together if met_a_limit else alone
-        whole = replace(last, seen=tuple(seen), cpu=together.cpu, printed=together.printed)
-    return replace(run, observation=whole)
+        whole = replace(last, seen=tuple(seen), printed=together.printed)
+    return replace(run, observation=replace(whole, cpu=max(cpu, together.cpu)))
 
 
 def run_groups(reading: Reading, task: Task, runs: Runs) -> Iterator[tuple[str, AnyComparison]]:

@@ -184,6 +184,15 @@ def test_no_run_of_a_program_pays_for_what_an_earlier_one_left_behind(exercise):
     assert (finding.verdict, finding.share) == ("crashed", (2, 6))
 
 
+def test_a_program_that_leaves_early_is_charged_for_every_run(exercise):
+    grade = exercise(DOUBLE, TWO_RUNS, program="double.py")
+    slow = (
+        "import os, time\nend = time.process_time() + 0.1\nwhile time.process_time() < end: pass\n"
+    )
+    finding = grade(slow + "print(2 * int(input()), flush=True)\nos._exit(0)\n")
+    assert (finding.verdict, finding.evidence["cpu"] > 0.15) == ("passed", True)
+
+
 def test_a_file_that_a_program_leaves_open_is_written_wherever_it_is_held(exercise):
     runs = {"runs": [{"writes": ["out.txt"]}]}
     grade = exercise("print(1, file=open('out.txt', 'w'))", runs, program="p.py")
