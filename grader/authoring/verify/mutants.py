@@ -26,7 +26,7 @@ def mutants(source: str, *names: str) -> list[Mutant]:
     """Of `names` and the code that they use, or with none of the whole file, in line order."""
     code = EditableSource(source)
     found = {}
-    for statement in _used_by(set(names), code.tree) if names else code.tree.body:
+    for statement in used_by(set(names), code.tree):
         for node in behaviour(statement):
             if SPARED not in code.lines[node.lineno - 1]:
                 for changed in slips(node):
@@ -35,7 +35,11 @@ def mutants(source: str, *names: str) -> list[Mutant]:
     return sorted(found.values(), key=lambda mutant: mutant.line)
 
 
-def _used_by(wanted: set[str], tree: ast.Module) -> list[ast.stmt]:
+def used_by(wanted: set[str], tree: ast.Module) -> list[ast.stmt]:
+    """The statements that define those names and what they use, or with no names all."""
+    if not wanted:
+        return tree.body
+
     def names(node: ast.AST) -> set[str]:
         return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 

@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
+from grader.authoring.verify.mutants import used_by
 from grader.common.program import Piece, Position
 from grader.common.record import QuestionRecord, Verdict
 from grader.common.results import Fix
@@ -89,16 +90,17 @@ class _Finder:
         self._given = frozenset(defined(ast.parse(task.setup.source)) if task.setup else ())
         lenders = [(one.record.sources, 1) for one in spread(right, _MOST_LENDERS)]
         self._bench = None
-        own: Sources = ()
+        model: list[ast.stmt] = []
         if task.question.reference:
             reference = Reference(grader.assignment.rubric, name, grader.run)
             own = tuple(one.source for one in reference.program.all_pieces)
             lenders.insert(0, (own, 1 + len(lenders) // 10))
+            model = used_by({*task.question.graded_names}, ast.parse(reference.solution.source))
             if task.groups:
                 witnesses = (graded(folder, grader, one) for one in spread(right, _MOST_WITNESSES))
                 programs = [one.program for one in witnesses if one.program]
                 self._bench = Bench(task, reference, programs, grader.run)
-        self._book = Phrasebook(lenders, own)
+        self._book = Phrasebook(lenders, model)
 
     def __call__(self, batch: Sequence[Answer]) -> list[Insight]:
         """The code is searched once, and its fix is then proved on each student's own files."""

@@ -100,13 +100,6 @@ def _parts(scope: Function) -> Iterator[tuple[str, ast.AST]]:
             yield "statement", node
 
 
-def _nodes(source: str) -> list[ast.AST]:
-    try:
-        return list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError, RecursionError):
-        return []
-
-
 def _word(node: ast.AST) -> tuple[str, str] | None:
     """The kind and text of what no slip leads to: a library's method or option, a label, a rate."""
     match node:
@@ -135,13 +128,13 @@ class Phrasebook:
     """By function and kind, the commonest phrases of some programs. Rarer ones cost more."""
 
     def __init__(
-        self, programs: Iterable[tuple[Iterable[str], int]], reference: Iterable[str] = ()
+        self, programs: Iterable[tuple[Iterable[str], int]], reference: Iterable[ast.AST] = ()
     ) -> None:
         """Each program is its pieces' sources, and how many people it counts for.
 
         `words` are the reference's alone, since a classmate's strings may hold their name.
         """
-        nodes = (node for source in reference for node in _nodes(source))
+        nodes = (node for statement in reference for node in ast.walk(statement))
         self.words = list(dict.fromkeys(filter(None, map(_word, nodes))))
         counts: dict[tuple[str, str], Counter[Phrase]] = defaultdict(Counter)
         self.imports: dict[str, str] = {}
@@ -159,7 +152,11 @@ class Phrasebook:
         }
 
     def _read(self, source: str) -> Iterator[tuple[str, str, Phrase]]:
-        for node in _nodes(source):
+        try:
+            nodes = list(ast.walk(ast.parse(source)))
+        except (SyntaxError, ValueError, RecursionError):
+            return
+        for node in nodes:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = (one.asname or one.name for one in node.names)
                 self.imports = dict.fromkeys(names, spelt(node)) | self.imports
