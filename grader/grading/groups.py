@@ -20,7 +20,6 @@ from grader.grading.variables import Share
 from grader.results.score import automatic_score
 from grader.rubric import in_dependency_order
 from grader.sandbox.job import Ending, Run
-from grader.sandbox.watch import OVERRUN
 
 AnyComparison = Comparison | SuiteComparison
 # Once so many runs have failed alone just as they did after others, the rest are believed.
@@ -120,19 +119,21 @@ def with_fresh_starts(run: Comparison, start: Run) -> Comparison:
         return run
     met_a_limit = together.ending not in (Ending.FINISHED, Ending.CRASHED)
     whole, seen, confirmed = together, list(together.seen), 0
-    # Leaving early must save no time: the runs that were cut off add theirs to the others'.
-    cpu = 0.0 if met_a_limit or run.finished == len(expectation.cases) else together.cpu
+    # A fresh start must win no time, so a run that changes anything adds its own to the group's.
+    cpu = 0.0 if met_a_limit else together.cpu
     for number, case in enumerate(expectation.cases[: run.finished if met_a_limit else None]):
         is_cut_off = number >= run.finished
         if not (is_cut_off or (number and number in run.differences and confirmed < _CONFIRMED)):
             continue
         alone = start(expectation.with_cases([case]).job(run.program))
+        if not is_cut_off and alone.seen == (seen[number],):
+            confirmed += 1
+            continue
         cpu += alone.cpu
-        if cpu > OVERRUN * expectation.limits.cpu:
+        if cpu > expectation.limits.cpu:
             alone = replace(alone, ending=Ending.CPU)
         if alone.ending is not Ending.FINISHED or not alone.seen:
             return replace(run, observation=replace(alone, seen=tuple(seen[:number]), cpu=cpu))
-        confirmed += not is_cut_off and alone.seen[0] == seen[number]
         seen[number : number + 1] = alone.seen
         last = together if met_a_limit else alone
         whole = replace(last, seen=tuple(seen), printed=together.printed)

@@ -185,12 +185,14 @@ def test_no_run_of_a_program_pays_for_what_an_earlier_one_left_behind(exercise):
 
 
 def test_a_program_that_leaves_early_is_charged_for_every_run(exercise):
-    grade = exercise(DOUBLE, TWO_RUNS, program="double.py")
+    grade = exercise(DOUBLE, TWO_RUNS, group={"cpu": 1}, program="double.py")
     slow = (
         "import os, time\nend = time.process_time() + 0.1\nwhile time.process_time() < end: pass\n"
     )
-    finding = grade(slow + "print(2 * int(input()), flush=True)\nos._exit(0)\n")
+    slow += "print(2 * int(input()), flush=True)\nos._exit(0)\n"
+    finding = grade(slow)
     assert (finding.verdict, finding.evidence["cpu"] > 0.15) == ("passed", True)
+    assert grade(slow.replace("0.1", "0.6")).verdict == "time_limit"
 
 
 def test_a_file_that_a_program_leaves_open_is_written_wherever_it_is_held(exercise):
