@@ -22,7 +22,7 @@ _LOOKS_DEFINED = re.compile(
 )
 _AT = re.compile(rb"[ \t\f]*@")
 _MAX_SEPARATED = 100
-_remembered_uses = lru_cache(maxsize=256)(uses_of)  # `parse` gives the same node again.
+_remembered_uses = lru_cache(maxsize=64)(uses_of)  # `parse` gives the same node again.
 
 
 @dataclass(eq=False, repr=False)

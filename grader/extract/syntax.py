@@ -34,7 +34,7 @@ class Fault(NamedTuple):
 
 
 def remembering(study: Callable[[str], _Found]) -> Callable[[str], _Found]:
-    remembered = lru_cache(maxsize=256)(study)
+    remembered = lru_cache(maxsize=64)(study)
     return lambda source: (remembered if len(source) <= REMEMBERED else study)(source)
 
 

@@ -16,7 +16,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from grader.common.errors import GraderError
 
 _TRIES = 3
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 _SECONDS_TO_TIDY_UP = 3
 
 Item = TypeVar("Item")
