@@ -8,7 +8,7 @@ from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives
 from grader.fixtures.inputs import sample
 from grader.grading.assignment import Task
-from grader.grading.judge.group import Expectation
+from grader.judging.group import Expectation
 from grader.sandbox.case import Case, pack_cases
 from grader.sandbox.job import MB
 

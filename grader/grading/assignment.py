@@ -15,12 +15,12 @@ from grader.extract import Bundle, extract, read_documents
 from grader.fixtures import Fixtures, Group, load_fixtures
 from grader.fixtures.inputs import watched
 from grader.fixtures.solution import Solution, equipped, setup_of, with_helpers
-from grader.grading.judge.compare import Comparer
-from grader.grading.judge.group import Expectation
-from grader.grading.judge.suite import SuiteExpectation
 from grader.grading.limits import ReferenceClock, job_limits, seconds
 from grader.grading.suites import reference_for_suites, require_pytest, suite_expectation
 from grader.grading.variables import Share, shares
+from grader.judging.compare import Comparer
+from grader.judging.group import Expectation
+from grader.judging.suite import SuiteExpectation
 from grader.rubric.files import read_named, read_starters
 from grader.rubric.model import Question, Rubric
 from grader.rubric.suites import answer_paths
@@ -232,7 +232,7 @@ class Assignment:
 def build() -> str:
     """The version, with a hash of the source: installs from git share a version number."""
     package = Path(__file__).parents[1]
-    stages = ("extract", "sandbox", "grading")
+    stages = ("extract", "sandbox", "values", "judging", "analysis", "grading")
     sources = sorted(path for stage in stages for path in (package / stage).rglob("*.py"))
     return f"{VERSION}+{digest(*map(Path.read_bytes, sources))[:8]}"
 

@@ -6,9 +6,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from grader.analysis import measure_growth
 from grader.common.errors import GraderError
 from grader.common.text import count, listing
-from grader.grading.analysis import measure_growth
 from grader.grading.limits import slow_machine_notice
 from grader.grading.pipeline import Grader
 from grader.grading.pool import cores, in_parallel

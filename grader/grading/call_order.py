@@ -7,9 +7,9 @@ from grader.common.program import Program
 from grader.common.record import Flag, Verdict
 from grader.extract.bindings import holds_state
 from grader.extract.syntax import parse
-from grader.grading.judge.feedback import spell_case
-from grader.grading.judge.group import Comparison
 from grader.grading.runs import Runs
+from grader.judging.feedback import spell_case
+from grader.judging.group import Comparison
 
 _ADVICE = (
     "The answer depends on earlier calls: look for a global, or a default argument such as "

@@ -4,19 +4,19 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from grader.analysis import Analysis
 from grader.common.program import Position
 from grader.common.record import Finding, Flag, Provenance, QuestionRecord, Verdict
 from grader.common.text import clip, listing, one_line
 from grader.extract import Problem
-from grader.grading.analysis import Analysis
 from grader.grading.assignment import Task
 from grader.grading.call_order import CallOrder
 from grader.grading.doubts import Doubts
 from grader.grading.groups import AnyComparison, Cause, TriedReading
-from grader.grading.judge.exceptions import newer_library
-from grader.grading.judge.feedback import explain
-from grader.grading.judge.suite import FORGEABLE, SuiteComparison, explain_suite
 from grader.grading.runs import Runs, is_near
+from grader.judging.exceptions import newer_library
+from grader.judging.feedback import explain
+from grader.judging.suite import FORGEABLE, SuiteComparison, explain_suite
 from grader.rubric import in_dependency_order
 from grader.rubric.model import Criterion, Question
 

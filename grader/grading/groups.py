@@ -10,13 +10,13 @@ from grader.common.record import Finding, Flag, Verdict
 from grader.extract import Reading
 from grader.extract.readings import WHOLE
 from grader.grading.assignment import Task
-from grader.grading.judge.compare import CheckerFailed
-from grader.grading.judge.exceptions import missing_package, newer_library
-from grader.grading.judge.group import Comparison, Expectation
-from grader.grading.judge.suite import SuiteComparison
 from grader.grading.runs import Runs, Stop
 from grader.grading.suites import run_suite
 from grader.grading.variables import Share
+from grader.judging.compare import CheckerFailed
+from grader.judging.exceptions import missing_package, newer_library
+from grader.judging.group import Comparison, Expectation
+from grader.judging.suite import SuiteComparison
 from grader.results.score import automatic_score
 from grader.rubric import in_dependency_order
 from grader.sandbox.job import Ending, Run

@@ -4,19 +4,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from grader.analysis import analyse
 from grader.common.errors import GraderError
 from grader.common.files import digest
 from grader.common.record import Provenance, QuestionRecord, Verdict
 from grader.extract import Bundle, Extraction, extract_for, read_documents
 from grader.grading import criteria
-from grader.grading.analysis import analyse
 from grader.grading.assignment import Assignment, Task
 from grader.grading.call_order import probe_call_order
 from grader.grading.doubts import Doubts
-from grader.grading.judge.diagnosis import diagnose
 from grader.grading.readings import choose_reading
 from grader.grading.runs import NeedsQuiet, Runs
 from grader.grading.suites import companions
+from grader.judging.diagnosis import diagnose
 from grader.rubric.model import Rubric
 from grader.sandbox import Sandbox
 from grader.sandbox.job import Job, Observation

@@ -17,16 +17,16 @@ from grader.extract.syntax import parse
 from grader.grading.assignment import Task
 from grader.grading.groups import AnyComparison, Cause, TriedReading
 from grader.grading.guarded import MOST_DROPS, run_reading, without_idle_work
-from grader.grading.judge.exceptions import (
+from grader.grading.runs import Runs
+from grader.judging.exceptions import (
     failing_line,
     missing_package,
     near_name_left_out,
     newer_library,
 )
-from grader.grading.judge.feedback import error_lines, stop_lines
-from grader.grading.judge.group import VERDICT_OF, Comparison
-from grader.grading.judge.suite import SuiteComparison
-from grader.grading.runs import Runs
+from grader.judging.feedback import error_lines, stop_lines
+from grader.judging.group import VERDICT_OF, Comparison
+from grader.judging.suite import SuiteComparison
 from grader.sandbox.case import Raised
 
 _UNDEFINED = re.compile(r"name '(\w{1,80})' is not defined")

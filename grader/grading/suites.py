@@ -12,8 +12,8 @@ from grader.common.files import digest
 from grader.common.program import Program
 from grader.extract import Bundle, extract_for, read_documents
 from grader.fixtures.solution import Solution, equipped, setup_of
-from grader.grading.judge.suite import SuiteComparison, SuiteExpectation
 from grader.grading.runs import Runs
+from grader.judging.suite import SuiteComparison, SuiteExpectation
 from grader.rubric.files import read_named
 from grader.rubric.model import Question, Rubric
 from grader.rubric.suites import Suite

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from grader.common.program import Program
-from grader.grading.judge.group import Expectation
 from grader.grading.runs import Runs
+from grader.judging.group import Expectation
 from grader.rubric.model import Question
 from grader.sandbox.job import Ending, Job, Observation
 

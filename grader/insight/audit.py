@@ -21,11 +21,11 @@ from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives, size_of
 from grader.fixtures.inputs import as_listed
 from grader.grading.groups import with_fresh_starts
-from grader.grading.judge.compare import CheckerFailed
-from grader.grading.judge.feedback import explain, spell_case
-from grader.grading.judge.group import Comparison
 from grader.grading.pipeline import Grader
 from grader.insight.survey import Answer, Graded, Survey, graded
+from grader.judging.compare import CheckerFailed
+from grader.judging.feedback import explain, spell_case
+from grader.judging.group import Comparison
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
 from grader.rubric.model import Question

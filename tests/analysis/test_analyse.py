@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from grader.analysis import analyse, measure_growth
 from grader.extract import extract, read_documents
 from grader.fixtures import load_fixtures
 from grader.fixtures.generate import generate_fixtures
 from grader.grading import Grader
-from grader.grading.analysis import analyse, measure_growth
 from grader.rubric import load_rubric
 from tests.support import GOOD, PROJECT, RUBRIC, TAKEAWAY, Markdown, assess, notebook, write_files
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from grader.analysis.answers import find_answer
 from grader.extract import read_documents
-from grader.grading.analysis.answers import find_answer
 from tests.support import GOOD, Markdown, notebook
 
 ASKED = "Say how long your algorithm takes, which should be less than O(3^n), and why."

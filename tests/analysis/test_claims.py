@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.grading.analysis.bounds import parse_bound, rubric_bound
-from grader.grading.analysis.claims import read_claim
+from grader.analysis.bounds import parse_bound, rubric_bound
+from grader.analysis.claims import read_claim
 
 NOTATION = {
     "O(n)": [

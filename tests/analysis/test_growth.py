@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from grader.grading.analysis.growth import fit
+from grader.analysis.growth import fit
 
 WIDE = [4, 6, 9, 14, 27, 47, 81, 139, 236, 400]
 NARROW = range(1, 15)

@@ -3,9 +3,9 @@
 import pytest
 
 from benchmarks.accuracy.measure import growth_class, solutions_in
+from grader.analysis import analyse
 from grader.extract import extract, read_documents
 from grader.fixtures import load_fixtures
-from grader.grading.analysis import analyse
 
 SOLUTIONS = [
     one for i, one in enumerate(solutions_in("tuning")) if i % 2 or one["method"] == "lookup_table"

@@ -2,9 +2,9 @@
 
 import pytest
 
+from grader.analysis.rules import check_rules
+from grader.analysis.source import Source
 from grader.common.program import Piece, Position, Program
-from grader.grading.analysis.rules import check_rules
-from grader.grading.analysis.source import Source
 from grader.rubric.criterion import CodeRules
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from grader.analysis.source import Source
+from grader.analysis.tables import published_cases, suspect
 from grader.extract import extract, read_documents
 from grader.fixtures import load_fixtures
-from grader.grading.analysis.source import Source
-from grader.grading.analysis.tables import published_cases, suspect
 from grader.rubric import load_rubric
 from tests.analysis.test_analyse import PUBLISHED, TABLE
 from tests.support import GOOD, RUBRIC, assess

@@ -5,8 +5,8 @@ import pytest
 
 from grader.common.errors import GraderError
 from grader.fixtures import Answered
-from grader.grading.judge.channels import first_difference
-from grader.grading.judge.compare import CheckerFailed, Comparer
+from grader.judging.channels import first_difference
+from grader.judging.compare import CheckerFailed, Comparer
 from grader.rubric.model import Compare
 from grader.sandbox.case import Raised, Seen
 from grader.sandbox.child.decoding import Opaque

@@ -12,13 +12,13 @@ import pandas as pd
 import pytest
 
 from grader.fixtures.model import answer_digest
-from grader.grading.judge.compare import Comparer
-from grader.grading.judge.equality import Equality
-from grader.grading.judge.show import show
-from grader.grading.judge.slips import Wrong, slip_hint
+from grader.judging.compare import Comparer
+from grader.judging.slips import Wrong, slip_hint
 from grader.rubric.model import Compare
 from grader.sandbox.child.decoding import Opaque, decode
 from grader.sandbox.child.encoding import Encoder, encode
+from grader.values.equality import Equality
+from grader.values.show import show
 
 Point = namedtuple("Point", "x y")
 Spot = make_dataclass("Point", ["x", "y"])

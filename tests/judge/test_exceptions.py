@@ -1,6 +1,6 @@
 import pytest
 
-from grader.grading.judge.exceptions import newer_library
+from grader.judging.exceptions import newer_library
 from grader.sandbox.case import Raised
 
 

@@ -4,11 +4,11 @@ import pytest
 
 from grader.common.program import Piece, Position, Program
 from grader.grading import Grader
-from grader.grading.judge.exceptions import hint_for
-from grader.grading.judge.show import show, show_both, show_call
-from grader.grading.judge.slips import Wrong, slip_hint
+from grader.judging.exceptions import hint_for
+from grader.judging.slips import Wrong, slip_hint
 from grader.sandbox.case import Raised
 from grader.sandbox.child.decoding import Opaque
+from grader.values.show import show, show_both, show_call
 from tests.fixtures.assignments import generated
 from tests.support import assess
 

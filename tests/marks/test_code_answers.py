@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.grading.analysis import answers
+from grader.analysis import answers
 from tests.marks.course import PROOF, RIGHT
 from tests.support import Markdown, notebook
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from grader.analysis.answers import answer_in_cell
 from grader.extract import extract_for, read_documents
-from grader.grading.analysis.answers import answer_in_cell
 from grader.rubric.model import Question
 
 

@@ -18,7 +18,7 @@ from grader.fixtures import load_fixtures
 from grader.fixtures.answers import Reference
 from grader.fixtures.solution import reference_of
 from grader.grading import Grader
-from grader.grading.judge.compare import CheckerFailed
+from grader.judging.compare import CheckerFailed
 from grader.rubric.model import Rubric
 
 __all__ = ["Proof", "verify"]

@@ -9,8 +9,8 @@ from grader.fixtures.answers import Reference
 from grader.grading import Grader
 from grader.grading.assignment import Task
 from grader.grading.groups import AnyComparison, compared
-from grader.grading.judge.group import Expectation
-from grader.grading.judge.suite import SuiteComparison, SuiteExpectation
+from grader.judging.group import Expectation
+from grader.judging.suite import SuiteComparison, SuiteExpectation
 from grader.results.score import automatic_score
 from grader.rubric.model import Criterion, Question, Rubric
 

@@ -18,14 +18,14 @@ from grader.common.text import count, one_line
 from grader.extract.bindings import Definition
 from grader.fixtures import Answered
 from grader.fixtures.solution import parse, source_of
-from grader.grading.judge.channels import first_difference
-from grader.grading.judge.compare import CheckerFailed, Comparer
-from grader.grading.judge.exceptions import describe
-from grader.grading.judge.show import show, show_both, show_call
+from grader.judging.channels import first_difference
+from grader.judging.compare import CheckerFailed, Comparer
+from grader.judging.exceptions import describe
 from grader.rubric.cases import read_call, read_literal
 from grader.rubric.files import read_text
 from grader.sandbox.case import Case, Seen, pack_cases
 from grader.sandbox.job import MB, Job, JobLimits
+from grader.values.show import show, show_both, show_call
 
 # The examples of one docstring, which share their variables.
 Session = list[doctest.Example]

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
+from grader.analysis.answers import find_answer
 from grader.authoring.verify.check import AnyExpectation, Proof, Subject
 from grader.common.record import Finding, Verdict
 from grader.common.text import count, marks_text
 from grader.fixtures.solution import Solution, known_mistakes
 from grader.grading import Grader
-from grader.grading.analysis.answers import find_answer
 from grader.grading.groups import AnyComparison
 from grader.sandbox.job import Ending, JobLimits
 

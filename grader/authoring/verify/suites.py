@@ -7,9 +7,9 @@ from grader.authoring.verify.check import Proof, Subject
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count, listing
-from grader.grading.judge.suite import SuiteExpectation, tell
 from grader.grading.runs import Runs
 from grader.grading.suites import run_suite
+from grader.judging.suite import SuiteExpectation, tell
 
 _REMEDY = (
     "If the code reads a file, list it in `data`. Otherwise change the test, or give the criterion "

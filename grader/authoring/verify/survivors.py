@@ -11,12 +11,12 @@ from grader.common.record import Verdict
 from grader.common.text import count
 from grader.fixtures.derived import spread
 from grader.grading.groups import AnyComparison, compared
-from grader.grading.judge.channels import Channel
-from grader.grading.judge.compare import CheckerFailed
-from grader.grading.judge.feedback import spell_case
-from grader.grading.judge.group import Comparison, Expectation
-from grader.grading.judge.show import show
-from grader.grading.judge.suite import SuiteExpectation
+from grader.judging.channels import Channel
+from grader.judging.compare import CheckerFailed
+from grader.judging.feedback import spell_case
+from grader.judging.group import Comparison, Expectation
+from grader.judging.suite import SuiteExpectation
+from grader.values.show import show
 
 _MOST_MUTANTS = 300
 # A mutant that is this much slower than the reference is taken to loop for ever.

@@ -18,8 +18,8 @@ from grader.fixtures.answers import Reference
 from grader.fixtures.derived import spread
 from grader.grading.assignment import Task
 from grader.grading.groups import compared
-from grader.grading.judge.compare import CheckerFailed
-from grader.grading.judge.group import Comparison, Expectation
+from grader.judging.compare import CheckerFailed
+from grader.judging.group import Comparison, Expectation
 from grader.results.folder import adapter
 from grader.sandbox.job import MB, Ending, Job, Replies, Run
 from grader.sandbox.replies import observe

@@ -54,7 +54,7 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
 
 
 class Session:
-    """A pytest plugin. `grading/judge/suite.py` reads its notes."""
+    """A pytest plugin. `judging/suite.py` reads its notes."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         self._suite = suite = request["suite"]

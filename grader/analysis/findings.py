@@ -5,22 +5,22 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+from grader.analysis.answers import WrittenAnswer, answer_in_cell, find_answer
+from grader.analysis.bounds import CONSTANT, LINEAR, QUADRATIC, Bound, rubric_bound
+from grader.analysis.claims import read_claim
+from grader.analysis.disguise import disguise
+from grader.analysis.growth import Point, fit, points_of
+from grader.analysis.hidden_work import growth_with_copies, hidden_work
+from grader.analysis.method import Label, classify, precomputed, unclear
+from grader.analysis.rules import check_rules
+from grader.analysis.source import Source, last_name
+from grader.analysis.tables import judge_table, published_cases, spread, suspect
+from grader.analysis.traces import IMPATIENT, LIMITS, Traces, trace
 from grader.common.program import Program
 from grader.common.record import Finding, Flag, Verdict
 from grader.common.text import listing
 from grader.extract import Bundle, Document
 from grader.fixtures import Fixtures
-from grader.grading.analysis.answers import WrittenAnswer, answer_in_cell, find_answer
-from grader.grading.analysis.bounds import CONSTANT, LINEAR, QUADRATIC, Bound, rubric_bound
-from grader.grading.analysis.claims import read_claim
-from grader.grading.analysis.disguise import disguise
-from grader.grading.analysis.growth import Point, fit, points_of
-from grader.grading.analysis.hidden_work import growth_with_copies, hidden_work
-from grader.grading.analysis.method import Label, classify, precomputed, unclear
-from grader.grading.analysis.rules import check_rules
-from grader.grading.analysis.source import Source, last_name
-from grader.grading.analysis.tables import judge_table, published_cases, spread, suspect
-from grader.grading.analysis.traces import IMPATIENT, LIMITS, Traces, trace
 from grader.rubric.criterion import Written
 from grader.rubric.model import Question
 from grader.sandbox.job import Run

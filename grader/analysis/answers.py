@@ -8,10 +8,10 @@ from functools import lru_cache
 from itertools import groupby, takewhile, zip_longest
 from typing import NamedTuple
 
+from grader.analysis.prose import Line, is_code, lines_of, text_lines
 from grader.common.program import Position
 from grader.common.text import clip
 from grader.extract import Bundle, Cell, Document
-from grader.grading.analysis.prose import Line, is_code, lines_of, text_lines
 
 LONGEST_ANSWER = 20_000
 _LONGEST_EXCERPT, _MOST_EXCERPTS = 2000, 20

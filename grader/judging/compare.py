@@ -9,10 +9,10 @@ from typing import Any
 
 from grader.common.errors import GraderError
 from grader.fixtures.solution import with_helpers
-from grader.grading.judge.equality import Equality
-from grader.grading.judge.show import is_whole, show
 from grader.rubric.model import Compare
 from grader.sandbox.child.standins import Shaped, plain
+from grader.values.equality import Equality
+from grader.values.show import is_whole, show
 
 
 class CheckerFailed(Exception):

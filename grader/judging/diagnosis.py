@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from grader.common.files import digest
 from grader.common.record import CASES_KEPT, Mistake
 from grader.fixtures import KnownMistake, seen_digest
-from grader.grading.judge.channels import Channel
-from grader.grading.judge.feedback import spell_case
-from grader.grading.judge.group import Comparison
-from grader.grading.judge.show import show
+from grader.judging.channels import Channel
+from grader.judging.feedback import spell_case
+from grader.judging.group import Comparison
 from grader.sandbox.case import Seen
+from grader.values.show import show
 
 
 def diagnose(runs: Mapping[str, Comparison], known: Sequence[KnownMistake]) -> Mistake | None:

@@ -9,14 +9,14 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from grader.analysis.asides import asides
+from grader.analysis.bounds import LOGARITHMIC, Bound
+from grader.analysis.method import Label, precomputed, unclear
+from grader.analysis.recurrences import recurrences
+from grader.analysis.source import Source, called_name
+from grader.analysis.traces import Trace, Traces
 from grader.common.text import count
 from grader.fixtures import Answered, Fixtures
-from grader.grading.analysis.asides import asides
-from grader.grading.analysis.bounds import LOGARITHMIC, Bound
-from grader.grading.analysis.method import Label, precomputed, unclear
-from grader.grading.analysis.recurrences import recurrences
-from grader.grading.analysis.source import Source, called_name
-from grader.grading.analysis.traces import Trace, Traces
 from grader.rubric.model import Question
 
 # More than a few base cases, and some of them too large to be there by chance.

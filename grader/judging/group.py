@@ -10,8 +10,8 @@ from typing import Any
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.fixtures import Answered
-from grader.grading.judge.channels import Difference, first_difference
-from grader.grading.judge.compare import Comparer
+from grader.judging.channels import Difference, first_difference
+from grader.judging.compare import Comparer
 from grader.sandbox.case import Case, Raised, Seen, pack_cases
 from grader.sandbox.job import Effect, Ending, Job, JobLimits, Observation
 

@@ -11,13 +11,13 @@ from typing import Any
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import clip, count, one_line
-from grader.grading.judge import exceptions
-from grader.grading.judge.feedback import Feedback, error_lines, stop_lines
-from grader.grading.judge.group import VERDICT_OF
-from grader.grading.judge.text_diff import INDENT
+from grader.judging import exceptions
+from grader.judging.feedback import Feedback, error_lines, stop_lines
+from grader.judging.group import VERDICT_OF
 from grader.sandbox.case import Raised
 from grader.sandbox.job import SUITE, Ending, Job, JobLimits, Observation
 from grader.sandbox.replies import read_raised
+from grader.values.text_diff import INDENT
 
 _MOST_TESTS = 3
 _MOST_LINES = 10

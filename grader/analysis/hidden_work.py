@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from grader.analysis.bounds import LINEAR, Bound
+from grader.analysis.growth import fit, points_of
+from grader.analysis.source import Source, called_name, last_name
+from grader.analysis.traces import LIMITS, Trace, trace
 from grader.common.program import Piece
 from grader.fixtures import Fixtures
-from grader.grading.analysis.bounds import LINEAR, Bound
-from grader.grading.analysis.growth import fit, points_of
-from grader.grading.analysis.source import Source, called_name, last_name
-from grader.grading.analysis.traces import LIMITS, Trace, trace
 from grader.rubric.model import Question
 from grader.sandbox.job import Job, Run, pack_inputs
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from grader.analysis.source import Scope, Source, called_name, last_name
 from grader.extract.bindings import Comprehension
-from grader.grading.analysis.source import Scope, Source, called_name, last_name
 
 # How a value took part: copied as it was, calculated with, or only tested.
 MOVED, COMBINED, TESTED = range(3)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from grader.common.text import clip, count, printable
-from grader.grading.judge.show import alike_for
+from grader.values.show import alike_for
 
 INDENT = "    "
 _LINES_BEFORE = 2

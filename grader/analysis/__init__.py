@@ -1,6 +1,6 @@
 """What output tests cannot see: the method, the growth of work, code rules and written answers."""
 
-from grader.grading.analysis.findings import Analysis, analyse
-from grader.grading.analysis.growth import Growth, measure_growth
+from grader.analysis.findings import Analysis, analyse
+from grader.analysis.growth import Growth, measure_growth
 
 __all__ = ["Analysis", "Growth", "analyse", "measure_growth"]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
+from grader.analysis.source import Scope, Source, called_name, last_name, tests_module_name
 from grader.common.program import Position
-from grader.grading.analysis.source import Scope, Source, called_name, last_name, tests_module_name
 from grader.rubric.criterion import Construct
 
 _FOR = (ast.For, ast.AsyncFor)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from grader.common.text import clip, one_line
-from grader.grading.judge.channels import PARTS, Channel, Difference, changed_argument, lines_of
-from grader.grading.judge.compare import Comparer
-from grader.grading.judge.show import show, show_both
-from grader.grading.judge.text_diff import text_diff
+from grader.judging.channels import PARTS, Channel, Difference, changed_argument, lines_of
+from grader.judging.compare import Comparer
 from grader.sandbox.case import Step
+from grader.values.show import show, show_both
+from grader.values.text_diff import text_diff
 
 _IN_SECRET = {
     Channel.MESSAGE: "raised the right exception with a wrong message",

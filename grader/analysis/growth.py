@@ -6,9 +6,7 @@ from itertools import accumulate, pairwise
 from operator import mul
 from typing import NamedTuple
 
-from grader.common.program import Program
-from grader.fixtures import Fixtures
-from grader.grading.analysis.bounds import (
+from grader.analysis.bounds import (
     CONSTANT,
     FACTORIAL,
     LINEAR,
@@ -18,7 +16,9 @@ from grader.grading.analysis.bounds import (
     ROOT,
     Bound,
 )
-from grader.grading.analysis.traces import Traces, trace
+from grader.analysis.traces import Traces, trace
+from grader.common.program import Program
+from grader.fixtures import Fixtures
 from grader.sandbox.job import Run
 
 Point = tuple[int, int]

@@ -8,7 +8,7 @@ from enum import Enum
 from typing import Any
 
 from grader.fixtures import Answered
-from grader.grading.judge.compare import Comparer
+from grader.judging.compare import Comparer
 from grader.rubric.criterion import Printed
 from grader.sandbox.case import Case, Raised, Seen
 

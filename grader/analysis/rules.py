@@ -5,11 +5,11 @@ import builtins
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from grader.analysis.constructs import CONSTRUCTS, find_construct
+from grader.analysis.source import Scope, Source, called_name, last_name
 from grader.common.program import Position
 from grader.common.record import Finding, Verdict
 from grader.extract.bindings import imported_name
-from grader.grading.analysis.constructs import CONSTRUCTS, find_construct
-from grader.grading.analysis.source import Scope, Source, called_name, last_name
 from grader.rubric.criterion import CodeRules
 
 _IMPORTERS = ("__import__", "import_module")

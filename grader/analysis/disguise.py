@@ -3,8 +3,8 @@
 import ast
 from dataclasses import replace
 
-from grader.grading.analysis.source import Source, last_name
-from grader.grading.analysis.traces import LIMITS, Trace, Traces
+from grader.analysis.source import Source, last_name
+from grader.analysis.traces import LIMITS, Trace, Traces
 from grader.sandbox.case import Case, Seen, pack_cases
 from grader.sandbox.child.probes import ANSWER_BYTES, fingerprint
 from grader.sandbox.job import Ending, Job, JobLimits, Observation, Run

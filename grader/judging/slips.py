@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.common.program import Program
-from grader.grading.judge.channels import Channel, Difference
-from grader.grading.judge.equality import Equality, type_name
+from grader.judging.channels import Channel, Difference
 from grader.sandbox.child.standins import Opaque, Shaped, Table, View
+from grader.values.equality import Equality, type_name
 
 _EXACT_IN_A_FLOAT = 2**53
 _MOST_CELLS_REORDERED = 20_000

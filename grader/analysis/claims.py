@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from grader.grading.analysis.bounds import CONSTANT, Bound, Mention, mentions, plain
+from grader.analysis.bounds import CONSTANT, Bound, Mention, mentions, plain
 
 _LONGEST_TEXT = 20_000
 _SENTENCE_END = r"[.!?](?=\s|$)|\n\s*\n|\n(?=\s*(?:[-*#>|]|\d+[.)]|[A-Z]))"

@@ -12,15 +12,15 @@ from dataclasses import dataclass
 
 from grader.common.program import Position, Program
 from grader.common.text import clip, count, one_line
-from grader.grading.judge import exceptions
-from grader.grading.judge.channels import Channel, Difference, lines_of
-from grader.grading.judge.group import Comparison
-from grader.grading.judge.mismatch import mismatch_lines, secret_mismatch
-from grader.grading.judge.show import show, show_call
-from grader.grading.judge.slips import Wrong, effect_hint, slip_hint
-from grader.grading.judge.text_diff import INDENT
+from grader.judging import exceptions
+from grader.judging.channels import Channel, Difference, lines_of
+from grader.judging.group import Comparison
+from grader.judging.mismatch import mismatch_lines, secret_mismatch
+from grader.judging.slips import Wrong, effect_hint, slip_hint
 from grader.sandbox.case import Case, Raised, Seen, Step
 from grader.sandbox.job import MB, Ending, JobLimits, Observation
+from grader.values.show import show, show_call
+from grader.values.text_diff import INDENT
 
 _MOST_CASES = 3
 _CASES_SEARCHED = 50

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from grader.grading.analysis.dataflow import (
+from grader.analysis.dataflow import (
     ANY,
     COMBINED,
     MOVED,
@@ -20,8 +20,8 @@ from grader.grading.analysis.dataflow import (
     TooTangled,
     Value,
 )
-from grader.grading.analysis.source import Loop, Scope, Source, called_name, last_name
-from grader.grading.analysis.traces import Trace
+from grader.analysis.source import Loop, Scope, Source, called_name, last_name
+from grader.analysis.traces import Trace
 
 FEWEST_PASSES = 5
 

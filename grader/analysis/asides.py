@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from grader.grading.analysis.source import Source, called_name, last_name
+from grader.analysis.source import Source, called_name, last_name
 
 _MESSAGES = ("print", "warn", "warning", "debug", "info")
 _FEW, _ROUND = 4, 50

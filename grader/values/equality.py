@@ -12,8 +12,8 @@ from typing import Any
 from zlib import crc32
 
 from grader.common.text import count
-from grader.grading.judge.show import show
 from grader.sandbox.child.standins import Array, Named, Opaque, Scalar, Table, View
+from grader.values.show import show
 
 _FAMILIES = (list, tuple, deque, dict, set, frozenset, Array, Table, View)
 

@@ -3,11 +3,11 @@
 import ast
 from typing import NamedTuple
 
+from grader.analysis.bounds import CONSTANT, LOGARITHMIC, Bound
+from grader.analysis.recurrences import FEWEST_PASSES, Recurrence, busy_loops, recurrences
+from grader.analysis.source import Scope, Source, called_name, last_name
+from grader.analysis.traces import Calls, Trace, Traces
 from grader.common.text import count, listing
-from grader.grading.analysis.bounds import CONSTANT, LOGARITHMIC, Bound
-from grader.grading.analysis.recurrences import FEWEST_PASSES, Recurrence, busy_loops, recurrences
-from grader.grading.analysis.source import Scope, Source, called_name, last_name
-from grader.grading.analysis.traces import Calls, Trace, Traces
 
 # More steps than a formula or a look-up takes, and than a set-up that only defines things.
 _LITTLE_WORK = 60

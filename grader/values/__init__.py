@@ -1,0 +1,1 @@
+"""Comparing and showing the plain values that come back from students' code."""
