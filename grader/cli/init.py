@@ -1,6 +1,8 @@
 """`grader init`."""
 
+import sys
 from pathlib import Path
+from textwrap import indent
 
 import click
 
@@ -11,7 +13,7 @@ from grader.authoring.scaffold.create import (
     example_names,
 )
 from grader.cli.options import PATH, python_option
-from grader.common.text import listing, printable
+from grader.common.text import clip, listing, printable
 from grader.rubric.values import suggestion
 
 
@@ -31,11 +33,26 @@ from grader.rubric.values import suggestion
     metavar="PATH",
     help="Start from a solution, a folder of tests, or an nbgrader, Otter or Gradescope source.",
 )
+@click.option(
+    "--given",
+    multiple=True,
+    metavar="NAME",
+    help="A function, class, variable, module or 'cell N' of the solution that the starter keeps "
+    "whole. May be repeated.",
+)
 @python_option
-def command(folder: Path, example: str | None, solution: Path | None, python: str | None) -> None:
+def command(
+    folder: Path,
+    example: str | None,
+    solution: Path | None,
+    given: tuple[str, ...],
+    python: str | None,
+) -> None:
     """Start an assignment in DIR, or here. No existing file is replaced."""
     if example is not None and solution:
         raise click.UsageError("Choose either --example or --from.")
+    if given and not solution:
+        raise click.UsageError("--given names part of a solution. Add --from.")
     if example and example not in example_names():
         if folder != Path():
             raise click.UsageError(
@@ -45,7 +62,9 @@ def command(folder: Path, example: str | None, solution: Path | None, python: st
     if example is not None:
         created = create_example(folder, example)
     elif solution:
-        created = create_from(folder, solution, python)
+        in_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+        ask = _ask_whether_given if in_terminal and not given else None
+        created = create_from(folder, solution, python, given, ask)
     else:
         created = create_template(folder, python)
 
@@ -53,3 +72,8 @@ def command(folder: Path, example: str | None, solution: Path | None, python: st
     lines = [f"Wrote {', '.join(parts)} in {folder.resolve()}", *created.notes, "Next, there:"]
     lines += ["  grader verify", f"  grader grade {'PATH-OF-CLASS' if solution else 'submissions'}"]
     click.echo(printable("\n".join(lines)))
+
+
+def _ask_whether_given(name: str, text: str) -> bool:
+    click.echo(printable(f"\n{indent(clip(text, 600), '    ')}"))
+    return click.confirm(printable(f"Are students given this ({name}) in the starter?"))

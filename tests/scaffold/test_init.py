@@ -4,7 +4,6 @@ import sys
 import nbformat
 import pytest
 
-from grader.authoring.scaffold.starter import Blanks
 from grader.fixtures import load_fixtures
 from grader.rubric import load_rubric
 from tests.fixtures.assignments import command
@@ -147,8 +146,8 @@ def test_a_drafted_starter_runs_and_gives_nothing_away(drafted):
     namespace = {}
     exec(starter, namespace)
     assert ">>> steps(6)" in namespace["steps"].__doc__
-    assert namespace["total"]([1, 2]) == 3
-    assert [word for word in ("SECRET", "_step", "halve", "taken + 1") if word in starter] == []
+    secrets = ("SECRET", "_step", "halve", "taken + 1", "total", "yield", "2 * n")
+    assert [word for word in secrets if word in starter] == []
 
 
 def test_a_draft_grades_a_class(drafted):
@@ -183,7 +182,7 @@ def test_a_solution_that_gives_no_draft(tmp_path, name, source, words):
 HOMEWORK = '''\
 from operator import add
 
-square = lambda x: x * x
+square = lambda x: x * x  # given
 
 
 def fold(combine, n, term=square):
@@ -249,7 +248,7 @@ def test_doctests_of_every_kind_become_questions_that_the_starter_fails(tmp_path
 def test_a_notebooks_variables_become_questions(tmp_path):
     cells = [
         Markdown("# Words"),
-        "%matplotlib inline\nwords = open('words.txt').read().split()\nLONG = 4",
+        "%matplotlib inline\n# given\nwords = open('words.txt').read().split()\nLONG = 4  # given",
         "long = []\nfor word in words:\n    if len(word) > LONG:\n        long += [word]",
         "letters = sum(map(len, words))\nmean = letters / len(words)\nmean",
         "choice = 2",
@@ -301,28 +300,6 @@ def test_a_folder_may_still_follow_the_example_flag(tmp_path, monkeypatch):
     assert command("init", "--example", "here").exit_code == 0
     assert (tmp_path / "here/reference/takeaway.py").is_file()
     assert "did you mean `classes`" in command("init", "there", "--example", "clases").output
-
-
-@pytest.mark.parametrize(
-    ("solved", "left"),
-    [
-        (
-            "def f(n):\n    return (\n        n\n        % 2\n        != 0\n    )",
-            "def f(n):\n    raise NotImplementedError",
-        ),
-        ("len?\nx = len(names)", "len?\nx = ..."),
-        ("names = !ls\nx = names[0]", "names = !ls\nx = ..."),
-        ("%time x = 6 * 7", "x = ..."),
-        ("%%time\nx = 6 * 7", "%%time\nx = ..."),
-        ("oops(]\nx = 6 * 7", "oops(]\nx = ..."),
-        ("n = 2; w = 3; x = w * n\nprint('kept')", "n = 2\nx = ...\nprint('kept')"),
-        ("from a import (\n    b,\n    w,\n)\nc = 1", "from a import b\nc = 1"),
-        ("if __name__ == '__main__':\n    w()", "if __name__ == '__main__':\n    pass"),
-        ("%%bash\nx=3", "%%bash\nx=3"),
-    ],
-)
-def test_an_answer_is_taken_out_whatever_stands_around_it(solved, left):
-    assert Blanks(frozenset("f"), frozenset("x"), frozenset("w")).script(solved) == left
 
 
 OLD_CELL = {"cell_type": "code", "input": ["x = 6 * 7\n", "x"], "language": "python"}

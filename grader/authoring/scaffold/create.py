@@ -3,12 +3,13 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.authoring.scaffold.draft import draft_assignment
 from grader.authoring.scaffold.moving.carry import carry_over
+from grader.authoring.scaffold.starter import Ask
 from grader.authoring.scaffold.writing import in_scratch
 from grader.common.errors import GraderError
 from grader.common.files import write_file
@@ -62,12 +63,25 @@ def _examples() -> Path:
     return _HERE / "examples" if (_HERE / "examples").is_dir() else _HERE.parents[2] / "examples"
 
 
-def create_from(folder: Path, solution: Path, python: str | None = None) -> Created:
-    """An assignment carried over with its tests, or else drafted from a solution."""
+def create_from(
+    folder: Path,
+    solution: Path,
+    python: str | None = None,
+    given: Collection[str] = (),
+    ask: Ask | None = None,
+) -> Created:
+    """Write an assignment that is carried over with its tests, or else drafted from a solution.
+
+    `given` and `ask` say which parts of a solution the drafted starter keeps.
+    """
     if carried := carry_over(solution, python):
+        if given:
+            raise GraderError(
+                f"{solution}: has tests of its own, so no starter is drafted. Leave out --given."
+            )
         files, notes = carried
     else:
-        files, notes = draft_assignment(solution, python)
+        files, notes = draft_assignment(solution, python, given, ask)
         files = _with_fixtures(files, python)
     if python:  # Every later command needs the same packages.
         path = os.path.abspath(python) if os.path.exists(python) else python

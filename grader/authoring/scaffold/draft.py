@@ -4,6 +4,8 @@ import ast
 import math
 import os
 import re
+import shlex
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -11,37 +13,51 @@ from grader.authoring.scaffold import outline
 from grader.authoring.scaffold.drafting import Drafter
 from grader.authoring.scaffold.moving.imported import Notebook
 from grader.authoring.scaffold.outline import constants_in, names_in, set_by
-from grader.authoring.scaffold.starter import Blanks
+from grader.authoring.scaffold.starter import (
+    Ask,
+    Part,
+    StarterDraft,
+    imported_modules,
+    is_given_cell,
+    parts_of,
+)
 from grader.authoring.scaffold.writing import rubric_text
 from grader.common.errors import GraderError
 from grader.common.text import listing
-from grader.extract.bindings import Definition
+from grader.extract.bindings import Definition, Import
 from grader.fixtures.solution import Solution
 from grader.rubric.files import RUBRIC, read_named
 from grader.rubric.seed import draw_seed
+from grader.rubric.values import suggestion
 from grader.sandbox import Sandbox
 from grader.sandbox.job import JobLimits
 
 _TIMES_THE_SOLUTION = 5
 
 
-def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], list[str]]:
-    """The assignment's files by name, and notes on what was guessed or left out."""
+def draft_assignment(
+    path: Path, python: str | None, named: Collection[str] = (), ask: Ask | None = None
+) -> tuple[dict[str, bytes], list[str]]:
+    """Return the assignment's files by name, and notes on what was guessed or left out.
+
+    `named` are the parts of the solution that students are given. `ask` decides about the others.
+    """
     if path.suffix not in (".py", ".ipynb"):
         raise GraderError(f"{path}: is not a script or a notebook. Save it as .py or .ipynb.")
     solution = Solution.read(path)
     tree = ast.parse(solution.source)
     data = {name: path.parent / name for name in constants_in(tree) if _is_beside(path, name)}
+    given = _given_names(solution, named)
     variables: list[str] = []
-    working: set[str] = set()
     if solution.cells:
         cells = [place.cell for place in solution.cells]
-        variables, working = outline.notebook_variables(tree.body, cells, data)
+        found = outline.notebook_variables(tree.body, cells, data)
+        variables = [name for name in found if name not in given]
     with Sandbox(python=python, data=data) as box:
         drafter = Drafter(solution, box.run)
-        _draft_questions(drafter, tree, variables)
+        _draft_questions(drafter, tree, variables, given)
     questions, notes = drafter.questions, drafter.notes
-    if untried := _untried(tree, drafter):
+    if untried := [name for name in _untried(tree, drafter) if name not in given]:
         notes.append(
             f"{listing(untried)}: left out for want of a doctest. Add one to each that students "
             "write, and draft again."
@@ -60,11 +76,12 @@ def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], 
     files[f"reference/{path.name}"] = read_named(path)
     shared: dict[str, Any] = {"reference": f"reference/{path.name}"}
     if not any("program" in question for question in questions.values()):
-        starter = _starter(drafter, tree, variables, working)
+        starter, kept = _starter(drafter, given, ask)
         shared["starter"] = f"starter/{path.name}"
         files[shared["starter"]] = starter.encode()
-        words = set(re.findall(r"\w+", starter))
-        data |= {one: path.with_name(one) for one in solution.helpers if Path(one).stem in words}
+        imports = (part.node for part in kept if isinstance(part.node, Import))
+        modules = {f"{module}.py" for node in imports for module in imported_modules(node)}
+        data |= {name: path.with_name(name) for name in solution.helpers if name in modules}
     if data:
         shared["data"] = sorted(data)
         files |= {name: read_named(file) for name, file in data.items()}
@@ -75,8 +92,11 @@ def draft_assignment(path: Path, python: str | None) -> tuple[dict[str, bytes], 
     return {**files, RUBRIC: rubric_text(rubric).encode()}, notes
 
 
-def _draft_questions(drafter: Drafter, tree: ast.Module, variables: list[str]) -> None:
-    defined = {node.name: node for node in tree.body if isinstance(node, Definition)}
+def _draft_questions(
+    drafter: Drafter, tree: ast.Module, variables: list[str], given: set[str]
+) -> None:
+    definitions = (node for node in tree.body if isinstance(node, Definition))
+    defined = {node.name: node for node in definitions if node.name not in given}
     documented = {name: " ".join(outline.docstrings(node)) for name, node in defined.items()}
     examples = {name: text for name, text in documented.items() if ">>>" in text}
     reads_input = not examples and not variables and "input" in names_in(tree)
@@ -107,27 +127,54 @@ def _untried(tree: ast.Module, drafter: Drafter) -> list[str]:
     return [name for name in defined if name not in known and outline.is_public(name)]
 
 
-def _starter(drafter: Drafter, tree: ast.Module, variables: list[str], working: set[str]) -> str:
-    """All is given but the answers, and private names and modules that only the answers use."""
+def _given_names(solution: Solution, named: Collection[str]) -> set[str]:
+    """Return the names that the source marks as given, with those that the instructor named."""
+    if solution.cells:
+        cells = enumerate(Notebook.read(solution.path).cells, 1)
+        sources = {
+            f"cell {number}": (parts_of(cell["source"], number), is_given_cell(cell))
+            if cell["cell_type"] == "code"
+            else ([], False)
+            for number, cell in cells
+        }
+    else:
+        sources = {"": (parts_of(solution.source), False)}
+    known = {*sources, *(Path(name).stem for name in solution.helpers)}
+    given = set(named)
+    for parts, is_given_whole in sources.values():
+        for part in parts:
+            known.update(part.names)
+            if is_given_whole or part.is_marked or part.names[-1] in named:
+                given |= part.binds
+    for name in sorted(set(named) - known):
+        raise GraderError(
+            f"{solution.path}: has nothing called `{name}` to give; {suggestion(name, known)}"
+        )
+    return given
+
+
+def _starter(drafter: Drafter, given: set[str], ask: Ask | None) -> tuple[str, list[Part]]:
+    """Return the starter's text and the parts that it has whole, and note what it lacks."""
     solution = drafter.solution
-    listed = [one.get("names") or [one["function"]] for one in drafter.questions.values()]
-    graded = {names[0] for names in listed}
-    private = {
-        name
-        for node in tree.body
-        for name in set_by(node)
-        if re.match("_[^_]", name) or f"{getattr(node, 'module', name)}.py" in solution.helpers
-    }
-    given = [node for node in tree.body if not set_by(node) & (graded | private | working)]
-    in_cases = {name for names in listed for name in names}
-    unneeded = (working | private.difference(*map(names_in, given))) - in_cases
-    if whole := [node.name for node in given if isinstance(node, Definition)]:
-        drafter.notes.append(f"The starter keeps {listing(whole)} whole. Cut what students write.")
-    blanks = Blanks(frozenset(graded), frozenset(variables), frozenset(unneeded))
-    if not solution.cells:
-        return blanks.script(solution.source)
-    drafter.notes.append("The starter keeps all prose. Cut any written answers from it.")
-    return blanks.notebook(Notebook.read(solution.path))
+    listed = [keys.get("names") or [keys["function"]] for keys in drafter.questions.values()]
+    draft = StarterDraft(
+        asked_for=frozenset(names[0] for names in listed),
+        in_cases=frozenset(name for names in listed for name in names),
+        helpers=frozenset(Path(name).stem for name in solution.helpers),
+        given=given,
+        ask=ask,
+    )
+    if solution.cells:
+        text = draft.notebook(Notebook.read(solution.path))
+    else:
+        text = draft.script(solution.source)
+    if draft.left_out:
+        drafter.notes.append(
+            f"The starter leaves out {listing(draft.left_out)}, which may be part of the answer. "
+            "To hand one out, draft again with "
+            f"`--given {shlex.quote(draft.left_out[0])}`, or write `# given` above its code."
+        )
+    return text, draft.kept
 
 
 def _is_beside(solution: Path, name: object) -> bool:

@@ -115,14 +115,13 @@ def set_by(statement: ast.stmt) -> set[str]:
 
 def notebook_variables(
     statements: Sequence[ast.stmt], cells: Sequence[int | None], files: Iterable[str]
-) -> tuple[list[str], set[str]]:
-    """The variables that are answers, and those that are only working.
+) -> list[str]:
+    """Return the variables of a notebook that are answers.
 
     An answer is a cell's last variable, or one that is shown or used in a later cell. What loads
-    one of `files`, and a literal that later code uses, is given.
+    one of `files`, and a literal that later code uses, is an input.
     """
     answers: dict[str, None] = {}
-    given: set[str] = set()
     end = 0
     for _, numbers in groupby(cells):
         start, end = end, end + len(list(numbers))
@@ -133,16 +132,15 @@ def notebook_variables(
             used = set().union(*map(names_in, statements[at + 1 :]))
             changed = set().union(*map(assigned, statements[at + 1 : end]))
             shown = {ast.unparse(later) for later in cell}
-            if set(files) & set(constants_in(one)) or (
+            is_input = set(files) & set(constants_in(one)) or (
                 is_literal and assigned(one) <= used - changed - shown and _sets_names(one)
-            ):
-                given |= assigned(one)
-            else:
+            )
+            if not is_input:
                 worked += sorted(assigned(one))
         showing = [one for one in cell if isinstance(one, ast.Expr) and _shows(one.value)]
         wanted = set().union(*map(names_in, [*showing, *statements[end:]]), worked[-1:])
         answers |= dict.fromkeys(name for name in worked if name in wanted and name[0] != "_")
-    return list(answers), set().union(*map(assigned, statements)) - given - answers.keys()
+    return list(answers)
 
 
 def _shows(value: ast.expr) -> bool:

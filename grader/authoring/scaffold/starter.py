@@ -1,82 +1,225 @@
-"""Taking the answers out of a solution, and leaving all else as it was written."""
+"""Drafting the starter: a solution's signatures, docstrings and prompts, and what is given.
+
+The starter is built up from those parts, so whatever is not recognised stays out of it.
+"""
 
 import ast
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
 from textwrap import indent
 
-from grader.authoring.scaffold.moving.imported import Notebook
-from grader.authoring.scaffold.moving.namespace import statements
-from grader.authoring.scaffold.outline import assigned, names_in, set_by
-from grader.extract.bindings import Definition, Function, start_line
-from grader.extract.lexing import margin
+from grader.authoring.given import is_marked_given
+from grader.authoring.scaffold.moving.imported import Json, Notebook
+from grader.authoring.scaffold.outline import is_public, names_in, set_by
+from grader.authoring.scaffold.prompts import QUESTION_LABEL, prompts_of
+from grader.common.program import Position
+from grader.extract.bindings import BUILTINS, Definition, Import
+from grader.extract.parsing import Parser
+
+# Shows the instructor a part's name and text, and returns whether students are given it.
+Ask = Callable[[str, str], bool]
+
+_MAIN = "__main__"
+_WRITE_HERE = "# Write your code here."
+_PROMPT_COMMENT = re.compile(rf"#[#\s]*(?:{QUESTION_LABEL}|TODO\b)")
+_SETS_UP_JUPYTER = re.compile(r"[%!](?:matplotlib|pip|conda|load_ext|autoreload|config)\b")
+# These say how a definition is used. Any other, such as `cache`, may be part of the answer.
+_INTERFACE_DECORATOR = re.compile(
+    r"(?:\w+\.)?(?:property|setter|deleter|staticmethod|classmethod|abstractmethod|dataclass)\b"
+)
 
 
 @dataclass(frozen=True)
-class Blanks:
-    """`definitions` lose their bodies, `variables` their values, and `working` goes altogether."""
+class Part:
+    """One top-level statement of the solution.
 
-    definitions: frozenset[str]
-    variables: frozenset[str]
-    working: frozenset[str]
+    `names` are those by which the instructor can give it, the best first. `prompt` holds the
+    comments above it that set a question.
+    """
+
+    node: ast.stmt | None
+    source: str
+    names: tuple[str, ...]
+    is_marked: bool
+    prompt: str
+
+    @property
+    def binds(self) -> set[str]:
+        return set_by(self.node) if self.node and _MAIN not in self.names else set()
+
+
+def parts_of(source: str, cell: int | None = None) -> list[Part]:
+    """Split a script, or the notebook's cell of that number, into its parts."""
+    lines, parts, end = source.split("\n"), [], 0
+    for statement in Parser().cell(source, Position("", None, 1)):
+        node, start = statement.node, statement.origin.line
+        names = [_MAIN] if statement.main_only else sorted(set_by(node)) if node else []
+        names.append(f"cell {cell}" if cell else f"line {start}")
+        decorators = len(getattr(node, "decorator_list", ()))
+        is_marked = is_marked_given(lines, start) or is_marked_given(lines, start + decorators)
+        prompt = "\n".join(filter(_PROMPT_COMMENT.match, lines[end : start - 1]))
+        parts.append(Part(node, statement.source, tuple(names), is_marked, prompt))
+        end = start + statement.source.rstrip("\n").count("\n")
+    return parts
+
+
+def is_given_cell(cell: Json) -> bool:
+    """Return whether a notebook's cell has the tag `given`, or that word in an HTML comment."""
+    tags = cell["metadata"].get("tags")
+    tagged = isinstance(tags, list) and "given" in tags
+    return tagged or bool(re.search(r"<!--\s*given\s*-->", cell["source"], re.IGNORECASE))
+
+
+@dataclass
+class StarterDraft:
+    """Builds a starter, and keeps account of what went in.
+
+    `asked_for` are the names that questions grade, and `in_cases` all those that cases use.
+    `helpers` are the modules beside the solution. `given` starts as the names that the instructor
+    gave, and grows by their answers to `ask`. `kept` and `left_out` name the parts that were
+    given whole, and those that were not.
+    """
+
+    asked_for: frozenset[str]
+    in_cases: frozenset[str] = frozenset()
+    helpers: frozenset[str] = frozenset()
+    given: set[str] = field(default_factory=set)
+    ask: Ask | None = None
+    kept: list[Part] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
 
     def script(self, source: str) -> str:
-        lines = source.split("\n")
-        for start, end, sharing in reversed(_by_lines(source)):
-            blanked = [self._blanked(text) for text in sharing]
-            if blanked != sharing:
-                text, lead = "\n".join(filter(None, blanked)), margin(lines[start])
-                # What is indented stands under `if __name__ == "__main__"`, which needs a body.
-                lines[start:end] = [indent(text or "pass", lead)] if text or lead else []
-        return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines))
+        parts = parts_of(source)
+        docstring = ast.get_docstring(ast.parse(source), clean=False) is not None
+        opening = [parts.pop(0).source] if docstring else []
+        return _joined([*opening, *self._code(parts, self._outlined(parts))]) + "\n"
 
     def notebook(self, solved: Notebook) -> str:
-        cells = [
-            {**cell, "source": self.script(cell["source"])} if cell["cell_type"] == "code" else cell
-            for cell in solved.cells
-        ]
+        code = {
+            number: parts_of(cell["source"], number)
+            for number, cell in enumerate(solved.cells, 1)
+            if cell["cell_type"] == "code"
+        }
+        outlined = self._outlined([part for parts in code.values() for part in parts])
+        cells = []
+        pairs = zip(solved.cells, prompts_of(solved.cells), strict=True)
+        for number, (cell, prompt) in enumerate(pairs, 1):
+            name, source = f"cell {number}", cell["source"]
+            if is_given_cell(cell) or name in self.given:
+                self.kept += code.get(number, ())
+            elif number in code:
+                source = _joined(self._code(code[number], outlined))
+                source = source or (_WRITE_HERE if code[number] else "")
+            elif prompt != source.strip() and not self._is_given([name], source):
+                source = prompt
+            cells.append({**cell, "source": source, "metadata": {}})
         return solved.with_cells(cells)
 
-    def _blanked(self, source: str) -> str:
-        """What is left of one statement."""
-        statement = ast.parse(source).body[0]
-        if isinstance(statement, Definition) and statement.name in self.definitions:
-            lines = source.split("\n")
-            for start, end, text in reversed(list(_bodies(statement, lines))):
-                lines[start:end] = [text]
-            return "\n".join(lines)
-        answers, names = sorted(assigned(statement) & self.variables), names_in(statement)
-        if answers and isinstance(statement, ast.Assign):
-            return " = ".join([*map(ast.unparse, statement.targets), "..."])
-        builds_an_answer = isinstance(statement, ast.For | ast.While) and names & self.variables
-        if builds_an_answer or (set_by(statement) | names) & self.working:
-            return ""
-        return "\n".join(f"{name} = ..." for name in answers) or source
+    def _outlined(self, parts: Sequence[Part]) -> set[str]:
+        """Return the names that keep a signature or a blank, with those that signatures use."""
+        nodes = [part.node for part in parts if part.node and _MAIN not in part.names]
+        definitions = {node.name: node for node in nodes if isinstance(node, Definition)}
+        outlined = {*self.asked_for, *self.in_cases}
+        for name, node in definitions.items():
+            is_helper = any(name in names_in(other) for other in nodes if other is not node)
+            if is_public(name) and not is_helper:
+                outlined.add(name)
+        waiting = list(outlined)
+        for name in waiting:
+            used = names_in(_outline(definitions[name])) if name in definitions else set()
+            waiting += used - outlined - BUILTINS
+            outlined |= used - BUILTINS
+        return outlined
+
+    def _code(self, parts: Sequence[Part], outlined: set[str]) -> Iterator[str]:
+        under_main, blanked = list[str](), set[str]()
+        for part in parts:
+            yield part.prompt
+            if self._is_harmless(part):
+                yield part.source
+            elif self._is_given_whole(part):
+                self.kept.append(part)
+                if _MAIN in part.names:
+                    under_main.append(part.source)
+                else:
+                    yield part.source
+            elif isinstance(part.node, Definition) and part.binds & outlined:
+                yield ast.unparse(_outline(part.node))
+            else:
+                yield from (f"{name} = ..." for name in sorted(part.binds & outlined - blanked))
+                blanked |= part.binds
+        if under_main:
+            yield 'if __name__ == "__main__":\n' + indent("\n".join(under_main), "    ")
+
+    def _is_harmless(self, part: Part) -> bool:
+        """Return whether it only imports an installed package, or shows a student's own answer."""
+        match part.node:
+            case None:
+                return bool(_SETS_UP_JUPYTER.match(part.source))
+            case ast.Import() | ast.ImportFrom() if _MAIN not in part.names:
+                return not imported_modules(part.node) & self.helpers
+            case ast.Expr(ast.Name(name)):
+                return name in self.asked_for
+        return False
+
+    def _is_given_whole(self, part: Part) -> bool:
+        if part.binds & self.asked_for:
+            return False
+        modules = sorted(imported_modules(part.node)) if isinstance(part.node, Import) else []
+        return part.is_marked or self._is_given([*modules, *part.names], part.source)
+
+    def _is_given(self, names: Sequence[str], text: str) -> bool:
+        """Return whether the instructor gives this part. They are asked about each name once."""
+        if self.given.intersection(names):
+            return True
+        if names[0] not in self.left_out:
+            if self.ask and self.ask(names[0], text):
+                self.given.add(names[0])
+                return True
+            self.left_out.append(names[0])
+        return False
 
 
-def _by_lines(source: str) -> list[tuple[int, int, list[str]]]:
-    """Each stretch of lines, from one index up to another, with the statements that share it."""
-    stretches: list[tuple[int, int, list[str]]] = []
-    for one in statements(source):
-        if one.node:
-            start, above = one.origin.line - 1, list[str]()
-            end = start + (one.node.end_lineno or 0) - start_line(one.node) + 1
-            if stretches and start < stretches[-1][1]:
-                start, _, above = stretches.pop()
-            stretches.append((start, end, [*above, one.source]))
-    return stretches
+def imported_modules(node: Import) -> set[str]:
+    """Return the top-level modules that an import statement loads."""
+    dotted = [node.module or ""] if isinstance(node, ast.ImportFrom) else []
+    return {name.partition(".")[0] for name in dotted or (alias.name for alias in node.names)}
 
 
-def _bodies(node: ast.stmt, lines: list[str]) -> Iterator[tuple[int, int, str]]:
-    """The lines of each function's body, and the text to put there."""
-    if isinstance(node, ast.ClassDef):
-        for inner in node.body:
-            yield from _bodies(inner, lines)
-    elif isinstance(node, Function) and (body := node.body[ast.get_docstring(node) is not None :]):
-        start = start_line(body[0]) - 1
-        lead = lines[start].encode()[: body[0].col_offset].decode()
-        # Comments above the first statement explain the answer.
-        while not lead.strip() and re.match(r"\s*(#|$)", lines[start - 1]):
-            start -= 1
-        yield start, node.end_lineno or 0, f"{lead}raise NotImplementedError"
+def _outline(definition: Definition) -> Definition:
+    """Return a function or class with only its signatures and docstrings."""
+    outline = deepcopy(definition)
+    outline.decorator_list = [
+        decorator
+        for decorator in definition.decorator_list
+        if _INTERFACE_DECORATOR.match(ast.unparse(decorator))
+    ]
+    outline.body = definition.body[: ast.get_docstring(definition) is not None]
+    if isinstance(definition, ast.ClassDef):
+        outline.body += [line for member in definition.body for line in _outline_member(member)]
+        outline.body = outline.body or [ast.Pass()]
+    else:
+        outline.body += ast.parse("raise NotImplementedError").body
+    return outline
+
+
+def _outline_member(member: ast.stmt) -> list[ast.stmt]:
+    if isinstance(member, Definition):
+        return [] if re.match("_[^_]", member.name) else [_outline(member)]
+    if isinstance(member, ast.AnnAssign):
+        blank = member.value and ast.Constant(...)
+        return [ast.AnnAssign(member.target, member.annotation, blank, member.simple)]
+    names = sorted(name for name in set_by(member) if not name.startswith("_"))
+    return ast.parse("\n".join(f"{name} = ..." for name in names)).body
+
+
+def _joined(pieces: Iterator[str] | list[str]) -> str:
+    """Join pieces of code, with blank lines around each that is a block."""
+    text, after_block = "", False
+    for piece in filter(None, pieces):
+        is_block = "\n" in piece.strip()
+        gap = "\n\n\n" if is_block or after_block else "\n"
+        text, after_block = text + gap + piece.rstrip("\n"), is_block
+    return text.lstrip("\n")

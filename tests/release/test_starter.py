@@ -1,0 +1,148 @@
+"""What `grader init --from` puts in a starter."""
+
+import json
+
+import pytest
+
+from grader.authoring.scaffold.create import create_from
+from grader.authoring.scaffold.moving.imported import Notebook
+from grader.authoring.scaffold.prompts import PLACEHOLDER
+from grader.authoring.scaffold.starter import StarterDraft
+from tests.fixtures.assignments import command
+from tests.support import Markdown, notebook, write_files
+
+SOLUTION = '''\
+"""Week 1."""
+import functools
+from tools import halve
+
+MOVES = (2, 3, 5)
+
+
+def walk(n):
+    return n if n < 2 else walk(n - 1) + walk(n - 2)
+
+
+# Question 1: the numbers.
+# The trick is recursion.
+@functools.cache
+def fib(n):  # see walk
+    """
+    >>> fib(10)
+    55
+    """
+    return walk(n)
+
+
+class Purse:
+    rate = 17
+
+    def add(self, k):
+        self.coins += k
+
+    def _round(self):
+        return 0
+
+
+if __name__ == "__main__":
+    print(halve(fib(int(input()))))
+'''
+FILES = {"s.py": SOLUTION, "tools.py": "def halve(n):\n    return n // 2\n"}
+STARTER = '''\
+"""Week 1."""
+import functools
+# Question 1: the numbers.
+
+
+def fib(n):
+    """
+    >>> fib(10)
+    55
+    """
+    raise NotImplementedError
+
+
+class Purse:
+    rate = ...
+
+    def add(self, k):
+        raise NotImplementedError
+'''
+
+
+def test_a_starter_has_only_signatures_docstrings_and_prompts(tmp_path):
+    done = command("init", tmp_path / "a", "--from", write_files(tmp_path, FILES) / "s.py")
+    assert (tmp_path / "a/starter/s.py").read_text() == STARTER
+    assert "leaves out tools, MOVES, walk, Purse and __main__" in done.output
+    assert not (tmp_path / "a/tools.py").exists()
+
+
+def test_what_the_instructor_names_or_agrees_to_is_given(tmp_path):
+    source = write_files(tmp_path, FILES) / "s.py"
+    create_from(tmp_path / "a", source, given=["MOVES", "tools"], ask=lambda name, _: "_" in name)
+    starter = (tmp_path / "a/starter/s.py").read_text()
+    for given in ("MOVES = (2, 3, 5)", "import halve", '"__main__":\n    print(halve('):
+        assert given in starter
+    assert "walk" not in starter
+    assert (tmp_path / "a/tools.py").exists()
+    done = command("init", tmp_path / "b", "--from", source, "--given", "MOVE")
+    assert (done.exit_code, "did you mean `MOVES`" in done.output) == (2, True)
+
+
+def starter_of(tmp_path, *cells):
+    solved = Notebook.read(write_files(tmp_path, {"a.ipynb": notebook(*cells)}) / "a.ipynb")
+    drafted = json.loads(StarterDraft(frozenset("x")).notebook(solved))
+    return [cell["source"] for cell in drafted["cells"]]
+
+
+@pytest.mark.parametrize(
+    ("solved", "left"),
+    [
+        ("names = !ls\nx = names[0]", "x = ..."),
+        ("%time x = 6 * 7", "x = ..."),
+        ("%%time\nx = 6 * 7\nx += 1\nx", "x = ...\nx"),
+        ("oops(]\nx = 6 * 7", "x = ..."),
+        ("n = 2; x = 3 * n\nassert x == 6", "x = ..."),
+        ("%matplotlib inline\nimport math\n# x is 42", "%matplotlib inline\nimport math"),
+        ("# given\nrows = [1, 2]\ntotal = sum(rows)", "rows = [1, 2]"),
+        ("# Given a list, add it up.\ntotal = sum([1])", "# Write your code here."),
+        ("%%bash\nx=3", "# Write your code here."),
+    ],
+)
+def test_a_cell_keeps_no_working(tmp_path, solved, left):
+    assert starter_of(tmp_path, solved) == [left]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["## Q2\nWhy?", "SECRET gathers."],
+        ["## Q2\nWhy?\n\nSECRET gathers."],
+        ["## Q2\nWhy? SECRET gathers.", None],
+        ["## Q2\nWhy?", "SECRET gathers. Why? Find out.", None],
+        ["## Q2\nWhy?", "Compare May with June: SECRET."],
+        ["## Q2: Why?", "It rains.", "SECRET gathers.", None],
+        ["## Q2\nExplain why.\nSECRET gathers.\n## Q3\nWrite `f`.", None],
+        ["## Q2\nFind the month.\n\n**Answer:** SECRET", None],
+        ["## Q2\nFind the month.", None, "It is SECRET, as we see.", None],
+        ["# Rain\nWhy?", "SECRET gathers."],
+        ["## Q2\nFind the month.", None, "## Conclusion\nSECRET is wettest."],
+    ],
+)
+def test_a_written_answer_gives_way_to_a_placeholder(tmp_path, texts):
+    cells = starter_of(tmp_path, *(Markdown(text) if text else "x = 1" for text in texts))
+    assert "SECRET" not in "".join(cells)
+    assert PLACEHOLDER in "".join(cells)
+    assert cells[0].startswith(texts[0][:10])
+
+
+def test_prompts_are_kept(tmp_path):
+    prompts = [
+        "# Rain\nThis week is about rainfall.",
+        "## Q1\nThe total goes in `x`.",
+        "Now compute the mean. It is a float.",
+        "<!-- given -->\nSome background.",
+        "## Q2\nMay is wet. Explain why.",
+    ]
+    cells = [cell for prompt in prompts for cell in (Markdown(prompt), "x = 1")]
+    assert starter_of(tmp_path, *cells)[::2] == prompts
