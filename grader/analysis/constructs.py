@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from grader.analysis.source import Scope, Source, called_name, last_name, tests_module_name
+from grader.analysis.source import PieceScope, Source, called_name, last_name, tests_module_name
 from grader.common.program import Position
 from grader.rubric.criterion import Construct
 
@@ -50,8 +50,8 @@ class Found(NamedTuple):
 
 
 class _Call(NamedTuple):
-    caller: Scope
-    called: Scope
+    caller: PieceScope
+    called: PieceScope
     found: Found
 
 
@@ -73,8 +73,8 @@ def find_construct(construct: Construct, source: Source) -> Found | None:
 
 def _calls(source: Source) -> Iterator[_Call]:
     """Which of the student's functions may call which. To pass one on is to call it."""
-    named: dict[str, list[Scope]] = defaultdict(list)
-    members: dict[str, list[Scope]] = defaultdict(list)
+    named: dict[str, list[PieceScope]] = defaultdict(list)
+    members: dict[str, list[PieceScope]] = defaultdict(list)
     for function in source.scopes.values():
         if function.node and function.name and (home := function.parent):
             if not home.is_class:
@@ -121,7 +121,7 @@ def _is_container(node: ast.AST | None) -> bool:
 
 
 def _cycle(calls: list[_Call], sure: bool = True) -> Found | None:
-    graph: TopologicalSorter[Scope] = TopologicalSorter()
+    graph: TopologicalSorter[PieceScope] = TopologicalSorter()
     for call in calls:
         graph.add(call.called, call.caller)
     try:

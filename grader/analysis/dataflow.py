@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from grader.analysis.source import Scope, Source, called_name, last_name
+from grader.analysis.source import PieceScope, Source, called_name, last_name
 from grader.extract.bindings import Comprehension
 
 # How a value took part: copied as it was, calculated with, or only tested.
@@ -92,7 +92,7 @@ class Flow:
     with which the function that is being followed calls itself.
     """
 
-    def __init__(self, source: Source, scope: Scope) -> None:
+    def __init__(self, source: Source, scope: PieceScope) -> None:
         self.state: dict[str, Value] = {}
         self.rebound: set[str] = set()
         # Whether each container that is emptied gives up its newest item first.
@@ -150,7 +150,7 @@ class Flow:
             elif not isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.Assert)):
                 self.run(ast.iter_child_nodes(node))
 
-    def run_function(self, scope: Scope) -> None:
+    def run_function(self, scope: PieceScope) -> None:
         assert scope.node
         if isinstance(scope.node, ast.Lambda):
             self.returned |= self.value(scope.node.body)
@@ -294,12 +294,14 @@ class Flow:
         value = used(receiver | given, COMBINED)
         return value if name in _OF_SCALARS else element(value, ANY)
 
-    def _is_built_in(self, method: str, namesake: Scope) -> bool:
+    def _is_built_in(self, method: str, namesake: PieceScope) -> bool:
         """Whether `x.get(k)` is a container's, though the student has a `get` too."""
         plausible = namesake.parameters[:1] == ["self"] and namesake not in self._scopes
         return method in {*_ADDS, *_TAKES, "get"} and not plausible
 
-    def _inline(self, callee: Scope, arguments: list[Value], keywords: dict[str, Value]) -> Value:
+    def _inline(
+        self, callee: PieceScope, arguments: list[Value], keywords: dict[str, Value]
+    ) -> Value:
         if callee is self._scopes[0]:
             by_name = {**dict(zip(callee.parameters, arguments, strict=False)), **keywords}
             self.self_calls.append([by_name.get(name, NOTHING) for name in callee.parameters])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from grader.analysis.bounds import CONSTANT, LOGARITHMIC, Bound
 from grader.analysis.recurrences import FEWEST_PASSES, Recurrence, busy_loops, recurrences
-from grader.analysis.source import Scope, Source, called_name, last_name
+from grader.analysis.source import PieceScope, Source, called_name, last_name
 from grader.analysis.traces import Calls, Trace, Traces
 from grader.common.text import count, listing
 
@@ -228,12 +228,12 @@ def _is_wasteful(calls: Calls, bound: Bound | None) -> bool:
     return bound.exponential and (calls.repeated > calls.distinct or not remembers)
 
 
-def _within(source: Source, calls: Calls) -> tuple[Scope | None, list[ast.AST]]:
+def _within(source: Source, calls: Calls) -> tuple[PieceScope | None, list[ast.AST]]:
     scope = source.function_at(calls.piece, calls.line)
     return scope, list(ast.walk(scope.node)) if scope and scope.node else []
 
 
-def _decorators(scope: Scope) -> set[str]:
+def _decorators(scope: PieceScope) -> set[str]:
     return set(map(last_name, getattr(scope.node, "decorator_list", ())))
 
 

@@ -20,7 +20,7 @@ from grader.analysis.dataflow import (
     TooTangled,
     Value,
 )
-from grader.analysis.source import Loop, Scope, Source, called_name, last_name
+from grader.analysis.source import Loop, PieceScope, Source, called_name, last_name
 from grader.analysis.traces import Trace
 
 FEWEST_PASSES = 5
@@ -32,7 +32,7 @@ class Recurrence(NamedTuple):
     A loop that takes the newest work first `descends`, as a recursion does.
     """
 
-    scope: Scope
+    scope: PieceScope
     node: ast.stmt | ast.expr
     passes: int
     places: frozenset[str]
@@ -44,16 +44,16 @@ class Recurrence(NamedTuple):
         return sorted({place.rpartition(":")[2].lstrip(".") for place in self.places - {RESULT}})
 
 
-def busy_loops(source: Source, trace: Trace) -> list[tuple[Loop, Scope, int]]:
+def busy_loops(source: Source, trace: Trace) -> list[tuple[Loop, PieceScope, int]]:
     """Statements before comprehensions, outer ones first, each with its number of passes."""
     kinds = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
-    loops: list[tuple[Loop, Scope]] = source.all(*kinds)
+    loops: list[tuple[Loop, PieceScope]] = source.all(*kinds)
     loops.sort(key=lambda entry: (isinstance(entry[0], ast.expr), entry[0].col_offset))
     counted = [(node, scope, _passes(node, scope, trace)) for node, scope in loops]
     return [entry for entry in counted if entry[2] >= FEWEST_PASSES]
 
 
-def _passes(node: ast.stmt | ast.expr, scope: Scope, trace: Trace) -> int:
+def _passes(node: ast.stmt | ast.expr, scope: PieceScope, trace: Trace) -> int:
     body = getattr(node, "body", None)
     if isinstance(body, list):
         # A line with a comprehension runs many times a pass, and a declaration never.
@@ -81,7 +81,7 @@ def recurrences(source: Source, trace: Trace) -> Iterator[Recurrence]:
         return
 
 
-def _in_loop(source: Source, loop: Loop, scope: Scope, passes: int) -> Recurrence:
+def _in_loop(source: Source, loop: Loop, scope: PieceScope, passes: int) -> Recurrence:
     flow = Flow(source, scope)
     steering: set[str] = set()
     tested: set[str] = set()
@@ -110,7 +110,7 @@ def _in_loop(source: Source, loop: Loop, scope: Scope, passes: int) -> Recurrenc
     return Recurrence(scope, loop, passes, frozenset(places), bool(stacks), descends)
 
 
-def _in_function(source: Source, scope: Scope) -> set[str]:
+def _in_function(source: Source, scope: PieceScope) -> set[str]:
     flow = Flow(source, scope)
     flow.run_function(scope)
     state = {p: value for p, value in flow.state.items() if not p.startswith(scope.prefix)}
@@ -124,7 +124,7 @@ def _in_function(source: Source, scope: Scope) -> set[str]:
     return _tables(flow) or _carried(state, flow.rebound | {RESULT, *parameters})
 
 
-def _is_folded(source: Source, scope: Scope) -> bool:
+def _is_folded(source: Source, scope: PieceScope) -> bool:
     """Whether `reduce` or `accumulate` hands the function its own last result."""
     return any(
         argument is scope.node or source.functions.get(last_name(argument)) is scope
@@ -179,7 +179,7 @@ def _sources(state: dict[str, Value], place: str) -> set[str]:
 
 
 def _reaches_the_answer(
-    source: Source, loop: Loop, scope: Scope, flow: Flow, places: set[str]
+    source: Source, loop: Loop, scope: PieceScope, flow: Flow, places: set[str]
 ) -> bool:
     """A table that nothing reads once it is filled is only for show."""
     if isinstance(loop, ast.expr) or flow.returned:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.analysis.constructs import CONSTRUCTS, find_construct
-from grader.analysis.source import Scope, Source, called_name, last_name
+from grader.analysis.source import PieceScope, Source, called_name, last_name
 from grader.common.program import Position
 from grader.common.record import Finding, Verdict
-from grader.extract.bindings import imported_name
+from grader.common.scopes import imported_name
 from grader.rubric.criterion import CodeRules
 
 _IMPORTERS = ("__import__", "import_module")
@@ -149,7 +149,7 @@ class _Names:
             elif isinstance(node, ast.Call) and (module := _imported_by(node)):
                 yield _Use(module, source.position(scope.piece, node.lineno))
 
-    def _is_own(self, name: ast.Name, scope: Scope) -> bool:
+    def _is_own(self, name: ast.Name, scope: PieceScope) -> bool:
         """Whether it is a variable or a function of the student's, which hides any built-in."""
         if scope.place(name.id) != name.id or name.id in self._functions:
             return True
@@ -161,7 +161,7 @@ class _Names:
         is_early = (scope.piece, name.lineno) <= self._first_set[name.id]
         return not (is_early and name in self._called and not scope.parent)
 
-    def _meanings(self, node: ast.AST, scope: Scope) -> list[str]:
+    def _meanings(self, node: ast.AST, scope: PieceScope) -> list[str]:
         if isinstance(node, ast.Name):
             if imported := self._aliases.get(scope.place(node.id)):
                 return imported

@@ -7,70 +7,70 @@ from collections.abc import Collection, Iterator
 from typing import TypeVar
 
 from grader.common.program import Position, Program
-from grader.extract.bindings import Comprehension, Definition, imported_name
+from grader.common.scopes import Scope, walk
+from grader.extract.bindings import Comprehension
 from grader.extract.syntax import Fault, parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Loop = ast.For | ast.While | Comprehension
-_OPENERS = Function | ast.ClassDef
 _Node = TypeVar("_Node", bound=ast.AST)
 
-_LEAVES = ("ctx", "op", "ops", "annotation", "returns")
-# The parts of a definition that are worked out in the scope around it.
-_OUTSIDE = ("decorator_list", "defaults", "kw_defaults", "bases")
 # What may make globals under names that are known only when it runs.
 _BY_NAME = {"globals", "vars", "locals", "eval", "exec", "setattr"}
 
 
-class Scope:
-    """A function, or with no `node` the body of a class or one top-level statement."""
+class PieceScope:
+    """A function, the body of a class, or one top-level statement, in a piece of the program.
 
-    def __init__(self, piece: int, opener: ast.AST | None, parent: "Scope | None") -> None:
-        self.piece, self.parent = piece, parent
-        self.node = node = opener if isinstance(opener, Function) else None
-        self.name: str = getattr(opener, "name", "")
-        self.is_class = isinstance(opener, ast.ClassDef)
-        self.bound: set[str] = set()
-        self.declared: set[str] = set()
-        self.prefix = f"{piece}:{node.lineno}:{node.col_offset}:" if node else ""
+    `node` is the function's syntax, and None for the other two.
+    """
+
+    def __init__(self, piece: int, names: Scope, parent: "PieceScope | None") -> None:
+        self.piece, self.parent, self._names = piece, parent, names
+        self.node = names.opener if isinstance(names.opener, Function) else None
+        self.name: str = getattr(names.opener, "name", "")
+        self.is_class = isinstance(names.opener, ast.ClassDef)
+        self.bound = names.bound
+        self.prefix = self._prefix_of(names)
 
     def place(self, name: str) -> str:
-        """A name for the variable that is unique in the program; a global keeps its own."""
-        scope = self
-        while scope.parent:
-            if name in scope.bound and name not in scope.declared and not scope.is_class:
-                return scope.prefix + name
-            scope = scope.parent
-        return name
+        """Return a name for the variable that is unique in the program. A global keeps its own."""
+        owner = self._names.owner_of(name)
+        return self._prefix_of(owner) + name if owner else name
+
+    def _prefix_of(self, names: Scope) -> str:
+        node = names.opener
+        return (
+            f"{self.piece}:{node.lineno}:{node.col_offset}:" if isinstance(node, Function) else ""
+        )
+
+    @property
+    def declared(self) -> set[str]:
+        """The names that a `global` or `nonlocal` statement gives to another scope."""
+        return self._names.declared_global | self._names.declared_nonlocal
 
     @property
     def parameters(self) -> list[str]:
+        """The names of the function's positional parameters."""
         assert self.node
         arguments = self.node.args
-        return [one.arg for one in (*arguments.posonlyargs, *arguments.args)]
+        return [parameter.arg for parameter in (*arguments.posonlyargs, *arguments.args)]
 
 
-class _Statement:
+class _TopStatement:
     """A top-level statement: its nodes, and the globals that it uses, binds and changes."""
 
-    def __init__(self, root: ast.stmt, top: Scope, scopes: dict[ast.AST, Scope]) -> None:
-        self.root, self.binds = root, top.bound
-        self.nodes: list[tuple[ast.AST, Scope]] = []
-        pending: list[tuple[ast.AST, Scope]] = [(root, top)]
-        while pending:
-            node, scope = entry = pending.pop()
-            self.nodes.append(entry)
-            _bind(node, scope)
-            if isinstance(node, _OPENERS):
-                scope = scopes[node] = Scope(top.piece, node, scope)
-            for field in reversed(node._fields):
-                if field not in _LEAVES:
-                    child = getattr(node, field, None)
-                    if isinstance(child, ast.AST):
-                        pending.append((child, scope))
-                    elif child and type(child) is list:
-                        home = (scope.parent or top) if field in _OUTSIDE else scope
-                        pending += [(c, home) for c in child[::-1] if isinstance(c, ast.AST)]
+    def __init__(self, root: ast.stmt, piece: int, by_opener: dict[ast.AST, PieceScope]) -> None:
+        module = Scope()
+        self.root, self.binds = root, module.bound
+        self.nodes: list[tuple[ast.AST, PieceScope]] = []
+        scopes = {module: PieceScope(piece, module, None)}
+        for node, names in walk(root, module, annotations=False, comprehension_scopes=False):
+            if names not in scopes:
+                assert names.opener and names.parent
+                scopes[names] = PieceScope(piece, names, scopes[names.parent])
+                by_opener[names.opener] = scopes[names]
+            self.nodes.append((node, scopes[names]))
         self.uses: set[str] = set()
         self.changes: set[str] = set()
         for node, scope in self.nodes:
@@ -80,20 +80,6 @@ class _Statement:
                     (self.uses if loaded else self.changes).add(scope.place(node.id))
             elif changed := _changed(node):
                 self.changes.update(map(scope.place, changed))
-
-
-def _bind(node: ast.AST, scope: Scope) -> None:
-    if isinstance(node, ast.Name):
-        if not isinstance(node.ctx, ast.Load):
-            scope.bound.add(node.id)
-    elif isinstance(node, ast.arg):
-        scope.bound.add(node.arg)
-    elif isinstance(node, Definition):
-        scope.bound.add(node.name)
-    elif isinstance(node, ast.alias):
-        scope.bound.add(imported_name(node))
-    elif isinstance(node, (ast.Global, ast.Nonlocal)):
-        scope.declared.update(node.names)
 
 
 def _changed(node: ast.AST) -> list[str]:
@@ -149,9 +135,9 @@ class Source:
         self.program, self._also = program, also
         self._graded = set(within or ([program.function] if program.function else program.names))
         self.complete, self.finds_names = True, False
-        self.scopes: dict[ast.AST, Scope] = {}
+        self.scopes: dict[ast.AST, PieceScope] = {}
         self.nodes = [entry for one in self._needed(list(self._parse())) for entry in one.nodes]
-        self._by_type: dict[type, list[tuple[ast.AST, Scope]]] = defaultdict(list)
+        self._by_type: dict[type, list[tuple[ast.AST, PieceScope]]] = defaultdict(list)
         for entry in self.nodes:
             self._by_type[type(entry[0])].append(entry)
         named = [self.scopes[node] for node, _ in self.all(ast.FunctionDef, ast.AsyncFunctionDef)]
@@ -161,13 +147,13 @@ class Source:
                 named[-1].name = last_name(assignment.targets[0])
         self.functions = {scope.name: scope for scope in named}
 
-    def all(self, *kinds: type[_Node]) -> list[tuple[_Node, Scope]]:
+    def all(self, *kinds: type[_Node]) -> list[tuple[_Node, PieceScope]]:
         return [entry for kind in kinds for entry in self._by_type.get(kind, ())]  # type: ignore[misc]
 
     def position(self, piece: int, line: int) -> Position:
         return self.program.all_pieces[piece].position(line)
 
-    def function_at(self, piece: int, line: int) -> Scope | None:
+    def function_at(self, piece: int, line: int) -> PieceScope | None:
         """`line` is where Python says that the code starts: at its first decorator."""
         for scope in self.scopes.values():
             starts = [scope.node, *getattr(scope.node, "decorator_list", ())]
@@ -175,16 +161,16 @@ class Source:
                 return scope
         return None
 
-    def _parse(self) -> Iterator[_Statement]:
+    def _parse(self) -> Iterator[_TopStatement]:
         for number, piece in enumerate(self.program.all_pieces):
             roots = parse(piece.source)
             if isinstance(roots, Fault):
                 self.complete = False
                 continue
             for root in roots:
-                yield _Statement(root, Scope(number, None, None), self.scopes)
+                yield _TopStatement(root, number, self.scopes)
 
-    def _needed(self, statements: list[_Statement]) -> list[_Statement]:
+    def _needed(self, statements: list[_TopStatement]) -> list[_TopStatement]:
         graded = self._graded
         if not graded:
             # All of a program runs, but a module's own trial of itself does not.
@@ -199,7 +185,7 @@ class Source:
                 providers[name].append(one)
         if self.program.function and not providers.keys() & {*graded, "*"}:
             return statements
-        needed: set[_Statement] = set()
+        needed: set[_TopStatement] = set()
         wanted = [*sorted(graded), "*", *self._also]
         known = {*providers, *dir(builtins), "*", *self._also}
         others = [one for one in statements if not graded & one.uses]
@@ -221,7 +207,7 @@ class Source:
         return [one for one in statements if one in needed]
 
 
-def _finds_names(statement: _Statement) -> bool:
+def _finds_names(statement: _TopStatement) -> bool:
     """As `globals()[name]` and `eval(name)` do, and `"memo" in globals()` does not."""
     if not statement.uses & {"globals", "eval"}:
         return False
@@ -234,7 +220,7 @@ def _finds_names(statement: _Statement) -> bool:
     )
 
 
-def _member_names(statement: _Statement) -> Iterator[str]:
+def _member_names(statement: _TopStatement) -> Iterator[str]:
     """Names that may be looked up in one of the student's own modules."""
     for node, _ in statement.nodes:
         if isinstance(node, (ast.Attribute, ast.alias)):

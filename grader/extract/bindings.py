@@ -1,8 +1,10 @@
-"""Which names a top-level statement binds, and what kind of thing it binds them to."""
+"""What kind of thing a top-level statement binds a name to: data, a definition or a stub."""
 
 import ast
 import builtins
-from collections.abc import Iterator
+
+from grader.common import scopes
+from grader.common.scopes import names_bound_directly, target_names
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -12,6 +14,7 @@ Loop = ast.For | ast.AsyncFor | ast.While
 BUILTINS = frozenset(vars(builtins)) | {"display", "get_ipython", "__file__", "__name__"}
 _Display = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.JoinedStr
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+own_names, same_scope = names_bound_directly, scopes.same_scope
 _DATA_MAKERS = frozenset(
     {"int", "float", "str", "bool", "list", "dict", "set", "tuple", "len", "sum", "min", "max"}
     | {"abs", "sorted", "input", "range", "round"}
@@ -21,62 +24,6 @@ _DATA_MAKERS = frozenset(
 def start_line(node: ast.stmt) -> int:
     """That of its first decorator, if it has any."""
     return min([node.lineno, *(one.lineno for one in getattr(node, "decorator_list", ()))])
-
-
-def imported_name(alias: ast.alias) -> str:
-    return alias.asname or alias.name.partition(".")[0]
-
-
-def blocks(node: ast.stmt) -> Iterator[list[ast.stmt]]:
-    """The blocks directly within a compound statement."""
-    for part in ("body", "orelse", "finalbody"):
-        yield getattr(node, part, [])
-    for branch in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):
-        yield branch.body
-
-
-def same_scope(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """These statements and those nested in them, short of the bodies of functions and classes."""
-    waiting = statements[::-1]
-    while waiting:
-        node = waiting.pop()
-        yield node
-        if not isinstance(node, Definition):
-            waiting.extend([inner for block in blocks(node) for inner in block][::-1])
-
-
-def bound_names(node: ast.stmt) -> frozenset[str]:
-    """Every name that the statement may bind. `x += 1` counts as a change, not a binding."""
-    return frozenset(name for inner in same_scope([node]) for name in own_names(inner))
-
-
-def own_names(node: ast.stmt) -> list[str]:
-    if isinstance(node, Definition):
-        return [node.name]
-    if isinstance(node, Import):
-        return [imported_name(alias) for alias in node.names]
-    if isinstance(node, ast.Assign):
-        return [name for target in node.targets for name in target_names(target)]
-    if isinstance(node, ast.For | ast.AsyncFor) or (isinstance(node, ast.AnnAssign) and node.value):
-        return target_names(node.target)
-    if isinstance(node, ast.With | ast.AsyncWith):
-        return [name for item in node.items for name in target_names(item.optional_vars)]
-    if type(node).__name__ == "TypeAlias":
-        return target_names(vars(node)["name"])
-    return []
-
-
-def target_names(target: ast.expr | None) -> list[str]:
-    match target:
-        case ast.Name(id=name):
-            return [name]
-        case ast.Starred(value=inner):
-            return target_names(inner)
-        case ast.Tuple(elts=parts) | ast.List(elts=parts):
-            return [name for part in parts for name in target_names(part)]
-        case ast.Subscript(ast.Call(ast.Name("globals")), ast.Constant(str(name))):
-            return [name]
-    return []
 
 
 def always_binds(node: ast.stmt, name: str, depth: int = 20) -> bool:
@@ -93,12 +40,12 @@ def always_binds(node: ast.stmt, name: str, depth: int = 20) -> bool:
         return True
     if isinstance(node, ast.Import) and "." in node.names[0].name and not node.names[0].asname:
         return False  # `import a.b` adds to what an earlier `import a.c` bound.
-    return not isinstance(node, Loop) and name in own_names(node)
+    return not isinstance(node, Loop) and name in names_bound_directly(node)
 
 
 def binder(node: ast.stmt, name: str) -> ast.stmt:
     """The last statement within `node` that binds `name`, stubs apart."""
-    found = [inner for inner in same_scope([node]) if name in own_names(inner)]
+    found = [inner for inner in scopes.same_scope([node]) if name in names_bound_directly(inner)]
     return ([one for one in found if not is_stub(one)] or found or [node])[-1]
 
 

@@ -7,6 +7,7 @@ from enum import IntEnum
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from grader.common.scopes import names_bound_directly
 from grader.extract.bindings import (
     Assignment,
     Function,
@@ -15,7 +16,6 @@ from grader.extract.bindings import (
     is_data,
     is_outline,
     is_stub,
-    own_names,
 )
 from grader.extract.cells import Document
 from grader.extract.documents import Bundle
@@ -189,7 +189,7 @@ def _restores(statement: Statement, name: str) -> bool:
     """Whether this is a test that takes a function away, and puts it back with `finally`."""
     node = statement.node
     last = node.finalbody if isinstance(node, ast.Try) else []
-    return any(isinstance(one, ast.Assign) and name in own_names(one) for one in last)
+    return any(isinstance(one, ast.Assign) and name in names_bound_directly(one) for one in last)
 
 
 def _is_switched_off(node: ast.stmt) -> bool:

@@ -9,7 +9,8 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, islice
 
 from grader.common.program import Position
-from grader.extract.bindings import Definition, bound_names, is_stub, start_line, target_names
+from grader.common.scopes import bound_names, target_names, walrus_targets
+from grader.extract.bindings import Definition, is_stub, start_line
 from grader.extract.lexing import dedent, is_code, margin
 from grader.extract.syntax import REMEMBERED, Fault, compile_fault, remembering, version_needed
 from grader.extract.uses import Uses, uses_of
@@ -60,8 +61,7 @@ class Statement:
             found = _LOOKS_DEFINED.search(self.source) if self.parse_fault else None
             return frozenset(filter(None, found.groups() if found else ()))
         if ":=" in self.source and not isinstance(self.node, Definition):
-            named = [one.target for one in ast.walk(self.node) if isinstance(one, ast.NamedExpr)]
-            return bound_names(self.node).union(*map(target_names, named))
+            return bound_names(self.node) | walrus_targets(self.node)
         return bound_names(self.node)
 
     @cached_property

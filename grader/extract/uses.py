@@ -3,86 +3,67 @@
 import ast
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Any
 
-from grader.extract.bindings import BUILTINS, Function, Import, imported_name
+from grader.common.scopes import Scope, walk
+from grader.extract.bindings import BUILTINS, Import
 
 _CHANGING = frozenset({"append", "extend", "add", "update", "setdefault", "pop", "register"})
 _LEAVE_ARGUMENTS = BUILTINS - {"setattr"}
-_ONLY_PARTS = frozenset({ast.BinOp, ast.Compare, ast.Tuple, ast.If, ast.IfExp, ast.Return})
+_NOTHING_TO_NOTE = frozenset(
+    {ast.Constant, ast.BinOp, ast.Compare, ast.Tuple, ast.If, ast.IfExp, ast.Return, ast.arg}
+)
 _CALL_THEIR_FIRST = frozenset({"map", "filter", "reduce", "defaultdict"})
 
 
 @dataclass(eq=False, repr=False)
 class Uses:
-    """`now` is as the statement runs, and `later` is when the functions in it are called.
+    """What one top-level statement does with global names."""
 
-    `calls` has the numbers of arguments that a name is called with, where they can be counted.
-    `sets` are changed at once by a store, and `handles` by a call whose result is thrown away.
-    `stores` are all that it may bind, at once or by `global`. It `patches` an attribute of
-    something other than `self`.
-    """
-
+    # The names that it reads as it runs, and those that its functions read when they are called.
     now: set[str] = field(default_factory=set)
     later: set[str] = field(default_factory=set)
+    # The numbers of arguments that each name is called with, where they can be counted.
     calls: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    # The names that it changes at once by a store, and by a call whose result is thrown away.
     sets: set[str] = field(default_factory=set)
     handles: set[str] = field(default_factory=set)
     changes_later: set[str] = field(default_factory=set)
+    # All the names that it may bind, at once or through `global`.
     stores: set[str] = field(default_factory=set)
     imports: list[Import] = field(default_factory=list)
     functions: int = 0
     makes_calls: bool = False
+    # Whether it sets an attribute of something other than `self`.
     patches: bool = False
 
 
 @dataclass(eq=False, repr=False)
-class _Frame:
-    """A scope. The module and a class are `in_order`: a name is global until they bind it."""
+class _ScopeUses:
+    """The names that one scope reads and changes, before it is known which of them are global."""
 
-    parent: "_Frame | None"
-    deferred: bool = False
-    in_order: bool = False
-    stores: set[str] = field(default_factory=set)
-    declared: set[str] = field(default_factory=set)
     reads: set[str] = field(default_factory=set)
     sets: set[str] = field(default_factory=set)
     handles: set[str] = field(default_factory=set)
 
-    def is_global(self, name: str) -> bool:
-        frame: _Frame | None = self
-        while frame and name not in frame.declared:
-            if not frame.in_order and name in frame.stores:
-                return False
-            frame = frame.parent
-        return True
 
-
-def uses_of(node: ast.stmt) -> Uses:
+def uses_of(statement: ast.stmt) -> Uses:
+    """Work out which global names a top-level statement reads and changes."""
     uses = Uses()
-    frames = [_Frame(None, in_order=True)]
-    # The walk keeps its own stack, as a tree may be very deep.
-    waiting: list[tuple[Any, _Frame]] = [(node, frames[0])]
-    while waiting:
-        current, frame = waiting.pop()
-        if type(current) is ast.Name:
-            if type(current.ctx) is not ast.Load:
-                frame.stores.add(current.id)
-            elif not (frame.in_order and current.id in frame.stores):
-                frame.reads.add(current.id)
-        elif current is not None and current._fields and type(current) is not ast.Constant:
-            if type(current) in _ONLY_PARTS:
-                waiting += [(one, frame) for one in ast.iter_child_nodes(current)][::-1]
-            else:
-                _note(current, frame, uses)
-                waiting += reversed(_children(current, frame, frames))
-    for frame in frames:
+    by_scope: dict[Scope, _ScopeUses] = defaultdict(_ScopeUses)
+    for node, scope in walk(statement, Scope()):
+        if type(node) is ast.Name:
+            if type(node.ctx) is ast.Load:
+                _note_read(node.id, scope, by_scope[scope])
+        elif type(node) not in _NOTHING_TO_NOTE:
+            _note(node, scope, by_scope[scope], uses)
+    for scope, local in by_scope.items():
+        rebound = scope.declared_global & scope.bound
         reads, sets, handles = (
-            set(filter(frame.is_global, names))
-            for names in (frame.reads, frame.sets | (frame.declared & frame.stores), frame.handles)
+            set(filter(scope.is_global, names))
+            for names in (local.reads, local.sets | rebound, local.handles)
         )
-        uses.stores |= frame.stores & frame.declared if frame.parent else frame.stores
-        if frame.deferred:
+        uses.stores |= rebound if scope.parent else scope.bound
+        if scope.is_deferred:
             uses.later |= reads
             uses.changes_later |= sets | handles
         else:
@@ -92,82 +73,51 @@ def uses_of(node: ast.stmt) -> Uses:
     return uses
 
 
-def _note(node: ast.AST, frame: _Frame, uses: Uses) -> None:
+def _note_read(name: str, scope: Scope, local: _ScopeUses) -> None:
+    if not (scope.binds_in_order and name in scope.bound):
+        local.reads.add(name)
+
+
+def _note(node: ast.AST, scope: Scope, local: _ScopeUses, uses: Uses) -> None:
     match node:
-        case ast.Call(callee, given, keywords):
-            uses.makes_calls |= not frame.deferred
-            called = [one.value for one in keywords if one.arg in ("key", "dtype")]
-            if isinstance(callee, ast.Name):
-                countable = not keywords and ast.Starred not in map(type, given)
-                uses.calls[callee.id].update([len(given)] * countable)
-                called += given[:1] if callee.id in _CALL_THEIR_FIRST else ()
-                called += given[1:] if callee.id == "isinstance" else ()
-            for one in called:
-                uses.calls.setdefault(getattr(one, "id", ""), set())
+        case ast.Call():
+            _note_call(node, scope, uses)
         case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store()):
-            frame.sets.add(_root(node))
+            local.sets.add(_root(node))
             uses.patches |= isinstance(node, ast.Attribute) and _root(node) != "self"
         case ast.Attribute(attr=method) if method in _CHANGING:
-            frame.handles.add(_root(node))
+            local.handles.add(_root(node))
         case ast.Expr(ast.Call(ast.Attribute() as method)):
-            frame.handles.add(_root(method))
-        case ast.Expr(ast.Call(ast.Name(name), given)) if name not in _LEAVE_ARGUMENTS:
-            frame.handles.update(map(_root, given))
+            local.handles.add(_root(method))
+        case ast.Expr(ast.Call(ast.Name(name), arguments)) if name not in _LEAVE_ARGUMENTS:
+            local.handles.update(map(_root, arguments))
         case ast.AugAssign(ast.Name(name)):
-            frame.sets.add(name)
+            _note_read(name, scope, local)
+            local.sets.add(name)
         case ast.Import() | ast.ImportFrom():
             uses.imports.append(node)
-            frame.stores.update(map(imported_name, node.names))
-        case ast.Global(names):
-            frame.declared.update(names)
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
-            uses.functions += 1
-        case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
-            frame.stores.add(name)
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda() | ast.ClassDef():
+            uses.functions += not isinstance(node, ast.ClassDef)
+            for decorator in getattr(node, "decorator_list", ()):
+                _note_call(ast.Call(decorator, [], []), scope, uses)
 
 
-def _children(node: ast.AST, frame: _Frame, frames: list[_Frame]) -> list[tuple[Any, _Frame]]:
-    """The parts of `node` in the order in which they run, each with its scope."""
-    inner, within = frame, list[Any]()
-    here: list[Any]
-    match node:
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
-            given = node.args
-            everyone = [*given.posonlyargs, *given.args, *given.kwonlyargs]
-            everyone += filter(None, (given.vararg, given.kwarg))
-            inner = _Frame(frame, deferred=True, stores={one.arg for one in everyone})
-            here = [*given.defaults, *given.kw_defaults, *(one.annotation for one in everyone)]
-            if isinstance(node, Function):
-                here += [node.returns, *_decorated(node)]
-            within = node.body if isinstance(node.body, list) else [node.body]
-        case ast.ClassDef():
-            inner, within = _Frame(frame, frame.deferred, in_order=True), node.body
-            here = [*node.bases, *node.keywords, *_decorated(node)]
-        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
-            inner, here = _Frame(frame, frame.deferred), [node.generators[0].iter]
-            within = list(ast.iter_child_nodes(node))
-        case ast.Assign(targets, value):
-            here = [value, *targets]
-        case ast.AugAssign(ast.Name(name) as target, _, value):
-            here = [ast.Name(name, ast.Load()), value, target]
-        case ast.AnnAssign(target, annotation, value):
-            # The annotation of a local variable is never evaluated.
-            here = [value, annotation if frame.in_order else None, target]
-        case ast.For() | ast.AsyncFor():
-            here = [node.iter, node.target, *node.body, *node.orelse]
-        case _:
-            here = list(ast.iter_child_nodes(node))
-    if inner is not frame:
-        frames.append(inner)
-    return [(one, inner) for one in within] + [(one, frame) for one in here]
-
-
-def _decorated(node: Function | ast.ClassDef) -> list[ast.expr]:
-    calls = (ast.Call(decorator, [], []) for decorator in node.decorator_list)
-    return [*calls, ast.Name(node.name, ast.Store())]
+def _note_call(call: ast.Call, scope: Scope, uses: Uses) -> None:
+    """Note the function that is called, and any that it is handed to call, such as a `key`."""
+    uses.makes_calls |= not scope.is_deferred
+    handed = [keyword.value for keyword in call.keywords if keyword.arg in ("key", "dtype")]
+    if isinstance(call.func, ast.Name):
+        name, arguments = call.func.id, call.args
+        is_countable = not call.keywords and ast.Starred not in map(type, arguments)
+        uses.calls[name].update([len(arguments)] * is_countable)
+        handed += arguments[:1] if name in _CALL_THEIR_FIRST else ()
+        handed += arguments[1:] if name == "isinstance" else ()
+    for function in handed:
+        uses.calls.setdefault(getattr(function, "id", ""), set())
 
 
 def _root(node: ast.AST) -> str:
+    """Return `a` for `a.b[0].c`."""
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return getattr(node, "id", "")

@@ -9,6 +9,7 @@ from hashlib import blake2b
 from keyword import iskeyword
 
 from grader.common.program import Position
+from grader.common.scopes import name_bound_by
 from grader.extract import read_documents
 from grader.extract.bindings import Definition, Function, start_line
 from grader.extract.cells import TooComplexError
@@ -61,7 +62,7 @@ class _Tokens:
 
     def __init__(self, statements: list[Statement]) -> None:
         nodes = [node for one in statements if one.node for node in ast.walk(one.node)]
-        self._chosen = {name for node in nodes for name in _bound_by(node)}
+        self._chosen = {name for node in nodes for name in _chosen_names(node)}
         self.streams: list[list[_Token]] = [[]]
         for one in statements:
             if one.node:
@@ -94,15 +95,14 @@ class _Tokens:
                     stream.append((f"${word}" if word in self._chosen else word, at))
 
 
-def _bound_by(node: ast.AST) -> list[str]:
-    """The names that a node makes up. An attribute's starts with a dot."""
-    if isinstance(node, Definition):
-        return [node.name, f".{node.name}"]
-    if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store):
-        return [node.id if isinstance(node, ast.Name) else f".{node.attr}"]
-    if isinstance(node, ast.ExceptHandler):
-        return [node.name or ""]
-    return [node.arg] if isinstance(node, ast.arg) else [getattr(node, "asname", None) or ""]
+def _chosen_names(node: ast.AST) -> list[str]:
+    """Return the names that the student made up at this node. An attribute's starts with a dot."""
+    if isinstance(node, ast.Attribute):
+        return [f".{node.attr}"] if isinstance(node.ctx, ast.Store) else []
+    name = node.asname if isinstance(node, ast.alias) else name_bound_by(node)
+    if name is None:
+        return []
+    return [name, f".{name}"] if isinstance(node, Definition) else [name]
 
 
 def _of_broken(statement: Statement) -> Iterator[_Token]:

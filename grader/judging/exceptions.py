@@ -1,14 +1,13 @@
 """Explaining an exception: what it was, at which of the student's lines, and what to try."""
 
-import ast
 import builtins
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 from grader.common.program import LeftOut, Position, Program
+from grader.common.scopes import names_visible_at
 from grader.common.text import clip, one_line
-from grader.extract.bindings import Definition, imported_name
 from grader.extract.syntax import Fault, parse
 from grader.sandbox.case import Raised
 from grader.sandbox.child.surroundings import NO_INPUT
@@ -102,7 +101,7 @@ def _nearest(raised: Raised, program: Program, known: Iterable[str]) -> str:
 
 def _unknown_name(raised: Raised, program: Program) -> str:
     place = failing_line(raised, program)
-    in_scope = _names_in_scope(program, *raised.frames[-1]) if place else ()
+    in_scope = _names_known_at(program, *raised.frames[-1]) if place else ()
     if near := _nearest(raised, program, [*in_scope, *dir(builtins)]):
         return f"Did you mean `{near}`?"
     if place and place[0].cell is not None:
@@ -113,24 +112,11 @@ def _unknown_name(raised: Raised, program: Program) -> str:
     return "Check its spelling, and that it is defined or imported before this line runs."
 
 
-def _names_in_scope(program: Program, failing: int, line: int) -> Iterator[str]:
-    """What the top level binds, and the functions around a line of the piece that failed."""
+def _names_known_at(program: Program, failing: int, line: int) -> Iterator[str]:
+    """Yield the program's global names, and the local ones at a line of the piece that failed."""
     for number, piece in enumerate(program.all_pieces):
-        roots = parse(piece.source)
-        nodes: list[ast.AST] = [] if isinstance(roots, Fault) else [*roots]
-        while nodes:
-            node = nodes.pop()
-            if isinstance(node, Definition):
-                yield node.name
-                if number != failing or not node.lineno <= line <= (node.end_lineno or line):
-                    continue
-            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                yield node.id
-            elif isinstance(node, ast.arg):
-                yield node.arg
-            elif isinstance(node, ast.alias):
-                yield imported_name(node)
-            nodes += ast.iter_child_nodes(node)
+        if not isinstance(statements := parse(piece.source), Fault):
+            yield from names_visible_at(statements, line if number == failing else None)
 
 
 def failing_line(raised: Raised, program: Program) -> tuple[Position, str] | None:

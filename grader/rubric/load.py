@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from grader.common.errors import GraderError
 from grader.common.files import require_format
+from grader.common.scopes import bound_names
 from grader.common.text import clip, count
 from grader.rubric.document import RubricText, Unreadable
 from grader.rubric.files import read_text
@@ -101,18 +102,8 @@ def _checker_problem(rubric: Rubric, reference: str | None, file: str, function:
         tree = ast.parse(read_text(path))
     except (SyntaxError, ValueError) as error:
         return f"names {file}, which is not valid Python: {error}. Correct it."
-    names = [name for statement in tree.body for name in _names_bound(statement)]
+    names = sorted(bound_names(*tree.body))
     if function not in names:
         advice = suggestion(function, names) if names else "define it there."
         return f"names `{function}`, which {file} does not define; {advice}"
     return ""
-
-
-def _names_bound(statement: ast.stmt) -> list[str]:
-    if isinstance(statement, ast.FunctionDef):
-        return [statement.name]
-    if isinstance(statement, ast.Assign):
-        return [target.id for target in statement.targets if isinstance(target, ast.Name)]
-    if isinstance(statement, ast.ImportFrom):
-        return [alias.asname or alias.name for alias in statement.names]
-    return []

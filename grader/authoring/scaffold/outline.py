@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, product
 from typing import Any
 
-from grader.extract.bindings import Definition, Import, own_names
+from grader.common.scopes import bound_names
+from grader.extract.bindings import Definition, Import
 from grader.sandbox.case import Arguments
 
 _SAMPLES: dict[str, list[Any]] = {
@@ -110,7 +111,7 @@ def _roots(target: ast.expr) -> Iterator[str]:
 
 def set_by(statement: ast.stmt) -> set[str]:
     is_named = isinstance(statement, Import | Definition)
-    return set(own_names(statement)) if is_named else assigned(statement)
+    return set(bound_names(statement)) if is_named else assigned(statement)
 
 
 def notebook_variables(

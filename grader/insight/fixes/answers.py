@@ -12,6 +12,7 @@ from grader.authoring.verify.mutants import used_by
 from grader.common.program import Piece, Position
 from grader.common.record import QuestionRecord, Verdict
 from grader.common.results import Fix
+from grader.common.scopes import bound_names
 from grader.common.version import VERSION
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import spread
@@ -23,7 +24,6 @@ from grader.insight.fixes.search import (
     MOST_LINES,
     Search,
     Sources,
-    defined,
     differences,
     distance,
     made,
@@ -87,7 +87,7 @@ class _Finder:
         self._folder, self._grader = folder, grader
         task = grader.assignment.tasks[name]
         self._question = task.question
-        self._given = frozenset(defined(ast.parse(task.setup.source)) if task.setup else ())
+        self._given = bound_names(*ast.parse(task.setup.source if task.setup else "").body)
         lenders = [(one.record.sources, 1) for one in spread(right, _MOST_LENDERS)]
         self._bench = None
         model: list[ast.stmt] = []

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from grader.authoring.edits import EditableSource, tokens
 from grader.common.program import Program
 from grader.common.record import Verdict
+from grader.common.scopes import bound_names
 from grader.fixtures.derived import spread
 from grader.insight.fixes.bench import Bench, Example, Line, Outcome
 from grader.insight.fixes.mends import Mend, mends
@@ -22,6 +23,7 @@ from grader.insight.fixes.phrases import Phrasebook
 from grader.sandbox.job import Run
 
 MOST_EDITS = MOST_LINES = 3
+_NAMED = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 # The whole search, in candidates. Other work is counted in the same coin.
 _EFFORT = 2500
 _COST_OF_A_JOB, _COST_OF_REFUTING, _COST_OF_A_TIME_OUT = 15, 100, 1500
@@ -79,7 +81,9 @@ def ranked_mends(
     for number, text in enumerate(sources):
         with suppress(SyntaxError, ValueError, RecursionError):
             parsed[number] = EditableSource(text)
-    others = given.union(*(defined(source.tree) for source in parsed.values()))
+    trees = [source.tree for source in parsed.values()]
+    named = [node for tree in trees for node in ast.walk(tree) if isinstance(node, _NAMED)]
+    others = given | bound_names(*named, *(node for tree in trees for node in tree.body))
     found = []
     for number, source in parsed.items():
         for mend in mends(source, book, others, most):
@@ -88,16 +92,6 @@ def ranked_mends(
             elif costs := [suspicion[number, k] for k in mend.lines if (number, k) in suspicion]:
                 found.append((mend.cost + min(costs), number, mend))
     return sorted(found, key=lambda one: one[0])
-
-
-def defined(tree: ast.Module) -> set[str]:
-    """Its functions, classes and imports, and the variables of its top level."""
-    kinds = (ast.FunctionDef, ast.ClassDef, ast.alias)
-    named = (node for node in ast.walk(tree) if isinstance(node, kinds))
-    targets = (one for node in tree.body for one in getattr(node, "targets", ()))
-    return {getattr(node, "asname", None) or node.name for node in named} | {
-        one.id for one in targets if isinstance(one, ast.Name)
-    }
 
 
 def made(sources: Sources, number: int, mend: Mend) -> Sources:
