@@ -14,26 +14,38 @@ from grader.common.errors import GraderError, SandboxFault
 from grader.common.text import log_line
 from grader.common.version import VERSION
 
-COMMANDS = (
-    "grade",
-    "check",
-    "review",
-    "fixes",
-    "audit",
-    "similar",
-    "mark",
-    "pack",
-    "merge",
-    "export",
-    "feedback",
-    "extract",
-    "init",
-    "fixtures",
-    "verify",
-    "release",
-    "schema",
-    "doctor",
-)
+# Each summary fits on one line of a terminal 80 columns wide.
+_STAGES = {
+    "Set an assignment": {
+        "init": "Start an assignment, from your solution or from an example.",
+        "fixtures": "Run your solution, and store its answers to the test cases.",
+        "verify": "Test the assignment before students see it.",
+        "release": "Build the kit that students get, or Gradescope's autograder.",
+    },
+    "Grade": {
+        "check": "Check one student's work, and print the feedback.",
+        "grade": "Grade a class, and write the marks to a results folder.",
+    },
+    "Look over the results": {
+        "review": "Read and mark the class's work in your browser.",
+        "mark": "Give one mark, or all the marks in a CSV file.",
+        "pack": "Share out the marking, with one file for each marker.",
+        "merge": "Take in the marks from the files that markers send back.",
+        "fixes": "Find small changes that make failing answers right.",
+        "audit": "Find answers that have full marks but are wrong.",
+        "similar": "Find pairs of submissions that share unusual code.",
+    },
+    "Return grades and feedback": {
+        "export": "Write the grades as a file for your course site's gradebook.",
+        "feedback": "Write the pages of feedback that you send to students.",
+    },
+    "Find out more": {
+        "extract": "Show which of a student's code would run, and which would not.",
+        "doctor": "Show how well this machine keeps students' code from your files.",
+        "schema": "Print the rubric's JSON Schema, for your editor.",
+    },
+}
+COMMANDS = tuple(name for commands in _STAGES.values() for name in commands)
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
@@ -41,6 +53,19 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         # A students' kit has only some.
         return [name for name in COMMANDS if find_spec(f"grader.cli.{name}")]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands by stage, without importing any of them."""
+        installed, width = self.list_commands(ctx), max(map(len, COMMANDS))
+        for stage, summaries in _STAGES.items():
+            rows = [
+                (name.ljust(width), summary)
+                for name, summary in summaries.items()
+                if name in installed
+            ]
+            if rows:
+                with formatter.section(stage):
+                    formatter.write_dl(rows)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
