@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 from grader.common.record import EARLIER_ATTEMPT, AttemptRecord, Flag
-from grader.common.text import count, listing
+from grader.common.text import count, decoded, listing
 from grader.intake.submission import Part, Submission, node_at
 from grader.intake.times import sort_key
 from grader.intake.tree import Node, is_code_or_zip
@@ -14,7 +14,7 @@ from grader.intake.tree import Node, is_code_or_zip
 Entry = TypeVar("Entry")
 Key = TypeVar("Key")
 
-_METADATA_BYTES = 2**20
+_TEXT_BYTES = 20 * 2**20
 
 
 class Inventory(NamedTuple):
@@ -63,17 +63,11 @@ def whole(node: Node) -> Part:
     return Part("" if node.kind == "folder" else node.name, node.place)
 
 
-def small_text(node: Node | None) -> str:
-    """A receipt or a time stamp; empty if there is none."""
-    if node is None or node.kind != "file" or node.size > _METADATA_BYTES:
+def text_of(node: Node | None) -> str:
+    """Return a file's text, or nothing if the download lacks it or it is very large."""
+    if node is None or node.kind != "file" or node.size > _TEXT_BYTES:
         return ""
-    content = node.read()
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return content.decode("utf-16", "replace")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
+    return decoded(node.read()).text
 
 
 def latest(attempts: Iterable[Attempt]) -> list[Attempt]:

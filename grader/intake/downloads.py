@@ -5,7 +5,8 @@ from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.intake.attempts import Download, Inventory
-from grader.intake.sites import folders, is_one_students, may_be_work, not_from, read_site
+from grader.intake.sites import folders, is_one_students, not_from, read_site
+from grader.intake.sites.folders import may_be_work
 from grader.intake.submission import TOTAL_BYTES
 from grader.intake.tree import Node, given_node, is_code, is_other_archive, is_zip, split_extension
 from grader.intake.zips import BadZip, bad_download, open_class

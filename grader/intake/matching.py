@@ -53,6 +53,8 @@ def match(students: Sequence[Student], rows: Sequence[Student]) -> Matches:
         for at in left:
             near = {row for key in evidence.student_keys(students[at]) for row in index[key]}
             wanted[at] = sorted(row for row in near if evidence.allows(students[at], rows[row]))
+        if evidence.row_keys is _name_in_any_order:
+            _add_near_namesakes(wanted, students, rows, taken)
         claims = Counter(place for places in wanted.values() for place in places)
         for at, places in wanted.items():
             if len(places) == 1 and claims[places[0]] == 1 and places[0] not in taken:
@@ -63,6 +65,36 @@ def match(students: Sequence[Student], rows: Sequence[Student]) -> Matches:
             elif places:
                 found.doubtful[at] = places
     return found
+
+
+def _add_near_namesakes(
+    wanted: dict[int, list[int]],
+    students: Sequence[Student],
+    rows: Sequence[Student],
+    taken: set[int],
+) -> None:
+    """Add to each student's possible rows those that differ only by a middle name or an initial.
+
+    A row that belongs to somebody else, or bears another student's exact name, is no rival.
+    """
+    spoken_for = taken.union(*wanted.values())
+    free = {place: _name_words(row) for place, row in enumerate(rows) if place not in spoken_for}
+    for at, places in wanted.items():
+        if len(places) == 1:
+            words = _name_words(rows[places[0]])
+            places += [
+                place
+                for place, other in free.items()
+                if len(words & other) >= 2
+                and (words <= other or other <= words)
+                and _nothing_differs(students[at], rows[place])
+            ]
+            places.sort()
+
+
+def _name_words(person: Student) -> set[str]:
+    """Return the words of a name, without its initials."""
+    return {word for word in _words(person.name) if len(word) > 1 or not word.isascii()}
 
 
 def squash(text: str) -> str:
@@ -104,11 +136,23 @@ def _file_name(student: Student) -> Iterable[str]:
     return [_value(student.identifiers.get("id", student.id))] if student.site is None else []
 
 
-def _mailboxes(one: Student) -> Iterable[str]:
+def _possible_logins(student: Student) -> Iterable[str]:
+    """A clone's login may start earlier in its name, if every login in the class starts alike."""
+    login = student.identifiers.get("login", "") if student.site == "repositories" else ""
+    if not login or not student.id.endswith(f"-{login}"):
+        return []
+    words = student.id.removesuffix(f"-{login}").split("-")
+    return (_value("-".join([*words[start:], login])) for start in range(1, len(words) + 1))
+
+
+def _login(row: Student) -> Iterable[str]:
+    return (_values("login") if "login" in row.identifiers else _values("username", "id"))(row)
+
+
+def _mailboxes(person: Student) -> Iterable[str]:
     """A username is often what an address has before its @."""
-    return (
-        value.partition("@")[0] for value in (*_file_name(one), *_values("id", *_PERSONAL)(one))
-    )
+    values = (*_file_name(person), *_values("id", *_PERSONAL)(person))
+    return (value.partition("@")[0] for value in values)
 
 
 def _name_in_any_order(row: Student) -> Iterable[str]:
@@ -128,15 +172,19 @@ def _nothing_differs(student: Student, row: Student) -> bool:
 
 def _names_fit(student: Student, row: Student) -> bool:
     """Whether they have a word in common, or there is none to compare."""
-    theirs = [word for word in _words(row.name) if len(word) > 1 or not word.isascii()]
+    theirs = _name_words(row)
     if student.site == "canvas":
         return not theirs or any(word in squash(own_name(student)) for word in theirs)
-    return not theirs or not student.name or not set(theirs).isdisjoint(_words(student.name))
+    return not theirs or not student.name or not theirs.isdisjoint(_words(student.name))
 
 
 def _no_team_in_disguise(student: Student, row: Student) -> bool:
     """A Moodle team's folder has the group's number where a participant's would be."""
-    return "moodle_participant" not in student.identifiers or _names_fit(student, row)
+    if "moodle_participant" not in student.identifiers:
+        return True
+    # One word in common is not enough, since a team may be called "Smith and Jones".
+    ours, theirs = (set(map(letters, _name_words(person))) for person in (student, row))
+    return ours <= theirs or theirs <= ours
 
 
 def _value(identifier: str) -> str:
@@ -154,6 +202,9 @@ def _words(text: str) -> list[str]:
 
 _STRONGEST_FIRST = (
     _Evidence(_kind_for_kind(*_SITE_IDS), _kind_for_kind(*_SITE_IDS), _no_team_in_disguise),
+    _Evidence(
+        _possible_logins, _login, lambda student, row: _agree(student, row, ("email", "username"))
+    ),
     _Evidence(
         _kind_for_kind(*_PERSONAL),
         _kind_for_kind(*_PERSONAL),

@@ -26,7 +26,7 @@ _HEADINGS = {
     "team": "team teamname group groupname gruppe groupe grupo groep gruppo",
     "extension": "extension standingextension",
     "submitted": "submitted submittedat submissiontime datesubmitted timestamp "
-    "lastmodifiedsubmission",
+    "lastmodifiedsubmission datetime",
 }
 _KIND_OF = {heading: kind for kind, headings in _HEADINGS.items() for heading in headings.split()}
 # In the order in which they serve as the id of a student who handed in nothing.
@@ -34,6 +34,8 @@ IDENTIFIERS = (
     *("id", "username", "login", "student_number", "email"),
     *("canvas_id", "moodle_participant", "brightspace_id"),
 )
+# A download's number may be a group's. This shows that a list confirmed it as a person's.
+ON_WORKSHEET = "moodle_identifier"
 _PARTICIPANT = re.compile(r"(\D+)([0-9]+)")
 _QUALIFIED = re.compile(r"(.+?) ?[(（](.+)[)）]")
 _MAXIMUM = re.compile(r"[0-9][0-9., ]*")
@@ -135,6 +137,7 @@ def people(table: CsvTable, where: dict[str, int]) -> Iterator[Person]:
         cells = {kind: tidy(" ".join(row.cell(at).split())) for kind, at in where.items()}
         # Brightspace writes # before its identifiers, and spreadsheets ' before numbers.
         values = {kind: cells.get(kind, "").lstrip("#'") for kind in IDENTIFIERS}
+        values[ON_WORKSHEET] = values["moodle_participant"]
         if participant := _PARTICIPANT.fullmatch(values["moodle_participant"]):
             values["moodle_participant"] = participant[2]
         identifiers = {kind: value for kind, value in values.items() if value}

@@ -11,7 +11,7 @@ from grader.intake.matching import match
 from grader.intake.people import IDENTIFIERS, Person, Teams, columns, people, read_people_table
 from grader.intake.submission import Submission
 from grader.intake.tables import CsvTable, TableFile
-from grader.intake.times import leading_numbers, parse_minutes, parse_time
+from grader.intake.times import leading_numbers, parse_minutes, parse_time, sort_key
 
 _NAMING = {*IDENTIFIERS, "name", "last_name"}
 _NO_TIME = ("", "-", "n/a", "na", "none", "null")
@@ -84,10 +84,10 @@ def _read_roster(path: Path) -> list[Person]:
             f"{path}: no column says who the students are. Give it a header row with id, "
             "username, email, student number or name."
         )
-    roster = _without_repeats([_with_extension(table, one) for one in people(table, where)])
+    roster = [_with_extension(table, person) for person in people(table, where)]
     if not roster:
         raise GraderError(f"{path}: lists no students. Add a row for each, below the header.")
-    return _with_times(table, roster)
+    return _without_repeats(_with_times(table, roster))
 
 
 def _is_bare_id(cells: list[str]) -> bool:
@@ -95,15 +95,22 @@ def _is_bare_id(cells: list[str]) -> bool:
 
 
 def _without_repeats(roster: list[Person]) -> list[Person]:
-    """A student in two sections is listed twice. Two rows with only a name may be two people."""
-    unique: dict[object, Person] = {}
+    """Merge the rows of a student who is in two sections, or who handed in twice.
+
+    The longest extension and the latest time count. Two rows with only a name may be two people.
+    """
+    rows: dict[object, list[Person]] = defaultdict(list)
     for person in roster:
         identifiers = tuple(person.student.identifiers.items())
-        key = (identifiers, person.student.name, person.submitted, person.team)
-        first = unique.setdefault(key if identifiers else person.row.line, person)
-        if (person.student.extension_minutes or 0) > (first.student.extension_minutes or 0):
-            unique[key] = person
-    return list(unique.values())
+        key = (identifiers, person.student.name, person.team) if identifiers else person.row.line
+        rows[key].append(person)
+    merged = []
+    for own in rows.values():
+        person = max(own, key=lambda row: row.student.extension_minutes or 0)
+        times = filter(None, (row.student.submitted_at for row in own))
+        student = replace(person.student, submitted_at=max(times, key=sort_key, default=None))
+        merged.append(person._replace(student=student))
+    return merged
 
 
 def _with_extension(table: CsvTable, person: Person) -> Person:

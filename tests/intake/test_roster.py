@@ -215,3 +215,23 @@ def test_a_quotation_mark_that_a_later_row_closes_swallows_nobody(tmp_path):
     (tmp_path / "ann.py").touch()
     with pytest.raises(GraderError, match="line 2 opens a quotation mark"):
         find_class([tmp_path / "ann.py"], roster=roster)
+
+
+@pytest.mark.parametrize("other", ["Martin, James R.", "James Robert Martin"])
+def test_a_name_is_not_matched_while_a_near_namesake_could_be_its_owner(with_roster, other):
+    roster = f'id,name\na,"James, Martin"\nb,"{other}"\n'
+    found = with_roster(["James Martin.py"], roster)
+    assert (flags(found), missing(found)) == ({"James Martin": ["identity"]}, [])
+    assert flags(with_roster(["b.py"], roster)) == {}
+
+
+def test_logins_that_all_begin_alike_are_found_on_the_roster(with_roster):
+    clones = [f"hw-uni-{who}/{name}" for who in ("ann", "bo") for name in ("q.py", ".git/HEAD")]
+    found = with_roster(clones, "github,name\nuni-ann,Ann Roe\nuni-bo,Bo Lin\n")
+    assert [student.name for student in students(found).values()] == ["Ann Roe", "Bo Lin"]
+
+
+def test_a_moodle_group_is_not_the_participant_whose_surname_it_has(with_roster):
+    roster = "Identifier,Full name,Grade\nParticipant 12,Al Smith,\n"
+    found = with_roster(["Smith and Jones_12_assignsubmission_file/q.py"], roster)
+    assert flags(found) == {"Smith and Jones_12": ["not_on_roster"]}

@@ -302,9 +302,9 @@ def test_a_data_file_uploaded_again_to_canvas_has_both_names(download):
 
 
 def test_canvas_orders_uploads_by_their_ids_and_not_by_their_names(download):
-    uploads = {"1_a-1.py": "old", "2_in-1.txt": "1", "3_in.txt": "0", "4_a.py": "new"}
+    uploads = {"1_a-1.py": "x = 1", "2_in-1.txt": "1", "3_in.txt": "0", "4_a.py": "x = 2"}
     found = download({f"doe_1234_9000{name}": text for name, text in uploads.items()})
-    assert contents(found) == {"doe_1234": {"a.py": "new", "in-1.txt": "1", "in.txt": "0"}}
+    assert contents(found) == {"doe_1234": {"a.py": "x = 2", "in-1.txt": "1", "in.txt": "0"}}
     assert flags(found) == {"doe_1234": ["earlier_attempt"]}
 
 
@@ -344,3 +344,47 @@ def test_sites_zips_inside_another_are_the_class(download):
 def test_a_students_zip_among_others_never_adds_students(download):
     inner = zipped({"doe_1234_98765_q.py": "", "roe_1235_98766_q.py": ""})
     assert list(students(download({"ann.zip": inner, "bo.py": ""}))) == ["ann", "bo"]
+
+
+DOUBLE, HALVE = "def double(n):\n    return 2 * n\n", "def halve(n):\n    return n / 2\n"
+
+
+@pytest.mark.parametrize(
+    ("uploads", "kept"),
+    [
+        ({"hw.py": DOUBLE, "hw-1.py": HALVE}, {"hw.py": DOUBLE, "hw-1.py": HALVE}),
+        ({"hw-1.py": DOUBLE, "hw.py": HALVE}, {"hw-1.py": DOUBLE, "hw.py": HALVE}),
+        ({"hw.py": DOUBLE, "hw-3.py": DOUBLE + HALVE}, {"hw-3.py": DOUBLE + HALVE}),
+        ({"hw.py": "print(1)", "hw-1.py": "x = y"}, {"hw.py": "print(1)", "hw-1.py": "x = y"}),
+        ({"q-1.py": DOUBLE, "q-2.py": DOUBLE}, {"q-1.py": DOUBLE, "q-2.py": DOUBLE}),
+        ({"moves.txt": "old", "moves-3.txt": "new"}, {"moves.txt": "new", "moves-3.txt": "new"}),
+    ],
+)
+def test_a_numbered_canvas_upload_replaces_only_its_own_earlier_version(download, uploads, kept):
+    files = {f"doe_1234_9000{n}_{name}": uploads[name] for n, name in enumerate(uploads)}
+    assert contents(download(files)) == {"doe_1234": kept}
+
+
+@pytest.mark.parametrize("files", [["answer.py"], ["ps.ipynb", "helper.py"]])
+def test_one_students_folder_in_nbgraders_tree_is_named_for_the_student(tmp_path, files):
+    as_folder(tmp_path, {f"submitted/ann/ps/{name}": "" for name in files})
+    assert list(students(find_class([tmp_path / "submitted/ann/ps"]))) == ["ann"]
+
+
+@pytest.mark.parametrize("top", ["cs1-hw_submissions_2026_10_05_T_10_00_00", "renamed"])
+@pytest.mark.parametrize("as_roster", [False, True])
+def test_classroom_50_gives_each_logins_latest_time(tmp_path, top, as_roster):
+    scores = (
+        "username,first_name,last_name,datetime\nUni-Ann,Ann,Roe,2026-10-03T12:00:00Z\n"
+        "Uni-Ann,Ann,Roe,2026-10-01T12:00:00Z\nuni-bo,Bo,Lin,\n"
+    )
+    files = {
+        f"{top}/cs1-hw-uni-{who}/{n}": "" for who in ("ann", "bo") for n in ("a.py", ".git/HEAD")
+    }
+    as_folder(tmp_path, {**files, f"{top}/scores.csv": scores})
+    found = find_class(
+        [tmp_path / top], roster=tmp_path / top / "scores.csv" if as_roster else None
+    )
+    ann, bo = students(found).values()
+    assert (ann.submitted_at, bo.submitted_at) == (datetime(2026, 10, 3, 12, tzinfo=UTC), None)
+    assert (found.unassigned, flags(found)) == ((), {})

@@ -5,8 +5,15 @@ from collections.abc import Callable
 from grader.common.errors import GraderError
 from grader.common.text import count
 from grader.intake.attempts import Download, Inventory
-from grader.intake.sites import blackboard, brightspace, canvas, folders, gradescope, moodle
-from grader.intake.tree import Node, is_code_or_zip
+from grader.intake.sites import (
+    blackboard,
+    brightspace,
+    canvas,
+    folders,
+    gradescope,
+    moodle,
+    repositories,
+)
 
 # Where two fit equally well, the earlier has the more telling names.
 _READERS: dict[str, tuple[str, Callable[[Inventory], Download]]] = {
@@ -16,12 +23,8 @@ _READERS: dict[str, tuple[str, Callable[[Inventory], Download]]] = {
     "gradescope": ("a Gradescope export", gradescope.read),
     "canvas": ("a Canvas download", canvas.read),
     "nbgrader": ("an nbgrader tree", folders.read_nbgrader),
-    "repositories": ("a folder of repositories", folders.read_repositories),
+    "repositories": ("a folder of repositories", repositories.read),
 }
-
-
-def may_be_work(node: Node) -> bool:
-    return node.kind == "folder" or is_code_or_zip(node.name)
 
 
 def read_site(label: str, level: Inventory, site: str | None) -> Download | None:
@@ -56,7 +59,7 @@ def is_one_students(name: str) -> bool:
 
 
 def _fits(site: str, download: Download) -> bool:
-    others = sum(map(may_be_work, download.strays))
+    others = sum(map(folders.may_be_work, download.strays))
     # Ordinary names can fit these two by chance, so a draw is not enough.
     margin = site in ("canvas", "nbgrader")
     return download.evidence >= max(1, others + margin)

@@ -5,7 +5,7 @@ from datetime import datetime, timezone
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.attempts import Attempt, Download, Inventory, grouped, small_text
+from grader.intake.attempts import Attempt, Download, Inventory, grouped, text_of
 from grader.intake.submission import Part
 from grader.intake.tree import Node, shared_start, tidy, unused
 
@@ -62,7 +62,7 @@ def parse_receipt(text: str) -> Receipt:
 def read(level: Inventory) -> Download:
     groups, strays = grouped(level, parse, lambda entry: (entry.prefix, entry.time))
     found = {key: {entry.file: node for entry, node in own} for key, own in groups.items()}
-    receipts = {key: parse_receipt(small_text(nodes.get(""))) for key, nodes in found.items()}
+    receipts = {key: parse_receipt(text_of(nodes.get(""))) for key, nodes in found.items()}
     named = {
         prefix: receipt
         for (prefix, _), receipt in receipts.items()

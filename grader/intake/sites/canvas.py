@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from grader.common.errors import GraderError
 from grader.common.record import EARLIER_ATTEMPT, Flag, Student
 from grader.common.text import listing
-from grader.intake.attempts import Attempt, Download, Inventory, grouped
+from grader.intake.attempts import Attempt, Download, Inventory, grouped, text_of
 from grader.intake.submission import Part
-from grader.intake.tree import Node, is_code_or_zip, split_extension, unused
+from grader.intake.tree import Node, is_code, is_code_or_zip, is_zip, split_extension, unused
+from grader.intake.zips import BadZip
 
 _ENTRY = r"_(?:(?P<file_id>[1-9][0-9]{0,19})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
 _ANONYMOUS = re.compile(r"(?P<late>LATE_|late_)?anon_(?P<user>[A-Za-z0-9]+)" + _ENTRY, re.DOTALL)
@@ -22,8 +25,12 @@ _NUMBERED = re.compile(
     re.DOTALL,
 )
 # Canvas adds this to a name that the student has uploaded before.
-_COPY = re.compile(r"-(?:([1-9][0-9]?)|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\Z")
+_COPY = re.compile(r"-(?:[1-9][0-9]?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\Z")
 _FOR_PEOPLE = (".pdf", ".doc", ".docx", ".html")
+# A pattern, and not a parser, since the file may be a notebook or have a syntax error.
+_DEFINITION = re.compile(r"(?:\b|(?<=\\n))(?:def|class) +(\w+) *[(:]")
+_WORD = re.compile(r"\w+|[^\w\s]")
+_WORDS_COMPARED = 2000
 
 
 class CanvasEntry(NamedTuple):
@@ -34,6 +41,9 @@ class CanvasEntry(NamedTuple):
     late: bool
     file_id: int
     file: str
+
+
+Upload = tuple[CanvasEntry, Node]
 
 
 def parse(entry: str) -> CanvasEntry | None:
@@ -51,7 +61,9 @@ def parse(entry: str) -> CanvasEntry | None:
 
 def read(level: Inventory) -> Download:
     students, strays = grouped(level, parse, lambda entry: (entry.name, entry.user))
-    attempts = [_attempt(sorted(own, key=lambda one: one[0].file_id)) for own in students.values()]
+    attempts = [
+        _attempt(sorted(own, key=lambda upload: upload[0].file_id)) for own in students.values()
+    ]
     entries = [entry for own in students.values() for entry, _ in own]
     return Download(attempts, strays, _evidence(entries))
 
@@ -74,7 +86,7 @@ def _evidence(entries: list[CanvasEntry]) -> int:
     return likely if 2 * likely >= len(entries) else 0
 
 
-def _attempt(uploads: list[tuple[CanvasEntry, Node]]) -> Attempt:
+def _attempt(uploads: list[Upload]) -> Attempt:
     current = _without_replaced(uploads)
     last = uploads[-1][0]
     anonymous = last.name is None
@@ -89,45 +101,78 @@ def _attempt(uploads: list[tuple[CanvasEntry, Node]]) -> Attempt:
     if replaced := [node.name for _, node in uploads if node.name not in student.site_files]:
         message = f"A later upload of the same name was graded in place of {listing(replaced)}."
         flags.append(Flag(EARLIER_ATTEMPT, message))
+    names = {entry.file for entry, _ in current if is_code(entry.file)}
+    for name in sorted(names):
+        if name != _original(name) and _original(name) in names:
+            message = (
+                f"{name} and {_original(name)} hold different work, so both were read. If one "
+                "was meant to replace the other, remove the earlier and grade again."
+            )
+            flags.append(Flag(EARLIER_ATTEMPT, message))
     return Attempt(student, _parts(current), tuple(flags), key=student.id)
 
 
-def _without_replaced(uploads: list[tuple[CanvasEntry, Node]]) -> list[tuple[CanvasEntry, Node]]:
-    """`a.py`, then `a-1.py`, or the reverse, is one file twice. `q-1.py` and `q-2.py` are two."""
-    kept: dict[str, tuple[CanvasEntry, Node]] = {}
-    copies: dict[str, int] = {}
-    for entry, node in uploads:
-        original, number = _original(entry.file)
-        if original in kept and number in (None, copies.get(original, 0) + 1):
-            copies[original] = number or 0
-            kept[original] = (entry, node)
-        else:
-            if is_code_or_zip(entry.file):
-                kept = {name: one for name, one in kept.items() if _original(name)[0] != entry.file}
-            kept[entry.file] = (entry, node)
-    return list(kept.values())
+def last_upload(student: Student) -> int:
+    """Return the id of the student's latest file, or 0. Canvas numbers uploads in order."""
+    entries = filter(None, map(parse, student.site_files if student.site == "canvas" else ()))
+    return max((entry.file_id for entry in entries), default=0)
 
 
-def _original(file: str) -> tuple[str, int | None]:
+def _without_replaced(uploads: list[Upload]) -> list[Upload]:
+    """Leave out each upload of which a later one is a new version. They come oldest first."""
+    kept: list[Upload] = []
+    plain_names = {entry.file for entry, _ in uploads}
+    for later in uploads:
+        original = _original(later[0].file)
+        # `q-1.py` and `q-2.py` are two files, unless there is also a `q.py`.
+        if original in plain_names:
+            kept = [
+                earlier
+                for earlier in kept
+                if _original(earlier[0].file) != original or not _replaces(later, earlier)
+            ]
+        kept.append(later)
+    return kept
+
+
+def _replaces(later: Upload, earlier: Upload) -> bool:
+    """Return whether `hw-1.py` is a new version of `hw.py`, and not another file beside it."""
+    name, earlier_name = later[0].file, earlier[0].file
+    if name == earlier_name or is_zip(name):
+        return True
+    if not is_code(name):
+        # Data keeps its own name too, so only the file that holds the plain name has to go.
+        return earlier_name == _original(name) and not name.lower().endswith(_FOR_PEOPLE)
+    try:
+        old, new = text_of(earlier[1]), text_of(later[1])
+    except (GraderError, BadZip):
+        return False  # Reading the submission will give the cause.
+    if defined := set(_DEFINITION.findall(old)) - {"main"}:
+        return defined <= set(_DEFINITION.findall(new))
+    if later[0].late != earlier[0].late or not old.strip():
+        return True
+    old_words, new_words = (_WORD.findall(text)[:_WORDS_COMPARED] for text in (old, new))
+    return SequenceMatcher(None, old_words, new_words).ratio() >= 0.5
+
+
+def _original(file: str) -> str:
+    """Return a file's name without the number that Canvas may have added."""
     stem, extension = split_extension(file)
-    copy = _COPY.search(stem)
-    if not copy:
-        return file, None
-    return stem[: copy.start()] + extension, int(copy[1]) if copy[1] else None
+    return _COPY.sub("", stem) + extension
 
 
-def _parts(uploads: list[tuple[CanvasEntry, Node]]) -> tuple[Part, ...]:
+def _parts(uploads: list[Upload]) -> tuple[Part, ...]:
     """A module gets its name back, or `import tools` would not find `tools-1.py`. Data answers
     to both names, since the code may use either."""
-    originals = Counter(_original(entry.file)[0] for entry, _ in uploads)
+    originals = Counter(_original(entry.file) for entry, _ in uploads)
     parts: dict[str, Part] = {}
     for entry, node in uploads:
-        original = _original(entry.file)[0]
+        original = _original(entry.file)
         restore = len(uploads) > 1 and original.endswith(".py") and originals[original] == 1
         name = unused(original if restore else entry.file, parts)
         parts[name] = Part(name, node.place)
     for entry, node in reversed(uploads):
-        name = _original(entry.file)[0]
+        name = _original(entry.file)
         if not (is_code_or_zip(name) or name.lower().endswith(_FOR_PEOPLE)):
             parts.setdefault(name, Part(name, node.place))
     return tuple(parts.values())

@@ -1,14 +1,14 @@
-"""Classes in which each file or folder is a student's: plain ones, clones and nbgrader's tree."""
+"""Classes in which each file or folder is a student's: plain ones, and nbgrader's tree."""
 
-from dataclasses import replace
+import os
 from pathlib import Path
 
 from grader.common.record import Student
 from grader.common.text import listing
-from grader.intake.attempts import Attempt, Download, Inventory, small_text, whole
+from grader.intake.attempts import Attempt, Download, Inventory, text_of, whole
 from grader.intake.submission import Part
 from grader.intake.times import parse_time
-from grader.intake.tree import Node, is_code, is_code_or_zip, shared_start, split_extension, tidy
+from grader.intake.tree import Node, is_code, is_code_or_zip, split_extension, tidy
 
 _SUBMITTED = "submitted"
 _TIMESTAMP = "timestamp.txt"
@@ -21,33 +21,6 @@ def plain_attempt(node: Node, folder: str) -> Attempt:
     student_id = node.name if node.kind == "folder" else split_extension(node.name)[0]
     longer = (node.name, f"{folder}/{node.name}") if folder else (node.name,)
     return Attempt(Student(student_id), (whole(node),), longer_ids=longer)
-
-
-def read_repositories(level: Inventory) -> Download:
-    """Clones, named `<assignment>-<login>`. Students can set commit dates, so none is taken."""
-    folders = [node for node in level.nodes if node.kind == "folder"]
-    names = [node.name for node in folders]
-    slug = level.folder.removesuffix("submissions")
-    classroom = slug != level.folder and slug.endswith("-")
-    classroom = classroom and all(name.startswith(slug) for name in names)
-    if not classroom:
-        slug = shared_start(names, "-") if len(names) > 1 else ""
-
-    attempts, strays = [], []
-    for node in level.nodes:
-        attempt = plain_attempt(node, level.folder)
-        if node.kind == "folder":
-            login = node.name.removeprefix(slug) or node.name
-            student = replace(attempt.student, site="repositories", identifiers={"login": login})
-            attempts.append(replace(attempt, student=student))
-        elif is_code_or_zip(node.name):
-            attempts.append(attempt)
-        else:
-            strays.append(node)
-    clones = sum(classroom or ".git" in node.everything for node in folders)
-    # One alone may be the instructor's own repository, with the class in it.
-    telling = 2 * clones > len(attempts) and (classroom or clones > 1)
-    return Download(attempts, strays, clones if telling else 0)
 
 
 def read_nbgrader(level: Inventory) -> Download:
@@ -100,23 +73,43 @@ def _assignment_first(nodes: list[Node]) -> Download | None:
 
 
 def assignment_folders(given: list[Node], site: str | None) -> dict[Node, str]:
-    """Those of the paths that `submitted/*/ASSIGNMENT` stands for, each with its student."""
+    """Return the paths that `submitted/*/ASSIGNMENT` stands for, each with its student.
+
+    Such a path could also be a class's folder, so something more must point to nbgrader.
+    """
     students = {
         node: tidy(above.name)
         for node in given
         if node.kind == "folder"
         and (above := Path(node.place.path).parent).parent.name == _SUBMITTED
     }
-    stamped = any(_TIMESTAMP in node.everything for node in students)
+    if site is not None:
+        return students if site == "nbgrader" else {}
     # Students' folders hold files of the same names, and classes' folders do not.
     work = [name for node in students for name in node.everything if is_code(name)]
     alike = 0 < 2 * len(set(work)) <= len(work)
-    return students if site == "nbgrader" or (site is None and (stamped or alike)) else {}
+    one_file_each = all(len(list(filter(may_be_work, node.children()))) <= 1 for node in students)
+    return students if alike or one_file_each or any(map(_is_from_nbgrader, students)) else {}
+
+
+def may_be_work(node: Node) -> bool:
+    return node.kind == "folder" or is_code_or_zip(node.name)
+
+
+def _is_from_nbgrader(assignment: Node) -> bool:
+    """Return whether a folder has a time stamp, a file of its own name, or a course around it."""
+    course = Path(assignment.place.path).parents[2]
+    signs = (f"source/{assignment.name}", f"release/{assignment.name}", "nbgrader_config.py")
+    return (
+        _TIMESTAMP in assignment.everything
+        or any(split_extension(name)[0] == assignment.name for name in assignment.everything)
+        or any(os.path.exists(course / sign) for sign in signs)
+    )
 
 
 def nbgrader_attempt(username: str, assignments: list[Node]) -> Attempt:
     alone = len(assignments) == 1
-    stamp = small_text(assignments[0].everything.get(_TIMESTAMP)) if alone else ""
+    stamp = text_of(assignments[0].everything.get(_TIMESTAMP)) if alone else ""
     student = Student(
         id=username,
         site="nbgrader",
