@@ -171,12 +171,12 @@ def unsound(culprit: Statement, name: str, is_own: bool) -> Problem:
             "the grader's. The marks wait until grader is run on that version or a person looks."
         )
         return Problem(Verdict.PENDING, message, position)
-    lines = culprit.source.split("\n")[culprit.fault.line - 1 :]
-    cause = culprit.fault.words(culprit.origin.line).rstrip(".")
-    message = f"Syntax error {where} {name}, at {place(position)}: {cause}"
-    message += "" if cause.endswith("?") else "."
-    if lines and lines[0].strip():
-        message += f" The line reads: {clip(lines[0].strip(), 100)}"
+    from grader.extract.mending.explanation import explain
+
+    line, words, display = explain(culprit, culprit.fault)
+    position = Position(position.file, position.cell, line)
+    headline = f"Syntax error {where} {name}, at {place(position)}: {words}"
+    message = "\n".join([headline if words.endswith("?") else f"{headline}.", *display])
     return Problem(Verdict.SYNTAX_ERROR, message, position)
 
 

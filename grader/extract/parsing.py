@@ -67,6 +67,10 @@ class Parser:
         else:
             statements = self._parsed(source, nodes, origin, depth)
         _blame_cut_functions(statements)
+        for statement in statements if not depth else ():
+            if fault := statement.parse_fault:
+                # The slip may lie outside the statement, so its explanation needs the whole cell.
+                statement.parse_fault = fault._replace(cell=source, cell_line=origin.line)
         return statements
 
     def _parsed(

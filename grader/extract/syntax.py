@@ -23,10 +23,16 @@ _Found = TypeVar("_Found")
 
 
 class Fault(NamedTuple):
-    """Why source is not Python. `line` counts from 1 in that source."""
+    """Why source is not Python. `line` counts from 1 in that source, and `column` from 0.
+
+    `cell` is the script or cell that the source was cut from, which starts on `cell_line`.
+    """
 
     line: int
     cause: str
+    column: int = 0
+    cell: str = ""
+    cell_line: int = 1
 
     def words(self, first_line: int) -> str:
         """The cause, for source that starts on `first_line` of its file or cell."""
@@ -52,6 +58,13 @@ def parse(source: str) -> list[ast.stmt] | Fault:
 @remembering
 def compile_fault(source: str) -> Fault | None:
     """What only the compiler finds in source that parses, such as `return` outside a function."""
+    return first_fault(source)
+
+
+def first_fault(source: str) -> Fault | None:
+    """Return the first error that the parser or the compiler finds, without remembering it."""
+    if chains_too_long(source):
+        return Fault(1, _TOO_DEEP)
     code = _compile(source, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     return code if isinstance(code, Fault) else None
 
@@ -69,13 +82,14 @@ def _compile(source: str, flags: int) -> Any:
             return Fault(line, "it holds a null character, which cannot be seen. Retype the line")
         lines = source.split("\n")
         line = max(1, min(getattr(error, "lineno", None) or 1, len(lines)))
-        return Fault(line, _explained(error, lines))
+        column = max(0, (getattr(error, "offset", None) or 1) - 1)
+        return Fault(line, _explained(error, lines), column)
 
 
 def _explained(error: Exception, lines: list[str]) -> str:
     message = str(getattr(error, "msg", error))
     if point := _CODE_POINT.search(message):
-        return _character_cause(chr(min(int(point[1], 16), 0x10FFFF)))
+        return character_cause(chr(min(int(point[1], 16), 0x10FFFF)))
     if isinstance(error, IndentationError):
         margins = "".join(margin(line) for line in lines if is_code(line))
         if " " in margins and "\t" in margins:
@@ -85,9 +99,10 @@ def _explained(error: Exception, lines: list[str]) -> str:
     return message
 
 
-def _character_cause(character: str) -> str:
+def character_cause(character: str) -> str:
+    """Return the words for a character that has no place in Python's code."""
     code = f"U+{ord(character):04X}"
-    name = unicodedata.name(character, "control character").lower()
+    name = unicodedata.name(character, "control character" if ord(character) else "null").lower()
     if character in _CURLY_QUOTES:
         return f"{character} is a curly quote ({code}). Retype it as a straight quote"
     if character.isspace():

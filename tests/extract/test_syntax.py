@@ -101,7 +101,7 @@ def test_the_function_is_found(mark, work):
 
 
 BROKEN = {
-    "missing colon": ("x = 1\n" + GOOD.replace("1):", "1)"), 4, "expected ':'"),
+    "missing colon": ("x = 1\n" + GOOD.replace("1):", "1)"), 4, "must end with a colon"),
     "curly quotes": (within("print(“a”)"), 5, "curly quote"),
     "one curly quote": (within('print("a”)'), 5, "curly quote"),
     "no-break spaces": (GOOD.replace("    ", "\xa0" * 4), 2, "no-break space"),
@@ -109,9 +109,9 @@ BROKEN = {
     "en dash": (within("n = n – 1"), 5, "en dash"),
     "tabs among spaces": (GOOD.replace("    return", "\treturn"), 5, "tabs and spaces"),
     "open bracket": (GOOD.replace("1):", "1:") + "x = 1", 3, ""),
-    "line at the margin": (GOOD.replace("    for", "for"), 5, "margin"),
+    "line at the margin": (GOOD.replace("    for", "for"), 3, "margin"),
     "return at the margin": (GOOD.replace("    return", "return"), 5, "margin"),
-    "no body": ("\n\ndef total(n):\n    # later\n", 3, "on line 3"),
+    "no body": ("\n\ndef total(n):\n    # later\n", 3, "followed by an indented line"),
     "capital D": (GOOD.replace("def", "Def"), 1, ""),
     "no def": (GOOD.replace("def ", ""), 1, ""),
     "only the compiler sees it": (within("nonlocal x"), 5, "nonlocal"),
