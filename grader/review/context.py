@@ -1,21 +1,24 @@
 """What every page needs: the class as it is now, the marker, and how to answer a form."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import permutations
 
 from flask import Response, abort, current_app, g, jsonify, request
 
 from grader.common.errors import GraderError
 from grader.common.files import digest
-from grader.common.record import SIMILAR_CODE
+from grader.common.record import SIMILAR_CODE, Student
 from grader.common.text import one_line, printable
 from grader.results.marks.history import Effect
 from grader.results.marks.marker import Marker
 from grader.review.classroom import Classroom, Place, Publisher, Snapshot, StudentRow, key_of
 
 _MOST_NAMED = 12
+_MOST_WORDS = 8
 
 
 class Unconfirmed(GraderError):
@@ -108,7 +111,8 @@ def in_order(rows: list[StudentRow]) -> list[StudentRow]:
 def said(text: object, row: StudentRow) -> str:
     """Anything that a student wrote or caused, ready to be escaped and shown.
 
-    While names are hidden, it is without their full name, identifiers and file names.
+    While names are hidden, it is without any part of their name, their identifiers or their
+    file names.
     """
     return printable(_tell_tales(row).sub("[hidden]", str(text)) if names_hidden() else str(text))
 
@@ -116,14 +120,34 @@ def said(text: object, row: StudentRow) -> str:
 @lru_cache(maxsize=256)
 def _tell_tales(row: StudentRow) -> re.Pattern[str]:
     words: set[str] = set()
+    parts: set[str] = set()
     for question_record in row.record.assessments.values():
         words |= {piece.origin.file for piece in question_record.code}
         words |= {one.position.file for one in question_record.findings.values() if one.position}
     for student in (row.record.student, *row.record.student.partners):
         words |= {student.name, student.id, *student.site_files, *student.identifiers.values()}
+        parts |= _parts_of_name(student)
     for flag in (one for one in row.result.flags if one.kind == SIMILAR_CODE):
         words |= set(re.findall("`.+`", flag.message))
+    words |= parts
     # A short word or number would also be found in code and mathematics.
     telling = sorted((word for word in words if len(word) > 3 + 2 * word.isdigit()), key=len)
     choices = "|".join(map(re.escape, reversed(telling))) or "(?!)"
-    return re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])", re.IGNORECASE)
+    # A short name counts only with its capital, so that Max is hidden and `max` is not.
+    short = {spelling for part in parts for spelling in (part.title(), part.upper())}
+    capitalised = "|".join(map(re.escape, sorted(short, key=len, reverse=True))) or "(?!)"
+    # Scripts that have no capitals may have no spaces between words either.
+    caseless = [part for part in parts if part.upper() == part.lower()]
+    anywhere = "|".join(map(re.escape, sorted(caseless, key=len, reverse=True))) or "(?!)"
+    return re.compile(rf"(?<![^\W_])(?:(?i:{choices})|{capitalised})(?![^\W_])|{anywhere}")
+
+
+def _parts_of_name(student: Student) -> set[str]:
+    """Return how a student may sign: with any word of their name, or with two run together."""
+    name = student.name or student.id
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    parts = {student.identifiers.get("email", "").partition("@")[0]}
+    for spelling in (name, unaccented):
+        words = re.findall(r"[^\W\d_]{2,}", spelling)[:_MOST_WORDS]
+        parts |= {*words, *map("".join, permutations(words, 2))}
+    return {part for part in parts if len(part) > 1 and not part.isdigit()}

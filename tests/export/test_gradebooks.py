@@ -227,3 +227,9 @@ def test_no_name_becomes_a_formula_or_shifts_a_grade(export, change_student, nam
 def test_a_gradebook_that_cannot_be_used(export, site, book, says):
     with pytest.raises(GraderError, match=rf"book\.csv: .*{says}"):
         export(site, book)
+
+
+def test_only_a_formula_that_is_not_escaped_is_warned_of(export, change_student):
+    change_student("doejane_1234", name="=1+1")
+    assert not any("formula" in notice for notice in export("csv").notices)
+    assert any("formula" in note for note in export("csv", "username,note\njdoe,=1+1\n").notices)

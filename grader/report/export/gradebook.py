@@ -243,5 +243,6 @@ class Gradebook:
 
 
 def _is_formula(cell: str) -> bool:
+    """Return whether a spreadsheet would run this text. A leading apostrophe already stops that."""
     cell = cell.strip()
-    return len(cell) > 1 and csv_text(cell[0]).startswith("'") and number(cell) is None
+    return len(cell) > 1 and csv_text(cell[0]) == f"'{cell[0]}" and number(cell) is None
