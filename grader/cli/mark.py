@@ -11,6 +11,7 @@ from grader.common.errors import GraderError
 from grader.common.text import count, listing, log_line, marks_text, one_line
 from grader.report.publish import publish
 from grader.results.folder import ResultsFolder
+from grader.results.grades_table import note_imported
 from grader.results.marks import MarkSheet, strays
 from grader.results.marks.history import change_line, effects, local_time
 from grader.results.marks.marker import Marker, Proposal, Target
@@ -83,7 +84,8 @@ def command(
         raise click.UsageError("Wrong number of arguments. To set a mark: STUDENT CRITERION SCORE.")
 
     with opened(results_path) as folder:
-        print_alarms(folder)
+        if not table:
+            print_alarms(folder)
         marker = Marker(MarkSheet.load(folder), name)
         if history:
             _print_history(marker, StudentFinder(folder).find(words[0]) if words else None)
@@ -91,6 +93,8 @@ def command(
         if table:
             proposals = read_marks(table, marker.sheet, "\n".join(comments))
             action = marker.mark(proposals, f"Imported {one_line(table.name)}")
+            note_imported(folder, table)
+            print_alarms(folder)
         elif move:
             action = marker.move(_stray(marker, *move), move[1])
         elif undo:

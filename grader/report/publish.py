@@ -1,7 +1,7 @@
 """Deriving the reports in a results folder from its records and people's marks."""
 
 import json
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,19 +9,16 @@ from typing import Any
 from grader.common.files import replacing, write_file
 from grader.common.record import Flag
 from grader.common.results import RESULTS_FORMAT, Results, SubmissionResult
-from grader.common.text import csv_lines, csv_text, marks_text
 from grader.report.feedback_text import feedback_text
+from grader.results import grades_table
 from grader.results.folder import ResultsFolder, read_stored, to_json
 from grader.results.marks import MarksFile, MarkSheet, strays
-from grader.rubric.model import Rubric
 
-GRADES_FORMAT = 1
 _UNFINISHED = Flag("unfinished", "A grading of this submission was begun and not finished.")
-_TOTALS = ("score", "max_score", "pending", "late_penalty", "final_score")
 
 
 def current_submissions(folder: ResultsFolder) -> Iterator[SubmissionResult]:
-    """Every submission's marks as they stand now."""
+    """Return every submission's marks as they stand now."""
     return map(MarkSheet.load(folder).score, folder.records())
 
 
@@ -44,17 +41,18 @@ def write_reports(
     sheet: MarkSheet,
     unchanged: Container[str] = (),
 ) -> None:
-    """`unchanged` names the students whose feedback files are known to be current."""
+    """Write the reports. `unchanged` names the students whose feedback is already current."""
     folder.remember_marks()
+    grades_table.keep_if_edited(folder)
     unfinished = folder.unfinished()
     with replacing(folder.results_json) as results, replacing(folder.grades_csv) as grades:
         results.write(_json_opening(folder, sheet))
-        grades.write(_csv_header(folder.rubric, folder.info.questions))
+        grades.write(grades_table.header_line(folder.rubric, folder.info.questions))
         for number, result in enumerate(submissions):
             if result.id in unfinished:
                 result = replace(result, flags=(*result.flags, _UNFINISHED))
             results.write((b",\n" if number else b"\n") + to_json(result))
-            grades.write(_csv_row(result))
+            grades.write(grades_table.row_line(result))
             if result.id not in unchanged:
                 text = feedback_text(result, folder.rubric.title)
                 write_file(folder.feedback_path(result.id), text)
@@ -66,7 +64,7 @@ def write_reports(
 
 
 def _json_opening(folder: ResultsFolder, sheet: MarkSheet) -> bytes:
-    """All that comes before the submissions, which follow one a line."""
+    """Return the start of `results.json`, up to the submissions, which follow one to a line."""
     info, title = folder.info, folder.rubric.title
     notices = folder.alarms() + info.notices + strays.notices(sheet)
     results = Results(RESULTS_FORMAT, title, info.questions, notices, info.unassigned, ())
@@ -78,7 +76,7 @@ def read_results_json(path: Path) -> Results:
 
 
 def earlier_entries(path: Path) -> Iterator[dict[str, Any]]:
-    """The submissions in a file that is about to be replaced; none if it is gone or edited."""
+    """Yield the submissions in an earlier `results.json`, or none if it is gone or was edited."""
     try:
         with path.open("rb") as lines:
             for line in lines:
@@ -86,24 +84,3 @@ def earlier_entries(path: Path) -> Iterator[dict[str, Any]]:
                     yield json.loads(line.rstrip(b",\r\n"))
     except (OSError, ValueError):
         return
-
-
-def _csv_header(rubric: Rubric, questions: Sequence[str]) -> bytes:
-    columns = ["id", "name", *_TOTALS]
-    for name in questions:
-        columns += [name, *(f"{name}.{one}" for one in rubric.questions[name].criteria)]
-    # Without the byte-order mark, Excel misreads accented names.
-    return csv_lines([map(csv_text, [*columns, "flags", "format"])]).encode("utf-8-sig")
-
-
-def _csv_row(result: SubmissionResult) -> bytes:
-    """A criterion that waits for a person is left blank, since it is not a zero."""
-    cells = [csv_text(result.id), csv_text(result.name)]
-    cells += [marks_text(getattr(result, total)) for total in _TOTALS]
-    for question in result.questions.values():
-        cells.append(marks_text(question.score))
-        cells += [
-            "" if one.verdict.held else marks_text(one.score) for one in question.criteria.values()
-        ]
-    flags = " ".join(dict.fromkeys(flag.kind for flag in result.flags))
-    return csv_lines([[*cells, flags, str(GRADES_FORMAT)]]).encode()

@@ -2,10 +2,11 @@
 
 import glob
 import json
+import shlex
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -23,6 +24,7 @@ from grader.common.files import (
     write_file,
 )
 from grader.common.record import RECORD_FORMAT, Record
+from grader.common.results import RESULTS_FORMAT, Results
 from grader.common.text import clip, count, listing
 from grader.rubric.model import Rubric
 
@@ -69,7 +71,7 @@ def adapter(kind: Any) -> TypeAdapter[Any]:
 
 
 def read_stored(path: Path, kind: type[T], newest_format: int) -> T:
-    """The versioned JSON file at `path`, as a `kind`."""
+    """Read the JSON file at `path` as a `kind`, and refuse one from a later release."""
     remedy = "Run `grader grade` again to remake it; people's marks are kept."
     try:
         data = json.loads(path.read_bytes())
@@ -82,7 +84,7 @@ def read_stored(path: Path, kind: type[T], newest_format: int) -> T:
 
 
 def to_json(value: object) -> bytes:
-    """One of the model's dataclasses as one line of JSON."""
+    """Write a stored dataclass as one line of JSON."""
     writer = adapter(cast(Any, type(value)))
     try:
         return writer.dump_json(value)
@@ -101,6 +103,15 @@ def _whole(data: Any) -> Any:
 
 def _some(names: list[str]) -> str:
     return clip(listing(names), 120)
+
+
+def typed_marks_alarm(table: Path) -> str:
+    """Say that a table of grades has been edited, and how to make the edits count."""
+    return (
+        f"{table} has changes that were typed into grades.csv, and they do not count yet. To take "
+        f"them in, run `grader mark --csv {shlex.quote(str(table))}`. To go without them, move "
+        "that file out of the folder."
+    )
 
 
 class DamagedFile(GraderError):
@@ -122,11 +133,12 @@ class ResultsFolder:
         self.work = path / "work"
         self._class_json = self.work / "class.json"
         self._unfinished_json = path / "unfinished.json"
+        self._lock_file = self.work / "grading.lock"
         self._sign_of_marks = self.work / "marked"
 
     @classmethod
     def open(cls, path: Path) -> "ResultsFolder":
-        """A folder that has been graded into."""
+        """Return the folder at `path`, which must already hold results."""
         folder = cls(path)
         if not folder.exists:
             raise GraderError(
@@ -140,7 +152,7 @@ class ResultsFolder:
         """Make the folder, and wait until no other grading has it."""
         from filelock import FileLock, Timeout
 
-        lock = FileLock(self.work / "grading.lock")
+        lock = FileLock(self._lock_file)
         try:
             self.work.mkdir(parents=True, exist_ok=True)
             lock.acquire(blocking=False)
@@ -169,7 +181,7 @@ class ResultsFolder:
             self._unfinished_json.unlink(missing_ok=True)
 
     def stems_with_work(self) -> set[str]:
-        """The file stems of those who handed in, whatever has become of their records."""
+        """Return the file stems of those who handed in, even if their records are lost."""
         traces = (*self.work.glob("handed-in/*.zip"), *self.work.glob("observations/*.json"))
         return {path.stem for path in traces if not path.name.startswith(".")}
 
@@ -179,7 +191,7 @@ class ResultsFolder:
             write_file(self._sign_of_marks, b"")
 
     def alarms(self) -> tuple[str, ...]:
-        """Why the marks cannot be relied on as they stand; each says what to do."""
+        """Return each reason why the marks cannot be relied on yet, with what to do about it."""
         alarms = []
         unfinished = self.unfinished()
         if unfinished:
@@ -196,10 +208,15 @@ class ResultsFolder:
                 f"{self.work / 'records'} has lost the results of {_some(lost)}, who handed in "
                 "work. Grade that work again, or grade the class with --prune if it should go."
             )
+        alarms += map(typed_marks_alarm, self.edited_tables())
         return tuple(filter(None, (*alarms, self.lost_marks())))
 
+    def edited_tables(self) -> list[Path]:
+        """Return the edited copies of `grades.csv` whose marks have not been taken in."""
+        return sorted(self.path.glob("grades-edited-*.csv"))
+
     def lost_marks(self) -> str:
-        """The alarm for a file of marks that was here and is not."""
+        """Return an alarm if the file of people's marks has been deleted, or else nothing."""
         if self.marks_sqlite.exists() or not self._sign_of_marks.exists():
             return ""
         return (
@@ -208,9 +225,36 @@ class ResultsFolder:
         )
 
     def require_whole(self) -> None:
-        """For whatever sends marks out of the folder."""
+        """Refuse to go on if there is an alarm. Call this before marks leave the folder."""
         if alarms := self.alarms():
             raise GraderError(f"{self.path}: these marks are not fit to send. {' '.join(alarms)}")
+
+    def require_ours(self) -> None:
+        """Refuse a folder in which grading would replace files that grader did not write."""
+        signs = (self._class_json, self.work / "records", self.marks_sqlite)
+        if any(sign.exists() for sign in signs) or self._has_our_json():
+            return
+        taken = [
+            path
+            for path in (self.results_json, self.grades_csv, self._unfinished_json)
+            if path.exists()
+        ]
+        taken += [path for name in ("feedback", "export") for path in self.path.glob(f"{name}/*")]
+        taken += [path for path in self.work.glob("*") if path != self._lock_file]
+        if taken:
+            raise GraderError(
+                f"{taken[0]}: was not written by grader, and grading into {self.path} could "
+                "replace it. Choose another --out."
+            )
+
+    def _has_our_json(self) -> bool:
+        """Return whether the folder has results without `work/`, or a first grading's start."""
+        with suppress(GraderError):
+            if self.unfinished():
+                return True
+        with suppress(GraderError):
+            return bool(read_stored(self.results_json, Results, RESULTS_FORMAT))
+        return False
 
     @property
     def exists(self) -> bool:
@@ -251,7 +295,7 @@ class ResultsFolder:
         return sorted(paths, key=lambda path: path.stem.casefold())
 
     def records(self) -> Iterator[Record]:
-        """One at a time, so that a large class is never in memory at once."""
+        """Yield the records one at a time, so that a large class is never in memory at once."""
         return (read_stored(path, Record, RECORD_FORMAT) for path in self.record_paths())
 
     def save_record(self, record: Record) -> None:

@@ -7,14 +7,17 @@ from grader.common.errors import GraderError
 from grader.common.record import IDENTITY, NOT_ON_ROSTER, Student
 from grader.common.results import SubmissionResult
 from grader.common.text import listing
-from grader.results.folder import ResultsFolder
+from grader.results.folder import ResultsFolder, typed_marks_alarm
+from grader.results.grades_table import is_edited
 from grader.results.lateness import lateness
 from grader.results.score import totalled
 
 
 def chosen_questions(folder: ResultsFolder, only: Sequence[str]) -> tuple[str, ...]:
-    """Refuses marks that are not fit to send."""
+    """Return the questions whose marks are to be sent, and refuse marks that are not ready."""
     folder.require_whole()
+    if is_edited(folder):
+        raise GraderError(typed_marks_alarm(folder.grades_csv))
     graded = folder.info.questions
     if unknown := [name for name in only if name not in graded]:
         raise GraderError(f"--only {unknown[0]}: these results have {listing(graded)}.")

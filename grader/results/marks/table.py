@@ -3,15 +3,19 @@
 import csv
 import io
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.common.errors import GraderError
+from grader.common.text import listing, marks_text
 from grader.extract.formats import decode, foreign_format
+from grader.results.grades_table import AS_WRITTEN, TOTALS, WrittenRow
 from grader.results.marks.marker import Proposal, Target, all_of
 from grader.results.marks.names import StudentFinder, find_item, find_place, places, read_number
 from grader.results.marks.sheet import MarkSheet
+from grader.results.marks.standing import Slot
 
 LARGEST_BYTES = 32 * 2**20
 _HEADINGS = {
@@ -22,14 +26,15 @@ _HEADINGS = {
     "items": ("items",),
     "comment": ("comment", "comments", "reason"),
 }
-_SUMS = ("score", "max_score", "pending", "late_penalty", "final_score")
-_OTHER_COLUMNS_OF_GRADES = ("id", "name", *_SUMS, "flags", "format")
+_OTHER_COLUMNS_OF_GRADES = ("id", "name", *TOTALS, "flags", "format", AS_WRITTEN)
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\r?\n')
 _EXAMPLE = "Start the file with the line: id,criterion,score,comment"
 
 
 @dataclass(frozen=True)
 class _Wish:
+    """One mark that a table asks for. `written` is its row as `grades.csv` first had it."""
+
     line: int
     student: str
     criterion: str
@@ -37,6 +42,7 @@ class _Wish:
     items: str
     comment: str
     from_column: bool = False
+    written: WrittenRow | None = None
 
 
 def read_marks(path: Path, sheet: MarkSheet, reason: str = "") -> list[tuple[Target, Proposal]]:
@@ -63,9 +69,13 @@ def read_marks(path: Path, sheet: MarkSheet, reason: str = "") -> list[tuple[Tar
 def _proposal(wish: _Wish, target: Target, sheet: MarkSheet, reason: str) -> Proposal | None:
     score = read_number(wish.score) if wish.score else None
     slot = sheet.slot_at(target.key) if wish.from_column else None
-    # An edited grades.csv repeats every score that the marker left alone.
-    if slot and score == slot.current_score and not (slot.mark and wish.comment):
-        return None
+    if slot and score == slot.current_score:
+        if not (slot.mark and wish.comment):
+            return None
+    elif slot and wish.written and not wish.written.was_changed(slot.key.place, wish.score):
+        return None  # The copy is older than the mark, and nobody typed in this cell.
+    elif slot:
+        _refuse_conflict(wish, slot)
     worths = sheet.worths(target.question, target.criterion)
     named = [wish.items] if wish.items in worths else filter(str.strip, wish.items.split(";"))
     items = tuple(find_item(worths, text) for text in named)
@@ -73,9 +83,45 @@ def _proposal(wish: _Wish, target: Target, sheet: MarkSheet, reason: str) -> Pro
     return Proposal(score, items or None, (comment,) if comment else None)
 
 
+def _refuse_conflict(wish: _Wish, slot: Slot) -> None:
+    """Refuse a typed mark if the results or the student's work changed after the copy was made."""
+    place, written = slot.key.place, wish.written
+    now = "" if slot.current_score is None else marks_text(slot.current_score)
+    graded = slot.record.assessments.get(slot.key.question)
+    by = f" by {slot.mark.by}" if slot.mark else ""
+    if written is None:
+        conflict = slot.mark and now and f"it has already been marked {now}{by}"
+    elif graded and not written.is_about(graded.provenance):
+        conflict = "the student has handed in other work since the copy was made"
+    elif written.was_changed(place, now):
+        conflict = f"since the copy was made, it has become {now or 'pending'}{by}"
+    else:
+        conflict = ""
+    if conflict:
+        command = shlex.join(["grader", "mark", slot.key.student, place, wish.score])
+        raise GraderError(
+            f"{place} of {slot.key.student} is {wish.score} here, but {conflict}. Empty this cell, "
+            f"and if {wish.score} is right, run `{command}`."
+        )
+
+
+def _refuse_typed_totals(
+    where: str, cells: dict[str, str], written: WrittenRow, sheet: MarkSheet
+) -> None:
+    """Refuse a row in which only a total was changed, since that mark would be lost unseen."""
+    changed = [name for name, text in cells.items() if text and written.was_changed(name, text)]
+    totals = [name for name in changed if name in (*TOTALS, *sheet.folder.rubric.questions)]
+    if totals and places(sheet.folder).keys().isdisjoint(changed):
+        raise GraderError(
+            f"{where}: {listing(totals)} was changed, but a total is worked out from the criteria. "
+            "Type the mark in a criterion's column instead. Nothing was marked."
+        )
+
+
 def _wishes(path: Path, sheet: MarkSheet) -> Iterator[_Wish]:
     rows = _rows(path)
-    headings = [cell.casefold().replace(" ", "_") for cell in next(rows, (0, []))[1]]
+    header = next(rows, (0, []))[1]
+    headings = [cell.casefold().replace(" ", "_") for cell in header]
     in_full = {full.casefold(): full for full in places(sheet.folder)}
     known = in_full | {name.casefold(): name for _, name in places(sheet.folder).values()}
     if in_full.keys() & set(headings):
@@ -105,9 +151,13 @@ def _wishes(path: Path, sheet: MarkSheet) -> Iterator[_Wish]:
         row = {role: cells[at] if at >= 0 else "" for role, at in column.items()}
         student, comment = row["student"], row["comment"]
         if column["criterion"] < 0:
+            by_heading = dict(zip(header, cells, strict=False))
+            written = WrittenRow(note) if (note := by_heading.get(AS_WRITTEN)) else None
+            if written:
+                _refuse_typed_totals(f"{path}, line {line}", by_heading, written, sheet)
             for at, criterion in wide.items():
                 if cells[at]:
-                    yield _Wish(line, student, criterion, cells[at], "", comment, True)
+                    yield _Wish(line, student, criterion, cells[at], "", comment, True, written)
         elif row["score"] or row["items"] or comment:
             criterion = ".".join(filter(None, (row["question"], row["criterion"])))
             yield _Wish(line, student, criterion, row["score"], row["items"], comment)
