@@ -1,4 +1,4 @@
-"""`grader grade`."""
+"""`grader grade`: grading a class into a results folder."""
 
 import sys
 import time
@@ -35,6 +35,17 @@ from grader.intake import SITES
 @unconfined_option
 @click.option("--fresh", is_flag=True, help="Run everything again, even what has not changed.")
 @click.option("--prune", is_flag=True, help="Drop earlier results for anyone who is not in PATH.")
+@click.option(
+    "--restore",
+    multiple=True,
+    metavar="STUDENT",
+    help="Count this student's files in PATH, though a later hand-in has replaced them.",
+)
+@click.option(
+    "--same-assignment",
+    is_flag=True,
+    help="Grade into --out although the rubric looks like another assignment's.",
+)
 def command(paths: tuple[Path, ...], rubric_path: Path, out: Path, **flags: Any) -> None:
     """Grade a class.
 
@@ -61,18 +72,18 @@ def command(paths: tuple[Path, ...], rubric_path: Path, out: Path, **flags: Any)
     doubts += folder.alarms()
 
     unchanged = f", {tally.unchanged:,} unchanged," if tally.unchanged else ""
-    review = "grader review" + ("" if out == Path("results") else f" --results {out}")
+    where = "" if out == Path("results") else f" --results {out}"
     closing = (
         f"Graded {count(tally.graded, 'submission')}{unchanged} in "
-        f"{time.monotonic() - started:.1f} s. Marks and feedback are in {out}; "
-        f"`{review}` opens them."
+        f"{time.monotonic() - started:.1f} s. The marks are in {out}; "
+        f"`grader review{where}` opens them, and `grader feedback{where}` writes the pages to send."
     )
     show_class(summary, folder, folder.info.python or sys.executable, doubts, closing)
     sys.exit(1 if summary.errors else 0)
 
 
 def _doubt(path: Path, students: Container[str]) -> str:
-    """Any PATH can be graded, so a slip in one would otherwise add students without a word."""
+    """Return a warning if a PATH looks like a slip, which would add students who do not exist."""
     undo = "To drop what it added, grade the whole class with --prune."
     if path.suffix.lower() == ".csv":
         return f"{path} was taken as a submission. A class list goes after --roster. {undo}"

@@ -23,6 +23,7 @@ from grader.grading.recorder import (
 from grader.intake import Class, Submission, find_class
 from grader.results.folder import ClassInfo, ResultsFolder
 from grader.results.lateness import unmatched_extensions
+from grader.results.same_assignment import require_same_assignment
 from grader.rubric import select_questions
 from grader.rubric.model import Rubric
 from grader.sandbox.layers import confines_calls, confines_files
@@ -42,10 +43,14 @@ class Options:
     allow_unconfined: bool = False
     fresh: bool = False
     prune: bool = False
+    restore: Sequence[str] = ()
+    same_assignment: bool = False
 
 
 @dataclass(frozen=True)
 class Tally:
+    """How many submissions were graded, found unchanged, or kept from an earlier grading."""
+
     graded: int
     unchanged: int
     kept: int
@@ -60,7 +65,7 @@ def grade_into(
     progress: OnProgress = lambda done, total: None,
     waiting: Callable[[], None] = lambda: None,
 ) -> Tally:
-    """Brings the folder's records up to date, then has `report` derive the rest from them.
+    """Bring the folder's records up to date, then have `report` derive the rest from them.
 
     If another grading has the folder, this one calls `waiting`, and follows it.
     """
@@ -68,12 +73,20 @@ def grade_into(
     for path in paths:
         if ResultsFolder(path).exists:
             raise GraderError(f"{path}: holds results. Give the students' work instead.")
+    folder.require_ours()
     before = earlier_info(folder)
+    if before and not options.same_assignment:
+        require_same_assignment(folder, rubric)
     timings = before.reference_cpu if before and not options.fresh else None
     private = (folder.path, *paths)
     grader = Grader(rubric, questions, options.python, private=private, reference_cpu=timings)
     with grader:
         found = find_class(paths, site=options.site, roster=options.roster, ignore=[folder.path])
+        if unknown := set(options.restore) - {work.student.id for work in found.submissions}:
+            raise GraderError(
+                f"--restore {min(unknown)}: none of the submissions given has that id. See the "
+                f"ids in {folder.grades_csv}."
+            )
         if not options.allow_unconfined:
             grader.sandbox.require_confinement()
         with folder.locked(waiting):
@@ -95,7 +108,7 @@ def grade_into(
 def _unfinished(
     folder: ResultsFolder, rubric: Rubric, found: Class, questions: Sequence[str], prune: bool
 ) -> tuple[dict[str, tuple[str, ...]], dict[str, tuple[str, ...]]]:
-    """Each student's unfinished questions while this grading runs, and once it has ended."""
+    """Return each student's unfinished questions while this grading runs, and after it ends."""
     earlier = unfinished_in(folder)
     ours = dict.fromkeys(one.student.id for one in found.submissions if one.student.handed_in)
     left = {
@@ -117,7 +130,7 @@ def _update(
     rubric, questions = grader.assignment.rubric, list(grader.assignment.tasks)
     earlier = [name for name in rubric.questions if before and name in before.questions]
     versions = {name: _version(grader, name) for name in {*earlier, *questions}}
-    recorder = Recorder(grader, folder, versions, options.fresh)
+    recorder = Recorder(grader, folder, versions, options.fresh, options.restore)
     growth = _reference_growth(grader)
     about_machine = _about_the_machine(grader)
 
@@ -169,7 +182,7 @@ def _version(grader: Grader, name: str) -> tuple[str, str] | None:
 def _record_all(
     recorder: Recorder, submissions: Sequence[Submission], jobs: int
 ) -> Generator[Recorded, None, None]:
-    """In parallel; then, one at a time, those with a run too near a limit to judge in company."""
+    """Grade in parallel, then grade alone those whose runs came too near a limit to trust."""
     unfinished = submissions
     if len(submissions) > 1:
         # A forked process must not share this one's worker.

@@ -1,6 +1,7 @@
 """Bringing the records in a results folder up to date, running only what changed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -19,7 +20,7 @@ from grader.common.record import (
     Verdict,
 )
 from grader.grading import criteria
-from grader.grading.attempts import best_attempt
+from grader.grading.attempts import best_attempt, questions_with_later_work
 from grader.grading.pipeline import Grader, files_digest
 from grader.grading.runs import NeedsQuiet, Runs
 from grader.intake import Refused, Submission, read_files
@@ -29,15 +30,13 @@ from grader.results.marks.standing import still_known
 from grader.rubric.model import Question
 from grader.sandbox.job import Replies
 
-_WENT_BACK = (
-    "Other files were graded for this student after these. If those should count, grade them again."
-)
 _NOTHING_HANDED_IN = "Nothing was handed in."
+_GAVE_UP = "The grader stopped while reading this. The marks wait for a person."
 
 
 @dataclass(frozen=True)
 class Recorded:
-    """`attempted` names the questions that the student had a go at."""
+    """What grading one submission came to. `attempted` names the questions that it answers."""
 
     attempted: tuple[str, ...]
     graded_anew: bool
@@ -45,8 +44,10 @@ class Recorded:
 
 @dataclass(frozen=True)
 class Recorder:
-    """With `fresh`, nothing earlier is reused. `alone` says that nothing else is being graded.
+    """Grades one submission at a time, and saves its record.
 
+    With `fresh`, nothing earlier is reused. `alone` says that nothing else is being graded.
+    `restore` has the students whose files count even if later ones have replaced them.
     `versions` has the hashes of the rubric and the fixtures of every question that counts, graded
     now or not; None where the fixtures are themselves out of date.
     """
@@ -55,6 +56,7 @@ class Recorder:
     folder: ResultsFolder
     versions: Mapping[str, tuple[str, str] | None]
     fresh: bool = False
+    restore: Collection[str] = ()
     alone: bool = True
     shared: dict[str, Replies] = field(default_factory=dict)
 
@@ -62,19 +64,24 @@ class Recorder:
         self.grader.close()
 
     def __call__(self, submission: Submission) -> Recorded | None:
-        """None if the submission must be finished alone."""
+        """Bring the submission's record up to date. Return None if it must be finished alone."""
         earlier = self.earlier(submission.student.id)
         if not submission.student.handed_in:
             return self._alike(submission, earlier, Verdict.MISSING, _NOTHING_HANDED_IN)
-        if submission.earlier and self.grader.assignment.rubric.attempts == "best":
-            try:
-                submission = self._best_attempt(submission, earlier)
-            except NeedsQuiet:
-                return None
         try:
-            files = read_files(submission)
-        except Refused as refusal:
-            return self._alike(submission, earlier, Verdict.UNREADABLE, str(refusal))
+            return self._record(submission, earlier)
+        except NeedsQuiet:
+            return None
+
+    def _record(self, submission: Submission, earlier: Record | None) -> Recorded:
+        given = submission
+        if submission.earlier and self.grader.assignment.rubric.attempts == "best":
+            submission = self._best_attempt(submission, earlier)
+        files: Mapping[str, bytes] = {}
+        try:
+            files, refusal = read_files(submission), ""
+        except Refused as error:
+            refusal = str(error)
         except GraderError as error:
             # The download is at fault. What was graded from a sound one still stands.
             if earlier and earlier.student.handed_in:
@@ -84,28 +91,86 @@ class Recorder:
                 return Recorded(attempted(earlier), graded_anew=False)
             return self._alike(submission, earlier, Verdict.GRADER_ERROR, str(error))
 
-        assignment, handed_in = self.grader.assignment, files_digest(files)
+        hand_in = digest(refusal) if refusal else files_digest(files)
+        if earlier and (later := self._replaced(given, earlier, hand_in)):
+            return self._keep_later_work(submission, earlier, later, files)
+        if refusal:
+            return self._alike(submission, earlier, Verdict.UNREADABLE, refusal)
         before = earlier.assessments if earlier else {}
-        due = [
-            name
-            for name, task in assignment.tasks.items()
-            if self.fresh
-            # A checker may import or read anything, so it judges the saved answers every time.
-            or _has_checker(task.question)
-            or not _stands(before.get(name), assignment.provenance(name, handed_in))
-        ]
-        try:
-            assessed = self._assess(submission, files, due, bool(before)) if due else {}
-        except NeedsQuiet:
-            return None
-        self._keep_files(submission.student.id, files, handed_in, before)
+        assessed = self._assess_due(submission, files, self.grader.assignment.tasks, before)
+        self._keep_files(submission.student.id, files, hand_in, before)
         return self._save(submission, earlier, assessed)
 
+    def _replaced(self, given: Submission, earlier: Record, hand_in: str) -> list[str]:
+        """Return the questions being graded on which later work has replaced these files."""
+        if given.student.id in self.restore:
+            return []
+        later = questions_with_later_work(earlier, given.student, hand_in)
+        later = [name for name in later if name in self.grader.assignment.tasks]
+        # A download that holds the graded work too has made its own choice between the two.
+        offered = _hashes_of_attempts(given) if later and given.earlier else set()
+        no_rivals = {*offered, digest(_NOTHING_HANDED_IN), digest(_GAVE_UP)}
+        return [n for n in later if earlier.assessments[n].provenance.submission not in no_rivals]
+
+    def _keep_later_work(
+        self, submission: Submission, earlier: Record, later: list[str], files: Mapping[str, bytes]
+    ) -> Recorded:
+        """Grade the `later` questions on the files kept here, and any others on those given."""
+        student, before = submission.student, earlier.assessments
+        kept: dict[str, bytes] = {}
+        with suppress(DamagedFile):
+            kept = self.folder.handed_in(student.id)
+        kept_hash, given_hash = files_digest(kept), files_digest(files)
+        on_kept, on_given = [], []
+        for name in self.grader.assignment.tasks:
+            graded_on = before[name].provenance.submission if name in before else kept_hash
+            if kept and graded_on == kept_hash:
+                on_kept.append(name)
+            elif graded_on == given_hash and name not in later:
+                on_given.append(name)
+        assessed = self._assess_due(submission, kept, on_kept, before)
+        assessed |= self._assess_due(submission, files, on_given, before)
+
+        option = shlex.join(["--restore", student.id])
+        message = (
+            "The files just given were replaced by a later hand-in, which still counts. To go "
+            f"back to them, grade them with `{option}`."
+        )
+        flags = [flag for flag in submission.flags if flag.kind != EARLIER_ATTEMPT]
+        # Who the student is may have been corrected, but the times are those of the later work.
+        student = replace(
+            _known_as(student, earlier.student, same_files=True),
+            site_files=earlier.student.site_files,
+            submitted_at=earlier.student.submitted_at,
+            late_on_site=earlier.student.late_on_site,
+            attempts=earlier.student.attempts,
+        )
+        record = replace(earlier, student=student, flags=(*flags, Flag(EARLIER_ATTEMPT, message)))
+        return self._write(record, earlier, assessed)
+
+    def _assess_due(
+        self,
+        submission: Submission,
+        files: Mapping[str, bytes],
+        questions: Collection[str],
+        before: Mapping[str, QuestionRecord],
+    ) -> dict[str, QuestionRecord]:
+        """Grade those of `questions` whose earlier results no longer stand."""
+        assignment, hand_in = self.grader.assignment, files_digest(files)
+        due = [
+            name
+            for name in questions
+            if self.fresh
+            # A checker may import or read anything, so it judges the saved answers every time.
+            or _has_checker(assignment.tasks[name].question)
+            or not _stands(before.get(name), assignment.provenance(name, hand_in))
+        ]
+        return self._assess(submission, files, due, bool(before)) if due else {}
+
     def give_up(self, submission: Submission) -> Recorded:
-        """The process that graded it died every time."""
-        message = "The grader stopped while reading this. The marks wait for a person."
+        """Hold the marks of a submission whose grading process died every time."""
         earlier = self.earlier(submission.student.id)
-        return self._alike(submission, earlier, Verdict.GRADER_ERROR, message)
+        return self._alike(submission, earlier, Verdict.GRADER_ERROR, _GAVE_UP)
 
     def earlier(self, student_id: str) -> Record | None:
         try:
@@ -114,7 +179,7 @@ class Recorder:
             return None
 
     def outdated(self, record: Record) -> list[Flag]:
-        """A flag for each question that a later hand-in, rubric or cases have left behind."""
+        """Flag each question that was graded on earlier files, or under an earlier rubric."""
         order = {hand_in: number for number, hand_in in enumerate(record.hand_ins)}
         turns = {
             name: order.get(one.provenance.submission, 0)
@@ -190,24 +255,41 @@ class Recorder:
     def _save(
         self, submission: Submission, earlier: Record | None, new: dict[str, QuestionRecord]
     ) -> Recorded:
+        """Save the record with the submission's files as the student's latest hand-in."""
         before = earlier.assessments if earlier else {}
-        question_records = before | {
-            key: still_known(one, before.get(key)) for key, one in new.items()
-        }
-        current = question_records[next(iter(self.grader.assignment.tasks))].provenance.submission
+        first_question = next(iter(self.grader.assignment.tasks))
+        current = (before | new)[first_question].provenance.submission
         student, hand_ins = submission.student, earlier.hand_ins if earlier else ()
         if earlier:
-            same = any(one.provenance.submission == current for one in earlier.assessments.values())
+            same = any(answer.provenance.submission == current for answer in before.values())
             student = _known_as(student, earlier.student, same)
-        if current not in hand_ins:
-            hand_ins += (current,)
-        record = Record(student, question_records, submission.flags, hand_ins)
-        went_back = [Flag(EARLIER_ATTEMPT, _WENT_BACK)] if current != hand_ins[-1] else []
-        record = replace(record, flags=(*record.flags, *self.outdated(record), *went_back))
+        still_current = all(
+            name in before and before[name].provenance.submission == current
+            for name in self.grader.assignment.tasks
+        )
+        if not (still_current and current in hand_ins):
+            hand_ins = (*(other for other in hand_ins if other != current), current)
+        return self._write(Record(student, before, submission.flags, hand_ins), earlier, new)
+
+    def _write(
+        self, record: Record, earlier: Record | None, new: dict[str, QuestionRecord]
+    ) -> Recorded:
+        before = record.assessments
+        new = {name: still_known(answer, before.get(name)) for name, answer in new.items()}
+        record = replace(record, assessments=before | new)
+        record = replace(record, flags=(*record.flags, *self.outdated(record)))
         if record != earlier:
             self.folder.save_record(record)
         anew = bool(new) and (self.fresh or not earlier or to_json(record) != to_json(earlier))
         return Recorded(attempted(record), anew)
+
+
+def _hashes_of_attempts(submission: Submission) -> set[str]:
+    hashes = set()
+    for attempt in (*submission.earlier, submission):
+        with suppress(Refused, GraderError):
+            hashes.add(files_digest(read_files(attempt)))
+    return hashes
 
 
 def attempted(record: Record) -> tuple[str, ...]:
@@ -231,7 +313,7 @@ def _stands(question_record: QuestionRecord | None, provenance: Provenance) -> b
 
 
 def _known_as(student: Student, earlier: Student, same_files: bool) -> Student:
-    """What a site or a roster once told is not lost to a grading that goes without them."""
+    """Return the student with what a site or a roster said earlier, if this grading lacks it."""
     if student.site not in (None, earlier.site):
         return student
     return replace(
@@ -240,6 +322,7 @@ def _known_as(student: Student, earlier: Student, same_files: bool) -> Student:
         site=earlier.site,
         identifiers={**earlier.identifiers, **student.identifiers},
         site_files=student.site_files or earlier.site_files,
+        late_on_site=student.late_on_site or (student.site is None and earlier.late_on_site),
         partners=student.partners or earlier.partners,
         extension_minutes=(
             earlier if student.extension_minutes is None else student
@@ -265,7 +348,7 @@ def unfinished_in(folder: ResultsFolder) -> dict[str, tuple[str, ...]]:
 def without_false_absences(
     submissions: Sequence[Submission], folder: ResultsFolder
 ) -> Sequence[Submission]:
-    """A roster beside one late file must not turn the rest of the class into absentees."""
+    """Leave out the roster's absentees who handed in earlier, as when one late file is graded."""
     present = [one for one in submissions if one.student.handed_in]
     absent = [one for one in submissions if not one.student.handed_in]
     if not absent:
@@ -285,7 +368,7 @@ def without_false_absences(
 def kept_records(
     recorder: Recorder, submissions: Sequence[Submission], prune: bool, has_roster: bool
 ) -> Iterator[Recorded]:
-    """The folder's other records, each flagged if the rubric has moved on without it."""
+    """Yield the folder's other records, and flag each that the rubric has changed since."""
     folder = recorder.folder
     ours = {file_stem(one.student.id) for one in submissions}
     others = [path for path in folder.record_paths() if path.stem not in ours]

@@ -135,11 +135,12 @@ def test_a_late_file_named_for_its_id_is_that_student_of_the_roster(course):
     assert scores(course) == {"Participant 104": 3, "Jo Doe_103": 1}
 
 
-def test_going_back_to_a_hand_in_that_was_replaced_is_flagged(course):
+def test_going_back_to_a_hand_in_that_was_replaced_is_flagged_and_not_done(course):
     write_files(course, {"bob.py": RIGHT})
     regrade(course)
     assert not regrade(course, "bob.py").submissions[1].flags
     assert [flag.kind for flag in regrade(course).submissions[1].flags] == ["earlier_attempt"]
+    assert scores(course)["bob"] == 3
     with pytest.raises(api.GraderError, match="holds results"):
         regrade(course, "results")
 

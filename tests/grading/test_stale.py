@@ -71,7 +71,7 @@ def test_an_unfinished_grading_shows_until_every_part_of_it_is_done(course):
         "q1 and q2 is unfinished for 3 students" in api.read_results(course.folder.path).notices[0]
     )
     publish(course.folder)
-    assert course.folder.grades_csv.read_text(encoding="utf-8").count("unfinished") == 3
+    assert course.folder.grades_csv.read_text(encoding="utf-8").count('"unfinished"') == 3
     assert "unfinished for 2 students" in course.grade("class/ann.py").notices[0]
     assert "of q1 is unfinished" in course.grade(only="q2").notices[0]
     with pytest.raises(api.GraderError, match="unfinished"):

@@ -130,7 +130,7 @@ questions:
     criteria: {score: {marks: 2, manual: true}}
 """
     write_files(course.path, {"grading.yaml": rubric})
-    course.regrade()
+    course.regrade(same_assignment=True)
     assert load(course, course.folder.grades_csv.read_bytes()) is None
     load(course, "id,essay,format,comments\nada,3,1,Good.\n")
     load(course, "id,comments,comments.score,format\nada,0,2,1\n")

@@ -73,7 +73,7 @@ def test_a_changed_hand_in_waits_for_another_look(course, again):
 def test_a_mark_returns_with_the_work_that_it_judged(course):
     course.mark("ada", score=4)
     course.regrade({"ada.ipynb": hand_in(RIGHT, "Withdrawn.")})
-    course.regrade({"ada.ipynb": hand_in()})
+    course.regrade({"ada.ipynb": hand_in()}, restore=["ada"])
     assert course.outcome("ada") == ("marked", 4)
 
 
