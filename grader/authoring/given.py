@@ -1,7 +1,12 @@
-"""How an instructor marks code that students are meant to be given."""
+"""How an instructor says what students are meant to be given."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.common.errors import GraderError
+from grader.rubric.model import Rubric
 
 _MARK = re.compile(r"#\s*given\s*$", re.IGNORECASE)
 
@@ -10,3 +15,30 @@ def is_marked_given(lines: Sequence[str], line: int) -> bool:
     """Return whether `# given` ends this line (counted from 1), or stands alone just above it."""
     above = lines[line - 2].strip() if line > 1 else ""
     return bool(_MARK.search(lines[line - 1]) or _MARK.match(above))
+
+
+@dataclass(frozen=True)
+class Given:
+    """The files and the names that the rubric's `given` lists."""
+
+    files: frozenset[Path]
+    names: frozenset[str]
+
+    @classmethod
+    def of(cls, rubric: Rubric) -> "Given":
+        files, names = set[Path](), set[str]()
+        for entry in getattr(rubric, "given", ()):
+            path = (rubric.folder / entry).resolve()
+            if path.is_file():
+                files.add(path)
+            elif all(part.isidentifier() for part in entry.split(".")):
+                names.add(entry)
+            else:
+                raise GraderError(
+                    f"{rubric.path}: `given` has `{entry}`, which is neither a file nor a name in "
+                    "Python. Give a file's path from the rubric's folder."
+                )
+        return cls(frozenset(files), frozenset(names))
+
+    def has_file(self, path: Path) -> bool:
+        return path.resolve() in self.files

@@ -39,7 +39,7 @@ def command(
     """Build the students' kit, or Gradescope's autograder.
 
     The kit has the starters, the public cases, the grader as a wheel, a README and CI workflows.
-    It has no solution and nothing of the hidden cases.
+    It is not written if any file in it would give an answer away.
     """
     from grader.authoring.release.gradescope import autograder_zip, settings_advice
     from grader.authoring.release.kit import kit_files
@@ -49,6 +49,7 @@ def command(
         write_autograder,
         write_kit,
     )
+    from grader.authoring.release.selection import select_public
     from grader.grading import Grader
     from grader.rubric import load_rubric, select_questions
 
@@ -64,10 +65,16 @@ def command(
             *settings_advice(assignment),
         ]
     else:
-        write_kit(folder, kit_files(assignment, packages), rubric.path)
+        selection = select_public(assignment)
+        write_kit(folder, kit_files(assignment, selection.edition, packages), rubric.path)
         lines = [
             f"Wrote the kit to {folder}. Hand out the whole folder; students start at README.md."
         ]
+        if selection.left_out:
+            lines.append(
+                f"Left out, since no starter or public group uses it: {listing(selection.left_out)}"
+                ". If students need one, list it under `given` at the top of the rubric."
+            )
     if packages == ("numpy",) and (lacking := other_packages(assignment)):
         lines.append(
             f"The references import {listing(lacking)}, but only numpy will be installed. If "

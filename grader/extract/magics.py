@@ -5,6 +5,9 @@ import re
 import warnings
 from typing import NamedTuple
 
+from grader.common.errors import GraderError
+from grader.common.text import clip
+
 _MAX_TRANSFORMED = 50_000
 _MAX_MAGIC_LINES = 40
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*?[ \t]*%%(\w+|!)(.*)\n?")
@@ -85,7 +88,14 @@ def transformed(source: str) -> str | None:
     # The transformer reads the source again for each magic in it.
     if len(source) > _MAX_TRANSFORMED or (magic_lines > _MAX_MAGIC_LINES and source[:3] != ">>>"):
         return None
-    from IPython.core.inputtransformer2 import TransformerManager
+    try:
+        from IPython.core.inputtransformer2 import TransformerManager
+    except ModuleNotFoundError:  # A students' kit does not install it.
+        line = next(line for line in source.split("\n") if _IPYTHON_LINE.search(line))
+        raise GraderError(
+            f"`{clip(line.strip(), 60)}` is not plain Python. In a script, correct that line. To "
+            "check a notebook that has such lines, first run: python -m pip install ipython"
+        ) from None
 
     try:
         with warnings.catch_warnings():

@@ -131,7 +131,7 @@ def test_the_wheel_has_and_asks_for_exactly_what_its_modules_import():
     [fields] = (text.decode() for name, text in files.items() if name.endswith("/METADATA"))
     asked = set(re.findall(r"Requires-Dist: ([\w-]+)", fields))
     declared = {re.match(r"[\w-]+", one)[0] for one in metadata.requires("grader")}
-    assert asked == (needed | {"tzdata", "pytest-timeout"}) & declared
+    assert asked == (needed | {"tzdata", "pytest-timeout"}) & declared - {"ipython"}
 
 
 @pytest.mark.parametrize(("example", "optional"), [("tests", False), ("classes", True)])
@@ -232,7 +232,7 @@ def test_a_starter_that_is_the_solution_is_refused(tmp_path):
     folder = course(tmp_path, extra="starter: solution.py")
     done = run_grader("release", "--out", tmp_path / "kit", cwd=folder)
     assert done.returncode == 2
-    assert "holds all of solution.py" in done.stderr
+    assert "solution.py, line 1: handed in as it is, it earns" in done.stderr
     assert not (tmp_path / "kit").exists()
 
 

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from grader.authoring.release.gradescope import autograder_zip
-from grader.authoring.release.kit import kit_files
+from grader.authoring.release.selection import select_public
 from grader.authoring.verify import verify
 from grader.common.errors import GraderError
 from grader.grading import Grader
@@ -49,7 +49,7 @@ def proofs(folder, files, criteria, **question):
 
 def test_the_kit_has_only_the_public_suite_and_grades_with_it(tmp_path):
     with grader_for(tmp_path / "course", FILES, CRITERIA, **QUESTION) as grader:
-        kit = kit_files(grader.assignment, [])
+        kit = select_public(grader.assignment).edition.files
         names = zipfile.ZipFile(io.BytesIO(autograder_zip(grader.assignment, []))).namelist()
     released = {"tests/test_public.py", "tests/helper.py", "conftest.py", "cases/one.txt"}
     assert FILES.keys() & kit.keys() == released
@@ -64,7 +64,7 @@ def test_a_public_suite_that_imports_a_hidden_one_is_not_released(tmp_path):
     files = {**FILES, "tests/test_public.py": "import test_secret"}
     refusal = pytest.raises(GraderError, match="holds hidden tests")
     with grader_for(tmp_path, files, CRITERIA, **QUESTION) as grader, refusal:
-        kit_files(grader.assignment, [])
+        select_public(grader.assignment)
 
 
 def test_verify_runs_mutants_against_the_suite(tmp_path):

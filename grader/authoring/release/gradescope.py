@@ -6,7 +6,7 @@ from decimal import Decimal
 from grader.authoring.release.autograder import ASSIGNMENT
 from grader.authoring.release.kit import course_python
 from grader.authoring.release.output import render, requirements
-from grader.authoring.release.portable import portable_files
+from grader.authoring.release.portable import portable_edition
 from grader.authoring.release.wheel import build_wheel, zipped
 from grader.common.text import marks_text
 from grader.grading.assignment import Assignment
@@ -19,7 +19,7 @@ _USUAL_MEMORY = 512 * 2**20
 
 
 def autograder_zip(assignment: Assignment, packages: Sequence[str]) -> bytes:
-    files = portable_files(assignment.rubric, assignment.tasks, public=False)
+    files = portable_edition(assignment.rubric, assignment.tasks, public=False).files
     wheel, content = build_wheel({}, assignment.rubric)
     seconds = 60 * _minutes(assignment) - _SPARE_SECONDS
     return zipped(

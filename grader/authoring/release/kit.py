@@ -5,28 +5,32 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from grader.authoring.release.output import render, requirements
-from grader.authoring.release.portable import Files, add_file, portable_files
+from grader.authoring.release.portable import Edition, Files, add_file
+from grader.authoring.release.proof import prove_kit
 from grader.authoring.release.wheel import build_wheel
 from grader.common.files import file_stem
 from grader.grading.assignment import Assignment, Task
-from grader.rubric.files import read_named
 
 _OLDEST_PYTHON = (3, 10)
 
 
-def kit_files(assignment: Assignment, packages: Sequence[str]) -> Files:
-    rubric, tasks = assignment.rubric, assignment.tasks
-    public = portable_files(rubric, tasks, public=True)
+def kit_files(assignment: Assignment, edition: Edition, packages: Sequence[str]) -> Files:
+    """Return all the kit's files, once it is proved that `edition` gives no answer away."""
+    prove_kit(assignment, edition)
+    rubric, tasks, public = assignment.rubric, assignment.tasks, edition.files
+    contents = {source: public[place] for place, source in edition.sources.items()}
     wheel, content = build_wheel(public, rubric)
     files = {**public, wheel: content}
     answers = _answer_files(tasks)
     for name, questions in answers.items():
         for question in (tasks[key].question for key in questions):
             if question.starter:
-                add_file(files, name, read_named(rubric.folder / question.starter))
+                add_file(files, name, contents[rubric.folder / question.starter])
         files.setdefault(name, f"# Write {tasks[questions[0]].question.handed_in} here.\n".encode())
 
+    has_notebook = any(name.endswith(".ipynb") for name in answers)
     values = {
+        "has_notebook": has_notebook,
         "title": rubric.title,
         "questions": {name: task.question for name, task in tasks.items()},
         "answers": answers,
@@ -35,7 +39,9 @@ def kit_files(assignment: Assignment, packages: Sequence[str]) -> Files:
         "python": course_python(assignment),
     }
     add_file(files, "README.md", render("README.md", **values))
-    add_file(files, "requirements.txt", requirements(packages))
+    # CI has no Jupyter, and reading a notebook's magics needs IPython.
+    for_notebooks = ["ipython"] if has_notebook else []
+    add_file(files, "requirements.txt", requirements([*packages, *for_notebooks]))
     add_file(files, ".github/workflows/check.yml", render("github.yml", **values))
     add_file(files, ".gitlab-ci.yml", render("gitlab.yml", **values))
     return files

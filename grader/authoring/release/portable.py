@@ -1,17 +1,19 @@
-"""An assignment's files in a form that grades on another machine, with no reference."""
+"""Copying an assignment into a form that grades on another machine, with no reference."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 import yaml
 
 from grader.common.errors import GraderError
-from grader.common.files import file_stem
+from grader.common.files import digest, file_stem
+from grader.common.text import decoded
 from grader.fixtures import files as stored
 from grader.fixtures.files import fixture_files
 from grader.fixtures.origin import data_digest
-from grader.fixtures.solution import mistake_files, with_helpers
+from grader.fixtures.solution import with_helpers
 from grader.grading.assignment import Task
 from grader.rubric.files import RUBRIC, read_named
 from grader.rubric.model import Rubric, TimesReference
@@ -23,33 +25,58 @@ Files = dict[str, bytes]
 OWN_FOLDER = ".grader"
 # Keys, of the rubric or of a question, that no release has. A deadline's extensions name students,
 # and `python` is a path on the instructor's machine.
-_LOCAL = {"python", "deadline", "reference", "quoted"}
+_LOCAL = {"python", "deadline", "reference", "quoted", "given"}
 _SECRET = {"seed", "mistakes"}
 _KEPT_OF_HIDDEN_GROUP = ("marks", "title", "needs", "hidden", "bonus")
+_HEADING = "# Written by `grader release`, from the course's own.\n"
 
 
-def portable_files(rubric: Rubric, tasks: Mapping[str, Task], public: bool) -> Files:
-    """The rubric, cut down to `tasks`, with every file that it names."""
+@dataclass
+class Edition:
+    """A copy of the assignment, as files by name.
+
+    `sources` tells which of the instructor's files each came from. The rubric and the fixtures are
+    made anew, and have no source.
+    """
+
+    files: Files = field(default_factory=dict)
+    sources: dict[str, Path] = field(default_factory=dict)
+
+
+def portable_edition(
+    rubric: Rubric,
+    tasks: Mapping[str, Task],
+    public: bool,
+    left_out: Collection[Path] = (),
+    rewritten: Mapping[Path, bytes] = {},
+) -> Edition:
+    """Copy the questions in `tasks`, with the files that they name.
+
+    A `public` edition lacks the hidden groups. The data files in `left_out` are not copied, and
+    the files in `rewritten` get that content in place of their own.
+    """
     data = _rubric_data(rubric, public)
     data["questions"] = {name: data["questions"][name] for name in tasks}
     _fix_limits(data, rubric, tasks)
-    files: Files = {}
+    edition = Edition()
     for name, question in data["questions"].items():
-        staying = ((one, one) for one in sorted(_suite_files(rubric, name, question, public)))
+        if "data" in question:
+            question["data"] = [
+                file for file in question["data"] if rubric.folder / file not in left_out
+            ]
+        staying = ((file, file) for file in sorted(_suite_files(rubric, name, question, public)))
         for source, place in (*_move_files(rubric, name, question), *staying):
-            content = read_named(rubric.folder / source)
-            if place not in files:
-                _refuse_solutions(rubric, source, content)
-            add_file(files, place, content)
-        moved = question.get("data", []) != rubric.questions[name].data
+            path = rubric.folder / source
+            if path not in left_out:
+                content = rewritten[path] if path in rewritten else read_named(path)
+                add_file(edition.files, place, content)
+                edition.sources[place] = path
         for path in fixture_files(rubric, name, public_only=public):
-            content = _restamped(path, question, files) if moved else read_named(path)
-            files[path.relative_to(rubric.folder).as_posix()] = content
+            place = path.relative_to(rubric.folder).as_posix()
+            edition.files[place] = _restamped(path, question, edition.files)
     text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
-    add_file(
-        files, RUBRIC, f"# Written by `grader release`, from the course's own.\n{text}".encode()
-    )
-    return files
+    add_file(edition.files, RUBRIC, (_HEADING + text).encode())
+    return edition
 
 
 def add_file(files: Files, name: str, content: bytes) -> None:
@@ -60,23 +87,8 @@ def add_file(files: Files, name: str, content: bytes) -> None:
         )
 
 
-def _refuse_solutions(rubric: Rubric, name: str, content: bytes) -> None:
-    """Catches a rubric that names the wrong file, and a starter saved with the answer in it."""
-    released = b"".join(content.split())
-    for question in rubric.questions.values():
-        paths = [rubric.folder / question.reference] if question.reference else []
-        paths += mistake_files(rubric.folder / question.mistakes) if question.mistakes else []
-        for path in filter(Path.is_file, paths):
-            solution = b"".join(read_named(path).split())
-            if solution and solution in released:
-                raise GraderError(
-                    f"{rubric.folder / name}: holds all of {path}, so it was not released. Take "
-                    "that code out, or name another file in the rubric."
-                )
-
-
 def _rubric_data(rubric: Rubric, public: bool) -> dict[str, Any]:
-    """As data to write as YAML. In a public one, hidden groups keep their marks, and no cases."""
+    """Return the rubric as plain data. In a public one, hidden groups keep only their marks."""
     left_out = _LOCAL | _SECRET if public else _LOCAL
     data = rubric.model_dump(mode="json", exclude_unset=True, exclude=left_out)
     withheld = withheld_suites(rubric) if public else {}
@@ -91,7 +103,7 @@ def _rubric_data(rubric: Rubric, public: bool) -> dict[str, Any]:
 
 
 def _fix_limits(data: dict[str, Any], rubric: Rubric, tasks: Mapping[str, Task]) -> None:
-    """A multiple of the reference's time becomes the seconds that it comes to here."""
+    """Turn each multiple of the reference's time into the seconds that it comes to here."""
     if isinstance(rubric.limits.cpu, TimesReference):
         del data["limits"]["cpu"]
     for name, task in tasks.items():
@@ -130,7 +142,7 @@ def _move_files(rubric: Rubric, name: str, question: dict[str, Any]) -> Iterator
 
 
 def _suite_files(rubric: Rubric, name: str, question: dict[str, Any], public: bool) -> set[str]:
-    """The files of the suites that `question` has kept. It is told what they import."""
+    """Return the files of the suites that `question` has kept, and tell it what they import."""
     kept = [key for key, criterion in question["criteria"].items() if criterion.get("tests")]
     suites = [Suite.read(rubric, name, key) for key in kept]
     if suites and rubric.questions[name].graded_names:
@@ -145,12 +157,12 @@ def _suite_files(rubric: Rubric, name: str, question: dict[str, Any], public: bo
                 f"{rubric.folder / hidden.file}: holds hidden tests, but a public suite imports "
                 "it, so it was not released. Move what they share to a file of its own."
             )
-        paths -= {one for one in hidden.files if Path(one).name in hidden.named - spelt}
+        paths -= {file for file in hidden.files if Path(file).name in hidden.named - spelt}
     return paths
 
 
 def withheld_suites(rubric: Rubric) -> dict[tuple[str, str], Suite]:
-    """By question and criterion. One hidden test keeps its whole file from students."""
+    """Return the suites that have a hidden test, by question and criterion."""
     return {
         (name, key): suite
         for name, question in rubric.questions.items()
@@ -165,9 +177,19 @@ def _leads_outside(path: str) -> bool:
 
 
 def _restamped(path: Path, question: dict[str, Any], files: Files) -> bytes:
-    """A fixture knows its data files by their paths, and one of those has changed."""
+    """Return a fixture that is fresh beside the copied files, which may have been moved or cut."""
     fixture = stored.read(path, "Run `grader fixtures`.")
-    if "data" not in fixture.made_from:
-        return read_named(path)
-    stamp = data_digest({name: files[PurePosixPath(name).as_posix()] for name in question["data"]})
-    return stored.render({**fixture.made_from, "data": stamp}, fixture.entries).encode()
+    # A short reference could be guessed from its hash.
+    made_from = {key: stamp for key, stamp in fixture.made_from.items() if key != "reference"}
+    if "data" in made_from:
+        names = question.get("data", ())
+        contents = {name: files[PurePosixPath(name).as_posix()] for name in names}
+        made_from["data"] = data_digest(contents)
+    if "setup" in made_from:
+        made_from["setup"] = digest(_text_of(files[question["setup"]]).rstrip())
+    return stored.render(made_from, fixture.entries).encode()
+
+
+def _text_of(content: bytes) -> str:
+    text = decoded(content).text.lstrip("\ufeff").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -28,15 +28,19 @@ _FOR_GRADESCOPE = re.compile(
     r"authoring/(release/)?(__init__|autograder|portable)\.|report/gradescope\."
 )
 # Installing few packages is quick, and disturbs Colab less.
-_NEEDED = {"beautifulsoup4", "click", "ipython", "landlock", "psutil", "pydantic", "pyseccomp"}
-_NEEDED |= {"python-dateutil", "pyyaml", "tzdata"}
+_NEEDED = {"beautifulsoup4", "click", "landlock", "psutil", "pydantic", "pyseccomp", "pyyaml"}
+_NEEDED |= {"python-dateutil", "tzdata"}
+_FOR_TESTS = {"pytest", "pytest-timeout"}
 _WHEEL = "Wheel-Version: 1.0\nGenerator: grader\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 _UNIX, _REGULAR_FILE = 3, 0o100000
 
 
 def build_wheel(assignment: Mapping[str, bytes], rubric: Rubric) -> tuple[str, bytes]:
-    """Its name and content. `assignment` is what a kit's wheel checks against where there is no
-    rubric; Gradescope's has none."""
+    """Return the wheel's name and content.
+
+    `assignment` is what a kit's wheel checks against where there is no rubric. It is empty for
+    Gradescope's wheel.
+    """
     try:
         installed = metadata.distribution("grader")
     except metadata.PackageNotFoundError:
@@ -48,10 +52,12 @@ def build_wheel(assignment: Mapping[str, bytes], rubric: Rubric) -> tuple[str, b
     inside = INSTALLED.relative_to(_PACKAGE.parent).as_posix()
     files |= {f"{inside}/{name}": content for name, content in assignment.items()}
     has_tests = any(question.suites for question in rubric.questions.values())
-    fields = "".join(f"{field}\n" for field in _fields(installed, has_tests))
+    # A student who writes a notebook has IPython already, and it would double what is installed.
+    needed = {*_NEEDED, *(_FOR_TESTS if has_tests else ()), *(() if assignment else ["ipython"])}
+    fields = "".join(f"{field}\n" for field in _fields(installed, needed))
     entry_points = installed.read_text("entry_points.txt") or ""
     # pip replaces an installed copy only with one of another version.
-    made_from = digest(fields, entry_points, *(part for one in files.items() for part in one))
+    made_from = digest(fields, entry_points, *(part for item in files.items() for part in item))
     version = f"{VERSION}+kit{made_from[:8]}"
     about = f"grader-{version}.dist-info"
     heading = f"Metadata-Version: 2.1\nName: grader\nVersion: {version}\n"
@@ -63,7 +69,10 @@ def build_wheel(assignment: Mapping[str, bytes], rubric: Rubric) -> tuple[str, b
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
-    """The same bytes for the same files. Those that start with `#!` are executable."""
+    """Return a zip that depends only on the files. Those that start with `#!` are executable.
+
+    The `wheel` package stamps the time on what it writes, so each release would differ.
+    """
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files.items():
@@ -83,17 +92,17 @@ def _package_files(for_gradescope: bool) -> Iterator[tuple[str, bytes]]:
             yield f"{_PACKAGE.name}/{name}", path.read_bytes()
 
 
-def _fields(installed: metadata.Distribution, has_tests: bool) -> Iterator[str]:
+def _fields(installed: metadata.Distribution, needed: set[str]) -> Iterator[str]:
+    """Yield the lines of METADATA, which asks for only the `needed` packages."""
     for key in ("Summary", "Classifier", "Requires-Python"):
         yield from (f"{key}: {value}" for value in installed.metadata.get_all(key) or ())
     yield "Provides-Extra: pytest"
-    required = {re.split(r"[^\w.-]", one)[0].lower(): one for one in installed.requires or ()}
+    required = {re.split(r"[^\w.-]", line)[0].lower(): line for line in installed.requires or ()}
     for name, requirement in required.items():
-        if name in _NEEDED:
+        if name in needed:
             yield f"Requires-Dist: {requirement}"
-        elif name in ("pytest", "pytest-timeout"):
-            marker = "" if has_tests else "; extra == 'pytest'"
-            yield f"Requires-Dist: {requirement.partition(';')[0]}{marker}"
+        elif name in _FOR_TESTS:
+            yield f"Requires-Dist: {requirement}; extra == 'pytest'"
 
 
 def _record(files: Mapping[str, bytes], own_name: str) -> bytes:

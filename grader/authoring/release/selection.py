@@ -1,0 +1,191 @@
+"""Choosing what students get: only what the public groups and the starters are seen to use."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.authoring.given import Given, is_marked_given
+from grader.authoring.release.portable import Edition, add_file, portable_edition
+from grader.authoring.release.trial import reference_behaviour
+from grader.authoring.scaffold.moving.imported import Notebook
+from grader.common.scopes import bound_names
+from grader.common.text import decoded
+from grader.extract.bindings import Import, start_line
+from grader.fixtures.solution import Solution, parse
+from grader.grading.assignment import Assignment
+from grader.rubric.files import read_named, read_text
+from grader.rubric.model import Rubric
+from grader.rubric.suites import split_selector
+
+_CODE = (".py", ".ipynb")
+_NOTEBOOK_METADATA = {"kernelspec", "language_info", "colab", "jupytext", "celltoolbar"}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The public edition, and the files and `setup` names that it lacks since nothing used them."""
+
+    edition: Edition
+    left_out: list[str]
+
+
+def select_public(assignment: Assignment) -> Selection:
+    """Return the part of the assignment that students may have."""
+    rubric, given = assignment.rubric, Given.of(assignment.rubric)
+
+    def edition_without(files: Sequence[Path]) -> Edition:
+        return portable_edition(rubric, assignment.tasks, True, files, rewritten)
+
+    questions = [task.question for task in assignment.tasks.values()]
+    starters = _paths(rubric, given, [question.starter for question in questions])
+    rewritten = {path: _unrun(path) for path in starters if path.suffix == ".ipynb"}
+    whole = edition_without(())
+    setups = _paths(rubric, given, [question.setup for question in questions])
+    data = _paths(rubric, given, [name for question in questions for name in question.data])
+    texts = _public_texts(assignment, whole, data)
+
+    unused_names: list[str] = []
+    for path in setups:
+        wanted = {*given.names, *_names_in_references(assignment)}
+        wanted.update(*(_words(text) for source, text in texts.items() if source != path))
+        source, names = _cut_setup(path, wanted)
+        if names:
+            rewritten[path], texts[path] = source.encode(), source
+            unused_names += [f"`{name}` of {path.name}" for name in names]
+
+    optional = dict.fromkeys(data)
+    tests = (suite.tests or "" for question in questions for suite in question.suites.values())
+    named_by_rubric = {*starters, *(rubric.folder / split_selector(name)[0] for name in tests)}
+    # With no reference to run, all that a public suite's source leads to must stay.
+    if all(question.reference for question in questions if question.suites):
+        others = (path for path in whole.sources.values() if path.suffix not in _CODE)
+        optional |= dict.fromkeys(path for path in others if path not in named_by_rubric)
+    doubtful = [path for path in optional if not (given.has_file(path) or _is_named(path, texts))]
+    unused: list[Path] = []
+    if doubtful:
+        usual = reference_behaviour(assignment, edition_without(()))
+
+        def can_spare(files: Sequence[Path]) -> bool:
+            return reference_behaviour(assignment, edition_without(files)) == usual
+
+        unused = _spare_files(doubtful, [], can_spare)
+
+    edition = edition_without(unused)
+    _add_given_files(edition, rubric, given)
+    return Selection(edition, [*map(str, unused), *unused_names])
+
+
+def _paths(rubric: Rubric, given: Given, names: Sequence[str | None]) -> list[Path]:
+    """Return each named file once, apart from those that are given as they are."""
+    paths = dict.fromkeys(rubric.folder / name for name in names if name)
+    return [path for path in paths if not given.has_file(path)]
+
+
+def _spare_files(
+    files: Sequence[Path], spared: list[Path], can_spare: Callable[[Sequence[Path]], bool]
+) -> list[Path]:
+    """Return `spared` with as many of `files` as can go too, trying halves where not all can."""
+    if not files or can_spare([*spared, *files]):
+        return [*spared, *files]
+    if len(files) == 1:
+        return spared
+    middle = len(files) // 2
+    return _spare_files(files[middle:], _spare_files(files[:middle], spared, can_spare), can_spare)
+
+
+def _public_texts(assignment: Assignment, edition: Edition, data: list[Path]) -> dict[Path, str]:
+    """Return the text of the public cases, starters, tests, checkers and `setup` files."""
+    texts = {}
+    for place, content in edition.files.items():
+        source = edition.sources.get(place)
+        if source and source.suffix == ".ipynb" and source not in data:
+            texts[source] = "\n".join(cell["source"] for cell in Notebook.read(source).cells)
+        elif source and source.suffix == ".py" and source not in data:
+            texts[source] = decoded(content).text
+    steps = (
+        str(part)
+        for task in assignment.tasks.values()
+        for name, group in task.fixtures.groups.items()
+        if not task.question.criteria[name].hidden
+        for answered in group.cases
+        for part in (*answered.case.steps, answered.case.stdin, *answered.case.argv)
+    )
+    return {**texts, assignment.rubric.path: "\n".join(steps)}
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def _is_named(path: Path, texts: dict[Path, str]) -> bool:
+    """Return whether any of the texts spells out this file's name, or imports it."""
+    pattern = rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])"
+    if path.suffix == ".py":
+        pattern += rf"|^\s*(?:from|import)\b.*\b{re.escape(path.stem)}\b"
+    return any(re.search(pattern, text, re.MULTILINE) for text in texts.values())
+
+
+def _names_in_references(assignment: Assignment) -> Iterator[str]:
+    """Yield the names that the model answers use, since a student's answer may use them too."""
+    for task in assignment.tasks.values():
+        question = task.question
+        path = assignment.rubric.folder / (question.reference or "")
+        if not path.is_file():
+            continue
+        sources = (source for group in question.groups.values() for source in group.cases or ())
+        generators = {source.generator for source in sources}
+        for statement in parse(path, Solution.read(path, question.module).source).body:
+            if not (isinstance(statement, Import) or bound_names(statement) & generators):
+                yield from _words(ast.unparse(statement))
+
+
+def _cut_setup(path: Path, wanted: set[str]) -> tuple[str, list[str]]:
+    """Return a `setup` file with only what the `wanted` names need, and the names that it lost."""
+    source = read_text(path)
+    lines, statements = source.split("\n"), parse(path, source).body
+    defined = {
+        node: bound_names(node)
+        for node in statements
+        if not (isinstance(node, Import) or is_marked_given(lines, start_line(node)))
+        and not is_marked_given(lines, node.lineno)
+    }
+    names = frozenset().union(*defined.values())
+    # A statement that binds nothing, such as `TABLE.append(1)`, goes with the names that it uses.
+    owners = {node: bound or _words(ast.unparse(node)) & names for node, bound in defined.items()}
+    cut = [node for node in defined if owners[node]]
+    while True:
+        needed = wanted.union(*(_names_in(node) for node in statements if node not in cut))
+        if not any(owners[node] & needed for node in cut):
+            break
+        cut = [node for node in cut if not owners[node] & needed]
+    kept = (node for node in statements if node not in cut)
+    # The lines keep their numbers, so that a refusal can name one.
+    numbers = {n for node in kept for n in range(start_line(node), (node.end_lineno or 0) + 1)}
+    text = "\n".join(line if n in numbers else "" for n, line in enumerate(lines, 1))
+    return text.rstrip() + "\n", sorted({name for node in cut for name in defined[node]})
+
+
+def _names_in(statement: ast.stmt) -> set[str]:
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+
+
+def _unrun(path: Path) -> bytes:
+    """Return a notebook without what running it left behind, which may be the answers."""
+    content, notebook = read_named(path), Notebook.read(path)
+    # Cells of an old format are read without the key, and may have had outputs.
+    code = (cell for cell in notebook.cells if cell["cell_type"] == "code")
+    is_plain = notebook.metadata.keys() <= _NOTEBOOK_METADATA
+    if is_plain and all(cell.get("outputs") == [] for cell in code):
+        return content
+    return notebook.with_cells(notebook.cells).encode()
+
+
+def _add_given_files(edition: Edition, rubric: Rubric, given: Given) -> None:
+    """Add the files that are given although no question names them, such as a handout."""
+    folder = rubric.folder.resolve()
+    for path in sorted(given.files - {source.resolve() for source in edition.sources.values()}):
+        place = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
+        add_file(edition.files, place, read_named(path))
+        edition.sources[place] = path
