@@ -107,8 +107,8 @@ def test_init_from_a_kit_says_what_to_install(tmp_path):
     done = run_grader("init", "mine", cwd=tmp_path, env=installed)
     assert done.returncode == 2
     assert "install the whole of grader" in done.stderr
-    helped = run_grader("--help", cwd=tmp_path, env=installed).stdout.partition("Commands:")[2]
-    assert re.findall(r"^  (\w+)", helped, re.M) == ["check", "extract", "doctor"]
+    helped = run_grader("--help", cwd=tmp_path, env=installed).stdout
+    assert set(re.findall(r"^  ([a-z]+)  ", helped, re.M)) == {"check", "extract", "doctor"}
 
 
 def test_the_wheel_has_and_asks_for_exactly_what_its_modules_import():
