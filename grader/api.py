@@ -48,6 +48,8 @@ def grade_class(
     site: str | None = None,
     python: str | None = None,
     allow_unconfined: bool = False,
+    restore: str | Sequence[str] = (),
+    same_assignment: bool = False,
 ) -> Results:
     """Grade a class into the folder `out`, as `grader grade` does."""
     from grader.grading.batch import Options, grade_into
@@ -61,7 +63,16 @@ def grade_class(
         raise GraderError(f"`jobs` is {jobs}. Give 1 or more, or leave it out for one a core.")
     listed = None if roster is None else Path(roster)
     folder = ResultsFolder(Path(out))
-    options = Options(_names(only), jobs, listed, site, python, allow_unconfined)
+    options = Options(
+        _names(only),
+        jobs,
+        listed,
+        site,
+        python,
+        allow_unconfined,
+        restore=_names(restore),
+        same_assignment=same_assignment,
+    )
     grade_into(folder, rubric, [Path(path) for path in given], options, publish)
     return read_results(out)
 

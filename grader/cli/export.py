@@ -8,13 +8,12 @@ import click
 
 from grader.cli.options import PATH, only_option, results_option, say
 from grader.common.errors import GraderError
-from grader.common.files import write_file
 from grader.common.text import count, marks_text
 from grader.intake.tables import TableFile
+from grader.report.export.destination import require_free
 from grader.report.export.filling import GradeChange
-from grader.report.export.grades import SITES, Export, ExportOptions, prepare_export, remember
+from grader.report.export.grades import SITES, Export, ExportOptions, prepare_export, write_export
 from grader.report.export.pairing import IGNORE
-from grader.report.export.returned import check_grades_destination
 from grader.results.folder import ResultsFolder
 
 
@@ -26,9 +25,18 @@ from grader.results.folder import ResultsFolder
 @only_option
 @click.option("--scale", is_flag=True, help="Convert the marks to the column's maximum.")
 @click.option("--allow-pending", is_flag=True, help="Export now, counting pending marks as 0.")
+@click.option(
+    "--allow-untimed", is_flag=True, help="Export work whose lateness is unknown, with no penalty."
+)
+@click.option(
+    "--without-unattempted", is_flag=True, help="Leave out the questions that nobody attempted."
+)
 @click.option("--zero-missing", is_flag=True, help="Give 0 to those who handed in nothing.")
 @click.option(
-    "--assign", multiple=True, metavar="SUBMISSION=STUDENT", help="Say whose work in doubt is."
+    "--assign",
+    multiple=True,
+    metavar="SUBMISSION=STUDENT",
+    help="Say whose work a submission is. The results and feedback follow.",
 )
 @click.option("--ignore", multiple=True, metavar="SUBMISSION", help="Leave out work in doubt.")
 @click.option("--no-late-penalty", is_flag=True, help="Leave late penalties to the site.")
@@ -65,9 +73,15 @@ def command(
         assign=dict(map(_assignment, assign)) | dict.fromkeys(ignore, IGNORE),
     )
     file = TableFile.read(gradebook, "--gradebook") if gradebook else None
-    export = prepare_export(folder, site, file, options)
+    export = prepare_export(folder, site, file, options, store_owners=not dry_run)
     out = out or folder.path / "export" / export.filename
-    check_grades_destination(folder, out, export.content, gradebook)
+    if gradebook and out.resolve() == gradebook.resolve():
+        raise GraderError(
+            f"{out}: is the gradebook itself, which has the grades as they were. Choose another "
+            "--out."
+        )
+    fill = "" if gradebook else ", or give it as --gradebook to have a copy filled in"
+    require_free(folder, {out: export.content}, fill)
     _describe(export)
     summary = (
         f"{count(len(export.grades), 'grade')} out of {marks_text(export.maximum)} "
@@ -84,8 +98,7 @@ def command(
         )
     if export.lowered and not lower:
         _ask_before_lowering(export)
-    write_file(out, export.content)
-    remember(folder, export, out)
+    write_export(folder, export, out)
     say(f"Wrote {summary} to {out}.")
 
 

@@ -6,13 +6,13 @@ import click
 
 from grader.cli.export import say_list
 from grader.cli.options import PATH, only_option, results_option, say
-from grader.common.files import write_file
 from grader.common.text import count
+from grader.report.export.destination import remove_other_pages, require_free, write_noted
 from grader.report.export.feedback import FEEDBACK_SITES, prepare_feedback
-from grader.report.export.returned import check_feedback_destination
 from grader.results.folder import ResultsFolder
 
 _NEXT_STEP = {
+    "plain": "These are the pages to send: give each student the one that has their id.",
     "moodle": "In the assignment, choose “Upload multiple feedback files in a zip”.",
     "canvas": "In the assignment, choose “Re-Upload Submissions”. Canvas shows each page under the "
     "name of the student's own file, so tell them to rename it to end in .html.",
@@ -45,24 +45,26 @@ def command(
     no_late_penalty: bool,
     results_path: Path,
 ) -> None:
-    """Write a self-contained HTML page of feedback for each student.
+    """Write the feedback to send: one self-contained web page for each student.
+
+    The text files in RESULTS/feedback/ are working copies for you, which change with every mark.
 
     With moodle or canvas as SITE, the pages are zipped for that site's bulk upload.
     """
     folder = ResultsFolder.open(results_path)
     feedback = prepare_feedback(folder, site, reveal, only=only, late_penalty=not no_late_penalty)
     out = out or folder.path / "export" / (feedback.name + ("" if site == "plain" else ".zip"))
-    check_feedback_destination(folder, out)
-    if site == "plain" and out.suffix.lower() != ".zip":
-        for name, page in feedback.pages.items():
-            write_file(out / name, page)
-    else:
-        write_file(out, feedback.zipped())
+    zipped = site != "plain" or out.suffix.lower() == ".zip"
+    pages = {out / name: page for name, page in feedback.pages.items()}
+    files = {out: feedback.zipped()} if zipped else pages
+    require_free(folder, files)
+    write_noted(folder, files)
+    if not zipped:
+        remove_other_pages(folder, out, pages)
 
     say_list("The upload cannot reach these, but `grader feedback` can", feedback.left_out)
     say_list("Handed in nothing, and have no page", feedback.absent)
     for notice in feedback.notices:
         say(f"Note: {notice}")
     say(f"Wrote {count(len(feedback.pages), 'page')} to {out}.")
-    if site in _NEXT_STEP:
-        say(_NEXT_STEP[site])
+    say(_NEXT_STEP[site])

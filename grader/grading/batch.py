@@ -23,6 +23,7 @@ from grader.grading.recorder import (
 from grader.intake import Class, Submission, find_class
 from grader.results.folder import ClassInfo, ResultsFolder
 from grader.results.lateness import unmatched_extensions
+from grader.results.owners import read_owners, save_owners
 from grader.results.same_assignment import require_same_assignment
 from grader.rubric import select_questions
 from grader.rubric.model import Rubric
@@ -81,7 +82,14 @@ def grade_into(
     private = (folder.path, *paths)
     grader = Grader(rubric, questions, options.python, private=private, reference_cpu=timings)
     with grader:
-        found = find_class(paths, site=options.site, roster=options.roster, ignore=[folder.path])
+        decided = read_owners(folder)
+        found = find_class(
+            paths,
+            site=options.site,
+            roster=options.roster,
+            ignore=[folder.path],
+            owners={name: decision.owner for name, decision in decided.items()},
+        )
         if unknown := set(options.restore) - {work.student.id for work in found.submissions}:
             raise GraderError(
                 f"--restore {min(unknown)}: none of the submissions given has that id. See the "
@@ -90,6 +98,8 @@ def grade_into(
         if not options.allow_unconfined:
             grader.sandbox.require_confinement()
         with folder.locked(waiting):
+            if found.lapsed:
+                save_owners(folder, {n: decided[n] for n in decided if n not in found.lapsed})
             if not options.prune:
                 submissions = without_false_absences(found.submissions, folder)
                 found = found._replace(submissions=tuple(submissions))

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from grader.common.record import EARLIER_ATTEMPT, AttemptRecord, Flag
 from grader.common.text import count, decoded, listing
+from grader.intake.owners import ID_CLASH
 from grader.intake.submission import Part, Submission, node_at
 from grader.intake.times import sort_key
 from grader.intake.tree import Node, is_code_or_zip
@@ -153,5 +154,5 @@ def _renamed(attempt: Attempt, new_id: str) -> Attempt:
     return replace(
         attempt,
         student=replace(student, id=new_id, identifiers=identifiers),
-        flags=(*attempt.flags, Flag("id_clash", message)),
+        flags=(*attempt.flags, Flag(ID_CLASH, message)),
     )

@@ -4,7 +4,7 @@ Sites and rosters are imported when a class is read, so that checking one file s
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,7 +27,7 @@ SITES = (
 
 
 def find_one(path: Path) -> Submission:
-    """A file, a folder or a zip, taken as one submission."""
+    """Take a file, a folder or a zip as one submission."""
     node = given_node(path)
     if node.kind == "folder":
         return Submission(Student(node.name), (Part("", node.place),))
@@ -40,14 +40,17 @@ def find_class(
     site: str | None = None,
     roster: Path | None = None,
     ignore: Sequence[Path] = (),
+    owners: Mapping[str, Student] | None = None,
 ) -> Class:
-    """The submissions in `paths`, in the order of their ids.
+    """Return the submissions in `paths`, in the order of their ids.
 
     A folder or a zip is a class, and any other file is one submission. `site` overrides what is
     recognised. What is at the paths in `ignore`, such as the results folder, is nobody's work.
+    `owners` has the student whom the instructor named for a submission, by the submission's id.
     """
     from grader.intake.attempts import latest, with_unique_ids
     from grader.intake.downloads import read_downloads
+    from grader.intake.owners import give_to_owners
 
     if site is not None and site not in SITES:
         raise GraderError(f"{site} is not a known site. Choose from {listing(SITES, 'or')}.")
@@ -61,14 +64,20 @@ def find_class(
             f"{listing(map(str, paths))}: no submissions are there. Give the class's folder or "
             "zip, or a student's notebook or script."
         )
-    submissions: list[Submission] = [*with_unique_ids(latest(attempts))]
+    owners = owners or {}
+    submissions, lapsed = give_to_owners(with_unique_ids(latest(attempts)), owners)
+    notices += [
+        f"{owners[name].id} has now handed in work under their own id, so {name} is no longer "
+        "counted as theirs."
+        for name in lapsed
+    ]
     if roster is not None:
         from grader.intake.roster import apply_roster
 
         submissions, remarks = apply_roster(roster, submissions)
         notices += remarks
     submissions.sort(key=lambda one: (one.student.id.casefold(), one.student.id))
-    return Class(tuple(submissions), tuple(unassigned), tuple(notices))
+    return Class(tuple(submissions), tuple(unassigned), tuple(notices), tuple(lapsed))
 
 
 def _stray_name(node: Node) -> str:

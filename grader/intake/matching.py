@@ -87,7 +87,7 @@ def _add_near_namesakes(
                 for place, other in free.items()
                 if len(words & other) >= 2
                 and (words <= other or other <= words)
-                and _nothing_differs(students[at], rows[place])
+                and nothing_differs(students[at], rows[place])
             ]
             places.sort()
 
@@ -166,7 +166,8 @@ def _agree(student: Student, row: Student, kinds: Iterable[str]) -> bool:
     return all(_value(ours[k]) == _value(theirs[k]) for k in kinds if k in ours and k in theirs)
 
 
-def _nothing_differs(student: Student, row: Student) -> bool:
+def nothing_differs(student: Student, row: Student) -> bool:
+    """Return whether the two agree on every kind of identifier that both have."""
     return _agree(student, row, ("id", *_SITE_IDS, *_PERSONAL))
 
 
@@ -184,7 +185,8 @@ def _no_team_in_disguise(student: Student, row: Student) -> bool:
         return True
     # One word in common is not enough, since a team may be called "Smith and Jones".
     ours, theirs = (set(map(letters, _name_words(person))) for person in (student, row))
-    return ours <= theirs or theirs <= ours
+    nested = (ours <= theirs or theirs <= ours) and len(ours & theirs) >= 2
+    return nested or ours == theirs or not (ours and theirs)
 
 
 def _value(identifier: str) -> str:
@@ -210,17 +212,17 @@ _STRONGEST_FIRST = (
         _kind_for_kind(*_PERSONAL),
         lambda student, row: _agree(student, row, _SITE_IDS),
     ),
-    _Evidence(_file_name, _values("id"), _nothing_differs),
-    _Evidence(_file_name, _values(*_PERSONAL, *_SITE_IDS), _nothing_differs),
+    _Evidence(_file_name, _values("id"), nothing_differs),
+    _Evidence(_file_name, _values(*_PERSONAL, *_SITE_IDS), nothing_differs),
     # A late file is named for the id that the student has in the results.
-    _Evidence(_file_name, lambda row: [_value(row.id)], _nothing_differs),
+    _Evidence(_file_name, lambda row: [_value(row.id)], nothing_differs),
     # A column called id may hold anything, and a site's number may equal another by chance.
-    _Evidence(_values("id", *_PERSONAL), _values("id", *_PERSONAL), _nothing_differs),
+    _Evidence(_values("id", *_PERSONAL), _values("id", *_PERSONAL), nothing_differs),
     _Evidence(
         _values(*_SITE_IDS),
         _values("id"),
-        lambda student, row: _nothing_differs(student, row) and _names_fit(student, row),
+        lambda student, row: nothing_differs(student, row) and _names_fit(student, row),
     ),
-    _Evidence(_mailboxes, _mailboxes, _nothing_differs),
-    _Evidence(lambda student: [squash(own_name(student))], _name_in_any_order, _nothing_differs),
+    _Evidence(_mailboxes, _mailboxes, nothing_differs),
+    _Evidence(lambda student: [squash(own_name(student))], _name_in_any_order, nothing_differs),
 )

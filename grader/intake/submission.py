@@ -59,11 +59,16 @@ class Submission:
 
 
 class Class(NamedTuple):
-    """`unassigned` names the files that belong to no student; `notices` are for the instructor."""
+    """The submissions that were found, with `notices` for the instructor.
+
+    `unassigned` names the files that belong to no student. `lapsed` has the ids of submissions
+    that no longer go to the student whom the instructor named for them.
+    """
 
     submissions: tuple[Submission, ...]
     unassigned: tuple[str, ...]
     notices: tuple[str, ...]
+    lapsed: tuple[str, ...] = ()
 
 
 _JUST_THE_WORK = "Hand in just your notebook or scripts, without data or libraries."

@@ -32,6 +32,7 @@ CLASS_FORMAT = 1
 UNFINISHED_FORMAT = 1
 _HANDED_IN_COMMENT = b"grader handed-in files, format 1"
 _WORTH_COMPRESSING = 2**20
+_GRADE_AGAIN = "Run `grader grade` again to remake it; people's marks are kept."
 
 T = TypeVar("T")
 
@@ -70,9 +71,8 @@ def adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def read_stored(path: Path, kind: type[T], newest_format: int) -> T:
+def read_stored(path: Path, kind: type[T], newest_format: int, remedy: str = _GRADE_AGAIN) -> T:
     """Read the JSON file at `path` as a `kind`, and refuse one from a later release."""
-    remedy = "Run `grader grade` again to remake it; people's marks are kept."
     try:
         data = json.loads(path.read_bytes())
         require_format(path, data.get("format") if isinstance(data, dict) else None, newest_format)
@@ -130,6 +130,8 @@ class ResultsFolder:
         self.results_json = path / "results.json"
         self.grades_csv = path / "grades.csv"
         self.marks_sqlite = pack or path / "marks.sqlite"
+        self.owners_json = path / "owners.json"
+        self.returned_json = path / "returned.json"
         self.work = path / "work"
         self._class_json = self.work / "class.json"
         self._unfinished_json = path / "unfinished.json"
@@ -325,10 +327,12 @@ class ResultsFolder:
         """Remove what grading made for this student. People's marks stay."""
         self.forget_stem(file_stem(student_id))
 
+    def files_of(self, stem: str) -> list[Path]:
+        """Return the files under `work/` that belong to the student with this file stem."""
+        patterns = (f"*/{glob.escape(stem)}.json", f"handed-in/{glob.escape(stem)}.zip")
+        return [path for pattern in patterns for path in self.work.glob(pattern)]
+
     def forget_stem(self, stem: str) -> None:
-        for path in (
-            *self.work.glob(f"*/{glob.escape(stem)}.json"),
-            self.work / "handed-in" / f"{stem}.zip",
-        ):
+        for path in self.files_of(stem):
             path.unlink(missing_ok=True)
         (self.path / "feedback" / f"{stem}.txt").unlink(missing_ok=True)

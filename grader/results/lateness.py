@@ -16,10 +16,14 @@ _FARTHEST_ZONES = (timezone(timedelta(hours=14)), timezone(timedelta(hours=-12))
 
 
 class Lateness(NamedTuple):
-    """`percent` is the penalty, as a percentage of the maximum."""
+    """How late some work was. `percent` is the penalty, as a percentage of the maximum.
+
+    It is `undecided` if the penalty might be higher, were the time or its zone known.
+    """
 
     flags: tuple[Flag, ...] = ()
     percent: Decimal = Decimal(0)
+    undecided: bool = False
 
 
 def lateness(student: Student, deadline: Deadline | None) -> Lateness:
@@ -29,7 +33,8 @@ def lateness(student: Student, deadline: Deadline | None) -> Lateness:
         late = Flag(LATE, "The course site marks this submission as late.")
         return Lateness((late,) if student.late_on_site else ())
     if student.submitted_at is None:
-        return Lateness(_untimed(student))
+        doubts = _untimed(student)
+        return Lateness(doubts, undecided=bool(doubts and _penalty(_DAY, deadline)))
 
     known = _known_as(student)
     granted = [due for key, due in deadline.extensions.items() if _key(key) in known]
@@ -55,11 +60,11 @@ def lateness(student: Student, deadline: Deadline | None) -> Lateness:
     if (bool(least), percent) != (bool(most), _penalty(most, deadline)):
         doubt = "How late this is depends on the time zone. Set `deadline.timezone` in the rubric."
         flags.append(Flag("time_unknown", doubt))
-    return Lateness(tuple(flags), percent)
+    return Lateness(tuple(flags), percent, percent != _penalty(most, deadline))
 
 
 def unmatched_extensions(deadline: Deadline | None, students: Iterable[Student]) -> list[str]:
-    """The keys of `extensions` that name nobody: a slip there would cost a student marks."""
+    """Return the keys of `extensions` that name nobody. A slip there costs a student marks."""
     if deadline is None:
         return []
     known = {key for student in students for key in _known_as(student)}
@@ -67,7 +72,7 @@ def unmatched_extensions(deadline: Deadline | None, students: Iterable[Student])
 
 
 def _extended(due: datetime, standing: timedelta, zone: tzinfo) -> list[datetime]:
-    """By the clock and by the hour, which differ when the clocks change. The later counts."""
+    """Return the extended deadline by the clock and by hours, which differ if clocks change."""
     return [due + standing, _instant(due, zone) + standing] if standing else []
 
 
@@ -82,7 +87,7 @@ def _untimed(student: Student) -> tuple[Flag, ...]:
 
 
 def _known_as(student: Student) -> set[str]:
-    """Names are left out, since two students can share one."""
+    """Return the ids that an extension may be given under. Two students can share a name."""
     team = (student, *student.partners)
     return {_key(value) for one in team for value in (one.id, *one.identifiers.values())}
 
@@ -92,21 +97,21 @@ def _key(text: str) -> str:
 
 
 def _possible_zones(deadline: Deadline) -> tuple[tzinfo, ...]:
-    """Never this machine's own zone: marks must not depend on where they are worked out."""
+    """Return the zones that the deadline may be in. Marks never depend on this machine's."""
     if deadline.timezone:
         return (ZoneInfo(deadline.timezone),)
     return (deadline.due.tzinfo,) if deadline.due.tzinfo else _FARTHEST_ZONES
 
 
 def _overdue(submitted: datetime, due: datetime, zone: tzinfo, deadline: Deadline) -> timedelta:
-    """In whole minutes, so that 23:59:07 meets a deadline of 23:59."""
+    """Return how late the work was in whole minutes, so that 23:59:07 meets 23:59."""
     late = _instant(submitted, zone) - _instant(due, zone)
     late -= late % timedelta(minutes=1)
     return late if late > timedelta(minutes=deadline.grace_minutes) else _ON_TIME
 
 
 def _instant(time: datetime, zone: tzinfo) -> datetime:
-    """With a fixed offset, since Python subtracts two times in one zone by the wall clock."""
+    """Give a time a fixed offset, since Python subtracts times in one zone by the wall clock."""
     offset = (time if time.tzinfo else time.replace(tzinfo=zone)).utcoffset()
     return time.replace(tzinfo=timezone(offset or _ON_TIME))
 

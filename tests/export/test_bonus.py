@@ -76,9 +76,9 @@ def test_an_earned_bonus_is_in_the_score_and_in_no_maximum(course):
 @pytest.mark.parametrize(
     ("site", "book", "ann"),
     [
-        ("canvas", "Student,ID,Section,HW (1)\nPoints Possible,,,10\nann,1,,\nbo,2,,\n", 15),
-        ("blackboard", "Username,HW [Total Pts: 10] |1\nann,\nbo,\n", 15),
-        ("brightspace", "Username,HW Points Grade <MaxPoints:10>\nann,\nbo,\n", 15),
+        ("canvas", "Student,ID,Section,Size (1)\nPoints Possible,,,10\nann,1,,\nbo,2,,\n", 15),
+        ("blackboard", "Username,Size [Total Pts: 10] |1\nann,\nbo,\n", 15),
+        ("brightspace", "Username,Size Points Grade <MaxPoints:10>\nann,\nbo,\n", 15),
         ("csv", "id,score,max_score\nann,,10\nbo,,10\n", 15),
         ("moodle", "Identifier,Full name,Grade,Maximum Grade\nP 1,ann,,10\nP 2,bo,,10\n", 10),
     ],
@@ -97,4 +97,5 @@ def test_a_total_late_penalty_takes_the_bonus_in_an_export_too(course, tmp_path)
     ann = folder.record("ann")
     late = replace(ann.student, submitted_at=datetime(2025, 3, 3))
     folder.save_record(replace(ann, student=late))
-    assert prepare_export(folder, "csv", None, ExportOptions(allow_pending=True)).grades["ann"] == 0
+    options = ExportOptions(allow_pending=True, allow_untimed=True)
+    assert prepare_export(folder, "csv", None, options).grades["ann"] == 0

@@ -32,14 +32,14 @@ lines, kept"
 "Participant 54","Max Moe",,10.00,Yes,
 """
 BLACKBOARD = """\
-"Last Name"\t"First Name"\t"Username"\t"Total [Total Pts: up to 10] |1"\t"HW [Total Pts: 10] |2"
+"Last Name"\t"First Name"\t"Username"\t"T [Total Pts: up to 10] |1"\t"Takeaway [Total Pts: 10] |2"
 "Doe"\t"Jane"\t"jdoe"\t""\t"{}"
 "Roe"\t"Al"\t"aroe"\t""\t"{}"
 "Poe"\t"Zoë"\t"zpoe"\t""\t"{}"
 "Moe"\t"Max"\t"mmoe"\t""\t""
 """
 BRIGHTSPACE = """\
-OrgDefinedId,HW Points Grade <Numeric MaxPoints:10 Weight:5>,End-of-Line Indicator
+OrgDefinedId,Takeaway Points Grade <Numeric MaxPoints:10 Weight:5>,End-of-Line Indicator
 #0071,{},#
 #0072,{},#
 #0073,{},#
@@ -105,7 +105,9 @@ def test_the_maximum_must_be_the_columns_unless_scaled(export):
 
 def test_the_column_is_never_guessed(export):
     book = CANVAS.replace("Takeaway", "HW 2").format(*EMPTY)
-    with pytest.raises(GraderError, match=r"“Quiz \(11\)” or “HW 2 \(12\)”. Choose with --column"):
+    with pytest.raises(
+        GraderError, match=r"“Quiz \(11\)” or “HW 2 \(12\)”, choose it with --column"
+    ):
         export("canvas", book)
     assert export("canvas", book, column="hw 2").column == "HW 2 (12)"
     for closed in ("SIS User ID", "Final Score", "HW 3"):
@@ -167,8 +169,12 @@ def test_late_penalties_follow_only_and_can_be_left_to_the_site(export, folder, 
     deadline = {"due": "2025-03-01 12:00", "penalty_per_day": 15}
     folder.save_info(replace(folder.info, rubric={**folder.info.rubric, "deadline": deadline}))
     change_student("roeal_1235", submitted_at=datetime(2025, 3, 1, 13))
-    assert export("csv").grades["roeal_1235"] == 6.5
-    assert export("csv", only=(), allow_pending=True).grades["roeal_1235"] == 3.5
+    with pytest.raises(GraderError, match="how late the work was for 1 student: poezoë_1236"):
+        export("csv")
+    assert export("csv", allow_untimed=True).grades["roeal_1235"] == 6.5
+    assert (
+        export("csv", only=(), allow_pending=True, allow_untimed=True).grades["roeal_1235"] == 3.5
+    )
     assert export("csv", late_penalty=False).grades["roeal_1235"] == 8
 
 
@@ -233,3 +239,20 @@ def test_only_a_formula_that_is_not_escaped_is_warned_of(export, change_student)
     change_student("doejane_1234", name="=1+1")
     assert not any("formula" in notice for notice in export("csv").notices)
     assert any("formula" in note for note in export("csv", "username,note\njdoe,=1+1\n").notices)
+
+
+@pytest.mark.parametrize(
+    ("title", "fits"),
+    [
+        ("Midterm", False),
+        ("Takeaway 2", False),
+        ("Takeaway quiz", False),
+        ("TAKEAWAY: stones", True),
+    ],
+)
+def test_the_only_column_is_used_only_if_its_title_fits(export, title, fits):
+    book = f"Student,ID,Section,{title} (5)\nPoints Possible,,,10\nJane Doe,1234,A,6\n"
+    if not fits:
+        with pytest.raises(GraderError, match="has no column “Takeaway”"):
+            export("canvas", book)
+    assert export("canvas", book, column=None if fits else title).grades == {"doejane_1234": 10}

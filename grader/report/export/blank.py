@@ -7,14 +7,18 @@ from decimal import Decimal
 from grader.common.errors import GraderError
 from grader.common.record import Student
 from grader.common.text import csv_lines, csv_text, marks_text
+from grader.intake.people import ON_WORKSHEET
 from grader.intake.tables import TableFile
 from grader.report.export.gradebook import LAYOUTS, Gradebook
 
 _NEW_COLUMN = "Without --gradebook, {} takes a title that it does not know for a new column."
+NEEDS_WORKSHEET = (
+    "These results do not have Moodle's numbers for the students: a number in its download may be "
+    "a group's, which Moodle would take for another student's. In the assignment, choose "
+    "“Download grading worksheet”."
+)
 CAUTIONS = {
     "canvas": _NEW_COLUMN.format("Canvas"),
-    "moodle": "Without --gradebook, names are not checked against Moodle's numbers. In a group "
-    "assignment those are the groups' numbers, and grades would reach the wrong students.",
     "blackboard": "Without --gradebook, Blackboard makes a new text column, unless --column is "
     "the whole heading with its |number.",
     "brightspace": _NEW_COLUMN.format("Brightspace"),
@@ -24,7 +28,7 @@ CAUTIONS = {
 def blank_gradebook(
     site: str, students: Sequence[Student], title: str, maximum: Decimal
 ) -> tuple[Gradebook, dict[int, Student]]:
-    """The gradebook, and the student of each of its lines."""
+    """Return the gradebook, and the student of each of its lines."""
     out_of = marks_text(maximum)
     heading = csv_text(_heading(site, " ".join(title.split()), out_of))
     header = {
@@ -36,6 +40,8 @@ def blank_gradebook(
     }[site]
     listed = [(student, row) for student in students if (row := _row(site, student, out_of))]
     rows = [row for _, row in listed]
+    if not rows and site == "moodle":
+        raise GraderError(f"{NEEDS_WORKSHEET} Give it as --gradebook.")
     if not rows:
         raise GraderError(
             f"These results do not say who the students are in {LAYOUTS[site].title}. Give "
@@ -61,7 +67,7 @@ def _heading(site: str, title: str, out_of: str) -> str:
 
 
 def _row(site: str, student: Student, out_of: str) -> list[str] | None:
-    """None for a student whom the site could not tell from anyone else."""
+    """Return a student's row, or None if the site could not tell them from anyone else."""
     known = {kind: csv_text(value) for kind, value in student.identifiers.items()}
     name, number = csv_text(student.name), known.get("student_number", "")
     username = known.get("username", "")
@@ -69,7 +75,7 @@ def _row(site: str, student: Student, out_of: str) -> list[str] | None:
         email = known.get("email", "")
         return [csv_text(student.id), name, username, email, number, "", out_of]
     if site == "moodle":
-        participant = known.get("moodle_participant")
+        participant = ON_WORKSHEET in known and known.get("moodle_participant")
         return [f"Participant {participant}", name, "", out_of, ""] if participant else None
     if not username and student.site is None:
         username = csv_text(student.id)

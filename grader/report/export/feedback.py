@@ -11,10 +11,13 @@ from grader.common.files import file_stem
 from grader.common.record import Student
 from grader.common.text import count, listing
 from grader.intake.matching import members
+from grader.intake.people import ON_WORKSHEET
 from grader.intake.sites import canvas
+from grader.report.export.blank import NEEDS_WORKSHEET
 from grader.report.export.page import page
-from grader.report.export.scope import chosen_questions, has_work, label, narrowed, off_roster
+from grader.report.export.scope import chosen_questions, has_work, label, narrowed
 from grader.results.folder import ResultsFolder
+from grader.results.lateness import lateness
 from grader.results.marks import MarkSheet
 
 # A page's reader, and its file's name; None if the site could not deliver it.
@@ -23,8 +26,11 @@ Addresses = Iterator[tuple[Student, str | None]]
 
 @dataclass(frozen=True)
 class FeedbackPages:
-    """`pages` are by file name. `left_out` has those whom the site's upload cannot reach, and
-    `absent` those who handed in nothing. `name` is the file's or folder's, with no extension."""
+    """The pages for a class, which are not yet written.
+
+    `pages` are by file name. `left_out` has those whom the site's upload cannot reach, and
+    `absent` those who handed in nothing. `name` is the file's or folder's, with no extension.
+    """
 
     pages: dict[str, bytes]
     left_out: tuple[str, ...]
@@ -49,10 +55,11 @@ def _plain(student: Student) -> Addresses:
 def _moodle(student: Student) -> Addresses:
     """Moodle splits at underscores, takes the second part for the participant, and skips names
     that begin with a dot or a tilde."""
-    for one in members(student):
-        number = one.identifiers.get("moodle_participant")
-        name = re.sub(r"[\W_]+", " ", one.name).strip()[:60] or "Participant"
-        yield one, number and f"{name}_{number}_assignsubmission_file_feedback.html"
+    for member in members(student):
+        known = member.identifiers
+        number = known.get("moodle_participant") if ON_WORKSHEET in known else None
+        name = re.sub(r"[\W_]+", " ", member.name).strip()[:60] or "Participant"
+        yield member, number and f"{name}_{number}_assignsubmission_file_feedback.html"
 
 
 def _canvas(student: Student) -> Addresses:
@@ -60,7 +67,8 @@ def _canvas(student: Student) -> Addresses:
     comment on to their group. It has no upload to attach to for a typed answer or a link."""
     uploads = [entry for name in student.site_files if (entry := canvas.parse(name))]
     upload = next((one for one in uploads if one.file_id and student.site == "canvas"), None)
-    if upload is None:
+    # The page goes to whoever uploaded the work, who may not be the student that it was given to.
+    if upload is None or (upload.name and upload.user != student.identifiers.get("canvas_id")):
         yield student, None
         return
     # Letters only, so that nothing in a name is taken for one of the numbers.
@@ -86,26 +94,24 @@ def prepare_feedback(
     only: Sequence[str] = (),
     late_penalty: bool = True,
 ) -> FeedbackPages:
-    """`reveal` shows each hidden group's failing case with its answer."""
+    """Make the pages. `reveal` shows each hidden group's failing case with its answer."""
     if site not in _ADDRESSES:
         raise GraderError(f"{site}: feedback is packed for {listing(FEEDBACK_SITES, 'or')}.")
     questions = chosen_questions(folder, only)
     sheet = MarkSheet.load(folder)
     pages: dict[str, bytes] = {}
-    left_out, absent, pending, unchecked = [], [], 0, False
+    left_out, absent, pending, untimed = [], [], 0, 0
     for record in folder.records():
         result = narrowed(folder, sheet.score(record), questions, late_penalty)
         if not has_work(result):
             absent.append(label(record.student))
             continue
-        # In Moodle, a number that the roster does not know may be a group's.
-        deliverable = not (site == "moodle" and off_roster(result))
         if not late_penalty:
             result = replace(result, flags=())
         # What was scored, which may be a marker's corrected copy.
         scored = {name: one for name in questions if (one := sheet.question_record(record, name))}
         for reader, name in _ADDRESSES[site](record.student):
-            if not (name and deliverable):
+            if not name:
                 left_out.append(label(reader))
                 continue
             # Someone in two submissions gets both pages.
@@ -113,9 +119,9 @@ def prepare_feedback(
                 name = name.removesuffix(".html") + "+.html"
             pages[name] = page(folder.rubric.title, reader, result, scored, reveal)
             pending += bool(result.pending)
-            unchecked |= (
-                site == "moodle" and reader is record.student and len(reader.identifiers) == 1
-            )
+            untimed += late_penalty and lateness(record.student, folder.rubric.deadline).undecided
+    if not pages and left_out and site == "moodle":
+        raise GraderError(f"{NEEDS_WORKSHEET} Then grade again, with that file as --roster.")
     if not pages:
         raise GraderError(
             f"These results do not have {site.title()}'s numbers for the students. Grade the "
@@ -124,10 +130,10 @@ def prepare_feedback(
             else f"{folder.path}: nobody has handed in, so there is no feedback to return."
         )
     notices = [f"Marks are still pending on {count(pending, 'page')}."] if pending else []
-    if unchecked:
+    if untimed:
         notices.append(
-            "If this was group work, these pages would reach the wrong students. Grade it with "
-            "Moodle's worksheet as the roster first."
+            f"The late penalty may be too low on {count(untimed, 'page')}, since it is not known "
+            "how late the work was."
         )
     name = ("feedback" if site == "plain" else f"{site}-feedback") + "-revealed" * reveal
     return FeedbackPages(pages, tuple(left_out), tuple(absent), tuple(notices), name)

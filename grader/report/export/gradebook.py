@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -74,7 +74,7 @@ _NEW_COLUMN = "score"
 
 
 def number(text: str) -> Decimal | None:
-    """With a decimal point or a decimal comma."""
+    """Read a number that has a decimal point or a decimal comma."""
     text = unicodedata.normalize("NFKC", text).strip().lstrip("'")
     if _GROUPED.fullmatch(text):
         text = text.replace("," if text.rfind(".") > text.rfind(",") else ".", "")
@@ -84,7 +84,10 @@ def number(text: str) -> Decimal | None:
 def _choose_column(
     table: CsvTable, site: str, wanted: str | None, likely: Sequence[str], reserved: set[int]
 ) -> int | None:
-    """None if a plain CSV has no such column yet. `likely` are titles to prefer, in order."""
+    """Return the column for the grades, or None if a plain CSV has no such column yet.
+
+    Unless one is `wanted`, its title must fit one of the `likely` titles, which are in order.
+    """
     maxima = _points_possible(table)
     open_to_us = {
         at: heading
@@ -104,10 +107,15 @@ def _choose_column(
         exact = [at for at, heading in open_to_us.items() if heading.casefold() == name]
         return exact or [at for at, title in titles.items() if title.casefold() == name]
 
+    def resembling(name: str) -> list[int]:
+        return [at for at, title in titles.items() if _is_same_title(name, title)]
+
     if wanted is not None:
         fitting = called(wanted)
     else:
-        fitting = next(filter(None, map(called, likely)), list(titles))
+        # A worksheet is for one assignment, and a plain file's "score" names no other.
+        untitled = list(titles) if site in ("moodle", "csv") else []
+        fitting = next(filter(None, (*map(called, likely), *map(resembling, likely))), untitled)
     if len(fitting) == 1:
         return fitting[0]
     if site == "csv" and not fitting:
@@ -117,14 +125,30 @@ def _choose_column(
     choices = clip(listing((f"“{open_to_us[at]}”" for at in fitting or titles), "or"), 1000)
     if fitting:
         raise GraderError(f"{table.name}: the grades could go in {choices}. Choose with --column.")
-    lacking = f"no column “{wanted}”" if wanted else "no column for an assignment's grades"
+    sought = wanted or (likely[0] if likely and titles else "")
+    lacking = f"no column “{sought}”" if sought else "no column for an assignment's grades"
     remedy = (
-        f"Give --column {choices}."
+        f"If the grades belong in {choices}, choose it with --column."
         if titles
         else f"Make the assignment in {LAYOUTS[site].title} and download the gradebook again, or "
         "name a column with --column."
     )
     raise GraderError(f"{table.name}: has {lacking}. {remedy}")
+
+
+def _is_same_title(ours: str, theirs: str) -> bool:
+    """Return whether two titles are one, as "HW 01" and "hw1: Loops" are, but not "HW10"."""
+
+    def words(title: str) -> list[str]:
+        return [word.lstrip("0") for word in re.findall(r"[^\W\d_]+|\d+", title.casefold())]
+
+    def without_subtitle(title: str) -> list[str]:
+        return words(re.split(r":| [-–—] ", title)[0])
+
+    return bool(words(ours)) and (
+        words(ours) in (words(theirs), without_subtitle(theirs))
+        or words(theirs) == without_subtitle(ours)
+    )
 
 
 def _points_possible(table: CsvTable) -> dict[int, str]:
@@ -178,7 +202,7 @@ class Gradebook:
         return number((ungraded[1] or "") if ungraded else cell)
 
     def why_closed(self, row: TableRow) -> str:
-        """Any word may be an excusal in the site's language, so no word is ever replaced."""
+        """Return why a row's grade must stay, if it must. Any word there may be an excusal."""
         cell = row.cell(self.column)
         if number(cell) is None and not _UNGRADED.fullmatch(cell):
             return f"the gradebook says “{cell}”"
@@ -187,10 +211,11 @@ class Gradebook:
             return "the grade is locked"
         return ""
 
-    def filled(self, grades: Mapping[int, Decimal]) -> bytes:
-        """`grades` are by the line that a row starts on."""
+    def filled(self, grades: Mapping[int, Decimal], emptied: Iterable[int] = ()) -> bytes:
+        """Return the file to upload. `grades` and `emptied` go by the line that a row starts on."""
         mark = self._decimal_mark()
         cells = {line: marks_text(grade).replace(".", mark) for line, grade in grades.items()}
+        cells |= dict.fromkeys(emptied, "")
         if self._is_new:
             header = self.table.rows[self.table.header_at or 0]
             blank = dict.fromkeys((row.line for row in self.table.body), "")
@@ -218,7 +243,7 @@ class Gradebook:
 
     @cached_property
     def _stated_maximum(self) -> str:
-        """As the gradebook writes it; empty if it does not."""
+        """The column's maximum as the gradebook writes it, or nothing if it gives none."""
         table, column = self.table, self.column
         if self._is_new:
             return ""
@@ -233,7 +258,7 @@ class Gradebook:
         return _points_possible(table).get(column, "")
 
     def _decimal_mark(self) -> str:
-        """That of the file's own numbers. With none, semicolons go with decimal commas."""
+        """Return the point or comma that the file's numbers use. Semicolons go with commas."""
         own = [self._stated_maximum, *(row.cell(self.column) for row in self.table.body)]
         others = [cell for row in self.table.body for cell in row.cells]
         for cell in own + others:

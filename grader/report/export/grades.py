@@ -1,7 +1,7 @@
 """Filling one column of a gradebook with the current marks."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path, PurePath
@@ -11,16 +11,22 @@ from grader.common.errors import GraderError
 from grader.common.record import STALE, Student
 from grader.common.text import clip, count, listing, marks_text
 from grader.intake.matching import match, members
+from grader.intake.owners import is_about_identity, with_owners
 from grader.intake.people import Teams
 from grader.intake.tables import TableFile
 from grader.report.export import returned
+from grader.report.export.assigning import Decisions, decide_owners
 from grader.report.export.blank import CAUTIONS, blank_gradebook
+from grader.report.export.destination import write_noted
 from grader.report.export.filling import Filling, GradeChange
 from grader.report.export.gradebook import LAYOUTS, Gradebook
-from grader.report.export.pairing import Doubt, Pairing, choice_for
+from grader.report.export.handover import hand_over
+from grader.report.export.pairing import IGNORE, Doubt, Pairing, choice_for
 from grader.report.export.scope import chosen_questions, has_work, narrowed, off_roster
 from grader.report.publish import current_submissions
 from grader.results.folder import ResultsFolder
+from grader.results.lateness import lateness
+from grader.results.owners import Ownership
 
 SITES = tuple(LAYOUTS)
 _ZERO = Decimal(0)
@@ -30,14 +36,16 @@ _ZERO = Decimal(0)
 class ExportOptions:
     """The flags of `grader export`.
 
-    `assign` settles submissions whose row is in doubt. By id, it has whose each is, or `IGNORE`,
-    or its own id to keep it as matched, or None to forget an earlier export's choice.
+    `assign` has, for a submission's id, the student whose work it is. For work in doubt it may
+    instead have `IGNORE`, or the work's own id to keep it as matched. None takes a choice back.
     """
 
     only: tuple[str, ...] = ()
     column: str | None = None
     scale: bool = False
     allow_pending: bool = False
+    allow_untimed: bool = False
+    without_unattempted: bool = False
     zero_missing: bool = False
     late_penalty: bool = True
     keep_higher: bool = False
@@ -50,6 +58,7 @@ class Export:
 
     `grades` are those filled in, by student id, and `filled` has them to show. `unmatched_rows`
     got no submission, and `free` are their students. `kept` says why rows were left as they were.
+    `decisions` and `history` are what the results folder is to remember once it is written.
     """
 
     site: str
@@ -66,47 +75,73 @@ class Export:
     unmatched_rows: tuple[str, ...]
     kept: tuple[str, ...]
     notices: tuple[str, ...]
+    decisions: Decisions
+    history: returned.History
 
     @property
     def lowered(self) -> tuple[GradeChange, ...]:
-        """Ask before handing over an export that has any."""
+        """The grades that would fall. Ask before handing over an export that has any."""
         return tuple(c for c in self.changes if c.before is not None and c.after < c.before)
 
 
 class _Earned(NamedTuple):
+    """One person's grade, and what may stand in the way of sending it."""
+
     student: Student
     score: Decimal
     pending: bool
     off_roster: bool
     stale: bool
+    untimed: bool
 
 
 def prepare_export(
-    folder: ResultsFolder, site: str, gradebook: TableFile | None, options: ExportOptions
+    folder: ResultsFolder,
+    site: str,
+    gradebook: TableFile | None,
+    options: ExportOptions,
+    store_owners: bool = False,
 ) -> Export:
-    """Raises GraderError if marks are pending or the maxima differ, unless `options` allow it."""
+    """Work out an export, and refuse one whose grades may be wrong unless `options` allow it.
+
+    With `store_owners`, what `options.assign` says of whose work is whose is stored at once, so
+    that it holds even if the export is then refused.
+    """
     if site not in SITES:
         raise GraderError(f"{site} is not a known site. Choose from {listing(SITES, 'or')}.")
     questions = chosen_questions(folder, options.only)
-    maximum = _maximum(folder, questions)
-    earned, absent = _marks(folder, questions, options)
-    history = [one for one in returned.read_history(folder).exports if one.site == site]
-    choices = {**(history[-1].assigned if history else {}), **options.assign}
-    titles = _titles(folder, questions)
+    maximum, titles = _maximum(folder, questions), _titles(folder, questions)
+    history = returned.read_history(folder)
+    past = [export for export in history.exports if export.site == site]
+    choices = {**(past[-1].assigned if past else {}), **options.assign}
+    used = [export.column for export in reversed(past) if export.questions == questions]
+    book = gradebook and Gradebook.read(gradebook, site, options.column, [*used, *titles])
 
-    if gradebook:
-        used = [one.column for one in history if one.questions == questions]
-        book = Gradebook.read(gradebook, site, options.column, [*used[::-1], *titles])
+    decisions = _decide(folder, book, choices, options)
+    formers = [handover.former for handover in decisions.handovers.values()]
+    history = returned.with_misdirected(history, formers)
+    if store_owners:
+        hand_over(folder, decisions)
+        decisions = Decisions(decisions.owners)
+    given = {decision.owner.id: decision for decision in decisions.owners.values()}
+    earned, absent = _marks(folder, questions, options, decisions)
+    if book:
         earned = _shared_with_teams(earned, book)
-        pairing = Pairing([one.student for one in earned], book.people)
+        pairing = Pairing([work.student for work in earned], book.people, given)
         pairing.by_identifiers()
     else:
         title = options.column or ("score" if site == "csv" else titles[0])
-        book, pairing = _own_gradebook(site, title, maximum, earned, absent, choices)
+        book, pairing = _own_gradebook(site, title, maximum, earned, absent, choices, given)
     pairing.settle(choices, options.assign)
+    ignored = [doubt.student for doubt in pairing.doubts.values() if doubt.choice == IGNORE]
+    history = returned.with_misdirected(history, ignored, site)
+
+    _refuse_unattempted(folder, options)
     out_of = _checked_maximum(book, maximum, questions, options)
-    waiting = [earned[at].student for at in sorted(pairing.rows) if earned[at].pending]
+    sent = [earned[at] for at in sorted(pairing.rows)]
+    waiting = [work.student for work in sent if work.pending]
     _refuse_pending(waiting, options)
+    _refuse_untimed([work.student for work in sent if work.untimed], options)
 
     def scaled(score: Decimal) -> Decimal:
         if out_of == maximum:
@@ -118,20 +153,32 @@ def prepare_export(
     ]
     # Moodle skips a grade above the maximum, so the student would get none.
     ceiling = out_of if site == "moodle" else scaled(sum((one.marks for one in criteria), _ZERO))
-    earlier = _last_grades(folder, history, book, questions, out_of, fixed=bool(gradebook))
-    filling = Filling(book, earlier, options.keep_higher, ceiling)
+    past = [export for export in history.exports if export.site == site]
+    earlier = _last_grades(folder, past, book, questions, out_of, fixed=bool(gradebook))
+    wrong = [old for old in history.misdirected if (old.site, old.column) == (site, book.heading)]
+    filling = Filling(book, earlier, options.keep_higher, ceiling, wrong)
     for at, place in sorted(pairing.rows.items(), key=lambda one: one[1]):
         filling.put(earned[at].student, place, scaled(earned[at].score))
     # While it is not certain whose some work is, any row with no work may be its author's.
     paired = set(pairing.rows.values())
     unmatched_rows = filling.the_rest(paired, absent, options.zero_missing and pairing.is_settled)
+    taken_back, settled = filling.take_back()
+    choices_made = {
+        doubt.student.id: doubt.choice
+        for doubt in pairing.doubts.values()
+        if doubt.choice in (IGNORE, doubt.student.id) and doubt.choice is not None
+    }
+    now = datetime.now(timezone.utc).isoformat(timespec="seconds")
+    entry = returned.Returned(
+        now, site, book.heading, questions, filling.by_student, out_of, choices_made
+    )
 
     stale = [one.student.id for one in earned if one.stale]
     suffix = PurePath(gradebook.name).suffix.lower() if gradebook else ""
     stem = "-".join([site, *(questions if options.only else ()), "grades"])
     return Export(
         site=site,
-        content=book.filled(filling.by_line),
+        content=book.filled(filling.by_line, filling.emptied),
         filename=stem + (suffix if suffix in (".xls", ".tsv", ".txt") else ".csv"),
         column=book.heading,
         maximum=out_of,
@@ -144,22 +191,36 @@ def prepare_export(
         unmatched_rows=tuple(unmatched_rows),
         kept=tuple(filling.kept),
         notices=(
+            *taken_back,
             *([CAUTIONS[site]] if site in CAUTIONS and not gradebook else []),
-            *_about_the_site(filling, out_of, again=bool(history)),
+            *_about_the_site(filling, out_of, again=bool(past)),
             *([f"These marks are flagged as stale: {clip(listing(stale), 400)}."] if stale else []),
-            *_notices(folder, book, pairing, len(waiting), options),
+            *_notices(folder, book, pairing, len(waiting), options, formers),
         ),
+        decisions=decisions,
+        history=returned.with_export(history, entry, settled),
     )
 
 
-def remember(folder: ResultsFolder, export: Export, file: Path) -> None:
-    """Note that `export` was written to `file`, so that the next one can tell what changed."""
-    now = datetime.now(timezone.utc).isoformat(timespec="seconds")
-    assigned = {one.student.id: one.choice for one in export.doubts if one.choice is not None}
-    entry = returned.Returned(
-        now, export.site, export.column, export.questions, export.grades, export.maximum, assigned
-    )
-    returned.add(folder, entry, file)
+def write_export(folder: ResultsFolder, export: Export, file: Path) -> None:
+    """Write the gradebook, and remember it, so that the next export can tell what has changed."""
+    hand_over(folder, export.decisions)
+    write_noted(folder, {file: export.content})
+    returned.save_history(folder, export.history)
+
+
+def _decide(
+    folder: ResultsFolder,
+    book: Gradebook | None,
+    choices: Mapping[str, str | None],
+    options: ExportOptions,
+) -> Decisions:
+    """Work out whose work is whose. A remembered choice to leave out or keep changes no owner."""
+    wishes = {
+        name: choice for name, choice in choices.items() if name in options.assign or choice != name
+    }
+    rows = [person.student for person in book.people] if book else []
+    return decide_owners(folder, rows, wishes, options.assign)
 
 
 def _maximum(folder: ResultsFolder, questions: Sequence[str]) -> Decimal:
@@ -175,8 +236,11 @@ def _last_grades(
     out_of: Decimal,
     fixed: bool,
 ) -> dict[str, Decimal]:
-    """What was returned to this column. Moodle calls every assignment's Grade, so the maximum
-    must agree too, unless it is not `fixed` by a gradebook and has only followed the rubric."""
+    """Return the grades that were last sent to this column.
+
+    Moodle calls every assignment's column Grade, so the maximum must agree too, unless it is not
+    `fixed` by a gradebook and has only followed the rubric.
+    """
     grades: dict[str, Decimal] = {}
     for one in history:
         same_scale = out_of == (one.maximum or _maximum(folder, one.questions))
@@ -194,7 +258,9 @@ def _own_gradebook(
     earned: Sequence[_Earned],
     absent: Sequence[Student],
     choices: Mapping[str, str | None],
+    given: Mapping[str, Ownership],
 ) -> tuple[Gradebook, Pairing]:
+    """Make a gradebook from the results, and pair the students with its rows."""
     students = [one.student for one in earned]
     # Work that was graded later, without the roster, has none of its identifiers.
     kinds = {kind for student in absent for kind in student.identifiers}
@@ -202,33 +268,47 @@ def _own_gradebook(
         one.student.id
         for one in earned
         if one.off_roster or (kinds and kinds.isdisjoint(one.student.identifiers))
-    }
-    # In Moodle, a number that the roster does not know may be a group's.
-    undecided = () if site == "moodle" else (None,)
+    } - given.keys()
     listed = [
         one
         for one in students
-        if one.id not in strangers or choice_for(one, choices) in (one.id, *undecided)
+        if one.id not in strangers or choice_for(one, choices) in (one.id, None)
     ]
     book, made_for = blank_gradebook(site, [*listed, *absent], title, maximum)
-    pairing = Pairing(students, book.people)
+    pairing = Pairing(students, book.people, given)
     pairing.by_making(made_for, strangers)
     return book, pairing
 
 
 def _marks(
-    folder: ResultsFolder, questions: Sequence[str], options: ExportOptions
+    folder: ResultsFolder, questions: Sequence[str], options: ExportOptions, decisions: Decisions
 ) -> tuple[list[_Earned], list[Student]]:
-    """Each person with work, a team's members one by one; and those who handed in nothing."""
-    earned, absent = [], []
+    """Return each person who has work, a team's members one by one, and those who have none."""
+    earned, absent = [], decisions.left_absent
+    owners = decisions.new_identities
+    new_ids = {owner.id for owner in owners.values()}
     for whole in current_submissions(folder):
+        if not whole.student.handed_in and whole.id in new_ids:
+            continue
+        if handover := decisions.handovers.get(whole.id):
+            flags = (flag for flag in whole.flags if not is_about_identity(flag))
+            whole = replace(whole, flags=(*flags, *handover.flags))
+        whole = replace(whole, student=with_owners(whole.student, owners))
         result = narrowed(folder, whole, questions, options.late_penalty)
-        if has_work(result):
-            stale = any(flag.kind == STALE for flag in result.flags)
-            shared = result.final_score, bool(result.pending), off_roster(result), stale
-            earned += [_Earned(one, *shared) for one in members(result.student)]
-        else:
+        if not has_work(result):
             absent.append(result.student)
+            continue
+        earned += [
+            _Earned(
+                member,
+                result.final_score,
+                pending=bool(result.pending),
+                off_roster=off_roster(result),
+                stale=any(flag.kind == STALE for flag in result.flags),
+                untimed=lateness(result.student, folder.rubric.deadline).undecided,
+            )
+            for member in members(result.student)
+        ]
     # One who was missing at first may have handed in since, under the site's id for them.
     found = match([one.student for one in earned], absent)
     returned_since = set(found.rows.values())
@@ -236,7 +316,7 @@ def _marks(
 
 
 def _shared_with_teams(earned: Sequence[_Earned], book: Gradebook) -> list[_Earned]:
-    """Moodle's worksheet says who is in each group, which its download does not."""
+    """Give a group's grade to each member, whom Moodle lists only in its worksheet."""
     teams = Teams(book.people, [one.student for one in earned])
     return [
         one._replace(student=student)
@@ -246,7 +326,7 @@ def _shared_with_teams(earned: Sequence[_Earned], book: Gradebook) -> list[_Earn
 
 
 def _titles(folder: ResultsFolder, questions: Sequence[str]) -> list[str]:
-    """What the assignment's column may be called, the likeliest first."""
+    """Return what the assignment's column may be called, the likeliest title first."""
     rubric = folder.rubric
     own = [rubric.questions[questions[0]].title, questions[0]] if len(questions) == 1 else []
     whole = [rubric.title] if len(questions) == len(folder.info.questions) else []
@@ -281,6 +361,37 @@ def _refuse_pending(waiting: Sequence[Student], options: ExportOptions) -> None:
         )
 
 
+def _refuse_untimed(untimed: Sequence[Student], options: ExportOptions) -> None:
+    if untimed and options.late_penalty and not options.allow_untimed:
+        remedy = (
+            "Set `deadline.timezone` in the rubric and grade again"
+            if all(student.submitted_at for student in untimed)
+            else "Grade again with a --roster that has their times in a `submitted` column"
+        )
+        raise GraderError(
+            "The rubric has a late penalty, but it is not known how late the work was for "
+            f"{count(len(untimed), 'student')}: {clip(listing(s.id for s in untimed), 200)}. "
+            f"{remedy}, or give them the benefit of the doubt with --allow-untimed."
+        )
+
+
+def _refuse_unattempted(folder: ResultsFolder, options: ExportOptions) -> None:
+    """Refuse totals that lack a question only because the whole class skipped it."""
+    if options.only or options.without_unattempted:
+        return
+    counted, every = folder.info.questions, folder.rubric.questions
+    uncounted = [name for name in every if name not in counted and every[name].max_score]
+    graded = {n for record in folder.records() for n in record.assessments} if uncounted else ()
+    if skipped := [name for name in uncounted if name in graded]:
+        only = " ".join(f"--only={name}" for name in skipped)
+        raise GraderError(
+            f"Nobody attempted {listing(skipped)}, so the totals are out of "
+            f"{marks_text(_maximum(folder, counted))}, not "
+            f"{marks_text(_maximum(folder, [*counted, *skipped]))}. To count it, grade "
+            f"again with `{only}`. If it was not set, export with --without-unattempted."
+        )
+
+
 def _about_the_site(filling: Filling, out_of: Decimal, again: bool) -> Iterator[str]:
     book = filling.book
     if filling.capped:
@@ -309,7 +420,12 @@ def _about_the_site(filling: Filling, out_of: Decimal, again: bool) -> Iterator[
 
 
 def _notices(
-    folder: ResultsFolder, book: Gradebook, pairing: Pairing, waiting: int, options: ExportOptions
+    folder: ResultsFolder,
+    book: Gradebook,
+    pairing: Pairing,
+    waiting: int,
+    options: ExportOptions,
+    formers: Sequence[Student],
 ) -> Iterator[str]:
     if book.maximum is None:
         yield f"{book.table.name} does not say what “{book.heading}” is out of: check it yourself."
@@ -322,7 +438,10 @@ def _notices(
             "No zeros were given, since work that is in doubt may be those students'. Settle each "
             "with --assign or --ignore. For group work, grade with a roster that has the teams."
         )
-    if idle := options.assign.keys() - {one.student.id for one in pairing.doubts.values()}:
+    followed = [*formers, *(doubt.student for doubt in pairing.doubts.values())]
+    named = {name for name, choice in options.assign.items() if choice is not None}
+    present = {student.id for student in pairing.students if options.assign.get(student.id)}
+    if idle := named - {student.id for student in followed} - present:
         yield f"No submission in doubt has the id {listing(sorted(idle), 'or')}."
     if unassigned := folder.info.unassigned:
         yield f"No student was found for {clip(listing(unassigned), 400)}, which went ungraded."

@@ -10,13 +10,14 @@ from grader.common.text import listing
 from grader.intake.matching import letters, match, may_be_canvas_group
 from grader.intake.people import Person
 from grader.report.export.scope import label
+from grader.results.owners import Ownership
 
 IGNORE = ""
 _CANVAS_STUDENT_VIEW = ("studenttest", "teststudent")
 
 
 def choice_for(student: Student, choices: Mapping[str, str | None]) -> str | None:
-    """What the instructor chose for work in doubt. Canvas's Test Student needs no choosing."""
+    """Return the instructor's choice for work in doubt. Canvas's Test Student is left out."""
     is_test = letters(student.id.rpartition("_")[0]) in _CANVAS_STUDENT_VIEW
     return choices.get(student.id, IGNORE if is_test else None)
 
@@ -40,10 +41,15 @@ class Doubt(NamedTuple):
 
 @dataclass
 class Pairing:
-    """`rows` has each student's place among `people`, and `doubts` are by the student's place."""
+    """Finds each student's row in a gradebook.
+
+    `rows` has each student's place among `people`, and `doubts` are by the student's place.
+    `given` has the instructor's decisions on whose work is whose, by the owner's id.
+    """
 
     students: Sequence[Student]
     people: Sequence[Person]
+    given: Mapping[str, Ownership]
     rows: dict[int, int] = field(default_factory=dict)
     doubts: dict[int, Doubt] = field(default_factory=dict)
     by_name: list[str] = field(default_factory=list)
@@ -53,22 +59,36 @@ class Pairing:
         return all(doubt.choice is not None for doubt in self.doubts.values())
 
     def by_identifiers(self) -> None:
-        found = match(self.students, [person.student for person in self.people])
-        self.rows = found.rows
-        self.by_name = [label(self.students[at]) for at in sorted(found.by_name)]
-        numbered = {one.student.identifiers.get("moodle_participant"): one for one in self.people}
-        for at, student in enumerate(self.students):
-            if at in found.doubtful:
-                lines = [str(self.people[row].row.line) for row in found.doubtful[at]]
+        """Pair with the instructor's gradebook. Work with a named owner has the first claim."""
+        owners = {
+            at: self.given[student.id].owner
+            for at, student in enumerate(self.students)
+            if student.id in self.given
+        }
+        self._match(owners)
+        self._match({at: student for at, student in enumerate(self.students) if at not in owners})
+
+    def _match(self, students: dict[int, Student]) -> None:
+        found = match(list(students.values()), [person.student for person in self.people])
+        taken = set(self.rows.values())
+        numbered = {row.student.identifiers.get("moodle_participant"): row for row in self.people}
+        for number, (at, student) in enumerate(students.items()):
+            if number in found.doubtful:
+                lines = [str(self.people[row].row.line) for row in found.doubtful[number]]
                 rival = "" if len(lines) > 1 else ", but so could another submission"
                 self._doubt(at, f"could be line {listing(lines, 'or')}{rival}")
-            elif at not in self.rows:
+            elif number not in found.rows:
                 other = numbered.get(student.identifiers.get("moodle_participant", ""))
                 cause = other and f"line {other.row.line} has that number, but another name"
                 self._doubt(at, cause or "has no row")
+            elif found.rows[number] in taken:
+                self._doubt(at, "is from a student to whom other work was given")
+            else:
+                self.rows[at] = found.rows[number]
+                self.by_name += [label(student)] * (number in found.by_name)
 
     def by_making(self, made_for: Mapping[int, Student], strangers: Container[str]) -> None:
-        """For a gradebook of our own. `made_for` has the student of each of its lines."""
+        """Pair with a gradebook that grader made. `made_for` has the student of each line."""
         places: dict[str, list[int]] = {}
         for place, person in enumerate(self.people):
             places.setdefault(made_for[person.row.line].id, []).append(place)
@@ -83,32 +103,40 @@ class Pairing:
                 self._doubt(at, cause)
 
     def settle(self, choices: Mapping[str, str | None], insisted: Container[str]) -> None:
-        """Follow the instructor's choices. One that is only remembered may have lapsed."""
+        """Leave out or keep work in doubt, as chosen. A remembered choice may lapse."""
         for at, place in self.rows.items():
-            row = self.people[place].student
-            if at not in self.doubts and may_be_canvas_group(self.students[at], row):
+            student, row = self.students[at], self.people[place].student
+            if decision := self.given.get(student.id):
+                cause = "was given to a student"
+                self.doubts[at] = Doubt(decision.handed_in_as, cause, False, student.id)
+            elif at not in self.doubts and may_be_canvas_group(student, row):
                 self._doubt(at, f"looks like a group's work, unless it is by {row.name} alone")
-        wishes = {}
-        for at, doubt in self.doubts.items():
-            if (choice := choice_for(doubt.student, choices)) is not None:
-                wishes[at] = choice
+        wishes = {
+            at: choice_for(doubt.student, choices)
+            for at, doubt in self.doubts.items()
+            if doubt.choice is None
+        }
         # Work that is left out goes first, since its row may be wanted for other work.
         for at, choice in sorted(wishes.items(), key=lambda wish: wish[1] != IGNORE):
             student_id = self.students[at].id
-            if not (trouble := self._follow(at, choice)):
-                self.doubts[at] = self.doubts[at]._replace(choice=choice)
-            elif student_id in insisted:
-                raise GraderError(f"{student_id} cannot go to {choice}: {trouble}.")
+            if choice == IGNORE:
+                self.rows.pop(at, None)
+            elif choice != student_id:
+                continue
+            elif trouble := self._keep(at):
+                if student_id in insisted:
+                    raise GraderError(f"{student_id} cannot go to {choice}: {trouble}.")
+                continue
+            self.doubts[at] = self.doubts[at]._replace(choice=choice)
 
-    def _follow(self, at: int, choice: str) -> str:
-        """What stands in the way, if anything."""
-        if choice == IGNORE:
-            self.rows.pop(at, None)
-        elif choice != self.students[at].id or at not in self.rows:
-            place = match([Student(choice)], [one.student for one in self.people]).rows.get(0)
+    def _keep(self, at: int) -> str:
+        """Give work the row that its own id names, or return what stands in the way."""
+        if at not in self.rows:
+            rows = [person.student for person in self.people]
+            place = match([Student(self.students[at].id)], rows).rows.get(0)
             if place is None:
                 return "no one row has that. Give the student's username, number or address"
-            if place != self.rows.get(at) and place in self.rows.values():
+            if place in self.rows.values():
                 return "that student already has a submission. Leave one of them out"
             self.rows[at] = place
         return ""

@@ -1,7 +1,7 @@
 """Marks whose criterion, item or student is gone. They are kept, and can be moved."""
 
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
@@ -76,6 +76,23 @@ def move(writer: Writer, sheet: MarkSheet, stray: Stray, to: str) -> None:
                 value = replace(value, key=_moved(sheet, value.key, stray, to))
             writer.put(target, value)
             writer.put(key, None)
+
+
+def rename_students(writer: Writer, sheet: MarkSheet, new_ids: Mapping[str, str]) -> None:
+    """Move all that people decided about some submissions to their new ids, even if two swap."""
+    moving = [change for old_id in new_ids for change in sheet.standing(student=old_id)]
+    for change in moving:
+        writer.put(change.key, None)
+    for change in moving:
+        key, value = change.key._replace(student=new_ids[change.key.student]), change.value
+        if key.student not in new_ids and key.kind != "flag" and sheet.value(key) is not None:
+            raise GraderError(
+                f"{key.student} already has a {key.kind} on {key.place}, and so has "
+                f"{change.key.student}. Clear one of them with `grader mark --clear` first."
+            )
+        if key.kind == "conflict":
+            value = replace(value, key=value.key._replace(student=key.student))
+        writer.put(key, value)
 
 
 def replace_item(writer: Writer, sheet: MarkSheet, item: Key, to: str | None) -> None:

@@ -22,7 +22,7 @@ from grader.common.files import digest, write_file
 from grader.common.text import count
 from grader.intake.tables import TableFile
 from grader.report.export.feedback import FEEDBACK_SITES, prepare_feedback
-from grader.report.export.grades import SITES, Export, ExportOptions, prepare_export, remember
+from grader.report.export.grades import SITES, Export, ExportOptions, prepare_export, write_export
 from grader.results.marks.marker import OutOfDate
 from grader.review.context import snapshot
 
@@ -35,12 +35,15 @@ _CONTROLS = {
     "only": "Questions",
     "scale": "Convert to the column's maximum",
     "allow-pending": "Count pending marks as 0",
+    "allow-untimed": "Take nothing off where lateness is unknown",
+    "without-unattempted": "Leave out questions that nobody attempted",
 }
 _INSTEAD = {
     **{f"--{flag}": f"“{words}”" for flag, words in _CONTROLS.items()},
     "--assign or --ignore": "the lists below",
     "`grader review`": "the Marking page",
     "a --roster": "a roster",
+    "as --roster": "as the roster",
 }
 
 
@@ -93,9 +96,7 @@ def grades() -> Response:
             f"This would lower {count(len(prepared.lowered), 'grade')}. Tick the box to allow it, "
             "or choose to keep the higher grades."
         )
-    path = _exports() / prepared.filename
-    write_file(path, prepared.content)
-    remember(snapshot().folder, prepared, path)
+    write_export(snapshot().folder, prepared, _exports() / prepared.filename)
     return _download(prepared.filename, f"Exported {count(len(prepared.grades), 'grade')}.")
 
 
@@ -150,6 +151,8 @@ def _prepared() -> Export:
         column=form.get("column", "").strip() or None,
         scale="scale" in form,
         allow_pending="allow_pending" in form,
+        allow_untimed="allow_untimed" in form,
+        without_unattempted="without_unattempted" in form,
         zero_missing="zero_missing" in form,
         late_penalty="no_late_penalty" not in form,
         keep_higher="keep_higher" in form,
