@@ -2,11 +2,12 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from grader.analysis.source import PieceScope, Source, called_name, last_name, tests_module_name
+from grader.analysis.watching import Site
 from grader.common.program import Position
 from grader.rubric.criterion import Construct
 
@@ -53,12 +54,47 @@ class _Call(NamedTuple):
     caller: PieceScope
     called: PieceScope
     found: Found
+    site: Site
+
+
+class Requirement(NamedTuple):
+    """The sites to watch for something that must run, and a test of whether it did."""
+
+    sites: list[Site]
+    is_met_by: Callable[[frozenset[Site]], bool]
+
+    @classmethod
+    def any_of(cls, sites: list[Site]) -> "Requirement":
+        return cls(sites, lambda seen: not seen.isdisjoint(sites))
 
 
 def find_construct(construct: Construct, source: Source) -> Found | None:
+    """Return where the construct first stands in the code, whether or not it runs."""
     if construct == "recursion":
         calls = list(_calls(source))
         return _cycle([call for call in calls if call.found.sure]) or _cycle(calls, sure=False)
+    for site in _sites_of(construct, source):
+        return Found(source.position(site.piece, getattr(site.node, "lineno", 1)))
+    return None
+
+
+def requirement_of(construct: Construct, source: Source) -> Requirement:
+    """Return what must be seen, as the code runs, for the construct to count as used."""
+    if construct != "recursion":
+        return Requirement.any_of(list(_sites_of(construct, source)))
+    calls = list(_calls(source))
+    functions = source.functions.values()
+    entries = [Site(scope.piece, scope.node, "reentered") for scope in functions if scope.node]
+
+    def recursed(seen: frozenset[Site]) -> bool:
+        # A cache may answer every call that a function makes to itself, so the calls count too.
+        made = [call for call in calls if call.site in seen]
+        return not seen.isdisjoint(entries) or _cycle(made) is not None
+
+    return Requirement([*entries, *(call.site for call in calls)], recursed)
+
+
+def _sites_of(construct: Construct, source: Source) -> Iterator[Site]:
     kinds = CONSTRUCTS[construct][1]
     for node, scope in source.nodes:
         if not isinstance(node, kinds) or tests_module_name(node):
@@ -67,8 +103,7 @@ def find_construct(construct: Construct, source: Source) -> Found | None:
         if construct == "nested_function" and not is_in_a_function:
             continue
         for part in node.ifs if isinstance(node, ast.comprehension) else [node]:
-            return Found(source.position(scope.piece, getattr(part, "lineno", 1)))
-    return None
+            yield Site(scope.piece, part)
 
 
 def _calls(source: Source) -> Iterator[_Call]:
@@ -94,13 +129,13 @@ def _calls(source: Source) -> Iterator[_Call]:
         caller = scope
         while caller.parent and not caller.name:
             caller = caller.parent
-        position = source.position(scope.piece, call.lineno)
+        position, site = source.position(scope.piece, call.lineno), Site(scope.piece, call)
         for target in (call.func, *call.args, *(keyword.value for keyword in call.keywords)):
             name, receiver = last_name(target), getattr(target, "value", None)
             if isinstance(target, ast.Name):
                 for called in named.get(scope.place(name), ()):
                     if target is call.func or called.name != "__init__":
-                        yield _Call(caller, called, Found(position))
+                        yield _Call(caller, called, Found(position), site)
                 # `len(self.rest)` may reach `__len__`.
                 name, receiver = f"__{name}__", next(iter(call.args), None)
             if receiver is None or _is_container(receiver) or last_name(receiver) in foreign:
@@ -109,7 +144,7 @@ def _calls(source: Source) -> Iterator[_Call]:
                 itself = isinstance(receiver, ast.Name) and receiver.id in ("self", "cls")
                 by_class = called.parent is not None and last_name(receiver) == called.parent.name
                 sure = by_class or (itself and called.parent is caller.parent)
-                yield _Call(caller, called, Found(position, sure))
+                yield _Call(caller, called, Found(position, sure), site)
 
 
 def _is_container(node: ast.AST | None) -> bool:

@@ -1,21 +1,21 @@
 """A finding for each criterion that output tests cannot judge."""
 
 import ast
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from grader.analysis.answers import WrittenAnswer, answer_in_cell, find_answer
-from grader.analysis.bounds import CONSTANT, LINEAR, QUADRATIC, Bound, rubric_bound
+from grader.analysis.bounds import CONSTANT, LINEAR, Bound, rubric_bound
+from grader.analysis.built_in_work import BuiltInWork, count_built_in_work, looks_costly
 from grader.analysis.claims import read_claim
 from grader.analysis.disguise import disguise
 from grader.analysis.growth import Point, fit, points_of
-from grader.analysis.hidden_work import growth_with_copies, hidden_work
 from grader.analysis.method import Label, classify, precomputed, unclear
 from grader.analysis.rules import check_rules
 from grader.analysis.source import Source, last_name
 from grader.analysis.tables import judge_table, published_cases, spread, suspect
 from grader.analysis.traces import IMPATIENT, LIMITS, Traces, trace
+from grader.analysis.watching import Watch, watcher
 from grader.common.program import Program
 from grader.common.record import Finding, Flag, Verdict
 from grader.common.text import listing
@@ -44,9 +44,10 @@ _TOO_FEW = "The function gave too few answers for its growth to be measured."
 
 
 class Study(NamedTuple):
-    """`table` says why the code seems to hold the published answers, if it does.
+    """What tracing a function showed of its method and of how its work grows.
 
-    With a `bound`, a `note` tells of work that the steps miss.
+    `table` says why the code seems to hold the published answers, if it does. `note` says why
+    there is no `bound`, or else tells of work that the steps miss.
     """
 
     label: Label | None = None
@@ -54,6 +55,7 @@ class Study(NamedTuple):
     bound: Bound | None = None
     points: tuple[Point, ...] = ()
     note: str = ""
+    built_ins: BuiltInWork | None = None
 
 
 class Analysis(NamedTuple):
@@ -92,12 +94,12 @@ def analyse(
         if source and criterion.method:
             findings[name] = _method(criterion.method, seen, with_growth=not has_growth)
         elif source and criterion.growth:
-            copies = partial(growth_with_copies, source, fixtures, run)
-            findings[name] = _growth(criterion.growth, seen, copies)
+            findings[name] = _growth(criterion.growth, seen)
         elif source and criterion.code:
             within = criterion.code.within
+            watch = _watcher(source.program, question, fixtures, run, passed)
             part = Source(source.program, within=within) if within else source
-            findings[name] = check_rules(criterion.code, part)
+            findings[name] = check_rules(criterion.code, part, watch)
         elif criterion.written:
             others = [one.heading for other, one in written.items() if other != name]
             heading, names = criterion.written.heading, question.graded_names
@@ -108,6 +110,17 @@ def analyse(
             findings[name], mismatch = _written(criterion.written, answer, seen)
             flags += mismatch
     return Analysis(findings, tuple(flags), seen.label.method if seen.label else None)
+
+
+def _watcher(
+    program: Program, question: Question, fixtures: Fixtures, run: Run, passed: Mapping[str, bool]
+) -> Watch | None:
+    """Return a way to watch the program on the question's cases, or None if it has none."""
+    # A group that failed may hang, so those that passed are tried first.
+    names = sorted(fixtures.groups, key=lambda name: not passed.get(name))
+    groups = [[answered.case for answered in fixtures.groups[name].cases] for name in names]
+    are_all = fixtures.groups.keys() >= question.groups.keys() and not question.suites
+    return watcher(program, groups, are_all, run) if groups and program.pieces else None
 
 
 def _growth_evidence(seen: Study) -> dict[str, Any]:
@@ -140,29 +153,39 @@ def _method(wanted: list[Any], seen: Study, with_growth: bool) -> Finding:
     return Finding(Verdict.NOT_MET, message, evidence)
 
 
-def _growth(allowed: str, seen: Study, with_copies: Callable[[], Bound | None]) -> Finding:
-    evidence = _growth_evidence(seen)
-    if seen.bound is None:
-        message = f"A person will judge whether the work is {allowed}. {seen.note}"
-        return Finding(Verdict.PENDING, message.strip(), evidence)
-    most = rubric_bound(allowed)
-    if not seen.bound.exceeds(most):
-        doubt = seen.note if QUADRATIC.exceeds(most) else ""
-        if (copying := with_copies()) and copying.exceeds(most):
-            doubt = (
-                f"The steps grow as {seen.bound}, but as {copying} if each item that a slice or "
-                "a copy holds is counted."
+def _growth(allowed: str, seen: Study) -> Finding:
+    """Judge the growth by the steps of the student's code, and then by what built-ins add."""
+    evidence, most = _growth_evidence(seen), rubric_bound(allowed)
+    doubt = seen.note
+    if seen.bound:
+        if seen.bound.exceeds(most):
+            return Finding(Verdict.NOT_MET, _too_fast(allowed, seen.bound, seen.points), evidence)
+        work = seen.built_ins
+        if most.exponential:
+            doubt = ""  # What built-ins add is a power of n, which such a bound leaves room for.
+        elif work is None:
+            doubt = "The work that built-ins do in this code could not be counted."
+        elif bound := work.surely_exceeds(most):
+            message = (
+                f"{_too_fast(allowed, bound, work.exact)} Each item that a built-in looks at "
+                f"counts as a step, and most are at {work.position}."
             )
+            evidence |= _growth_evidence(Study(bound=bound, points=work.exact))
+            return Finding(Verdict.NOT_MET, message, evidence, position=work.position)
+        else:
+            doubt = work.doubt(most, seen.bound)
         if not doubt:
             return Finding(Verdict.PASSED, evidence=evidence)
-        message = f"A person will judge whether the work is {allowed}. {doubt}"
-        return Finding(Verdict.PENDING, message, {**evidence, "note": doubt})
-    (small, few), (large, many) = seen.points[len(seen.points) // 2], seen.points[-1]
-    message = (
-        f"The work must be {allowed}, but it grows as {seen.bound}: {few:,} steps for "
+    message = f"A person will judge whether the work is {allowed}. {doubt}"
+    return Finding(Verdict.PENDING, message.strip(), {**evidence, "note": doubt})
+
+
+def _too_fast(allowed: str, bound: Bound, points: tuple[Point, ...]) -> str:
+    (small, few), (large, many) = points[len(points) // 2], points[-1]
+    return (
+        f"The work must be {allowed}, but it grows as {bound}: {few:,} steps for "
         f"n = {small}, and {many:,} for n = {large}."
     )
-    return Finding(Verdict.NOT_MET, message, evidence)
 
 
 def _written(written: Written, answer: WrittenAnswer, seen: Study) -> tuple[Finding, list[Flag]]:
@@ -226,12 +249,15 @@ def study(
         bound, note = None, _TOO_FEW
     elif bound == CONSTANT and points[-1][1] > _MUCH_WORK:
         bound, note = None, "It does the same large amount of work for every input that was tried."
-    elif bound == LINEAR:
-        n = points[-1][0]
-        note = hidden_work(source, question, fixtures, n, traces.ladder[n], run)
     elif bound is None and fixtures.sizes:
         note = _why_no_fit(traces, points)
-    return Study(label if judge_method else None, table, bound, points, note)
+    work = None
+    if bound and not bound.exponential:
+        n, is_marked = points[-1][0], any(rule.growth for rule in question.criteria.values())
+        if is_marked or (bound == LINEAR and looks_costly(source, n, traces.ladder[n])):
+            work = count_built_in_work(source, fixtures, traces, run)
+            note = work.doubt(bound, bound) if work else ""
+    return Study(label if judge_method else None, table, bound, points, note, work)
 
 
 def _why_no_fit(traces: Traces, points: tuple[Point, ...]) -> str:

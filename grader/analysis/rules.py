@@ -5,66 +5,98 @@ import builtins
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.analysis.constructs import CONSTRUCTS, find_construct
+from grader.analysis.constructs import CONSTRUCTS, Requirement, find_construct, requirement_of
 from grader.analysis.source import PieceScope, Source, called_name, last_name
+from grader.analysis.watching import Sighting, Site, Watch
 from grader.common.program import Position
 from grader.common.record import Finding, Verdict
 from grader.common.scopes import imported_name
 from grader.rubric.criterion import CodeRules
 
 _IMPORTERS = ("__import__", "import_module")
-_BUILT_AT_RUN_TIME = ("eval", "exec", "getattr", "globals", "vars", "__builtins__", *_IMPORTERS)
+_GETTERS = ("operator.methodcaller", "operator.attrgetter")
+# With these, code can reach a function whose name it does not spell out.
+_BUILT_AT_RUN_TIME = (
+    *("eval", "exec", "compile", "getattr", "globals", "vars", "__builtins__", "sys.modules"),
+    *("inspect.getmembers", "inspect.getattr_static", "pydoc.locate", "pkgutil.resolve_name"),
+    *_IMPORTERS,
+)
+_BACK_DOORS = ("__getattribute__", "__globals__", "__builtins__", "__self__", "__subclasses__")
 _BUILT_IN_TYPES = ("list", "dict", "set", "str", "tuple", "int", "float", "bytes", "frozenset")
 # Each use of a name is followed for each import of it.
 _MOST_MEANINGS = 20
 
 
 class _Use(NamedTuple):
-    """`name` is dotted in full; a method of an unknown object starts with a dot."""
+    """One place where the code names a function or a module.
+
+    `name` is dotted in full, and a method of an unknown object starts with a dot. `site` is what
+    to watch in order to see the use run.
+    """
 
     name: str
     position: Position
+    site: Site
     own: bool = False
 
 
-def check_rules(rules: CodeRules, source: Source) -> Finding:
+class _Demand(NamedTuple):
+    """Something that the rules require, with the start of the sentence that asks for it."""
+
+    words: str
+    is_in_the_code: bool
+    requirement: Requirement
+
+
+def check_rules(rules: CodeRules, source: Source, watch: Watch | None = None) -> Finding:
+    """Judge a `code` criterion. With no way to `watch` the code run, it is only read."""
     names = _Names(source)
     uses = list(names.uses())
     # `import os` reaches `os.path` too.
     imports = names.imports + [use for use in uses if "." in use.name[1:] and not use.own]
+    demands = list(_demands(rules, source, imports, uses))
+    lookalikes = {rule: _of_function(names.lookalikes, rule) for rule in rules.forbid_calls}
+    suspects = [use for its_uses in lookalikes.values() for use in its_uses]
+    sighting = _sighting(watch, demands, suspects)
     foreign = [use for use in uses if not use.own]
-    found = {one: find_construct(one, source) for one in (*rules.forbid, *rules.require)}
-    forbidden = [(CONSTRUCTS[one][0], at) for one in rules.forbid if (at := found[one])]
+    foreign += [use for use in suspects if sighting and use.site in sighting.seen]
+
+    forbidden = [
+        (CONSTRUCTS[construct][0], found)
+        for construct in rules.forbid
+        if (found := find_construct(construct, source))
+    ]
     broken = [
         (f"`{module}` may not be imported", use.position)
         for module in rules.forbid_imports
-        if (use := _first_of_module(imports, module))
+        for use in _of_module(imports, module)[:1]
     ]
     broken += [
         (f"`{function}` may not be used", use.position)
         for function in rules.forbid_calls
-        if (use := _first_of_function(foreign, function))
+        for use in _of_function(foreign, function)[:1]
     ]
     broken += [(f"{words} may not be used", at.position) for words, at in forbidden if at.sure]
+
+    unmet = [demand for demand in demands if not _is_met(demand, sighting)]
+    missing = [f"{demand.words}." for demand in unmet if not demand.is_in_the_code]
     defined = {*source.functions, *(node.name for node, _ in source.all(ast.ClassDef))}
-    missing = [
-        f"`{module}` must be imported and used."
-        for module in rules.require_imports
-        if not _first_of_module(imports, module)
-    ]
-    missing += [
-        f"`{function}` must be called."
-        for function in rules.require_calls
-        if not _first_of_function(uses, function)
-    ]
     missing += [f"`{name}` must be defined." for name in rules.within if name not in defined]
-    missing += [f"{CONSTRUCTS[one][0]} must be used." for one in rules.require if not found[one]]
-    doubt = _doubt(source, uses)
+    unseen = [demand.words for demand in unmet if demand.is_in_the_code]
+    if sighting and sighting.complete:
+        missing += [f"{words}. It is in your code, but no case makes it run." for words in unseen]
+
+    doubt = _doubt(source, uses) or names.doubt_of_getters(rules.forbid_calls)
     if broken or (missing and not doubt):
         message = " ".join([*(f"{text}, but is at {at}." for text, at in broken), *missing])
         return Finding(Verdict.NOT_MET, message, position=broken[0][1] if broken else None)
     if doubt and (missing or rules.forbid or rules.forbid_calls or rules.forbid_imports):
         return Finding(Verdict.PENDING, f"{doubt}, so a person will check what it uses.")
+    if unseen:
+        message = (
+            f"{unseen[0]}. It is in your code but was not seen to run, so a person will check."
+        )
+        return Finding(Verdict.PENDING, message)
     if forbidden:
         unsure = forbidden[0][1].position
         message = f"The call at {unsure} may be recursion, so a person will check it."
@@ -72,17 +104,52 @@ def check_rules(rules: CodeRules, source: Source) -> Finding:
     return Finding(Verdict.PASSED)
 
 
-def _first_of_module(uses: list[_Use], module: str) -> _Use | None:
-    return next((use for use in uses if f"{use.name}.".startswith(f"{module}.")), None)
+def _demands(
+    rules: CodeRules, source: Source, imports: list[_Use], uses: list[_Use]
+) -> Iterator[_Demand]:
+    for module in rules.require_imports:
+        found = _of_module(imports, module)
+        sites = [use.site._replace(event="reached") for use in _of_module(uses, module) or found]
+        words = f"`{module}` must be imported and used"
+        yield _Demand(words, bool(found), Requirement.any_of(sites))
+    for function in rules.require_calls:
+        sites = [use.site for use in _of_function(uses, function)]
+        yield _Demand(f"`{function}` must be called", bool(sites), Requirement.any_of(sites))
+    for construct in rules.require:
+        words = f"{CONSTRUCTS[construct][0]} must be used"
+        is_in_the_code = find_construct(construct, source) is not None
+        yield _Demand(words, is_in_the_code, requirement_of(construct, source))
 
 
-def _first_of_function(uses: list[_Use], rule: str) -> _Use | None:
-    """`sort` is any function or method of that name; `list.sort` is the method."""
+def _sighting(watch: Watch | None, demands: list[_Demand], suspects: list[_Use]) -> Sighting | None:
+    """Run the code until all that is required has been seen, if there is anything to watch."""
+    required = [demand.requirement for demand in demands if demand.requirement.sites]
+    sites = [site for requirement in required for site in requirement.sites]
+    sites += [use.site for use in suspects]
+    if not (watch and sites):
+        return None
+
+    def is_enough(seen: frozenset[Site]) -> bool:
+        return not suspects and all(requirement.is_met_by(seen) for requirement in required)
+
+    return watch(list(dict.fromkeys(sites)), is_enough)
+
+
+def _is_met(demand: _Demand, sighting: Sighting | None) -> bool:
+    return demand.requirement.is_met_by(sighting.seen) if sighting else demand.is_in_the_code
+
+
+def _of_module(uses: list[_Use], module: str) -> list[_Use]:
+    return [use for use in uses if f"{use.name}.".startswith(f"{module}.")]
+
+
+def _of_function(uses: list[_Use], rule: str) -> list[_Use]:
+    """Return the uses that a rule means: `sort` is anything of that name, `list.sort` a method."""
     owner, _, last = rule.removeprefix("builtins.").rpartition(".")
     if not owner and not hasattr(builtins, last):
-        return next((use for use in uses if use.name.rpartition(".")[2] == last), None)
+        return [use for use in uses if use.name.rpartition(".")[2] == last]
     spellings = [rule if owner else last, *([f".{last}"] if owner in _BUILT_IN_TYPES else [])]
-    return next((use for use in uses if use.name in spellings), None)
+    return [use for use in uses if use.name in spellings]
 
 
 def _imported_by(node: ast.AST) -> str | None:
@@ -105,14 +172,27 @@ def _attribute(node: ast.AST) -> tuple[ast.expr, str] | None:
 class _Names:
     """What the names in the code stand for. Naming a function counts as calling it.
 
-    `imports` are those that are used.
+    `imports` are those that are used. `uses` fills `lookalikes` with the methods that have the name
+    of one of the student's own, as `self.items.sort` has in a class with a `sort`.
     """
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._aliases: dict[str, list[str]] = {}
+        self.lookalikes: list[_Use] = []
+        self._getter_calls: list[tuple[list[str] | None, Position]] = []
+        self._called = {call.func: call for call, _ in source.all(ast.Call)}
+        # A function that is handed to a call, or is a decorator, is taken to be called.
+        self._handed_on = {
+            getattr(part, "value", part) if isinstance(part, ast.keyword) else part
+            for node, _ in source.nodes
+            for part in (
+                (*node.args, *node.keywords)
+                if isinstance(node, ast.Call)
+                else getattr(node, "decorator_list", ())
+            )
+        }
         self.imports = list(self._read_imports())
-        self._called = {call.func for call, _ in source.all(ast.Call)}
         self._fields = {
             node.attr for node, _ in source.all(ast.Attribute) if isinstance(node.ctx, ast.Store)
         }
@@ -145,9 +225,9 @@ class _Names:
                     earlier = self._aliases.get(place, [])[-_MOST_MEANINGS:]
                     self._aliases[place] = [*earlier, package + meaning]
                     if place in used:
-                        yield _Use(package + alias.name, source.position(scope.piece, node.lineno))
+                        yield self._use(package + alias.name, node, scope)
             elif isinstance(node, ast.Call) and (module := _imported_by(node)):
-                yield _Use(module, source.position(scope.piece, node.lineno))
+                yield self._use(module, node, scope)
 
     def _is_own(self, name: ast.Name, scope: PieceScope) -> bool:
         """Whether it is a variable or a function of the student's, which hides any built-in."""
@@ -182,23 +262,69 @@ class _Names:
             is_name = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
             if not isinstance(node, ast.expr) or not (attribute or is_name) or node in spelt_out:
                 continue
-            position = source.position(scope.piece, node.lineno)
             if meanings := self._meanings(node, scope):
-                yield from (_Use(name.removeprefix("builtins."), position) for name in meanings)
+                for meaning in meanings:
+                    yield self._use(meaning.removeprefix("builtins."), node, scope)
+                    if meaning in _GETTERS:
+                        yield from self._named_by_getter(node, scope)
                 continue
             last = attribute[1] if attribute else last_name(node)
             own = source.functions.get(last)
+            use = self._use(f".{last}", node, scope)
             if own and (is_name or own.parameters[:1] == ["self"]):
-                yield _Use(last, position, own=True)
+                yield use._replace(name=last, own=True)
             elif attribute and last not in self._fields:
-                yield _Use(f".{last}", position)
+                yield use
+                continue
+            if attribute:
+                self.lookalikes.append(use._replace(site=Site(scope.piece, node, "built_in")))
+
+    def _use(self, name: str, node: ast.expr | ast.stmt, scope: PieceScope) -> _Use:
+        is_called_here = node in self._called or node in self._handed_on
+        site = Site(scope.piece, node, "reached" if is_called_here else "called")
+        return _Use(name, self._source.position(scope.piece, node.lineno), site)
+
+    def _named_by_getter(self, getter: ast.expr, scope: PieceScope) -> Iterator[_Use]:
+        """Yield `.sort` for `methodcaller("sort")` or `attrgetter("items.sort")`."""
+        call = self._called.get(getter)
+        given = call.args if call else []
+        if "operator.methodcaller" in self._meanings(getter, scope):
+            given = given[:1]  # The rest are the method's arguments.
+        texts = [vars(text)["value"] for text in given] if all(map(_is_text, given)) else []
+        names = [name for text in texts for name in text.split(".")]
+        self._getter_calls.append(
+            (names or None, self._source.position(scope.piece, getter.lineno))
+        )
+        yield from (self._use(f".{name}", getter, scope) for name in names)
+
+    def doubt_of_getters(self, forbidden: list[str]) -> str:
+        """Say where a getter takes a computed name, or one that may be a forbidden function's."""
+        last_names = {rule.rpartition(".")[2] for rule in forbidden}
+        for names, position in self._getter_calls:
+            if forbidden and (names is None or last_names.intersection(names)):
+                return f"The code picks what to run by its name at {position}"
+        return ""
+
+
+def _is_text(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
 
 
 def _doubt(source: Source, uses: list[_Use]) -> str:
+    """Say why reading the code cannot tell all that it uses, or return "" if it can."""
     if not source.complete:
         return "Some of the code could not be read by the grader's own Python"
     for use in uses:
         name = use.name.removeprefix("importlib.")
-        if name in _BUILT_AT_RUN_TIME and not use.own:
-            return f"The code picks what to run with `{name}` at {use.position}"
+        if not use.own and (name in _BUILT_AT_RUN_TIME or _is_back_door(use)):
+            return f"The code picks what to run with `{name.lstrip('.')}` at {use.position}"
     return ""
+
+
+def _is_back_door(use: _Use) -> bool:
+    """The `__dict__` of a class or a module holds its functions. An object's holds only data."""
+    owner, _, last = use.name.rpartition(".")
+    if last != "__dict__":
+        return last in _BACK_DOORS
+    holder = getattr(use.site.node, "value", None)
+    return bool(owner) or isinstance(holder, ast.Call) or getattr(holder, "attr", "") == "__class__"

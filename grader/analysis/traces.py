@@ -12,7 +12,7 @@ LIMITS = JobLimits(cpu=5.0, wall=20.0, recursion=5000)
 # Code that passes no group may be stuck where no step is counted, such as inside a built-in.
 IMPATIENT = JobLimits(cpu=0.5, wall=1.0, recursion=5000)
 _ENDS = ("returned", "nothing", "raised", "budget")
-_LARGEST_COUNT = 10**9
+_LARGEST_COUNT = 10**15
 
 
 class Calls(NamedTuple):
@@ -43,6 +43,14 @@ class Calls(NamedTuple):
         return self.leaves > self.outermost
 
 
+class ItemCounts(NamedTuple):
+    """What built-ins went through during one call of a metered program; see `built_in_work`."""
+
+    examined: int = 0
+    estimated: int = 0
+    busiest_site: int = -1
+
+
 class Trace(NamedTuple):
     """One call, or the set-up. `lines` says how often each (piece, line) ran.
 
@@ -55,6 +63,7 @@ class Trace(NamedTuple):
     lines: dict[tuple[int, int], int]
     functions: tuple[Calls, ...]
     answer: object = None
+    items: ItemCounts = ItemCounts()
     arguments: Sequence[Any] = ()
 
     @property
@@ -113,9 +122,8 @@ def _read(note: Any, pieces: int) -> Trace:
     )
     if note["end"] not in _ENDS or any(not 0 <= one.piece < pieces for one in functions):
         raise ValueError("not a trace")
-    return Trace(
-        note["end"], max(1, *_counts([note["steps"]])), lines, functions, note.get("answer")
-    )
+    steps, items = max(1, *_counts([note["steps"]])), ItemCounts(*_counts(note.get("items", ())))
+    return Trace(note["end"], steps, lines, functions, note.get("answer"), items)
 
 
 def _counts(values: Any) -> Any:

@@ -108,18 +108,10 @@ def test_only_a_claim_below_the_measurement_is_flagged(code, claim, flagged, box
     assert kinds == ["complexity_mismatch"] * flagged
 
 
-@pytest.mark.parametrize(("times", "noted"), [((0.001, 0.1), True), ((0.001, 0.02), False)])
-def test_work_hidden_in_c_is_a_note_and_nothing_more(box, times, noted):
-    def run(job):
-        seen = box.run(job)
-        if job.probe != "times":
-            return seen
-        assert list(map(type, seen.notes)) == [float, float]
-        return replace(seen, notes=times)
-
-    analysis = analysed(f"{COPIES}\n# Q3.2\n# O(n)", run)
+def test_copies_beside_a_written_bound_are_a_note_and_nothing_more(box):
+    analysis = analysed(f"{COPIES}\n# Q3.2\n# O(n)", box.run)
     evidence = analysis.findings["proof"].evidence
-    assert evidence["note"].endswith("a whole list: see line 6.") == noted
+    assert evidence["note"].endswith("is counted: see line 6.")
     assert (evidence["measured"], analysis.method, analysis.flags) == ("O(n)", "bottom_up", ())
 
 

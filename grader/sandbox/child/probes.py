@@ -5,9 +5,9 @@ Budgets are in steps (lines of student code run), so that no result depends on t
 
 from __future__ import annotations
 
+import builtins
 import functools
 import json
-import time
 from binascii import crc32
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +15,7 @@ from copy import deepcopy
 from typing import Any
 
 from .encoding import Encoder, TooLarge
+from .probes_costs import METER_NAME, Meter
 from .probes_tracing import OverBudget, Tracer
 from .surroundings import seed
 
@@ -48,6 +49,8 @@ class _Session:
         self._caches: list[Any] = []
         self._fresh: Callable[..., Any] | None = None
         self._note_caches()
+        # Only a program that was rewritten to use the meter adds to it.
+        self._meter = vars(builtins)[METER_NAME] = Meter()
 
     def _note_caches(self) -> None:
         """A hit in a functools cache runs no Python, so only the cache itself can tell of it."""
@@ -60,14 +63,15 @@ class _Session:
         functools._lru_cache_wrapper = noted  # type: ignore[assignment, misc]
 
     def _tell(self, index: int | None, end: str, tracer: Tracer, value: Any = None) -> None:
-        answer = None
+        answer, items = None, self._meter.summary()
         with suppress(TooLarge):
             answer = fingerprint(Encoder(ANSWER_BYTES).encode(value))
         hits: dict[int, int] = {}
         for cache in self._caches:
             code = id(getattr(getattr(cache, "__wrapped__", None), "__code__", None))
             hits[code] = hits.get(code, 0) + cache.cache_info().hits
-        self._report({"input": index, "end": end, "answer": answer, **tracer.summary(hits)})
+        outcome = {"input": index, "end": end, "answer": answer, "items": items}
+        self._report({**outcome, **tracer.summary(hits)})
 
     def set_up(self) -> bool:
         """Trace the start of the top-level code, and say whether there was more of it."""
@@ -100,6 +104,7 @@ class _Session:
         function, arguments = self._fresh or self._load(), deepcopy(self._inputs[index])
         self._fresh = None if self.reloads else function
         tracer = Tracer(budget, give_up, self.detailed)
+        self._meter.clear()
         tracer.start()
         try:
             value = function(*arguments)
@@ -169,17 +174,4 @@ def _climb(session: _Session, sizes: list[int]) -> None:
             return
 
 
-def time_calls(load: Load, inputs: list[Any], options: dict[str, Any], report: Report) -> None:
-    """The least CPU time of `repeats` untraced calls on each input, from cold state."""
-    for arguments in inputs:
-        times = []
-        for _ in range(options["repeats"]):
-            function, copied = load(), deepcopy(arguments)
-            # Under a CPU limit, Linux moves the whole process's clock only in coarse ticks.
-            started = time.thread_time()
-            function(*copied)
-            times.append(time.thread_time() - started)
-        report(min(times))
-
-
-PROBES = {"steps": count_steps, "times": time_calls}
+PROBES = {"steps": count_steps}
