@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from grader.common.program import Position
 from grader.common.record import Verdict
 from grader.common.text import clip, listing
-from grader.extract.cells import Cell, Document
-from grader.extract.documents import EMPTY, Bundle
-from grader.extract.notebooks import IN_CONFLICT
+from grader.extract.cells import Cell, Document, Obstacle
+from grader.extract.documents import Bundle, ReadFailure
 from grader.extract.statements import Statement
 
 FUNCTION, ANY_NAME = "function", "function, class or variable"
@@ -112,18 +111,21 @@ def defined_names(bundle: Bundle) -> set[str]:
 
 
 def unreadable(bundle: Bundle) -> Problem | None:
-    """The files that might have held the answer, if they could be read."""
-    causes = list(bundle.unreadable.values())
+    """Return a problem naming the files that might have held the answer, had they been readable."""
+    failures = list(bundle.failures.values())
     if bundle.documents:
-        causes = [cause for cause in causes if not cause.endswith(EMPTY)]
-    if not causes and not bundle.documents:
-        causes = list(bundle.foreign.values())
-    return cannot_read(causes[:3]) if causes else None
+        failures = [failure for failure in failures if failure.obstacle is not Obstacle.EMPTY]
+    elif not failures:
+        failures = list(bundle.foreign.values())
+    return cannot_read(failures) if failures else None
 
 
-def cannot_read(causes: list[str]) -> Problem:
-    held = any(cause.endswith(IN_CONFLICT) for cause in causes)
-    return Problem(Verdict.PENDING if held else Verdict.UNREADABLE, " ".join(causes))
+def cannot_read(failures: list[ReadFailure]) -> Problem:
+    """Return the problem that these files make. A merge conflict leaves the marks to a person."""
+    conflicts = [failure for failure in failures if failure.obstacle is Obstacle.MERGE_CONFLICT]
+    shown = list(dict.fromkeys([*conflicts, *failures]))[:3]
+    message = " ".join(failure.message for failure in shown)
+    return Problem(Verdict.PENDING if conflicts else Verdict.UNREADABLE, message)
 
 
 def not_found(bundle: Bundle, function: str, noun: str) -> Problem:

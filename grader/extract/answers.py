@@ -149,9 +149,9 @@ class Finder:
             for path in (file, PurePosixPath(file).name):
                 if written := self.library.written(document, path):
                     return document, written
-        causes = self.bundle.unreadable
-        if cause := next((causes[one] for one in causes if wanted.name in one.lower()), None):
-            return absence.cannot_read([cause])
+        for name, failure in self.bundle.failures.items():
+            if wanted.name in name.lower():
+                return absence.cannot_read([failure])
         own = [one for one in documents if not plain_name(one).startswith(("test_", "__init__"))]
         given = self.starter.documents
         if named_like(wanted.stem, given):  # The other starters are for other questions.

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -59,8 +60,20 @@ class Document:
         return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
 
 
+class Obstacle(Enum):
+    """What keeps a file from being read, as far as the verdict depends on it."""
+
+    EMPTY = auto()
+    MERGE_CONFLICT = auto()
+    OTHER = auto()
+
+
 class UnreadableError(Exception):
     """A file cannot be read. The message goes on from its name, with the cause and the remedy."""
+
+    def __init__(self, message: str, obstacle: Obstacle = Obstacle.OTHER) -> None:
+        super().__init__(message)
+        self.obstacle = obstacle
 
 
 class TooComplexError(Exception):

@@ -5,15 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from grader.extract.cells import (
     Document,
+    Obstacle,
     UnreadableError,
     is_markdown_notebook,
     markdown_cells,
     script_cells,
 )
-from grader.extract.formats import decode, foreign_format, tidy
+from grader.extract.formats import READ_BY_PEOPLE, decode, foreign_format, tidy
 from grader.extract.listing import Library
 from grader.extract.notebooks import is_notebook, notebook_cells
 
@@ -34,7 +36,7 @@ _PYTHON = re.compile(
 _WRITTEN_DATA = re.compile(r"\s*%%(?:writefile|file) +([\w-][\w.-]*)(?<!\.py) *\n")
 _OWN_SOURCE = re.compile(rb"__file__|inspect")
 HISTORY = "this notebook"  # The name under which `check` hands in what a kernel has run.
-EMPTY = "is empty. Save your work, and hand the file in again."
+_EMPTY = "is empty. Save your work, and hand the file in again."
 _HAND_IN = "Hand in the notebook (.ipynb) or the script (.py) itself."
 _TOO_MUCH = (
     f"takes the submission past the limit of {MAX_CODE:,} characters of code. "
@@ -42,20 +44,32 @@ _TOO_MUCH = (
 )
 
 
+class ReadFailure(NamedTuple):
+    """Why one file cannot be read. The message names it, and says what to hand in instead."""
+
+    message: str
+    obstacle: Obstacle = Obstacle.OTHER
+
+
 @dataclass(frozen=True)
 class Bundle:
-    """What a submission holds.
+    """The files of one submission, sorted by what they hold.
 
-    `unreadable` says, for each file meant as code, what is wrong and what to hand in; `foreign`
-    says the same of files that are plainly something else. `data_files` go in the working folder.
+    `failures` are the files that were meant as code and cannot be read, and `foreign` those that
+    are plainly something else, such as a PDF. `data_files` go in the working folder.
     """
 
     documents: tuple[Document, ...] = ()
     attachments: tuple[str, ...] = ()
     prose: dict[str, str] = field(default_factory=dict)
     data_files: dict[str, bytes] = field(default_factory=dict)
-    unreadable: dict[str, str] = field(default_factory=dict)
-    foreign: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, ReadFailure] = field(default_factory=dict)
+    foreign: dict[str, ReadFailure] = field(default_factory=dict)
+
+    @property
+    def unreadable(self) -> dict[str, str]:
+        """The message of each of the `failures`, by the file's name."""
+        return {name: failure.message for name, failure in self.failures.items()}
 
     @cached_property
     def library(self) -> Library:
@@ -67,8 +81,8 @@ def read_documents(files: Mapping[str, bytes]) -> Bundle:
     """Read files by relative POSIX name. Nothing that they hold makes this raise."""
     documents: list[Document] = []
     attachments, prose = [], {}
-    unreadable: dict[str, str] = {}
-    foreign: dict[str, str] = {}
+    unreadable: dict[str, ReadFailure] = {}
+    foreign: dict[str, ReadFailure] = {}
     room = MAX_CODE
     # Small files first, so that a huge one cannot use up the room for the answer.
     for name in sorted(files, key=lambda name: (len(files[name]), name)):
@@ -78,8 +92,8 @@ def read_documents(files: Mapping[str, bytes]) -> Bundle:
         if description := foreign_format(data):
             meant_as_code = named_as_code and not is_attachment
             message = f"{name} is {description}, not Python source. {_HAND_IN}"
-            (unreadable if meant_as_code else foreign)[name] = message
-            if is_attachment or description.startswith(("a PDF", "an image", "a Word", "rich")):
+            (unreadable if meant_as_code else foreign)[name] = ReadFailure(message)
+            if is_attachment or description in READ_BY_PEOPLE:
                 attachments.append(name)
             continue
         text = decode(data)
@@ -88,7 +102,7 @@ def read_documents(files: Mapping[str, bytes]) -> Bundle:
             if document and len(document.code) > room:
                 raise UnreadableError(_TOO_MUCH)
         except UnreadableError as error:
-            unreadable[name] = f"{name} {error}"
+            unreadable[name] = ReadFailure(f"{name} {error}", error.obstacle)
             continue
         if document:
             documents.append(document)
@@ -112,7 +126,7 @@ def _document(name: str, text: str, named_as_code: bool) -> Document | None:
     if not text or text.isspace():
         # An empty __init__.py is as it should be.
         if named_as_code and not name.endswith("__init__.py"):
-            raise UnreadableError(EMPTY)
+            raise UnreadableError(_EMPTY, Obstacle.EMPTY)
         return None
     if is_notebook(name, text):
         return Document(name, True, notebook_cells(text), is_history=name == HISTORY)

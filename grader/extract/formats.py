@@ -14,14 +14,18 @@ _LINE_END = re.compile(r"\r{1,2}\n|\r")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19]")
 _HTML = re.compile(r"<(!doctype\s+html|html|head|body|meta|script|div|!--|\?xml)\b", re.I)
+_PDF, _IMAGE, _RICH_TEXT = "a PDF", "an image", "rich text (RTF)"
+_OFFICE = "a Word or other Office document"
+# A file in one of these formats may hold a written answer, so it is shown to the marker.
+READ_BY_PEOPLE = frozenset({_PDF, _IMAGE, _RICH_TEXT, _OFFICE})
 _SIGNATURES = (
-    (b"%PDF-", "a PDF"),
-    (b"{\\rtf", "rich text (RTF)"),
-    (b"\xd0\xcf\x11\xe0", "a Word or other Office document"),
-    (b"\x89PNG", "an image"),
-    (b"\xff\xd8\xff", "an image"),
-    (b"GIF87a", "an image"),
-    (b"GIF89a", "an image"),
+    (b"%PDF-", _PDF),
+    (b"{\\rtf", _RICH_TEXT),
+    (b"\xd0\xcf\x11\xe0", _OFFICE),
+    (b"\x89PNG", _IMAGE),
+    (b"\xff\xd8\xff", _IMAGE),
+    (b"GIF87a", _IMAGE),
+    (b"GIF89a", _IMAGE),
     (b"Rar!\x1a", "a RAR archive"),
     (b"7z\xbc\xaf", "a 7-Zip archive"),
     (b"\x1f\x8b", "a gzip archive"),
@@ -55,7 +59,7 @@ def foreign_format(data: bytes) -> str | None:
     if head.startswith(b"PK\x03\x04"):
         office = (b"[Content_Types].xml", b"word/", b"opendocument", b".iwa")
         is_office = any(sign in head or sign in data[-4096:] for sign in office)
-        return "a Word or other Office document" if is_office else "a zip archive"
+        return _OFFICE if is_office else "a zip archive"
     if head[2:4] == b"\r\n" and head[5:8] == b"\x00\x00\x00":
         return "compiled Python"
     text = decode(head)

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from grader.extract.cells import Cell, CellKind, UnreadableError
+from grader.extract.cells import Cell, CellKind, Obstacle, UnreadableError
 from grader.extract.formats import tidy
 
 MAX_CELLS = 50_000
@@ -13,7 +13,7 @@ _OBJECT = re.compile(r'(?:(?:```|//|#)[^\n{]*\n){0,5}\s*\{\s*("|$)')
 _NOTEBOOK_KEY = re.compile(r'"(cells|worksheets|nbformat|cell_type)"\s*:')
 _INLINE_IMAGE = re.compile(r"!\[[^\]\n]{0,200}\][(\[]|<img\b", re.I)
 _PROSE_MAGIC = re.compile(r"\s*%%(markdown|latex|html)\b")
-IN_CONFLICT = (
+_IN_CONFLICT = (
     "holds an unresolved Git merge conflict, so it is not valid JSON. Keep one side, and hand it "
     "in again. The marks wait for a person."
 )
@@ -54,7 +54,7 @@ def _load(text: str) -> dict[str, Any]:
         notebook = decoder.raw_decode(text, max(0, text.find("{")))[0]
     except json.JSONDecodeError as error:
         if "\n<<<<<<< " in text:
-            raise UnreadableError(IN_CONFLICT) from None
+            raise UnreadableError(_IN_CONFLICT, Obstacle.MERGE_CONFLICT) from None
         if error.msg.startswith("Unterminated") or len(text.rstrip()) - error.pos < 8:
             cause = "is cut short: its JSON is incomplete, as after an interrupted upload"
         else:

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from grader.common.record import Verdict
-from grader.extract import documents
+from grader.extract import documents, extract, read_documents
 from tests.extract.samples import (
     GOOD,
     Markdown,
@@ -150,3 +150,11 @@ def test_a_scripts_markdown_cells_keep_their_lines():
         (None, "code", 5),
     ]
     assert document.cells[1].source == "## Q2\nO(n)"
+
+
+def test_a_merge_conflict_is_held_however_many_other_files_are_unreadable():
+    files = {f"a{number}.ipynb": b'{"cells": [' for number in range(4)}
+    files["z.ipynb"] = b'{"cells": [\n<<<<<<< HEAD\n1\n=======\n2\n>>>>>>> main\n]}'
+    problem = extract(read_documents(files), "f").problem
+    assert problem.verdict == "pending"
+    assert problem.message.startswith("z.ipynb holds an unresolved Git merge conflict")
