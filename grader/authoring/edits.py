@@ -93,7 +93,7 @@ class EditableSource:
         enclosed = head.endswith("(") and tail.startswith(")")
         if isinstance(node, ast.expr) and not enclosed and self._needs_brackets(node, new):
             new = f"({new})"
-        new = _in_the_layout_of(self.text[start:end], new)
+        new = in_the_layout_of(self.text[start:end], new)
         return head + " " * _run_together(head, new) + new + " " * _run_together(new, tail) + tail
 
     def _needs_brackets(self, node: ast.expr, new: str) -> bool:
@@ -117,7 +117,7 @@ def _run_together(left: str, right: str) -> bool:
     return bool(re.fullmatch(r"\w\w", left[-1:] + right[:1]))
 
 
-def _in_the_layout_of(old: str, new: str) -> str:
+def in_the_layout_of(old: str, new: str) -> str:
     """`new`, beginning and ending with the very text of `old` as far as their tokens agree."""
     quoted = {f"'{one[1:-1]}'": one for one in tokens(old) if one[0] == '"'}
     new = _TOKEN.sub(lambda found: quoted.get(found[0], found[0]), new) if quoted else new

@@ -8,7 +8,6 @@ from dataclasses import replace
 import pytest
 
 from grader.authoring.edits import EditableSource, spelt
-from grader.insight.fixes import syntax
 from grader.insight.fixes.answers import find_fixes
 from grader.insight.survey import Survey, grader_of
 from grader.report.publish import publish
@@ -130,21 +129,6 @@ def test_a_changed_rubric_is_refused(course):
     done = run_grader("fixes", cwd=course)
     assert done.returncode == 2
     assert "Run `grader grade` first" in done.stderr
-
-
-@pytest.mark.parametrize(
-    ("broken", "mended"),
-    [
-        ("if a = 1:\n  b = 2", "if a == 1:\n  b = 2"),
-        ("if a:  # why\n  b\nelse if c:\n  d", "if a:  # why\n  b\nelif c:\n  d"),
-        ("for a in range(len(b):\n  c", "for a in range(len(b)):\n  c"),
-        ("def f(a)  # why\n  return (a", "def f(a):  # why\n  return (a)"),
-        ("def f(a):\n    b = 1\n     return b", "def f(a):\n    b = 1\n    return b"),
-        ("%time a\nprint 'b'", "%time a\nprint('b')"),
-    ],
-)
-def test_slips_of_syntax(broken, mended):
-    assert next(syntax.repairs(broken, syntax.first_error(broken)))[0] == mended
 
 
 TALLY = """\

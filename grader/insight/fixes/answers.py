@@ -14,21 +14,18 @@ from grader.common.record import QuestionRecord, Verdict
 from grader.common.results import Fix
 from grader.common.scopes import bound_names
 from grader.common.version import VERSION
+from grader.extract.syntax import first_fault
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import spread
 from grader.grading.pipeline import Grader
-from grader.insight.fixes import syntax
+from grader.insight.fixes.alignment import Neighbours
 from grader.insight.fixes.bench import Bench
+from grader.insight.fixes.ownership import Original
 from grader.insight.fixes.phrases import Phrasebook
-from grader.insight.fixes.search import (
-    MOST_LINES,
-    Search,
-    Sources,
-    differences,
-    distance,
-    made,
-    ranked_mends,
-)
+from grader.insight.fixes.ranking import Lender
+from grader.insight.fixes.repairs import repairs
+from grader.insight.fixes.search import Search
+from grader.insight.fixes.sources import Sources, changed_lines, differences, with_mend
 from grader.insight.survey import Answer, Graded, Survey, graded
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight
@@ -36,8 +33,8 @@ from grader.results.marks import copies
 from grader.results.marks.model import Edit
 from grader.rubric.model import Question
 
-_MOST_LENDERS, _MOST_WITNESSES = 200, 9
-_MOST_REPAIRS, _MOST_PROOFS, _MOST_GRADED = 6, 4, 60
+_MOST_LENDERS, _MOST_NEIGHBOURS, _MOST_WITNESSES = 200, 500, 9
+_MOST_REPAIRS, _MOST_PROOFS, _MOST_GRADED = 5, 4, 60
 _DEAREST_GRADED = 3.5
 _LONGEST_PROGRAM = 40_000
 _TESTED = ("cases", "tests")
@@ -87,10 +84,11 @@ class _Finder:
         self._folder, self._grader = folder, grader
         task = grader.assignment.tasks[name]
         self._question = task.question
-        self._given = bound_names(*ast.parse(task.setup.source if task.setup else "").body)
+        given = bound_names(*ast.parse(task.setup.source if task.setup else "").body)
         lenders = [(one.record.sources, 1) for one in spread(right, _MOST_LENDERS)]
         self._bench = None
         model: list[ast.stmt] = []
+        own: Sources = ()
         if task.question.reference:
             reference = Reference(grader.assignment.rubric, name, grader.run)
             own = tuple(one.source for one in reference.program.all_pieces)
@@ -100,7 +98,12 @@ class _Finder:
                 witnesses = (graded(folder, grader, one) for one in spread(right, _MOST_WITNESSES))
                 programs = [one.program for one in witnesses if one.program]
                 self._bench = Bench(task, reference, programs, grader.run)
-        self._book = Phrasebook(lenders, model)
+        cases = (case for group in task.groups.values() for case in group.cases)
+        printed = (seen.printed or "" for case in cases for seen in case.answers)
+        neighbours = Neighbours(
+            [own, *(one.record.sources for one in spread(right, _MOST_NEIGHBOURS))], own
+        )
+        self._lender = Lender(given, Phrasebook(lenders, model, printed), neighbours)
 
     def __call__(self, batch: Sequence[Answer]) -> list[Insight]:
         """The code is searched once, and its fix is then proved on each student's own files."""
@@ -140,45 +143,56 @@ class _Finder:
         return self._bench.refute(copy.runs, copy.program)[0] is not Verdict.PASSED
 
     def _ways(self, answer: Answer, parts: list[Edit]) -> Iterator[list[Edit]]:
-        """Corrected copies that are worth grading, the likeliest first."""
-        repairs = list(islice(self._repairs(answer.record, parts), _MOST_REPAIRS))
-        yield from (repaired for repaired, _ in repairs)
-        start, spent = repairs[0] if repairs else (parts, 0)
-        now = graded(self._folder, self._grader, answer, _changed(start))
-        for sources in self._mended(now, spent):
-            yield _placed(start, now.record.code, sources)
+        """Yield corrected copies that are worth grading, the likeliest first."""
+        found = repairs(answer.record, parts, self._question.graded_names)
+        starts = []
+        for start in list(islice(found, _MOST_REPAIRS)) or [parts]:
+            copy = graded(self._folder, self._grader, answer, _changed(start))
+            starts.append((start, copy))
+            if _is_right(self._question, answer.record, copy.record):
+                yield start
+        start, copy = max(starts, key=lambda pair: _cases_passed(pair[1].record))
+        for sources in self._mended(copy, _original(start, copy.record.code)):
+            yield _placed(start, copy.record.code, sources)
 
-    def _repairs(
-        self, record: QuestionRecord, parts: list[Edit]
-    ) -> Iterator[tuple[list[Edit], int]]:
-        failures = {one.verdict: one.position for one in record.findings.values()}
-        for k, part in enumerate(parts):
-            texts: Iterator[tuple[str, int]] = iter(())
-            at = failures.get(Verdict.SYNTAX_ERROR)
-            if at and (at.file, at.cell) == (part.file, part.cell):
-                texts = syntax.repairs(part.before, syntax.first_error(part.before) or at.line)
-            elif Verdict.MISSING in failures:
-                texts = syntax.renamings(part.before, self._question.graded_names)
-            for text, edits in texts:
-                yield [*parts[:k], replace(part, after=text), *parts[k + 1 :]], edits
-
-    def _mended(self, now: Graded, spent: int) -> Iterator[Sources]:
+    def _mended(self, now: Graded, original: Original) -> Iterator[Sources]:
         findings = [
             (self._question.criteria[k].kind, one) for k, one in now.record.findings.items()
         ]
         failed = {(kind, one.verdict) for kind, one in findings if one.verdict not in _NO_FAILURE}
         bench, program = self._bench, now.program
         if bench and program and "cases" in dict(failed) and bench.suits(now.runs, program):
-            search = Search(program, bench, self._book, self._given, now.runs, spent)
+            search = Search(program, original, bench, self._lender, now.runs)
             yield from islice(search.fixes(), _MOST_PROOFS)
             if not search.was_blind:
                 return
         if any(kind in _TESTED and verdict in _QUICK_FAILURES for kind, verdict in failed):
             # Only grading can run what the bench cannot, so a few single edits are tried.
-            sources = now.record.sources
-            ranked = ranked_mends(sources, self._book, self._given, None, _DEAREST_GRADED)
-            versions = (made(sources, number, mend) for _, number, mend in ranked)
-            yield from islice(_worth_grading(sources, versions), _MOST_GRADED)
+            candidates = self._lender.candidates(original.sources, None, _DEAREST_GRADED)
+            versions = (with_mend(original.sources, number, mend) for _, number, mend in candidates)
+            yield from islice(_worth_grading(original, versions), _MOST_GRADED)
+
+
+def _cases_passed(record: QuestionRecord) -> int:
+    return sum(finding.share[0] for finding in record.findings.values() if finding.share)
+
+
+def _original(parts: list[Edit], pieces: Sequence[Piece]) -> Original:
+    """Return the code that ran for a copy, with the lines in which that copy was repaired."""
+    rows = {
+        Position(part.file, part.cell, row + 1)
+        for part in parts
+        for _, after in differences(part.before, part.after)
+        for row in after
+    }
+    repaired = frozenset(
+        (number, line)
+        for number, piece in enumerate(pieces)
+        for line in range(1, piece.source.count("\n") + 2)
+        if piece.position(line) in rows
+    )
+    spent = sum(changed_lines(part.before, part.after) for part in parts)
+    return Original(tuple(piece.source for piece in pieces), repaired, spent)
 
 
 def _is_right(question: Question, before: QuestionRecord, after: QuestionRecord) -> bool:
@@ -194,13 +208,13 @@ def _is_right(question: Question, before: QuestionRecord, after: QuestionRecord)
     return all(holds(name, one.kind) for name, one in question.criteria.items())
 
 
-def _worth_grading(sources: Sources, versions: Iterator[Sources]) -> Iterator[Sources]:
-    seen = {sources}
+def _worth_grading(original: Original, versions: Iterator[Sources]) -> Iterator[Sources]:
+    seen = {original.sources}
     for version in versions:
-        is_small = version not in seen and distance(sources, version).lines <= MOST_LINES
-        if is_small and not any(map(syntax.first_error, version)):
+        if version not in seen and original.has_few_lines_changed(version):
             seen.add(version)
-            yield version
+            if original.is_recognisable_in(version) and not any(map(first_fault, version)):
+                yield version
 
 
 def _changed(parts: list[Edit]) -> list[Edit]:
@@ -217,8 +231,8 @@ def _placed(parts: list[Edit], pieces: Sequence[Piece], sources: Sources) -> lis
         if old != new and top < len(lines):
             # A piece that stood inside a block has lost that block's indentation.
             margin = lines[top].removesuffix(old[0]) if lines[top].endswith(old[0]) else ""
-            for a, b, c, d in reversed(differences(piece.source, source)):
-                lines[top + a : top + b] = [margin + line for line in new[c:d]]
+            for before, after in reversed(differences(piece.source, source)):
+                lines[top + before.start : top + before.stop] = [margin + new[row] for row in after]
     return [replace(part, after="\n".join(texts[part.file, part.cell])) for part in parts]
 
 

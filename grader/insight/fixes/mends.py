@@ -3,7 +3,9 @@
 import ast
 import builtins
 import textwrap
-from collections.abc import Callable, Iterator
+import types
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
 from functools import partial
@@ -11,7 +13,10 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from grader.authoring.edits import EditableSource, Located, is_remark, slips, spelt, tokens
+from grader.common.scopes import Scope, name_bound_by, walk
 from grader.insight.fixes.phrases import Function, Phrasebook, own_nodes, variables
+from grader.insight.fixes.sources import Mend
+from grader.insight.fixes.wording import new_prints, reworded
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
 _MIRRORED: dict[type[ast.cmpop], str] = {ast.Lt: ">", ast.LtE: ">=", ast.Gt: "<", ast.GtE: "<="}
@@ -32,6 +37,7 @@ _AROUND = {
 _JOINED = {"{new} or {own}": 2.5, "{new} and {own}": 4, "{own} or {new}": 4, "{own} and {new}": 4}
 _AROUND_A_LOOP = ("range({})", "range(len({}))", "enumerate({})", "{}[:]", "{}[1:]", "{}[::-1]")
 _CONSTANTS = ("0", "1", "[]", "()", "True", "False")
+_CONVERTERS = ("int", "float", "str")
 _METHODS = sorted({name for kind in (list, str, dict, set) for name in dir(kind) if name[0] != "_"})
 _ALTERNATIVES = (
     ("append", "extend", "add", "remove"),
@@ -51,18 +57,6 @@ _JUMPS = (ast.Return, ast.Break, ast.Continue, ast.Raise)
 _BUILT_IN = frozenset(vars(builtins))
 
 
-class Mend(NamedTuple):
-    """`make` gives the piece's new text. It can matter only to a run that reaches one of `lines`.
-
-    `change` is the same for the same edit in another version of the program.
-    """
-
-    cost: float
-    lines: tuple[int, ...]
-    change: tuple[str, str]
-    make: Callable[[], str]
-
-
 class _Site(NamedTuple):
     """A place for a statement: below `line`, in `block`, which is reached by way of `lines`."""
 
@@ -74,13 +68,60 @@ class _Site(NamedTuple):
 
 
 def mends(
-    source: EditableSource, book: Phrasebook, others: frozenset[str], most: float
+    source: EditableSource,
+    book: Phrasebook,
+    others: frozenset[str],
+    lines: Container[int],
+    most: float,
 ) -> Iterator[Mend]:
-    """Those that cost at most `most`. `others` are the names that the program defines."""
+    """Yield edits to some lines of a piece. Those that cost over `most` may be left out.
+
+    `others` are the names that the whole program defines.
+    """
     for scope in (source.tree, *source.parents):
         if isinstance(scope, Function):
-            found = _Scope(source, scope, book, others, most).mends()
-            yield from (mend for mend in found if mend.cost <= most)
+            yield from _Scope(source, scope, book, others, most).mends(lines)
+    yield from _undefined_names(source, book, others)
+
+
+def _undefined_names(
+    source: EditableSource, book: Phrasebook, others: frozenset[str]
+) -> Iterator[Mend]:
+    """Yield edits for each name that nothing defines, which change all its uses at once."""
+    uses: dict[tuple[str, Scope], list[ast.Name]] = defaultdict(list)
+    for node, scope in list(walk(source.tree, Scope())):
+        if not isinstance(node, ast.Name) or node.id in scope.bound:
+            continue
+        if scope.is_global(node.id) and node.id not in others and node.id not in _BUILT_IN:
+            uses[node.id, scope].append(node)
+    for (name, scope), nodes in uses.items() if "*" not in others else ():
+        lines = tuple(node.lineno for node in nodes)
+        visible = set(scope.bound) | set(scope.parent.bound if scope.parent else ())
+        close = get_close_matches(name, sorted(visible | others | _BUILT_IN))
+        for new in dict.fromkeys([*close, *sorted(visible)]):
+            likeness = SequenceMatcher(None, name.lower(), new.lower()).ratio()
+            cost = -likeness if new in close else 0.5 - likeness / 2
+            yield Mend(cost, lines, (name, new), partial(_renamed, source, nodes, new), True)
+        # It may be the definition that is misnamed, if nothing uses that.
+        names = [node for node in ast.walk(source.tree) if isinstance(node, ast.Name | ast.arg)]
+        read = {
+            source.of(node) for node in names if isinstance(getattr(node, "ctx", None), ast.Load)
+        }
+        for node in names:
+            if (bound := name_bound_by(node)) in visible and bound not in read:
+                make = partial(_renamed, source, [node], name)
+                yield Mend(-1 if isinstance(node, ast.arg) else 0, lines, (bound, name), make, True)
+        if line := book.imports.get(name):
+            yield Mend(-1, lines, ("", line), partial("{}\n{}".format, line, source.text), True)
+
+
+def _renamed(source: EditableSource, nodes: Sequence[ast.Name | ast.arg], new: str) -> str:
+    text = source.text
+    for node in sorted(nodes, key=source.span, reverse=True):
+        old, (start, _) = node.id if isinstance(node, ast.Name) else node.arg, source.span(node)
+        if text.startswith(old, start):  # Before Python 3.12, a place in an f-string may be wrong.
+            text = text[:start] + new + text[start + len(old) :]
+    return text
 
 
 @dataclass
@@ -96,21 +137,20 @@ class _Scope:
     def __post_init__(self) -> None:
         self.known = variables(self.scope)
         self.nodes = list(own_nodes(self.scope))
-        self._defined = self.others | _BUILT_IN
         self._phrases: dict[tuple[str, int], dict[str, float]] = {}
 
-    def mends(self) -> Iterator[Mend]:
+    def mends(self, lines: Container[int]) -> Iterator[Mend]:
         sites = [site for node in (self.scope, *self.nodes) for site in self._sites(node)]
         for node in self.nodes:
             if isinstance(node, ast.stmt):
-                yield from self._replacing(node, self._statements(node))
                 yield from self._moves(node, sites)
-            elif isinstance(node, ast.expr) and self._is_behaviour(node):
+                yield from self._shifted_runs(node)
+                if node.lineno in lines:
+                    yield from self._replacing(node, self._statements(node))
+            elif isinstance(node, ast.expr) and node.lineno in lines and self._is_behaviour(node):
                 yield from self._replacing(node, self._expressions(node))
-                if isinstance(node, ast.Name) and node.id not in self._defined:
-                    yield from self._defining(node)
         for site in sites:
-            for cost, text in self._additions(site):
+            for cost, text in self._additions(site) if any(k in lines for k in site.lines) else ():
                 make = partial(self._rearranged, range(0), site, text)
                 yield Mend(cost, site.lines, (self.source.lines[site.line - 1], text), make)
 
@@ -141,18 +181,6 @@ class _Scope:
         for cost, text in self._borrowed(start, kind, node.lineno):
             new = set(tokens(text))
             yield cost + 2 * len(new - own) / len(new), text
-
-    def _defining(self, name: ast.Name) -> Iterator[Mend]:
-        """For a name that may be undefined: a parameter was misnamed, or an import forgotten."""
-        if name.id in self.known or not isinstance(name.ctx, ast.Load):
-            return
-        used = {one.id for one in self.nodes if isinstance(one, ast.Name)}
-        for node in self.nodes:
-            if isinstance(node, ast.arg) and node.arg not in used:
-                make = partial(self.source.put, node, name.id)
-                yield Mend(-1, (name.lineno,), (node.arg, name.id), make)
-        if line := self.book.imports.get(name.id):
-            yield Mend(0, (name.lineno,), ("", line), lambda: f"{line}\n{self.source.text}")
 
     def _expressions(self, node: ast.expr) -> Iterator[tuple[float, str]]:
         of, parent = self.source.of, self.source.parents[node]
@@ -193,11 +221,8 @@ class _Scope:
                 yield from ((cost, form.format(text)) for form, cost in _AROUND.items())
 
     def _names(self, node: ast.Name, is_called: bool) -> Iterator[tuple[float, str]]:
-        if node.id not in self.known and node.id not in self._defined:
-            for name in get_close_matches(node.id, sorted({*self.known, *self.others, *_BUILT_IN})):
-                yield -SequenceMatcher(None, node.id, name).ratio(), name
-            yield from ((0.5, name) for name in self.known)
-        elif is_called:
+        if is_called:
+            yield from ((1.5, name) for name in _CONVERTERS if node.id in _CONVERTERS)
             yield from ((3.0, name) for name in _alternatives(node.id))
             yield from ((2.5, name) for name in sorted(self.others) if node.id in self.others)
         else:
@@ -223,6 +248,9 @@ class _Scope:
                 yield 3.0, of(value)
                 yield 3.5, f"{of(value)}({of(index)})"
                 yield 3.5, of(index)
+            case ast.Call(ast.Attribute(owner), []):
+                # Cheaper than another method, which might only happen to do nothing.
+                yield 1.4, of(owner)
             case ast.Call(function, [only]):
                 yield 2.5, of(only)
                 yield 3.0, f"{of(function)}[{of(only)}]"
@@ -230,7 +258,12 @@ class _Scope:
                 yield 3.0, f"{of(function)}({of(second)}, {of(first)})"
             case ast.List([only]) | ast.Tuple([only]):
                 yield from ((2.5, form.format(of(only))) for form in ("{}", "[{}]", "({},)"))
-            case ast.List([]) | ast.Tuple([]) | ast.Dict([]) | ast.Constant(None):
+            case (
+                ast.List([])
+                | ast.Tuple([])
+                | ast.Dict([])
+                | ast.Constant(None | types.EllipsisType())
+            ):
                 yield from ((2.5, other) for other in _CONSTANTS)
             case ast.Constant(str(word)) if word in ("True", "False") or word.isdigit():
                 yield 1.0, word
@@ -239,7 +272,7 @@ class _Scope:
         """With a word of the reference's. One that the student has nowhere is the likelier."""
         text = self.source.of(node)
         for kind, word in self.book.words:
-            cost = 4.0 if word.strip("'") in self.source.text else 1.5
+            cost = 3.5 if word.strip("'") in self.source.text else 1.5
             match kind, node:
                 case _, ast.Constant(value) if type(value).__name__ == kind:
                     yield cost, word
@@ -247,8 +280,19 @@ class _Scope:
                     yield cost, f"{text[:-1]}{', ' * bool(arguments or options)}{word})"
                 case "method", ast.Call(ast.Attribute(owner), arguments, options):
                     yield cost, spelt(ast.Call(ast.Attribute(owner, word), arguments, options))
+                case "method", ast.Compare(left, [operator], [right]):
+                    # Neither side alone would help.
+                    first, second = (
+                        ast.Call(ast.Attribute(s, word), [], []) for s in (left, right)
+                    )
+                    yield cost, spelt(ast.Compare(first, [operator], [second]))
             if kind == "method" and isinstance(node, ast.Name | ast.Call | ast.Subscript):
                 yield cost + 0.5, f"{text}.{word}()"
+            if kind == "wrapper" and isinstance(node, ast.Name | ast.Call | ast.BinOp):
+                is_used = f"{word.partition('(')[0]}(" in self.source.text
+                yield 3.0 if is_used else 1.5, word.format(text)
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "print":
+            yield from reworded(node, self.book.templates, list(self.known))
 
     def _statements(self, node: ast.stmt) -> Iterator[tuple[float, str]]:
         of = self.source.of
@@ -326,6 +370,10 @@ class _Scope:
         start = 1.5 if is_first else 4.0 if is_outermost or not before or is_last else 5.0
         yield from self._borrowed(start, "guard", site.line)
         yield from self._borrowed(4.0, "statement", site.line)
+        if is_last and is_outermost:
+            lacks_else = bool(before) and isinstance(before[-1], ast.If) and not before[-1].orelse
+            for cost, text in new_prints(self.book.templates, list(self.known)):
+                yield 1.5 + cost, f"else:\n    {text}" if lacks_else else text
 
     def _moves(self, node: ast.stmt, sites: list[_Site]) -> Iterator[Mend]:
         """Taking a statement out, putting it elsewhere, or putting it under a condition."""
@@ -358,6 +406,24 @@ class _Scope:
                 guarded = f"if {test}:\n    {text}"
                 make = partial(self._rearranged, lines, nowhere, guarded)
                 yield Mend(cost, (node.lineno,), (text, guarded), make)
+
+    def _shifted_runs(self, node: ast.stmt) -> Iterator[Mend]:
+        """Yield edits that move several statements out of the end of a block, or into it."""
+        if not isinstance(node, ast.For | ast.While | ast.If):
+            return
+        body = node.orelse or node.body
+        outer, inner = self._indent(node), self._indent(body[0])
+        if outer is None or inner is None:
+            return
+        blocks = (getattr(self.source.parents[node], name, []) for name in ("body", "orelse"))
+        after = next((block[block.index(node) + 1 :] for block in blocks if node in block), [])
+        runs = [(body[start:], outer) for start in range(1, len(body) - 1)]
+        runs += [(after[:end], inner) for end in range(2, len(after) + 1)]
+        for run, indent in runs:
+            lines = range(run[0].lineno - 1, run[-1].end_lineno or 0)
+            text = textwrap.dedent("\n".join(self.source.lines[k] for k in lines))
+            make = partial(self._rearranged, lines, _Site(lines.stop, indent, [], 0, ()), text)
+            yield Mend(1.5, (node.lineno, run[0].lineno), (text, indent), make)
 
     def _rearranged(self, taken: range, site: _Site, text: str) -> str:
         """Without the lines in `taken`, and with `text` at `site`."""

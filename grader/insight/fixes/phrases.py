@@ -5,17 +5,18 @@ import builtins
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
 
 from grader.authoring.edits import is_remark, spelt, tokens
+from grader.insight.fixes.wording import templates_of
 
 _MOST_OF_A_KIND = 40
 _MOST_TOKENS, _LONGEST_WORD = 16, 40
 _MOST_FILLINGS = 4
-_NAME = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<![\w.])[^\W\d]\w*(?![\w=])""")
+NAME = re.compile(r"""'[^'\n]*'|"[^"\n]*"|(?<![\w.])[^\W\d]\w*(?![\w=])""")
 _SIMPLE = (ast.Return, ast.Assign, ast.AugAssign, ast.Expr, ast.Break, ast.Continue, ast.Raise)
 # What a class of one can still draw on. `{0}` is any parameter.
 _USUAL = {
@@ -27,6 +28,7 @@ _USUAL = {
         for value in ("0", "1", "{0}", "[]", "False", "True")
     ),
 }
+_WRAPPERS = ("int", "float", "str", "round", "abs", "sorted", "sum", "set")
 _COST_IF_ONLY_USUAL = 3.0
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Module
@@ -105,6 +107,10 @@ def _word(node: ast.AST) -> tuple[str, str] | None:
     match node:
         case ast.Call(ast.Attribute(attr=name)) if not hasattr(list, name):
             return "method", name
+        case ast.Call(ast.Name(name), [_, *rest], []) if name in _WRAPPERS and all(
+            isinstance(getattr(argument, "value", None), int) for argument in rest
+        ):
+            return "wrapper", f"{name}({', '.join(['{}', *map(spelt, rest)])})"
         case ast.keyword(str(), ast.Constant()):
             return "option", spelt(node)
         case ast.Constant(str() | float() as value) if len(repr(value)) <= _LONGEST_WORD:
@@ -118,7 +124,7 @@ def _phrase(node: ast.AST, known: dict[str, Variable]) -> Phrase:
     def hole(found: re.Match[str]) -> str:
         return holes.setdefault(found[0], f"{{{len(holes)}}}") if found[0] in known else found[0]
 
-    text = _NAME.sub(hole, spelt(node).replace("{", "{{").replace("}", "}}"))
+    text = NAME.sub(hole, spelt(node).replace("{", "{{").replace("}", "}}"))
     names = {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
     needs = names - known.keys() - vars(builtins).keys()
     return Phrase(text, tuple(known[name].role for name in holes), frozenset(needs))
@@ -128,7 +134,10 @@ class Phrasebook:
     """By function and kind, the commonest phrases of some programs. Rarer ones cost more."""
 
     def __init__(
-        self, programs: Iterable[tuple[Iterable[str], int]], reference: Iterable[ast.AST] = ()
+        self,
+        programs: Iterable[tuple[Iterable[str], int]],
+        reference: Sequence[ast.AST] = (),
+        printed: Iterable[str] = (),
     ) -> None:
         """Each program is its pieces' sources, and how many people it counts for.
 
@@ -136,6 +145,7 @@ class Phrasebook:
         """
         nodes = (node for statement in reference for node in ast.walk(statement))
         self.words = list(dict.fromkeys(filter(None, map(_word, nodes))))
+        self.templates = templates_of(printed, reference)
         counts: dict[tuple[str, str], Counter[Phrase]] = defaultdict(Counter)
         self.imports: dict[str, str] = {}
         for sources, weight in programs:
