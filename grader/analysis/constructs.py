@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from grader.analysis.source import PieceScope, Source, called_name, last_name, tests_module_name
-from grader.analysis.watching import Site
+from grader.analysis.watching import WatchPoint
 from grader.common.program import Position
 from grader.rubric.criterion import Construct
 
@@ -54,17 +54,17 @@ class _Call(NamedTuple):
     caller: PieceScope
     called: PieceScope
     found: Found
-    site: Site
+    site: WatchPoint
 
 
 class Requirement(NamedTuple):
     """The sites to watch for something that must run, and a test of whether it did."""
 
-    sites: list[Site]
-    is_met_by: Callable[[frozenset[Site]], bool]
+    sites: list[WatchPoint]
+    is_met_by: Callable[[frozenset[WatchPoint]], bool]
 
     @classmethod
-    def any_of(cls, sites: list[Site]) -> "Requirement":
+    def any_of(cls, sites: list[WatchPoint]) -> "Requirement":
         return cls(sites, lambda seen: not seen.isdisjoint(sites))
 
 
@@ -82,11 +82,9 @@ def requirement_of(construct: Construct, source: Source) -> Requirement:
     """Return what must be seen, as the code runs, for the construct to count as used."""
     if construct != "recursion":
         return Requirement.any_of(list(_sites_of(construct, source)))
-    calls = list(_calls(source))
-    functions = source.functions.values()
-    entries = [Site(scope.piece, scope.node, "reentered") for scope in functions if scope.node]
+    calls, entries = [call for call in _calls(source) if call.found.sure], reentries(source)
 
-    def recursed(seen: frozenset[Site]) -> bool:
+    def recursed(seen: frozenset[WatchPoint]) -> bool:
         # A cache may answer every call that a function makes to itself, so the calls count too.
         made = [call for call in calls if call.site in seen]
         return not seen.isdisjoint(entries) or _cycle(made) is not None
@@ -94,7 +92,13 @@ def requirement_of(construct: Construct, source: Source) -> Requirement:
     return Requirement([*entries, *(call.site for call in calls)], recursed)
 
 
-def _sites_of(construct: Construct, source: Source) -> Iterator[Site]:
+def reentries(source: Source) -> list[WatchPoint]:
+    """Return the sites at which recursion shows, however a function reaches itself."""
+    functions = source.functions.values()
+    return [WatchPoint(scope.piece, scope.node, "reentered") for scope in functions if scope.node]
+
+
+def _sites_of(construct: Construct, source: Source) -> Iterator[WatchPoint]:
     kinds = CONSTRUCTS[construct][1]
     for node, scope in source.nodes:
         if not isinstance(node, kinds) or tests_module_name(node):
@@ -103,7 +107,7 @@ def _sites_of(construct: Construct, source: Source) -> Iterator[Site]:
         if construct == "nested_function" and not is_in_a_function:
             continue
         for part in node.ifs if isinstance(node, ast.comprehension) else [node]:
-            yield Site(scope.piece, part)
+            yield WatchPoint(scope.piece, part)
 
 
 def _calls(source: Source) -> Iterator[_Call]:
@@ -129,7 +133,7 @@ def _calls(source: Source) -> Iterator[_Call]:
         caller = scope
         while caller.parent and not caller.name:
             caller = caller.parent
-        position, site = source.position(scope.piece, call.lineno), Site(scope.piece, call)
+        position, site = source.position(scope.piece, call.lineno), WatchPoint(scope.piece, call)
         for target in (call.func, *call.args, *(keyword.value for keyword in call.keywords)):
             name, receiver = last_name(target), getattr(target, "value", None)
             if isinstance(target, ast.Name):

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from grader.analysis.answers import WrittenAnswer, answer_in_cell, find_answer
@@ -21,7 +22,7 @@ from grader.common.record import Finding, Flag, Verdict
 from grader.common.text import listing
 from grader.extract import Bundle, Document
 from grader.fixtures import Fixtures
-from grader.rubric.criterion import Written
+from grader.rubric.criterion import Criterion, Written
 from grader.rubric.model import Question
 from grader.sandbox.job import Run
 
@@ -40,6 +41,7 @@ _WRITTEN = {
 }
 # Filling a table of a fixed size takes constant time only for inputs that fit in it.
 _MUCH_WORK = 1000
+_NO_RIGHT_ANSWER = "The code keeps this rule but passes no group of cases, so a person will look."
 _TOO_FEW = "The function gave too few answers for its growth to be measured."
 
 
@@ -109,7 +111,21 @@ def analyse(
                 answer = find_answer(heading, others, bundle, starter, document, names)
             findings[name], mismatch = _written(criterion.written, answer, seen)
             flags += mismatch
+    if passed and not any(passed.values()):
+        findings |= {
+            name: replace(finding, verdict=Verdict.PENDING, message=_NO_RIGHT_ANSWER)
+            for name, finding in findings.items()
+            if finding.verdict is Verdict.PASSED and _is_met_by_doing_nothing(criteria[name], seen)
+        }
     return Analysis(findings, tuple(flags), seen.label.method if seen.label else None)
+
+
+def _is_met_by_doing_nothing(criterion: Criterion, seen: Study) -> bool:
+    """Return whether `return 0` would earn these marks, with no `needs` to prevent it."""
+    rules = criterion.code
+    only_bans = rules and not (rules.require or rules.require_calls or rules.require_imports)
+    is_formula = criterion.method and seen.label and seen.label.method == "closed_form"
+    return bool(not criterion.needs and (criterion.growth or only_bans or is_formula))
 
 
 def _watcher(

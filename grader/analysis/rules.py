@@ -5,9 +5,15 @@ import builtins
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.analysis.constructs import CONSTRUCTS, Requirement, find_construct, requirement_of
+from grader.analysis.constructs import (
+    CONSTRUCTS,
+    Requirement,
+    find_construct,
+    reentries,
+    requirement_of,
+)
 from grader.analysis.source import PieceScope, Source, called_name, last_name
-from grader.analysis.watching import Sighting, Site, Watch
+from grader.analysis.watching import Sighting, Watch, WatchPoint
 from grader.common.program import Position
 from grader.common.record import Finding, Verdict
 from grader.common.scopes import imported_name
@@ -36,7 +42,7 @@ class _Use(NamedTuple):
 
     name: str
     position: Position
-    site: Site
+    site: WatchPoint
     own: bool = False
 
 
@@ -48,6 +54,26 @@ class _Demand(NamedTuple):
     requirement: Requirement
 
 
+class _Ban(NamedTuple):
+    """A place that may break a rule, with the start of the sentence that says so.
+
+    If reading cannot settle it, running may: seeing the `proof` shows that the rule is broken, and
+    seeing only the `excuse` casts doubt on it.
+    """
+
+    words: str
+    position: Position
+    by_reading: Verdict = Verdict.NOT_MET
+    proof: WatchPoint | None = None
+    excuse: WatchPoint | None = None
+    if_proved: Verdict = Verdict.NOT_MET
+
+    def verdict(self, seen: frozenset[WatchPoint]) -> Verdict:
+        if self.proof in seen:
+            return self.if_proved
+        return Verdict.PENDING if self.excuse in seen else self.by_reading
+
+
 def check_rules(rules: CodeRules, source: Source, watch: Watch | None = None) -> Finding:
     """Judge a `code` criterion. With no way to `watch` the code run, it is only read."""
     names = _Names(source)
@@ -55,29 +81,14 @@ def check_rules(rules: CodeRules, source: Source, watch: Watch | None = None) ->
     # `import os` reaches `os.path` too.
     imports = names.imports + [use for use in uses if "." in use.name[1:] and not use.own]
     demands = list(_demands(rules, source, imports, uses))
-    lookalikes = {rule: _of_function(names.lookalikes, rule) for rule in rules.forbid_calls}
-    suspects = [use for its_uses in lookalikes.values() for use in its_uses]
-    sighting = _sighting(watch, demands, suspects)
-    foreign = [use for use in uses if not use.own]
-    foreign += [use for use in suspects if sighting and use.site in sighting.seen]
+    bans = list(_bans(rules, source, imports, uses, names.lookalikes))
+    sighting = _sighting(watch, demands, bans)
+    seen = sighting.seen if sighting else frozenset()
 
-    forbidden = [
-        (CONSTRUCTS[construct][0], found)
-        for construct in rules.forbid
-        if (found := find_construct(construct, source))
-    ]
-    broken = [
-        (f"`{module}` may not be imported", use.position)
-        for module in rules.forbid_imports
-        for use in _of_module(imports, module)[:1]
-    ]
-    broken += [
-        (f"`{function}` may not be used", use.position)
-        for function in rules.forbid_calls
-        for use in _of_function(foreign, function)[:1]
-    ]
-    broken += [(f"{words} may not be used", at.position) for words, at in forbidden if at.sure]
-
+    broken: dict[str, Position] = {}
+    for ban in bans:
+        if ban.verdict(seen) is Verdict.NOT_MET:
+            broken.setdefault(ban.words, ban.position)
     unmet = [demand for demand in demands if not _is_met(demand, sighting)]
     missing = [f"{demand.words}." for demand in unmet if not demand.is_in_the_code]
     defined = {*source.functions, *(node.name for node, _ in source.all(ast.ClassDef))}
@@ -88,20 +99,50 @@ def check_rules(rules: CodeRules, source: Source, watch: Watch | None = None) ->
 
     doubt = _doubt(source, uses) or names.doubt_of_getters(rules.forbid_calls)
     if broken or (missing and not doubt):
-        message = " ".join([*(f"{text}, but is at {at}." for text, at in broken), *missing])
-        return Finding(Verdict.NOT_MET, message, position=broken[0][1] if broken else None)
+        sentences = [*(f"{words}, but is at {at}." for words, at in broken.items()), *missing]
+        first = next(iter(broken.values()), None)
+        return Finding(Verdict.NOT_MET, " ".join(sentences), position=first)
     if doubt and (missing or rules.forbid or rules.forbid_calls or rules.forbid_imports):
         return Finding(Verdict.PENDING, f"{doubt}, so a person will check what it uses.")
     if unseen:
-        message = (
-            f"{unseen[0]}. It is in your code but was not seen to run, so a person will check."
-        )
+        message = f"{unseen[0]}. It was not seen to run, so a person will check it."
         return Finding(Verdict.PENDING, message)
-    if forbidden:
-        unsure = forbidden[0][1].position
-        message = f"The call at {unsure} may be recursion, so a person will check it."
-        return Finding(Verdict.PENDING, message, position=unsure)
+    for ban in bans:
+        if ban.verdict(seen) is Verdict.PENDING:
+            message = f"{ban.words}, and a person will check whether it is at {ban.position}."
+            return Finding(Verdict.PENDING, message, position=ban.position)
     return Finding(Verdict.PASSED)
+
+
+def _bans(
+    rules: CodeRules, source: Source, imports: list[_Use], uses: list[_Use], lookalikes: list[_Use]
+) -> Iterator[_Ban]:
+    """Yield each place that breaks a `forbid` rule, or may."""
+    for module in rules.forbid_imports:
+        for use in _of_module(imports, module):
+            yield _Ban(f"`{module}` may not be imported", use.position)
+    for function in rules.forbid_calls:
+        words, (owner, _, last) = f"`{function}` may not be used", function.rpartition(".")
+        owner = owner if owner in _BUILT_IN_TYPES else ""
+        for use in _of_function([use for use in uses if not use.own], function):
+            if owner and use.name == f".{last}" and last_name(use.site.node) == last:
+                # Under a ban on `list.pop`, `x.pop` may turn out to be a dictionary's.
+                proof = use.site._replace(event="built_in", owner=owner)
+                yield _Ban(words, use.position, proof=proof, excuse=use.site)
+            else:
+                yield _Ban(words, use.position)
+        for use in _of_function(lookalikes, function):
+            proof = use.site._replace(event="built_in", owner=owner)
+            yield _Ban(words, use.position, Verdict.PASSED, proof)
+    for construct in rules.forbid:
+        words = f"{CONSTRUCTS[construct][0]} may not be used"
+        if found := find_construct(construct, source):
+            yield _Ban(words, found.position, Verdict.NOT_MET if found.sure else Verdict.PENDING)
+        elif construct == "recursion":
+            # This is not sure, since a decorator's wrapper is reentered by any function it wraps.
+            for site in reentries(source):
+                position = source.position(site.piece, getattr(site.node, "lineno", 1))
+                yield _Ban(words, position, Verdict.PASSED, site, if_proved=Verdict.PENDING)
 
 
 def _demands(
@@ -121,15 +162,16 @@ def _demands(
         yield _Demand(words, is_in_the_code, requirement_of(construct, source))
 
 
-def _sighting(watch: Watch | None, demands: list[_Demand], suspects: list[_Use]) -> Sighting | None:
+def _sighting(watch: Watch | None, demands: list[_Demand], bans: list[_Ban]) -> Sighting | None:
     """Run the code until all that is required has been seen, if there is anything to watch."""
     required = [demand.requirement for demand in demands if demand.requirement.sites]
     sites = [site for requirement in required for site in requirement.sites]
-    sites += [use.site for use in suspects]
+    suspects = [site for ban in bans for site in (ban.proof, ban.excuse) if site]
+    sites += suspects
     if not (watch and sites):
         return None
 
-    def is_enough(seen: frozenset[Site]) -> bool:
+    def is_enough(seen: frozenset[WatchPoint]) -> bool:
         return not suspects and all(requirement.is_met_by(seen) for requirement in required)
 
     return watch(list(dict.fromkeys(sites)), is_enough)
@@ -277,11 +319,11 @@ class _Names:
                 yield use
                 continue
             if attribute:
-                self.lookalikes.append(use._replace(site=Site(scope.piece, node, "built_in")))
+                self.lookalikes.append(use)
 
     def _use(self, name: str, node: ast.expr | ast.stmt, scope: PieceScope) -> _Use:
         is_called_here = node in self._called or node in self._handed_on
-        site = Site(scope.piece, node, "reached" if is_called_here else "called")
+        site = WatchPoint(scope.piece, node, "reached" if is_called_here else "called")
         return _Use(name, self._source.position(scope.piece, node.lineno), site)
 
     def _named_by_getter(self, getter: ast.expr, scope: PieceScope) -> Iterator[_Use]:

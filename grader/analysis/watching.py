@@ -31,9 +31,10 @@ def {_WATCHER}():
         if isinstance(function, type) or not callable(function):
             return seen.add(site) or function
         return lambda *given, **named: seen.add(site) or function(*given, **named)
-    def built_in(site, value):
-        if isinstance(value, (types.BuiltinMethodType, types.MethodDescriptorType)):
-            seen.add(site)
+    def built_in(site, value, owner):
+        if isinstance(value, types.BuiltinMethodType):
+            if isinstance(value.__self__, getattr(builtins, owner or "object")):
+                seen.add(site)
         return value
     builtins.{_WATCHER} = types.SimpleNamespace(
         reached=seen.add, reentered=reentered, called=called, built_in=built_in
@@ -45,27 +46,29 @@ _REPORT = f"sorted(__import__('sys').{_WATCHER})"
 _LIMITS = replace(LIMITS, result=ANSWER_BYTES)
 
 
-class Site(NamedTuple):
+class WatchPoint(NamedTuple):
     """A node in a piece of the program, and the event to watch for there.
 
     A function is `reached` when its body starts, and `reentered` when that happens beneath a call
-    of itself. An expression's value may be `called`, or turn out to be a `built_in` method.
+    of itself. An expression's value may be `called`, or turn out to be a `built_in` method,
+    of the type that is named by `owner` if there is one.
     """
 
     piece: int
     node: ast.AST
     event: Literal["reached", "reentered", "called", "built_in"] = "reached"
+    owner: str = ""
 
 
 class Sighting(NamedTuple):
     """The sites that were seen. If it is not `complete`, some cases did not run to their end."""
 
-    seen: frozenset[Site]
+    seen: frozenset[WatchPoint]
     complete: bool
 
 
 # Given the sites to watch, and a test of whether those seen so far are enough to stop.
-Watch = Callable[[Sequence[Site], Callable[[frozenset[Site]], bool]], Sighting]
+Watch = Callable[[Sequence[WatchPoint], Callable[[frozenset[WatchPoint]], bool]], Sighting]
 
 
 def watcher(program: Program, groups: Sequence[Sequence[Case]], are_all: bool, run: Run) -> Watch:
@@ -74,13 +77,15 @@ def watcher(program: Program, groups: Sequence[Sequence[Case]], are_all: bool, r
     `are_all` is false if the question has cases or tests besides these.
     """
 
-    def watch(sites: Sequence[Site], is_enough: Callable[[frozenset[Site]], bool]) -> Sighting:
-        watched = rewrite_program(program, partial(_Marking, sites))
+    def watch(
+        sites: Sequence[WatchPoint], is_enough: Callable[[frozenset[WatchPoint]], bool]
+    ) -> Sighting:
+        watched = rewrite_program(program, partial(_Instrumenting, sites))
         if watched is None:
             return Sighting(frozenset(), complete=False)
         prelude = Piece(_PRELUDE, program.pieces[0].origin)
         watched = replace(watched, pieces=(prelude, *watched.pieces))
-        seen, complete = frozenset[Site](), are_all
+        seen, complete = frozenset[WatchPoint](), are_all
         for cases in _batches(program, groups):
             reports = _reports(watched, cases, run)
             complete = complete and len(reports) == len(cases)
@@ -111,14 +116,14 @@ def _span(node: ast.AST) -> tuple[object, ...]:
     return type(node), *(getattr(node, name, None) for name in node._attributes)
 
 
-class _Marking(ast.NodeTransformer):
+class _Instrumenting(ast.NodeTransformer):
     """Makes each site in one piece tell the watcher of its event."""
 
-    def __init__(self, sites: Sequence[Site], piece: int) -> None:
-        self._marks: dict[tuple[object, ...], list[tuple[str, int]]] = {}
+    def __init__(self, sites: Sequence[WatchPoint], piece: int) -> None:
+        self._marks: dict[tuple[object, ...], list[tuple[int, WatchPoint]]] = {}
         for number, site in enumerate(sites):
             if site.piece == piece:
-                self._marks.setdefault(_span(site.node), []).append((site.event, number))
+                self._marks.setdefault(_span(site.node), []).append((number, site))
 
     def visit(self, node: Any) -> Any:
         if isinstance(node, ast.pattern):
@@ -129,7 +134,7 @@ class _Marking(ast.NodeTransformer):
             return node
         self.generic_visit(node)
         before: list[ast.stmt] = []
-        for event, number in marks:
+        for number, (_, _, event, owner) in marks:
             mark = call_of(_WATCHER, event, number)
             if isinstance(node, ast.Lambda):
                 node.body = _after(mark, node.body)
@@ -142,7 +147,8 @@ class _Marking(ast.NodeTransformer):
             elif event == "reached":
                 node = _after(mark, node)
             else:
-                node = call_of(_WATCHER, event, number, node)
+                extra = [ast.Constant(owner)] if event == "built_in" else []
+                node = call_of(_WATCHER, event, number, node, *extra)
         is_future = isinstance(node, ast.ImportFrom) and node.module == "__future__"
         return [*before, node] if before and not is_future else node
 

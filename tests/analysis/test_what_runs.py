@@ -35,6 +35,12 @@ questions:
     criteria:
       cases: {marks: 1, cases: {values: [[2, 1]]}}
       rule: {marks: 1, code: {require_calls: [heapq.heapify], forbid_calls: [list.sort]}}
+  length:
+    function: length
+    reference: reference.py
+    criteria:
+      cases: {marks: 1, cases: {values: [[2, 1]]}}
+      rule: {marks: 1, code: {forbid: [recursion], forbid_calls: [list.pop]}}
   countdown:
     program: countdown.py
     reference: countdown.py
@@ -50,6 +56,7 @@ def search(xs, t): return bisect.bisect_left(xs, t)
 def distinct(xs): return len(set(xs))
 def factorial(n): return math.factorial(n)
 def smallest(xs): return min(xs)
+def length(xs): return len(xs)
 """
 COUNTDOWN = """n = int(input())
 if n:
@@ -74,9 +81,9 @@ def judge(tmp_path_factory):
     generate_fixtures(rubric)
     with Grader(rubric) as grader:
 
-        def finding(question, source):
+        def finding(question, source, cases="passed"):
             findings = assess({f"{question}.py": source}, question, grader).findings
-            assert findings["cases"].verdict == "passed", findings["cases"].message
+            assert findings["cases"].verdict == cases, findings["cases"].message
             return findings["rule"]
 
         yield finding
@@ -158,6 +165,25 @@ def test_calls_are_judged_by_running_them(judge, body, verdict):
     source = f"import heapq\ndef smallest(xs):\n    ys = xs[:]\n    {body}\n    return ys[0]\n"
     finding = judge("smallest", source)
     assert finding.verdict == verdict, finding.message
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("return len(xs)", "passed"),
+        ("xs[:].pop(); return len(xs)", "not_met"),
+        ("if not xs: xs.pop()\n    return len(xs)", "not_met"),
+        ("set(xs).pop(); return len(xs)", "pending"),
+        ("return 1 + [length][0](xs[1:]) if xs else 0", "pending"),
+    ],
+)
+def test_a_ban_that_reading_cannot_settle_is_settled_by_running(judge, body, verdict):
+    assert judge("length", f"def length(xs):\n    {body}\n").verdict == verdict
+
+
+@pytest.mark.parametrize("question", ["length", "distinct"])
+def test_doing_nothing_earns_no_marks_for_speed_or_for_keeping_a_ban(judge, question):
+    assert judge(question, f"def {question}(xs): return 0", "wrong_answer").verdict == "pending"
 
 
 def test_a_program_s_constructs_may_run_in_any_of_its_runs(judge):
