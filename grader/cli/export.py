@@ -88,7 +88,9 @@ def command(
         f"in “{export.column}”"
     )
     if dry_run:
-        say_list("Grades", (f"{one.student}: {marks_text(one.after)}" for one in export.filled))
+        say_list(
+            "Grades", (f"{grade.student}: {marks_text(grade.after)}" for grade in export.filled)
+        )
         say(f"Would write {summary} to {out}.")
         return
     if not export.grades and export.doubts:
@@ -110,7 +112,9 @@ def _assignment(text: str) -> tuple[str, str]:
 
 
 def _describe(export: Export) -> None:
-    say_list("Submissions with no row, or in doubt", map(str, export.doubts))
+    undecided = [doubt for doubt in export.doubts if doubt.choice is None]
+    say_list("Submissions with no row, or in doubt", map(str, undecided))
+    say_list("Settled", (str(doubt) for doubt in export.doubts if doubt.choice is not None))
     say_list("Rows with no submission", export.unmatched_rows)
     say_list("Left as they were", export.kept)
     say_list("Changes", map(_change_text, export.changes))

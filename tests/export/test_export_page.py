@@ -47,6 +47,16 @@ def test_refusals_choices_and_grades_are_all_on_the_page(course, serve, open_tab
     rows = list(csv.reader(io.StringIO(text)))
     assert [row[2::2] for row in rows[-2:]] == [["elias", "10"], ["fay", "0"]]
 
+    assert course.published("elias")["name"] == "Elias Poe"
+
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_label("eli was given to a student").select_option("fay")
+    page.get_by_label("Give 0 for nothing handed in").uncheck()
+    page.get_by_role("button", name="Apply these choices").click()
+    expect(page.get_by_text("Elias Poe (elias) was sent 10")).to_be_visible()
+    download(page, "Download canvas-grades.csv")
+    assert [course.published(name)["score"] for name in ("elias", "fay")] == [0, 5]
+
     safe = download(page, "Download a page for each student").suggested_filename
     page.get_by_label("Show a failing hidden case").check()
     revealed = download(page, "Download a page for each student").suggested_filename

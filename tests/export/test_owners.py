@@ -2,10 +2,12 @@
 
 import csv
 import shutil
+from dataclasses import replace
 
 import pytest
 
 import grader as api
+from grader.common.record import Student
 from tests.grading.toy import RIGHT, WRONG_FROM_3, toy_rubric
 from tests.marks.course import Course
 from tests.support import read_submissions, write_files
@@ -165,3 +167,11 @@ def test_moodle_gets_nothing_until_its_worksheet_has_been_seen(course):
     written = (course.path / "results/export/moodle-grades.csv").read_text()
     assert '"Participant 7","Bo Lin","3"' in written
     assert '"Participant 12","Ann Roe",""' in written
+
+
+def test_a_partner_can_be_named_and_shares_the_grade(course):
+    record = course.folder.record("ann")
+    student = replace(record.student, partners=(Student("nickname"),))
+    course.folder.save_record(replace(record, student=student))
+    assert export(course, "--assign", "nickname=cy")[1]["cy"] == "3"
+    assert ("cy" in pages(course), "cy" in scores(course)) == (True, False)

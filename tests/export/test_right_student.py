@@ -215,3 +215,13 @@ def test_nothing_is_sent_while_a_record_is_lost(grader, folder, command):
 def test_stale_marks_are_named(export, folder):
     folder.save_record(replace(folder.record("roeal_1235"), flags=(Flag("stale", ""),)))
     assert "stale: roeal_1235" in export("csv", None)[0]
+
+
+def test_canvas_sends_no_page_to_an_uploader_whose_work_it_is_not(export, grader):
+    export("canvas", CANVAS.format(*EMPTY))
+    said, rows = export("canvas", CANVAS.format(10, 8, 4), "--assign", "roeal_1235=mmoe")
+    assert column(rows) == ["10", "", "4", "8", ""]
+    assert "Al Roe (roeal_1235) was sent 8" in said
+    grader("feedback", "canvas", "--out", "f.zip")
+    with zipfile.ZipFile("f.zip") as pages:
+        assert [name for name in pages.namelist() if "1235" in name] == []
