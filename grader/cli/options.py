@@ -76,7 +76,7 @@ def jobs_option(what: str) -> Callable[[_Command], _Command]:
 
 
 def say(text: str = "") -> None:
-    """One line. A reader that has gone, as `head` does, must not stop a command half-way."""
+    """Print one line, and carry on if the reader has gone, as `head` does."""
     try:
         click.echo(log_line(text))
     except BrokenPipeError:

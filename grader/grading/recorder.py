@@ -182,8 +182,8 @@ class Recorder:
         """Flag each question that was graded on earlier files, or under an earlier rubric."""
         order = {hand_in: number for number, hand_in in enumerate(record.hand_ins)}
         turns = {
-            name: order.get(one.provenance.submission, 0)
-            for name, one in record.assessments.items()
+            name: order.get(answer.provenance.submission, 0)
+            for name, answer in record.assessments.items()
             if name in self.grader.assignment.rubric.questions
         }
         by_files = [
@@ -193,9 +193,9 @@ class Recorder:
         ]
         return by_files + [
             Flag(STALE, "Graded under an earlier rubric. Grade this submission again.", name)
-            for name, one in record.assessments.items()
+            for name, answer in record.assessments.items()
             if name in self.versions
-            and self.versions[name] != (one.provenance.rubric, one.provenance.fixtures)
+            and self.versions[name] != (answer.provenance.rubric, answer.provenance.fixtures)
         ]
 
     def _best_attempt(self, latest: Submission, earlier: Record | None) -> Submission:
@@ -225,11 +225,13 @@ class Recorder:
         handed_in: str,
         before: Mapping[str, QuestionRecord],
     ) -> None:
-        others = [one for name, one in before.items() if name not in self.grader.assignment.tasks]
+        others = [
+            answer for name, answer in before.items() if name not in self.grader.assignment.tasks
+        ]
         kept: dict[str, bytes] = {}
         with suppress(DamagedFile):
             kept = self.folder.handed_in(student_id) if before else {}
-        if any(one.attempted and one.provenance.submission != handed_in for one in others):
+        if any(answer.attempted and answer.provenance.submission != handed_in for answer in others):
             # Markers still need the files that the other questions were graded on.
             files = {**kept, **files}
         if not kept or kept != files:
@@ -293,11 +295,11 @@ def _hashes_of_attempts(submission: Submission) -> set[str]:
 
 
 def attempted(record: Record) -> tuple[str, ...]:
-    return tuple(name for name, one in record.assessments.items() if one.attempted)
+    return tuple(name for name, answer in record.assessments.items() if answer.attempted)
 
 
 def _has_checker(question: Question) -> bool:
-    return any((one.compare or question.compare).checker for one in question.groups.values())
+    return any((group.compare or question.compare).checker for group in question.groups.values())
 
 
 def _stands(question_record: QuestionRecord | None, provenance: Provenance) -> bool:
@@ -309,7 +311,7 @@ def _stands(question_record: QuestionRecord | None, provenance: Provenance) -> b
         return False
     # A crash of the code's own making is read from its saved run, and costs no other.
     retried = (Verdict.GRADER_ERROR, Verdict.CRASHED)
-    return all(one.verdict not in retried for one in question_record.findings.values())
+    return all(finding.verdict not in retried for finding in question_record.findings.values())
 
 
 def _known_as(student: Student, earlier: Student, same_files: bool) -> Student:
@@ -349,19 +351,21 @@ def without_false_absences(
     submissions: Sequence[Submission], folder: ResultsFolder
 ) -> Sequence[Submission]:
     """Leave out the roster's absentees who handed in earlier, as when one late file is graded."""
-    present = [one for one in submissions if one.student.handed_in]
-    absent = [one for one in submissions if not one.student.handed_in]
+    present = [work for work in submissions if work.student.handed_in]
+    absent = [work for work in submissions if not work.student.handed_in]
     if not absent:
         return present
-    earlier = [one.student for one in _sound_records(folder) if one.student.handed_in]
+    earlier = [record.student for record in _sound_records(folder) if record.student.handed_in]
     # These handed in too, even if no sound record says so.
     unrecorded = {*folder.stems_with_work(), *map(file_stem, unfinished_in(folder))}
-    absent = [one for one in absent if file_stem(one.student.id) not in unrecorded]
+    absent = [work for work in absent if file_stem(work.student.id) not in unrecorded]
     people = [person for student in earlier for person in members(student)]
-    matches = match(people, [one.student for one in absent])
+    matches = match(people, [work.student for work in absent])
     seen = {*matches.rows.values(), *(at for rows in matches.doubtful.values() for at in rows)}
     ids = {student.id for student in earlier}
-    absent = [one for at, one in enumerate(absent) if at not in seen and one.student.id not in ids]
+    absent = [
+        work for at, work in enumerate(absent) if at not in seen and work.student.id not in ids
+    ]
     return [*present, *absent]
 
 
@@ -370,7 +374,7 @@ def kept_records(
 ) -> Iterator[Recorded]:
     """Yield the folder's other records, and flag each that the rubric has changed since."""
     folder = recorder.folder
-    ours = {file_stem(one.student.id) for one in submissions}
+    ours = {file_stem(work.student.id) for work in submissions}
     others = [path for path in folder.record_paths() if path.stem not in ours]
     if prune:
         for stem in {*(path.stem for path in others), *folder.stems_with_work()} - ours:

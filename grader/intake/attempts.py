@@ -48,7 +48,7 @@ class Download(NamedTuple):
 def grouped(
     level: Inventory, parse: Callable[[str], Entry | None], whose: Callable[[Entry], Key]
 ) -> tuple[dict[Key, list[tuple[Entry, Node]]], list[Node]]:
-    """The entries whose names a site's `parse` can read, gathered by attempt; and the strays."""
+    """Gather by attempt the entries whose names `parse` can read, and list the others."""
     groups: dict[Key, list[tuple[Entry, Node]]] = defaultdict(list)
     strays = []
     for node in level.nodes:
@@ -60,7 +60,7 @@ def grouped(
 
 
 def whole(node: Node) -> Part:
-    """A file under its own name, or a folder's content."""
+    """Return a file under its own name, or a folder's content, as a part of a submission."""
     return Part("" if node.kind == "folder" else node.name, node.place)
 
 
@@ -91,8 +91,10 @@ def _latest_of(attempts: list[Attempt]) -> Attempt:
         doubt = _left_behind(list(map(_names_at_top, attempts)))
     *earlier, last = attempts
     records = tuple(
-        AttemptRecord(one.student.submitted_at, one.student.site_files, counts=one is last)
-        for one in attempts
+        AttemptRecord(
+            attempt.student.submitted_at, attempt.student.site_files, counts=attempt is last
+        )
+        for attempt in attempts
     )
     return replace(
         last,
@@ -109,7 +111,7 @@ def _names_at_top(attempt: Attempt) -> list[str]:
 
 
 def _left_behind(names: list[list[str]]) -> str:
-    """What to say if an earlier attempt has more work than the last."""
+    """Return a warning if an earlier attempt has more work in it than the last."""
     fullest = max(reversed(names), key=lambda own: len(set(filter(is_code_or_zip, own))))
     if lacking := [name for name in fullest if name not in names[-1]]:
         return f"The latest attempt was graded, but an earlier one also had {listing(lacking)}."
@@ -117,7 +119,7 @@ def _left_behind(names: list[list[str]]) -> str:
 
 
 def with_unique_ids(attempts: list[Attempt]) -> list[Attempt]:
-    """Ids that would clash take their longer forms, then a number, and are flagged."""
+    """Give ids that clash their longer forms, or else a number, and flag them."""
     choices = [[attempt.student.id, *attempt.longer_ids] for attempt in attempts]
     clashed: set[int] = set()
     while True:

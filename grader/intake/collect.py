@@ -56,7 +56,7 @@ def find_class(
         raise GraderError(f"{site} is not a known site. Choose from {listing(SITES, 'or')}.")
     ignored = frozenset(os.path.realpath(path) for path in (*ignore, *filter(None, [roster])))
     downloads = list(read_downloads(paths, site, ignored))
-    attempts = [replace(one, ignore=ignored) for its in downloads for one in its.attempts]
+    attempts = [replace(work, ignore=ignored) for its in downloads for work in its.attempts]
     unassigned = [_stray_name(node) for download in downloads for node in download.strays]
     notices = [notice for download in downloads for notice in download.notices]
     if not attempts:
@@ -76,7 +76,7 @@ def find_class(
 
         submissions, remarks = apply_roster(roster, submissions)
         notices += remarks
-    submissions.sort(key=lambda one: (one.student.id.casefold(), one.student.id))
+    submissions.sort(key=lambda work: (work.student.id.casefold(), work.student.id))
     return Class(tuple(submissions), tuple(unassigned), tuple(notices), tuple(lapsed))
 
 

@@ -17,7 +17,7 @@ _WRAPPERS = 8
 def read_downloads(
     paths: Sequence[Path], site: str | None, ignore: frozenset[str]
 ) -> Iterator[Download]:
-    """Each class, then the single submissions."""
+    """Yield each class among the paths, and then the submissions that were named singly."""
     singles = []
     given = {(node := given_node(path)).place: (path, node) for path in paths}
     assignments = folders.assignment_folders([node for _, node in given.values()], site)
@@ -60,7 +60,7 @@ def _is_class_zip(node: Node) -> bool:
 def _zipped_downloads(
     path: Path, nodes: list[Node], site: str | None, ignore: frozenset[str]
 ) -> list[Download]:
-    """Sites' zips with no other work beside them are the class, and not students' own."""
+    """Read sites' zips as the class, if no other work lies beside them."""
     work = list(filter(may_be_work, nodes))
     if not work or sum(node.size for node in work if node.place.inside) > TOTAL_BYTES:
         return []
@@ -70,18 +70,21 @@ def _zipped_downloads(
             return []
         try:
             root = open_class(node)
-            one = _read_class(path / node.name, _levels_of(root, ignore), site)
+            download = _read_class(path / node.name, _levels_of(root, ignore), site)
         except (GraderError, BadZip):
             return []  # Reading it as a submission will give the cause.
-        came_from = {attempt.student.site for attempt in one.attempts}
-        if len({attempt.key for attempt in one.attempts}) < 2 or came_from & {None, "repositories"}:
+        came_from = {attempt.student.site for attempt in download.attempts}
+        if len({attempt.key for attempt in download.attempts}) < 2 or came_from & {
+            None,
+            "repositories",
+        }:
             return []
-        downloads += [one, Download([], [*root.outside])]
+        downloads += [download, Download([], [*root.outside])]
     return downloads
 
 
 def _levels_of(root: Node, ignore: frozenset[str]) -> list[Inventory]:
-    """What `root` holds, then what each folder that only wraps the rest holds."""
+    """Return what `root` holds, then what each folder that only wraps the rest holds."""
     levels = [_inventory(root, ignore)]
     if root.trouble:
         raise root.trouble
@@ -94,7 +97,7 @@ def _levels_of(root: Node, ignore: frozenset[str]) -> list[Inventory]:
 
 
 def _inventory(folder: Node, ignore: frozenset[str]) -> Inventory:
-    """What in a class's folder may be somebody's work."""
+    """List what in a class's folder may be somebody's work."""
     nodes = [node for node in folder.children(ignore) if not _is_furniture(node, ignore)]
     return Inventory(folder.name, nodes)
 
@@ -119,7 +122,10 @@ def _read_class(path: Path, levels: list[Inventory], site: str | None) -> Downlo
 
 
 def _read_plain(path: Path, levels: list[Inventory]) -> Download:
-    """Zipping a class puts a folder round it, and unzipping can put another of the same name."""
+    """Read a class that came from no site, looking inside folders that only wrap it.
+
+    Zipping a class puts a folder round it, and unzipping can put another of the same name.
+    """
     top = levels[0]
     zipped = bool(top.nodes and top.nodes[0].place.inside)
     own_name = split_extension(top.folder)[0] if zipped else top.folder
@@ -145,7 +151,7 @@ def _read_plain(path: Path, levels: list[Inventory]) -> Download:
 
 
 def _read_singles(nodes: list[Node], site: str | None) -> Download:
-    """Submissions named one by one. Each is graded, under the id that its site's name gives it."""
+    """Read submissions that were named one by one, under the ids that their sites give."""
     label = nodes[0].name if len(nodes) == 1 else f"{nodes[0].name} and the others"
     download = None if site == "plain" else read_site(label, Inventory("", nodes), site)
     if download is None and site and site != "plain":

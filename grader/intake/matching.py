@@ -32,12 +32,15 @@ class _Evidence(NamedTuple):
 
 
 def members(student: Student) -> tuple[Student, ...]:
-    """The people who share a submission's result. A team's own name is not one of them."""
+    """Return the people who share a submission's result, leaving out a team's own name."""
     return student.partners if "team" in student.identifiers else (student, *student.partners)
 
 
 def match(students: Sequence[Student], rows: Sequence[Student]) -> Matches:
-    """By the strongest evidence first. A match holds only if it is the only one on both sides."""
+    """Find each student's row, trying the strongest evidence first.
+
+    A match holds only if it is the only one on both sides.
+    """
     found = Matches({}, set(), {})
     taken: set[int] = set()
     for evidence in _STRONGEST_FIRST:
@@ -98,23 +101,26 @@ def _name_words(person: Student) -> set[str]:
 
 
 def squash(text: str) -> str:
-    """`text` without spaces, punctuation, accents or case."""
+    """Return `text` without spaces, punctuation, accents or case."""
     return "".join(_words(text))
 
 
 def own_name(student: Student) -> str:
-    """The name that the site gives, or else what the file is called."""
+    """Return the name that the site gives, or else what the file is called."""
     label = student.identifiers.get("id", student.id)
     return student.name or (student.id.rpartition("_")[0] if student.site == "canvas" else label)
 
 
 def letters(text: str) -> str:
-    """Only the letters and digits, which are all that every site keeps of a name."""
+    """Return only the letters and digits, which are all that every site keeps of a name."""
     return re.sub(r"[\W_]", "", squash(text))
 
 
 def may_be_canvas_group(student: Student, row: Student) -> bool:
-    """Canvas gives a group's work one member's id, and the group's name in place of theirs."""
+    """Return whether work that matched `row` may be a whole group's.
+
+    Canvas gives a group's work one member's id, and the group's name in place of theirs.
+    """
     words = sorted(filter(None, map(letters, _words(row.name))), key=len, reverse=True)
     if student.site != "canvas" or "canvas_id" not in student.identifiers or not words:
         return False
@@ -124,20 +130,23 @@ def may_be_canvas_group(student: Student, row: Student) -> bool:
 
 
 def _kind_for_kind(*kinds: str) -> Keys:
-    return lambda one: (f"{k} {_value(v)}" for k, v in one.identifiers.items() if k in kinds)
+    return lambda person: (f"{k} {_value(v)}" for k, v in person.identifiers.items() if k in kinds)
 
 
 def _values(*kinds: str) -> Keys:
-    return lambda one: (_value(v) for k, v in one.identifiers.items() if k in kinds)
+    return lambda person: (_value(v) for k, v in person.identifiers.items() if k in kinds)
 
 
 def _file_name(student: Student) -> Iterable[str]:
-    """A file may be named for any of a student's identifiers."""
+    """Return the file's name as a key, since it may be any of a student's identifiers."""
     return [_value(student.identifiers.get("id", student.id))] if student.site is None else []
 
 
 def _possible_logins(student: Student) -> Iterable[str]:
-    """A clone's login may start earlier in its name, if every login in the class starts alike."""
+    """Return each ending of a clone's name that may be its owner's login.
+
+    A clone's login may start earlier in its name, if every login in the class starts alike.
+    """
     login = student.identifiers.get("login", "") if student.site == "repositories" else ""
     if not login or not student.id.endswith(f"-{login}"):
         return []
@@ -150,13 +159,13 @@ def _login(row: Student) -> Iterable[str]:
 
 
 def _mailboxes(person: Student) -> Iterable[str]:
-    """A username is often what an address has before its @."""
+    """Return each identifier up to its @, since that is often the username."""
     values = (*_file_name(person), *_values("id", *_PERSONAL)(person))
     return (value.partition("@")[0] for value in values)
 
 
 def _name_in_any_order(row: Student) -> Iterable[str]:
-    """Doe, Jane and Jane Doe are one name, wherever the family name begins."""
+    """Return every rotation of a name's words, since Doe, Jane is Jane Doe."""
     words = _words(row.name)[:_MOST_WORDS]
     return ("".join(words[start:] + words[:start]) for start in range(len(words)))
 
@@ -172,7 +181,7 @@ def nothing_differs(student: Student, row: Student) -> bool:
 
 
 def _names_fit(student: Student, row: Student) -> bool:
-    """Whether they have a word in common, or there is none to compare."""
+    """Return whether two names have a word in common, or there is none to compare."""
     theirs = _name_words(row)
     if student.site == "canvas":
         return not theirs or any(word in squash(own_name(student)) for word in theirs)
@@ -180,7 +189,10 @@ def _names_fit(student: Student, row: Student) -> bool:
 
 
 def _no_team_in_disguise(student: Student, row: Student) -> bool:
-    """A Moodle team's folder has the group's number where a participant's would be."""
+    """Return whether the names show that a Moodle number is this participant's.
+
+    A Moodle team's folder has the group's number where a participant's would be.
+    """
     if "moodle_participant" not in student.identifiers:
         return True
     # One word in common is not enough, since a team may be called "Smith and Jones".
@@ -190,7 +202,10 @@ def _no_team_in_disguise(student: Student, row: Student) -> bool:
 
 
 def _value(identifier: str) -> str:
-    """Spreadsheets drop a number's leading zeros, and pandas writes 1234 as 1234.0."""
+    """Return the one spelling of an identifier.
+
+    Spreadsheets drop a number's leading zeros, and pandas writes 1234 as 1234.0.
+    """
     text = identifier.strip().casefold()
     digits = text.removesuffix(".0")
     return (digits.lstrip("0") or "0") if digits.isdigit() else text

@@ -61,7 +61,10 @@ def read_people_table(file: TableFile) -> CsvTable:
 
 
 def columns(table: CsvTable) -> dict[str, int]:
-    """Where each known kind of column is. A site's own ids are told by the columns beside them."""
+    """Return where each known kind of column is.
+
+    A site's own ids are recognised by the columns beside them.
+    """
     found: dict[str, int] = {}
     for number, heading in enumerate(table.header):
         if kind := _kind(heading):
@@ -79,14 +82,14 @@ def columns(table: CsvTable) -> dict[str, int]:
 
 
 def worksheet_grades(table: CsvTable) -> int | None:
-    """The column of grades, if this has the shape of Moodle's worksheet in any language.
+    """Return the column of grades, if the table is shaped like Moodle's worksheet.
 
-    Each id is one word and a number. "Last modified (grade)" names the column, or else
-    it is the one before the maximum, which is the same in every row.
+    Each id is one word and a number. "Last modified (grade)" names the column, or else it is the
+    one before the maximum, which is the same in every row.
     """
     header = [heading.casefold() for heading in table.header]
     ids = next((at for at, heading in enumerate(header) if _kind(heading) == "id"), 0)
-    words = {one and one[1] for one in map(_PARTICIPANT.fullmatch, _cells(table, ids))}
+    words = {found and found[1] for found in map(_PARTICIPANT.fullmatch, _cells(table, ids))}
     if not header or _kind(header[ids]) not in ("id", None) or len(words) != 1 or None in words:
         return None
     dates = _dates(table)
@@ -122,13 +125,13 @@ def _worksheet_columns(table: CsvTable, grades: int) -> dict[str, int]:
 
 
 def _dates(table: CsvTable) -> list[int]:
-    """Where the submission's and the grade's "Last modified" are, if there are both."""
+    """Return the two "Last modified" columns, the submission's and the grade's, if present."""
     stems = [found and found[1] for found in map(_QUALIFIED.fullmatch, table.header)]
     return [at for at, stem in enumerate(stems) if stem and stems.count(stem) == 2]
 
 
 def _cells(table: CsvTable, column: int) -> list[str]:
-    """Without the rows that are only a remark."""
+    """Return a column's cells, leaving out the rows that are only a remark."""
     return [row.cell(column) for row in table.body if any(row.cells[1:])]
 
 
@@ -155,26 +158,30 @@ class Teams:
     """Only work named for a team is the team's: a "group" may be no more than a tutorial group."""
 
     def __init__(self, listed: Sequence[Person], handed_in: Sequence[Student]) -> None:
-        self._uploaders = {one.identifiers.get("canvas_id") for one in handed_in} - {None}
+        self._uploaders = {person.identifiers.get("canvas_id") for person in handed_in} - {None}
         self._members: dict[str, list[Person]] = {}
-        self._by_canvas_id = {one.student.identifiers.get("canvas_id"): one for one in listed}
+        self._by_canvas_id = {
+            person.student.identifiers.get("canvas_id"): person for person in listed
+        }
         for person in listed:
             if name := letters(person.team):
                 self._members.setdefault(name, []).append(person)
 
     def named_by(self, student: Student) -> list[Person]:
-        """The members of the team whose name this submission bears, or whose only upload it is."""
+        """Return the members of the team that this work is named for, or is the only upload of."""
         member = self._by_canvas_id.get(student.identifiers.get("canvas_id", ""))
         if member and letters(member.team) and may_be_canvas_group(student, member.student):
             alike = self._members[letters(member.team)]
-            team = [one for one in alike if _team_name(one) == _team_name(member)]
-            ids = {one.student.identifiers.get("canvas_id") for one in team}
+            team = [person for person in alike if _team_name(person) == _team_name(member)]
+            ids = {person.student.identifiers.get("canvas_id") for person in team}
             if len(ids & self._uploaders) == 1:
                 return team
         names = map(letters, (own_name(student), student.identifiers.get("login", "")))
         team = next(filter(None, map(self._members.get, names)), [])
         if student.site == "moodle" and len(set(map(_team_name, team))) > 1:
-            team = [one for one in team if _in_moodle(one.team) == _in_moodle(student.name)]
+            team = [
+                person for person in team if _in_moodle(person.team) == _in_moodle(student.name)
+            ]
         # A site's download calls both "Lab 1/2" and "Lab 12" the same.
         return team if len(set(map(_team_name, team))) == 1 else []
 
@@ -184,7 +191,7 @@ def _team_name(person: Person) -> str:
 
 
 def _in_moodle(team: str) -> str:
-    """What a download is sure to keep of the name, which tells "Lab 1.2" from "Lab 12"."""
+    """Return what a download keeps of a team's name, which tells "Lab 1.2" from "Lab 12"."""
     return re.sub(r"""[\s_&<>"`|':\\/?*]""", "", team.casefold())
 
 

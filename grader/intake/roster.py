@@ -18,20 +18,23 @@ _NO_TIME = ("", "-", "n/a", "na", "none", "null")
 
 
 def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submission], list[str]]:
-    """The submissions with what the roster adds, then those who handed in nothing; and notices."""
+    """Add what the roster knows to each submission, and add those who handed in nothing.
+
+    Return them all, and any notices for the instructor.
+    """
     roster = _read_roster(path)
-    handed_in = [one.student for one in submissions]
+    handed_in = [submission.student for submission in submissions]
     named = list(map(Teams(roster, handed_in).named_by, handed_in))
     submissions = list(map(_as_team, submissions, named))
     in_teams = {person.row.line for team in named for person in team}
     # A team's members come from the roster, and need no matching.
     places = [
         (number, position)
-        for number, one in enumerate(submissions)
-        if "team" not in one.student.identifiers
-        for position in range(1 + len(one.student.partners))
+        for number, submission in enumerate(submissions)
+        if "team" not in submission.student.identifiers
+        for position in range(1 + len(submission.student.partners))
     ]
-    teams = [[one.student, *one.student.partners] for one in submissions]
+    teams = [[submission.student, *submission.student.partners] for submission in submissions]
     found = match([teams[n][position] for n, position in places], [p.student for p in roster])
 
     flags: dict[int, list[Flag]] = defaultdict(list)
@@ -52,11 +55,11 @@ def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submis
             flags[number].append(Flag(NOT_ON_ROSTER, f"{student.id} is not on the roster."))
     informed = [
         replace(
-            one,
+            submission,
             student=replace(team[0], partners=tuple(team[1:])),
-            flags=(*one.flags, *flags[number]),
+            flags=(*submission.flags, *flags[number]),
         )
-        for number, (one, team) in enumerate(zip(submissions, teams, strict=True))
+        for number, (submission, team) in enumerate(zip(submissions, teams, strict=True))
     ]
 
     doubtful = {row for rows in found.doubtful.values() for row in rows} - {*found.rows.values()}
@@ -71,7 +74,7 @@ def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submis
             f"{path}: whether {count(len(doubtful), 'student')} handed in is not clear (line "
             f"{lines}). See the submissions flagged `identity`."
         )
-    return informed + _missing(absent, {one.student.id for one in informed}), notices
+    return informed + _missing(absent, {submission.student.id for submission in informed}), notices
 
 
 def _read_roster(path: Path) -> list[Person]:
@@ -140,7 +143,7 @@ def _with_times(table: CsvTable, roster: list[Person]) -> list[Person]:
 
 
 def _day_first(table: CsvTable, roster: list[Person]) -> bool:
-    """Whether 01/03 is the first of March, as the column's other dates show."""
+    """Return whether 01/03 is the first of March, as the column's other dates show."""
     dated = [(pair, person) for person in roster if (pair := leading_numbers(person.submitted))]
     day_first = any(first > 12 for (first, _), _ in dated)
     month_first = any(second > 12 for (_, second), _ in dated)
@@ -174,7 +177,7 @@ def _as_team(submission: Submission, team: list[Person]) -> Submission:
 
 
 def _informed(student: Student, listed: Student) -> Student:
-    """The id stays as it is, so that marks are found again with or without the roster."""
+    """Add a row's details to a student. The id stays, so that their marks are still found."""
     return replace(
         student,
         name=listed.name or student.name,

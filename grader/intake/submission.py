@@ -75,7 +75,7 @@ _JUST_THE_WORK = "Hand in just your notebook or scripts, without data or librari
 
 
 def read_files(submission: Submission) -> dict[str, bytes]:
-    """The files by their relative names, with zips unpacked and clutter left out.
+    """Return the files by their relative names, with zips unpacked and clutter left out.
 
     Raises `Refused` for what the student can put right, and `GraderError` where the class's own
     folder or zip cannot be read.
@@ -86,7 +86,9 @@ def read_files(submission: Submission) -> dict[str, bytes]:
     except BadZip as error:
         raise bad_download(submission.parts[0].place.path, error) from None
     # What could not be opened matters only if it may have been the answer.
-    answers = (is_code(name) or _MARKDOWN_NOTEBOOK.match(one) for name, one in reader.files.items())
+    answers = (
+        is_code(name) or _MARKDOWN_NOTEBOOK.match(content) for name, content in reader.files.items()
+    )
     if reader.unopened and not any(answers):
         raise Refused(reader.unopened[0])
     return dict(sorted(reader.files.items()))
@@ -127,7 +129,10 @@ class _Reader:
             self.files[unused(name, self.files)] = content
 
     def _add_zip(self, name: str, content: bytes, depth: int, whole: bool) -> bool:
-        """Whether it opened. The files of a zip that is the whole submission get no prefix."""
+        """Unpack a zip, and return whether it opened.
+
+        The files of a zip that is the whole submission get no prefix.
+        """
         if depth > ZIP_DEPTH:
             raise Refused(
                 f"{_shown(name)}: zips lie more than {ZIP_DEPTH} deep inside each other, "

@@ -27,7 +27,7 @@ class TableFile(NamedTuple):
 
     @classmethod
     def read(cls, path: Path, flag: str) -> "TableFile":
-        """`flag` is the one that gave the path."""
+        """Read the file at `path`. An error names `flag`, the option that gave the path."""
         try:
             with path.open("rb") as stream:
                 return cls(str(path), stream.read(_TABLE_BYTES + 1))
@@ -74,7 +74,7 @@ class CsvTable:
     def with_cells(
         self, column: int, by_line: Mapping[int, str], only: Container[int] | None = None
     ) -> bytes:
-        """The file, or `only` some of its columns, with these cells changed and no other byte."""
+        """Return the file, or `only` some columns, with these cells changed and no other byte."""
         rows = (self._changed(row, column, by_line.get(row.line), only) for row in self.rows)
         return self.saved.encode("".join(rows))
 
@@ -95,7 +95,7 @@ class CsvTable:
 
 
 def read_table(file: TableFile, is_known_column: Callable[[str], bool]) -> CsvTable:
-    """The separator and the header are those that give the most known columns."""
+    """Read a table with the separator and header row that give the most known columns."""
     name, content = file
     if len(content) > _TABLE_BYTES:
         raise GraderError(

@@ -14,7 +14,10 @@ _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
 
 
 def parse_time(text: str, day_first: bool = False) -> datetime | None:
-    """None unless `text` has a whole date. Zone names other than UTC are ambiguous, and ignored."""
+    """Read a time, or return None unless `text` has a whole date.
+
+    Names of zones other than UTC are ambiguous, and are ignored.
+    """
     from dateutil import parser
 
     # dateutil would read GMT+1 the POSIX way, as an hour behind.
@@ -33,7 +36,7 @@ def parse_time(text: str, day_first: bool = False) -> datetime | None:
 
 
 def parse_minutes(text: str) -> int | None:
-    """Of +48h, or 1 day 12 hours. A spreadsheet may have put ' before the sign."""
+    """Read a span such as +48h or 1 day 12 hours. A spreadsheet may have put ' before it."""
     text = text.lstrip("'+ ")
     if not text or len(text) > _LONGEST or _SPAN.sub("", text):
         return None
@@ -43,13 +46,13 @@ def parse_minutes(text: str) -> int | None:
 
 
 def leading_numbers(text: str) -> tuple[int, int] | None:
-    """The 1 and the 3 of 01/03/2025, either of which may be the day."""
+    """Return the 1 and the 3 of 01/03/2025, either of which may be the day."""
     found = _DAY_OR_MONTH_FIRST.search(text)
     return (int(found[1]), int(found[3])) if found else None
 
 
 def sort_key(time: datetime) -> timedelta:
-    """Orders times whether or not they have an offset."""
+    """Return a key that orders times, whether or not they have an offset."""
     return time.replace(tzinfo=None) - datetime.min - (time.utcoffset() or timedelta(0))
 
 

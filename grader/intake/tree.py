@@ -44,7 +44,7 @@ class Place(NamedTuple):
 
 
 def is_code(name: str) -> bool:
-    """Also true of a doubled extension, such as `a1.ipynb.txt`."""
+    """Return whether a file is a script or notebook, even one named `a1.ipynb.txt`."""
     return _CODE.search(name) is not None
 
 
@@ -69,7 +69,7 @@ def split_extension(name: str) -> tuple[str, str]:
 
 
 def tidy(name: str) -> str:
-    """One spelling of a name, whichever system wrote it."""
+    """Return the same spelling of a name, whichever system wrote it."""
     if name.isascii():
         return name
     try:
@@ -81,7 +81,7 @@ def tidy(name: str) -> str:
 
 
 def unused(name: str, taken: Container[str], start: int = 2) -> str:
-    """`name`, or else `name (2).py` and so on from `start`."""
+    """Return `name` if it is free, or else `name (2).py` and so on from `start`."""
     stem, extension = split_extension(name)
     while name in taken:
         name = f"{stem} ({start}){extension}"
@@ -90,7 +90,7 @@ def unused(name: str, taken: Container[str], start: int = 2) -> str:
 
 
 def shared_start(names: Collection[str], joint: str) -> str:
-    """What all of `names` begin with, up to and including a `joint`."""
+    """Return what all of `names` begin with, up to and including a `joint`."""
     first, last = min(names, default=""), max(names, default="")
     end = next((at for at, letter in enumerate(first) if letter != last[at]), len(first))
     return first[: first.rfind(joint, 0, end) + 1]
@@ -115,7 +115,7 @@ class Node(ABC):
 
     @abstractmethod
     def read(self) -> bytes:
-        """At most `size` bytes, so that a caller who has checked the size is safe."""
+        """Return at most `size` bytes, so that a caller who has checked the size is safe."""
 
     @abstractmethod
     def _list(self) -> list["Node"]: ...
@@ -136,7 +136,7 @@ class Node(ABC):
         return work is not None and {"class.json", "records"} <= work.everything.keys()
 
     def children(self, ignore: frozenset[str] = frozenset()) -> list["Node"]:
-        """What a folder holds, in the order of their names, without clutter."""
+        """Return what a folder holds, in the order of the names, without clutter."""
         installed = _ENVIRONMENT if self.is_environment else ()
         return [
             node
@@ -198,7 +198,7 @@ class DiskNode(Node):
 
 
 def given_node(path: Path) -> Node:
-    """A link that the user names is followed, and keeps the name that they gave it."""
+    """Return the node at a path that the user gave. A link is followed, and keeps its name."""
     if not os.path.exists(path):
         raise GraderError(f"{path}: there is no such file or folder. Check the path.")
     node = DiskNode(os.path.realpath(path), tidy(os.path.basename(os.path.abspath(path))))

@@ -94,7 +94,7 @@ class ZipNode(Node):
 
 
 def open_content(content: bytes) -> Node:
-    """A student's own zip. Paths that climb out of it are kept, less their `..`."""
+    """Open a student's own zip. Paths that climb out of it are kept, less their `..`."""
     with _as_bad_zip():
         try:
             archive = zipfile.ZipFile(io.BytesIO(content))
@@ -105,7 +105,7 @@ def open_content(content: bytes) -> Node:
 
 
 def open_class(node: Node) -> Node:
-    """A class's zip, which may lie inside another. It is opened once in each process."""
+    """Open a class's zip, which may lie inside another, once in each process."""
     if isinstance(node, ZipNode):
         return node.as_class
     path = node.place.path
@@ -150,7 +150,7 @@ def _climbs(name: str) -> bool:
 
 
 def _contained(name: str) -> str:
-    """A relative path with no `..`; a folder's ends in a slash."""
+    """Return an entry's path with no `..` in it. A folder's path ends in a slash."""
     rooted = _ROOTED.match(name)
     parts = name[rooted.end() if rooted else 0 :].split("/")
     path = "/".join(part for part in parts if part not in ("", ".", ".."))
@@ -167,7 +167,10 @@ def _decoded_name(info: zipfile.ZipInfo) -> str:
 
 
 def _without_utf8_flags(content: bytes) -> bytearray:
-    """Some tools say that names are UTF-8 when they are not, and zipfile then opens nothing."""
+    """Return the zip with no name marked as UTF-8.
+
+    Some tools say that names are UTF-8 when they are not, and zipfile then opens nothing.
+    """
     mended = bytearray(content)
     (record,) = struct.unpack_from("<L", content, content.rindex(b"PK\x05\x06") + 16)
     while content.startswith(ENTRY_SIGNATURE, record):
@@ -179,7 +182,7 @@ def _without_utf8_flags(content: bytes) -> bytearray:
 
 
 def _unicode_path(extra: bytes) -> bytes:
-    """The name in the extra field that WinZip and Info-ZIP add to one in a local code page."""
+    """Return the Unicode name that WinZip and Info-ZIP add to one in a local code page."""
     start = 0
     while start + 4 <= len(extra):
         field, length = struct.unpack_from("<HH", extra, start)
@@ -190,7 +193,10 @@ def _unicode_path(extra: bytes) -> bytes:
 
 
 def _unpack_bounded(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
-    """zipfile sets no bound on what these two methods unpack to, whatever the stated size."""
+    """Unpack an entry, stopping at its stated size.
+
+    zipfile sets no bound on what these two methods unpack to, whatever the stated size.
+    """
     import bz2
     import lzma
 

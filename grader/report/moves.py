@@ -26,7 +26,9 @@ class EarlierMarks:
         shared: dict[Any, Any] = {}
         try:
             for entry in earlier_entries(path):
-                questions = {name: _brief(one, shared) for name, one in entry["questions"].items()}
+                questions = {
+                    name: _brief(question, shared) for name, question in entry["questions"].items()
+                }
                 self._students[entry["id"]] = entry["final_score"], entry["late_penalty"], questions
         except (KeyError, TypeError, AttributeError):
             self._students = {}
@@ -35,7 +37,7 @@ class EarlierMarks:
         return student in self._students
 
     def move_of(self, result: SubmissionResult) -> str:
-        """What moved and why, if anything did."""
+        """Return a line saying which of a student's marks moved and why, or nothing."""
         if result.id not in self._students:
             return ""
         final, penalty, questions = self._students[result.id]
@@ -61,7 +63,8 @@ def _marks(number: float) -> Decimal:
 
 def _brief(question: dict[str, Any], shared: dict[Any, Any]) -> Any:
     criteria = tuple(
-        (name, one["verdict"], one["score"]) for name, one in question["criteria"].items()
+        (name, criterion["verdict"], criterion["score"])
+        for name, criterion in question["criteria"].items()
     )
     made_from = question["provenance"] or {}
     return shared.setdefault(criteria, criteria), tuple(made_from.get(key) for key in _CAUSES)
@@ -74,14 +77,14 @@ def _changes(name: str, before: Any, now: QuestionResult) -> Iterator[str]:
     criteria, made_from = before
     earlier = {key: (verdict, _marks(score)) for key, verdict, score in criteria}
     moved = [f"{key} is gone" for key in earlier if key not in now.criteria]
-    for key, one in now.criteria.items():
+    for key, criterion in now.criteria.items():
         verdict, score = earlier.get(key, (None, Decimal(0)))
         if verdict is None:
             moved.append(f"{key} is new")
-        elif verdict != one.verdict.value:
-            moved.append(f"{key} {verdict.replace('_', ' ')} → {one.verdict.words}")
-        elif score != one.score:
-            moved.append(f"{key} {marks_text(score)} → {marks_text(one.score)}")
+        elif verdict != criterion.verdict.value:
+            moved.append(f"{key} {verdict.replace('_', ' ')} → {criterion.verdict.words}")
+        elif score != criterion.score:
+            moved.append(f"{key} {marks_text(score)} → {marks_text(criterion.score)}")
     if moved:
         causes = [
             words
@@ -93,6 +96,8 @@ def _changes(name: str, before: Any, now: QuestionResult) -> Iterator[str]:
 
 def _other_cause(earlier: dict[str, tuple[str, Decimal]], now: QuestionResult) -> str:
     same = all(
-        earlier[key][0] == one.verdict for key, one in now.criteria.items() if key in earlier
+        earlier[key][0] == criterion.verdict
+        for key, criterion in now.criteria.items()
+        if key in earlier
     )
     return "the marks in the rubric changed" if same else "run again"

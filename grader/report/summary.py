@@ -44,31 +44,33 @@ class MistakeTally:
                 students.append(result.id)
 
     def commonest(self) -> list[CommonMistake]:
-        """The few largest groups of two or more, each in words that fit none of the others."""
+        """Return the largest groups of two or more, each in words that fit no other."""
         groups = [(key[0], *group) for key, group in self._groups.items() if len(group[1]) > 1]
         groups = sorted(groups, key=lambda group: -len(group[2]))[:_MOST_MISTAKES]
         common: list[CommonMistake] = []
         for question, mistake, students in groups:
-            rivals = [one for its, one, _ in groups if its == question and one is not mistake]
+            rivals = [other for its, other, _ in groups if its == question and other is not mistake]
             example = _telling(mistake, rivals)
             # A hidden group's answers are not spelt out, so they may be all that differs.
-            repeated = any((one.question, one.example) == (question, example) for one in common)
+            repeated = any(
+                (other.question, other.example) == (question, example) for other in common
+            )
             name = mistake.name or ("other wrong answers" if repeated else "the same wrong answers")
             common.append(CommonMistake(question, name.replace("_", " "), example, students))
         return common
 
 
 def _telling(mistake: Mistake, rivals: list[Mistake]) -> str:
-    """The fewest and smallest cases in which `mistake` is unlike each of its `rivals`."""
+    """Describe the fewest and smallest cases in which `mistake` differs from its `rivals`."""
     facts = mistake.cases
     if not facts:
         return mistake.example
     # Of a list that was not cut short, what is absent is right.
-    others = [] if len(facts) >= CASES_KEPT else [one.cases for one in rivals]
+    others = [] if len(facts) >= CASES_KEPT else [rival.cases for rival in rivals]
     right = {case: (step, "is right") for cases in others for case, (step, _) in cases.items()}
 
     def alike_in(case: str) -> list[Mistake]:
-        return [one for one in rivals if one.cases.get(case) == facts.get(case)]
+        return [rival for rival in rivals if rival.cases.get(case) == facts.get(case)]
 
     told = [min(facts, key=lambda case: len(alike_in(case)))]
     while rivals := alike_in(told[-1]):
@@ -113,8 +115,9 @@ class Summary:
                     self.errors.append(result.id)
 
     def mistake_lines(self) -> Iterator[str]:
-        for one in self._mistakes.commonest():
-            yield f"{one.question}, {one.name} ({one.example}): {some_of(one.students)}"
+        for mistake in self._mistakes.commonest():
+            students = some_of(mistake.students)
+            yield f"{mistake.question}, {mistake.name} ({mistake.example}): {students}"
 
     def package_lines(self, python: str) -> Iterator[str]:
         for package, students in sorted(self._lacking.items()):

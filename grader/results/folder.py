@@ -304,7 +304,7 @@ class ResultsFolder:
         write_file(self.record_path(record.student.id), to_json(record))
 
     def handed_in(self, student_id: str) -> dict[str, bytes]:
-        """The submission's files, as they were graded."""
+        """Return the submission's files, as they were graded."""
         path = self.handed_in_path(student_id)
         try:
             with zipfile.ZipFile(path) as archive:

@@ -39,7 +39,7 @@ def lateness(student: Student, deadline: Deadline | None) -> Lateness:
     known = _known_as(student)
     granted = [due for key, due in deadline.extensions.items() if _key(key) in known]
     standing = timedelta(
-        minutes=max(one.extension_minutes or 0 for one in (student, *student.partners))
+        minutes=max(member.extension_minutes or 0 for member in (student, *student.partners))
     )
     # Where the zone matters and is not stated, the student gets the benefit of the doubt.
     by_zone = [
@@ -89,7 +89,7 @@ def _untimed(student: Student) -> tuple[Flag, ...]:
 def _known_as(student: Student) -> set[str]:
     """Return the ids that an extension may be given under. Two students can share a name."""
     team = (student, *student.partners)
-    return {_key(value) for one in team for value in (one.id, *one.identifiers.values())}
+    return {_key(value) for member in team for value in (member.id, *member.identifiers.values())}
 
 
 def _key(text: str) -> str:

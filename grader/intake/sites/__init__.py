@@ -28,7 +28,7 @@ _READERS: dict[str, tuple[str, Callable[[Inventory], Download]]] = {
 
 
 def read_site(label: str, level: Inventory, site: str | None) -> Download | None:
-    """As the named site's download, or else as that of the site which fits it best."""
+    """Read a download as the named site's, or else as that of the site that fits best."""
     if site:
         forced = _READERS[site][1](level)
         return forced if forced.attempts else None
@@ -51,7 +51,7 @@ def not_from(label: str, site: str) -> GraderError:
 
 
 def is_one_students(name: str) -> bool:
-    """Whether a site gave this name to one student's folder or zip."""
+    """Return whether a site gave this name to one student's folder or zip."""
     upload = canvas.parse(name)
     # A year and a month in a class's name fit Canvas's pattern too.
     from_canvas = upload is not None and upload.file_id > 9999

@@ -43,7 +43,10 @@ def parse(entry: str) -> BlackboardEntry | None:
 
 
 def parse_receipt(text: str) -> Receipt:
-    """The student writes the middle of it, so only its first lines and last list are believed."""
+    """Read who handed in, and the files' original names, from a receipt.
+
+    The student writes the middle of it, so only its first lines and last list are believed.
+    """
     lines = tidy(text).strip().splitlines()
     who = _NAME.fullmatch(lines[0].strip()) if lines else None
     files = "\n".join(lines).rpartition("\nFiles:")[2]
@@ -86,7 +89,10 @@ def read(level: Inventory) -> Download:
 
 
 def _assignment(prefixes: set[str], named: dict[str, Receipt]) -> str:
-    """Both halves of a prefix may hold underscores, so a receipt or the others show the join."""
+    """Return the assignment's part of the prefixes.
+
+    Both halves of a prefix may hold underscores, so a receipt or the others show the join.
+    """
     for prefix, receipt in named.items():
         return prefix.removesuffix(receipt.username)
     return shared_start(prefixes, "_")

@@ -78,6 +78,8 @@ def _attempt(uploads: list[tuple[BrightspaceEntry, Node]], user_at: int) -> Atte
         site_files=tuple(node.name for _, node in uploads),
         submitted_at=parse_when(entry.when),
     )
-    parts = tuple(Part(one.file, node.place) if one.file else whole(node) for one, node in uploads)
+    parts = tuple(
+        Part(upload.file, node.place) if upload.file else whole(node) for upload, node in uploads
+    )
     key = f"{entry.name}_{both}"
     return Attempt(student, parts, key=key, longer_ids=(key,))

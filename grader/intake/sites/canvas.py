@@ -69,7 +69,10 @@ def read(level: Inventory) -> Download:
 
 
 def _evidence(entries: list[CanvasEntry]) -> int:
-    """Names such as `hw_2025_11_ann.py` fit the pattern too, and must not merge two students."""
+    """Count the entries that Canvas is likely to have named.
+
+    Names such as `hw_2025_11_ann.py` fit the pattern too, and must not merge two students.
+    """
     users = {(entry.user, entry.name) for entry in entries}
     if len(users) == 1:
         repeated = len({entry.file for entry in entries}) < len(entries)
@@ -162,8 +165,11 @@ def _original(file: str) -> str:
 
 
 def _parts(uploads: list[Upload]) -> tuple[Part, ...]:
-    """A module gets its name back, or `import tools` would not find `tools-1.py`. Data answers
-    to both names, since the code may use either."""
+    """Name the uploads as the student's code will look for them.
+
+    A module gets its name back, or `import tools` would not find `tools-1.py`. Data answers to both
+    names, since the code may use either.
+    """
     originals = Counter(_original(entry.file) for entry, _ in uploads)
     parts: dict[str, Part] = {}
     for entry, node in uploads:

@@ -24,11 +24,13 @@ def plain_attempt(node: Node, folder: str) -> Attempt:
 
 
 def read_nbgrader(level: Inventory) -> Download:
-    """`submitted/<student>/<assignment>/`, with a `timestamp.txt` among the files."""
+    """Read `submitted/<student>/<assignment>/`, whose files include a `timestamp.txt`."""
     for node in level.nodes:
         if node.name == _SUBMITTED and node.kind == "folder":
             inner = read_nbgrader(Inventory(_SUBMITTED, node.children()))
-            beside = [one for one in level.nodes if one is not node and one.name not in _COURSE]
+            beside = [
+                entry for entry in level.nodes if entry is not node and entry.name not in _COURSE
+            ]
             return inner._replace(strays=inner.strays + beside)
 
     if level.folder == _SUBMITTED and (by_assignment := _assignment_first(level.nodes)):
@@ -38,14 +40,14 @@ def read_nbgrader(level: Inventory) -> Download:
     seen: set[str] = set()
     for node in level.nodes:
         inside = node.children()
-        assignments = [one for one in inside if one.kind == "folder"]
+        assignments = [entry for entry in inside if entry.kind == "folder"]
         if not assignments:
             strays.append(node)
             continue
         attempts.append(nbgrader_attempt(node.name, assignments))
-        strays += [one for one in inside if one.kind != "folder"]
-        seen.update(one.name for one in assignments)
-        stamped = any(_TIMESTAMP in one.everything for one in assignments)
+        strays += [entry for entry in inside if entry.kind != "folder"]
+        seen.update(entry.name for entry in assignments)
+        stamped = any(_TIMESTAMP in entry.everything for entry in assignments)
         evidence += stamped or (level.folder == _SUBMITTED and inside == assignments)
     notices = []
     if len(seen) > 1:
@@ -57,8 +59,11 @@ def read_nbgrader(level: Inventory) -> Download:
 
 
 def _assignment_first(nodes: list[Node]) -> Download | None:
-    """A lone folder of folders is likelier an assignment than a class of one, unless nbgrader has
-    stamped them and they hold different work."""
+    """Read `submitted/<assignment>/<student>/`, if the tree is laid out so.
+
+    A lone folder of folders is likelier an assignment than a class of one, unless nbgrader has
+    stamped them and they hold different work.
+    """
     folders = [node for node in nodes if node.kind == "folder"]
     inside = folders[0].children() if len(folders) == 1 else []
     students = [node for node in inside if node.kind == "folder"]
@@ -114,13 +119,13 @@ def nbgrader_attempt(username: str, assignments: list[Node]) -> Attempt:
         id=username,
         site="nbgrader",
         identifiers={"username": username},
-        site_files=tuple(f"{username}/{one.name}" for one in assignments),
+        site_files=tuple(f"{username}/{folder.name}" for folder in assignments),
         submitted_at=parse_time(stamp),
     )
     parts = tuple(
-        Part(child.name if alone else f"{one.name}/{child.name}", child.place)
-        for one in assignments
-        for child in one.children()
+        Part(child.name if alone else f"{folder.name}/{child.name}", child.place)
+        for folder in assignments
+        for child in folder.children()
         if child.name != _TIMESTAMP
     )
     return Attempt(student, parts, key=username)

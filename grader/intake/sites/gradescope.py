@@ -56,8 +56,8 @@ def _load(node: Node) -> dict[str, Any]:
 
 def _attempt(node: Node, details: Any) -> Attempt:
     submitters = _field(details, "submitters")
-    team = [_student(one) for one in submitters] if isinstance(submitters, list) else []
-    team = [one for one in team if one.id]
+    team = [_student(member) for member in submitters] if isinstance(submitters, list) else []
+    team = [member for member in team if member.id]
     flags = () if team else (Flag(IDENTITY, f"{_METADATA} does not say whose this is."),)
     first, *partners = team or [Student(node.name, site="gradescope")]
     student = replace(
@@ -68,7 +68,7 @@ def _attempt(node: Node, details: Any) -> Attempt:
         partners=tuple(partners),
     )
     # A name alone does not show that two submissions are one student's.
-    key = " ".join(sorted(one.id for one in team)) if first.identifiers else None
+    key = " ".join(sorted(member.id for member in team)) if first.identifiers else None
     longer = (f"{student.id}_{node.name}",)
     return Attempt(student, (whole(node),), flags, key=key, longer_ids=longer)
 

@@ -17,7 +17,10 @@ _SCORES = "scores.csv"
 
 
 def read(level: Inventory) -> Download:
-    """Students can set the dates of commits, so times come only from Classroom 50's scores."""
+    """Read a folder of clones, one for each student.
+
+    Students can set the dates of commits, so times come only from Classroom 50's scores.
+    """
     folders = [node for node in level.nodes if node.kind == "folder"]
     names = [node.name for node in folders]
     scores = next((node for node in level.nodes if node.name == _SCORES), None)

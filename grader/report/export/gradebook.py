@@ -223,7 +223,10 @@ class Gradebook:
         return self.table.with_cells(self.column, cells, self._columns_to_upload())
 
     def _columns_to_upload(self) -> set[int] | None:
-        """Canvas takes any other assignment's cell, however stale, for a change."""
+        """Return the columns to keep in the upload, or None to keep them all.
+
+        Canvas takes any other assignment's cell, however stale, for a change.
+        """
         if self.site != "canvas":
             return None
         section = self._headings.get("section", -1)

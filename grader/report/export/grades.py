@@ -149,15 +149,21 @@ def prepare_export(
         return (score * out_of / maximum).quantize(Decimal("0.01"), ROUND_HALF_UP)
 
     criteria = [
-        one for name in questions for one in folder.rubric.questions[name].criteria.values()
+        criterion
+        for name in questions
+        for criterion in folder.rubric.questions[name].criteria.values()
     ]
     # Moodle skips a grade above the maximum, so the student would get none.
-    ceiling = out_of if site == "moodle" else scaled(sum((one.marks for one in criteria), _ZERO))
+    ceiling = (
+        out_of
+        if site == "moodle"
+        else scaled(sum((criterion.marks for criterion in criteria), _ZERO))
+    )
     past = [export for export in history.exports if export.site == site]
     earlier = _last_grades(folder, past, book, questions, out_of, fixed=bool(gradebook))
     wrong = [old for old in history.misdirected if (old.site, old.column) == (site, book.heading)]
     filling = Filling(book, earlier, options.keep_higher, ceiling, wrong)
-    for at, place in sorted(pairing.rows.items(), key=lambda one: one[1]):
+    for at, place in sorted(pairing.rows.items(), key=lambda pair: pair[1]):
         filling.put(earned[at].student, place, scaled(earned[at].score))
     # While it is not certain whose some work is, any row with no work may be its author's.
     paired = set(pairing.rows.values())
@@ -173,7 +179,7 @@ def prepare_export(
         now, site, book.heading, questions, filling.by_student, out_of, choices_made
     )
 
-    stale = [one.student.id for one in earned if one.stale]
+    stale = [work.student.id for work in earned if work.stale]
     suffix = PurePath(gradebook.name).suffix.lower() if gradebook else ""
     stem = "-".join([site, *(questions if options.only else ()), "grades"])
     return Export(
@@ -187,7 +193,7 @@ def prepare_export(
         changes=tuple(filling.changes),
         filled=tuple(filling.filled),
         doubts=tuple(pairing.doubts.values()),
-        free=tuple(one.student for at, one in enumerate(book.people) if at not in paired),
+        free=tuple(row.student for at, row in enumerate(book.people) if at not in paired),
         unmatched_rows=tuple(unmatched_rows),
         kept=tuple(filling.kept),
         notices=(
@@ -242,12 +248,12 @@ def _last_grades(
     `fixed` by a gradebook and has only followed the rubric.
     """
     grades: dict[str, Decimal] = {}
-    for one in history:
-        same_scale = out_of == (one.maximum or _maximum(folder, one.questions))
-        followed = not (fixed and book.maximum) and set(one.questions) <= set(questions)
-        overlap = not set(one.questions).isdisjoint(questions)
-        if one.column == book.heading and overlap and (same_scale or followed):
-            grades |= one.grades
+    for export in history:
+        same_scale = out_of == (export.maximum or _maximum(folder, export.questions))
+        followed = not (fixed and book.maximum) and set(export.questions) <= set(questions)
+        overlap = not set(export.questions).isdisjoint(questions)
+        if export.column == book.heading and overlap and (same_scale or followed):
+            grades |= export.grades
     return grades
 
 
@@ -261,18 +267,18 @@ def _own_gradebook(
     given: Mapping[str, Ownership],
 ) -> tuple[Gradebook, Pairing]:
     """Make a gradebook from the results, and pair the students with its rows."""
-    students = [one.student for one in earned]
+    students = [work.student for work in earned]
     # Work that was graded later, without the roster, has none of its identifiers.
     kinds = {kind for student in absent for kind in student.identifiers}
     strangers = {
-        one.student.id
-        for one in earned
-        if one.off_roster or (kinds and kinds.isdisjoint(one.student.identifiers))
+        work.student.id
+        for work in earned
+        if work.off_roster or (kinds and kinds.isdisjoint(work.student.identifiers))
     } - given.keys()
     listed = [
-        one
-        for one in students
-        if one.id not in strangers or choice_for(one, choices) in (one.id, None)
+        student
+        for student in students
+        if student.id not in strangers or choice_for(student, choices) in (student.id, None)
     ]
     book, made_for = blank_gradebook(site, [*listed, *absent], title, maximum)
     pairing = Pairing(students, book.people, given)
@@ -310,18 +316,18 @@ def _marks(
             for member in members(result.student)
         ]
     # One who was missing at first may have handed in since, under the site's id for them.
-    found = match([one.student for one in earned], absent)
+    found = match([work.student for work in earned], absent)
     returned_since = set(found.rows.values())
-    return earned, [one for at, one in enumerate(absent) if at not in returned_since]
+    return earned, [student for at, student in enumerate(absent) if at not in returned_since]
 
 
 def _shared_with_teams(earned: Sequence[_Earned], book: Gradebook) -> list[_Earned]:
     """Give a group's grade to each member, whom Moodle lists only in its worksheet."""
-    teams = Teams(book.people, [one.student for one in earned])
+    teams = Teams(book.people, [work.student for work in earned])
     return [
-        one._replace(student=student)
-        for one in earned
-        for student in [person.student for person in teams.named_by(one.student)] or [one.student]
+        work._replace(student=student)
+        for work in earned
+        for student in [person.student for person in teams.named_by(work.student)] or [work.student]
     ]
 
 
@@ -356,8 +362,8 @@ def _refuse_pending(waiting: Sequence[Student], options: ExportOptions) -> None:
     if waiting and not options.allow_pending:
         raise GraderError(
             f"Marks are still pending for {count(len(waiting), 'student')}: "
-            f"{clip(listing(one.id for one in waiting), 200)}. Mark them with `grader review`, or "
-            "export the marks so far with --allow-pending."
+            f"{clip(listing(student.id for student in waiting), 200)}. Mark them with "
+            "`grader review`, or export the marks so far with --allow-pending."
         )
 
 

@@ -82,7 +82,7 @@ def _under_new_names(record: Record, decisions: Decisions) -> Record:
 def _settle_absences(
     folder: ResultsFolder, decisions: Decisions, new_ids: dict[str, str], model: Record
 ) -> None:
-    """A new partner is no longer absent, and a student who has lost their work now is."""
+    """Drop the absence of a new partner, and note that of a student left with no work."""
     for handover in decisions.handovers.values():
         own = None if handover.former.id in new_ids else folder.record(handover.owner.id)
         if own and not own.student.handed_in:

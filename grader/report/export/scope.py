@@ -27,7 +27,7 @@ def chosen_questions(folder: ResultsFolder, only: Sequence[str]) -> tuple[str, .
 def narrowed(
     folder: ResultsFolder, result: SubmissionResult, names: Sequence[str], late_penalty: bool
 ) -> SubmissionResult:
-    """`result` as if these were all of the questions."""
+    """Return `result` as it would be if these were all of the questions."""
     questions = {name: result.questions[name] for name in names}
     percent = lateness(result.student, folder.rubric.deadline).percent
     return totalled(
@@ -38,7 +38,7 @@ def narrowed(
 def has_work(result: SubmissionResult) -> bool:
     """Work that a person marked counts, even if it never came through the site."""
     return result.student.handed_in or any(
-        question.correction or any(one.marking for one in question.criteria.values())
+        question.correction or any(criterion.marking for criterion in question.criteria.values())
         for question in result.questions.values()
     )
 
