@@ -43,7 +43,8 @@ class Excerpt(NamedTuple):
 class WrittenAnswer(NamedTuple):
     """`position` is that of the answer, or failing that of its heading.
 
-    `code` is kept apart from `text`, by whose hash stored marks know their answer.
+    `code` is kept apart from `text`, by whose hash stored marks know their answer. `cells` are the
+    numbers of the notebook's cells that the answer spans.
     """
 
     status: str
@@ -51,6 +52,7 @@ class WrittenAnswer(NamedTuple):
     position: Position | None
     elsewhere: list[Excerpt]
     code: str = ""
+    cells: tuple[int, ...] = ()
 
 
 class _Section(NamedTuple):
@@ -106,6 +108,7 @@ def find_answer(
     texts = [*map(lines_of, documents), *(text_lines(*item) for item in bundle.prose.items())]
     finder = _finder(heading, tuple(others), handout)
     position, code = None, ""
+    spanned: tuple[int, ...] = ()
     defines = re.compile(rf"(?m)^(?:def|class) +({'|'.join(map(re.escape, names))}) *[(:]")
     for lines, document in zip_longest(texts, documents):
         sections = finder.sections(lines)
@@ -114,11 +117,14 @@ def find_answer(
         code = code or clip("\n\n".join(own), LONGEST_ANSWER)
         if found := [line for section in sections for line in finder.answer(section.lines)]:
             text = clip(_joined(found), LONGEST_ANSWER)
-            return WrittenAnswer("found", text, found[0].position, [], code)
+            spanned = _cells_spanned(document, sections)
+            return WrittenAnswer("found", text, found[0].position, [], code, spanned)
+        if code and position is None:
+            spanned = _cells_spanned(document, sections)
         position = position or next((one.lines[0].position for one in sections), None)
     elsewhere = _elsewhere(texts, bundle, finder)
     status = "found" if code else "not_found" if elsewhere else "blank"
-    return WrittenAnswer(status, None, position, elsewhere, code)
+    return WrittenAnswer(status, None, position, elsewhere, code, spanned)
 
 
 def answer_in_cell(
@@ -138,7 +144,20 @@ def answer_in_cell(
         for wanted in (False, True)
     )
     position = Position(graded.file, first.number, 1)
-    return WrittenAnswer("found" if cells else "blank", text or None, position, [], code)
+    spanned = tuple(cell.number for cell in (first, *cells) if cell.number)
+    return WrittenAnswer("found" if cells else "blank", text or None, position, [], code, spanned)
+
+
+def _cells_spanned(document: Document | None, sections: list[_Section]) -> tuple[int, ...]:
+    """Return the numbers of the cells from each heading to the next question's."""
+    last = (document.cells[-1].number or 0) if document and document.cells else 0
+    numbers: set[int] = set()
+    for lines, end in sections:
+        # The answer's last lines may share a cell with the next question's heading.
+        numbers.update(line.position.cell for line in lines if line.text and line.position.cell)
+        if first := lines[0].position.cell:
+            numbers.update(range(first, (end and end.position.cell) or last + 1))
+    return tuple(sorted(numbers))
 
 
 def _label(heading: str) -> tuple[str, str]:

@@ -212,6 +212,7 @@ def _written(written: Written, answer: WrittenAnswer, seen: Study) -> tuple[Find
         "position": f"{position.file}, {position}" if position else "",
         "elsewhere": [excerpt._asdict() for excerpt in answer.elsewhere],
         **({"code": answer.code} if answer.code else {}),
+        **({"cells": list(answer.cells)} if answer.cells else {}),
     }
     flags = []
     if written.bound:

@@ -120,10 +120,10 @@ def _proposal(
     items: tuple[str, ...],
     comments: tuple[str, ...],
 ) -> Proposal:
-    worths = marker.sheet.worths(target.question, target.criterion)
+    wordings = marker.sheet.wordings(target.question, target.criterion)
     return Proposal(
         read_number(words[2]) if words[2:] else None,
-        tuple(find_item(worths, text) for text in items) or None,
+        tuple(find_item(wordings, text) for text in items) or None,
         comments or None,
     )
 

@@ -51,6 +51,11 @@ def command(
         merged = merge(marker, pack)
         taken, disputed = count(merged.taken, "change"), count(merged.conflicts, "new conflict")
         say(f"{path}: {taken} taken, {disputed}")
+        if merged.outdated:
+            say(
+                f"  Not counted: {count(merged.outdated, 'mark')} for work or items that have "
+                "since changed. `grader review` lists them to look at again."
+            )
         if merged.action:
             print_changes(marker, merged.action)
     if keep:
@@ -74,7 +79,7 @@ def _print_loose_ends(sheet: MarkSheet) -> bool:
         say(notice)
     conflicts = disputes(sheet)
     for one in conflicts:
-        say("Conflict: " + f"{one.theirs.key.student} {subject(one.theirs)}".strip())
+        say("Conflict: " + f"{one.theirs.key.student} {subject(one.theirs, sheet)}".strip())
         say(f"  ours:   {one.what_stands}" + (f" ({one.ours.by})" if one.ours else ""))
         say(f"  theirs: {describe(one.theirs, sheet)} ({one.theirs.by}, {one.pack})")
         if why := one.why_outdated:

@@ -9,6 +9,7 @@ from pathlib import Path
 from grader.analysis import measure_growth
 from grader.common.errors import GraderError
 from grader.common.text import count, listing
+from grader.grading.kept_copies import regrade_kept_copies
 from grader.grading.limits import slow_machine_notice
 from grader.grading.pipeline import Grader
 from grader.grading.pool import cores, in_parallel
@@ -106,6 +107,7 @@ def grade_into(
             begun, left = _unfinished(folder, rubric, found, questions, options.prune)
             folder.save_unfinished(begun)
             tally = _update(folder, grader, found, options, progress)
+            regrade_kept_copies(folder, grader)
             try:
                 folder.save_unfinished(left)
                 report(folder)

@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 from hashlib import blake2b
 from keyword import iskeyword
 
-from grader.common.program import Position
+from grader.common.program import Piece, Position
 from grader.common.scopes import name_bound_by
 from grader.extract import read_documents
 from grader.extract.bindings import Definition, Function, start_line
 from grader.extract.cells import TooComplexError
 from grader.extract.listing import Library
 from grader.extract.statements import Statement
+from grader.insight.padding import padding
 
 FRAGMENT = 10
 _MOST_TOKENS = 50_000
-_NO_CODE = ("ctx", "annotation", "returns", "type_comment", "kind")
+_NO_CODE = ("ctx", "annotation", "returns", "type_comment", "kind", "type_params")
 
 # A word, and the line that it stands on. A name that the student chose starts with `$`.
 _Token = tuple[str, Position]
@@ -26,9 +27,9 @@ _Token = tuple[str, Position]
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """A submission's statements, and the lines of each fragment, by its hash."""
+    """A submission's cells of code, and the lines of each fragment, by its hash."""
 
-    statements: list[Statement]
+    cells: list[Piece]
     fragments: dict[int, set[Position]]
 
 
@@ -47,7 +48,13 @@ def fingerprint(files: Mapping[str, bytes]) -> Fingerprint:
         for start in range(len(words) - FRAGMENT + 1):
             found = fragments.setdefault(_hash(words[start : start + FRAGMENT]), set())
             found.update(lines[start : start + FRAGMENT])
-    return Fingerprint(statements, fragments)
+    cells = [
+        Piece(cell.source, Position(document.file, cell.number, cell.first_line))
+        for document in documents
+        for cell in document.cells
+        if cell.kind == "code" and cell.source.strip()
+    ]
+    return Fingerprint(cells, fragments)
 
 
 def _hash(words: list[str]) -> int:
@@ -63,6 +70,7 @@ class _Tokens:
     def __init__(self, statements: list[Statement]) -> None:
         nodes = [node for one in statements if one.node for node in ast.walk(one.node)]
         self._chosen = {name for node in nodes for name in _chosen_names(node)}
+        self._padding = padding([statement.node for statement in statements if statement.node])
         self.streams: list[list[_Token]] = [[]]
         for one in statements:
             if one.node:
@@ -73,8 +81,10 @@ class _Tokens:
                 self.streams.append(list(_of_broken(one)))
 
     def _add(self, node: ast.AST, at: Position, stream: list[_Token]) -> None:
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
-            return  # A docstring, or a comment written as a string.
+        if node in self._padding:
+            return
+        if isinstance(node, ast.AnnAssign) and node.value:
+            node = ast.copy_location(ast.Assign([node.target], node.value), node)
         if isinstance(node, Function):
             self.streams.append(stream := [])
         if (line := self._origin.line + getattr(node, "lineno", -1) - self._top) > at.line:

@@ -11,6 +11,7 @@ from math import isqrt, log
 from pathlib import Path
 from typing import TypedDict
 
+from grader.common.errors import GraderError
 from grader.common.files import digest
 from grader.common.record import SIMILAR_CODE, Flag, Record
 from grader.common.text import listing
@@ -18,7 +19,8 @@ from grader.grading.assignment import build
 from grader.grading.batch import OnProgress
 from grader.insight.fingerprints import FRAGMENT, fingerprint
 from grader.results.folder import ResultsFolder
-from grader.results.insights import Insight, Insights
+from grader.results.insights import Insight, Insights, code_digest
+from grader.results.searches import last_search, noting_search
 from grader.rubric.files import read_named
 
 _WHOLE = ""
@@ -63,7 +65,35 @@ class Match(TypedDict):
 def find_similar(
     store: Insights, earlier: Sequence[ResultsFolder], progress: OnProgress
 ) -> list[Match]:
-    """Saves the flags, and returns the pairs, the strongest first."""
+    """Compare the class with itself and the `earlier` terms, and save a flag for each pair.
+
+    The pairs are returned, the strongest first.
+    """
+    terms = [str(term.path) for term in earlier]
+    with noting_search(store.folder, store.command, store.folder.info.questions, terms):
+        return _find_pairs(store, earlier, progress)
+
+
+def earlier_terms(folder: ResultsFolder) -> list[ResultsFolder]:
+    """Return the earlier terms that this class was last compared with."""
+    if search := last_search(folder, "similar"):
+        terms = set(search.earlier)
+    else:
+        store = Insights(folder, "similar")
+        insights = (found for r in folder.records() for found in store.standing(r).values())
+        terms = {match["term"] for found in insights for match in found.evidence["matches"]}
+    try:
+        return [ResultsFolder.open(Path(term)) for term in sorted(terms - {""})]
+    except GraderError as error:
+        raise GraderError(
+            f"An earlier term that was compared is gone. {error} Or run `grader similar`, which "
+            "compares only the terms that it is given."
+        ) from None
+
+
+def _find_pairs(
+    store: Insights, earlier: Sequence[ResultsFolder], progress: OnProgress
+) -> list[Match]:
     folders = [store.folder, *earlier]
     paths = (path for folder in folders for path in handouts(folder) if path.is_file())
     given = {one for path in paths for one in fingerprint({path.name: read_named(path)}).fragments}
@@ -186,7 +216,9 @@ class _Index:
 
 def _save(store: Insights, record: Record, matches: list[Match]) -> None:
     """Each match goes with the first question that it is about."""
-    by_question: dict[str, list[Match]] = {name: [] for name in store.of(record)}
+    by_question: dict[str, list[Match]] = {
+        name: [] for name in store.saved(record.student.id) if name in record.assessments
+    }
     for match in matches:
         by_question.setdefault([*match["questions"], *record.assessments][0], []).append(match)
     insights = {
@@ -194,6 +226,7 @@ def _save(store: Insights, record: Record, matches: list[Match]) -> None:
             record.assessments[name].provenance,
             flags=tuple(Flag(SIMILAR_CODE, _message(one)) for one in found),
             evidence={"matches": found},
+            code=code_digest(record.assessments[name]),
         )
         for name, found in by_question.items()
     }

@@ -19,6 +19,7 @@ from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
 from grader.results.marks import copies
 from grader.results.marks.model import Edit
+from grader.results.searches import noting_search
 from grader.rubric import load_rubric, select_questions
 from grader.sandbox import require_confinement
 from grader.sandbox.job import Job, Observation
@@ -167,7 +168,7 @@ def surveying(
     questions = [name for name in asked if name in folder.info.questions]
     with grader_of(folder, questions, allow_unconfined) as grader:
         try:
-            with progress_bar(doing) as progress:
+            with progress_bar(doing) as progress, noting_search(folder, command, questions):
                 yield Survey(Insights(folder, command), grader, jobs, fresh, progress)
         finally:
             publish(folder)

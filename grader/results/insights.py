@@ -3,11 +3,12 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from grader.common.files import file_stem, write_file
-from grader.common.record import Flag, Provenance, Record
+from grader.common.files import digest, file_stem, write_file
+from grader.common.record import Flag, Provenance, QuestionRecord, Record, Verdict
 from grader.common.results import Fix, SubmissionResult
 from grader.results.folder import DamagedFile, ResultsFolder, read_stored, to_json
 
@@ -19,8 +20,9 @@ COMMANDS = ("fixes", "audit", "similar")
 class Insight:
     """What one command found about one answer, even if that is nothing.
 
-    It holds while the answer's record has this `provenance`. `basis` is a hash of whatever else
-    the command went by. `fix` and `flags` join the results; `evidence` is for the review app.
+    `provenance` is that of the answer's record at the time, `code` a hash of the code that had
+    run, and `basis` a hash of whatever else the command went by. `fix` and `flags` join the
+    results; `evidence` is for the review app.
     """
 
     provenance: Provenance
@@ -28,6 +30,16 @@ class Insight:
     fix: Fix | None = None
     flags: tuple[Flag, ...] = ()
     evidence: dict[str, Any] = field(default_factory=dict)
+    code: str = ""
+
+    def is_about(self, answer: QuestionRecord) -> bool:
+        """Return whether `answer` is still the student's same work, under whatever rubric."""
+        same_files = self.provenance.submission == answer.provenance.submission
+        return same_files or (bool(self.code) and self.code == code_digest(answer))
+
+
+def code_digest(answer: QuestionRecord) -> str:
+    return digest(*answer.sources) if answer.sources else ""
 
 
 @dataclass(frozen=True)
@@ -47,17 +59,68 @@ class Insights:
         return self.folder.work / self.command / f"{file_stem(student_id)}.json"
 
     def of(self, record: Record) -> dict[str, Insight]:
-        """Those that still hold, by question."""
-        now = {name: one.provenance for name, one in record.assessments.items()}
-        saved = self._saved(record.student.id)
-        return {name: one for name, one in saved.items() if one.provenance == now.get(name)}
+        """Return those that were made from this very grading, and need no making again."""
+        now = {name: answer.provenance for name, answer in record.assessments.items()}
+        saved = self.saved(record.student.id)
+        return {name: found for name, found in saved.items() if found.provenance == now.get(name)}
+
+    def standing(self, record: Record) -> dict[str, Insight]:
+        """Return those that are still true of the student's work, and so are shown, by question."""
+        insights = self._of_same_work(record)
+        if self.command == "similar":
+            return {name: self._with_true_pairs(record, found) for name, found in insights.items()}
+        is_true = self._fix_is_true if self.command == "fixes" else self._audit_is_true
+        return {
+            name: found
+            for name, found in insights.items()
+            if is_true(found, name, record.assessments[name])
+        }
+
+    def _of_same_work(self, record: Record) -> dict[str, Insight]:
+        return {
+            name: insight
+            for name, insight in self.saved(record.student.id).items()
+            if name in record.assessments and insight.is_about(record.assessments[name])
+        }
+
+    def _fix_is_true(self, insight: Insight, question: str, answer: QuestionRecord) -> bool:
+        """A fix edits those very files, and was proved right only by the tests of its day."""
+        then, now = insight.provenance, answer.provenance
+        return then.submission == now.submission and then.has_same_tests(now)
+
+    def _audit_is_true(self, insight: Insight, question: str, answer: QuestionRecord) -> bool:
+        """An audit's finding is that wrong code has full marks, so it ends once the code fails."""
+        details = self.folder.rubric.questions.get(question)
+        return details is not None and all(
+            finding.verdict is Verdict.PASSED
+            for name, finding in answer.findings.items()
+            if (criterion := details.criteria.get(name))
+            and not (criterion.bonus or criterion.by_a_person)
+        )
+
+    def _with_true_pairs(self, record: Record, insight: Insight) -> Insight:
+        """Drop each match whose other student has since left, or handed in other code."""
+
+        def is_true(match: Mapping[str, Any]) -> bool:
+            if match["term"]:
+                return True
+            other = self.folder.record(match["other"])
+            theirs = self._of_same_work(other).values() if other else ()
+            matches = (match for found in theirs for match in found.evidence["matches"])
+            return any((back["other"], back["term"]) == (record.student.id, "") for back in matches)
+
+        kept = list(map(is_true, insight.evidence["matches"]))
+        matches = list(compress(insight.evidence["matches"], kept))
+        flags = tuple(compress(insight.flags, kept))
+        return replace(insight, flags=flags, evidence={"matches": matches})
 
     def save(self, student_id: str, found: Mapping[str, Insight]) -> None:
-        """Those of the student's other questions stay."""
-        questions = {**self._saved(student_id), **found}
+        """Save insights by question. Those of the student's other questions stay."""
+        questions = {**self.saved(student_id), **found}
         write_file(self.path(student_id), to_json(_InsightFile(dict(sorted(questions.items())))))
 
-    def _saved(self, student_id: str) -> dict[str, Insight]:
+    def saved(self, student_id: str) -> dict[str, Insight]:
+        """Return all that were ever saved for a student, whether or not they still hold."""
         path = self.path(student_id)
         try:
             return (
@@ -71,9 +134,9 @@ class Insights:
 def with_insights(
     folder: ResultsFolder, record: Record, result: SubmissionResult
 ) -> SubmissionResult:
-    """`result`, with the fixes and flags that hold for the record that it was scored from."""
-    for command in (one for one in COMMANDS if os.path.isdir(f"{folder.work}/{one}")):
-        for name, insight in Insights(folder, command).of(record).items():
+    """Return `result` with the fixes and flags that are true of the record it was scored from."""
+    for command in (name for name in COMMANDS if os.path.isdir(f"{folder.work}/{name}")):
+        for name, insight in Insights(folder, command).standing(record).items():
             if question := result.questions.get(name):
                 flags = (replace(flag, question=name) for flag in insight.flags)
                 if insight.fix and not question.correction:

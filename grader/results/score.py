@@ -137,7 +137,9 @@ def _score_criterion(
 def adding_up(marking: Marking, most: Decimal) -> str:
     """Why a score is not the sum of its items, if it is not."""
     total = _total(item.worth for item in marking.items if item.given)
-    if not marking.items or total == marking.score:
+    # Deductions alone come off a score that the marker typed, so there is no sum to explain.
+    only_deductions = all(item.worth < 0 for item in marking.items)
+    if total == marking.score or only_deductions:
         return ""
     capped = marking.score == max(_ZERO, min(total, most))
     why = "but the mark stops at" if capped else "but the marker set the score to"

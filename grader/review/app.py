@@ -6,6 +6,7 @@ import os
 import secrets
 import socket
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 from flask import Flask, jsonify, render_template, request
@@ -17,6 +18,7 @@ from werkzeug.exceptions import HTTPException
 from grader.common.errors import GraderError
 from grader.common.text import clip, count, marks_text, printable
 from grader.report.code_spans import code_spans
+from grader.report.prose import prose, word_changes
 from grader.results.folder import ResultsFolder
 from grader.results.marks import history
 from grader.results.marks.marker import OutOfDate
@@ -35,13 +37,13 @@ from grader.review.pages import (
     marking,
     near_misses,
     overview,
+    searches,
     similar,
     student,
 )
-from grader.review.render.prose import prose, word_changes
 
 _PAGES = (overview, student, files, marking, groups, copies, log, conflicts, export)
-_SEARCHES = (near_misses, audit, similar)
+_SEARCHES = (searches, near_misses, audit, similar)
 _LOOPBACK = "127.0.0.1"
 _LARGEST_FORM = 32 * 2**20
 
@@ -76,10 +78,8 @@ def create_app(sitting: context.Sitting, token: str, port: int) -> Flask:
         key_of=key_of,
         who_by_id=context.who_by_id,
         said=context.said,
-        describe=lambda change: history.describe(change, context.snapshot().sheet),
         adding_up=adding_up,
         word_changes=word_changes,
-        subject=history.subject,
         local_time=history.local_time,
     )
     templates.globals.update(
@@ -101,7 +101,7 @@ def _theme() -> str:
 
 def _refused(error: GraderError) -> ResponseReturnValue:
     if isinstance(error, OutOfDate):
-        return _problem(str(error), 409, seen=error.seen)
+        return _problem(str(error), 409, seen=error.seen, remedy=error.remedy)
     if isinstance(error, context.Unconfirmed):
         return _problem(str(error), 409, agreed=error.agreed)
     return _problem(str(error), 400)
@@ -135,7 +135,8 @@ def serve(
         app = create_app(sitting, token, port)
         server = create_server(app, sockets=[listener], ident="grader")
         announce(f"http://{_LOOPBACK}:{port}/?token={token}")
-        server.run()
+        with closing(sitting.searcher):
+            server.run()
 
 
 def _listening(port: int) -> socket.socket:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.common.files import digest
-from grader.common.record import RECORD_FORMAT, Finding, Flag, Record, Verdict
+from grader.common.record import RECORD_FORMAT, SIMILAR_CODE, Finding, Flag, Record, Verdict
 from grader.common.results import CriterionResult, SubmissionResult
 from grader.report.publish import write_reports
 from grader.results.folder import ResultsFolder, read_stored
@@ -18,10 +18,12 @@ from grader.results.insights import COMMANDS
 from grader.results.marks import MarksFile, MarkSheet, strays
 from grader.results.marks.marker import flag_key
 from grader.results.marks.model import Key
+from grader.results.marks.regraded import REGRADED_COPIES
 from grader.results.marks.sheet import ANOTHER_LOOK
 
 Place = tuple[str, str]
 _Stamp = tuple[int, int, int]
+_RowsByFile = dict[str, tuple[_Stamp, "StudentRow"]]
 # Resting this many times as long as a round took leaves most of the process to the pages.
 _REST = 3
 _RETRY_SECONDS = 5
@@ -44,6 +46,9 @@ class StudentRow:
     @property
     def id(self) -> str:
         return self.result.id
+
+    def has_flag(self, kind: str) -> bool:
+        return any(flag.kind == kind for flag in self.result.flags)
 
     def at(self, place: Place) -> CriterionResult:
         return self.result.questions[place[0]].criteria[place[1]]
@@ -98,7 +103,7 @@ class Snapshot:
         ]
 
     def flagged(self, kind: str) -> list[StudentRow]:
-        return [row for row in self.rows.values() if any(f.kind == kind for f in row.result.flags)]
+        return [row for row in self.rows.values() if row.has_flag(kind)]
 
     @cached_property
     def shared_names(self) -> set[str]:
@@ -122,14 +127,14 @@ class Classroom:
         self.file = MarksFile.of(folder)
         self._lock = threading.Lock()
         self._class_stamp: list[_Stamp] = []
-        self._by_file: dict[str, tuple[_Stamp, StudentRow]] = {}
+        self._by_file: _RowsByFile = {}
         self._snapshot = Snapshot(MarkSheet(folder), {})
 
     def now(self) -> Snapshot:
         with self._lock:
             work = ResultsFolder.open(self.folder.path).work
             # Saving an insight replaces a file, which touches its folder.
-            watched = (work / name for name in ("class.json", *COMMANDS))
+            watched = (work / name for name in ("class.json", REGRADED_COPIES, *COMMANDS))
             class_stamp = [_stamp(one.stat()) for one in watched if one.exists()]
             sheet, touched = self._sheet(regraded=class_stamp != self._class_stamp)
             by_file = {}
@@ -144,6 +149,8 @@ class Classroom:
                     row = _row(sheet, row.record)
                 by_file[entry.name] = (stamp, row)
             if changed or len(by_file) != len(self._by_file):
+                if touched is not None and _stamps(by_file) != _stamps(self._by_file):
+                    by_file = _with_pairs_checked(sheet, by_file)
                 self._snapshot = Snapshot(sheet, {row.key: row for _, row in by_file.values()})
             self._class_stamp, self._by_file = class_stamp, by_file
             return self._snapshot
@@ -160,6 +167,18 @@ class Classroom:
             changes = reader.changes(sheet.version)
         touched = {change.key.student for change in changes}
         return sheet.after(changes), None if "" in touched else touched
+
+
+def _stamps(by_file: _RowsByFile) -> dict[str, _Stamp]:
+    return {name: stamp for name, (stamp, _) in by_file.items()}
+
+
+def _with_pairs_checked(sheet: MarkSheet, by_file: _RowsByFile) -> _RowsByFile:
+    """Score again those who are flagged as similar, since the other's record may have changed."""
+    return {
+        name: (stamp, _row(sheet, row.record) if row.has_flag(SIMILAR_CODE) else row)
+        for name, (stamp, row) in by_file.items()
+    }
 
 
 def _record_files(folder: ResultsFolder) -> list[os.DirEntry[str]]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import permutations
 
@@ -16,6 +16,7 @@ from grader.common.text import one_line, printable
 from grader.results.marks.history import Effect
 from grader.results.marks.marker import Marker
 from grader.review.classroom import Classroom, Place, Publisher, Snapshot, StudentRow, key_of
+from grader.review.searcher import Searcher
 
 _MOST_NAMED = 12
 _MOST_WORDS = 8
@@ -35,6 +36,7 @@ class Sitting:
     publisher: Publisher
     marker: str
     allow_unconfined: bool = False
+    searcher: Searcher = field(default_factory=Searcher)
 
 
 def sitting() -> Sitting:
@@ -50,18 +52,27 @@ def snapshot() -> Snapshot:
     return found
 
 
-def marker(warning: str = "", about: Callable[[Effect], bool] = lambda effect: True) -> Marker:
-    """With a `warning`, the person is asked first if an action has effects that it is `about`."""
+def marker(
+    warning: str = "", about: Callable[[Effect], bool] = lambda effect: True, always: bool = False
+) -> Marker:
+    """Return the marker of this sitting.
+
+    With a `warning`, they are asked first if an action has effects that it is `about`, or `always`.
+    """
 
     def ask(effects: Iterator[Effect]) -> None:
-        lines = [f"{who_by_id(one.student)}: {one}" for one in filter(about, effects)]
+        lines = [f"{who_by_id(effect.student)}: {effect}" for effect in filter(about, effects)]
         if more := lines[_MOST_NAMED:]:
             lines[_MOST_NAMED:] = [f"and {len(more):,} more"]
         question = Unconfirmed("\n".join([warning, *lines]))
-        if lines and request.form.get("agreed") != question.agreed:
+        if (lines or always) and request.form.get("agreed") != question.agreed:
             raise question
 
     return Marker(snapshot().sheet, sitting().marker, ask if warning else None)
+
+
+def lowers(effect: Effect) -> bool:
+    return effect.after.score < effect.before.score
 
 
 def row_at(key: str) -> StudentRow:

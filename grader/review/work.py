@@ -2,14 +2,14 @@
 
 from typing import Any
 
+from grader.report.pictures import answer_pictures
 from grader.results.marks import copies
-from grader.results.marks.embedded import Picture, pictures
+from grader.results.marks.embedded import Picture
 from grader.results.marks.standing import Standing, copy_standing
 from grader.review.classroom import StudentRow
 from grader.review.context import said, snapshot
 from grader.review.render.charts import GrowthPlot, growth_plot
 from grader.review.render.code import NumberedCode, listings
-from grader.review.render.sanitise import EMBEDDED_IMAGE
 
 
 class QuestionWork:
@@ -22,7 +22,7 @@ class QuestionWork:
         self.question = question
         self.question_record = sheet.question_record(row.record, question)
         self.slots = {name: sheet.slot(row.record, question, name) for name in details.criteria}
-        self.copy = sheet.copy(row.id, question)
+        self.copy = sheet.copy(row.record, question)
         self.copy_standing = copy_standing(self.copy, original) if self.copy else Standing()
         self.has_code = bool(self.copy) or details.has_code
         self.reference = sheet.folder.info.reference_growth.get(question, [])
@@ -42,18 +42,14 @@ class QuestionWork:
         return growth_plot(self.growth.get("points") or (), self.reference)
 
     def pictures(self, name: str) -> list[Picture]:
-        """Those that may be part of a written answer: from its cell on, or else all of them."""
-        finding = self.slots[name].finding
-        start = finding.position if finding.written == "found" else None
-        return [
-            one
-            for one in pictures(snapshot().folder.handed_in(self.row.id))
-            if EMBEDDED_IMAGE.fullmatch(one.address)
-            and (not start or (one.file == start.file and (one.cell or 0) >= (start.cell or 0)))
-        ]
+        """Return the pictures that belong to a criterion, if it is one that a person marks."""
+        slot = self.slots[name]
+        if not slot.criterion.by_a_person:
+            return []
+        return answer_pictures(snapshot().folder.handed_in(self.row.id), slot.finding)
 
     def _files(self) -> dict[str, bytes]:
         handed_in = snapshot().folder.handed_in(self.row.id)
         if self.copy and self.copy_standing.counts:
-            return copies.apply(handed_in, copies.editable(handed_in, self.copy.edits))
+            return copies.reapply(handed_in, self.copy.edits)
         return handed_in

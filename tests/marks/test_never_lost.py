@@ -289,6 +289,6 @@ def test_a_damaged_file_is_refused_and_left_alone(course, keep):
 def test_a_later_format_is_refused(course):
     course.mark("ada", score=4)
     with closing(sqlite3.connect(course.file.path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     with pytest.raises(GraderError, match="Upgrade grader"):
         MarkSheet.load(course.folder)

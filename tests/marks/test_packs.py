@@ -199,9 +199,34 @@ def test_a_packs_mark_for_work_since_replaced_waits_for_another_look(course):
     path = pack(course)
     mark_in(path, "ada", score=4)
     course.regrade({"ada.ipynb": hand_in(proof="A new attempt.")})
-    bring_home(course, path)
+    said = course.run("merge", path)
+    assert "0 changes taken" in said
+    assert "Not counted: 1 mark" in said
     assert course.outcome("ada") == ("pending", 0)
     assert "has changed" in course.doubts("ada")
+
+
+def test_an_outdated_mark_is_not_offered_when_ours_is_held_and_marking_anew_settles_it(course):
+    path = pack(course)
+    mark_in(path, "ada", score=4)
+    course.mark("ada", score=2)
+    course.regrade({"ada.ipynb": hand_in(proof="A new attempt.")})
+    assert "Theirs cannot be taken" in course.run("merge", path, "--keep", "theirs", status=1)
+
+    course.mark("ada", score=3)
+    assert (course.outcome("ada"), conflicts(course)) == (("marked", 3), [])
+    assert "ada total.proof (conflict): settled" in course.run("mark", "--history")
+
+
+def test_a_new_item_may_take_the_wording_that_another_gave_up(course):
+    def edit(*edits):
+        course.marker().edit_items("total", "proof", edits)
+
+    edit(ItemEdit("neat", None, Decimal(1)))
+    course.mark("ada", items=("neat",))
+    edit(ItemEdit("neat", Decimal(1), Decimal(1), "tidy"), ItemEdit("neat", None, Decimal(2)))
+    course.run("mark", "ben", "proof", "--item", "neat")
+    assert [course.outcome("ada"), course.outcome("ben")] == [("marked", 1), ("marked", 2)]
 
 
 def test_what_came_with_a_pack_cannot_be_undone_in_it(course):

@@ -30,6 +30,18 @@ def click(page, name):
         control.first.click()
 
 
+def answer_next_question(page, yes):
+    """Answer the page's next question, and return a list that will hold what it asked."""
+    asked = []
+
+    def answer(dialog):
+        asked.append(dialog.message)
+        dialog.accept() if yes else dialog.dismiss()
+
+    page.once("dialog", answer)
+    return asked
+
+
 class ChromiumTab:
     def __init__(self, page):
         self.page = page

@@ -57,7 +57,7 @@ class Review:
 
 
 @contextmanager
-def _serving(cwd, arguments):
+def serving(cwd, arguments):
     command = [*GRADER, "review", "--no-browser", *map(str, arguments)]
     with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, encoding="utf-8") as process:
         try:
@@ -69,7 +69,7 @@ def _serving(cwd, arguments):
 @pytest.fixture
 def serve():
     with ExitStack() as stack:
-        yield lambda cwd, *arguments: stack.enter_context(_serving(cwd, arguments))
+        yield lambda cwd, *arguments: stack.enter_context(serving(cwd, arguments))
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from grader.results.marks.model import Key
 from grader.review.classroom import key_of
 from tests.marks.course import RIGHT, hand_in
-from tests.review.browsers import click, go_on, keys
+from tests.review.browsers import answer_next_question, click, go_on, keys
 
 GRADEBOOK = "Student,ID,SIS Login ID,Section,Sums (77)\nPoints Possible,,,,10\n" + "".join(
     f"Student {login},{number},{login},A,\n"
@@ -234,17 +234,6 @@ def test_a_pack_is_marked_on_its_own_and_its_conflict_settled(course, serve, ope
     assert course.outcome("ada") == ("marked", 3)
 
 
-def answer_next_question(page, yes):
-    asked = []
-
-    def answer(dialog):
-        asked.append(dialog.message)
-        dialog.accept() if yes else dialog.dismiss()
-
-    page.once("dialog", answer)
-    return asked
-
-
 def comments(course, student):
     return course.marker().sheet.value(Key("mark", student, "total", "proof")).comments
 
@@ -272,7 +261,8 @@ def test_items_are_cancelled_added_reworded_and_removed(course, serve, open_tab)
     keys(page, "e")
     page.get_by_label("Wording of vauge").fill("vague")
     go_on(page)
-    assert (list(worths())[3:], course.outcome("ben")) == (["vague"], ("marked", 2))
+    expect(page.get_by_label("Worth of vague")).to_have_value("-1")
+    assert (len(worths()), course.outcome("ben")) == (4, ("marked", 2))
 
     keys(page, "e")
     page.get_by_label("Remove vague").check()

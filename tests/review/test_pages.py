@@ -21,6 +21,9 @@ from grader.review.classroom import key_of
 from tests.marks.course import OFF_BY_ONE, PROOF, RIGHT, TYPO, give, hand_in
 from tests.support import Markdown, write_files
 
+FORBID_RANGE = {"marks": 1, "code": {"forbid_calls": ["range"]}}
+FORBID_SUM = {"marks": 1, "code": {"forbid_calls": ["sum"]}}
+
 
 def listed(client, query):
     return re.findall(r"<bdi>(\w+)</bdi>", client.get(f"/students?{query}").text)
@@ -130,7 +133,7 @@ def test_one_stale_member_refuses_a_whole_group(client, course):
 
 def test_a_worth_changed_in_another_tab_is_not_overwritten(client):
     def change(to):
-        form = {"text": "concludes", "shown": "1", "worth": to}
+        form = {"item": "concludes", "shown": "1", "worth": to}
         return client.post("/mark/total/proof/items", data=form).status_code
 
     assert [change("2"), change("1"), change("3")] == [200, 200, 409]
@@ -193,15 +196,26 @@ def test_a_copy_is_not_held_to_other_tests_than_the_original(client, course):
     assert "Run `grader grade` first" in correct(client, "cyd", RIGHT).json["error"]
 
 
-def test_a_copy_is_flagged_after_the_tests_change_and_can_be_graded_again(client, course):
+def test_a_kept_copy_is_graded_again_with_everyone_else(client, course):
     correct(client, "cyd", RIGHT)
-    course.change_criteria(lambda criteria: criteria["small"].update(cpu="500x"))
-    assert "earlier rubric" in course.doubts("cyd")
-    assert course.published("cyd")["score"] == 4
-    assert "return answer" in client.get(f"/student/{key_of('cyd')}/copy/total").text
+    marks = course.file.path.read_bytes()
+    course.change_criteria(lambda criteria: criteria.update(rule=FORBID_RANGE, fine=FORBID_SUM))
+    outcomes = [course.outcome("cyd", name) for name in ("small", "rule", "fine")]
+    assert outcomes == [("passed", 3), ("not_met", 0), ("passed", 1)]
+    assert (course.published("cyd")["score"], course.doubts("cyd")) == (5, "")
+    assert course.file.path.read_bytes() == marks
 
-    assert correct(client, "cyd", RIGHT).status_code == 200
-    assert not course.doubts("cyd")
+    course.run("pack", "alan")
+    with opened(course.path / "packs/alan.pack") as folder:
+        assert MarkSheet.load(folder).score(folder.record("cyd")).score == 5
+
+
+def test_a_copy_is_flagged_once_the_original_passes_without_it(client, course):
+    course.change_criteria(lambda criteria: criteria.update(rule=FORBID_RANGE))
+    correct(client, "ada", "def total(n):\n    return n * (n + 1) // 2\n")
+    assert not course.doubts("ada")
+    course.change_criteria(lambda criteria: criteria.update(rule=FORBID_SUM))
+    assert "passes as it was handed in" in course.doubts("ada")
 
 
 def test_an_enormous_notebook_is_cut_short_and_says_so(client, course):
@@ -320,7 +334,7 @@ def test_a_corrected_notebook_is_read_as_the_original_was(client, course):
     assert correct(client, "fay", ["plot()", RIGHT]).status_code == 200
     assert "look first" in client.get("/group/total/proof/blank").text
 
-    edits = course.marker().sheet.copy("fay", "total").edits
+    edits = course.marker().sheet.copy(course.folder.record("fay"), "total").edits
     (document,) = read_documents(copies.apply(course.folder.handed_in("fay"), edits)).documents
     assert (document.cells[0].label, document.cells[1].source) == ("figure", RIGHT)
 
@@ -333,6 +347,11 @@ def test_those_who_handed_in_nothing_are_counted_apart(client, course):
     assert "Mean so far2 / 10" in text_of(client.get("/"))
     assert listed(client, "show=absent") == ["fay", "gus"]
     assert listed(client, "show=score:0:1") == ["ben", "cyd", "dee"]
+
+
+def test_canvas_s_test_student_is_not_in_the_figures(client, course):
+    course.regrade({"studenttest_77.ipynb": hand_in()})
+    assert "Handed in5 Mean so far2 / 10" in text_of(client.get("/"))
 
 
 def test_a_score_above_the_maximum_is_in_the_histogram(client, course):
@@ -410,7 +429,7 @@ def test_questions_without_a_function_have_every_page_and_corrected_copies(clien
     handed_in = {"fay/greet.py": GREET.replace("   ", " "), "fay/why.md": "# Why\nBecause."}
     write_files(course.path, {"grading.yaml": KINDS, "greet.py": GREET})
     course.run("fixtures")
-    course.regrade(handed_in, prune=True)
+    course.regrade(handed_in, prune=True, same_assignment=True)
     key = key_of("fay")
     student = client.get(f"/student/{key}").text
     assert re.search(r"<code> +- Hello,( {3}|·{3})Al</code>", student)

@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from grader.report.prose import prose
 from grader.review.classroom import key_of
-from grader.review.render.prose import prose
 from tests.marks.course import hand_in
 
 NAME = "<img src=x onerror=window.ran=1>"
@@ -148,7 +148,7 @@ def test_every_address_needs_the_token(client):
     app = client.application
     stranger = app.test_client()
     filled = {"key": "k", "question": "q", "criterion": "c", "likeness": "l", "filename": "app.js"}
-    filled |= {"number": 1, "action": 1, "version": 1, "tag": "t", "name": "n", "other": "o"}
+    filled |= {"number": 1, "command": "audit", "version": 1, "tag": "t", "name": "n", "other": "o"}
     for rule in app.url_map.iter_rules():
         path = rule.build({name: filled[name] for name in rule.arguments})[1]
         method = "POST" if "POST" in rule.methods else "GET"

@@ -110,6 +110,7 @@ def prepare_feedback(
             result = replace(result, flags=())
         # What was scored, which may be a marker's corrected copy.
         scored = {name: one for name in questions if (one := sheet.question_record(record, name))}
+        files = folder.handed_in(record.student.id)
         for reader, name in _ADDRESSES[site](record.student):
             if not name:
                 left_out.append(label(reader))
@@ -117,7 +118,7 @@ def prepare_feedback(
             # Someone in two submissions gets both pages.
             while name in pages:
                 name = name.removesuffix(".html") + "+.html"
-            pages[name] = page(folder.rubric.title, reader, result, scored, reveal)
+            pages[name] = page(folder.rubric.title, reader, result, scored, reveal, files)
             pending += bool(result.pending)
             untimed += late_penalty and lateness(record.student, folder.rubric.deadline).undecided
     if not pages and left_out and site == "moodle":

@@ -15,8 +15,11 @@ from grader.common.results import QuestionResult, SubmissionResult
 from grader.common.text import clip, marks_text, printable
 from grader.report.code_spans import code_spans
 from grader.report.feedback_text import fix_told, messages_said_once
+from grader.report.pictures import answer_pictures
+from grader.report.prose import prose
 
 _MOST_LINES = 400
+_MOST_PICTURES = 8
 _LONGEST_LINE = 300
 
 
@@ -35,8 +38,18 @@ def page(
     result: SubmissionResult,
     question_records: Mapping[str, QuestionRecord],
     reveal: bool,
+    files: Mapping[str, bytes] | None = None,
 ) -> bytes:
-    """Of the flags only lateness is shown, and of the evidence only the written answer."""
+    """Render one student's feedback. `files` are those that they handed in, for their pictures.
+
+    Of the flags only lateness is shown, and of the evidence only the written answer.
+    """
+    pictures = {
+        (name, criterion): answer_pictures(files, finding)[:_MOST_PICTURES]
+        for name, question_record in question_records.items()
+        for criterion, finding in question_record.findings.items()
+        if files and finding.written == "found" and finding.evidence.get("cells")
+    }
     revealed: dict[tuple[str, str], str] = {}
     excerpts, lines_not_shown = {}, {}
     for name, question_record in question_records.items():
@@ -52,6 +65,7 @@ def page(
         result=result,
         late=[flag.message for flag in result.flags if flag.kind == LATE],
         revealed=revealed,
+        pictures=pictures,
         excerpts=excerpts,
         lines_not_shown=lines_not_shown,
     )
@@ -85,6 +99,7 @@ def _template() -> Template:
         messages_said_once=messages_said_once,
         fix_told=fix_told,
         code_spans=code_spans,
+        prose=prose,
     )
     return environment.from_string(
         (templates / "feedback.html").read_text(encoding="utf-8"),

@@ -16,10 +16,14 @@ IGNORE = ""
 _CANVAS_STUDENT_VIEW = ("studenttest", "teststudent")
 
 
+def is_test_student(student: Student) -> bool:
+    """Return whether this is the account behind Canvas's Student View, and no real student."""
+    return letters(student.id.rpartition("_")[0]) in _CANVAS_STUDENT_VIEW
+
+
 def choice_for(student: Student, choices: Mapping[str, str | None]) -> str | None:
     """Return the instructor's choice for work in doubt. Canvas's Test Student is left out."""
-    is_test = letters(student.id.rpartition("_")[0]) in _CANVAS_STUDENT_VIEW
-    return choices.get(student.id, IGNORE if is_test else None)
+    return choices.get(student.id, IGNORE if is_test_student(student) else None)
 
 
 class Doubt(NamedTuple):

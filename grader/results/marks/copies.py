@@ -60,6 +60,11 @@ def apply(files: Mapping[str, bytes], edits: Sequence[Edit]) -> dict[str, bytes]
     return copy | {file: json.dumps(notebook).encode() for file, notebook in notebooks.items()}
 
 
+def reapply(files: Mapping[str, bytes], kept: Sequence[Edit]) -> dict[str, bytes]:
+    """Return the files with a kept copy's edits made, wherever their cells now stand."""
+    return apply(files, [edit for edit in editable(files, kept) if edit.after != edit.before])
+
+
 def diff(edits: Sequence[Edit]) -> str:
     lines: list[str] = []
     for edit in edits:

@@ -13,8 +13,9 @@ from grader.common.errors import GraderError
 from grader.common.files import PARTIAL_SUFFIX, cannot_write, require_format
 from grader.results.folder import ResultsFolder, to_json
 from grader.results.marks.model import Action, Change, Key, Value
+from grader.results.marks.upgrade import REPLACED_ITEMS_TABLE, upgrade_from_format_1
 
-MARKS_FORMAT = 1
+MARKS_FORMAT = 2
 _APPLICATION_ID = int.from_bytes(b"grdr", "big")
 _WAIT_SECONDS = 30
 _KEY = "kind, student, question, criterion, name"
@@ -34,6 +35,7 @@ CREATE TABLE changes (
 );
 CREATE INDEX changes_by_key ON changes ({_KEY});
 CREATE INDEX changes_by_action ON changes (action);
+{REPLACED_ITEMS_TABLE};
 """ + "".join(
     f"CREATE TRIGGER no_{verb}_{table} BEFORE {verb} ON {table} "
     "BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END;"
@@ -57,6 +59,9 @@ class Reader:
     def before(self, change: Change) -> Change | None:
         clause = f"WHERE {_IS_KEY} AND id < ? ORDER BY id DESC LIMIT 1"
         return next(iter(self._changes(clause, *change.key, change.version)), None)
+
+    def changes_to(self, key: Key) -> list[Change]:
+        return self._changes(f"WHERE {_IS_KEY} ORDER BY id", *key)
 
     def changes(self, since: int = 0) -> list[Change]:
         return self._changes("WHERE id > ? ORDER BY id", since)
@@ -171,7 +176,12 @@ class MarksFile:
                 raise GraderError(lost)
             self._create()
         with self._transaction("BEGIN IMMEDIATE") as connection:
-            yield Writer(connection, by, summary)
+            writer = Writer(connection, by, summary)
+            # Format 1 is read as it stands, and is upgraded by the first action that is saved.
+            if connection.execute("PRAGMA user_version").fetchone()[0] == 1:
+                upgrade_from_format_1(connection, writer.changes())
+                connection.execute(f"PRAGMA user_version = {MARKS_FORMAT}")
+            yield writer
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:

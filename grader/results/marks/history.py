@@ -45,51 +45,66 @@ def effects(before: MarkSheet, after: MarkSheet, changed: Iterable[Key]) -> Iter
             yield Effect(was, now)
 
 
-def describe(change: Change, sheet: MarkSheet) -> str:
-    """The value that a change set. A mark's score is at the worths that its items then had."""
-    value, key = change.value, change.key
+def describe(change: Change, sheet: MarkSheet, as_of: int | None = None) -> str:
+    """Put into words the value that a change set.
+
+    A mark is weighed by its items as they were at version `as_of`, by default the change's own.
+    """
+    value = change.value
     if value is None:
-        return "nothing"
+        return "settled" if change.key.kind == "conflict" else "removed"
     if isinstance(value, Mark):
-        parts = []
-        worths = (
-            sheet.worths(key.question, key.criterion, change.version)
-            if sheet.criterion(key)
-            else {}
-        )
-        if value.score is not None or all(text in worths for text in value.items):
-            score = score_of(value, worths, value.out_of)
-            parts.append(f"{marks_text(score)} / {marks_text(value.out_of)}")
-        if value.items or value.score is None:
-            parts.append(f"[{'; '.join(value.items) or 'no items'}]")
-        return " ".join([*parts, *(f"“{comment}”" for comment in value.comments)])
+        return _describe_mark(value, change.key, sheet, as_of or change.version)
     if isinstance(value, ItemWorth):
-        return f"worth {marks_text(value.worth)}"
+        reworded = f", worded “{value.wording}”" if value.wording else ""
+        return f"worth {marks_text(value.worth)}{reworded}"
     if isinstance(value, CorrectedCopy):
         return f"a corrected copy, less {marks_text(value.deduction)} “{value.reason}”"
     if isinstance(value, Conflict):
-        return f"in conflict with {describe(value.proposed, sheet)}"
+        theirs = f"has {describe(value.proposed, sheet)}" if value.theirs else "removes it"
+        return f"open, since {value.pack} {theirs}"
     return "looked at"
 
 
+def describe_replaced(before: Change, change: Change, sheet: MarkSheet) -> str:
+    """Put into words the value that `change` replaced, as it counted just then."""
+    return describe(before, sheet, as_of=change.version - 1)
+
+
+def _describe_mark(mark: Mark, key: Key, sheet: MarkSheet, as_of: int) -> str:
+    worths, wordings = {}, {}
+    if sheet.criterion(key):
+        worths = sheet.worths(key.question, key.criterion, as_of)
+        wordings = sheet.wordings(key.question, key.criterion, as_of)
+    parts = []
+    if mark.score is not None or all(item in worths for item in mark.items):
+        score = score_of(mark, worths, mark.out_of)
+        parts.append(f"{marks_text(score)} / {marks_text(mark.out_of)}")
+    if mark.items or mark.score is None:
+        given = "; ".join(wordings.get(item, item) for item in mark.items)
+        parts.append(f"[{given or 'no items'}]")
+    return " ".join([*parts, *(f"“{comment}”" for comment in mark.comments)])
+
+
 def change_line(change: Change, sheet: MarkSheet, before: Change | None = None) -> str:
-    """For the terminal: whose, what, the new value, and the one that it replaced."""
-    line = f"{change.key.student} {subject(change)}: {describe(change, sheet)}".strip()
+    """Give a line for the terminal: whose, what, the new value, and the one that it replaced."""
+    line = f"{change.key.student} {subject(change, sheet)}: {describe(change, sheet)}".strip()
     if before and before.value:
-        line += f"; was {describe(before, sheet)} by {before.by}"
+        line += f"; was {describe_replaced(before, change, sheet)} by {before.by}"
     return line
 
 
-def subject(change: Change) -> str:
-    """What was changed, leaving the student aside."""
-    key = change.key
-    if key.kind == "conflict" and change.value:
-        key = change.value.key
+def subject(change: Change, sheet: MarkSheet) -> str:
+    """Name what was changed, leaving the student aside. An item has the wording it had before."""
+    key = change.value.key if change.key.kind == "conflict" and change.value else change.key
+    conflict = " (conflict)" if change.key.kind == "conflict" else ""
     if key.kind == "item":
-        return f"{key.place} “{key.name}”"
-    if key.kind == "conflict":
-        return f"{key.place} (conflict)"
-    return "a flag" if key.kind == "flag" else key.place
+        as_of = max(change.version - 1, 0)
+        wordings = (
+            sheet.wordings(key.question, key.criterion, as_of) if sheet.criterion(key) else {}
+        )
+        return f"{key.place} “{wordings.get(key.name, key.name)}”{conflict}"
+    return "a flag" if key.kind == "flag" else key.place + conflict
 
 
 def local_time(at: str) -> str:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from itertools import count
+from typing import Literal
 
 from grader.common.errors import GraderError
 from grader.common.files import digest
@@ -12,20 +14,37 @@ from grader.common.text import marks_text, one_line, printable
 from grader.results.marks import strays
 from grader.results.marks.database import MarksFile, Writer
 from grader.results.marks.history import Effect, describe, effects
-from grader.results.marks.model import CorrectedCopy, FlagChecked, ItemWorth, Key, Mark, agree
+from grader.results.marks.model import (
+    Action,
+    Change,
+    CorrectedCopy,
+    FlagChecked,
+    ItemWorth,
+    Key,
+    Mark,
+    agree,
+)
 from grader.results.marks.sheet import MarkSheet
 from grader.results.marks.standing import Slot
+from grader.results.marks.upgrade import with_present_ids
 
 LONGEST_COMMENT = 10_000
 LONGEST_ITEM = 200
 
 
 class OutOfDate(GraderError):
-    """Someone wrote since this page was shown. `seen`, if there is one, lets the write through."""
+    """Someone wrote since this page was shown. `seen`, if there is one, lets the write through.
 
-    def __init__(self, message: str, seen: str | None = None) -> None:
+    `remedy` tells a page what it can do about it: show itself afresh with what was typed, or
+    forget an action that can no longer be undone.
+    """
+
+    def __init__(
+        self, message: str, seen: str | None = None, remedy: Literal["", "reload", "forget"] = ""
+    ) -> None:
         super().__init__(message)
         self.seen = seen
+        self.remedy = remedy
 
 
 @dataclass(frozen=True)
@@ -45,21 +64,26 @@ class Target:
 
 @dataclass(frozen=True)
 class Proposal:
-    """What is None is left as it was, though a new score or new items replace both."""
+    """A mark that is asked for. What is None stays, but a new score or new items replace both.
+
+    `shown_worths` are the items' worths as the marker saw them, by id.
+    """
 
     score: Decimal | None = None
     items: tuple[str, ...] | None = None
     comments: tuple[str, ...] | None = None
+    shown_worths: Mapping[str, Decimal] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class ItemEdit:
-    """A row of the items' form. `shown` is the worth that it showed, or None for a new item.
+    """A row of the items' form: an item's id, and the worth that was `shown` for it.
 
-    With no `worth` the item is removed. Only markers' own items can be removed or reworded.
+    For a new item, `item` is its wording and `shown` is None. With no `worth` the item is removed.
+    Only markers' own items can be removed, or given a new `wording`.
     """
 
-    text: str
+    item: str
     shown: Decimal | None
     worth: Decimal | None
     wording: str | None = None
@@ -123,7 +147,11 @@ class Marker:
         with self.acting("Changed the items") as writer:
             for edit in edits:
                 sheet = self.sheet.after(writer.changes(self.sheet.version))
-                self._edit_item(writer, sheet, Key("item", "", question, name, edit.text), edit)
+                key = Key("item", "", question, name, edit.item)
+                if edit.shown is None:
+                    _add_item(writer, sheet, key, edit)
+                else:
+                    _change_item(writer, sheet, key, edit)
         return writer.number
 
     def keep_copies(
@@ -165,23 +193,32 @@ class Marker:
             if action is None:
                 asked = f"change {number}" if number is not None else f"change by {self.name}"
                 raise GraderError(f"There is no {asked} to undo.")
-            if action.undone or not action.undoable:
-                why = "was undone already" if action.undone else "came with the pack"
-                raise GraderError(f"Change {action.id} {why}.")
+            if action.undone:
+                raise OutOfDate(f"Change {action.id} was undone already.", remedy="forget")
+            if not action.undoable:
+                raise GraderError(f"Change {action.id} came with the pack.")
             writer.summary = f"{'Redid' if action.takes_back else 'Undid'} change {action.chain[0]}"
             writer.undoes = action.chain[-1]
             changes = writer.changes_in(action.id)
             for key, last in {change.key: change for change in changes}.items():
                 now = self.sheet.latest(key)
                 if now and now.text != last.text:
-                    raise OutOfDate(
-                        f"Change {action.id} cannot be undone: {now.by} has since made change "
-                        f"{now.action} on top of it. Undo that first."
-                    )
+                    raise _blocked(writer, action, key)
+            of_items = any(change.key.kind == "item" for change in changes)
             for key, first in {change.key: change for change in reversed(changes)}.items():
                 before = writer.before(first)
+                if before and not of_items:
+                    before = self.with_present_items(writer, before)
                 writer.put_text(key, before.text if before else None)
         return writer.number
+
+    def with_present_items(self, writer: Writer, change: Change) -> Change:
+        """Return a change from the history or a pack, with the ids that its items now have."""
+        key = change.key
+        present = (
+            self.sheet.worths(key.question, key.criterion) if self.sheet.criterion(key) else {}
+        )
+        return with_present_ids(writer.connection, change, present)
 
     def _slot(self, target: Target) -> Slot:
         slot = self.sheet.slot_at(target.key)
@@ -189,38 +226,17 @@ class Marker:
             raise GraderError(f"{target.student} is no longer in the results.")
         return slot
 
-    def _edit_item(self, writer: Writer, sheet: MarkSheet, key: Key, edit: ItemEdit) -> None:
-        criterion = sheet.folder.rubric.questions[key.question].criteria[key.criterion]
-        worths, old, worth = sheet.worths(key.question, key.criterion), edit.text, edit.worth
-        text = old if edit.wording is None else edit.wording
-        text = text if text in worths else one_line(text.strip())
-        kept = worth is not None and text == old
-        if kept and worth in (edit.shown, worths.get(text)):
-            return
-        if worths.get(old) != edit.shown:
-            now = f"now worth {marks_text(worths[old])}" if old in worths else "gone"
-            raise OutOfDate(f"“{old}” is {now}. Reload, then change it.")
-        if old in criterion.items and not kept:
-            raise GraderError(f"“{old}” is the rubric's item. Reword or remove it there.")
-        if worth is not None:
-            if text in worths and not kept:
-                raise GraderError(f"There is already an item “{text}”.")
-            if not 0 < len(text) <= LONGEST_ITEM and text not in worths:
-                raise GraderError(f"An item needs a text of 1 to {LONGEST_ITEM} characters.")
-            if abs(worth) > criterion.marks:
-                most = marks_text(criterion.marks)
-                raise GraderError(f"“{text}” must be worth between -{most} and {most}.")
-            item = ItemWorth(self.name, worth, criterion.items.get(text))
-            writer.put(key._replace(name=text), item)
-        if old in worths and not kept:
-            strays.replace_item(writer, sheet, key, None if worth is None else text)
-
     def _mark(self, writer: Writer, target: Target, proposal: Proposal) -> None:
         slot = self._slot(target)
-        if slot.mark and self._repeats(slot, slot.mark, proposal):
-            return
-        self._require_current(target, slot)
-        writer.put(target.key, self._made(slot, proposal))
+        _require_shown_worths(slot, proposal)
+        if not (slot.mark and self._repeats(slot, slot.mark, proposal)):
+            self._require_current(target, slot)
+            writer.put(target.key, self._made(slot, proposal))
+        # A pack's mark for earlier work cannot be taken, so marking anew settles its conflict.
+        for conflict in self.sheet.standing("conflict", target.student):
+            theirs = conflict.value.proposed
+            if theirs.key == target.key and not replace(slot, change=theirs).standing.counts:
+                writer.put(conflict.key, None)
 
     def _repeats(self, slot: Slot, mark: Mark, proposal: Proposal) -> bool:
         if slot.standing.doubt:
@@ -268,9 +284,84 @@ class Marker:
             )
         raise OutOfDate(
             f"{target.origin}{latest.by} changed this since you opened it. "
-            f"It is now: {describe(latest, self.sheet)}",
+            f"It is now: {describe(latest, self.sheet, self.sheet.version)}",
             slot.seen,
         )
+
+
+def _require_shown_worths(slot: Slot, proposal: Proposal) -> None:
+    """Refuse a mark whose items would not give the score that the marker saw."""
+    for item in proposal.items or ():
+        worth = slot.worths.get(item)
+        if worth is not None and proposal.shown_worths.get(item, worth) != worth:
+            message = f"“{slot.wordings[item]}” is now worth {marks_text(worth)}."
+            raise OutOfDate(f"{message} Reload to see the new total.", remedy="reload")
+
+
+def _blocked(writer: Writer, action: Action, key: Key) -> OutOfDate:
+    """Explain which later change to `key` must be undone, or redone, before `action` can be."""
+    later = (change.action for change in writer.changes_to(key) if change.action > action.chain[-1])
+    actions = list(filter(None, map(writer.action, later)))
+    in_force = [other for other in actions if not other.came_to_nothing]
+    refusal = f"Change {action.chain[0]} cannot be {'redone' if action.takes_back else 'undone'}"
+    blocker = (in_force or actions)[-1]
+    did, remedy = ("made", "Undo") if in_force else ("undone", "Redo")
+    return OutOfDate(
+        f"{refusal}: {blocker.by} has since {did} change {blocker.chain[0]}. {remedy} that first."
+    )
+
+
+def _add_item(writer: Writer, sheet: MarkSheet, key: Key, edit: ItemEdit) -> None:
+    worths = sheet.worths(key.question, key.criterion)
+    wording = one_line(edit.item.strip())
+    twins = (
+        item
+        for item, text in sheet.wordings(key.question, key.criterion).items()
+        if text == wording
+    )
+    if edit.worth is None or edit.worth in (worths[item] for item in twins):
+        return
+    # An item that was reworded keeps its first wording as its id, so a new one needs another.
+    history = sheet.log("item", key.question, key.criterion)
+    taken = {*worths, *(old.key.name for old in history if old.value and old.value.wording)}
+    ids = (wording if number == 1 else f"{wording} ({number})" for number in count(1))
+    item = next(candidate for candidate in ids if candidate not in taken)
+    _put_item(writer, sheet, key._replace(name=item), edit.worth, wording)
+
+
+def _change_item(writer: Writer, sheet: MarkSheet, key: Key, edit: ItemEdit) -> None:
+    worth = sheet.worths(key.question, key.criterion).get(edit.item)
+    old_wording = sheet.wordings(key.question, key.criterion).get(edit.item, edit.item)
+    wording = old_wording if edit.wording is None else one_line(edit.wording.strip())
+    if edit.worth is not None and wording == old_wording and edit.worth in (edit.shown, worth):
+        return
+    if worth != edit.shown:
+        now = "gone" if worth is None else f"now worth {marks_text(worth)}"
+        raise OutOfDate(f"“{old_wording}” is {now}. Reload, then change it.")
+    in_rubric = (
+        edit.item in sheet.folder.rubric.questions[key.question].criteria[key.criterion].items
+    )
+    if in_rubric and (edit.worth is None or wording != old_wording):
+        raise GraderError(f"“{old_wording}” is the rubric's item. Reword or remove it there.")
+    if edit.worth is None:
+        strays.replace_item(writer, sheet, key, None)
+    else:
+        _put_item(writer, sheet, key, edit.worth, wording)
+
+
+def _put_item(writer: Writer, sheet: MarkSheet, key: Key, worth: Decimal, wording: str) -> None:
+    criterion = sheet.folder.rubric.questions[key.question].criteria[key.criterion]
+    wordings = sheet.wordings(key.question, key.criterion)
+    if wording != wordings.get(key.name):
+        if wording in wordings.values():
+            raise GraderError(f"There is already an item “{wording}”.")
+        if not 0 < len(wording) <= LONGEST_ITEM:
+            raise GraderError(f"An item needs a text of 1 to {LONGEST_ITEM} characters.")
+    if abs(worth) > criterion.marks:
+        most = marks_text(criterion.marks)
+        raise GraderError(f"“{wording}” must be worth between -{most} and {most}.")
+    reworded = "" if wording == key.name else wording
+    writer.put(key, ItemWorth(writer.by, worth, criterion.items.get(key.name), reworded))
 
 
 def tidy(comment: str) -> str:

@@ -16,8 +16,11 @@ from grader.results.marks.sheet import MarkSheet
 
 @dataclass(frozen=True)
 class Merged:
+    """What a merge did. `outdated` marks came in too, but wait for a person and do not count."""
+
     taken: int
     conflicts: int
+    outdated: int = 0
     action: int | None = field(default=None, compare=False)
 
 
@@ -45,7 +48,7 @@ class Dispute:
         """A marker's decision, or else the rubric's or the grader's."""
         sheet, key = self.sheet, self.theirs.key
         if self.ours and self.ours.value:
-            return describe(replace(self.ours, version=sheet.version), sheet)
+            return describe(self.ours, sheet, sheet.version)
         if (criterion := sheet.criterion(key)) and key.name in criterion.items:
             return f"worth {marks_text(criterion.items[key.name])}, as in the rubric"
         slot = sheet.slot_at(key)
@@ -73,12 +76,13 @@ def disputes(sheet: MarkSheet) -> list[Dispute]:
 
 def merge(marker: Marker, pack: Pack) -> Merged:
     """Merging a pack again, or a later state of it, brings in only what is new."""
-    chains: dict[Key, list[Change]] = defaultdict(list)
-    # Items first, since a mark is weighed by them.
-    for change in sorted(pack.changes, key=lambda change: change.key.kind != "item"):
-        chains[change.key].append(change)
-    taken = conflicts = 0
+    taken = conflicts = outdated = 0
     with marker.acting(f"Merged {pack.name}") as writer:
+        chains: dict[Key, list[Change]] = defaultdict(list)
+        # Items first, since a mark is weighed by them.
+        for change in sorted(pack.changes, key=lambda change: change.key.kind != "item"):
+            change = marker.with_present_items(writer, change)
+            chains[change.key].append(change)
         known, sheet = _known(writer, pack), marker.sheet
         for key, chain in chains.items():
             met = max((n for n, change in enumerate(chain, 1) if change.uid in known), default=0)
@@ -89,26 +93,27 @@ def merge(marker: Marker, pack: Pack) -> Merged:
             _withdraw(writer, marker.sheet, chain)
             if agree(base, theirs.value):
                 continue
-            unopposed = agree(ours, base) and not (
-                _revalues(sheet, theirs) or _why_outdated(sheet, theirs)
-            )
+            slot, is_outdated = sheet.slot_at(key), bool(_why_outdated(sheet, theirs))
+            would_displace = is_outdated and slot is not None and not slot.is_pending
+            unopposed = agree(ours, base) and not (_revalues(sheet, theirs) or would_displace)
             if unopposed or agree(ours, theirs.value) or key.kind == "flag":
                 for change in chain[met:]:
                     writer.copy(change)
                 if key.kind == "item":
                     sheet = sheet.supposing(key, theirs.text)
-                taken += 1
+                taken += not is_outdated
+                outdated += is_outdated
             else:
                 conflict = Conflict(theirs.by, key, theirs.text, pack.name)
                 writer.put(_conflict_key(theirs), conflict)
                 conflicts += 1
-    return Merged(taken, conflicts, writer.number)
+    return Merged(taken, conflicts, outdated, writer.number)
 
 
 def _why_outdated(sheet: MarkSheet, theirs: Change) -> str:
-    """Why a pack's mark would not count here, if it would displace a score that does."""
+    """Say why a pack's mark would not count here, if it would not."""
     slot = sheet.slot_at(theirs.key)
-    if not slot or slot.is_pending:
+    if not slot:
         return ""
     standing = replace(slot, change=theirs).standing
     return "" if standing.counts else standing.doubt

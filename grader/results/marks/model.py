@@ -13,7 +13,10 @@ Kind = Literal["mark", "item", "correction", "flag", "conflict"]
 
 
 class Key(NamedTuple):
-    """`name` is an item's text, a flag's digest, or the uid of the change that is in conflict."""
+    """What a decision is about.
+
+    `name` is an item's id, a flag's digest, or the uid of the change that is in conflict.
+    """
 
     kind: Kind
     student: str = ""
@@ -41,7 +44,7 @@ class Judged:
 
 @dataclass(frozen=True)
 class Mark:
-    """With no `score`, the mark is whatever its `items` are worth today.
+    """A person's mark. With no `score`, it is whatever its `items`, given by id, are worth today.
 
     `out_of`, `offered` (the rubric's items), `automatic` (the score that it replaced, if the
     grader had decided one) and `attached` (a digest of the documents beside a written answer) are
@@ -63,11 +66,16 @@ class Mark:
 
 @dataclass(frozen=True)
 class ItemWorth:
-    """A worth set by a marker. It holds until the rubric's own is no longer `in_rubric`."""
+    """An item that a marker added, or a worth that they set for one of the rubric's.
+
+    It holds until the rubric's own worth is no longer `in_rubric`. An item's id never changes.
+    It is the item's first wording, so `wording` is empty unless the two differ.
+    """
 
     by: str
     worth: Decimal
     in_rubric: Decimal | None
+    wording: str = ""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import getpass
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import cached_property
 
@@ -58,16 +58,16 @@ def find_place(folder: ResultsFolder, text: str) -> tuple[str, str]:
     raise GraderError(f"The rubric has no criterion “{text}”. It has {listing(known)}.")
 
 
-def find_item(items: Iterable[str], text: str) -> str:
-    """From its text, or its number in the list."""
-    numbered = {str(number): item for number, item in enumerate(items, 1)}
-    for item in numbered.values():
-        if _fold(item) == _fold(text):
+def find_item(wordings: Mapping[str, str], text: str) -> str:
+    """Return the id of the item that `text` names, by its wording or its number in the list."""
+    for item, wording in sorted(wordings.items(), key=lambda pair: pair[1] != text):
+        if _fold(wording) == _fold(text):
             return item
+    numbered = {str(number): item for number, item in enumerate(wordings, 1)}
     if text.strip() in numbered:
         return numbered[text.strip()]
-    choices = listing(f"{number} “{item}”" for number, item in numbered.items()) or "none"
-    raise GraderError(f"There is no item “{text}”. This criterion has {choices}.")
+    choices = listing(f"{number} “{wordings[item]}”" for number, item in numbered.items())
+    raise GraderError(f"There is no item “{text}”. This criterion has {choices or 'none'}.")
 
 
 class StudentFinder:

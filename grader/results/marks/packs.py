@@ -124,9 +124,16 @@ def write_pack(
             for student in ("", *students):
                 for change in sheet.standing(student=student):
                     if change.key.kind != "conflict" and change.key.question in ("", *questions):
-                        writer.copy(change)
+                        writer.copy(_as_it_counts(sheet, change))
         with replacing(path) as stream, file.path.open("rb") as made:
             shutil.copyfileobj(made, stream)
+
+
+def _as_it_counts(sheet: MarkSheet, change: Change) -> Change:
+    """Give a corrected copy its latest assessment, since a pack cannot grade it again."""
+    record = sheet.folder.record(change.key.student) if change.key.kind == "correction" else None
+    copy = record and sheet.copy(record, change.key.question)
+    return replace(change, text=to_json(copy).decode()) if copy else change
 
 
 def _fill(

@@ -11,6 +11,7 @@ from grader.results.folder import ResultsFolder
 from grader.results.insights import with_insights
 from grader.results.marks.database import MarksFile
 from grader.results.marks.model import Change, CorrectedCopy, Key, Kind, Mark
+from grader.results.marks.regraded import as_last_graded
 from grader.results.marks.standing import (
     Slot,
     copy_standing,
@@ -89,7 +90,7 @@ class MarkSheet:
         return {one.key: mark for one in changes if (mark := self.value(one.key))}
 
     def worths(self, question: str, criterion: str, as_of: int | None = None) -> dict[str, Decimal]:
-        """The rubric's items, then the markers' own, at today's worths or a past version's."""
+        """Return each item's worth by its id, today or at a past version, the rubric's first."""
         in_rubric = self.folder.rubric.questions[question].criteria[criterion].items
         changes = self.log("item", question, criterion)
         items = {one.key.name: one.value for one in changes if not as_of or one.version <= as_of}
@@ -99,19 +100,34 @@ class MarkSheet:
             if item and item.in_rubric == in_rubric.get(text)
         }
 
+    def wordings(self, question: str, criterion: str, as_of: int | None = None) -> dict[str, str]:
+        """Return each item's wording by its id, in the order of `worths`."""
+        reworded = {
+            change.key.name: change.value.wording
+            for change in self.log("item", question, criterion)
+            if change.value and change.value.in_rubric is None
+            if not as_of or change.version <= as_of
+        }
+        in_rubric = self.folder.rubric.questions[question].criteria[criterion].items
+        return {
+            item: item if item in in_rubric else reworded.get(item) or item
+            for item in self.worths(question, criterion, as_of)
+        }
+
     def criterion(self, key: Key) -> Criterion | None:
         """None if the rubric no longer has it."""
         question = self.folder.rubric.questions.get(key.question)
         return question.criteria.get(key.criterion) if question else None
 
-    def copy(self, student_id: str, question: str) -> CorrectedCopy | None:
-        copy: CorrectedCopy | None = self.value(Key("correction", student_id, question))
-        return copy
+    def copy(self, record: Record, question: str) -> CorrectedCopy | None:
+        """Return the corrected copy that a marker kept, as the latest grading judged it."""
+        kept: CorrectedCopy | None = self.value(Key("correction", record.student.id, question))
+        return kept and as_last_graded(self.folder, record, question, kept)
 
     def question_record(self, record: Record, question: str) -> QuestionRecord | None:
         """What is scored: a corrected copy if one counts, or else what was handed in."""
         original = record.assessments.get(question)
-        copy = self.copy(record.student.id, question)
+        copy = self.copy(record, question)
         if copy and original and copy_standing(copy, original).counts:
             return corrected(self.folder.rubric.questions[question], copy, original)
         return original
@@ -124,8 +140,9 @@ class MarkSheet:
         finding = findings.get(name) or Finding(Verdict.PENDING)
         if failed := _failed_needs(criterion, name, findings):
             finding = released(finding, {one: self.slot(record, question, one) for one in failed})
-        worths, change = self.worths(question, name), self.latest(key)
-        return Slot(self.folder, record, key, criterion, finding, worths, change)
+        worths, wordings = self.worths(question, name), self.wordings(question, name)
+        change = self.latest(key)
+        return Slot(self.folder, record, key, criterion, finding, worths, wordings, change)
 
     def slot_at(self, key: Key) -> Slot | None:
         """None unless `key` is a mark's, and its student and criterion are still there."""
@@ -150,7 +167,7 @@ class MarkSheet:
         graded = self.question_record(record, question)
         findings = dict(graded.findings) if graded else {}
         markings, correction, doubts = {}, None, []
-        if copy := self.copy(record.student.id, question):
+        if copy := self.copy(record, question):
             standing = copy_standing(copy, record.assessments.get(question))
             doubts.append(standing.doubt)
             if standing.counts:

@@ -95,7 +95,7 @@ class Slot:
     """One criterion of one submission as it is now, and the mark on it if there is one.
 
     `finding` is the one that is scored, which may be a corrected copy's. What a mark judges is
-    always what was handed in.
+    always what was handed in. `worths` and `wordings` are the items', by id.
     """
 
     folder: ResultsFolder
@@ -104,6 +104,7 @@ class Slot:
     criterion: Criterion
     finding: Finding
     worths: Mapping[str, Decimal]
+    wordings: Mapping[str, str]
     change: Change | None
 
     @cached_property
@@ -149,9 +150,12 @@ class Slot:
         return score_of(mark, self.worths, self.criterion.marks)
 
     def marking(self, mark: Mark) -> Marking:
-        # A bare score says nothing about the items, so none is shown as withheld.
-        itemised = mark.score is None or mark.items
-        items = [Item(text, worth, text in mark.items) for text, worth in self.worths.items()]
+        # A typed score, less any deductions, says nothing of the other items: none is withheld.
+        itemised = mark.score is None or any(self.worths.get(item, 0) > 0 for item in mark.items)
+        items = [
+            Item(self.wordings[item], worth, item in mark.items)
+            for item, worth in self.worths.items()
+        ]
         shown = [item for item in items if item.given or (itemised and self._withheld(item, mark))]
         return Marking(self.score(mark), mark.by, self.finding.verdict, tuple(shown), mark.comments)
 
@@ -246,7 +250,13 @@ def copy_standing(copy: CorrectedCopy, original: QuestionRecord | None) -> Stand
     if original is None or not copy.judged.still_holds(judged_code(original)):
         return Standing(False, "The submission has changed since a corrected copy was graded.")
     if not copy.assessment.provenance.has_same_tests(original.provenance):
-        return Standing(True, "The corrected copy was graded under an earlier rubric or fixtures.")
+        doubt = "The corrected copy was graded under an earlier rubric. Run `grader grade` again."
+        return Standing(True, doubt)
+    decided = (name for name, found in copy.assessment.findings.items() if not found.verdict.held)
+    verdicts = {original.findings[name].verdict for name in decided if name in original.findings}
+    if copy.deduction and verdicts == {Verdict.PASSED}:
+        doubt = "The work passes as it was handed in, yet a corrected copy's deduction applies."
+        return Standing(True, doubt)
     return Standing()
 
 

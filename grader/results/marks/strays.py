@@ -10,7 +10,7 @@ from grader.common.errors import GraderError
 from grader.common.text import count, listing
 from grader.results.marks.database import Writer
 from grader.results.marks.model import Change, ItemWorth, Key
-from grader.results.marks.names import places
+from grader.results.marks.names import find_item, places
 from grader.results.marks.sheet import MarkSheet
 
 What = Literal["student", "question", "criterion", "item"]
@@ -49,7 +49,7 @@ def notices(sheet: MarkSheet) -> tuple[str, ...]:
 
 def destinations(sheet: MarkSheet, stray: Stray) -> list[str]:
     if stray.place:
-        return list(sheet.worths(*stray.place))
+        return list(sheet.wordings(*stray.place).values())
     if stray.what == "student":
         return [record.student.id for record in sheet.folder.records()]
     return list(sheet.folder.rubric.questions if stray.what == "question" else places(sheet.folder))
@@ -61,7 +61,8 @@ def move(writer: Writer, sheet: MarkSheet, stray: Stray, to: str) -> None:
         choices = "" if stray.what == "student" else f" Choose from {listing(allowed, 'or')}."
         raise GraderError(f"There is no {stray.what} “{to}” to move the marks to.{choices}")
     if stray.place:
-        _follow_item(writer, sheet, Key("item", "", *stray.place, stray.name), to)
+        item = find_item(sheet.wordings(*stray.place), to)
+        _follow_item(writer, sheet, Key("item", "", *stray.place, stray.name), item)
         return
     for change in sheet.standing():
         key = change.key

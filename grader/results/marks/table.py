@@ -76,9 +76,9 @@ def _proposal(wish: _Wish, target: Target, sheet: MarkSheet, reason: str) -> Pro
         return None  # The copy is older than the mark, and nobody typed in this cell.
     elif slot:
         _refuse_conflict(wish, slot)
-    worths = sheet.worths(target.question, target.criterion)
-    named = [wish.items] if wish.items in worths else filter(str.strip, wish.items.split(";"))
-    items = tuple(find_item(worths, text) for text in named)
+    wordings = sheet.wordings(target.question, target.criterion)
+    named = [wish.items] if wish.items in wordings.values() else wish.items.split(";")
+    items = tuple(find_item(wordings, text) for text in named if text.strip())
     comment = wish.comment or reason
     return Proposal(score, items or None, (comment,) if comment else None)
 

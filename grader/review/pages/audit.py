@@ -8,17 +8,18 @@ from flask import Blueprint, render_template
 from grader.insight.audit import FLAG, rubric_lines
 from grader.results.insights import Insights
 from grader.review.context import in_order, snapshot
+from grader.review.pages.searches import search_status
 
 routes = Blueprint("audit", __name__)
 
 
 @routes.get("/audit")
 def page() -> str:
-    now = snapshot()
+    search, now = search_status("audit"), snapshot()
     store = Insights(now.folder, "audit")
     found: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for row in in_order(now.flagged(FLAG)):
-        for question, insight in store.of(row.record).items():
+        for question, insight in store.standing(row.record).items():
             if proof := insight.evidence.get("proof"):
                 found[question][proof["input"]].append((row, proof))
     questions = []
@@ -26,4 +27,4 @@ def page() -> str:
         inputs = sorted(found[name].values(), key=len, reverse=True)
         lines = rubric_lines(now.folder.rubric.questions[name], [one[0][1] for one in inputs])
         questions.append((name, inputs, "\n".join(lines)))
-    return render_template("audit.html", questions=questions)
+    return render_template("audit.html", questions=questions, search=search)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from flask import Blueprint, Response, abort, jsonify, render_template, request, url_for
@@ -18,7 +19,7 @@ from grader.results.marks.model import CorrectedCopy, Edit, Key
 from grader.results.marks.names import read_number
 from grader.results.marks.standing import ZERO, judged_code
 from grader.review.classroom import StudentRow
-from grader.review.context import marker, row_at, said, saved, sitting, snapshot, who
+from grader.review.context import lowers, marker, row_at, said, saved, sitting, snapshot, who
 from grader.review.work import QuestionWork
 
 routes = Blueprint("copies", __name__, url_prefix="/student/<key>/copy/<question>")
@@ -44,8 +45,7 @@ def page(key: str, question: str) -> str:
 def try_out(key: str, question: str) -> Response:
     row, sheet = row_at(key), snapshot().sheet
     edits = _edits(row, question)
-    less = _deduction(question, request.form.get("deduction", ""))
-    copy = _graded(question, {row: edits}, "", less)[row.id]
+    copy = replace(grade_copies(question, {row: edits})[row], deduction=typed_deduction(question))
     kept = sheet.supposing(Key("correction", row.id, question), to_json(copy).decode())
     before, after = (one.questions[question] for one in (row.result, kept.score(row.record)))
     html = render_template("trial.html", row=row, before=before, after=after, copy=copy)
@@ -54,9 +54,10 @@ def try_out(key: str, question: str) -> Response:
 
 @routes.post("")
 def keep(key: str, question: str) -> Response:
-    row, form = row_at(key), request.form
-    edits, seen = {row: _edits(row, question)}, form.get("seen", 0, type=int)
-    action = keep_corrected(question, edits, form["reason"], form["deduction"], seen)
+    row = row_at(key)
+    edits, reason, deduction = _edits(row, question), typed_reason(), typed_deduction(question)
+    copy = grade_copies(question, {row: edits})[row]
+    action = keep_copies(question, {row.id: replace(copy, reason=reason, deduction=deduction)})
     then = url_for("student.page", key=key)
     return saved(action, f"Graded a corrected copy for {who(row)}.", then)
 
@@ -68,31 +69,23 @@ def remove(key: str, question: str) -> Response:
     return saved(action, "The original is graded again.")
 
 
-def keep_corrected(
-    question: str,
-    edits: Mapping[StudentRow, Sequence[Edit]],
-    reason: str,
-    deduction: str,
-    seen: int,
-) -> int | None:
-    """Grade each student's corrected copy and keep them all, as one action whose number it gives.
+def keep_copies(question: str, kept: Mapping[str, CorrectedCopy]) -> int | None:
+    """Keep each student's copy, as one action. The marker is asked first if a total would fall."""
+    keeper = marker("The corrected copy scores less than what counts now:", lowers)
+    return keeper.keep_copies(question, kept, request.form.get("seen", 0, type=int))
 
-    `reason` and `deduction` are as the marker typed them, on a page that showed version `seen`
-    of the sheet. The marker is asked first if anyone's total would fall.
-    """
-    reason, less = tidy(reason), _deduction(question, deduction)
+
+def typed_reason() -> str:
+    reason = tidy(request.form["reason"])
     if not reason:
         raise GraderError("Give a reason. The student sees it, with the difference.")
-    kept = _graded(question, edits, reason, less)
-    warning = "The corrected copy scores less than what counts now:"
-    keeper = marker(warning, lambda one: one.after.score < one.before.score)
-    return keeper.keep_copies(question, kept, seen)
+    return reason
 
 
-def _deduction(question: str, typed: str) -> Decimal:
+def typed_deduction(question: str) -> Decimal:
     criteria = snapshot().folder.rubric.questions[question].criteria
-    most = sum((one.marks for one in criteria.values()), ZERO)
-    deduction = read_number(typed or "0", "A deduction")
+    most = sum((criterion.marks for criterion in criteria.values()), ZERO)
+    deduction = read_number(request.form.get("deduction") or "0", "A deduction")
     if not 0 <= deduction <= most:
         raise GraderError(f"The deduction must be between 0 and {marks_text(most)}.")
     return deduction
@@ -117,10 +110,10 @@ def _edits(row: StudentRow, question: str) -> tuple[Edit, ...]:
     raise GraderError("The copy is the same as the original. Correct it first.")
 
 
-def _graded(
-    question: str, edits: Mapping[StudentRow, Sequence[Edit]], reason: str, deduction: Decimal
-) -> dict[str, CorrectedCopy]:
-    """Each student's copy, by their id."""
+def grade_copies(
+    question: str, edits: Mapping[StudentRow, Sequence[Edit]]
+) -> dict[StudentRow, CorrectedCopy]:
+    """Grade each student's copy in the sandbox. It has no reason and no deduction as yet."""
     folder, graded = snapshot().folder, {}
     with _one_at_a_time, grader_of(folder, [question], sitting().allow_unconfined) as grader:
         for row, own in edits.items():
@@ -138,7 +131,7 @@ def _graded(
                     "copy of that one."
                 )
             by, judged, diff = sitting().marker, judged_code(original), copies.diff(own)
-            graded[row.id] = CorrectedCopy(by, judged, reason, deduction, tuple(own), diff, anew)
+            graded[row] = CorrectedCopy(by, judged, "", ZERO, tuple(own), diff, anew)
     return graded
 
 

@@ -13,14 +13,14 @@ from markupsafe import Markup
 from grader.common.text import clip, one_line
 from grader.extract import read_documents
 from grader.extract.formats import decode, foreign_format, tidy
+from grader.report.pictures import picture_address
+from grader.report.prose import prose
 from grader.review.classroom import StudentRow
 from grader.review.context import names_hidden, row_at, said, snapshot
 from grader.review.render.notebook import notebook_html
-from grader.review.render.prose import prose
 
 routes = Blueprint("files", __name__)
 _LONGEST_TEXT = 500_000
-_PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}
 _SANDBOXED = "sandbox; default-src 'none'; base-uri 'none'; form-action 'none'"
 
 
@@ -81,10 +81,8 @@ def _numbered(files: list[File], number: int) -> File:
 
 
 def _drawn(file: File, row: StudentRow) -> Markup:
-    for signature, kind in _PICTURES.items():
-        if file.content.startswith(signature):
-            picture = Markup('<img src="data:image/{};base64,{}" alt="A picture handed in">')
-            return picture.format(kind, base64.b64encode(file.content).decode())
+    if address := picture_address(file.content):
+        return Markup('<img src="{}" alt="A picture handed in">').format(address)
     description = foreign_format(file.content)
     if description and "HTML" not in description:
         note = Markup('<p class="withheld">This is {}. Download it to open it.</p>')

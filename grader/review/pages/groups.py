@@ -1,6 +1,5 @@
 """Answers that are alike, or blank, marked together."""
 
-from collections.abc import Callable
 from itertools import chain
 
 from flask import Blueprint, abort, render_template, request
@@ -8,37 +7,10 @@ from flask import Blueprint, abort, render_template, request
 from grader.results.marks.model import Key
 from grader.review.classroom import Place, StudentRow
 from grader.review.context import in_order, place_at, row_at, snapshot
+from grader.review.likeness import likenesses_of
+from grader.review.work import QuestionWork
 
 routes = Blueprint("groups", __name__)
-
-
-def _same_mistake(row: StudentRow, place: Place) -> object:
-    mistake = row.result.questions[place[0]].mistake
-    return mistake and mistake.signature
-
-
-def _same_code(row: StudentRow, place: Place) -> object:
-    question_record = row.record.assessments.get(place[0])
-    return question_record and list(question_record.sources)
-
-
-def _same_answer(row: StudentRow, place: Place) -> object:
-    return (row.found(place).answer + row.found(place).answer_code).strip()
-
-
-def _same_outcome(row: StudentRow, place: Place) -> object:
-    outcome = row.at(place)
-    verdict = outcome.marking.automatic if outcome.marking else outcome.verdict
-    return not row.found(place).written and (verdict, outcome.evidence.get("method"))
-
-
-# What two submissions must share to be alike; nothing, where the likeness does not apply.
-LIKENESSES: dict[str, tuple[str, Callable[[StudentRow, Place], object]]] = {
-    "answer": ("the same written answer", _same_answer),
-    "mistake": ("the same wrong answers", _same_mistake),
-    "code": ("the same code", _same_code),
-    "outcome": ("the same verdict", _same_outcome),
-}
 
 
 def comment_bank(place: Place) -> dict[str, int]:
@@ -65,27 +37,32 @@ def in_doubt(place: Place) -> list[StudentRow]:
 
 
 def alike(place: Place, row: StudentRow) -> list[tuple[str, str, int]]:
-    """(likeness, its description, how many others) for each that others share with `row`."""
-    criterion = snapshot().folder.rubric.questions[place[0]].criteria[place[1]]
-    likenesses = {"written": ["answer"], "manual": ["code"]}.get(criterion.kind, list(LIKENESSES))
-    sizes = ((name, len(_members(place, row, name)) - 1) for name in likenesses)
-    return [(name, LIKENESSES[name][0], others) for name, others in sizes if others > 0]
+    """List each likeness that others share with `row`: its name, its words, and how many do."""
+    return [
+        (name, likeness.words, others)
+        for name, likeness in likenesses_of(place).items()
+        if (others := len(likeness.members(place, row)) - 1) > 0
+    ]
 
 
-def _members(place: Place, row: StudentRow, likeness: str) -> list[StudentRow]:
-    trait = LIKENESSES[likeness][1]
-    wanted = trait(row, place)
-    return (
-        [one for one in snapshot().rows.values() if trait(one, place) == wanted] if wanted else []
-    )
+def _siblings(place: Place, likeness: str, like: StudentRow) -> list[Place]:
+    """Return the question's criteria on which `like` has a group by the same likeness."""
+    return [
+        other
+        for other in snapshot().places
+        if other[0] == place[0]
+        and (shared := likenesses_of(other).get(likeness))
+        and shared.members(other, like)
+    ]
 
 
 @routes.get("/group/<question>/<criterion>/<likeness>")
 def page(question: str, criterion: str, likeness: str) -> str:
     place, now = place_at(question, criterion), snapshot()
-    like = row_at(request.args.get("like", "")) if likeness in LIKENESSES else None
-    if like:
-        title, rows = LIKENESSES[likeness][0], _members(place, like, likeness)
+    shared = likenesses_of(place).get(likeness)
+    like = row_at(request.args.get("like", "")) if shared else None
+    if shared and like:
+        title, rows = shared.words, shared.members(place, like)
     elif likeness == "blank":
         title, rows = "no answer", blank(place)
     elif likeness == "doubt":
@@ -98,6 +75,8 @@ def page(question: str, criterion: str, likeness: str) -> str:
         place=place,
         likeness=likeness,
         like=like,
+        work=like and QuestionWork(like, question),
+        siblings=_siblings(place, likeness, like) if like else [],
         title=title,
         members=members,
         comments=comment_bank(place),

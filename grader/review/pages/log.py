@@ -2,16 +2,35 @@
 
 from flask import Blueprint, Response, render_template, request
 
-from grader.review.context import marker, row_at, saved, sitting
+from grader.common.text import count
+from grader.results.marks import history
+from grader.results.marks.model import Change
+from grader.review.context import marker, row_at, saved, sitting, snapshot
 
 routes = Blueprint("log", __name__, url_prefix="/history")
 _PAGE_SIZE = 50
 _CHANGES_SHOWN = 5
 
 
+@routes.app_template_filter()
+def describe(change: Change, at_todays_worths: bool = False) -> str:
+    sheet = snapshot().sheet
+    return history.describe(change, sheet, sheet.version if at_todays_worths else None)
+
+
+@routes.app_template_filter()
+def replaced_by(before: Change, change: Change) -> str:
+    return history.describe_replaced(before, change, snapshot().sheet)
+
+
+@routes.app_template_filter()
+def subject(change: Change) -> str:
+    return history.subject(change, snapshot().sheet)
+
+
 @routes.get("")
 def page() -> str:
-    """With `change`, one action in full."""
+    """Show the history of the class, of one `student`, or of one `change` in full."""
     row = row_at(request.args["student"]) if "student" in request.args else None
     student = row.id if row else None
     number = min(max(1, request.args.get("page", 1, type=int)), 10**6)
@@ -28,12 +47,21 @@ def page() -> str:
     return render_template("history.html", row=row, entries=entries, number=number, more=more)
 
 
-@routes.post("/<int(max=1000000000):action>/undo")
-def undo(action: int) -> Response:
+@routes.post("/<int(max=1000000000):number>/undo")
+def undo(number: int) -> Response:
+    """Undo or redo an action. The marker is asked first if it reaches further than it seems to."""
     with sitting().classroom.file.reading() as reader:
-        of_items = any(change.key.kind == "item" for change in reader.changes_in(action))
-    warning = "This takes an item away, and these marks will wait for a person again:"
-    undoing = marker(
-        warning if of_items else "", lambda one: one.after.pending > one.before.pending
-    )
-    return saved(undoing.undo(action), f"Undid change {action}.")
+        action, changes = reader.action(number), reader.changes_in(number)
+    is_redo = action is not None and action.takes_back
+    students = {change.key.student for change in changes} - {""}
+    if "from_history" in request.form and len(students) > 1:
+        does = "makes again" if is_redo else "takes back"
+        undoer = marker(f"This {does} a change to {count(len(students), 'student')}.", always=True)
+    elif any(change.key.kind == "item" for change in changes):
+        warning = "This takes an item away, and these marks will wait for a person again:"
+        undoer = marker(warning, lambda effect: effect.after.pending > effect.before.pending)
+    else:
+        undoer = marker()
+    undone = undoer.undo(number)
+    original = action.chain[0] if action else number
+    return saved(undone, f"{'Redid' if is_redo else 'Undid'} change {original}.")

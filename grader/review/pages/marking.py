@@ -1,7 +1,8 @@
 """One criterion across the class, one answer at a time; and the forms that set any mark."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Iterable, Mapping
+from decimal import Decimal
 from itertools import zip_longest
 
 from flask import Blueprint, Response, redirect, render_template, request, url_for
@@ -10,9 +11,21 @@ from flask.typing import ResponseReturnValue
 from grader.common.errors import GraderError
 from grader.common.text import count, listing
 from grader.results.marks.marker import ItemEdit, Proposal, Target
+from grader.results.marks.model import Mark
 from grader.results.marks.names import read_number
+from grader.results.marks.standing import ZERO
 from grader.review.classroom import Place, StudentRow
-from grader.review.context import in_order, marker, place_at, row_at, saved, sitting, snapshot, who
+from grader.review.context import (
+    in_order,
+    lowers,
+    marker,
+    place_at,
+    row_at,
+    saved,
+    sitting,
+    snapshot,
+    who,
+)
 from grader.review.pages import groups
 from grader.review.pages.files import files_of
 from grader.review.work import QuestionWork
@@ -70,16 +83,40 @@ def page(question: str, criterion: str, key: str) -> str:
 
 @routes.post("/<question>/<criterion>")
 def save(question: str, criterion: str) -> Response:
-    place, form = place_at(question, criterion), request.form
-    targets = _targets(place)
-    score = read_number(form["score"]) if form.get("score", "").strip() else None
+    place = place_at(question, criterion)
+    targets, proposal = _targets(place), _proposal()
+    summary = "Marked" if len(targets) == 1 else f"Marked {len(targets):,} together"
+    to_a_group = len(targets) > 1 or "group" in request.form
+    saver = marker("This lowers these totals:" if to_a_group else "", lowers)
+    action = saver.mark([(target, proposal) for _, target in targets], summary)
+    return _done(action, "Marked", place, targets)
+
+
+def _proposal() -> Proposal:
+    """Read the mark from its form. Deductions that are ticked come off a score that is typed."""
+    form = request.form
     items = tuple(form.getlist("item"))
+    shown_worths = {
+        item: read_number(form[f"worth:{item}"], "A worth")
+        for item in items
+        if f"worth:{item}" in form
+    }
+    score = read_number(form["score"]) if form.get("score", "").strip() else None
     if score is None and not items and "none" not in form:
         raise GraderError("Give a score, or choose the items that were earned (0 for none).")
-    proposal = Proposal(score, items, tuple(form.getlist("comment")))
-    summary = "Marked" if len(targets) == 1 else f"Marked {len(targets):,} together"
-    action = marker().mark([(target, proposal) for _, target in targets], summary)
-    return _done(action, "Marked", place, targets)
+    if score is not None and score >= 0:
+        score = max(ZERO, score - _deducted(items, shown_worths))
+    return Proposal(score, items, tuple(form.getlist("comment")), shown_worths)
+
+
+def _deducted(items: Iterable[str], worths: Mapping[str, Decimal]) -> Decimal:
+    return -sum((min(worths.get(item, ZERO), ZERO) for item in items), ZERO)
+
+
+@routes.app_template_global()
+def typed_score(mark: Mark, worths: Mapping[str, Decimal]) -> Decimal:
+    """Return what the score field must hold for the form to give this mark's score again."""
+    return (mark.score or ZERO) + _deducted(mark.items, worths)
 
 
 @routes.post("/<question>/<criterion>/confirm")
@@ -98,17 +135,17 @@ def clear(question: str, criterion: str) -> Response:
 @routes.post("/<question>/<criterion>/items")
 def set_items(question: str, criterion: str) -> Response:
     place, form = place_at(question, criterion), request.form
-    rows = zip_longest(*map(form.getlist, ("text", "shown", "worth", "wording")))
+    rows = zip_longest(*map(form.getlist, ("item", "shown", "worth", "shown_wording", "wording")))
     removed = form.getlist("remove")
     edits = [
         ItemEdit(
-            text,
+            item,
             read_number(shown, "A worth") if shown else None,
-            None if text in removed else read_number(worth or "", "A worth"),
-            wording,
+            None if item in removed else read_number(worth or "", "A worth"),
+            None if wording == shown_wording else wording,
         )
-        for text, shown, worth, wording in rows
-        if text is not None and (text.strip() or worth)
+        for item, shown, worth, shown_wording, wording in rows
+        if item is not None and (item.strip() or worth)
     ]
     editor = marker("Removing the item changes these totals:" if removed else "")
     return saved(editor.edit_items(*place, edits), "Items changed, for everyone.")
@@ -161,4 +198,4 @@ def _next_after(
 
 
 def _times_given(place: Place) -> Counter[str]:
-    return Counter(text for mark in snapshot().sheet.marks(*place).values() for text in mark.items)
+    return Counter(item for mark in snapshot().sheet.marks(*place).values() for item in mark.items)

@@ -5,64 +5,76 @@ import keyword
 from collections import defaultdict
 from decimal import Decimal
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from flask import Blueprint, Response, abort, render_template, request, url_for
 
 from grader.authoring.edits import tokens
+from grader.common.errors import GraderError
 from grader.common.files import digest
-from grader.common.text import count, marks_text
+from grader.common.text import count
 from grader.results.insights import Insights
 from grader.results.marks.marker import OutOfDate
-from grader.results.marks.model import Edit
+from grader.results.marks.standing import ZERO
 from grader.review.classroom import StudentRow
 from grader.review.context import in_order, row_at, saved, snapshot, who
-from grader.review.pages.copies import keep_corrected
+from grader.review.fix_trials import try_fixes
+from grader.review.pages.copies import keep_copies, typed_deduction, typed_reason
+from grader.review.pages.searches import search_status
 from grader.review.work import QuestionWork
 
 routes = Blueprint("near_misses", __name__, url_prefix="/near-misses")
 _REASON = "One small change makes your answer right."
+# The deduction that is offered is this share of what the fix gains.
 _SHARE_DEDUCTED = Decimal("0.2")
+# Each is graded whenever the page is shown.
+_MOST_OTHERS = 30
 _KEPT_WORDS = {*keyword.kwlist, *dir(builtins), *dir(list), *dir(dict), *dir(str)}
 
 
 @routes.get("")
 def index() -> str:
-    store = Insights(snapshot().folder, "fixes")
+    search, store = search_status("fixes"), Insights(snapshot().folder, "fixes")
     unfixed = [
         (row, question, insight.evidence["note"])
         for row in in_order(list(snapshot().rows.values()))
-        for question, insight in store.of(row.record).items()
+        for question, insight in store.standing(row.record).items()
         if "note" in insight.evidence
     ]
-    searched = unfixed or store.path("").parent.exists()
-    return render_template("near_misses.html", groups=_groups(), unfixed=unfixed, searched=searched)
+    return render_template("near_misses.html", groups=_groups(), unfixed=unfixed, search=search)
 
 
 @routes.get("/<question>/<key>")
 def page(question: str, key: str) -> str:
     row, queue = row_at(key), _queue()
+    if question not in row.result.questions:
+        abort(404, "That question is no longer in the results.")
     if (question, row) not in queue:
-        abort(404, "That answer has no fix waiting: it has been kept, marked or graded again.")
+        return render_template("near_miss_done.html", row=row, question=question)
     place = queue.index((question, row))
     alike = next(rows for name, rows in _groups() if name == question and row in rows)
-    criteria = row.result.questions[question].criteria.values()
-    automatic = sum(
-        (one.max_score for one in criteria if not (one.marking or one.verdict.held)), Decimal(0)
-    )
-    typed = {"reason": _REASON, "deduction": marks_text(round(automatic * _SHARE_DEDUCTED, 2))}
-    carried = {name: request.args[name] for name in typed if name in request.args}
+    others = [other for other in alike if other is not row]
+    try:
+        trials, problem = try_fixes(question, [row, *others[:_MOST_OTHERS]]), ""
+    except GraderError as error:
+        trials, problem = [], str(error)
+    gain = max(trials[0].gain, ZERO) if trials else ZERO
     return render_template(
         "near_miss.html",
         row=row,
         work=QuestionWork(row, question),
         question=question,
-        others=[one for one in alike if one is not row],
+        problem=problem,
+        own=trials[0] if trials else None,
+        others=trials[1:],
+        unlisted=len(others[_MOST_OTHERS:]),
         position=f"{place + 1:,} of {len(queue):,}",
-        previous=_address(queue[place - 1], question, carried),
-        following=_address(queue[(place + 1) % len(queue)], question, carried),
-        typed=typed | carried,
-        tag=lambda one: _tag(one, question),
+        previous=_address(*queue[place - 1]),
+        following=_address(*queue[(place + 1) % len(queue)]),
+        reason=_REASON,
+        deduction=round(gain * _SHARE_DEDUCTED, 2),
+        kind_of_fix=digest(_change(_diff(row, question))),
+        tag=partial(_tag, question=question),
     )
 
 
@@ -73,29 +85,24 @@ def keep(question: str, key: str) -> Response:
     tags = [form["own"], *(form.getlist("other") if "all" in form else ())]
     if not waiting.keys() >= set(tags):
         raise OutOfDate("These fixes have changed since you opened the page. Reload to see them.")
-    rows, store = [waiting[tag] for tag in tags], Insights(now.folder, "fixes")
-    edits = {
-        row: [Edit(**one) for one in store.of(row.record)[question].evidence["edits"]]
-        for row in rows
-    }
-    typed = {name: form[name] for name in ("reason", "deduction")}
-    action = keep_corrected(question, edits, seen=form.get("seen", 0, type=int), **typed)
+    rows = [waiting[tag] for tag in tags]
+    reason, deduction = typed_reason(), typed_deduction(question)
+    kept = {trial.row.id: trial.kept(reason, deduction) for trial in try_fixes(question, rows)}
+    action = keep_copies(question, kept)
 
     queue = _queue()
     place = queue.index((question, rows[0]))
     left = (
-        one for one in queue[place:] + queue[:place] if one[0] != question or one[1] not in edits
+        _address(name, row)
+        for name, row in queue[place:] + queue[:place]
+        if name != question or row.id not in kept
     )
-    then = next((_address(one, question, typed) for one in left), url_for(".index"))
     whose = who(rows[0]) if len(rows) == 1 else count(len(rows), "student")
-    return saved(action, f"Kept the fix for {whose}.", then)
+    return saved(action, f"Kept the fix for {whose}.", next(left, url_for(".index")))
 
 
-def _address(miss: tuple[str, StudentRow], coming_from: str, typed: dict[str, str]) -> str:
-    """What the marker typed goes along to the same question's next answer."""
-    question, row = miss
-    carried = typed if question == coming_from else {}
-    return url_for(".page", question=question, key=row.key, **carried)  # type: ignore[arg-type]
+def _address(question: str, row: StudentRow) -> str:
+    return url_for(".page", question=question, key=row.key)
 
 
 def _diff(row: StudentRow, question: str) -> str:

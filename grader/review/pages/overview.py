@@ -13,10 +13,12 @@ from flask import Blueprint, g, render_template, request, url_for
 
 from grader.common.record import Verdict
 from grader.common.results import CriterionResult
+from grader.report.export.pairing import is_test_student
 from grader.report.summary import CommonMistake, MistakeTally
 from grader.results.marks.names import read_number
 from grader.review.classroom import Place, Snapshot, StudentRow, key_of
 from grader.review.context import names_hidden, snapshot, who
+from grader.review.likeness import LIKENESSES
 from grader.review.pages import groups
 from grader.review.render.charts import histogram
 
@@ -37,13 +39,14 @@ class PassRate:
 @routes.get("/")
 def page() -> str:
     now = snapshot()
-    rows = [row for row in now.rows.values() if row.record.student.handed_in]
+    students = [row for row in now.rows.values() if not is_test_student(row.record.student)]
+    rows = [row for row in students if row.record.student.handed_in]
     scores = [row.result.score for row in rows]
     most = rows[0].result.max_score if rows else None
     return render_template(
         "class.html",
         rows=rows,
-        absent=len(now.rows) - len(rows),
+        absent=len(students) - len(rows),
         most=most,
         mean=round(sum(scores) / len(scores), 1) if rows else None,
         median=statistics.median(scores) if rows else None,
@@ -72,7 +75,7 @@ def _common_mistakes(now: Snapshot) -> Iterator[tuple[CommonMistake, StudentRow,
     for common in tally.commonest():
         row = now.rows[key_of(common.students[0])]
         places = [place for place in now.places if place[0] == common.question]
-        failed = (place for place in places if row.found(place).verdict is not Verdict.PASSED)
+        failed = (place for place in places if LIKENESSES["mistake"].members(place, row))
         yield common, row, next(failed, places[0])
 
 

@@ -8,13 +8,14 @@ from typing import Any
 
 from flask import Blueprint, abort, render_template, request, url_for
 
-from grader.common.program import Piece, Position
+from grader.common.program import Position
 from grader.common.record import SIMILAR_CODE
 from grader.insight.fingerprints import fingerprint
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insights
 from grader.review.classroom import StudentRow, key_of
 from grader.review.context import row_at, said, snapshot
+from grader.review.pages.searches import search_status
 from grader.review.render.code import numbered
 
 routes = Blueprint("similar", __name__)
@@ -40,7 +41,7 @@ class Pair:
 
 
 def _pairs_of(row: StudentRow) -> Iterator[Pair]:
-    for insight in Insights(snapshot().folder, "similar").of(row.record).values():
+    for insight in Insights(snapshot().folder, "similar").standing(row.record).values():
         for match in insight.evidence["matches"]:
             yield Pair(row, key_of(match["term"] + match["other"]), match)
 
@@ -56,8 +57,10 @@ def _ranked() -> list[Pair]:
 
 @routes.get("/similar")
 def page() -> str:
-    pairs, start = _ranked(), max(0, request.args.get("from", 0, type=int))
-    return render_template("similar.html", pairs=pairs, start=start, end=start + _PAIRS_A_PAGE)
+    search, pairs = search_status("similar"), _ranked()
+    start = max(0, request.args.get("from", 0, type=int))
+    end = start + _PAIRS_A_PAGE
+    return render_template("similar.html", search=search, pairs=pairs, start=start, end=end)
 
 
 @routes.get("/similar/<key>/<other>")
@@ -81,6 +84,7 @@ def pair(key: str, other: str) -> str:
         holders: dict[Position, int] = {}
         for fragment, number in sorted(shared, key=lambda one: -one[1]):
             holders |= dict.fromkeys(found.fragments[fragment], number)
-        pieces = (Piece(one.source, one.origin) for one in found.statements)
-        sides.append((whose, numbered(pieces, {}, partial(said, row=whose), ran=True), holders))
+        sides.append(
+            (whose, numbered(found.cells, {}, partial(said, row=whose), ran=True), holders)
+        )
     return render_template("pair.html", match=match, sides=sides, pairs=pairs, rank=rank)

@@ -12,10 +12,10 @@ from markupsafe import Markup, escape
 
 from grader.common.text import clip
 from grader.extract import Document
+from grader.report.prose import prose
+from grader.report.sanitise import sanitised
 from grader.results.marks.embedded import embedded, picture
 from grader.review.render.code import coloured
-from grader.review.render.prose import prose
-from grader.review.render.sanitise import sanitised
 
 _LONGEST_TEXT = 20_000
 _LONGEST_MARKUP = 200_000

@@ -1,5 +1,6 @@
 // Keys, dialogs, settings and the live table. A key does what the control that names it does.
-import { dropUnsaved, giveEveryItem, startMarking } from "./marking.js";
+import { dropUnsaved, giveEveryItem, pickFoundComment, startMarking } from "./marking.js";
+import { startSearches } from "./searches.js";
 import { alarm, hasUnsaved, NO_ANSWER, reload, startSaving, toast, undo } from "./saving.js";
 
 const TEXT_FIELD = "textarea, select, input:not([type=checkbox])";
@@ -21,7 +22,7 @@ function pressedInField(event) {
   if (event.key === "Escape") event.target.blur();
   if (event.key === "Enter" && !event.shiftKey && event.target.matches("#mark textarea")) {
     event.preventDefault();
-    event.target.form.requestSubmit();
+    if (!pickFoundComment()) event.target.form.requestSubmit();
   }
 }
 
@@ -54,6 +55,9 @@ function open(dialog) {
   dialog.querySelector("form")?.reset();
   dialog.querySelector(".refusal")?.remove();
   dialog.showModal();
+  const firstWorth = dialog.querySelector("[name=worth][value]");
+  firstWorth?.focus();
+  firstWorth?.select();
 }
 
 function startLiveTable(form) {
@@ -83,3 +87,4 @@ document.addEventListener("click", ({ target }) => {
 document.querySelectorAll("[data-refreshes]").forEach(startLiveTable);
 startSaving();
 startMarking();
+startSearches();

@@ -73,6 +73,7 @@ function refuse(form, answer, submitter) {
       form.requestSubmit(submitter);
     }));
   }
+  if (answer.remedy === "reload") alert.append(button("Reload, keeping what I chose", reload));
   (form.querySelector(".panel") ?? form).append(alert);
   alert.scrollIntoView({ block: "nearest" });
 }
@@ -90,7 +91,8 @@ async function submit(form, submitter) {
     form.removeAttribute("aria-busy");
     if (answer.error) refuse(form, answer, submitter);
     // The server's own template, in which students' text is already escaped.
-    const filled = document.getElementById(submitter?.dataset.fills);
+    // After a refusal the old content stays, since it may hold choices that the marker made.
+    const filled = !answer.error ? document.getElementById(submitter?.dataset.fills) : null;
     if (filled) filled.innerHTML = answer.html ?? "";
     filled?.scrollIntoView({ block: "nearest" });
     if (answer.download) {
@@ -103,7 +105,7 @@ async function submit(form, submitter) {
     const done = [...(recall(UNDOS) ?? []), [answer.action, location.href]];
     remember(UNDOS, done.slice(-MOST_UNDOS));
   }
-  remember("toast", [answer.message, Boolean(answer.action)]);
+  if (answer.message) remember("toast", [answer.message, Boolean(answer.action)]);
   if (form.closest("dialog")) reload();
   else go(answer.next);
 }
@@ -118,7 +120,9 @@ export async function undo() {
   const answer = await post(`/history/${action}/undo`, new URLSearchParams());
   if (answer.error) {
     busy = false;
-    return toast(answer.error);
+    if (answer.remedy !== "forget") return toast(answer.error);
+    remember(UNDOS, done);
+    return toast(answer.error + (done.length ? " U now undoes the change before it." : ""));
   }
   // Only now, or U pressed again after a refusal would take back an earlier change.
   remember(UNDOS, done);
@@ -134,6 +138,7 @@ function restoreDraft() {
   const texts = [...draftable.elements].filter((one) => one.type !== "checkbox");
   const place = (field) => texts.filter((one) => one.name === field.name);
   for (const field of draftable.elements) {
+    if ("neverDrafted" in field.dataset) continue;
     const values = draft.getAll(field.name);
     if (field.type === "checkbox") field.checked = values.includes(field.value);
     else if (field.matches("textarea, input:not([type=hidden])")) {

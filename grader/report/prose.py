@@ -14,8 +14,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from grader.report.sanitise import EMBEDDED_IMAGE, sanitised
 from grader.results.marks.embedded import INLINE_PICTURE
-from grader.review.render.sanitise import EMBEDDED_IMAGE, sanitised
 
 _LONGEST = 100_000
 _MOST_FORMULAS, _MOST_OPENINGS = 1_000, 300
