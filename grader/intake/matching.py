@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from grader.common.record import Student
@@ -81,15 +82,19 @@ def _add_near_namesakes(
     A row that belongs to somebody else, or bears another student's exact name, is no rival.
     """
     spoken_for = taken.union(*wanted.values())
-    free = {place: _name_words(row) for place, row in enumerate(rows) if place not in spoken_for}
+    free_by_word: dict[str, set[int]] = defaultdict(set)
+    for place in set(range(len(rows))) - spoken_for:
+        for word in _name_words(rows[place]):
+            free_by_word[word].add(place)
     for at, places in wanted.items():
         if len(places) == 1:
             words = _name_words(rows[places[0]])
+            pairs = combinations(sorted(words)[:_MOST_WORDS], 2)
+            near = {place for a, b in pairs for place in free_by_word[a] & free_by_word[b]}
             places += [
                 place
-                for place, other in free.items()
-                if len(words & other) >= 2
-                and (words <= other or other <= words)
+                for place in near
+                if (words <= (other := _name_words(rows[place])) or other <= words)
                 and nothing_differs(students[at], rows[place])
             ]
             places.sort()
