@@ -12,7 +12,10 @@ _FEW, _ROUND = 4, 50
 
 
 def asides(source: Source, inputs: Collection[Any]) -> set[ast.AST]:
-    """`inputs` are the published arguments: a list of those, to warm a memo, holds no answer."""
+    """Return the nodes that cannot become the answer.
+
+    `inputs` are the published arguments: a list of those, kept to warm a cache, holds no answer.
+    """
     roots: list[ast.AST] = [*_reports(source)]
     roots += [call for call, _ in source.all(ast.Call) if called_name(call) in _MESSAGES]
     if not any(node.attr == "__doc__" for node, _ in source.all(ast.Attribute)):
@@ -29,7 +32,7 @@ def asides(source: Source, inputs: Collection[Any]) -> set[ast.AST]:
 
 
 def _reports(source: Source) -> list[ast.AST]:
-    """Statements that do nothing but check and print, outer ones first."""
+    """Return the statements that do nothing but check and print, outer ones first."""
     found: dict[ast.AST, None] = dict.fromkeys(node for node, _ in source.all(ast.Assert))
     # An exception that is caught by name can carry an answer.
     if not any(handler.name for handler, _ in source.all(ast.ExceptHandler)):
@@ -39,14 +42,17 @@ def _reports(source: Source) -> list[ast.AST]:
             found[node] = None
     for block, _ in reversed(source.nodes if found else []):
         if isinstance(block, (ast.If, ast.For)) and all(
-            one in found or isinstance(one, ast.Pass) for one in (*block.body, *block.orelse)
+            statement in found or isinstance(statement, ast.Pass)
+            for statement in (*block.body, *block.orelse)
         ):
             found[block] = None
     return [*reversed(found)]
 
 
 def _lists_sizes(items: list[ast.expr], inputs: Collection[Any]) -> bool:
-    sizes = [one.value for one in items if isinstance(one, ast.Constant) and type(one.value) is int]
+    sizes = [
+        item.value for item in items if isinstance(item, ast.Constant) and type(item.value) is int
+    ]
     return (
         len(sizes) == len(items) > _FEW
         and sizes == sorted(set(sizes))

@@ -64,9 +64,9 @@ _MEANINGS = {
 
 
 class Bound(NamedTuple):
-    """base^n * n^power * (log n)^logs, so that tuple order is growth order.
+    """A class of growth: base^n * n^power * (log n)^logs.
 
-    An infinite base stands for n!.
+    As tuples, bounds sort in order of growth. An infinite base stands for n!.
     """
 
     base: float = 1
@@ -86,7 +86,10 @@ class Bound(NamedTuple):
         return self.base > 1
 
     def exceeds(self, other: "Bound") -> bool:
-        """A measured base is an estimate, so it must be clearly the larger."""
+        """Return whether this grows faster.
+
+        A measured base is an estimate, so it must be clearly larger.
+        """
         if self.exponential and other.exponential:
             return self.base > 1.1 * other.base
         return self > other
@@ -116,20 +119,22 @@ _LONGEST_FORMULA = 60
 
 
 class _Term(NamedTuple):
-    """`number` is the value of a constant, or the coefficient of anything else."""
+    """A part of a formula. `number` is the value of a constant, or the coefficient of anything
+    else.
+    """
 
     bound: Bound
     number: float = 1
 
 
 def parse_bound(formula: str) -> Bound | None:
-    """What stands inside O(...), or None unless it is a formula in one variable."""
+    """Parse what stands inside O(...). Return None unless it is a formula in one variable."""
     if len(formula) > _LONGEST_FORMULA:
         return None
     formula = formula.lower().replace("**", "^").translate(str.maketrans("[]{}", "()()"))
     for pattern, plain in _SPELLINGS:
         formula = re.sub(pattern, plain, formula)
-    parser = _Parser(re.findall(_TOKEN, formula))
+    parser = _FormulaParser(re.findall(_TOKEN, formula))
     try:
         bound = parser.sum().bound
     except (ValueError, IndexError, ArithmeticError):
@@ -139,13 +144,15 @@ def parse_bound(formula: str) -> Bound | None:
 
 
 def rubric_bound(text: str) -> Bound:
-    """A bound whose spelling the rubric has already checked."""
+    """Parse a bound whose spelling the rubric has already checked."""
     bound = parse_bound(text.removeprefix("O"))
     assert bound is not None
     return bound
 
 
-class _Parser:
+class _FormulaParser:
+    """Reads a formula from its tokens, and keeps only the term that grows fastest."""
+
     def __init__(self, tokens: list[str]) -> None:
         self.tokens = tokens
         self.variables: set[str] = set()
@@ -214,7 +221,11 @@ def _raised(term: _Term, exponent: float) -> _Term:
 
 
 class Mention(NamedTuple):
-    """`bound` is None for a formula that cannot be read, and `formula` empty for a word."""
+    """A bound that stands in a text.
+
+    `bound` is None if its formula cannot be read, and `formula` is empty for a word such as
+    "linear".
+    """
 
     start: int
     end: int
@@ -223,7 +234,7 @@ class Mention(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """`text` without the markup that could stand inside or around a formula."""
+    """Remove the markup that could stand inside or around a formula."""
     if not text.isascii():
         text = re.sub(_SUPERSCRIPTS, lambda found: f"^({found[0]})", text)
         text = unicodedata.normalize("NFKC", text)
@@ -236,9 +247,11 @@ def plain(text: str) -> str:
 
 
 def mentions(text: str) -> list[Mention]:
-    """In order, from text that is already `plain`."""
+    """Find the bounds, in order, in a text that is already `plain`."""
     found: list[Mention] = []
-    for mention in sorted([*_formulas(text), *_words(text)], key=lambda one: (one.start, -one.end)):
+    for mention in sorted(
+        [*_formulas(text), *_words(text)], key=lambda mention: (mention.start, -mention.end)
+    ):
         if (
             found
             and not found[-1].formula
@@ -253,6 +266,7 @@ def mentions(text: str) -> list[Mention]:
 
 
 def _formulas(text: str) -> Iterator[Mention]:
+    """Yield the bounds that are written as formulas, such as O(n^2)."""
     for opening in re.finditer(_OPENING, text):
         start, depth = opening.end(), 1
         for end in range(start, min(len(text), start + 80)):

@@ -54,7 +54,10 @@ _THEREFORE = (
 
 
 class Claim(NamedTuple):
-    """`vague` is set when "exponential" is all that is said, so that the base means nothing."""
+    """The running time that a text claims.
+
+    It is `vague` if it says only "exponential", with no base.
+    """
 
     bound: Bound
     vague: bool
@@ -69,7 +72,9 @@ class _Context(NamedTuple):
 
 
 def read_claim(text: str) -> Claim | None:
-    """None when the text claims no running time, or it is not clear which."""
+    """Return the running time that the text claims, or None if there is none or it is not clear
+    which.
+    """
     text = plain(text[:_LONGEST_TEXT]).replace("i.e.", "so")
     found = mentions(text)
     ranked: dict[float, list[Mention]] = {}
@@ -79,34 +84,35 @@ def read_claim(text: str) -> Claim | None:
         context = _context(text[start : mention.start], text[mention.end : end], end < len(text))
         if (rank := _rank(mention, context)) is not None:
             ranked.setdefault(rank, []).append(mention)
-    grows = any(one.bound != CONSTANT for rank in ranked for one in ranked[rank])
+    grows = any(mention.bound != CONSTANT for rank in ranked for mention in ranked[rank])
     if grows or re.search(_REPEATED, text):
         # Beside another bound or n repeats, a constant is a step's cost unless plainly the total.
         ranked = {
             rank: kept
             for rank, group in ranked.items()
-            if (kept := [one for one in group if one.bound != CONSTANT or rank >= 3])
+            if (kept := [mention for mention in group if mention.bound != CONSTANT or rank >= 3])
         }
     if not ranked:
         return None
     best = ranked[max(ranked)]
-    if all(one.bound is None for one in best):
+    if all(mention.bound is None for mention in best):
         # A bound in two variables may be simplified afterwards: "O(nk), and k is 3, so O(n)".
-        best = [one for one in ranked.get(1, ()) if one.start > best[-1].start] or best
-    best = [one for one in best if one.formula] or best
+        best = [mention for mention in ranked.get(1, ()) if mention.start > best[-1].start] or best
+    best = [mention for mention in best if mention.formula] or best
     bound = best[0].bound
-    if bound is None or any(one.bound != bound for one in best):
+    if bound is None or any(mention.bound != bound for mention in best):
         return None
     if bound == CONSTANT and any(
-        one.bound != CONSTANT for rank in ranked if rank >= 2 for one in ranked[rank]
+        mention.bound != CONSTANT for rank in ranked if rank >= 2 for mention in ranked[rank]
     ):
         return None
     return Claim(bound, bound.exponential and not best[0].formula)
 
 
 def _context(before: str, after: str, more_follow: bool) -> _Context:
+    """Cut the text on each side of a mention down to the words that bear on it."""
     *earlier, lead = re.split(_SENTENCE_END, before[-300:].replace("vs.", "vs"))
-    title = next((one for one in reversed(earlier) if one.strip()), "")
+    title = next((sentence for sentence in reversed(earlier) if sentence.strip()), "")
     if not lead.strip() and len(title.split()) <= 4:
         lead = title
     # "Time and space" is one subject, not two clauses.
@@ -123,7 +129,10 @@ def _context(before: str, after: str, more_follow: bool) -> _Context:
 
 
 def _rank(mention: Mention, context: _Context) -> float | None:
-    """How plainly this is the running time of the whole; None if it is something else."""
+    """Rank how plainly a mention gives the running time of the whole.
+
+    Return None if it gives something else.
+    """
     before, after, lead = context
     clause = f"{before} {after}"
     if re.search(_DENIED, before) or _is_of_other_code(lead, after) or _is_of_space(context):

@@ -44,7 +44,10 @@ _CONTAINERS = ("list", "set", "dict", "deque", "defaultdict", "Counter", "Ordere
 
 
 class Found(NamedTuple):
-    """It is not `sure` if it turns on the type of an object, which reading cannot tell."""
+    """Where a construct stands.
+
+    It is not `sure` if that depends on an object's type, which reading cannot tell.
+    """
 
     position: Position
     sure: bool = True
@@ -111,7 +114,10 @@ def _sites_of(construct: Construct, source: Source) -> Iterator[WatchPoint]:
 
 
 def _calls(source: Source) -> Iterator[_Call]:
-    """Which of the student's functions may call which. To pass one on is to call it."""
+    """Yield the calls that the student's functions may make to one another.
+
+    Passing a function on counts as calling it.
+    """
     named: dict[str, list[PieceScope]] = defaultdict(list)
     members: dict[str, list[PieceScope]] = defaultdict(list)
     for function in source.scopes.values():
@@ -160,6 +166,7 @@ def _is_container(node: ast.AST | None) -> bool:
 
 
 def _cycle(calls: list[_Call], sure: bool = True) -> Found | None:
+    """Return a call that lies on a cycle of these calls, if there is one."""
     graph: TopologicalSorter[PieceScope] = TopologicalSorter()
     for call in calls:
         graph.add(call.called, call.caller)

@@ -44,7 +44,10 @@ def used(value: Value, use: int) -> Value:
 
 
 def combined(left: Value, right: Value) -> Value:
-    """A number that is combined with itself, as in `bits | bits << k`, serves as a table."""
+    """Return the value of a calculation on two others.
+
+    A number that is combined with itself, as in `bits | bits << k`, serves as a table.
+    """
     both = {read.place for read in left if read.use != TESTED}
     both &= {read.place for read in right if read.use != TESTED}
     return frozenset(
@@ -56,7 +59,10 @@ def combined(left: Value, right: Value) -> Value:
 
 
 def chosen(value: Value) -> Value:
-    """`max(best, x)` only keeps a record, while `max(x, best + x)` extends an earlier answer."""
+    """Return the value of `max` or `min`.
+
+    `max(best, x)` only keeps a record, while `max(x, best + x)` extends an earlier answer.
+    """
     return frozenset(
         [
             Read(place, key or ANY, max(use, COMBINED)) if key or use else Read(place)
@@ -66,7 +72,7 @@ def chosen(value: Value) -> Value:
 
 
 def key_of(index: ast.expr) -> str:
-    """Equal for equal expressions."""
+    """Return a text for an index, which is the same for equal expressions."""
     if isinstance(index, ast.Name):
         return f"[{index.id}]"
     if isinstance(index, ast.Tuple):
@@ -86,10 +92,10 @@ class TooTangled(Exception):
 
 
 class Flow:
-    """After a pass, `state` says what each variable was made from.
+    """Follows one pass of some code. Afterwards, `state` says what each variable was made from.
 
-    `stores` are writes to elements, as (place, key, value). `self_calls` hold the arguments
-    with which the function that is being followed calls itself.
+    `stores` are writes to elements, as (place, key, value). `self_calls` hold the arguments with
+    which the function that is being followed calls itself.
     """
 
     def __init__(self, source: Source, scope: PieceScope) -> None:
@@ -106,13 +112,19 @@ class Flow:
         self._fuel = _MOST_EXPRESSIONS
 
     def _place(self, node: ast.expr) -> str | None:
-        """Attributes go by their name alone, so that `self.rows` is `game.rows`."""
+        """Return the variable that a node names.
+
+        Attributes go by name alone, so `self.rows` is `game.rows`.
+        """
         if isinstance(node, ast.Name):
             return self._scopes[-1].place(node.id)
         return f".{node.attr}" if isinstance(node, ast.Attribute) else None
 
     def _key(self, index: ast.expr) -> str:
-        """The same words mean different things in two calls of a helper."""
+        """Return the key for an index.
+
+        The same words mean different things in two calls of a helper.
+        """
         key = key_of(index)
         return key if key == ANY else self._frames[-1] + key
 
@@ -120,6 +132,7 @@ class Flow:
         return self.state[place] if place in self.state else frozenset([Read(place)])
 
     def run(self, statements: Iterable[ast.AST]) -> None:
+        """Follow these statements, taking every branch."""
         remaining = iter(statements)
         for node in remaining:
             if isinstance(node, ast.Assign):
@@ -178,6 +191,7 @@ class Flow:
                 self.assign(target, value)
 
     def assign(self, target: ast.expr, value: Value) -> None:
+        """Record that `target` is given this value."""
         if isinstance(target, (ast.Tuple, ast.List)):
             for part in target.elts:
                 self.assign(part.value if isinstance(part, ast.Starred) else part, element(value))
@@ -190,6 +204,7 @@ class Flow:
                 self._store(target.value, place, value)
 
     def _store(self, container: ast.expr, key: str, value: Value) -> None:
+        """Record that an element of a container is given this value."""
         while isinstance(container, ast.Subscript):
             key = self._key(container.slice) + key
             container = container.value
@@ -202,6 +217,7 @@ class Flow:
             self.state[place] = held | used(value, COMBINED)
 
     def value(self, node: ast.AST) -> Value:
+        """Return the reads that an expression's value is made from."""
         self._fuel -= 1
         if self._fuel < 0:
             raise TooTangled
@@ -240,6 +256,7 @@ class Flow:
         return element(value) if isinstance(node, ast.Starred) else value
 
     def _comprehension(self, node: Comprehension) -> Value:
+        """Return the reads that a comprehension's items are made from."""
         before, tests = dict(self.state), NOTHING
         for clause in node.generators:
             self.assign(clause.target, element(self.value(clause.iter)))
@@ -256,9 +273,10 @@ class Flow:
         return value
 
     def _call(self, node: ast.Call) -> Value:
+        """Return the reads that a call's result is made from, and record what it stores."""
         name, functions = called_name(node), self._source.functions
         arguments = [self.value(argument) for argument in node.args]
-        keywords = {one.arg or "": self.value(one.value) for one in node.keywords}
+        keywords = {keyword.arg or "": self.value(keyword.value) for keyword in node.keywords}
         owner = node.func.value if isinstance(node.func, ast.Attribute) else None
         receiver = self.value(owner) if owner else NOTHING
         if (callee := functions.get(name)) and not (owner and self._is_built_in(name, callee)):
@@ -295,13 +313,14 @@ class Flow:
         return value if name in _OF_SCALARS else element(value, ANY)
 
     def _is_built_in(self, method: str, namesake: PieceScope) -> bool:
-        """Whether `x.get(k)` is a container's, though the student has a `get` too."""
+        """Return whether `x.get(k)` is a container's, though the student has a `get` too."""
         plausible = namesake.parameters[:1] == ["self"] and namesake not in self._scopes
         return method in {*_ADDS, *_TAKES, "get"} and not plausible
 
     def _inline(
         self, callee: PieceScope, arguments: list[Value], keywords: dict[str, Value]
     ) -> Value:
+        """Follow a call into one of the student's own functions, and return what it gives back."""
         if callee is self._scopes[0]:
             by_name = {**dict(zip(callee.parameters, arguments, strict=False)), **keywords}
             self.self_calls.append([by_name.get(name, NOTHING) for name in callee.parameters])

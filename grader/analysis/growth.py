@@ -46,13 +46,17 @@ _SLOPES = {
 
 
 class Growth(NamedTuple):
-    """`bound` is spelt like "O(n)", and None when no class fits. `points` are (n, steps)."""
+    """How a function's work grows.
+
+    `bound` is spelt like "O(n)", or is None if no class fits. `points` are (n, steps).
+    """
 
     bound: str | None
     points: tuple[Point, ...]
 
 
 def measure_growth(program: Program, fixtures: Fixtures, run: Run) -> Growth:
+    """Trace a program at each of the question's sizes, and fit a class to its steps."""
     if not fixtures.sizes:
         return Growth(None, ())
     points = points_of(trace(program, fixtures, (), run))
@@ -61,11 +65,11 @@ def measure_growth(program: Program, fixtures: Fixtures, run: Run) -> Growth:
 
 
 def points_of(traces: Traces) -> tuple[Point, ...]:
-    return tuple((n, one.steps) for n, one in traces.ladder.items() if one.finished)
+    return tuple((n, call.steps) for n, call in traces.ladder.items() if call.finished)
 
 
 def fit(points: Sequence[Point]) -> Bound | None:
-    """The class of the worst case so far at each n, or None when the fit is poor."""
+    """Return the class that fits the worst case so far at each n, or None if the fit is poor."""
     if len(points) < _FEWEST_POINTS:
         return None
     worst = list(zip((n for n, _ in points), accumulate((s for _, s in points), max), strict=True))
@@ -85,14 +89,16 @@ def fit(points: Sequence[Point]) -> Bound | None:
 
 
 def _falls_away(points: Sequence[Point]) -> bool:
-    """Whether large inputs take far less work than small ones did: then no one class holds."""
+    """Return whether large inputs take far less work than small ones, so that no class fits."""
     small = (steps for n, steps in points if 3 * n <= points[-1][0])
     large = (steps for n, steps in points[-3:] if 3 * n > points[-1][0])
     return max(small, default=0) > 2 * max(large) + 100
 
 
 def _exponential(points: Sequence[Point], clearly: bool) -> Bound | None:
-    """Uneven counts blur the difference from a power, so less is asked once no power fits."""
+    """Fit an exponential or n!. Uneven counts blur the difference from a power, so less is asked
+    once no power fits.
+    """
     upper = [point for point in points if point[0] * (3.5 if clearly else 6) >= points[-1][0]]
     if len(upper) < 4 or upper[-1][1] < 25 * upper[0][1]:
         return None
@@ -114,7 +120,9 @@ def _exponential(points: Sequence[Point], clearly: bool) -> Bound | None:
 
 
 def _sublinear(points: Sequence[Point]) -> Bound | None:
-    """Compares the rise over the upper half of the range with that over the lower half."""
+    """Fit a class below O(n), by comparing the rise over the upper half of the range with that over
+    the lower.
+    """
     (low, first), (top, last) = points[0], points[-1]
     middle, between = min(points[1:-1], key=lambda point: abs(math.log(point[0] ** 2 / low / top)))
     if last - between <= 0.02 * last and last - between <= 2:
@@ -129,6 +137,7 @@ def _sublinear(points: Sequence[Point]) -> Bound | None:
 
 
 def _polynomial(points: Sequence[Point]) -> Bound | None:
+    """Fit a power of n or n log n, preferring the lower class."""
     for models in _MODELS:
         misfits = {
             bound: _misfit(points, terms)
@@ -147,7 +156,10 @@ def _polynomial(points: Sequence[Point]) -> Bound | None:
 
 
 def _bends_like(points: Sequence[Point], bound: Bound) -> bool:
-    """With terms enough, noise fits too; so the curve must also steepen as its class does."""
+    """Return whether the curve steepens as its class does.
+
+    With enough terms, even noise would fit.
+    """
     (n0, s0), (n1, s1), (n2, s2) = points[0], points[len(points) // 2], points[-1]
     early, late = (s1 - s0) / (n1 - n0), (s2 - s1) / (n2 - n1)
     if bound == LINEAR:
@@ -156,6 +168,7 @@ def _bends_like(points: Sequence[Point], bound: Bound) -> bool:
 
 
 def _by_slope(points: Sequence[Point]) -> Bound | None:
+    """Choose a class for noisy counts, by their slope on logarithmic axes."""
     upper = [point for point in points if point[0] * 10 >= points[-1][0]]
     if len(upper) < _FEWEST_POINTS:
         return None
@@ -170,7 +183,7 @@ def _log_slope(points: Sequence[Point]) -> tuple[float, list[float]]:
 
 
 def _misfit(points: Sequence[Point], terms: Sequence[Term]) -> float:
-    """The worst miss of the best fit, where 1 is a miss of 1% and of a step or two in n."""
+    """Return the worst miss of the best fit, where 1 is a miss of 1% and of a step or two in n."""
     allowed = [steps * (0.01 + 1.5 / n) for n, steps in points]
     sizes = [n for n, _ in points]
     columns = [[1.0] * len(points), *([term(n) for n in sizes] for term in terms)]
@@ -191,7 +204,7 @@ def _without(column: list[float], axis: list[float]) -> list[float]:
 
 
 def _line(xs: list[float], ys: list[float]) -> tuple[float, list[float]]:
-    """The slope of the best straight line, and how far it misses each point."""
+    """Return the slope of the best straight line, and how far it misses each point."""
     xs, ys = (_without(values, [1.0] * len(values)) for values in (xs, ys))
     return sum(map(mul, xs, ys)) / _squares(xs), _without(ys, xs)
 

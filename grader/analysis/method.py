@@ -20,6 +20,8 @@ _CHANGING = ("append", "add", "extend", "update", "setdefault", "insert")
 
 
 class Label(NamedTuple):
+    """The name of a method, and the figures that led to it."""
+
     method: str
     reason: str
 
@@ -29,9 +31,10 @@ def unclear(reason: str) -> Label:
 
 
 def classify(source: Source, traces: Traces, bound: Bound | None) -> Label:
-    calls = {f"For n = {n}": one for n, one in traces.ladder.items()}
-    calls = calls or {f"On published input {i + 1}": one for i, one in traces.samples.items()}
-    worked = {when: one for when, one in calls.items() if one.end in ("returned", "budget")}
+    """Name the method that the traces show, or say why it is unclear."""
+    calls = {f"For n = {n}": call for n, call in traces.ladder.items()}
+    calls = calls or {f"On published input {i + 1}": call for i, call in traces.samples.items()}
+    worked = {when: call for when, call in calls.items() if call.end in ("returned", "budget")}
     if not worked:
         return unclear("The function gave no answer that could be followed.")
     if not source.complete:
@@ -55,18 +58,18 @@ def classify(source: Source, traces: Traces, bound: Bound | None) -> Label:
 
 
 def _explosive(traces: Traces) -> Bound | None:
-    finished = [one.steps for one in traces.ladder.values() if one.finished]
-    stopped = any(n < _SMALL_INPUT and one.end == "budget" for n, one in traces.ladder.items())
+    finished = [call.steps for call in traces.ladder.values() if call.finished]
+    stopped = any(n < _SMALL_INPUT and call.end == "budget" for n, call in traces.ladder.items())
     return _EXPLOSIVE if stopped and finished and max(finished) > 100 * min(finished) else None
 
 
 def _is_flat(traces: Traces, bound: Bound | None) -> bool:
     calls = (traces.ladder or traces.samples).values()
-    return bound == CONSTANT or (bound is None and all(one.steps < _LITTLE_WORK for one in calls))
+    return bound == CONSTANT or (bound is None and all(call.steps < _LITTLE_WORK for call in calls))
 
 
 def precomputed(source: Source, traces: Traces, bound: Bound | None) -> Label | None:
-    """The method of top-level code that fills a table, if calls then only look in it."""
+    """Return the method of top-level code that fills a table, if calls then only look in it."""
     if not traces.set_up or traces.set_up.steps < _LITTLE_WORK or not _is_flat(traces, bound):
         return None
     label = _from_trace(source, traces.set_up, None, "Before any call")
@@ -74,17 +77,20 @@ def precomputed(source: Source, traces: Traces, bound: Bound | None) -> Label | 
 
 
 def _telling(trace: Trace) -> tuple[bool, bool, int]:
-    """The longest trace of calls, though a long one that finished gives better figures."""
+    """Rank a trace by how much it shows.
+
+    Longer is better, but one that finished gives better figures.
+    """
     enough = trace.steps >= _LONG_TRACE or any(
-        one.calls >= _LONG_RECURSION for one in trace.functions
+        function.calls >= _LONG_RECURSION for function in trace.functions
     )
     return bool(trace.functions), trace.finished and enough, trace.steps
 
 
 def _changes_method(traces: Traces, trace: Trace) -> bool:
-    """Whether the largest input is spared the recomputing that `trace` shows."""
-    n = next((n for n, one in traces.ladder.items() if one is trace), None)
-    if n is None or not any(one.repeated for one in trace.functions):
+    """Return whether the largest input is spared the recomputing that `trace` shows."""
+    n = next((n for n, call in traces.ladder.items() if call is trace), None)
+    if n is None or not any(function.repeated for function in trace.functions):
         return False
     top, last = list(traces.ladder.items())[-1]
     if last.end == "returned":
@@ -93,12 +99,12 @@ def _changes_method(traces: Traces, trace: Trace) -> bool:
     return (
         last.end == "budget"
         and bool(calls)
-        and not any(one.recursive and not one.reused for one in calls)
+        and not any(function.recursive and not function.reused for function in calls)
     )
 
 
 def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, when: str) -> Label:
-    """The work hardly grows with the input."""
+    """Name the method of code whose work hardly grows with the input."""
     top = max(traces.ladder, default=0)
     for found in recurrences(source, trace):
         if bound == CONSTANT and found.places and found.passes >= max(top // 3, 100):
@@ -116,17 +122,25 @@ def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, w
 
 
 def _from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> Label:
-    recursive = [one for one in trace.functions if one.recursive or _hits_itself(source, one)]
-    recursive.sort(key=lambda one: -one.calls)
-    wasteful = [one for one in recursive if _is_wasteful(one, bound)]
-    reusing = [one for one in recursive if one.reused or one.hits > 0]
+    """Name the method that one trace shows.
+
+    `when` is the start of the sentence that gives the reason.
+    """
+    recursive = [
+        function
+        for function in trace.functions
+        if function.recursive or _hits_itself(source, function)
+    ]
+    recursive.sort(key=lambda function: -function.calls)
+    wasteful = [function for function in recursive if _is_wasteful(function, bound)]
+    reusing = [function for function in recursive if function.reused or function.hits > 0]
     if wasteful:
         return _recomputing(source, trace, wasteful[0], bool(reusing), when)
     if reusing:
         return _memoised(reusing[-1], when)
-    for one in recursive:
-        if one.hits == 0 or _consults_a_memo(source, one):
-            return _memoised(one, when)
+    for function in recursive:
+        if function.hits == 0 or _consults_a_memo(source, function):
+            return _memoised(function, when)
     if bound and bound.exponential:
         return _exponential_loops(source, trace, when)
     for found in recurrences(source, trace):
@@ -136,9 +150,11 @@ def _from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) ->
                 f"{when}, {_passes(source, found)} through its own list "
                 f"of subproblems, keeping results in {_names(found)}.",
             )
-        for one in recursive:
-            if one.branches and found.scope is source.function_at(one.piece, one.line):
-                return _memoised(one, when)
+        for function in recursive:
+            if function.branches and found.scope is source.function_at(
+                function.piece, function.line
+            ):
+                return _memoised(function, when)
         if found.places:
             return _bottom_up(source, found, when)
     if recursive and _only_recurses(source, trace, recursive):
@@ -153,8 +169,15 @@ def _from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) ->
 
 def _recomputing(source: Source, trace: Trace, calls: Calls, reuses: bool, when: str) -> Label:
     ran = f"{when}, {_ran(calls)}"
-    scopes = {source.function_at(one.piece, one.line) for one in trace.functions if one.recursive}
-    tabulates = any(one.places and one.scope not in scopes for one in recurrences(source, trace))
+    scopes = {
+        source.function_at(function.piece, function.line)
+        for function in trace.functions
+        if function.recursive
+    }
+    tabulates = any(
+        recurrence.places and recurrence.scope not in scopes
+        for recurrence in recurrences(source, trace)
+    )
     if reuses or tabulates or (not calls.repeated and _consults_a_memo(source, calls)):
         return unclear(f"{ran}: some results are reused, but others are computed again.")
     return Label("plain_recursion", f"{ran}, and never reused a result.")
@@ -162,7 +185,7 @@ def _recomputing(source: Source, trace: Trace, calls: Calls, reuses: bool, when:
 
 def _exponential_loops(source: Source, trace: Trace, when: str) -> Label:
     found = list(recurrences(source, trace))
-    if found and all(one.has_worklist and not one.places for one in found):
+    if found and all(recurrence.has_worklist and not recurrence.places for recurrence in found):
         return Label(
             "plain_recursion",
             f"{when}, {_passes(source, found[0])} through its own "
@@ -219,7 +242,7 @@ def _sums_a_formula(source: Source, trace: Trace) -> bool:
 
 
 def _is_wasteful(calls: Calls, bound: Bound | None) -> bool:
-    """Whether it solves subproblems again so often that this is what its work consists of."""
+    """Return whether most of the function's work goes on solving the same subproblems again."""
     if not calls.branches:
         return False
     if bound is None:
@@ -238,7 +261,10 @@ def _decorators(scope: PieceScope) -> set[str]:
 
 
 def _hits_itself(source: Source, calls: Calls) -> bool:
-    """A cached function whose calls to itself all hit never shows as recursive in a trace."""
+    """Return whether a cached function calls itself.
+
+    If the cache answers every such call, no trace shows it.
+    """
     return calls.hits >= FEWEST_PASSES and any(
         isinstance(node, ast.Call) and called_name(node) == calls.name
         for node in _within(source, calls)[1]
@@ -246,7 +272,7 @@ def _hits_itself(source: Source, calls: Calls) -> bool:
 
 
 def _consults_a_memo(source: Source, calls: Calls) -> bool:
-    """Whether the function tests a container from outside it, and stores results there."""
+    """Return whether the function tests a container from outside it, and stores results there."""
     scope, nodes = _within(source, calls)
     if scope is None or calls.repeated > _MANY_REPEATS * calls.distinct:
         return False
@@ -274,11 +300,11 @@ def _decides_on_recursion(choice: ast.If | ast.IfExp, name: str) -> bool:
 
 
 def _only_recurses(source: Source, trace: Trace, recursive: list[Calls]) -> bool:
-    """Recursion that meets no subproblem twice, or solves it again, and can hide no results."""
-    scopes = {source.function_at(one.piece, one.line) for one in recursive}
-    divides = any(one.branches for one in recursive)
-    repeats = [one for one in recursive if one.repeated]
-    if not all(one.branches and one.repeated > one.distinct for one in repeats):
+    """Return whether this is a recursion that has nowhere to keep its results."""
+    scopes = {source.function_at(function.piece, function.line) for function in recursive}
+    divides = any(function.branches for function in recursive)
+    repeats = [function for function in recursive if function.repeated]
+    if not all(function.branches and function.repeated > function.distinct for function in repeats):
         return False
     if (repeats or not divides) and any(
         scope not in scopes for _, scope, _ in busy_loops(source, trace)

@@ -26,7 +26,8 @@ _PROSE_MAGIC = ("%%markdown", "%%latex", "%%html")
 
 
 class Line(NamedTuple):
-    """`kind` is "text", "comment", or "inner" for a comment within a block of code.
+    """One line of prose. `kind` is "text", "comment", or "inner" for a comment within a block of
+    code.
 
     A line of kind "image" has no text.
     """
@@ -39,6 +40,7 @@ class Line(NamedTuple):
 # Each written question reads the same few files.
 @lru_cache(maxsize=4)
 def lines_of(document: Document) -> list[Line]:
+    """Return the prose in a document: its Markdown, its comments and its longer strings."""
     lines: list[Line] = []
     for cell in document.cells:
         for offset, text, kind in islice(_cell_lines(cell), max(0, _MOST_LINES - len(lines))):
@@ -55,13 +57,14 @@ def text_lines(name: str, text: str) -> list[Line]:
 
 
 def is_code(cell: Cell) -> bool:
-    """Whether a cell holds more than the prose that `lines_of` reads from it."""
+    """Return whether a cell holds more than the prose that `lines_of` reads from it."""
     if _is_prose(cell):
         return False
     return bool(re.search(r"\w", re.sub(r"\bprint\b", "", re.sub(_LEXEME, "", cell.source))))
 
 
 def _cell_lines(cell: Cell) -> Iterator[tuple[int, str, str]]:
+    """Yield each line of prose in a cell, with its offset and its kind."""
     source = cell.source
     if _is_prose(cell):
         if "![" in source or "<img" in source:
@@ -93,7 +96,10 @@ def _cell_lines(cell: Cell) -> Iterator[tuple[int, str, str]]:
 
 
 def _is_prose(cell: Cell) -> bool:
-    """An answer may have been typed into a code cell as it is."""
+    """Return whether a cell is all prose.
+
+    An answer may have been typed into a code cell as it is.
+    """
     if cell.kind != "code" or cell.source.startswith(_PROSE_MAGIC):
         return True
     first = cell.source.lstrip()[:200]

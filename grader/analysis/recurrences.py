@@ -27,8 +27,9 @@ FEWEST_PASSES = 5
 
 
 class Recurrence(NamedTuple):
-    """`places` carry values from pass to pass: none, if there is only a list of work to do.
+    """Code that runs again and again.
 
+    Its `places` carry values from pass to pass, and are empty if it has only a list of work to do.
     A loop that takes the newest work first `descends`, as a recursion does.
     """
 
@@ -45,7 +46,10 @@ class Recurrence(NamedTuple):
 
 
 def busy_loops(source: Source, trace: Trace) -> list[tuple[Loop, PieceScope, int]]:
-    """Statements before comprehensions, outer ones first, each with its number of passes."""
+    """Return the loops that ran often, each with its number of passes.
+
+    Statements come before comprehensions, and outer loops first.
+    """
     kinds = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
     loops: list[tuple[Loop, PieceScope]] = source.all(*kinds)
     loops.sort(key=lambda entry: (isinstance(entry[0], ast.expr), entry[0].col_offset))
@@ -57,14 +61,18 @@ def _passes(node: ast.stmt | ast.expr, scope: PieceScope, trace: Trace) -> int:
     body = getattr(node, "body", None)
     if isinstance(body, list):
         # A line with a comprehension runs many times a pass, and a declaration never.
-        plain = takewhile(lambda one: not hasattr(one, "body"), body)
-        counts = [trace.lines.get((scope.piece, one.lineno), 0) for one in (node, body[0], *plain)]
+        plain = takewhile(lambda statement: not hasattr(statement, "body"), body)
+        counts = [
+            trace.lines.get((scope.piece, statement.lineno), 0)
+            for statement in (node, body[0], *plain)
+        ]
         return min(filter(None, counts), default=0)
     lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
     return max(trace.lines.get((scope.piece, line), 0) for line in lines)
 
 
 def recurrences(source: Source, trace: Trace) -> Iterator[Recurrence]:
+    """Yield the loops and functions that ran often and built on their earlier values."""
     try:
         loops = busy_loops(source, trace)
         for node, scope, passes in loops:
@@ -82,6 +90,7 @@ def recurrences(source: Source, trace: Trace) -> Iterator[Recurrence]:
 
 
 def _in_loop(source: Source, loop: Loop, scope: PieceScope, passes: int) -> Recurrence:
+    """Work out which variables carry values from one pass of a loop to the next."""
     flow = Flow(source, scope)
     steering: set[str] = set()
     tested: set[str] = set()
@@ -111,6 +120,7 @@ def _in_loop(source: Source, loop: Loop, scope: PieceScope, passes: int) -> Recu
 
 
 def _in_function(source: Source, scope: PieceScope) -> set[str]:
+    """Return the variables that carry values from one call of a function to the next."""
     flow = Flow(source, scope)
     flow.run_function(scope)
     state = {p: value for p, value in flow.state.items() if not p.startswith(scope.prefix)}
@@ -125,7 +135,7 @@ def _in_function(source: Source, scope: PieceScope) -> set[str]:
 
 
 def _is_folded(source: Source, scope: PieceScope) -> bool:
-    """Whether `reduce` or `accumulate` hands the function its own last result."""
+    """Return whether `reduce` or `accumulate` hands the function its own last result."""
     return any(
         argument is scope.node or source.functions.get(last_name(argument)) is scope
         for call, _ in source.all(ast.Call)
@@ -135,7 +145,7 @@ def _is_folded(source: Source, scope: PieceScope) -> bool:
 
 
 def _tables(flow: Flow) -> set[str]:
-    """The containers in which an element is worked out from other elements."""
+    """Return the containers in which an element is worked out from other elements."""
     tables = set()
     for place, key, value in flow.stores:
         own = [read for read in value if read.place == place and read.key]
@@ -146,21 +156,24 @@ def _tables(flow: Flow) -> set[str]:
 
 
 def _carried(state: dict[str, Value], rebound: set[str]) -> set[str]:
-    """Variables that feed one another, or one that is remade from its own parts."""
+    """Return the variables that feed one another, or one that is remade from its own parts."""
     for place in sorted(rebound & state.keys()):
         if any(read.place == place and read.key and read.use == COMBINED for read in state[place]):
             return {place}
     feeds = {place: _sources(state, place) for place in state}
     for place in sorted(state):
         ring = {other for other in feeds[place] if place in feeds.get(other, ())}
-        uses = {read.use for one in ring for read in state[one] if read.place in ring}
+        uses = {read.use for member in ring for read in state[member] if read.place in ring}
         if len(ring) > 1 and uses != {MOVED} and _calculates(state, ring):
             return ring
     return set()
 
 
 def _calculates(state: dict[str, Value], ring: set[str]) -> bool:
-    """Two cursors that only test each other, as in a merge, hand no values on."""
+    """Return whether the variables hand values on.
+
+    Two cursors that only test each other, as in a merge, do not.
+    """
     return any(
         read.place in ring and read.place != place and read.use != TESTED
         for place in ring
@@ -181,7 +194,7 @@ def _sources(state: dict[str, Value], place: str) -> set[str]:
 def _reaches_the_answer(
     source: Source, loop: Loop, scope: PieceScope, flow: Flow, places: set[str]
 ) -> bool:
-    """A table that nothing reads once it is filled is only for show."""
+    """Return whether anything reads the table once it is filled. If not, it is only for show."""
     if isinstance(loop, ast.expr) or flow.returned:
         return True
     made = {p for p, value in flow.state.items() if any(read.place in places for read in value)}

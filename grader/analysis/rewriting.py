@@ -25,7 +25,9 @@ def rewrite_program(
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             pieces = tuple(map(rewrite, program.pieces))
-            modules = {name: tuple(map(rewrite, its)) for name, its in program.modules.items()}
+            modules = {
+                name: tuple(map(rewrite, module)) for name, module in program.modules.items()
+            }
     except (SyntaxError, RecursionError, ValueError):  # An integer can be too long to write out.
         return None
     return replace(program, pieces=pieces, modules=modules)

@@ -148,6 +148,7 @@ def _bans(
 def _demands(
     rules: CodeRules, source: Source, imports: list[_Use], uses: list[_Use]
 ) -> Iterator[_Demand]:
+    """Yield what each of the `require` rules asks for."""
     for module in rules.require_imports:
         found = _of_module(imports, module)
         sites = [use.site._replace(event="reached") for use in _of_module(uses, module) or found]
@@ -202,7 +203,7 @@ def _imported_by(node: ast.AST) -> str | None:
 
 
 def _attribute(node: ast.AST) -> tuple[ast.expr, str] | None:
-    """`x.a`, or `getattr(x, "a")`."""
+    """Return the object and the name in `x.a` or `getattr(x, "a")`."""
     if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
         return node.value, node.attr
     if isinstance(node, ast.Call) and called_name(node) == "getattr" and len(node.args) > 1:
@@ -212,7 +213,7 @@ def _attribute(node: ast.AST) -> tuple[ast.expr, str] | None:
 
 
 class _Names:
-    """What the names in the code stand for. Naming a function counts as calling it.
+    """Works out what the names in the code stand for. Naming a function counts as calling it.
 
     `imports` are those that are used. `uses` fills `lookalikes` with the methods that have the name
     of one of the student's own, as `self.items.sort` has in a class with a `sort`.
@@ -256,6 +257,7 @@ class _Names:
                     self._aliases[scope.place(target.id)] = meanings
 
     def _read_imports(self) -> Iterator[_Use]:
+        """Note what each imported name stands for, and yield the imports that are used."""
         source = self._source
         used = {"*", *(scope.place(name.id) for name, scope in source.all(ast.Name))}
         for node, scope in source.nodes:
@@ -272,7 +274,7 @@ class _Names:
                 yield self._use(module, node, scope)
 
     def _is_own(self, name: ast.Name, scope: PieceScope) -> bool:
-        """Whether it is a variable or a function of the student's, which hides any built-in."""
+        """Return whether the student defined this name, which then hides any built-in."""
         if scope.place(name.id) != name.id or name.id in self._functions:
             return True
         if scope.is_class and name.id in scope.bound:
@@ -284,6 +286,7 @@ class _Names:
         return not (is_early and name in self._called and not scope.parent)
 
     def _meanings(self, node: ast.AST, scope: PieceScope) -> list[str]:
+        """Return the dotted names that an expression may stand for. The student's have none."""
         if isinstance(node, ast.Name):
             if imported := self._aliases.get(scope.place(node.id)):
                 return imported
@@ -295,6 +298,7 @@ class _Names:
         return [module] if (module := _imported_by(node)) else []
 
     def uses(self) -> Iterator[_Use]:
+        """Yield each place where the code names a function or a module."""
         source = self._source
         spelt_out = {
             call.func for call, _ in source.all(ast.Call) if _imported_by(call) or _attribute(call)
@@ -364,7 +368,9 @@ def _doubt(source: Source, uses: list[_Use]) -> str:
 
 
 def _is_back_door(use: _Use) -> bool:
-    """The `__dict__` of a class or a module holds its functions. An object's holds only data."""
+    """Return whether this attribute leads to functions by name, as the `__dict__` of a class or a
+    module does.
+    """
     owner, _, last = use.name.rpartition(".")
     if last != "__dict__":
         return last in _BACK_DOORS

@@ -83,7 +83,7 @@ class _TopStatement:
 
 
 def _changed(node: ast.AST) -> list[str]:
-    """The variables whose objects `t[i] = x`, `t.add(x)` or `fill(t)` may change."""
+    """Return the variables whose objects `t[i] = x`, `t.add(x)` or `fill(t)` may change."""
     targets: list[ast.expr] = []
     if isinstance(node, (ast.Subscript, ast.Attribute)) and isinstance(node.ctx, ast.Store):
         targets = [node]
@@ -102,18 +102,19 @@ def _changed(node: ast.AST) -> list[str]:
 
 
 def called_name(call: ast.Call) -> str:
-    """`f` for both `f(x)` and `a.f(x)`."""
+    """Return `f` for both `f(x)` and `a.f(x)`."""
     return last_name(call.func)
 
 
 def last_name(node: ast.AST) -> str:
+    """Return `b` for both `b` and `a.b`, and "" for any other expression."""
     if isinstance(node, ast.Attribute):
         return node.attr
     return node.id if isinstance(node, ast.Name) else ""
 
 
 def tests_module_name(node: ast.AST) -> bool:
-    """Whether this is `if __name__ == "__main__":`, either way round."""
+    """Return whether this is `if __name__ == "__main__":`, either way round."""
     match node:
         case ast.If(ast.Compare(ast.Name("__name__")) | ast.Compare(_, _, [ast.Name("__name__")])):
             return True
@@ -121,12 +122,13 @@ def tests_module_name(node: ast.AST) -> bool:
 
 
 class Source:
-    """The student's own modules are read as if they shared the main namespace.
+    """The syntax of the code that is graded.
 
-    `complete` is false if a piece did not parse here, as may happen when the course's Python
-    is newer than ours. `also` names functions that are needed though nothing names them,
-    and `within` those to start from in place of all that is graded.
-    `finds_names` is set if the needed code may look a global up by a computed name.
+    The student's own modules are read as if they shared the main namespace. `complete` is false if
+    a piece did not parse here, as may happen when the course's Python is newer than ours. `also`
+    names functions that are needed though nothing names them, and `within` those to start from in
+    place of all that is graded. `finds_names` is set if the needed code may look a global up by a
+    computed name.
     """
 
     def __init__(
@@ -136,7 +138,9 @@ class Source:
         self._graded = set(within or ([program.function] if program.function else program.names))
         self.complete, self.finds_names = True, False
         self.scopes: dict[ast.AST, PieceScope] = {}
-        self.nodes = [entry for one in self._needed(list(self._parse())) for entry in one.nodes]
+        self.nodes = [
+            entry for statement in self._needed(list(self._parse())) for entry in statement.nodes
+        ]
         self._by_type: dict[type, list[tuple[ast.AST, PieceScope]]] = defaultdict(list)
         for entry in self.nodes:
             self._by_type[type(entry[0])].append(entry)
@@ -154,7 +158,7 @@ class Source:
         return self.program.all_pieces[piece].position(line)
 
     def function_at(self, piece: int, line: int) -> PieceScope | None:
-        """`line` is where Python says that the code starts: at its first decorator."""
+        """Return the function that starts at this line. Python counts from its first decorator."""
         for scope in self.scopes.values():
             starts = [scope.node, *getattr(scope.node, "decorator_list", ())]
             if scope.piece == piece and any(start and start.lineno == line for start in starts):
@@ -171,25 +175,32 @@ class Source:
                 yield _TopStatement(root, number, self.scopes)
 
     def _needed(self, statements: list[_TopStatement]) -> list[_TopStatement]:
+        """Return the statements that the graded names use, directly or through others."""
         graded = self._graded
         if not graded:
             # All of a program runs, but a module's own trial of itself does not.
             script = self.program.script
-            return [one for one in statements if script or not tests_module_name(one.root)]
-        defined = {getattr(one.root, "name", None) for one in statements}
+            return [
+                statement
+                for statement in statements
+                if script or not tests_module_name(statement.root)
+            ]
+        defined = {getattr(statement.root, "name", None) for statement in statements}
         called = graded if self.program.function else graded & defined
         providers = defaultdict(list)
-        for one in statements:
+        for statement in statements:
             # What calls the graded function and only changes its state is a test of it.
-            for name in one.binds if called & one.uses else one.binds | one.changes:
-                providers[name].append(one)
+            for name in (
+                statement.binds if called & statement.uses else statement.binds | statement.changes
+            ):
+                providers[name].append(statement)
         if self.program.function and not providers.keys() & {*graded, "*"}:
             return statements
         needed: set[_TopStatement] = set()
         wanted = [*sorted(graded), "*", *self._also]
         known = {*providers, *dir(builtins), "*", *self._also}
-        others = [one for one in statements if not graded & one.uses]
-        makers = [one for one in others if one.uses & _BY_NAME]
+        others = [statement for statement in statements if not graded & statement.uses]
+        makers = [statement for statement in others if statement.uses & _BY_NAME]
         while wanted:
             name = wanted.pop()
             found = providers.pop(name, [])
@@ -198,17 +209,17 @@ class Source:
             if not self.finds_names and any(map(_finds_names, found)):
                 self.finds_names = True
                 found = found + others
-            for one in found:
-                if one not in needed:
-                    needed.add(one)
-                    wanted += one.uses
+            for statement in found:
+                if statement not in needed:
+                    needed.add(statement)
+                    wanted += statement.uses
                     if self.program.modules:
-                        wanted += _member_names(one)
-        return [one for one in statements if one in needed]
+                        wanted += _member_names(statement)
+        return [statement for statement in statements if statement in needed]
 
 
 def _finds_names(statement: _TopStatement) -> bool:
-    """As `globals()[name]` and `eval(name)` do, and `"memo" in globals()` does not."""
+    """Return whether the statement looks up a computed name, as `globals()[name]` does."""
     if not statement.uses & {"globals", "eval"}:
         return False
     nodes = [node for node, _ in statement.nodes]
@@ -221,7 +232,7 @@ def _finds_names(statement: _TopStatement) -> bool:
 
 
 def _member_names(statement: _TopStatement) -> Iterator[str]:
-    """Names that may be looked up in one of the student's own modules."""
+    """Yield the names that may be looked up in one of the student's own modules."""
     for node, _ in statement.nodes:
         if isinstance(node, (ast.Attribute, ast.alias)):
             yield node.attr if isinstance(node, ast.Attribute) else node.name

@@ -30,9 +30,10 @@ _SAMPLES = 6
 
 
 class Suspicion(NamedTuple):
-    """`held` counts the published answers among the literals; `data` describes any other hoard.
+    """Why the code may hold a table of answers.
 
-    A `bulky` hoard is more than any honest solution has a use for.
+    `held` counts the published answers among its literals, and `data` describes any other store of
+    data. A `bulky` hoard is more than any honest solution has a use for.
     """
 
     held: int
@@ -44,7 +45,7 @@ class Suspicion(NamedTuple):
 def published_cases(
     question: Question, fixtures: Fixtures, passed: Mapping[str, bool] | None = None
 ) -> list[Answered]:
-    """The lone calls of the published groups, or only of those that `passed`."""
+    """Return the lone calls of the published groups, or only of those that `passed`."""
     return [
         case
         for name, group in question.groups.items()
@@ -55,7 +56,7 @@ def published_cases(
 
 
 def spread(cases: list[Answered]) -> list[Any]:
-    """The arguments of a few cases, from the first to the last."""
+    """Return the arguments of a few cases, from the first to the last."""
     chosen = {(len(cases) - 1) * i // (_SAMPLES - 1) for i in range(_SAMPLES)} if cases else set()
     return [cases[index].arguments for index in sorted(chosen)]
 
@@ -63,9 +64,14 @@ def spread(cases: list[Answered]) -> list[Any]:
 def suspect(
     source: Source, question: Question, fixtures: Fixtures, right: list[Answered]
 ) -> Suspicion | None:
-    """Whether the code holds enough data to be a table. `right` are cases that it gets right."""
+    """Return a suspicion if the code holds enough data to be a table.
+
+    `right` are the cases that it gets right.
+    """
     everything = published_cases(question, fixtures)
-    inputs = {one for case in everything for one in case.arguments if type(one) is int}
+    inputs = {
+        argument for case in everything for argument in case.arguments if type(argument) is int
+    }
     skipped = asides(source, inputs)
     literals = [node.value for node, _ in source.all(ast.Constant) if node not in skipped]
     numbers: set[Any] = set()
@@ -80,7 +86,7 @@ def suspect(
 
 
 def _held(cases: list[Answered], literals: set[Any]) -> list[Answered]:
-    """The cases whose answers are among the literals, if chance does not explain them."""
+    """Return the cases whose answers are among the literals, if chance does not explain them."""
     held, telling = [], set()
     for case in cases:
         parts = list(_parts(case.expected))
@@ -105,7 +111,9 @@ def _parts(value: Any) -> Iterator[Any]:
 def _hoard(
     source: Source, skipped: set[ast.AST], literals: list[Any], answers: int
 ) -> tuple[str, bool]:
-    """Where there is room for so many `answers`, if anywhere, and whether that is bulky."""
+    """Say where the code has room for so many `answers`, if anywhere, and whether that place is
+    bulky.
+    """
     texts = [text for text in literals if isinstance(text, (str, bytes)) and _is_encoded(text)]
     if sum(map(len, texts)) >= min(_LONG_TEXT, max(_MANY_ITEMS, answers)):
         return "the encoded text in the code", _is_dense(texts)
@@ -137,14 +145,17 @@ def _is_telling(value: Any) -> bool:
 
 
 def _is_packed(number: Any) -> bool:
-    """Whether a long number is varied in both the bases that it may have been written in."""
+    """Return whether a long number is varied in both the bases that it may have been written in."""
     if type(number) is not int or number < _LONG_NUMBER:
         return False
     return _is_dense([hex(number)]) and _is_dense([str(number % 10**_ENOUGH_TEXT)])
 
 
 def _is_dense(texts: list[Any]) -> bool:
-    """Whether they are as varied as data is. A ruled line or `999999` is long, but says little."""
+    """Return whether they are as varied as data is.
+
+    A ruled line or `999999` is long, but says little.
+    """
     packed = [text for text in texts if isinstance(text, bytes) or re.fullmatch(_DIGITS, text)]
     plain = [text for text in texts if isinstance(text, str) and text.isascii()]
     return _runs(packed) >= _BULKY_DIGIT_RUNS or (
@@ -153,7 +164,7 @@ def _is_dense(texts: list[Any]) -> bool:
 
 
 def _runs(texts: list[Any]) -> int:
-    """How many different runs of three characters they have."""
+    """Return how many different runs of three characters they have."""
     return len({text[i : i + 3] for text in texts for i in range(min(len(text), _ENOUGH_TEXT))})
 
 
@@ -177,8 +188,10 @@ def judge_table(
     bound: Bound | None,
     fails_hidden: bool,
 ) -> tuple[Label, str | None]:
-    """The label in the light of the suspicion, and the message for a flag if one is due."""
-    answered = [one for one in traces.samples.values() if one.end in ("returned", "budget")]
+    """Revise the label in the light of the suspicion, and return it with the message for a flag if
+    one is due.
+    """
+    answered = [call for call in traces.samples.values() if call.end in ("returned", "budget")]
     looks_up = 2 * len(answered) > len(traces.samples) and not _computes(source, answered)
     # Work that is done beside a bulky hoard may be for show: the hidden cases tell.
     if not looks_up and not (suspicion.bulky and fails_hidden):
@@ -188,7 +201,7 @@ def judge_table(
         reason = f"The code holds {count(suspicion.held, 'published answer')} as literals."
     else:
         reason = f"It seems to take the published answers from {suspicion.data}."
-        fails = fails_hidden or any(one.end in ("raised", "nothing") for one in _beyond(traces))
+        fails = fails_hidden or any(call.end in ("raised", "nothing") for call in _beyond(traces))
         if bound == LOGARITHMIC or (not fails and label.method in ("closed_form", "unclear")):
             return label, None
         if precomputed(source, traces, bound) and not (suspicion.bulky and fails):
@@ -200,13 +213,16 @@ def judge_table(
 
 
 def _beyond(traces: Traces) -> list[Trace]:
-    """The largest inputs that were tried."""
+    """Return the largest inputs that were tried."""
     return list(traces.ladder.values())[-2:]
 
 
 def _computes(source: Source, samples: list[Trace]) -> bool:
-    """Unpacking a table may take work, but the same work whatever the input."""
-    least, most = (pick(samples, key=lambda one: one.steps) for pick in (min, max))
+    """Return whether the samples were worked out.
+
+    Unpacking a table takes the same work for every input.
+    """
+    least, most = (pick(samples, key=lambda call: call.steps) for pick in (min, max))
     if most.finished and most.steps <= 1.2 * least.steps:
         return False
     recurses = any(calls.recursive or calls.hits > 0 for calls in most.functions)

@@ -52,10 +52,11 @@ class ItemCounts(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """One call, or the set-up. `lines` says how often each (piece, line) ran.
+    """What happened during one call, or during the set-up.
 
-    `functions` is empty once shorter traces have shown all that there is to see of a recursion.
-    `answer` is the `fingerprint` of what the call returned.
+    `lines` says how often each (piece, line) ran. `functions` is empty once shorter traces have
+    shown all that there is to see of a recursion. `answer` is the `fingerprint` of what the call
+    returned.
     """
 
     end: str
@@ -72,7 +73,10 @@ class Trace(NamedTuple):
 
 
 class Traces(NamedTuple):
-    """`ladder` is by n, ascending, and `samples` by their index among those that were sent."""
+    """All the traces of a program.
+
+    `ladder` is by ascending n, and `samples` by their index among those sent.
+    """
 
     set_up: Trace | None
     ladder: dict[int, Trace]
@@ -88,21 +92,22 @@ def trace(
     run: Run,
     limits: JobLimits = LIMITS,
 ) -> Traces:
+    """Run the program on each of the question's sizes and on the `samples`, counting its steps."""
     sizes = [rung.n for rung in fixtures.sizes]
     inputs = pack_inputs([*(rung.arguments for rung in fixtures.sizes), *samples])
     observation = run(Job(program, inputs, limits, probe="steps", options={"sizes": sizes}))
     set_up, ladder, sampled = None, {}, {}
     for note in observation.notes:
         try:
-            index, one = note["input"], _read(note, len(program.all_pieces))
+            index, call = note["input"], _read(note, len(program.all_pieces))
         except (KeyError, TypeError, ValueError):
             continue
         if index is None:
-            set_up = one
+            set_up = call
         elif type(index) is int and 0 <= index < len(sizes):
-            ladder[sizes[index]] = one._replace(arguments=fixtures.sizes[index].arguments)
+            ladder[sizes[index]] = call._replace(arguments=fixtures.sizes[index].arguments)
         elif type(index) is int and 0 <= index - len(sizes) < len(samples):
-            sampled[index - len(sizes)] = one._replace(arguments=samples[index - len(sizes)])
+            sampled[index - len(sizes)] = call._replace(arguments=samples[index - len(sizes)])
     return Traces(
         set_up,
         dict(sorted(ladder.items())),
@@ -113,14 +118,17 @@ def trace(
 
 
 def _read(note: Any, pieces: int) -> Trace:
-    """Student code can write notes of its own, so nothing about their shape is assumed."""
+    """Read one note as a trace.
+
+    Student code can write notes too, so nothing about their shape is assumed.
+    """
     lines: dict[tuple[int, int], int] = {}
     for piece, line, times in map(_counts, note["lines"]):
         lines[piece, line] = max(times, lines.get((piece, line), 0))
     functions = tuple(
         Calls(str(name)[:60], *_counts(counts)) for name, *counts in note["functions"]
     )
-    if note["end"] not in _ENDS or any(not 0 <= one.piece < pieces for one in functions):
+    if note["end"] not in _ENDS or any(not 0 <= function.piece < pieces for function in functions):
         raise ValueError("not a trace")
     steps, items = max(1, *_counts([note["steps"]])), ItemCounts(*_counts(note.get("items", ())))
     return Trace(note["end"], steps, lines, functions, note.get("answer"), items)

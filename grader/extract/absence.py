@@ -18,7 +18,10 @@ _BOUND = re.compile(r"^(?:[ \t]*(?:def|class) +|(?=\w+ *=[^=]))(\w{1,80})", re.M
 
 @dataclass(frozen=True)
 class Problem:
-    """Why nothing can be run. The verdict is missing, syntax_error, unreadable or pending."""
+    """Explains why nothing can be run.
+
+    The verdict is missing, syntax_error, unreadable or pending.
+    """
 
     verdict: Verdict
     message: str
@@ -30,7 +33,7 @@ def place(position: Position) -> str:
 
 
 def misplaced(bundle: Bundle, names: tuple[str, ...]) -> Problem | None:
-    """A definition that stands where it cannot be run: in prose, a comment or a class."""
+    """Look for a definition that stands where it cannot run: in prose, a comment or a class."""
     either = "|".join(map(re.escape, names))
     pattern = re.compile(rf"^(.{{0,40}}?)\b(?:def|class) +({either}) *[(:]", re.M)
     for document in bundle.documents:
@@ -51,7 +54,7 @@ def misplaced(bundle: Bundle, names: tuple[str, ...]) -> Problem | None:
 
 
 def in_a_text_cell(document: Document, name: str) -> str:
-    """Words for where a name that the code lacks is defined in a cell that is not run, or ""."""
+    """Say where a missing name is defined in a cell that is not run, or return ""."""
     name = re.escape(name)
     pattern = re.compile(
         rf"^[ \t`]*(?:(?:def|class) +{name}\b|{name} *=(?!=)|(?:from \S+ )?import .*\b{name}\b)",
@@ -65,6 +68,7 @@ def in_a_text_cell(document: Document, name: str) -> str:
 
 
 def _misplacement(cell: Cell, before: str) -> str | None:
+    """Say where a definition stands and how to mend that, given the text `before` it."""
     if cell.kind != "code":
         kind = "Markdown" if cell.kind == "markdown" else "raw"
         return f"in a {kind} cell, which is not run. Make it a code cell"
@@ -78,7 +82,7 @@ def _misplacement(cell: Cell, before: str) -> str | None:
 
 
 def near_miss(bundle: Bundle, function: str, handed_out: set[str], noun: str) -> Problem | None:
-    """A name that looks like a slip for the right one."""
+    """Look for a name that seems to be a misspelling of the right one."""
     from difflib import SequenceMatcher
 
     best: tuple[float, str, Document, Cell, int] | None = None
@@ -107,6 +111,7 @@ def near_miss(bundle: Bundle, function: str, handed_out: set[str], noun: str) ->
 
 
 def defined_names(bundle: Bundle) -> set[str]:
+    """Return the names that the files seem to define, going by their text alone."""
     return {name for document in bundle.documents for name in _BOUND.findall(document.code)}
 
 
@@ -129,7 +134,8 @@ def cannot_read(failures: list[ReadFailure]) -> Problem:
 
 
 def not_found(bundle: Bundle, function: str, noun: str) -> Problem:
-    files = [clip(one.file, 80) for one in bundle.documents]
+    """Explain that no file defines the name, and say which files were searched."""
+    files = [clip(document.file, 80) for document in bundle.documents]
     if not files:
         return Problem(
             Verdict.MISSING, f"No notebook or Python file was handed in, so {function} is missing."
@@ -139,7 +145,8 @@ def not_found(bundle: Bundle, function: str, noun: str) -> Problem:
 
 
 def no_file(bundle: Bundle, file: str) -> Problem:
-    files = [clip(one.file, 80) for one in bundle.documents]
+    """Explain that the file which the question asks for was not handed in."""
+    files = [clip(document.file, 80) for document in bundle.documents]
     message = f"No notebook or Python file was handed in, so {file} is missing."
     if files:
         others = listing(files if len(files) < 5 else [*files[:3], "others"])
@@ -148,6 +155,7 @@ def no_file(bundle: Bundle, file: str) -> Problem:
 
 
 def imported_only(node: ast.stmt | None, function: str, position: Position) -> Problem:
+    """Explain that the answer is imported from a file that was not handed in."""
     module = getattr(node, "module", None) or "another file"
     message = (
         f"{function} is imported from {module} at {place(position)}, but no file that was handed "
@@ -157,7 +165,10 @@ def imported_only(node: ast.stmt | None, function: str, position: Position) -> P
 
 
 def unsound(culprit: Statement, name: str, is_own: bool) -> Problem:
-    """Why a statement that `name` needs cannot run. `is_own` if it is the definition itself."""
+    """Explain why a statement that `name` needs cannot run.
+
+    `is_own` says that it is the definition.
+    """
     where = "in" if is_own else "in code needed by"
     if position := culprit.conflict:
         message = (

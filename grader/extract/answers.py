@@ -43,33 +43,39 @@ class NameFound:
 
     @cached_property
     def needs(self) -> frozenset[Position]:
-        """Where the statements start that it plainly uses."""
+        """The positions of the statements that this name plainly uses."""
         parts = self.plan.parts.values() if self.plan else ()
-        return frozenset(one.origin for part in parts for one in part.needed)
+        return frozenset(statement.origin for part in parts for statement in part.needed)
 
     @cached_property
     def unsound(self) -> Problem | None:
-        """Why a statement that it plainly uses cannot run."""
+        """The reason why a statement that this name plainly uses cannot run, if there is one."""
         if self.plan is None or self.chosen is None:
             return None
         own = self.chosen.statement
-        broken = [one for part in self.plan.parts.values() for one in part.broken]
+        broken = [statement for part in self.plan.parts.values() for statement in part.broken]
         culprit = min(
-            broken, key=lambda one: (not one.conflict, one.is_valid, one is not own), default=None
+            broken,
+            key=lambda statement: (
+                not statement.conflict,
+                statement.is_valid,
+                statement is not own,
+            ),
+            default=None,
         )
         return absence.unsound(culprit, self.chosen.name, culprit is own) if culprit else None
 
     @property
     def repetition(self) -> str:
-        """Words for the other real definitions in its file, or ""."""
+        """A note about other definitions of the name in the same file, or "" if it has none."""
         if self.chosen is None or self.is_variable:
             return ""
         name, last = self.chosen.name, self.chosen.statement
         earlier = [
-            str(one.origin)
-            for one in self.chosen.listing.bindings(name)
-            if one.index < last.index and one.uses.functions and not one.is_stub
-            if one.gist != last.gist and name not in last.uses.now
+            str(binding.origin)
+            for binding in self.chosen.listing.bindings(name)
+            if binding.index < last.index and binding.uses.functions and not binding.is_stub
+            if binding.gist != last.gist and name not in last.uses.now
         ]
         if not earlier:
             return ""
@@ -97,39 +103,46 @@ class Finder:
         return candidates(self.bundle, names, self.handout(names[0]), variable)
 
     def named(self, chosen: Candidate, is_variable: bool = False) -> NameFound:
+        """Plan how to run the definition that was chosen."""
         graded, template = {chosen.name: chosen.statement}, Program(chosen.name, ())
         history = chosen.document.is_history
         plan = Plan(self.library, chosen.listing, graded, template, is_history=history)
         return NameFound(None, True, chosen, plan, is_variable)
 
     def shows_work(self, named: NameFound) -> bool:
-        """Whether any of it is the student's own. That may all be in a helper."""
+        """Return whether the student wrote any of the answer, if only in a helper."""
         chosen, plan = named.chosen, named.plan
         if chosen is None or plan is None or chosen.standing is not Progress.HANDED_OUT:
             return named.attempted
-        used = (one for part in plan.parts.values() for one in (*part.needed, *part.broken))
+        used = (
+            statement for part in plan.parts.values() for statement in (*part.needed, *part.broken)
+        )
         others = chosen.listing.mentions(chosen.name) if named.is_variable else ()
         return not all(map(self.handout(chosen.name).holds, (*used, *others)))
 
     def untouched(self, own: Listing) -> Problem | None:
+        """Return a problem if the student wrote nothing in this file."""
         holds = self.handout("").holds
-        if not all(one.why_not_run or holds(one) for one in own.statements):
+        if not all(statement.why_not_run or holds(statement) for statement in own.statements):
             return None
         state = "is still as it was handed out" if self.starter.documents else "has no code"
         return Problem(Verdict.MISSING, f"{own.path} {state}: no answer was written in it.")
 
     def made_at_run_time(self, name: str) -> Plan | None:
-        """A file may give `name` its value in a way that only running it can show."""
+        """Return a plan for a file that may define `name` in a way that only running can show."""
         holds = self.handout(name).holds
         for document in self.bundle.documents:
             if any(name in cell.source for cell in document.cells):
                 own = self.library.listing(document)
-                if any(_may_make(one, name) and not holds(one) for one in own.mentions(name)):
+                if any(
+                    _may_make(mention, name) and not holds(mention)
+                    for mention in own.mentions(name)
+                ):
                     return Plan(self.library, own, {}, Program(name, ()))
         return None
 
     def file(self, file: str) -> tuple[Document, Listing] | Problem:
-        """The file of this name, or a copy of it, or else the only script or notebook."""
+        """Find the file of this name, or a copy of it, or else the only script or notebook."""
         wanted, documents = PurePosixPath(file.lower()), self.bundle.documents
 
         def merits(document: Document) -> tuple[object, ...]:
@@ -140,7 +153,9 @@ class Finder:
 
         named = named_like(wanted.stem, documents)
         named = named or [
-            one for one in documents if f"/{one.file}".endswith(f"/{wanted.stem}/__init__.py")
+            document
+            for document in documents
+            if f"/{document.file}".endswith(f"/{wanted.stem}/__init__.py")
         ]
         if named:
             document = max(named, key=merits)
@@ -152,15 +167,23 @@ class Finder:
         for name, failure in self.bundle.failures.items():
             if wanted.name in name.lower():
                 return absence.cannot_read([failure])
-        own = [one for one in documents if not plain_name(one).startswith(("test_", "__init__"))]
+        own = [
+            document
+            for document in documents
+            if not plain_name(document).startswith(("test_", "__init__"))
+        ]
         given = self.starter.documents
         if named_like(wanted.stem, given):  # The other starters are for other questions.
-            others = [one for file in given for one in named_like(_stem(file.file), own)]
-            own = [one for one in own if one not in others]
+            others = [document for file in given for document in named_like(_stem(file.file), own)]
+            own = [document for document in own if document not in others]
             renamed = re.compile(rf"{_letters(wanted.stem)}(?!\d)")
-            own = [one for one in own if renamed.search(_letters(_stem(one.file)))] or own
-        own = [one for one in own if not self.untouched(self.library.listing(one))] or own
-        own = [one for one in own if one.is_history] or own
+            own = [
+                document for document in own if renamed.search(_letters(_stem(document.file)))
+            ] or own
+        own = [
+            document for document in own if not self.untouched(self.library.listing(document))
+        ] or own
+        own = [document for document in own if document.is_history] or own
         if len(own) == 1 and not any(named_like(stem, own) for stem in self._reserved):
             return own[0], self.library.listing(own[0])
         return absence.no_file(self.bundle, file)
@@ -168,7 +191,9 @@ class Finder:
     def absent(
         self, names: tuple[str, ...], found: list[Candidate], noun: str, others: Iterable[str] = ()
     ) -> NameFound:
-        """The likeliest cause, and whether it shows an attempt at this question."""
+        """Work out the likeliest reason why a name is missing, and whether the question was
+        attempted.
+        """
         bundle, starter, best = self.bundle, self.starter, found[0] if found else None
         known = {*absence.defined_names(starter), *names, *others}
         is_blank = noun == ANY_NAME and best is not None
@@ -185,21 +210,23 @@ class Finder:
             return NameFound(problem, self._is_for_this_question(problem, names[0]))
         if best:
             return NameFound(unwritten(best), False)
-        in_text = (absence.in_a_text_cell(one, names[0]) for one in bundle.documents)
+        in_text = (absence.in_a_text_cell(document, names[0]) for document in bundle.documents)
         if noun == ANY_NAME and (words := next(filter(None, in_text), "")):
             return NameFound(Problem(Verdict.MISSING, words))
         return NameFound(absence.not_found(bundle, names[0], noun), False)
 
     def _is_for_this_question(self, problem: Problem, name: str) -> bool:
         at, handout = problem.position, self.handout(name)
-        files = (one for one in self.bundle.documents if at and one.file == at.file)
+        files = (document for document in self.bundle.documents if at and document.file == at.file)
         other_work = (
-            one for file in files for one in handout.other_work(self.library.listing(file))
+            statement
+            for file in files
+            for statement in handout.other_work(self.library.listing(file))
         )
-        return not any(at and one.covers(at) for one in other_work)
+        return not any(at and statement.covers(at) for statement in other_work)
 
     def doubts(self, name: str, named: NameFound, found: list[Candidate]) -> Iterator[str]:
-        """The other definitions of `name` that a marker may want to look at."""
+        """Describe the other definitions of `name` that a marker may want to look at."""
         chosen, plan = named.chosen, named.plan
         if chosen is None or plan is None or named.is_variable:
             return
@@ -211,18 +238,22 @@ class Finder:
             why = "is under a magic that keeps no definitions" if later.aside else why
             yield f"{graded}; a later one at {place(later.origin)} {why}."
         for rival in _rivals(chosen, found)[:MAX_DOUBTS]:
-            ours = {one.gist for one in plan.parts[""].needed if isinstance(one.node, Function)}
+            ours = {
+                statement.gist
+                for statement in plan.parts[""].needed
+                if isinstance(statement.node, Function)
+            }
             ours.add(chosen.statement.gist)
-            theirs = {one.gist for one in rival.listing.statements}
+            theirs = {statement.gist for statement in rival.listing.statements}
             if ours - theirs and rival.standing is not Progress.IMPORTED:
                 yield f"{graded}; {rival.document.file} has a different one."
 
     def notes(self, name: str, chosen: Candidate, found: list[Candidate]) -> tuple[str, ...]:
-        """Why this file and this name were graded."""
+        """Explain why this file and this name were graded."""
         notes = []
         file = chosen.document.file
         if rivals := _rivals(chosen, found):
-            others = listing(one.document.file for one in rivals[:3])
+            others = listing(rival.document.file for rival in rivals[:3])
             why = why_preferred(chosen, rivals[0], name, self.handout(name))
             notes.append(f"{file} was graded rather than {others}: {why}.")
         elif len(found) > 1:
@@ -241,17 +272,21 @@ def _letters(name: str) -> str:
 
 
 def named_like(stem: str, documents: Sequence[Document]) -> list[Document]:
-    """A notebook's name need be no identifier: `Problem Set-1.ipynb` is `problem_set_1`."""
-    named = [one for one in documents if plain_name(one).partition(".")[0] == stem]
+    """Return the files with this stem.
+
+    A notebook's name need not be an identifier, so `Problem Set-1.ipynb` matches `problem_set_1`.
+    """
+    named = [document for document in documents if plain_name(document).partition(".")[0] == stem]
     return named or [
-        one
-        for one in documents
-        if one.is_notebook
-        and _letters(stem) in map(_letters, map(_stem, (one.file, plain_name(one))))
+        document
+        for document in documents
+        if document.is_notebook
+        and _letters(stem) in map(_letters, map(_stem, (document.file, plain_name(document))))
     ]
 
 
 def _may_make(statement: Statement, name: str) -> bool:
+    """Return whether running the statement could give `name` a value."""
     uses = statement.uses
     if not statement.can_run or (statement.is_stub and not uses.makes_calls):
         return False
@@ -260,7 +295,7 @@ def _may_make(statement: Statement, name: str) -> bool:
 
 
 def _definition(candidate: Candidate) -> Position:
-    """The `def` line; for `f = cache(f)`, that of the function which is wrapped."""
+    """Return the position of the `def` line. For `f = cache(f)`, that is the wrapped function's."""
     statement, name = candidate.statement, candidate.name
     for earlier in reversed(candidate.listing.bindings(name)):
         wraps = name in statement.uses.now and not isinstance(statement.node, Function)
@@ -272,6 +307,7 @@ def _definition(candidate: Candidate) -> Position:
 
 
 def unwritten(best: Candidate) -> Problem:
+    """Explain that the definition is still a stub, or is as it was handed out."""
     position = _definition(best)
     state = "as it was handed out" if best.standing is Progress.HANDED_OUT else "an empty stub"
     state = "`...`" if best.statement.source.endswith("= ...") else state
@@ -280,6 +316,7 @@ def unwritten(best: Candidate) -> Problem:
 
 
 def borrowed(chosen: Candidate, handout: Starter) -> Problem:
+    """Explain that the definition is a helper of another question's answer."""
     position = _definition(chosen)
     user = handout.other_work(chosen.listing).get(chosen.statement, "another question")
     message = (
@@ -290,5 +327,5 @@ def borrowed(chosen: Candidate, handout: Starter) -> Problem:
 
 
 def _rivals(chosen: Candidate, found: list[Candidate]) -> list[Candidate]:
-    others = (one for one in found if one.document is not chosen.document)
-    return [one for one in others if one.standing >= Progress.BROKEN]
+    others = (candidate for candidate in found if candidate.document is not chosen.document)
+    return [rival for rival in others if rival.standing >= Progress.BROKEN]

@@ -22,12 +22,14 @@ _DATA_MAKERS = frozenset(
 
 
 def start_line(node: ast.stmt) -> int:
-    """That of its first decorator, if it has any."""
-    return min([node.lineno, *(one.lineno for one in getattr(node, "decorator_list", ()))])
+    """Return the line on which a statement starts, which may be that of a decorator."""
+    return min(
+        [node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", ()))]
+    )
 
 
 def always_binds(node: ast.stmt, name: str, depth: int = 20) -> bool:
-    """Whether `name` is bound whichever way the statement goes."""
+    """Return whether `name` is bound whichever way the statement goes."""
 
     def in_block(block: list[ast.stmt]) -> bool:
         return depth > 0 and any(always_binds(inner, name, depth - 1) for inner in block)
@@ -44,13 +46,13 @@ def always_binds(node: ast.stmt, name: str, depth: int = 20) -> bool:
 
 
 def binder(node: ast.stmt, name: str) -> ast.stmt:
-    """The last statement within `node` that binds `name`, stubs apart."""
+    """Return the last statement within `node` that binds `name`, stubs apart."""
     found = [inner for inner in scopes.same_scope([node]) if name in names_bound_directly(inner)]
-    return ([one for one in found if not is_stub(one)] or found or [node])[-1]
+    return ([binding for binding in found if not is_stub(binding)] or found or [node])[-1]
 
 
 def is_data(node: ast.stmt, name: str) -> bool:
-    """Whether the statement plainly binds `name` to something that cannot be called."""
+    """Return whether the statement plainly binds `name` to something that cannot be called."""
     node = binder(node, name)
     if not isinstance(node, Assignment):
         return not isinstance(node, Definition | Import)
@@ -67,43 +69,49 @@ def is_data(node: ast.stmt, name: str) -> bool:
 
 
 def is_immutable(node: ast.stmt) -> bool:
-    """Whether this assigns a literal number, string or tuple of them."""
+    """Return whether this assigns a literal number, string or tuple of them."""
     parts = ast.Constant | ast.Tuple | ast.BinOp | ast.UnaryOp | ast.operator | ast.unaryop
     value = node.value if isinstance(node, Assignment) else None
-    return value is not None and all(isinstance(one, parts | ast.Load) for one in ast.walk(value))
+    return value is not None and all(isinstance(part, parts | ast.Load) for part in ast.walk(value))
 
 
 def holds_state(node: ast.stmt, source: str) -> bool:
-    """False for an import, a constant, or a function that keeps nothing between its calls."""
+    """Return whether what the statement binds could remember anything between calls.
+
+    An import, a constant and a plain function cannot.
+    """
     if not isinstance(node, ast.FunctionDef):
         return not (isinstance(node, Import) or is_immutable(node))
     defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-    if node.decorator_list or not all(isinstance(one, ast.Constant) for one in defaults):
+    if node.decorator_list or not all(isinstance(default, ast.Constant) for default in defaults):
         return True
     # The text rules out most functions, at a hundredth of the cost of their trees.
     return ("global" in source or "." in source) and any(
-        isinstance(one, ast.Global)
-        or (isinstance(one, ast.Attribute) and isinstance(one.ctx, ast.Store))
-        for one in ast.walk(node)
+        isinstance(part, ast.Global)
+        or (isinstance(part, ast.Attribute) and isinstance(part.ctx, ast.Store))
+        for part in ast.walk(node)
     )
 
 
 def defines(node: ast.stmt, name: str) -> bool:
-    """Whether the statement binds `name` to a function or a class that it spells out."""
+    """Return whether the statement binds `name` to a function or a class that it spells out."""
     node = binder(node, name)
     return isinstance(node, Definition) or isinstance(getattr(node, "value", None), ast.Lambda)
 
 
 def is_stub(node: ast.stmt) -> bool:
-    """Whether this defines a function that does nothing yet, or assigns `...`."""
+    """Return whether this defines a function that does nothing yet, or assigns `...`."""
     if isinstance(node, Assignment):
         return isinstance(node.value, ast.Constant) and node.value.value is ...
     return isinstance(node, Function) and all(map(_is_filler, node.body))
 
 
 def is_outline(node: ast.stmt) -> bool:
-    """Whether this is a class whose methods are all stubs. An abstract base class is one too."""
-    methods = [one for one in getattr(node, "body", ()) if isinstance(one, Function)]
+    """Return whether this is a class whose methods are all stubs.
+
+    An abstract base class is one too.
+    """
+    methods = [member for member in getattr(node, "body", ()) if isinstance(member, Function)]
     return isinstance(node, ast.ClassDef) and bool(methods) and all(map(is_stub, methods))
 
 
@@ -119,7 +127,7 @@ def _is_filler(node: ast.stmt) -> bool:
 
 
 def arity(node: Function) -> range:
-    """The numbers of positional arguments that a call may give."""
+    """Return the numbers of positional arguments that a call may give."""
     given = node.args
     most = len(given.posonlyargs) + len(given.args)
     return range(most - len(given.defaults), 256 if given.vararg else most + 1)

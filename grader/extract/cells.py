@@ -31,7 +31,9 @@ _MARIMO = re.compile(r"^app = marimo\.App\(", re.M)
 
 @dataclass(frozen=True)
 class Cell:
-    """`number` is None in a script, where `first_line` is the line of the file that it starts on.
+    """One cell of a notebook, or one part of a script.
+
+    `number` is None in a script, where `first_line` is the line of the file that it starts on.
 
     `has_image` tells of an attachment, an inline image or an image output. `label` is nbgrader's
     name for the cell, and `is_locked` says that students were not meant to change it.
@@ -48,7 +50,10 @@ class Cell:
 
 @dataclass(frozen=True)
 class Document:
-    """`is_history` is for all that a kernel has run, where only each name's last value counts."""
+    """One file that holds code, as a sequence of cells.
+
+    `is_history` is for all that a kernel has run, where only each name's last value counts.
+    """
 
     file: str
     is_notebook: bool
@@ -107,6 +112,7 @@ def script_cells(text: str) -> tuple[Cell, ...]:
 
 
 def _marked_cells(lines: list[str], first_line: int) -> Iterator[Cell]:
+    """Yield the cells between two markers, restoring what an exporter commented out."""
     marker = lines[0] if _MARKER.match(lines[0]) else ""
     comments = next((i for i, line in enumerate(lines) if is_code(line)), len(lines))
     if prose := _PROSE_MARKER.search(marker):
@@ -129,20 +135,25 @@ def _uncomment(line: str) -> str:
 
 
 def _marimo_cells(lines: list[str], nodes: list[ast.stmt]) -> tuple[Cell, ...]:
-    """Each cell is a function, which takes the names that it uses and returns those it defines."""
+    """Return the cells of a marimo notebook, in an order in which they can run.
+
+    Each is a function, which takes the names that it uses and returns those that it defines.
+    """
     cells: list[Cell] = []
     takes: dict[int, list[str]] = {}
     gives: dict[str, int] = {}
     for node in nodes:
-        marks = [ast.unparse(one) for one in getattr(node, "decorator_list", ())] or [""]
+        marks = [ast.unparse(decorator) for decorator in getattr(node, "decorator_list", ())] or [
+            ""
+        ]
         match node:
             case ast.FunctionDef() | ast.AsyncFunctionDef() if marks[0].startswith("app.cell"):
                 body = node.body
                 if isinstance(body[-1], ast.Return):
-                    given = (one for one in ast.walk(body[-1]) if isinstance(one, ast.Name))
-                    gives |= {one.id: len(cells) for one in given}
+                    given = (part for part in ast.walk(body[-1]) if isinstance(part, ast.Name))
+                    gives |= {name.id: len(cells) for name in given}
                     body = body[:-1]
-                takes[len(cells)] = [one.arg for one in node.args.args]
+                takes[len(cells)] = [parameter.arg for parameter in node.args.args]
                 cells.append(_block_cell(lines, body))
             case ast.FunctionDef() | ast.ClassDef() if marks[0].startswith("app."):
                 start = node.decorator_list[0].end_lineno or node.lineno
@@ -165,6 +176,7 @@ def _marimo_cells(lines: list[str], nodes: list[ast.stmt]) -> tuple[Cell, ...]:
 
 
 def _block_cell(lines: list[str], body: list[ast.stmt]) -> Cell:
+    """Return the cell that the body of one of marimo's functions stands for."""
     match body:
         case []:
             return Cell(None, "code", "")
@@ -176,12 +188,13 @@ def _block_cell(lines: list[str], body: list[ast.stmt]) -> Cell:
 
 
 def is_markdown_notebook(name: str, text: str) -> bool:
-    """Whether this is a notebook that Jupytext or Quarto saved as Markdown."""
+    """Return whether this is a notebook that Jupytext or Quarto saved as Markdown."""
     is_quarto = ".qmd" in name.lower() or text.startswith("---\n")
     return bool(_FRONT_MATTER.match(text) or (is_quarto and _QUARTO_FENCE.search(text)))
 
 
 def markdown_cells(text: str) -> tuple[Cell, ...]:
+    """Divide a Markdown notebook into its prose and its blocks of code."""
     # Quarto runs only the blocks that have braces; the others are shown.
     fence = _QUARTO_FENCE if _QUARTO_FENCE.search(text) else _CODE_FENCE
     cells: list[Cell] = []

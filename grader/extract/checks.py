@@ -11,12 +11,13 @@ _CHECK = re.compile(
 
 
 def checked_in(source: str) -> list[str]:
-    """The questions that a cell has Otter or OK check."""
+    """Return the questions that this cell asks Otter or OK to check."""
     return _CHECK.findall(source)
 
 
 def until(document: Document, label: str, starter: Document | None) -> Document:
-    """The cells that have run by the test `label`, with the locked ones as they were handed out.
+    """Return the notebook as far as the test `label`, with its locked cells as they were handed
+    out.
 
     If its cell was deleted, the next cell that is left of the starter's shows where it stood.
     """
@@ -44,6 +45,7 @@ def until(document: Document, label: str, starter: Document | None) -> Document:
 
 
 def _end(cells: tuple[Cell, ...], label: str) -> int | None:
+    """Return how many cells have run by the time of the test `label`, or None if it is gone."""
     for index, cell in reversed(list(enumerate(cells))):
         if cell.label == label:
             return index

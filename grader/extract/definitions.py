@@ -50,7 +50,9 @@ class Progress(IntEnum):
 
 
 class Candidate(NamedTuple):
-    """`passed_over` is a later definition in the same file that a person may want to look at.
+    """One file's best definition of a name, which may be the one to grade.
+
+    `passed_over` is a later definition in the same file that a person may want to look at.
 
     `imported` is whether another file takes the function from this one.
     """
@@ -67,7 +69,7 @@ class Candidate(NamedTuple):
 def candidates(
     bundle: Bundle, names: tuple[str, ...], starter: Starter, variable: bool = False
 ) -> list[Candidate]:
-    """Each file's best definition under any of `names`, the one to grade first."""
+    """Return each file's best definition of any of `names`, with the one to grade first."""
     found, library = [], bundle.library
     for document in bundle.documents:
         bests = (
@@ -75,12 +77,14 @@ def candidates(
             for name in names
             if name in document.code
         )
-        if here := [one for one in bests if one]:
+        if here := [candidate for candidate in bests if candidate]:
             # Of equals, max keeps the first, which is the function's proper name.
-            found.append(max(here, key=lambda one: min(one.standing, Progress.ASIDE)))
-    sources = {_imported_file(one, library) for one in found}
-    found = [one._replace(imported=one.document.file in sources) for one in found]
-    return sorted(found, key=lambda one: [*_merits(one, names[0], starter).values()], reverse=True)
+            found.append(max(here, key=lambda candidate: min(candidate.standing, Progress.ASIDE)))
+    sources = {_imported_file(candidate, library) for candidate in found}
+    found = [candidate._replace(imported=candidate.document.file in sources) for candidate in found]
+    return sorted(
+        found, key=lambda candidate: [*_merits(candidate, names[0], starter).values()], reverse=True
+    )
 
 
 def _imported_file(candidate: Candidate, library: Library) -> str | None:
@@ -93,6 +97,7 @@ def _imported_file(candidate: Candidate, library: Library) -> str | None:
 
 
 def why_preferred(first: Candidate, second: Candidate, function: str, starter: Starter) -> str:
+    """Say which rule puts the `first` file before the `second`."""
     theirs = _merits(second, function, starter)
     return next(
         why for why, ours in _merits(first, function, starter).items() if ours != theirs[why]
@@ -107,35 +112,35 @@ def best_in(
     starter: Starter,
     variable: bool,
 ) -> Candidate | None:
-    """The last real definition of `name` in one file, or else the nearest thing to one."""
+    """Return the last real definition of `name` in one file, or else the nearest thing to one."""
     standings = {
-        one: _standing_of_value(one, starter)
+        binding: _standing_of_value(binding, starter)
         if variable
-        else _standing(one, name, listing, library, starter)
-        for one in listing.bindings(name)
+        else _standing(binding, name, listing, library, starter)
+        for binding in listing.bindings(name)
     }
     if standings and not starter.is_named_for_function(document):
-        for one in standings.keys() & starter.other_work(listing):
-            standings[one] = min(standings[one], Progress.BORROWED)
+        for binding in standings.keys() & starter.other_work(listing):
+            standings[binding] = min(standings[binding], Progress.BORROWED)
     # A wrapper, as in `f = cache(f)`, is worth as much as what it wraps.
     best_so_far = Progress.DATA
-    for one, standing in standings.items():
-        wraps = isinstance(one.node, Assignment) and name in one.uses.now
+    for binding, standing in standings.items():
+        wraps = isinstance(binding.node, Assignment) and name in binding.uses.now
         if wraps and not variable and standing is Progress.REAL and best_so_far:
-            standings[one] = best_so_far
-        best_so_far = max(best_so_far, standings[one])
+            standings[binding] = best_so_far
+        best_so_far = max(best_so_far, standings[binding])
     if not best_so_far:
         return None
     enough = min(best_so_far, Progress.IMPORTED)
-    best = [one for one in standings if standings[one] >= enough]
+    best = [binding for binding in standings if standings[binding] >= enough]
     chosen = best[-1]
     if len(best) > 1 and (arguments := starter.arguments()) is not None:
-        fitting = [one for one in best if _accepts(one, arguments)]
+        fitting = [binding for binding in best if _accepts(binding, arguments)]
         chosen = (fitting or best)[-1]
     later = [
-        one
-        for one, standing in standings.items()
-        if one.index > chosen.index and standing >= Progress.BROKEN
+        binding
+        for binding, standing in standings.items()
+        if binding.index > chosen.index and standing >= Progress.BROKEN
     ]
     return Candidate(
         document, listing, name, chosen, standings[chosen], later[-1] if later else None
@@ -149,6 +154,7 @@ def _accepts(statement: Statement, arguments: int) -> bool:
 def _standing(
     statement: Statement, name: str, listing: Listing, library: Library, starter: Starter
 ) -> Progress:
+    """Judge how much of an answer the statement is, as a definition of a function or a class."""
     if statement.newer_python or statement.conflict:
         return Progress.ASIDE if statement.aside else Progress.REAL
     if statement.node is None:
@@ -176,6 +182,7 @@ def _standing(
 
 
 def _standing_of_value(statement: Statement, starter: Starter) -> Progress:
+    """Judge how much of an answer the statement is, as the value of a variable."""
     if statement.is_stub:
         return Progress.STUB
     if not (statement.is_valid or statement.conflict):
@@ -186,10 +193,13 @@ def _standing_of_value(statement: Statement, starter: Starter) -> Progress:
 
 
 def _restores(statement: Statement, name: str) -> bool:
-    """Whether this is a test that takes a function away, and puts it back with `finally`."""
+    """Return whether this is a test that takes a function away, and puts it back with `finally`."""
     node = statement.node
     last = node.finalbody if isinstance(node, ast.Try) else []
-    return any(isinstance(one, ast.Assign) and name in names_bound_directly(one) for one in last)
+    return any(
+        isinstance(statement, ast.Assign) and name in names_bound_directly(statement)
+        for statement in last
+    )
 
 
 def _is_switched_off(node: ast.stmt) -> bool:
@@ -200,14 +210,16 @@ def _is_switched_off(node: ast.stmt) -> bool:
 
 
 def _leads_to_code(statement: Statement, listing: Listing) -> bool:
-    """Tells `f = Game().solve` and `f = cache(g)` from a reused name, as in `f = mean(xs)`."""
+    """Return whether the statement may give a function, as `f = cache(g)` does and `f = mean(xs)`
+    does not.
+    """
     found = [statement]
     seen: set[str] = set()
-    for one in found:
-        if one.node is None or one.uses.functions or isinstance(one.node, ast.ClassDef):
+    for binding in found:
+        if binding.node is None or binding.uses.functions or isinstance(binding.node, ast.ClassDef):
             return True
-        callees = set(_CALLED.findall(one.source))
-        for name in sorted(listing.kept_by(one) - seen):
+        callees = set(_CALLED.findall(binding.source))
+        for name in sorted(listing.kept_by(binding) - seen):
             seen.add(name)
             bindings = listing.bindings(name)[-3:]
             if name not in callees and any(source.uses.imports for source in bindings):
@@ -219,11 +231,12 @@ def _leads_to_code(statement: Statement, listing: Listing) -> bool:
 def _standing_of_import(
     node: ast.ImportFrom, name: str, listing: Listing, library: Library
 ) -> Progress:
+    """Judge how much of an answer an import is, by what it imports from."""
     module = absolute_module(node, "")
     if module.partition(".")[0] in sys.stdlib_module_names:
         return Progress.IMPORTED
     own = library.module(module, listing)
-    original = next(one.name for one in node.names if name == (one.asname or one.name))
+    original = next(alias.name for alias in node.names if name == (alias.asname or alias.name))
     if own is None and original != name:
         return Progress.IMPORTED
     source = own and own.last_real(original)
@@ -234,7 +247,9 @@ def _standing_of_import(
 
 
 def _merits(candidate: Candidate, function: str, starter: Starter) -> dict[str, object]:
-    """What puts one file before another, most telling first, in the words that explain it."""
+    """Return what puts one file before another, most telling first, under the words that explain
+    it.
+    """
     document, standing = candidate.document, candidate.standing
     path = PurePosixPath(document.file.lower())
     return {

@@ -73,12 +73,12 @@ class Bundle:
 
     @cached_property
     def library(self) -> Library:
-        """Kept, so that twenty questions parse a notebook once."""
+        """The parsed files. They are kept, so that twenty questions parse a notebook once."""
         return Library(self.documents)
 
 
 def read_documents(files: Mapping[str, bytes]) -> Bundle:
-    """Read files by relative POSIX name. Nothing that they hold makes this raise."""
+    """Sort a submission's files, given by their POSIX paths. Nothing in them makes this raise."""
     documents: list[Document] = []
     attachments, prose = [], {}
     unreadable: dict[str, ReadFailure] = {}
@@ -123,6 +123,7 @@ def read_documents(files: Mapping[str, bytes]) -> Bundle:
 
 
 def _document(name: str, text: str, named_as_code: bool) -> Document | None:
+    """Return the file as a document if it holds code, and otherwise None."""
     if not text or text.isspace():
         # An empty __init__.py is as it should be.
         if named_as_code and not name.endswith("__init__.py"):
@@ -151,15 +152,19 @@ def _quotes_code(text: str) -> bool:
 def _data_files(
     files: Mapping[str, bytes], documents: list[Document], skipped: set[str]
 ) -> dict[str, bytes]:
-    """The smallest files first, up to the limits. A lone script is there if it may read itself."""
+    """Choose the files to put in the working folder, smallest first, up to the limits.
+
+    A lone script is among them only if it may read itself.
+    """
     skipped |= {
-        one.file
-        for one in documents
-        if one.is_notebook or (len(documents) == 1 and not _OWN_SOURCE.search(files[one.file]))
+        document.file
+        for document in documents
+        if document.is_notebook
+        or (len(documents) == 1 and not _OWN_SOURCE.search(files[document.file]))
     }
     candidates = {name: data for name, data in files.items() if name not in skipped}
     # Code opens its data by a path from its own folder, which becomes the working folder.
-    code_folders = {one.file.rpartition("/")[0] + "/" for one in documents} - {"/"}
+    code_folders = {document.file.rpartition("/")[0] + "/" for document in documents} - {"/"}
     for folder in sorted(code_folders, key=lambda name: (len(name), name))[:_MAX_FOLDERS]:
         for name in [name for name in files if name.startswith(folder) and name not in skipped]:
             candidates.setdefault(name.removeprefix(folder), files[name])

@@ -37,21 +37,24 @@ _SIGNATURES = (
 
 
 def decode(data: bytes) -> str:
-    """Text in any usual encoding, with no byte-order mark or padding. Line ends are kept."""
+    """Decode a file in any usual encoding, dropping a byte-order mark or padding.
+
+    Line ends are kept.
+    """
     declared = _DECLARED.match(data[:400])
     read = decoded(data, declared[1].decode()) if declared else decoded(data)
     return read.text.lstrip("\ufeff").rstrip("\x00\x1a")
 
 
 def tidy(text: str) -> str:
-    """`text` with Unix line ends, and nothing that UTF-8 cannot hold."""
+    """Give `text` Unix line ends, and replace whatever UTF-8 cannot hold."""
     if "\r" in text:
         text = _LINE_END.sub("\n", text)
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text.lstrip("\ufeff"))
 
 
 def foreign_format(data: bytes) -> str | None:
-    """What the file is, in words, if it is neither plain text nor a notebook."""
+    """Say what the file is, or return None if it is plain text or a notebook."""
     head = data[:2048]
     for signature, description in _SIGNATURES:
         if head.startswith(signature):

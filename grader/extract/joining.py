@@ -13,68 +13,84 @@ from grader.extract.statements import Statement
 
 
 def pick(found: dict[str, list[Candidate]]) -> dict[str, Candidate]:
-    """Each name's definition, from as few files as may be. The file that answers most is first."""
+    """Choose each name's definition, from as few files as possible.
+
+    The file that answers most comes first.
+    """
     real = {
-        name: [one for one in its if one.standing > Progress.STUB] for name, its in found.items()
+        name: [candidate for candidate in options if candidate.standing > Progress.STUB]
+        for name, options in found.items()
     }
     merit = Counter[str]()
-    for its in real.values():
-        for rank, one in enumerate(its):
-            merit[one.document.file] += 100 * min(one.standing, Progress.BORROWED) - rank
+    for options in real.values():
+        for rank, candidate in enumerate(options):
+            merit[candidate.document.file] += (
+                100 * min(candidate.standing, Progress.BORROWED) - rank
+            )
     picked = {
         name: max(
-            its, key=lambda one: (one.standing > Progress.HANDED_OUT, merit[one.document.file])
+            options,
+            key=lambda candidate: (
+                candidate.standing > Progress.HANDED_OUT,
+                merit[candidate.document.file],
+            ),
         )
-        for name, its in real.items()
-        if its
+        for name, options in real.items()
+        if options
     }
     return dict(sorted(picked.items(), key=lambda pair: -merit[pair[1].document.file]))
 
 
 def join(picked: dict[str, Candidate], library: Library) -> tuple[Listing, dict[str, Candidate]]:
-    """The listing to run, and the definitions as they stand in it. The first file comes last.
+    """Join the files into one listing, with the first file last, and find the definitions in it.
 
     A file that another imports is imported here too, or each of its classes would be made twice.
     """
-    listings = list(dict.fromkeys(one.listing for one in picked.values()))
+    listings = list(dict.fromkeys(candidate.listing for candidate in picked.values()))
     if len(listings) < 2:
         return listings[0], picked
     imports = _imports(picked, listings, library)
-    listings = [one for one in listings if one not in imports]
-    copies = {one: replace(one, section=0) for its in listings[::-1] for one in its.statements}
-    above = (one for its in imports.values() for one in its)
+    listings = [listing for listing in listings if listing not in imports]
+    copies = {
+        statement: replace(statement, section=0)
+        for listing in listings[::-1]
+        for statement in listing.statements
+    }
+    above = (statement for group in imports.values() for statement in group)
     joined = Listing(listings[0].path, [*above, *copies.values()])
     return joined, {
-        name: one._replace(listing=joined, statement=copies[one.statement])
-        if one.statement in copies
-        else one
-        for name, one in picked.items()
+        name: candidate._replace(listing=joined, statement=copies[candidate.statement])
+        if candidate.statement in copies
+        else candidate
+        for name, candidate in picked.items()
     }
 
 
 def _imports(
     picked: dict[str, Candidate], listings: list[Listing], library: Library
 ) -> dict[Listing, list[Statement]]:
-    """For each file that another imports, the statements that import its answers."""
+    """Return, for each file that another imports, the statements that import its answers."""
     imports = {}
     for importer in listings:
         for module, loaded in Plan(library, importer, {}, Program("", ())).modules().items():
             for listing in listings:
-                answers = [one for one in picked.values() if one.listing is listing]
-                if all(_is_what_it_gives(one, loaded) for one in answers):
-                    imports[listing] = [_import(module, one) for one in answers]
+                answers = [
+                    candidate for candidate in picked.values() if candidate.listing is listing
+                ]
+                if all(_is_what_it_gives(answer, loaded) for answer in answers):
+                    imports[listing] = [_import(module, answer) for answer in answers]
     # Files that import each other are joined, and so is a starter, to be seen as untouched.
-    is_worked = any(one.standing > Progress.HANDED_OUT for one in picked.values())
+    is_worked = any(candidate.standing > Progress.HANDED_OUT for candidate in picked.values())
     return imports if is_worked and len(imports) < len(listings) else {}
 
 
 def _is_what_it_gives(answer: Candidate, module: Listing) -> bool:
-    """Whether an import gives this definition, and with all its set-up."""
+    """Return whether an import gives this definition, and with all its set-up."""
     given = module.last_real(answer.name)
     if given is None or given.origin != answer.statement.origin:
         return False
     needs = Slice(answer.listing, {answer.name: answer.statement}).needed
-    return not any(one.main_only for one in needs)
+    return not any(statement.main_only for statement in needs)
 
 
 def _import(module: str, answer: Candidate) -> Statement:

@@ -44,33 +44,39 @@ class Listing:
 
     @cached_property
     def files(self) -> set[str]:
-        return {one.origin.file for one in self.statements}
+        return {statement.origin.file for statement in self.statements}
 
     def bindings(self, name: str) -> list[Statement]:
         return self._bindings.get(name, [])
 
     def defines(self, name: str) -> bool:
-        """Whether `name` is a function or a class here, and not a variable."""
+        """Return whether `name` is a function or a class here, and not a variable."""
         return any(
-            defines(one.node, name) if one.node else one.source.startswith(("def", "class", "@"))
-            for one in self.bindings(name)
+            defines(binding.node, name)
+            if binding.node
+            else binding.source.startswith(("def", "class", "@"))
+            for binding in self.bindings(name)
         )
 
     def last_real(self, name: str) -> Statement | None:
-        """The binding that a module's `name` stands for."""
+        """Return the binding that a module's `name` stands for."""
         return max(
             self.bindings(name),
-            key=lambda one: (not one.is_stub, one.is_valid or bool(one.conflict), one.index),
+            key=lambda binding: (
+                not binding.is_stub,
+                binding.is_valid or bool(binding.conflict),
+                binding.index,
+            ),
             default=None,
         )
 
     def is_late_stub(self, statement: Statement) -> bool:
-        """Whether this is a stub that would wipe out an earlier value."""
+        """Return whether this is a stub that would wipe out an earlier value."""
         firsts = (self.bindings(name)[0] for name in statement.binds)
-        return statement.is_stub and any(one is not statement for one in firsts)
+        return statement.is_stub and any(first is not statement for first in firsts)
 
     def mentions(self, name: str) -> list[Statement]:
-        """The statements in whose text `name` stands. Only these need a closer look."""
+        """Return the statements whose text has `name` in it. Only these need a closer look."""
         return self._index.get(name, [])
 
     @cached_property
@@ -82,21 +88,24 @@ class Listing:
         return index
 
     def _find_if_plain(self, name: str) -> bool:
-        """Whether a call of `name` is over when it returns, leaving no inner function behind."""
+        """Return whether a call of `name` is over when it returns, leaving no inner function
+        behind.
+        """
         bindings = self.bindings(name)
         return bool(bindings) and all(
-            isinstance(one.node, Function) and one.uses.functions == 1 for one in bindings
+            isinstance(binding.node, Function) and binding.uses.functions == 1
+            for binding in bindings
         )
 
     def kept_by(self, statement: Statement) -> set[str]:
-        """The names that what `statement` binds may go on using after it has run."""
+        """Return the names that what `statement` binds may go on using after it has run."""
         uses = statement.uses
         finished = {name for name in uses.calls if self._is_plain_function(name)}
         return (uses.now - finished) | uses.later
 
 
 class Library:
-    """A submission's files as listings."""
+    """Parses a submission's files on demand, and finds the student's own modules among them."""
 
     def __init__(self, documents: tuple[Document, ...]) -> None:
         self._documents = {document.file: document for document in documents}
@@ -114,14 +123,18 @@ class Library:
         return self._listing(document.file)
 
     def written(self, document: Document, file: str) -> Listing | None:
-        """What the document writes to `file` with `%%writefile`."""
+        """Return what the document writes to `file` with `%%writefile`."""
         place = _module_path(_beside(document.file, file))
         found = self._written.get(place, {}).get(document.file)
-        return Listing(f"{place}.py", [replace(one) for one in found]) if found else None
+        return (
+            Listing(f"{place}.py", [replace(statement) for statement in found]) if found else None
+        )
 
     @cached_property
     def _written(self) -> dict[str, dict[str, list[Statement]]]:
-        """The modules that `%%writefile` makes: by path, and then by the file that writes it."""
+        """The modules that `%%writefile` makes, by their path and then by the file that writes
+        them.
+        """
         written: dict[str, dict[str, list[Statement]]] = {}
         for file, document in self._documents.items():
             if _WRITES.search(document.code):
@@ -134,7 +147,7 @@ class Library:
         return list(_in_sections(self._documents[file], parser)), parser
 
     def _statements(self, file: str, seen: set[str]) -> list[Statement]:
-        """A file's statements, with those of any file that it takes in with `%run`."""
+        """Return a file's statements, with those of any file that it takes in with `%run`."""
         own, parser = self._parsed(file)
         statements: list[Statement] = []
         for statement in own:
@@ -144,7 +157,8 @@ class Library:
             if taken and taken not in seen and len(seen) < 50:
                 seen.add(taken)
                 statements += [
-                    replace(one, section=statement.section) for one in self._statements(taken, seen)
+                    replace(inner, section=statement.section)
+                    for inner in self._statements(taken, seen)
                 ]
             elif _package_of(statement) in _OTHER_GRADERS:
                 statements.append(replace(statement, node=None, why_not_run="another grader"))
@@ -153,30 +167,38 @@ class Library:
         return statements
 
     def _find_module(self, name: str, main: Listing) -> Listing | None:
-        """The student's own module of this dotted name, for a program whose file is `main`."""
+        """Return the student's own module of this dotted name, as the file `main` would find it."""
         path = name.replace(".", "/")
         beside = posixpath.join(posixpath.dirname(main.path), path)
         places = [beside, beside + "/__init__"]
         if name.partition(".")[0] not in sys.stdlib_module_names:
             # Elsewhere in the submission, it is found as if by a change to sys.path.
             known, ends = [*self._written, *self._module_files], (f"/{path}", f"/{path}/__init__")
-            places += sorted((one for one in known if f"/{one}".endswith(ends)), key=len)
+            places += sorted(
+                (known_path for known_path in known if f"/{known_path}".endswith(ends)), key=len
+            )
         for place in places:
             # What the program itself writes replaces a file; what another notebook writes does not.
             written, file = self._written.get(place, {}), self._module_files.get(place)
-            ours = [its for writer, its in written.items() if writer in main.files]
+            ours = [module for writer, module in written.items() if writer in main.files]
             if file and file != main.path and not ours:
                 statements = self._statements(file, {file})
             elif written:
                 statements = (ours or list(written.values()))[-1]
             else:
                 continue
-            return Listing(f"{place}.py", [replace(one) for one in statements if not one.main_only])
+            return Listing(
+                f"{place}.py",
+                [replace(statement) for statement in statements if not statement.main_only],
+            )
         return None
 
 
 def _in_sections(document: Document, parser: Parser) -> Iterator[Statement]:
-    """A section starts at a Markdown heading, or at a comment such as `# Question 4`."""
+    """Yield a file's statements, each with the number of its section.
+
+    A section starts at a Markdown heading, or at a comment such as `# Question 4`.
+    """
     section, conflict = 0, None
     for cell in document.cells:
         origin = Position(document.file, cell.number, cell.first_line)
@@ -204,7 +226,7 @@ def _module_path(file: str) -> str:
 
 
 def _package_of(statement: Statement) -> str | None:
-    """The package that an import statement draws on."""
+    """Return the package that an import statement draws on."""
     node = statement.node
     if not isinstance(node, ast.Import | ast.ImportFrom):
         return None
@@ -212,7 +234,7 @@ def _package_of(statement: Statement) -> str | None:
 
 
 def absolute_module(node: ast.ImportFrom, package: str) -> str:
-    """The module that `from ... import` names, when it stands in a module of `package`."""
+    """Return the module that `from ... import` names, when it stands in a module of `package`."""
     parts = package.split(".") if package and node.level else []
     base = parts[: max(0, len(parts) - node.level + 1)]
     return ".".join([*base, *filter(None, [node.module])])

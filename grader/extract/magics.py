@@ -22,7 +22,10 @@ _OTHER_LANGUAGES = re.compile(
 
 
 class Magic(NamedTuple):
-    """`body` is a cell magic's; it starts `offset` lines below the start of the cell."""
+    """One of IPython's magic commands.
+
+    A cell magic has a `body`, which starts `offset` lines into the cell.
+    """
 
     name: str
     arguments: str
@@ -51,21 +54,24 @@ class Magic(NamedTuple):
 
 
 def cell_magic(source: str) -> Magic | None:
+    """Recognise a cell that starts with `%%`."""
     found = _CELL_MAGIC.match(source) if "%%" in source else None
     return found and Magic(found[1], found[2].strip(), source[found.end() :], found[0].count("\n"))
 
 
 def whole_line_magic(source: str) -> Magic | None:
-    """A line such as `%matplotlib inline`, `!pip install x` or `f?`, standing alone."""
+    """Recognise a line such as `%matplotlib inline`, `!pip install x` or `f?` that stands alone."""
     found = None if "\n" in source else _WHOLE_LINE.fullmatch(source.strip())
     return found and Magic(found[1] or "", found[2] or "")
 
 
 def exported_magic(node: ast.stmt) -> Magic | None:
-    """The magic behind `get_ipython().run_cell_magic(...)` and its kin."""
+    """Recognise the magic behind `get_ipython().run_cell_magic(...)` and the like."""
     match node:
         case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), given)):
-            texts = [str(one.value) for one in given if isinstance(one, ast.Constant)]
+            texts = [
+                str(argument.value) for argument in given if isinstance(argument, ast.Constant)
+            ]
             if method == "run_cell_magic" and len(texts) == 3:
                 return Magic(texts[0], texts[1], texts[2])
             if method in ("run_line_magic", "magic"):
@@ -80,7 +86,9 @@ def exported_magic(node: ast.stmt) -> Magic | None:
 
 
 def transformed(source: str) -> str | None:
-    """One statement as IPython would run it, line for line, if it has IPython's syntax."""
+    """Return one statement as IPython would run it, line for line, or None if that cannot be done
+    or is not needed.
+    """
     source, timed = _TIMED.subn(r"\1", source)  # What it times must run, even with no IPython.
     magic_lines = len(_IPYTHON_LINE.findall(source))
     if not magic_lines:

@@ -30,7 +30,9 @@ _MAX_MOMENTS = 3
 
 
 class Cut(NamedTuple):
-    """Values are taken as they stand above these statements, by index, when the cases are run."""
+    """Says when values are taken for the cases: as they stand above the statements with these
+    indexes.
+    """
 
     constants: int
     helpers: int
@@ -38,13 +40,16 @@ class Cut(NamedTuple):
 
 
 def _end_of_question(listing: Listing, graded: Iterable[Statement]) -> Cut:
-    section = max((one.section for one in graded), default=0)
-    end = next((one.index for one in listing.statements if one.section > section), None)
+    """Return the cut at the first heading below the graded definitions."""
+    section = max((statement.section for statement in graded), default=0)
+    end = next(
+        (statement.index for statement in listing.statements if statement.section > section), None
+    )
     return Cut(*[len(listing.statements) if end is None else end] * 3)
 
 
 class Slice:
-    """What the `graded` definitions use of one listing.
+    """Works out which statements of one listing the `graded` definitions need.
 
     `needed` maps each statement to whether it is guarded, and `broken` are needed and cannot run.
     `values` has the binding of each name that a case may look up; None is a builtin's, or none.
@@ -84,18 +89,20 @@ class Slice:
         self._follow()
         # Which of several supplies a name cannot be told here, so then each is guarded.
         stars = listing.bindings("*") if self.unresolved else []
-        stars = [one for one in stars if one.index < self.cut.helpers] or stars
+        stars = [star for star in stars if star.index < self.cut.helpers] or stars
         for statement in stars:
             self._include(statement, statement.index, guarded=len(stars) > 1)
 
     def in_order(self, others: Iterable[Statement] = ()) -> Iterator[Statement]:
-        """The needed statements and `others` as written, but none above a name that it uses."""
+        """Yield the needed statements and `others` in the file's order, but none above a name that
+        it uses.
+        """
         placed: set[Statement] = set()
         for root in as_written({*self.needed, *others}):
             path = [] if root in placed else [(root, iter(self._above.get(root, ())))]
             placed.add(root)
             while path:
-                first = next((one for one in path[-1][1] if one not in placed), None)
+                first = next((earlier for earlier in path[-1][1] if earlier not in placed), None)
                 if first is None:
                     yield path.pop()[0]
                 elif first in self.needed:
@@ -103,7 +110,7 @@ class Slice:
                     path.append((first, iter(self._above.get(first, ()))))
 
     def is_disturbed_by(self, statement: Statement) -> bool:
-        """Whether a statement that was left out would change a value that the cases look up."""
+        """Return whether a statement that was left out would change a value that cases use."""
         node, is_late = statement.node, statement.index >= self.cut.changes
         if isinstance(node, ast.Delete):
             return bool(statement.words & self.values.keys())
@@ -119,11 +126,13 @@ class Slice:
 
     @cached_property
     def _all_changes(self) -> set[Statement]:
-        return {one for name, value in self.values.items() if value for one in self._changes(name)}
+        return {
+            change for name, value in self.values.items() if value for change in self._changes(name)
+        }
 
     @cached_property
     def _callers(self) -> set[str]:
-        """The graded names, and all that may call them."""
+        """The graded names, and the names of all that may call them."""
         return self._users(self.graded)
 
     def _spend(self, steps: int) -> None:
@@ -138,20 +147,28 @@ class Slice:
         return found
 
     def _users(self, names: Iterable[str]) -> set[str]:
-        """These names, and those of all the functions and objects that may call them."""
+        """Return these names, and those of all the functions and objects that may call them."""
         found = set(names)
         waiting = list(found)
         while waiting:
             name = waiting.pop()
-            for one in self._mentions(name):
-                fresh = one.binds - found
-                if fresh and not isinstance(one.node, Loop) and name in self.listing.kept_by(one):
+            for mention in self._mentions(name):
+                fresh = mention.binds - found
+                if (
+                    fresh
+                    and not isinstance(mention.node, Loop)
+                    and name in self.listing.kept_by(mention)
+                ):
                     found |= fresh
                     waiting += fresh
         return found
 
     def _include(self, statement: Statement, when: int | None, guarded: bool) -> None:
-        """Its functions are called at the statement of index `when`; if that is None, by a case."""
+        """Add a statement to those that are needed.
+
+        Its functions are called at the statement whose index is `when`, or by a case if that is
+        None.
+        """
         self._spend(1)
         if not statement.can_run:
             if not guarded or statement.conflict:
@@ -172,6 +189,7 @@ class Slice:
             self._waiting.append((statement, when))
 
     def _follow(self) -> None:
+        """Include what the included statements use, until nothing more is needed."""
         # Bindings go first, so that a call of the answer's own helper is not taken for set-up.
         while self._waiting or self._spans:
             if not self._waiting:
@@ -196,7 +214,7 @@ class Slice:
         usable = self._usable(name, None if counts is None else frozenset(counts))
         graded = self.graded.get(name) if at is None else None
         if graded:
-            usable = [*(one for one in usable if one.index < graded.index), graded]
+            usable = [*(binding for binding in usable if binding.index < graded.index), graded]
             limit = graded.index + 1
         elif at is None:
             is_helper = bool(usable) and isinstance(usable[0].node, Definition)
@@ -216,8 +234,8 @@ class Slice:
             self.values[name] = bindings[-1] if bindings else None
         elif at == reader.index:
             self._above[reader] += bindings
-        for one in bindings:
-            self._include(one, when, guarded)
+        for binding in bindings:
+            self._include(binding, when, guarded)
         if not bindings and name in BUILTINS:
             return
         if not bindings:
@@ -231,57 +249,70 @@ class Slice:
         self._spans.append((name, first, end))
 
     def _take_changes(self, name: str, start: int, end: int) -> None:
+        """Include the statements between two indexes that change `name` in place."""
         changes = self._changes(name)
         first = bisect_right(changes, start, key=_index)
         done = self._followed.get((name, start), first)
         stop = bisect_left(changes, end, key=_index)
         self._followed[name, start] = max(done, stop)
-        for one in changes[done:stop]:
+        for change in changes[done:stop]:
             # A broken statement is to blame only where nothing else fills the value.
-            self._include(one, one.index, guarded=one.can_run or len(changes) > 1)
-            if one.can_run and not isinstance(one.node, Loop):
+            self._include(change, change.index, guarded=change.can_run or len(changes) > 1)
+            if change.can_run and not isinstance(change.node, Loop):
                 # What it stores, such as a function in a table, may be called by a case.
-                self._include(one, None, guarded=True)
+                self._include(change, None, guarded=True)
 
     def _find_usable(self, name: str, counts: frozenset[int] | None) -> list[Statement]:
-        """The real bindings of `name`, or else the least bad. It is called with `counts`."""
+        """Return the real bindings of `name`, or else the least bad.
+
+        `counts` are the numbers of arguments that it is called with.
+        """
         found = self.listing.bindings(name)
         self._spend(len(found))
         if counts is not None:
-            fitting = [one for one in found if _can_be_called(one, name, counts)]
+            fitting = [statement for statement in found if _can_be_called(statement, name, counts)]
             found = fitting if fitting or name in BUILTINS else found
         if name in BUILTINS:
-            found = [one for one in found if not one.parse_fault]
+            found = [statement for statement in found if not statement.parse_fault]
         best = min(map(_shortcoming, found), default=0) if len(found) > 1 else None
-        return [one for one in found if best is None or _shortcoming(one) == best]
+        return [statement for statement in found if best is None or _shortcoming(statement) == best]
 
     def _find_changes(self, name: str) -> list[Statement]:
-        """All that changes `name` in place, itself or by a call, short of trials of the answer."""
-        nodes = [one.node for one in self.listing.bindings(name)]
+        """Return the statements that change `name` in place, directly or by a call.
+
+        Trials of the answer are left out.
+        """
+        nodes = [binding.node for binding in self.listing.bindings(name)]
         # To call a module's function, or to hand on a function or a number, changes nothing.
         inert = bool(nodes) and all(
             node and (isinstance(node, Function | Import) or is_immutable(node)) for node in nodes
         )
         found, functions = set(), set[str]()
-        for one in self._mentions(name):
-            if inert and not _may_store(one, name):
+        for mention in self._mentions(name):
+            if inert and not _may_store(mention, name):
                 continue
             if (
-                (one.parse_fault and _looks_changed(one.source, name))
-                or name in one.uses.sets
-                or (name in one.uses.handles and not inert)
+                (mention.parse_fault and _looks_changed(mention.source, name))
+                or name in mention.uses.sets
+                or (name in mention.uses.handles and not inert)
             ):
-                found.add(one)
-            elif name in one.uses.changes_later and one not in self.needed:
-                functions |= one.binds
+                found.add(mention)
+            elif name in mention.uses.changes_later and mention not in self.needed:
+                functions |= mention.binds
         for caller in self._users(functions):
-            found |= {one for one in self.listing.mentions(caller) if _calls(one, {caller})}
-        return sorted((one for one in found if not _calls(one, self._callers)), key=_index)
+            found |= {
+                mention for mention in self.listing.mentions(caller) if _calls(mention, {caller})
+            }
+        return sorted(
+            (statement for statement in found if not _calls(statement, self._callers)), key=_index
+        )
 
 
 def as_written(statements: Iterable[Statement]) -> list[Statement]:
-    """In the file's order, but for `__future__` imports: a notebook may have one in any cell."""
-    return sorted(statements, key=lambda one: (not _is_future(one), one.index))
+    """Sort statements into the file's order, with `__future__` imports first, since a notebook may
+    have one in any cell.
+    """
+    return sorted(statements, key=lambda statement: (not _is_future(statement), statement.index))
 
 
 def _index(statement: Statement) -> int:
@@ -298,21 +329,24 @@ def _is_future(statement: Statement) -> bool:
 
 
 def _surroundings(listing: Listing) -> Iterator[Statement]:
-    """What matters without being named. One that lowers the recursion limit is passed over."""
+    """Yield the statements that matter although nothing names them, such as one that raises the
+    recursion limit.
+    """
     highest = 1000
-    for one in listing.statements:
-        if _is_future(one) and one.can_run:
-            yield one
-        elif any(name in one.source for name in SETTINGS) and one.uses.makes_calls:
-            if given := _LIMIT.search(one.source):
+    for statement in listing.statements:
+        if _is_future(statement) and statement.can_run:
+            yield statement
+        elif any(name in statement.source for name in SETTINGS) and statement.uses.makes_calls:
+            if given := _LIMIT.search(statement.source):
                 limit = int(given[1].replace("_", "")) ** int(given[2] or 1)
                 if not highest < limit < 2**31:
                     continue
                 highest = limit
-            yield one
+            yield statement
 
 
 def _can_be_called(statement: Statement, name: str, counts: frozenset[int]) -> bool:
+    """Return whether the statement lets `name` be called with these numbers of arguments."""
     node = statement.node
     if name in BUILTINS and isinstance(node, Function):
         # An earlier question's `def sum(a, b)` is not what `sum(values)` means.
@@ -327,6 +361,7 @@ def _can_be_called(statement: Statement, name: str, counts: frozenset[int]) -> b
 
 
 def _shortcoming(statement: Statement) -> int:
+    """Rank a binding by how unfit it is for use, from 0 for a sound one to 3 for a stub."""
     if statement.conflict:
         return 0
     if statement.is_stub:
@@ -335,7 +370,10 @@ def _shortcoming(statement: Statement) -> int:
 
 
 def _may_store(statement: Statement, name: str) -> bool:
-    """A quick look, which spares the study of every test that calls a function."""
+    """Return whether the text may store into `name`.
+
+    This spares a study of every test that only calls it.
+    """
     source, store = statement.source, rf"{re.escape(name)} *(\.|\[|[-+*/%&|^<>@]+=)"
     by_name = statement.words & {"global", "setattr"}
     return bool(by_name or not source.isascii() or re.search(store, source))

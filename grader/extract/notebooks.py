@@ -25,7 +25,10 @@ def is_notebook(name: str, text: str) -> bool:
 
 
 def read_notebook(text: str) -> dict[str, Any]:
-    """A notebook of any format, with a list under "cells". Each cell is as it was saved."""
+    """Read a notebook of any format, so that it has a list under "cells".
+
+    Each cell is left as it was saved.
+    """
     notebook = _load(text)
     if isinstance(notebook.get("content"), dict):  # Saved from Jupyter's contents API.
         notebook = notebook["content"]
@@ -38,6 +41,7 @@ def read_notebook(text: str) -> dict[str, Any]:
 
 
 def notebook_cells(text: str) -> tuple[Cell, ...]:
+    """Read the cells of a notebook from its JSON."""
     cells = read_notebook(text)["cells"]
     if len(cells) > MAX_CELLS:
         raise UnreadableError(
@@ -48,6 +52,7 @@ def notebook_cells(text: str) -> tuple[Cell, ...]:
 
 
 def _load(text: str) -> dict[str, Any]:
+    """Parse the JSON, or raise an error that says how it is damaged."""
     # Python refuses to read a very long integer, and no number in an output matters here.
     decoder = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:18]))
     try:
@@ -66,6 +71,7 @@ def _load(text: str) -> dict[str, Any]:
 
 
 def _cell(number: int, cell: object) -> Cell:
+    """Read one cell, making the best of whatever is missing or of the wrong type."""
     if not isinstance(cell, dict):
         return Cell(number, "raw", "")
     source = _text(cell.get("source") or cell.get("input"))

@@ -21,33 +21,37 @@ class Starter:
 
     def __init__(self, bundle: Bundle, function: str) -> None:
         self.bundle, self.function = bundle, function
-        self.file_names = {PurePosixPath(one.file).name.lower() for one in bundle.documents}
+        self.file_names = {
+            PurePosixPath(document.file).name.lower() for document in bundle.documents
+        }
 
     def _statements(self) -> Iterator[Statement]:
         for document in self.bundle.documents:
             yield from self.bundle.library.listing(document).statements
 
     def holds(self, statement: Statement) -> bool:
+        """Return whether the statement was handed out, apart from its comments and spacing."""
         # The last line rules out nearly every answer without the cost of parsing the starter.
         last_line = statement.source.rstrip().rpartition("\n")[2].strip()
-        return any(last_line in one.code for one in self.bundle.documents) and any(
-            statement.gist == one.gist for one in self._statements()
+        return any(last_line in document.code for document in self.bundle.documents) and any(
+            statement.gist == given.gist for given in self._statements()
         )
 
     def arguments(self) -> int | None:
-        """How many arguments the function takes there."""
-        nodes = (one.node for one in self._statements() if self.function in one.binds)
+        """Return how many arguments the function takes in the files that were handed out."""
+        nodes = (given.node for given in self._statements() if self.function in given.binds)
         return next((arity(node).start for node in nodes if isinstance(node, Function)), None)
 
     def is_named_for_function(self, document: Document) -> bool:
-        """Whether `document` has the name of the file in which the function was handed out."""
+        """Return whether `document` is named like the handed-out file that has the function."""
         return any(
             self.function in _functions(file) and plain_name(file) == plain_name(document)
             for file in self.bundle.documents
         )
 
     def other_work(self, listing: Listing) -> dict[Statement, str]:
-        """What the answers to separate questions need of `listing`, with the function that does.
+        """Return the statements that the answers to separate questions need, each with the name of
+        that answer.
 
         A question is separate if it was handed out in another file than this one.
         """
@@ -67,10 +71,10 @@ def _functions(document: Document) -> list[str]:
 
 
 def copy_numbers(document: Document) -> list[int]:
-    """The numbers in a file's name, which are higher in a later copy."""
-    return [int(one) for one in re.findall(r"\d{1,18}", PurePosixPath(document.file).name)]
+    """Return the numbers in a file's name, which are higher in a later copy."""
+    return [int(digits) for digits in re.findall(r"\d{1,18}", PurePosixPath(document.file).name)]
 
 
 def plain_name(document: Document) -> str:
-    """A file's name without what a browser or a course site adds to a copy."""
+    """Return a file's name without what a browser or a course site adds to a copy."""
     return _COPY.sub("", PurePosixPath(document.file.lower()).name)

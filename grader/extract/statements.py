@@ -28,7 +28,9 @@ _remembered_uses = lru_cache(maxsize=64)(uses_of)  # `parse` gives the same node
 
 @dataclass(eq=False, repr=False)
 class Statement:
-    """`node` is None for what is not Python: it has a `parse_fault`, or else `why_not_run`.
+    """One top-level statement of a student's file.
+
+    `node` is None for what is not Python: it has a `parse_fault`, or else `why_not_run`.
 
     `main_only` stood under `if __name__ == "__main__"`. `aside` stood under a magic such as
     `%%timeit`, whose definitions do not outlive it. `section` counts the headings above it.
@@ -57,6 +59,7 @@ class Statement:
 
     @cached_property
     def binds(self) -> frozenset[str]:
+        """The names that this binds. If it does not parse, they are guessed from its text."""
         if self.node is None:
             found = _LOOKS_DEFINED.search(self.source) if self.parse_fault else None
             return frozenset(filter(None, found.groups() if found else ()))
@@ -70,7 +73,7 @@ class Statement:
 
     @cached_property
     def newer_python(self) -> str:
-        """The version that would read this, if its only fault is to be too new."""
+        """The version of Python that would read this, if its only fault is to be too new."""
         return version_needed(self.source) if self.parse_fault else ""
 
     @property
@@ -112,12 +115,14 @@ def _words(source: str) -> frozenset[str]:
 
 
 def gist(source: str) -> str:
-    """`source` without comment lines or spacing, for telling copies."""
+    """Return `source` without comment lines or spacing, so that copies can be recognised."""
     return "".join("".join(filter(is_code, source.split("\n"))).split())
 
 
 def split(source: str, nodes: list[ast.stmt], origin: Position) -> Iterator[Statement]:
-    """Parsed source as statements, with main guards opened and one name to each import."""
+    """Turn parsed source into statements, opening `__main__` guards and giving each import one
+    name.
+    """
     encoded = source.encode()  # A node's columns count bytes.
     line_starts = [0, *accumulate(len(line) + 1 for line in encoded.split(b"\n"))]
 
@@ -152,7 +157,9 @@ def split(source: str, nodes: list[ast.stmt], origin: Position) -> Iterator[Stat
 
 
 def _separated(node: ast.stmt) -> list[ast.stmt]:
-    """`import a, b` as two statements; and `a, b = 3, input()`, if neither value reads a or b."""
+    """Split `import a, b` in two, and likewise `a, b = 3, input()` if neither value reads `a` or
+    `b`.
+    """
     match node:
         case ast.Import([_, _, *_] as aliases):
             return [ast.Import([alias]) for alias in aliases]
@@ -160,11 +167,11 @@ def _separated(node: ast.stmt) -> list[ast.stmt]:
             return [ast.ImportFrom(module, [alias], level) for alias in aliases]
         case ast.Assign([ast.Tuple(names) as target], ast.Tuple(values) as value):
             within = list(islice(ast.walk(value), _MAX_SEPARATED))
-            reads = {one.id for one in within if isinstance(one, ast.Name)}
-            plain = all(isinstance(one, ast.Name) for one in names) and len(names) == len(values)
+            reads = {part.id for part in within if isinstance(part, ast.Name)}
+            plain = all(isinstance(name, ast.Name) for name in names) and len(names) == len(values)
             simple = len(within) < _MAX_SEPARATED and ast.Starred not in map(type, values)
             if plain and simple and "input" in reads and reads.isdisjoint(target_names(target)):
-                return [ast.Assign([name], one) for name, one in zip(names, values, strict=True)]
+                return [ast.Assign([name], part) for name, part in zip(names, values, strict=True)]
     return [node]
 
 

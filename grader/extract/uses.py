@@ -79,6 +79,7 @@ def _note_read(name: str, scope: Scope, local: _ScopeUses) -> None:
 
 
 def _note(node: ast.AST, scope: Scope, local: _ScopeUses, uses: Uses) -> None:
+    """Note what one node changes, imports or calls."""
     match node:
         case ast.Call():
             _note_call(node, scope, uses)

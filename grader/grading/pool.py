@@ -25,20 +25,23 @@ Item_contra = TypeVar("Item_contra", contravariant=True)
 Result_co = TypeVar("Result_co", covariant=True)
 
 
-class Work(Protocol[Item_contra, Result_co]):
+class PoolWork(Protocol[Item_contra, Result_co]):
+    """What a grading process does with each item. It is closed when the process ends."""
+
     def __call__(self, item: Item_contra, /) -> Result_co: ...
 
     def close(self) -> None: ...
 
 
 def cores() -> list[int]:
+    """Return the numbers of the processors that this process may use."""
     if sys.platform == "linux":
         return sorted(os.sched_getaffinity(0))
     return list(range(os.cpu_count() or 1))
 
 
-class _Process(Generic[Item, Result]):
-    def __init__(self, work: Work[Item, Result], core: int | None) -> None:
+class _GradingProcess(Generic[Item, Result]):
+    def __init__(self, work: PoolWork[Item, Result], core: int | None) -> None:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         self.connection, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(work, theirs, core), daemon=True)
@@ -47,12 +50,18 @@ class _Process(Generic[Item, Result]):
 
 
 def in_parallel(
-    work: Work[Item, Result], items: Sequence[Item], jobs: int, give_up: Callable[[Item], Result]
+    work: PoolWork[Item, Result],
+    items: Sequence[Item],
+    jobs: int,
+    give_up: Callable[[Item], Result],
 ) -> Generator[tuple[Item, Result], None, None]:
-    """Results as they come. `give_up` speaks for an item that killed a process every time."""
+    """Do the work on each item, and yield the results as they come.
+
+    `give_up` makes the result for an item that killed its process every time.
+    """
     waiting = deque(range(len(items)))
     deaths: Counter[int] = Counter()
-    processes: list[_Process[Item, Result]] = []
+    processes: list[_GradingProcess[Item, Result]] = []
     idle: list[Any] = []
     busy: dict[Any, int] = {}
     free_cores = cores() if jobs == len(cores()) <= len(items) else []
@@ -63,7 +72,9 @@ def in_parallel(
                     # A signal waits until the new process has its own handlers, and is listed.
                     _block_signals(True)
                     try:
-                        processes.append(_Process(work, free_cores.pop() if free_cores else None))
+                        processes.append(
+                            _GradingProcess(work, free_cores.pop() if free_cores else None)
+                        )
                     finally:
                         _block_signals(False)
                     idle.append(processes[-1].connection)
@@ -91,22 +102,24 @@ def in_parallel(
         _stop(processes, busy)
 
 
-def _stop(processes: Sequence[_Process[Any, Any]], busy: Container[Any]) -> None:
-    for one in processes:
+def _stop(processes: Sequence[_GradingProcess[Any, Any]], busy: Container[Any]) -> None:
+    """End every process, giving each a moment to remove its files."""
+    for worker in processes:
         with suppress(OSError):
-            one.connection.send(None)
+            worker.connection.send(None)
         # On Windows this would kill outright, and leave the scratch folder behind.
-        if one.connection in busy and sys.platform != "win32":
-            one.process.terminate()
+        if worker.connection in busy and sys.platform != "win32":
+            worker.process.terminate()
     until = time.monotonic() + _SECONDS_TO_TIDY_UP
-    for one in processes:
-        one.process.join(max(0, until - time.monotonic()))
-        one.process.kill()
-        one.process.join()
-        one.connection.close()
+    for worker in processes:
+        worker.process.join(max(0, until - time.monotonic()))
+        worker.process.kill()
+        worker.process.join()
+        worker.connection.close()
 
 
-def _serve(work: Work[Any, Any], connection: Any, core: int | None) -> None:
+def _serve(work: PoolWork[Any, Any], connection: Any, core: int | None) -> None:
+    """Work on the items that the parent sends, until it says to stop or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Syntax trees are many small objects, and collecting after every 700 finds almost nothing.
     gc.freeze()

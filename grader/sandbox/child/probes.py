@@ -34,11 +34,11 @@ _STRIDE, _CHEAP_STRIDE, _CHEAP_STEPS = 1.45, 1.25, 250
 
 
 def fingerprint(encoded: Any) -> int:
-    """Enough to tell whether a traced call gave the answer that an untraced one does."""
+    """Return a checksum, to tell whether a call gives the same answer traced and untraced."""
     return crc32(json.dumps(encoded).encode())
 
 
-class _Session:
+class _ProbeSession:
     """Calls the function from cold state, and reports a trace of each call."""
 
     def __init__(self, load: Load, inputs: list[Any], report: Report) -> None:
@@ -53,7 +53,9 @@ class _Session:
         self._meter = vars(builtins)[METER_NAME] = Meter()
 
     def _note_caches(self) -> None:
-        """A hit in a functools cache runs no Python, so only the cache itself can tell of it."""
+        """Return a hit in a functools cache runs no Python, so only the cache itself can tell of
+        it.
+        """
         make = functools._lru_cache_wrapper
 
         def noted(*arguments: Any) -> Any:
@@ -89,7 +91,7 @@ class _Session:
         self._fresh, self.reloads = None, True
 
     def call(self, index: int, budget: int) -> int:
-        """The steps that the call took; `tried` says how it ended."""
+        """Trace one call, and return its steps. `tried` then says how it ended."""
 
         def give_up(tracer: Tracer) -> None:
             # Told at once, because a bare `except` may run on until the process is killed.
@@ -122,9 +124,12 @@ class _Session:
 
 
 def count_steps(load: Load, inputs: list[Any], options: dict[str, Any], report: Report) -> None:
-    """The first inputs have the ascending `sizes`; any others are samples, smallest first."""
+    """Trace the function on its inputs.
+
+    The first have the ascending `sizes`, and any others are samples, smallest first.
+    """
     sizes = options["sizes"]
-    session = _Session(load, inputs, report)
+    session = _ProbeSession(load, inputs, report)
     heavy = session.set_up()
     if sizes and not (heavy and _is_precomputed(session, sizes)):
         _climb(session, sizes)
@@ -135,8 +140,11 @@ def count_steps(load: Load, inputs: list[Any], options: dict[str, Any], report: 
             break
 
 
-def _is_precomputed(session: _Session, sizes: list[int]) -> bool:
-    """A long set-up is repeated only for a function whose calls leave something behind."""
+def _is_precomputed(session: _ProbeSession, sizes: list[int]) -> bool:
+    """Return whether calls only look in what a long set-up built.
+
+    Otherwise, decide whether each call needs a fresh set-up.
+    """
     index = sum(size <= _LOOK_UP_SIZE for size in sizes) - 1
     session.reloads = False
     first = session.call(index, _GLANCE_STEPS)
@@ -150,7 +158,7 @@ def _is_precomputed(session: _Session, sizes: list[int]) -> bool:
     return False
 
 
-def _climb(session: _Session, sizes: list[int]) -> None:
+def _climb(session: _ProbeSession, sizes: list[int]) -> None:
     """Take wide strides, then go back for the sizes between if it could not get far."""
     top, wanted, steps = len(sizes) - 1, float(_FIRST_SIZE), 0
     for index, size in enumerate(sizes):

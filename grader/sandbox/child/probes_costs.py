@@ -86,6 +86,7 @@ class Meter:
         return partial(self._call, site, function)
 
     def _call(self, site: int, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        """Call a library's function, and count the items that it went through."""
         name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
         is_lazy = name in _TAKE_ITEMS_AS_NEEDED or _package(function) == "itertools"
         # A built-in may be handed another to call, as in `max(xs, key=xs.count)`.
@@ -109,6 +110,7 @@ class Meter:
     def _call_method(
         self, site: int, call: Callable[[], Any], name: str, owner: Any, arguments: tuple[Any, ...]
     ) -> Any:
+        """Call a method of a built-in container, and count the items that it went through."""
         size, is_ordered = _size(owner), isinstance(owner, (*_SEQUENCES, *_TEXTS))
         if name in ("index", "find") and is_ordered:
             start, found = _offset(arguments[1:2], size, 0), -1
@@ -135,7 +137,7 @@ class Meter:
         return result
 
     def _count_search(self, site: int, items: int, bounds: tuple[Any, ...]) -> None:
-        """A search that was given `bounds` may have stopped sooner."""
+        """Count a search. One that was given `bounds` may have stopped sooner."""
         (self.estimated if bounds else self.examined)[site] += max(items, 0)
 
     def _handed_on(self, site: int, value: Any, is_lazy: bool) -> Any:

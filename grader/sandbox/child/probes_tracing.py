@@ -20,7 +20,10 @@ _Hook = Callable[[FrameType, str, Any], Any]
 
 
 class OverBudget(BaseException):
-    """Not an Exception, so that `except Exception` in student code lets it through."""
+    """Stops a call that took too many steps.
+
+    It is not an Exception, so `except Exception` lets it through.
+    """
 
 
 class CallCount:
@@ -35,6 +38,7 @@ class CallCount:
         self.worked: dict[Any, bool] = {}
 
     def finish(self, key: Any, worked: bool) -> None:
+        """Record the end of a call with these arguments."""
         self.leaves += not worked
         if self.worked.get(key):
             self.repeated += worked
@@ -50,6 +54,7 @@ class _Keys:
         self._containers: dict[int, tuple[Any, Any]] = {}
 
     def of(self, value: Any, depth: int = 2) -> Any:
+        """Return a hashable stand-in for a value."""
         kind = type(value)
         if kind in _SCALARS or kind is frozenset:
             return value
@@ -104,6 +109,7 @@ class Tracer:
         return enter(frame, event, argument)
 
     def _watch(self, code: CodeType) -> _Hook:
+        """Start a record for one code object, and return the hook that fills it."""
         record = CallCount(code)
         self.seen.append(record)
         lines, budget, key_of = record.lines, self.budget, self._keys.of
@@ -149,7 +155,7 @@ class Tracer:
         return enter
 
     def summary(self, cache_hits: dict[int, int]) -> dict[str, Any]:
-        """`cache_hits` is by the id of a cached function's code."""
+        """Return the trace as JSON data. `cache_hits` is by the id of a cached function's code."""
         lines, functions = [], []
         for record in self.seen:
             code = record.code
@@ -165,8 +171,9 @@ class Tracer:
     def shows_recursion_fully(self) -> bool:
         """Whether a longer trace of the same recursion would tell no more."""
         return any(
-            one.calls - one.outermost >= (_ENOUGH_REPEATS if one.repeated else _ENOUGH_CALLS)
-            for one in self.seen
+            record.calls - record.outermost
+            >= (_ENOUGH_REPEATS if record.repeated else _ENOUGH_CALLS)
+            for record in self.seen
         )
 
 
