@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import groupby, takewhile, zip_longest
 from typing import NamedTuple
 
-from grader.analysis.prose import Line, is_code, lines_of, text_lines
+from grader.analysis.prose import ProseLine, is_code, lines_of, text_lines
 from grader.common.program import Position
 from grader.common.text import clip
 from grader.extract import Bundle, Cell, Document
@@ -33,7 +33,10 @@ _EMPTY_WORDS = ("", "answer", "your answer", "my answer", "solution", "todo")
 
 
 class Excerpt(NamedTuple):
-    """`kind` is "image", "attachment" or "text"."""
+    """Something outside the heading that may be the answer.
+
+    `kind` is "image", "attachment" or "text".
+    """
 
     kind: str
     where: str
@@ -41,7 +44,9 @@ class Excerpt(NamedTuple):
 
 
 class WrittenAnswer(NamedTuple):
-    """`position` is that of the answer, or failing that of its heading.
+    """What was found of a written answer.
+
+    `position` is that of the answer, or failing that of its heading.
 
     `code` is kept apart from `text`, by whose hash stored marks know their answer. `cells` are the
     numbers of the notebook's cells that the answer spans.
@@ -55,11 +60,11 @@ class WrittenAnswer(NamedTuple):
     cells: tuple[int, ...] = ()
 
 
-class _Section(NamedTuple):
+class _AnswerSection(NamedTuple):
     """A heading and the lines under it, and the line that ends them unless the file does."""
 
-    lines: list[Line]
-    end: Line | None
+    lines: list[ProseLine]
+    end: ProseLine | None
 
 
 def _words(text: str) -> str:
@@ -77,15 +82,18 @@ class _Handout:
     ) -> None:
         self.texts = [*map(lines_of, documents), *(text_lines(*item) for item in prose)]
         self.files = files
-        self.cells = {cell.source.strip() for one in documents for cell in one.cells}
+        self.cells = {cell.source.strip() for document in documents for cell in document.cells}
         self.lines = {_words(line.text) for lines in self.texts for line in lines}
         self.words = " ".join(
-            ["", *(_words(one.text) for lines in self.texts for one in lines if one.text), ""]
+            ["", *(_words(line.text) for lines in self.texts for line in lines if line.text), ""]
         )
         self.images = sum(line.kind == "image" for lines in self.texts for line in lines)
 
     def has(self, text: str) -> bool:
-        """A paragraph may have been wrapped again, so a long enough run of its words counts."""
+        """Return whether the text was handed out.
+
+        It may have been wrapped again, so a long run of its words counts.
+        """
         words = _words(text)
         return words in self.lines or (words.count(" ") >= 4 and f" {words} " in self.words)
 
@@ -98,7 +106,9 @@ def find_answer(
     graded: Document | None,
     names: Sequence[str] = (),
 ) -> WrittenAnswer:
-    """`others` are the headings of the question's other written answers.
+    """Find what the student wrote under a heading, looking first in the file that is graded.
+
+    `others` are the headings of the question's other written answers.
 
     A cell that defines one of `names` answers the question in code, wherever it stands.
     """
@@ -113,7 +123,7 @@ def find_answer(
     for lines, document in zip_longest(texts, documents):
         sections = finder.sections(lines)
         cells = finder.code(document, sections) if document else []
-        own = (one.source.rstrip() for one in cells if not defines.search(one.source))
+        own = (cell.source.rstrip() for cell in cells if not defines.search(cell.source))
         code = code or clip("\n\n".join(own), LONGEST_ANSWER)
         if found := [line for section in sections for line in finder.answer(section.lines)]:
             text = clip(_joined(found), LONGEST_ANSWER)
@@ -121,7 +131,7 @@ def find_answer(
             return WrittenAnswer("found", text, found[0].position, [], code, spanned)
         if code and position is None:
             spanned = _cells_spanned(document, sections)
-        position = position or next((one.lines[0].position for one in sections), None)
+        position = position or next((section.lines[0].position for section in sections), None)
     elsewhere = _elsewhere(texts, bundle, finder)
     status = "found" if code else "not_found" if elsewhere else "blank"
     return WrittenAnswer(status, None, position, elsewhere, code, spanned)
@@ -130,15 +140,17 @@ def find_answer(
 def answer_in_cell(
     label: str, heading: str, bundle: Bundle, starter: Bundle | None, graded: Document | None
 ) -> WrittenAnswer:
-    """What nbgrader's cell of this id holds, with any cells that were added just below it."""
-    starts = [at for at, one in enumerate(graded.cells if graded else ()) if one.label == label]
+    """Return what nbgrader's cell of this id holds, with any cells added just below it."""
+    starts = [at for at, cell in enumerate(graded.cells if graded else ()) if cell.label == label]
     if not graded or not starts:
         own = replace(bundle, documents=(graded,) if graded else ())
         return find_answer(heading, [], own, starter, graded)
-    given = {one.source.strip() for file in (starter or Bundle()).documents for one in file.cells}
+    given = {cell.source.strip() for file in (starter or Bundle()).documents for cell in file.cells}
     first, *below = graded.cells[starts[-1] :]
-    added = takewhile(lambda one: not one.label and one.source.strip() not in given - {""}, below)
-    cells = [one for one in (first, *added) if one.source.strip() not in {"", *given}]
+    added = takewhile(
+        lambda cell: not cell.label and cell.source.strip() not in given - {""}, below
+    )
+    cells = [cell for cell in (first, *added) if cell.source.strip() not in {"", *given}]
     text, code = (
         clip("\n\n".join(c.source.strip() for c in cells if is_code(c) == wanted), LONGEST_ANSWER)
         for wanted in (False, True)
@@ -148,7 +160,7 @@ def answer_in_cell(
     return WrittenAnswer("found" if cells else "blank", text or None, position, [], code, spanned)
 
 
-def _cells_spanned(document: Document | None, sections: list[_Section]) -> tuple[int, ...]:
+def _cells_spanned(document: Document | None, sections: list[_AnswerSection]) -> tuple[int, ...]:
     """Return the numbers of the cells from each heading to the next question's."""
     last = (document.cells[-1].number or 0) if document and document.cells else 0
     numbers: set[int] = set()
@@ -161,13 +173,16 @@ def _cells_spanned(document: Document | None, sections: list[_Section]) -> tuple
 
 
 def _label(heading: str) -> tuple[str, str]:
-    """The heading's words, and the same without a leading word such as `Question`."""
+    """Return the heading's words, and the same without a leading word such as `Question`."""
     label = heading.strip("#*: ").lower()
     return label, re.sub(rf"^{_WORD}[ .]*(?=\d)", "", label)
 
 
 def _heading_pattern(heading: str) -> str:
-    """`Q3.2` is also `Question 3.2`, `Q3 part 2` and `3.2`, but not `Q3.21` or `Q3.2.1`."""
+    """Return a pattern for a heading.
+
+    `Q3.2` is also `Question 3.2`, `Q3 part 2` and `3.2`, but not `Q3.21` or `Q3.2.1`.
+    """
     label, rest = _label(heading)
     body = r"[\W_]{0,3}".join(map(re.escape, re.findall(r"\d+|[^\W\d_]+", rest) or [rest]))
     if rest[:1].isdigit():
@@ -178,6 +193,8 @@ def _heading_pattern(heading: str) -> str:
 
 
 class _AnswerFinder:
+    """Finds what a student wrote under one heading, leaving out what the starter has there."""
+
     def __init__(self, heading: str, others: Sequence[str], handout: _Handout) -> None:
         self.handout = handout
         self._heading = re.compile(_heading_pattern(heading))
@@ -194,33 +211,38 @@ class _AnswerFinder:
                 self._own = [line.text for line in rest[: titles[0] if titles else None]]
                 self._later = {_words(rest[i].text) for i in titles}
 
-    def _is_title(self, line: Line, heading: Line) -> bool:
+    def _is_title(self, line: ProseLine, heading: ProseLine) -> bool:
         def level(text: str) -> int:
             return len(text) - len(text.lstrip("#"))
 
         return self._is_question(line) or 0 < level(line.text) <= (level(heading.text) or 6)
 
-    def is_heading(self, line: Line) -> bool:
+    def is_heading(self, line: ProseLine) -> bool:
         return bool(self._heading.match(line.text[:200]))
 
-    def _headings(self, lines: list[Line]) -> list[int]:
+    def _headings(self, lines: list[ProseLine]) -> list[int]:
         return [i for i, line in enumerate(lines) if self.is_heading(line)]
 
-    def sections(self, lines: list[Line]) -> list[_Section]:
-        """Where the heading is; if it was deleted, where the starter's words under it are."""
+    def sections(self, lines: list[ProseLine]) -> list[_AnswerSection]:
+        """Return the sections under the heading.
+
+        If it was deleted, look for the starter's words that were under it.
+        """
         starts = self._headings(lines)
-        if not starts and (own := {one for one in map(_words, self._own) if len(one) > 30}):
+        if not starts and (own := {words for words in map(_words, self._own) if len(words) > 30}):
             starts = [i for i, line in enumerate(lines) if _words(line.text) in own][:1]
         sections = []
         for start in starts:
             end = start + 1
             while end < len(lines) and not self._ends_it(lines[end]):
                 end += 1
-            sections.append(_Section(lines[start:end], lines[end] if end < len(lines) else None))
+            sections.append(
+                _AnswerSection(lines[start:end], lines[end] if end < len(lines) else None)
+            )
         return sections
 
-    def _is_question(self, line: Line) -> bool:
-        """Whether this begins another question, as a step of a proof ("Part 1") does not."""
+    def _is_question(self, line: ProseLine) -> bool:
+        """Return whether this begins another question, as a step of a proof ("Part 1") does not."""
         text = line.text[:200]
         if self.is_heading(line):
             return False
@@ -241,16 +263,16 @@ class _AnswerFinder:
             return titled and later and self._has_parts
         return titled or (later and rest[:1] in ":.)")
 
-    def _ends_it(self, line: Line) -> bool:
+    def _ends_it(self, line: ProseLine) -> bool:
         if self.is_heading(line) or self._is_question(line):
             return True
         return bool(line.text and self._later) and _words(line.text) in self._later
 
-    def code(self, document: Document, sections: list[_Section]) -> list[Cell]:
-        """The student's own code cells, from each heading to the next title."""
+    def code(self, document: Document, sections: list[_AnswerSection]) -> list[Cell]:
+        """Return the student's own code cells, from each heading to the next title."""
         numbers: set[int] = set()
         for (first, *rest), end in sections:
-            titles = (one for one in rest if one.kind == "text" and self._is_title(one, first))
+            titles = (line for line in rest if line.kind == "text" and self._is_title(line, first))
             title = next(titles, end)
             if first.position.cell is not None:
                 stop = (title and title.position.cell) or (document.cells[-1].number or 0) + 1
@@ -263,15 +285,15 @@ class _AnswerFinder:
             and cell.source.strip() not in self.handout.cells
         ]
 
-    def answer(self, lines: list[Line]) -> list[Line]:
-        """What the student wrote in a section."""
+    def answer(self, lines: list[ProseLine]) -> list[ProseLine]:
+        """Return what the student wrote in a section."""
         first, *rest = lines
         section = [first._replace(text=self._after_heading(first.text))]
         for line in rest:
             beside = (line.position.cell, line.kind) == (first.position.cell, first.kind)
             asks = (
                 beside
-                and not any(one.text for one in section)
+                and not any(earlier.text for earlier in section)
                 and re.match(_INSTRUCTION, line.text)
             )
             section.append(line._replace(text="" if asks else self.new_text(line.text)))
@@ -287,7 +309,9 @@ class _AnswerFinder:
         return section[written[0] : written[-1] + 1]
 
     def _after_heading(self, text: str) -> str:
-        """An answer may follow on the heading's own line, but so may a title."""
+        """Return the answer that follows on the heading's own line, unless that text is only a
+        title.
+        """
         found = self._heading.match(text)
         if not found or self.handout.has(text):
             return ""
@@ -300,6 +324,7 @@ class _AnswerFinder:
         return rest if (is_answer or plain_line) and not re.match(_INSTRUCTION, rest) else ""
 
     def new_text(self, text: str) -> str:
+        """Return what is left of a line without the starter's words."""
         if not text or self.handout.has(text):
             return text if not _words(text) else ""
         for given in self._own:
@@ -318,19 +343,22 @@ _finder = lru_cache(maxsize=64)(_AnswerFinder)
 
 
 def _is_retouched(given: str, text: str) -> bool:
-    """Whether `text` is `given` with a slip or two, as against with a blank filled in."""
+    """Return whether `text` is `given` with a slip or two, as against with a blank filled in."""
     if abs(len(given) - len(text)) > 3 or re.search(r"__|\.\.\.|\?\)|…", given):
         return False
     return SequenceMatcher(None, given[:300], text[:300]).ratio() > 0.95
 
 
-def _joined(lines: Iterable[Line]) -> str:
+def _joined(lines: Iterable[ProseLine]) -> str:
     cells = groupby(lines, key=lambda line: line.position.cell)
     text = "\n\n".join("\n".join(line.text for line in group) for _, group in cells)
     return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 
-def _elsewhere(texts: list[list[Line]], bundle: Bundle, finder: _AnswerFinder) -> list[Excerpt]:
+def _elsewhere(
+    texts: list[list[ProseLine]], bundle: Bundle, finder: _AnswerFinder
+) -> list[Excerpt]:
+    """Return the attachments, pictures and passages that may hold a mislaid answer."""
     handout = finder.handout
     found = [
         Excerpt("attachment", name) for name in bundle.attachments if name not in handout.files
@@ -338,8 +366,8 @@ def _elsewhere(texts: list[list[Line]], bundle: Bundle, finder: _AnswerFinder) -
     images = [line.position for lines in texts for line in lines if line.kind == "image"]
     if len(images) > handout.images:
         found += [
-            Excerpt("image", f"{one.file}, cell {one.cell}" if one.cell else one.file)
-            for one in images
+            Excerpt("image", f"{image.file}, cell {image.cell}" if image.cell else image.file)
+            for image in images
         ]
     passages = []
     for lines in texts:

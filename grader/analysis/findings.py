@@ -61,7 +61,10 @@ class Study(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """`method` is None unless the question judges it and there was code to judge."""
+    """The findings and flags of one question.
+
+    `method` is None unless it is judged and there was code to judge.
+    """
 
     findings: dict[str, Finding]
     flags: tuple[Flag, ...]
@@ -80,12 +83,12 @@ def analyse(
 ) -> Analysis:
     """Judge the method, growth, code and written criteria, whatever they `need`."""
     criteria = question.criteria
-    written = {name: one.written for name, one in criteria.items() if one.written}
-    has_method = any(one.method for one in criteria.values())
-    has_growth = any(one.growth for one in criteria.values()) or any(
-        one.bound for one in written.values()
+    written = {name: criterion.written for name, criterion in criteria.items() if criterion.written}
+    has_method = any(criterion.method for criterion in criteria.values())
+    has_growth = any(criterion.growth for criterion in criteria.values()) or any(
+        answer.bound for answer in written.values()
     )
-    has_rules = any(one.code for one in criteria.values())
+    has_rules = any(criterion.code for criterion in criteria.values())
     source = Source(program) if program and (has_method or has_growth or has_rules) else None
     seen = Study()
     if source and (has_method or (has_growth and fixtures.sizes)):
@@ -103,7 +106,7 @@ def analyse(
             part = Source(source.program, within=within) if within else source
             findings[name] = check_rules(criterion.code, part, watch)
         elif criterion.written:
-            others = [one.heading for other, one in written.items() if other != name]
+            others = [answer.heading for other, answer in written.items() if other != name]
             heading, names = criterion.written.heading, question.graded_names
             if label := criterion.written.cell:
                 answer = answer_in_cell(label, heading, bundle, starter, document)
@@ -148,6 +151,7 @@ def _growth_evidence(seen: Study) -> dict[str, Any]:
 
 
 def _method(wanted: list[Any], seen: Study, with_growth: bool) -> Finding:
+    """Judge whether the method that was seen is one of those `wanted`."""
     assert seen.label
     method, reason = seen.label
     evidence = {
@@ -157,7 +161,7 @@ def _method(wanted: list[Any], seen: Study, with_growth: bool) -> Finding:
     }
     if method in wanted:
         return Finding(Verdict.PASSED, evidence=evidence)
-    asked = f"The question asks for {listing((_METHODS[one] for one in wanted), 'or')}"
+    asked = f"The question asks for {listing((_METHODS[name] for name in wanted), 'or')}"
     if method == "unclear":
         return Finding(Verdict.PENDING, f"A person will judge the method. {reason}", evidence)
     if method == "closed_form":
@@ -205,6 +209,7 @@ def _too_fast(allowed: str, bound: Bound, points: tuple[Point, ...]) -> str:
 
 
 def _written(written: Written, answer: WrittenAnswer, seen: Study) -> tuple[Finding, list[Flag]]:
+    """Prepare a written answer for its marker, and flag a claim below the measured growth."""
     position = answer.position
     evidence: dict[str, Any] = {
         "answer": answer.text,
@@ -233,6 +238,7 @@ def study(
     passed: Mapping[str, bool],
     judge_method: bool,
 ) -> Study:
+    """Trace the function, to find its method, its growth and any table of answers."""
     right = published_cases(question, fixtures, passed)
     suspicion = suspect(source, question, fixtures, right)
     samples = suspicion.samples if suspicion else []
@@ -240,7 +246,7 @@ def study(
         samples = spread(right or published_cases(question, fixtures))
     limits = LIMITS if any(passed.values()) else IMPATIENT
     traces = trace(source.program, fixtures, samples, run, limits)
-    ran = {calls.name for one in traces.ladder.values() for calls in one.functions}
+    ran = {calls.name for call in traces.ladder.values() for calls in call.functions}
     if unnamed := set(filter(str.isidentifier, ran)) - source.functions.keys():
         source = Source(source.program, unnamed)
     points = points_of(traces)
@@ -262,7 +268,7 @@ def study(
         bound, note, label = None, doubt, unclear(doubt)
     elif precomputed(source, traces, bound):
         bound, note = None, "The work is done once, before any call, whatever the input."
-    elif bound == CONSTANT and all(one.end != "returned" for one in traces.ladder.values()):
+    elif bound == CONSTANT and all(call.end != "returned" for call in traces.ladder.values()):
         bound, note = None, _TOO_FEW
     elif bound == CONSTANT and points[-1][1] > _MUCH_WORK:
         bound, note = None, "It does the same large amount of work for every input that was tried."
@@ -278,7 +284,7 @@ def study(
 
 
 def _why_no_fit(traces: Traces, points: tuple[Point, ...]) -> str:
-    ends = [one.end for one in traces.ladder.values()]
+    ends = [call.end for call in traces.ladder.values()]
     if ends and ends[0] == "budget":
         return "Even the smallest input took too many steps to count."
     if 2 * len(points) <= len(ends) or not ends:

@@ -25,7 +25,7 @@ _MOST_LINES = _LONGEST_LINE = 20_000
 _PROSE_MAGIC = ("%%markdown", "%%latex", "%%html")
 
 
-class Line(NamedTuple):
+class ProseLine(NamedTuple):
     """One line of prose. `kind` is "text", "comment", or "inner" for a comment within a block of
     code.
 
@@ -39,21 +39,23 @@ class Line(NamedTuple):
 
 # Each written question reads the same few files.
 @lru_cache(maxsize=4)
-def lines_of(document: Document) -> list[Line]:
+def lines_of(document: Document) -> list[ProseLine]:
     """Return the prose in a document: its Markdown, its comments and its longer strings."""
-    lines: list[Line] = []
+    lines: list[ProseLine] = []
     for cell in document.cells:
         for offset, text, kind in islice(_cell_lines(cell), max(0, _MOST_LINES - len(lines))):
             position = Position(document.file, cell.number, cell.first_line + offset)
-            lines.append(Line(text[:_LONGEST_LINE].rstrip(), position, kind))
+            lines.append(ProseLine(text[:_LONGEST_LINE].rstrip(), position, kind))
         if cell.has_image:
-            lines.append(Line("", Position(document.file, cell.number, cell.first_line), "image"))
+            lines.append(
+                ProseLine("", Position(document.file, cell.number, cell.first_line), "image")
+            )
     return lines
 
 
-def text_lines(name: str, text: str) -> list[Line]:
+def text_lines(name: str, text: str) -> list[ProseLine]:
     lines = enumerate(text.split("\n")[:_MOST_LINES], 1)
-    return [Line(line[:_LONGEST_LINE], Position(name, None, number)) for number, line in lines]
+    return [ProseLine(line[:_LONGEST_LINE], Position(name, None, number)) for number, line in lines]
 
 
 def is_code(cell: Cell) -> bool:

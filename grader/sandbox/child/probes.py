@@ -53,9 +53,7 @@ class _ProbeSession:
         self._meter = vars(builtins)[METER_NAME] = Meter()
 
     def _note_caches(self) -> None:
-        """Return a hit in a functools cache runs no Python, so only the cache itself can tell of
-        it.
-        """
+        """Keep a list of functools caches. A hit runs no Python, so only the cache knows of it."""
         make = functools._lru_cache_wrapper
 
         def noted(*arguments: Any) -> Any:
