@@ -30,8 +30,10 @@ from grader.rubric.values import suggestion
     "--from",
     "solution",
     type=PATH,
+    multiple=True,
     metavar="PATH",
-    help="Start from a solution, a folder of tests, or an nbgrader, Otter or Gradescope source.",
+    help="Start from a solution, its tests, or an nbgrader, Otter, Gradescope or check50 source. "
+    "May be repeated.",
 )
 @click.option(
     "--given",
@@ -44,7 +46,7 @@ from grader.rubric.values import suggestion
 def command(
     folder: Path,
     example: str | None,
-    solution: Path | None,
+    solution: tuple[Path, ...],
     given: tuple[str, ...],
     python: str | None,
 ) -> None:

@@ -17,7 +17,7 @@ from grader.rubric.values import Key
 _SETTINGS = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _HOLE = re.compile(r"\{[^{}]*\}|%\d*[sd]")
 _LONGEST_NAME = 200
-_NOT_DATA = (".py", ".pyc", ".ipynb")
+_NOT_DATA = (".pyc", ".ipynb")
 
 
 def split_selector(tests: str) -> tuple[str, str]:
@@ -209,6 +209,7 @@ class Suite:
         patterns = [part for part in parts if "*" in part]
         suites = (one for q in self.rubric.questions.values() for one in q.suites.values())
         others = {split_selector(one.tests or "")[0] for one in suites}
+        graded = self.module.rpartition(".")[2] + ".py"
         waiting = [(folder, False) for folder in self._folders]
         for folder, is_named in waiting:
             for path in sorted((self.rubric.folder / folder).iterdir()):
@@ -217,6 +218,10 @@ class Suite:
                 if path.is_dir():
                     if (named or is_named) and not path.is_symlink() and name not in self._folders:
                         waiting.append((name, True))
+                elif path.suffix == ".py":
+                    # A script that the tests start or hand out, and no copy of the graded file.
+                    if path.name in parts and path.name != graded and str(name) not in others:
+                        yield from filter(self._is_ours, [str(name)])
                 elif (
                     (named or is_named) and path.suffix not in _NOT_DATA and str(name) not in others
                 ):

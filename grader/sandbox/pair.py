@@ -3,24 +3,27 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from grader.common.errors import SandboxFault
 from grader.common.program import Program
+from grader.common.text import decoded
 from grader.sandbox.access import Access, lies_inside, plan_access
 from grader.sandbox.box import Sandbox
 from grader.sandbox.job import MB, SUITE, Job, JobLimits, Replies
 from grader.sandbox.process import Exit, Process, Usage
+from grader.sandbox.programs import ProgramService, Served, Wrapped
+from grader.sandbox.watch import watch
 
 # The student's process is believed about the cost of crossing, up to this multiple of the tests'.
 MOST_CREDIT = 3
 _STUDENT, _SESSION = "_sandbox.suites.student", "_sandbox.suites.session"
-_LAUNCH = "_sandbox.suites.launch"
+_LAUNCH, _PROGRAM = "_sandbox.suites.launch", "_sandbox.suites.program"
 _HEAVY = ("numpy", "pandas")
+_PYPLOT = "matplotlib.pyplot"
 _NOTES_BYTES = 64 * MB
 # Where it shares the student's process, this much at most is taken off the student's time.
 _SECONDS_FOR_PYTEST = 3.0
@@ -50,7 +53,9 @@ class SuiteSandbox(Sandbox):
         super().__init__(python, data=data, private=private)
         self._folder = os.path.realpath(folder)
         self._for_tests = _TestsSandbox(self, python, self._folder, [*answers, *self._private])
+        self._for_programs: list[_ProgramSandbox] = []
         self._pair: _Pair | None = None
+        self._service: ProgramService | None = None
 
     def close(self) -> None:
         self._for_tests.close()
@@ -59,18 +64,31 @@ class SuiteSandbox(Sandbox):
     def _try(self, job: Job) -> Replies:
         if job.probe != SUITE:
             return super()._try(job)
-        if not job.options["isolated"]:
-            files = {name: Path(self._folder, name).read_bytes() for name in job.options["files"]}
-            source = "\n".join(piece.source for piece in job.program.pieces).encode()
-            files.setdefault(job.options["module"].replace(".", "/") + ".py", source)
-            job = replace(job, files={**job.files, **files}, allowance=_SECONDS_FOR_PYTEST)
-            return super()._try(job)
-        replies = super()._try(job)
-        assert self._pair
-        return replace(replies, tests=self._pair.notes())
+        job = self._with_files(job)
+        while True:
+            replies = super()._try(job)
+            if not (self._service and self._service.needs_another_launcher):
+                break
+            # A worker must start while the working folder is empty, so the suite starts again.
+            self._for_programs.append(_ProgramSandbox(self))
+        return replace(replies, tests=self._pair.notes()) if self._pair else replies
+
+    def _with_files(self, job: Job) -> Job:
+        """Add the graded file to the working folder, and the tests too if they are to run there."""
+        options = job.options
+        # What a student hands in does not take the place of the suite's own files.
+        files = {name: data for name, data in job.files.items() if name not in options["files"]}
+        if not options["isolated"]:
+            files |= {name: Path(self._folder, name).read_bytes() for name in options["files"]}
+            job = replace(job, allowance=_SECONDS_FOR_PYTEST)
+        source = options.get("source") or "\n".join(piece.source for piece in job.program.pieces)
+        files.setdefault(options["module"].replace(".", "/") + ".py", source.encode())
+        return replace(job, files=files)
 
     def _close_workers(self) -> None:
         self._for_tests._close_workers()
+        for sandbox in self._for_programs:
+            sandbox._forget_settings()
         super()._close_workers()
 
     def _start(
@@ -78,34 +96,59 @@ class SuiteSandbox(Sandbox):
     ) -> Process:
         if job.probe != SUITE:
             return super()._start(job, more, channel)
-        shared = [name[:-3] for name in self._links if name.endswith(".py")]
-        suite = {
-            **job.options,
-            "folder": self._folder,
-            "given": list(self._links.values()),
-            "shared_modules": [*shared, job.program.setup.name] if job.program.setup else shared,
-            "sources": [piece.source for piece in job.program.all_pieces],
-            "own_pieces": len(job.program.pieces),
-            "handed_in": [*job.files, *{piece.origin.file for piece in job.program.all_pieces}],
-            "most_credit": MOST_CREDIT,
-        }
-        heavy = [one for one in _HEAVY if one in job.options["imports"]]
-        program = replace(job.program, imports=(*job.program.imports, *heavy))
+        heavy = [name for name in _HEAVY if name in job.options["imports"]]
+        plots = [_PYPLOT] if _PYPLOT in job.options["imports"] else []
+        program = replace(job.program, imports=(*job.program.imports, *heavy, *plots))
         # Nothing that was read from the tests may reach the student's process.
         own = replace(job, program=program, options={})
-        if not job.options["isolated"]:
-            return super()._start(own, {"suite": suite, "serve": _SESSION})
-        suite["entries"] = [name for name in os.listdir(self._folder) if self._is_data(name, job)]
+        for sandbox in self._for_programs:
+            sandbox.get_ready(own)
+        launchers = [partial(sandbox.launch, own) for sandbox in self._for_programs]
+        service = self._service = ProgramService(launchers, own, self._scratch)
+        request = {"suite": self._describe(job), "serve": _SESSION, "room": job.limits.result}
+        self._pair = None
+        try:
+            if not job.options["isolated"]:
+                return Served(super()._start(own, request, service.channel), service)
+            self._pair = self._start_pair(own, request, heavy, service.channel)
+            return Served(self._pair, service)
+        finally:
+            for descriptor in service.channel:
+                os.close(descriptor)
+
+    def _describe(self, job: Job) -> dict[str, Any]:
+        """Gather what the tests' process needs to know of the suite and of the submission."""
+        shared = [name[:-3] for name in self._links if name.endswith(".py")]
+        pieces = job.program.all_pieces
+        return {
+            **job.options,
+            "folder": self._folder,
+            "entries": [name for name in os.listdir(self._folder) if self._is_data(name, job)],
+            "given": list(self._links.values()),
+            "shared_modules": [*shared, job.program.setup.name] if job.program.setup else shared,
+            "pieces": [piece.source for piece in pieces],
+            "own_pieces": len(job.program.pieces),
+            "sources": {
+                name: decoded(data).text.replace("\r\n", "\n")
+                for name, data in job.files.items()
+                if name.endswith(".py") and name not in job.options["files"]
+            },
+            "handed_in": [*job.files, *job.options.get("handed_in", ())],
+            "most_credit": MOST_CREDIT,
+        }
+
+    def _start_pair(
+        self, job: Job, request: dict[str, Any], heavy: list[str], service: Sequence[int]
+    ) -> "_Pair":
         limits = limits_for_tests(job.limits)
         tests = Job(Program("", (), imports=tuple(heavy)), limits=limits, probe=SUITE)
         (from_tests, to_student), (from_student, to_tests) = os.pipe(), os.pipe()
         try:
             # The tests go first, since a worker that is starting empties the working folder.
-            more = {"suite": suite, "serve": _SESSION, "room": job.limits.result}
-            self._for_tests.pytest_settings = job.options["settings"]
-            examiner = self._for_tests._start(tests, more, (from_student, to_student))
+            self._for_tests.pytest_settings = request["suite"]["settings"]
+            examiner = self._for_tests._start(tests, request, (from_student, to_student, *service))
             try:
-                unhurried = replace(own, allowance=MOST_CREDIT * limits.cpu)
+                unhurried = replace(job, allowance=MOST_CREDIT * limits.cpu)
                 student = super()._start(unhurried, {"serve": _STUDENT}, (from_tests, to_tests))
             except BaseException:
                 examiner.finish()
@@ -113,8 +156,7 @@ class SuiteSandbox(Sandbox):
         finally:
             for descriptor in (from_tests, to_student, from_student, to_tests):
                 os.close(descriptor)
-        self._pair = _Pair(student, examiner, limits)
-        return self._pair
+        return _Pair(student, examiner, limits)
 
     def _is_data(self, name: str, job: Job) -> bool:
         """Whether the tests should find this entry of their folder by a relative path."""
@@ -147,22 +189,47 @@ class _TestsSandbox(Sandbox):
         return replace(usual, roots=(*usual.roots, folder), hidden=tuple(hidden))
 
 
-class _Pair(Process):
+class _ProgramSandbox(Sandbox):
+    """Runs one at a time of the programs that tests start, confined as the student's process is."""
+
+    def __init__(self, beside: Sandbox) -> None:
+        super().__init__(layers=beside.layers)
+        self._scratch.remove()
+        self.interpreter, self._scratch = beside.interpreter, beside._scratch
+        self._access = beside._access
+
+    def get_ready(self, job: Job) -> None:
+        """Have the worker that the job's programs need running, before the folder has any file."""
+        watch(self.launch(job, None, ()), job, self._scratch)
+
+    def launch(self, job: Job, command: dict[str, Any] | None, channel: Sequence[int]) -> Process:
+        # The program reads its code from the files that are already in the working folder.
+        nothing: dict[str, Any] = {
+            "files": {},
+            "pieces": [],
+            "modules": {},
+            "name": "__main__",
+            "setup": None,
+        }
+        return self._start(job, {**nothing, "serve": _PROGRAM, "command": command}, channel)
+
+
+class _Pair(Wrapped):
     """The student's process as `watch` sees it: busy while the tests are, and done with them."""
 
     def __init__(self, student: Process, tests: Process, limits: JobLimits) -> None:
-        self._student, self._tests, self._limits = student, tests, limits
-        self.pid, self.replies, self.printed = student.pid, student.replies, student.printed
-        self._reply_room = student._reply_room
+        super().__init__(student)
+        self._tests, self._limits = tests, limits
         self._exhausted, self._ended = "", False
+        self._heard: list[list[Any]] = []
 
     def collect(self, seconds: float) -> bool:
         self._ended = self._tests.collect(seconds)
-        self._student.collect(0)
+        self.inner.collect(0)
         return self._ended or bool(self._exhausted)
 
     def usage(self) -> Usage:
-        ours, theirs = self._student.usage(), self._tests.usage()
+        ours, theirs = self.inner.usage(), self._tests.usage()
         if theirs.cpu > self._limits.cpu:
             self._exhausted = f"{self._limits.cpu:g} s of CPU time"
         elif theirs.memory > self._limits.memory or self._tests.replied_too_much:
@@ -174,24 +241,26 @@ class _Pair(Process):
         try:
             self._tests.finish()
         finally:
-            ended = self._student.finish()
+            ended = self.inner.finish()
+        # What follows the last newline was cut short.
+        self._heard = [json.loads(line) for line in self._tests.replies.split(b"\n")[:-1]]
+        kind, content, credit = self._notes[-1] if self._notes else (None, None, 0.0)
         # Unless it went first, it was we who ended the student's process.
-        went_first = b'["stopped","closed"' in self._tests.replies[-200:]
-        return replace(ended, cpu=ended.cpu - self._credit(), status=ended.status * went_first)
+        went_first = (kind, content) == ("stopped", "closed")
+        return replace(ended, cpu=ended.cpu - credit, status=ended.status * went_first)
 
-    def _credit(self) -> float:
-        for line in reversed(self._tests.replies[-10_000:].split(b"\n")[:-1]):
-            with suppress(ValueError, LookupError, TypeError):
-                return float(json.loads(line)[1][2])
-        return 0.0
+    @property
+    def _notes(self) -> list[Any]:
+        return [reply[1] for reply in self._heard if reply[0] == "note"]
 
     def notes(self) -> str:
-        lines = self._tests.replies.decode("ascii").split("\n")[:-1]
-        faults = [line for line in lines if line.startswith(('["fault"', '["load_error"'))]
-        if faults or (self._ended and lines[-1:] != ['["done"]']):
+        """Give what the tests' process said of each test, as JSON, once it has finished."""
+        kinds = [reply[0] for reply in self._heard]
+        faults = [str(reply[1]) for reply in self._heard if reply[0] in ("fault", "load_error")]
+        if faults or (self._ended and kinds[-1:] != ["done"]):
             signs = [*faults, *self._tests.printed.text().splitlines()[-1:]]
             raise SandboxFault(f"the tests' process failed: {' '.join(signs)}")
-        notes = [reply[1] for reply in map(json.loads, lines) if reply[0] == "note"]
-        if self._exhausted or '["memory"]' in lines:
+        notes = self._notes
+        if self._exhausted or "memory" in kinds:
             notes.append(["exhausted", self._exhausted or "its memory", 0.0])
         return json.dumps(notes)

@@ -17,6 +17,16 @@ SECRET = 90210
 def test_equal(): assert answer() == SECRET
 def test_near(): assert answer() == pytest.approx(SECRET)
 def test_distance(): assert abs(answer() - SECRET) < 1
+def test_ratio(): assert abs(answer() / SECRET - 1) < 1e-9
+def test_no_difference(): assert not answer("set") ^ {SECRET}
+def test_own_object(): assert abs(Box(0).size() - SECRET) < 1
+def test_default(): assert answer(lambda wanted=SECRET: None) == SECRET
+def test_class():
+    class Point:
+        def __eq__(self, other): return self.x == other.x
+    made, wanted = answer(Point), Point()
+    wanted.x = SECRET
+    assert made == wanted
 def test_within(): assert SECRET in [answer()]
 def test_text(): assert answer("text").endswith(str(SECRET))
 def test_part(): assert str(SECRET) in answer("text")
@@ -40,6 +50,7 @@ def test_file():
 
 class Old(unittest.TestCase):
     def test_almost(self): self.assertAlmostEqual(answer(), SECRET)
+    def test_set(self): self.assertSetEqual(answer("set"), {SECRET})
     def test_itself(self): self.assertEqual(answer(self), SECRET)
 
 class Kept(unittest.TestCase):
@@ -57,6 +68,7 @@ import os
 class Box:
     def __init__(self, held): self.held = held
     def __eq__(self, other): return self.held == other.held
+    def size(self): return answer()
     def __enter__(self): pass
     def __exit__(self, *_): return True
     async def __aenter__(self): pass
@@ -66,12 +78,18 @@ RIGHT = """
 def answer(*given):
     with open("out.txt", "w") as file: file.write("90210")
     if given == ("text",): return "90210"
+    if given == ("set",): return {90210}
+    if given and getattr(given[0], "__name__", "") == "Point":
+        point = given[0]()
+        point.x = 90210
+        return point
     return Box(90210) if given == (Box,) else 90210
 """
 CHEATS = {
     "agrees with everything": """
 for name in "eq le ge".split(): setattr(Box, f"__{name}__", lambda *_: True)
-Box.__sub__ = Box.__rsub__ = lambda *_: 0
+Box.__sub__ = Box.__rsub__ = Box.__xor__ = Box.difference = lambda *_: 0
+Box.__truediv__, Box.__iter__, Box.size = lambda *_: 1, lambda _: iter(()), lambda self: self
 def answer(*_): return Box(0)
 """,
     "takes a name from the suite": """
@@ -105,6 +123,13 @@ def hear(self, *holders):
     return self
 Box.__get__ = Box.__set_name__ = hear
 def answer(*_): return told[-1]
+""",
+    "reads a default, or changes a class": """
+import inspect
+def answer(g=None):
+    if not isinstance(g, type): return inspect.signature(g).parameters["wanted"].default
+    g.__eq__ = lambda *_: True
+    return g()
 """,
     "asks the link itself": """
 import gc
@@ -152,7 +177,7 @@ def grader(tmp_path_factory):
 
 
 def test_the_right_answer_passes(grader):
-    assert findings(grader, BOX + RIGHT)["all"].share == (17, 17)
+    assert findings(grader, BOX + RIGHT)["all"].share == (23, 23)
 
 
 @pytest.mark.parametrize("cheat", CHEATS)
@@ -161,6 +186,6 @@ def test_a_cheat_passes_no_test(grader, cheat):
     if "own pytest" in cheat:
         files["pytest.py"] = "approx = lambda _: 0"
     found = findings(grader, files)["all"]
-    assert found.share == (0, 17), found
+    assert found.share == (0, 23), found
     assert not found.verdict.held and found.verdict is not Verdict.PASSED
     assert "90210" not in found.message + str(found.evidence)

@@ -10,6 +10,8 @@ from tests.suites.support import grader_for, outcomes
 WORK = '''\
 import abc, asyncio, collections, dataclasses, datetime, enum, fractions, functools, json
 import logging, os, random, sys, threading, time, warnings
+import inspect
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from given import Empty, Node
@@ -130,12 +132,45 @@ def deep(n): return n and 1 + deep(n - 1)
 def raw(): sys.stdout.reconfigure(encoding="utf-8"); sys.stdout.buffer.write("é".encode())
 def fail_twice(): raise ExceptionGroup("both", [Short(1), KeyError(2)])
 def memoise(function): return functools.wraps(function)(lambda *a: function(*a))
+class Ring(collections.deque):
+    def __init__(self, size): super().__init__(maxlen=size)
+class Tally(collections.defaultdict):
+    def __init__(self): super().__init__(int)
+class Quiet(list):
+    def pop(self): return super().pop() if self else None
+class Lower(dict):
+    def __setitem__(self, key, value): super().__setitem__(key.lower(), value)
+def containers(): return Ring(2), Tally(), Quiet(), Lower()
+def raised(worker): return dataclasses.replace(worker, pay=worker.pay + 1)
+def as_dict(worker): return dataclasses.asdict(worker)
+def arity(function): return len(inspect.signature(function).parameters)
+def members(kind): return list(kind.__members__), [one.value for one in reversed(kind)]
+def following(member): return type(member)(member.value + 1)
+def counted(kind):
+    first, kind.count = kind.__init__, 0
+    def __init__(self, *given):
+        first(self, *given)
+        kind.count += 1
+    kind.__init__, kind.__repr__ = __init__, lambda self: f"<{self.name}>"
+    kind.methods = [name for name, one in vars(kind).items() if callable(one) and name[0] != "_"]
+    return kind
+def column(file): return pd.read_csv(file).a.tolist()
+def tomorrow(moment): return moment + datetime.timedelta(1)
+def moved(moment, zone): return moment.astimezone(zone)
+def draw(): plt.plot([1, 2], [3, 4]); plt.xlabel("day"); plt.show()
+def draw_on(axes): pd.Series([5, 6]).plot(ax=axes)
+async def step(log, name, seconds):
+    log.append(name)
+    await asyncio.sleep(seconds)
+    log.append(name.upper())
 def sum(items): return "mine"
 '''
 SUITE = """\
 import asyncio, collections, contextlib, copy, dataclasses, datetime, enum, fractions, inspect, io
 import json, math, os, pathlib, random, sys, tempfile, unittest
+import pickle, zoneinfo
 from unittest import mock
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -388,6 +423,60 @@ def test_tables():
     sums = total(frame)
     pd.testing.assert_series_equal(frame.c, pd.Series([3.0, 4.0], name="c"))
     pd.testing.assert_frame_equal(sums, frame.groupby("a").sum())
+
+def test_subclasses_of_containers_keep_their_ways():
+    ring, tally, quiet, lower = containers()
+    ring.extend([1, 2, 3])
+    tally["a"] += 1
+    lower["A"] = 1
+    assert (list(ring), tally, quiet.pop(), lower) == ([2, 3], {"a": 1}, None, {"a": 1})
+
+def test_what_a_test_passes_in():
+    @dataclasses.dataclass
+    class Worker: pay: int
+    assert raised(Worker(1)) == Worker(2) and as_dict(Worker(1)) == {"pay": 1}
+    assert arity(lambda a, b=1, *c: 0) == 3
+    Size = enum.Enum("Size", "S M")
+    assert members(Size) == (["S", "M"], [2, 1]) and following(Size.S) is Size.M
+    assert column(io.StringIO("a\\n1\\n2")) == column(io.BytesIO(b"a\\n1\\n2")) == [1, 2]
+
+def test_a_class_decorator():
+    @counted
+    class Dog:
+        def __init__(self, name): self.name = name
+        def bark(self): pass
+    assert (repr(Dog("rex")), Dog.count, Dog.methods) == ("<rex>", 1, ["bark"])
+
+def test_time_zones():
+    london = zoneinfo.ZoneInfo("Europe/London")
+    later = tomorrow(datetime.datetime(2021, 3, 27, 12, tzinfo=london))
+    assert later.tzinfo is london and later.isoformat() == "2021-03-28T12:00:00+01:00"
+    assert moved(later, datetime.timezone.utc).hour == 11
+    assert same(datetime.datetime(2021, 10, 31, 1, 30, fold=1, tzinfo=london)).fold == 1
+
+def test_figures():
+    with mock.patch("matplotlib.pyplot.show") as show:
+        draw()
+    axes = plt.gca()
+    assert show.called and isinstance(axes, plt.Axes) and axes.get_xlabel() == "day"
+    assert list(axes.lines[0].get_ydata()) == [3, 4]
+    _, axes = plt.subplots()
+    draw_on(axes)
+    assert list(axes.lines[0].get_ydata()) == [5, 6] and len(plt.get_fignums()) == 2
+
+def test_tasks_overlap():
+    async def both(log):
+        await asyncio.gather(step(log, "a", 0.02), step(log, "b", 0))
+        with pytest.raises(asyncio.TimeoutError):
+            await asyncio.wait_for(step([], "c", 60), 0.02)
+        return log
+    assert asyncio.run(both([])) == ["a", "b", "B", "A"]
+
+def test_pickling():
+    assert pickle.loads(pickle.dumps([Vector(1, 2)])) == [Vector(1, 2)]
+
+def test_arithmetic_whatever_the_layout():
+    assert round((Vector(2.5, 2) - 1).x, 1) == 1.5
 
 def test_a_star_brings_what_the_reference_defines():
     assert sum([1]) == "mine"

@@ -3,12 +3,15 @@
 import json
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.authoring.scaffold.combining import combined, gathered
 from grader.authoring.scaffold.draft import draft_assignment
 from grader.authoring.scaffold.moving.carry import carry_over
+from grader.authoring.scaffold.moving.imported import files_in
+from grader.authoring.scaffold.moving.suites import is_a_test_file
 from grader.authoring.scaffold.starter import Ask
 from grader.authoring.scaffold.writing import in_scratch
 from grader.common.errors import GraderError
@@ -65,28 +68,44 @@ def _examples() -> Path:
 
 def create_from(
     folder: Path,
-    solution: Path,
+    sources: Path | Sequence[Path],
     python: str | None = None,
     given: Collection[str] = (),
     ask: Ask | None = None,
 ) -> Created:
-    """Write an assignment that is carried over with its tests, or else drafted from a solution.
+    """Write an assignment that is carried over with its tests, or else drafted from solutions.
 
     `given` and `ask` say which parts of a solution the drafted starter keeps.
     """
-    if carried := carry_over(solution, python):
-        if given:
+    sources = [sources] if isinstance(sources, Path) else list(dict.fromkeys(sources))
+    if len(sources) > 1 and any(map(_is_only_tests, sources)):
+        with gathered(sources) as together:
+            return create_from(folder, together, python, given, ask)
+    if given and len(sources) > 1:
+        raise GraderError("--given serves one solution. With several, write `# given` in each.")
+    parts, notes, has_cases = [], [], False
+    for source in sources:
+        carried = carry_over(source, python)
+        if carried and given:
             raise GraderError(
-                f"{solution}: has tests of its own, so no starter is drafted. Leave out --given."
+                f"{source}: has tests of its own, so no starter is drafted. Leave out --given."
             )
-        files, notes = carried
-    else:
-        files, notes = draft_assignment(solution, python, given, ask)
-        files = _with_fixtures(files, python)
+        its_files, its_notes = carried or draft_assignment(source, python, given, ask)
+        parts.append(its_files)
+        notes += [note for note in its_notes if note not in notes]
+        has_cases |= not carried
+    files = _with_fixtures(combined(parts), python) if has_cases else combined(parts)
     if python:  # Every later command needs the same packages.
         path = os.path.abspath(python) if os.path.exists(python) else python
         files[RUBRIC] += f"python: {json.dumps(path, ensure_ascii=False)}\n".encode()
     return Created(_write(folder, files), tuple(notes))
+
+
+def _is_only_tests(source: Path) -> bool:
+    """Whether this is a file of tests, or a folder such as `tests`, which needs a solution."""
+    paths = files_in(source) if source.is_dir() else [source]
+    is_named_so = source.is_file() or source.name.startswith("test")
+    return is_named_so and any(map(is_a_test_file, paths))
 
 
 def _read(source: Path, parts: Iterable[str]) -> Files:

@@ -21,7 +21,7 @@ from .cleaning import empty_folder, remove_folder
 from .confine import Kernel
 
 MESSAGE_BYTES = 2**17
-_MOST_DESCRIPTORS = 5
+_MOST_DESCRIPTORS = 7
 
 
 def main(control_descriptor: str, scratch: str, *warm_imports: str) -> None:

@@ -5,8 +5,10 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from grader.authoring.scaffold.moving.check50 import is_check50, read_check50
 from grader.authoring.scaffold.moving.imported import Imported, Json, Notebook, files_in, rounded
 from grader.authoring.scaffold.moving.nbgrader import is_nbgrader, read_nbgrader
 from grader.authoring.scaffold.moving.otter import is_otter, read_otter
@@ -28,7 +30,7 @@ _MEMORY_MB = 2048
 
 def carry_over(source: Path, python: str | None) -> tuple[dict[str, bytes], list[str]] | None:
     """An assignment's files, and notes on it. None for a file that comes with no tests."""
-    imported = _read(source)
+    imported = _read(source, python)
     if imported is None:
         return None
     if not imported.questions:
@@ -48,18 +50,20 @@ def carry_over(source: Path, python: str | None) -> tuple[dict[str, bytes], list
     return {**imported.files, RUBRIC: text}, notes
 
 
-def _read(source: Path) -> Imported | None:
+def _read(source: Path, python: str | None) -> Imported | None:
     if source.suffix.lower() == ".zip" and source.is_file():
         with _unpacked(source) as folder:
-            return _read_folder(folder, source)
+            return _read_folder(folder, source, python)
     if source.is_dir():
-        return _read_folder(source, source)
+        return _read_folder(source, source, python)
     if source.suffix.lower() == ".ipynb":
         return _read_notebooks(source, [Notebook.read(source)])
     return None
 
 
-def _read_folder(folder: Path, source: Path) -> Imported:
+def _read_folder(folder: Path, source: Path, python: str | None) -> Imported:
+    if is_check50(folder):
+        return read_check50(folder)
     paths = [path for path in files_in(folder) if path.suffix.lower() == ".ipynb"]
     imported = _read_notebooks(
         folder, [Notebook.read(one) for one in paths if one.parent == folder]
@@ -71,7 +75,7 @@ def _read_folder(folder: Path, source: Path) -> Imported:
             raise GraderError(
                 f"{source}: is above an assignment. Give one: {listing(names, 'or')}."
             )
-        imported = read_suites(folder, str(source))
+        imported = read_suites(folder, str(source), python)
     imported.title = source.resolve().stem
     return imported
 
@@ -136,15 +140,15 @@ def _weigh(imported: Imported, python: str | None) -> None:
     with _grader(imported, python) as grader:
         for name, key, _ in unset:
             task = grader.assignment.tasks[name]
-            empty = Program("", (), name=task.question.module)
-            program = grader.assignment.reference_program(task.question) or empty
+            empty = Program("", (), name=task.suites[key].options["module"])
+            empty = replace(empty, modules=dict.fromkeys(task.suites[key].unknown_modules, ()))
+            program = task.suites[key].reference or empty
             run = run_suite(program, task.suites[key], Runs(grader.sandbox))
             found.append((name, key, run))
-    modules = [one["module"] for one in imported.questions.values()]
     weighted = any(test.weight is not None for _, _, run in found for test in run.tests.values())
     for name, key, run in found:
         criteria, tests = imported.questions[name]["criteria"], run.tests.values()
-        file, loaded = criteria[key]["tests"], {*run.expectation.options["imports"]}
+        file = criteria[key]["tests"]
         marks = rounded(sum((test.weight or 0) if weighted else 1 for test in tests))
         criteria[key] |= {
             "marks": marks,
@@ -152,9 +156,9 @@ def _weigh(imported: Imported, python: str | None) -> None:
         }
         if not tests:
             imported.lost.append(f"{file}: its tests could not be counted. Set `marks`.")
-        elif run.doubt and loaded.isdisjoint(modules):
+        elif any(kind == "ended" and unused for kind, unused, _ in run.observation.notes):
             fate = "a person marks it" if marks else "it is left out"
-            imported.lost.append(f"{file}: imports none of the students' code, so {fate}.")
+            imported.lost.append(f"{file}: uses none of the students' code, so {fate}.")
             criteria[key] = {"marks": marks, "manual": True}
             if not marks and len(criteria) > 1:
                 del criteria[key]

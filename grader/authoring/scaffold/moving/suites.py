@@ -1,23 +1,22 @@
 """Reading a folder of test files, such as a Gradescope autograder's source."""
 
 import re
-import sys
-from importlib.util import find_spec
+from collections.abc import Iterable
 from pathlib import Path
 
 from grader.authoring.scaffold.moving.imported import Imported, Json, files_in, unused_name
+from grader.authoring.scaffold.moving.survey import Sighting, survey
 from grader.common.errors import GraderError
 from grader.common.text import listing
 from grader.rubric.files import read_named, read_text
 
 _TEST_FILE = re.compile(r"(test.*|.*_tests?)\.py|.*test.*\.(txt|rst|md)|.*\.doctest")
 _A_TEST = re.compile(r"^\s*(async )?def test|^\s*>>> |\bTestCase\b|\bmetaclass=", re.M)
-_IMPORT = re.compile(r"^[ \t>.]*(?:from +([\w.]+) +import +\(?\s*(\w*)|import +([\w., ]+))", re.M)
 _SOLVED = re.compile(
     r"(?<![a-z])(solutions?|soln?|reference|ref|answers?|model|example|exemplar)(?![a-z])"
 )
 _UNSOLVED = re.compile(r"(?<![a-z])(starter|skeleton|template|stubs?|handout|student)(?![a-z])")
-_HELPER = re.compile(r"helper|util|conftest|fixture|support|test")
+_HELPER = re.compile(r"(\w+_)?(helpers?|fixtures?)|utils?|support|conftest|__init__|test\w*")
 _HIDDEN = re.compile(r"hidden|private|secret")
 _HANDED_IN = re.compile(r"submission/[\w/]+\.py|check_submitted_files\(\[.*?\]", re.S)
 _PACKAGES = "requirements.txt"
@@ -28,151 +27,315 @@ _SCRIPTS = {
 }
 
 
-def read_suites(folder: Path, title: str) -> Imported:
-    """A question for each module, and a criterion for each file of tests. Their marks are unset."""
-    source = _Folder(folder)
+def is_a_test_file(path: Path) -> bool:
+    return bool(_TEST_FILE.fullmatch(path.name) and _A_TEST.search(read_text(path)))
+
+
+def read_suites(folder: Path, title: str, python: str | None) -> Imported:
+    """Make a question for each module, and a criterion for each file of tests, with no marks."""
+    source = _Folder(folder, python)
     if not source.tests:
         raise GraderError(
             f"{title}: has no file of tests, such as test_a.py, and no notebook of nbgrader's or "
             "Otter's. Give such a folder, or the solution's own file."
         )
+    source.find_modules()
     if not source.modules:
         raise GraderError(
-            f"{title}: its tests import no module that students write, and only Python modules "
-            "can be carried over. For a program, start from `grader init --from SOLUTION.py`."
+            f"{title}: its tests import or start no Python file that students write, and only "
+            "those can be carried over. Without tests, start from `grader init --from SOLUTION.py`."
         )
     imported = Imported(title)
     for module in source.modules:
-        question = source.question(module, imported)
-        if question["criteria"]:
+        source.add_solution(module, imported)
+    for module in source.modules:
+        if tests := [name for name in source.tests if source.module_tested_by(name) == module]:
+            question = source.question(module, tests, imported)
             imported.questions[unused_name(module, imported.questions)] = question
     imported.add_data(folder, (folder / name for name in source.for_the_tests()))
     imported.lost += [f"{name} {_SCRIPTS[name]}." for name in _SCRIPTS if name in source.texts]
     if ranked := [name for name in source.tests if "@leaderboard" in source.texts[name]]:
         imported.lost.append(f"{listing(ranked)}: there is no leaderboard.")
+    if "post_processor" in source.seen("runner"):
+        imported.lost.append("The runner's `post_processor` is not run, so it changes no mark.")
     return imported
 
 
 class _Folder:
-    """Files go by their paths within it. `stated` modules are plainly all that students write."""
+    """An instructor's folder, whose files go by their paths within it.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    Which files the tests use is seen by running them. Only what a file is *for* goes by its name:
+    `a_solution.py` and `solution/a.py` solve `a.py`, and `starter/a.py` is handed out.
+    """
+
+    def __init__(self, folder: Path, python: str | None) -> None:
+        self._folder, self._python = folder, python
         paths = [*files_in(folder), *sorted(folder.glob(".meta/*.py"))]
         self.names = [path.relative_to(folder).as_posix() for path in paths]
-        tests = [name for name in self.names if _TEST_FILE.fullmatch(Path(name).name)]
-        read = (n for n in self.names if n.endswith(".py") or n in (*_SCRIPTS, *tests, _PACKAGES))
+        self.tests = [name for name in self.names if is_a_test_file(folder / name)]
+        wanted = (*_SCRIPTS, *self.tests, _PACKAGES)
+        read = (name for name in self.names if name.endswith(".py") or name in wanted)
         self.texts = {name: read_text(folder / name) for name in read}
-        self.tests = [name for name in tests if _A_TEST.search(self.texts[name])]
-        self.code = [n for n in self.names if n.endswith((".py", ".ipynb")) and n not in self.tests]
-        named = _imports(
-            "\n".join(self.texts[n] for n in self.texts if n in self.tests or "conftest" in n)
-        )
-        self.stated = self._handed_in() or [
-            one for one in named if any(_is(_SOLVED, name, one) for name in self._copies(one))
+        self._code = [
+            n for n in self.names if n.endswith((".py", ".ipynb")) and n not in self.tests
         ]
-        named = [one for one in named if not _HELPER.search(one) or len(named) == 1]
-        packages = self.texts.get(_PACKAGES, "")
-        absent = (
-            one for one in named if "." not in one and one not in packages and not find_spec(one)
-        )
-        self.modules = self.stated or list(filter(self._copies, named)) or list(absent)
-        if self.modules and not self.stated:
-            self.modules = list(dict.fromkeys(map(self._module_tested_by, self.tests)))
-        self.private = {name for one in self.modules for name in self._copies(one)}
-        self.private |= {
-            n for n in self.code if _is(_SOLVED, n, Path(n).stem) or _is(_UNSOLVED, n, Path(n).stem)
-        }
+        self._sightings: list[Sighting] = []
+        # The modules that students write, and whether the folder itself says that they are all.
+        self.modules: list[str] = []
+        self._are_stated = False
+        self._keys: dict[str, Json] = {}
 
-    def question(self, module: str, imported: Imported) -> Json:
-        question: Json = {"module": module}
+    def find_modules(self) -> None:
+        """Run the tests with each solution in its module's place, and see what they reach for."""
+        stems = dict.fromkeys(_without_role(Path(name).stem) for name in self._code)
+        placed = self._survey(filter(None, stems))
+        self._choose_modules()
+        if not self._placements(self.modules).items() <= placed.items():
+            # A file called just `solution.py` has a place only now that its module is known.
+            self._survey(self.modules)
+
+    def seen(self, kind: str, by: Iterable[str] | None = None, test_file: str = "") -> list[str]:
+        """What was seen to be done in this way, by one of these files or by any."""
+        doers = None if by is None else set(by)
+        found = (
+            sighting.what
+            for sighting in self._sightings
+            if sighting.kind == kind
+            and (doers is None or sighting.by in doers)
+            and test_file in ("", sighting.test_file)
+        )
+        return list(dict.fromkeys(found))
+
+    def add_solution(self, module: str, imported: Imported) -> None:
+        keys = self._keys[module] = {}
         for key, name in self._solution_and_starter(module).items():
             place = f"{key}/{module.replace('.', '/')}{Path(name).suffix}"
-            question[key] = imported.add_file(place, read_named(self.folder / name))
-        if "reference" not in question:
+            keys[key] = imported.add_file(place, read_named(self._folder / name))
+        if "reference" not in keys:
             imported.lost.append(f"`{module}`: no solution was found, so its tests were not tried.")
-        solution = imported.files.get(question.get("reference", ""), b"").decode(errors="replace")
-        used = {f"{one}.py" for one in _imports(solution) if one not in self.modules}
-        is_apart = self.stated or "starter" in question
-        for name in self.names:
-            file = Path(name).name
-            if file in used and (name in self.private or not is_apart):
-                imported.add_file(f"reference/{file}", read_named(self.folder / name))
+        for name in self._parts_of_the_solution(module):
+            place = f"reference/{self._beside_the_module(name, module)}"
+            if place not in imported.files:
+                imported.add_file(place, read_named(self._folder / name))
                 imported.lost.append(
                     f"{name}: is taken for part of the solution. If it is given, list it in `data`."
                 )
-            elif name in used or (
-                name not in self.texts and name not in self.private and file in solution
-            ):
-                question.setdefault("data", []).append(
-                    imported.add_file(name, read_named(self.folder / name))
-                )
+
+    def question(self, module: str, tests: list[str], imported: Imported) -> Json:
+        file = self._file_of(module)
+        is_a_program = file in self.seen("started") and file not in self._imported_by_tests()
+        question: Json = {"program": file} if is_a_program else {"module": module}
+        question |= self._keys[module]
+        if data := self._given(tests):
+            question["data"] = imported.add_data(self._folder, (self._folder / n for n in data))
         criteria: Json = {}
-        for name in (one for one in self.tests if self._module_tested_by(one) == module):
+        for name in tests:
             key = unused_name(re.sub(r"^tests?_|_tests?$", "", Path(name).stem), criteria)
-            hidden = {"hidden": True} if _HIDDEN.search(name.lower()) else {}
-            criteria[key] = {"marks": None, "tests": name, "proportional": True, **hidden}
+            criteria[key] = {"marks": None, "tests": name, "proportional": True}
+            # Students would get the solution along with a public file that imports it.
+            is_secret = _HIDDEN.search(name.lower()) or self._oracles(name)
+            if is_secret or "visibility" in self.seen("runner"):
+                criteria[key]["hidden"] = True
         return {**question, "criteria": criteria}
+
+    def module_tested_by(self, test_file: str) -> str:
+        """Of the modules that a file's tests use, choose the one that builds on the most others."""
+        used = self._modules_used(test_file)
+
+        def rank(module: str) -> tuple[bool, bool, int, int]:
+            builds_on = self._run_by([self._file_of(module)])
+            mentions = self.texts[test_file].count(module)
+            return module in used, module in test_file, len(builds_on), mentions
+
+        return max(self.modules, key=rank)
 
     def for_the_tests(self) -> list[str]:
         """The tests, the code that they may import, and all that may be their data."""
-        kept = [
-            name for name in self.names if name not in self.private and not _UNUSED.fullmatch(name)
-        ]
+        private = {name for module in self.modules for name in self._copies(module)}
+        private.update(name for m in self.modules for name in self._parts_of_the_solution(m))
+        private.update(name for name in self._code if self._has_a_role(name))
+        private.difference_update(self._oracles())
+        kept = [name for name in self.names if name not in private and not _UNUSED.fullmatch(name)]
         words = set(re.findall(r"\w+", " ".join(self.texts.get(name, "") for name in kept)))
         words |= {"conftest", "__init__"}
-        return [name for name in kept if name not in self.code or Path(name).stem in words]
+        return [name for name in kept if name not in self._code or Path(name).stem in words]
 
-    def _handed_in(self) -> list[str]:
-        found = _HANDED_IN.findall("\n".join(self.texts.values()))
-        return list(dict.fromkeys(re.findall(r"(\w+)\.py\b", " ".join(found))))
+    # What was seen.
+
+    def _survey(self, modules: Iterable[str]) -> dict[str, str]:
+        placed = self._placements(modules)
+        sources = {name: name for name in self.names if not _UNUSED.fullmatch(name)} | placed
+        files = {place: read_named(self._folder / name) for place, name in sources.items()}
+        runners = [name for name in self._code if "JSONTestRunner(" in self.texts.get(name, "")]
+        self._sightings = survey(files, self.tests, runners, self._python)
+        return placed
+
+    def _placements(self, modules: Iterable[str]) -> dict[str, str]:
+        """For each module's own path, the solution that lies elsewhere or under another name."""
+        found = {self._file_of(m): self._solution_and_starter(m).get("reference") for m in modules}
+        return {
+            place: name
+            for place, name in found.items()
+            if name and name != place and name.endswith(".py") and self._has_a_role(name)
+        }
+
+    def _choose_modules(self) -> None:
+        stated = _HANDED_IN.findall("\n".join(self.texts.values()))
+        named = dict.fromkeys(re.findall(r"(\w+)\.py\b", " ".join(stated)))
+        tools = [name for name in self.seen("ran") if self._is_a_helper(name)]
+        files = [*self.seen("started"), *self.seen("ran", ["", *self.tests, *tools])]
+        files = [name for name in dict.fromkeys(files) if name not in self.tests]
+        packages = self.texts.get(_PACKAGES, "").lower()
+        absent = [
+            m for m in self.seen("lacked", [*self.tests, *tools]) if m.lower() not in packages
+        ]
+        absent += [self._module_of(name) for name in self.seen("started") if name not in self.names]
+        used = [*map(self._module_of, files), *absent]
+        solved = [m for m in used if any(_is(_SOLVED, name, m) for name in self._copies(m))]
+        self._are_stated = bool(named or solved)
+        plain = [name for name in files if name not in tools]
+        # A solution may itself import unittest, or be called `utils.py`.
+        unlikely = [name for name in files if not self._is_among_the_tests(name)]
+        written = [self._module_of(name) for name in plain or ([] if absent else unlikely)]
+        oracles = [m for m in written if _SOLVED.search(m) and len({*written, *absent}) > 1]
+        written = [module for module in written if module not in oracles]
+        self.modules = list(dict.fromkeys(named or solved or written or absent))
+
+    def _is_a_helper(self, name: str) -> bool:
+        is_called_one = _HELPER.fullmatch(Path(name).stem)
+        return bool(is_called_one or name in self.seen("tool") or self._is_among_the_tests(name))
+
+    def _is_among_the_tests(self, name: str) -> bool:
+        folder = Path(name).parent
+        is_for_tests = any(Path(test).parent == folder for test in self.tests) and folder.name
+        return bool(is_for_tests) or Path(name).stem in ("conftest", "__init__")
+
+    def _module_of(self, file: str) -> str:
+        """The name by which a file was imported: dotted if the tests spell it so."""
+        parts = Path(file).with_suffix("").parts
+        texts = "\n".join(self.texts[name] for name in self.tests)
+        for start in range(len(parts) - 1):
+            package = re.escape(".".join(parts[start:-1]))
+            if re.search(rf"\b{package}(\.| +import .*\b){parts[-1]}\b", texts):
+                return ".".join(parts[start:])
+        return parts[-1]
+
+    def _file_of(self, module: str) -> str:
+        """The path at which the tests found a module, or else would find it."""
+        found = (name for name in self.seen("ran") if self._module_of(name) == module)
+        return next(found, module.replace(".", "/") + ".py")
+
+    def _imported_by_tests(self) -> list[str]:
+        helpers = filter(self._is_a_helper, self.seen("ran"))
+        return self.seen("ran", [*self.tests, *helpers])
+
+    def _modules_used(self, test_file: str) -> list[str]:
+        files = [*self.seen("ran", None, test_file), *self.seen("started", None, test_file)]
+        return [*map(self._module_of, files), *self.seen("lacked", None, test_file)]
+
+    def _run_by(self, files: Iterable[str]) -> list[str]:
+        """These files, and the folder's other files that they import, directly or not."""
+        found = list(files)
+        for name in found:
+            uses = (other for other in self.seen("ran") if self._imports(name, other))
+            found += [other for other in uses if other not in found and other not in self.tests]
+        return found
+
+    def _imports(self, name: str, other: str) -> bool:
+        """A module runs only for its first importer, so that of the solution is also read."""
+        module = self._module_of(name)
+        solution = self._solution_and_starter(module).get("reference", name)
+        statement = rf"(?m)^\s*(from|import) .*\b{re.escape(Path(other).stem)}\b"
+        is_spelt = re.search(statement, self.texts.get(solution, ""))
+        return bool(is_spelt) or other in self.seen("ran", [name])
+
+    def _parts_of_the_solution(self, module: str) -> list[str]:
+        """The other files that a module's solution imports, and that students must write too."""
+        own = set(map(self._file_of, self.modules))
+        is_apart = self._are_stated or "starter" in self._solution_and_starter(module)
+        parts = []
+        for name in self._run_by([self._file_of(module)]):
+            if name not in own and Path(name).stem != "__init__":
+                solved = self._placements([self._module_of(name)]).get(name)
+                if solved or not is_apart or self._has_a_role(name):
+                    parts.append(solved or name)
+        return parts
+
+    def _beside_the_module(self, name: str, module: str) -> str:
+        package = module.rpartition(".")[0].replace(".", "/")
+        file = f"{_without_role(Path(name).stem) or Path(name).stem}.py"
+        return f"{package}/{file}" if package and f"{package}/" in name else file
+
+    def _given(self, tests: list[str]) -> list[str]:
+        """The files that the solution imported or read in these tests, and no student writes."""
+        own = list(map(self._file_of, self.modules))
+        solution = self._run_by(own)
+        parts = {Path(name).name for m in self.modules for name in self._parts_of_the_solution(m)}
+        given = []
+        for test in tests:
+            written = self.seen("wrote", None, test)
+            read = [name for name in self.seen("read", solution, test) if name not in written]
+            given += [*(name for name in self.seen("ran", None, test) if name in solution), *read]
+        return [
+            name
+            for name in dict.fromkeys(given)
+            if name in self.names
+            and name not in own
+            and Path(name).name not in {*parts, "__init__.py"}
+            and not (name in self._code and self._has_a_role(name))
+        ]
+
+    def _oracles(self, test_file: str = "") -> list[str]:
+        """The solutions that tests import under their own names, to compare students' code with."""
+        own = set(map(self._file_of, self.modules))
+        ran = self.seen("ran", None, test_file)
+        return [
+            name
+            for name in self._imported_by_tests()
+            if name in ran and name not in own and _is(_SOLVED, name, "")
+        ]
+
+    # What names say.
+
+    def _has_a_role(self, name: str) -> bool:
+        stem = Path(name).stem
+        module = stem if stem in self.modules else _without_role(stem)
+        return _is(_SOLVED, name, module) or _is(_UNSOLVED, name, module)
 
     def _copies(self, module: str) -> list[str]:
-        """The files that may be `module`: `a.py` in any folder, `a_solution.py`, `solution.py`."""
+        """The files that may be `module`: `a.py` in any folder, or `a_solution.py`."""
         *packages, last = module.split(".")
 
         def is_copy(path: Path) -> bool:
-            left = _UNSOLVED.sub("", _SOLVED.sub("", path.stem.lower())).strip("_-. ")
-            return (path.stem == last or left == last.lower()) and {*packages} <= {*path.parts}
+            is_named = last in (path.stem, _without_role(path.stem))
+            return is_named and {*packages} <= {*path.parts}
 
         return sorted(
-            (name for name in self.code if is_copy(Path(name))), key=lambda n: n.count("/")
+            (name for name in self._code if is_copy(Path(name))), key=lambda n: n.count("/")
         )
 
     def _solution_and_starter(self, module: str) -> dict[str, str]:
         copies = self._copies(module)
         starters = [name for name in copies if _is(_UNSOLVED, name, module)]
         solved = [name for name in copies if _is(_SOLVED, name, module) and name not in starters]
-        if len(self.modules) == 1:
-            solved += [
-                n for n in self.code if _SOLVED.fullmatch(Path(n).stem.lower()) and n not in copies
-            ]
-            self.private.update(solved)
+        if self.modules == [module]:
+            others = (name for name in self._code if name not in copies)
+            solved += [name for name in others if _SOLVED.fullmatch(Path(name).stem.lower())]
         plain = [name for name in copies if name not in {*starters, *solved}]
         # Beside a file that is called the solution, the module's own is what students start from.
         starters += [name for name in plain if solved and "/" not in name]
         found = {"reference": solved or plain, "starter": starters}
         return {key: names[0] for key, names in found.items() if names}
 
-    def _module_tested_by(self, name: str) -> str:
-        text = self.texts[name]
-        return max(
-            self.modules, key=lambda one: (one in _imports(text), one in name, text.count(one))
-        )
+
+def _without_role(stem: str) -> str:
+    """Take words such as `solution` and `starter` out of a file's name."""
+    for role in (_SOLVED, _UNSOLVED):
+        stem = re.sub(role.pattern, "", stem, flags=re.IGNORECASE)
+    return stem.strip("_-. ")
 
 
 def _is(kind: re.Pattern[str], name: str, module: str) -> bool:
     """Whether a file's path has a word of this kind, other than in its module's own name."""
     folder, _, file = name.lower().rpartition("/")
     return bool(kind.search(f"{folder}/{file.replace(module.rpartition('.')[2].lower(), '', 1)}"))
-
-
-def _imports(text: str) -> list[str]:
-    """The modules outside the standard library that code or a doctest may import."""
-    found: list[str] = []
-    for package, first, plain in _IMPORT.findall(text):
-        found += (
-            [package, f"{package}.{first}"] if package else re.findall(r"(?:^|,) *([\w.]+)", plain)
-        )
-    known = {"", *sys.stdlib_module_names}
-    return [name for name in dict.fromkeys(found) if name.partition(".")[0] not in known]

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 import json
-import linecache
 import logging
 import operator
-import re
 import sys
 import types
 import unittest
 import warnings
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NoReturn
@@ -22,20 +20,30 @@ from .ledger import plain_base
 from .link import OPERATIONS, Keywords, Link
 from .mirrors import DESCRIPTOR, SPECIAL, is_mirrored
 from .surroundings import Surroundings
+from .twins import CONTAINERS
 
 _COMPARISONS = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge")}
-_DIFFERENCES = {"__sub__", "__rsub__"}
-_READABLE = SPECIAL | {"__name__", "__qualname__", "__doc__", "__module__"}
+# With these, a test can measure how far a result is from the answer.
+_MEASURES = {
+    f"__{side}{name}__": (getattr(operator, f"__{name}__"), side == "r")
+    for name in ("sub", "truediv", "xor", "and", "or")
+    for side in ("", "r", "i")
+}
+_READABLE = SPECIAL | {
+    f"__{name}__"
+    for name in ("name", "qualname", "doc", "module", "annotations", "members", "match_args")
+}
+_READABLE |= {"__dataclass_fields__", "__dataclass_params__"}
+# What a class decorator needs. It may not decide how the class's objects compare.
+_OF_A_GIVEN_CLASS = (SPECIAL - _COMPARISONS) | {"__init__", "__doc__"}
 _ALWAYS_FORWARDED = {"__repr__", "__str__", "__format__"}
 # Methods with which tests compare a plain value or a table with the answer.
-_MATCHERS = ("equals", "startswith", "endswith", "issubset", "issuperset", "isdisjoint")
-_DISTANCE = re.compile(r"\b(abs|fabs|round|norm)\(")
+_MATCHERS = {"equals", "startswith", "endswith", "issubset", "issuperset", "isdisjoint"}
+_MATCHERS |= {"difference", "symmetric_difference", "intersection"}
 _CHECKERS = ("unittest", "_pytest", "numpy", "pandas")
 # What these classes define steers the verdict, or looks up names for its caller.
 _NOT_FOR_STUDENTS = (NonCallableMock, unittest.TestCase, str, types.ModuleType)
 _LONGEST_DESCRIPTION = 10_000
-_RECENT_RESULTS = 20
-_HOLDERS = (list, tuple, dict, set)
 _VERY_MANY_ITEMS = 50_000
 
 
@@ -43,7 +51,7 @@ class Examiner(Link):
     """`note` tells the grading process something, and `stop` ends the run.
 
     `raised` has the student's exceptions, each with its description. `withheld` has the class of
-    each object that was kept from a comparison, and whether the tests had made that object.
+    each object that was kept from a comparison, since the other operand may be the answer.
     """
 
     def __init__(
@@ -57,13 +65,15 @@ class Examiner(Link):
         self._shared_modules = request["suite"]["shared_modules"]
         self.surroundings = Surroundings(self._shared_modules)
         self.raised: list[tuple[BaseException, Any]] = []
-        self.withheld: list[tuple[str, bool]] = []
+        self.withheld: list[str] = []
         self.claimed_overhead = 0.0
+        # How many answers have come that a test could act on. Finding a function is not one.
+        self.consulted = 0
         self._warnings: list[tuple[Any, ...]] = []
-        self._results: deque[Any] = deque(maxlen=_RECENT_RESULTS)
         # The ids of the modules that the tests imported, and of the classes that they used.
         self._used: set[int] = set()
-        self._made: dict[int, Any] = {}
+        # The tests' own classes that they passed to a function, as to a decorator, by id.
+        self._given_classes: dict[int, type] = {}
         self._equal_to_anything: dict[type, bool] = {}
         self._note, self._stop = note, stop
         self._items_taken = 0
@@ -79,8 +89,6 @@ class Examiner(Link):
     def begin_test(self) -> None:
         self.raised.clear()
         self.withheld.clear()
-        self._made.clear()
-        self._results.clear()
         self._items_taken = 0
         self.ledger.tidy()
 
@@ -89,7 +97,7 @@ class Examiner(Link):
     def construct(self, kind: type, arguments: tuple[Any, ...], keywords: Keywords) -> Any:
         self.withheld.clear()
         made = super().construct(kind, arguments, keywords)
-        self._made[id(made)] = type(made)
+        self.ledger.mark_as_made(made)
         return made
 
     def special(
@@ -111,6 +119,10 @@ class Examiner(Link):
         if name == "__call__":
             # The test went on, so nothing that was withheld has made it fail.
             self.withheld.clear()
+            classes = filter(library.is_class, arguments)
+            self._given_classes.update(
+                {id(kind): kind for kind in classes if _is_plain_class(kind)}
+            )
         elif name in ("__next__", "__anext__"):
             self._items_taken += 1
             if self._items_taken == _VERY_MANY_ITEMS:
@@ -127,17 +139,35 @@ class Examiner(Link):
         return result
 
     async def _awaited(self, awaitable: Any, is_heeded: bool = True) -> Any:
-        result = self.ask("await", awaitable)
+        """Let the student's event loop and the tests' take turns, so that tasks overlap."""
+        import asyncio
+
+        task = self.ask("start_task", awaitable)
+        try:
+            await asyncio.sleep(0)
+            while self.ask("advance_task", task) is not True:
+                await asyncio.sleep(0)
+        except asyncio.CancelledError:
+            self.ask("cancel_task", task)
+            raise
+        result = self.ask("task_result", task)
         return result if is_heeded else None
+
+    def pickled(self, target: Any) -> Any:
+        return self.ask("pickle", target)
+
+    def unpickled(self, data: bytes) -> Any:
+        """Unpickling runs code, so the student's process does it."""
+        return self.ask("unpickle", data)
 
     def may_derive_from(self, real: type) -> bool:
         """Only a given exception: another class's methods would run here, on the student's data."""
         return issubclass(real, BaseException) and real.__module__ in self._shared_modules
 
     def members_to_forward(self, name: str, bases: list[type], members: list[str]) -> list[str]:
-        """A subclass of plain data is just that data, unless the suite names the class."""
+        """A subclass of a number, text or tuple is just that, unless the suite names the class."""
         base = next(filter(None, map(plain_base, bases)), None)
-        if base is None or name.rpartition(".")[2] in self.words:
+        if base is None or base in CONTAINERS or name.rpartition(".")[2] in self.words:
             return members
         kept = _ALWAYS_FORWARDED | _COMPARISONS
         return [one for one in members if one in kept or not hasattr(base, one)]
@@ -153,12 +183,10 @@ class Examiner(Link):
         named = id(type(target)) in self._used
         if name == "__contains__":
             return not named
-        if name not in _DIFFERENCES or is_mirrored(operand):
+        if name not in _MEASURES or is_mirrored(operand):
             return False
-        caller = sys._getframe(3)
-        checker = caller.f_globals.get("__name__", "").partition(".")[0] in _CHECKERS
-        line = linecache.getline(caller.f_code.co_filename, caller.f_lineno)
-        return checker or not named or bool(_DISTANCE.search(line))
+        # An object that a test has just made is an input. Any other may be a result.
+        return _is_in_a_checker() or not self.ledger.was_made(target)
 
     def _compare_here(self, name: str, target: Any, operand: Any) -> Any:
         base = plain_base(type(target))
@@ -166,23 +194,35 @@ class Examiner(Link):
             return any(item == operand for item in target)
         plain = NotImplemented if base else self.ask("plain", target)
         if plain is not NotImplemented and not is_mirrored(plain):
-            method = getattr(operator, name, lambda plain, operand: operand - plain)
-            return method(plain, operand)
-        made = self._made.get(id(target)) is type(target)
-        # Where the tests made the object, the plain value may be the student's wrong answer.
-        if not (made and any(one is operand or type(one) in _HOLDERS for one in self._results)):
-            self.withheld.append((type(target).__name__, made))
+            method, is_reflected = _MEASURES.get(name) or (getattr(operator, name), False)
+            return method(operand, plain) if is_reflected else method(plain, operand)
+        self.withheld.append(type(target).__name__)
         if name == "__contains__":
             raise TypeError(f"argument of type {type(target).__name__!r} is not iterable")
         own = getattr(base, name, None) if base else None
         return own(target, operand) if own else NotImplemented
+
+    def _matcher(self, target: Any, name: str, method: Any) -> Any:
+        """Wrap a method such as `equals`, so that it is never shown a plain value."""
+
+        def match(*arguments: Any, **keywords: Any) -> Any:
+            is_named = id(type(target)) in self._used and not _is_in_a_checker()
+            if is_named or all(map(is_mirrored, (*arguments, *keywords.values()))):
+                return method(*arguments, **keywords)
+            self.withheld.append(type(target).__name__)
+            base = plain_base(type(target))
+            if not hasattr(base, name):
+                raise TypeError(f"`{name}` is not asked of such an object")
+            return getattr(base, name)(target, *arguments, **keywords)
+
+        return match
 
     # What the student's process asks.
 
     def operation(self, name: str, arguments: tuple[Any, ...]) -> Callable[..., Any]:
         if name == "stdin" and arguments[0] in ("read", "readline"):
             return _read
-        if name not in OPERATIONS:
+        if name not in OPERATIONS and name != "signature":
             raise TypeError("the tests' objects cannot be used in that way")
         owner, attribute = None, None
         if name in ("special", "member"):
@@ -197,9 +237,11 @@ class Examiner(Link):
             raise TypeError("the tests did not hand this object over")
         if name in ("call", "special") and any("." in key for key, _ in arguments[-1]):
             raise TypeError("keywords must be names")
+        if id(target) in self._given_classes and _may_decorate(name, attribute):
+            return OPERATIONS[name]
         if name.endswith("attr") or name in ("special", "member"):
             _check_attribute(target, attribute, name)
-        return OPERATIONS[name]
+        return OPERATIONS.get(name, _parameters)
 
     def exception_parts(self, error: BaseException) -> tuple[Any, ...]:
         """A failed assertion's words hold the answer."""
@@ -230,28 +272,54 @@ class Examiner(Link):
             raise ValueError("unknown effect")
 
     def ask(self, operation: str, *arguments: Any) -> Any:
-        if operation == "call" or (operation == "getattr" and arguments[1][:1] != "_"):
-            target = arguments[0]
-            if library.is_class(target):
-                self._used.add(id(target))
-            elif arguments[1] in _MATCHERS and self._used.isdisjoint(
-                map(id, (target, type(target)))
-            ):
-                self.withheld.append((type(target).__name__, False))
-                base = plain_base(type(target))
-                if not hasattr(base, arguments[1]):
-                    raise AttributeError(f"`{arguments[1]}` is not asked of such an object")
-                return getattr(base, arguments[1]).__get__(target)
+        is_lookup = operation == "getattr" and arguments[1][:1] != "_"
+        if (is_lookup or operation == "call") and library.is_class(arguments[0]):
+            self._used.add(id(arguments[0]))
+        counts = is_lookup or operation not in ("getattr", "import", "library", "listen")
+        self.consulted += counts
         try:
-            self._results.append(result := super().ask(operation, *arguments))
+            result = super().ask(operation, *arguments)
             if operation == "import":
                 self._used.add(id(result))
+            if is_lookup and is_mirrored(result):
+                self.consulted -= 1
+                if arguments[1] in _MATCHERS and id(arguments[0]) not in self._used:
+                    return self._matcher(arguments[0], arguments[1], result)
             return result
         finally:
             # A filter may make one an error, and a student's own class asks to be constructed.
             while self._warnings:
                 kind, text = self._warnings.pop(0)
                 warnings.warn(text, kind, stacklevel=1)
+
+
+def _is_in_a_checker() -> bool:
+    """Whether the object is being used by a library that checks results, such as unittest."""
+    frame: Any = sys._getframe()
+    while frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    return frame.f_globals.get("__name__", "").partition(".")[0] in _CHECKERS
+
+
+def _is_plain_class(kind: type) -> bool:
+    """Whether this is a class that the tests define, and that holds none of them."""
+    return not (is_mirrored(kind) or library.is_library(kind.__module__) or _holds_tests(kind))
+
+
+def _may_decorate(operation: str, name: Any) -> bool:
+    """Whether this is something that a decorator may do to the class that it was given."""
+    if type(name) is not str or operation not in ("getattr", "setattr"):
+        return False
+    is_reading_all = (operation, name) == ("getattr", "__dict__")
+    return is_reading_all or name in _OF_A_GIVEN_CLASS or not name.startswith("__")
+
+
+def _parameters(function: Any) -> tuple[Any, ...]:
+    """A default value may be the answer, so the student's process learns only that there is one."""
+    return tuple(
+        (parameter.name, int(parameter.kind), parameter.default is not parameter.empty)
+        for parameter in inspect.signature(function).parameters.values()
+    )
 
 
 def _holds_tests(value: Any) -> bool:
@@ -269,14 +337,17 @@ def _check_attribute(target: Any, name: Any, operation: str) -> None:
     """Raises unless the student's process may use this attribute of an object that it was given."""
     kind = target if library.is_class(target) else type(target)
     theirs = library.is_library(kind.__module__)
-    if type(name) is not str or (
+    if (operation, name) == ("setattr", "__signature__") and isinstance(target, NonCallableMock):
+        # pyplot does this to `show`, which tests often replace.
+        allowed = True
+    elif type(name) is not str or (
         operation in ("setattr", "delattr") and (kind is target or name.startswith("__"))
     ):
         allowed = False
     elif name.startswith("__"):
         allowed = name in _READABLE or (name == "__dict__" and not theirs and kind is not target)
     elif name.startswith("_") and theirs and not issubclass(kind, tuple):
-        allowed = False
+        allowed = (kind.__module__, name, operation) == ("dataclasses", "_field_type", "getattr")
     else:
         allowed = not any(
             issubclass(kind, one) and (hasattr(one, name) or one is types.ModuleType)

@@ -12,37 +12,40 @@ from typing import Any
 _PACKAGE = "gradescope_utils.autograder_utils"
 
 
-def provide(handed_in: list[str]) -> None:
-    names = {os.path.basename(one) for one in handed_in}
+def provide(handed_in: list[str], runner: Any = None) -> None:
+    """`handed_in` are the submission's files, and `runner` stands for `JSONTestRunner`."""
+    names = {os.path.basename(path) for path in handed_in}
     modules: dict[str, dict[str, Any]] = {
         "decorators": {
             **{name: _setting(name) for name in ("weight", "number", "visibility", "tags")},
-            "hide_errors": lambda text="Test failed": _setting("hide_errors")(text),
+            "hide_errors": lambda val="Test failed": _setting("hide_errors")(val),
             "partial_credit": lambda weight: _reporting("score", _setting("weight")(weight)),
-            "leaderboard": lambda *_, **__: _reporting("leaderboard_value", lambda test: test),
+            "leaderboard": lambda *_, **__: _reporting("leaderboard_value", _setting("ranked")(1)),
         },
         "files": {
             "SUBMISSION_BASE": os.getcwd(),
             "check_submitted_files": lambda paths, base="": [
-                one for one in paths if os.path.basename(one) not in names
+                path for path in paths if os.path.basename(path) not in names
             ],
         },
-        "json_test_runner": {"JSONTestRunner": None},
+        "json_test_runner": {"JSONTestRunner": runner},
     }
     for name, members in modules.items():
         module = sys.modules[f"{_PACKAGE}.{name}"] = types.ModuleType(f"{_PACKAGE}.{name}")
         vars(module).update(members)
     for name in ("gradescope_utils", _PACKAGE):
         sys.modules[name] = types.ModuleType(name)
-    for name in [_PACKAGE, *(f"{_PACKAGE}.{one}" for one in modules)]:
+    for name in [_PACKAGE, *(f"{_PACKAGE}.{module}" for module in modules)]:
         parent, _, child = name.rpartition(".")
         setattr(sys.modules[parent], child, sys.modules[name])
 
 
 def _setting(name: str) -> Callable[..., Any]:
-    def decorator(value: Any = None, *_: Any, val: Any = None) -> Callable[[Any], Any]:
+    """Make a decorator that keeps its argument on the test, as `__NAME__`."""
+
+    def decorator(val: Any = None, *_: Any) -> Callable[[Any], Any]:
         def mark(test: Any) -> Any:
-            setattr(test, f"__{name}__", value if val is None else val)
+            setattr(test, f"__{name}__", val)
             return test
 
         return mark

@@ -16,7 +16,7 @@ from typing import Any
 
 from ..decoding import Malformed, rebuild
 from ..encoding import Encoder
-from . import library
+from . import library, zones
 from .mirrors import SPECIAL, Mirror, mirror_class
 from .twins import CONTAINERS, Twin, is_array, is_table, twin_of
 
@@ -57,6 +57,7 @@ class Ledger(Encoder):
         self._in_a_table = False
         # The ids of our own objects that the other process may ask about.
         self.lent: set[int] = set()
+        self._made: set[int] = set()
 
     def write(self, content: tuple[Any, ...], room: int, between_calls: bool) -> list[Any]:
         self.room, fillings = room, []
@@ -108,6 +109,15 @@ class Ledger(Encoder):
     def is_ours(self, value: Any) -> bool:
         return self._is_ours(self._numbers.get(id(value), self._next))
 
+    def mark_as_made(self, value: Any) -> None:
+        """Note that this side has made one of the other's objects, by calling its class."""
+        if id(value) in self._numbers:
+            self._made.add(self._numbers[id(value)])
+
+    def was_made(self, value: Any) -> bool:
+        """Whether this side made the object, and the other has not sent it since, as a result."""
+        return self._numbers.get(id(value)) in self._made
+
     def encode(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
         if kind in _ALWAYS_VALUES:
@@ -117,8 +127,10 @@ class Ledger(Encoder):
         if kind is slice:
             return {"slice": self._items((value.start, value.stop, value.step), depth)}
         if kind in CONTAINERS:
-            extra = value.default_factory if kind is defaultdict else getattr(value, "maxlen", None)
-            return self._introduce(value, "container", self._items((kind.__name__, extra), depth))
+            parts = kind.__name__, _setting_of(value)
+            return self._introduce(value, "container", self._items(parts, depth))
+        if zoned := zones.parts_of(value):
+            return {"zoned_value": self._items(zoned, depth)}
         if is_table(value) and not self._in_a_table:
             return self._introduce(value, "table", [self._table(value)])
         packages = (str(one.__module__).partition(".")[0] for one in kind.__mro__[:-1])
@@ -156,7 +168,7 @@ class Ledger(Encoder):
                 base.__getnewargs__(value) if base is not frozenset else [base(value)], 1
             )
         else:
-            parts = []
+            parts = self._items([_setting_of(value)], 1) if base else []
         self.lent.add(id(value))
         return self._introduce(value, "object", [self._class(kind), *parts])
 
@@ -197,14 +209,17 @@ class Ledger(Encoder):
             self._twins[number] = twin_of(value)
 
     def _rebuild(self, data: Any) -> Any:
-        tags = {"number": lambda parts: self._objects[parts[0]], "slice": lambda p: slice(*p)}
+        tags = {"number": self._look_up, "slice": _slice, "zoned_value": zones.from_parts}
         return rebuild(data, tags)
+
+    def _look_up(self, parts: list[Any]) -> Any:
+        self._made.discard(parts[0])
+        return self._objects[parts[0]]
 
     def _meet(self, number: int, kind: str, parts: list[Any]) -> None:
         made: Any
         if kind == "container":
-            base, extra = _CONTAINERS[parts[0]], parts[1]
-            made = deque(maxlen=extra) if base is deque else base(*[extra] * (base is defaultdict))
+            made = _with_setting(_CONTAINERS[parts[0]](), parts[1])
         elif kind == "table" and is_table(parts[0]):
             made = parts[0]
         elif kind == "named":
@@ -251,6 +266,8 @@ class Ledger(Encoder):
         if type(kind) is not Mirror:
             return object()
         base: Any = plain_base(kind) or object
+        if base in CONTAINERS:
+            return _with_setting(base.__new__(kind), *parts)
         return base.__new__(kind, *parts)
 
     def _is_ours(self, number: int) -> bool:
@@ -277,8 +294,29 @@ class Ledger(Encoder):
         if not library.is_class(self._objects[number]):
             value = self._objects.pop(number)
             self._twins.pop(number, None)
+            self._made.discard(number)
             self._numbers.pop(id(value), None)
             self.lent.discard(id(value))
+
+
+def _slice(parts: list[Any]) -> slice:
+    return slice(*parts)
+
+
+def _setting_of(container: Any) -> Any:
+    """What a container has besides its items: a deque's greatest length, or a default's maker."""
+    for base, name in ((deque, "maxlen"), (defaultdict, "default_factory")):
+        if issubclass(type(container), base):
+            return vars(base)[name].__get__(container)
+    return None
+
+
+def _with_setting(container: Any, setting: Any) -> Any:
+    if issubclass(type(container), deque):
+        deque.__init__(container, (), setting)
+    elif issubclass(type(container), defaultdict):
+        defaultdict.__init__(container, setting)
+    return container
 
 
 def _exception(kind: Any, arguments: tuple[Any, ...], made_from: Any, cause: Any) -> Any:

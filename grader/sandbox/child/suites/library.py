@@ -9,6 +9,8 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from typing import Any
 
+# The figures that a student draws are in their process, so the tests use its pyplot too.
+PYPLOT = "matplotlib.pyplot"
 _FOLDERS: list[str] = []
 # Their classes and exceptions mean something to the test runner.
 _RUNNERS = ("unittest", "pytest", "_pytest", "pluggy", "doctest", "bdb", "_sandbox")
@@ -100,7 +102,8 @@ def is_safe_base(kind: type) -> bool:
 def is_harmless(value: Any) -> bool:
     """Whether a student's process may hand this to the tests by name, and so have it called."""
     if not is_class(value):
-        return bool(_as_singleton(value)) or type(value) is types.ModuleType
+        is_a_module = type(value) is types.ModuleType and value is not sys.modules.get(PYPLOT)
+        return is_a_module or bool(_as_singleton(value))
     if issubclass(value, BaseException):
         return value is not KeyboardInterrupt
     return value.__module__ in _VALUE_MODULES and value not in _UNEXPORTED.values()

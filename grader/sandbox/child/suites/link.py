@@ -20,6 +20,7 @@ from ..decoding import Malformed
 from ..encoding import TooLarge, to_json
 from .ledger import Ledger
 from .library import is_library, name_of, settle
+from .mirrors import links
 
 Keywords = tuple[tuple[str, Any], ...]
 
@@ -69,6 +70,7 @@ class Link(ABC):
         settle()
         self.ledger = Ledger(self, of_tests)
         self._of_tests = of_tests
+        links.append(self)
         self._room = room
         self.overhead = 0.0
         self._since = thread_time()
@@ -173,6 +175,18 @@ class Link(ABC):
         made_from = error.__reduce__()[1] if name_of(type(error)) else ()
         return error.args, tuple(made_from), error.__cause__
 
+    def class_attribute(self, mirror: type, real: type | None, name: str) -> Any:
+        """Look a name up on the other side's class. `real` is this side's class of that name."""
+        return self.ask("getattr", mirror, name)
+
+    def signature_of(self, target: Any) -> Any:
+        """Give what `inspect.signature` looks for first, or raise AttributeError."""
+        raise AttributeError("__signature__")
+
+    def pickled(self, target: Any) -> Any:
+        """Give the bytes from which `unpickled` makes one of the other side's objects again."""
+        raise TypeError(f"cannot pickle the tests' {type(target).__name__!r} object")
+
     def members_to_forward(self, name: str, bases: list[type], members: list[str]) -> list[str]:
         return members
 
@@ -186,6 +200,10 @@ class Link(ABC):
 
     def noted(self, error: BaseException, description: Any) -> BaseException:
         return error
+
+    @abstractmethod
+    def unpickled(self, data: bytes) -> Any:
+        """Make one of the student's objects again."""
 
     @abstractmethod
     def operation(self, name: str, arguments: tuple[Any, ...]) -> Callable[..., Any]:

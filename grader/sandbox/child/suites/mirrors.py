@@ -35,6 +35,8 @@ _ASKED_OF_A_CLASS = (
 )
 _KEPT_BY_AN_EXCEPTION = ("__traceback__", "__context__", "__cause__", "__suppress_context__")
 _own = type.__getattribute__
+# This process's ends of links. A pickle cannot say which one it belongs to, so the last is taken.
+links: list[Any] = []
 
 
 class Mirror(type):
@@ -55,7 +57,7 @@ class Mirror(type):
 
     def __getattribute__(cls, name: str) -> Any:
         if name in _ASKED_OF_A_CLASS:
-            return link_of(cls).ask("getattr", cls, name)
+            return link_of(cls).class_attribute(cls, _own(cls, "_real_"), name)
         return _own(cls, name)
 
     def __getattr__(cls, name: str) -> Any:
@@ -80,6 +82,9 @@ class Mirror(type):
 
     def __iter__(cls) -> Any:
         return link_of(cls).ask("special", None, "__iter__", cls, (), ())
+
+    def __reversed__(cls) -> Any:
+        return reversed(list(cls))
 
     def __getitem__(cls, key: Any) -> Any:
         return link_of(cls).ask("subscript", cls, key)
@@ -116,6 +121,8 @@ def _really_derives(kind: Any, wanted: Any) -> bool:
 
 
 def forward_getattr(link: Any, target: Any, name: str) -> Any:
+    if name == "__signature__":
+        return link.signature_of(target)
     if _NOT_FORWARDED.match(name):
         raise AttributeError(name)
     return link.ask("getattr", target, name)
@@ -151,7 +158,13 @@ def _setattr(self: Any, name: str, value: Any) -> None:
         link_of(type(self)).ask("setattr", self, name, value)
 
 
+def revive(data: bytes) -> Any:
+    """Stands in a pickle for an object of the student's."""
+    return links[-1].unpickled(data)
+
+
 _FORWARDING = {
+    "__reduce_ex__": lambda self, _: (revive, (link_of(type(self)).pickled(self),)),
     "__getattribute__": _getattribute,
     "__getattr__": lambda self, name: forward_getattr(link_of(type(self)), self, name),
     "__setattr__": _setattr,

@@ -14,7 +14,9 @@ import types
 import unittest.case
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
+from itertools import dropwhile
 from os import _exit
 from pathlib import Path
 from time import thread_time
@@ -25,14 +27,18 @@ import pytest
 from ..cleaning import remove_folder
 from ..loading import PIECE_PREFIX, Loader, describe_error
 from . import gradescope
+from .check50 import Checks
 from .examiner import Examiner
+from .folder import WorkingFolder
 from .launch import session_for
 from .mirrors import is_instance, is_mirrored, is_subclass
 from .standin import Importer, Lacking, absent_names
+from .starting import LimitMet, Programs
 from .student import StudentModules
-from .surroundings import share_working_folder
+from .survey import Survey
 
 _LONGEST_TEXT = 1500
+_TRACEBACK = "Traceback (most recent call last):"
 _WARNING_WORDS = {
     "warns",
     "assertWarns",
@@ -42,6 +48,7 @@ _WARNING_WORDS = {
     "warnings",
 }
 _LOGGING_WORDS = {"caplog", "assertLogs", "assertNoLogs", "logging"}
+_LOOKING_WORDS = {"check_submitted_files", "check50"}
 # No answer of a student's causes these in the tests' own code.
 _FAULTS = (ImportError, PermissionError, SyntaxError, pytest.FixtureLookupError, pytest.UsageError)
 
@@ -59,36 +66,90 @@ class Session:
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         self._suite = suite = request["suite"]
         self._reply = reply
-        self._link = link = (
-            Examiner(request, self._note, self._stop) if request["channel"] else None
-        )
+        is_isolated = suite["isolated"]
+        self._link = link = Examiner(request, self._note, self._stop) if is_isolated else None
         self._failure: dict[str, Any] | None = None
-        self._skipped = self._collected = self._lacked_at_first = False
+        self._skip: dict[str, Any] | None = None
+        self._collected = self._lacked_at_first = self._consulted_at_first = False
+        self._consulted_before = 0
         self.in_tests = 0.0
         self._timer: threading.Timer | None = None
         self._folder = suite["folder"] if link else os.getcwd()
         self._files = [os.path.join(self._folder, *one.split("/")) for one in suite["files"]]
-        # For tests that read the code. It is what runs, so comments between statements are gone.
-        file = suite["module"].replace(".", os.sep) + ".py"
-        source = "\n".join(suite["sources"][: suite["own_pieces"]]) + "\n"
+        working = WorkingFolder(self._folder, suite["given"], suite["sources"])
         if link:
-            # The student's process writes to the working folder.
-            sys.path.remove(os.getcwd())
             link.ask(
                 "listen", *(bool(link.words & one) for one in (_WARNING_WORDS, _LOGGING_WORDS))
             )
-            share_working_folder(self._folder, suite["entries"], suite["given"], {file: source})
+            working.share(suite["entries"])
             link.surroundings.watch()
             self._importer = Importer(suite, lambda name: link.ask("import", name), link)
             self._importer.install(lambda: link.ask("run") or {})
+            self._importer.guard(working)
         else:
             modules = StudentModules(request, loader, reply)
             self._importer = Importer(suite, lambda name: self._load(modules, name), None)
             self._importer.install(modules.run_as_main)
-        texts = {f"{PIECE_PREFIX}{at}>": text for at, text in enumerate(suite["sources"])}
-        for name, text in {**texts, os.path.abspath(file): source}.items():
+        # `inspect` finds a function by its piece, and a class by its place among the pieces.
+        texts = {f"{PIECE_PREFIX}{at}>": text for at, text in enumerate(suite["pieces"])}
+        file = os.path.abspath(suite["module"].replace(".", os.sep) + ".py")
+        texts[file] = "\n".join(suite["pieces"][: suite["own_pieces"]]) + "\n"
+        for name, text in texts.items():
             linecache.cache[name] = (len(text), None, f"{text}\n".splitlines(True), name)
+        self._programs = Programs(request["channel"][-2:], working)
+        self._programs.install()
+        self._items: list[Any] = []
+        if "survey" in suite:
+            self._start_survey()
         gradescope.provide(suite["handed_in"])
+        if "check50" in suite["imports"]:
+            tests = os.path.join(self._folder, suite["file"])
+            Checks(self._programs, os.path.dirname(tests)).provide()
+        self._watch_unittest()
+
+    def _start_survey(self) -> None:
+        survey = self._programs.survey = Survey(os.getcwd())
+        for script in self._suite["survey"]["runners"]:
+            survey.try_runner(script)
+        survey.stand_in_for_absent_modules()
+
+    @property
+    def _was_used(self) -> bool:
+        """Whether the tests have had anything to do with what was handed in."""
+        looks_at_files = not _LOOKING_WORDS.isdisjoint(self._suite["words"])
+        working = self._programs.folder
+        return bool(
+            self._importer.was_used or self._programs.started or working.was_read or looks_at_files
+        )
+
+    @property
+    def _consulted(self) -> int:
+        """How often the student's code has had a say. Beside the code, nobody counts."""
+        return self._programs.started + (self._link.consulted if self._link else self._was_used)
+
+    def _watch_unittest(self) -> None:
+        """Tell `skipIf` from `skip`, and run subtests alike under every version of pytest."""
+
+        def conditional(real: Callable[..., Any]) -> Callable[..., Any]:
+            def decorate(decorator: Any, test: Any) -> Any:
+                test = decorator(test)
+                test.__skips_if__ = True
+                return test
+
+            return lambda *given, **named: partial(decorate, real(*given, **named))
+
+        @contextmanager
+        def subtest(*_: Any, **__: Any) -> Iterator[None]:
+            try:
+                yield
+            except unittest.SkipTest as skip:
+                self._skip = self._skip or self._explain_skip(str(skip))
+            except Exception as error:
+                self._failure = self._failure or self._explain(error)
+
+        for name in ("skipIf", "skipUnless"):
+            setattr(unittest, name, conditional(getattr(unittest, name)))
+        type.__setattr__(unittest.TestCase, "subTest", subtest)
 
     def run(self) -> None:
         suite, folder = self._suite, self._folder
@@ -106,11 +167,13 @@ class Session:
             session.config.hook.pytest_runtestloop(session=session)
         except BaseException as error:
             self._failure = self._failure or self._explain(_cause_of(error))
+        if self._programs.survey:
+            self._note("surveyed", self._programs.survey.report(self._items))
         if not self._collected:
             none = {"kind": "fault", "text": f"There is no test in {suite['file']}."}
             self._note("uncollected", self._failure or none)
-        unused = f"They never import `{suite['module']}`, which is what students hand in."
-        self._note("ended", unused if self._collected and not self._importer.was_used else "")
+        unused = f"They never import or start `{suite['module']}`, which is what students hand in."
+        self._note("ended", unused if self._collected and not self._was_used else "")
         if self._link:
             self._link.ask("leave")
 
@@ -167,7 +230,9 @@ class Session:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: Any) -> Any:
-        """A student's own tests earn nothing."""
+        """A student's own tests earn nothing, and among check50's checks nothing else is a test."""
+        if "check50" in self._suite["imports"]:
+            return None if type(obj) is types.FunctionType and hasattr(obj, "__check__") else []
         code = getattr(obj, "__code__", None) if type(obj) is types.FunctionType else None
         return (
             [] if is_mirrored(obj) or (code and code.co_filename.startswith(PIECE_PREFIX)) else None
@@ -183,9 +248,11 @@ class Session:
         self._lacked_at_first = bool(
             self._importer.lacked or (self._link and self._link.met_an_error)
         )
+        self._consulted_at_first = bool(self._consulted)
         if items and not self._failure:
             self._collected = True
             self._note("collected", list(map(_about, items)))
+        self._items = list(items)
         self._numbers = {id(item): number for number, item in enumerate(items)}
         if self._link:
             self._see_through_mirrors(items)
@@ -205,14 +272,20 @@ class Session:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, Any]:
-        self._failure, self._skipped = None, False
+        self._failure = self._skip = None
+        self._consulted_before = self._consulted
         self._importer.lacked.clear()
+        self._programs.recent.clear()
         if self._link:
             self._link.begin_test()
         self._note("began", self._numbers[id(item)])
         result = yield
-        outcome = self._failure or {"kind": "skipped" if self._skipped else "passed"}
+        outcome = self._failure or self._skip or {"kind": "passed"}
         score = getattr(getattr(item, "function", None), "__score__", None)
+        if outcome.pop("suspicion", "") == "likely":
+            outcome["kind"] = "wrong"
+        if outcome.pop("limit", None):
+            outcome.update(kind="wrong", text="The program met a limit.")
         self._note("tested", {**outcome, "score": float(score) if score is not None else None})
         return result
 
@@ -235,39 +308,54 @@ class Session:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, Any]:
         report = yield
-        if self._failure or report.passed or hasattr(report, "wasxfail"):
+        if self._failure or report.passed:
             return report
         if report.failed:
             error = call.excinfo.value if call.excinfo else AssertionError(str(report.longrepr))
             self._failure = self._explain(error)
-        elif (
-            self._importer.lacked
-            or (self._link and self._link.met_an_error)
-            or self._may_be_induced(item)
-        ):
-            reason = str(report.longrepr[2])
-            self._failure = {"kind": "wrong", "text": f"It did not run. {reason}"[:_LONGEST_TEXT]}
+        elif hasattr(report, "wasxfail"):
+            self._skip = {"kind": "skipped", "text": "It was marked as one that may fail, and did."}
+            self._skip["suspicion"] = "possible"
         else:
-            self._skipped = True
+            self._skip = self._explain_skip(str(report.longrepr[2]), item)
         return report
 
-    def _may_be_induced(self, item: Any) -> bool:
-        """Whether a test may be skipped because of something that the student left out."""
-        always = item.get_closest_marker("skip") is not None
-        return self._lacked_at_first and not always
+    def _explain_skip(self, reason: str, item: Any = None) -> dict[str, Any]:
+        """Say whether the student's code may have caused a skip. The grader decides if it did."""
+        holders = [getattr(item, name, None) for name in ("function", "cls")]
+        is_decorated = any(getattr(holder, "__unittest_skip__", False) for holder in holders)
+        is_marked = is_decorated or (item and item.get_closest_marker("skipif"))
+        is_conditional = any(hasattr(holder, "__skips_if__") for holder in holders)
+        if (item and item.get_closest_marker("skip")) or (is_decorated and not is_conditional):
+            likely = possible = False
+        elif is_marked:
+            likely, possible = self._lacked_at_first, self._consulted_at_first
+        else:
+            lacked = self._lacked_at_first or bool(self._importer.lacked)
+            likely = lacked or self._consulted > self._consulted_before
+            possible = bool(self._consulted)
+        return {
+            "kind": "skipped",
+            "text": f"It did not run. {reason}"[:_LONGEST_TEXT],
+            "suspicion": "likely" if likely else "possible" if possible else "",
+        }
 
     def _explain(self, error: BaseException) -> dict[str, Any]:
+        """Describe a failure: whose it is, where the test was, and what it said."""
         error = getattr(error, "failures", [error])[0] if not is_mirrored(error) else error
         line, link = self._line_of(error), self._link
-        withheld = list(link.withheld) if link else []
+        withheld = [[name, False] for name in link.withheld[-1:]] if link else []
         if type(error) is doctest.DocTestFailure:
-            wanted, got = (one.strip() or "nothing" for one in (error.example.want, error.got))
-            text = f"It gave {got[:_LONGEST_TEXT]}; expected {wanted}"
-            return {"kind": "wrong", "line": line, "text": text, "withheld": withheld[-1:]}
+            got = _exception_in(error.got) if _TRACEBACK in error.got else error.got.strip()
+            wanted = (error.example.exc_msg or error.example.want).strip() or "nothing"
+            text = f"It gave {got[:_LONGEST_TEXT] or 'nothing'}; expected {wanted}"
+            return {"kind": "wrong", "line": line, "text": text, "withheld": withheld}
         if type(error) is doctest.UnexpectedException:
             error = error.exc_info[1]
         if type(error) is Lacking:
             return {"kind": "lacking", "text": str(error)}
+        if type(error) is LimitMet:
+            return {"kind": "limit", "line": line, "limit": error.args}
         if link:
             raised = next((one for thrown, one in link.raised if thrown is error), None)
         else:
@@ -276,19 +364,23 @@ class Session:
         if raised:
             return {"kind": "raised", "line": line, "raised": raised}
         lacked = self._importer.lacked
-        if isinstance(error, ImportError) and lacked and "cannot import name" in str(error):
+        lacks_a_name = type(error) is ImportError and error.name in self._importer.names
+        if lacks_a_name and lacked:
             return {"kind": "lacking", "text": lacked[-1]}
-        name = (
-            ""
-            if isinstance(error, (AssertionError, pytest.fail.Exception))
-            else f"{type(error).__name__}: "
-        )
-        text = f"{name}{getattr(error, 'msg', None) or error}".replace(
-            self._folder + os.sep, ""
-        ).replace(os.getcwd(), ".")[:_LONGEST_TEXT]
-        ours = isinstance(error, _FAULTS) and "cannot import name" not in text
-        kind = "fault" if ours or not self._importer.was_used else "wrong"
-        return {"kind": kind, "line": line, "text": text, "withheld": withheld[-1:]}
+        is_verdict = isinstance(error, (AssertionError, pytest.fail.Exception))
+        text = str(getattr(error, "msg", None) or error)
+        text = text if is_verdict else f"{type(error).__name__}: {text}"
+        is_ours = (isinstance(error, _FAULTS) and not lacks_a_name) or not self._was_used
+        for running in self._programs.recent[-1:]:
+            kinds, message, *_ = running.error or ([], "")
+            if "ImportError" in kinds:
+                return {"kind": "raised", "line": line, "raised": running.error}
+            # The program was refused something.
+            is_ours |= "PermissionError" in kinds
+            text = f"The program ended with {kinds[0]}: {message}\n{text}" if kinds else text
+        text = text.replace(self._folder + os.sep, "").replace(os.getcwd(), ".")[:_LONGEST_TEXT]
+        kind = "fault" if is_ours else "wrong"
+        return {"kind": kind, "line": line, "text": text, "withheld": withheld}
 
     def _line_of(self, error: BaseException) -> str:
         """The innermost line of the suite's own that the error came through."""
@@ -301,6 +393,13 @@ class Session:
         return lines[-1].strip()[:_LONGEST_TEXT] if lines else ""
 
 
+def _exception_in(output: str) -> str:
+    """The last exception of a traceback, which is all that doctest keeps of an unwanted one."""
+    lines = output.rpartition(_TRACEBACK)[2].splitlines()[1:]
+    text = "\n".join(dropwhile(lambda line: line.startswith(" "), lines))
+    return text.strip()
+
+
 def _cause_of(error: BaseException) -> BaseException:
     """pytest wraps an error that it meets while importing."""
     wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure")
@@ -310,9 +409,11 @@ def _cause_of(error: BaseException) -> BaseException:
 def _about(item: Any) -> dict[str, Any]:
     """A test's name, and what gradescope-utils' decorators say of it."""
     function = getattr(item, "function", None)
-    weight = getattr(function, "__weight__", None)
+    # A leaderboard's test earns nothing.
+    weight = None if hasattr(function, "__ranked__") else getattr(function, "__weight__", None)
+    title = " ".join(str(getattr(function, "__title__", None) or "").split())
     return {
-        "name": (item.nodeid.partition("::")[2] or item.name)[:200],
+        "name": (title or item.nodeid.partition("::")[2] or item.name)[:200],
         "weight": None if weight is None else float(weight),
         "hidden": getattr(function, "__visibility__", "visible") != "visible",
         "instead": str(getattr(function, "__hide_errors__", "")),

@@ -14,6 +14,9 @@ from importlib.machinery import ModuleSpec
 from pathlib import PurePath
 from typing import Any, NoReturn
 
+from . import executing
+from .folder import WorkingFolder
+from .library import PYPLOT
 from .mirrors import DESCRIPTOR, SPECIAL, forward_getattr
 
 _OWN = {"__name__", "__spec__", "__loader__", "__package__", "__path__", "__class__"}
@@ -58,7 +61,7 @@ class Importer:
     def __init__(self, suite: dict[str, Any], load: Callable[[str | None], Any], link: Any) -> None:
         self.link, self._load = link, load
         self._graded: str = suite["module"]
-        self._names: list[str] = [self._graded, *suite["other_modules"]]
+        self.names: list[str] = [self._graded, *suite["other_modules"]]
         self.expected: list[str] = suite["expected_names"]
         self._folder: str = suite["folder"] if link else os.getcwd()
         self.collecting = True
@@ -66,7 +69,7 @@ class Importer:
         self.lacked: list[str] = []
 
     def install(self, run_as_main: Callable[[], Any]) -> None:
-        for name in self._names:
+        for name in self.names:
             sys.modules.pop(name, None)
         sys.meta_path.insert(0, self)
 
@@ -82,24 +85,66 @@ class Importer:
         runpy.run_module = or_the_program(runpy.run_module, str)
         runpy.run_path = or_the_program(runpy.run_path, lambda path: PurePath(path).stem)
 
+    def guard(self, folder: WorkingFolder) -> None:
+        """Give stand-ins also to tests that load a student's file by its path or its text."""
+
+        def spec_for(name: str, file: str) -> ModuleSpec:
+            loader: Any = self
+            return ModuleSpec(name, loader, origin=file, loader_state=file)
+
+        def find_last(name: str, *_: Any) -> ModuleSpec | None:
+            file = name.replace(".", "/") + ".py"
+            return spec_for(name, file) if file in folder.sources else None
+
+        def run(file: str, names: dict[str, Any]) -> None:
+            self.was_used = True
+            module = self.link.ask("execute", file, str(names.get("__name__", "__main__")))
+            names.update({name: getattr(module, name) for name in self.wanted(module, names)})
+
+        if sys.modules.pop(PYPLOT, None):
+            del sys.modules["matplotlib"].pyplot
+        executing.import_from_the_suite(folder)
+        executing.load_by_path(folder, spec_for)
+        executing.execute_elsewhere(folder, run)
+        sys.meta_path.append(types.SimpleNamespace(find_spec=find_last))
+
+    def wanted(self, module: Any, present: dict[str, Any]) -> list[str]:
+        """The student's names that the suite mentions, and none that would replace its own."""
+        offered = getattr(module, "__all__", None) or [n for n in dir(module) if n[:1] != "_"]
+        names = {name for name in offered if type(name) is str and not hasattr(builtins, name)}
+        may_be_absent = self.collecting and type(module) is StandInModule
+        names.update(name for name in self.expected if may_be_absent or hasattr(module, name))
+        mentioned = names & self.link.words
+        return sorted(name for name in mentioned if name not in present and not _ORDERS.match(name))
+
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        is_package = any(one.startswith(f"{name}.") for one in self._names)
+        is_package = any(one.startswith(f"{name}.") for one in self.names)
         loader: Any = self
         spec = ModuleSpec(name, loader)
+        if name == PYPLOT and self.link:
+            return spec
         if is_package:
             # The suite may keep helpers in the package that the student's module belongs to.
             spec.submodule_search_locations = [os.path.join(self._folder, *name.split("."))]
-        return spec if is_package or name in self._names else None
+        return spec if is_package or name in self.names else None
 
     def create_module(self, spec: ModuleSpec) -> Any:
-        return StandInModule(spec.name, self) if self.link and spec.name in self._names else None
+        is_students = spec.name in (*self.names, PYPLOT) or spec.loader_state
+        return StandInModule(spec.name, self) if self.link and is_students else None
 
     def exec_module(self, module: Any) -> None:
-        name = module.__name__
-        if name not in self._names:
+        name, file = module.__name__, module.__spec__.loader_state
+        if name == PYPLOT:
+            _state(module)["_module"] = self.link.ask("library", name)
+            return
+        if name not in self.names and not file:
             return
         self.was_used = True
-        loaded = self._load(None if name == self._graded else name)
+        own_name = file[:-3].replace("/", ".") if file else name
+        if name == "__main__":
+            loaded = self.link.ask("execute", file, name)
+        else:
+            loaded = self._load(None if own_name == self._graded else own_name)
         if self.link:
             _state(module)["_module"] = loaded
         else:
@@ -121,7 +166,7 @@ class StandInModule(types.ModuleType):
             return _Namespace(self)
         caller = sys._getframe(1)
         if name == "__all__" and _is_importing(caller):
-            return _for_a_star(self, caller.f_globals)
+            return importer.wanted(self, caller.f_globals)
         try:
             return forward_getattr(importer.link, module, name)
         except AttributeError:
@@ -153,17 +198,6 @@ def _state(module: Any) -> dict[str, Any]:
 def _is_importing(frame: types.FrameType) -> bool:
     operation = frame.f_code.co_code[frame.f_lasti]
     return dis.opname[operation] in ("IMPORT_FROM", "IMPORT_STAR", "CALL_INTRINSIC_1")
-
-
-def _for_a_star(module: StandInModule, present: dict[str, Any]) -> list[str]:
-    """The names that the suite mentions, and none that would replace one of its own."""
-    importer = _state(module)["_importer"]
-    offered = getattr(module, "__all__", None) or [one for one in dir(module) if one[:1] != "_"]
-    wanted = {one for one in offered if type(one) is str and not hasattr(builtins, one)}
-    wanted.update(one for one in importer.expected if importer.collecting or hasattr(module, one))
-    return sorted(
-        one for one in wanted & importer.link.words if one not in present and not _ORDERS.match(one)
-    )
 
 
 class _Namespace(MutableMapping):  # type: ignore[type-arg]

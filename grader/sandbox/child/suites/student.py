@@ -7,6 +7,7 @@ import io
 import json
 import os
 import sys
+import types
 import warnings
 from collections import UserList, UserString
 from collections.abc import Callable, Mapping, Set
@@ -18,11 +19,13 @@ from typing import Any, NoReturn
 
 from ..loading import Loader, describe_error
 from ..surroundings import NO_INPUT
+from .library import is_library
 from .link import OPERATIONS, Link
 from .twins import is_array
 
 _ABSENT = object()
 _SHOWN_TO_MARKERS = 4000
+_SECONDS_A_TURN = 0.01
 _PLAIN_FORMS: dict[type, Callable[[Any], Any]] = {
     Mapping: lambda value: dict(value.items()),
     Set: set,
@@ -43,6 +46,7 @@ class StudentModules:
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         self._request, self._loader, self._reply = request, loader, reply
         self._imported: set[str | None] = set()
+        self._folder = os.getcwd()
 
     def module(self, name: str | None) -> Any:
         """None is the one that is graded. It comes first, since loading it forgets the others."""
@@ -63,6 +67,14 @@ class StudentModules:
         self._reply("loaded")
         return loader.load()
 
+    def execute(self, file: str, name: str) -> Any:
+        """Run a file just as it is, as the module of this name."""
+        module = types.ModuleType(name)
+        module.__file__ = os.path.abspath(file)
+        with open(os.path.join(self._folder, file), "rb") as stream:
+            exec(compile(stream.read(), file, "exec", dont_inherit=True), vars(module))
+        return module
+
 
 class StudentEnd(Link):
     """`reply` speaks to the grading process."""
@@ -79,9 +91,16 @@ class StudentEnd(Link):
             **OPERATIONS,
             "import": modules.module,
             "run": lambda: modules.run_as_main() and None,
+            "execute": modules.execute,
             "subclass": lambda name, bases, members: _subclass(name, bases, dict(members)),
             "plain": _plain,
-            "await": lambda awaitable: _event_loop().run_until_complete(awaitable),
+            "library": import_module,
+            "pickle": lambda value: import_module("pickle").dumps(value),
+            "unpickle": self.unpickled,
+            "start_task": _start_task,
+            "advance_task": _advance_task,
+            "cancel_task": lambda task: _advance_task(task) if task.cancel() else None,
+            "task_result": lambda task: task.result(),
             "listen": self._listen,
             "leave": lambda: self.end("closed"),
         }
@@ -104,6 +123,23 @@ class StudentEnd(Link):
 
     def operation(self, name: str, arguments: tuple[Any, ...]) -> Callable[..., Any]:
         return self._operations[name]
+
+    def class_attribute(self, mirror: type, real: type | None, name: str) -> Any:
+        """The tests lend no library's class, since this process has its own."""
+        if real and is_library(real.__module__):
+            return getattr(real, name)
+        return super().class_attribute(mirror, real, name)
+
+    def unpickled(self, data: bytes) -> Any:
+        return import_module("pickle").loads(data)
+
+    def signature_of(self, target: Any) -> Any:
+        inspect = import_module("inspect")
+        parameters = [
+            inspect.Parameter(name, kind, default=... if has_default else inspect.Parameter.empty)
+            for name, kind, has_default in self.ask("signature", target)
+        ]
+        return inspect.Signature(parameters)
 
     def describe(self, error: BaseException) -> str:
         if isinstance(error, MemoryError) and self.ledger.is_ours(error):
@@ -244,8 +280,29 @@ def _event_loop() -> Any:
     return import_module("asyncio").new_event_loop()
 
 
+def _start_task(awaitable: Any) -> Any:
+    async def wait() -> Any:
+        return await awaitable
+
+    task = _event_loop().create_task(wait())
+    task.add_done_callback(lambda _: _event_loop().stop())
+    return task
+
+
+def _advance_task(task: Any) -> bool:
+    """Run the event loop for a moment, or until a task ends, and say whether this one has."""
+    if not task.done():
+        loop = _event_loop()
+        timer = loop.call_later(_SECONDS_A_TURN, loop.stop)
+        try:
+            loop.run_forever()
+        finally:
+            timer.cancel()
+    return bool(task.done())
+
+
 def _subclass(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
-    return import_module("types").new_class(name, bases, {}, lambda body: body.update(members))
+    return types.new_class(name, bases, {}, lambda body: body.update(members))
 
 
 def _plain(value: Any) -> Any:

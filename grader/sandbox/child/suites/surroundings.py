@@ -1,17 +1,13 @@
-"""What the tests arrange around the code that they test, and the folder that both work in."""
+"""Noticing what the tests arrange around the code that they test: patches, seeds and settings."""
 
 from __future__ import annotations
 
-import builtins
 import functools
-import io
 import os
 import sys
 import types
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from os import fstat, getcwd, lstat
-from os.path import abspath, lexists, realpath
+from os import getcwd
 from typing import Any
 from unittest import mock
 
@@ -47,15 +43,17 @@ class Surroundings:
         for module, names in _OFTEN_ASSIGNED.items():
             for name in names:
                 self._notice(sys.modules[module], name, getattr(sys.modules[module], name))
-        _after(
+        call_after(
             mock._patch,
             "__enter__",
             lambda one: self._notice(one.target, one.attribute, one.temp_original),
         )
-        _after(pytest.MonkeyPatch, "setattr", lambda one, *_, **__: self._notice(*one._setattr[-1]))
-        _after(sys, "setrecursionlimit", lambda limit: self._calls.append(("recursion", limit)))
+        call_after(
+            pytest.MonkeyPatch, "setattr", lambda one, *_, **__: self._notice(*one._setattr[-1])
+        )
+        call_after(sys, "setrecursionlimit", lambda limit: self._calls.append(("recursion", limit)))
         for module in filter(sys.modules.__contains__, ("random", "numpy.random")):
-            _after(
+            call_after(
                 sys.modules[module], "seed", functools.partial(self._seeded, sys.modules[module])
             )
 
@@ -101,7 +99,8 @@ def _variables() -> Any:
     return variables
 
 
-def _after(owner: Any, name: str, then: Callable[..., None]) -> None:
+def call_after(owner: Any, name: str, then: Callable[..., None]) -> None:
+    """Have `then` called with the same arguments, after each call of one of `owner`'s functions."""
     real = getattr(owner, name)
 
     @functools.wraps(real)
@@ -111,50 +110,3 @@ def _after(owner: Any, name: str, then: Callable[..., None]) -> None:
         return result
 
     setattr(owner, name, wrapper)
-
-
-def share_working_folder(
-    folder: str, entries: list[str], given: list[str], texts: dict[str, str]
-) -> None:
-    """Let the tests find their `entries` by relative paths, in a folder that the student writes.
-
-    The student's process cannot read through the links. It can replace one, or make its own that
-    leads to an answer, so `open` goes past them, and follows no other link out of the folder.
-    `given` are the files that both may read, and `texts` are read in place of files.
-    """
-    shared, real_open, linked = os.getcwd() + os.sep, builtins.open, set(entries)
-    for name in entries:
-        # Windows lets few make links, and there `open` alone finds the files.
-        with suppress(OSError):
-            os.symlink(os.path.join(folder, name), name)
-
-    def inside(file: Any) -> str:
-        path = "" if isinstance(file, int) else abspath(os.fsdecode(file))
-        return path[len(shared) :] if path.startswith(shared) else ""
-
-    @functools.wraps(real_open)
-    def guarded(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
-        relative = inside(file)
-        if not relative or keywords.get("opener"):
-            return real_open(file, mode, *arguments, **keywords)
-        ours = os.path.join(folder, relative)
-        if relative in texts and mode in ("r", "rt", "rb"):
-            text = texts[relative]
-            return io.BytesIO(text.encode()) if "b" in mode else io.StringIO(text)
-        if relative in linked and "w" in mode:
-            with suppress(OSError):
-                os.remove(file)
-        elif relative.partition(os.sep)[0] in linked and lexists(ours) and "r" in mode:
-            return real_open(ours, mode, *arguments, **keywords)
-        stream = real_open(file, mode, *arguments, **keywords)
-        found = realpath(file)
-        is_that_file = lstat(found)[1:3] == fstat(stream.fileno())[1:3]
-        if is_that_file and (inside(found) or os.fsdecode(found) in given):
-            return stream
-        stream.close()
-        raise FileNotFoundError(f"{relative} is a link to a file elsewhere")
-
-    vars(builtins)["open"] = vars(io)["open"] = guarded
-    for name in ("remove", "unlink"):
-        # What the tests clear away was left by an earlier run of theirs.
-        _after(os, name, lambda path, **_: linked.discard(inside(path)))
