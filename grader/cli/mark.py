@@ -140,7 +140,9 @@ def _stray(marker: Marker, old: str, new: str) -> strays.Stray:
     if not named:
         there = f"There are some for {listing(map(str, known))}." if known else "None is astray."
         raise GraderError(f"No marks are waiting under “{old}”. {there} Grade first, then move.")
-    return next((one for one in named if new in strays.destinations(marker.sheet, one)), named[0])
+    return next(
+        (stray for stray in named if new in strays.destinations(marker.sheet, stray)), named[0]
+    )
 
 
 def print_alarms(folder: ResultsFolder) -> None:

@@ -49,12 +49,15 @@ class FeedbackPages:
 
 
 def _plain(student: Student) -> Addresses:
-    return ((one, f"{file_stem(one.id)}.html") for one in members(student))
+    return ((member, f"{file_stem(member.id)}.html") for member in members(student))
 
 
 def _moodle(student: Student) -> Addresses:
-    """Moodle splits at underscores, takes the second part for the participant, and skips names
-    that begin with a dot or a tilde."""
+    """Name each member's page for Moodle's bulk upload.
+
+    Moodle splits at underscores, takes the second part for the participant, and skips names that
+    begin with a dot or a tilde.
+    """
     for member in members(student):
         known = member.identifiers
         number = known.get("moodle_participant") if ON_WORKSHEET in known else None
@@ -63,10 +66,13 @@ def _moodle(student: Student) -> Addresses:
 
 
 def _canvas(student: Student) -> Addresses:
-    """Canvas takes the first two numbers for the user and one of their uploads, and passes the
-    comment on to their group. It has no upload to attach to for a typed answer or a link."""
+    """Name the page for Canvas's bulk upload.
+
+    Canvas takes the first two numbers for the user and one of their uploads, and passes the comment
+    on to their group. It has no upload to attach to for a typed answer or a link.
+    """
     uploads = [entry for name in student.site_files if (entry := canvas.parse(name))]
-    upload = next((one for one in uploads if one.file_id and student.site == "canvas"), None)
+    upload = next((entry for entry in uploads if entry.file_id and student.site == "canvas"), None)
     # The page goes to whoever uploaded the work, who may not be the student that it was given to.
     if upload is None or (upload.name and upload.user != student.identifiers.get("canvas_id")):
         yield student, None
@@ -109,7 +115,9 @@ def prepare_feedback(
         if not late_penalty:
             result = replace(result, flags=())
         # What was scored, which may be a marker's corrected copy.
-        scored = {name: one for name in questions if (one := sheet.question_record(record, name))}
+        scored = {
+            name: answer for name in questions if (answer := sheet.question_record(record, name))
+        }
         files = folder.handed_in(record.student.id)
         for reader, name in _ADDRESSES[site](record.student):
             if not name:

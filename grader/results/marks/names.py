@@ -28,7 +28,7 @@ def marker_name(given: str | None) -> str:
 
 
 def read_number(text: str, what: str = "A mark") -> Decimal:
-    """With a decimal point or a decimal comma."""
+    """Read a number that has a decimal point or a decimal comma."""
     spelt = text.strip().replace("\N{MINUS SIGN}", "-")
     if not _NUMBER.fullmatch(spelt):
         raise GraderError(
@@ -46,7 +46,7 @@ def places(folder: ResultsFolder) -> dict[str, tuple[str, str]]:
 
 
 def find_place(folder: ResultsFolder, text: str) -> tuple[str, str]:
-    """From "question.criterion", or a criterion's name if only one question has it."""
+    """Find a criterion from "question.criterion", or from its name if no other has that."""
     known = places(folder)
     if text in known:
         return known[text]
@@ -94,11 +94,11 @@ class StudentFinder:
     def _known_as(self) -> dict[str, set[str]]:
         known = defaultdict(set)
         for record in self._folder.records():
-            for one in (record.student, *record.student.partners):
+            for member in (record.student, *record.student.partners):
                 # grades.csv guards an id that looks like a formula, and may come back so.
-                for name in filter(None, (one.id, csv_text(one.id), one.name)):
+                for name in filter(None, (member.id, csv_text(member.id), member.name)):
                     known[_fold(name)].add(record.student.id)
-                for name in filter(None, one.identifiers.values()):
+                for name in filter(None, member.identifiers.values()):
                     known[_fold(name)].add(record.student.id)
         return dict(known)
 

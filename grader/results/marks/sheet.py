@@ -46,7 +46,7 @@ class MarkSheet:
             return cls(folder, reader.changes())
 
     def after(self, changes: Iterable[Change]) -> "MarkSheet":
-        """A later sheet. This one stays as it is, for whoever is reading it."""
+        """Return a sheet with these changes made. This one stays as it is, for its readers."""
         later = MarkSheet(self.folder)
         later.version, later._by_student = self.version, dict(self._by_student)
         later._log = {kind: list(log) for kind, log in self._log.items()}
@@ -54,7 +54,7 @@ class MarkSheet:
         return later
 
     def supposing(self, key: Key, text: str | None) -> "MarkSheet":
-        """The sheet as it would be if `key` took this value."""
+        """Return the sheet as it would be if `key` took this value."""
         return self.after([Change(key, text, "", "", "", self.version + 1)])
 
     def _take(self, changes: Iterable[Change]) -> None:
@@ -72,7 +72,7 @@ class MarkSheet:
         return change.value if change else None
 
     def standing(self, kind: Kind | None = None, student: str | None = None) -> Iterator[Change]:
-        """The changes that gave keys their present values."""
+        """Yield the changes that gave keys their present values."""
         everyone = self._by_student
         for own in everyone.values() if student is None else [everyone.get(student, {})]:
             for key, change in own.items():
@@ -80,20 +80,26 @@ class MarkSheet:
                     yield change
 
     def log(self, kind: Kind, question: str, criterion: str) -> list[Change]:
-        """Every change of one kind that a criterion ever had, oldest first."""
+        """Return every change of one kind that a criterion ever had, oldest first."""
         place = (question, criterion)
         changes = self._log.get(kind, ())
-        return [one for one in changes if (one.key.question, one.key.criterion) == place]
+        return [
+            change for change in changes if (change.key.question, change.key.criterion) == place
+        ]
 
     def marks(self, question: str, criterion: str) -> dict[Key, Mark]:
         changes = self.log("mark", question, criterion)
-        return {one.key: mark for one in changes if (mark := self.value(one.key))}
+        return {change.key: mark for change in changes if (mark := self.value(change.key))}
 
     def worths(self, question: str, criterion: str, as_of: int | None = None) -> dict[str, Decimal]:
         """Return each item's worth by its id, today or at a past version, the rubric's first."""
         in_rubric = self.folder.rubric.questions[question].criteria[criterion].items
         changes = self.log("item", question, criterion)
-        items = {one.key.name: one.value for one in changes if not as_of or one.version <= as_of}
+        items = {
+            change.key.name: change.value
+            for change in changes
+            if not as_of or change.version <= as_of
+        }
         return in_rubric | {
             text: item.worth
             for text, item in items.items()
@@ -115,7 +121,7 @@ class MarkSheet:
         }
 
     def criterion(self, key: Key) -> Criterion | None:
-        """None if the rubric no longer has it."""
+        """Return the criterion that `key` is about, or None if the rubric no longer has it."""
         question = self.folder.rubric.questions.get(key.question)
         return question.criteria.get(key.criterion) if question else None
 
@@ -125,7 +131,7 @@ class MarkSheet:
         return kept and as_last_graded(self.folder, record, question, kept)
 
     def question_record(self, record: Record, question: str) -> QuestionRecord | None:
-        """What is scored: a corrected copy if one counts, or else what was handed in."""
+        """Return what is scored: a corrected copy if one counts, or else what was handed in."""
         original = record.assessments.get(question)
         copy = self.copy(record, question)
         if copy and original and copy_standing(copy, original).counts:
@@ -139,18 +145,20 @@ class MarkSheet:
         findings = question_record.findings if question_record else {}
         finding = findings.get(name) or Finding(Verdict.PENDING)
         if failed := _failed_needs(criterion, name, findings):
-            finding = released(finding, {one: self.slot(record, question, one) for one in failed})
+            finding = released(
+                finding, {need: self.slot(record, question, need) for need in failed}
+            )
         worths, wordings = self.worths(question, name), self.wordings(question, name)
         change = self.latest(key)
         return Slot(self.folder, record, key, criterion, finding, worths, wordings, change)
 
     def slot_at(self, key: Key) -> Slot | None:
-        """None unless `key` is a mark's, and its student and criterion are still there."""
+        """Return the slot for a mark's key, or None if its student or criterion is gone."""
         record = key.kind == "mark" and self.criterion(key) and self.folder.record(key.student)
         return self.slot(record, key.question, key.criterion) if record else None
 
     def score(self, record: Record) -> SubmissionResult:
-        """The submission's current result."""
+        """Return the submission's result, with people's marks as they stand."""
         student, questions = record.student.id, self.folder.info.questions
         decisions = None
         if student in self._by_student:
@@ -194,8 +202,8 @@ class MarkSheet:
 
 
 def _failed_needs(criterion: Criterion, name: str, findings: Mapping[str, Finding]) -> list[str]:
-    """The prerequisites for want of which the grader left this criterion undecided."""
+    """Return the failed prerequisites that made the grader leave this criterion undecided."""
     if name not in findings or findings[name].verdict not in (Verdict.SKIPPED, Verdict.PENDING):
         return []
-    needs = (one for one in criterion.needs if one in findings)
-    return [one for one in needs if findings[one].verdict is not Verdict.PASSED]
+    needs = (need for need in criterion.needs if need in findings)
+    return [need for need in needs if findings[need].verdict is not Verdict.PASSED]

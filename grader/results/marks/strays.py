@@ -30,7 +30,7 @@ class Stray:
 
 
 def strays(sheet: MarkSheet, present: Container[str] | None = None) -> dict[Stray, list[Key]]:
-    """The marks that each one holds. `present` saves looking on disk for each student."""
+    """Return the marks that each stray holds. `present` saves looking on disk for students."""
     found = defaultdict(list)
     for change in sheet.standing():
         for stray in _strays_of(sheet, change, present):
@@ -100,7 +100,7 @@ def replace_item(writer: Writer, sheet: MarkSheet, item: Key, to: str | None) ->
     """Drop an item, and give whoever had it the item `to`, if there is one."""
     writer.put(item, None)
     for key, mark in sheet.marks(item.question, item.criterion).items():
-        items, offered = (_renamed(one, item.name, to) for one in (mark.items, mark.offered))
+        items, offered = (_renamed(texts, item.name, to) for texts in (mark.items, mark.offered))
         if (items, offered) != (mark.items, mark.offered):
             writer.put(key, replace(mark, items=items, offered=offered))
 
