@@ -60,11 +60,11 @@ def command(
             print_changes(marker, merged.action)
     if keep:
         settled = [
-            one
-            for one in disputes(MarkSheet.load(folder))
-            if (not chosen or one.theirs.key.student in chosen)
-            and (not packs or one.pack in (pack.name for pack in contents))
-            and (keep == "ours" or not one.why_outdated)
+            dispute
+            for dispute in disputes(MarkSheet.load(folder))
+            if (not chosen or dispute.theirs.key.student in chosen)
+            and (not packs or dispute.pack in (pack.name for pack in contents))
+            and (keep == "ours" or not dispute.why_outdated)
         ]
         if action := resolve(marker, settled, take_theirs=keep == "theirs"):
             print_changes(marker, action)
@@ -78,14 +78,14 @@ def _print_loose_ends(sheet: MarkSheet) -> bool:
     for notice in strays.notices(sheet):
         say(notice)
     conflicts = disputes(sheet)
-    for one in conflicts:
-        say("Conflict: " + f"{one.theirs.key.student} {subject(one.theirs, sheet)}".strip())
-        say(f"  ours:   {one.what_stands}" + (f" ({one.ours.by})" if one.ours else ""))
-        say(f"  theirs: {describe(one.theirs, sheet)} ({one.theirs.by}, {one.pack})")
-        if why := one.why_outdated:
+    for dispute in conflicts:
+        say("Conflict: " + f"{dispute.theirs.key.student} {subject(dispute.theirs, sheet)}".strip())
+        say(f"  ours:   {dispute.what_stands}" + (f" ({dispute.ours.by})" if dispute.ours else ""))
+        say(f"  theirs: {describe(dispute.theirs, sheet)} ({dispute.theirs.by}, {dispute.pack})")
+        if why := dispute.why_outdated:
             say(f"  Theirs cannot be taken. {why} Keep ours, or mark it anew.")
         else:
-            for effect in one.would_move():
+            for effect in dispute.would_move():
                 say(f"  Theirs would move {effect.student}: {effect}")
     say(
         "Ours stand until you choose, in `grader review` or with `grader merge --keep ours|theirs`."

@@ -36,7 +36,9 @@ def command(results_path: Path, earlier: tuple[Path, ...]) -> None:
     terms = [ResultsFolder.open(path) for path in dict.fromkeys(map(Path.resolve, earlier))]
     if any(term.path == results_path.resolve() for term in terms):
         raise GraderError(f"{results_path}: is this term's folder. Give --earlier another.")
-    for path in (one for term in (folder, *terms) for one in handouts(term) if not one.exists()):
+    for path in (
+        handout for term in (folder, *terms) for handout in handouts(term) if not handout.exists()
+    ):
         say(f"{path} is gone, so code that came from it may be taken for students' own.")
     try:
         with progress_bar("Reading") as progress:

@@ -34,7 +34,7 @@ class Fingerprint:
 
 
 def fingerprint(files: Mapping[str, bytes]) -> Fingerprint:
-    """Of all the code in the files, whether or not it runs."""
+    """Cut all the code in the files into fragments, whether or not it runs."""
     documents = read_documents(files).documents
     library, statements = Library(documents), []
     for document in documents:
@@ -58,27 +58,29 @@ def fingerprint(files: Mapping[str, bytes]) -> Fingerprint:
 
 
 def _hash(words: list[str]) -> int:
-    """Names are numbered within the fragment, so it still matters which of them are the same."""
+    """Hash a fragment with its names numbered, so that it matters only which are the same."""
     names: dict[str, str] = {}
-    plain = [names.setdefault(one, f"${len(names)}") if one[0] == "$" else one for one in words]
+    plain = [names.setdefault(word, f"${len(names)}") if word[0] == "$" else word for word in words]
     return int.from_bytes(blake2b(" ".join(plain).encode(), digest_size=6).digest(), "big")
 
 
 class _Tokens:
-    """`streams` has one list of tokens for each function, and one for all that is in none."""
+    """The code as `streams` of tokens: one for each function, and one for all that is in none."""
 
     def __init__(self, statements: list[Statement]) -> None:
-        nodes = [node for one in statements if one.node for node in ast.walk(one.node)]
+        nodes = [
+            node for statement in statements if statement.node for node in ast.walk(statement.node)
+        ]
         self._chosen = {name for node in nodes for name in _chosen_names(node)}
         self._padding = padding([statement.node for statement in statements if statement.node])
         self.streams: list[list[_Token]] = [[]]
-        for one in statements:
-            if one.node:
-                self._origin, self._top = one.origin, start_line(one.node)
+        for statement in statements:
+            if statement.node:
+                self._origin, self._top = statement.origin, start_line(statement.node)
                 with suppress(RecursionError):
-                    self._add(one.node, one.origin, self.streams[0])
-            elif one.parse_fault:
-                self.streams.append(list(_of_broken(one)))
+                    self._add(statement.node, statement.origin, self.streams[0])
+            elif statement.parse_fault:
+                self.streams.append(list(_of_broken(statement)))
 
     def _add(self, node: ast.AST, at: Position, stream: list[_Token]) -> None:
         if node in self._padding:
@@ -116,7 +118,7 @@ def _chosen_names(node: ast.AST) -> list[str]:
 
 
 def _of_broken(statement: Statement) -> Iterator[_Token]:
-    """What does not parse is taken word by word."""
+    """Take a statement that does not parse word by word."""
     origin = statement.origin
     for number, line in enumerate(statement.source.split("\n"), origin.line):
         for word in re.findall(r"\w+|\S", line.partition("#")[0]):

@@ -32,7 +32,7 @@ _LEAST_SHARE_OF_RARE, _LEAST_SHARE_OF_ALL = 0.7, 0.75
 
 @dataclass(frozen=True, eq=False)
 class _Work:
-    """`fragments` are those of each question's code, and of the `_WHOLE`.
+    """One submission, as it is compared. `fragments` are each question's, and the `_WHOLE`'s.
 
     `term` is the folder of an earlier class. `mistakes` tell one set of wrong answers from another.
     """
@@ -80,7 +80,9 @@ def earlier_terms(folder: ResultsFolder) -> list[ResultsFolder]:
         terms = set(search.earlier)
     else:
         store = Insights(folder, "similar")
-        insights = (found for r in folder.records() for found in store.standing(r).values())
+        insights = (
+            found for record in folder.records() for found in store.standing(record).values()
+        )
         terms = {match["term"] for found in insights for match in found.evidence["matches"]}
     try:
         return [ResultsFolder.open(Path(term)) for term in sorted(terms - {""})]
@@ -96,45 +98,57 @@ def _find_pairs(
 ) -> list[Match]:
     folders = [store.folder, *earlier]
     paths = (path for folder in folders for path in handouts(folder) if path.is_file())
-    given = {one for path in paths for one in fingerprint({path.name: read_named(path)}).fragments}
+    given = {
+        fragment
+        for path in paths
+        for fragment in fingerprint({path.name: read_named(path)}).fragments
+    }
     total = sum(len(folder.record_paths()) for folder in folders)
     works: list[_Work] = []
     for folder in folders:
         for record in folder.records():
             works.append(_read(folder, record, given, is_earlier=folder is not store.folder))
             progress(len(works), total)
-    index = _Index([one for one in works if one.fragments.get(_WHOLE)])
+    index = _Index([work for work in works if work.fragments.get(_WHOLE)])
     pairs = []
-    for work in (one for one in works if not one.term):
-        matches = sorted(index.matches(work), key=lambda one: -one["weight"])
+    for work in (work for work in works if not work.term):
+        matches = sorted(index.matches(work), key=lambda match: -match["weight"])
         if stored := store.folder.record(work.student):
             _save(store, stored, matches)
-        pairs += [one for one in matches if one["term"] or one["student"] < one["other"]]
-    return sorted(pairs, key=lambda one: -one["weight"])
+        pairs += [match for match in matches if match["term"] or match["student"] < match["other"]]
+    return sorted(pairs, key=lambda match: -match["weight"])
 
 
 def handouts(folder: ResultsFolder) -> list[Path]:
-    """The starters and `setup` files, whose code is nobody's own."""
+    """Return the starters and `setup` files, whose code is nobody's own."""
     rubric = folder.rubric
-    names = (name for one in rubric.questions.values() for name in (one.starter, one.setup))
+    names = (
+        name
+        for question in rubric.questions.values()
+        for name in (question.starter, question.setup)
+    )
     return [rubric.folder / name for name in dict.fromkeys(names) if name]
 
 
 def _read(folder: ResultsFolder, record: Record, given: set[int], is_earlier: bool) -> _Work:
-    """Reading is the slow part, so this term's is saved: an interrupted run goes on from there."""
+    """Read a submission's fragments. That is slow, so this term's are saved for the next time."""
     student, store = record.student, Insights(folder, "fingerprints")
     basis = digest(build(), FRAGMENT, list(record.assessments))
-    saved = [one for one in store.of(record).values() if one.basis == basis]
+    saved = [insight for insight in store.of(record).values() if insight.basis == basis]
     found = saved[0].evidence if saved else _fragments(folder, record)
     if found and not (saved or is_earlier):
         name, first = next(iter(record.assessments.items()))
         store.save(student.id, {name: Insight(first.provenance, basis, evidence=found)})
     return _Work(
         student.id,
-        frozenset(one.id for one in (student, *student.partners)),
+        frozenset(member.id for member in (student, *student.partners)),
         str(folder.path) if is_earlier else "",
         {name: frozenset(hashes) - given for name, hashes in found.items()},
-        {name: one.mistake.signature for name, one in record.assessments.items() if one.mistake},
+        {
+            name: answer.mistake.signature
+            for name, answer in record.assessments.items()
+            if answer.mistake
+        },
     )
 
 
@@ -142,20 +156,22 @@ def _fragments(folder: ResultsFolder, record: Record) -> dict[str, list[int]]:
     fragments, found = fingerprint(folder.handed_in(record.student.id)).fragments, {}
     for name, question_record in record.assessments.items():
         code = question_record.code
-        lines = {one.position(at) for one in code for at in range(1, one.source.count("\n") + 2)}
-        found[name] = [one for one in fragments if fragments[one] <= lines]
+        lines = {
+            piece.position(at) for piece in code for at in range(1, piece.source.count("\n") + 2)
+        }
+        found[name] = [fragment for fragment in fragments if fragments[fragment] <= lines]
     return {**found, _WHOLE: list(fragments)} if found else {}
 
 
 class _Index:
-    """Who holds each fragment that is rare, and how many make each mistake."""
+    """An index of who holds each rare fragment, and of how many make each mistake."""
 
     def __init__(self, works: list[_Work]) -> None:
         self._size = len(works)
         self._most = min(_MOST_HOLDERS, max(2, isqrt(len(works))))
         self._needed = _LEAST_WEIGHT * max(1, log(_LARGE_CLASS) / log(len(works) + 2))
-        self._mistakes = Counter(pair for one in works for pair in one.mistakes.items())
-        self._counts = Counter(fragment for one in works for fragment in one.fragments[_WHOLE])
+        self._mistakes = Counter(pair for work in works for pair in work.mistakes.items())
+        self._counts = Counter(fragment for work in works for fragment in work.fragments[_WHOLE])
         self._holders: dict[int, list[_Work]] = defaultdict(list)
         for work in works:
             for fragment in work.fragments[_WHOLE]:
@@ -178,7 +194,11 @@ class _Index:
             needed = self._needed / (2 if mistakes else 1)
             if len(fragments) < needed:
                 continue
-            parts = [k for k in work.fragments if self._is_alike(work, other, k, fragments, needed)]
+            parts = [
+                part
+                for part in work.fragments
+                if self._is_alike(work, other, part, fragments, needed)
+            ]
             if parts:
                 yield {
                     "student": work.student,
@@ -188,22 +208,24 @@ class _Index:
                     "questions": [name for name in parts if name != _WHOLE],
                     "mistakes": mistakes,
                     "weight": round(self._weight(fragments) * (2 if mistakes else 1), 1),
-                    "holders": [[one, self._counts[one]] for one in fragments],
+                    "holders": [[fragment, self._counts[fragment]] for fragment in fragments],
                     "compared": self._size,
                 }
 
     def _weight(self, fragments: list[int]) -> float:
-        """One that only the pair has counts 1, and one that others have too counts less.
+        """Add up the fragments: one that only the pair has counts 1, and a commoner one less.
 
         It falls slowly, or a copy would be safe once it had been passed on to a few more.
         """
-        return sum(float((self._counts[one] - 1) ** -0.75) for one in fragments)
+        return sum(float((self._counts[fragment] - 1) ** -0.75) for fragment in fragments)
 
-    def _is_alike(self, a: _Work, b: _Work, part: str, rare: list[int], needed: float) -> bool:
-        """Long answers share a few rare fragments by chance, so most of the shorter must match."""
-        both = a.fragments[part], b.fragments.get(part, frozenset())
+    def _is_alike(
+        self, work: _Work, other: _Work, part: str, rare: list[int], needed: float
+    ) -> bool:
+        """Return whether most of the shorter answer matches; long ones share a little by chance."""
+        both = work.fragments[part], other.fragments.get(part, frozenset())
         common = both[0] & both[1]
-        rare = [one for one in rare if one in common]
+        rare = [fragment for fragment in rare if fragment in common]
         return (
             self._weight(rare) >= needed
             and len(common) >= _LEAST_SHARE_OF_ALL * min(map(len, both))
@@ -211,11 +233,11 @@ class _Index:
         )
 
     def _how_many_rare(self, fragments: frozenset[int]) -> int:
-        return sum(self._counts[one] <= self._most for one in fragments)
+        return sum(self._counts[fragment] <= self._most for fragment in fragments)
 
 
 def _save(store: Insights, record: Record, matches: list[Match]) -> None:
-    """Each match goes with the first question that it is about."""
+    """Save a student's matches, each with the first question that it is about."""
     by_question: dict[str, list[Match]] = {
         name: [] for name in store.saved(record.student.id) if name in record.assessments
     }
@@ -224,7 +246,7 @@ def _save(store: Insights, record: Record, matches: list[Match]) -> None:
     insights = {
         name: Insight(
             record.assessments[name].provenance,
-            flags=tuple(Flag(SIMILAR_CODE, _message(one)) for one in found),
+            flags=tuple(Flag(SIMILAR_CODE, _message(match)) for match in found),
             evidence={"matches": found},
             code=code_digest(record.assessments[name]),
         )

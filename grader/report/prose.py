@@ -43,7 +43,7 @@ _EQUATION = re.compile(r"\\(begin|end)\{(equation|displaymath)\*?\}")
 
 
 def prose(source: str, attachments: Mapping[str, str] | None = None) -> Markup:
-    """`attachments` are a cell's pictures, as data: addresses by name."""
+    """Draw a student's Markdown. `attachments` are its pictures, as data: addresses by name."""
     images = {f"attachment:{name}": data for name, data in (attachments or {}).items()}
     tag = f"X{secrets.token_hex(8)}X"
     formulas: list[str] = []
@@ -94,7 +94,7 @@ def _image(_renderer: object, tokens: Sequence[Token], at: int, _: Any, env: Any
 
 
 def mathml(latex: str, block: bool) -> str | None:
-    """Markup that is yet to be sanitised, or None if the formula is better shown as typed."""
+    """Return a formula as markup that is yet to be sanitised, or None to show it as typed."""
     if len(latex) > _LONGEST_FORMULA or _DEFINES.search(latex):
         return None
     latex = _ALIGNED.sub(r"\\\1{align*}", _EQUATION.sub("", latex))
@@ -111,7 +111,7 @@ def mathml(latex: str, block: bool) -> str | None:
 
 
 def word_changes(before: str, after: str) -> Markup:
-    """`after`, with the words that were taken out of `before` and put into it marked."""
+    """Return `after`, marking the words that were taken out of `before` and put into it."""
     old, new = (re.findall(r"\w+|\s+|.", text) for text in (before, after))
     parts = []
     for change, i, j, k, m in SequenceMatcher(None, old, new).get_opcodes():

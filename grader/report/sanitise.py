@@ -29,7 +29,10 @@ EMBEDDED_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,[\w
 
 
 def sanitised(markup: str, own_classes: bool = True) -> Markup:
-    """Without `own_classes`, the markup is the student's, and may not borrow the page's looks."""
+    """Take out of some HTML all that could run or load.
+
+    Without `own_classes`, the markup is the student's, and may not borrow the page's looks.
+    """
     return Markup(
         nh3.clean(
             markup,

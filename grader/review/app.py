@@ -83,7 +83,7 @@ def create_app(sitting: context.Sitting, token: str, port: int) -> Flask:
         local_time=history.local_time,
     )
     templates.globals.update(
-        alike=groups.alike,
+        groups_of=groups.groups_of,
         sitting=sitting,
         snapshot=context.snapshot,
         names_hidden=context.names_hidden,

@@ -31,10 +31,11 @@ _RETRY_SECONDS = 5
 
 @dataclass(frozen=True, eq=False)
 class StudentRow:
-    """One submission. `key` stands for it in addresses, where an id would tell the name.
+    """One submission, as the pages show it.
 
-    `to_mark` are the criteria that wait for a person or hold a mark in doubt. `open_flags` are
-    those that nobody has looked at.
+    `key` stands for it in addresses, where an id would tell the name. `to_mark` are the criteria
+    that wait for a person or hold a mark in doubt. `open_flags` are those that nobody has looked
+    at.
     """
 
     key: str
@@ -54,7 +55,7 @@ class StudentRow:
         return self.result.questions[place[0]].criteria[place[1]]
 
     def found(self, place: Place) -> Finding:
-        """What the grader made of the work as it was handed in."""
+        """Return what the grader made of the work as it was handed in."""
         question_record = self.record.assessments.get(place[0])
         findings = question_record.findings if question_record else {}
         return findings.get(place[1]) or Finding(Verdict.PENDING)
@@ -66,6 +67,8 @@ def key_of(student_id: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """The class and its marks at one moment."""
+
     sheet: MarkSheet
     rows: dict[str, StudentRow]
 
@@ -77,7 +80,9 @@ class Snapshot:
     def places(self) -> list[Place]:
         questions = self.folder.rubric.questions
         return [
-            (name, one) for name in self.folder.info.questions for one in questions[name].criteria
+            (name, criterion)
+            for name in self.folder.info.questions
+            for criterion in questions[name].criteria
         ]
 
     @cached_property
@@ -94,11 +99,11 @@ class Snapshot:
         return [
             (row, name)
             for row in self.rows.values()
-            for name, one in row.result.questions.items()
-            if one.fix
+            for name, result in row.result.questions.items()
+            if result.fix
             and any(
-                c.score < c.max_score and not (c.marking or c.verdict.held)
-                for c in one.criteria.values()
+                outcome.score < outcome.max_score and not (outcome.marking or outcome.verdict.held)
+                for outcome in result.criteria.values()
             )
         ]
 
@@ -120,7 +125,7 @@ class Snapshot:
 
 
 class Classroom:
-    """Each request rereads only what changed on disk since the last."""
+    """Keeps the class in memory. Each request rereads only what changed on disk since the last."""
 
     def __init__(self, folder: ResultsFolder) -> None:
         self.folder = folder
@@ -135,7 +140,7 @@ class Classroom:
             work = ResultsFolder.open(self.folder.path).work
             # Saving an insight replaces a file, which touches its folder.
             watched = (work / name for name in ("class.json", REGRADED_COPIES, *COMMANDS))
-            class_stamp = [_stamp(one.stat()) for one in watched if one.exists()]
+            class_stamp = [_stamp(path.stat()) for path in watched if path.exists()]
             sheet, touched = self._sheet(regraded=class_stamp != self._class_stamp)
             by_file = {}
             changed = sheet is not self._snapshot.sheet
@@ -156,7 +161,7 @@ class Classroom:
             return self._snapshot
 
     def _sheet(self, regraded: bool) -> tuple[MarkSheet, set[str] | None]:
-        """The marks, and whose scores they may have moved: None for everyone's."""
+        """Return the marks, and the students whose scores they may have moved: None means all."""
         sheet, version = self._snapshot.sheet, self.file.version()
         if regraded or version < sheet.version:
             # A new folder, which has not yet read the rubric.
@@ -200,9 +205,9 @@ def _row(sheet: MarkSheet, record: Record) -> StudentRow:
     to_mark = frozenset(
         (question, name)
         for question, part in result.questions.items()
-        for name, one in part.criteria.items()
-        if one.verdict.held
-        or (doubted and one.marking and sheet.slot(record, question, name).standing.doubt)
+        for name, outcome in part.criteria.items()
+        if outcome.verdict.held
+        or (doubted and outcome.marking and sheet.slot(record, question, name).standing.doubt)
     )
     flags = tuple(flag for flag in result.flags if not sheet.value(flag_key(result.id, flag)))
     return StudentRow(key_of(result.id), record, result, to_mark, flags)
@@ -253,7 +258,7 @@ class Publisher:
             self._stopping.wait(rest)
 
     def _publish(self) -> bool:
-        """Whether what was written is still current."""
+        """Write the reports, and return whether they are still current afterwards."""
         now = self._classroom.now()
         if now is self._published or now.folder.pack:
             return True

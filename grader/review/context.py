@@ -32,6 +32,8 @@ class Unconfirmed(GraderError):
 
 @dataclass(frozen=True)
 class Sitting:
+    """One run of the app: the class, the person who is marking, and what works beside them."""
+
     classroom: Classroom
     publisher: Publisher
     marker: str
@@ -45,7 +47,7 @@ def sitting() -> Sitting:
 
 
 def snapshot() -> Snapshot:
-    """The same one throughout a request."""
+    """Return the class as it is now. It is the same one throughout a request."""
     if "snapshot" not in g:
         g.snapshot = sitting().classroom.now()
     found: Snapshot = g.snapshot
@@ -115,7 +117,7 @@ def who_by_id(student_id: str) -> str:
 
 
 def in_order(rows: list[StudentRow]) -> list[StudentRow]:
-    """The alphabet would give hidden names away."""
+    """Shuffle the rows while names are hidden, since the alphabet would give them away."""
     return sorted(rows, key=lambda row: row.key) if names_hidden() else rows
 
 
@@ -134,11 +136,13 @@ def _tell_tales(row: StudentRow) -> re.Pattern[str]:
     parts: set[str] = set()
     for question_record in row.record.assessments.values():
         words |= {piece.origin.file for piece in question_record.code}
-        words |= {one.position.file for one in question_record.findings.values() if one.position}
+        words |= {
+            found.position.file for found in question_record.findings.values() if found.position
+        }
     for student in (row.record.student, *row.record.student.partners):
         words |= {student.name, student.id, *student.site_files, *student.identifiers.values()}
         parts |= _parts_of_name(student)
-    for flag in (one for one in row.result.flags if one.kind == SIMILAR_CODE):
+    for flag in (flag for flag in row.result.flags if flag.kind == SIMILAR_CODE):
         words |= set(re.findall("`.+`", flag.message))
     words |= parts
     # A short word or number would also be found in code and mathematics.

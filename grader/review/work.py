@@ -13,7 +13,10 @@ from grader.review.render.code import NumberedCode, listings
 
 
 class QuestionWork:
-    """`question_record` and `code` are the corrected copy's, if one counts."""
+    """One student's work on one question.
+
+    `question_record` and `code` are the corrected copy's, if one counts.
+    """
 
     def __init__(self, row: StudentRow, question: str) -> None:
         sheet, original = snapshot().sheet, row.record.assessments.get(question)
@@ -35,7 +38,7 @@ class QuestionWork:
     @property
     def growth(self) -> dict[str, Any]:
         evidence = (slot.finding.evidence for slot in self.slots.values())
-        return next((one for one in evidence if one.get("points")), {})
+        return next((found for found in evidence if found.get("points")), {})
 
     @property
     def plot(self) -> GrowthPlot | None:

@@ -24,7 +24,7 @@ _LONGEST_LINE = 300
 
 
 class _Line(NamedTuple):
-    """Of the code that ran. `source` names its file or cell."""
+    """A line of the code that ran. `source` names its file or cell."""
 
     source: str
     number: int
@@ -54,7 +54,9 @@ def page(
     excerpts, lines_not_shown = {}, {}
     for name, question_record in question_records.items():
         if reveal:
-            revealed |= {(name, key): one.revealed for key, one in question_record.findings.items()}
+            revealed |= {
+                (name, key): found.revealed for key, found in question_record.findings.items()
+            }
         lines = list(_lines(question_record, result.questions[name]))
         by_source = groupby(lines[:_MOST_LINES], lambda line: line.source)
         excerpts[name] = [(source, list(its)) for source, its in by_source]

@@ -15,7 +15,7 @@ _LARGEST_TO_REPAIR = 200_000
 
 
 def editable(files: Mapping[str, bytes], earlier: Sequence[Edit] = ()) -> list[Edit]:
-    """Each code cell and script, with any earlier edit whose original is still there."""
+    """Return each code cell and script, with any `earlier` edit whose original is still there."""
     bundle = read_documents(files)
     parts: list[tuple[str, int | None, str]] = []
     for document in bundle.documents:
@@ -37,7 +37,7 @@ def editable(files: Mapping[str, bytes], earlier: Sequence[Edit] = ()) -> list[E
 
 
 def edited(parts: Sequence[Edit], texts: Sequence[str]) -> tuple[Edit, ...]:
-    """The parts that differ from the original, once each has its text from `texts`."""
+    """Give each part its text from `texts`, and return those that then differ from the original."""
     edits = (replace(part, after=tidy(text)) for part, text in zip(parts, texts, strict=True))
     # A browser sends NUL back as U+FFFD, which is no edit.
     return tuple(
@@ -48,9 +48,9 @@ def edited(parts: Sequence[Edit], texts: Sequence[str]) -> tuple[Edit, ...]:
 
 
 def apply(files: Mapping[str, bytes], edits: Sequence[Edit]) -> dict[str, bytes]:
-    """The files with the edits made. A notebook keeps all else, such as nbgrader's labels."""
+    """Return the files with the edits made. A notebook keeps all else, such as cell labels."""
     copy = dict(files)
-    notebooks = {one.file: read_notebook(decode(files[one.file])) for one in edits if one.cell}
+    notebooks = {edit.file: read_notebook(decode(files[edit.file])) for edit in edits if edit.cell}
     for edit in edits:
         if edit.cell:
             # The old formats keep code under "input".
@@ -69,7 +69,7 @@ def diff(edits: Sequence[Edit]) -> str:
     lines: list[str] = []
     for edit in edits:
         before, after = (
-            re.sub(r"\n\s*$", "", one).split("\n") for one in (edit.before, edit.after)
+            re.sub(r"\n\s*$", "", text).split("\n") for text in (edit.before, edit.after)
         )
         lines += difflib.unified_diff(before, after, edit.where, "corrected", n=2, lineterm="")
     return "\n".join(lines)

@@ -45,7 +45,7 @@ CREATE INDEX changes_by_action ON changes (action);
 
 
 class Reader:
-    """One consistent view of the file."""
+    """A reader sees one consistent state of the file, whoever else is writing."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
@@ -71,7 +71,7 @@ class Reader:
         return self._changes(clause, action, student, limit)
 
     def actions(self, student: str | None = None, limit: int = -1, skip: int = 0) -> list[Action]:
-        """Newest first."""
+        """Return the actions, or those that touched one student, the newest first."""
         return self._actions(
             "WHERE ?1 IS NULL OR id IN (SELECT action FROM changes WHERE student = ?1) "
             "ORDER BY id DESC LIMIT ?2 OFFSET ?3",
@@ -100,7 +100,10 @@ class Reader:
 
 
 class Writer(Reader):
-    """One action. It enters the history with its first change; `number` is None until then."""
+    """A writer makes one action, which enters the history with its first change.
+
+    `number` is None until then.
+    """
 
     def __init__(self, connection: sqlite3.Connection, by: str, summary: str) -> None:
         super().__init__(connection)
@@ -137,7 +140,7 @@ class Writer(Reader):
 
 
 class MarksFile:
-    """It does not exist until someone marks, and reads as empty until then.
+    """The file that holds people's marks. It reads as empty until someone marks, which creates it.
 
     SQLite's rollback journal is used, not its write-ahead log: at rest everything is in the one
     file, so that it can be copied, sent or kept on a network drive.
@@ -169,7 +172,7 @@ class MarksFile:
 
     @contextmanager
     def writing(self, by: str, summary: str) -> Iterator[Writer]:
-        """All of the block's changes are on disk when it ends, or none is."""
+        """Begin an action. All of the block's changes are on disk when it ends, or none is."""
         if not self.path.exists():
             # A new file would hide the loss of the old one.
             if self._folder and (lost := self._folder.lost_marks()):
@@ -200,7 +203,7 @@ class MarksFile:
             raise self._explained(error) from error
 
     def _create(self) -> None:
-        """Made whole beside its place, so that an empty file can only mean a damaged one."""
+        """Make the file whole beside its place, so that an empty file can only be a damaged one."""
         partial = self.path.with_name(f".{self.path.name}.{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
         try:
             with closing(sqlite3.connect(partial)) as connection:

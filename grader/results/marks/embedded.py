@@ -17,7 +17,10 @@ _OLD_NAMES = {"png": "image/png", "jpeg": "image/jpeg", "html": "text/html", "te
 
 @dataclass(frozen=True)
 class Embedded:
-    """Of one cell. Each output is data by media type; attachments are data: addresses by name."""
+    """What one cell holds besides its source.
+
+    Each output is data by media type, and the attachments are data: addresses by name.
+    """
 
     outputs: list[dict[str, str]] = field(default_factory=list)
     attachments: dict[str, str] = field(default_factory=dict)
@@ -30,14 +33,14 @@ class Picture(NamedTuple):
 
 
 def embedded(document: Document, content: bytes) -> list[Embedded]:
-    """One for each of the document's cells, whatever is wrong with its JSON's shape."""
+    """Return what each of the document's cells holds, whatever is wrong with its JSON's shape."""
     if not document.is_notebook:
         return [Embedded() for _ in document.cells]
     found = []
     for cell in map(_mapping, read_notebook(decode(content))["cells"]):
         bundles = _mapping(cell.get("attachments")).items()
-        outputs = [_output(_mapping(one)) for one in _listed(cell.get("outputs"))]
-        found.append(Embedded(outputs, {name: picture(_data(one)) for name, one in bundles}))
+        outputs = [_output(_mapping(saved)) for saved in _listed(cell.get("outputs"))]
+        found.append(Embedded(outputs, {name: picture(_data(bundle)) for name, bundle in bundles}))
     return found
 
 
@@ -48,11 +51,13 @@ def pictures(files: Mapping[str, bytes]) -> Iterator[Picture]:
             for cell, extra in zip(document.cells, extras, strict=True):
                 inline = INLINE_PICTURE.findall(cell.source)
                 addresses = (*inline, *extra.attachments.values(), *map(picture, extra.outputs))
-                yield from (Picture(document.file, cell.number, one) for one in addresses if one)
+                yield from (
+                    Picture(document.file, cell.number, address) for address in addresses if address
+                )
 
 
 def picture(data: Mapping[str, str]) -> str:
-    """The data: address of the picture in an output, if it has one."""
+    """Return the data: address of the picture in an output, or nothing if it has none."""
     for kind in _PICTURES:
         if encoded := data.get(kind):
             if "<" in encoded:

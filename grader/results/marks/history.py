@@ -24,19 +24,19 @@ class Effect:
 
     def __str__(self) -> str:
         return " → ".join(
-            marks_text(one.score)
-            + (f" with {marks_text(one.pending)} waiting" if one.pending else "")
-            for one in (self.before, self.after)
+            marks_text(result.score)
+            + (f" with {marks_text(result.pending)} waiting" if result.pending else "")
+            for result in (self.before, self.after)
         )
 
 
 def effects(before: MarkSheet, after: MarkSheet, changed: Iterable[Key]) -> Iterator[Effect]:
-    """For each student whose total is not the same on the two sheets."""
+    """Yield an effect for each student whose total differs between the two sheets."""
     students: set[str] = set()
     for key in changed:
         if key.kind == "item":
             marks = after.marks(key.question, key.criterion)
-            students |= {one.student for one, mark in marks.items() if key.name in mark.items}
+            students |= {marked.student for marked, mark in marks.items() if key.name in mark.items}
         else:
             students.add(key.student)
     for record in filter(None, map(after.folder.record, sorted(filter(None, students)))):

@@ -49,7 +49,10 @@ class OutOfDate(GraderError):
 
 @dataclass(frozen=True)
 class Target:
-    """`seen` is `Slot.seen` as the marker was shown it. `origin` starts any error about it."""
+    """The student and criterion that a mark is for.
+
+    `seen` is `Slot.seen` as the marker was shown it. `origin` starts any error about it.
+    """
 
     student: str
     question: str
@@ -94,7 +97,7 @@ def flag_key(student_id: str, flag: Flag) -> Key:
 
 
 class Marker:
-    """Each method returns the number of its action, or None if it changed nothing.
+    """A person who marks. Each method returns its action's number, or None if nothing changed.
 
     `vet` is shown what an action does to students' totals, and may raise to call it off.
     """
@@ -109,13 +112,15 @@ class Marker:
 
     @contextmanager
     def acting(self, summary: str) -> Iterator[Writer]:
-        """Inside the block nobody else can write, and `sheet` is up to date."""
+        """Begin an action. Inside the block nobody else can write, and `sheet` is up to date."""
         with self.file.writing(self.name, summary) as writer:
             self.sheet = self.sheet.after(writer.changes(self.sheet.version))
             yield writer
             if self.vet:
                 made = writer.changes(self.sheet.version)
-                self.vet(effects(self.sheet, self.sheet.after(made), (one.key for one in made)))
+                self.vet(
+                    effects(self.sheet, self.sheet.after(made), (change.key for change in made))
+                )
 
     def mark(
         self, proposals: Iterable[tuple[Target, Proposal]], summary: str = "Marked"
@@ -157,7 +162,10 @@ class Marker:
     def keep_copies(
         self, question: str, copies: Mapping[str, CorrectedCopy | None], seen_version: int
     ) -> int | None:
-        """By student; None removes a copy. One changed after `seen_version` refuses them all."""
+        """Keep a corrected copy for each student, or remove theirs if it is None.
+
+        All are refused if any has changed since version `seen_version` of the marks.
+        """
         summary = "Graded a corrected copy" if any(copies.values()) else "Removed a corrected copy"
         with self.acting(summary) as writer:
             for student_id, copy in copies.items():
@@ -187,8 +195,12 @@ class Marker:
     def undo(self, number: int | None = None) -> int | None:
         """Undo an action, by default this marker's latest. Undoing an undoing redoes."""
         with self.acting("") as writer:
-            own = (one for one in writer.actions() if one.by == self.name and not one.takes_back)
-            latest = next((one for one in own if one.undoable and not one.undone), None)
+            own = (
+                action
+                for action in writer.actions()
+                if action.by == self.name and not action.takes_back
+            )
+            latest = next((action for action in own if action.undoable and not action.undone), None)
             action = latest if number is None else writer.action(number)
             if action is None:
                 asked = f"change {number}" if number is not None else f"change by {self.name}"
@@ -231,7 +243,7 @@ class Marker:
         _require_shown_worths(slot, proposal)
         if not (slot.mark and self._repeats(slot, slot.mark, proposal)):
             self._require_current(target, slot)
-            writer.put(target.key, self._made(slot, proposal))
+            writer.put(target.key, self._mark_from(slot, proposal))
         # A pack's mark for earlier work cannot be taken, so marking anew settles its conflict.
         for conflict in self.sheet.standing("conflict", target.student):
             theirs = conflict.value.proposed
@@ -242,11 +254,11 @@ class Marker:
         if slot.standing.doubt:
             return False
         try:
-            return agree(mark, replace(self._made(slot, proposal), judged=mark.judged))
+            return agree(mark, replace(self._mark_from(slot, proposal), judged=mark.judged))
         except GraderError:
             return False
 
-    def _made(self, slot: Slot, proposal: Proposal) -> Mark:
+    def _mark_from(self, slot: Slot, proposal: Proposal) -> Mark:
         old, score, items = slot.mark, proposal.score, proposal.items
         if items is None and old and score in (None, slot.score(old)):
             score, items = old.score, old.items

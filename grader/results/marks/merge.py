@@ -45,7 +45,7 @@ class Dispute:
 
     @property
     def what_stands(self) -> str:
-        """A marker's decision, or else the rubric's or the grader's."""
+        """Describe what counts here: a marker's decision, or the rubric's or the grader's."""
         sheet, key = self.sheet, self.theirs.key
         if self.ours and self.ours.value:
             return describe(self.ours, sheet, sheet.version)
@@ -60,7 +60,7 @@ class Dispute:
         return _why_outdated(self.sheet, self.theirs)
 
     def would_move(self) -> list[Effect]:
-        """Whose totals would move if the pack's side were taken."""
+        """Return the totals that would move if the pack's side were taken."""
         key = self.theirs.key
         return list(effects(self.sheet, self.sheet.supposing(key, self.theirs.text), [key]))
 
@@ -75,7 +75,7 @@ def disputes(sheet: MarkSheet) -> list[Dispute]:
 
 
 def merge(marker: Marker, pack: Pack) -> Merged:
-    """Merging a pack again, or a later state of it, brings in only what is new."""
+    """Bring in a pack's changes. If it was merged before, only what is new comes in."""
     taken = conflicts = outdated = 0
     with marker.acting(f"Merged {pack.name}") as writer:
         chains: dict[Key, list[Change]] = defaultdict(list)
@@ -120,12 +120,12 @@ def _why_outdated(sheet: MarkSheet, theirs: Change) -> str:
 
 
 def _revalues(sheet: MarkSheet, theirs: Change) -> bool:
-    """Whether it changes an item that we have, and so the marks of students outside the pack."""
+    """Return whether a change alters an item's worth here, and so marks outside the pack."""
     key = theirs.key
     if key.kind != "item" or not sheet.criterion(key):
         return False
     sheets = (sheet, sheet.supposing(key, theirs.text))
-    now, then = (one.worths(key.question, key.criterion).get(key.name) for one in sheets)
+    now, then = (state.worths(key.question, key.criterion).get(key.name) for state in sheets)
     return now not in (None, then)
 
 
@@ -156,10 +156,10 @@ def resolve(marker: Marker, shown: Sequence[Dispute], take_theirs: bool) -> int 
 
 
 def _known(writer: Writer, pack: Pack) -> set[str]:
-    """The uids of the changes that were made, merged or disputed here.
+    """Return the uids of the changes that were made, merged or disputed here.
 
-    An undone merge is forgotten, so that it can be made again. What went out in the pack is not:
-    if that was undone since, the pack must not bring it back.
+    An undone merge is forgotten, so that it can be made again. What went out in the pack is not: if
+    that was undone since, the pack must not bring it back.
     """
     undone = {action.id for action in writer.actions() if action.came_to_nothing}
     return {
@@ -175,7 +175,7 @@ def _conflict_key(theirs: Change) -> Key:
 
 
 def _withdraw(writer: Writer, sheet: MarkSheet, chain: Sequence[Change]) -> None:
-    """A pack's newer decision takes the place of one of its own that was still in dispute."""
+    """Close any conflict that a pack's earlier decision raised, since it has a newer one."""
     for change in chain:
         if sheet.value(_conflict_key(change)):
             writer.put(_conflict_key(change), None)

@@ -142,7 +142,7 @@ def parse(kind: Kind, text: str | None) -> Any:
 
 
 def agree(one: Value | None, other: Value | None) -> bool:
-    """Whether two people decided the same thing."""
+    """Return whether two people decided the same thing."""
     if one is None or other is None:
         return one is other
     if isinstance(one, CorrectedCopy) and isinstance(other, CorrectedCopy):

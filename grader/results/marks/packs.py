@@ -24,7 +24,7 @@ SUFFIX = ".pack"
 
 @contextmanager
 def opened(path: Path) -> Iterator[ResultsFolder]:
-    """A results folder, or a pack laid out as one for as long as the block lasts."""
+    """Open a results folder, or lay a pack out as one for as long as the block lasts."""
     if not path.is_file():
         if path.suffix == SUFFIX and not path.exists():
             raise GraderError(f"{path}: there is no such pack. Check the path.")
@@ -52,7 +52,7 @@ class Pack:
 
 
 def read_pack(path: Path, folder: ResultsFolder) -> Pack:
-    """Refuses one that was made for other results than `folder`'s."""
+    """Read a pack's changes, refusing one that was made for other results than `folder`'s."""
     with _reading(path) as reader:
         questions = [row[0] for row in reader.connection.execute("SELECT name FROM pack_questions")]
         changes = reader.changes()
@@ -60,18 +60,22 @@ def read_pack(path: Path, folder: ResultsFolder) -> Pack:
     here = folder.rubric.questions
     # Reading every value now refuses a damaged one before it can be stored.
     marks = [change for change in changes if change.value and change.key.kind == "mark"]
-    if set(questions).isdisjoint(here) and not any(_marked_in(folder, one) for one in marks):
+    if set(questions).isdisjoint(here) and not any(_marked_in(folder, mark) for mark in marks):
         raise GraderError(
             f"{path}: is for {listing(questions)}, and these results are for {listing(here)}. "
             "Name the folder that it was packed from with --results."
         )
-    return Pack(one_line(path.name), changes, {one.uid for one in changes if one.action in packing})
+    return Pack(
+        one_line(path.name), changes, {change.uid for change in changes if change.action in packing}
+    )
 
 
 def _marked_in(folder: ResultsFolder, mark: Change) -> bool:
-    """Whether the work that was marked is in these results, as it is if a question was renamed."""
+    """Return whether the marked work is in these results, as it is if a question was renamed."""
     record = folder.record(mark.key.student)
-    handed_in = (one.provenance.submission for one in record.assessments.values()) if record else ()
+    handed_in = (
+        (answer.provenance.submission for answer in record.assessments.values()) if record else ()
+    )
     return mark.value.judged.submission in handed_in
 
 
@@ -98,8 +102,10 @@ def _reading(path: Path) -> Iterator[Reader]:
 def needing_a_person(sheet: MarkSheet, questions: Collection[str]) -> Iterator[str]:
     for record in sheet.folder.records():
         result = sheet.score(record)
-        criteria = (one for name in questions for one in result.questions[name].criteria.values())
-        if any(one.verdict.held for one in criteria):
+        criteria = (
+            outcome for name in questions for outcome in result.questions[name].criteria.values()
+        )
+        if any(outcome.verdict.held for outcome in criteria):
             yield record.student.id
 
 

@@ -23,8 +23,10 @@ def page() -> str:
             if proof := insight.evidence.get("proof"):
                 found[question][proof["input"]].append((row, proof))
     questions = []
-    for name in (one for one in now.folder.info.questions if one in found):
+    for name in (question for question in now.folder.info.questions if question in found):
         inputs = sorted(found[name].values(), key=len, reverse=True)
-        lines = rubric_lines(now.folder.rubric.questions[name], [one[0][1] for one in inputs])
+        lines = rubric_lines(
+            now.folder.rubric.questions[name], [exposed[0][1] for exposed in inputs]
+        )
         questions.append((name, inputs, "\n".join(lines)))
     return render_template("audit.html", questions=questions, search=search)

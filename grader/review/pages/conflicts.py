@@ -26,16 +26,16 @@ def page() -> str:
 @routes.post("/<int:version>")
 def settle(version: int) -> Response:
     shown = (version, request.form.get("ours", type=int))
-    for one in disputes(snapshot().sheet):
-        if (one.change.version, one.ours.version if one.ours else 0) == shown:
-            action = resolve(marker(), [one], request.form["keep"] == "theirs")
+    for dispute in disputes(snapshot().sheet):
+        if (dispute.change.version, dispute.ours.version if dispute.ours else 0) == shown:
+            action = resolve(marker(), [dispute], request.form["keep"] == "theirs")
             return saved(action, "Conflict settled.")
     raise OutOfDate(_GONE)
 
 
 @routes.post("/strays/<tag>")
 def rehome(tag: str) -> Response:
-    stray = next((one for one in snapshot().strays if digest(str(one)) == tag), None)
+    stray = next((stray for stray in snapshot().strays if digest(str(stray)) == tag), None)
     if stray is None:
         raise OutOfDate(_GONE)
     if "aside" in request.form:

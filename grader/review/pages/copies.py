@@ -47,7 +47,7 @@ def try_out(key: str, question: str) -> Response:
     edits = _edits(row, question)
     copy = replace(grade_copies(question, {row: edits})[row], deduction=typed_deduction(question))
     kept = sheet.supposing(Key("correction", row.id, question), to_json(copy).decode())
-    before, after = (one.questions[question] for one in (row.result, kept.score(row.record)))
+    before, after = (result.questions[question] for result in (row.result, kept.score(row.record)))
     html = render_template("trial.html", row=row, before=before, after=after, copy=copy)
     return jsonify(html=html)
 
@@ -124,7 +124,7 @@ def grade_copies(
                     "The rubric or its fixtures have changed since this student was graded. "
                     "Run `grader grade` first, so that the copy is held to the same tests."
                 )
-            if idle := _idle(own, original, anew):
+            if idle := _idle_edit(own, original, anew):
                 raise GraderError(
                     f"The edit to {said(idle.where, row)} changes nothing that is graded for "
                     f"{question}. Take it out. If it is for another question, grade a corrected "
@@ -135,15 +135,16 @@ def grade_copies(
     return graded
 
 
-def _idle(edits: Sequence[Edit], before: QuestionRecord, after: QuestionRecord) -> Edit | None:
-    """An edit in a file that this question does not use, or any if the same code fared alike."""
+def _idle_edit(edits: Sequence[Edit], before: QuestionRecord, after: QuestionRecord) -> Edit | None:
+    """Find an edit in a file that this question does not use, or any if they changed nothing."""
     used = {position.file for position in (*_positions(before), *_positions(after))}
     sides = [
-        (one.sources, [found.message for found in one.findings.values()]) for one in (before, after)
+        (side.sources, [found.message for found in side.findings.values()])
+        for side in (before, after)
     ]
     return next((edit for edit in edits if edit.file not in used or sides[0] == sides[1]), None)
 
 
 def _positions(question_record: QuestionRecord) -> list[Position]:
-    failures = [one.position for one in question_record.findings.values() if one.position]
+    failures = [found.position for found in question_record.findings.values() if found.position]
     return [piece.origin for piece in question_record.code] + failures

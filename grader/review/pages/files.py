@@ -26,7 +26,10 @@ _SANDBOXED = "sandbox; default-src 'none'; base-uri 'none'; form-action 'none'"
 
 @dataclass(frozen=True)
 class File:
-    """Files go by number in addresses, so a name can neither point elsewhere nor tell who."""
+    """A file that was handed in.
+
+    Files go by number in addresses, so a name can neither point elsewhere nor tell who it is.
+    """
 
     number: int
     name: str
@@ -39,8 +42,8 @@ class File:
 
 
 def files_of(row: StudentRow) -> list[File]:
-    """Those whose code ran come first."""
-    ran = {piece.origin.file for one in row.record.assessments.values() for piece in one.code}
+    """Return a student's files, beginning with those whose code ran."""
+    ran = {piece.origin.file for answer in row.record.assessments.values() for piece in answer.code}
     handed_in = snapshot().folder.handed_in(row.id)
     names = sorted(handed_in, key=lambda name: (name not in ran, name))
     return [File(number, name, handed_in[name]) for number, name in enumerate(names, 1)]
@@ -59,7 +62,7 @@ def page(key: str, number: int) -> str:
 def view(key: str, number: int) -> Response:
     row = row_at(key)
     styles, digest = _styles()
-    body = _drawn(_numbered(files_of(row), number), row)
+    body = _as_html(_numbered(files_of(row), number), row)
     response = Response(render_template("frame.html", body=body, styles=styles))
     response.headers["Content-Security-Policy"] = (
         f"{_SANDBOXED}; style-src 'sha256-{digest}'; img-src data:; frame-ancestors 'self'"
@@ -80,7 +83,7 @@ def _numbered(files: list[File], number: int) -> File:
     return files[number - 1] if 1 <= number <= len(files) else abort(404, "There is no such file.")
 
 
-def _drawn(file: File, row: StudentRow) -> Markup:
+def _as_html(file: File, row: StudentRow) -> Markup:
     if address := picture_address(file.content):
         return Markup('<img src="{}" alt="A picture handed in">').format(address)
     description = foreign_format(file.content)
@@ -97,7 +100,7 @@ def _drawn(file: File, row: StudentRow) -> Markup:
 
 @cache
 def _styles() -> tuple[Markup, str]:
-    """Inline, with their hash: a sandboxed frame has no cookie with which to fetch them."""
+    """Return the frame's styles and their hash. A sandboxed frame has no cookie to fetch them."""
     static = Path(__file__).parent.parent / "static"
     text = "".join((static / name).read_text("utf-8") for name in ("content.css", "frame.css"))
     return Markup(text), base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

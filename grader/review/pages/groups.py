@@ -14,29 +14,29 @@ routes = Blueprint("groups", __name__)
 
 
 def comment_bank(place: Place) -> dict[str, int]:
-    """The comments in use here, each with a number that no later marking gives to another."""
+    """Return the comments in use here, each with a number that is never given to another."""
     sheet = snapshot().sheet
-    ever = (one.value.comments for one in sheet.log("mark", *place) if one.value)
+    ever = (change.value.comments for change in sheet.log("mark", *place) if change.value)
     numbered = enumerate(dict.fromkeys(chain.from_iterable(ever)), 1)
     in_use = {comment for mark in sheet.marks(*place).values() for comment in mark.comments}
     return {comment: number for number, comment in numbered if comment in in_use}
 
 
 def blank(place: Place) -> list[StudentRow]:
-    """Those that wait and have no answer under the heading."""
+    """Return the students who wait for a person and have no answer under the heading."""
     waiting = snapshot().to_mark.get(place, ())
     return [row for row in waiting if row.found(place).written in ("blank", "not_found")]
 
 
 def in_doubt(place: Place) -> list[StudentRow]:
-    """Those whose mark needs another look."""
+    """Return the students whose mark needs another look."""
     now = snapshot()
     return [
         row for row in now.to_mark.get(place, ()) if now.sheet.value(Key("mark", row.id, *place))
     ]
 
 
-def alike(place: Place, row: StudentRow) -> list[tuple[str, str, int]]:
+def groups_of(place: Place, row: StudentRow) -> list[tuple[str, str, int]]:
     """List each likeness that others share with `row`: its name, its words, and how many do."""
     return [
         (name, likeness.words, others)

@@ -39,7 +39,7 @@ def page() -> str:
         skip = (number - 1) * _PAGE_SIZE
         actions = [whole] if whole else reader.actions(student, _PAGE_SIZE + 1, skip)
         entries = [
-            (action, [(one, reader.before(one)) for one in changes])
+            (action, [(change, reader.before(change)) for change in changes])
             for action in actions[:_PAGE_SIZE]
             for changes in [reader.changes_in(action.id, student, -1 if whole else _CHANGES_SHOWN)]
         ]

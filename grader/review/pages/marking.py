@@ -34,7 +34,7 @@ routes = Blueprint("marking", __name__, url_prefix="/mark")
 
 
 def queue(place: Place) -> list[StudentRow]:
-    """All that a person marks on this criterion, whether done yet or not."""
+    """Return everyone whom a person marks on this criterion, whether that is done yet or not."""
     now = snapshot()
     everyone = now.folder.rubric.questions[place[0]].criteria[place[1]].by_a_person
     rows = now.rows.values()
@@ -152,7 +152,7 @@ def set_items(question: str, criterion: str) -> Response:
 
 
 def _targets(place: Place) -> list[tuple[StudentRow, Target]]:
-    """Each `target` field is a student's key and what the page showed of their mark."""
+    """Read whom a form is about. Each field has a student's key, and the mark that was shown."""
     fields = [field.partition(" ") for field in request.form.getlist("target")]
     if not fields:
         raise GraderError("Choose at least one student.")
@@ -170,16 +170,16 @@ def _done(
     whom = who(row) if len(targets) == 1 else count(len(targets), "student")
     then = None
     if request.form.get("then") == "advance":
-        then = _next_after(place, row, {one for one, _ in targets})
+        then = _next_after(place, row, {marked for marked, _ in targets})
     elif request.form.get("then") == "back":
         then = url_for("student.page", key=row.key)
     return saved(action, f"{verb} {whom}.{_now_waiting(targets)}", then)
 
 
 def _now_waiting(targets: list[tuple[StudentRow, Target]]) -> str:
-    """A mark may let through criteria that needed it, and that the grader cannot judge."""
+    """Say which criteria needed the one just marked, and now wait for a person."""
     rows = sitting().classroom.now().rows
-    new = {one for row, _ in targets for one in rows.get(row.key, row).to_mark - row.to_mark}
+    new = {place for row, _ in targets for place in rows.get(row.key, row).to_mark - row.to_mark}
     names = [".".join(place) for place in sorted(new)]
     return f" That leaves {listing(names)} for you to mark." if names else ""
 
@@ -191,9 +191,9 @@ def _next_after(
     if row in rows:
         at = rows.index(row)
         rows = rows[at + 1 :] + rows[:at]
-    for one in rows:
-        if place in one.to_mark and one not in just_marked:
-            return url_for("marking.page", question=place[0], criterion=place[1], key=one.key)
+    for other in rows:
+        if place in other.to_mark and other not in just_marked:
+            return url_for("marking.page", question=place[0], criterion=place[1], key=other.key)
     return url_for("marking.index")
 
 

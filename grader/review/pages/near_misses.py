@@ -12,6 +12,7 @@ from flask import Blueprint, Response, abort, render_template, request, url_for
 from grader.authoring.edits import tokens
 from grader.common.errors import GraderError
 from grader.common.files import digest
+from grader.common.record import Verdict
 from grader.common.text import count
 from grader.results.insights import Insights
 from grader.results.marks.marker import OutOfDate
@@ -73,7 +74,7 @@ def page(question: str, key: str) -> str:
         following=_address(*queue[(place + 1) % len(queue)]),
         reason=_REASON,
         deduction=round(gain * _SHARE_DEDUCTED, 2),
-        kind_of_fix=digest(_change(_diff(row, question))),
+        kind_of_fix=_kind_of_fix(row, question),
         tag=partial(_tag, question=question),
     )
 
@@ -111,15 +112,15 @@ def _diff(row: StudentRow, question: str) -> str:
 
 
 def _tag(row: StudentRow, question: str) -> str:
-    """Names the very fix that a page showed."""
+    """Return a name for the very fix that a page showed."""
     return digest(row.id, _diff(row, question))
 
 
 def _groups() -> list[tuple[str, list[StudentRow]]]:
-    """By question, the students who have the same fix, the commonest first."""
+    """Group the students who have the same fix, by question, with the commonest fix first."""
     found = defaultdict(list)
     for row, question in snapshot().near_misses:
-        found[question, _change(_diff(row, question))].append(row)
+        found[question, _kind_of_fix(row, question)].append(row)
     order = snapshot().folder.info.questions
     groups = [(question, in_order(rows)) for (question, _), rows in found.items()]
     return sorted(groups, key=lambda group: (order.index(group[0]), -len(group[1])))
@@ -129,9 +130,16 @@ def _queue() -> list[tuple[str, StudentRow]]:
     return [(question, row) for question, rows in _groups() for row in rows]
 
 
+def _kind_of_fix(row: StudentRow, question: str) -> str:
+    """Tell one fix from another. A misnamed function is not the same slip as a mistyped name."""
+    findings = row.record.assessments[question].findings.values()
+    is_misnamed = any(finding.verdict is Verdict.MISSING for finding in findings)
+    return digest(_change(_diff(row, question)), is_misnamed)
+
+
 @lru_cache(maxsize=8192)
 def _change(diff: str) -> tuple[tuple[str, ...], ...]:
-    """The tokens that a fix takes out and puts in, whatever the student called things."""
+    """Return the tokens that a fix takes out and puts in, whatever the student called things."""
     lines = diff.split("\n")[2:]
     old, new = (
         tokens("\n".join(line[1:] for line in lines if line.startswith(sign))) for sign in "-+"

@@ -29,7 +29,7 @@ Filter = tuple[str, Callable[[StudentRow], object]]
 
 @dataclass(frozen=True)
 class PassRate:
-    """`full` students have full marks, and `waiting` are not decided yet."""
+    """On one criterion, `full` students have full marks, and `waiting` are not decided yet."""
 
     place: Place
     full: int
@@ -63,12 +63,12 @@ def page() -> str:
 
 def _pass_rate(place: Place, rows: list[StudentRow]) -> PassRate:
     outcomes = [row.at(place) for row in rows]
-    waiting = sum(one.verdict.held for one in outcomes)
+    waiting = sum(outcome.verdict.held for outcome in outcomes)
     return PassRate(place, sum(map(has_full_marks, outcomes)), waiting)
 
 
 def _common_mistakes(now: Snapshot) -> Iterator[tuple[CommonMistake, StudentRow, Place]]:
-    """Each with one of its students, and the first criterion that the mistake cost them."""
+    """Yield each common mistake with one of its students, and the first criterion that it cost."""
     tally = MistakeTally()
     for row in now.rows.values():
         tally.add(row.result)
@@ -81,7 +81,7 @@ def _common_mistakes(now: Snapshot) -> Iterator[tuple[CommonMistake, StudentRow,
 
 @dataclass(frozen=True)
 class Selection:
-    """`sort` is a column, with "-" before it for descending order."""
+    """The students whom the table shows. `sort` is a column, after a "-" if it is descending."""
 
     matching: list[StudentRow]
     page: int
@@ -100,7 +100,7 @@ class Selection:
 
 
 def carry_selection(endpoint: str, values: dict[str, Any]) -> None:
-    """Links keep the table's filter and order, but for those to another part of the app."""
+    """Add the table's filter and order to a link, unless it leads to another part of the app."""
     to_class = endpoint == "overview.page"
     if to_class or (values and endpoint != "static"):
         for name in ("show", "sort", "q"):
@@ -158,7 +158,10 @@ def _filters(asked: str) -> dict[str, Filter]:
 
 def _was_marked(row: StudentRow) -> bool:
     questions = row.result.questions.values()
-    return any(q.correction or any(one.marking for one in q.criteria.values()) for q in questions)
+    return any(
+        question.correction or any(outcome.marking for outcome in question.criteria.values())
+        for question in questions
+    )
 
 
 def _flagged(kind: str) -> Filter:
@@ -203,7 +206,7 @@ def _searched(row: StudentRow) -> str:
 
 
 def _plain(text: str) -> str:
-    """Without case or accents, so that "zoe" finds Zoë."""
+    """Take out case and accents, so that "zoe" finds Zoë."""
     if not text.isascii():
         letters = unicodedata.normalize("NFKD", text)
         text = "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -47,12 +47,14 @@ def _pairs_of(row: StudentRow) -> Iterator[Pair]:
 
 
 def _ranked() -> list[Pair]:
-    """Each pair once."""
+    """Return each pair once, the strongest first."""
     pairs: dict[frozenset[str], Pair] = {}
     for row in snapshot().flagged(SIMILAR_CODE):
-        for one in _pairs_of(row):
-            pairs.setdefault(one.keys, one)
-    return sorted(pairs.values(), key=lambda one: (-one.match["weight"], one.row.key, one.other))
+        for pair in _pairs_of(row):
+            pairs.setdefault(pair.keys, pair)
+    return sorted(
+        pairs.values(), key=lambda pair: (-pair.match["weight"], pair.row.key, pair.other)
+    )
 
 
 @routes.get("/similar")
@@ -66,10 +68,10 @@ def page() -> str:
 @routes.get("/similar/<key>/<other>")
 def pair(key: str, other: str) -> str:
     row, now, pairs = row_at(key), snapshot(), _ranked()
-    asked = next((one for one in _pairs_of(row) if one.other == other), None)
+    asked = next((found for found in _pairs_of(row) if found.other == other), None)
     if asked is None:
         abort(404, "That pair is no longer flagged.")
-    match, rank = asked.match, [one.keys for one in pairs].index(asked.keys)
+    match, rank = asked.match, [ranked.keys for ranked in pairs].index(asked.keys)
     folder = ResultsFolder.open(Path(match["term"])) if match["term"] else now.folder
     record = folder.record(match["other"]) or abort(404, "The other submission is gone.")
     # An earlier term's student has no row, but their name must be veiled like anyone's.
@@ -78,11 +80,15 @@ def pair(key: str, other: str) -> str:
         fingerprint(now.folder.handed_in(row.id)),
         fingerprint(folder.handed_in(match["other"])),
     ]
-    shared = [(one, n) for one, n in match["holders"] if all(one in p.fragments for p in prints)]
+    shared = [
+        (fragment, number)
+        for fragment, number in match["holders"]
+        if all(fragment in side.fragments for side in prints)
+    ]
     sides = []
     for whose, found in zip(rows, prints, strict=True):
         holders: dict[Position, int] = {}
-        for fragment, number in sorted(shared, key=lambda one: -one[1]):
+        for fragment, number in sorted(shared, key=lambda held: -held[1]):
             holders |= dict.fromkeys(found.fragments[fragment], number)
         sides.append(
             (whose, numbered(found.cells, {}, partial(said, row=whose), ran=True), holders)

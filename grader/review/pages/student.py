@@ -19,7 +19,7 @@ _MARKINGS_OWN = (ANOTHER_LOOK, CONFLICT)
 def page(key: str) -> str:
     row, now = row_at(key), snapshot()
     roll = selection()
-    others = [one for one in roll.matching if one is not row]
+    others = [other for other in roll.matching if other is not row]
     # A mark may move a student in the order, or out of the filter. Next goes on from before.
     was_at = re.fullmatch(rf"{row.key}\.(\d{{1,9}})", request.args.get("at", ""), re.ASCII)
     listed_at = roll.matching.index(row) if row in roll.matching else 0
@@ -43,8 +43,8 @@ def page(key: str) -> str:
 @routes.post("/student/<key>/flag")
 def check_flag(key: str) -> Response:
     row = row_at(key)
-    for flag in (one for one in row.result.flags if one.kind not in _MARKINGS_OWN):
-        found = flag_key(row.id, flag)
+    checkable = (flag for flag in row.result.flags if flag.kind not in _MARKINGS_OWN)
+    for found in (flag_key(row.id, flag) for flag in checkable):
         if (found.question, found.name) == (request.form["question"], request.form["flag"]):
             return saved(marker().check_flag(found), "Flag noted as looked at.")
     raise OutOfDate("That flag is no longer raised. Reload the page.")

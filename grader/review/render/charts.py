@@ -36,7 +36,10 @@ def histogram(scores: Sequence[Decimal], most: Decimal) -> list[Bar]:
 
 @dataclass(frozen=True)
 class GrowthPlot:
-    """Both axes are logarithmic, so a power of n is a straight line and its slope the exponent."""
+    """Where a plot of steps against n has its points.
+
+    Both axes are logarithmic, so a power of n is a straight line, and its slope is the exponent.
+    """
 
     student: list[tuple[float, float]]
     reference: list[tuple[float, float]]

@@ -23,7 +23,10 @@ _AT_A_LINE = (Verdict.EXCEPTION, Verdict.SYNTAX_ERROR)
 
 @dataclass(frozen=True)
 class CodeLine:
-    """`failed` names the criteria that failed here. A line wraps to the right of its `depth`."""
+    """One line of code, which wraps to the right of its `depth`.
+
+    `failed` names the criteria that failed here.
+    """
 
     position: Position
     markup: Markup
@@ -44,7 +47,7 @@ class NumberedCode:
 
 
 def coloured(source: str) -> list[Markup]:
-    """One for each line of `source`."""
+    """Return each line of `source` as highlighted HTML."""
     lines = [clip(line, _WIDEST_LINE) for line in source.split("\n")]
     text = "\n".join(lines) + "\n"
     if len(text) > _LONGEST_TO_COLOUR:
@@ -58,10 +61,10 @@ def listings(
     files: Callable[[], Mapping[str, bytes]],
     shown: Callable[[str], str],
 ) -> list[NumberedCode]:
-    """The code that ran, and the lines round a failure in code that could not."""
+    """Return the code that ran, and the lines round a failure in code that could not."""
     failures = _failures(question_record)
     found = numbered(question_record.code, failures, shown, ran=True)
-    seen = {line.position for one in found for line in one.lines}
+    seen = {line.position for listing in found for line in listing.lines}
     if unseen := [position for position in failures if position not in seen]:
         found = numbered(_around(unseen, files()), failures, shown, ran=False) + found
     return found
@@ -106,7 +109,11 @@ def numbered(
 
 
 def _around(positions: Iterable[Position], files: Mapping[str, bytes]) -> list[Piece]:
-    cells = [(one.file, cell) for one in read_documents(files).documents for cell in one.cells]
+    cells = [
+        (document.file, cell)
+        for document in read_documents(files).documents
+        for cell in document.cells
+    ]
     pieces = []
     for position in positions:
         for file, cell in cells:

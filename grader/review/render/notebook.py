@@ -38,7 +38,7 @@ Shown = Callable[[str], str]
 
 
 def notebook_html(document: Document, content: bytes, shown: Shown) -> Markup:
-    """`shown` makes a piece of the student's text fit to show."""
+    """Draw a notebook or a script. `shown` makes a piece of the student's text fit to show."""
     import nbformat
     from nbconvert import TemplateExporter
 
@@ -57,7 +57,7 @@ def notebook_html(document: Document, content: bytes, shown: Shown) -> Markup:
                 "cell_type": cell.kind,
                 "source": shown(cell.source),
                 "metadata": {"label": label, "first_line": cell.first_line},
-                "outputs": [{"output_type": "display_data", "data": one} for one in outputs],
+                "outputs": [{"output_type": "display_data", "data": data} for data in outputs],
                 "attachments": extra.attachments,
             }
         )

@@ -31,7 +31,7 @@ function pressed(event) {
   const altGr = event.getModifierState("AltGraph") && ["/", "?"].includes(event.key);
   const modified = !altGr && (event.ctrlKey || event.metaKey || event.altKey);
   if (modified || event.isComposing || document.querySelector("dialog[open]")) return;
-  const name = keyNames(event).find((one) => controlOf(one) || Object.hasOwn(ACTIONS, one));
+  const name = keyNames(event).find((candidate) => controlOf(candidate) || Object.hasOwn(ACTIONS, candidate));
   // A key that is held down must not mark, or undo, one answer after another.
   if (event.repeat && !["j", "k"].includes(name)) return;
   if (event.target.matches(TEXT_FIELD)) return pressedInField(event);

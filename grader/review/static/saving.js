@@ -135,8 +135,8 @@ function restoreDraft() {
   sessionStorage.removeItem("draft");
   if (!draftable || path !== location.pathname) return;
   const draft = new URLSearchParams(entries);
-  const texts = [...draftable.elements].filter((one) => one.type !== "checkbox");
-  const place = (field) => texts.filter((one) => one.name === field.name);
+  const texts = [...draftable.elements].filter((other) => other.type !== "checkbox");
+  const place = (field) => texts.filter((other) => other.name === field.name);
   for (const field of draftable.elements) {
     if ("neverDrafted" in field.dataset) continue;
     const values = draft.getAll(field.name);
