@@ -9,6 +9,7 @@ import grader as api
 from grader.report.publish import publish
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insights
+from grader.results.searches import changed_since, last_search
 
 
 @pytest.fixture
@@ -29,6 +30,14 @@ def test_what_the_searches_found_opens(course):
     _, bob = api.read_results(folder.path).submissions
     assert "2 * n" in bob.questions["double"].fix.code
     assert Insights(folder, "fingerprints").of(folder.record("ann"))
+
+
+def test_what_was_last_searched_is_remembered(course):
+    folder = ResultsFolder.open(course / "results")
+    shutil.copy(Path(__file__).parent / "searched-1/searched-similar.json", folder.work)
+    search, questions = last_search(folder, "similar"), folder.info.questions
+    assert changed_since(search, "similar", folder.records(), questions) == set()
+    assert changed_since(search, "similar", [folder.record("ann")], questions) == {"bob"}
 
 
 def test_an_unfinished_grading_is_remembered(course):
