@@ -187,6 +187,9 @@ class Suite:
             found = [name for name in names if self._is_ours(name)]
             if found and parts[0] not in self._possible_modules:
                 self._add(found[0])
+                if not found[0].endswith("/__init__.py"):
+                    # The rest is a name in that module.
+                    return
             else:
                 self.imports.add(".".join(parts[:end]))
 

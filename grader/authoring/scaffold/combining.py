@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from grader.authoring.scaffold.moving.imported import files_in, unused_name
+from grader.authoring.scaffold.moving.suites import is_a_test_file
 from grader.authoring.scaffold.writing import rubric_text
 from grader.common.errors import GraderError
 from grader.common.files import write_file
@@ -17,14 +18,24 @@ from grader.rubric.files import RUBRIC, read_named
 Files = dict[str, bytes]
 
 
+def are_one_assignment(sources: Sequence[Path]) -> bool:
+    """Whether these are tests and their solution, and not each an assignment of its own."""
+    files = [source for source in sources if source.is_file() and is_a_test_file(source)]
+    folders = [source for source in sources if any(map(is_a_test_file, files_in(source)))]
+    return len(sources) > 1 and (bool(files) or len(folders) == 1)
+
+
 @contextmanager
 def gathered(sources: Sequence[Path]) -> Iterator[Path]:
     """Copy files and folders side by side into one folder, which is named after the first."""
     with tempfile.TemporaryDirectory() as scratch:
         files: Files = {}
         for source in map(Path.absolute, sources):
+            # The tests run from the top of an autograder's folder.
+            is_top = (source / "run_autograder").exists() or (source / "tests").is_dir()
             for path in files_in(source) if source.is_dir() else [source]:
-                _add(files, path.relative_to(source.parent).as_posix(), read_named(path))
+                name = path.relative_to(source if is_top else source.parent).as_posix()
+                _add(files, name, read_named(path))
         folder = Path(scratch, sources[0].resolve().stem)
         for name, content in files.items():
             write_file(folder / name, content)

@@ -7,11 +7,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.authoring.scaffold.combining import combined, gathered
+from grader.authoring.scaffold.combining import are_one_assignment, combined, gathered
 from grader.authoring.scaffold.draft import draft_assignment
 from grader.authoring.scaffold.moving.carry import carry_over
-from grader.authoring.scaffold.moving.imported import files_in
-from grader.authoring.scaffold.moving.suites import is_a_test_file
 from grader.authoring.scaffold.starter import Ask
 from grader.authoring.scaffold.writing import in_scratch
 from grader.common.errors import GraderError
@@ -78,7 +76,7 @@ def create_from(
     `given` and `ask` say which parts of a solution the drafted starter keeps.
     """
     sources = [sources] if isinstance(sources, Path) else list(dict.fromkeys(sources))
-    if len(sources) > 1 and any(map(_is_only_tests, sources)):
+    if are_one_assignment(sources):
         with gathered(sources) as together:
             return create_from(folder, together, python, given, ask)
     if given and len(sources) > 1:
@@ -99,13 +97,6 @@ def create_from(
         path = os.path.abspath(python) if os.path.exists(python) else python
         files[RUBRIC] += f"python: {json.dumps(path, ensure_ascii=False)}\n".encode()
     return Created(_write(folder, files), tuple(notes))
-
-
-def _is_only_tests(source: Path) -> bool:
-    """Whether this is a file of tests, or a folder such as `tests`, which needs a solution."""
-    paths = files_in(source) if source.is_dir() else [source]
-    is_named_so = source.is_file() or source.name.startswith("test")
-    return is_named_so and any(map(is_a_test_file, paths))
 
 
 def _read(source: Path, parts: Iterable[str]) -> Files:

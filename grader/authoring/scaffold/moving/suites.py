@@ -5,6 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from grader.authoring.scaffold.moving.imported import Imported, Json, files_in, unused_name
+from grader.authoring.scaffold.moving.roles import (
+    copies_of,
+    is_solved,
+    is_unsolved,
+    solution_and_starter,
+    without_role,
+)
 from grader.authoring.scaffold.moving.survey import Sighting, survey
 from grader.common.errors import GraderError
 from grader.common.text import listing
@@ -12,13 +19,13 @@ from grader.rubric.files import read_named, read_text
 
 _TEST_FILE = re.compile(r"(test.*|.*_tests?)\.py|.*test.*\.(txt|rst|md)|.*\.doctest")
 _A_TEST = re.compile(r"^\s*(async )?def test|^\s*>>> |\bTestCase\b|\bmetaclass=", re.M)
-_SOLVED = re.compile(
-    r"(?<![a-z])(solutions?|soln?|reference|ref|answers?|model|example|exemplar)(?![a-z])"
-)
-_UNSOLVED = re.compile(r"(?<![a-z])(starter|skeleton|template|stubs?|handout|student)(?![a-z])")
 _HELPER = re.compile(r"(\w+_)?(helpers?|fixtures?)|utils?|support|conftest|__init__|test\w*")
 _HIDDEN = re.compile(r"hidden|private|secret")
-_HANDED_IN = re.compile(r"submission/[\w/]+\.py|check_submitted_files\(\[.*?\]", re.S)
+# A script's line that copies a file in, under its own name or another, or a test's list of them.
+_HANDED_IN = re.compile(
+    r"submission/\S+ +\S*?(\w+\.py)\b|submission/([\w/]+\.py)|check_submitted_files\(\[(.*?)\]",
+    re.S,
+)
 _PACKAGES = "requirements.txt"
 _UNUSED = re.compile(r"run_autograder|Pipfile.*|Makefile|[A-Z]+\.md|[^/]*\.(sh|zip)")
 _SCRIPTS = {
@@ -64,8 +71,7 @@ def read_suites(folder: Path, title: str, python: str | None) -> Imported:
 class _Folder:
     """An instructor's folder, whose files go by their paths within it.
 
-    Which files the tests use is seen by running them. Only what a file is *for* goes by its name:
-    `a_solution.py` and `solution/a.py` solve `a.py`, and `starter/a.py` is handed out.
+    Which files the tests use is seen by running them. Only which is a solution goes by name.
     """
 
     def __init__(self, folder: Path, python: str | None) -> None:
@@ -87,7 +93,7 @@ class _Folder:
 
     def find_modules(self) -> None:
         """Run the tests with each solution in its module's place, and see what they reach for."""
-        stems = dict.fromkeys(_without_role(Path(name).stem) for name in self._code)
+        stems = dict.fromkeys(without_role(Path(name).stem) for name in self._code)
         placed = self._survey(filter(None, stems))
         self._choose_modules()
         if not self._placements(self.modules).items() <= placed.items():
@@ -181,9 +187,9 @@ class _Folder:
 
     def _choose_modules(self) -> None:
         stated = _HANDED_IN.findall("\n".join(self.texts.values()))
-        named = dict.fromkeys(re.findall(r"(\w+)\.py\b", " ".join(stated)))
+        named = dict.fromkeys(re.findall(r"(\w+)\.py\b", " ".join(map(" ".join, stated))))
         tools = [name for name in self.seen("ran") if self._is_a_helper(name)]
-        files = [*self.seen("started"), *self.seen("ran", ["", *self.tests, *tools])]
+        files = [*self.seen("started"), *self._imported_by_tests()]
         files = [name for name in dict.fromkeys(files) if name not in self.tests]
         packages = self.texts.get(_PACKAGES, "").lower()
         absent = [
@@ -191,13 +197,14 @@ class _Folder:
         ]
         absent += [self._module_of(name) for name in self.seen("started") if name not in self.names]
         used = [*map(self._module_of, files), *absent]
-        solved = [m for m in used if any(_is(_SOLVED, name, m) for name in self._copies(m))]
+        solved = [m for m in used if any(is_solved(name, m) for name in self._copies(m))]
         self._are_stated = bool(named or solved)
         plain = [name for name in files if name not in tools]
         # A solution may itself import unittest, or be called `utils.py`.
         unlikely = [name for name in files if not self._is_among_the_tests(name)]
+        unlikely = unlikely or [name for name in files if name not in self.seen("tool")]
         written = [self._module_of(name) for name in plain or ([] if absent else unlikely)]
-        oracles = [m for m in written if _SOLVED.search(m) and len({*written, *absent}) > 1]
+        oracles = [m for m in written if is_solved(m) and len({*written, *absent}) > 1]
         written = [module for module in written if module not in oracles]
         self.modules = list(dict.fromkeys(named or solved or written or absent))
 
@@ -263,7 +270,7 @@ class _Folder:
 
     def _beside_the_module(self, name: str, module: str) -> str:
         package = module.rpartition(".")[0].replace(".", "/")
-        file = f"{_without_role(Path(name).stem) or Path(name).stem}.py"
+        file = f"{without_role(Path(name).stem) or Path(name).stem}.py"
         return f"{package}/{file}" if package and f"{package}/" in name else file
 
     def _given(self, tests: list[str]) -> list[str]:
@@ -292,50 +299,18 @@ class _Folder:
         return [
             name
             for name in self._imported_by_tests()
-            if name in ran and name not in own and _is(_SOLVED, name, "")
+            if name in ran and name not in own and is_solved(name)
         ]
 
     # What names say.
 
     def _has_a_role(self, name: str) -> bool:
         stem = Path(name).stem
-        module = stem if stem in self.modules else _without_role(stem)
-        return _is(_SOLVED, name, module) or _is(_UNSOLVED, name, module)
+        module = stem if stem in self.modules else without_role(stem)
+        return is_solved(name, module) or is_unsolved(name, module)
 
     def _copies(self, module: str) -> list[str]:
-        """The files that may be `module`: `a.py` in any folder, or `a_solution.py`."""
-        *packages, last = module.split(".")
-
-        def is_copy(path: Path) -> bool:
-            is_named = last in (path.stem, _without_role(path.stem))
-            return is_named and {*packages} <= {*path.parts}
-
-        return sorted(
-            (name for name in self._code if is_copy(Path(name))), key=lambda n: n.count("/")
-        )
+        return copies_of(module, self._code)
 
     def _solution_and_starter(self, module: str) -> dict[str, str]:
-        copies = self._copies(module)
-        starters = [name for name in copies if _is(_UNSOLVED, name, module)]
-        solved = [name for name in copies if _is(_SOLVED, name, module) and name not in starters]
-        if self.modules == [module]:
-            others = (name for name in self._code if name not in copies)
-            solved += [name for name in others if _SOLVED.fullmatch(Path(name).stem.lower())]
-        plain = [name for name in copies if name not in {*starters, *solved}]
-        # Beside a file that is called the solution, the module's own is what students start from.
-        starters += [name for name in plain if solved and "/" not in name]
-        found = {"reference": solved or plain, "starter": starters}
-        return {key: names[0] for key, names in found.items() if names}
-
-
-def _without_role(stem: str) -> str:
-    """Take words such as `solution` and `starter` out of a file's name."""
-    for role in (_SOLVED, _UNSOLVED):
-        stem = re.sub(role.pattern, "", stem, flags=re.IGNORECASE)
-    return stem.strip("_-. ")
-
-
-def _is(kind: re.Pattern[str], name: str, module: str) -> bool:
-    """Whether a file's path has a word of this kind, other than in its module's own name."""
-    folder, _, file = name.lower().rpartition("/")
-    return bool(kind.search(f"{folder}/{file.replace(module.rpartition('.')[2].lower(), '', 1)}"))
+        return solution_and_starter(module, self._code, is_alone=self.modules == [module])
