@@ -15,8 +15,9 @@ from grader.analysis.method import Label, precomputed, unclear
 from grader.analysis.recurrences import recurrences
 from grader.analysis.source import Source, called_name
 from grader.analysis.traces import Trace, Traces
+from grader.channels import Answered
 from grader.common.text import count
-from grader.fixtures import Answered, Fixtures
+from grader.fixtures import Fixtures
 from grader.rubric.model import Question
 
 # More than a few base cases, and some of them too large to be there by chance.

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from grader.common.program import Program
 from grader.fixtures import Fixtures
-from grader.sandbox.job import Ending, Job, JobLimits, Run, pack_inputs
+from grader.sandbox.case import pack_inputs
+from grader.sandbox.job import Ending, Job, JobLimits, Run
 
 # Only a backstop: the probe's own budgets are in steps. Tracing needs frames of its own.
 LIMITS = JobLimits(cpu=5.0, wall=20.0, recursion=5000)

@@ -1,7 +1,7 @@
 """Running a program on its cases, to see which of some places in its code are reached."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -86,21 +86,16 @@ def watcher(program: Program, groups: Sequence[Sequence[Case]], are_all: bool, r
         prelude = Piece(_PRELUDE, program.pieces[0].origin)
         watched = replace(watched, pieces=(prelude, *watched.pieces))
         seen, complete = frozenset[WatchPoint](), are_all
-        for cases in _batches(program, groups):
+        for cases in groups:
             reports = _reports(watched, cases, run)
             complete = complete and len(reports) == len(cases)
-            seen |= {site for number, site in enumerate(sites) if reports and number in reports[-1]}
+            numbers = [number for report in reports for number in report]
+            seen |= {site for number, site in enumerate(sites) if number in numbers}
             if is_enough(seen):
                 break
         return Sighting(seen, complete)
 
     return watch
-
-
-def _batches(program: Program, groups: Sequence[Sequence[Case]]) -> Iterator[Sequence[Case]]:
-    """Yield the cases to run in each process. Every run of a script has its own."""
-    for cases in groups:
-        yield from ([case] for case in cases) if program.script else [cases]
 
 
 def _reports(watched: Program, cases: Sequence[Case], run: Run) -> list[list[Any]]:

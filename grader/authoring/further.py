@@ -7,8 +7,8 @@ from itertools import islice
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives
 from grader.fixtures.inputs import sample
-from grader.grading.assignment import Task
-from grader.judging.group import Expectation
+from grader.grading.task import Task
+from grader.judging.group import GroupExpectation
 from grader.sandbox.case import Case, pack_cases
 from grader.sandbox.job import MB
 
@@ -17,7 +17,7 @@ _MOST_CASES, _REACH = 300, 60
 _SECONDS = 1.0
 
 
-def further_groups(task: Task, reference: Reference) -> dict[str, Expectation]:
+def further_groups(task: Task, reference: Reference) -> dict[str, GroupExpectation]:
     """For each group, new cases like its own, smallest first and compared in its way.
 
     Only those that the reference answers in time are kept. An unlisted exception rules one out.
@@ -29,7 +29,7 @@ def further_groups(task: Task, reference: Reference) -> dict[str, Expectation]:
         new = sorted(found.keys() - tried, key=lambda text: (len(text), text))[:_MOST_CASES]
         tried.update(new)
         limits = replace(group.limits, cpu=_SECONDS, wall=10 * _SECONDS, result=16 * MB)
-        if cases := list(reference.try_answering(name, [found[text] for text in new], limits)):
+        if cases := reference.try_answering(name, [found[text] for text in new], limits):
             groups[name] = group.with_cases(cases)
     return groups
 

@@ -12,11 +12,11 @@ from grader.common.errors import GraderError
 from grader.common.files import file_stem, write_file
 from grader.common.program import Piece, Position
 from grader.common.text import count, log_line, printable
-from grader.extract import Extraction, Reading, extract_for, read_documents
+from grader.extract import Extraction, Reading, read_documents
 from grader.extract.readings import NEEDED, WHOLE
 from grader.intake import Refused, Submission, find_class, find_one, read_files
+from grader.kinds import Handout, kind_of
 from grader.rubric import load_rubric, select_questions
-from grader.rubric.files import read_starters
 from grader.rubric.model import Rubric
 
 _HEADER = "# Written by grader extract: the code that is graded, and nothing else.\n"
@@ -59,16 +59,14 @@ def command(
 
 
 def _extractor(rubric: Rubric, only: tuple[str, ...]) -> Extractor:
-    questions = {name: rubric.questions[name] for name in select_questions(rubric, only)}
-    starters = read_starters(rubric)
-    handed_out = read_documents(starters) if starters else None
+    handout = Handout(rubric)
+    kinds = {
+        name: kind_of(rubric.questions[name], handout) for name in select_questions(rubric, only)
+    }
 
     def extract_all(submission: Submission) -> dict[str, Extraction]:
         bundle = read_documents(read_files(submission))
-        return {
-            name: extract_for(question, bundle, handed_out, rubric.file_stems)
-            for name, question in questions.items()
-        }
+        return {name: kind.find(bundle) for name, kind in kinds.items()}
 
     return extract_all
 

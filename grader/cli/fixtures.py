@@ -7,8 +7,11 @@ import click
 from grader.cli.options import python_option, rubric_option
 from grader.common.files import write_file
 from grader.common.text import count, printable
+from grader.fixtures import load_fixtures
 from grader.fixtures.files import remedy
 from grader.fixtures.generate import apply_changes, plan_changes
+from grader.fixtures.summary import what_is_compared
+from grader.kinds import Handout, kind_of
 from grader.rubric import load_rubric
 from grader.rubric.seed import with_new_seed
 
@@ -39,4 +42,9 @@ def command(rubric_path: Path, python: str | None, check: bool, new_seed: bool) 
         advice = remedy(rubric, next(iter(rubric.questions)))
         click.echo(f"{count(len(changes), 'fixture')} would change. {advice}")
         raise SystemExit(1)
+    handout = Handout(rubric)
+    for name, question in rubric.questions.items():
+        if question.groups:
+            compared = what_is_compared(kind_of(question, handout), load_fixtures(rubric, name))
+            click.echo(f"{name} compares: {compared}")
     click.echo("The fixtures are up to date.")

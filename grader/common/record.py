@@ -1,10 +1,11 @@
 """What grading finds out about a submission, before any marks are attached."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum
 from typing import Any, Literal
 
+from grader.common.feedback import Feedback, Hold, Remark, as_text, remarks_of
 from grader.common.program import LeftOut, Piece, Position
 
 RECORD_FORMAT = 1
@@ -104,6 +105,9 @@ class Finding:
     or else the graded definition. `revealed` tells a hidden group's failing case with its
     expected value: for markers, and for a student only if the instructor says so. `otherwise` is
     what it would be if its prerequisites had passed, where that is known.
+
+    `remarks` are the lines of `message` as data, if it is more than plain text. `held_for` is the
+    cause of a hold, which is the same for all who wait for the same reason.
     """
 
     verdict: Verdict
@@ -113,6 +117,37 @@ class Finding:
     position: Position | None = None
     revealed: str = ""
     otherwise: "Finding | None" = None
+    remarks: tuple[Remark, ...] = ()
+    held_for: str = ""
+
+    def saying(self, feedback: Feedback) -> "Finding":
+        """Return this finding with `feedback` in place of all that it said."""
+        return replace(
+            self,
+            message=as_text(feedback.remarks),
+            remarks=feedback.remarks,
+            revealed=as_text(feedback.for_staff),
+            position=feedback.position,
+        )
+
+    def reworded(self, message: str) -> "Finding":
+        """Return this finding with plain text in place of what it told the student."""
+        return replace(self, message=message, remarks=())
+
+    def adding(self, more: tuple[Remark, ...]) -> "Finding":
+        """Return this finding with more remarks at the end."""
+        remarks = self.all_remarks + more
+        return replace(self, message=as_text(remarks), remarks=remarks)
+
+    def held_by(self, hold: Hold) -> "Finding":
+        """Return this finding, waiting for a person."""
+        revealed = "\n".join(filter(None, (self.revealed, hold.for_staff)))
+        held = self.adding(remarks_of(hold.words))
+        return replace(held, verdict=Verdict.PENDING, held_for=hold.cause, revealed=revealed)
+
+    @property
+    def all_remarks(self) -> tuple[Remark, ...]:
+        return self.remarks or remarks_of(self.message)
 
     @property
     def written(self) -> WrittenStatus | None:

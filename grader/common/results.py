@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import PlainSerializer
 
+from grader.common.feedback import Remark, remarks_of
 from grader.common.program import Position
 from grader.common.record import Flag, Mistake, Provenance, Student, Verdict
 
@@ -43,6 +44,8 @@ class Marking:
 
 @dataclass(frozen=True)
 class CriterionResult:
+    """`remarks` are the lines of `message`, each with what it is about."""
+
     verdict: Verdict
     score: Marks
     max_score: Marks
@@ -53,6 +56,11 @@ class CriterionResult:
     position: Position | None = None
     marking: Marking | None = None
     bonus: bool = False
+    remarks: tuple[Remark, ...] = ()
+
+    @property
+    def all_remarks(self) -> tuple[Remark, ...]:
+        return self.remarks or remarks_of(self.message)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from grader.extract.absence import Problem
 from grader.extract.answers import NameFound
 from grader.extract.cells import Cell, Document
 from grader.extract.documents import Bundle, read_documents
-from grader.extract.extraction import Extraction, extract, extract_for
+from grader.extract.extraction import Extraction, extract
 from grader.extract.readings import Reading
 
 __all__ = [
@@ -16,6 +16,5 @@ __all__ = [
     "Problem",
     "Reading",
     "extract",
-    "extract_for",
     "read_documents",
 ]

@@ -18,7 +18,6 @@ from grader.extract.joining import join, pick
 from grader.extract.listing import Library, Listing
 from grader.extract.readings import Plan, Reading
 from grader.extract.syntax import compile_fault, parse
-from grader.rubric.model import Question
 
 DOUBT = "doubtful_reading"
 
@@ -45,33 +44,40 @@ class Extraction:
         return iter(self._readings())
 
 
-def extract_for(
-    question: Question, bundle: Bundle, starter: Bundle | None = None, reserved: Iterable[str] = ()
-) -> Extraction:
-    """Find whatever `question` grades. `starter` is what students were handed."""
-    if question.function:
-        return extract(bundle, question.function, question.aliases, starter)
-    if not question.has_code:
-        return Extraction(attempted=False)
-    finder = Finder(bundle, starter, reserved)
-    if question.names:
-        return _within_limits(partial(_several, finder, question.names, _asked_for(question)))
-    if question.module:
-        return _within_limits(partial(_module, finder, question.module, question.until))
-    return _within_limits(partial(_script, finder, question.program))
-
-
 def extract(
     bundle: Bundle, function: str, aliases: Iterable[str] = (), starter: Bundle | None = None
 ) -> Extraction:
-    """Find `function`, or failing that one of `aliases`."""
+    """Find `function`, or failing that one of `aliases`. `starter` is what students were handed."""
     return _within_limits(partial(_function, Finder(bundle, starter), (function, *aliases)))
 
 
-def _asked_for(question: Question) -> set[str]:
-    """The names whose value is all that a case asks for. These are variables, however defined."""
-    sources = (source for group in question.groups.values() for source in group.cases or ())
-    return {case.strip() for source in sources for case in source.steps or ()}
+def extract_names(
+    bundle: Bundle,
+    names: list[str],
+    variables: set[str],
+    starter: Bundle | None,
+    reserved: Iterable[str],
+) -> Extraction:
+    """Find several definitions or variables. `reserved` are the files that questions ask for."""
+    return _within_limits(partial(_several, Finder(bundle, starter, reserved), names, variables))
+
+
+def extract_module(
+    bundle: Bundle,
+    module: str,
+    until: str = "",
+    starter: Bundle | None = None,
+    reserved: Iterable[str] = (),
+) -> Extraction:
+    """Find the file that is imported as `module`. A notebook ends at the test called `until`."""
+    return _within_limits(partial(_module, Finder(bundle, starter, reserved), module, until))
+
+
+def extract_program(
+    bundle: Bundle, file: str, starter: Bundle | None, reserved: Iterable[str]
+) -> Extraction:
+    """Find the program called `file`."""
+    return _within_limits(partial(_script, Finder(bundle, starter, reserved), file))
 
 
 def _within_limits(find: Callable[[], Extraction]) -> Extraction:

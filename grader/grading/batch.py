@@ -214,7 +214,7 @@ def _reference_growth(grader: Grader) -> dict[str, list[list[int]]]:
     return {
         name: [list(point) for point in measure_growth(program, task.fixtures, grader.run).points]
         for name, task in grader.assignment.tasks.items()
-        if task.fixtures.sizes and (program := grader.assignment.reference_program(task.question))
+        if task.fixtures.sizes and (program := task.kind.reference_program)
     }
 
 

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from grader.common.program import Program
-from grader.common.record import Flag, Verdict
+from grader.common.record import Flag
 from grader.extract.bindings import holds_state
 from grader.extract.syntax import parse
 from grader.grading.runs import Runs
-from grader.judging.feedback import spell_case
-from grader.judging.group import Comparison
+from grader.judging.group import GroupOutcome
 
 _ADVICE = (
     "The answer depends on earlier calls: look for a global, or a default argument such as "
@@ -25,41 +24,41 @@ class CallOrder:
     failing_group: str | None = None
 
 
-def probe_call_order(groups: Mapping[str, Comparison], runs: Runs) -> CallOrder:
-    """One extra run at most. It changes no mark."""
+def probe_call_order(groups: Mapping[str, GroupOutcome], runs: Runs) -> CallOrder:
+    """Try some cases in another order. It takes one more run at most, and changes no mark."""
     first = next(iter(groups.values()), None)
     if first is None or not first.program.function or not _may_remember(first.program):
         return CallOrder()
-    for name, run in groups.items():
-        if failures := [at for at in _failures(run) if at]:
-            return _alone(name, run, failures[0], runs)
-    passed = next((run for run in groups.values() if run.verdict is Verdict.PASSED), None)
-    return _out_of_order(passed, runs) if passed else CallOrder()
+    for name, outcome in groups.items():
+        if failures := [number for number in _failures(outcome) if number]:
+            return _try_alone(name, outcome, failures[0], runs)
+    passed = next((outcome for outcome in groups.values() if outcome.passed), None)
+    return _try_out_of_order(passed, runs) if passed else CallOrder()
 
 
 def _may_remember(program: Program) -> bool:
-    """False for code that is only imports, constants and plain functions."""
+    """Return False for code that is only imports, constants and plain functions."""
     for piece in program.all_pieces:
         statements = parse(piece.source)
-        if not isinstance(statements, list) or any(
-            holds_state(s, piece.source) for s in statements
-        ):
+        if not isinstance(statements, list):
+            return True
+        if any(holds_state(statement, piece.source) for statement in statements):
             return True
     return False
 
 
-def _alone(name: str, run: Comparison, number: int, runs: Runs) -> CallOrder:
-    again = _take(run, [number], runs)
-    if not again.finished or again.raised or _says_the_same(run, number, again):
+def _try_alone(name: str, outcome: GroupOutcome, number: int, runs: Runs) -> CallOrder:
+    again = _run_cases(outcome, [number], runs)
+    if not again.finished or again.raised or _fails_alike(outcome, number, again):
         return CallOrder()
     result = "gives another answer" if again.differences else "is right"
-    message = f"{_spell(run, number)} {result} when it is the first call. {_ADVICE}"
+    message = f"{_spell(outcome, number)} {result} when it is the first call. {_ADVICE}"
     return CallOrder((Flag("call_order", message),), name)
 
 
-def _out_of_order(run: Comparison, runs: Runs) -> CallOrder:
-    middle = len(run.expectation.cases) // 2
-    again = _take(run, [middle, middle // 2, middle, 0], runs)
+def _try_out_of_order(outcome: GroupOutcome, runs: Runs) -> CallOrder:
+    middle = len(outcome.expectation.cases) // 2
+    again = _run_cases(outcome, [middle, middle // 2, middle, 0], runs)
     for number in _failures(again):
         message = (
             f"{_spell(again, number)} is right when the cases come in order, but not otherwise."
@@ -68,25 +67,26 @@ def _out_of_order(run: Comparison, runs: Runs) -> CallOrder:
     return CallOrder()
 
 
-def _take(run: Comparison, numbers: list[int], runs: Runs) -> Comparison:
-    chosen = run.expectation.with_cases(run.expectation.cases[at] for at in numbers)
-    return Comparison(chosen, run.program, runs(chosen.job(run.program)))
+def _run_cases(outcome: GroupOutcome, numbers: list[int], runs: Runs) -> GroupOutcome:
+    group = outcome.expectation
+    return group.with_cases(group.cases[number] for number in numbers).run(outcome.program, runs)
 
 
-def _spell(run: Comparison, number: int) -> str:
-    if run.expectation.hidden and not run.expectation.show_input:
-        return "A hidden case"
-    return spell_case(run.expectation.cases[number].case, run.program)
+def _spell(outcome: GroupOutcome, number: int) -> str:
+    is_secret = outcome.expectation.hidden and not outcome.expectation.show_input
+    return "A hidden case" if is_secret else outcome.spell(number)
 
 
-def _says_the_same(run: Comparison, number: int, again: Comparison) -> bool:
-    if number in run.exceptions or not again.differences:
+def _fails_alike(outcome: GroupOutcome, number: int, again: GroupOutcome) -> bool:
+    if number in outcome.exceptions or not again.differences:
         return False
-    one, other = run.differences[number].seen, again.differences[0].seen
-    return one.encoded == other.encoded or run.expectation.comparer.equal(one.value, other.value)
+    before, alone = outcome.differences[number].seen, again.differences[0].seen
+    equality = outcome.expectation.rules.equality
+    return before.encoded == alone.encoded or not equality.difference(before.value, alone.value)
 
 
-def _failures(run: Comparison) -> list[int]:
+def _failures(outcome: GroupOutcome) -> list[int]:
     """A memo that keeps the recursion shallow depends on earlier calls, and is meant to."""
-    too_deep = {at for at, raised in run.exceptions.items() if "RecursionError" in raised.types}
-    return [at for at in run.differences if at not in too_deep]
+    errors = outcome.exceptions.items()
+    too_deep = {number for number, raised in errors if "RecursionError" in raised.types}
+    return [number for number in outcome.differences if number not in too_deep]

@@ -4,15 +4,16 @@ import ast
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from grader.common.program import LeftOut, Piece, Program
+from grader.common.program import LeftOut, Piece
 from grader.common.record import Verdict
 from grader.extract import Reading
 from grader.extract.bindings import Function, Import, is_immutable
 from grader.extract.readings import WHOLE, first_line
 from grader.extract.syntax import parse
-from grader.grading.assignment import Task
-from grader.grading.groups import AnyComparison, TriedReading, run_groups
 from grader.grading.runs import NEAR, Runs, Stop
+from grader.grading.task import Task
+from grader.grading.trial import Trial
+from grader.judging.outcome import Outcome
 from grader.sandbox.job import Ending, Observation
 
 MOST_DROPS = 5
@@ -20,67 +21,71 @@ _SLOW_SECONDS = 0.05
 _MOST_SLOW = 3
 
 
-def run_reading(reading: Reading, task: Task, runs: Runs) -> TriedReading:
-    """Run the groups. A guarded statement that stops the process is dropped, and they start again.
+def run_reading(reading: Reading, task: Task, runs: Runs) -> Trial:
+    """Run the criteria. If a guarded statement stops the process, drop it and start again.
 
     What stops one whole reading is remembered for the submission's others.
     """
     known = runs.stops if reading.name == WHOLE else {}
-    limits = {group.limits for group in task.expectations.values()}
-    pieces = reading.program.all_pieces
-    stops = {one: known[one] for one in pieces if one in known and known[one].limits in limits}
+    limits = {expectation.limits for expectation in task.expectations.values()}
+    stopping = (piece for piece in reading.program.all_pieces if piece in known)
+    stops = {piece: known[piece] for piece in stopping if known[piece].limits in limits}
     unseen: list[Piece] = []
     while True:
         rest = _without(_without(reading, stops, "it does not finish"), unseen, "it was not tried")
-        groups: dict[str, AnyComparison] = {}
-        for name, run in run_groups(rest, task, runs):
-            groups[name] = run
-            if not unseen and (culprit := _culprit(run)):
-                stops[culprit] = known[culprit] = Stop(run.observation, run.expectation.limits)
+        outcomes: dict[str, Outcome] = {}
+        for name, outcome in task.run_criteria(rest, runs):
+            outcomes[name] = outcome
+            if not unseen and (culprit := _culprit(outcome)):
+                stops[culprit] = known[culprit] = Stop(
+                    outcome.observation, outcome.expectation.limits
+                )
                 if len(stops) >= MOST_DROPS:
-                    unseen = _not_reached(run, culprit)
+                    unseen = _not_reached(outcome, culprit)
                 break
-            if _fails_in_an_annotation(run):
+            if _fails_in_an_annotation(outcome):
                 reading = replace(reading, program=replace(reading.program, lazy_annotations=True))
                 break
         else:
-            return TriedReading(rest, groups, stops, tuple(unseen))
+            return Trial(rest, outcomes, stops, tuple(unseen))
 
 
-def without_idle_work(tried: TriedReading, task: Task, runs: Runs) -> TriedReading:
-    """Where time is short, slow guarded code stays off the clock if no group needs it."""
-    used = sum(run.observation.cpu for run in tried.groups.values())
-    timed_out = any(run.verdict is Verdict.TIME_LIMIT for run in tried.groups.values())
+def without_idle_work(trial: Trial, task: Task, runs: Runs) -> Trial:
+    """Where time is short, leave out slow guarded statements that no criterion needs."""
+    used = sum(outcome.observation.cpu for outcome in trial.outcomes.values())
+    timed_out = any(outcome.verdict is Verdict.TIME_LIMIT for outcome in trial.outcomes.values())
     if not timed_out and not any(used >= NEAR * budget for budget in task.budgets.values()):
-        return tried
-    slow = _slowest_first(tried)
-    for pieces in [slow, *([one] for one in slow[:_MOST_SLOW] if len(slow) > 1)] if slow else ():
-        reading = _without(tried.reading, pieces, "it is slow, and changes no answer")
+        return trial
+    slow = _slowest_first(trial)
+    singly = [[piece] for piece in slow[:_MOST_SLOW] if len(slow) > 1]
+    for pieces in [slow, *singly] if slow else ():
+        reading = _without(trial.reading, pieces, "it is slow, and changes no answer")
         lighter = run_reading(reading, task, runs)
-        if tried.earned(task) < lighter.earned(task) or _outcomes(tried) == _outcomes(lighter):
-            tried = replace(lighter, stops={**tried.stops, **lighter.stops}, unseen=tried.unseen)
+        if trial.progress < lighter.progress or _verdicts(trial) == _verdicts(lighter):
+            trial = replace(lighter, stops={**trial.stops, **lighter.stops}, unseen=trial.unseen)
             if pieces is slow:
                 break
-    return tried
+    return trial
 
 
-def _outcomes(tried: TriedReading) -> list[object]:
-    return [(name, run.verdict, run.share) for name, run in tried.groups.items()]
+def _verdicts(trial: Trial) -> list[object]:
+    return [(name, outcome.verdict, outcome.share) for name, outcome in trial.outcomes.items()]
 
 
-def _slowest_first(tried: TriedReading) -> list[Piece]:
-    run = next(iter(tried.groups.values()))
-    times = sorted(run.observation.guarded.items(), key=lambda pair: -pair[1])
-    return [run.program.all_pieces[at] for at, cpu in times if cpu > _SLOW_SECONDS]
+def _slowest_first(trial: Trial) -> list[Piece]:
+    outcome = next(iter(trial.outcomes.values()))
+    times = sorted(outcome.observation.guarded.items(), key=lambda pair: -pair[1])
+    return [outcome.program.all_pieces[number] for number, cpu in times if cpu > _SLOW_SECONDS]
 
 
-def _culprit(run: AnyComparison) -> Piece | None:
-    """The guarded statement that kept the program from loading, if one did."""
-    observation = run.observation
+def _culprit(outcome: Outcome) -> Piece | None:
+    """Return the guarded statement that kept the program from loading, if one did."""
+    observation = outcome.observation
     if observation.loaded or observation.ending is Ending.FINISHED:
         return None
-    at = _most_costly(observation) if observation.ending is Ending.CPU else observation.stopped_in
-    piece = None if at is None else run.program.all_pieces[at]
+    is_slow = observation.ending is Ending.CPU
+    number = _most_costly(observation) if is_slow else observation.stopped_in
+    piece = None if number is None else outcome.program.all_pieces[number]
     return piece if piece and piece.guarded else None
 
 
@@ -89,31 +94,31 @@ def _most_costly(observation: Observation) -> int | None:
     return max([rest, *observation.guarded.items()], key=lambda pair: pair[1])[0]
 
 
-def _not_reached(run: AnyComparison, culprit: Piece) -> list[Piece]:
-    """The search is over: what has not been seen to finish goes too, plain definitions apart."""
-    pieces = enumerate(run.program.all_pieces)
-    waiting = (one for at, one in pieces if one.guarded and at not in run.observation.guarded)
-    return [culprit, *(one for one in waiting if not all(map(_only_defines, _nodes(one))))]
+def _not_reached(outcome: Outcome, culprit: Piece) -> list[Piece]:
+    """List what goes when the search is over: all that was not seen to finish, bar definitions."""
+    pieces, finished = enumerate(outcome.program.all_pieces), outcome.observation.guarded
+    waiting = (piece for number, piece in pieces if piece.guarded and number not in finished)
+    return [culprit, *(piece for piece in waiting if not all(map(_only_defines, _nodes(piece))))]
 
 
 def _only_defines(node: ast.stmt) -> bool:
-    runs_code = any(isinstance(one, ast.Call | ast.While | ast.For) for one in ast.walk(node))
+    runs_code = any(isinstance(part, ast.Call | ast.While | ast.For) for part in ast.walk(node))
     return isinstance(node, Function | ast.ClassDef | Import) or is_immutable(node) or not runs_code
 
 
-def _fails_in_an_annotation(run: AnyComparison) -> bool:
-    """Python 3.14 does not evaluate annotations, so there this would have gone on."""
-    errors = (*run.errors, *run.observation.guarded_errors.values())
-    places = {one.frames[-1] for one in errors if one.frames}
-    return not run.program.lazy_annotations and any(
-        one.lineno <= line <= (one.end_lineno or line)
+def _fails_in_an_annotation(outcome: Outcome) -> bool:
+    """Return whether Python 3.14, which does not evaluate annotations, would have gone on."""
+    errors = (*outcome.errors, *outcome.observation.guarded_errors.values())
+    places = {error.frames[-1] for error in errors if error.frames}
+    return not outcome.program.lazy_annotations and any(
+        annotation.lineno <= line <= (annotation.end_lineno or line)
         for number, line in places
-        for one in _annotations(run.program.all_pieces[number])
+        for annotation in _annotations(outcome.program.all_pieces[number])
     )
 
 
 def _annotations(piece: Piece) -> Iterator[ast.expr]:
-    for node in (one for root in _nodes(piece) for one in ast.walk(root)):
+    for node in (node for root in _nodes(piece) for node in ast.walk(root)):
         yield from filter(None, (getattr(node, "annotation", None), getattr(node, "returns", None)))
 
 
@@ -123,17 +128,16 @@ def _nodes(piece: Piece) -> list[ast.stmt]:
 
 
 def _without(reading: Reading, pieces: Collection[Piece], reason: str) -> Reading:
-    gone = set(pieces)
+    """Return the reading without these pieces, which it lists as left out for `reason`."""
+    gone, old = set(pieces), reading.program
     if not gone:
         return reading
 
     def kept(some: tuple[Piece, ...]) -> tuple[Piece, ...]:
         return tuple(piece for piece in some if piece not in gone)
 
-    old: Program = reading.program
-    modules = {name: kept(its) for name, its in old.modules.items()}
+    modules = {name: kept(module) for name, module in old.modules.items()}
     program = replace(old, pieces=kept(old.pieces), modules=modules)
-    dropped = (
-        LeftOut(one.origin, first_line(one.source), reason) for one in old.all_pieces if one in gone
-    )
-    return replace(reading, program=program, left_out=(*reading.left_out, *dropped))
+    dropped = (piece for piece in old.all_pieces if piece in gone)
+    left_out = (LeftOut(piece.origin, first_line(piece.source), reason) for piece in dropped)
+    return replace(reading, program=program, left_out=(*reading.left_out, *left_out))

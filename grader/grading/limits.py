@@ -10,11 +10,13 @@ from grader.common.files import digest
 from grader.common.program import Piece, Position, Program
 from grader.rubric.model import Limits, TimesReference
 from grader.sandbox import Sandbox
-from grader.sandbox.job import MB, Job, JobLimits, Run, pack_inputs
+from grader.sandbox.case import pack_inputs
+from grader.sandbox.job import MB, Job, JobLimits, Run
 
 # Below this, a multiple of the reference's time would measure the cost of starting a process.
 SHORTEST_LIMIT = 0.1
 SLOW_MACHINE = 2.5
+_TIMES_THE_REFERENCE = 10
 _TIMINGS = 3
 _UNHURRIED = JobLimits(cpu=600, wall=600, memory=4096 * MB, result=1024 * MB)
 _YARDSTICK = Program(
@@ -27,14 +29,26 @@ _YARDSTICK_SECONDS = 0.012
 ReferenceSeconds = Callable[[str], float]
 
 
-def job_limits(levels: Sequence[Limits], group: str, reference: ReferenceSeconds) -> JobLimits:
-    """`levels` go from the rubric's own limits to the group's, and the last that is set holds."""
+def states_cpu(levels: Sequence[Limits]) -> bool:
+    return any(level.cpu for level in levels)
+
+
+def job_limits(
+    levels: Sequence[Limits], group: str, reference: ReferenceSeconds, usual_seconds: float = 0
+) -> JobLimits:
+    """Work out a criterion's limits. Of the `levels`, the last that sets a limit decides it.
+
+    Where none states a `cpu`, nobody asked for speed, and the limit only stops endless code. It
+    then goes by `usual_seconds`, which is about what the reference takes.
+    """
 
     def given(key: str) -> Any:
         return next(filter(None, (getattr(level, key) for level in reversed(levels))), None)
 
     usual = JobLimits()
-    cpu = seconds(given("cpu") or usual.cpu, [group], reference)
+    cpu = seconds(
+        given("cpu") or _TIMES_THE_REFERENCE * max(1.0, usual_seconds), [group], reference
+    )
     return JobLimits(
         cpu=cpu,
         wall=given("wall") or 3 * cpu + 2,
@@ -60,12 +74,17 @@ class ReferenceClock:
     def __init__(self, known: Mapping[str, float] | None) -> None:
         self.known = dict(known or {})
 
-    def time(self, sandbox: Sandbox, job: Job) -> float:
+    def time(self, sandbox: Sandbox, job: Job, enough: float = 0) -> float:
+        """Return a job's least CPU time in a few tries, stopping at one under `enough`."""
         work = (repr(job.program), job.inputs, *filter(None, [dict(job.options)]))
-        key = digest(*work, sandbox.interpreter.version, platform.node())
+        key = digest(*work, sandbox.interpreter.version, platform.node(), enough)
         if key not in self.known:
             job = replace(job, limits=_UNHURRIED)
-            self.known[key] = min(sandbox.run(job).cpu for _ in range(_TIMINGS))
+            self.known[key] = inf
+            for _ in range(_TIMINGS):
+                self.known[key] = min(self.known[key], sandbox.run(job).cpu)
+                if self.known[key] < enough:
+                    break
         return self.known[key]
 
 

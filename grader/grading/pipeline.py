@@ -7,16 +7,19 @@ from pathlib import Path
 from grader.analysis import analyse
 from grader.common.errors import GraderError
 from grader.common.files import digest
-from grader.common.record import Provenance, QuestionRecord, Verdict
-from grader.extract import Bundle, Extraction, extract_for, read_documents
+from grader.common.program import Program
+from grader.common.record import Provenance, QuestionRecord
+from grader.extract import Bundle, Extraction, read_documents
 from grader.grading import criteria
-from grader.grading.assignment import Assignment, Task
+from grader.grading.assignment import Assignment
 from grader.grading.call_order import probe_call_order
+from grader.grading.decider import Decider
+from grader.grading.diagnosis import diagnose
 from grader.grading.doubts import Doubts
 from grader.grading.readings import choose_reading
 from grader.grading.runs import NeedsQuiet, Runs
-from grader.grading.suites import companions
-from grader.judging.diagnosis import diagnose
+from grader.grading.task import Task
+from grader.grading.trial import Trial
 from grader.rubric.model import Rubric
 from grader.sandbox import Sandbox
 from grader.sandbox.job import Job, Observation
@@ -58,90 +61,108 @@ class Grader:
         questions: Iterable[str] | None = None,
         runs: Runs | None = None,
     ) -> dict[str, QuestionRecord]:
-        """`runs` holds earlier observations, and collects new ones."""
-        bundle = read_documents(files)
-        runs = runs or Runs(self.sandbox)
-        runs.give(bundle.data_files)
-        submission = files_digest(files)
+        """Grade a submission's files. `runs` holds earlier observations, and collects new ones."""
+        bundle, runs = self._open(files, runs)
         provided = (*bundle.data_files, *self.assignment.rubric.data_files)
-        code = {*(one.file for one in bundle.documents), *bundle.unreadable}
+        code = {*(document.file for document in bundle.documents), *bundle.unreadable}
         withheld = tuple(name for name in files if name not in code and name not in provided)
-        question_records = {}
+        records, submission = {}, files_digest(files)
         for name in self.assignment.tasks if questions is None else questions:
             task = self.assignment.tasks[name]
             provenance = self.assignment.provenance(name, submission)
             try:
-                doubts = Doubts(runs, provided, withheld)
-                question_records[name] = _assess_question(task, bundle, runs, doubts, provenance)
+                records[name] = _assess_question(task, bundle, runs, provided, withheld, provenance)
             except (GraderError, NeedsQuiet):
                 raise
             except Exception as error:
-                question_records[name] = criteria.our_fault(task.question, provenance, error)
-        return question_records
+                records[name] = criteria.our_fault(task.question, provenance, error)
+        return records
+
+    def program_of(
+        self, files: Mapping[str, bytes], question: str, runs: Runs | None = None
+    ) -> Program | None:
+        """Return the program that a question of a submission is graded on, if it has one."""
+        bundle, runs = self._open(files, runs)
+        _, trial = _find_and_run(self.assignment.tasks[question], bundle, runs)
+        return trial.reading.program if trial else None
+
+    def _open(self, files: Mapping[str, bytes], runs: Runs | None) -> tuple[Bundle, Runs]:
+        bundle, runs = read_documents(files), runs or Runs(self.sandbox)
+        runs.give(bundle.data_files)
+        return bundle, runs
 
 
 def _assess_question(
-    task: Task, bundle: Bundle, runs: Runs, doubts: Doubts, provenance: Provenance
+    task: Task,
+    bundle: Bundle,
+    runs: Runs,
+    provided: tuple[str, ...],
+    withheld: tuple[str, ...],
+    provenance: Provenance,
 ) -> QuestionRecord:
-    question, fixtures = task.question, task.fixtures
-    found = extract_for(question, bundle, task.starter, task.reserved)
-    task = replace(task, companions=companions(task.suites.values(), question, bundle))
-    if found.long_shot:
-        _, groups_passed = choose_reading(found.long_shot, task, runs).earned(task)
-        found = found.long_shot if groups_passed else found
-    if found.problem or not question.has_code:
+    """Take one question through every stage: find, run, analyse, decide."""
+    found, trial = _find_and_run(task, bundle, runs)
+    if trial is None:
         return _without_code(task, bundle, found, runs, provenance)
 
-    tried = choose_reading(found, task, runs)
-    program = tried.reading.program
-    mistake = diagnose(tried.of_cases, fixtures.known_mistakes)
-    call_order = probe_call_order(tried.of_cases, runs)
-    passed = {name: run.verdict is Verdict.PASSED for name, run in tried.groups.items()}
+    program = trial.reading.program
+    mistake = diagnose(trial.groups, task.fixtures.known_mistakes)
+    call_order = probe_call_order(trial.groups, runs)
+    passed = {name: outcome.passed for name, outcome in trial.outcomes.items()}
     analysis = analyse(
-        question, fixtures, bundle, task.starter, found.document, program, runs, passed
+        task.question, task.fixtures, bundle, task.starter, found.document, program, runs, passed
     )
+    doubts = Doubts(task.kind, found, runs, provided, withheld)
     hint = mistake.hint if mistake else ""
-    decider = criteria.Decider(
-        task, tried, analysis, runs, doubts, found.definition, hint, call_order
-    )
+    decider = Decider(task, trial, analysis, runs, doubts, found.definition, hint, call_order)
     findings = decider.findings()
     return QuestionRecord(
         provenance,
         findings,
-        found.attempted or any(one.written == "found" for one in findings.values()),
+        found.attempted or any(finding.written == "found" for finding in findings.values()),
         definition=found.definition,
         code=program.all_pieces,
-        left_out=tried.reading.left_out,
+        left_out=trial.reading.left_out,
         notes=(
             *found.notes,
-            *tried.notes,
+            *trial.notes,
             *decider.notes,
             *(flag.message for flag in call_order.flags),
         ),
         flags=(
             *found.flags,
-            *tried.flags,
+            *trial.flags,
             *call_order.flags,
             *analysis.flags,
             *decider.flags,
             *doubts.flags,
         ),
         mistake=mistake,
-        missing_packages=tried.missing_packages,
+        missing_packages=trial.missing_packages,
     )
+
+
+def _find_and_run(task: Task, bundle: Bundle, runs: Runs) -> tuple[Extraction, Trial | None]:
+    """Find the question's code and run its criteria. There is no trial if there is no code."""
+    found = task.kind.find(bundle)
+    if found.long_shot:
+        trial = choose_reading(found.long_shot, bundle, task, runs)
+        if any(outcome.passed for outcome in trial.outcomes.values()):
+            return found.long_shot, trial
+    if found.problem or not task.question.has_code:
+        return found, None
+    return found, choose_reading(found, bundle, task, runs)
 
 
 def _without_code(
     task: Task, bundle: Bundle, found: Extraction, runs: Runs, provenance: Provenance
 ) -> QuestionRecord:
+    """Record a question that has no code to run, though it may have written answers."""
     question = task.question
     prose = analyse(question, task.fixtures, bundle, task.starter, found.document, None, runs, {})
-    # Such a `module` only says which of several notebooks holds the answers.
-    only_prose = question.module and all(one.by_a_person for one in question.criteria.values())
-    by_code = question.has_code and not only_prose
-    if by_code and not found.attempted:
+    if task.kind.needs_code and not found.attempted:
         # What is written beside another question's code is no mislaid answer to this one.
-        headed = {one.position.file for one in prose.findings.values() if one.position}
+        headed = {finding.position.file for finding in prose.findings.values() if finding.position}
         own = tuple(
             document
             for document in bundle.documents
@@ -152,8 +173,8 @@ def _without_code(
         prose = analyse(question, task.fixtures, bundle, task.starter, None, None, runs, {})
     findings = criteria.without_code(question, found.problem, prose.findings)
     # With no code to go by, only a blank under every heading shows that nothing was tried.
-    signs = ("found",) if by_code else ("found", "not_found", None)
-    attempted = found.attempted or any(one.written in signs for one in findings.values())
+    signs = ("found",) if task.kind.needs_code else ("found", "not_found", None)
+    attempted = found.attempted or any(finding.written in signs for finding in findings.values())
     return QuestionRecord(
         provenance, findings, attempted, found.definition, notes=found.notes, flags=found.flags
     )

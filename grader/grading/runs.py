@@ -10,6 +10,7 @@ from grader.common.files import digest, write_file
 from grader.common.program import Piece, Program
 from grader.sandbox import Sandbox
 from grader.sandbox.job import SUITE, Ending, Job, JobLimits, Observation, Replies
+from grader.sandbox.processes import run_to_the_end
 from grader.sandbox.replies import observe
 from grader.sandbox.watch import OVERRUN
 
@@ -69,8 +70,10 @@ class Runs:
         self._files_digest = digest(*(part for pair in files.items() for part in pair))
 
     def __call__(self, job: Job) -> Observation:
-        job = replace(job, files=self._files)
-        settings = repr((job.limits, job.probe, job.attempt, job.watch))
+        return run_to_the_end(replace(job, files=self._files), self._run_process)
+
+    def _run_process(self, job: Job) -> Observation:
+        settings = repr((job.limits, job.probe, job.attempt, job.watch, job.fields, job.conditions))
         work = digest(settings, job.inputs, dict(job.options), self._files_digest)
         key = digest(repr(job.program), work)
         if key in self._observed:

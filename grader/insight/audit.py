@@ -13,19 +13,18 @@ from functools import cache
 from itertools import islice
 from typing import Any, TypedDict
 
+from grader.channels import Answered
+from grader.channels.checker import CheckerFailed
+from grader.common.feedback import as_text
 from grader.common.files import digest
 from grader.common.record import Flag, Verdict
 from grader.common.text import clip, count, one_line
-from grader.fixtures import Answered
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives, size_of
 from grader.fixtures.inputs import as_listed
-from grader.grading.groups import with_fresh_starts
 from grader.grading.pipeline import Grader
 from grader.insight.survey import Answer, Graded, Survey, graded
-from grader.judging.compare import CheckerFailed
-from grader.judging.feedback import explain, spell_case
-from grader.judging.group import Comparison
+from grader.judging.group import GroupOutcome
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight, Insights
 from grader.rubric.model import Question
@@ -94,12 +93,12 @@ class _Auditor:
     def __init__(self, folder: ResultsFolder, grader: Grader, name: str) -> None:
         self._folder, self._grader, self._name = folder, grader, name
         self._task = task = grader.assignment.tasks[name]
-        self._reference = Reference(grader.assignment.rubric, name, grader.run)
+        self._reference = Reference(task.kind, name, grader.run)
         # Groups that compare alike pool their cases, under the one with the most time.
         pools: dict[object, list[str]] = defaultdict(list)
         for key, group in sorted(task.groups.items(), key=lambda pair: -pair[1].limits.cpu):
             if not task.question.criteria[key].bonus:
-                pools[repr(group.comparer.compare), group.watch].append(key)
+                pools[repr(group.rules.compare), group.rules.watched, group.conditions].append(key)
         self._relatives: dict[str, tuple[Relatives, Relatives]] = {}
         self._largest: dict[str, tuple[int, str]] = {}
         self.challenges: list[Challenge] = []
@@ -117,18 +116,13 @@ class _Auditor:
         """Those that the reference answers, the smallest first."""
         distinct = {size_of(case): case for case in cases}
         cases = [distinct[size] for size in sorted(distinct)]
-        job = self._reference.job(self._reference.program, [], group)
-        if job.program.script:
-            # Each of its runs will have a process, and so the limit, to itself.
-            quick, limits = cases, replace(job.limits, cpu=_BRIEF_SECONDS)
-        else:
-            stretches = self._stretches(self._grader.run, job, group, cases)
-            quick = [case for start, end, _ in stretches for case in cases[start:end]]
-            limits = job.limits
+        job = self._reference.job([], group)
+        stretches = self._stretches(self._grader.run, job, group, cases)
+        quick = [case for start, end, _ in stretches for case in cases[start:end]]
         cautious, _ = self._relatives[group]
         return [
             Challenge(group, one, not cautious.admits(one.case))
-            for one in self._reference.try_answering(group, quick, limits)
+            for one in self._reference.try_answering(group, quick, job.limits)
         ]
 
     def _stretches(
@@ -157,16 +151,20 @@ class _Auditor:
             assert code.program
             numbers = [at for at, one in enumerate(challenges) if one.group == group]
             answered = [challenges[at].answered for at in numbers]
-            cases, expectation = [one.case for one in answered], self._task.groups[group]
+            cases = [one.case for one in answered]
+            expectation = self._task.groups[group].with_cases(answered)
             job = expectation.job(code.program)
             for start, end, observation in self._stretches(code.runs, job, group, cases):
-                run = Comparison(
+                run = GroupOutcome(
                     expectation.with_cases(answered[start:]), code.program, observation
                 )
                 with suppress(CheckerFailed):
-                    run = with_fresh_starts(run, code.runs)
-                    end = start + run.finished
-                    wrong = {start + at for at in run.differences}
+                    run = run.expectation.with_plain_ends(run, code.runs)
+                    wrong = {
+                        start + at
+                        for at, found_there in run.differences.items()
+                        if not found_there.hold
+                    }
                     found |= {numbers[at]: at not in wrong for at in range(start, end)}
                 if cases[end:] and size_of(cases[end]) <= self._largest[group]:
                     found[numbers[end]] = False
@@ -259,7 +257,7 @@ class _Auditor:
         assert code.program
         group = replace(self._task.groups[challenge.group], hidden=False)
         group = group.with_cases([challenge.answered])
-        run = Comparison(group, code.program, code.runs(group.job(code.program)))
+        run = group.run(code.program, code.runs)
         if run.verdict is Verdict.PASSED:
             return None
         return Proof(
@@ -267,12 +265,12 @@ class _Auditor:
             input=self._spelled(challenge),
             source=as_listed([challenge.answered.case], self._task.question.function),
             is_bold=challenge.is_bold,
-            fault="\n".join(line for line in explain(run).lines if not line.startswith("Hint:")),
+            fault=as_text(remark for remark in run.explain().remarks if remark.topic != "hint"),
         )
 
     def _spelled(self, challenge: Challenge) -> str:
         case, program = challenge.answered.case, self._reference.program
-        steps = [spell_case(case, program, at) for at in range(len(case.steps))]
+        steps = [self._task.kind.spell(case, program, at) for at in range(len(case.steps))]
         return clip("; ".join(steps), 400)
 
 

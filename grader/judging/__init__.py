@@ -1,1 +1,1 @@
-"""From what student code did to a verdict and words that help. No student code runs here."""
+"""Setting what a program did against what a criterion expects, and explaining a failure."""

@@ -67,7 +67,7 @@ def describe(raised: Raised) -> str:
 
 def hint_for(raised: Raised, program: Program, typed: bool = False) -> str:
     """`typed` if the case has input for `input()` to read."""
-    if raised.message == NO_INPUT and (typed or program.script):
+    if raised.message == NO_INPUT and typed:
         return "It asked for more input than this case types in. Check when it should stop asking."
     if "TypeError" in raised.types and "positional argument" in raised.message and raised.frames:
         return "The call on this line and the `def` differ in their number of arguments."

@@ -1,98 +1,141 @@
-"""Setting what a program did with a group of cases against what was expected of it."""
+"""Running a program on a group of cases, and comparing what it did with the reference's answers."""
 
 import ast
+import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, Protocol
 
+from grader.channels import Answered, Difference, Rules, first_difference
+from grader.channels.arguments import ARGUMENTS, Left
+from grader.channels.checker import CheckerFailed
+from grader.channels.exit import end_of
+from grader.channels.value import fields_wanted
+from grader.common.feedback import Feedback, Hold
 from grader.common.program import Program
 from grader.common.record import Verdict
-from grader.fixtures import Answered
-from grader.judging.channels import Difference, first_difference
-from grader.judging.compare import Comparer
-from grader.sandbox.case import Case, Raised, Seen, pack_cases
-from grader.sandbox.job import Effect, Ending, Job, JobLimits, Observation
-
-# The order of `Ending` is the precedence; an exception, then a wrong answer, come after it.
-VERDICT_OF = {
-    Ending.MEMORY: Verdict.MEMORY_LIMIT,
-    Ending.CPU: Verdict.TIME_LIMIT,
-    Ending.WALL: Verdict.TIME_LIMIT,
-    Ending.OUTPUT: Verdict.OUTPUT_LIMIT,
-    Ending.CRASHED: Verdict.CRASHED,
-}
+from grader.judging.feedback import explain_group
+from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
+from grader.sandbox.case import Case, Raised, Seen, by_case, pack_cases
+from grader.sandbox.job import Conditions, Ending, Job, Observation, Run
 
 
-@dataclass(frozen=True)
-class Expectation:
-    """What one group asks of a program.
+class Wording(Protocol):
+    """The words that depend on a question's kind."""
 
-    `uses` are the question's names that its cases use, and `off_limits` are modules that are
-    absent on purpose. `watch` and `allowance` are its job's.
+    loading: str
+    before_the_cases: str
+
+    def spell(self, case: Case, program: Program, step: int = -1) -> str: ...
+
+    def hint(self, difference: Difference, program: Program) -> str: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupExpectation(Expectation):
+    """A group's cases with their answers. `inputs` are the cases as a job carries them.
+
+    `allowance` is the CPU time that reporting the answers may take.
     """
 
     cases: tuple[Answered, ...]
     inputs: str
-    comparer: Comparer
-    limits: JobLimits
-    hidden: bool
-    off_limits: frozenset[str] = frozenset()
-    uses: frozenset[str] = frozenset()
+    rules: Rules
+    wording: Wording
+    conditions: Conditions = field(default_factory=Conditions)
     show_input: bool = True
-    watch: tuple[Effect, ...] = ()
     allowance: float = 0.0
 
     def job(self, program: Program) -> Job:
-        return Job(program, self.inputs, self.limits, watch=self.watch, allowance=self.allowance)
+        return Job(
+            program,
+            self.inputs,
+            self.limits,
+            watch=self.rules.watched,
+            fields=self._fields,
+            conditions=self.conditions,
+            allowance=self.allowance,
+        )
 
-    def with_cases(self, cases: Iterable[Answered]) -> "Expectation":
+    def run(self, program: Program, run_job: Run) -> "GroupOutcome":
+        """A checker that fails does so only when the outcome is looked at."""
+        outcome = GroupOutcome(self, program, run_job(self.job(program)))
+        with suppress(CheckerFailed):
+            return self.with_plain_ends(outcome, run_job)
+        return outcome
+
+    def with_plain_ends(self, outcome: "GroupOutcome", run_job: Run) -> "GroupOutcome":
+        """Try again each case that failed after the empty line which follows the end of its input.
+
+        Code that reads until EOFError is right in plain Python, so it must be right here.
+        """
+        numbers = [
+            number
+            for number, difference in outcome.differences.items()
+            if not difference.case.ends_plainly
+            and any(end_of(seen).ran_out for seen in outcome.seen_in(number))
+        ]
+        if not numbers:
+            return outcome
+        cases = [replace(self.cases[number].case, ends_plainly=True) for number in numbers]
+        # A bare `except` in a loop would now swallow the EOFError for ever.
+        cpu = min(self.limits.cpu, math.ceil(2 * outcome.observation.cpu + 0.5))
+        job = replace(outcome.job, inputs=pack_cases(cases), limits=replace(self.limits, cpu=cpu))
+        all_seen = list(outcome.observation.seen)
+        for number, (_, seen) in zip(numbers, by_case(cases, run_job(job).seen), strict=False):
+            if not first_difference(self.cases[number], seen, self.rules):
+                all_seen[self.starts[number] : self.starts[number + 1]] = seen
+        return replace(outcome, observation=replace(outcome.observation, seen=tuple(all_seen)))
+
+    def with_cases(self, cases: Iterable[Answered]) -> "GroupExpectation":
+        """Return a group that compares as this one does, with other cases."""
         chosen = tuple(cases)
-        return replace(self, cases=chosen, inputs=pack_cases(one.case for one in chosen))
+        return replace(self, cases=chosen, inputs=pack_cases(answered.case for answered in chosen))
+
+    @cached_property
+    def _fields(self) -> dict[str, list[str]]:
+        return fields_wanted(answer for answered in self.cases for answer in answered.answers)
 
     @cached_property
     def sizes(self) -> list[tuple[int, Any]]:
-        return [_size_of(one.case) for one in self.cases]
+        return [_size_of(answered.case) for answered in self.cases]
 
     @cached_property
-    def has_secret_inputs(self) -> bool:
-        """Whether it is hidden, and does more than ask for variables."""
-        steps = (step for one in self.cases for step in one.case.steps)
-        return self.hidden and not all(
-            isinstance(step, str) and step.isidentifier() for step in steps
-        )
+    def only_names_variables(self) -> bool:
+        """Return whether every step is a bare name, which asks for a variable's value."""
+        steps = (step for answered in self.cases for step in answered.case.steps)
+        return all(isinstance(step, str) and step.isidentifier() for step in steps)
 
-    def asks_nothing(self, script: bool) -> bool:
-        """Whether code that does nothing at all would pass."""
-        if self.comparer.compare.checker:
+    @property
+    def has_secret_inputs(self) -> bool:
+        return self.hidden and not self.only_names_variables
+
+    @property
+    def asks_nothing(self) -> bool:
+        """Return whether code that does nothing at all would pass."""
+        if self.rules.checker:
             return False
-        nothing = (
-            [Seen(arguments=list(step) if isinstance(step, tuple) else None) for step in steps]
-            for steps in (one.case.steps for one in self.cases)
-        )
         return not any(
-            first_difference(one, seen, self.comparer, script)
-            for one, seen in zip(self.cases, nothing, strict=True)
+            first_difference(answered, list(map(_idle, answered.case.steps)), self.rules)
+            for answered in self.cases
         )
 
     @cached_property
     def starts(self) -> list[int]:
-        """The number of each case's first step, then the number of all steps."""
-        return list(accumulate((len(one.answers) for one in self.cases), initial=0))
+        """Return the number of each case's first step, and then the number of all steps."""
+        return list(accumulate((len(answered.answers) for answered in self.cases), initial=0))
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """What a program did with one group, set against what was expected. Cases go by number."""
+class GroupOutcome(Outcome):
+    """What a program did with one group. Cases go by their number in it."""
 
-    expectation: Expectation
+    expectation: GroupExpectation
     program: Program
     observation: Observation
-
-    @property
-    def job(self) -> Job:
-        return self.expectation.job(self.program)
 
     def seen_in(self, number: int) -> tuple[Seen, ...]:
         start, end = self.expectation.starts[number : number + 2]
@@ -100,17 +143,17 @@ class Comparison:
 
     @cached_property
     def finished(self) -> int:
-        """How many cases it got to the end of."""
+        """Count the cases that it got to the end of."""
         steps = len(self.observation.seen)
         return sum(end <= steps for end in self.expectation.starts[1:])
 
     @cached_property
     def differences(self) -> dict[int, Difference]:
-        comparer, script = self.expectation.comparer, self.program.script
+        rules = self.expectation.rules
         return {
-            number: found
+            number: difference
             for number, case in enumerate(self.expectation.cases[: self.finished + 1])
-            if (found := first_difference(case, self.seen_in(number), comparer, script))
+            if (difference := first_difference(case, self.seen_in(number), rules))
         }
 
     @cached_property
@@ -123,12 +166,7 @@ class Comparison:
 
     @property
     def errors(self) -> Iterator[Raised]:
-        """Every exception that is not an expected answer."""
         return filter(None, (self.observation.load_error, *self.exceptions.values()))
-
-    @property
-    def raised(self) -> Raised | None:
-        return next(self.errors, None)
 
     @property
     def verdict(self) -> Verdict:
@@ -140,16 +178,37 @@ class Comparison:
 
     @property
     def share(self) -> tuple[int, int]:
-        """How many cases are right, and how many there are."""
         wrong = sum(number < self.finished for number in self.differences)
         return self.finished - wrong, len(self.expectation.cases)
+
+    @property
+    def hold(self) -> Hold | None:
+        """A doubtful case holds the marks, unless a case that is surely wrong has lost them all."""
+        holds = [difference.hold for difference in self.differences.values()]
+        is_lost = not all(holds) and not self.expectation.proportional
+        if is_lost or self.observation.ending is not Ending.FINISHED:
+            return None
+        return next(filter(None, holds), None)
+
+    def explain(self, known_mistake: str = "") -> Feedback:
+        return explain_group(self, known_mistake)
+
+    def spell(self, number: int, step: int = -1) -> str:
+        """Write one step of a case as its student would type it."""
+        case = self.expectation.cases[number].case
+        return self.expectation.wording.spell(case, self.program, step)
 
     def smallest_first(self, numbers: Iterable[int]) -> list[int]:
         return sorted(numbers, key=self.expectation.sizes.__getitem__)
 
 
+def _idle(step: object) -> Seen:
+    """Return what code that does nothing would be seen to do at a step."""
+    return Seen(effects={ARGUMENTS.name: Left([], list(step), [])} if type(step) is tuple else {})
+
+
 def _size_of(case: Case) -> tuple[int, Any]:
-    """A line of Python is as large as the literals in it."""
+    """Measure a case, for showing the smallest first. A line of Python goes by its literals."""
     steps = [
         [node.value for node in ast.walk(ast.parse(step)) if isinstance(node, ast.Constant)]
         if isinstance(step, str)
@@ -160,7 +219,7 @@ def _size_of(case: Case) -> tuple[int, Any]:
 
 
 def _size(value: Any) -> tuple[int, Any]:
-    """How many parts an input has, then how large its numbers are."""
+    """Return how many parts an input has, and how large its numbers are."""
     if isinstance(value, int):
         return 1, abs(value)
     if isinstance(value, str | bytes):

@@ -8,17 +8,20 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from grader.common.feedback import Feedback, Hold, Remark, hint
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import clip, count, one_line
 from grader.judging import exceptions
-from grader.judging.feedback import Feedback, error_lines, stop_lines
-from grader.judging.group import VERDICT_OF
+from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
+from grader.judging.stops import error_remarks, stop_remarks
 from grader.sandbox.case import Raised
-from grader.sandbox.job import SUITE, Ending, Job, JobLimits, Observation
+from grader.sandbox.job import SUITE, Ending, Job, Observation, Run
 from grader.sandbox.replies import read_raised
 from grader.values.text_diff import INDENT
 
+# Each costs a whole time limit, so a suite in which everything hangs is not waited for.
+_MOST_STOPS = 3
 _MOST_TESTS = 3
 _MOST_LINES = 10
 _LOADING = -1
@@ -36,25 +39,53 @@ _OF_KIND = {
 }
 _ADVICE_ON_OPTIONS = re.compile(r"(?i)use .?-v|maxDiff|Full output truncated")
 _WAITS = "so the marks wait for a person."
-FORGEABLE = "These tests ran in the same process as the code, which could have forged their result."
+_FORGEABLE = (
+    "These tests ran in the same process as the code, which could have forged their result."
+)
 
 
-@dataclass(frozen=True)
-class SuiteExpectation:
+@dataclass(frozen=True, kw_only=True)
+class SuiteExpectation(Expectation):
     """What a `tests` criterion asks of a program. `options` describe the suite to its process.
 
-    `uses` and `off_limits` are as a group's. `unknown_modules` are those that the tests import
-    and that only a submission can supply.
+    `unknown_modules` are those that the tests import and that only a submission can supply.
     """
 
     options: Mapping[str, Any]
-    limits: JobLimits
-    hidden: bool
-    proportional: bool
-    uses: frozenset[str]
-    off_limits: frozenset[str]
     unknown_modules: frozenset[str]
     reference: Program | None
+
+    def run(self, program: Program, run_job: Run) -> "SuiteOutcome":
+        """Where each test has its share, those after one that stops the process get a new one."""
+
+        def run_from(first: int) -> SuiteOutcome:
+            job = self.job(program, first)
+            outcome = SuiteOutcome(self, program, (run_job(job),))
+            # A timeout of the suite's own is in elapsed time, which neighbours add to.
+            if outcome.timed_out:
+                return replace(outcome, observations=(run_job(replace(job, attempt=2)),))
+            return outcome
+
+        outcome = run_from(0)
+        while self.proportional and outcome.untried and len(outcome.observations) < _MOST_STOPS:
+            more = run_from(outcome.untried[0]).observations
+            outcome = replace(outcome, observations=outcome.observations + more)
+        if self.reference and outcome.withheld:
+            theirs = SuiteOutcome(self, self.reference, (run_job(self.job(self.reference)),))
+            outcome = replace(outcome, of_reference=theirs)
+        return outcome
+
+    @property
+    def settings(self) -> object:
+        return self.options, self.limits
+
+    @property
+    def needs_every_name(self) -> bool:
+        return False
+
+    @property
+    def modules_wanted(self) -> frozenset[str]:
+        return self.unknown_modules
 
     @property
     def isolated(self) -> bool:
@@ -101,21 +132,16 @@ class Tested:
 
 
 @dataclass(frozen=True)
-class SuiteComparison:
+class SuiteOutcome(Outcome):
     """What a program did with a suite, in one process or several. Tests go by number."""
 
     expectation: SuiteExpectation
     program: Program
     observations: tuple[Observation, ...]
-    of_reference: "SuiteComparison | None" = None
-
-    @property
-    def job(self) -> Job:
-        return self.expectation.job(self.program)
+    of_reference: "SuiteOutcome | None" = None
 
     @cached_property
-    def observation(self) -> Observation:
-        """The first process's."""
+    def observation(self) -> Observation:  # type: ignore[override]
         return self.observations[0]
 
     @cached_property
@@ -140,8 +166,15 @@ class SuiteComparison:
         return [number for number in self.tests if number not in self.outcomes and stopped]
 
     @property
-    def has_hidden_tests(self) -> bool:
-        return any(test.hidden for test in self.tests.values())
+    def has_secrets(self) -> bool:
+        return self.expectation.hidden or any(test.hidden for test in self.tests.values())
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return () if self.expectation.isolated else (_FORGEABLE,)
+
+    def explain(self, known_mistake: str = "") -> Feedback:
+        return explain_suite(self)
 
     @property
     def timed_out(self) -> bool:
@@ -156,10 +189,6 @@ class SuiteComparison:
     @property
     def errors(self) -> Iterator[Raised]:
         return (one.raised for one in self.failures.values() if one.raised)
-
-    @property
-    def raised(self) -> Raised | None:
-        return next(self.errors, None)
 
     @property
     def verdict(self) -> Verdict:
@@ -183,8 +212,7 @@ class SuiteComparison:
         return (int(earned * scale), int(whole * scale)) if whole else None
 
     @property
-    def doubt(self) -> str:
-        """Why the marks should wait for a person, if they should."""
+    def hold(self) -> Hold | None:
         theirs = self.of_reference.withheld if self.of_reference else set()
         doubtful = [
             one
@@ -195,10 +223,12 @@ class SuiteComparison:
         if not doubtful or not (
             self.expectation.proportional or len(doubtful) == len(self.failures)
         ):
-            return ""
+            return None
         if doubtful[0].withheld:
-            return f"A right answer gives an object there too, {_WAITS}"
-        return f"That may be no fault of the code, {_WAITS}"
+            return Hold(
+                "a test compares an object", f"A right answer gives an object there too, {_WAITS}"
+            )
+        return Hold("a test could not be run", f"That may be no fault of the code, {_WAITS}")
 
     def name_of(self, number: int) -> str:
         return self.tests[number].name if number in self.tests else ""
@@ -250,7 +280,7 @@ def _exactly(number: float) -> Fraction:
     return Fraction(number).limit_denominator(1000)
 
 
-def explain_suite(run: SuiteComparison) -> Feedback:
+def explain_suite(run: SuiteOutcome) -> Feedback:
     """The first failure of each kind, then others, up to a few."""
     ranked = sorted(run.failures, key=lambda at: _PRECEDENCE.index(run.failures[at].verdict))
     kinds: dict[object, int] = {}
@@ -259,44 +289,47 @@ def explain_suite(run: SuiteComparison) -> Feedback:
         kinds.setdefault((one.verdict, one.raised and one.raised.frames[-1:], one.stop and at), at)
     wrong = [at for at in ranked if run.failures[at].verdict is Verdict.WRONG_ANSWER]
     shown = list(dict.fromkeys([*kinds.values(), *wrong]))[:_MOST_TESTS]
-    lines: list[str] = []
+    lines: list[Remark] = []
     if len(run.tests) > 1 and _LOADING not in run.failures:
         untried = f", and {len(run.untried)} did not run" if run.untried else ""
-        lines.append(f"{len(run.failures)} of {count(len(run.tests), 'test')} failed{untried}.")
-    revealed: list[str] = []
+        lines.append(
+            Remark(f"{len(run.failures)} of {count(len(run.tests), 'test')} failed{untried}.")
+        )
+    revealed: list[Remark] = []
     for at in shown:
         test = run.tests.get(at, Test(""))
         secret = run.expectation.hidden or test.hidden or bool(test.instead)
-        lines += [one for one in tell(run, at, secret) if not (one[:5] == "Hint:" and one in lines)]
+        lines += [new for new in tell(run, at, secret) if not (new.is_said_once and new in lines)]
         revealed += tell(run, at, secret=False) if secret else ()
     raised = next(filter(None, (run.failures[at].raised for at in shown)), None)
     line = raised and exceptions.failing_line(raised, run.program)
-    return Feedback(tuple(lines), line[0] if line else None, "\n".join(revealed))
+    return Feedback(tuple(lines), tuple(revealed), line[0] if line else None)
 
 
-def tell(run: SuiteComparison, number: int, secret: bool) -> Iterator[str]:
+def tell(run: SuiteOutcome, number: int, secret: bool) -> Iterator[Remark]:
     """A secret test shows its name without its parameters, and nothing else that it holds."""
     outcome, test = run.failures[number], run.tests.get(number)
     name = test and one_line(test.name.partition("[")[0] if secret else test.name)
     who = f"`{name}`" if test else "The tests"
     if outcome.stop:
         when = f"during {who}" if test else "over all the tests" if run.tests else "while loading"
-        yield from stop_lines(outcome.stop, run.expectation.limits, when)
+        yield from stop_remarks(outcome.stop, run.expectation.limits, when)
     elif test and test.instead and secret:
-        yield f"{who}: {one_line(test.instead)}"
+        yield Remark(f"{who}: {one_line(test.instead)}")
     elif outcome.raised:
         subject = f"In {who}, the code" if test else "Loading the code"
-        yield from error_lines(subject, outcome.raised, run.program, secret)
+        yield from error_remarks(subject, outcome.raised, run.program, secret)
         if outcome.line and not secret:
-            yield f"The test was at: {clip(one_line(outcome.line), 200)}"
-        if hint := exceptions.hint_for(outcome.raised, run.program):
-            yield f"Hint: {hint}"
+            yield Remark(f"The test was at: {clip(one_line(outcome.line), 200)}", "case")
+        yield from hint(exceptions.hint_for(outcome.raised, run.program))
     elif outcome.verdict is Verdict.MISSING:
-        yield f"{who} cannot run: `{one_line(outcome.text)}` is not defined in what was handed in."
+        yield Remark(
+            f"{who} cannot run: `{one_line(outcome.text)}` is not defined in what was handed in."
+        )
     else:
         what = "could not be run" if outcome.verdict is Verdict.PENDING else "failed"
         at = f" at: {clip(one_line(outcome.line), 200)}" if outcome.line else ":"
-        yield f"{who} {what} (hidden)." if secret else f"{who} {what}{at}"
+        yield Remark(f"{who} {what} (hidden)." if secret else f"{who} {what}{at}")
         if not secret:
             text = re.sub(r" at 0x[0-9a-fA-F]+", "", outcome.text)
             kept = [
@@ -304,10 +337,12 @@ def tell(run: SuiteComparison, number: int, secret: bool) -> Iterator[str]:
                 for one in text.splitlines()
                 if one.strip() and not _ADVICE_ON_OPTIONS.search(one)
             ]
-            yield from (INDENT + clip(one_line(one), 300) for one in kept[:_MOST_LINES])
+            yield from (
+                Remark(INDENT + clip(one_line(line), 300), "case") for line in kept[:_MOST_LINES]
+            )
         for kind, _ in outcome.withheld:
             what = "an object of its own" if secret else f"a `{clip(one_line(kind), 60)}` object"
-            yield (
+            yield Remark(
                 f"The code gave {what} where the test compares with a plain value. Such an "
                 "object is never shown the answer, so it cannot equal it."
             )

@@ -15,6 +15,7 @@ from grader.common.text import listing
 from grader.extract.documents import HISTORY
 from grader.grading import Grader
 from grader.grading.single import checked
+from grader.kinds import Handout, kind_of
 from grader.notebook.display import show, show_error
 from grader.notebook.history import Namespace, files_so_far
 from grader.report.check import Check
@@ -55,7 +56,7 @@ def _outcome(answer: object, caller: Namespace) -> Check:
             "again; or save it, and run `grader check FILE`."
         )
     for question in questions.values():
-        named = Path(question.program or question.module.replace(".", "/") + ".py")
+        named = Path(kind_of(question, Handout(rubric)).file_name)
         if named.is_file():
             files.setdefault(named.as_posix(), named.read_bytes())
     file = next(iter(files))
@@ -110,5 +111,5 @@ def _of_code_alone(question: Question, question_record: QuestionRecord) -> Quest
     findings = dict(question_record.findings)
     for name, criterion in question.criteria.items():
         if criterion.written:
-            findings[name] = replace(findings[name], verdict=Verdict.PENDING, message="")
+            findings[name] = replace(findings[name].reworded(""), verdict=Verdict.PENDING)
     return replace(question_record, findings=findings, notes=())

@@ -248,7 +248,7 @@ def problem_sections(outcome: Check) -> Iterator[tuple[str, list[str]]]:
             lead = "Could not be judged"
         first, *rest = row.lines or [row.status]
         yield log_line(f"{lead} ({row.label}):"), [first, *(one for one in rest if one not in said)]
-        said.update(one for one in rest if one.startswith(("Hint: ", "Graded: ")))
+        said.update(log_line(str(r)) for r in row.result.all_remarks if r.is_said_once)
 
 
 def _lines(outcome: Check) -> Iterator[str]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
+from grader.common.feedback import Remark, as_text
 from grader.common.record import LATE
 from grader.common.results import CriterionResult, QuestionResult, SubmissionResult
 from grader.common.text import marks_text, one_line, printable
 
 # Other flags are suspicions for staff to look into, not findings to hand to a student.
 _FLAGS_FOR_STUDENTS = (LATE,)
-_SAID_ONCE = ("Hint: ", "Graded: ")
 _INDENT = " " * 6
 
 
@@ -79,13 +79,12 @@ def fix_told(question: QuestionResult) -> tuple[str, str] | None:
 def messages_said_once(question: QuestionResult) -> dict[str, str]:
     """Each message stands alone in the results, but a reader needs each hint only once."""
     messages, previous = {}, ""
-    said: set[str] = set()
+    said: set[Remark] = set()
     for name, criterion in question.criteria.items():
-        message = criterion.message
-        lines = message.split("\n")
-        new = "\n".join(one for one in lines if not (one in said and one.startswith(_SAID_ONCE)))
+        message, remarks = criterion.message, criterion.all_remarks
+        new = as_text(remark for remark in remarks if remark not in said)
         messages[name] = "As above." if message and message == previous else new
-        said.update(lines)
+        said.update(remark for remark in remarks if remark.is_said_once)
         previous = message or previous
     return messages
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_DOWN, Decimal
 
+from grader.common.feedback import as_text, hint, remarks_of
 from grader.common.record import Finding, Flag, QuestionRecord, Record, Student, Verdict
 from grader.common.results import (
     Correction,
@@ -116,21 +117,22 @@ def _score_criterion(
     criterion: Criterion, finding: Finding, marking: Marking | None
 ) -> CriterionResult:
     failed = not (marking or finding.verdict.held or finding.verdict in _NOT_FAILED)
-    hint = f"Hint: {criterion.hint}" if criterion.hint and failed else ""
     # "Waits for a person" is no longer true once one has marked it.
-    found = "" if marking and finding.verdict.held else finding.message
-    lines = (found, hint, adding_up(marking, criterion.marks) if marking else "")
+    found = () if marking and finding.verdict.held else finding.all_remarks
+    sums = remarks_of(adding_up(marking, criterion.marks)) if marking else ()
+    remarks = (*found, *hint(criterion.hint if failed else ""), *sums)
     return CriterionResult(
         verdict=Verdict.MARKED if marking else finding.verdict,
         score=marking.score if marking else automatic_score(criterion, finding),
         max_score=criterion.marks,
-        message="\n".join(filter(None, lines)),
+        message=as_text(remarks),
         evidence=finding.evidence,
         title=criterion.title,
         hidden=criterion.hidden,
         position=finding.position,
         marking=marking,
         bonus=criterion.bonus,
+        remarks=remarks,
     )
 
 

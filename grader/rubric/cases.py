@@ -17,7 +17,6 @@ from grader.rubric.values import (
     Mistyped,
     Section,
     Words,
-    added_key,
     key,
     one_or_more,
 )
@@ -71,9 +70,9 @@ class Cases(Section):
     calls: list[Call] | None = key(
         "Calls with any number of arguments: each a list of them, or Python such as `f(2, by=3)`."
     )
-    steps: Words | None = added_key("Cases in Python: each is lines whose results are compared.")
-    runs: Runs | None = added_key("Runs of a program: each with its stdin, arguments and files.")
-    like: Words | None = added_key(
+    steps: Words | None = key("Cases in Python: each is lines whose results are compared.")
+    runs: Runs | None = key("Runs of a program: each with its stdin, arguments and files.")
+    like: Words | None = key(
         "Groups of this question. New cases are derived from theirs: 20, or `sample`."
     )
     range: Ends | None = key("Every whole number from the first to the last, both included.")

@@ -16,7 +16,6 @@ from grader.rubric.values import (
     Mistyped,
     Section,
     Words,
-    added_key,
     key,
     one_or_more,
 )
@@ -24,7 +23,7 @@ from grader.rubric.values import (
 Kind = Literal["cases", "tests", "total_cpu", "method", "growth", "code", "written", "manual"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Method = Literal["bottom_up", "memoised", "plain_recursion", "closed_form"]
-Printed = Literal["lines", "words", "numbers", "last_line", "ignore"]
+Printed = Literal["lines", "contains", "words", "numbers", "last_line", "ignore"]
 Construct = Literal[
     "for", "while", "comprehension", "loop", "recursion", "lambda", "nested_function", "class",
     "if", "match", "break", "continue", "try", "raise", "assert", "with", "yield", "global",
@@ -53,21 +52,25 @@ class Limits(Section):
 
 
 class Compare(Section):
-    """What is compared, and how; with nothing set, returned values by `==`."""
+    """What is compared, and how. With nothing set, students must do what the reference does."""
 
-    tolerance: float | None = key("How far a number may be from the expected one.", ge=0)
+    tolerance: float | None = key(
+        "How far a number may be from the expected one. Left out, floats go by nine digits.", ge=0
+    )
     ignore_order: bool = key("Whether the returned items may come in any order.", False)
     checker: File | None = key(
         "`file.py:function`, called as `function(arguments, expected, returned)`. It returns "
         "True, False, or a string that says why the value is wrong."
     )
-    printed: Printed | None = added_key(
-        "How printed text is compared. Left out: `lines` for runs, and for steps in which the "
-        "reference prints; otherwise `ignore`."
+    printed: Printed | None = key(
+        "How printed text is compared. Left out, its lines are, wherever the reference prints."
     )
-    arguments: bool = added_key("Whether the arguments after a call must match too.", False)
-    message: bool = added_key("Whether an exception's message must match too.", False)
-    types: bool = added_key("Whether `1` differs from `True`, and `2.0` from `2`.", False)
+    arguments: bool | None = key(
+        "Whether the arguments after a call must match too. Left out, those that the reference "
+        "changes must, where it returns nothing."
+    )
+    message: bool = key("Whether an exception's message must match too.", False)
+    types: bool = key("Whether `1` differs from `True`, and `2.0` from `2`.", False)
 
     @model_validator(mode="after")
     def _check(self) -> "Compare":
@@ -88,9 +91,9 @@ class CodeRules(Section):
     require_imports: DottedNames = key("Modules that must be imported.", [])
     forbid_calls: DottedNames = key("Functions that may not be called.", [])
     require_calls: DottedNames = key("Functions that must be called.", [])
-    forbid: Constructs = added_key("Constructs that may not be used, such as `for`.", [])
-    require: Constructs = added_key("Constructs that must be used, such as `recursion`.", [])
-    within: Identifiers = added_key("Only these functions or classes, and what they use.", [])
+    forbid: Constructs = key("Constructs that may not be used, such as `for`.", [])
+    require: Constructs = key("Constructs that must be used, such as `recursion`.", [])
+    within: Identifiers = key("Only these functions or classes, and what they use.", [])
 
     @model_validator(mode="after")
     def _check(self) -> "CodeRules":
@@ -105,7 +108,7 @@ class Written(Section):
     """An answer in prose, which a person marks."""
 
     heading: str = Field(description="The heading above the answer, such as `Q2`.", min_length=1)
-    cell: str = added_key("The id of nbgrader's cell for the answer, in the `module`.", "")
+    cell: str = key("The id of nbgrader's cell for the answer, in the `module`.", "")
     bound: bool = key("Read the running time that it claims, and set it beside ours.", False)
 
 
@@ -143,17 +146,17 @@ class Criterion(Limits):
     marks: Marks = Field(description="What the criterion is worth: 0 or more, fractions allowed.")
     title: str = key("Words that students see beside the criterion's name.", "")
     needs: Words = key("Criteria that must pass first; otherwise this one is skipped.", [])
-    bonus: bool = added_key("Whether the marks count in the score but not in the maximum.", False)
-    hint: str = added_key("Words that students see when the criterion fails.", "")
+    bonus: bool = key("Whether the marks count in the score but not in the maximum.", False)
+    hint: str = key("Words that students see when the criterion fails.", "")
 
     cases: Sources | None = key("A group of inputs: one source, or a list of them, in order.")
     hidden: bool = key("Keep the group's answers from students, and out of their kit.", False)
-    show_input: bool = added_key("Whether feedback names the hidden input that failed.", True)
+    show_input: bool = key("Whether feedback names the hidden input that failed.", True)
     proportional: bool = key("Give a share of the marks for each right case or test.", False)
     compare: Compare | None = key("How this group compares values, in place of the question's way.")
 
-    tests: File | None = added_key("A pytest, unittest or doctest file, or `FILE::SELECTOR`.")
-    isolated: bool = added_key(
+    tests: File | None = key("A pytest, unittest or doctest file, or `FILE::SELECTOR`.")
+    isolated: bool = key(
         "`false` runs the tests beside students' code, which can cheat them.", True
     )
 

@@ -33,7 +33,6 @@ from grader.rubric.values import (
     Name,
     Section,
     TimesReference,
-    added_key,
     key,
     section,
     suggestion,
@@ -86,13 +85,13 @@ class Question(Section):
     """What students hand in, and the criteria that it is marked on."""
 
     function: Identifier = key("The one function that students write.", "")
-    names: Identifiers = added_key("The functions, classes or variables that students write.", [])
-    program: File = added_key("The script that students write, which is run as a whole.", "")
-    module: DottedName = added_key("The file that students write, by its name in imports.", "")
-    imported_as: DottedName = added_key(
+    names: Identifiers = key("The functions, classes or variables that students write.", [])
+    program: File = key("The script that students write, which is run as a whole.", "")
+    module: DottedName = key("The file that students write, by its name in imports.", "")
+    imported_as: DottedName = key(
         "The module from which `tests` import the `function` or `names`, if it cannot be told.", ""
     )
-    until: str = added_key(
+    until: str = key(
         "Where a `module` that is a notebook ends: at nbgrader's cell of this id, or at Otter's "
         "check of this name.",
         "",
@@ -100,7 +99,7 @@ class Question(Section):
     title: str = key("Words that students see beside the question's name.", "")
     aliases: Identifiers = key("Other names that the function may have.", [])
     reference: File | None = key("The model solution, a script or notebook. It decides answers.")
-    setup: File | None = added_key("Your own code, whose names cases and solutions may use.")
+    setup: File | None = key("Your own code, whose names cases and solutions may use.")
     starter: File | None = key("The script or notebook that students are handed.")
     mistakes: File | None = key("A folder of wrong solutions, each with its hint as its docstring.")
     quoted: File | None = key("A file of `>>>` examples from the handout, for `grader verify`.")
@@ -255,10 +254,10 @@ class Rubric(Section):
     python: str | None = key("The interpreter or environment that runs students' code.")
     limits: Limits = section(Limits, "Limits for every question.")
     deadline: Deadline | None = key("The deadline, with any extensions and penalties.")
-    attempts: Literal["latest", "best"] = added_key(
+    attempts: Literal["latest", "best"] = key(
         "Which attempt counts, where the course site gives them all.", "latest"
     )
-    show_fixes: Literal["nothing", "line", "diff"] = added_key(
+    show_fixes: Literal["nothing", "line", "diff"] = key(
         "What students' feedback shows of a fix that `grader fixes` found.", "nothing"
     )
     questions: dict[Name, Question] = Field(description="The questions, by name.", min_length=1)

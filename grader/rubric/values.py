@@ -52,11 +52,6 @@ def key(description: str, default: Any = None, **constraints: Any) -> Any:
     return Field(default=default, description=description, **constraints)
 
 
-def added_key(description: str, default: Any = None, **constraints: Any) -> Any:
-    """A key newer than the first release. Its default is never written, so stored hashes hold."""
-    return key(description, default, exclude_if=lambda value: value == default, **constraints)
-
-
 def section(model: type[Section], description: str) -> Any:
     """A section that may be left out. Its default is not validated, which spares a schema."""
     return Field(default_factory=model.model_construct, description=description)

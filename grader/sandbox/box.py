@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,7 @@ from grader.sandbox.layers import (
     why_missing,
 )
 from grader.sandbox.process import Process
+from grader.sandbox.processes import run_to_the_end
 from grader.sandbox.replies import observe
 from grader.sandbox.rlimits import address_space, require_room, rlimits
 from grader.sandbox.scratch import Scratch
@@ -67,7 +69,7 @@ class Sandbox:
         self._layers = layers
         self._disproved: dict[Layer, str] = {}
         self._copies: Scratch | None = None
-        self._workers: dict[tuple[str, ...], Worker] = {}
+        self._workers: dict[tuple[tuple[str, ...], int], Worker] = {}
         self._scratch = Scratch(self._links)
 
     def __enter__(self) -> "Sandbox":
@@ -139,10 +141,10 @@ class Sandbox:
             self._worker(())
 
     def run(self, job: Job) -> Observation:
-        return observe(self.replies_to(job), job)
+        return run_to_the_end(job, lambda part: observe(self.replies_to(part), part))
 
     def replies_to(self, job: Job) -> Replies:
-        """Raises SandboxFault only after trying again with a new worker."""
+        """Run one process. Raises SandboxFault only after trying again with a new worker."""
         # The proof may move the data, so it comes before anything is planned.
         _ = self.layers
         tries_left = _TRIES
@@ -191,7 +193,8 @@ class Sandbox:
         if Layer.FORK in self.layers:
             from grader.sandbox.forking import ForkedProcess
 
-            worker = self._worker((*_warm_imports(job), *filter(None, [request["serve"]])))
+            warm_imports = (*_warm_imports(job), *filter(None, [request["serve"]]))
+            worker = self._worker(warm_imports, job.conditions.hash_seed)
             if not worker.configured:
                 worker.configure(self._settings)
             return ForkedProcess(worker, request, reply_room, channel)
@@ -203,16 +206,19 @@ class Sandbox:
         prefix = seatbelt.prefix(self.interpreter, self._access) if confined else []
         memory = address_space(job) if Layer.JOB_OBJECT in self.layers else None
         scratch = self._scratch.path
+        interpreter = replace(self.interpreter, hash_seed=job.conditions.hash_seed)
         return SpawnedProcess(
-            self.interpreter, prefix, scratch, self._settings, request, reply_room, memory, channel
+            interpreter, prefix, scratch, self._settings, request, reply_room, memory, channel
         )
 
-    def _worker(self, warm_imports: tuple[str, ...]) -> "Worker":
+    def _worker(self, warm_imports: tuple[str, ...], hash_seed: int = 0) -> "Worker":
         from grader.sandbox.forking import Worker
 
-        if warm_imports not in self._workers:
-            self._workers[warm_imports] = Worker(self.interpreter, self._scratch.path, warm_imports)
-        return self._workers[warm_imports]
+        key = warm_imports, hash_seed
+        if key not in self._workers:
+            interpreter = replace(self.interpreter, hash_seed=hash_seed)
+            self._workers[key] = Worker(interpreter, self._scratch.path, warm_imports)
+        return self._workers[key]
 
     def _close_workers(self) -> None:
         while self._workers:
@@ -248,7 +254,10 @@ class Sandbox:
             "setup": program.setup and (program.setup.name, program.setup.source),
             "lazy_annotations": program.lazy_annotations,
             "exact": job.exact,
-            "watch": (*job.watch, "printed") if program.script else job.watch,
+            "watch": [channel.name for channel in job.watch],
+            "fields": dict(job.fields),
+            "random_seed": job.conditions.random_seed,
+            "clock": job.conditions.clock,
             "file": program.pieces[-1].origin.file.rpartition("/")[2] if program.pieces else "",
             "pieces": [next(numbered) for _ in program.pieces],
             "modules": {

@@ -4,6 +4,7 @@ A case holds no answer, so it may enter a student's process.
 """
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -12,6 +13,8 @@ from typing import Any
 
 from grader.sandbox.child.decoding import decode
 from grader.sandbox.child.encoding import encode
+
+_UNDEFINED = re.compile(r"name '(\w{1,80})' is not defined")
 
 Arguments = tuple[Any, ...]
 # A line of Python, or a call with its arguments as data. Calling a program runs it.
@@ -22,7 +25,8 @@ Step = str | Arguments
 class Case:
     """Steps that share their variables, with what they find around them.
 
-    `writes` names the files that are read back after each step.
+    `writes` names the files that are read back after each step. With `ends_plainly`, asking for
+    more input than `stdin` raises EOFError, as in plain Python; see `child/keyboard.py`.
     """
 
     steps: tuple[Step, ...]
@@ -30,6 +34,7 @@ class Case:
     argv: tuple[str, ...] = ()
     files: Mapping[str, str] = field(default_factory=dict)
     writes: tuple[str, ...] = ()
+    ends_plainly: bool = False
 
     @classmethod
     def of_call(cls, arguments: Iterable[Any]) -> "Case":
@@ -39,8 +44,8 @@ class Case:
     def arguments(self) -> Arguments | None:
         """Those of a case that is one call and nothing more."""
         step = self.steps[0]
-        alone = len(self.steps) == 1 and not (self.stdin or self.argv or self.files or self.writes)
-        return step if alone and isinstance(step, tuple) else None
+        around = self.stdin or self.argv or self.files or self.writes or self.ends_plainly
+        return step if len(self.steps) == 1 and not around and isinstance(step, tuple) else None
 
     def packed(self) -> Any:
         """As JSON data: the arguments of a lone call, or else an object."""
@@ -59,7 +64,13 @@ class Case:
             tuple(data.get("argv", ())),
             data.get("files", {}),
             tuple(data.get("writes", ())),
+            data.get("ends_plainly", False),
         )
+
+
+def as_arguments(value: Any) -> Arguments:
+    """Take a tuple for the arguments of a call, and anything else for its only argument."""
+    return value if isinstance(value, tuple) else (value,)
 
 
 def pack_cases(cases: Iterable[Case]) -> str:
@@ -67,9 +78,20 @@ def pack_cases(cases: Iterable[Case]) -> str:
     return json.dumps([case.packed() for case in cases], separators=(",", ":"))
 
 
+def pack_inputs(calls: Iterable[Iterable[Any]]) -> str:
+    """Return the text that a job carries, for cases that are each one call."""
+    return pack_cases(map(Case.of_call, calls))
+
+
 @lru_cache(maxsize=64)
+def split_cases(inputs: str) -> list[str]:
+    """Return the text that a job would carry for each of the cases alone."""
+    return [json.dumps([case], separators=(",", ":")) for case in json.loads(inputs)]
+
+
+@lru_cache(maxsize=256)
 def count_steps(inputs: str) -> int:
-    return sum(1 if isinstance(one, list) else len(one["steps"]) for one in json.loads(inputs))
+    return sum(1 if isinstance(case, list) else len(case["steps"]) for case in json.loads(inputs))
 
 
 @dataclass(frozen=True)
@@ -84,23 +106,26 @@ class Raised:
     frames: tuple[tuple[int, int], ...] = ()
     module: str | None = None
 
+    @property
+    def undefined_name(self) -> str:
+        """Return the name that a NameError is about."""
+        found = _UNDEFINED.match(self.message) if "NameError" in self.types else None
+        return found[1] if found else ""
+
 
 @dataclass(frozen=True)
 class Seen:
-    """What one step did. `encoded` is `value` as tagged data; a script's is its exit status.
+    """What one step did: the value that it gave or the exception that it raised, and its effects.
 
-    What was not watched is None. `arguments` are a call's as it left them, `files` has None for
-    one that was not written, and `errors` is the end of what a script wrote to stderr.
+    `encoded` is `value` as tagged data. `effects` has what each watched channel read, by the
+    channel's name; a channel that had nothing to report is absent.
     """
 
     value: Any = None
     encoded: Any = None
     raised: Raised | None = None
     numpy_types: tuple[str, ...] = ()
-    printed: str | None = None
-    arguments: list[Any] | None = None
-    files: Mapping[str, str | None] | None = None
-    errors: str = ""
+    effects: Mapping[str, Any] = field(default_factory=dict)
 
 
 # Cases, each with what a program did at its steps.

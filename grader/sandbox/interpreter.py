@@ -21,7 +21,6 @@ _INSIDE_AN_ENVIRONMENT = ("bin/python3", "bin/python", "Scripts/python.exe", "py
 # Some builds of Python cannot start without these.
 _INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")
 _FIXED = {
-    "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "PYTHONIOENCODING": "utf-8:backslashreplace",
     "PYTHONBREAKPOINT": "0",
@@ -50,6 +49,7 @@ class Interpreter:
     standard_library: str
     packages: list[str]
     user_base: str | None
+    hash_seed: int = 0
 
     @property
     def roots(self) -> list[str]:
@@ -71,6 +71,7 @@ class Interpreter:
         """Nothing of the instructor's own."""
         variables = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         variables |= _FIXED | dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), scratch)
+        variables["PYTHONHASHSEED"] = str(self.hash_seed)
         if self.user_base:
             variables["PYTHONUSERBASE"] = self.user_base
         if sys.platform == "win32" and self.executable != self.base_executable:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, Literal
+from typing import Any, Protocol
 
 from grader.common.program import Program
-from grader.sandbox.case import Case, Raised, Seen, count_steps, pack_cases
+from grader.sandbox.case import Raised, Seen, count_steps
 from grader.sandbox.child.decoding import packages_needed
 
 MB = 2**20
@@ -16,7 +16,26 @@ _PLOT = re.compile(r"\.(plot|hist|boxplot)\b")
 # The probe that runs an instructor's tests; see `pair.py`.
 SUITE = "suite"
 
-Effect = Literal["printed", "arguments"]
+
+class Watched(Protocol):
+    """A channel, as far as the sandbox needs to know it."""
+
+    name: str
+
+    def read(self, report: Any) -> Any:
+        """Check what the student's process reported of a step, which may be forged."""
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a run would otherwise take from chance or the moment.
+
+    `clock` is a fixed time in seconds since 1970, or None for the real clock.
+    """
+
+    hash_seed: int = 0
+    random_seed: int = 0
+    clock: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,9 +57,10 @@ class JobLimits:
 
 @dataclass(frozen=True)
 class Job:
-    """Take the program through each case of `inputs` (from `pack_cases`), in one process.
+    """Take the program through each case of `inputs` (from `pack_cases`).
 
-    `watch` names what is seen of a step besides its value or exception. Up to `allowance` seconds
+    `watch` has the channels that are recorded besides a step's value or exception. `fields` names
+    the attributes that are reported of an object, by its class's name. Up to `allowance` seconds
     spent on reporting all that are not counted against the code. With `exact`, a value that
     would arrive as another type raises instead.
     With `probe`, that entry of `child.probes.PROBES` makes the calls instead, given `options`.
@@ -54,7 +74,9 @@ class Job:
     probe: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     attempt: int = 1
-    watch: tuple[Effect, ...] = ()
+    watch: tuple[Watched, ...] = ()
+    fields: Mapping[str, list[str]] = field(default_factory=dict)
+    conditions: Conditions = Conditions()
     allowance: float = 0.0
     exact: bool = False
 
@@ -78,11 +100,6 @@ class Job:
     def entries_given(self) -> int:
         """At least as many as the files and folders that `files` make."""
         return sum(name.count("/") + 1 for name in self.files)
-
-
-def pack_inputs(calls: Iterable[Iterable[Any]]) -> str:
-    """`pack_cases`, for cases that are each one call."""
-    return pack_cases(map(Case.of_call, calls))
 
 
 class Ending(str, Enum):

@@ -11,7 +11,8 @@ from collections.abc import Iterable
 from grader.common.errors import SandboxFault
 from grader.common.program import Piece, Position, Program
 from grader.sandbox.access import Access
-from grader.sandbox.job import Job, JobLimits, Run, pack_inputs
+from grader.sandbox.case import pack_inputs
+from grader.sandbox.job import Job, JobLimits, Run
 from grader.sandbox.layers import Layer, Layers, confines_calls, confines_files
 
 _PR_SET_DUMPABLE = 4

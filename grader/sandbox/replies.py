@@ -1,6 +1,7 @@
 """Reading what a student's process sent back. Any of it may be forged."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from grader.common.program import Program
 from grader.sandbox.case import Raised, Seen
 from grader.sandbox.child.decoding import Malformed, decode
 from grader.sandbox.child.encoding import MAX_CELLS
-from grader.sandbox.job import Ending, Halt, Job, JobLimits, Observation, Replies, foremost
+from grader.sandbox.job import Ending, Halt, Job, JobLimits, Observation, Replies, Watched, foremost
 
 _MOST_FRAMES = 20
 _LONGEST_TEXT = 1000
@@ -23,6 +24,8 @@ _TOO_LARGE = {
 class _Heard:
     pieces: int
     limits: JobLimits
+    channels: Mapping[str, Watched] = field(default_factory=dict)
+    has_left: bool = False
     loaded: bool = False
     done: bool = False
     load_error: Raised | None = None
@@ -37,10 +40,10 @@ class _Heard:
         match reply:
             case ["value", encoded, list(numpy_types), *effects] if self.loaded:
                 seen = Seen(decode(encoded), encoded, None, _texts(numpy_types))
-                self.seen.append(_with(seen, *effects) if effects else seen)
+                self.seen.append(self._with(seen, *effects) if effects else seen)
             case ["raised", raised, *effects] if self.loaded:
                 seen = Seen(raised=self._raised(raised))
-                self.seen.append(_with(seen, *effects) if effects else seen)
+                self.seen.append(self._with(seen, *effects) if effects else seen)
             case ["overhead", float()]:
                 pass
             case ["note", note]:
@@ -68,10 +71,18 @@ class _Heard:
                 )
             case ["memory"]:
                 self.stop = Ending.MEMORY, ""
+            case ["left"] if self.seen:
+                self.has_left = True
             case ["done"]:
                 self.done = True
             case _:
                 raise Malformed("unknown reply")
+
+    def _with(self, seen: Seen, reports: Any, *more: Any) -> Seen:
+        if more or not isinstance(reports, dict) or not reports.keys() <= self.channels.keys():
+            raise Malformed("unknown effects")
+        effects = {name: self.channels[name].read(report) for name, report in reports.items()}
+        return replace(seen, effects=effects)
 
     def _raised(self, data: Any) -> Raised:
         match data:
@@ -85,22 +96,6 @@ class _Heard:
             case [int(piece), int(line)] if 0 <= piece < self.pieces and 0 < line < _LAST_LINE:
                 return piece, line
         raise Malformed("unknown frame")
-
-
-def _with(seen: Seen, effects: Any, *more: Any) -> Seen:
-    if more or not isinstance(effects, dict):
-        raise Malformed("unknown effects")
-    for name, data in effects.items():
-        match name, data:
-            case "printed" | "errors", str():
-                pass
-            case "files", dict() if all(isinstance(one, str | None) for one in data.values()):
-                pass
-            case "arguments", list():
-                effects[name] = decode(data)
-            case _:
-                raise Malformed("unknown effect")
-    return replace(seen, **effects)
 
 
 def _texts(items: list[Any]) -> tuple[str, ...]:
@@ -118,7 +113,9 @@ def read_raised(data: Any, program: Program) -> Raised:
 
 
 def observe(raw: Replies, job: Job) -> Observation:
-    heard = _Heard(len(job.program.all_pieces), job.limits)
+    heard = _Heard(
+        len(job.program.all_pieces), job.limits, {channel.name: channel for channel in job.watch}
+    )
     # What follows the last newline was cut short.
     ready, *lines = raw.replies.split("\n")[:-1]
     crash = None
@@ -130,7 +127,7 @@ def observe(raw: Replies, job: Job) -> Observation:
     if not heard.done:
         crash = crash or raw.detail
     elif not (job.probe or heard.load_error or heard.stop) and (
-        not heard.loaded or len(heard.seen) != job.steps
+        not heard.loaded or not (len(heard.seen) == job.steps or heard.has_left)
     ):
         crash = crash or "did not answer each step once"
 

@@ -61,7 +61,7 @@ def require_room(job: Job, raw: Replies) -> None:
         flag, symptom = _SYMPTOMS[name]
         said = raw.replies + raw.tests + ("" if raw.is_done else raw.detail)
         # What a program prints goes to a file, and an error in flushing it may pass unseen.
-        printed_past = name == "RLIMIT_FSIZE" and bool(job.watch or job.program.script)
+        printed_past = name == "RLIMIT_FSIZE" and bool(job.watch)
         if re.search(symptom, said) or (printed_past and len(raw.replies) >= limit):
             raise SandboxFault(
                 f"the code met `ulimit {flag}`, which is lower here than the rubric's limits; "

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from grader.common.program import Piece, Position, Program
 from grader.sandbox.box import Sandbox
-from grader.sandbox.job import MB, Ending, Job, JobLimits, pack_inputs
+from grader.sandbox.case import pack_inputs
+from grader.sandbox.job import MB, Ending, Job, JobLimits
 from grader.sandbox.layers import Layer
 
 _LIMITS = JobLimits(cpu=0.2, wall=0.3, memory=128 * MB, scratch=MB)

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections import Counter, OrderedDict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -12,9 +12,23 @@ from typing import Any
 from zlib import crc32
 
 from grader.common.text import count
-from grader.sandbox.child.standins import Array, Named, Opaque, Scalar, Table, View
+from grader.sandbox.child.standins import (
+    FIRST_ITEMS,
+    Array,
+    Named,
+    Opaque,
+    Scalar,
+    Table,
+    View,
+    Yielded,
+)
 from grader.values.show import show
+from grader.values.text import is_float_in_full, number_value, split_at_numbers
 
+# Two floats that agree to nine significant digits differ by less than this share of their size.
+NINE_DIGITS = 5e-9
+# A 32-bit float has seven digits, and a calculation loses one or two.
+FIVE_DIGITS = 5e-5
 _FAMILIES = (list, tuple, deque, dict, set, frozenset, Array, Table, View)
 
 
@@ -45,17 +59,29 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Equality:
-    """`==`, except that NaN equals NaN, an array equals its list, and objects go by repr."""
+    """Compares values as a person would judge "the same".
+
+    That is `==`, except that floats need agree only to a `precision`, NaN equals NaN, an array
+    equals its list, and an object goes by what its class shows of it. `tolerance` and `types` are
+    the rubric's. With `in_text`, the numbers inside strings are compared as numbers.
+    `is_rounding` says whether two floats that differ both stand for zero.
+    """
 
     tolerance: float | None = None
     types: bool = False
+    precision: float = NINE_DIGITS
+    in_text: bool = False
+    is_rounding: Callable[[complex, complex], bool] = lambda expected, returned: False
 
     def difference(self, expected: Any, returned: Any) -> Mismatch | None:
         if not self.types and expected == returned:
             return None
-        if isinstance(expected, Opaque):
-            same = expected.text is None or expected.text == _repr_of(returned)
-            return None if same else Mismatch(expected, returned)
+        if isinstance(expected, Opaque) or (type(expected) is Named and type(returned) is Opaque):
+            return self._objects(expected, returned)
+        if isinstance(expected, Yielded):
+            return self._iterators(expected, returned)
+        if self.in_text and type(expected) is str is type(returned):
+            return None if self._same_text(expected, returned) else Mismatch(expected, returned)
         expected, returned = self._in_like_form(expected, returned)
         if self.types and type_name(expected) != type_name(returned):
             return Mismatch(expected, returned)
@@ -77,6 +103,8 @@ class Equality:
     def same_items(self, expected: Any, returned: Any) -> bool:
         """Whether two collections of one type hold the same items as often, in any order."""
         expected, returned = self._in_like_form(expected, returned)
+        if isinstance(expected, Yielded) and isinstance(returned, Yielded):
+            return self._pair_off(expected.items, returned.items)
         family = _family(expected)
         if family in (None, dict) or family is not _family(returned):
             return False
@@ -94,11 +122,7 @@ class Equality:
             return expected, returned
         if isinstance(expected, Array) and type(returned) is list:
             return expected.tolist(), returned
-        if (
-            type(expected) is list
-            and isinstance(returned, Array)
-            and returned.type_name == "ndarray"
-        ):
+        if type(expected) is list and isinstance(returned, Array) and returned.type_name != "Index":
             return expected, returned.tolist()
         return expected, returned
 
@@ -106,9 +130,9 @@ class Equality:
         if expected == returned or (expected != expected and returned != returned):
             return True
         inexact = float | complex | Decimal
-        if self.tolerance is None or not (
-            isinstance(expected, inexact) or isinstance(returned, inexact)
-        ):
+        if self.tolerance is None and not isinstance(expected, float | complex):
+            return False
+        if not (isinstance(expected, inexact) or isinstance(returned, inexact)):
             return False
         try:
             one, other = complex(expected), complex(returned)
@@ -116,15 +140,61 @@ class Equality:
                 one, other = 1, complex(returned / expected)
         except (ArithmeticError, TypeError):
             return False
+        if self.tolerance is None:
+            return cmath.isclose(one, other, rel_tol=self.precision) or self.is_rounding(one, other)
         return cmath.isclose(one, other, rel_tol=self.tolerance, abs_tol=self.tolerance)
+
+    def _same_text(self, expected: str, returned: str) -> bool:
+        """Return whether two texts differ only in numbers that are near enough."""
+        wanted, given = split_at_numbers(expected), split_at_numbers(returned)
+        if wanted[::2] != given[::2]:
+            return False
+        return all(map(self._same_numeral, wanted[1::2], given[1::2]))
+
+    def _same_numeral(self, expected: str, returned: str) -> bool:
+        if expected == returned:
+            return True
+        is_loose = self.tolerance is not None or any(map(is_float_in_full, (expected, returned)))
+        wanted, given = number_value(expected), number_value(returned)
+        # Two ways of writing one integer, such as 007 and 7, are different text.
+        return is_loose and float in (type(wanted), type(given)) and self._close(wanted, given)
+
+    def _objects(self, expected: Any, returned: Any) -> Mismatch | None:
+        """Compare an object by its class's name, and then by its fields or else its repr."""
+        name, fields = expected.type_name, _fields_of(expected)
+        if not isinstance(returned, Opaque | Named | Yielded):
+            return Mismatch(expected, returned)
+        # Python's own names, such as `function` and `map`, tell only how the reference is written.
+        is_asked_for = name[:1].isupper()
+        if is_asked_for and name != returned.type_name:
+            return Mismatch(expected, returned)
+        if not fields:
+            text = expected.text
+            same = text is None or self._same_text(text, _repr_of(returned))
+            return None if same else Mismatch(expected, returned)
+        given = _fields_of(returned)
+        for field, value in fields.items():
+            if field not in given:
+                return Mismatch(expected, returned, f"has no attribute `{field}`")
+            if mismatch := self.difference(value, given[field]):
+                return mismatch.inside(f".{field}")
+        return None
+
+    def _iterators(self, expected: Yielded, returned: Any) -> Mismatch | None:
+        if isinstance(returned, Yielded):
+            return self._sequences(expected.items, returned.items)
+        if type(returned) in (list, tuple, range) and not self.types:
+            return self._sequences(expected.items, returned[:FIRST_ITEMS])
+        return Mismatch(expected, returned)
 
     def _first(
         self, expected: Iterable[Any], returned: Iterable[Any]
     ) -> tuple[int, Mismatch] | None:
         # Most cells are floats, which need none of the general path.
         near, bound = math.isclose, self.tolerance or 0.0
+        share = self.precision if self.tolerance is None else bound
         for number, (one, other) in enumerate(zip(expected, returned, strict=False)):
-            if type(one) is float is type(other) and near(one, other, rel_tol=bound, abs_tol=bound):
+            if type(one) is float is type(other) and near(one, other, rel_tol=share, abs_tol=bound):
                 continue
             if found := self.difference(one, other):
                 return number, found
@@ -140,11 +210,11 @@ class Equality:
     def _dicts(self, expected: dict[Any, Any], returned: dict[Any, Any]) -> Mismatch | None:
         keys = list(expected), list(returned)
         alike = expected.keys() == returned.keys()
-        if (self.types or not alike) and not Equality(None, self.types)._pair_off(*keys):
+        if (self.types or not alike) and not self._pair_off(*keys):
             return Mismatch(expected, returned, _other_labels("key", *keys))
         if self.types and type(expected) is OrderedDict and self._first(*keys):
             return Mismatch(expected, returned, "has its keys in another order")
-        if not alike:  # Objects, which cannot be looked up.
+        if not alike:  # Objects and nearly equal floats cannot be looked up.
             same = self._pair_off(list(expected.items()), list(returned.items()))
             return None if same else Mismatch(expected, returned)
         first = self._first(expected.values(), map(returned.get, expected))
@@ -229,11 +299,14 @@ def _unwrapped(value: Any) -> Any:
     return _unwrapped(value.cells[0]) if isinstance(value, Array) and not value.shape else value
 
 
-def _repr_of(value: Any) -> str | None:
-    """A namedtuple may stand where the reference has a dataclass. No other data has a say."""
+def _repr_of(value: Any) -> str:
+    return (value.text or "") if isinstance(value, Opaque) else show(value, width=None)
+
+
+def _fields_of(value: Any) -> dict[str, Any]:
     if isinstance(value, Named):
-        return show(value, width=None)
-    return value.text if isinstance(value, Opaque) else None
+        return dict(zip(value._fields, value, strict=True))
+    return value.fields if isinstance(value, Opaque) else {}
 
 
 def _items(value: Any) -> list[Any]:
@@ -289,4 +362,6 @@ def _weight(value: Any) -> float:
         return math.fsum(
             (2 + math.sin(n * n)) * _weight(one) for n, one in enumerate(_items(value))
         )
+    if fields := _fields_of(value):
+        return _weight(tuple(fields.values()))
     return _weight(str(value.text if isinstance(value, Opaque) else value))

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from grader.common.text import one_line
-from grader.sandbox.child.standins import Array, Named, Scalar, Shaped, Table, View
+from grader.sandbox.child.standins import Array, Named, Opaque, Scalar, Shaped, Table, View, Yielded
 
 _WIDTH = 160
 _NARROWEST = 40
@@ -81,6 +81,11 @@ def _parts(value: Any) -> Iterator[str]:
     elif kind is Named:
         fields = zip(value._fields, map(_spell, value), strict=True)
         yield one_line(f"{value.type_name}({', '.join(map('='.join, fields))})")
+    elif kind is Opaque and value.text is None and value.fields:
+        fields = zip(value.fields, map(_spell, value.fields.values()), strict=True)
+        yield one_line(f"{value.type_name}({', '.join(map('='.join, fields))})")
+    elif kind is Yielded:
+        yield f"<{one_line(value.type_name)} of {_spell(value.items)}>"
     elif kind is View or (kind is not dict and isinstance(value, dict)):
         name, content = (
             (value.type_name, value.items) if kind is View else (kind.__name__, dict(value))

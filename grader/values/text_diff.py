@@ -14,16 +14,21 @@ _LINES_SHOWN = 5
 _WIDTH = 120
 
 
-def text_diff(verb: str, ours: list[str], expected: list[str]) -> Iterator[str]:
-    """A headline that starts with `verb`, and the lines round where the two first differ."""
-    same = alike_for(ours, expected)
+def text_diff(
+    verb: str, ours: list[str], expected: list[str], same: int, before: list[str] | None = None
+) -> Iterator[str]:
+    """Yield a headline that starts with `verb`, and the lines round where two texts first differ.
+
+    The first `same` lines match. `before` is shown in their place, if it is given.
+    """
     if not ours:
         yield f"{verb} nothing; expected {count(len(expected), 'line')}:"
     elif not expected:
         yield f"{verb} {count(len(ours), 'line')}; expected nothing:"
     else:
         yield f"{verb} other text, from line {same + 1} (- expected, + yours):"
-    yield from (f"{INDENT}  {_visible(line)}" for line in ours[:same][-_LINES_BEFORE:])
+    before = ours[:same][-_LINES_BEFORE:] if before is None else before
+    yield from (f"{INDENT}  {_visible(line)}" for line in before)
     ours, expected = (lines[same : same + _LINES_COMPARED] for lines in (ours, expected))
     changes = SequenceMatcher(None, expected, ours, autojunk=False).get_opcodes()
     _, _, lacking, _, extra = changes[0]

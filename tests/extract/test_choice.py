@@ -7,7 +7,7 @@ from textwrap import indent
 import pytest
 
 from grader.common.record import Verdict
-from grader.extract import extract_for
+from grader.kinds import Handout, kind_of
 from grader.rubric import load_rubric
 from tests.extract.samples import (
     CALLS_HELPER,
@@ -214,7 +214,8 @@ def test_own_modules_are_read_too(mark, files):
 def several(folder, files, **asked):
     question = {**asked, "criteria": {"c": {"marks": 1, "manual": True}}}
     rubric = write_files(folder, {"grading.yaml": json.dumps({"questions": {"q": question}})})
-    return extract_for(load_rubric(rubric / "grading.yaml").questions["q"], bundle_of(files))
+    loaded = load_rubric(rubric / "grading.yaml")
+    return kind_of(loaded.questions["q"], Handout(loaded)).find(bundle_of(files))
 
 
 def test_a_modules_names_come_in_an_order_that_no_hash_decides(tmp_path):

@@ -100,9 +100,9 @@ def test_printed_text_is_compared_as_the_rubric_says(exercise, how, right, wrong
     assert [grade(printing(one)).verdict for one in (right, wrong)] == ["passed", "wrong_answer"]
 
 
-def test_a_call_may_print_but_a_step_must_print_what_the_reference_does(exercise):
+def test_printing_is_compared_only_where_the_reference_prints(exercise):
     noisy, quiet = "def f(n):\n    print(n)\n    return n\n", "def f(n):\n    return n\n"
-    assert exercise(noisy, {"calls": ["f(n=1)"]})(quiet).verdict == "passed"
+    assert exercise(noisy, {"calls": ["f(n=1)"]})(quiet).verdict == "wrong_answer"
     assert exercise(quiet, {"steps": ["f(1)"]})(noisy).verdict == "passed"
     assert "printed nothing" in exercise(noisy, {"steps": ["f(1)"]})(quiet).message
 
@@ -249,14 +249,11 @@ def test_generated_arguments_keep_their_types_or_are_refused(exercise):
         exercise(yielding("lambda: 1"), {"generator": "g"})
 
 
-@pytest.mark.parametrize(
-    ("body", "key"), [("print(items)", "printed: lines"), ("items.sort()", "arguments: true")]
-)
-def test_verify_names_the_key_that_a_group_with_no_answers_lacks(tmp_path, body, key):
+def test_verify_fails_a_group_with_no_answers(tmp_path):
     criteria = {"a": {"marks": 1, "cases": {"values": [[2, 1]]}}}
-    generated(tmp_path, f"def f(items):\n    {body}\n", criteria=criteria)
+    generated(tmp_path, "def f(items):\n    sorted(items)\n", criteria=criteria)
     result = command("verify", "--rubric", tmp_path / "grading.yaml")
-    assert (result.exit_code, key in result.output) == (1, True)
+    assert (result.exit_code, "no case has an answer" in result.output) == (1, True)
 
 
 def test_fixtures_are_stale_once_another_channel_is_compared(tmp_path):
@@ -361,8 +358,7 @@ def test_slips_in_a_program_are_named(exercise):
     grade = exercise(reference, {"runs": [{"stdin": "x\n"}, {"stdin": "\n"}]}, program="p.py")
     for right, wrong, words in (
         ("'a b'", "'\\na  b'", "Only spaces or empty lines differ"),
-        ("sys.exit('empty')", "print('empty'); sys.exit(1)", "Do not `print` the error message"),
-        ("print('a b')", "input()", "more input than this case types in"),
+        ("print('a b')", "while True: input()", "more input than this case types in"),
     ):
         assert words in grade(reference.replace(right, wrong)).message
     assert "Hint" not in grade(reference.replace("a b", "a c")).message

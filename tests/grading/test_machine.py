@@ -13,7 +13,8 @@ import grader as api
 from grader.extract import documents
 from grader.grading import Grader, limits
 from grader.sandbox import Sandbox, watch
-from grader.sandbox.job import Job, pack_inputs
+from grader.sandbox.case import pack_inputs
+from grader.sandbox.job import Job
 from grader.sandbox.layers import Layer, available_layers
 from grader.sandbox.process import Process
 from tests.grading.toy import RIGHT, TWO_GROUPS, burning, toy_rubric

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from grader.extract import extract_for, read_documents
+from grader.extract import read_documents
 from grader.fixtures.generate import generate_fixtures
 from grader.grading import Grader
 from grader.grading.runs import Runs
@@ -111,9 +111,10 @@ def cells_in_conflict(form, ours, theirs):
     return [start, ours, middle, theirs, end]
 
 
-def test_the_reading_that_earns_more_counts_for_all_groups(grade):
+def test_the_reading_that_passes_more_counts_for_all_groups(grade):
     one_each = "K = 0\ndef double(n):\n    return 2 * n if (n > 2) == K else 0\nexec('K = 1')"
-    assert summary(grade(one_each)) == "wrong_answer passed skipped"
+    # Each reading passes one group, and what the groups are worth does not break the tie.
+    assert summary(grade(one_each)) == "passed wrong_answer skipped"
     assert summary(grade(one_each.replace(">", "<="))) == "wrong_answer passed skipped"
 
 
@@ -348,7 +349,7 @@ FIRST = {
     "made from what is broken": (["xs = [1, 2", TOTAL], "syntax_error syntax_error"),
     "needs a package": ([XS, "import absent", "total = absent.sum(xs)"], "passed pending"),
     "beside a missing package": (["import absent", XS, "total = 7"], "passed wrong_answer"),
-    "changed later": ([XS, TOTAL, Markdown("## Next"), "xs.pop()"], "wrong_answer passed"),
+    "changed later": ([XS, TOTAL, Markdown("## Next"), "xs.pop()"], "pending passed"),
     "set by a function": (
         [XS, "def go():\n    global total\n    total = 6\ngo()"],
         "passed passed",
@@ -420,9 +421,7 @@ def test_a_variable_is_given_the_error_at_the_root_and_its_line(grade):
 
 def test_questions_of_variables_share_one_program(grader):
     bundle = read_documents(files_of([OTTER, "import json", *VARIABLES, "xs = ...", "mean = 2"]))
-    questions = grader.assignment.rubric.questions
-    first, second = (
-        list(extract_for(questions[q], bundle).readings()) for q in ("first", "second")
-    )
+    tasks = grader.assignment.tasks
+    first, second = (list(tasks[q].kind.find(bundle).readings()) for q in ("first", "second"))
     assert [one.program for one in first] == [one.program for one in second]
     assert first[0].program.imports == ("json",)

@@ -145,7 +145,7 @@ def test_the_files_as_handed_in_are_kept_again(course, damage):
 
 
 def test_cases_that_ask_for_nothing_get_a_notice(course):
-    write_files(course.path, {"reference.py": "def double(n):\n    print(2 * n)\n"})
+    write_files(course.path, {"reference.py": "def double(n):\n    2 * n\n"})
     course.set_rubric(RUBRIC)
     assert "Code that does nothing passes `q1.values`" in course.grade().notices[0]
 

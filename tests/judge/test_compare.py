@@ -3,18 +3,16 @@ from decimal import Decimal
 
 import pytest
 
+from grader.channels import Answered, first_difference
+from grader.channels.checker import Checker, CheckerFailed
 from grader.common.errors import GraderError
-from grader.fixtures import Answered
-from grader.judging.channels import first_difference
-from grader.judging.compare import CheckerFailed, Comparer
-from grader.rubric.model import Compare
 from grader.sandbox.case import Raised, Seen
 from grader.sandbox.child.decoding import Opaque
+from tests.judge.steps import difference_in, rules_for
 
 
 def matches(expected, returned, folder=None, **how):
-    case, comparer = Answered.of_call((1,), expected), Comparer(Compare(**how), folder)
-    return not first_difference(case, [Seen(returned)], comparer)
+    return difference_in(expected, returned, folder, **how) is None
 
 
 @pytest.mark.parametrize(
@@ -26,7 +24,13 @@ def matches(expected, returned, folder=None, **how):
         (2**70 + 1, float(2**70 + 1), {}, False),
         (1, Opaque("Anything"), {}, False),
         ([math.nan], [float("nan")], {}, True),
-        (0.3, 0.1 + 0.2, {}, False),
+        (0.3, 0.1 + 0.2, {}, True),
+        (0.3, 0.1 + 0.2, {"tolerance": 0}, False),
+        (0.3, 0.30000001, {}, False),
+        (3, 3.0000000000000004, {}, False),
+        (Decimal("0.3"), 0.1 + 0.2, {}, False),
+        ({0.3: 1}, {0.1 + 0.2: 1}, {}, True),
+        ({0.3: 1}, {0.301: 1}, {"tolerance": 0.01}, True),
         ({"a": (0.3,)}, {"a": (0.1 + 0.2,)}, {"tolerance": 1e-9}, True),
         (0, 1e-12, {"tolerance": 1e-9}, True),
         (1.0, 1.1, {"tolerance": 1e-9}, False),
@@ -44,18 +48,18 @@ def matches(expected, returned, folder=None, **how):
         (Decimal("1e400"), math.inf, {"tolerance": 1e-9}, False),
         (math.inf, Decimal("1e400"), {"tolerance": 1e-9}, False),
     ],
-    ids=range(23),
+    ids=range(29),
 )
 def test_comparison(expected, returned, how, right):
     assert matches(expected, returned, **how) is right
 
 
 def test_an_expected_exception_may_be_a_subclass_but_not_a_value():
-    comparer, case = Comparer(Compare(), None), Answered.of_call((), raises="ValueError")
+    rules, case = rules_for([]), Answered.of_call((), raises="ValueError")
     subclass, other = Raised(("Mine", "ValueError"), ""), Raised(("KeyError",), "")
-    assert not first_difference(case, [Seen(raised=subclass)], comparer)
-    assert first_difference(case, [Seen(raised=other)], comparer)
-    assert first_difference(case, [Seen(None)], comparer)
+    assert not first_difference(case, [Seen(raised=subclass)], rules)
+    assert first_difference(case, [Seen(raised=other)], rules)
+    assert first_difference(case, [Seen(None)], rules)
 
 
 def checker(tmp_path, body):
@@ -82,4 +86,4 @@ def test_a_broken_checker_is_not_a_wrong_answer(tmp_path, body):
 def test_a_checker_that_cannot_load_is_refused_at_once(tmp_path):
     (tmp_path / "check.py").write_text("import no_such_package")
     with pytest.raises(GraderError, match=r"check\.py.*no_such_package"):
-        Comparer(Compare(checker="check.py:check"), tmp_path)
+        Checker(tmp_path, "check.py:check")

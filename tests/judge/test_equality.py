@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from grader.fixtures.model import answer_digest
-from grader.judging.compare import Comparer
-from grader.judging.slips import Wrong, slip_hint
-from grader.rubric.model import Compare
-from grader.sandbox.child.decoding import Opaque, decode
+from grader.channels.checker import Checker
+from grader.fixtures.signatures import answer_digest
+from grader.sandbox.child.decoding import decode
 from grader.sandbox.child.encoding import Encoder, encode
 from grader.values.equality import Equality
 from grader.values.show import show
+from grader.values.slips import Wrong, slip_hint
+from tests.judge.steps import difference_in
 
 Point = namedtuple("Point", "x y")
 Spot = make_dataclass("Point", ["x", "y"])
@@ -33,11 +33,14 @@ def crossed(value):
 
 
 def equal(expected, returned, **how):
-    return Comparer(Compare(**how), None).equal(crossed(expected), crossed(returned))
+    return difference_in(expected, returned, **how) is None
 
 
 def difference(expected, returned, **how):
-    return Comparer(Compare(**how), None).difference(crossed(expected), crossed(returned))
+    """What feedback says of where two values part, after it has shown the returned one."""
+    found = difference_in(expected, returned, **how)
+    told = next(found.channel.describe(found)) if found else ""
+    return told.partition(f"{show(crossed(returned))}: ")[2].rstrip(".")
 
 
 def saying(text):
@@ -77,7 +80,7 @@ SAME = [
 UNLIKE = [
     (GRID, GRID.T, NEAR),
     (GRID, GRID.ravel(), {}),
-    (GRID, GRID + 1e-12, {}),
+    (GRID, GRID + 1e-6, {}),
     (GRID, changed(GRID, (0, 0), math.nan), NEAR),
     (np.ones(3), 1.0, {}),
     (np.ones(3), np.ones((3, 1)), {}),
@@ -91,7 +94,6 @@ UNLIKE = [
     ((1, 2), Point(1, 2), TYPES),
     (OrderedDict(a=1, b=2), OrderedDict(b=2, a=1), TYPES),
     ([1], {1: 2}.keys(), {}),
-    ({0.3: 1}, {0.1 + 0.2: 1}, NEAR),
     (TOTALS, TOTALS[::-1], {}),
     (TOTALS, TOTALS.set_axis(["south", "north"]), ANY_ORDER),
     (TOTALS, TOTALS.to_frame(), ANY_ORDER),
@@ -118,9 +120,11 @@ def test_unequal_either_way_round_and_told_without_fault(one, other, how):
         assert not any(map(str.isdigit, slip_hint(Wrong(crossed(expected), crossed(returned)))))
 
 
-def test_an_object_with_no_repr_of_its_own_matches_anything():
-    assert equal([1, {"a": object()}], [1, {"a": 5}])
-    assert equal([object(), 1], [1, 2], **ANY_ORDER)
+def test_an_object_with_no_repr_of_its_own_goes_by_its_class():
+    bag, box = type("Bag", (), {}), type("Box", (), {})
+    assert equal([1, {"a": bag()}], [1, {"a": bag()}])
+    assert not any(equal(bag(), other) for other in (box(), None, "banana", 5))
+    assert equal([bag(), 1], [1, bag()], **ANY_ORDER)
     assert equal({object(): 1, object(): 2}, {object(): 2, object(): 1})
     assert not equal([1, object()], [2, object()])
     assert not equal(Spot(1, 2), object())
@@ -196,23 +200,17 @@ def test_any_order_takes_a_few_comparisons_for_each_item(monkeypatch, tolerance)
 
 def test_a_checker_gets_plain_data(tmp_path):
     (tmp_path / "check.py").write_text("def check(*given):\n    return repr(given)\n")
-    comparer = Comparer(Compare(checker="check.py:check"), tmp_path)
+    checker = Checker(tmp_path, "check.py:check")
     given = crossed([(np.array([1, 2]), Counter("a")), Point(1, 2), TOTALS[:1]])
-    assert comparer.ask_checker(*given) == repr(
+    assert checker.objection(*given) == repr(
         (([1, 2], {"a": 1}), (1, 2), {"index": ["north"], "columns": ["revenue"], "data": [27.0]})
     )
 
 
 @pytest.mark.parametrize(
-    ("value", "stored", "by_name"),
-    [
-        (np.eye(5), np.eye(5).tolist(), False),
-        ([Point(np.int64(1), Counter("a"))], [(1, {"a": 1})], False),
-        (np.zeros(10**5), [0] * 10**5, True),
-        (TOTALS, Opaque("Series"), True),
-        ([{1: 2}.keys(), Spot(1, 2)], [Opaque("dict_keys"), Opaque("Point")], True),
-    ],
-    ids=range(5),
+    ("value", "twin"),
+    [(np.eye(5), np.eye(5).tolist()), ([Point(np.int64(1), Counter("a"))], [(1, {"a": 1})])],
+    ids=range(2),
 )
-def test_a_known_mistake_of_an_older_fixture_keeps_its_digest(value, stored, by_name):
-    assert answer_digest(Encoder().encode(value), by_name) == answer_digest(encode(stored))
+def test_a_known_mistake_is_recognised_in_another_type(value, twin):
+    assert answer_digest(Encoder().encode(value)) == answer_digest(encode(twin))

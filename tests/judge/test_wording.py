@@ -5,10 +5,10 @@ import pytest
 from grader.common.program import Piece, Position, Program
 from grader.grading import Grader
 from grader.judging.exceptions import hint_for
-from grader.judging.slips import Wrong, slip_hint
 from grader.sandbox.case import Raised
 from grader.sandbox.child.decoding import Opaque
 from grader.values.show import show, show_both, show_call
+from grader.values.slips import Wrong, slip_hint
 from tests.fixtures.assignments import generated
 from tests.support import assess
 

@@ -9,7 +9,7 @@ from grader.common.errors import GraderError
 from grader.fixtures.inputs import listed_cases
 from grader.rubric import document, in_dependency_order, load_rubric, select_questions
 from grader.rubric.model import Rubric, TimesReference
-from grader.sandbox.job import pack_inputs
+from grader.sandbox.case import pack_inputs
 from tests.fixtures.assignments import assignment, group
 from tests.support import PROJECT
 

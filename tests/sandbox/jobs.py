@@ -3,7 +3,8 @@
 from textwrap import indent
 
 from grader.common.program import Piece, Position, Program
-from grader.sandbox.job import Job, JobLimits, pack_inputs
+from grader.sandbox.case import pack_inputs
+from grader.sandbox.job import Job, JobLimits
 
 
 def program(source, imports=(), function="f"):

@@ -7,7 +7,8 @@ import pytest
 from grader.common.errors import GraderError
 from grader.common.program import Piece, Position, Program
 from grader.sandbox import Sandbox
-from grader.sandbox.job import Job, pack_inputs
+from grader.sandbox.case import pack_inputs
+from grader.sandbox.job import Job
 from tests.sandbox.jobs import job, value
 
 HONEST = {
@@ -57,9 +58,9 @@ def test_random_numbers_and_set_order_are_the_same_every_time():
         assert value(one, body, imports=("numpy",)) == value(other, body, imports=("numpy",))
 
 
-def test_the_recursion_limit_leaves_nearly_all_of_itself_to_the_student(either_way):
+def test_the_recursion_limit_is_all_the_students_own(either_way):
     body = "def down(n):\n    try: return down(n + 1)\n    except RecursionError: return n\n"
-    assert 975 < value(either_way, body + "return down(0)") < 1000
+    assert 998 <= value(either_way, body + "return down(0)") < 1025
 
 
 def test_own_modules_guards_and_await(sandbox):

@@ -116,7 +116,7 @@ def drafted(tmp_path_factory):
 
 def test_a_draft_has_a_question_for_each_function_that_students_write(drafted):
     rubric, _ = drafted
-    assert list(rubric.questions) == ["steps", "mean", "entry"]
+    assert list(rubric.questions) == ["steps", "mean", "entry", "stream"]
     assert rubric.questions["mean"].compare.tolerance == 1e-9
     steps = load_fixtures(rubric, "steps").groups
     assert [(case.arguments, case.expected, case.raises) for case in steps["examples"].cases] == [
@@ -155,7 +155,7 @@ def test_a_draft_grades_a_class(drafted):
     right = SOLUTION.replace("from helper import halve", "halve = lambda n: n // 2")
     pasted = "def steps(n):\n    if n < 0: raise ValueError\n    return {1: 0, 6: 8}.get(n)\n"
     write_files(folder, {"class/right.py": right, "class/pasted.py": pasted})
-    assert scores(folder, "class") == {"pasted": 4, "right": 30}
+    assert scores(folder, "class") == {"pasted": 4, "right": 40}
 
 
 @pytest.mark.parametrize(

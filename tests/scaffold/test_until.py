@@ -5,8 +5,8 @@ import json
 import pytest
 
 from grader.analysis.answers import answer_in_cell
-from grader.extract import extract_for, read_documents
-from grader.rubric.model import Question
+from grader.extract import read_documents
+from grader.extract.extraction import extract_module
 
 
 def cell(source, label="", kind="code", **flags):
@@ -20,8 +20,7 @@ def bundle(**notebooks):
 
 
 def found(submitted, starter, **keys):
-    question = Question(**keys, criteria={"a": {"marks": 1, "manual": True}})
-    return extract_for(question, submitted, starter)
+    return extract_module(submitted, starter=starter, **keys)
 
 
 def code(submitted, until):

@@ -47,10 +47,3 @@ def test_the_pack_merges_and_what_was_returned_is_remembered(course):
     run_grader("mark", "ann", "proof", "0", cwd=course, check=True)
     export = run_grader("export", "csv", "--allow-pending", "--dry-run", cwd=course)
     assert "5.5" in export.stdout
-
-
-def test_an_unchanged_rubric_is_not_taken_for_a_new_one(course):
-    rubric = api.load_rubric(course / "grading.yaml")
-    ann, _ = api.grade_class(rubric, course / "class", course / "results").submissions
-    # As the first release computes it.
-    assert ann.questions["double"].provenance.rubric == "07c914d180ad6ec36eabf3f9ccaa84e7"

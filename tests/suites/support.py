@@ -4,8 +4,6 @@ import json
 from contextlib import contextmanager
 
 from grader.grading import Grader
-from grader.grading.runs import Runs
-from grader.grading.suites import run_suite
 from grader.rubric import load_rubric
 from tests.support import write_files
 
@@ -36,5 +34,5 @@ def findings(grader, source, name="work.py"):
 def outcomes(grader, key):
     """How the reference does in each test of a suite, by name."""
     suite = grader.assignment.tasks["q"].suites[key]
-    run = run_suite(suite.reference, suite, Runs(grader.sandbox))
+    run = suite.run(suite.reference, grader.run)
     return {run.name_of(number): one for number, one in run.outcomes.items()}

@@ -10,7 +10,7 @@ from grader.authoring.release.selection import select_public
 from grader.authoring.verify import verify
 from grader.common.errors import GraderError
 from grader.grading import Grader
-from grader.grading.suites import require_pytest
+from grader.kinds.suites import require_pytest
 from grader.rubric import load_rubric
 from tests.suites.support import findings, grader_for, write_assignment
 from tests.support import write_files

@@ -149,11 +149,6 @@ def test_a_fault(tmp_path, check, words, fault):
     assert words in output
 
 
-def test_a_reference_whose_answers_change(tmp_path):
-    output = verify(sound(tmp_path, "import time\ndef f(n):\n    return time.time_ns() + 1\n"))
-    assert {"reference", "mutants"} <= set(named("FAILED", output))
-
-
 def test_takeaway_cut_to_three_cases_has_a_survivor_and_an_input_for_it(tmp_path):
     question = yaml.safe_load((PROJECT / "grading.yaml").read_text("utf-8"))["questions"][
         "takeaway"

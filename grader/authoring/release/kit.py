@@ -9,7 +9,8 @@ from grader.authoring.release.portable import Edition, Files, add_file
 from grader.authoring.release.proof import prove_kit
 from grader.authoring.release.wheel import build_wheel
 from grader.common.files import file_stem
-from grader.grading.assignment import Assignment, Task
+from grader.grading.assignment import Assignment
+from grader.grading.task import Task
 
 _OLDEST_PYTHON = (3, 10)
 
@@ -57,8 +58,7 @@ def _answer_files(tasks: Mapping[str, Task]) -> dict[str, list[str]]:
     """The files that students write in, each with its questions."""
     answers: dict[str, list[str]] = {}
     for name, task in tasks.items():
-        starter, module = task.question.starter, task.question.module
-        plain = task.question.program or f"{module.replace('.', '/') or file_stem(name)}.py"
+        starter, plain = task.question.starter, task.kind.file_name or f"{file_stem(name)}.py"
         file = Path(starter).name if starter else plain
         answers.setdefault(file, []).append(name)
     return answers

@@ -13,7 +13,7 @@ from grader.authoring.release.portable import OWN_FOLDER
 from grader.common.errors import GraderError
 from grader.common.files import cannot_write, digest, require_format, write_file
 from grader.common.text import marks_text
-from grader.fixtures.solution import Solution
+from grader.extract.solution import Solution
 from grader.grading.assignment import Assignment
 
 ZIP_NAME = "autograder.zip"

@@ -10,11 +10,11 @@ import yaml
 from grader.common.errors import GraderError
 from grader.common.files import digest, file_stem
 from grader.common.text import decoded
+from grader.extract.solution import with_helpers
 from grader.fixtures import files as stored
 from grader.fixtures.files import fixture_files
 from grader.fixtures.origin import data_digest
-from grader.fixtures.solution import with_helpers
-from grader.grading.assignment import Task
+from grader.grading.task import Task
 from grader.rubric.files import RUBRIC, read_named
 from grader.rubric.model import Rubric, TimesReference
 from grader.rubric.suites import Suite
@@ -187,7 +187,7 @@ def _restamped(path: Path, question: dict[str, Any], files: Files) -> bytes:
         made_from["data"] = data_digest(contents)
     if "setup" in made_from:
         made_from["setup"] = digest(_text_of(files[question["setup"]]).rstrip())
-    return stored.render(made_from, fixture.entries).encode()
+    return stored.restamped(fixture, made_from).encode()
 
 
 def _text_of(content: bytes) -> str:

@@ -12,14 +12,14 @@ from pathlib import Path
 
 from grader.authoring.given import Given, is_marked_given
 from grader.authoring.release.portable import withheld_suites
+from grader.channels import Answered
 from grader.common.program import Position
 from grader.common.scopes import bound_names
 from grader.common.text import clip, decoded
 from grader.extract import Cell, read_documents
 from grader.extract.bindings import Function, Import
 from grader.extract.parsing import Parser
-from grader.fixtures.model import Answered
-from grader.fixtures.solution import mistake_files, with_helpers
+from grader.extract.solution import mistake_files, with_helpers
 from grader.grading.assignment import Assignment
 from grader.rubric.files import read_named, read_text
 from grader.rubric.model import Question, Rubric
@@ -250,12 +250,12 @@ def _hidden_tests(path: Path) -> Iterator[Secret]:
 def _hidden_case(question: Question, answered: Answered) -> Iterator[Secret]:
     """Yield the ways in which a case of one step may be written down beside its answer."""
     case, (seen, *later) = answered.case, answered.answers
-    if later or seen.raised or len(str(seen.encoded)) + len(str(case.packed())) > _LONGEST_CASE:
+    if later or seen.raises or len(str(seen.stored)) + len(str(case.packed())) > _LONGEST_CASE:
         return
     step = case.steps[0]
     typed = step if isinstance(step, str) else " ".join([*map(repr, step), *case.argv, case.stdin])
     inputs = tuple(_WORD.findall(typed))
-    answer = tuple(_WORD.findall(seen.printed or repr(seen.value)))
+    answer = tuple(_WORD.findall(seen.stored.get("printed") or repr(seen.value)))
     called = (question.function,) if question.function and not isinstance(step, str) else ()
     shown = f"{called[0]}({', '.join(map(repr, step))})" if called else " ".join(typed.split())
     description = f"the hidden case `{clip(shown, 60)}` with its answer"

@@ -13,7 +13,7 @@ from grader.authoring.scaffold.moving.imported import Notebook
 from grader.common.scopes import bound_names
 from grader.common.text import decoded
 from grader.extract.bindings import Import, start_line
-from grader.fixtures.solution import Solution, parse
+from grader.extract.solution import Solution, parse
 from grader.grading.assignment import Assignment
 from grader.rubric.files import read_named, read_text
 from grader.rubric.model import Rubric

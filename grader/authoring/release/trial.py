@@ -2,7 +2,6 @@
 
 from grader.authoring.release.portable import Edition
 from grader.authoring.scaffold.writing import in_scratch
-from grader.fixtures.solution import Solution, setup_of
 from grader.grading import Grader
 from grader.grading.assignment import Assignment
 from grader.sandbox.job import Job, JobLimits
@@ -20,16 +19,14 @@ def reference_behaviour(assignment: Assignment, edition: Edition) -> list[object
     with in_scratch(edition.files) as rubric, Grader(rubric, python=assignment.python) as grader:
         loaded = set()
         for name, task in assignment.tasks.items():
-            question = task.question
-            path = assignment.rubric.folder / (question.reference or "")
-            if not path.is_file():
+            solution = task.kind.reference
+            if solution is None:
                 continue
-            solution = Solution.read(path, question.module)
-            findings = grader.assess(solution.as_submission(question), [name])[name].findings
+            findings = grader.assess(task.kind.as_submission(solution), [name])[name].findings
             behaviour += [(finding.verdict, finding.share) for finding in findings.values()]
-            if path not in loaded:
-                loaded.add(path)
-                program = solution.program(question, setup_of(rubric, rubric.questions[name]))
+            if solution.path not in loaded:
+                loaded.add(solution.path)
+                program = grader.assignment.tasks[name].kind.load(solution)
                 seen = grader.run(Job(program, limits=_PATIENT))
                 behaviour.append((seen.loaded, sorted(seen.guarded_errors)))
     return behaviour

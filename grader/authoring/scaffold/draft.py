@@ -25,7 +25,7 @@ from grader.authoring.scaffold.writing import rubric_text
 from grader.common.errors import GraderError
 from grader.common.text import listing
 from grader.extract.bindings import Definition, Import
-from grader.fixtures.solution import Solution
+from grader.extract.solution import Solution
 from grader.rubric.files import RUBRIC, read_named
 from grader.rubric.seed import draw_seed
 from grader.rubric.values import suggestion

@@ -2,23 +2,27 @@
 
 import ast
 import doctest
-import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from grader.authoring.scaffold import outline
 from grader.authoring.scaffold.outline import constants_in, names_in
+from grader.channels.arguments import ARGUMENTS
+from grader.channels.exit import end_of
+from grader.channels.printed import screen_of
 from grader.common.text import clip, count, listing
 from grader.extract.bindings import Definition
-from grader.fixtures.answers import first_object, require_loaded
+from grader.extract.solution import Solution, describe
+from grader.fixtures.answers import require_loaded
 from grader.fixtures.derived import in_keeping, size_of, spread
 from grader.fixtures.inputs import CASES_ALIKE, as_listed
-from grader.fixtures.solution import Solution, describe
+from grader.kinds import Handout, kind_of
 from grader.rubric.cases import read_call, split_steps
-from grader.rubric.model import Question
+from grader.rubric.model import Question, Rubric
 from grader.sandbox.case import Arguments, Case, Seen, Tried, by_case, pack_cases
 from grader.sandbox.job import MB, Ending, Job, JobLimits, Run
+from grader.values.parts import first_object
 
 _PUBLIC_MARKS, _HIDDEN_MARKS = 4, 6
 _RUNS = 6
@@ -46,8 +50,9 @@ class Drafter:
 
     def _attempt(self, keys: dict[str, Any], cases: list[Case], limits: JobLimits) -> Tried:
         """The cases that the solution got to the end of, each with what it did."""
-        program = self.solution.program(Question.model_construct(**keys))
-        job = Job(program, pack_cases(cases), limits, watch=("printed", "arguments"))
+        kind = kind_of(Question.model_construct(**keys), Handout(Rubric.model_construct()))
+        program = kind.load(self.solution)
+        job = Job(program, pack_cases(cases), limits, watch=kind.effects)
         observation = self.run(job)
         # A later fault is a guess's, as when `open(3)` closes a file of ours.
         if not observation.loaded:
@@ -62,9 +67,12 @@ class Drafter:
         all_seen = [seen for _, some in tried for seen in some]
         if raises := sorted({seen.raised.types[0] for seen in all_seen if seen.raised}):
             keys["raises"] = raises
-        text = json.dumps([seen.encoded for seen in all_seen])
-        if '{"float": ' in text or '["f8", ' in text:
-            keys.setdefault("compare", {})["tolerance"] = 1e-9
+        if any(_changes_an_argument(some[-1]) and some[-1].value is not None for _, some in tried):
+            keys["compare"] = {"arguments": False}
+            self.notes.append(
+                f"{name}: changes an argument and also returns a value. If students must change "
+                "it too, set `arguments` to true."
+            )
         usable = name.isascii() and name[0] != "_" and len(name) <= 60
         name = name if usable else f"q{len(self.questions) + 1}"
         self.questions[name] = {**keys, "criteria": criteria}
@@ -126,12 +134,9 @@ class Drafter:
         self.notes.append(f"{node.name}: left out: no guessed input gave an answer. Add a doctest.")
 
     def _with_hidden(self, name: str, keys: dict[str, Any], public: Tried) -> None:
-        effects = _effects_compared(public)
-        if not (effects or _show_something(public)):
+        if not _show_something(public):
             self.notes.append(f"{name}: left out, since no example gives anything to compare.")
             return
-        if effects and all(case.arguments is not None for case, _ in public):
-            keys["compare"] = effects
         unfinished = 0
 
         def attempt(cases: list[Case]) -> Tried:
@@ -141,7 +146,7 @@ class Drafter:
             return tried
 
         hidden = attempt(in_keeping(public, attempt, 0, CASES_ALIKE))
-        if not (effects or _show_something(hidden)):
+        if not _show_something(hidden):
             hidden = []
         marks = _PUBLIC_MARKS if hidden else _PUBLIC_MARKS + _HIDDEN_MARKS
         groups = {"examples": {"marks": marks, "cases": _source(name, public)}}
@@ -184,7 +189,8 @@ class Drafter:
         typed = [f"{line}\n" * times for times in (1, 2, 3, 10) for line in (*_TYPED, *words)]
         typed += [f"3\n12\n{word}\n" for word in words]
         tried = _clean(self._attempt(keys, [Case(((),), text) for text in ("", *typed)], _PATIENT))
-        by_output = {seen.printed: (case, (seen,)) for case, (seen,) in tried[::-1] if seen.printed}
+        by_output = {screen_of(seen).output: (case, (seen,)) for case, (seen,) in tried[::-1]}
+        by_output.pop("", None)
         runs = spread([*by_output.values()][::-1], _RUNS)
         if not runs:
             self.notes.append(
@@ -208,7 +214,8 @@ def _literal_call(line: str, name: str) -> Arguments | None:
 
 def _clean(tried: Tried) -> Tried:
     def is_answer(case: Case, seen: Seen) -> bool:
-        return not (seen.raised or (case.arguments and first_object(seen.value, unseen=True)))
+        is_unseen = case.arguments and first_object(seen.value, unseen=True)
+        return not (seen.raised or is_unseen or end_of(seen).ran_out)
 
     return [(case, some) for case, some in tried if all(is_answer(case, seen) for seen in some)]
 
@@ -216,19 +223,18 @@ def _clean(tried: Tried) -> Tried:
 def _show_something(tried: Tried) -> bool:
     """Whether any step gives more than None or an object that has no `repr`."""
     return any(
-        seen.raised or seen.printed or first_object(seen.value, unseen=True) is not seen.value
+        seen.raised
+        or screen_of(seen).output
+        or _changes_an_argument(seen)
+        or first_object(seen.value, unseen=True) is not seen.value
         for _, some in tried
         for seen in some
     )
 
 
-def _effects_compared(tried: Tried) -> dict[str, Any]:
-    """What `compare` needs for calls that print, or that change their arguments and return None."""
-    calls = [(case.arguments, some[0]) for case, some in tried if case.arguments is not None]
-    effects: dict[str, Any] = {"printed": "lines"} if any(s.printed for _, s in calls) else {}
-    if any(s.value is None and not s.raised and s.arguments != list(given) for given, s in calls):
-        effects["arguments"] = True
-    return effects
+def _changes_an_argument(seen: Seen) -> bool:
+    left = seen.effects.get(ARGUMENTS.name)
+    return bool(left and left.changed)
 
 
 def _brief(step: str) -> str:

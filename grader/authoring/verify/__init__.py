@@ -13,12 +13,12 @@ from grader.authoring.verify.solutions import (
 )
 from grader.authoring.verify.suites import check_suites
 from grader.authoring.verify.survivors import check_mutants
+from grader.channels.checker import CheckerFailed
 from grader.common.errors import GraderError
+from grader.extract.solution import require_reference
 from grader.fixtures import load_fixtures
 from grader.fixtures.answers import Reference
-from grader.fixtures.solution import reference_of
 from grader.grading import Grader
-from grader.judging.compare import CheckerFailed
 from grader.rubric.model import Rubric
 
 __all__ = ["Proof", "verify"]
@@ -44,7 +44,7 @@ def _proofs(rubric: Rubric, name: str, python: str | None) -> Iterator[tuple[str
     if question.suites and not (question.reference or question.groups):
         yield "reference", Proof(None, "the rubric names none to try the tests on")
         return
-    reference_of(rubric, name)  # Its absence is an error, and no matter of stale fixtures.
+    require_reference(rubric, name)  # Its absence is an error, and no matter of stale fixtures.
     try:
         load_fixtures(rubric, name)
     except GraderError as error:
@@ -52,7 +52,9 @@ def _proofs(rubric: Rubric, name: str, python: str | None) -> Iterator[tuple[str
         return
     yield "fixtures", Proof(True, "fresh")
     with Grader(rubric, [name], python) as grader:
-        subject = Subject(rubric, name, Reference(rubric, name, grader.run), grader)
+        subject = Subject(
+            rubric, name, Reference(grader.assignment.tasks[name].kind, name, grader.run), grader
+        )
         yield "reference", check_reference(subject)
         if question.suites:
             yield "suites", check_suites(subject)

@@ -7,14 +7,10 @@ from grader.common.program import Program
 from grader.common.record import QuestionRecord
 from grader.fixtures.answers import Reference
 from grader.grading import Grader
-from grader.grading.assignment import Task
-from grader.grading.groups import AnyComparison, compared
-from grader.judging.group import Expectation
-from grader.judging.suite import SuiteComparison, SuiteExpectation
+from grader.grading.task import Task
+from grader.judging.outcome import Expectation, Outcome
 from grader.results.score import automatic_score
 from grader.rubric.model import Criterion, Question, Rubric
-
-AnyExpectation = Expectation | SuiteExpectation
 
 
 @dataclass(frozen=True)
@@ -51,10 +47,8 @@ class Subject:
     def assess(self, files: dict[str, bytes]) -> QuestionRecord:
         return self.grader.assess(files, [self.name])[self.name]
 
-    def run(self, group: AnyExpectation, program: Program) -> AnyComparison:
-        if isinstance(group, SuiteExpectation):
-            return SuiteComparison(group, program, (self.grader.run(group.job(program)),))
-        return compared(program, group, self.grader.run)
+    def run(self, expectation: Expectation, program: Program) -> Outcome:
+        return expectation.run(program, self.grader.run)
 
     def scores(self, question_record: QuestionRecord) -> dict[str, Decimal]:
         return {

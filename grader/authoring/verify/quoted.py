@@ -13,13 +13,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.authoring.verify.check import Proof, Subject
+from grader.channels import Answered, Rules, first_difference
+from grader.channels.checker import CheckerFailed
+from grader.channels.printed import PRINTED, screen_of
 from grader.common.errors import GraderError
 from grader.common.text import count, one_line
 from grader.extract.bindings import Definition
-from grader.fixtures import Answered
-from grader.fixtures.solution import parse, source_of
-from grader.judging.channels import first_difference
-from grader.judging.compare import CheckerFailed, Comparer
+from grader.extract.solution import parse, source_of
 from grader.judging.exceptions import describe
 from grader.rubric.cases import read_call, read_literal
 from grader.rubric.files import read_text
@@ -37,7 +37,7 @@ def check_quoted(subject: Subject) -> Proof:
     question = subject.question
     if question.quoted is None:
         return Proof(None, "the rubric names no `quoted` file")
-    if question.program:
+    if subject.task.kind.main_channel is PRINTED:
         return Proof(None, "a program has no `>>>` examples; list its examples as `runs`")
     path = subject.rubric.folder / question.quoted
     names = [*question.graded_names, *question.aliases]
@@ -104,14 +104,16 @@ def _limits(subject: Subject) -> JobLimits:
 
 def _wrong_calls(subject: Subject, calls: dict[doctest.Example, Answered]) -> Iterator[str]:
     inputs = pack_cases(one.case for one in calls.values())
-    job = Job(subject.reference.program, inputs, _limits(subject), watch=("printed",))
+    job = Job(subject.reference.program, inputs, _limits(subject), watch=(PRINTED,))
     all_seen = [*subject.grader.run(job).seen, None]
     for (example, quoted), seen in zip(calls.items(), all_seen, strict=False):
-        only_prints = seen and seen.printed and seen.value is None and not seen.raised
+        only_prints = seen and screen_of(seen).output and seen.value is None and not seen.raised
         if seen is None or (only_prints and example.want):
             fault = _unlike_doctest(subject, example, seen)
         else:
-            fault = _disagreement(_comparer(subject, quoted), quoted, seen)
+            fault = _disagreement(
+                _of_values(_rules_for(subject, quoted)), quoted, seen, _stored(subject, quoted)
+            )
         if fault:
             yield f"{show_call(subject.question.function, quoted.arguments)}: {fault}"
 
@@ -121,7 +123,7 @@ def _replayed(subject: Subject, session: Session) -> Iterable[tuple[doctest.Exam
     taken = [one for one in session if not one.options.get(doctest.SKIP)]
     steps = tuple(f"exec(compile({one.source!r}, '<doctest>', 'single'))" for one in taken)
     program = replace(subject.reference.program, function="", names=())
-    job = Job(program, pack_cases([Case(steps)]), _limits(subject), watch=("printed",))
+    job = Job(program, pack_cases([Case(steps)]), _limits(subject), watch=(PRINTED,))
     return zip(taken, [*subject.grader.run(job).seen, None], strict=False)
 
 
@@ -131,36 +133,50 @@ def _unlike_doctest(subject: Subject, example: doctest.Example, seen: Seen | Non
     if seen.raised:
         shown = seen.raised.types[0] in example.want
         return "" if shown else f"the reference raises {describe(seen.raised)}"
-    printed = seen.printed or ""
+    printed = screen_of(seen).output
     loosely = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     if doctest.OutputChecker().check_output(example.want, printed, loosely):
         return ""
     with suppress(ValueError):
-        comparer = Comparer(subject.question.compare, subject.rubric.folder)
-        if comparer.equal(read_literal(printed), read_literal(example.want)):
+        reference = Answered.of_call((), read_literal(printed))
+        rules = subject.task.kind.rules(
+            subject.question.compare.model_copy(update={"checker": None})
+        )
+        if not first_difference(reference, [Seen(read_literal(example.want))], _of_values(rules)):
             return ""
     theirs, ours = show_both(example.want.strip(), printed.strip())
     return f"the handout shows {theirs}, and the reference shows {ours}"
 
 
-def _comparer(subject: Subject, quoted: Answered) -> Comparer:
-    """That of the group which has the call, or else the question's."""
+def _stored(subject: Subject, quoted: Answered) -> Answered | None:
+    cases = (case for group in subject.task.groups.values() for case in group.cases)
+    return next((case for case in cases if case.case == quoted.case), None)
+
+
+def _of_values(rules: Rules) -> Rules:
+    """A handout's example shows only a value or an exception."""
+    return replace(rules, channels=tuple(c for c in rules.channels if not c.is_effect))
+
+
+def _rules_for(subject: Subject, quoted: Answered) -> Rules:
+    """Return the rules of the group which has the call, or else the question's."""
     for group in subject.task.groups.values():
         if any(case.arguments == quoted.arguments for case in group.cases):
-            return group.comparer
-    return Comparer(subject.question.compare, subject.rubric.folder)
+            return group.rules
+    return subject.task.kind.rules(subject.question.compare)
 
 
-def _disagreement(comparer: Comparer, quoted: Answered, reference: Seen) -> str:
+def _disagreement(rules: Rules, quoted: Answered, reference: Seen, stored: Answered | None) -> str:
+    """`stored` is the same call in the fixtures, which know what order is free."""
     if quoted.raises or reference.raised:
-        if not first_difference(quoted, [reference], comparer):
+        if not first_difference(quoted, [reference], rules):
             return ""
         theirs = quoted.raises or show(quoted.expected)
         ours = reference.raised.types[0] if reference.raised else show(reference.value)
     else:
         try:
-            right = Answered.of_call(quoted.arguments, reference.value)
-            if not first_difference(right, quoted.answers, comparer):
+            right = stored or Answered.of_call(quoted.arguments, reference.value)
+            if not first_difference(right, [Seen(quoted.expected)], rules):
                 return ""
         except CheckerFailed as error:
             return str(error)

@@ -5,12 +5,12 @@ from dataclasses import replace
 from decimal import Decimal
 
 from grader.analysis.answers import find_answer
-from grader.authoring.verify.check import AnyExpectation, Proof, Subject
+from grader.authoring.verify.check import Proof, Subject
 from grader.common.record import Finding, Verdict
 from grader.common.text import count, marks_text
-from grader.fixtures.solution import Solution, known_mistakes
+from grader.extract.solution import Solution, known_mistakes
 from grader.grading import Grader
-from grader.grading.groups import AnyComparison
+from grader.judging.outcome import Expectation, Outcome
 from grader.sandbox.job import Ending, JobLimits
 
 _TRIES = 3
@@ -24,7 +24,7 @@ _LIMIT_OF = {
 
 
 def check_reference(subject: Subject) -> Proof:
-    findings = subject.assess(subject.reference.solution.as_submission(subject.question)).findings
+    findings = subject.assess(subject.task.kind.as_submission(subject.reference.solution)).findings
     faults = tuple(
         _describe(name, findings[name])
         for name in subject.automatic
@@ -46,20 +46,10 @@ def check_effort(subject: Subject) -> Proof:
 
 
 def _unwatched(subject: Subject, name: str) -> str:
-    """What the reference does in this group that is not compared."""
-    group = replace(subject.task.groups[name], watch=("printed", "arguments"))
-    all_seen = subject.grader.run(group.job(subject.reference.program)).seen
-    steps = [step for one in group.cases for step in one.case.steps]
-    if any(seen.printed for seen in all_seen):
-        return "the reference only prints. Add `compare: {printed: lines}`."
-    if not group.comparer.compare.arguments and any(
-        seen.arguments
-        and (isinstance(step, str) or not group.comparer.equal(list(step), seen.arguments))
-        for step, seen in zip(steps, all_seen, strict=False)
-    ):
-        return (
-            "the reference returns nothing. If it works in place, add `compare: {arguments: true}`."
-        )
+    """Say why a group asks for nothing."""
+    compare = subject.task.groups[name].rules.compare
+    if compare.printed == "ignore" or compare.arguments is False:
+        return "`compare` leaves out all that the reference does. Remove that setting."
     return "no case has an answer. Add one that returns a value, or a step that uses the object."
 
 
@@ -113,7 +103,7 @@ def check_mistakes(subject: Subject) -> Proof:
 
 def _faults(subject: Subject, mistake: Solution) -> Iterator[str]:
     name = mistake.path.stem
-    question_record = subject.assess(mistake.as_submission(subject.question))
+    question_record = subject.assess(subject.task.kind.as_submission(mistake))
     known = {one.name: one for one in subject.task.fixtures.known_mistakes}
     twins = [
         other for other in known if other != name and known[other].answers == known[name].answers
@@ -166,12 +156,11 @@ def check_room(subject: Subject) -> Proof:
     )
 
 
-def _best_run(subject: Subject, group: AnyExpectation) -> AnyComparison:
+def _best_run(subject: Subject, group: Expectation) -> Outcome:
     """A busy machine can only add time, so a time-out is tried again."""
     halved = replace(group, limits=_halved(group.limits))
-    program = getattr(group, "reference", None) or subject.reference.program
     for _ in range(_TRIES):
-        run = subject.run(halved, program)
+        run = subject.run(halved, subject.reference.program)
         if run.observation.ending not in (Ending.CPU, Ending.WALL):
             break
     return run
@@ -189,7 +178,7 @@ def _halved(limits: JobLimits) -> JobLimits:
     )
 
 
-def _tight_limit(run: AnyComparison) -> str:
+def _tight_limit(run: Outcome) -> str:
     raised = {name for one in run.errors for name in one.types}
     if "RecursionError" in raised:
         return "`recursion`"

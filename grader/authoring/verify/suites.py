@@ -7,8 +7,6 @@ from grader.authoring.verify.check import Proof, Subject
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count, listing
-from grader.grading.runs import Runs
-from grader.grading.suites import run_suite
 from grader.judging.suite import SuiteExpectation, tell
 
 _REMEDY = (
@@ -43,8 +41,7 @@ def check_suites(subject: Subject) -> Proof:
 def _differences(subject: Subject, suite: SuiteExpectation, program: Program) -> Iterator[str]:
     every_test = replace(suite, proportional=True, reference=None)
     plain = replace(every_test, options={**suite.options, "isolated": False})
-    runs = Runs(subject.grader.sandbox)
-    apart, together = (run_suite(program, one, runs) for one in (every_test, plain))
+    apart, together = (way.run(program, subject.grader.run) for way in (every_test, plain))
     for run, other, how, remedy in (
         (apart, together, "passes under plain pytest, but not apart", _REMEDY),
         (together, apart, "passes apart, but not under plain pytest", _REMEDY_FOR_FILES),
@@ -56,4 +53,4 @@ def _differences(subject: Subject, suite: SuiteExpectation, program: Program) ->
         differing = [at for at in run.failures if run.name_of(at) in passed or (at < 0 and passed)]
         for at in differing[:3]:
             name = f"`{run.name_of(at)}`" if run.name_of(at) else "the suite"
-            yield "\n".join([f"{name} {how}.", *tell(run, at, secret=False), remedy])
+            yield "\n".join([f"{name} {how}.", *map(str, tell(run, at, secret=False)), remedy])

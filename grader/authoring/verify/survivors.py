@@ -4,18 +4,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from grader.authoring.further import further_groups
-from grader.authoring.verify.check import AnyExpectation, Proof, Subject
+from grader.authoring.verify.check import Proof, Subject
 from grader.authoring.verify.mutants import SPARED, Mutant, mutants
+from grader.channels.checker import CheckerFailed
+from grader.channels.exception import EXCEPTION
+from grader.channels.value import VALUE
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count
 from grader.fixtures.derived import spread
-from grader.grading.groups import AnyComparison, compared
-from grader.judging.channels import Channel
-from grader.judging.compare import CheckerFailed
-from grader.judging.feedback import spell_case
-from grader.judging.group import Comparison, Expectation
-from grader.judging.suite import SuiteExpectation
+from grader.judging.group import GroupExpectation, GroupOutcome
+from grader.judging.outcome import Expectation, Outcome
 from grader.values.show import show
 
 _MOST_MUTANTS = 300
@@ -38,8 +37,8 @@ def check_mutants(subject: Subject) -> Proof:
     tried = spread(every, _MOST_MUTANTS)
     survivors = []
     for mutant in tried:
-        program = reference.program_of(replace(reference.solution, source=mutant.source))
-        if all(_passed(subject.run(group, _as_read_by(group, program))) for group in groups):
+        program = reference.kind.load(replace(reference.solution, source=mutant.source))
+        if all(_passed(subject.run(group, program)) for group in groups):
             survivors.append((mutant, program))
 
     further = list(further_groups(subject.task, reference).values()) if survivors else []
@@ -66,11 +65,11 @@ def check_mutants(subject: Subject) -> Proof:
     return Proof(False, f"{summary}; {len(exposed)} wrong but passing", (*exposed, remedy, *alike))
 
 
-def _impatient(subject: Subject) -> list[AnyExpectation] | None:
+def _impatient(subject: Subject) -> list[Expectation] | None:
     """The groups and suites, with time limits cut to suit the reference. None if it fails one."""
-    groups: list[AnyExpectation] = []
+    groups: list[Expectation] = []
     for group in subject.task.expectations.values():
-        run = subject.run(group, _as_read_by(group, subject.reference.program))
+        run = subject.run(group, subject.reference.program)
         if not _passed(run):
             return None
         cpu = min(group.limits.cpu, max(_LEAST_PATIENCE_SECONDS, _PATIENCE * run.observation.cpu))
@@ -85,43 +84,36 @@ def _names_to_mutate(subject: Subject) -> list[str]:
     return subject.question.graded_names
 
 
-def _as_read_by(group: AnyExpectation, program: Program) -> Program:
-    """Without the cells of a notebook that a suite does not run."""
-    if not (isinstance(group, SuiteExpectation) and group.reference):
-        return program
-    cells = {piece.origin.cell for piece in group.reference.pieces}
-    return replace(program, pieces=tuple(one for one in program.pieces if one.origin.cell in cells))
-
-
-def _expose(subject: Subject, mutant: Program, further: list[Expectation]) -> str:
+def _expose(subject: Subject, mutant: Program, further: list[GroupExpectation]) -> str:
     """A wrong answer or an exception, in words. Running out of time proves no difference."""
     for group in further:
         patient = replace(group, limits=replace(group.limits, cpu=_SECONDS_TO_EXPOSE))
-        run = compared(mutant, patient, subject.grader.run)
+        run = patient.run(mutant, subject.grader.run)
         with suppress(CheckerFailed):
             for number in run.differences:
                 raised = run.exceptions.get(number)
-                if not (raised and "RecursionError" in raised.types):
+                if not (
+                    run.differences[number].hold or (raised and "RecursionError" in raised.types)
+                ):
                     return _exposure(run, number)
     return ""
 
 
-def _passed(run: AnyComparison) -> bool:
+def _passed(run: Outcome) -> bool:
     try:
         return run.verdict is Verdict.PASSED
     except CheckerFailed:
         return False
 
 
-def _exposure(run: Comparison, number: int) -> str:
+def _exposure(run: GroupOutcome, number: int) -> str:
     found = run.differences[number]
-    step = spell_case(found.case, run.program, found.step)
-    if found.channel not in (Channel.VALUE, Channel.EXCEPTION):
-        return f"Exposed by {step}: it differs in its {found.channel.value}."
-    ours, theirs = (
-        f"raises {one.raised.types[0]}" if one.raised else f"gives {show(one.value)}"
-        for one in (found.seen, found.answer)
-    )
+    step = run.spell(number, found.step)
+    if found.channel not in (VALUE, EXCEPTION):
+        return f"Exposed by {step}: it differs in its {found.channel.noun}."
+    seen, answer = found.seen, found.answer
+    ours = f"raises {seen.raised.types[0]}" if seen.raised else f"gives {show(seen.value)}"
+    theirs = f"raises {answer.raises}" if answer.raises else f"gives {show(answer.value)}"
     before = "".join(f"{one}; " for one in found.case.steps[: found.step])
     return f"Exposed by {before}{step}: it {ours}; the reference {theirs}."
 

@@ -84,13 +84,13 @@ class _Finder:
         self._folder, self._grader = folder, grader
         task = grader.assignment.tasks[name]
         self._question = task.question
-        given = bound_names(*ast.parse(task.setup.source if task.setup else "").body)
+        given = bound_names(*ast.parse(task.kind.setup.source if task.kind.setup else "").body)
         lenders = [(one.record.sources, 1) for one in spread(right, _MOST_LENDERS)]
         self._bench = None
         model: list[ast.stmt] = []
         own: Sources = ()
         if task.question.reference:
-            reference = Reference(grader.assignment.rubric, name, grader.run)
+            reference = Reference(task.kind, name, grader.run)
             own = tuple(one.source for one in reference.program.all_pieces)
             lenders.insert(0, (own, 1 + len(lenders) // 10))
             model = used_by({*task.question.graded_names}, ast.parse(reference.solution.source))
@@ -99,7 +99,7 @@ class _Finder:
                 programs = [one.program for one in witnesses if one.program]
                 self._bench = Bench(task, reference, programs, grader.run)
         cases = (case for group in task.groups.values() for case in group.cases)
-        printed = (seen.printed or "" for case in cases for seen in case.answers)
+        printed = (answer.stored.get("printed", "") for case in cases for answer in case.answers)
         neighbours = Neighbours(
             [own, *(one.record.sources for one in spread(right, _MOST_NEIGHBOURS))], own
         )

@@ -11,17 +11,16 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from grader.authoring.further import further_groups
+from grader.channels import CHANNELS, Answered
+from grader.channels.checker import CheckerFailed
 from grader.common.program import Piece, Position, Program
 from grader.common.record import Verdict
-from grader.fixtures import Answered
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import spread
-from grader.grading.assignment import Task
-from grader.grading.groups import compared
-from grader.judging.compare import CheckerFailed
-from grader.judging.group import Comparison, Expectation
+from grader.grading.task import Task
+from grader.judging.group import GroupExpectation, GroupOutcome
 from grader.results.folder import adapter
-from grader.sandbox.job import MB, Ending, Job, Replies, Run
+from grader.sandbox.job import MB, Ending, Replies, Run
 from grader.sandbox.replies import observe
 
 _MOST_STEPS = 5000
@@ -40,7 +39,7 @@ _Note = list[tuple[str, int, list[Line], Line]]
 class Example:
     """A case, as a group of its own, with the steps that the reference takes over it."""
 
-    group: Expectation
+    group: GroupExpectation
     steps: int
 
     @cached_property
@@ -51,7 +50,7 @@ class Example:
     @cached_property
     def spelling(self) -> str:
         """How a reply begins that has the reference's very value: `False`, say, and not `0`."""
-        reply = ["value", self.group.cases[0].answers[-1].encoded]
+        reply = ["value", self.group.cases[0].answers[-1].stored.get("value")]
         return json.dumps(reply, separators=(",", ":"))[:-1]
 
 
@@ -80,7 +79,9 @@ class Bench:
         self.examples += spread([one for some in more for one in some.values()], _FURTHER_CASES)
         self.examples.sort(key=lambda one: (one.steps, len(one.group.inputs), one.group.inputs))
 
-    def _measured(self, group: Expectation, reference: Program, run: Run) -> dict[int, Example]:
+    def _measured(
+        self, group: GroupExpectation, reference: Program, run: Run
+    ) -> dict[int, Example]:
         """By number, the cases that are cheap enough to give to every candidate."""
         left = [(k, Example(group.with_cases([one]), 0)) for k, one in enumerate(group.cases)]
         left.sort(key=lambda pair: len(pair[1].group.inputs))
@@ -102,9 +103,11 @@ class Bench:
         limits = replace(
             examples[0].group.limits, cpu=_BACKSTOP_SECONDS, wall=_BACKSTOP_SECONDS, result=32 * MB
         )
-        watch = sorted({effect for one in examples for effect in one.group.watch})
+        watch = dict.fromkeys(channel for one in examples for channel in one.group.rules.watched)
         inputs = f"[{','.join(one.group.inputs[1:-1] for one in examples)}]"
-        job = Job(program, inputs, limits, probe="candidates", watch=tuple(watch))
+        fields = {k: v for one in examples for k, v in one.group.job(program).fields.items()}
+        job = replace(examples[0].group.job(program), inputs=inputs, limits=limits, fields=fields)
+        job = replace(job, probe="candidates", watch=tuple(watch))
         steps = [_SPARE_STEPS + _TIMES_THE_REFERENCE * one.steps for one in examples]
         options = {"steps": steps, "telling": telling, "lines": lines, "raises": self._raises}
         options["room"] = max(one.room for one in examples)
@@ -119,11 +122,8 @@ class Bench:
                 yield _outcomes(note, examples, program)
 
     def suits(self, run: Run, program: Program) -> bool:
-        """Not if its runs need a process each: candidates share one."""
-        return bool(self.examples) and all(
-            compared(program, group, run).observation.seen == run(group.job(program)).seen
-            for group in (self._own if program.script else ())
-        )
+        """Return whether there is anything to try candidates on."""
+        return bool(self.examples)
 
     def refute(self, run: Run, program: Program) -> tuple[Verdict, Example | None]:
         """Its verdict on all cases when run as usual, and a cheap one that it fails, if any."""
@@ -132,7 +132,7 @@ class Bench:
         for k, (group, examples) in enumerate(
             zip(self._own + self._further, self._examples, strict=True)
         ):
-            result = compared(program, group, run)
+            result = group.run(program, run)
             verdict = _verdict(result)
             if verdict is Verdict.CRASHED:
                 return verdict, None
@@ -146,12 +146,12 @@ class Bench:
         return Verdict.PASSED, None
 
 
-def _agreed(group: Expectation, right: Sequence[Program], run: Run) -> Expectation:
+def _agreed(group: GroupExpectation, right: Sequence[Program], run: Run) -> GroupExpectation:
     """Without the cases that a third of the right answers fail, which must be out of bounds."""
     failing: Counter[int] = Counter()
     for program in right if len(right) >= _LEAST_WITNESSES else ():
         with suppress(CheckerFailed):
-            failing.update(list(compared(program, group, run).differences))
+            failing.update(list(group.run(program, run).differences))
     kept: list[Answered] = [
         case for k, case in enumerate(group.cases) if 3 * failing[k] <= len(right)
     ]
@@ -176,11 +176,14 @@ def _judged(example: Example, replies: str, pieces: int, script: bool) -> Verdic
         return Verdict.CRASHED
     text = "".join(json.dumps(reply) + "\n" for reply in heard)
     program = Program("", (Piece("", Position("", None, 1)),) * pieces, script=script)
-    observation = observe(Replies(Ending.FINISHED, 0, "", text, ""), example.group.job(program))
-    return _verdict(Comparison(example.group, program, observation))
+    observation = observe(
+        Replies(Ending.FINISHED, 0, "", text, ""),
+        replace(example.group.job(program), watch=CHANNELS),
+    )
+    return _verdict(GroupOutcome(example.group, program, observation))
 
 
-def _verdict(result: Comparison) -> Verdict:
+def _verdict(result: GroupOutcome) -> Verdict:
     try:
         return result.verdict
     except CheckerFailed:

@@ -51,7 +51,9 @@ def behaviour(outcomes: Outcomes) -> tuple[str, ...]:
 @lru_cache(maxsize=256)
 def _right_answer(example: Example) -> str:
     answers = example.group.cases[0].answers
-    return json.dumps([["value", seen.encoded, seen.printed] for seen in answers])
+    return json.dumps(
+        [["value", answer.stored.get("value"), answer.stored.get("printed")] for answer in answers]
+    )
 
 
 @lru_cache(maxsize=4096)

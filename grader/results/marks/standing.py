@@ -239,7 +239,7 @@ def released(finding: Finding, failed: Mapping[str, Slot]) -> Finding:
     if len(unmet) == len(failed) or (unmet and finding.verdict is not Verdict.SKIPPED):
         return finding
     if any(not (slot.is_met or slot.is_pending) for slot in failed.values()):
-        return replace(finding, message=f"This needs {listing(unmet)} to pass first.")
+        return finding.reworded(f"This needs {listing(unmet)} to pass first.")
     if unmet:
         return Finding(Verdict.PENDING, f"This waits on {listing(unmet)}.", finding.evidence)
     message = "What this needs now has full marks, so a person will judge it."
@@ -290,4 +290,4 @@ def gained_by(
 def held(finding: Finding, doubt: str) -> Finding:
     """`finding`, waiting for a person again."""
     message = f"{doubt} A marker will look at it again."
-    return replace(finding, verdict=Verdict.PENDING, message=message)
+    return replace(finding.reworded(message), verdict=Verdict.PENDING)

@@ -67,7 +67,7 @@ class CandidateRunner(CaseRunner):
         self._to_load, loading = self._steps, list(self._lines)
         telling, is_news = self._options["telling"], not self._unedited
         for number, (case, steps) in enumerate(self._kept):
-            self._encoder = Encoder(self._options["room"])
+            self._scene.encoder = Encoder(self._options["room"], fields=self._request["fields"])
             self._begin(self._options["steps"][number])
             yield {**case, "steps": loads(steps)} if steps else case
             sys.settrace(None)

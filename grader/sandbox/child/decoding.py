@@ -10,7 +10,7 @@ from typing import Any
 
 from . import arrays
 from .encoding import DATETIME, FACTORIES, MAX_CELLS, MAX_DEPTH
-from .standins import Named, Opaque, StandIn, View
+from .standins import Named, Opaque, StandIn, View, Yielded
 
 __all__ = ["Malformed", "Opaque", "decode", "packages_needed", "rebuild"]
 
@@ -133,6 +133,12 @@ def _named(parts: list[Any]) -> Named:
     return value
 
 
+def _object(parts: list[Any]) -> Opaque:
+    name, text, *fields = parts
+    named = {str.__str__(field): value for field, value in fields}
+    return Opaque(str.__str__(name), None if text is None else str.__str__(text), named)
+
+
 @lru_cache(256)
 def _namedtuple_class(names: str) -> Any:
     name, *fields = names.split()
@@ -170,13 +176,14 @@ _FROM_ITEMS: Readers = {
     "range": _range,
     "fraction": _fraction,
     "timedelta": lambda parts: import_module(DATETIME).timedelta(*parts),
-    "object": lambda parts: Opaque(*map(str.__str__, parts)),
+    "object": _object,
 }
 _STAND_INS: Readers = {
     **_FROM_ITEMS,
     **_spread(arrays.STAND_INS),
     **{name: partial(View, name) for name in ("dict_keys", "dict_values", "dict_items")},
     "namedtuple": _named,
+    "iterator": lambda parts: Yielded(str.__str__(parts[0]), parts[1:]),
 }
 _REAL: Readers = {
     **_FROM_ITEMS,

@@ -16,7 +16,7 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from .standins import Named, Opaque, StandIn
+from .standins import Named, Opaque, StandIn, Yielded
 
 MAX_DEPTH = 100
 MAX_CELLS = 5_000_000
@@ -31,6 +31,7 @@ DATETIME = "_datetime"
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _PLAIN_INTEGERS = 2**63
 _READABLE_CELLS = 16
+_DEEPEST_FIELDS = 60
 _VIEWS = ("dict_keys", "dict_values", "dict_items", "odict_keys", "odict_values", "odict_items")
 
 
@@ -47,7 +48,8 @@ class Encoder:
 
     `strict` refuses what cannot be rebuilt as it was. `other` gives the tagged data for an
     object that is not data, in place of its name and repr. With neither, the value is an answer
-    to compare, and NumPy's numbers travel as Python's, which are a tenth of the size.
+    to compare, and NumPy's numbers travel as Python's, which are a tenth of the size. An answer's
+    objects also bring a dataclass's fields, and the attributes that `fields` lists for their class.
     """
 
     def __init__(
@@ -56,8 +58,11 @@ class Encoder:
         *,
         strict: bool = False,
         other: Callable[[Any], Any] | None = None,
+        fields: Mapping[str, list[str]] | None = None,
     ) -> None:
         self.room = room
+        self.fields = fields or {}
+        self._open_objects: set[int] = set()
         self.numpy_types: set[str] = set()
         self._strict, self._other = strict, other
 
@@ -96,7 +101,7 @@ class Encoder:
         if _is_a(kind, "numbers", "Integral"):
             self._lose(value)
             return self.encode(int(value), depth + 1)
-        return self._pandas(value, depth) or self._rarer(value, depth) or self._object(value)
+        return self._pandas(value, depth) or self._rarer(value, depth) or self._object(value, depth)
 
     def _mapping(self, value: Any, depth: int) -> Any:
         kind = type(value)
@@ -164,13 +169,31 @@ class Encoder:
                 return {name: getattr(sys.modules[DATETIME], name).isoformat(value)}
         return None
 
-    def _object(self, value: Any) -> Any:
+    def _object(self, value: Any, depth: int = 0) -> Any:
+        if isinstance(value, Yielded):
+            return {"iterator": [value.type_name, *self._items(value.items, depth)]}
         if isinstance(value, StandIn) and not isinstance(value, Opaque):
             return value.data
         self._lose(value)
         data = (self._other or _described)(value)
         self._spend(len(str(data)))
-        return data
+        fields = [] if self._other else self._fields_of(value, depth)
+        if not fields:
+            return data
+        name, text = data["object"] if type(data["object"]) is list else (data["object"], None)
+        return {"object": [name, text, *fields]}
+
+    def _fields_of(self, value: Any, depth: int) -> list[Any]:
+        """Encode an object's fields as pairs, unless it lies inside itself or very deep."""
+        if id(value) in self._open_objects or depth > _DEEPEST_FIELDS:
+            return []
+        names = self.fields.get(type(value).__name__) or _dataclass_fields(type(value))
+        self._open_objects.add(id(value))
+        try:
+            present = (name for name in names if hasattr(value, name))
+            return [[name, self.encode(getattr(value, name), depth + 2)] for name in present]
+        finally:
+            self._open_objects.discard(id(value))
 
     def _numpy(self, value: Any, depth: int) -> Any:
         numpy = sys.modules["numpy"]
@@ -293,6 +316,18 @@ def _described(value: Any) -> Any:
         return Opaque(type(value).__name__).data
     passing = " at 0x" in text or f"{id(value):x}" in text.lower() or str(id(value)) in text
     return Opaque(type(value).__name__, None if passing else text).data
+
+
+def _dataclass_fields(kind: type) -> list[str]:
+    """Name a dataclass's public fields, unless it was given a repr, which then speaks for it."""
+    if not hasattr(kind, "__dataclass_fields__"):
+        return []
+    # The repr that `dataclass` writes is wrapped, to guard against recursion.
+    method: object = kind.__repr__
+    if method is not object.__repr__ and not hasattr(method, "__wrapped__"):
+        return []
+    fields = sys.modules["dataclasses"].fields(kind)
+    return [field.name for field in fields if field.repr and not field.name.startswith("_")]
 
 
 def _is_a(kind: type, module: str, *names: str) -> bool:

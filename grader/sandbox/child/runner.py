@@ -17,12 +17,14 @@ from time import process_time, thread_time
 from typing import Any, NoReturn
 
 from .candidates import CandidateRunner
-from .cases import CaseRunner, flush
+from .cases import CaseRunner
+from .clock import fix_clock
 from .decoding import rebuild
 from .encoding import to_json
 from .loading import Loader, describe_error
 from .paths import forgive_paths
 from .probes import PROBES
+from .streams import flush
 from .surroundings import furnish, place_files, seed
 
 # Not `random` or `threading`: each adds a hook that makes every fork much dearer.
@@ -34,6 +36,7 @@ _REHEARSAL: dict[str, Any] = {
     "name": "__main__",
     "file": "",
     "room": 1000,
+    "fields": {},
 }
 
 
@@ -79,6 +82,8 @@ def serve(
     except Exception as error:
         send("fault", str(error))
         _exit(1)
+    if request["clock"] is not None:
+        fix_clock(request["clock"])
     loader = Loader(request, send)
     loader.run_setup()
     cases = json.loads(request["inputs"])
@@ -87,7 +92,7 @@ def serve(
     runner = kind(request, [] if probe else cases, send)
     inputs = rebuild(cases) if probe else []
     del cases
-    seed()
+    seed(request["random_seed"])
     sys.path.append(os.getcwd())
     sys.setrecursionlimit(request["recursion"])
     streams = (sys.stdout, sys.stderr)

@@ -15,6 +15,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+# How many of an iterator's items are compared.
+FIRST_ITEMS = 100
 _LONGEST_TEXT = 10_000
 _MOST_EMPTY_ROWS = 1000
 _NOT_A_TIME = -(2**63)
@@ -30,9 +32,16 @@ class StandIn:
 
 
 class Opaque(StandIn):
-    """An object that is not data. `text` is its repr, if its class defines a lasting one."""
+    """An object that is not data.
 
-    def __init__(self, type_name: str, text: str | None = None) -> None:
+    `text` is its repr, if its class defines a lasting one. `fields` are those of a dataclass, and
+    any attributes that were asked for.
+    """
+
+    def __init__(
+        self, type_name: str, text: str | None = None, fields: dict[str, Any] | None = None
+    ) -> None:
+        self.fields = fields or {}
         if text is not None and len(text) > _LONGEST_TEXT:
             checksum = crc32(text.encode("utf-8", "replace"))
             text = f"{text[: _LONGEST_TEXT - 30]}… (checksum {checksum:08x})"
@@ -67,6 +76,16 @@ class View(StandIn):
 
     def __repr__(self) -> str:
         return f"{self.type_name}({self.items!r})"
+
+
+class Yielded(StandIn):
+    """An iterator, known by its first items."""
+
+    def __init__(self, type_name: str, items: list[Any]) -> None:
+        self.type_name, self.items = type_name[:100], items
+
+    def __repr__(self) -> str:
+        return f"<{self.type_name} of {self.items!r}>"
 
 
 class Named(tuple[Any, ...]):
@@ -138,6 +157,8 @@ def plain(value: Any) -> Any:
         columns = plain(value.arrays)
         data = columns[0] if value.type_name == "Series" else list(map(list, zip(*columns)))
         return {"index": plain(value.index), "columns": plain(value.columns), "data": data}
+    if isinstance(value, Yielded):
+        return plain(value.items)
     if isinstance(value, dict):
         return {plain(key): plain(item) for key, item in value.items()}
     for base in (list, tuple, set, frozenset, deque):

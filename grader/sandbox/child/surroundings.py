@@ -18,6 +18,7 @@ from .paths import offer
 NO_INPUT = "input() was called, but nobody is there to type"
 # In place of the system's own randomness.
 _entropy = _random.Random(1)
+_OUR_FRAMES, _DEEPEST = 25, 2**31 - 1
 _NO_ROOM = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT, errno.EMFILE)
 
 
@@ -49,10 +50,20 @@ def furnish() -> None:
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     sys.argv = [""]
     sys.dont_write_bytecode = True
+    _leave_our_frames_uncounted()
     if sys.platform != "win32":
         _forgive_raising_the_stack()
         for name in ("chmod", "utime"):
             _forgive_inside(os.getcwd(), name)
+
+
+def _leave_our_frames_uncounted() -> None:
+    """Let recursion go as deep as in plain Python, though our own calls lie beneath it."""
+    set_limit, get_limit = sys.setrecursionlimit, sys.getrecursionlimit
+    vars(sys).update(
+        setrecursionlimit=lambda limit: set_limit(min(limit + _OUR_FRAMES, _DEEPEST)),
+        getrecursionlimit=lambda: get_limit() - _OUR_FRAMES,
+    )
 
 
 def _forgive_raising_the_stack() -> None:
@@ -85,12 +96,12 @@ def _forgive_inside(scratch: str, name: str) -> None:
     setattr(os, name, change)
 
 
-def seed() -> None:
+def seed(number: int = 0) -> None:
     """Code that draws random numbers gets the same marks every time, from any generator."""
-    _entropy.seed(1)
+    _entropy.seed(number + 1)
     os.urandom = _random_bytes
     if "numpy" in sys.modules:
-        importlib.import_module("numpy.random").seed(0)
+        importlib.import_module("numpy.random").seed(number)
     random: Any = sys.modules.get("random")
     if random is None:
         return
@@ -105,7 +116,7 @@ def seed() -> None:
 
         random.Random.seed = seed_from_us
         random.seed = random._inst.seed
-    random.seed(0)
+    random.seed(number)
 
 
 def _random_bytes(size: int) -> bytes:

@@ -19,8 +19,6 @@ from grader.common.program import Program
 from grader.common.record import Finding, Verdict
 from grader.common.text import clip, count, listing
 from grader.grading import Grader
-from grader.grading.runs import Runs
-from grader.grading.suites import run_suite
 from grader.rubric.files import RUBRIC
 
 _LARGEST_ZIP = 2**30
@@ -143,7 +141,7 @@ def _weigh(imported: Imported, python: str | None) -> None:
             empty = Program("", (), name=task.suites[key].options["module"])
             empty = replace(empty, modules=dict.fromkeys(task.suites[key].unknown_modules, ()))
             program = task.suites[key].reference or empty
-            run = run_suite(program, task.suites[key], Runs(grader.sandbox))
+            run = task.suites[key].run(program, grader.run)
             found.append((name, key, run))
     weighted = any(test.weight is not None for _, _, run in found for test in run.tests.values())
     for name, key, run in found:

@@ -5,12 +5,9 @@ A hint speaks of types and shapes, never of the expected value, so a hidden case
 
 import builtins
 import math
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from grader.common.program import Program
-from grader.judging.channels import Channel, Difference
 from grader.sandbox.child.standins import Opaque, Shaped, Table, View
 from grader.values.equality import Equality, type_name
 
@@ -48,31 +45,6 @@ def slip_hint(wrong: Wrong) -> str:
     return next(filter(None, (recognise(part) for part in parts for recognise in _SLIPS)), "")
 
 
-def effect_hint(found: Difference, program: Program) -> str:
-    """The same for all but a wrong value."""
-    answer, seen = found.answer, found.seen
-    if found.channel is Channel.ARGUMENTS and answer.value is None:
-        given = found.case.steps[found.step]
-        if isinstance(given, tuple) and repr(list(given)) != repr(seen.arguments):
-            return ""
-        return (
-            "Change the object that was passed in, as `items[:] = …` or `items.sort()` does. "
-            "`items = …` only gives the name to a new one."
-        )
-    if found.channel is Channel.ARGUMENTS:
-        return "The caller still has that object. If it must not change, work on a copy."
-    if found.channel is Channel.PRINTED and seen.printed:
-        if seen.printed.split() == (answer.printed or "").split():
-            return "Only spaces or empty lines differ, but they must match."
-        if program.script and answer.value and not answer.printed:
-            return "Do not `print` the error message. `sys.exit('why')` writes it to stderr."
-    if program.script and not (seen.printed or seen.errors or seen.value):
-        source = "\n".join(piece.source for piece in program.pieces)
-        if re.search(r"(?m)^def main\(", source) and len(re.findall(r"\bmain\(", source)) == 1:
-            return "The program defines `main` but never calls it. End it with `main()`."
-    return ""
-
-
 def _nothing_returned(printed: bool) -> str:
     if printed:
         return "The function printed something but returned None. Use `return`, not `print`."
@@ -87,7 +59,7 @@ def _an_object(wrong: Wrong) -> str:
     if isinstance(returned, Opaque) and returned.type_name == "method":
         return "That is a method itself. Call it, with brackets, or make it a `@property`."
     if isinstance(expected, Opaque) and isinstance(returned, Opaque):
-        unseen = expected.type_name == returned.type_name and returned.text is None
+        unseen = expected.type_name == returned.type_name and not (returned.text or expected.fields)
         return "Objects of this class are compared by `repr`. Define `__repr__`." if unseen else ""
     if isinstance(expected, Opaque | View) or not isinstance(returned, Opaque | View):
         return ""

@@ -1,0 +1,134 @@
+"""The value that a step gives."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from grader.channels.answer import Answer
+from grader.channels.base import Channel, Comparison, Difference, ReferenceStep, Study
+from grader.channels.rules import Rules
+from grader.common.text import clip, one_line
+from grader.sandbox.case import Seen
+from grader.sandbox.child.standins import Named, Opaque, Shaped
+from grader.sandbox.job import Observation
+from grader.values.parts import every_part, first_object, floats_in
+from grader.values.show import is_whole, show, show_both
+from grader.values.slips import Wrong, slip_hint
+
+
+class Value(Channel):
+    name, noun, in_secret = "value", "value", "returned a wrong answer"
+    is_effect = False
+
+    def objection(self, step: ReferenceStep, study: Study) -> str:
+        found = first_object(step.seen.value, unseen=True)
+        if found and step.case.arguments is not None:
+            return (
+                f"gave a `{found.type_name}` object, which cannot be compared. Give its class a "
+                "`__repr__`, or write `steps` that use the object."
+            )
+        return ""
+
+    def store(self, study: Study) -> Iterator[dict[str, Any]]:
+        for step in study.steps:
+            stored = {} if step.seen.raised else {"value": step.seen.encoded}
+            inexact = [name for name in step.seen.numpy_types if name.startswith(("float", "comp"))]
+            yield stored | ({"numpy_types": inexact} if inexact else {})
+
+    def summary(self, rules: Rules) -> str:
+        values = [answer.value for answer in rules.answers if answer.value is not None]
+        if not values:
+            return ""
+        if rules.checker:
+            return "the value (by the checker)"
+        if next(floats_in(values), None) is None:
+            return "the value"
+        tolerance = rules.compare.tolerance
+        within = f"to within {tolerance:g}" if tolerance else "exactly"
+        return f"the value ({'to nine digits' if tolerance is None else within})"
+
+    def compare(self, comparison: Comparison) -> Difference | None:
+        answer, seen, taken = comparison.answer, comparison.seen, comparison.taken
+        if answer.raises or seen.raised:
+            return None
+        checker = comparison.rules.checker
+        if checker and (isinstance(taken, tuple) or answer.value is not None):
+            arguments = taken if isinstance(taken, tuple) else ()
+            reason = checker.objection(arguments, answer.value, seen.value)
+            return None if reason is None else Difference(self, comparison, reason)
+        return comparison.match(self, _value_of, seen.value)
+
+    def describe(self, difference: Difference) -> Iterator[str]:
+        returned, expected = difference.seen.value, difference.answer.value
+        verb = "is" if is_a_variable(difference) else "returned"
+        if not difference.rules.checker:
+            yield f"{verb} {contrast(returned, expected, difference.comparison)}"
+        elif reason := clip(one_line(difference.detail), 300).rstrip("."):
+            yield f"{verb} {show_both(returned, expected)[0]}: {reason}."
+        else:
+            yield "{} {}; one right answer is {}.".format(verb, *show_both(returned, expected))
+
+    def describe_in_secret(self, difference: Difference) -> str:
+        """Even the returned value would give away an answer that is one of two."""
+        is_none = difference.seen.value is None
+        if is_a_variable(difference):
+            return "is None" if is_none else "has a wrong value"
+        return "returned None" if is_none else self.in_secret
+
+    def hint(self, difference: Difference, observation: Observation) -> str:
+        seen = difference.seen
+        # A function that returns values in other cases knows how to.
+        is_call = difference.case.arguments is not None
+        returns = is_call and any(step.value is not None for step in observation.seen)
+        printed = bool("printed" in seen.effects or observation.printed) and not returns
+        equality = difference.comparison.equality
+        return slip_hint(
+            Wrong(difference.answer.value, seen.value, printed, seen.numpy_types, equality)
+        )
+
+    def signature(self, seen: Seen) -> Any:
+        return seen.encoded
+
+
+def _value_of(answer: Answer) -> Any:
+    return answer.value
+
+
+def is_a_variable(difference: Difference) -> bool:
+    """Return whether the step only asks for a variable."""
+    return str(difference.comparison.taken).isidentifier()
+
+
+def contrast(returned: Any, expected: Any, comparison: Comparison) -> str:
+    """Show a wrong value beside the right one, or say where they part if they are too large."""
+    compare = comparison.rules.compare
+    mismatch = comparison.equality.difference(expected, returned)
+    whole = show(expected)
+    fits = is_whole(whole) and is_whole(show(returned)) and not isinstance(expected, Shaped)
+    within = f"{compare.tolerance:g}" if compare.tolerance else ""
+    if fits or not mismatch or not (mismatch.words or mismatch.place):
+        ours, theirs = show_both(returned, expected)
+        order = ", in any order" if compare.ignore_order else ""
+        return f"{ours}; expected {theirs}{within and f', to within {within}'}{order}."
+    if compare.ignore_order and mismatch.place:
+        return f"{show(returned)}: no order of its items is right; as it stands, {mismatch}."
+    within = f", and the tolerance is {within}" if within and not mismatch.words else ""
+    wanted = f"; expected {whole}" if is_whole(whole) else ""
+    return f"{show(returned)}: {mismatch}{within}{wanted}".rstrip(".") + "."
+
+
+def fields_wanted(answers: Iterable[Answer]) -> dict[str, list[str]]:
+    """Name the attributes by which the answers' objects are compared, for each class."""
+    # Most answers are plain numbers or text, and need not be decoded for this.
+    values = (
+        answer.value for answer in answers if isinstance(answer.stored.get("value"), dict | list)
+    )
+    wanted: dict[str, list[str]] = {}
+    for part in (part for value in values for part in every_part(value, into_arrays=False)):
+        if isinstance(part, Named):
+            wanted[part.type_name] = list(part._fields)
+        elif isinstance(part, Opaque) and part.fields:
+            wanted[part.type_name] = list(part.fields)
+    return wanted
+
+
+VALUE = Value()

@@ -1,0 +1,92 @@
+"""One question, ready to be graded."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from grader.common.program import Program
+from grader.common.record import Verdict
+from grader.extract import Bundle, Reading
+from grader.extract.extraction import extract_module
+from grader.extract.readings import WHOLE
+from grader.fixtures import Fixtures
+from grader.grading.runs import Runs
+from grader.grading.shared_run import Share
+from grader.judging.group import GroupExpectation
+from grader.judging.outcome import Expectation, Outcome
+from grader.judging.suite import SuiteExpectation
+from grader.kinds import Kind
+from grader.rubric import in_dependency_order
+from grader.rubric.model import Question
+
+
+@dataclass(frozen=True)
+class Task:
+    """`groups` and `tests` are the criteria that run code: groups of cases, and all others.
+
+    `budgets` are the seconds of each `total_cpu`. `digest` changes with anything that can change a
+    finding. `shares` are by group, for those that one run of a notebook serves along with others.
+    """
+
+    kind: Kind
+    fixtures: Fixtures
+    groups: dict[str, GroupExpectation]
+    tests: dict[str, Expectation]
+    budgets: dict[str, float]
+    digest: str
+    shares: Mapping[str, Share] = field(default_factory=dict)
+
+    @property
+    def question(self) -> Question:
+        return self.kind.question
+
+    @property
+    def starter(self) -> Bundle | None:
+        return self.kind.handout.starter
+
+    @property
+    def expectations(self) -> dict[str, Expectation]:
+        return {**self.groups, **self.tests}
+
+    @property
+    def suites(self) -> dict[str, SuiteExpectation]:
+        """Return the tests that are the instructor's own pytest suites."""
+        return {
+            name: test for name, test in self.tests.items() if isinstance(test, SuiteExpectation)
+        }
+
+    @property
+    def idle_groups(self) -> list[str]:
+        """Name the groups that code which does nothing would pass."""
+        return [name for name, group in self.groups.items() if group.asks_nothing]
+
+    def equip(self, program: Program, bundle: Bundle) -> Program:
+        """Give a student's program its question's setting, and the modules that tests import."""
+        files = {f"/{document.file}" for document in bundle.documents}
+        for name in sorted({name for test in self.tests.values() for name in test.modules_wanted}):
+            if any(file.endswith(f"/{name.replace('.', '/')}.py") for file in files):
+                for whole in list(extract_module(bundle, name).readings())[-1:]:
+                    program = _with_module(program, whole.program)
+        return self.kind.equip(program)
+
+    def run_criteria(self, reading: Reading, runs: Runs) -> Iterator[tuple[str, Outcome]]:
+        """Run each criterion after those that it needs, and not at all if one of those failed."""
+        expectations, failed = self.expectations, set[str]()
+        for name in in_dependency_order(self.question):
+            if failed.intersection(self.question.criteria[name].needs):
+                failed.add(name)
+            elif name in expectations:
+                share = self.shares.get(name) if reading.name == WHOLE else None
+                shared = share.outcome(reading.program, runs.fairly) if share else None
+                outcome = shared or expectations[name].run(reading.program, runs.fairly)
+                yield name, outcome
+                if outcome.verdict is Verdict.TIME_LIMIT and self.kind.gives_up_when_slow:
+                    return
+                if not outcome.passed:
+                    failed.add(name)
+
+
+def _with_module(program: Program, module: Program) -> Program:
+    modules = {**program.modules, **module.modules, module.name: module.pieces}
+    modules.pop(program.name, None)
+    imports = tuple(sorted({*program.imports, *module.imports}))
+    return replace(program, modules=modules, imports=imports)

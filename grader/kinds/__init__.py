@@ -1,0 +1,22 @@
+"""The kinds of question, one module each. Nothing outside this package asks which kind it has.
+
+`base.Kind` says what each of them does. To add one, write its module here, give `Question` the key
+that asks for it, and enter it in `_KINDS`.
+"""
+
+from grader.kinds.base import Handout, Kind
+from grader.kinds.function import FunctionKind
+from grader.kinds.module import ModuleKind
+from grader.kinds.names import NamesKind
+from grader.kinds.program import ProgramKind
+from grader.kinds.prose import ProseKind
+from grader.rubric.model import Question
+
+__all__ = ["Handout", "Kind", "kind_of"]
+
+# The first that takes a question is its kind.
+_KINDS: tuple[type[Kind], ...] = (FunctionKind, NamesKind, ProgramKind, ModuleKind, ProseKind)
+
+
+def kind_of(question: Question, handout: Handout) -> Kind:
+    return next(kind for kind in _KINDS if kind.takes(question))(question, handout)
