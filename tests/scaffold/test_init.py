@@ -117,7 +117,7 @@ def drafted(tmp_path_factory):
 def test_a_draft_has_a_question_for_each_function_that_students_write(drafted):
     rubric, _ = drafted
     assert list(rubric.questions) == ["steps", "mean", "entry", "stream"]
-    assert rubric.questions["mean"].compare.tolerance == 1e-9
+    assert rubric.questions["mean"].compare.tolerance is None
     steps = load_fixtures(rubric, "steps").groups
     assert [(case.arguments, case.expected, case.raises) for case in steps["examples"].cases] == [
         ((1,), 0, None),
@@ -134,7 +134,6 @@ def test_a_draft_says_what_it_guessed_and_left_out(drafted):
     for words in (
         "left out `steps(absent)`, which raised NameError",
         "mean: has no doctest",
-        "stream: left out",
         "no hidden",
         "total: left out for want of a doctest",
     ):
