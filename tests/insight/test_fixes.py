@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import pytest
 
-from grader.authoring.edits import EditableSource, spelt
 from grader.insight.fixes.answers import find_fixes
 from grader.insight.survey import Survey, grader_of
+from grader.mutation.edits import EditableSource, spelt
 from grader.report.publish import publish
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insights

@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from grader.authoring.verify.mutants import mutants
+from grader.mutation.mutants import mutants
 
 
 def changed(body):

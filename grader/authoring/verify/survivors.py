@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from grader.authoring.further import further_groups
 from grader.authoring.verify.check import Proof, Subject
-from grader.authoring.verify.mutants import SPARED, Mutant, mutants
 from grader.channels.checker import CheckerFailed
 from grader.channels.exception import EXCEPTION
 from grader.channels.value import VALUE
@@ -15,6 +14,7 @@ from grader.common.text import count
 from grader.fixtures.derived import spread
 from grader.judging.group import GroupExpectation, GroupOutcome
 from grader.judging.outcome import Expectation, Outcome
+from grader.mutation.mutants import SPARED, Mutant, mutants
 from grader.values.show import show
 
 _MOST_MUTANTS = 300

@@ -19,11 +19,11 @@ from functools import cached_property, partial
 from itertools import combinations, zip_longest
 from typing import NamedTuple
 
-from grader.authoring.edits import EditableSource, in_the_layout_of, is_remark, spelt, tokens
 from grader.extract.lexing import margin
 from grader.extract.mending.lines import CodeLine
 from grader.insight.fixes.phrases import NAME, Function, variables
 from grader.insight.fixes.sources import MOST_LINES, Mend, Sources
+from grader.mutation.edits import EditableSource, in_the_layout_of, is_remark, spelt, tokens
 
 _NEIGHBOURS, _LEAST_LIKENESS = 10, 0.1
 _MOST_ROWS, _MOST_CHANGES_TO_COMBINE = 80, 6

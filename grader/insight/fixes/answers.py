@@ -8,7 +8,6 @@ from dataclasses import asdict, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
-from grader.authoring.verify.mutants import used_by
 from grader.common.program import Piece, Position
 from grader.common.record import QuestionRecord, Verdict
 from grader.common.results import Fix
@@ -27,6 +26,7 @@ from grader.insight.fixes.repairs import repairs
 from grader.insight.fixes.search import Search
 from grader.insight.fixes.sources import Sources, changed_lines, differences, with_mend
 from grader.insight.survey import Answer, Graded, Survey, graded
+from grader.mutation.mutants import used_by
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight
 from grader.results.marks import copies

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from grader.authoring.edits import tokens
 from grader.insight.fixes.bench import Line
 from grader.insight.fixes.sources import MOST_LINES, Sources, differences, is_only_indented
+from grader.mutation.edits import tokens
 
 _LAST_RETURN = re.compile(r"\n( {1,4}|\t)return\b(?=.*\s*\Z)")
 

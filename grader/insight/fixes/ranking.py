@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from grader.authoring.edits import EditableSource
 from grader.common.scopes import bound_names
 from grader.insight.fixes.alignment import Neighbours
 from grader.insight.fixes.bench import Line
 from grader.insight.fixes.mends import mends
 from grader.insight.fixes.phrases import Phrasebook
 from grader.insight.fixes.sources import Mend, Sources
+from grader.mutation.edits import EditableSource
 
 _NAMED = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 

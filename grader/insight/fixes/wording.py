@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import chain, islice, product, zip_longest
 
-from grader.authoring.edits import spelt
+from grader.mutation.edits import spelt
 
 _MOST_TEMPLATES, _MOST_HOLES, _MOST_FILLINGS, _LEAST_LIKENESS = 8, 4, 24, 0.45
 _LONGEST_LINE = 200

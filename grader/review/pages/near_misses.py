@@ -9,11 +9,11 @@ from functools import lru_cache, partial
 
 from flask import Blueprint, Response, abort, render_template, request, url_for
 
-from grader.authoring.edits import tokens
 from grader.common.errors import GraderError
 from grader.common.files import digest
 from grader.common.record import Verdict
 from grader.common.text import count
+from grader.mutation.edits import tokens
 from grader.results.insights import Insights
 from grader.results.marks.marker import OutOfDate
 from grader.results.marks.standing import ZERO

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from grader.authoring.edits import EditableSource, behaviour, slips
+from grader.mutation.edits import EditableSource, behaviour, slips
 
 SPARED = "pragma: no mutate"
 
