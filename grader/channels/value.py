@@ -13,6 +13,7 @@ from grader.sandbox.job import Observation
 from grader.values.parts import every_part, first_object, floats_in
 from grader.values.show import is_whole, show, show_both
 from grader.values.slips import Wrong, slip_hint
+from grader.values.text import look_alike
 
 
 class Value(Channel):
@@ -62,6 +63,9 @@ class Value(Channel):
         verb = "is" if is_a_variable(difference) else "returned"
         if not difference.rules.checker:
             yield f"{verb} {contrast(returned, expected, difference.comparison)}"
+            mismatch = difference.comparison.equality.difference(expected, returned)
+            if mismatch and type(mismatch.expected) is str is type(mismatch.returned):
+                yield from filter(None, [look_alike(mismatch.expected, mismatch.returned)])
         elif reason := clip(one_line(difference.detail), 300).rstrip("."):
             yield f"{verb} {show_both(returned, expected)[0]}: {reason}."
         else:

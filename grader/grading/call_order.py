@@ -1,39 +1,48 @@
-"""Noticing a function whose answers depend on the calls that came before."""
+"""Noticing code whose answers depend on the cases that came before, and finding which one."""
 
-from collections.abc import Mapping
+import ast
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from grader.common.feedback import Remark, hint
 from grader.common.program import Program
 from grader.common.record import Flag
 from grader.extract.bindings import holds_state
 from grader.extract.syntax import parse
 from grader.grading.runs import Runs
 from grader.judging.group import GroupOutcome
+from grader.values.text_diff import INDENT
 
+FLAG = "call_order"
+_MOST_EARLIER_CASES_TRIED = 6
+_MOST_STEPS_SHOWN = 8
 _ADVICE = (
     "The answer depends on earlier calls: look for a global, or a default argument such as "
     "`memo={}`, that still holds something from the call before."
 )
+_CONTAINERS = (ast.List, ast.Dict, ast.Set)
 
 
 @dataclass(frozen=True)
 class CallOrder:
-    """`failing_group` is the group whose failure this explains, if one does."""
+    """`remarks` explain the failure of `failing_group`, if an earlier case is behind one."""
 
     flags: tuple[Flag, ...] = ()
     failing_group: str | None = None
+    remarks: tuple[Remark, ...] = ()
 
 
 def probe_call_order(groups: Mapping[str, GroupOutcome], runs: Runs) -> CallOrder:
-    """Try some cases in another order. It takes one more run at most, and changes no mark."""
+    """Run a failing case alone, or passing ones in another order. This changes no mark."""
     first = next(iter(groups.values()), None)
-    if first is None or not first.program.function or not _may_remember(first.program):
+    if first is None or first.program.script or not _may_remember(first.program):
         return CallOrder()
     for name, outcome in groups.items():
-        if failures := [number for number in _failures(outcome) if number]:
-            return _try_alone(name, outcome, failures[0], runs)
+        # Feedback shows the smallest failing case, so that is the one that must reproduce.
+        for number in outcome.smallest_first(filter(None, _failures(outcome)))[:1]:
+            return _try_alone(name, outcome, number, runs)
     passed = next((outcome for outcome in groups.values() if outcome.passed), None)
-    return _try_out_of_order(passed, runs) if passed else CallOrder()
+    return _try_out_of_order(passed, runs) if passed and first.program.function else CallOrder()
 
 
 def _may_remember(program: Program) -> bool:
@@ -48,12 +57,57 @@ def _may_remember(program: Program) -> bool:
 
 
 def _try_alone(name: str, outcome: GroupOutcome, number: int, runs: Runs) -> CallOrder:
-    again = _run_cases(outcome, [number], runs)
-    if not again.finished or again.raised or _fails_alike(outcome, number, again):
+    alone = _run_cases(outcome, [number], runs)
+    if not alone.finished or _goes_alike(outcome, number, alone):
         return CallOrder()
-    result = "gives another answer" if again.differences else "is right"
-    message = f"{_spell(outcome, number)} {result} when it is the first call. {_ADVICE}"
-    return CallOrder((Flag("call_order", message),), name)
+    result = "goes otherwise" if alone.differences else "is right"
+    headline = f"{_spell(outcome, number)} {result} when its case is run first."
+    cause = next(_shared_containers(outcome.program), _ADVICE)
+    remarks = (Remark(headline), *_earlier_case(outcome, number, runs), *hint(cause))
+    return CallOrder((Flag(FLAG, f"{headline} {cause}"),), name, remarks)
+
+
+def _earlier_case(outcome: GroupOutcome, number: int, runs: Runs) -> Iterator[Remark]:
+    """Show what must be typed before a case for it to fail as it did here."""
+    if outcome.expectation.hidden and not outcome.expectation.show_input:
+        return
+    tries = [[earlier] for earlier in range(number - 1, -1, -1)[:_MOST_EARLIER_CASES_TRIED]]
+    fitting = (
+        earlier
+        for earlier in tries
+        if number == 1
+        or _goes_alike(outcome, number, _run_cases(outcome, [*earlier, number], runs))
+    )
+    steps = [
+        outcome.spell(earlier, step)
+        for earlier in next(fitting, range(number))
+        for step in range(len(outcome.expectation.cases[earlier].case.steps))
+    ]
+    yield Remark("It fails only after these earlier steps, which leave something behind:")
+    yield from (Remark(f"{INDENT}>>> {step}", "case") for step in steps[:_MOST_STEPS_SHOWN])
+    if steps[_MOST_STEPS_SHOWN:]:
+        yield Remark(f"{INDENT}(and the later steps of the group, up to this case)", "case")
+
+
+def _shared_containers(program: Program) -> Iterator[str]:
+    """Point to each list, dictionary or set that is made once and then shared."""
+    for piece in program.all_pieces:
+        statements = parse(piece.source)
+        for node in ast.walk(ast.Module(statements if isinstance(statements, list) else [], [])):
+            if isinstance(node, ast.FunctionDef):
+                for default in (d for d in node.args.defaults if isinstance(d, _CONTAINERS)):
+                    yield (
+                        f"The default `{ast.unparse(default)}` of `{node.name}`, at "
+                        f"{piece.position(default.lineno)}, is made once, and keeps what earlier "
+                        "calls put in it. Use `None`, and make a new one inside the function."
+                    )
+            for line in node.body if isinstance(node, ast.ClassDef) else ():
+                if isinstance(line, ast.Assign) and isinstance(line.value, _CONTAINERS):
+                    name = ast.unparse(line.targets[0])
+                    yield (
+                        f"`{name}`, at {piece.position(line.lineno)}, is shared by all objects of "
+                        f"the class. To give each its own, set `self.{name}` in `__init__`."
+                    )
 
 
 def _try_out_of_order(outcome: GroupOutcome, runs: Runs) -> CallOrder:
@@ -63,7 +117,7 @@ def _try_out_of_order(outcome: GroupOutcome, runs: Runs) -> CallOrder:
         message = (
             f"{_spell(again, number)} is right when the cases come in order, but not otherwise."
         )
-        return CallOrder((Flag("call_order", f"{message} {_ADVICE}"),))
+        return CallOrder((Flag(FLAG, f"{message} {_ADVICE}"),))
     return CallOrder()
 
 
@@ -73,16 +127,20 @@ def _run_cases(outcome: GroupOutcome, numbers: list[int], runs: Runs) -> GroupOu
 
 
 def _spell(outcome: GroupOutcome, number: int) -> str:
-    is_secret = outcome.expectation.hidden and not outcome.expectation.show_input
-    return "A hidden case" if is_secret else outcome.spell(number)
+    if outcome.expectation.hidden and not outcome.expectation.show_input:
+        return "A hidden case"
+    return outcome.spell(number, outcome.differences[number].step)
 
 
-def _fails_alike(outcome: GroupOutcome, number: int, again: GroupOutcome) -> bool:
-    if number in outcome.exceptions or not again.differences:
+def _goes_alike(outcome: GroupOutcome, number: int, again: GroupOutcome) -> bool:
+    """Return whether the last case of another run fails just as case `number` did."""
+    before, now = (
+        outcome.differences[number],
+        again.differences.get(len(again.expectation.cases) - 1),
+    )
+    if now is None or (before.step, before.channel) != (now.step, now.channel):
         return False
-    before, alone = outcome.differences[number].seen, again.differences[0].seen
-    equality = outcome.expectation.rules.equality
-    return before.encoded == alone.encoded or not equality.difference(before.value, alone.value)
+    return bool(before.channel.signature(before.seen) == now.channel.signature(now.seen))
 
 
 def _failures(outcome: GroupOutcome) -> list[int]:

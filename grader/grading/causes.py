@@ -1,6 +1,7 @@
 """Finding what went wrong before the cases ran: an absent name, or a dropped statement."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +12,7 @@ from grader.common.program import Piece
 from grader.common.record import Verdict
 from grader.common.scopes import bound_names
 from grader.common.text import one_line
-from grader.extract import Extraction, NameFound, Problem
+from grader.extract import Extraction, NameFound, Problem, Reading
 from grader.extract.absence import in_a_text_cell
 from grader.extract.readings import first_line
 from grader.extract.syntax import parse
@@ -79,6 +80,27 @@ def newer_python_hold(raised: Raised) -> Hold | None:
     version = newer_library(raised)
     words = f"That came with Python {version}, so the marks wait for a person."
     return Hold(f"needs Python {version}", words) if version else None
+
+
+def hidden_builtins(found: Extraction, reading: Reading) -> Iterator[str]:
+    """Warn of each variable that we left out, and that hides a built-in which the answer calls."""
+    left_out = {statement.origin for statement in reading.left_out}
+    listings = {named.plan.listing for named in found.names.values() if named.plan}
+    statements = [statement for listing in listings for statement in listing.statements]
+    hiding = {
+        name: statement.origin
+        for statement in statements
+        if statement.origin in left_out and isinstance(statement.node, ast.Assign)
+        for name in statement.binds & vars(builtins).keys()
+    }
+    source = "\n".join(piece.source for piece in reading.program.pieces)
+    for name, place in sorted(hiding.items()):
+        if re.search(rf"(?<![\w.]){name}\(", source):
+            yield (
+                f"The variable `{name}`, at {place}, hides Python's built-in `{name}`, which your "
+                "answer calls. That costs nothing here, but it will fail when you run the file "
+                "yourself. Give the variable another name."
+            )
 
 
 def _from_problem(problem: Problem) -> Cause:

@@ -108,7 +108,8 @@ class Decider:
         own, printed = outcome.explain(self.known_mistake), outcome.observation.printed
         remarks = (*cause.above, *(() if cause.says_all else own.remarks), *cause.below)
         if name == self.call_order.failing_group:
-            remarks += hint(self.call_order.flags[0].message)
+            # Any other hint would explain only the symptom.
+            remarks = (*(r for r in remarks if r.topic != "hint"), *self.call_order.remarks)
         for_staff = own.for_staff
         if printed and outcome.has_secrets:
             for_staff += (Remark(f"It printed: {clip(one_line(printed), 600)}"),)

@@ -13,6 +13,7 @@ from grader.extract import Bundle, Extraction, read_documents
 from grader.grading import criteria
 from grader.grading.assignment import Assignment
 from grader.grading.call_order import probe_call_order
+from grader.grading.causes import hidden_builtins
 from grader.grading.decider import Decider
 from grader.grading.diagnosis import diagnose
 from grader.grading.doubts import Doubts
@@ -127,7 +128,8 @@ def _assess_question(
             *found.notes,
             *trial.notes,
             *decider.notes,
-            *(flag.message for flag in call_order.flags),
+            *(flag.message for flag in call_order.flags if not call_order.remarks),
+            *hidden_builtins(found, trial.reading),
         ),
         flags=(
             *found.flags,

@@ -11,6 +11,7 @@ from grader.channels import Difference
 from grader.common.feedback import Feedback, Remark, hint
 from grader.common.text import clip, count, one_line
 from grader.judging import exceptions
+from grader.judging.hints import hint_for
 from grader.judging.stops import error_remarks, stop_remarks
 from grader.sandbox.case import Seen, Step
 from grader.sandbox.job import Ending
@@ -66,7 +67,7 @@ def _failures_to_tell(outcome: "GroupOutcome", known_mistake: str) -> list[tuple
 def _hint_for(outcome: "GroupOutcome", difference: Difference, known_mistake: str) -> str:
     if difference.error:
         is_typed = bool(difference.case.stdin or difference.case.ends_plainly)
-        return exceptions.hint_for(difference.error, outcome.program, is_typed)
+        return hint_for(difference.error, outcome.program, is_typed)
     return (
         known_mistake
         or outcome.expectation.wording.hint(difference, outcome.program)
@@ -83,7 +84,7 @@ def _stop(outcome: "GroupOutcome") -> Iterator[Remark]:
         step = outcome.spell(finished, len(outcome.seen_in(finished)))
         doing = f"{step}, " if expectation.show_input or not expectation.hidden else ""
         when = f"during {doing}case {finished + 1} of {len(expectation.cases)}"
-    return stop_remarks(outcome.observation, expectation.limits, when)
+    return stop_remarks(outcome.observation, expectation.limits, when, outcome.program)
 
 
 def _load_error(outcome: "GroupOutcome", hidden: bool) -> Iterator[Remark]:
@@ -91,7 +92,7 @@ def _load_error(outcome: "GroupOutcome", hidden: bool) -> Iterator[Remark]:
         yield from error_remarks(
             outcome.expectation.wording.loading, raised, outcome.program, hidden
         )
-        yield from hint(exceptions.hint_for(raised, outcome.program))
+        yield from hint(hint_for(raised, outcome.program))
 
 
 def _failure(outcome: "GroupOutcome", number: int, hidden: bool) -> Iterator[Remark]:

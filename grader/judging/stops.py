@@ -7,6 +7,7 @@ from grader.common.feedback import Remark, hint
 from grader.common.program import Program
 from grader.common.text import one_line
 from grader.judging import exceptions
+from grader.judging.loops import loop_remarks
 from grader.sandbox.case import Raised
 from grader.sandbox.job import MB, Ending, JobLimits, Observation
 
@@ -17,8 +18,10 @@ _ADVICE = {
 }
 
 
-def stop_remarks(observation: Observation, limits: JobLimits, when: str) -> Iterator[Remark]:
-    """Say which limit the process met, if it met one."""
+def stop_remarks(
+    observation: Observation, limits: JobLimits, when: str, program: Program | None = None
+) -> Iterator[Remark]:
+    """Say which limit the process met, if it met one, and in which of the `program`'s loops."""
     if observation.ending is Ending.FINISHED:
         return
     what = observation.detail or {
@@ -27,6 +30,10 @@ def stop_remarks(observation: Observation, limits: JobLimits, when: str) -> Iter
         Ending.WALL: f"waited for more than {limits.wall:g} s",
     }.get(observation.ending, "stopped")
     yield Remark(f"The code {one_line(what)}, {when}.")
+    loop = loop_remarks(observation.whereabouts, program) if program else ()
+    yield from loop
+    if any(remark.topic == "hint" for remark in loop):
+        return
     if observation.ending is Ending.OUTPUT:
         yield from hint("Look for a loop that never ends.")
     elif not observation.detail:

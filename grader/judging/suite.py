@@ -13,6 +13,7 @@ from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import clip, count, one_line
 from grader.judging import exceptions
+from grader.judging.hints import hint_for
 from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
 from grader.judging.stops import error_remarks, stop_remarks
 from grader.sandbox.case import Raised
@@ -321,7 +322,7 @@ def tell(run: SuiteOutcome, number: int, secret: bool) -> Iterator[Remark]:
         yield from error_remarks(subject, outcome.raised, run.program, secret)
         if outcome.line and not secret:
             yield Remark(f"The test was at: {clip(one_line(outcome.line), 200)}", "case")
-        yield from hint(exceptions.hint_for(outcome.raised, run.program))
+        yield from hint(hint_for(outcome.raised, run.program))
     elif outcome.verdict is Verdict.MISSING:
         yield Remark(
             f"{who} cannot run: `{one_line(outcome.text)}` is not defined in what was handed in."

@@ -1,13 +1,15 @@
 """`check(answer)`, for a notebook or a script that is running.
 
-The answer is not copied out of the kernel, since its memos would go with it. The code that has
-run is graded like a file.
+The answer is not copied out of the kernel, since what it remembers would go with it. The code
+that has run is graded like a file.
 """
 
 import inspect
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from grader.common.errors import GraderError
 from grader.common.record import QuestionRecord, Student, Verdict
@@ -17,15 +19,14 @@ from grader.grading import Grader
 from grader.grading.single import checked
 from grader.kinds import Handout, kind_of
 from grader.notebook.display import show, show_error
-from grader.notebook.history import Namespace, files_so_far
+from grader.notebook.history import Namespace, files_so_far, ipython_shell
 from grader.report.check import Check
 from grader.rubric import load_rubric
 from grader.rubric.files import nearby_rubrics, origin_notices
 from grader.rubric.model import Question, Rubric
 
 _IN_A_KERNEL = (
-    "This ran in a fresh process, as grading does, so memos started empty. Cells are numbered as "
-    "they ran: cell 3 is the one marked [3]."
+    "Your cells were run again from the start, as grading does. Cell 3 is the one marked [3]."
 )
 
 
@@ -113,3 +114,18 @@ def _of_code_alone(question: Question, question_record: QuestionRecord) -> Quest
         if criterion.written:
             findings[name] = replace(findings[name].reworded(""), verdict=Verdict.PENDING)
     return replace(question_record, findings=findings, notes=())
+
+
+def _check_by_name(result: Any) -> None:
+    """Answer `check(f)` where the cell that defines `f` failed, so that we were never called."""
+    error, cell = result.error_in_exec, result.info.raw_cell if result.info else ""
+    name = getattr(error, "name", None) if isinstance(error, NameError) else None
+    if name and re.search(rf"\bcheck\(\s*{re.escape(name)}\s*\)", cell):
+        try:
+            show(_outcome(name, ipython_shell().user_global_ns))
+        except GraderError as refusal:
+            show_error(str(refusal))
+
+
+if shell := ipython_shell():
+    shell.events.register("post_run_cell", _check_by_name)

@@ -139,6 +139,12 @@ class Question(Section):
     def max_score(self) -> Decimal:
         return sum((one.marks for one in self.criteria.values() if not one.bonus), Decimal(0))
 
+    @field_validator("module", "imported_as")
+    @classmethod
+    def _without_suffix(cls, name: str) -> str:
+        """Take `shapes.py` for the module `shapes`, and not for `py` in a package."""
+        return name.removesuffix(".py")
+
     @model_validator(mode="after")
     def _check(self) -> "Question":
         given = [name for name in _HANDED_IN if getattr(self, name)]

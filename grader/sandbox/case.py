@@ -19,6 +19,8 @@ _UNDEFINED = re.compile(r"name '(\w{1,80})' is not defined")
 Arguments = tuple[Any, ...]
 # A line of Python, or a call with its arguments as data. Calling a program runs it.
 Step = str | Arguments
+# Places in a program, each a piece's number and a line in that piece.
+Frames = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Raised:
 
     types: tuple[str, ...]
     message: str
-    frames: tuple[tuple[int, int], ...] = ()
+    frames: Frames = ()
     module: str | None = None
 
     @property

@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Any, Protocol
 
 from grader.common.program import Program
-from grader.sandbox.case import Raised, Seen, count_steps
+from grader.sandbox.case import Frames, Raised, Seen, count_steps
 from grader.sandbox.child.decoding import packages_needed
 
 MB = 2**20
@@ -154,6 +154,7 @@ class Observation:
     each guarded piece that ended, by number, `guarded_errors` what some raised, and `stopped_in` is
     the one that was running at the end.
     `notes` are what a probe reported, in order: JSON data of any shape, to be validated.
+    `whereabouts` are the last few samples of where the unfinished step was, innermost first.
     """
 
     ending: Ending
@@ -168,6 +169,7 @@ class Observation:
     stopped_in: int | None = None
     missing_modules: tuple[str, ...] = ()
     notes: tuple[Any, ...] = ()
+    whereabouts: tuple[Frames, ...] = ()
 
     @property
     def lacks_a_package(self) -> bool:

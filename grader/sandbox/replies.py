@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.common.program import Program
-from grader.sandbox.case import Raised, Seen
+from grader.sandbox.case import Frames, Raised, Seen
 from grader.sandbox.child.decoding import Malformed, decode
 from grader.sandbox.child.encoding import MAX_CELLS
 from grader.sandbox.job import Ending, Halt, Job, JobLimits, Observation, Replies, Watched, foremost
 
 _MOST_FRAMES = 20
+_SAMPLES = 8
 _LONGEST_TEXT = 1000
 _LAST_LINE = 10**7
 _TOO_LARGE = {
@@ -35,6 +36,7 @@ class _Heard:
     guarded: dict[int, float] = field(default_factory=dict)
     guarded_errors: dict[int, Raised] = field(default_factory=dict)
     notes: list[Any] = field(default_factory=list)
+    samples: list[tuple[int, Frames]] = field(default_factory=list)
 
     def hear(self, reply: Any) -> None:
         match reply:
@@ -46,6 +48,10 @@ class _Heard:
                 self.seen.append(self._with(seen, *effects) if effects else seen)
             case ["overhead", float()]:
                 pass
+            case ["at", list(frames)]:
+                self.samples.append(
+                    (len(self.seen), tuple(map(self._frame, frames[:_MOST_FRAMES])))
+                )
             case ["note", note]:
                 self.notes.append(note)
             case ["loaded"]:
@@ -146,4 +152,5 @@ def observe(raw: Replies, job: Job) -> Observation:
         stopped_in=heard.stopped_in,
         missing_modules=tuple(json.loads(ready)[2]),
         notes=tuple(json.loads(raw.tests) if raw.tests else heard.notes),
+        whereabouts=tuple(at for step, at in heard.samples[-_SAMPLES:] if step == len(heard.seen)),
     )

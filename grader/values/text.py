@@ -1,6 +1,7 @@
 """Reading printed or written text as a person would: its lines, and the numbers in it."""
 
 import re
+import unicodedata
 from decimal import Decimal
 
 _NUMBER = re.compile(
@@ -15,9 +16,24 @@ _DIGITS_OF_A_FLOAT_IN_FULL = 12
 
 def as_seen(text: str) -> str:
     """Remove colour codes, and write each negative number in one way: `-$5` becomes `$-5`."""
+    text = unicodedata.normalize("NFC", text)
     if "\x1b" in text:
         text = _TERMINAL_CODE.sub("", text)
     return _MINUS_BEFORE_CURRENCY.sub(r"\1-", _TYPOGRAPHIC_MINUS.sub("-", text))
+
+
+def look_alike(expected: str, given: str) -> str:
+    """Name the first character in which two texts differ, if the eye could miss the difference."""
+    for wanted, found in zip(expected, given, strict=False):
+        if wanted != found:
+            if (wanted + found).isascii():
+                return ""
+            return f"Yours has {_named(found)} where {_named(wanted)} is expected."
+    return ""
+
+
+def _named(character: str) -> str:
+    return f"U+{ord(character):04X} {unicodedata.name(character, '(no name)').lower()}"
 
 
 def lines_of(text: str) -> list[str]:

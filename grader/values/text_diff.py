@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 from grader.common.text import clip, count, printable
 from grader.values.show import alike_for
+from grader.values.text import look_alike
 
 INDENT = "    "
 _LINES_BEFORE = 2
@@ -43,6 +44,8 @@ def text_diff(
             yield f"{INDENT}{sign} …"
     if ours[extra:] and len(changes) > 1 and changes[1][0] == "equal":
         yield f"{INDENT}  {_visible(ours[extra])}"
+    if len(pair) == 2 and (letters := look_alike(*pair)):
+        yield letters
 
 
 def _visible(line: str, every_space: bool = False) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from grader.common.program import Piece, Position, Program
 from grader.grading import Grader
-from grader.judging.exceptions import hint_for
+from grader.judging.hints import hint_for
 from grader.sandbox.case import Raised
 from grader.sandbox.child.decoding import Opaque
 from grader.values.show import show, show_both, show_call

@@ -26,6 +26,7 @@ from .paths import forgive_paths
 from .probes import PROBES
 from .streams import flush
 from .surroundings import furnish, place_files, seed
+from .whereabouts import report_whereabouts
 
 # Not `random` or `threading`: each adds a hook that makes every fork much dearer.
 _COMMON_IMPORTS = ("bisect", "collections", "functools", "heapq", "itertools", "math", "typing")
@@ -105,6 +106,8 @@ def serve(
         elif probe:
             probe(loader.function, inputs, request["options"], lambda note: send("note", note))
         else:
+            if not request["probe"]:
+                report_whereabouts(send)
             runner.run(loader)
     except MemoryError:
         send("memory")
