@@ -85,7 +85,7 @@ class Screen:
                 lines_of_output -= has_begun
                 shown.append(line)
             if read.typed is not None:
-                shown.append(f"{read.unfinished}{read.prompt}{read.typed}  ← typed")
+                shown.append(f"{read.unfinished}{read.prompt}{read.typed} (typed)")
         return shown
 
 

@@ -81,14 +81,16 @@ def _misplacement(cell: Cell, before: str) -> str | None:
     return None
 
 
-def near_miss(bundle: Bundle, function: str, handed_out: set[str], noun: str) -> Problem | None:
+def near_miss(
+    documents: list[Document], function: str, handed_out: set[str], noun: str
+) -> Problem | None:
     """Look for a name that seems to be a misspelling of the right one."""
     from difflib import SequenceMatcher
 
     best: tuple[float, str, Document, Cell, int] | None = None
     pattern = _DEFINED if noun == FUNCTION else _BOUND
     matcher = SequenceMatcher(b=_letters(function))
-    for document in bundle.documents:
+    for document in documents:
         for cell in document.cells:
             for found in pattern.finditer(cell.source if cell.kind == "code" else ""):
                 name = found[1]
@@ -152,6 +154,16 @@ def no_file(bundle: Bundle, file: str) -> Problem:
         others = listing(files if len(files) < 5 else [*files[:3], "others"])
         message = f"There is no {file} among {others}. Give your answer's file that name."
     return unreadable(bundle) or Problem(Verdict.MISSING, message)
+
+
+def which_file(documents: list[Document], file: str) -> Problem:
+    """Leave it to a person to say which of several programs is the one that was asked for."""
+    names = listing((clip(document.file, 80) for document in documents[:4]), "or")
+    message = (
+        f"There is no {file}, and it might be {names}. Give your answer's file that name; until "
+        "then the marks wait for a person."
+    )
+    return Problem(Verdict.PENDING, message)
 
 
 def imported_only(node: ast.stmt | None, function: str, position: Position) -> Problem:

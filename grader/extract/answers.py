@@ -1,7 +1,7 @@
 """Finding a name or a file in a submission, and saying what was found or why nothing was."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -21,6 +21,7 @@ from grader.extract.starter import Starter, copy_numbers, plain_name
 from grader.extract.statements import Statement
 
 MAX_DOUBTS = 3
+Chooser = Callable[[list[Document]], list[Document]]
 _BINDS_BY_NAME = frozenset({"globals", "exec", "setattr"})
 
 
@@ -141,8 +142,11 @@ class Finder:
                     return Plan(self.library, own, {}, Program(name, ()))
         return None
 
-    def file(self, file: str) -> tuple[Document, Listing] | Problem:
-        """Find the file of this name, or a copy of it, or else the only script or notebook."""
+    def file(self, file: str, choose: Chooser | None = None) -> tuple[Document, Listing] | Problem:
+        """Find the file of this name, or a copy of it, or else the only script or notebook.
+
+        `choose` narrows down the files that might stand in for it.
+        """
         wanted, documents = PurePosixPath(file.lower()), self.bundle.documents
 
         def merits(document: Document) -> tuple[object, ...]:
@@ -184,9 +188,16 @@ class Finder:
             document for document in own if not self.untouched(self.library.listing(document))
         ] or own
         own = [document for document in own if document.is_history] or own
-        if len(own) == 1 and not any(named_like(stem, own) for stem in self._reserved):
+        if choose:
+            own = choose([document for document in own if not self._is_reserved(document)])
+        if len(own) == 1 and not self._is_reserved(own[0]):
             return own[0], self.library.listing(own[0])
+        if own and choose:
+            return absence.which_file(own, file)
         return absence.no_file(self.bundle, file)
+
+    def _is_reserved(self, document: Document) -> bool:
+        return any(named_like(stem, [document]) for stem in self._reserved)
 
     def absent(
         self, names: tuple[str, ...], found: list[Candidate], noun: str, others: Iterable[str] = ()
@@ -197,7 +208,9 @@ class Finder:
         bundle, starter, best = self.bundle, self.starter, found[0] if found else None
         known = {*absence.defined_names(starter), *names, *others}
         is_blank = noun == ANY_NAME and best is not None
-        if not is_blank and (problem := absence.near_miss(bundle, names[0], known, noun)):
+        # A file that answers another question holds no misspelling of this one's names.
+        free = [document for document in bundle.documents if not self._is_reserved(document)]
+        if not is_blank and (problem := absence.near_miss(free, names[0], known, noun)):
             return NameFound(problem, self._is_for_this_question(problem, names[0]))
         if problem := absence.unreadable(bundle):
             return NameFound(problem, False)  # It shows nothing of which questions it answers.

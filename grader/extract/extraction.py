@@ -45,10 +45,19 @@ class Extraction:
 
 
 def extract(
-    bundle: Bundle, function: str, aliases: Iterable[str] = (), starter: Bundle | None = None
+    bundle: Bundle,
+    function: str,
+    aliases: Iterable[str] = (),
+    starter: Bundle | None = None,
+    reserved: Iterable[str] = (),
 ) -> Extraction:
-    """Find `function`, or failing that one of `aliases`. `starter` is what students were handed."""
-    return _within_limits(partial(_function, Finder(bundle, starter), (function, *aliases)))
+    """Find `function`, or failing that one of `aliases`.
+
+    `starter` is what students were handed, and `reserved` are the stems of the files that the
+    rubric's questions ask for.
+    """
+    finder = Finder(bundle, starter, reserved)
+    return _within_limits(partial(_function, finder, (function, *aliases)))
 
 
 def extract_names(
@@ -58,7 +67,7 @@ def extract_names(
     starter: Bundle | None,
     reserved: Iterable[str],
 ) -> Extraction:
-    """Find several definitions or variables. `reserved` are the files that questions ask for."""
+    """Find several definitions or variables, which may lie in several files."""
     return _within_limits(partial(_several, Finder(bundle, starter, reserved), names, variables))
 
 
@@ -74,10 +83,10 @@ def extract_module(
 
 
 def extract_program(
-    bundle: Bundle, file: str, starter: Bundle | None, reserved: Iterable[str]
+    bundle: Bundle, file: str, starter: Bundle | None, reserved: Iterable[str], asked_for: set[str]
 ) -> Extraction:
-    """Find the program called `file`."""
-    return _within_limits(partial(_script, Finder(bundle, starter, reserved), file))
+    """Find the program called `file`. `asked_for` are the names that other questions grade."""
+    return _within_limits(partial(_script, Finder(bundle, starter, reserved), file, asked_for))
 
 
 def _within_limits(find: Callable[[], Extraction]) -> Extraction:
@@ -172,10 +181,26 @@ def _module(finder: Finder, name: str, until: str) -> Extraction:
     return replace(result, attempted=True) if not result.problem else result
 
 
-def _script(finder: Finder, file: str) -> Extraction:
-    located = finder.file(file)
+def _likely_programs(
+    library: Library, asked_for: set[str], files: list[Document]
+) -> list[Document]:
+    """Choose the files that may be a program under another name, and not another answer."""
+    listings = {document.file: library.listing(document) for document in files}
+    others = {file for file, listing in listings.items() if any(map(listing.defines, asked_for))}
+    running = {
+        file
+        for file, listing in listings.items()
+        for statement in listing.statements
+        if statement.fault or (statement.uses.makes_calls and not statement.uses.functions)
+    }
+    chosen = running - others or listings.keys() - others or running
+    return [document for document in files if document.file in chosen]
+
+
+def _script(finder: Finder, file: str, asked_for: set[str]) -> Extraction:
+    located = finder.file(file, partial(_likely_programs, finder.library, asked_for))
     if isinstance(located, Problem):
-        return Extraction(located, attempted=False)
+        return Extraction(located, attempted=located.verdict.held)
     document, own = located
     broken = [one for one in own.statements if one.fault or one.conflict]
     broken = [one for one in broken if not one.aside or one.conflict]

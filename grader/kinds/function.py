@@ -22,8 +22,8 @@ class FunctionKind(Kind):
         return bool(question.function)
 
     def find(self, bundle: Bundle) -> Extraction:
-        question = self.question
-        return extract(bundle, question.function, question.aliases, self.handout.starter)
+        starter, reserved = self.handout.starter, self.handout.rubric.file_stems
+        return extract(bundle, self.question.function, self.question.aliases, starter, reserved)
 
     def load(self, solution: Solution) -> Program:
         return replace(super().load(solution), function=self.question.function)

@@ -30,7 +30,9 @@ class ProgramKind(Kind):
 
     def find(self, bundle: Bundle) -> Extraction:
         starter, reserved = self.handout.starter, self.handout.rubric.file_stems
-        return extract_program(bundle, self.file_name, starter, reserved)
+        questions = self.handout.rubric.questions.values()
+        asked_for = {name for question in questions for name in question.graded_names}
+        return extract_program(bundle, self.file_name, starter, reserved, asked_for)
 
     @property
     def file_name(self) -> str:

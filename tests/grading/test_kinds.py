@@ -384,7 +384,7 @@ def test_one_questions_file_does_not_stand_in_for_anothers(tmp_path):
     )
     generate_fixtures(rubric)
     with Grader(rubric) as grader:
-        for names, verdict in (("Twice", "missing"), ("twice util", "missing"), ("mine", "passed")):
+        for names, verdict in (("Twice", "missing"), ("twice mine", "passed"), ("a b", "pending")):
             files = {f"{name}.py": DOUBLE for name in names.split()}
             assert assess(files, "other", grader).findings["a"].verdict == verdict
 
