@@ -62,6 +62,8 @@ class Program:
     script: bool = False
     setup: Setup | None = None
     lazy_annotations: bool = False
+    # For a notebook whose pieces are whole cells: how many of them run before each of its tests.
+    places: tuple[tuple[str, int], ...] = ()
 
     @property
     def all_pieces(self) -> tuple[Piece, ...]:

@@ -46,6 +46,9 @@ class Cell:
     has_image: bool = False
     label: str = ""
     is_locked: bool = False
+    # From Otter's metadata: the questions to check after this cell, and whether to skip it.
+    checks: tuple[str, ...] = ()
+    is_ignored: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,32 +16,36 @@ def checked_in(source: str) -> list[str]:
 
 
 def until(document: Document, label: str, starter: Document | None) -> Document:
-    """Return the notebook as far as the test `label`, with its locked cells as they were handed
-    out.
-
-    If its cell was deleted, the next cell that is left of the starter's shows where it stood.
-    """
+    """Return the notebook as far as the test `label`, with its locked cells put back."""
     given = starter.cells if starter else ()
     end = _end(document.cells, label)
-    if end is None:
-        sources = [cell.source for cell in document.cells]
-        for cell in given[_end(given, label) or len(given) :]:
-            if cell.label:
-                end = _end(document.cells, cell.label)
-            elif cell.kind == "markdown" and sources.count(cell.source) == 1:
-                end = sources.index(cell.source)
-            if end is not None:
-                break
+    end = place_by_neighbours(document.cells, given, label) if end is None else end
+    return replace(document, cells=with_locked_cells(document.cells, given)[:end])
+
+
+def place_by_neighbours(cells: tuple[Cell, ...], given: tuple[Cell, ...], label: str) -> int | None:
+    """Return where a deleted test cell stood, by the next of the `given` cells that is left."""
+    sources = [cell.source for cell in cells]
+    test = _end(given, label)
+    for cell in () if test is None else given[test:]:
+        if cell.label and (end := _end(cells, cell.label)) is not None:
+            return end
+        if cell.kind == "markdown" and sources.count(cell.source) == 1:
+            return sources.index(cell.source)
+    return None
+
+
+def with_locked_cells(cells: tuple[Cell, ...], given: tuple[Cell, ...]) -> tuple[Cell, ...]:
+    """Return the cells, with each of nbgrader's locked ones as it was `given`."""
     # Of a cell and its copies, nbgrader takes the last for the original.
-    originals = {cell.label: cell for cell in document.cells}
+    originals = {cell.label: cell for cell in cells}
     locked = {cell.label: cell for cell in given if cell.label and cell.is_locked}
-    cells = (
+    return tuple(
         replace(locked[cell.label], number=cell.number)
         if cell.label in locked and originals[cell.label] is cell
         else cell
-        for cell in document.cells[:end]
+        for cell in cells
     )
-    return replace(document, cells=tuple(cells))
 
 
 def _end(cells: tuple[Cell, ...], label: str) -> int | None:

@@ -57,7 +57,7 @@ def extract(
     rubric's questions ask for.
     """
     finder = Finder(bundle, starter, reserved)
-    return _within_limits(partial(_function, finder, (function, *aliases)))
+    return within_limits(partial(_function, finder, (function, *aliases)))
 
 
 def extract_names(
@@ -68,7 +68,7 @@ def extract_names(
     reserved: Iterable[str],
 ) -> Extraction:
     """Find several definitions or variables, which may lie in several files."""
-    return _within_limits(partial(_several, Finder(bundle, starter, reserved), names, variables))
+    return within_limits(partial(_several, Finder(bundle, starter, reserved), names, variables))
 
 
 def extract_module(
@@ -79,17 +79,17 @@ def extract_module(
     reserved: Iterable[str] = (),
 ) -> Extraction:
     """Find the file that is imported as `module`. A notebook ends at the test called `until`."""
-    return _within_limits(partial(_module, Finder(bundle, starter, reserved), module, until))
+    return within_limits(partial(_module, Finder(bundle, starter, reserved), module, until))
 
 
 def extract_program(
     bundle: Bundle, file: str, starter: Bundle | None, reserved: Iterable[str], asked_for: set[str]
 ) -> Extraction:
     """Find the program called `file`. `asked_for` are the names that other questions grade."""
-    return _within_limits(partial(_script, Finder(bundle, starter, reserved), file, asked_for))
+    return within_limits(partial(_script, Finder(bundle, starter, reserved), file, asked_for))
 
 
-def _within_limits(find: Callable[[], Extraction]) -> Extraction:
+def within_limits(find: Callable[[], Extraction]) -> Extraction:
     collecting = gc.isenabled()
     gc.disable()  # Going over the growing syntax trees again and again takes more than linear time.
     try:

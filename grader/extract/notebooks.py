@@ -95,7 +95,13 @@ def _cell(number: int, cell: object) -> Cell:
         case {"metadata": {"nbgrader": {"grade_id": str(label), **flags}}}:
             locked = bool(flags.get("locked") or flags.get("grade")) and not flags.get("solution")
             return Cell(number, kind, source, has_image=has_image, label=label, is_locked=locked)
-    return Cell(number, kind, source, has_image=has_image)
+    metadata = cell.get("metadata")
+    otter = metadata.get("otter") if isinstance(metadata, dict) else None
+    checks = tuple(name for name in _items(otter, "tests") if isinstance(name, str))
+    is_ignored = "otter_ignore" in _items(metadata, "tags") or (
+        isinstance(otter, dict) and bool(otter.get("ignore"))
+    )
+    return Cell(number, kind, source, has_image=has_image, checks=checks, is_ignored=is_ignored)
 
 
 def _text(source: object) -> str:

@@ -26,7 +26,7 @@ from grader.sandbox import Sandbox
 from grader.sandbox.interpreter import find_interpreter
 from grader.sandbox.job import Conditions, Job
 from grader.sandbox.layers import level
-from grader.sandbox.pair import SuiteSandbox
+from grader.sandbox.notebooks import NotebookSandbox
 from grader.sandbox.rlimits import lowered
 
 # These change marks or words, never a finding, so changing them grades nobody again.
@@ -77,7 +77,7 @@ class Assignment:
         if not any(question.suites for question in self.rubric.questions.values()):
             return Sandbox(self.python, data=self._data, private=self._private)
         folder, answers = self.rubric.folder, answer_paths(self.rubric)
-        return SuiteSandbox(self.python, folder, answers, data=self._data, private=self._private)
+        return NotebookSandbox(self.python, folder, answers, data=self._data, private=self._private)
 
     def close(self) -> None:
         if sandbox := self.__dict__.pop("sandbox", None):

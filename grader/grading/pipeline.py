@@ -122,7 +122,7 @@ def _assess_question(
         findings,
         found.attempted or any(finding.written == "found" for finding in findings.values()),
         definition=found.definition,
-        code=program.all_pieces,
+        code=task.kind.graded_code(program),
         left_out=trial.reading.left_out,
         notes=(
             *found.notes,

@@ -40,9 +40,7 @@ _OF_KIND = {
 }
 _ADVICE_ON_OPTIONS = re.compile(r"(?i)use .?-v|maxDiff|Full output truncated")
 _WAITS = "so the marks wait for a person."
-_FORGEABLE = (
-    "These tests ran in the same process as the code, which could have forged their result."
-)
+FORGEABLE = "These tests ran in the same process as the code, which could have forged their result."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,7 +170,7 @@ class SuiteOutcome(Outcome):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return () if self.expectation.isolated else (_FORGEABLE,)
+        return () if self.expectation.isolated else (FORGEABLE,)
 
     def explain(self, known_mistake: str = "") -> Feedback:
         return explain_suite(self)

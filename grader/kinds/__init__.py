@@ -8,6 +8,7 @@ from grader.kinds.base import Handout, Kind
 from grader.kinds.function import FunctionKind
 from grader.kinds.module import ModuleKind
 from grader.kinds.names import NamesKind
+from grader.kinds.notebook import NotebookKind
 from grader.kinds.program import ProgramKind
 from grader.kinds.prose import ProseKind
 from grader.rubric.model import Question
@@ -15,7 +16,14 @@ from grader.rubric.model import Question
 __all__ = ["Handout", "Kind", "kind_of"]
 
 # The first that takes a question is its kind.
-_KINDS: tuple[type[Kind], ...] = (FunctionKind, NamesKind, ProgramKind, ModuleKind, ProseKind)
+_KINDS: tuple[type[Kind], ...] = (
+    FunctionKind,
+    NamesKind,
+    ProgramKind,
+    NotebookKind,
+    ModuleKind,
+    ProseKind,
+)
 
 
 def kind_of(question: Question, handout: Handout) -> Kind:

@@ -10,7 +10,7 @@ from typing import Any
 
 from grader.channels import CHANNELS, Answered, Channel, Difference, Rules
 from grader.channels.value import VALUE
-from grader.common.program import Program
+from grader.common.program import Piece, Program
 from grader.common.text import clip, one_line
 from grader.extract import Bundle, Extraction, read_documents
 from grader.extract.solution import Solution, with_setup
@@ -86,6 +86,15 @@ class Kind(ABC):
     def file_name(self) -> str:
         """Return the file that students must hand in, if the question names one."""
         return ""
+
+    @property
+    def shares_its_file(self) -> bool:
+        """Return whether the code that runs holds other questions' answers too."""
+        return False
+
+    def graded_code(self, program: Program) -> tuple[Piece, ...]:
+        """Return the part of a program that is the answer to this question."""
+        return program.all_pieces
 
     def equip(self, program: Program) -> Program:
         """Give a program what the question gives every solution: its names and its `setup`."""

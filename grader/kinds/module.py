@@ -30,6 +30,10 @@ class ModuleKind(Kind):
     def file_name(self) -> str:
         return self.question.module.replace(".", "/") + ".py"
 
+    @property
+    def shares_its_file(self) -> bool:
+        return bool(self.question.until)
+
     def read_solution(self, path: Path) -> Solution:
         return Solution.read(path, self.question.module)
 

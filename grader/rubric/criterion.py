@@ -34,6 +34,8 @@ Constructs = Annotated[
     BeforeValidator(one_or_more, json_schema_input_type=Construct | list[Construct]),
 ]
 
+# The ending of a `tests` file whose tests run at their place within a notebook.
+NOTEBOOK_TESTS = ".yaml"
 _BOUND = r"^O\((1|log n|sqrt n|n|n log n|n\^[2-9]|[2-9]\^n)\)$"
 
 
@@ -174,6 +176,10 @@ class Criterion(Limits):
     @property
     def kind(self) -> Kind:
         return next(kind for kind in KINDS if getattr(self, kind) is not None)
+
+    @property
+    def has_notebook_tests(self) -> bool:
+        return (self.tests or "").endswith(NOTEBOOK_TESTS)
 
     @property
     def by_a_person(self) -> bool:

@@ -132,6 +132,10 @@ class Question(Section):
     def suites(self) -> dict[str, Criterion]:
         return {name: one for name, one in self.criteria.items() if one.kind == "tests"}
 
+    @property
+    def has_tests_in_a_notebook(self) -> bool:
+        return any(criterion.has_notebook_tests for criterion in self.suites.values())
+
     def compare_of(self, group: str) -> Compare:
         return self.criteria[group].compare or self.compare
 
@@ -163,6 +167,8 @@ class Question(Section):
             raise Mistyped("goes with `module`. Add that, or remove this.", "until")
         for name, criterion in self.criteria.items():
             at = ("criteria", name)
+            if self.has_tests_in_a_notebook:
+                self._check_beside_notebook_tests(criterion, *at)
             if not given and not criterion.by_a_person:
                 raise Mistyped(
                     "needs code to judge. Say what students hand in: give the question `function`, "
@@ -184,6 +190,12 @@ class Question(Section):
             message = f"makes a cycle: {' needs '.join(cycle)}. Remove one of these links."
             raise Mistyped(message, "criteria", cycle[0], "needs") from None
         return self
+
+    def _check_beside_notebook_tests(self, criterion: Criterion, *at: str) -> None:
+        if not self.module or self.until:
+            raise Mistyped("has a notebook's tests, so it needs `module`, and no `until`.", at[0])
+        if criterion.cases or (criterion.tests and not criterion.has_notebook_tests):
+            raise Mistyped("cannot go with a notebook's tests. Give it a question of its own.", *at)
 
     def _check_needs(self, criterion: Criterion, *at: str) -> None:
         for needed in criterion.needs:

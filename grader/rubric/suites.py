@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from grader.common.errors import GraderError
 from grader.rubric.files import read_text
 from grader.rubric.model import Rubric
+from grader.rubric.notebook_tests import read_notebook_tests
 from grader.rubric.values import Key
 
 _SETTINGS = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
@@ -80,6 +81,9 @@ class Suite:
     def read(cls, rubric: Rubric, question: str, criterion: str) -> "Suite":
         tests = rubric.questions[question].criteria[criterion].tests or ""
         suite = cls(rubric, question, *split_selector(tests))
+        if rubric.questions[question].has_tests_in_a_notebook:
+            suite.files = {suite.file, *read_notebook_tests(rubric.folder / suite.file).files}
+            return suite
         suite._add(suite.file)
         for folder in suite._folders:
             for name in ("conftest.py", "__init__.py"):

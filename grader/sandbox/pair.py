@@ -52,7 +52,7 @@ class SuiteSandbox(Sandbox):
     ) -> None:
         super().__init__(python, data=data, private=private)
         self._folder = os.path.realpath(folder)
-        self._for_tests = _TestsSandbox(self, python, self._folder, [*answers, *self._private])
+        self._for_tests = TestsSandbox(self, python, self._folder, [*answers, *self._private])
         self._for_programs: list[_ProgramSandbox] = []
         self._pair: _Pair | None = None
         self._service: ProgramService | None = None
@@ -110,7 +110,9 @@ class SuiteSandbox(Sandbox):
         try:
             if not job.options["isolated"]:
                 return Served(super()._start(own, request, service.channel), service)
-            self._pair = self._start_pair(own, request, heavy, service.channel)
+            self._for_tests.pytest_settings = job.options["settings"]
+            ends = request, {"serve": _STUDENT}
+            self._pair = self._start_pair(own, self._for_tests, *ends, heavy, service.channel)
             return Served(self._pair, service)
         finally:
             for descriptor in service.channel:
@@ -138,18 +140,23 @@ class SuiteSandbox(Sandbox):
         }
 
     def _start_pair(
-        self, job: Job, request: dict[str, Any], heavy: list[str], service: Sequence[int]
+        self,
+        job: Job,
+        for_tests: "TestsSandbox",
+        request: dict[str, Any],
+        students_request: dict[str, Any],
+        heavy: Sequence[str] = (),
+        service: Sequence[int] = (),
     ) -> "_Pair":
         limits = limits_for_tests(job.limits)
         tests = Job(Program("", (), imports=tuple(heavy)), limits=limits, probe=SUITE)
         (from_tests, to_student), (from_student, to_tests) = os.pipe(), os.pipe()
         try:
             # The tests go first, since a worker that is starting empties the working folder.
-            self._for_tests.pytest_settings = request["suite"]["settings"]
-            examiner = self._for_tests._start(tests, request, (from_student, to_student, *service))
+            examiner = for_tests._start(tests, request, (from_student, to_student, *service))
             try:
                 unhurried = replace(job, allowance=MOST_CREDIT * limits.cpu)
-                student = super()._start(unhurried, {"serve": _STUDENT}, (from_tests, to_tests))
+                student = super()._start(unhurried, students_request, (from_tests, to_tests))
             except BaseException:
                 examiner.finish()
                 raise
@@ -165,7 +172,7 @@ class SuiteSandbox(Sandbox):
         return (mentioned or needed) and not name.endswith(".py")
 
 
-class _TestsSandbox(Sandbox):
+class TestsSandbox(Sandbox):
     """Shares the student's working folder, so that each finds the files that the other writes."""
 
     def __init__(

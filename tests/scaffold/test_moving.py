@@ -7,7 +7,6 @@ import pytest
 import yaml
 
 from grader.authoring.scaffold.create import create_from
-from grader.authoring.scaffold.moving.namespace import Namespace, runnable
 from grader.common.errors import GraderError
 from grader.common.record import Record, Student
 from grader.grading import Grader
@@ -101,7 +100,7 @@ def test_nbgraders_points_are_carried_and_its_secrets_kept(nbgrader):
         if not one.hidden
     ]
     given = "".join([*public, *(one.read_text() for one in rubric.folder.glob("starter/*"))])
-    assert "isclose(_1_taxi.fare(1), 3)" in given
+    assert "isclose(fare(1), 3)" in given
     assert "YOUR CODE HERE" in given
     assert not [
         one for one in ("21123", "RATE * km", "near(", "Tolls", "It is far") if one in given
@@ -126,32 +125,6 @@ def test_wrong_answers_lose_what_nbgrader_takes(nbgrader):
         6: "total = 15",
     }
     assert scores(nbgrader[0], handed_in(wrong)) == {"1_taxi-again": 1.5}
-
-
-@pytest.mark.parametrize(
-    ("earlier", "test", "expected"),
-    [
-        ("", "want = 5\nassert [f(x) for x in [x]] != want", "want = 5"),
-        ("", "x = x + 1", "x = hw.x\n    x = x + 1"),
-        ("", "del f", "del hw.f"),
-        ("", "limit = 9\nassert f(0)", "hw.limit = 9"),
-        ("", "def f(x):\n    return x", "return x\n    hw.f = f"),
-        ("", "def sum(x):\n    raise Exception", "hw.sum = sum"),
-        ("", "assert 'x' in globals()", "'x' in vars(hw)"),
-        ("", "patch('__main__.f')", "'hw.f'"),
-        ("", "n = 0\ndef spy():\n    global n\n    n += 1", "global n\n    n = 0"),
-        ("s = [f(1)]\nassert s.pop()", "assert not s", "try:\n        assert s.pop()"),
-        ("from numpy.testing import *", "assert_equal(x, 1)", "\n    assert_equal(hw.x, 1)"),
-    ],
-)
-def test_each_name_is_the_students_or_the_tests_own(earlier, test, expected):
-    namespace = Namespace("hw")
-    namespace.add("limit = 3\nx = want = 1\ndef f(a):\n    return a < limit", "")
-    namespace.add(earlier, earlier, "test")
-    source = namespace.function("test_it", runnable(test), hidden=False)
-    compile(source, "test", "exec")
-    assert expected in source
-    assert "hw.want" not in source
 
 
 def test_a_submitted_tree_of_many_notebooks_is_graded_and_readable(tmp_path):
@@ -222,7 +195,7 @@ def test_an_otter_master_gives_otters_marks(tmp_path):
     assert list(rubric.data_files) == ["given.csv"]
     assert {path.name for path in rubric.folder.glob("*.csv")} == {"given.csv", "key.csv"}
     assert notes.startswith("3 questions: 6 marks, 4 from tests.")
-    assert "`seed`" in notes
+    assert rubric.seed == 4
     assert "fails" not in notes
     assert rubric.questions["q3"].criteria["answer"].written.heading == "Question 3"
     starter = (rubric.folder / "starter/hw.ipynb").read_text()

@@ -56,7 +56,7 @@ def _proofs(rubric: Rubric, name: str, python: str | None) -> Iterator[tuple[str
             rubric, name, Reference(grader.assignment.tasks[name].kind, name, grader.run), grader
         )
         yield "reference", check_reference(subject)
-        if question.suites:
+        if subject.task.suites:
             yield "suites", check_suites(subject)
         yield "room", check_room(subject)
         yield "effort", check_effort(subject)

@@ -45,7 +45,7 @@ def check_mutants(subject: Subject) -> Proof:
     if more := sum(len(group.cases) for group in further):
         advice = f"No difference in {count(more, 'more case')}; it may be harmless."
     else:
-        kind = "test" if subject.task.suites else "case"
+        kind = "test" if subject.task.tests else "case"
         advice = f"It passes every {kind}. Add one that it fails, unless it is harmless."
     exposed, alike = [], []
     for mutant, program in survivors:
@@ -79,8 +79,8 @@ def _impatient(subject: Subject) -> list[Expectation] | None:
 
 def _names_to_mutate(subject: Subject) -> list[str]:
     """A notebook that is graded up to one of its cells holds other questions' code too."""
-    if subject.question.until and not subject.task.groups:
-        return sorted({name for suite in subject.task.suites.values() for name in suite.uses})
+    if subject.task.kind.shares_its_file and not subject.task.groups:
+        return sorted({name for suite in subject.task.tests.values() for name in suite.uses})
     return subject.question.graded_names
 
 

@@ -36,7 +36,7 @@ class Loader:
         self._name: str = request["name"]
         if self._name != "__main__":
             self._modules[self._name] = request["pieces"]
-        self._given: dict[str, Any] = {}
+        self.setup_names: dict[str, Any] = {}
         self._setup_error: BaseException | None = None
         self._namespaces: list[dict[str, Any]] = []
         self._packages = {
@@ -59,7 +59,7 @@ class Loader:
                 exec(compile(source, f"{name}.py", "exec", dont_inherit=True), vars(module))
             except BaseException as error:
                 self._setup_error = error
-            self._given = {k: v for k, v in vars(module).items() if not k.startswith("__")}
+            self.setup_names = {k: v for k, v in vars(module).items() if not k.startswith("__")}
 
     def load(self) -> dict[str, Any]:
         """Run the program afresh, and give its namespace."""
@@ -106,13 +106,16 @@ class Loader:
         """The instructor's names and the question's. Nothing else of a student's hides one."""
         function = self.function_in(namespace)
         if function:
-            return {**self._given, **dict.fromkeys(wanted, function)}
+            return {**self.setup_names, **dict.fromkeys(wanted, function)}
         if wanted:
-            return {**self._given, **{one: namespace[one] for one in wanted if one in namespace}}
+            return {
+                **self.setup_names,
+                **{one: namespace[one] for one in wanted if one in namespace},
+            }
         hidden = vars(sys.modules["builtins"])
         own = {name: value for name, value in namespace.items() if name not in hidden}
         package = self._name.partition(".")[0]
-        return {package: sys.modules[package], **own, **self._given}
+        return {package: sys.modules[package], **own, **self.setup_names}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._modules and name not in self._packages:
@@ -139,7 +142,7 @@ class Loader:
                 linecache.cache[name] = len(source), None, f"{source}\n".splitlines(True), name
 
     def _run(self, pieces: list[Any], namespace: dict[str, Any]) -> None:
-        namespace.update(self._given)
+        namespace.update(self.setup_names)
         if self._request["script"]:
             self._namespaces.append(namespace)
         flags = PyCF_ALLOW_TOP_LEVEL_AWAIT | (_LAZY if self._request["lazy_annotations"] else 0)

@@ -11,6 +11,7 @@ from pathlib import Path
 from grader.authoring.scaffold.moving.check50 import is_check50, read_check50
 from grader.authoring.scaffold.moving.imported import Imported, Json, Notebook, files_in, rounded
 from grader.authoring.scaffold.moving.nbgrader import is_nbgrader, read_nbgrader
+from grader.authoring.scaffold.moving.ok_project import is_ok_project, read_ok_project
 from grader.authoring.scaffold.moving.otter import is_otter, read_otter
 from grader.authoring.scaffold.moving.suites import read_suites
 from grader.authoring.scaffold.writing import in_scratch, rubric_text
@@ -19,6 +20,7 @@ from grader.common.program import Program
 from grader.common.record import Finding, Verdict
 from grader.common.text import clip, count, listing
 from grader.grading import Grader
+from grader.grading.runs import Runs
 from grader.rubric.files import RUBRIC
 
 _LARGEST_ZIP = 2**30
@@ -66,6 +68,8 @@ def _read_folder(folder: Path, source: Path, python: str | None) -> Imported:
     imported = _read_notebooks(
         folder, [Notebook.read(one) for one in paths if one.parent == folder]
     )
+    if imported is None and is_ok_project(folder):
+        return read_ok_project(folder)
     if imported is None:
         inner = {one.parent for one in paths if is_nbgrader(Notebook.read(one))}
         inner = {one for one in inner if "source" in one.resolve().parts} or inner
@@ -114,10 +118,10 @@ def _suites(imported: Imported) -> Iterator[tuple[str, str, Json]]:
 
 
 def _rubric(imported: Imported, cpu: int) -> bytes:
-    limits = {"cpu": cpu, "memory_mb": _MEMORY_MB}
-    return rubric_text(
-        {"title": imported.title, "limits": limits, "questions": imported.questions}
-    ).encode()
+    cpu = max(cpu, imported.limits.get("cpu", 0))
+    limits = {**imported.limits, "cpu": cpu, "memory_mb": _MEMORY_MB}
+    heading = {"title": imported.title, **imported.settings, "limits": limits}
+    return rubric_text({**heading, "questions": imported.questions}).encode()
 
 
 @contextmanager
@@ -168,6 +172,8 @@ def _try(imported: Imported, python: str | None) -> float:
     def on_the_solution(names: set[str]) -> dict[tuple[str, str], Finding]:
         findings: dict[tuple[str, str], Finding] = {}
         with _grader(imported, python) as grader:
+            # One run of a notebook serves all of its questions.
+            runs = Runs(grader.sandbox)
             for name in names:
                 if path := imported.questions[name].get("reference"):
                     folder = path.partition("/")[0] + "/"
@@ -176,7 +182,7 @@ def _try(imported: Imported, python: str | None) -> float:
                         for file, content in imported.files.items()
                         if file.startswith(folder)
                     }
-                    record = grader.assess(files, [name])[name]
+                    record = grader.assess(files, [name], runs)[name]
                     findings |= {(name, key): one for key, one in record.findings.items()}
         return findings
 

@@ -28,6 +28,9 @@ class Imported:
     questions: dict[str, Json] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
     lost: list[str] = field(default_factory=list)
+    # The least limits that the old tool's own call for, and any other keys of the rubric.
+    limits: Json = field(default_factory=dict)
+    settings: Json = field(default_factory=dict)
 
     def add_file(self, name: str, content: str | bytes) -> str:
         self.files[name] = content.encode() if isinstance(content, str) else content
@@ -136,17 +139,3 @@ def unused_name(words: str, taken: Container[str] = ()) -> str:
 
 def rounded(marks: float) -> float:
     return int(marks) if marks == int(marks) else round(marks, 4)
-
-
-def replace_regions(source: str, name: str, stub: str, where: str) -> str:
-    """Put `stub` in the place of the lines from each `BEGIN name` to its `END name`."""
-
-    def indented(found: re.Match[str]) -> str:
-        lines = [] if "NO PROMPT" in found[2] else stub.splitlines()
-        return "".join(f"{found[1]}{line}\n" for line in lines)
-
-    region = rf"^([ \t]*)(.*BEGIN {name}.*)\n(?s:.*?)END {name}.*\n?"
-    left = re.sub(region, indented, source, flags=re.M)
-    if f"BEGIN {name}" in left:
-        raise GraderError(f"{where}: has `BEGIN {name}` with no `END {name}`. Add that.")
-    return left if left == source else left.rstrip("\n")

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from grader.authoring.scaffold.moving.imported import (
@@ -9,24 +11,34 @@ from grader.authoring.scaffold.moving.imported import (
     Json,
     Notebook,
     files_in,
-    replace_regions,
     rounded,
     unused_name,
 )
-from grader.authoring.scaffold.moving.namespace import Namespace, runnable, statements
+from grader.authoring.scaffold.moving.notebook_tests import (
+    LIMITS,
+    NotebookNames,
+    add_tests_file,
+    statements,
+)
 from grader.common.errors import GraderError
-from grader.extract.statements import Statement
+from grader.rubric.files import read_text
 
-_CODE_STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
-_TEXT_STUB = "YOUR ANSWER HERE"
 _AUTOTEST = re.compile(r"^\s*#+ *(HASHED +)?AUTOTEST\b", re.M)
 _HEADING = re.compile(r"^#{1,6} +(.+?)\s*(?:[(\[][^(\[]*(?:points?|pts|marks?)[)\]])?\s*$", re.M)
-_SCORE = """\
-score = ({0})
-is_number = isinstance(score, (int, float)) and not isinstance(score, bool)
-set_score(score if is_number and 0 <= score < {1} else {1})
-"""
-_PARTIAL_CREDIT = "from gradescope_utils.autograder_utils.decorators import partial_credit\n"
+_MADE_UP_ID = re.compile(r"cell-[0-9a-f]{8,}")
+_CONFIG = "nbgrader_config.py"
+# nbgrader's own defaults, by the last word of each setting's name, as it spells them.
+_SETTINGS: Json = {
+    "begin_solution_delimeter": "BEGIN SOLUTION",
+    "end_solution_delimeter": "END SOLUTION",
+    "begin_test_delimeter": "BEGIN HIDDEN TESTS",
+    "end_test_delimeter": "END HIDDEN TESTS",
+    "begin_mark_scheme_delimeter": "BEGIN MARK SCHEME",
+    "end_mark_scheme_delimeter": "END MARK SCHEME",
+    "code_stub": {"python": "# YOUR CODE HERE\nraise NotImplementedError()"},
+    "text_stub": "YOUR ANSWER HERE",
+    "timeout": LIMITS["cpu"],
+}
 
 
 def is_nbgrader(notebook: Notebook) -> bool:
@@ -35,20 +47,31 @@ def is_nbgrader(notebook: Notebook) -> bool:
 
 def read_nbgrader(source: Path, notebooks: list[Notebook]) -> Imported:
     """`source` is a notebook, or an assignment's folder, all of which students are given."""
+    settings = _course_settings(notebooks[0].path)
     imported = Imported(source.resolve().stem)
+    imported.limits = {**LIMITS, "cpu": max(settings["timeout"], LIMITS["cpu"])}
     if source.is_dir():
         data = imported.add_data(source, (p for p in files_in(source) if p.suffix != ".ipynb"))
     else:
         data = imported.add_data(source.parent, notebooks[0].files_beside())
     for notebook in notebooks:
-        _NbgraderReader(imported, notebook, data, several=len(notebooks) > 1).read()
+        _NbgraderReader(imported, notebook, settings, data, several=len(notebooks) > 1).read()
     return imported
 
 
-def _is_released(notebook: Notebook) -> bool:
-    answers = [one["source"] for one in notebook.cells if _flags(one).get("solution")]
-    blank = any("# YOUR CODE HERE" in one and "NotImplementedError" in one for one in answers)
-    return blank and "BEGIN SOLUTION" not in notebook.code
+def _course_settings(notebook: Path) -> Json:
+    """Read the plain values in the course's `nbgrader_config.py`, which is not run."""
+    settings = dict(_SETTINGS)
+    for folder in list(notebook.resolve().parents)[2::-1]:
+        with suppress(SyntaxError):
+            text = read_text(folder / _CONFIG) if (folder / _CONFIG).is_file() else ""
+            for node in ast.parse(text).body:
+                match node:
+                    case ast.Assign([ast.Attribute(attr=name)], value) if name in settings:
+                        with suppress(ValueError, TypeError):
+                            if type(given := ast.literal_eval(value)) is type(settings[name]):
+                                settings[name] = given
+    return settings
 
 
 def _flags(cell: Json) -> Json:
@@ -56,12 +79,26 @@ def _flags(cell: Json) -> Json:
     return flags if isinstance(flags, dict) else {}
 
 
+@dataclass(frozen=True)
+class _TestCell:
+    """A test cell, whose files are written once all of the notebook's names are known."""
+
+    question: str
+    label: str
+    points: float
+    source: str
+    visible: str
+    place: int
+
+
 class _NbgraderReader:
     """Test cells with no other code between them make a question, and the manual cells another."""
 
-    def __init__(self, imported: Imported, notebook: Notebook, data: list[str], several: bool):
-        self.imported, self.notebook = imported, notebook
-        self.namespace = Namespace(notebook.module)
+    def __init__(
+        self, imported: Imported, notebook: Notebook, settings: Json, data: list[str], several: bool
+    ) -> None:
+        self.imported, self.notebook, self.settings = imported, notebook, settings
+        self.names = NotebookNames(is_solved=not self._is_released())
         self.prefix = f"{notebook.module.strip('_')[:20].strip('_')}-" if several else ""
         self.common: Json = {
             "module": notebook.module,
@@ -69,54 +106,115 @@ class _NbgraderReader:
             "starter": f"starter/{notebook.path.name}",
             **({"data": data} if data else {}),
         }
-        if _is_released(notebook):
+        if not self.names.is_solved:
             del self.common["reference"]
             imported.lost.append(
                 f"{notebook.path.name}: looks like a released copy, with no solution or hidden "
                 "test. Those are in nbgrader's `source` folder."
             )
         self.heading = self.answer = self.question = self.manual = ""
+        self.tests: list[_TestCell] = []
+
+    def _is_released(self) -> bool:
+        answers = [cell["source"] for cell in self.notebook.cells if _flags(cell).get("solution")]
+        blank = any("# YOUR CODE HERE" in one and "NotImplementedError" in one for one in answers)
+        return blank and self.settings["begin_solution_delimeter"] not in self.notebook.code
 
     def read(self) -> None:
         self.notebook.require_python()
+        code_stub = str({**_SETTINGS["code_stub"], **self.settings["code_stub"]}["python"])
         solved, handed_out = [], []
         for number, cell in enumerate(self.notebook.cells, 1):
-            flags, where = _flags(cell), f"{self.notebook.path.name}, cell {number}"
-            source = replace_regions(cell["source"], "HIDDEN TESTS", "", where)
-            stub = _CODE_STUB if cell["cell_type"] == "code" else _TEXT_STUB
-            blank = replace_regions(source, "SOLUTION", stub, where)
-            blank = stub if flags.get("solution") and blank == source else blank
-            blank = replace_regions(blank, "MARK SCHEME", "", where)
+            where = f"{self.notebook.path.name}, cell {number}"
+            source = self._replace(cell["source"], "test", "", where)
+            stub = code_stub if cell["cell_type"] == "code" else self.settings["text_stub"]
+            blank = self._replace(source, "solution", stub, where)
+            is_all_answer = _flags(cell).get("solution") and blank == source
+            blank = stub if is_all_answer and self.names.is_solved else blank
+            blank = self._replace(blank, "mark_scheme", "", where)
             solved.append({**cell, "source": source})
             handed_out.append({**cell, "source": blank})
-            self._cell(cell, blank, where)
+            self._read_cell(cell, blank, where)
+        for test in self.tests:
+            self._add_criteria(test)
         for key, cells in (("reference", solved), ("starter", handed_out)):
             if key in self.common:
                 self.imported.add_file(self.common[key], self.notebook.with_cells(cells))
 
-    def _cell(self, cell: Json, handed_out: str, where: str) -> None:
+    def _replace(self, source: str, region: str, stub: str, where: str) -> str:
+        """Put `stub` in the place of each region of this kind, with the lines that mark it."""
+        begin, end = (self.settings[f"{side}_{region}_delimeter"] for side in ("begin", "end"))
+        kept, is_inside = [], False
+        for line in source.split("\n"):
+            if begin in line:
+                margin, is_inside = line[: len(line) - len(line.lstrip())], True
+                kept += [margin + text for text in stub.splitlines()]
+            elif end in line:
+                is_inside = False
+            elif not is_inside:
+                kept.append(line)
+        if is_inside:
+            raise GraderError(f"{where}: has `{begin}` with no `{end}`. Add that.")
+        return "\n".join(kept)
+
+    def _read_cell(self, cell: Json, handed_out: str, where: str) -> None:
         flags, source, is_code = _flags(cell), cell["source"], cell["cell_type"] == "code"
         label, points = str(flags.get("grade_id", "")), _points(flags, where)
         if not is_code and not flags.get("solution"):
             self.heading = [self.heading, *_HEADING.findall(source)][-1].strip("*_ ")
-        is_test = is_code and flags.get("grade") and not flags.get("solution")
-        if is_test and _AUTOTEST.search(source):
-            self.imported.lost.append(f"{where}: AUTOTEST lines are not run, so a person marks it.")
-            self._by_a_person(label, points, {"manual": True})
-        elif is_test:
-            self._test(label, points, source, handed_out, where)
-        elif flags.get("grade") and flags.get("solution"):
+        if is_code and flags.get("grade") and not flags.get("solution"):
+            self._read_test(label, points, source, handed_out, where)
+            return
+        if flags.get("grade") and flags.get("solution"):
             written = {"heading": self.heading or label, "cell": label}
             self._by_a_person(label, points, {"written": written})
         elif flags.get("grade") or flags.get("task"):
             self._by_a_person(label, points, {"manual": True})
-        if is_test:
-            self.namespace.add(source, handed_out, "test")
-        elif is_code:
-            locked = flags.get("locked") and not flags.get("solution")
-            self.namespace.add(source, handed_out, "locked" if locked else "open")
+        if is_code:
+            is_locked = bool(flags.get("locked")) and not flags.get("solution")
+            self.names.add_cell(source, handed_out, is_locked)
             self.answer = label if flags.get("solution") else self.answer
-            self.question = "" if runnable(source) or flags.get("solution") else self.question
+            self.question = "" if statements(source) or flags.get("solution") else self.question
+
+    def _read_test(self, label: str, points: float, source: str, visible: str, where: str) -> None:
+        cause = ""
+        if _AUTOTEST.search(source):
+            cause = "AUTOTEST lines are not run"
+        elif broken := [statement for statement in statements(source) if statement.fault]:
+            cause = f"line {broken[0].origin.line} is not valid Python"
+        elif not label or label in (test.label for test in self.tests):
+            cause = "has no id of its own, by which to find it in a student's notebook"
+        if cause:
+            self.imported.lost.append(f"{where}: {cause}, so a person marks it.")
+            self._by_a_person(label, points, {"manual": True})
+            return
+        if points and not statements(source):
+            self.imported.lost.append(f"{where}: tests nothing, so every answer earns its points.")
+        if not self.question:
+            words = self.prefix + (self._named(self.answer) or "q")
+            self.question = self._add_question(words, **self._title)
+        self.tests.append(
+            _TestCell(self.question, label, points, source, visible, self.names.place)
+        )
+
+    def _add_criteria(self, test: _TestCell) -> None:
+        """A cell's points need all of it, so its visible part alone is only for feedback."""
+        criteria = self.imported.questions[test.question]["criteria"]
+        name = unused_name("tests" if _MADE_UP_ID.fullmatch(test.label) else test.label, criteria)
+        whole, shown = ([one.gist for one in statements(t)] for t in (test.source, test.visible))
+        if whole != shown and shown:
+            criteria[f"{name}-visible"] = self._criterion(test, f"{name}-visible", test.visible, 0)
+        criteria[name] = self._criterion(test, name, test.source, test.points)
+        criteria[name] |= {"hidden": True} if whole != shown else {}
+
+    def _criterion(self, test: _TestCell, name: str, source: str, points: float) -> Json:
+        keys = {
+            "in_place_of": test.label,
+            **self.names.keys_for_cell(test.place, source, test.visible),
+            "tests": [{"points": points, "cell": source if source.strip() else "pass"}],
+        }
+        file = add_tests_file(self.imported, f"{test.question}_{name}", keys)
+        return {"marks": points, "tests": file, **({"proportional": True} if points else {})}
 
     def _add_question(self, words: str, **keys: object) -> str:
         name = unused_name(words, self.imported.questions)
@@ -124,9 +222,9 @@ class _NbgraderReader:
         return name
 
     def _named(self, label: str) -> str:
-        """A cell's id, unless nbgrader made that up."""
-        made_up = not label or re.fullmatch(r"cell-[0-9a-f]{8,}", label)
-        return re.sub(r"\W+", "_", self.heading.lower())[:24] if made_up else label
+        """Return a cell's id, or its heading where nbgrader made the id up."""
+        is_made_up = not label or _MADE_UP_ID.fullmatch(label)
+        return re.sub(r"\W+", "_", self.heading.lower())[:24] if is_made_up else label
 
     def _by_a_person(self, label: str, points: float, kind: Json) -> None:
         self.manual = self.manual or self._add_question(self.prefix[:-1] or "manual")
@@ -137,55 +235,6 @@ class _NbgraderReader:
     @property
     def _title(self) -> Json:
         return {"title": self.heading} if self.heading else {}
-
-    def _test(self, label: str, points: float, source: str, visible: str, where: str) -> None:
-        """A cell's points need all of it, so its visible part alone is only for feedback."""
-        whole, shown = runnable(source), runnable(visible)
-        not_run = [one for one in statements(source) if one.fault or not one.node or one.aside]
-        for one in not_run:
-            self.imported.lost.append(f"{where}: `{one.source.splitlines()[0]}` is not run.")
-        if not _does_something(whole) or any(one.fault for one in not_run):
-            self.imported.lost.append(f"{where}: has no test that can run, so a person marks it.")
-            self._by_a_person(label, points, {"manual": True})
-            return
-        if not self.question:
-            words = self.prefix + (self._named(self.answer) or "q")
-            self.question = self._add_question(words, **self._title, until=label)
-        criteria = self.imported.questions[self.question]["criteria"]
-        has_hidden = [one.gist for one in whole] != [one.gist for one in shown]
-        name = unused_name(re.sub(r"^cell-[0-9a-f]{8,}$", "tests", label), criteria)
-        if has_hidden and _does_something(shown):
-            criteria[f"{name}-visible"] = self._criterion(f"{name}-visible", 0, shown, False)
-        criteria[name] = self._criterion(name, points, whole, has_hidden)
-
-    def _criterion(self, name: str, points: float, body: list[Statement], hidden: bool) -> Json:
-        function = f"test_{name.replace('-', '_').removeprefix('test_')}"
-        header, decorator = f"import {self.namespace.module}\n", ""
-        if points and self._ends_in_a_score(body):
-            body = body[:-1] + runnable(_SCORE.format(body[-1].source, points))
-            header, decorator = header + _PARTIAL_CREDIT, f"@partial_credit({points})\n"
-        code = self.namespace.function(function, body, hidden, decorator)
-        taken = {Path(one).stem.lower() for one in self.imported.files}
-        stem = unused_name(f"test_{self.question}_{name}".replace("-", "_").lower(), taken)
-        tests = self.imported.add_file(f"tests/{stem}.py", f"{header}\n\n{code}\n")
-        keys = {"hidden": hidden, "proportional": decorator}
-        return {"marks": points, "tests": tests, **{key: True for key in keys if keys[key]}}
-
-    def _ends_in_a_score(self, body: list[Statement]) -> bool:
-        """nbgrader gives part of the points to a cell whose value is a number."""
-        match body[-1].node:
-            case ast.Expr(ast.Name() | ast.BinOp() | ast.IfExp()):
-                return True
-            case ast.Expr(ast.Call(ast.Name(name))):
-                own = [*self.namespace.needs(body, True).repeated, *body]
-                return name in ("sum", "round", "min", "max") or any(
-                    name in one.binds and "return " in one.source for one in own
-                )
-        return False
-
-
-def _does_something(body: list[Statement]) -> bool:
-    return any(one.uses.now or isinstance(one.node, ast.Assert | ast.Raise) for one in body)
 
 
 def _points(flags: Json, where: str) -> float:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,15 +12,15 @@ from grader.authoring.scaffold.moving.imported import (
     Imported,
     Json,
     Notebook,
-    replace_regions,
+    files_in,
     rounded,
     unused_name,
 )
-from grader.authoring.scaffold.moving.namespace import Namespace
+from grader.authoring.scaffold.moving.notebook_tests import LIMITS, NotebookNames
 from grader.authoring.scaffold.moving.otter_cases import (
+    CriteriaWriter,
     OtterQuestion,
     case_of,
-    criteria_of,
     stored_question,
 )
 from grader.common.errors import GraderError
@@ -30,7 +31,8 @@ _BOUNDARY = re.compile(
     r"\s*#\s+(begin|end|assignment)\s+(question|prompt|solution|tests|config)", re.I
 )
 _FENCED = re.compile(r"^```otter\s*\n(.*?)^```\s*$", re.M | re.S)
-_IGNORED_CELL = re.compile(r"\s*##?\s*ignore\s*(##)?\s*(\n|$)", re.I)
+_IGNORED_CELL = re.compile(r"##[ \t]*ignore[ \t]*##|#[ \t]*ignore", re.I)
+_IGNORED_LINE = re.compile(r"^.*# IGNORE[ \t]*(\n|$)", re.M)
 _NOT_HANDED_OUT = re.compile(
     r"^.*# (SOLUTION NO PROMPT|BEGIN PROMPT|END PROMPT|SEED)[ \t]*(\n|$)", re.M
 )
@@ -38,12 +40,12 @@ _SOLVED_LINE = re.compile(r"""^([ \t]*)(\w[\w.,'"[\] ]*=(?!=) ?)?.*# ?SOLUTION.*
 _TEXT_STUB = "_Type your answer here, replacing this text._"
 _END_MARK = '# grader.check("{}") tests the cells above this one.'
 _NOT_CARRIED = {
-    "seed": "is not applied, so right answers fail tests of exact random values. Rewrite those",
     "plugins": "plugins are not run",
     "points_possible": "the total is not scaled",
     "score_threshold": "the total is not turned into pass or fail",
     "requirements": "packages are not installed: give `--python` an environment that has them",
 }
+_MALFORMED = (yaml.YAMLError, SyntaxError, ValueError, TypeError, LookupError, AttributeError)
 
 
 def is_otter(notebook: Notebook) -> bool:
@@ -57,29 +59,31 @@ def is_otter(notebook: Notebook) -> bool:
 
 
 def read_otter(source: Path, notebooks: list[Notebook]) -> Imported:
-    imported = Imported(source.resolve().stem)
+    imported = Imported(source.resolve().stem, limits=dict(LIMITS))
     for notebook in notebooks:
         notebook.require_python()
-        try:
+        with _reading(str(notebook.path)):
             _OtterReader(imported, notebook).read()
-        except (
-            yaml.YAMLError,
-            SyntaxError,
-            ValueError,
-            TypeError,
-            LookupError,
-            AttributeError,
-        ) as error:
-            cause = str(error).partition("\n")[0]
-            raise GraderError(
-                f"{notebook.path}: a question or test is not as Otter writes them "
-                f"({type(error).__name__}: {cause}). Correct it, so that Otter accepts it."
-            ) from None
     return imported
 
 
+@contextmanager
+def _reading(where: str) -> Iterator[None]:
+    """Turn an error in what Otter's files hold into one that says where it is."""
+    try:
+        yield
+    except _MALFORMED as error:
+        cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+        if isinstance(error, SyntaxError):
+            cause = f"line {error.lineno} is not valid Python: {error.msg}"
+        raise GraderError(
+            f"{where}: a question or test is not as Otter writes them ({cause}). Correct it, so "
+            "that Otter accepts it."
+        ) from None
+
+
 def _is_master(notebook: Notebook) -> bool:
-    return any(_boundary(cell) == "begin question" for cell in _unfenced(notebook.cells))
+    return any(_boundary(cell) == "begin question" for _, cell in _unfenced(notebook.cells))
 
 
 def _boundary(cell: Json) -> str:
@@ -87,15 +91,16 @@ def _boundary(cell: Json) -> str:
     return f"{found[1]} {found[2]}".lower() if found else ""
 
 
-def _unfenced(cells: list[Json]) -> Iterator[Json]:
-    """A block fenced as `otter` in Markdown stands for a raw cell."""
-    for cell in cells:
+def _unfenced(cells: list[Json]) -> Iterator[tuple[int, Json]]:
+    """Yield each cell with its number. A block fenced as `otter` stands for a raw cell."""
+    for number, cell in enumerate(cells, 1):
         texts = (
             _FENCED.split(cell["source"]) if cell["cell_type"] == "markdown" else [cell["source"]]
         )
         for index, text in enumerate(texts):
             if len(texts) == 1 or text.strip():
-                yield {**cell, "source": text, **({"cell_type": "raw"} if index % 2 else {})}
+                kind = "raw" if index % 2 else cell["cell_type"]
+                yield number, {**cell, "source": text, "cell_type": kind}
 
 
 def _stored_tests(notebook: Notebook) -> Json:
@@ -107,128 +112,195 @@ def _new_cell(kind: str, source: str) -> Json:
 
 
 class _OtterReader:
+    """Gathers one notebook's questions, with its cells as `solved` and as `handed_out`."""
+
     def __init__(self, imported: Imported, notebook: Notebook) -> None:
         self.imported, self.notebook = imported, notebook
-        self.namespace = Namespace(notebook.module)
-        self.common: Json = {"module": notebook.module}
+        self.names = NotebookNames()
         self.settings: Json = {}
-        self.added: list[Json] = []
+        self.questions: list[OtterQuestion] = []
+        self.solved: list[Json] = []
+        self.handed_out: list[Json] = []
+        # Where a master notebook is being read: its question, and the block within that.
+        self._question, self._block, self._has_prompt = OtterQuestion({}), "", False
 
     def read(self) -> None:
         notebook, imported = self.notebook, self.imported
-        versions = self._master() if _is_master(notebook) else self._released()
-        for key, cells in zip(("reference", "starter"), versions, strict=True):
+        if _is_master(notebook):
+            for number, cell in _unfenced(notebook.cells):
+                with _reading(f"{notebook.path}, cell {number}"):
+                    self._read_master_cell(cell, f"{notebook.path}, cell {number}")
+        else:
+            self._read_released()
+        generate = self.settings.get("generate")
+        grading = generate if isinstance(generate, dict) else {}
+        for key in filter({**self.settings, **grading}.get, _NOT_CARRIED):
+            self._lose(f"`{key}`", _NOT_CARRIED[key])
+        seeded = self._carry_seed(grading)
+        common: Json = {"module": notebook.module}
+        for key, cells in (("reference", self.solved), ("starter", self.handed_out)):
             if cells:
                 place = f"{key}/{notebook.path.name}"
-                self.common[key] = imported.add_file(place, notebook.with_cells(cells))
-        generate = self.settings.get("generate")
-        settings = {**self.settings, **(generate if isinstance(generate, dict) else {})}
-        folder = notebook.path.parent
-        without_tests = replace(notebook, cells=versions[0] or versions[1])
-        # What only the tests read is no `data`, which students are given.
-        imported.add_data(folder, notebook.files_beside(settings.get("autograder_files", ())))
-        if data := imported.add_data(folder, without_tests.files_beside(settings.get("files", ()))):
-            self.common["data"] = data
-        for key in filter(settings.get, _NOT_CARRIED):
-            self._lose(f"`{key}`", _NOT_CARRIED[key])
-        for question in self.added:
-            question |= self.common
+                common[key] = imported.add_file(place, notebook.with_cells(cells))
+        data, staff_files = self._carry_files()
+        common |= {"data": data} if data else {}
+        writer = CriteriaWriter(imported, self.names, seeded, staff_files)
+        for question in self.questions:
+            self._add(question, writer, common)
 
     def _lose(self, what: str, words: str) -> None:
         self.imported.lost.append(f"{self.notebook.path.name}, {what}: {words}.")
 
-    def _master(self) -> tuple[list[Json], list[Json]]:
-        solved, handed_out = list[Json](), list[Json]()
-        part, block, has_prompt = OtterQuestion({}), "", False
-        for cell in _unfenced(self.notebook.cells):
-            source, kind, boundary = cell["source"], cell["cell_type"], _boundary(cell)
-            if boundary == "assignment config":
-                self.settings = yaml.safe_load(source) or {}
-                if file := self.settings.get("config_file"):
-                    self.settings |= yaml.safe_load(read_text(self.notebook.path.parent / file))
-            elif boundary == "begin question":
-                part, has_prompt = OtterQuestion(dict(yaml.safe_load(source))), False
-            elif boundary == "end question":
-                if part.cases:
-                    solved.append(_new_cell("code", _END_MARK.format(part.settings["name"])))
-                    handed_out.append(solved[-1])
-                self._add(part)
-            elif boundary:
-                block = boundary.removeprefix("begin ")
-                has_prompt |= block == "prompt"
-            elif block == "tests":
-                part.cases += [case_of(cell)] if kind == "code" and source.strip() else []
-            elif not _IGNORED_CELL.match(source):
-                where = f"{self.notebook.path}, `{part.settings.get('name', 'first cells')}`"
-                source = replace_regions(source, "IGNORE", "", where)
-                source = re.sub(r"(?im)^.*# ?(IGNORE|SEED)[ \t]*(\n|$)", "", source)
-                solved.append({**cell, "source": source})
-                if kind == "code":
-                    handed_out.append(_handed_out(solved[-1], where))
-                    self.namespace.add(source, handed_out[-1]["source"])
-                elif block != "solution" or "otter_include" in cell["metadata"].get("tags", ()):
-                    handed_out.append(solved[-1])
-                    part.prompt = part.prompt or source
-                elif part.settings.get("manual") and not has_prompt:
-                    handed_out.append(_new_cell("markdown", _TEXT_STUB))
-                    has_prompt = True
-        return solved, handed_out
+    def _carry_seed(self, grading: Json) -> bool | str:
+        """Otter's seed becomes the rubric's, which students are not given."""
+        settings = self.settings.get("seed")
+        settings = settings if isinstance(settings, dict) else {"autograder_value": settings}
+        seed = grading.get("seed", settings.get("autograder_value"))
+        variable = grading.get("seed_variable") or settings.get("variable")
+        if variable and settings.get("student_value") is not None:
+            assignment = re.compile(rf"(?m)^([ \t]*{re.escape(variable)})[ \t]*=(?!=).*")
+            theirs = rf"\1 = {int(settings['student_value'])}"
+            self.handed_out = [
+                {**cell, "source": assignment.sub(theirs, cell["source"])}
+                for cell in self.handed_out
+            ]
+        if seed is None:
+            return False
+        if self.imported.settings.setdefault("seed", int(seed)) != seed:
+            self._lose("`seed`", "differs from another notebook's. Import each on its own")
+        return str(variable) if variable else True
 
-    def _released(self) -> tuple[list[Json], list[Json]]:
-        """Its tests are in its metadata, or else in `tests/`."""
-        folder = self.notebook.path.parent / "tests"
-        stored = _stored_tests(self.notebook) or {
+    def _carry_files(self) -> tuple[list[str], list[str]]:
+        """Return the files that students are given, and those that only the tests have."""
+        folder = self.notebook.path.parent
+
+        def listed(*names: str) -> list[Path]:
+            paths = [folder / name for name in names if ".." not in Path(name).parts]
+            for name in names:
+                if folder / name not in paths or not (folder / name).exists():
+                    self._lose(f"`{name}`", "is not in the notebook's folder, so it is left out")
+            inside = (files_in(path) if path.is_dir() else [path] for path in paths)
+            return [file for files in inside for file in files if file.is_file()]
+
+        given = listed(*self.settings.get("files") or ())
+        for_staff = listed(*self.settings.get("autograder_files") or ())
+        without_tests = replace(self.notebook, cells=self.solved or self.handed_out)
+        given += [path for path in without_tests.files_beside() if path not in for_staff]
+        tests = (
+            case.get("doctest") or case["function"] for q in self.questions for case in q.cases
+        )
+        cells = [_new_cell("code", test.replace(">>> ", "")) for test in tests]
+        for_staff += replace(self.notebook, cells=cells).files_beside()
+        return (
+            self.imported.add_data(folder, sorted(set(given))),
+            self.imported.add_data(folder, sorted({*for_staff} - {*given})),
+        )
+
+    def _read_master_cell(self, cell: Json, where: str) -> None:
+        source, boundary, question = cell["source"], _boundary(cell), self._question
+        if _IGNORED_CELL.match(source):
+            return
+        if boundary == "assignment config":
+            self.settings = yaml.safe_load(source) or {}
+            if file := self.settings.get("config_file"):
+                common = yaml.safe_load(read_text(self.notebook.path.parent / file))
+                self.settings = common | self.settings
+        elif boundary == "begin question":
+            self._question, self._has_prompt = OtterQuestion(dict(yaml.safe_load(source))), False
+            if "name" not in self._question.settings:
+                raise ValueError("it has no `name`")
+        elif boundary == "end question":
+            if question.cases:
+                self.solved.append(_new_cell("code", _END_MARK.format(question.settings["name"])))
+                self.handed_out.append(self.solved[-1])
+            question.place = self.names.place
+            self.questions.append(question)
+        elif boundary:
+            self._block = boundary.removeprefix("begin ")
+            self._has_prompt |= self._block == "prompt"
+        elif self._block != "tests":
+            self._add_cell(cell, where)
+        elif cell["cell_type"] == "code" and source.strip():
+            ok_format = (self.settings.get("tests") or {}).get("ok_format", True)
+            question.cases.append(case_of(cell, ok_format))
+            if question.cases[-1].get("checks_nothing"):
+                self.imported.lost.append(f"{where}: calls nothing, so every answer passes it.")
+
+    def _add_cell(self, cell: Json, where: str) -> None:
+        source = _IGNORED_LINE.sub("", _without_regions(cell["source"], "IGNORE", "", where))
+        solved, question = {**cell, "source": source}, self._question
+        self.solved.append(solved)
+        if cell["cell_type"] == "code":
+            self.handed_out.append(_handed_out(solved, where))
+            self.names.add_cell(source, self.handed_out[-1]["source"])
+        elif self._block != "solution" or "otter_include" in cell["metadata"].get("tags", ()):
+            self.handed_out.append(solved)
+            question.prompt = question.prompt or source
+        elif question.settings.get("manual") and not self._has_prompt:
+            self.handed_out.append(_new_cell("markdown", _TEXT_STUB))
+            self._has_prompt = True
+
+    def _read_released(self) -> None:
+        """Read a notebook that Otter has written. Its tests are in its metadata or in `tests/`."""
+        notebook, folder = self.notebook, self.notebook.path.parent / "tests"
+        stored = _stored_tests(notebook) or {
             path.stem: read_text(path) for path in sorted(folder.glob("[!_]*.py"))
         }
         if not stored:
             raise GraderError(
-                f"{self.notebook.path}: has checks, but no tests in its metadata or in {folder}. "
+                f"{notebook.path}: has checks, but no tests in its metadata or in {folder}. "
                 "Put that folder beside it, or give Otter's master notebook."
             )
-        parts = {name: stored_question(name, test) for name, test in stored.items()}
-        cells = self.notebook.cells
-        places = {name: len(cells) - 1 for name in parts}
-        places |= {name: at for at, cell in enumerate(cells) for name in checked_in(cell["source"])}
+        questions = {}
+        for name, test in stored.items():
+            with _reading(f"{notebook.path}, the tests of `{name}`"):
+                questions[name] = stored_question(name, test, "ok.grade(" in notebook.code)
+        if not any(case["hidden"] for question in questions.values() for case in question.cases):
+            self._lose("as released", "has no hidden test. Those are in the master notebook")
+        cells = notebook.cells
+        self._sort_released(cells)
+        ends = {name: len(cells) - 1 for name in questions}
+        ends |= {name: at for at, cell in enumerate(cells) for name in checked_in(cell["source"])}
         for at, cell in enumerate(cells):
             if cell["cell_type"] == "code":
-                self.namespace.add(cell["source"], cell["source"])
+                self.names.add_cell(cell["source"], (self.handed_out or cells)[at]["source"])
             elif "<!-- BEGIN QUESTION -->" in cell["source"]:
-                text = "\n".join(one["source"] for one in cells[at : at + 2])
+                text = "\n".join(below["source"] for below in cells[at : at + 2])
                 settings = dict(re.findall(r"(?m)^(name|points): *([\w.]+)", cell["source"]))
                 points = float(settings.get("points", 0))
                 manual = {"name": "written", **settings, "points": points, "manual": True}
-                self._add(OtterQuestion(manual, prompt=text))
-            for name in parts:
-                if places[name] == at:
-                    self._add(parts[name])
-        if not any(case["hidden"] for part in parts.values() for case in part.cases):
-            self._lose("as released", "has no hidden test. Those are in the master notebook")
-        if re.search(r"# (BEGIN )?SOLUTION", self.notebook.code):  # As in Otter's `autograder`.
-            return cells, [_handed_out(one, str(self.notebook.path)) for one in cells]
-        if not re.search(r"\.\.\.|YOUR CODE|NotImplementedError", self.notebook.code):
-            self._lose(
-                "as released", "has no blanks, so it is taken for the solution. Add a `starter`"
-            )
-            return cells, []
-        self._lose("as released", "has no solution, so no test was tried. Add one as `reference`")
-        return [], cells
+                self.questions.append(OtterQuestion(manual, prompt=text))
+            ended = (question for name, question in questions.items() if ends[name] == at)
+            self.questions += [replace(question, place=self.names.place) for question in ended]
 
-    def _add(self, part: OtterQuestion) -> None:
-        label, points = str(part.settings["name"]), part.settings.get("points")
+    def _sort_released(self, cells: list[Json]) -> None:
+        """Take a released notebook for the solution, for the starter, or for the source of both."""
+        code = self.notebook.code
+        if re.search(r"# (BEGIN )?SOLUTION", code):  # As in Otter's `autograder` folder.
+            self.solved = cells
+            self.handed_out = [_handed_out(cell, str(self.notebook.path)) for cell in cells]
+        elif re.search(r"\.\.\.|YOUR CODE|NotImplementedError", code):
+            self.handed_out = cells
+            self._lose("as released", "has no solution, so no test was tried. Add a `reference`")
+        else:
+            self.solved = cells
+            self._lose("as released", "has no blanks, so it is the solution. Add a `starter`")
+
+    def _add(self, question: OtterQuestion, writer: CriteriaWriter, common: Json) -> None:
+        label, points = str(question.settings["name"]), question.settings.get("points")
         name = unused_name(label, self.imported.questions)
-        criteria = criteria_of(part, name, self.namespace, self.imported) if part.cases else {}
-        if part.settings.get("manual"):
-            marks = 0 if part.cases else points or 0
-            criteria["answer"] = {"marks": rounded(marks), **self._written(part.prompt)}
+        criteria = writer.criteria_of(question, name) if question.cases else {}
+        if question.settings.get("manual"):
+            marks = 0 if question.cases else points or 0
+            criteria["answer"] = {"marks": rounded(marks), **self._written(question.prompt)}
             if not marks:
                 self._lose(f"`{name}`", "has no points for what a person marks. Set its `marks`")
-        if part.is_incomplete:
+        if question.is_incomplete:
             self._lose(f"`{label}`", "a suite that is locked, or is no doctest, is left out")
-        if not criteria:
+        if criteria:
+            self.imported.questions[name] = {**common, "criteria": criteria}
+        else:
             self._lose(f"`{label}`", "has no tests and is not manual, so it is left out")
-            return
-        self.added.append({**({"until": label} if part.cases else {}), "criteria": criteria})
-        self.imported.questions[name] = self.added[-1]
 
     def _written(self, prompt: str) -> Json:
         """The answer stands under the first words of its question, if they begin no other line."""
@@ -251,9 +323,23 @@ class _OtterReader:
 def _handed_out(cell: Json, where: str) -> Json:
     source = cell["source"]
     if cell["cell_type"] == "code":
-        source = replace_regions(_NOT_HANDED_OUT.sub("", source), "SOLUTION", "...", where)
+        source = _without_regions(_NOT_HANDED_OUT.sub("", source), "SOLUTION", "...", where)
         return {**cell, "source": _SOLVED_LINE.sub(r"\1\2...", source)}
     is_answer = "otter_assign_solution_cell" in cell["metadata"].get("tags", ()) or re.match(
         r"(?i)(<[^<>]*>|[^\w<])*solution\b", source
     )
     return _new_cell("markdown", _TEXT_STUB) if is_answer else cell
+
+
+def _without_regions(source: str, name: str, stub: str, where: str) -> str:
+    """Put `stub` in the place of the lines from each `BEGIN name` to its `END name`."""
+
+    def indented(found: re.Match[str]) -> str:
+        return f"{found[1]}{stub}\n" if stub and "NO PROMPT" not in found[2] else ""
+
+    begin = rf"(?i:#\s*BEGIN\s*{name})"
+    region = rf"^([ \t]*)(.*{begin}.*)\n(?s:.*?)END {name}.*\n?"
+    left = re.sub(region, indented, source, flags=re.M)
+    if re.search(rf"(?m)^[ \t]*{begin}", left):
+        raise GraderError(f"{where}: has `BEGIN {name}` with no `END {name}`. Add that.")
+    return left if left == source else left.rstrip("\n")

@@ -1,38 +1,42 @@
-"""Otter's test cases, from each form that they are kept in to criteria and their pytest files."""
+"""Otter's test cases, from each form that they are kept in to criteria and their files."""
 
 import ast
-import doctest
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from textwrap import dedent, indent
+from textwrap import dedent
 from typing import Any
 
 import yaml
 
 from grader.authoring.scaffold.moving.imported import Imported, Json, rounded
-from grader.authoring.scaffold.moving.namespace import Namespace, runnable
+from grader.authoring.scaffold.moving.notebook_tests import NotebookNames, add_tests_file
 
 _TEST_CONFIG = re.compile(
     r".*#\s*BEGIN\s*TEST\s*CONFIG.*\n((?s:.*?))^.*END\s*TEST\s*CONFIG.*", re.I | re.M
 )
-_WEIGHT = "from gradescope_utils.autograder_utils.decorators import weight\n"
-_HELPER = Path(__file__).with_name("ok_format.py")
+_ABOUT_THE_FILE = re.compile(r"from otter|(name|points|OK_FORMAT|all_or_nothing) =")
 
 
 @dataclass
 class OtterQuestion:
-    """Each of `cases` is as the OK format has it, with `code`, a doctest, or else `function`."""
+    """Each of `cases` has Otter's settings for it, and its `doctest` or its `function`.
+
+    `place` is where the question ends among the notebook's statements.
+    """
 
     settings: Json
     cases: list[Json] = field(default_factory=list)
     prompt: str = ""
     is_incomplete: bool = False
+    place: int = 0
 
 
-def stored_question(name: str, test: Any) -> OtterQuestion:
-    """`test` is an OK dictionary, or the source of a test file of either of Otter's formats."""
+def stored_question(name: str, test: Any, by_suite: bool) -> OtterQuestion:
+    """`test` is an OK dictionary, or the source of a test file of either of Otter's formats.
+
+    OK itself gives marks `by_suite`, for which all of a suite's cases must pass.
+    """
     if isinstance(test, str):
         nodes = ast.parse(test).body
         values = {ast.unparse(n.targets[0]): n.value for n in nodes if isinstance(n, ast.Assign)}
@@ -43,105 +47,109 @@ def stored_question(name: str, test: Any) -> OtterQuestion:
         test = ast.literal_eval(values["test"])
     question = OtterQuestion({**test, "name": name})
     for suite in test["suites"]:
-        for case in suite["cases"]:
-            if suite.get("type", "doctest") != "doctest" or case.get("locked"):
-                question.is_incomplete = True
-                continue
+        is_doctest = suite.get("type", "doctest") == "doctest"
+        cases = [case for case in suite["cases"] if is_doctest and not case.get("locked")]
+        question.is_incomplete |= len(cases) < len(suite["cases"])
+        if by_suite and cases:
+            code = "\n".join(dedent(case["code"]) for case in cases)
+            hidden = any(case.get("hidden") for case in cases)
+            points = {} if suite.get("scored", True) else {"points": 0}
+            cases = [{"code": code, "hidden": hidden, **points}]
+        for case in cases:
             texts = (suite.get("setup"), case["code"], suite.get("teardown"))
-            code = "\n".join(map(dedent, filter(None, texts)))
-            question.cases.append({"hidden": True, **case, "code": code})
+            code = "\n".join(map(dedent, filter(None, texts))).strip("\n")
+            question.cases.append({"hidden": True, **case, "doctest": f"{code}\n"})
     return question
 
 
-def criteria_of(
-    question: OtterQuestion, name: str, namespace: Namespace, imported: Imported
-) -> Json:
-    """One for the public cases and one for the hidden, whose files are added to `imported`."""
-    cases, together = question.cases, question.settings.get("all_or_nothing")
-    points = _points(question.settings.get("points"), [case.get("points") for case in cases])
-    kinds, left = sorted({bool(case["hidden"]) for case in cases}), rounded(sum(points))
-    criteria: Json = {}
-    for hidden in kinds:
-        own = {at: case for at, case in enumerate(cases) if bool(case["hidden"]) == hidden}
-        share = 0 if together else rounded(sum(points[at] for at in own))
-        marks, left = (left, 0) if hidden == kinds[-1] else (share, rounded(left - share))
-        weighed = not together and len({points[at] for at in own}) > 1
-        source = f"import {namespace.module}\n" + _WEIGHT * weighed
-        if any("code" in case for case in own.values()):
-            imported.add_file(f"tests/{_HELPER.name}", _HELPER.read_bytes())
-            source += f"from {_HELPER.stem} import check\n"
-        for at, case in own.items():
-            decorator = f"@weight({points[at]})\n" * weighed
-            source += f"\n\n{_function(f'test_{at + 1}', case, namespace, decorator)}\n"
-        key = "hidden" if hidden else "public"
-        messages = {case.get("failure_message") for case in own.values()}
-        keys = {
-            "tests": imported.add_file(f"tests/test_{name.replace('-', '_')}_{key}.py", source),
-            "hidden": hidden,
-            "proportional": bool(marks) and not together and len(own) > 1,
-            "needs": together and list(criteria),
-            "hint": len(messages) == 1 and not hidden and messages.pop(),
-        }
-        criteria[key] = {"marks": marks, **{one: keys[one] for one in keys if keys[one]}}
-    return criteria
-
-
-def _function(name: str, case: Json, namespace: Namespace, decorator: str) -> str:
-    if "function" in case:
-        return namespace.function(name, runnable(case["function"]), True, decorator)
-    code = case["code"].strip("\n")
-    examples = doctest.DocTestParser().get_examples(code)
-    needs = namespace.needs([one for example in examples for one in runnable(example.source)], True)
-    text = indent(f"\n{code}\n", " " * 8)
-    arguments = [namespace.module, f'r"""{text}        """' if '"""' not in code else repr(code)]
-    keywords = {
-        "answers": " ".join(sorted(needs.students)),
-        "imports": "; ".join(one.source for one in needs.repeated),
-    }
-    arguments += [f"{key}={value!r}" for key, value in keywords.items() if value]
-    lines = "".join(f"        {one},\n" for one in arguments)
-    return f"{decorator}def {name}():\n    check(\n{lines}    )"
-
-
-def case_of(cell: Json) -> Json:
-    """A master notebook's test cell, whose saved output is what it expects."""
-    source = cell["source"]
-    case: Json = {"hidden": bool(re.match(r"(?i)\s*#.*\bhidden\b", source))}
-    if found := _TEST_CONFIG.match(source):
-        case, source = case | (yaml.safe_load(found[1]) or {}), source[found.end() :]
-    nodes = ast.parse(source).body
-    outputs = (
-        one.get("text") or one.get("data", {}).get("text/plain", "")
-        for one in cell.get("outputs", ())
-    )
-    output = re.sub(r"(?m)^[ \t]*\n", "<BLANKLINE>\n", "".join(map("".join, outputs)))
-    if nodes and isinstance(nodes[0], ast.FunctionDef) and len(nodes) <= 2 and not output:
-        return {
-            **case,
-            "function": _called(nodes[0]) if nodes[0].name.startswith("test") else source,
-        }
-    lines = (">>> " + ast.unparse(node).replace("\n", "\n... ") for node in nodes)
-    return {**case, "code": "\n".join([*lines, output])}
-
-
-def _called(function: ast.FunctionDef) -> str:
-    """Otter gives a test function the notebook's values of its parameters, or all as `env`."""
-    function.decorator_list = []
-    names = ("globals()" if one.arg == "env" else one.arg for one in function.args.args)
-    return f"{ast.unparse(function)}\n{function.name}({', '.join(names)})"
-
-
 def _decorated_cases(nodes: list[ast.stmt]) -> Iterator[Json]:
+    """Each test function comes with all else that its file defines, which it may use."""
+    cases: list[tuple[Json, str]] = []
     shared = ""
     for node in nodes:
         match node:
             case ast.FunctionDef(decorator_list=[ast.Call(ast.Name("test_case"), _, keywords)]):
-                case = {one.arg or "": ast.literal_eval(one.value) for one in keywords}
-                yield {"hidden": False, **case, "function": shared + _called(node)}
-            case _ if not re.match(
-                r"from otter|(name|points|OK_FORMAT|all_or_nothing) =", ast.unparse(node)
-            ):
+                node.decorator_list = []
+                settings = {given.arg or "": ast.literal_eval(given.value) for given in keywords}
+                cases.append((settings, ast.unparse(node)))
+            case _ if not _ABOUT_THE_FILE.match(ast.unparse(node)):
                 shared += ast.unparse(node) + "\n"
+    for settings, function in cases:
+        yield {"hidden": False, **settings, "function": f"{shared}{function}\n"}
+
+
+def case_of(cell: Json, ok_format: bool) -> Json:
+    """Read a master notebook's test cell. In the OK format, it expects its saved output."""
+    source = cell["source"]
+    case: Json = {"hidden": bool(re.match(r"(?i)[ \t]*#.*\bhidden\b", source))}
+    if found := _TEST_CONFIG.match(source):
+        case |= yaml.safe_load(found[1]) or {}
+        source = "\n" * found[0].count("\n") + source[found.end() :]
+    nodes = ast.parse(source).body
+    if not ok_format:
+        if not (0 < len(nodes) <= 2 and isinstance(nodes[0], ast.FunctionDef)):
+            raise ValueError("with `ok_format: false`, a test is one function and a call of it")
+        return {**case, "function": ast.unparse(nodes[0]) + "\n"}
+    outputs = (
+        output.get("text") or output.get("data", {}).get("text/plain", "")
+        for output in cell.get("outputs", ())
+        if output.get("name") != "stderr"
+    )
+    output = re.sub(r"(?m)^[ \t]*\n", "<BLANKLINE>\n", "".join(map("".join, outputs)))
+    lines = (">>> " + ast.unparse(node).replace("\n", "\n... ") for node in nodes)
+    checks_nothing = all(isinstance(node, ast.FunctionDef) for node in nodes)
+    return {**case, "doctest": "\n".join([*lines, output]), "checks_nothing": checks_nothing}
+
+
+@dataclass
+class CriteriaWriter:
+    """`seeded` is as a file of tests has it. `staff_files` are for the hidden tests alone."""
+
+    imported: Imported
+    names: NotebookNames
+    seeded: bool | str
+    staff_files: list[str]
+
+    def criteria_of(self, question: OtterQuestion, name: str) -> Json:
+        """Make a criterion of the public cases and one of the hidden, and add their files."""
+        cases, together = question.cases, question.settings.get("all_or_nothing")
+        points = _points(question.settings.get("points"), [case.get("points") for case in cases])
+        by_secrecy: dict[bool, list[Json]] = {False: [], True: []}
+        for number, case in enumerate(cases):
+            style = "function" if "function" in case else "doctest"
+            test = {"number": number + 1, "points": points[number], style: case[style]}
+            test |= {"message": str(case["failure_message"])} if case.get("failure_message") else {}
+            by_secrecy[bool(case["hidden"]) or self._needs_a_staff_file(case[style])].append(test)
+        groups = {hidden: tests for hidden, tests in by_secrecy.items() if tests}
+        left, criteria = rounded(sum(points)), dict[str, Json]()
+        for hidden, tests in groups.items():
+            share = 0 if together else rounded(sum(test["points"] for test in tests))
+            marks, left = (left, 0) if hidden == max(groups) else (share, rounded(left - share))
+            key = "hidden" if hidden else "public"
+            code = "\n".join(test.get("function") or test["doctest"] for test in tests)
+            content = {
+                "after_check": str(question.settings["name"]),
+                "seeded": self.seeded,
+                **self.names.keys_for(question.place, code),
+                "files": self.staff_files if hidden else [],
+                "tests": tests,
+            }
+            keys = {
+                "tests": add_tests_file(self.imported, f"{name}_{key}", content),
+                "hidden": hidden,
+                "proportional": bool(marks) and not together and len(tests) > 1,
+                "needs": together and list(criteria),
+            }
+            criteria[key] = {"marks": marks, **{name: keys[name] for name in keys if keys[name]}}
+        return criteria
+
+    def _needs_a_staff_file(self, code: str) -> bool:
+        """Students cannot run such a test under Otter either, and must not be given its file."""
+        for file in self.staff_files:
+            name = re.escape(file.rpartition("/")[2].removesuffix(".py"))
+            if re.search(rf"\b{name}\b", code):
+                return True
+        return False
 
 
 def _points(total: Any, given: list[float | None]) -> list[float]:
@@ -152,4 +160,4 @@ def _points(total: Any, given: list[float | None]) -> list[float]:
         total, given = None, total[: len(given)] + given[len(total) :]
     spoken = sum(filter(None, given))
     left = (0 if spoken else 1) if total is None else max(total - spoken, 0)
-    return [left / given.count(None) if one is None else one for one in given]
+    return [left / given.count(None) if points is None else points for points in given]

@@ -1,0 +1,359 @@
+"""The verdict on one criterion's tests of a notebook, and its feedback.
+
+Marks come from one run of the whole notebook with all of its tests. Two more runs are made only
+where a test fails: one without the hidden tests, whose feedback can give nothing of them away, and
+one with the tests beside the code, to see whether it was keeping them apart that failed.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+from grader.common.feedback import Feedback, Hold, Remark, hint
+from grader.common.program import Program
+from grader.common.record import Verdict
+from grader.common.scopes import bound_names
+from grader.common.text import clip, count, listing, one_line
+from grader.extract.syntax import parse
+from grader.judging import exceptions
+from grader.judging.notebook_runs import NotebookPlan, NotebookRun, PlacedTest, Report, cells_above
+from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
+from grader.judging.stops import error_remarks, stop_remarks
+from grader.judging.suite import FORGEABLE
+from grader.sandbox.case import Raised
+from grader.sandbox.job import Ending, Job, Observation, Run
+from grader.sandbox.replies import read_raised
+from grader.values.text_diff import INDENT
+
+_MOST_TESTS = 3
+_MOST_LINES = 10
+_PRECEDENCE = (
+    *VERDICT_OF.values(),
+    *(Verdict.EXCEPTION, Verdict.MISSING, Verdict.WRONG_ANSWER, Verdict.PENDING, Verdict.PASSED),
+)
+_OF_KIND = {
+    "wrong": Verdict.WRONG_ANSWER,
+    "raised": Verdict.EXCEPTION,
+    "lacking": Verdict.MISSING,
+    "fault": Verdict.PENDING,
+}
+_REFUSALS = {"PermissionError", "URLError", "ConnectionError", "gaierror"}
+_WAITS = "so the marks wait for a person."
+_NOT_REACHED = Hold(
+    "the notebook did not reach its end",
+    f"The notebook took too long, or too many of its cells stopped, before this test, {_WAITS}",
+)
+_TESTS_FAULT = Hold("a test could not be run", f"That may be no fault of the code, {_WAITS}")
+_ODD_SCORE = Hold(
+    "a test ends in a number that may not be a score",
+    f"The test ends in a number that may or may not be meant as its score, {_WAITS}",
+)
+_REFUSED = Hold(
+    "the notebook was refused something",
+    f"The notebook asked for a program, the network or a file that it cannot have here, {_WAITS}",
+)
+ONLY_BESIDE = Hold(
+    "a test passes only beside the code",
+    f"A test went otherwise when it ran in the notebook's own process, {_WAITS}",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotebookExpectation(Expectation):
+    """What the tests in the file at `path` ask of a notebook. `limits.cpu` is for each step."""
+
+    plan: NotebookPlan
+    path: str
+    isolated: bool
+
+    @property
+    def tests(self) -> list[PlacedTest]:
+        return [test for test in self.plan.tests if test.path == self.path]
+
+    def job(self, program: Program) -> Job:
+        return self.plan.job(program, self.plan.steps(program), self.limits, self.isolated)
+
+    def run(self, program: Program, run_job: Run) -> "NotebookOutcome":
+        return NotebookOutcome(self, program, run_job)
+
+    @property
+    def settings(self) -> object:
+        return self.limits, self.isolated, self.plan.options
+
+    @property
+    def needs_every_name(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class _Result:
+    """How one test went in one run."""
+
+    test: PlacedTest
+    run: NotebookRun
+    program: Program
+
+    @property
+    def report(self) -> Report | None:
+        return self.run.reports.get(self.test)
+
+    @cached_property
+    def earned(self) -> Fraction:
+        """Return the share of its points. nbgrader takes a cell's last value for its score."""
+        report, points = self.report, self.test.test.points
+        if report is None or report.kind != "passed":
+            return Fraction(0)
+        if report.score is None or not 0 <= report.score < points:
+            return Fraction(1)
+        return Fraction(report.score / points).limit_denominator(10**6)
+
+    @property
+    def verdict(self) -> Verdict:
+        report = self.report
+        if stop := self.run.stops.get(self.test):
+            return VERDICT_OF[stop.ending]
+        if report is None or self._has_an_odd_score:
+            return Verdict.PENDING
+        if report.kind == "passed":
+            return Verdict.PASSED if self.earned == 1 else Verdict.WRONG_ANSWER
+        return Verdict.TIME_LIMIT if report.interrupted else _OF_KIND[report.kind]
+
+    @property
+    def _has_an_odd_score(self) -> bool:
+        """nbgrader refuses a score above the points, and overlooks one that NumPy 2 gives."""
+        report, points = self.report, self.test.test.points
+        if report is None or report.score is None or not points:
+            return False
+        return report.score > points or (report.is_lenient and self.earned < 1)
+
+    @cached_property
+    def raised(self) -> Raised | None:
+        return _error_in(self.report, self.program)
+
+    @cached_property
+    def setbacks(self) -> list[int]:
+        """List the cells above that failed, and were meant to make something that the test uses."""
+        frames = self.raised.frames if self.raised else ()
+        sources = [self.test.test.source, *(self.program.pieces[at].source for at, _ in frames)]
+        wanted, found = {"*", *_words("\n".join(sources))}, []
+        for number, is_own in cells_above(self.run, self.test):
+            report, source = self.run.reports.get(number), self.program.pieces[number].source
+            has_failed = report is None or report.raised is not None
+            if has_failed and (is_own or wanted & _bound_by(source)):
+                wanted |= _words(source)
+                found.append(number)
+        return found[::-1]
+
+    @property
+    def errors(self) -> Iterator[Raised]:
+        above = (_error_in(self.run.reports.get(number), self.program) for number in self.setbacks)
+        return filter(None, (self.raised, *above))
+
+    @property
+    def hold(self) -> Hold | None:
+        if self.verdict is Verdict.PENDING:
+            if self.report is None:
+                return _NOT_REACHED
+            return _ODD_SCORE if self._has_an_odd_score else _TESTS_FAULT
+        kinds = {kind for error in self.errors for kind in error.types}
+        reports = filter(None, map(self.run.reports.get, self.run.above(self.test)))
+        lacks_a_file = "OSError" in kinds and any(report.refused for report in reports)
+        return _REFUSED if lacks_a_file or kinds & _REFUSALS else None
+
+    def may_be_ours(self, seconds: float) -> bool:
+        """Return whether running the test apart from the code could be why it failed."""
+        report = self.report
+        if stop := self.run.stops.get(self.test):
+            return stop.ending is Ending.OUTPUT
+        if report is None or self.verdict is Verdict.PASSED:
+            return False
+        if report.interrupted:
+            return report.crossing > seconds / 10
+        if report.kind == "lacking":
+            return any("NameError" in error.types for error in self.errors)
+        return not (self.raised and "NotImplementedError" in self.raised.types)
+
+
+class NotebookOutcome(Outcome):
+    expectation: NotebookExpectation
+
+    def __init__(self, expectation: NotebookExpectation, program: Program, run_job: Run) -> None:
+        self.expectation, self.program, self._run_job = expectation, program, run_job
+        plan = expectation.plan
+        steps, limits = plan.steps(program), expectation.limits
+        self._run = plan.run(program, steps, limits, expectation.isolated, run_job)
+        self._results = [self._result_of(test) for test in expectation.tests]
+        self._failures = [one for one in self._results if one.verdict is not Verdict.PASSED]
+        # The time that counts against the limit is that of the slowest step.
+        slowest = max(self._run.seconds.values(), default=0.0)
+        self.observation = Observation(Ending.FINISHED, slowest, loaded=True)
+
+    def _result_of(self, test: PlacedTest) -> _Result:
+        """The visible part of a cell has passed if the whole cell has, and else is run alone."""
+        whole = self.expectation.plan.is_replaced(test)
+        result = _Result(whole or test, self._run, self.program)
+        if whole and result.verdict is not Verdict.PASSED:
+            return _Result(test, self._public_run, self.program)
+        return result
+
+    @cached_property
+    def _public_run(self) -> NotebookRun:
+        plan, limits, isolated = self.expectation.plan, self.expectation.limits, self._is_isolated
+        steps = plan.steps(self.program, with_hidden=False)
+        return plan.run(self.program, steps, limits, isolated, self._run_job, self._run)
+
+    @cached_property
+    def _second_opinion(self) -> NotebookRun:
+        plan, limits, run = self.expectation.plan, self.expectation.limits, self._run
+        return plan.run(self.program, run.steps, limits, False, self._run_job, run)
+
+    @property
+    def _is_isolated(self) -> bool:
+        return self.expectation.isolated
+
+    def _for_students(self, result: _Result) -> _Result:
+        """After a hidden test has run, anything that the notebook says could repeat its inputs."""
+        above = result.run.above(result.test)
+        follows_hidden = any(isinstance(step, PlacedTest) and step.hidden for step in above)
+        if follows_hidden and not result.test.hidden:
+            return replace(result, run=self._public_run)
+        return result
+
+    @property
+    def verdict(self) -> Verdict:
+        return min((result.verdict for result in self._results), key=_PRECEDENCE.index)
+
+    @property
+    def share(self) -> tuple[int, int]:
+        points = [Fraction(test.test.points) for test in self.expectation.tests]
+        weights = points if any(points) else [Fraction(1)] * len(points)
+        earned = sum(w * result.earned for w, result in zip(weights, self._results, strict=True))
+        # Thirds of a point were stored as decimals.
+        share = (earned / sum(weights, Fraction(0))).limit_denominator(10**6)
+        whole = math.lcm(share.denominator, len(points))
+        return int(share * whole), whole
+
+    @property
+    def errors(self) -> Iterator[Raised]:
+        return (error for result in self._failures for error in self._for_students(result).errors)
+
+    @property
+    def hold(self) -> Hold | None:
+        holds = [result.hold or self._ask_again(result) for result in self._failures]
+        # Without a share for each test, one plain failure settles it.
+        return (
+            next(filter(None, holds), None) if self.expectation.proportional or all(holds) else None
+        )
+
+    def _ask_again(self, result: _Result) -> Hold | None:
+        if not (self._is_isolated and result.may_be_ours(self.expectation.limits.cpu)):
+            return None
+        whole = self.expectation.plan.is_replaced(result.test) or result.test
+        beside = _Result(whole, self._second_opinion, self.program)
+        return ONLY_BESIDE if beside.earned > result.earned else None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Say where a test passed that its own tool might have failed."""
+        if not self._is_isolated:
+            return (FORGEABLE,)
+        passed = [one.report for one in self._results if one.report and one.earned]
+        notes = []
+        if names := sorted({name for report in passed for name in report.overruled}):
+            which = listing(f"`{name}`" for name in names[:5])
+            notes.append(f"The notebook gives {which} another meaning. The tests kept their own.")
+        if any(report.is_lenient and report.score is None for report in passed):
+            notes.append("A NumPy value, such as `np.True_`, was taken for the plain one.")
+        return tuple(notes)
+
+    def explain(self, known_mistake: str = "") -> Feedback:
+        hidden, remarks = self.expectation.hidden, list[Remark]()
+        if len(self._results) > 1:
+            tests = count(len(self._results), "test")
+            remarks.append(Remark(f"{len(self._failures)} of {tests} failed."))
+        shown = list(map(self._for_students, self._failures[:_MOST_TESTS]))
+        remarks += [remark for result in shown for remark in self._tell(result, hidden)]
+        revealed = [
+            remark
+            for result, told in zip(self._failures, shown, strict=False)
+            if hidden or told.verdict is Verdict.PASSED
+            for remark in self._tell(result, secret=False)
+        ]
+        error = next((error for result in shown for error in result.errors), None)
+        line = error and exceptions.failing_line(error, self.program)
+        return Feedback(_once_each(remarks), _once_each(revealed), line[0] if line else None)
+
+    def _tell(self, result: _Result, secret: bool) -> Iterator[Remark]:
+        """Of a secret test, say nothing that it holds and nothing that the notebook wrote."""
+        report, test = result.report, result.test.test
+        who = "the test" if len(self._results) == 1 else f"test {result.test.number + 1}"
+        if result.verdict is Verdict.PASSED:
+            yield Remark(
+                f"{who.capitalize()} fails after the hidden tests, but passes without them."
+            )
+            return
+        # The first is the likeliest root, and the last is nearest to the answer.
+        for number in result.setbacks[:1] + result.setbacks[1:][-1:]:
+            yield from self._tell_of_cell(result.run, number, secret)
+        if result.test in result.run.stops or (report and report.interrupted):
+            yield from self._tell_of_stop(result.run.stops.get(result.test), f"during {who}")
+        elif report is None:
+            return
+        elif result.raised:
+            yield from error_remarks(f"In {who}, the code", result.raised, self.program, secret)
+            if report.line and not secret:
+                yield Remark(f"The test was at: {clip(one_line(report.line), 200)}", "case")
+            yield from hint(exceptions.hint_for(result.raised, self.program))
+        elif report.kind == "lacking":
+            name = clip(one_line(report.text), 80)
+            is_named = not secret or name in _words(test.source)
+            yield Remark(f"{f'`{name}`' if is_named else 'A name'} is not defined when {who} runs.")
+        elif report.kind == "passed":
+            yield Remark(
+                f"{who.capitalize()} gave a score of {report.score:g}, out of {test.points:g}."
+            )
+        elif secret:
+            yield Remark(f"{who.capitalize()} failed (hidden).")
+        else:
+            at = f" at: {clip(one_line(report.line), 200)}" if report.line else "."
+            yield Remark(f"{who.capitalize()} failed{at}")
+            lines = re.sub(r" at 0x[0-9a-fA-F]+", "", report.text).splitlines()
+            for line in [line for line in lines if line.strip()][:_MOST_LINES]:
+                yield Remark(INDENT + clip(one_line(line), 300), "case")
+        yield from hint("" if secret else one_line(test.message))
+
+    def _tell_of_cell(self, run: NotebookRun, number: int, secret: bool) -> Iterator[Remark]:
+        report, origin = run.reports.get(number), self.program.pieces[number].origin
+        cell = f"cell {origin.cell}" if origin.cell else f"the cell at line {origin.line}"
+        if number in run.stops or (report and report.interrupted):
+            yield from self._tell_of_stop(run.stops.get(number), f"in {cell}")
+        elif error := _error_in(report, self.program):
+            yield from error_remarks(cell.capitalize(), error, self.program, secret)
+
+    def _tell_of_stop(self, stop: Observation | None, when: str) -> Iterator[Remark]:
+        return stop_remarks(stop or Observation(Ending.CPU, 0.0), self.expectation.limits, when)
+
+
+def _error_in(report: Report | None, program: Program) -> Raised | None:
+    return read_raised(report.raised, program) if report and report.raised is not None else None
+
+
+def _words(source: str) -> set[str]:
+    return set(re.findall(r"\w+", source))
+
+
+def _bound_by(source: str) -> frozenset[str]:
+    """Return the names that a cell binds or, if it is not plain Python, all that it might."""
+    nodes = parse(source)
+    return bound_names(*nodes) if isinstance(nodes, list) else frozenset(_words(source))
+
+
+def _once_each(remarks: list[Remark]) -> tuple[Remark, ...]:
+    """Several tests may fail for one failed cell, which is told of once."""
+    cases = [remark.topic == "case" for remark in remarks]
+    return tuple(
+        remark for at, remark in enumerate(remarks) if cases[at] or remark not in remarks[:at]
+    )

@@ -1,0 +1,5 @@
+"""Imported by a worker, so that IPython starts once and not for each student."""
+
+from .shell import the_shell
+
+the_shell()
