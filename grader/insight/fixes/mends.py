@@ -167,7 +167,7 @@ class _Scope:
 
     def _borrowed(self, start: float, kind: str, line: int) -> Iterator[tuple[float, str]]:
         """Phrases in the variables that there are by `line`, at `start` more than their cost."""
-        known = {name: one for name, one in self.known.items() if one.line <= line}
+        known = {name: variable for name, variable in self.known.items() if variable.line <= line}
         key = kind, len(known)
         if key not in self._phrases and start <= self.most:
             name = getattr(self.scope, "name", "")
@@ -242,7 +242,7 @@ class _Scope:
                 yield 2.0, spelt(ast.Compare(left, operators[:-1], others[:-1]))
                 yield 2.0, spelt(ast.Compare(others[0], operators[1:], others[1:]))
             case ast.BinOp(left, arithmetic, right):
-                yield from ((1.5, of(one)) for one in (left, right))
+                yield from ((1.5, of(side)) for side in (left, right))
                 yield 3.0, spelt(ast.BinOp(right, arithmetic, left))
             case ast.Subscript(value, index):
                 yield 3.0, of(value)
@@ -309,7 +309,7 @@ class _Scope:
                 yield 0.0, f"{of(left)} = {of(right)}"
             case ast.Expr(value):
                 yield 1.5, f"return {text}"
-                named = (one.id for one in ast.walk(value) if isinstance(one, ast.Name))
+                named = (part.id for part in ast.walk(value) if isinstance(part, ast.Name))
                 yield from ((2.0, f"{name} = {text}") for name in named if name in self.known)
             case ast.Assign([target], value):
                 yield 2.5, f"{of(target)} += {of(value)}"
@@ -343,12 +343,12 @@ class _Scope:
                     yield _Site(block[0].lineno - 1, indent, block, 0, (block[0].lineno,))
                 for k, node in enumerate(block, 1):
                     if not isinstance(node, _JUMPS):
-                        lines = (node.lineno, *(one.lineno for one in block[k : k + 1]))
+                        lines = (node.lineno, *(below.lineno for below in block[k : k + 1]))
                         yield _Site(node.end_lineno or node.lineno, indent, block, k, lines)
 
     def _additions(self, site: _Site) -> Iterator[tuple[float, str]]:
         before, after = site.block[: site.place], site.block[site.place :]
-        is_last = all(_is_idle(one) for one in after)
+        is_last = all(map(_is_idle, after))
         is_outermost = site.block is self.scope.body
         if is_last and not isinstance(self.scope, ast.Module):
             start = 1.0 if is_outermost else 3.5
@@ -364,8 +364,10 @@ class _Scope:
             yield from ((2.0, form.format(name)) for name in watched for form in _ADVANCES)
         is_first = is_outermost and all(map(_is_idle, before))
         if is_first:
-            started = {one.lineno for one in site.block if isinstance(one, ast.Assign | ast.For)}
-            for name in (name for name, one in self.known.items() if one.line not in {0, *started}):
+            started = {node.lineno for node in site.block if isinstance(node, ast.Assign | ast.For)}
+            for name in (
+                name for name, known in self.known.items() if known.line not in {0, *started}
+            ):
                 yield from ((2.0, f"{name} = {value}") for value in _CONSTANTS)
         start = 1.5 if is_first else 4.0 if is_outermost or not before or is_last else 5.0
         yield from self._borrowed(start, "guard", site.line)

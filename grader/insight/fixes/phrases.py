@@ -63,7 +63,7 @@ def variables(scope: Function) -> dict[str, Variable]:
     found: dict[str, Variable] = {}
     for node in own_nodes(scope):
         if isinstance(node, ast.arguments) and node is getattr(scope, "args", None):
-            found = {one.arg: Variable(str(k), 0) for k, one in enumerate(node.args)}
+            found = {parameter.arg: Variable(str(k), 0) for k, parameter in enumerate(node.args)}
         elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
             found.setdefault(node.target.id, Variable("number", node.lineno))
         elif isinstance(node, ast.Assign | ast.For | ast.comprehension):
@@ -89,7 +89,7 @@ def _role(binding: ast.Assign | ast.For | ast.comprehension, place: int) -> str:
 def _parts(scope: Function) -> Iterator[tuple[str, ast.AST]]:
     for node in own_nodes(scope):
         if isinstance(node, ast.If | ast.While | ast.IfExp):
-            yield from (("test", one) for one in (node.test, *getattr(node.test, "values", ())))
+            yield from (("test", part) for part in (node.test, *getattr(node.test, "values", ())))
         if isinstance(node, ast.If) and len(node.body) == 1 and isinstance(node.body[0], _SIMPLE):
             yield "guard", ast.If(node.test, node.body, [])
         elif isinstance(node, ast.For):
@@ -125,7 +125,7 @@ def _phrase(node: ast.AST, known: dict[str, Variable]) -> Phrase:
         return holes.setdefault(found[0], f"{{{len(holes)}}}") if found[0] in known else found[0]
 
     text = NAME.sub(hole, spelt(node).replace("{", "{{").replace("}", "}}"))
-    names = {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
+    names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
     needs = names - known.keys() - vars(builtins).keys()
     return Phrase(text, tuple(known[name].role for name in holes), frozenset(needs))
 
@@ -149,7 +149,7 @@ class Phrasebook:
         counts: dict[tuple[str, str], Counter[Phrase]] = defaultdict(Counter)
         self.imports: dict[str, str] = {}
         for sources, weight in programs:
-            found = dict.fromkeys(one for source in sources for one in self._read(source))
+            found = dict.fromkeys(entry for source in sources for entry in self._read(source))
             for function, kind, phrase in found:
                 counts[function, kind][phrase] += weight
                 counts["*", kind][phrase] += weight
@@ -168,13 +168,13 @@ class Phrasebook:
             return
         for node in nodes:
             if isinstance(node, ast.Import | ast.ImportFrom):
-                names = (one.asname or one.name for one in node.names)
+                names = (alias.asname or alias.name for alias in node.names)
                 self.imports = dict.fromkeys(names, spelt(node)) | self.imports
             if isinstance(node, Function):
                 known = variables(node)
-                lines = [one for one in own_nodes(node) if isinstance(one, ast.stmt)]
+                lines = [part for part in own_nodes(node) if isinstance(part, ast.stmt)]
                 # A function of one line has nothing to lend but its whole answer.
-                if sum(not isinstance(one, ast.Expr | ast.Pass) for one in lines) > 1:
+                if sum(not isinstance(line, ast.Expr | ast.Pass) for line in lines) > 1:
                     for kind, part in _parts(node):
                         if len(tokens(spelt(part))) <= _MOST_TOKENS:
                             yield getattr(node, "name", ""), kind, _phrase(part, known)
@@ -184,9 +184,9 @@ class Phrasebook:
     ) -> dict[str, float]:
         """Texts in a student's own `known` variables, with their costs, cheapest first."""
         costs = self._costs.get((function, kind)) or self._costs.get(("*", kind), {})
-        parameters = [one.role for one in known.values() if one.role.isdigit()]
+        parameters = [variable.role for variable in known.values() if variable.role.isdigit()]
         usual = (Phrase(text, (role,)) for text in _USUAL.get(kind, ()) for role in parameters)
-        roles = tuple((name, one.role) for name, one in known.items())
+        roles = tuple((name, variable.role) for name, variable in known.items())
         texts: dict[str, float] = {}
         for phrase, cost in (dict.fromkeys(usual, _COST_IF_ONLY_USUAL) | costs).items():
             if all(name in others for name in phrase.needs):

@@ -56,7 +56,8 @@ class _Version:
     @property
     def inexact(self) -> int:
         """How many answers are not the reference's very value, such as 0 for False."""
-        return sum(example.spelling not in one.replies for example, one in self.outcomes.items())
+        pairs = self.outcomes.items()
+        return sum(example.spelling not in outcome.replies for example, outcome in pairs)
 
     @property
     def reached(self) -> set[Line]:
