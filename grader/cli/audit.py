@@ -27,7 +27,7 @@ def command(
     with surveying(
         "audit", "Auditing", results_path, only, jobs, allow_unconfined, fresh
     ) as survey:
-        lines = list(audit(survey))
+        lines = [*audit(survey), *survey.warnings()]
     for line in lines:
         say(line)
     say('No mark has changed. `grader review` shows anyone who is flagged, under "Audit".')

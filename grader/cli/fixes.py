@@ -1,5 +1,6 @@
 """`grader fixes`."""
 
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -29,14 +30,17 @@ def command(
         "fixes", "Searching", results_path, only, jobs, allow_unconfined, fresh
     ) as survey:
         failing = find_fixes(survey)
-    fixed = [one for one in failing if one.insight and one.insight.fix]
+    fixed = [answer for answer in failing if answer.insight and answer.insight.fix]
+    totals, successes = (Counter(answer.question for answer in some) for some in (failing, fixed))
     for name in survey.grader.assignment.tasks:
-        total, found = (sum(one.question == name for one in some) for some in (failing, fixed))
+        total, found = totals[name], successes[name]
         rest = f", and none for the other {total - found:,}" if found < total else ""
         said = f"a fix for {found:,} of {count(total, 'failing answer')}{rest}"
         say(f"{name}: {said if total else 'no answer fails a test'}.")
-    if undone := [one.student for one in failing if not one.insight]:
+    if undone := [answer.student for answer in failing if not answer.insight]:
         say(f"The search broke down on {count(len(undone), 'answer')}, such as {undone[0]}'s.")
+    for warning in survey.warnings():
+        say(warning)
     if fixed:
         review = "grader review" + f" --results {results_path}" * (results_path != Path("results"))
         say(f'No mark has changed. `{review}` shows the fixes under "Near misses".')

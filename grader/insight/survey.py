@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.common.program import Program
 from grader.common.record import QuestionRecord
+from grader.common.text import count, listing
 from grader.grading.batch import OnProgress
 from grader.grading.pipeline import Grader
 from grader.grading.pool import cores, in_parallel
@@ -22,7 +24,6 @@ from grader.results.marks.model import Edit
 from grader.results.searches import noting_search
 from grader.rubric import load_rubric, select_questions
 from grader.sandbox import require_confinement
-from grader.sandbox.job import Job, Observation
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ BatchSearch = Callable[[Sequence[Answer]], Sequence[Insight]]
 
 
 def grader_of(folder: ResultsFolder, questions: Sequence[str], allow_unconfined: bool) -> Grader:
-    """With the interpreter and the very limits that the class was graded under."""
+    """Return a grader with the interpreter and the very limits that the class was graded under."""
     require_confinement(allow_unconfined, folder.info.python)
     rubric, info = load_rubric(folder.rubric.path), folder.info
     for name in questions:
@@ -51,37 +52,33 @@ def grader_of(folder: ResultsFolder, questions: Sequence[str], allow_unconfined:
     )
 
 
-class _Watched(Runs):
-    """Keeps the jobs that grading asks for, which tell how a submission was read."""
-
-    def __init__(self, grader: Grader) -> None:
-        super().__init__(grader.sandbox)
-        self.jobs: list[Job] = []
-
-    def __call__(self, job: Job) -> Observation:
-        self.jobs.append(job)
-        return super().__call__(job)
-
-
 @dataclass(frozen=True)
 class Graded:
-    """`program` is None where no group of cases was run. `runs` gives jobs the handed-in data."""
+    """An answer's files, graded as far as is asked for. `runs` gives jobs the handed-in data."""
 
-    record: QuestionRecord
-    program: Program | None
+    grader: Grader
+    question: str
+    files: Mapping[str, bytes]
     runs: Runs
+
+    @cached_property
+    def record(self) -> QuestionRecord:
+        return self.grader.assess(self.files, [self.question], self.runs)[self.question]
+
+    @cached_property
+    def program(self) -> Program | None:
+        """The program that the answer is graded on, if it has code that can be run."""
+        return self.grader.program_of(self.files, self.question, self.runs)
 
 
 def graded(
     folder: ResultsFolder, grader: Grader, answer: Answer, edits: Sequence[Edit] = ()
 ) -> Graded:
-    """The answer, or a corrected copy of it. Nothing runs again that grading has saved."""
-    runs = _Watched(grader)
+    """Open an answer, or a corrected copy of it. Nothing runs again that grading has saved."""
+    runs = Runs(grader.sandbox)
     runs.load(folder.observations_path(answer.student), grader.assignment.surroundings)
     files = copies.apply(folder.handed_in(answer.student), edits)
-    record = grader.assess(files, [answer.question], runs)[answer.question]
-    programs = (job.program for job in runs.jobs if job.program.all_pieces == record.code)
-    return Graded(record, next(programs, None), runs)
+    return Graded(grader, answer.question, files, runs)
 
 
 @dataclass(frozen=True)
@@ -107,7 +104,27 @@ class Survey:
     progress: OnProgress
 
     def answers(self) -> Iterator[Answer]:
-        """Refuses if the tests have changed since they gave the marks: a search would mislead."""
+        """Yield the answers that can be searched. What was found about any other stays as it is."""
+        return (answer for answer in self.all_answers() if not self._lacks_files(answer))
+
+    def warnings(self) -> Iterator[str]:
+        """Yield a line that names the students who had to be left out, if there are any."""
+        left_out = [*dict.fromkeys(a.student for a in self.all_answers() if self._lacks_files(a))]
+        if left_out:
+            names = listing([*left_out[:5], *["others"] * (len(left_out) > 5)])
+            path = self.store.folder.handed_in_path(left_out[0])
+            yield (
+                f"Not searched: {count(len(left_out), 'submission')} ({names}) whose saved files "
+                f"are missing, such as {path}. What was found about that work before is kept. "
+                "Run `grader grade` on it again to restore the files."
+            )
+
+    def _lacks_files(self, answer: Answer) -> bool:
+        path = self.store.folder.handed_in_path(answer.student)
+        return answer.record.attempted and not path.is_file()
+
+    def all_answers(self) -> Iterator[Answer]:
+        """Yield every answer, but refuse if the tests have changed since they gave the marks."""
         assignment = self.grader.assignment
         for record in self.store.folder.records():
             student, found = record.student.id, self.store.of(record)
@@ -162,7 +179,7 @@ def surveying(
     allow_unconfined: bool,
     fresh: bool,
 ) -> Iterator[Survey]:
-    """With a progress bar. The reports get what was found, even after an interruption."""
+    """Open a search, with a progress bar. Reports get what was found, even if it is interrupted."""
     folder = ResultsFolder.open(results_path)
     asked = select_questions(folder.rubric, only)
     questions = [name for name in asked if name in folder.info.questions]

@@ -1,7 +1,7 @@
 """Reading what a student's process sent back. Any of it may be forged."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -116,6 +116,19 @@ def read_raised(data: Any, program: Program) -> Raised:
         return _Heard(len(program.all_pieces), JobLimits())._raised(data)
     except Malformed:
         return Raised(("Exception",), "")
+
+
+def read_steps(replies: str, pieces: int, channels: Iterable[Watched]) -> list[Seen]:
+    """Read a JSON list of the replies to some steps, which a probe has gathered in a note."""
+    heard = _Heard(
+        pieces, JobLimits(), {channel.name: channel for channel in channels}, loaded=True
+    )
+    try:
+        for reply in json.loads(replies):
+            heard.hear(reply)
+    except (ValueError, TypeError, RecursionError):
+        raise Malformed("not a list of replies") from None
+    return heard.seen
 
 
 def observe(raw: Replies, job: Job) -> Observation:

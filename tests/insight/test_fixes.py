@@ -121,6 +121,17 @@ def test_an_interrupted_search_goes_on_from_where_it_stopped(course):
     assert {name: store.path(name).read_bytes() for name in saved} == saved
 
 
+def test_a_missing_zip_loses_no_fix_and_grading_restores_it(course):
+    before = fixes_in(course)
+    (course / "results/work/handed-in/ada.zip").unlink()
+    done = run_grader("fixes", "--fresh", cwd=course)
+    assert done.returncode == 0
+    assert "Not searched: 1 submission (ada)" in done.stdout
+    assert fixes_in(course) == before
+    assert run_grader("grade", "class", cwd=course).returncode == 0
+    assert (course / "results/work/handed-in/ada.zip").is_file()
+
+
 def test_a_changed_rubric_is_refused(course):
     shutil.rmtree(course / "results/work/fixes")
     rubric = json.loads(RUBRIC)

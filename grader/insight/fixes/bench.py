@@ -1,4 +1,4 @@
-"""Running candidates on one question's cases. The answers stay in this process."""
+"""Running candidate fixes on one question's cases. The right answers stay in this process."""
 
 import json
 from collections import Counter
@@ -11,21 +11,23 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from grader.authoring.further import further_groups
-from grader.channels import CHANNELS, Answered
+from grader.channels import CHANNELS, first_difference
 from grader.channels.checker import CheckerFailed
-from grader.common.program import Piece, Position, Program
+from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import spread
 from grader.grading.task import Task
-from grader.judging.group import GroupExpectation, GroupOutcome
+from grader.judging.group import GroupExpectation
 from grader.results.folder import adapter
-from grader.sandbox.job import MB, Ending, Replies, Run
-from grader.sandbox.replies import observe
+from grader.sandbox.child.decoding import Malformed
+from grader.sandbox.job import MB, Job, Run
+from grader.sandbox.replies import read_steps
 
+# A step here is a line of the program that is run, and not a step of a case.
 _MOST_STEPS = 5000
 _SPARE_STEPS, _TIMES_THE_REFERENCE = 1000, 10
-_CASES_OF_A_GROUP, _FURTHER_CASES = 12, 24
+_CASES_OF_A_GROUP, _FURTHER_CASES, _FURTHER_RUNS = 12, 24, 8
 _LEAST_WITNESSES = 3
 # Only for a single line that runs on, such as a huge power. Steps bound everything else.
 _BACKSTOP_SECONDS = 2.0
@@ -37,25 +39,20 @@ _Note = list[tuple[str, int, list[Line], Line]]
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A case, as a group of its own, with the steps that the reference takes over it."""
+    """A case, as a group of its own, with the steps and the replies of the reference."""
 
     group: GroupExpectation
     steps: int
+    replies: str = ""
 
     @cached_property
     def room(self) -> int:
         """The bytes that an answer may take."""
         return 2000 + 10 * len(json.dumps(self.group.cases[0].entry()))
 
-    @cached_property
-    def spelling(self) -> str:
-        """How a reply begins that has the reference's very value: `False`, say, and not `0`."""
-        reply = ["value", self.group.cases[0].answers[-1].stored.get("value")]
-        return json.dumps(reply, separators=(",", ":"))[:-1]
 
-
-class Outcome(NamedTuple):
-    """What a candidate did with one example."""
+class Attempt(NamedTuple):
+    """What a candidate did with one example. `lines` are those that it ran, ending at `last`."""
 
     verdict: Verdict
     replies: str
@@ -64,31 +61,58 @@ class Outcome(NamedTuple):
     last: Line
 
 
+class Refutation(NamedTuple):
+    """How a candidate fails, with a case that shows it, if one is cheap enough to be an example."""
+
+    verdict: Verdict
+    example: Example | None = None
+
+
+class _Group(NamedTuple):
+    """`examples` are its cheap cases, by number. `is_further` if the rubric does not have it."""
+
+    expectation: GroupExpectation
+    examples: dict[int, Example]
+    is_further: bool
+
+
 class Bench:
-    """`examples` are a cheap sample of the rubric's cases and of further ones."""
+    """Tries many candidates in one process. `examples` are a cheap sample of all the cases."""
 
     def __init__(self, task: Task, reference: Reference, right: Sequence[Program], run: Run):
-        self._own, self._raises = list(task.groups.values()), bool(task.question.raises)
-        further = further_groups(task, reference).values()
-        self._further = [_agreed(group, right, run) for group in further]
-        self._examples = [
-            self._measured(group, reference.program, run) for group in self._own + self._further
+        self._raises = bool(task.question.raises)
+        model = reference.program
+        own = [
+            _Group(group, self._measured(group, model, run), False)
+            for group in task.groups.values()
         ]
-        own, more = self._examples[: len(self._own)], self._examples[len(self._own) :]
-        self.examples = [one for some in own for one in spread([*some.values()], _CASES_OF_A_GROUP)]
-        self.examples += spread([one for some in more for one in some.values()], _FURTHER_CASES)
-        self.examples.sort(key=lambda one: (one.steps, len(one.group.inputs), one.group.inputs))
+        agreed = (_agreed(group, right, run) for group in further_groups(task, reference).values())
+        further = [_Group(group, self._measured(group, model, run), True) for group in agreed]
+        self._groups = own + further
+        steps = (example.steps for group in own for example in group.examples.values())
+        self._dearest = max(steps, default=0)
+        self.examples = [
+            example
+            for group in own
+            for example in spread([*group.examples.values()], _CASES_OF_A_GROUP)
+        ]
+        more = [example for group in further for example in group.examples.values()]
+        self.examples += spread(more, _FURTHER_RUNS if model.script else _FURTHER_CASES)
+        self.examples.sort(key=lambda ex: (ex.steps, len(ex.group.inputs), ex.group.inputs))
 
-    def _measured(
-        self, group: GroupExpectation, reference: Program, run: Run
-    ) -> dict[int, Example]:
-        """By number, the cases that are cheap enough to give to every candidate."""
-        left = [(k, Example(group.with_cases([one]), 0)) for k, one in enumerate(group.cases)]
-        left.sort(key=lambda pair: len(pair[1].group.inputs))
-        examples = [replace(one, steps=_MOST_STEPS // _TIMES_THE_REFERENCE) for _, one in left]
-        (outcomes,) = self.try_out(run, reference, [], examples, lines=False) if left else ([],)
-        pairs = zip(left, outcomes, strict=False)
-        return {k: replace(one, steps=outcome.steps) for (k, one), outcome in pairs}
+    def _measured(self, group: GroupExpectation, model: Program, run: Run) -> dict[int, Example]:
+        """Return, by number, the cases that are cheap enough to give to every candidate."""
+        allowed = _MOST_STEPS // _TIMES_THE_REFERENCE
+        examples = [Example(group.with_cases([case]), allowed) for case in group.cases]
+        numbers = sorted(range(len(examples)), key=lambda k: len(examples[k].group.inputs))
+        attempts = self._alone(run, model, [examples[number] for number in numbers])
+        return {
+            number: replace(examples[number], steps=attempt.steps, replies=attempt.replies)
+            for number, attempt in zip(numbers, attempts, strict=False)
+        }
+
+    def _alone(self, run: Run, program: Program, examples: Sequence[Example]) -> list[Attempt]:
+        return next(self.try_out(run, program, [], examples, lines=False)) if examples else []
 
     def try_out(
         self,
@@ -98,19 +122,16 @@ class Bench:
         examples: Sequence[Example],
         telling: int = 0,
         lines: bool = True,
-    ) -> Iterator[list[Outcome]]:
-        """The outcomes of `program`, then of each candidate. See `child.candidates`."""
-        limits = replace(
-            examples[0].group.limits, cpu=_BACKSTOP_SECONDS, wall=_BACKSTOP_SECONDS, result=32 * MB
-        )
-        watch = dict.fromkeys(channel for one in examples for channel in one.group.rules.watched)
-        inputs = f"[{','.join(one.group.inputs[1:-1] for one in examples)}]"
-        fields = {k: v for one in examples for k, v in one.group.job(program).fields.items()}
-        job = replace(examples[0].group.job(program), inputs=inputs, limits=limits, fields=fields)
-        job = replace(job, probe="candidates", watch=tuple(watch))
-        steps = [_SPARE_STEPS + _TIMES_THE_REFERENCE * one.steps for one in examples]
-        options = {"steps": steps, "telling": telling, "lines": lines, "raises": self._raises}
-        options["room"] = max(one.room for one in examples)
+    ) -> Iterator[list[Attempt]]:
+        """Yield the attempts of `program`, and then of each candidate. See `child.candidates`."""
+        job = _job_for(program, examples)
+        options = {
+            "steps": [_SPARE_STEPS + _TIMES_THE_REFERENCE * example.steps for example in examples],
+            "room": max(example.room for example in examples),
+            "telling": telling,
+            "lines": lines,
+            "raises": self._raises,
+        }
         done = 0
         while done <= len(candidates):
             left = candidates[max(0, done - 1) :]
@@ -119,72 +140,87 @@ class Bench:
             lost: list[object] = [[]] * ((len(left) + 1) if not notes else len(notes) == 1)
             for note in [*notes, *lost][bool(done) : len(left) + 1]:
                 done += 1
-                yield _outcomes(note, examples, program)
+                yield _attempts(note, examples, program)
 
-    def suits(self, run: Run, program: Program) -> bool:
-        """Return whether there is anything to try candidates on."""
-        return bool(self.examples)
+    def refute(self, run: Run, program: Program) -> Refutation | None:
+        """Run a candidate on every case, further ones included, and return how it fails."""
+        for group in self._groups:
+            examples = list(group.examples.values())
+            # A process for each run would take most of the search's time. Grading proves the fix.
+            if program.script and len(examples) == len(group.expectation.cases):
+                attempts = self._alone(run, program, examples)
+                for example, attempt in zip(examples, attempts, strict=False):
+                    if attempt.verdict is not Verdict.PASSED:
+                        return Refutation(attempt.verdict, example)
+                if len(attempts) == len(examples):
+                    continue
+            if refutation := self._refute_as_graded(run, program, group):
+                return refutation
+        return None
 
-    def refute(self, run: Run, program: Program) -> tuple[Verdict, Example | None]:
-        """Its verdict on all cases when run as usual, and a cheap one that it fails, if any."""
-        own = self._examples[: len(self._own)]
-        dearest = max((one.steps for some in own for one in some.values()), default=0)
-        for k, (group, examples) in enumerate(
-            zip(self._own + self._further, self._examples, strict=True)
-        ):
-            result = group.run(program, run)
-            verdict = _verdict(result)
-            if verdict is Verdict.CRASHED:
-                return verdict, None
-            if verdict is not Verdict.PASSED:
-                failed = filter(None, map(examples.get, [*result.differences, result.finished]))
-                example = next(failed, None)
-                # Being slow on more than the rubric asks for is no fault.
-                is_beyond = k >= len(self._own) and (not example or example.steps >= dearest)
-                if result.differences or not (is_beyond and verdict is Verdict.TIME_LIMIT):
-                    return verdict, example
-        return Verdict.PASSED, None
+    def _refute_as_graded(self, run: Run, program: Program, group: _Group) -> Refutation | None:
+        outcome = group.expectation.run(program, run)
+        try:
+            verdict = outcome.verdict
+        except CheckerFailed:
+            verdict = Verdict.CRASHED
+        if verdict in (Verdict.PASSED, Verdict.CRASHED):
+            return None if verdict is Verdict.PASSED else Refutation(verdict)
+        failed = filter(None, map(group.examples.get, [*outcome.differences, outcome.finished]))
+        example = next(failed, None)
+        # Being slow on more than the rubric asks for is no fault.
+        is_beyond = group.is_further and (not example or example.steps >= self._dearest)
+        if is_beyond and verdict is Verdict.TIME_LIMIT and not outcome.differences:
+            return None
+        return Refutation(verdict, example)
+
+
+def _job_for(program: Program, examples: Sequence[Example]) -> Job:
+    """Return one job that has the cases of all the examples, and watches what any of them does."""
+    jobs = [example.group.job(program) for example in examples]
+    seconds = _BACKSTOP_SECONDS
+    return replace(
+        jobs[0],
+        probe="candidates",
+        inputs=f"[{','.join(job.inputs[1:-1] for job in jobs)}]",
+        limits=replace(jobs[0].limits, cpu=seconds, wall=5 * seconds, result=32 * MB),
+        watch=tuple(dict.fromkeys(channel for job in jobs for channel in job.watch)),
+        fields={name: fields for job in jobs for name, fields in job.fields.items()},
+    )
 
 
 def _agreed(group: GroupExpectation, right: Sequence[Program], run: Run) -> GroupExpectation:
-    """Without the cases that a third of the right answers fail, which must be out of bounds."""
+    """Drop the cases that a third of the right answers fail, which must be out of bounds."""
     failing: Counter[int] = Counter()
     for program in right if len(right) >= _LEAST_WITNESSES else ():
         with suppress(CheckerFailed):
             failing.update(list(group.run(program, run).differences))
-    kept: list[Answered] = [
-        case for k, case in enumerate(group.cases) if 3 * failing[k] <= len(right)
-    ]
-    return group.with_cases(kept)
+    return group.with_cases(
+        case for number, case in enumerate(group.cases) if 3 * failing[number] <= len(right)
+    )
 
 
-def _outcomes(note: object, examples: Sequence[Example], program: Program) -> list[Outcome]:
+def _attempts(note: object, examples: Sequence[Example], program: Program) -> list[Attempt]:
     try:
         results = adapter(_Note).validate_python(note)
     except ValidationError:
         return []
-    pairs, shape = zip(examples, results, strict=False), (len(program.all_pieces), program.script)
-    return [Outcome(_judged(example, one[0], *shape), *one) for example, one in pairs]
+    pieces = len(program.all_pieces)
+    return [
+        Attempt(_verdict(example, result[0], pieces), *result)
+        for example, result in zip(examples, results, strict=False)
+    ]
 
 
 @lru_cache(maxsize=20_000)
-def _judged(example: Example, replies: str, pieces: int, script: bool) -> Verdict:
-    """Reads the replies as if they were an ordinary job's. Most candidates repeat a few."""
+def _verdict(example: Example, replies: str, pieces: int) -> Verdict:
+    """Judge a candidate's replies to one example. Most candidates repeat a few."""
+    expected = example.group.cases[0]
     try:
-        heard = [["ready", 0, []], ["loaded"], *json.loads(replies), ["done"]]
-    except (ValueError, TypeError, RecursionError):
+        seen = read_steps(replies, pieces, CHANNELS)
+        difference = first_difference(expected, seen, example.group.rules)
+    except (Malformed, CheckerFailed):
         return Verdict.CRASHED
-    text = "".join(json.dumps(reply) + "\n" for reply in heard)
-    program = Program("", (Piece("", Position("", None, 1)),) * pieces, script=script)
-    observation = observe(
-        Replies(Ending.FINISHED, 0, "", text, ""),
-        replace(example.group.job(program), watch=CHANNELS),
-    )
-    return _verdict(GroupOutcome(example.group, program, observation))
-
-
-def _verdict(result: GroupOutcome) -> Verdict:
-    try:
-        return result.verdict
-    except CheckerFailed:
-        return Verdict.CRASHED
+    if difference:
+        return Verdict.EXCEPTION if difference.error else Verdict.WRONG_ANSWER
+    return Verdict.PASSED if len(seen) == len(expected.answers) else Verdict.CRASHED

@@ -12,7 +12,7 @@ from grader.common.record import Verdict
 from grader.fixtures.derived import spread
 from grader.insight.fixes.bench import Bench, Example, Line
 from grader.insight.fixes.ownership import Original
-from grader.insight.fixes.progress import Outcomes, behaviour, gain, worth
+from grader.insight.fixes.progress import Attempts, behaviour, gain, worth
 from grader.insight.fixes.ranking import Candidate, Lender
 from grader.insight.fixes.sources import (
     MOST_LINES,
@@ -30,7 +30,8 @@ _MOST_EDITS = 4
 # The whole search is bounded in candidates tried. Other work is counted in the same coin.
 _EFFORT = 2500
 _EFFORT_OF_A_JOB, _EFFORT_OF_REFUTING, _EFFORT_OF_A_TIME_OUT = 15, 100, 1500
-_STEPS_A_CANDIDATE, _STEPS_A_CASE, _LISTED_A_CANDIDATE = 1500, 50, 20
+_STEPS_A_CANDIDATE, _LISTED_A_CANDIDATE = 1500, 20
+_STEPS_A_CASE, _STEPS_A_RUN_OF_A_PROGRAM = 50, 600
 # Candidates are screened in batches on a few examples, and the best few are then tried on all.
 _AT_ONCE, _FAILING_EXAMPLES, _PASSING_EXAMPLES, _FOLLOWED_UP = 60, 3, 3, 6
 _LEAST_EXAMPLES, _SLOW_VERSIONS_TRIED = 4, 3
@@ -45,23 +46,23 @@ class _Version:
 
     sources: Sources
     edits: int
-    outcomes: Outcomes
+    attempts: Attempts
     cost: float = 0.0
     untried: list[Candidate] = field(default_factory=list)
     listed_up_to: float = -math.inf
 
     def passes(self, example: Example) -> bool:
-        return example in self.outcomes and self.outcomes[example].verdict is Verdict.PASSED
+        return example in self.attempts and self.attempts[example].verdict is Verdict.PASSED
 
     @property
     def inexact(self) -> int:
-        """How many answers are not the reference's very value, such as 0 for False."""
-        pairs = self.outcomes.items()
-        return sum(example.spelling not in outcome.replies for example, outcome in pairs)
+        """How many answers are not exactly the reference's, such as 0 for False."""
+        pairs = self.attempts.items()
+        return sum(example.replies != attempt.replies for example, attempt in pairs)
 
     @property
     def reached(self) -> set[Line]:
-        return {line for outcome in self.outcomes.values() for line in outcome.lines}
+        return {line for attempt in self.attempts.values() for line in attempt.lines}
 
     @property
     def lines_not_run(self) -> int:
@@ -111,7 +112,7 @@ class Search:
 
     def _try(
         self, sources: Sources, others: Sequence[Sources], examples: list[Example], telling: int = 0
-    ) -> list[Outcomes]:
+    ) -> list[Attempts]:
         """Run `sources`, and then each of `others`, which differ from it in one piece."""
         changes = [
             next((number, text) for number, text in enumerate(other) if text != sources[number])
@@ -121,16 +122,17 @@ class Search:
         results = list(
             self._bench.try_out(self._run, program, changes, examples, telling, lines=not telling)
         )
-        steps = sum(outcome.steps + _STEPS_A_CASE for result in results for outcome in result)
+        overhead = _STEPS_A_RUN_OF_A_PROGRAM if program.script else _STEPS_A_CASE
+        steps = sum(attempt.steps + overhead for result in results for attempt in result)
         self._effort += _EFFORT_OF_A_JOB + len(results) + steps / _STEPS_A_CANDIDATE
         return [dict(zip(examples, result, strict=False)) for result in results]
 
     def _examine(self, version: _Version) -> None:
-        (version.outcomes,) = self._try(version.sources, [], self._examples)
+        (version.attempts,) = self._try(version.sources, [], self._examples)
 
     def _spare_if_slow(self, version: _Version) -> None:
         """Search code that is slow, rather than stuck, on the examples that it can finish."""
-        done = len(version.outcomes)
+        done = len(version.attempts)
         if _LEAST_EXAMPLES <= done < len(self._examples) and self._patience:
             self._patience -= 1
             patient = replace(self._examples[done], steps=10 * (self._examples[done].steps + 100))
@@ -139,7 +141,7 @@ class Search:
 
     def _list_edits(self, version: _Version) -> None:
         """List the cheap edits first: most versions are left before the dear ones' turn comes."""
-        suspicion = _suspicion(version.outcomes)
+        suspicion = _suspicion(version.attempts)
         if self._original.lines_changed(version.sources) >= MOST_LINES:
             changed = self._original.places_changed(version.sources)
             suspicion = {line: suspicion.get(line, 1.0) for line in changed}
@@ -178,12 +180,12 @@ class Search:
         before, *results = self._try(version.sources, [*batch], failing + passing, len(failing))
         whole, certain = [], []
         partly: dict[tuple[str, ...], tuple[float, Sources]] = {}
-        for sources, outcomes in zip(batch, results, strict=True):
-            if worth(outcomes) == len(failing + passing):
+        for sources, attempts in zip(batch, results, strict=True):
+            if worth(attempts) == len(failing + passing):
                 whole.append(sources)
-            elif (help_given := gain(before, outcomes)) > 0 and version.edits + 1 < _MOST_EDITS:
+            elif (help_given := gain(before, attempts)) > 0 and version.edits + 1 < _MOST_EDITS:
                 partly.setdefault(
-                    behaviour(outcomes), (help_given - batch[sources].cost / 20, sources)
+                    behaviour(attempts), (help_given - batch[sources].cost / 20, sources)
                 )
             if batch[sources].is_certain:
                 certain.append(sources)
@@ -197,8 +199,8 @@ class Search:
             return
         _, *results = self._try(parent.sources, [sources for sources, _ in found], self._examples)
         versions = [
-            (_Version(sources, parent.edits + (not mend.is_certain), outcomes), mend)
-            for (sources, mend), outcomes in zip(found, results, strict=True)
+            (_Version(sources, parent.edits + (not mend.is_certain), attempts), mend)
+            for (sources, mend), attempts in zip(found, results, strict=True)
         ]
 
         def preference(pair: tuple[_Version, Mend]) -> tuple[float, ...]:
@@ -208,22 +210,22 @@ class Search:
         for version, mend in sorted(versions, key=preference):
             if self._is_dishonest(version) or self._effort > _EFFORT + 3 * _EFFORT_OF_REFUTING:
                 continue
-            if all(map(version.passes, version.outcomes)):
+            if all(map(version.passes, version.attempts)):
                 self._spare_if_slow(version)
             if self._is_fix(version):
                 yield self._polished(version).sources
-            elif mend.is_certain or gain(parent.outcomes, version.outcomes) > 0:
+            elif mend.is_certain or gain(parent.attempts, version.attempts) > 0:
                 self._go_on_from(parent, version, mend)
 
     def _go_on_from(self, parent: _Version, version: _Version, mend: Mend) -> None:
         """Queue a version for further edits: sooner if it mends much and changes little."""
-        alike = self._behaviours[behaviour(version.outcomes)]
-        self._behaviours[behaviour(version.outcomes)] += 1
+        alike = self._behaviours[behaviour(version.attempts)]
+        self._behaviours[behaviour(version.attempts)] += 1
         if version.edits >= _MOST_EDITS or (alike >= 2 and not mend.is_certain):
             return
-        start, now = worth(self._root.outcomes), worth(version.outcomes)
+        start, now = worth(self._root.attempts), worth(version.attempts)
         mended = max(0, now - start) / max(1, len(self._examples) - start)
-        if now > worth(parent.outcomes) + _REAL_HELP:
+        if now > worth(parent.attempts) + _REAL_HELP:
             self._helped.add(mend.change)
         lines = self._original.lines_changed(version.sources)
         version.cost = (
@@ -233,7 +235,7 @@ class Search:
             + (lines >= MOST_LINES > self._original.lines_spent)
             + min(alike, 1)
             + _COST_OF_SPOILING
-            * any(parent.passes(e) and not version.passes(e) for e in parent.outcomes)
+            * any(parent.passes(e) and not version.passes(e) for e in parent.attempts)
             - _REWARD * mended**0.7
         )
         self._push(version, 0)
@@ -265,8 +267,8 @@ class Search:
         )
         smaller = sorted((other for other in sizes if sizes[other] < size), key=sizes.__getitem__)
         _, *results = self._try(fix.sources, smaller, self._examples) if smaller else [{}]
-        for sources, outcomes in zip(smaller, results, strict=True):
-            version = _Version(sources, fix.edits, outcomes)
+        for sources, attempts in zip(smaller, results, strict=True):
+            version = _Version(sources, fix.edits, attempts)
             if not self._is_dishonest(version) and self._is_fix(version):
                 return self._polished(version)
         return fix
@@ -284,24 +286,27 @@ class Search:
 
     def _is_refuted(self, version: _Version) -> bool:
         """Run a version on all cases, as grading would. One that it fails becomes an example."""
-        verdict, example = self._bench.refute(self._run, rewritten(self._program, version.sources))
+        refutation = self._bench.refute(self._run, rewritten(self._program, version.sources))
+        if refutation is None:
+            return False
+        verdict, example = refutation
         timed_out = verdict is Verdict.TIME_LIMIT
         self._effort += _EFFORT_OF_A_TIME_OUT if timed_out else _EFFORT_OF_REFUTING
         if example and example not in self._examples:
             self._examples.append(example)
             self._examine(version)
-        return verdict is not Verdict.PASSED
+        return True
 
 
-def _suspicion(outcomes: Outcomes) -> dict[Line, float]:
+def _suspicion(attempts: Attempts) -> dict[Line, float]:
     """Return a cost for each line that a failing example runs, by Ochiai's measure."""
-    failing = [outcome for outcome in outcomes.values() if outcome.verdict is not Verdict.PASSED]
-    failed = Counter(line for outcome in failing for line in set(outcome.lines))
-    ran = Counter(line for outcome in outcomes.values() for line in set(outcome.lines))
+    failing = [attempt for attempt in attempts.values() if attempt.verdict is not Verdict.PASSED]
+    failed = Counter(line for attempt in failing for line in set(attempt.lines))
+    ran = Counter(line for attempt in attempts.values() for line in set(attempt.lines))
     costs = {
         line: 2 - 2 * times / math.sqrt(len(failing) * ran[line]) for line, times in failed.items()
     }
-    for line in {outcome.last for outcome in failing if outcome.verdict is Verdict.EXCEPTION}:
+    for line in {attempt.last for attempt in failing if attempt.verdict is Verdict.EXCEPTION}:
         costs[line] = costs.get(line, 0) - 1
     return costs
 
@@ -310,7 +315,7 @@ def _varied(version: _Version, examples: list[Example]) -> list[Example]:
     """Return a middling example of each way through the program, and then larger ones."""
     ways: dict[object, list[Example]] = {}
     for example in examples:
-        if outcome := version.outcomes.get(example):
-            ways.setdefault((outcome.verdict, outcome.last), []).append(example)
+        if attempt := version.attempts.get(example):
+            ways.setdefault((attempt.verdict, attempt.last), []).append(example)
     middling = (alike[len(alike) // 2] for alike in ways.values())
     return list(dict.fromkeys([*middling, *spread(examples[::-1], 3)]))

@@ -1,4 +1,4 @@
-"""Many edited copies of one program, tried in one process. Each is bounded by steps."""
+"""Trying many edited copies of one program in one process. Each is bounded by the lines it runs."""
 
 from __future__ import annotations
 
@@ -19,6 +19,10 @@ _STEPS_BETWEEN_WEIGHINGS, _BYTES_A_STEP = 8, 200
 _GROWING = (list, tuple, str, int)
 
 
+class _StillAsking(BaseException):
+    """Ends a case in which the code keeps asking for input that is not there."""
+
+
 class CandidateRunner(CaseRunner):
     """Sends a note for the program, then one for each of `candidates`: a piece, rewritten.
 
@@ -36,7 +40,9 @@ class CandidateRunner(CaseRunner):
         self._kept = [(case, _frozen(case["steps"])) for case in self._cases]
         self._replies: list[Any] = []
         self._results: list[Any] = []
-        self._unedited: list[Any] = []
+        self._raised: list[bool] = []
+        self._unedited: list[str] = []
+        self._unedited_raised: list[bool] = []
         self._lines: dict[Any, None] = {}
         self._last: Any = None
         self._steps = self._most = self._to_load = self._heaviest = 0
@@ -45,6 +51,7 @@ class CandidateRunner(CaseRunner):
         gc.freeze()
         self._try(loader, _STEPS_TO_LOAD)
         self._unedited = [replies for replies, *_ in self._results]
+        self._unedited_raised = self._raised
         to_load = 2 * self._to_load + max(self._options["steps"])
         for number, source in self._options["candidates"]:
             before = loader.rewrite(number, source)
@@ -52,7 +59,7 @@ class CandidateRunner(CaseRunner):
             loader.rewrite(number, before)
 
     def _try(self, loader: Loader, to_load: int, may_swallow: bool = False) -> None:
-        self._results, self._may_swallow = [], may_swallow
+        self._results, self._raised, self._may_swallow = [], [], may_swallow
         self._cases = self._in_turn()  # type: ignore[assignment]
         self._begin(to_load)
         try:
@@ -74,20 +81,26 @@ class CandidateRunner(CaseRunner):
             if self._steps > self._most:
                 return
             replies = to_json(self._replies)
+            self._raised.append(any(reply[0] == "raised" for reply in self._replies))
             lines = [*loading, *self._lines]
             self._results.append(
                 [replies, self._steps, list(map(_place, lines)), _place(self._last)]
             )
             if number < telling and not is_news:
-                is_news = self._is_news(replies, self._unedited[number : number + 1])
+                is_news = self._is_news(number, replies)
                 if number + 1 == telling and not is_news:
                     return
 
-    def _is_news(self, replies: str, unedited: list[str]) -> bool:
-        def fails(text: str) -> bool:
-            return '["raised"' in text and not self._options["raises"]
+    def _is_news(self, number: int, replies: str) -> bool:
+        """Return whether a candidate answered a case in a new way, other than with a new error."""
+        if number >= len(self._unedited):
+            return True
+        is_new_error = self._raised[number] and not self._unedited_raised[number]
+        return replies != self._unedited[number] and (self._options["raises"] or not is_new_error)
 
-        return [replies] != unedited and not (fails(replies) and not all(map(fails, unedited)))
+    def _leave(self, status: int | None = None) -> None:
+        """End the case but not the process, which the other candidates need."""
+        raise _StillAsking if status is None else SystemExit(status)
 
     def _begin(self, most: int) -> None:
         self._replies, self._lines, self._steps, self._most = [], {}, 0, most
