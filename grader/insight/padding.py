@@ -34,7 +34,9 @@ def _does_nothing(node: ast.AST) -> bool:
             return True
         case ast.ImportFrom(module="typing" | "__future__"):
             return True
-        case ast.Assign([ast.Name(target)], ast.Name(source)):
+        case ast.Assign([ast.Name(target)], ast.Name(source)) | ast.AnnAssign(
+            ast.Name(target), _, ast.Name(source)
+        ):
             return target == source
     return False
 
