@@ -8,12 +8,14 @@ from grader.channels.base import Channel, Comparison, Difference, ReferenceStep,
 from grader.channels.rules import Rules
 from grader.common.text import clip, one_line
 from grader.sandbox.case import Seen
-from grader.sandbox.child.standins import Named, Opaque, Shaped
+from grader.sandbox.child.standins import Named, Opaque, Shaped, Table
 from grader.sandbox.job import Observation
+from grader.values.equality import Mismatch
 from grader.values.parts import every_part, first_object, floats_in
 from grader.values.show import is_whole, show, show_both
 from grader.values.slips import Wrong, slip_hint
 from grader.values.text import look_alike
+from grader.values.text_diff import INDENT
 
 
 class Value(Channel):
@@ -66,6 +68,8 @@ class Value(Channel):
             mismatch = difference.comparison.equality.difference(expected, returned)
             if mismatch and type(mismatch.expected) is str is type(mismatch.returned):
                 yield from filter(None, [look_alike(mismatch.expected, mismatch.returned)])
+            if mismatch and mismatch.place and isinstance(expected, Table):
+                yield from _differing_cell(mismatch)
         elif reason := clip(one_line(difference.detail), 300).rstrip("."):
             yield f"{verb} {show_both(returned, expected)[0]}: {reason}."
         else:
@@ -91,6 +95,12 @@ class Value(Channel):
 
     def signature(self, seen: Seen) -> Any:
         return seen.encoded
+
+
+def _differing_cell(cell: Mismatch) -> Iterator[str]:
+    """Set a table's first wrong cell on lines of its own, where it is easier to see."""
+    ours, theirs = show_both(cell.returned, cell.expected)
+    yield from (INDENT + line for line in (cell.place, f"expected: {theirs}", f"yours:    {ours}"))
 
 
 def _value_of(answer: Answer) -> Any:

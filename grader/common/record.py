@@ -10,6 +10,7 @@ from grader.common.program import LeftOut, Piece, Position
 
 RECORD_FORMAT = 1
 CASES_KEPT = 20
+MOST_IN_FULL = 30
 
 WrittenStatus = Literal["found", "blank", "not_found"]
 
@@ -108,6 +109,10 @@ class Finding:
 
     `remarks` are the lines of `message` as data, if it is more than plain text. `held_for` is the
     cause of a hold, which is the same for all who wait for the same reason.
+
+    The rest is for markers only. `in_full` tells each failing case whole, where the message leaves
+    some out. `signature` is equal for those who gave the same wrong answers, and `raised` is the
+    type of the student's exception.
     """
 
     verdict: Verdict
@@ -119,6 +124,9 @@ class Finding:
     otherwise: "Finding | None" = None
     remarks: tuple[Remark, ...] = ()
     held_for: str = ""
+    in_full: tuple[str, ...] = ()
+    signature: str = ""
+    raised: str = ""
 
     def saying(self, feedback: Feedback) -> "Finding":
         """Return this finding with `feedback` in place of all that it said."""

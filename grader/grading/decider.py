@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 from grader.analysis import Analysis
-from grader.common.feedback import Feedback, Hold, Remark, hint, remarks_of
+from grader.common.feedback import Feedback, Hold, Remark, as_text, hint, remarks_of
 from grader.common.program import Position
-from grader.common.record import Finding, Flag, Verdict
+from grader.common.record import MOST_IN_FULL, Finding, Flag, Verdict
 from grader.common.text import clip, one_line
 from grader.grading.call_order import CallOrder
 from grader.grading.criteria import BY_A_PERSON, WITHHELD, Findings, name_list, waiting_on_needs
@@ -25,6 +26,13 @@ _PASTED = Hold(
 )
 _RAN_TO_THE_END = (Verdict.PASSED, Verdict.WRONG_ANSWER)
 _NOT_THE_CODES_FAULT = (Verdict.PASSED, Verdict.SKIPPED, Verdict.PENDING, Verdict.GRADER_ERROR)
+
+
+def _in_full(outcome: Outcome, feedback: Feedback) -> tuple[str, ...]:
+    """Tell each failing case for markers, unless the feedback has already told all of them."""
+    failures = list(islice(outcome.failures_in_full(), MOST_IN_FULL))
+    told = {*feedback.remarks, *feedback.for_staff}
+    return () if all(map(told.issuperset, failures)) else tuple(map(as_text, failures))
 
 
 @dataclass
@@ -95,7 +103,12 @@ class Decider:
         shows_printing = observation.printed and not outcome.has_secrets
         printed = {"printed": observation.printed} if shows_printing else {}
         failed = replace(
-            passed, verdict=cause.verdict or outcome.verdict, evidence={**evidence, **printed}
+            passed,
+            verdict=cause.verdict or outcome.verdict,
+            evidence={**evidence, **printed},
+            in_full=_in_full(outcome, feedback),
+            signature=outcome.signature,
+            raised=clip(one_line(outcome.raised.types[0]), 100) if outcome.raised else "",
         )
         if self.trial.packages_for(name):
             # All else that went wrong only follows from the package's absence.

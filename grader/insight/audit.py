@@ -4,14 +4,12 @@ No precondition is known, so the class stands in for one: an input counts only i
 answers with full marks agree with the reference on it.
 """
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
-from typing import Any, TypedDict
 
 from grader.channels import Answered
 from grader.channels.checker import CheckerFailed
@@ -23,11 +21,12 @@ from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives, size_of
 from grader.fixtures.inputs import as_listed
 from grader.grading.pipeline import Grader
+from grader.insight.pasting import Proof, rubric_lines
 from grader.insight.survey import Answer, Graded, Survey, graded
 from grader.judging.group import GroupOutcome
+from grader.report.summary import some_of
 from grader.results.folder import ResultsFolder
-from grader.results.insights import Insight, Insights
-from grader.rubric.model import Question
+from grader.results.insights import Insight, Insights, code_digest
 from grader.sandbox.case import Case, by_case, pack_cases
 from grader.sandbox.job import Job, Observation, Run
 
@@ -47,16 +46,6 @@ class Challenge:
     group: str
     answered: Answered
     is_bold: bool
-
-
-class Proof(TypedDict):
-    """A flag's evidence. `input` is the case in words, and `source` as a rubric lists it."""
-
-    group: str
-    input: str
-    source: dict[str, list[Any]]
-    is_bold: bool
-    fault: str
 
 
 def audit(survey: Survey) -> Iterator[str]:
@@ -176,7 +165,10 @@ class _Auditor:
             "failed": [at for at in passes if not passes[at]],
             "untried": [at for at in range(len(self.challenges)) if at not in passes],
         }
-        return [Insight(one.record.provenance, evidence=evidence) for one in batch]
+        return [
+            Insight(answer.record.provenance, evidence=evidence, code=code_digest(answer.record))
+            for answer in batch
+        ]
 
     def conclude(self, store: Insights, answers: list[Answer]) -> Iterator[str]:
         """Flags those whom the class's inputs expose."""
@@ -192,11 +184,15 @@ class _Auditor:
 
         fair = set(filter(is_fair, failures))
         failed = {k: fair.intersection(one.evidence["failed"]) for k, one in found.items()}
-        proofs = self._proofs({one.student: one for one in tried}, failed)
+        by_student = {answer.student: answer for answer in tried}
+        proofs = self._proofs(by_student, failed)
+        disputed = {at for at in failures.keys() - fair if not self.challenges[at].is_bold}
+        disputes = self._disputes(by_student, found, disputed)
         for student, old in found.items():
-            proof = proofs.get(student)
-            if proof or old.flags:
-                flags, evidence = (_flag(proof),) if proof else (), {**old.evidence, "proof": proof}
+            proof, dispute = proofs.get(student), disputes.get(student)
+            if proof or dispute or old.flags or old.evidence.get("dispute"):
+                evidence = {**old.evidence, "proof": proof, "dispute": dispute}
+                flags = (_flag(proof),) if proof else ()
                 store.save(student, {self._name: replace(old, flags=flags, evidence=evidence)})
         inputs = count(len(self.challenges), "further input")
         yield (
@@ -205,16 +201,29 @@ class _Auditor:
         )
         if proofs:
             yield "These cases expose them all. Paste them under the question's `criteria`:"
-            yield from rubric_lines(self._task.question, [*proofs.values()])
-        if disputed := [at for at in failures if not (at in fair or self.challenges[at].is_bold)]:
-            at = min(disputed)
-            spelled = self._spelled(self.challenges[at])
+            yield from rubric_lines(self._grader.assignment.rubric, self._name, [*proofs.values()])
+        differing = defaultdict(list)
+        for student, dispute in disputes.items():
+            differing[dispute["input"]].append(student)
+        for spelled, students in differing.items():
             yield (
-                f"{failures[at]:,} differ from the reference on {spelled}, too many for that to "
-                "count. See whether the handout allows it."
+                f"On {spelled}, too many answers differ from the reference for that to count. "
+                f"They include those of {some_of(students)}. See whether the handout allows it."
             )
         if len(found) < len(answers):
             yield f"The audit broke down on {count(len(answers) - len(found), 'answer')}."
+
+    def _disputes(
+        self, answers: dict[str, Answer], found: dict[str, Insight], disputed: set[int]
+    ) -> dict[str, Proof]:
+        """Show, for each student, the smallest input that splits the class and that they fail."""
+        disputes = {}
+        for student, insight in found.items():
+            if failed := disputed.intersection(insight.evidence["failed"]):
+                code = graded(self._folder, self._grader, answers[student])
+                if proof := self._proof(code, self.challenges[min(failed)]):
+                    disputes[student] = proof
+        return disputes
 
     def _proofs(self, answers: dict[str, Answer], failed: dict[str, set[int]]) -> dict[str, Proof]:
         """By student, from few cases: each is the one that exposes most of those left, shrunk."""
@@ -277,18 +286,3 @@ class _Auditor:
 def _flag(proof: Proof) -> Flag:
     kind = "an input beyond the range of the cases" if proof["is_bold"] else "another input"
     return Flag(FLAG, f"It has full marks, but fails {kind}: {one_line(proof['fault'])}")
-
-
-def rubric_lines(question: Question, proofs: Sequence[Proof]) -> Iterator[str]:
-    """Criteria with the cases of `proofs`, indented to stand under a question's `criteria`."""
-    for group in dict.fromkeys(one["group"] for one in proofs):
-        name = f"{group}_audit"
-        while name in question.criteria:
-            name += "_more"
-        yield from (f"      {name}:", "        marks: 1", "        hidden: true")
-        if compare := question.criteria[group].compare:
-            yield f"        compare: {compare.model_dump_json(exclude_defaults=True)}"
-        yield "        cases:"
-        sources = (one["source"].items() for one in proofs if one["group"] == group)
-        lines = (f"{key}: {json.dumps(to, ensure_ascii=False)}" for ((key, to),) in sources)
-        yield from (f"          - {line}" for line in dict.fromkeys(lines))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_CASES = 3
 _CASES_SEARCHED = 50
-_MOST_STEPS = 8
+_MOST_STEPS, _MOST_STEPS_FOR_STAFF = 8, 500
 
 
 def explain_group(outcome: "GroupOutcome", known_mistake: str = "") -> Feedback:
@@ -44,6 +44,11 @@ def explain_group(outcome: "GroupOutcome", known_mistake: str = "") -> Feedback:
     raised = outcome.observation.load_error or (failures and outcome.exceptions.get(failures[0][0]))
     line = exceptions.failing_line(raised, outcome.program) if raised else None
     return Feedback(tuple(remarks), tuple(for_staff), line[0] if line else None)
+
+
+def tell_in_full(outcome: "GroupOutcome", number: int) -> tuple[Remark, ...]:
+    """Tell one failing case for a marker, with all of its steps and its expected answer."""
+    return tuple(_failure(outcome, number, hidden=False, most_steps=_MOST_STEPS_FOR_STAFF))
 
 
 def _failures_to_tell(outcome: "GroupOutcome", known_mistake: str) -> list[tuple[int, str]]:
@@ -95,7 +100,9 @@ def _load_error(outcome: "GroupOutcome", hidden: bool) -> Iterator[Remark]:
         yield from hint(hint_for(raised, outcome.program))
 
 
-def _failure(outcome: "GroupOutcome", number: int, hidden: bool) -> Iterator[Remark]:
+def _failure(
+    outcome: "GroupOutcome", number: int, hidden: bool, most_steps: int = _MOST_STEPS
+) -> Iterator[Remark]:
     """Tell one failing case: the steps that led to it, and each channel that differs."""
     first, who = outcome.differences[number], "The code"
     if outcome.expectation.show_input or not hidden:
@@ -103,7 +110,7 @@ def _failure(outcome: "GroupOutcome", number: int, hidden: bool) -> Iterator[Rem
         who = "The last step" if is_block else outcome.spell(number, first.step)
         if first.step or is_block:
             told = () if hidden else outcome.seen_in(number)[: first.step]
-            lines = _transcript(first.case.steps[: first.step + is_block], told)
+            lines = _transcript(first.case.steps[: first.step + is_block], told, most_steps)
             yield from (Remark(line, "case") for line in lines)
     if first.error:
         yield from error_remarks(who, first.error, outcome.program, hidden)
@@ -122,14 +129,14 @@ def _failure(outcome: "GroupOutcome", number: int, hidden: bool) -> Iterator[Rem
             yield from (Remark(line, "case") for line in details)
 
 
-def _transcript(steps: Sequence[Step], told: Sequence[Seen]) -> Iterator[str]:
+def _transcript(steps: Sequence[Step], told: Sequence[Seen], most_steps: int) -> Iterator[str]:
     """List the first steps and the last, with what was seen at those that may be `told`."""
     yield "After these steps:"
-    left_out = range(2, len(steps) - _MOST_STEPS)
+    left_out = range(2, len(steps) - most_steps)
     for number, step in enumerate(steps):
         seen = told[number] if number < len(told) else Seen()
         if number not in left_out:
-            for row, line in enumerate(str(step).split("\n")[:_MOST_STEPS]):
+            for row, line in enumerate(str(step).split("\n")[:most_steps]):
                 yield f"{INDENT}{'...' if row else '>>>'} {clip(one_line(line), 160)}"
             if seen.raised:
                 yield INDENT + exceptions.describe(seen.raised)

@@ -14,10 +14,11 @@ from grader.channels.arguments import ARGUMENTS, Left
 from grader.channels.checker import CheckerFailed
 from grader.channels.exit import end_of
 from grader.channels.value import fields_wanted
-from grader.common.feedback import Feedback, Hold
+from grader.common.feedback import Feedback, Hold, Remark
+from grader.common.files import digest
 from grader.common.program import Program
 from grader.common.record import Verdict
-from grader.judging.feedback import explain_group
+from grader.judging.feedback import explain_group, tell_in_full
 from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
 from grader.sandbox.case import Case, Raised, Seen, by_case, pack_cases
 from grader.sandbox.job import Conditions, Ending, Job, Observation, Run
@@ -193,6 +194,19 @@ class GroupOutcome(Outcome):
     def explain(self, known_mistake: str = "") -> Feedback:
         return explain_group(self, known_mistake)
 
+    def failures_in_full(self) -> Iterator[tuple[Remark, ...]]:
+        return (tell_in_full(self, number) for number in self.smallest_first(self.differences))
+
+    @property
+    def signature(self) -> str:
+        if not self.wrong_answers:
+            return ""
+        failures = [
+            (number, found.step, found.error.types[0] if found.error else _what_was_seen(found))
+            for number, found in self.differences.items()
+        ]
+        return digest(self.finished, failures)[:12]
+
     def spell(self, number: int, step: int = -1) -> str:
         """Write one step of a case as its student would type it."""
         case = self.expectation.cases[number].case
@@ -200,6 +214,10 @@ class GroupOutcome(Outcome):
 
     def smallest_first(self, numbers: Iterable[int]) -> list[int]:
         return sorted(numbers, key=self.expectation.sizes.__getitem__)
+
+
+def _what_was_seen(first: Difference) -> list[Any]:
+    return [found.channel.signature(found.seen) for found in (first, *first.others)]
 
 
 def _idle(step: object) -> Seen:

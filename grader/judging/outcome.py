@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from grader.common.feedback import Feedback, Hold
+from grader.common.feedback import Feedback, Hold, Remark
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.sandbox.case import Raised
@@ -96,6 +96,15 @@ class Outcome(ABC):
     @abstractmethod
     def explain(self, known_mistake: str = "") -> Feedback:
         """Explain a failure. `known_mistake` is a hint that takes the place of the general ones."""
+
+    def failures_in_full(self) -> Iterator[tuple[Remark, ...]]:
+        """Tell each failing case or test with nothing kept back, for markers."""
+        return iter(())
+
+    @property
+    def signature(self) -> str:
+        """Return a hash that is equal for the same wrong answers, or nothing if there are none."""
+        return ""
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -8,7 +8,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from grader.common.feedback import Feedback, Hold, Remark, hint
+from grader.common.feedback import Feedback, Hold, Remark, as_text, hint
+from grader.common.files import digest
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import clip, count, one_line
@@ -174,6 +175,15 @@ class SuiteOutcome(Outcome):
 
     def explain(self, known_mistake: str = "") -> Feedback:
         return explain_suite(self)
+
+    def failures_in_full(self) -> Iterator[tuple[Remark, ...]]:
+        return (tuple(tell(self, number, secret=False)) for number in self.failures)
+
+    @property
+    def signature(self) -> str:
+        if all(failure.verdict is not Verdict.WRONG_ANSWER for failure in self.failures.values()):
+            return ""
+        return digest(*map(as_text, self.failures_in_full()))[:12]
 
     @property
     def timed_out(self) -> bool:

@@ -16,6 +16,7 @@ from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from grader.common.errors import GraderError
+from grader.common.record import MOST_IN_FULL
 from grader.common.text import clip, count, marks_text, printable
 from grader.report.code_spans import code_spans
 from grader.report.prose import prose, word_changes
@@ -84,6 +85,7 @@ def create_app(sitting: context.Sitting, token: str, port: int) -> Flask:
     )
     templates.globals.update(
         groups_of=groups.groups_of,
+        MOST_IN_FULL=MOST_IN_FULL,
         sitting=sitting,
         snapshot=context.snapshot,
         names_hidden=context.names_hidden,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from grader.common.files import digest
-from grader.common.record import Verdict
+from grader.common.record import Finding
 from grader.extract import read_documents
 from grader.report.pictures import answer_pictures
 from grader.review.classroom import Place, StudentRow
@@ -31,9 +31,14 @@ class Likeness:
         return rows
 
 
-def _graders_verdict(row: StudentRow, place: Place) -> Verdict:
-    outcome = row.at(place)
-    return outcome.marking.automatic if outcome.marking else outcome.verdict
+@lru_cache(maxsize=65536)
+def scored_finding(row: StudentRow, place: Place) -> Finding:
+    """Return what the grader found in the work that counts, which may be a corrected copy."""
+    return snapshot().sheet.slot(row.record, *place).finding
+
+
+def _graders_verdict(row: StudentRow, place: Place) -> object:
+    return scored_finding(row, place).verdict
 
 
 def _text(row: StudentRow, place: Place) -> object:
@@ -52,18 +57,24 @@ def _exhibits(row: StudentRow, place: Place) -> object:
 
 
 def _wrong_answers(row: StudentRow, place: Place) -> object:
-    mistake = row.result.questions[place[0]].mistake
-    failed = _graders_verdict(row, place) is Verdict.WRONG_ANSWER
-    return failed and mistake and (mistake.signature, row.found(place).share)
+    return scored_finding(row, place).signature
 
 
 def _exception(row: StudentRow, place: Place) -> object:
-    return row.at(place).evidence.get("raised")
+    return scored_finding(row, place).raised
+
+
+def _cause_of_hold(row: StudentRow, place: Place) -> object:
+    return scored_finding(row, place).held_for
 
 
 def _code(row: StudentRow, place: Place) -> object:
     answer = row.record.assessments.get(place[0])
     return answer and answer.sources
+
+
+def _verdict_unless_held_for_a_cause(row: StudentRow, place: Place) -> object:
+    return not _cause_of_hold(row, place) and _graders_verdict(row, place)
 
 
 def _outcome(row: StudentRow, place: Place) -> object:
@@ -73,10 +84,11 @@ def _outcome(row: StudentRow, place: Place) -> object:
 
 LIKENESSES = {
     "answer": Likeness("the same written answer", (_text, _exhibits)),
+    "cause": Likeness("the same cause for waiting", (_cause_of_hold,)),
     "mistake": Likeness("the same wrong answers", (_wrong_answers, _graders_verdict)),
     "exception": Likeness("the same exception", (_exception, _graders_verdict)),
     "code": Likeness("the same code", (_code, _graders_verdict, _exhibits)),
-    "outcome": Likeness("the same verdict", (_graders_verdict, _outcome)),
+    "outcome": Likeness("the same verdict", (_verdict_unless_held_for_a_cause, _outcome)),
 }
 
 

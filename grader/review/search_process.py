@@ -39,7 +39,7 @@ def _search(command: str, results: Path, allow_unconfined: bool) -> None:
         if command == "fixes":
             find_fixes(survey)
         else:
-            _tell(notes=list(audit(survey)))
+            list(audit(survey))  # Its page shows what it saves, and not what it says.
 
 
 if __name__ == "__main__":

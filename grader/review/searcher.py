@@ -12,13 +12,12 @@ from grader.results.folder import ResultsFolder
 
 @dataclass(frozen=True)
 class SearchProgress:
-    """How far a search has got. `notes` are what it had to say at the end, besides its findings."""
+    """How far a search has got. `problem` says why it did not reach its end, if it did not."""
 
     running: bool = False
     finished: bool = False
     done: int = 0
     total: int = 0
-    notes: tuple[str, ...] = ()
     problem: str = ""
 
 

@@ -130,8 +130,10 @@ def test_an_input_that_splits_the_class_is_told_and_flags_nobody(tmp_path):
     write_files(tmp_path / "class", {f"s{k}.py": text for k, text in enumerate(answers)})
     said = run("audit", "--results", grade(tmp_path))
     assert set(flagged(tmp_path / "results")) == {("s6", "p")}
-    assert r'- runs: [{"stdin": "7\n"}]' in said
-    assert r"3 differ from the reference on p.py (with input '5\n')" in said
+    # This rubric is written in braces, and so is what is to be pasted into it.
+    assert r'a_audit: {marks: 1, hidden: true, cases: [{runs: [{"stdin": "7\n"}]}]},' in said
+    assert r"On p.py (with input '5\n'), too many answers differ from the reference" in said
+    assert "those of s3, s4 and s5" in said
 
 
 @pytest.mark.parametrize(

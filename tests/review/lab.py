@@ -48,6 +48,7 @@ def volume(side):
 """
 ONE_IS_PRIME = PRIME.replace("n < 2", "n < 1")
 ODD_IS_PRIME = "def is_prime(n):\n    return n == 2 or (n > 2 and n % 2 == 1)\n"
+BORROWED = "import primal\ndef is_prime(n):\n    return primal.test(n)\n"
 ADDS = SHAPES.replace("side * side", "side + side")
 UNUSUAL = """\
 # Found on the board in room 4.
@@ -113,6 +114,8 @@ CLASS = {
     "uma": hand_in(ODD_IS_PRIME, trend="See the picture."),
     "vic": hand_in(ODD_IS_PRIME, trend="Rising."),
     "wen": hand_in(PRIME.replace("n < 2", "0 < n < 2 or n == 0").replace("(2, n)", "(2, n, 1)")),
+    "abe": hand_in(BORROWED, trend="Higher."),
+    "bea": hand_in(BORROWED.replace("(n)", "(number)"), trend="More."),
     "xia": notebook(SHAPES.partition("def volume")[0], PRIME.replace("is_prime", "is_prim")),
 }
 FILES = {

@@ -445,6 +445,42 @@ def test_questions_without_a_function_have_every_page_and_corrected_copies(clien
     assert course.published("fay")["score"] == 2
 
 
+EVIDENCE = {
+    "grading.yaml": """\
+questions:
+  tally:
+    names: [count, table]
+    reference: tally.py
+    criteria:
+      tests: {marks: 1, tests: test_tally.py}
+      steps: {marks: 1, cases: {steps: ["MANY count(9)"]}}
+      table: {marks: 1, cases: {steps: ["table()"]}}
+      wanted: {marks: 4, proportional: true, cases: {steps: ["count(0)", "count(-1)"]}}
+""".replace("MANY ", "".join(f"x{number} = {number}\\n" for number in range(14))),
+    "tally.py": "def count(n):\n    return n\n"
+    "def table():\n    import pandas\n    return pandas.DataFrame({'rain': [1, 2]})\n",
+    "test_tally.py": "from tally import count\n"
+    + "".join(f"def test_{n}():\n    assert count({n}) == {n}\n" for n in range(1, 8)),
+}
+
+
+def test_a_marker_gets_every_test_and_step_and_can_give_held_answers_their_share(client, course):
+    shutil.rmtree(course.path / "class")
+    write_files(course.path, EVIDENCE)
+    course.run("fixtures")
+    slip = "if n < 0: import absent\n    return -n"
+    wrong = EVIDENCE["tally.py"].replace("return n", slip).replace("[1, 2]", "[1, 5]")
+    course.regrade({"fay/tally.py": wrong}, prune=True, same_assignment=True)
+    page = client.get(f"/student/{key_of('fay')}")
+    assert all(f"test_{number} failed" in text_of(page) for number in range(1, 8))
+    assert all(f"x{number} = {number}" in text_of(page) for number in range(14))
+    assert re.search(r"<code> +expected: 2</code>\s+<code> +yours: +5</code>", page.text)
+
+    page = client.get(link(client.get("/mark"), "Decide for 1 student"))
+    client.post("/mark/tally/wanted", data={"target": field(page, "target"), "as_found": ""})
+    assert course.republished("fay")["score"] == 2
+
+
 def test_lost_marks_are_shouted_about_and_not_papered_over(client, course):
     course.run("mark", "ada", "proof", "4")
     course.file.path.unlink()

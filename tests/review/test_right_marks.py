@@ -8,6 +8,7 @@ import zipfile
 from decimal import Decimal
 
 import pytest
+import yaml
 from playwright.sync_api import expect
 
 from grader.results.marks import MarkSheet
@@ -77,6 +78,14 @@ def search(page, button):
 
 
 def test_a_group_goes_by_the_criterion_in_hand_and_nobody_is_lowered_unasked(course, visit):
+    page = visit(marking("prime.large", "liam"))
+    click(page, "with the same wrong answers")
+    assert members(page) == {"liam": True, "mona": True}
+
+    page = visit(marking("prime.large", "olu"))
+    click(page, "with the same exception")
+    assert members(page) == {"olu": True, "pia": True}
+
     page = visit(marking("prime.small", "mona"))
     click(page, "with the same verdict")
     page.get_by_label("Score").fill("1")
@@ -85,6 +94,22 @@ def test_a_group_goes_by_the_criterion_in_hand_and_nobody_is_lowered_unasked(cou
     keys(page, "Enter")
     expect(page.get_by_role("alert")).to_contain_text("This lowers these totals")
     assert ("ned: 13 with 4 waiting → 11" in asked[0], score(course, "ned", "prime")) == (True, 3)
+
+
+def test_one_decision_settles_all_who_wait_for_one_cause(course, visit):
+    page = visit("/mark")
+    click(page, "Decide for 2 students at once: primal is not installed")
+    assert members(page) == {"abe": True, "bea": True}
+    page.get_by_label("Score").fill("3")
+    go_on(page)
+    assert [score(course, student, "prime") for student in ("abe", "bea")] == [3, 3]
+
+
+def test_a_marker_can_open_every_failing_case(visit):
+    page = visit(marking("volume.cases", "quin"))
+    expect(page.get_by_text("volume(4) returned 32; expected 64")).to_be_hidden()
+    page.get_by_text("Every failure in full").click()
+    expect(page.get_by_text("volume(4) returned 32; expected 64")).to_be_visible()
 
 
 def test_those_who_handed_in_nothing_are_in_no_group(visit):
@@ -229,6 +254,22 @@ def test_fixes_are_searched_from_their_page_and_each_slip_is_deducted_once(cours
     expect(page.locator(".panel")).to_contain_text("has been deducted for in area")
     go_on(page)
     assert [score(course, "quin", name) for name in ("area", "volume")] == [Decimal("3.5"), 5]
+
+
+@pytest.mark.timeout(600)
+def test_the_audit_names_who_splits_the_class_and_its_lines_fit_the_rubric(course, visit):
+    page = visit("/audit")
+    search(page, "Start the search")
+    prime = page.locator(".card", has_text="Inputs that split the class")
+    expect(prime.locator("summary")).to_have_text("is_prime(9) is failed by 2 answers")
+    expect(prime.get_by_role("link")).to_have_text(["uma", "vic"])
+    expect(page.locator("main")).to_contain_text("Not audited: report.")
+
+    pasted = lab.RUBRIC.replace(
+        "criteria:\n", f"criteria:\n{prime.locator('pre').inner_text()}\n", 1
+    )
+    criteria = yaml.safe_load(pasted)["questions"]["prime"]["criteria"]
+    assert [name.endswith("_audit") for name in criteria] == [True, False, False]
 
 
 @pytest.mark.timeout(600)

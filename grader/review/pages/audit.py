@@ -1,32 +1,52 @@
 """What `grader audit` found: the cases that the rubric lacks, and whom each exposes."""
 
 from collections import defaultdict
-from typing import Any
+from dataclasses import dataclass
 
 from flask import Blueprint, render_template
 
-from grader.insight.audit import FLAG, rubric_lines
-from grader.results.insights import Insights
+from grader.insight.pasting import Proof, rubric_lines
+from grader.results.insights import Insight, Insights
+from grader.review.classroom import StudentRow
 from grader.review.context import in_order, snapshot
 from grader.review.pages.searches import search_status
 
 routes = Blueprint("audit", __name__)
 
 
+@dataclass(frozen=True)
+class FailedInputs:
+    """The students who fail each input, the commonest first, and the `lines` that would test it."""
+
+    inputs: list[list[tuple[StudentRow, Proof]]]
+    lines: str
+
+
 @routes.get("/audit")
 def page() -> str:
     search, now = search_status("audit"), snapshot()
     store = Insights(now.folder, "audit")
-    found: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    for row in in_order(now.flagged(FLAG)):
+    audited: dict[str, dict[StudentRow, Insight]] = defaultdict(dict)
+    for row in in_order(list(now.rows.values())):
         for question, insight in store.standing(row.record).items():
-            if proof := insight.evidence.get("proof"):
-                found[question][proof["input"]].append((row, proof))
-    questions = []
-    for name in (question for question in now.folder.info.questions if question in found):
-        inputs = sorted(found[name].values(), key=len, reverse=True)
-        lines = rubric_lines(
-            now.folder.rubric.questions[name], [exposed[0][1] for exposed in inputs]
-        )
-        questions.append((name, inputs, "\n".join(lines)))
-    return render_template("audit.html", questions=questions, search=search)
+            audited[question][row] = insight
+    questions = [
+        (name, len(found), _failed(name, found, "proof"), _failed(name, found, "dispute"))
+        for name in now.folder.info.questions
+        if (found := audited.get(name))
+    ]
+    unaudited = [name for name in now.folder.info.questions if name not in audited]
+    return render_template("audit.html", questions=questions, unaudited=unaudited, search=search)
+
+
+def _failed(question: str, found: dict[StudentRow, Insight], kind: str) -> FailedInputs:
+    """Gather one kind of evidence: the `proof` of a flag, or a `dispute` that splits the class."""
+    criteria = snapshot().folder.rubric.questions[question].criteria
+    by_input = defaultdict(list)
+    for row, insight in found.items():
+        if proof := insight.evidence.get(kind):
+            by_input[proof["input"]].append((row, proof))
+    inputs = sorted(by_input.values(), key=len, reverse=True)
+    # A case is compared as its group was, and the rubric may have lost that group since.
+    proofs = [failing[0][1] for failing in inputs if failing[0][1]["group"] in criteria]
+    return FailedInputs(inputs, "\n".join(rubric_lines(snapshot().folder.rubric, question, proofs)))
