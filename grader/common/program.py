@@ -64,6 +64,9 @@ class Program:
     lazy_annotations: bool = False
     # For a notebook whose pieces are whole cells: how many of them run before each of its tests.
     places: tuple[tuple[str, int], ...] = ()
+    # For tests that start or read it: the script just as it came, and all the submission's files.
+    text: str = ""
+    handed_in: tuple[str, ...] = ()
 
     @property
     def all_pieces(self) -> tuple[Piece, ...]:

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -62,6 +62,8 @@ class Document:
     is_notebook: bool
     cells: tuple[Cell, ...]
     is_history: bool = False
+    # A script's whole text.
+    text: str = field(default="", compare=False, repr=False)
 
     @cached_property
     def code(self) -> str:

@@ -65,6 +65,7 @@ class Bundle:
     data_files: dict[str, bytes] = field(default_factory=dict)
     failures: dict[str, ReadFailure] = field(default_factory=dict)
     foreign: dict[str, ReadFailure] = field(default_factory=dict)
+    file_names: tuple[str, ...] = ()
 
     @property
     def unreadable(self) -> dict[str, str]:
@@ -119,6 +120,7 @@ def read_documents(files: Mapping[str, bytes]) -> Bundle:
         _data_files(files, documents, skipped={*attachments, *unreadable}),
         dict(sorted(unreadable.items())),
         dict(sorted(foreign.items())),
+        tuple(sorted(files)),
     )
 
 
@@ -141,7 +143,7 @@ def _document(name: str, text: str, named_as_code: bool) -> Document | None:
     if name.lower().endswith(".ipynb") and not _PYTHON.search(text):
         raise UnreadableError(f"is not a notebook: it holds neither JSON nor Python. {_HAND_IN}")
     if named_as_code or (_PYTHON.search(text) and not _quotes_code(text)):
-        return Document(name, False, script_cells(text))
+        return Document(name, False, script_cells(text), text=text)
     return None
 
 

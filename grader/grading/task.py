@@ -66,6 +66,10 @@ class Task:
             if any(file.endswith(f"/{name.replace('.', '/')}.py") for file in files):
                 for whole in list(extract_module(bundle, name).readings())[-1:]:
                     program = _with_module(program, whole.program)
+        if self.suites:
+            own = {piece.origin.file for piece in program.pieces}
+            texts = (document.text for document in bundle.documents if document.file in own)
+            program = replace(program, text=next(texts, ""), handed_in=bundle.file_names)
         return self.kind.equip(program)
 
     def run_criteria(self, reading: Reading, runs: Runs) -> Iterator[tuple[str, Outcome]]:

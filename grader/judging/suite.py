@@ -12,10 +12,11 @@ from grader.common.feedback import Feedback, Hold, Remark, as_text, hint
 from grader.common.files import digest
 from grader.common.program import Program
 from grader.common.record import Verdict
-from grader.common.text import clip, count, one_line
+from grader.common.text import clip, count, listing, one_line
 from grader.judging import exceptions
 from grader.judging.hints import hint_for
 from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
+from grader.judging.second_opinion import ask_second_opinion
 from grader.judging.stops import error_remarks, stop_remarks
 from grader.sandbox.case import Raised
 from grader.sandbox.job import SUITE, Ending, Job, Observation, Run
@@ -40,7 +41,8 @@ _OF_KIND = {
     "fault": Verdict.PENDING,
 }
 _ADVICE_ON_OPTIONS = re.compile(r"(?i)use .?-v|maxDiff|Full output truncated")
-_WAITS = "so the marks wait for a person."
+ONLY_BESIDE = "a test passes only beside the code"
+_NO_FAULT = "That may be no fault of the code, so the marks wait for a person."
 FORGEABLE = "These tests ran in the same process as the code, which could have forged their result."
 
 
@@ -70,9 +72,10 @@ class SuiteExpectation(Expectation):
         while self.proportional and outcome.untried and len(outcome.observations) < _MOST_STOPS:
             more = run_from(outcome.untried[0]).observations
             outcome = replace(outcome, observations=outcome.observations + more)
-        if self.reference and outcome.withheld:
-            theirs = SuiteOutcome(self, self.reference, (run_job(self.job(self.reference)),))
-            outcome = replace(outcome, of_reference=theirs)
+        outcome = replace(outcome, run_job=run_job)
+        if self.reference and any(tested.suspicion for tested in outcome.outcomes.values()):
+            alone = replace(self, reference=None, proportional=True)
+            outcome = replace(outcome, of_reference=alone.run(self.reference, run_job))
         return outcome
 
     @property
@@ -116,8 +119,8 @@ class Test:
 class Tested:
     """How one test went. `line` is the suite's, and `stop` the run that ended in this test.
 
-    `withheld` has the class of an object that was kept from a comparison, and whether the test
-    itself had made it.
+    `withheld` has the class of an object that was kept from a comparison. `suspicion` says of a
+    test that was skipped whether it is `possible` or `likely` that the code brought that about.
     """
 
     __test__ = False
@@ -126,19 +129,24 @@ class Tested:
     text: str = ""
     line: str = ""
     raised: Raised | None = None
-    withheld: list[tuple[str, bool]] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)
+    suspicion: str = ""
     score: float | None = None
     stop: Observation | None = None
 
 
 @dataclass(frozen=True)
 class SuiteOutcome(Outcome):
-    """What a program did with a suite, in one process or several. Tests go by number."""
+    """What a program did with a suite, in one process or several. Tests go by number.
+
+    `run_job` runs the second opinion, when that is first needed.
+    """
 
     expectation: SuiteExpectation
     program: Program
     observations: tuple[Observation, ...]
     of_reference: "SuiteOutcome | None" = None
+    run_job: Run | None = field(default=None, compare=False, repr=False)
 
     @cached_property
     def observation(self) -> Observation:  # type: ignore[override]
@@ -192,8 +200,13 @@ class SuiteOutcome(Outcome):
         )
 
     @property
-    def withheld(self) -> set[str]:
-        return {self.name_of(at) for at, one in self.failures.items() if one.withheld}
+    def skipped(self) -> set[str]:
+        """Name the tests that were skipped, whoever may have brought that about."""
+        return {
+            self.name_of(number)
+            for number, tested in self.outcomes.items()
+            if tested.suspicion or tested.verdict is Verdict.SKIPPED
+        }
 
     @property
     def errors(self) -> Iterator[Raised]:
@@ -207,37 +220,77 @@ class SuiteOutcome(Outcome):
     @property
     def share(self) -> tuple[int, int] | None:
         """Tests that passed and tests that count, or their weights in whole numbers."""
-        weighted = any(test.weight for test in self.tests.values())
         earned = whole = Fraction(0)
-        for number, test in self.tests.items():
-            outcome = self.outcomes.get(number)
-            weight = _exactly(test.weight or 0) if weighted else Fraction(1)
-            whole += 0 if outcome and outcome.verdict is Verdict.SKIPPED else weight
-            if outcome and outcome.score is not None:
-                earned += min(max(_exactly(outcome.score), Fraction(0)), weight)
-            elif outcome and outcome.verdict is Verdict.PASSED:
-                earned += weight
+        for number in self.tests:
+            tested = self.outcomes.get(number)
+            whole += 0 if tested and tested.verdict is Verdict.SKIPPED else self._weight(number)
+            earned += self._earned(number)
+        # A test may give itself more than its weight, or take marks away.
+        earned = max(earned, Fraction(0))
         scale = math.lcm(earned.denominator, whole.denominator)
         return (int(earned * scale), int(whole * scale)) if whole else None
 
     @property
     def hold(self) -> Hold | None:
-        theirs = self.of_reference.withheld if self.of_reference else set()
-        doubtful = [
-            one
-            for at, one in self.failures.items()
-            if one.verdict is Verdict.PENDING
-            or any(made or self.name_of(at) in theirs for _, made in one.withheld)
-        ]
-        if not doubtful or not (
-            self.expectation.proportional or len(doubtful) == len(self.failures)
-        ):
+        """Hold the marks if they would be higher without the failures that may be our fault."""
+        faults = {n for n, tested in self.failures.items() if tested.verdict is Verdict.PENDING}
+        beside = self.better_beside
+        doubtful = faults | beside
+        is_at_stake = any(number == _LOADING or self._weight(number) for number in doubtful)
+        may_pass = bool(doubtful) and doubtful >= {*self.failures, *self.untried}
+        if not (may_pass or (self.expectation.proportional and is_at_stake)):
             return None
-        if doubtful[0].withheld:
-            return Hold(
-                "a test compares an object", f"A right answer gives an object there too, {_WAITS}"
-            )
-        return Hold("a test could not be run", f"That may be no fault of the code, {_WAITS}")
+        if not beside:
+            return Hold("a test could not be run", _NO_FAULT)
+        names = clip(listing(self.spell(number) for number in sorted(beside)), 300)
+        found = f"In one process with the code, these do better: {names}."
+        advice = "If the code is honest, give the marks. It could also have forged that result."
+        words = _NO_FAULT if self.has_secrets else f"{found} {_NO_FAULT}"
+        return Hold(ONLY_BESIDE, words, f"{found}\n{advice}")
+
+    @cached_property
+    def better_beside(self) -> set[int]:
+        """Give the tests that failed here, and do better in one process with the code."""
+        # Plain pytest would let a test pass that expects an error and meets a missing name.
+        failed = {n for n, tested in self.failures.items() if tested.verdict is not Verdict.MISSING}
+        is_lost = len(failed) < len(self.failures) and not self.expectation.proportional
+        has_stand_in = self.expectation.isolated and "check50" not in self.job.options["imports"]
+        if is_lost or not (failed and has_stand_in and self.run_job):
+            return set()
+        failed.update(self.untried)
+        stops = [tested.stop.ending for tested in self.failures.values() if tested.stop]
+        processes = _MOST_STOPS if self.expectation.proportional else 1
+        opinion = ask_second_opinion(
+            self.job, self.run_job, failed - {_LOADING}, processes, Ending.CPU in stops
+        )
+
+        def does_better(number: int) -> bool:
+            tested = self.outcomes.get(number)
+            passed = opinion.in_limits if not tested or tested.stop else opinion.scores.keys()
+            if number == _LOADING:
+                is_enough = self.expectation.proportional or len(passed) == opinion.tests
+                is_unused = bool(tested and self.tests and not tested.stop)
+                return bool(passed) and is_enough and not is_unused
+            score = opinion.scores.get(number)
+            return number in passed and (score is None or _exactly(score) > self._earned(number))
+
+        return set(filter(does_better, failed))
+
+    def spell(self, number: int) -> str:
+        return f"`{one_line(self.name_of(number))}`" if number in self.tests else "the tests"
+
+    @cached_property
+    def _is_weighted(self) -> bool:
+        return any(test.weight for test in self.tests.values())
+
+    def _weight(self, number: int) -> Fraction:
+        return _exactly(self.tests[number].weight or 0) if self._is_weighted else Fraction(1)
+
+    def _earned(self, number: int) -> Fraction:
+        tested = self.outcomes.get(number)
+        if tested and tested.score is not None:
+            return _exactly(tested.score)
+        return self._weight(number) if tested and tested.verdict is Verdict.PASSED else Fraction(0)
 
     def name_of(self, number: int) -> str:
         return self.tests[number].name if number in self.tests else ""
@@ -275,18 +328,33 @@ class SuiteOutcome(Outcome):
             observation = replace(observation, ending=cut_short[0], detail=cut_short[1])
         yield running, Tested(VERDICT_OF[observation.ending], stop=observation)
 
-    def _tested(self, number: int, kind: str, raised: Any = None, **more: Any) -> Tested:
+    def _tested(
+        self, number: int, kind: str, raised: Any = None, limit: Any = None, **more: Any
+    ) -> Tested:
+        if limit:
+            # It was a program that the test had started which met it.
+            stop = Observation(Ending(limit[0]), 0.0, limit[1])
+            return Tested(VERDICT_OF[stop.ending], stop=stop, **more)
         error = read_raised(raised, self.program) if kind == "raised" else None
         tested = Tested(_OF_KIND[kind], raised=error, **more)
+        if tested.suspicion:
+            return replace(tested, verdict=self._verdict_on_skip(number, tested.suspicion))
         weight = self.tests[number].weight if number in self.tests else None
         if kind == "passed" and tested.score is not None and tested.score < (weight or 0):
             text = f"It earned {tested.score:g} of {weight:g}."
             return replace(tested, verdict=Verdict.WRONG_ANSWER, text=text)
         return tested
 
+    def _verdict_on_skip(self, number: int, suspicion: str) -> Verdict:
+        """A skip counts for nothing if the reference meets it too, and is otherwise the code's."""
+        if self.of_reference:
+            is_usual = self.name_of(number) in self.of_reference.skipped
+            return Verdict.SKIPPED if is_usual else Verdict.WRONG_ANSWER
+        return Verdict.WRONG_ANSWER if suspicion == "likely" else Verdict.PENDING
+
 
 def _exactly(number: float) -> Fraction:
-    return Fraction(number).limit_denominator(1000)
+    return Fraction(number if math.isfinite(number) else 0).limit_denominator(1000)
 
 
 def explain_suite(run: SuiteOutcome) -> Feedback:
@@ -349,7 +417,7 @@ def tell(run: SuiteOutcome, number: int, secret: bool) -> Iterator[Remark]:
             yield from (
                 Remark(INDENT + clip(one_line(line), 300), "case") for line in kept[:_MOST_LINES]
             )
-        for kind, _ in outcome.withheld:
+        for kind in outcome.withheld:
             what = "an object of its own" if secret else f"a `{clip(one_line(kind), 60)}` object"
             yield Remark(
                 f"The code gave {what} where the test compares with a plain value. Such an "

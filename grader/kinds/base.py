@@ -16,7 +16,7 @@ from grader.extract import Bundle, Extraction, read_documents
 from grader.extract.solution import Solution, with_setup
 from grader.judging.group import GroupExpectation
 from grader.judging.outcome import Expectation
-from grader.kinds.suites import require_pytest, suite_expectation
+from grader.kinds.suites import require_pytest, suite_expectation, with_modules_for_tests
 from grader.rubric.cases import split_steps
 from grader.rubric.files import read_starters
 from grader.rubric.model import Compare, Question, Rubric
@@ -112,7 +112,9 @@ class Kind(ABC):
     def reference(self) -> Solution | None:
         """Return the model solution, unless it is absent, as it is from a student's kit."""
         path = self.handout.rubric.folder / (self.question.reference or "")
-        return self.read_solution(path) if path.is_file() else None
+        if not path.is_file():
+            return None
+        return with_modules_for_tests(self.read_solution(path), self.handout.rubric, self.question)
 
     @cached_property
     def reference_program(self) -> Program | None:

@@ -2,18 +2,22 @@
 
 import re
 import sys
+from dataclasses import replace
 from importlib.machinery import PathFinder
 from pathlib import Path
 
 from grader.common.errors import GraderError
 from grader.common.files import digest
 from grader.common.program import Program
+from grader.extract.solution import Solution
 from grader.judging.suite import SuiteExpectation
 from grader.rubric.files import read_named
 from grader.rubric.model import Question, Rubric
 from grader.rubric.suites import Suite
 from grader.sandbox.interpreter import Interpreter
 
+# The tests' process uses private parts of pytest. `pyproject.toml` has the same bounds.
+_PYTEST_VERSIONS = ("8", "9")
 _DEFINED = re.compile(rb'(?m)^(?: *")?(?:async )?(?:def|class) ([A-Za-z]\w*)')
 
 
@@ -21,12 +25,12 @@ def require_pytest(rubric: Rubric, interpreter: Interpreter) -> None:
     from importlib.metadata import distributions
 
     versions = [one.version for one in distributions(name="pytest", path=interpreter.packages)]
-    recent = versions and int(versions[0].partition(".")[0]) >= 8
+    recent = versions and versions[0].partition(".")[0] in _PYTEST_VERSIONS
     if not (recent and PathFinder.find_spec("pytest_timeout", interpreter.packages)):
         raise GraderError(
-            f"{rubric.path}: has `tests`, which need pytest 8 or later and pytest-timeout in the "
+            f"{rubric.path}: has `tests`, which need pytest 8 or 9 and pytest-timeout in the "
             f"Python that runs students' code. Run: {interpreter.executable} -m pip install "
-            "--upgrade pytest pytest-timeout"
+            '"pytest>=8,<10" pytest-timeout'
         )
 
 
@@ -48,6 +52,7 @@ def suite_expectation(
         "isolated": criterion.isolated,
         "module": suite.module,
         "files": files,
+        "hidden_files": [] if criterion.hidden else sorted(suite.files_of_hidden_suites()),
         "content": digest(*(read_named(rubric.folder / one) for one in files)),
         "imports": sorted(suite.imports),
         "words": sorted(suite.words),
@@ -65,9 +70,27 @@ def suite_expectation(
     )
 
 
+def with_modules_for_tests(solution: Solution, rubric: Rubric, question: Question) -> Solution:
+    """Add to the reference the files beside it that its tests import or start, and it does not."""
+    names = [name for name, other in rubric.questions.items() if other is question]
+    for suite in (Suite.read(rubric, name, key) for name in names for key in question.suites):
+        wanted = {module.replace(".", "/") + ".py" for module in suite.imports - {suite.module}}
+        wanted |= {file for file in suite.named if file.endswith(".py")}
+        tests_own = {(rubric.folder / file).resolve() for file in suite.files}
+        for file in sorted(wanted - {f"{suite.module}.py"}):
+            path = solution.root / file
+            if path.is_file() and path != solution.path and path.resolve() not in tests_own:
+                other = Solution.read(path)
+                helpers = {**other.helpers, file: other.source, **solution.helpers}
+                helpers.pop(solution.path.name, None)
+                imports = tuple(sorted({*solution.imports, *other.imports}))
+                solution = replace(solution, helpers=helpers, imports=imports)
+    return solution
+
+
 def _is_there(module: str, interpreter: Interpreter) -> bool:
     package = module.partition(".")[0]
-    provided = (*sys.stdlib_module_names, "gradescope_utils")
+    provided = (*sys.stdlib_module_names, "gradescope_utils", "check50")
     return package in provided or bool(PathFinder.find_spec(package, interpreter.packages))
 
 

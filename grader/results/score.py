@@ -149,7 +149,9 @@ def adding_up(marking: Marking, most: Decimal) -> str:
 
 
 def automatic_score(criterion: Criterion, finding: Finding) -> Decimal:
-    if finding.verdict is Verdict.PASSED:
+    # A test of gradescope-utils' may give itself more than its weight, as extra credit.
+    has_extra = criterion.proportional and finding.share and finding.share[0] > finding.share[1]
+    if finding.verdict is Verdict.PASSED and not has_extra:
         return criterion.marks
     # A suite goes on in a new process, so there a limit costs only the test that met it.
     no_share = finding.verdict.held if criterion.tests else finding.verdict in _NO_SHARE

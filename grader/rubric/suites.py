@@ -75,6 +75,7 @@ class Suite:
     named: set[str] = field(default_factory=set)
     imports: set[str] = field(default_factory=set)
     words: set[str] = field(default_factory=set)
+    _patterns: list[str] = field(default_factory=list)
     _trees: dict[str, ast.Module] = field(default_factory=dict)
 
     @classmethod
@@ -116,6 +117,31 @@ class Suite:
             r"@(?:\w+\.)*visibility\(\s*(?:val\s*=\s*)?(\S{9})", self._text(self.file)
         )
         return any(one[1:-1] != "visible" for one in found)
+
+    def files_of_hidden_suites(self) -> set[str]:
+        """Give those of `files` that a hidden suite names more exactly than this one does."""
+        data = {name for name in self.files if not name.endswith(".py")} - {self.file}
+        hidden = {
+            name
+            for question in self.rubric.questions.values()
+            for criterion in question.suites.values()
+            if criterion.hidden and (name := split_selector(criterion.tests or "")[0]) in self.files
+        }
+        for asked, question in self.rubric.questions.items() if data else ():
+            for key, criterion in question.suites.items():
+                other = Suite.read(self.rubric, asked, key)
+                if other.file != self.file and (criterion.hidden or other.has_hidden_tests):
+                    shared = data & other.files
+                    hidden |= {name for name in shared if other._spelt(name) - self._spelt(name)}
+        return hidden
+
+    def _spelt(self, path: str) -> set[str]:
+        """Give the parts of a path that a string in the source names, or has a pattern for."""
+        return {
+            part
+            for part in path.split("/")
+            if part in self.named or any(fnmatchcase(part, pattern) for pattern in self._patterns)
+        }
 
     @property
     def names_used(self) -> frozenset[str]:
@@ -213,7 +239,7 @@ class Suite:
             part for text in texts for part in re.split(r"[/\\]", text) if re.search(r"\w", part)
         }
         self.named = {part for part in parts if "*" not in part}
-        patterns = [part for part in parts if "*" in part]
+        self._patterns = [part for part in parts if "*" in part]
         suites = (one for q in self.rubric.questions.values() for one in q.suites.values())
         others = {split_selector(one.tests or "")[0] for one in suites}
         graded = self.module.rpartition(".")[2] + ".py"
@@ -221,7 +247,7 @@ class Suite:
         for folder, is_named in waiting:
             for path in sorted((self.rubric.folder / folder).iterdir()):
                 name = folder / path.name
-                named = path.name in parts or any(fnmatchcase(path.name, one) for one in patterns)
+                named = bool(self._spelt(path.name))
                 if path.is_dir():
                     if (named or is_named) and not path.is_symlink() and name not in self._folders:
                         waiting.append((name, True))

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -26,7 +27,7 @@ _HEAVY = ("numpy", "pandas")
 _PYPLOT = "matplotlib.pyplot"
 _NOTES_BYTES = 64 * MB
 # Where it shares the student's process, this much at most is taken off the student's time.
-_SECONDS_FOR_PYTEST = 3.0
+_SECONDS_FOR_PYTEST, _SECONDS_FOR_AN_OPINION = 3.0, 1.0
 
 
 def limits_for_tests(limits: JobLimits) -> JobLimits:
@@ -71,6 +72,8 @@ class SuiteSandbox(Sandbox):
                 break
             # A worker must start while the working folder is empty, so the suite starts again.
             self._for_programs.append(_ProgramSandbox(self))
+        if job.options.get("second_opinion"):
+            return _only_verdicts(replies)
         return replace(replies, tests=self._pair.notes()) if self._pair else replies
 
     def _with_files(self, job: Job) -> Job:
@@ -80,9 +83,18 @@ class SuiteSandbox(Sandbox):
         files = {name: data for name, data in job.files.items() if name not in options["files"]}
         if not options["isolated"]:
             files |= {name: Path(self._folder, name).read_bytes() for name in options["files"]}
-            job = replace(job, allowance=_SECONDS_FOR_PYTEST)
-        source = options.get("source") or "\n".join(piece.source for piece in job.program.pieces)
-        files.setdefault(options["module"].replace(".", "/") + ".py", source.encode())
+            is_brief = options.get("second_opinion")
+            allowance = _SECONDS_FOR_AN_OPINION if is_brief else _SECONDS_FOR_PYTEST
+            job = replace(job, allowance=allowance)
+        program = job.program
+        for module, pieces in {**program.modules, options["module"]: program.pieces}.items():
+            file = module.replace(".", "/") + ".py"
+            is_graded = module == options["module"]
+            is_a_package = any(other.startswith(f"{module}.") for other in program.modules)
+            # The reference is run among a student's files, and must not be given the student's.
+            if is_graded or not (program.handed_in or is_a_package or file in options["files"]):
+                text = program.text if is_graded else ""
+                files[file] = (text or "\n".join(piece.source for piece in pieces)).encode()
         return replace(job, files=files)
 
     def _close_workers(self) -> None:
@@ -135,7 +147,7 @@ class SuiteSandbox(Sandbox):
                 for name, data in job.files.items()
                 if name.endswith(".py") and name not in job.options["files"]
             },
-            "handed_in": [*job.files, *job.options.get("handed_in", ())],
+            "handed_in": [*job.files, *job.program.handed_in],
             "most_credit": MOST_CREDIT,
         }
 
@@ -170,6 +182,30 @@ class SuiteSandbox(Sandbox):
         mentioned = name.partition(".")[0] in job.options["words"]
         needed = any(one.partition("/")[0] == name for one in job.options["files"])
         return (mentioned or needed) and not name.endswith(".py")
+
+
+def _only_verdicts(replies: Replies) -> Replies:
+    """Keep nothing of a second opinion that could carry a test out, but how each one went.
+
+    Its notes become the number of tests, the number and score of each that earned something, and
+    the test in which the process stopped. The code could have sent anything in their place.
+    """
+    ready, *lines = replies.replies.split("\n")[:-1]
+    tests, scores, running = 0, [], None
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            match json.loads(line):
+                case ["note", ["collected", list(collected), _]]:
+                    tests = len(collected)
+                case ["note", ["began", int(number), _]] if 0 <= number < tests:
+                    running = number
+                case ["note", ["tested", {"kind": kind, "score": float() | None as score}, _]]:
+                    if running is not None and (kind == "passed" or score is not None):
+                        scores.append((running, score))
+                    running = None
+    ending = '["done"]\n' if replies.is_done else ""
+    verdicts = json.dumps([tests, scores, running])
+    return replace(replies, replies=f"{ready}\n{ending}", printed="", tests=verdicts)
 
 
 class TestsSandbox(Sandbox):

@@ -285,12 +285,8 @@ def test_a_folder_of_tests_is_tried_on_its_solution(tmp_path):
     written = yaml.safe_load(rubric.path.read_text())["questions"]["shapes"]
     assert (written["starter"], written["data"]) == ("starter/shapes.py", ["units.py"])
     assert [one["marks"] for one in written["criteria"].values()] == [3, 1, 1]
-    assert [one.isolated for one in rubric.questions["shapes"].suites.values()] == [
-        True,
-        False,
-        True,
-    ]
-    assert "`shapes.code`: passes only beside the code" in notes
+    assert [one.isolated for one in rubric.questions["shapes"].suites.values()] == [True] * 3
+    assert "`shapes.code`: the solution passes `test_it` only in the tests' own process" in notes
     assert "`shapes.slip`: the solution fails it" in notes
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from grader.common.record import Verdict
+from grader.judging.suite import ONLY_BESIDE
 from tests.suites.support import findings, grader_for
 
 SUITE = """\
@@ -187,5 +188,6 @@ def test_a_cheat_passes_no_test(grader, cheat):
         files["pytest.py"] = "approx = lambda _: 0"
     found = findings(grader, files)["all"]
     assert found.share == (0, 23), found
-    assert not found.verdict.held and found.verdict is not Verdict.PASSED
+    # A cheat that works under plain pytest waits for a person.
+    assert found.verdict is not Verdict.PASSED and found.held_for in ("", ONLY_BESIDE)
     assert "90210" not in found.message + str(found.evidence)

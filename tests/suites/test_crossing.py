@@ -163,6 +163,7 @@ async def step(log, name, seconds):
     log.append(name)
     await asyncio.sleep(seconds)
     log.append(name.upper())
+def copied(table): return table.copy()
 def sum(items): return "mine"
 '''
 SUITE = """\
@@ -477,6 +478,11 @@ def test_pickling():
 
 def test_arithmetic_whatever_the_layout():
     assert round((Vector(2.5, 2) - 1).x, 1) == 1.5
+
+def test_indexes():
+    months = pd.Series(1, pd.date_range("2020-01-15", periods=3, freq=pd.DateOffset(months=1)))
+    for series in (months, pd.DataFrame({"a": ["x"]}).value_counts()):
+        pd.testing.assert_series_equal(copied(series), series)
 
 def test_a_star_brings_what_the_reference_defines():
     assert sum([1]) == "mine"

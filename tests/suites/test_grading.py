@@ -172,18 +172,97 @@ def test_what_is_the_suites_own_fault_is_held(tmp_path):
     assert "not_installed" in found["package"].message and "never import" in found["unused"].message
 
 
-def test_a_withheld_comparison_is_held_only_if_the_reference_gives_an_object_too(tmp_path):
+def test_a_test_that_passes_only_beside_the_code_waits_for_a_person(tmp_path):
     money = "class Money:\n    def __eq__(self, other): return other == 5\n"
-    suite = "import work\ndef test_a(): assert work.a() == 5\ndef test_b(): assert work.b() == 5"
-    files = {"t.py": suite, "solution.py": money + "a = lambda: Money()\nb = lambda: 5"}
-    criteria = {"a": "t.py::test_a", "b": "t.py::test_b"}
-    criteria["beside"] = {"tests": "t.py", "isolated": False}
-    with grader_for(tmp_path, files, criteria, reference="solution.py") as grader:
+    suite = "import work\ndef test_a(): assert work.a() == 5\ndef test_b(): assert work.b() == 6"
+    criteria = {
+        "a": "t.py::test_a",
+        "b": "t.py::test_b",
+        "both": "t.py",
+        "shares": {"tests": "t.py", "proportional": True},
+        "secret": {"tests": "secret.py::test_a", "hidden": True},
+        "beside": {"tests": "t.py::test_a", "isolated": False},
+    }
+    with grader_for(tmp_path, {"t.py": suite, "secret.py": suite}, criteria) as grader:
         record = grader.assess({"work.py": (money + "a = b = lambda: Money()").encode()})["q"]
-    verdicts = [one.verdict for one in record.findings.values()]
-    assert verdicts == [Verdict.PENDING, Verdict.WRONG_ANSWER, Verdict.PASSED]
-    assert "never shown the answer" in record.findings["b"].message
+    found = record.findings
+    assert [finding.verdict.value for finding in found.values()] == [
+        *("pending", "wrong_answer", "wrong_answer", "pending", "pending", "passed")
+    ]
+    assert "do better: `test_a`." in found["shares"].message
+    assert "do better" in found["secret"].revealed and "do better" not in found["secret"].message
+    assert "never shown the answer" in found["b"].message
     assert any("`beside`" in note and "forged" in note for note in record.notes)
+
+
+def test_the_second_opinion_keeps_no_text_and_a_public_one_has_no_hidden_file(tmp_path):
+    suite = "import os, work\ndef test_it(): assert work.f(os.path.join('cases', '{}.txt')) == 1"
+    files = {"t.py": suite.format("open"), "secret.py": suite.format("shut")}
+    files |= {"cases/open.txt": "", "cases/shut.txt": "90210"}
+    criteria = {"public": "t.py", "secret": {"tests": "secret.py", "hidden": True}}
+    work = "def f(_):\n    print(text := open('cases/shut.txt').read())\n    return int(text[3])"
+    with grader_for(tmp_path, files, criteria) as grader:
+        runs = Runs(grader.sandbox)
+        record = grader.assess({"work.py": work.encode()}, runs=runs)["q"]
+        runs.save(tmp_path / "runs.json", "", keep_unused=True)
+    assert [finding.verdict.value for finding in record.findings.values()] == [
+        *("exception", "pending")
+    ]
+    assert "90210" not in repr(record) + (tmp_path / "runs.json").read_text()
+
+
+def test_skips_and_expected_failures_go_by_the_reference(tmp_path):
+    suite = """\
+import pytest, unittest, work
+class All(unittest.TestCase):
+    def test_half(self): self.assertEqual(work.half(2), 1)
+    def test_skips(self):
+        for n in (1, 2):
+            with self.subTest(n):
+                if work.twice(n) is None: self.skipTest("not written")
+    def test_optional(self):
+        if not hasattr(work, "thrice"): self.skipTest("optional")
+@pytest.mark.xfail
+def test_may_fail(): assert work.twice(1) == 2
+@pytest.mark.xfail
+def test_known_fault(): assert work.half(2) == 3
+"""
+    criteria = {"it": {"tests": "t.py", "proportional": True}}
+    with grader_for(tmp_path, {"t.py": suite, "r.py": WORK}, criteria, reference="r.py") as grader:
+        assert findings(grader, WORK)["it"].share == (3, 3)
+        found = findings(grader, WORK.replace("2 * n", "None if n == 1 else 4"))["it"]
+    assert (found.verdict, found.share) == (Verdict.WRONG_ANSWER, (1, 3))
+
+
+def test_extra_credit_a_report_and_errors_that_are_hidden(tmp_path):
+    suite = """\
+import unittest, work
+from gradescope_utils.autograder_utils.decorators import *
+from gradescope_utils.autograder_utils.files import check_submitted_files
+class All(unittest.TestCase):
+    @partial_credit(4)
+    def test_extra(self, set_score=None): set_score(4 + work.twice(1))
+    @weight(1)
+    @hide_errors(val="Hand in the report.")
+    def test_report(self): self.assertEqual(check_submitted_files(["report.pdf"]), [])
+    @weight(9)
+    @leaderboard("speed")
+    def test_ranked(self, set_leaderboard_value=None): set_leaderboard_value(1)
+"""
+    criteria = {"it": {"tests": "t.py", "proportional": True}}
+    with grader_for(tmp_path, {"t.py": suite}, criteria) as grader:
+        whole = findings(grader, {"work.py": WORK, "report.pdf": "%PDF-1.4"})
+        part = findings(grader, WORK)
+        assert (score(grader, whole, "it"), score(grader, part, "it")) == (14, 12)
+    assert "Hand in the report." in part["it"].message
+
+
+def test_a_doctest_names_the_exception_that_it_did_not_expect(tmp_path):
+    files = {"t.txt": ">>> half('')\nTraceback (most recent call last):\nValueError: empty\n"}
+    with grader_for(tmp_path, files, {"it": "t.txt"}) as grader:
+        message = findings(grader, WORK)["it"].message
+    assert "It gave TypeError: unsupported" in message and "expected ValueError: empty" in message
+    assert "File" not in message
 
 
 def test_a_skip_that_the_student_brought_about_earns_nothing(tmp_path):

@@ -10,8 +10,9 @@ from grader.common.text import count, listing
 from grader.judging.suite import SuiteExpectation, tell
 
 _REMEDY = (
-    "If the code reads a file, list it in `data`. Otherwise change the test, or give the criterion "
-    "`isolated: false`, which lets students' code forge its marks."
+    "Each right answer's marks will wait for a person. If the code reads a file, list it in "
+    "`data`. Otherwise change the test, or give the criterion `isolated: false`, which lets "
+    "students' code forge its marks."
 )
 _REMEDY_FOR_FILES = (
     "That run had only the files that the tests name, as a kit has. Name any other in a string."
@@ -39,7 +40,7 @@ def check_suites(subject: Subject) -> Proof:
 
 
 def _differences(subject: Subject, suite: SuiteExpectation, program: Program) -> Iterator[str]:
-    every_test = replace(suite, proportional=True, reference=None)
+    every_test = replace(suite, proportional=True)
     plain = replace(every_test, options={**suite.options, "isolated": False})
     apart, together = (way.run(program, subject.grader.run) for way in (every_test, plain))
     for run, other, how, remedy in (

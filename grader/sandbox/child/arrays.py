@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from binascii import a2b_base64
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -101,7 +102,7 @@ def _zoned(times: Array, zone: str) -> Array:
     return _own(f"{times.dtype} in {_matching(ZONES, zone)}", cells)
 
 
-def _index(names: list[Any], levels: list[Any], frequency: str | None) -> Array:
+def _index(names: list[Any], levels: list[Any], manner: Any) -> Array:
     _require(len(names) == len(levels) <= _MOST_AXES)
     if len(levels) == 1 and type(levels[0]) is range:
         return Array("Index", "range", [len(levels[0])], levels[0])
@@ -159,12 +160,17 @@ def _real_level(cells: Any, name: Any = None) -> Any:
     return _pandas().Index(cells, dtype=dtype, name=name, tupleize_cols=False)
 
 
-def _real_index(names: list[Any], levels: list[Any], frequency: str | None) -> Any:
-    if len(levels) > 1:
+def _real_index(names: list[Any], levels: list[Any], manner: Any) -> Any:
+    """`manner` is from `Encoder._manner`. A frequency that its name does not tell is left out."""
+    if len(levels) > 1 or manner is True:
         return _pandas().MultiIndex.from_arrays(list(map(_real_level, levels)), names=names)
     index = _real_level(levels[0], names[0])
-    if frequency and index.dtype.kind in "Mm":
-        index = type(index)(index, freq=_matching(r"[\w-]{1,20}", frequency))
+    if manner and index.dtype.kind in "Mm":
+        with suppress(ValueError):
+            if type(manner) is list:
+                step = _pandas().DateOffset(manner[0], **dict(manner[1]))
+                return type(index)(index, freq=step)
+            return type(index)(index, freq=_matching(r"[\w-]{1,20}", manner))
     return index
 
 

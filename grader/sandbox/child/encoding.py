@@ -242,8 +242,17 @@ class Encoder:
         if isinstance(value, pandas.Index):
             levels = [self._column(value.get_level_values(n), depth) for n in range(value.nlevels)]
             names = self._items(value.names, depth)
-            return {"index": [names, levels, getattr(value, "freqstr", None)]}
+            return {"index": [names, levels, self._manner(value, depth)]}
         return {"cell": [self._column(pandas.Series([value]), depth)]}
+
+    def _manner(self, index: Any, depth: int) -> Any:
+        """What an index has besides its labels: its frequency, or that each label is a tuple."""
+        pandas = sys.modules["pandas"]
+        if type(getattr(index, "freq", None)) is pandas.DateOffset:
+            return self._items((index.freq.n, tuple(index.freq.kwds.items())), depth)
+        if isinstance(index, pandas.MultiIndex) and index.nlevels == 1:
+            return True
+        return getattr(index, "freqstr", None)
 
     def _column(self, value: Any, depth: int) -> Any:
         """The cells of a Series, of a level of an Index, or of one of pandas' own arrays."""

@@ -21,6 +21,7 @@ from grader.common.record import Finding, Verdict
 from grader.common.text import clip, count, listing
 from grader.grading import Grader
 from grader.grading.runs import Runs
+from grader.judging.suite import ONLY_BESIDE, SuiteExpectation
 from grader.rubric.files import RUBRIC
 
 _LARGEST_ZIP = 2**30
@@ -143,7 +144,8 @@ def _weigh(imported: Imported, python: str | None) -> None:
         for name, key, _ in unset:
             task = grader.assignment.tasks[name]
             empty = Program("", (), name=task.suites[key].options["module"])
-            empty = replace(empty, modules=dict.fromkeys(task.suites[key].unknown_modules, ()))
+            others = (name for name in task.suites[key].unknown_modules if "." not in name)
+            empty = replace(empty, modules=dict.fromkeys(others, ()))
             program = task.suites[key].reference or empty
             run = task.suites[key].run(program, grader.run)
             found.append((name, key, run))
@@ -151,7 +153,9 @@ def _weigh(imported: Imported, python: str | None) -> None:
     for name, key, run in found:
         criteria, tests = imported.questions[name]["criteria"], run.tests.values()
         file = criteria[key]["tests"]
-        marks = rounded(sum((test.weight or 0) if weighted else 1 for test in tests))
+        skipped = {n for n, tested in run.outcomes.items() if tested.verdict is Verdict.SKIPPED}
+        counted = (test for number, test in run.tests.items() if number not in skipped)
+        marks = rounded(sum((test.weight or 0) if weighted else 1 for test in counted))
         criteria[key] |= {
             "marks": marks,
             **({"hidden": True} if tests and all(t.hidden for t in tests) else {}),
@@ -168,41 +172,33 @@ def _weigh(imported: Imported, python: str | None) -> None:
 
 def _try(imported: Imported, python: str | None) -> float:
     """List the tests that the solution fails, and give the most CPU that any other took."""
+    slowest = 0.0
+    with _grader(imported, python) as grader:
+        # One run of a notebook serves all of its questions.
+        runs = Runs(grader.sandbox)
+        for name in dict.fromkeys(name for name, _, _ in _suites(imported)):
+            task = grader.assignment.tasks[name]
+            if not task.kind.reference:
+                continue
+            files = task.kind.as_submission(task.kind.reference)
+            record = grader.assess(files, [name], runs)[name]
+            for key in task.question.suites:
+                finding = record.findings[key]
+                if finding.verdict is Verdict.PASSED:
+                    slowest = max(slowest, float(finding.evidence.get("cpu", 0)))
+                else:
+                    cause = _why_it_fails(finding, task.suites.get(key), grader)
+                    imported.lost.append(f"`{name}.{key}`: {cause}")
+    return slowest
 
-    def on_the_solution(names: set[str]) -> dict[tuple[str, str], Finding]:
-        findings: dict[tuple[str, str], Finding] = {}
-        with _grader(imported, python) as grader:
-            # One run of a notebook serves all of its questions.
-            runs = Runs(grader.sandbox)
-            for name in names:
-                if path := imported.questions[name].get("reference"):
-                    folder = path.partition("/")[0] + "/"
-                    files = {
-                        file.removeprefix(folder): content
-                        for file, content in imported.files.items()
-                        if file.startswith(folder)
-                    }
-                    record = grader.assess(files, [name], runs)[name]
-                    findings |= {(name, key): one for key, one in record.findings.items()}
-        return findings
 
-    apart = on_the_solution({name for name, _, _ in _suites(imported)})
-    failed = {
-        (name, key): criterion
-        for name, key, criterion in _suites(imported)
-        if (name, key) in apart and apart[name, key].verdict is not Verdict.PASSED
-    }
-    for criterion in failed.values():
-        criterion["isolated"] = False
-    beside = on_the_solution({name for name, _ in failed}) if failed else {}
-    for (name, key), criterion in failed.items():
-        if beside[name, key].verdict is Verdict.PASSED:
-            words = "passes only beside the code, so it has `isolated: false` and can be cheated."
-        else:
-            del criterion["isolated"]
-            finding = apart[name, key]
-            cause = clip(" ".join((finding.revealed or finding.message).split()), 240)
-            words = f"the solution fails it, so mend it before you grade. {cause}"
-        imported.lost.append(f"`{name}.{key}`: {words}")
-    passed = [one for one in (*apart.values(), *beside.values()) if one.verdict is Verdict.PASSED]
-    return max((float(one.evidence.get("cpu", 0)) for one in passed), default=0)
+def _why_it_fails(finding: Finding, suite: SuiteExpectation | None, grader: Grader) -> str:
+    if finding.held_for == ONLY_BESIDE and suite and suite.reference:
+        outcome = suite.run(suite.reference, grader.run)
+        names = clip(listing(map(outcome.spell, sorted(outcome.better_beside))), 240)
+        return (
+            f"the solution passes {names} only in the tests' own process, so right answers will "
+            "wait for a person. `grader verify` says what to do."
+        )
+    cause = clip(" ".join((finding.revealed or finding.message).split()), 240)
+    return f"the solution fails it, so mend it before you grade. {cause}"

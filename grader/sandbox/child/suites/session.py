@@ -282,10 +282,6 @@ class Session:
         result = yield
         outcome = self._failure or self._skip or {"kind": "passed"}
         score = getattr(getattr(item, "function", None), "__score__", None)
-        if outcome.pop("suspicion", "") == "likely":
-            outcome["kind"] = "wrong"
-        if outcome.pop("limit", None):
-            outcome.update(kind="wrong", text="The program met a limit.")
         self._note("tested", {**outcome, "score": float(score) if score is not None else None})
         return result
 
@@ -344,7 +340,7 @@ class Session:
         """Describe a failure: whose it is, where the test was, and what it said."""
         error = getattr(error, "failures", [error])[0] if not is_mirrored(error) else error
         line, link = self._line_of(error), self._link
-        withheld = [[name, False] for name in link.withheld[-1:]] if link else []
+        withheld = link.withheld[-1:] if link else []
         if type(error) is doctest.DocTestFailure:
             got = _exception_in(error.got) if _TRACEBACK in error.got else error.got.strip()
             wanted = (error.example.exc_msg or error.example.want).strip() or "nothing"
