@@ -11,23 +11,6 @@ from grader.rubric import load_rubric
 from tests.fixtures.assignments import command, generated
 from tests.support import assess, write_files
 
-
-@pytest.fixture
-def exercise(tmp_path):
-    """Makes a question with one group, and gives a function from a file to that group's finding."""
-    graders = []
-
-    def make(reference, cases, files=None, group=None, **keys):
-        criteria = {"a": {"marks": 1, "cases": cases, **(group or {})}}
-        rubric = generated(tmp_path, reference, files, criteria=criteria, **keys)
-        graders.append(Grader(rubric))
-        return lambda source: assess(source, "q", graders[-1]).findings["a"]
-
-    yield make
-    for grader in graders:
-        grader.close()
-
-
 TALLY = """\
 class Tally:
     def __init__(self):

@@ -1,0 +1,58 @@
+"""Beginners' mistakes, each run for real: the hint leads to the fix, and says nothing false."""
+
+import pytest
+
+from grader.grading import Grader
+from tests.fixtures.assignments import generated
+from tests.support import assess
+
+BOX = "class Box:\n    def __init__(self):\n        self.items = []\n"
+HINTS = {
+    "return 'n: ' + n": "`str(n)`",
+    "return '3' > n": "text, though it may look like a number",
+    "return [1, 2][n / 2]": "`//`",
+    "return [k for k in n]": "`range(n)`",
+    "return 2(n)": "write `*`",
+    "return [].push(n)": "`.append`",
+    "xs = [n].sort()\n    return xs[0]": "`.sort()`",
+    "return math.sqrt(n)": "`import math`",
+    "return sqrt(n)": "`from math import sqrt`",
+    "return true": "`True`",
+    "max = 0\n    return max(n, 1)": "built-in `max`",
+    "raise OverflowError('full')": "Your own code raises this",
+    "while n:\n        pass": "Nothing in this loop changes `n`",
+    "while True:\n        for k in range(9999): pass": "loop at line 2: while True:",
+    f"return Box().size()\n{BOX}    def size(): pass": "needs `self`",
+    f"return Box().size()\n{BOX}    def size(self): return items": "`self.items`",
+    f"return Box().items\n{BOX.replace('self.items', 'items')}": "Write `self.items = …`",
+    f"return Box().items\n{BOX.replace('__init__', '_init_')}": "two underscores",
+    "return 'caf\u0435'": "U+0435 cyrillic",
+}
+
+
+@pytest.fixture(scope="module")
+def grader(tmp_path_factory):
+    criteria = {"a": {"marks": 1, "cpu": 0.3, "cases": {"values": [2]}}}
+    rubric = generated(tmp_path_factory.mktemp("q"), "f = lambda n: 'cafe'\n", criteria=criteria)
+    with Grader(rubric) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize("body", HINTS, ids=range(len(HINTS)))
+def test_the_feedback_names_the_fix(grader, body):
+    assert HINTS[body] in assess(f"def f(n):\n    {body}\n", "q", grader).findings["a"].message
+
+
+def test_a_hidden_built_in_costs_nothing_but_is_pointed_out(grader):
+    record = assess("str = 'text'\ndef f(n):\n    return str('cafe')\n", "q", grader)
+    assert record.findings["a"].verdict == "passed"
+    assert "hides Python's built-in `str`" in " ".join(record.notes)
+
+
+def test_a_failure_that_an_earlier_case_causes_shows_that_case(tmp_path):
+    reference = "def f(n, seen=()):\n    return n % 3 in seen\n"
+    criteria = {"a": {"marks": 1, "cases": {"values": [1, 2, 3, 4]}}}
+    remembers = "def f(n, seen=[]):\n    seen.append(n % 3)\n    return n % 3 in seen[:-1]\n"
+    with Grader(generated(tmp_path, reference, criteria=criteria)) as grader:
+        message = assess(remembers, "q", grader).findings["a"].message
+    assert "    >>> f(1)\nHint: The default `[]` of `f`" in message
