@@ -1,7 +1,7 @@
 """A finding for each criterion that output tests cannot judge."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,12 +16,14 @@ from grader.analysis.rules import check_rules
 from grader.analysis.source import Source, last_name
 from grader.analysis.tables import judge_table, published_cases, spread, suspect
 from grader.analysis.traces import IMPATIENT, LIMITS, Traces, trace
-from grader.analysis.watching import Watch, watcher
+from grader.analysis.watching import Watch, tests_watcher, watcher
+from grader.common.feedback import hint
 from grader.common.program import Program
 from grader.common.record import Finding, Flag, Verdict
 from grader.common.text import listing
 from grader.extract import Bundle, Document
 from grader.fixtures import Fixtures
+from grader.judging.outcome import Expectation
 from grader.rubric.criterion import Criterion, Written
 from grader.rubric.model import Question
 from grader.sandbox.job import Run
@@ -80,8 +82,12 @@ def analyse(
     program: Program | None,
     run: Run,
     passed: Mapping[str, bool],
+    tests: Sequence[Expectation] = (),
 ) -> Analysis:
-    """Judge the method, growth, code and written criteria, whatever they `need`."""
+    """Judge the method, growth, code and written criteria, whatever they `need`.
+
+    `tests` are the question's criteria that run code and are no group of cases.
+    """
     criteria = question.criteria
     written = {name: criterion.written for name, criterion in criteria.items() if criterion.written}
     has_method = any(criterion.method for criterion in criteria.values())
@@ -103,6 +109,7 @@ def analyse(
         elif source and criterion.code:
             within = criterion.code.within
             watch = _watcher(source.program, question, fixtures, run, passed)
+            watch = watch or (tests_watcher(source.program, tests, run) if tests else None)
             part = Source(source.program, within=within) if within else source
             findings[name] = check_rules(criterion.code, part, watch)
         elif criterion.written:
@@ -116,7 +123,7 @@ def analyse(
             flags += mismatch
     if passed and not any(passed.values()):
         findings |= {
-            name: replace(finding, verdict=Verdict.PENDING, message=_NO_RIGHT_ANSWER)
+            name: replace(finding.reworded(_NO_RIGHT_ANSWER), verdict=Verdict.PENDING)
             for name, finding in findings.items()
             if finding.verdict is Verdict.PASSED and _is_met_by_doing_nothing(criteria[name], seen)
         }
@@ -168,9 +175,12 @@ def _method(wanted: list[Any], seen: Study, with_growth: bool) -> Finding:
         message = f"{asked}; this looks like a closed form, so a person will judge it. {reason}"
         return Finding(Verdict.PENDING, message, evidence)
     message = f"{asked}, but this is {_METHODS[method]}. {reason}"
+    finding = Finding(Verdict.NOT_MET, message, evidence)
     if method == "plain_recursion" and "memoised" in wanted:
-        message += " Hint: store each result, and look for it before you work it out again."
-    return Finding(Verdict.NOT_MET, message, evidence)
+        return finding.adding(
+            hint("Store each result, and look for it before you work it out again.")
+        )
+    return finding
 
 
 def _growth(allowed: str, seen: Study) -> Finding:

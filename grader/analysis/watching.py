@@ -9,7 +9,9 @@ from typing import Any, Literal, NamedTuple
 from grader.analysis.rewriting import call_of, rewrite_program
 from grader.analysis.traces import LIMITS
 from grader.common.program import Piece, Program
+from grader.common.record import Verdict
 from grader.extract.bindings import Function
+from grader.judging.outcome import Expectation
 from grader.sandbox.case import Case, by_case, pack_cases
 from grader.sandbox.child.probes import ANSWER_BYTES
 from grader.sandbox.job import Job, Run
@@ -42,6 +44,12 @@ def {_WATCHER}():
 {_WATCHER}()
 del {_WATCHER}
 """
+# In this one, noting that a site was seen ends the process.
+_FATAL_PRELUDE = (
+    f"__import__('sys').{_WATCHER} = type('', (set,), "
+    f"{{'add': lambda *_: __import__('os')._exit(1)}})(){_PRELUDE}"
+)
+_MOST_SITES_UNDER_TESTS = 12
 _REPORT = f"sorted(__import__('sys').{_WATCHER})"
 _LIMITS = replace(LIMITS, result=ANSWER_BYTES)
 
@@ -94,6 +102,36 @@ def watcher(program: Program, groups: Sequence[Sequence[Case]], are_all: bool, r
             if is_enough(seen):
                 break
         return Sighting(seen, complete)
+
+    return watch
+
+
+def tests_watcher(program: Program, tests: Sequence[Expectation], run: Run) -> Watch:
+    """Return a function that watches the program under an instructor's own tests.
+
+    Those have no step that could report what was seen. So each site in turn is made to end the
+    process, and it counts as seen if a test then crashes.
+    """
+
+    def crashes(site: WatchPoint) -> bool:
+        watched = rewrite_program(program, partial(_Instrumenting, [site]))
+        if watched is None:
+            return False
+        prelude = Piece(_FATAL_PRELUDE, program.pieces[0].origin)
+        watched = replace(watched, pieces=(prelude, *watched.pieces))
+        return any(test.run(watched, run).verdict is Verdict.CRASHED for test in tests)
+
+    def watch(
+        sites: Sequence[WatchPoint], is_enough: Callable[[frozenset[WatchPoint]], bool]
+    ) -> Sighting:
+        seen = frozenset[WatchPoint]()
+        # Code that crashes unaided shows nothing in this way.
+        if any(test.run(program, run).verdict is Verdict.CRASHED for test in tests):
+            return Sighting(seen, complete=False)
+        for site in sites[:_MOST_SITES_UNDER_TESTS]:
+            if not is_enough(seen) and crashes(site):
+                seen |= {site}
+        return Sighting(seen, complete=len(sites) <= _MOST_SITES_UNDER_TESTS)
 
     return watch
 

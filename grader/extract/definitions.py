@@ -23,6 +23,7 @@ from grader.extract.listing import Library, Listing, absolute_module
 from grader.extract.starter import Starter, copy_numbers, plain_name
 from grader.extract.statements import Statement
 
+_ARBITRARY_RULES = 4
 _SET_ASIDE = re.compile(
     r"(?<![a-z])(old|draft|backup|bak|scratch|tmp|temp|tests?|wip"
     r"|naive|brute(force)?|slow|wrong|broken|unused)(?![a-z])"
@@ -94,6 +95,14 @@ def _imported_file(candidate: Candidate, library: Library) -> str | None:
     module = library.module(absolute_module(node, ""), candidate.listing)
     source = module and module.last_real(candidate.name)
     return source.origin.file if source else None
+
+
+def is_as_likely(first: Candidate, second: Candidate, function: str, starter: Starter) -> bool:
+    """Return whether only an arbitrary rule, such as the alphabet, puts the `first` file first."""
+    ours, theirs = (
+        [*_merits(candidate, function, starter).values()] for candidate in (first, second)
+    )
+    return ours[:-_ARBITRARY_RULES] == theirs[:-_ARBITRARY_RULES]
 
 
 def why_preferred(first: Candidate, second: Candidate, function: str, starter: Starter) -> str:
@@ -247,9 +256,7 @@ def _standing_of_import(
 
 
 def _merits(candidate: Candidate, function: str, starter: Starter) -> dict[str, object]:
-    """Return what puts one file before another, most telling first, under the words that explain
-    it.
-    """
+    """Return what puts one file before another, most telling first, each under its explanation."""
     document, standing = candidate.document, candidate.standing
     path = PurePosixPath(document.file.lower())
     return {
@@ -263,6 +270,7 @@ def _merits(candidate: Candidate, function: str, starter: Starter) -> dict[str, 
         "it has the name of the file that was handed out": plain_name(document)
         in starter.file_names,
         "another file imports the function from it": candidate.imported,
+        # These last rules say nothing of which file the student meant.
         "it is in fewer folders": -len(path.parts),
         "a notebook comes before a script": document.is_notebook,
         "its name has the higher number": copy_numbers(document),

@@ -12,7 +12,7 @@ from grader.extract import absence, checks
 from grader.extract.absence import ANY_NAME, FUNCTION, Problem
 from grader.extract.answers import MAX_DOUBTS, Finder, NameFound, borrowed, named_like, unwritten
 from grader.extract.cells import Document, TooComplexError
-from grader.extract.definitions import Progress, best_in
+from grader.extract.definitions import Progress, best_in, is_as_likely
 from grader.extract.documents import Bundle
 from grader.extract.joining import join, pick
 from grader.extract.listing import Library, Listing
@@ -26,7 +26,8 @@ DOUBT = "doubtful_reading"
 class Extraction:
     """With a `problem` there are no readings. `attempted` is False if nothing shows a try.
 
-    `long_shot` runs a file that seems to have no answer, but may make one as it runs.
+    `long_shot` runs a file that seems to have no answer, but may make one as it runs. `rivals`
+    are other files that the student is just as likely to have meant.
     """
 
     problem: Problem | None = None
@@ -35,6 +36,7 @@ class Extraction:
     document: Document | None = None
     flags: tuple[Flag, ...] = ()
     notes: tuple[str, ...] = ()
+    rivals: tuple[str, ...] = ()
     names: dict[str, NameFound] = field(default_factory=dict, repr=False, compare=False)
     long_shot: "Extraction | None" = field(default=None, repr=False, compare=False)
     _readings: Callable[[], Iterable[Reading]] = field(default=tuple, repr=False, compare=False)
@@ -119,7 +121,13 @@ def _function(finder: Finder, names: tuple[str, ...]) -> Extraction:
         return replace(result, problem=borrowed(chosen, finder.handout(names[0])), attempted=False)
     if problem := named.unsound:
         return replace(result, problem=problem, flags=_flags_if_held([problem]))
-    result = replace(result, names={names[0]: named}, _readings=plan.readings)
+    rivals = tuple(
+        other.document.file
+        for other in found
+        if other.document is not chosen.document
+        and is_as_likely(chosen, other, names[0], finder.handout(names[0]))
+    )
+    result = replace(result, rivals=rivals, names={names[0]: named}, _readings=plan.readings)
     return _with_doubts(result, finder.doubts(names[0], named, found))
 
 

@@ -18,6 +18,7 @@ from grader.grading.decider import Decider
 from grader.grading.diagnosis import diagnose
 from grader.grading.doubts import Doubts
 from grader.grading.readings import choose_reading
+from grader.grading.rivals import hold_for_rivals
 from grader.grading.runs import NeedsQuiet, Runs
 from grader.grading.task import Task
 from grader.grading.trial import Trial
@@ -110,13 +111,22 @@ def _assess_question(
     mistake = diagnose(trial.groups, task.fixtures.known_mistakes)
     call_order = probe_call_order(trial.groups, runs)
     passed = {name: outcome.passed for name, outcome in trial.outcomes.items()}
+    tests = list(task.tests.values())
     analysis = analyse(
-        task.question, task.fixtures, bundle, task.starter, found.document, program, runs, passed
+        task.question,
+        task.fixtures,
+        bundle,
+        task.starter,
+        found.document,
+        program,
+        runs,
+        passed,
+        tests,
     )
     doubts = Doubts(task.kind, found, runs, provided, withheld)
     hint = mistake.hint if mistake else ""
     decider = Decider(task, trial, analysis, runs, doubts, found.definition, hint, call_order)
-    findings = decider.findings()
+    findings = hold_for_rivals(decider.findings(), found, trial, bundle, task, runs)
     return QuestionRecord(
         provenance,
         findings,

@@ -271,7 +271,7 @@ def _wrong_arguments(failure: _Failure) -> str:
                 f"its first parameter: `def {method.name}(self{', …' if first else ''}):`."
             )
     if failure.raised.message.endswith("argument: 'self'"):
-        return "A method is called on the class itself. Make an object first, with `()`."
+        return "A method is called on the class itself. Make an object first, or pass `self`."
     for piece, node in failure.nodes:
         if isinstance(node, ast.FunctionDef) and node.name == called[1]:
             place = piece.position(node.lineno)

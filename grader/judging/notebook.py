@@ -19,6 +19,7 @@ from grader.common.scopes import bound_names
 from grader.common.text import clip, count, listing, one_line
 from grader.extract.syntax import parse
 from grader.judging import exceptions
+from grader.judging.hints import hint_for
 from grader.judging.notebook_runs import NotebookPlan, NotebookRun, PlacedTest, Report, cells_above
 from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
 from grader.judging.stops import error_remarks, stop_remarks
@@ -306,7 +307,7 @@ class NotebookOutcome(Outcome):
             yield from error_remarks(f"In {who}, the code", result.raised, self.program, secret)
             if report.line and not secret:
                 yield Remark(f"The test was at: {clip(one_line(report.line), 200)}", "case")
-            yield from hint(exceptions.hint_for(result.raised, self.program))
+            yield from hint(hint_for(result.raised, self.program))
         elif report.kind == "lacking":
             name = clip(one_line(report.text), 80)
             is_named = not secret or name in _words(test.source)

@@ -5,6 +5,7 @@ import pytest
 from grader.fixtures.generate import generate_fixtures
 from grader.grading import Grader
 from grader.rubric import load_rubric
+from tests.suites.support import findings, grader_for
 from tests.support import assess, write_files
 
 RUBRIC = """
@@ -190,3 +191,14 @@ def test_a_program_s_constructs_may_run_in_any_of_its_runs(judge):
     assert judge("countdown", COUNTDOWN).verdict == "passed"
     unused = "for n in range(int(input()), 0, -1): print(f'{n}'[:])\nif 0:\n    while 1: pass\n"
     assert judge("countdown", unused).message.startswith("A `while` loop must be used. It is in")
+
+
+def test_a_required_construct_must_run_under_an_instructors_own_tests(tmp_path):
+    files = {"test_f.py": "from work import f\ndef test():\n    assert f(3) == 6\n"}
+    criteria = {"t": "test_f.py", "how": {"code": {"require": ["recursion"]}}}
+    answers = {
+        "def f(n):\n    return n and n + f(n - 1)\n": "passed",
+        "def f(n):\n    return f(-n) if n < 0 else sum(range(n + 1))\n": "not_met",
+    }
+    with grader_for(tmp_path, files, criteria) as grader:
+        assert {source: findings(grader, source)["how"].verdict for source in answers} == answers

@@ -86,7 +86,7 @@ FUNCTIONS = {
     "an endless generator": (
         "while True: yield (x := x + 1)",
         [1],
-        {"return iter(range(x + 1, 10**9))": RIGHT, "yield x + 1": WRONG, "pass": WRONG},
+        {"return iter(range(x + 1, 10**9))": RIGHT, "yield x + 1": WRONG, "x += 1": WRONG},
     ),
     "the date": (
         "return datetime.date.today().year - x",
@@ -239,3 +239,11 @@ def test_a_limit_follows_a_reference_that_imports_a_helper(exercise):
     files, limit = {"helper.py": spin}, {"cpu": "20x"}
     finding = exercise("from helper import f\n", {"values": [10**6]}, files, group=limit)(spin)
     assert (finding.verdict, finding.evidence["cpu_limit"] > 0.2) == (RIGHT, True)
+
+
+def test_a_failure_waits_if_an_equally_likely_file_passes(exercise):
+    right, wrong = f("return x"), f("return 0")
+    grade = exercise(right, {"values": [1]})
+    assert grade({"a.py": right, "b.py": wrong}).verdict == HELD
+    assert grade({"a.py": wrong, "b.py": right}).verdict == RIGHT
+    assert grade({"a_old.py": right, "b.py": wrong}).verdict == WRONG

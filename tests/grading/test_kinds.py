@@ -330,7 +330,7 @@ def test_slips_in_a_class_are_named(exercise):
         ("__repr__", "describe", "Define `__repr__`"),
         ("into.append", "[].append", "left its argument `into` as []"),
         ("    def log", setter, "lamp.watts = 1 raised nothing; it should raise AttributeError"),
-        ("Lamp.__init__(self)", "Lamp.__init__()", "The call on this line and the `def` differ"),
+        ("Lamp.__init__(self)", "Lamp.__init__()", "or pass `self`"),
         ("*, into", "", "unexpected keyword"),
     ):
         assert words in grade(LAMP.replace(right, wrong)).message

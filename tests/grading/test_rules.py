@@ -156,7 +156,7 @@ def test_answers_that_depend_on_earlier_calls_are_noticed(tmp_path, source, verd
     found = assess_toy(toy_rubric(tmp_path), source)
     assert verdicts(found)["low"] == verdict
     assert [flag.kind for flag in found.flags] == ["call_order"]
-    assert "earlier calls" in found.findings["low"].message + found.notes[-1]
+    assert "earlier calls" in found.findings["low"].message + "".join(found.notes)
 
 
 def test_a_sound_memo_is_not_taken_for_stale_state(tmp_path):
