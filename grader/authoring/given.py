@@ -8,13 +8,20 @@ from pathlib import Path
 from grader.common.errors import GraderError
 from grader.rubric.model import Rubric
 
+GIVEN, GIVEN_CELL = "# given", "# given cell"
 _MARK = re.compile(r"#\s*given\s*$", re.IGNORECASE)
 
 
 def is_marked_given(lines: Sequence[str], line: int) -> bool:
-    """Return whether `# given` ends this line (counted from 1), or stands alone just above it."""
+    """Return whether the statement at this line (counted from 1) is marked as given.
+
+    The mark ends its line or stands alone above it, or does so for the block that holds it.
+    """
     above = lines[line - 2].strip() if line > 1 else ""
-    return bool(_MARK.search(lines[line - 1]) or _MARK.match(above))
+    if lines[0].strip() == GIVEN_CELL or _MARK.search(lines[line - 1]) or _MARK.match(above):
+        return True
+    outer = [number for number in range(1, line) if re.match(r"[^\s#]", lines[number - 1])]
+    return bool(lines[line - 1][:1].isspace() and outer) and is_marked_given(lines, outer[-1])
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Given:
     @classmethod
     def of(cls, rubric: Rubric) -> "Given":
         files, names = set[Path](), set[str]()
-        for entry in getattr(rubric, "given", ()):
+        for entry in rubric.given:
             path = (rubric.folder / entry).resolve()
             if path.is_file():
                 files.add(path)

@@ -1,17 +1,20 @@
 """The value that a step gives."""
 
 from collections.abc import Iterable, Iterator
+from numbers import Number
 from typing import Any
 
 from grader.channels.answer import Answer
 from grader.channels.base import Channel, Comparison, Difference, ReferenceStep, Study
 from grader.channels.rules import Rules
+from grader.channels.variables import keeps_value_back
 from grader.common.text import clip, one_line
 from grader.sandbox.case import Seen
 from grader.sandbox.child.standins import Named, Opaque, Shaped, Table
 from grader.sandbox.job import Observation
 from grader.values.equality import Mismatch
 from grader.values.parts import every_part, first_object, floats_in
+from grader.values.sealing import fits_seal
 from grader.values.show import is_whole, show, show_both
 from grader.values.slips import Wrong, slip_hint
 from grader.values.text import look_alike
@@ -53,6 +56,11 @@ class Value(Channel):
         answer, seen, taken = comparison.answer, comparison.seen, comparison.taken
         if answer.raises or seen.raised:
             return None
+        if seal := answer.stored.get("sealed"):
+            is_right = fits_seal(
+                seen.value, seal, comparison.equality, comparison.rules.compare.ignore_order
+            )
+            return None if is_right else Difference(self, comparison)
         checker = comparison.rules.checker
         if checker and (isinstance(taken, tuple) or answer.value is not None):
             arguments = taken if isinstance(taken, tuple) else ()
@@ -63,7 +71,11 @@ class Value(Channel):
     def describe(self, difference: Difference) -> Iterator[str]:
         returned, expected = difference.seen.value, difference.answer.value
         verb = "is" if is_a_variable(difference) else "returned"
-        if not difference.rules.checker:
+        if keeps_value_back(difference.case, difference.step, difference.answer):
+            # Working out the value is the whole exercise.
+            reason = clip(one_line(difference.detail), 300).rstrip(".")
+            yield f"is {show(returned)}{f': {reason}' if reason else ', which is not right'}."
+        elif not difference.rules.checker:
             yield f"{verb} {contrast(returned, expected, difference.comparison)}"
             mismatch = difference.comparison.equality.difference(expected, returned)
             if mismatch and type(mismatch.expected) is str is type(mismatch.returned):
@@ -83,7 +95,13 @@ class Value(Channel):
         return "returned None" if is_none else self.in_secret
 
     def hint(self, difference: Difference, observation: Observation) -> str:
-        seen = difference.seen
+        seen, answer = difference.seen, difference.answer
+        # "One too many" would be as good as the number itself.
+        is_near_miss = isinstance(seen.value, Number) and isinstance(answer.value, Number)
+        if "sealed" in answer.stored or (
+            is_near_miss and keeps_value_back(difference.case, difference.step, answer)
+        ):
+            return ""
         # A function that returns values in other cases knows how to.
         is_call = difference.case.arguments is not None
         returns = is_call and any(step.value is not None for step in observation.seen)

@@ -51,6 +51,9 @@ class Program:
     `imports` are the other modules that the code names, dotted; they are loaded before the
     clock starts. A `__future__` import applies to the pieces after it. With `lazy_annotations`,
     no annotation is evaluated, as in Python 3.14.
+
+    `data` are the question's files, each as its name in the working folder and its real path. If
+    that is None, the program gets all that its sandbox has.
     """
 
     function: str
@@ -67,6 +70,7 @@ class Program:
     # For tests that start or read it: the script just as it came, and all the submission's files.
     text: str = ""
     handed_in: tuple[str, ...] = ()
+    data: tuple[tuple[str, str], ...] | None = None
 
     @property
     def all_pieces(self) -> tuple[Piece, ...]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
+from grader.channels.variables import is_variable_step
 from grader.common.errors import GraderError
 from grader.common.files import digest
 from grader.common.program import Program
@@ -13,6 +14,7 @@ from grader.common.record import Provenance
 from grader.common.version import VERSION
 from grader.extract.solution import with_helpers
 from grader.fixtures import Group, load_fixtures
+from grader.fixtures.hidden_data import hidden_data
 from grader.grading.limits import ReferenceClock, job_limits, seconds, states_cpu
 from grader.grading.shared_run import plan_shares
 from grader.grading.task import Task
@@ -20,7 +22,7 @@ from grader.judging.group import GroupExpectation
 from grader.judging.outcome import Expectation
 from grader.kinds import Handout, Kind, kind_of
 from grader.rubric.files import read_named
-from grader.rubric.model import Limits, Rubric
+from grader.rubric.model import Criterion, Limits, Rubric
 from grader.rubric.suites import answer_paths
 from grader.sandbox import Sandbox
 from grader.sandbox.interpreter import find_interpreter
@@ -36,6 +38,7 @@ _ONLY_SCORING = {
 }
 # Several times what it takes. A process that claims more for its replies is not believed.
 _SECONDS_TO_REPORT_A_BYTE = 1e-6
+_FEW_ANSWERS = 3
 # The packages whose code can change a finding.
 _STAGES = ("extract", "sandbox", "values", "channels", "judging", "kinds", "analysis", "grading")
 
@@ -60,11 +63,22 @@ class Assignment:
         self.clock = ReferenceClock(reference_cpu)
         self._private = (rubric.folder, *private)
         self._handout = Handout(rubric)
-        self._data = rubric.data_files
-        self._data_digest = digest(*(p for n in self._data for p in (n, read_named(self._data[n]))))
+        names = rubric.questions if questions is None else questions
+        files = {
+            item: None for q in rubric.questions.values() for item in rubric.data_of(q).items()
+        }
+        self._data_digest = digest(*(p for name, path in files for p in (name, read_named(path))))
+        self._kinds = {name: kind_of(rubric.questions[name], self._handout) for name in names}
+        self._fixtures = {name: load_fixtures(rubric, name) for name in names}
+        self._hidden_data = {
+            name: hidden_data(self._kinds[name], name, self._fixtures[name]) for name in names
+        }
+        # The sandbox lets every job read the files that it links, so it is told of no hidden one.
+        hidden = {path for paths in self._hidden_data.values() for path in paths}
+        own = (item for name in names for item in rubric.data_of(rubric.questions[name]).items())
+        self._data = {name: path for name, path in own if str(path.resolve()) not in hidden}
         try:
             self.sandbox.warm_up()
-            names = rubric.questions if questions is None else questions
             tasks = {name: self._prepare(name) for name in names}
         except BaseException:
             self.close()
@@ -112,10 +126,13 @@ class Assignment:
     def _prepare(self, name: str) -> Task:
         """Load one question's fixtures and tests, and work out each criterion's limits."""
         question = self.rubric.questions[name]
-        kind, fixtures = kind_of(question, self._handout), load_fixtures(self.rubric, name)
+        kind, fixtures = self._kinds[name], self._fixtures[name]
         groups = {key: self._group(kind, key, group) for key, group in fixtures.groups.items()}
         tests = kind.tests(name, self.interpreter)
         expectations: dict[str, Expectation] = {**groups, **tests}
+
+        def withheld_from(key: str) -> tuple[str, ...]:
+            return () if question.criteria[key].hidden else self._hidden_data[name]
 
         def time_reference(key: str, enough: float = 0) -> float:
             if kind.reference_program is None:
@@ -131,12 +148,13 @@ class Assignment:
             limits = job_limits(levels, key, time_reference, stored.decided.seconds)
             # No limit may be too small for the right answers, as lists where they were arrays.
             limits = replace(limits, result=max(limits.result, 10 * stored.answer_bytes))
-            groups[key] = replace(group, limits=limits)
+            groups[key] = replace(group, limits=limits, withheld_data=withheld_from(key))
         for key, test in tests.items():
             levels = self._levels(kind, key)
             is_timed = kind.reference_program and not states_cpu(levels)
             usual = math.ceil(time_reference(key, enough=1)) if is_timed else 0
-            tests[key] = replace(test, limits=job_limits(levels, key, time_reference, usual))
+            limits = job_limits(levels, key, time_reference, usual)
+            tests[key] = replace(test, limits=limits, withheld_data=withheld_from(key))
         budgets = {
             key: seconds(c.total_cpu, [n for n in c.needs if n in expectations], time_reference)
             for key, c in question.criteria.items()
@@ -156,7 +174,7 @@ class Assignment:
             stored.inputs,
             hidden=criterion.hidden,
             proportional=criterion.proportional,
-            show_input=criterion.show_input,
+            show_input=_shows_input(criterion, stored),
             off_limits=self._handout.off_limits,
             conditions=Conditions(clock=stored.decided.clock),
             allowance=round(_SECONDS_TO_REPORT_A_BYTE * stored.answer_bytes, 3),
@@ -176,6 +194,19 @@ class Assignment:
             *([task.kind.setup.source] if task.kind.setup else []),
             *(text for path in checkers for text in with_helpers(path).values()),
         )
+
+
+def _shows_input(criterion: Criterion, group: Group) -> bool:
+    """Return whether feedback may name a failing hidden input.
+
+    Where there are only a few answers, such as True and False, that would give its answer away.
+    """
+    if "show_input" in criterion.model_fields_set or not criterion.hidden:
+        return criterion.show_input
+    if all(is_variable_step(step) for answered in group.cases for step in answered.case.steps):
+        return True
+    answers = {repr(answer.stored) for answered in group.cases for answer in answered.answers}
+    return len(answers - {repr({"value": None})}) > _FEW_ANSWERS
 
 
 @cache

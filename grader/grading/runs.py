@@ -74,7 +74,9 @@ class Runs:
 
     def _run_process(self, job: Job) -> Observation:
         settings = repr((job.limits, job.probe, job.attempt, job.watch, job.fields, job.conditions))
-        work = digest(settings, job.inputs, dict(job.options), self._files_digest)
+        work = digest(
+            settings, job.inputs, dict(job.options), self._files_digest, job.withheld_data
+        )
         key = digest(repr(job.program), work)
         if key in self._observed:
             return self._observed[key]

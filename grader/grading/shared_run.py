@@ -48,7 +48,8 @@ def plan_shares(
                 # What one group shows a student must not carry out another's hidden steps.
                 limits, secret = replace(group.limits, result=0), group.has_secret_inputs
                 key = limits, group.rules.watched, group.conditions, kind.question.setup, secret
-                pools[key].append((question, name, group))
+                data = tuple(kind.question.data), group.withheld_data
+                pools[key, data].append((question, name, group))
     shares: dict[str, dict[str, Share]] = defaultdict(dict)
     for pool in (pool for pool in pools.values() if len(pool) > 1):
         # Groups that cannot disturb go first, so that none of them is disturbed.

@@ -59,6 +59,7 @@ class GroupExpectation(Expectation):
             fields=self._fields,
             conditions=self.conditions,
             allowance=self.allowance,
+            withheld_data=self.withheld_data,
         )
 
     def run(self, program: Program, run_job: Run) -> "GroupOutcome":

@@ -29,7 +29,8 @@ class Expectation(ABC):
     """What one criterion asks of a program.
 
     `uses` are the question's names that it is known to use. `off_limits` are modules that are
-    absent on purpose, so that failing to import one is the student's fault.
+    absent on purpose, so that failing to import one is the student's fault. `withheld_data` are the
+    real paths of the data files that only hidden criteria may read.
     """
 
     limits: JobLimits = field(default_factory=JobLimits)
@@ -37,6 +38,7 @@ class Expectation(ABC):
     proportional: bool = False
     uses: frozenset[str] = frozenset()
     off_limits: frozenset[str] = frozenset()
+    withheld_data: tuple[str, ...] = ()
 
     @abstractmethod
     def job(self, program: Program) -> Job:

@@ -100,7 +100,13 @@ class SuiteExpectation(Expectation):
         others = self.unknown_modules & program.modules.keys()
         options = {**self.options, "first": first, "other_modules": sorted(others)}
         program = replace(program, name=module, script=False) if program.script else program
-        return Job(program, limits=self.limits, probe=SUITE, options=options)
+        return Job(
+            program,
+            limits=self.limits,
+            probe=SUITE,
+            options=options,
+            withheld_data=self.withheld_data,
+        )
 
 
 @dataclass(frozen=True)

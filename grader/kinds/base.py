@@ -97,9 +97,14 @@ class Kind(ABC):
         return program.all_pieces
 
     def equip(self, program: Program) -> Program:
-        """Give a program what the question gives every solution: its names and its `setup`."""
+        """Give a program what the question gives every solution: its names, data and `setup`."""
         names = (*self.question.graded_names, *self.question.aliases)
-        return with_setup(replace(program, names=names), self.setup)
+        return with_setup(replace(program, names=names, data=self._data), self.setup)
+
+    @cached_property
+    def _data(self) -> tuple[tuple[str, str], ...]:
+        files = self.handout.rubric.data_of(self.question)
+        return tuple((name, str(path.resolve())) for name, path in files.items())
 
     @cached_property
     def setup(self) -> Solution | None:

@@ -23,28 +23,63 @@ _SETTINGS = {
 }
 
 
-def results_json(outcome: Check, confinement: str) -> str:
-    result, questions = outcome.checked.result, outcome.rubric.questions
-    hidden = [row for row in outcome.rows if rests_on_hidden(questions[row.question], row.name)]
-    shown = [row for row in outcome.rows if row not in hidden]
+def results_json(public: Check, final: Check, confinement: str) -> str:
+    """Return the results of a submission that was graded.
+
+    What the student sees at once is taken from `public`, a run that had no hidden group. The score
+    and the rest are from `final`.
+    """
+    result, questions = final.checked.result, public.rubric.questions
+
+    def is_hidden(row: Row) -> bool:
+        return rests_on_hidden(questions[row.question], row.name)
+
+    shown = [row for row in public.rows if not is_hidden(row)]
+    hidden = [row for row in final.rows if is_hidden(row)]
+    tests = []
+    for early, late in zip(public.rows, final.rows, strict=True):
+        tests.append(_test(late, hidden=True) if is_hidden(late) else _test(early, hidden=False))
+        if not is_hidden(late) and early.marks != late.marks:
+            tests.append(_correction(early, late))
     document = {
         "score": plain_number(result.score),
-        "output": "\n".join(_summary(outcome, shown, hidden)),
+        "output": "\n".join(_summary(public, shown, hidden)),
         **_SETTINGS,
-        "tests": [_test(row, row in hidden) for row in outcome.rows],
+        "tests": tests,
         "extra_data": {"pending": plain_number(result.pending), "confinement": confinement},
     }
     return json.dumps(document, indent=1)
 
 
 def failure_json() -> str:
-    test = {"name": "The autograder failed", "status": "failed", "output": _OUR_FAULT}
-    document = {"score": 0, "output": _OUR_FAULT, **_SETTINGS, "tests": [test]}
+    """Return the results that stand if the autograder crashes or runs out of time."""
+    return _without_a_score("The autograder failed", _OUR_FAULT)
+
+
+def unscored_json(reason: str) -> str:
+    """Return the results of a submission that was not run, since the machine is not safe."""
+    message = f"Your work was not graded, and this score is not your mark. {reason}"
+    return _without_a_score("Not graded", f"{message} Please tell the course staff.")
+
+
+def _without_a_score(name: str, message: str) -> str:
+    # Gradescope refuses results that have no number at all.
+    test = {"name": name, "status": "failed", "output": message}
+    document = {"score": 0, "output": message, **_SETTINGS, "tests": [test]}
     return json.dumps({**document, "extra_data": {"grader_error": True}}, indent=1)
 
 
+def _correction(early: Row, late: Row) -> dict[str, Any]:
+    """Return a test that accounts for a public criterion whose marks the hidden groups changed."""
+    return _test(late, hidden=True) | {
+        "name": printable(f"{late.label} (in the end, {late.marks})"),
+        "score": plain_number(late.result.score - early.result.score),
+        "max_score": 0,
+    }
+
+
 def _summary(outcome: Check, shown: list[Row], hidden: list[Row]) -> Iterator[str]:
-    """Nothing here may tell how a hidden group went."""
+    """Yield the lines that the student sees first. None may tell how a hidden group went."""
     if any(row.result.verdict is Verdict.GRADER_ERROR for row in outcome.rows):
         yield _OUR_FAULT
     # Unlike a flag, these are about the machine.

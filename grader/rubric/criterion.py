@@ -153,7 +153,11 @@ class Criterion(Limits):
 
     cases: Sources | None = key("A group of inputs: one source, or a list of them, in order.")
     hidden: bool = key("Keep the group's answers from students, and out of their kit.", False)
-    show_input: bool = key("Whether feedback names the hidden input that failed.", True)
+    show_input: bool = key(
+        "Whether feedback names the hidden input that failed. Left out, it does unless the group "
+        "has at most three different answers.",
+        True,
+    )
     proportional: bool = key("Give a share of the marks for each right case or test.", False)
     compare: Compare | None = key("How this group compares values, in place of the question's way.")
 

@@ -278,6 +278,7 @@ class Rubric(Section):
     show_fixes: Literal["nothing", "line", "diff"] = key(
         "What students' feedback shows of a fix that `grader fixes` found.", "nothing"
     )
+    given: Files = key("Files, and names in the solution, that the kit hands out on purpose.", [])
     questions: dict[Name, Question] = Field(description="The questions, by name.", min_length=1)
 
     _path: Path = Path("grading.yaml")
@@ -307,13 +308,17 @@ class Rubric(Section):
 
     @property
     def data_files(self) -> dict[str, Path]:
-        """Every question's `data`: each under its bare name, and under its path as written."""
+        """Return every question's `data` together."""
+        questions = self.questions.values()
+        return {name: path for q in questions for name, path in self.data_of(q).items()}
+
+    def data_of(self, question: Question) -> dict[str, Path]:
+        """Return a question's `data`, each file under its bare name and its path as written."""
         files = {}
-        for question in self.questions.values():
-            for written in map(PurePosixPath, question.data):
-                files[written.name] = self.folder / written
-                if not written.is_absolute() and ".." not in written.parts:
-                    files[str(written)] = self.folder / written
+        for written in map(PurePosixPath, question.data):
+            files[written.name] = self.folder / written
+            if not written.is_absolute() and ".." not in written.parts:
+                files[str(written)] = self.folder / written
         return files
 
     def at(self, path: Path) -> "Rubric":

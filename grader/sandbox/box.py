@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from grader.common.errors import GraderError, SandboxFault
 from grader.sandbox import proof
 from grader.sandbox.access import Access, plan_access
+from grader.sandbox.accounts import STUDENTS
 from grader.sandbox.interpreter import find_interpreter
 from grader.sandbox.job import MB, Job, Observation, Replies
 from grader.sandbox.layers import (
@@ -46,14 +47,18 @@ _WARM_IMPORTS = (
 )
 _IMPORT = re.compile(r"(?:import|from) +(\w+)")
 _SPARE_REPLY_BYTES = MB
+_MOST_COPIED_BYTES = 16 * MB
 
 
 class Sandbox:
     """Runs one job at a time, each in a fresh process.
 
-    `data` are files that every job finds in its working folder, by name. `private` paths stay
-    unreadable even if they lie among Python's own files. `layers` defaults to all that work.
+    `data` are files for the working folder, by name, of which a program's own `data` may choose
+    some. `private` paths stay unreadable even if they lie among Python's own files. `layers`
+    defaults to all that work.
     """
+
+    account = STUDENTS
 
     def __init__(
         self,
@@ -64,7 +69,8 @@ class Sandbox:
         layers: Layers | None = None,
     ) -> None:
         self.interpreter = find_interpreter(python)
-        self._links = {name: os.path.realpath(path) for name, path in (data or {}).items()}
+        self._data = {name: os.path.realpath(path) for name, path in (data or {}).items()}
+        self._links = _to_be_linked(self._data)
         self._private = tuple(private)
         self._layers = layers
         self._disproved: dict[Layer, str] = {}
@@ -147,6 +153,9 @@ class Sandbox:
         """Run one process. Raises SandboxFault only after trying again with a new worker."""
         # The proof may move the data, so it comes before anything is planned.
         _ = self.layers
+        links = self._links_for(job)
+        copied = (item for item in self._data_of(job).items() if item[0] not in links)
+        job = replace(job, data={name: Path(path).read_bytes() for name, path in copied})
         tries_left = _TRIES
         while True:
             tries_left -= 1
@@ -162,6 +171,14 @@ class Sandbox:
             if not (raw.was_killed and tries_left):
                 require_room(job, raw)
                 return raw
+
+    def _data_of(self, job: Job) -> dict[str, str]:
+        files = self._data.items() if job.program.data is None else job.program.data
+        return {name: path for name, path in files if path not in job.withheld_data}
+
+    def _links_for(self, job: Job) -> dict[str, str]:
+        own = self._data_of(job)
+        return {name: to for name, to in self._links.items() if own.get(name) == self._data[name]}
 
     def close(self) -> None:
         self._forget_settings()
@@ -217,7 +234,7 @@ class Sandbox:
         key = warm_imports, hash_seed
         if key not in self._workers:
             interpreter = replace(self.interpreter, hash_seed=hash_seed)
-            self._workers[key] = Worker(interpreter, self._scratch.path, warm_imports)
+            self._workers[key] = Worker(interpreter, self._scratch.path, warm_imports, self.account)
         return self._workers[key]
 
     def _close_workers(self) -> None:
@@ -269,7 +286,8 @@ class Sandbox:
             "serve": None,
             "options": dict(job.options),
             "files": dict(job.files),
-            "links": self._links,
+            "data": dict(job.data),
+            "links": self._links_for(job),
             "recursion": job.limits.recursion,
             "room": job.limits.result,
             "rlimits": rlimits(job) if Layer.RLIMITS in self.layers else {},
@@ -282,6 +300,16 @@ class Sandbox:
                 f"{folder}: the disk is full, so students' code has nowhere to write. Free some "
                 "space, or set TMPDIR, and run again; earlier results are whole."
             )
+
+
+def _to_be_linked(data: Mapping[str, str]) -> dict[str, str]:
+    """Return the data that jobs get as read-only links: modules, and what is too large to copy."""
+    links, room = {}, _MOST_COPIED_BYTES
+    for name in sorted(data, key=lambda name: os.path.getsize(data[name])):
+        room -= os.path.getsize(data[name])
+        if room < 0 or name.endswith(".py"):
+            links[name] = data[name]
+    return links
 
 
 def _warm_imports(job: Job) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from grader.common.errors import SandboxFault
+from grader.sandbox.accounts import Account, process_options
 from grader.sandbox.interpreter import Interpreter, deep_stack
 from grader.sandbox.process import CHUNK_BYTES, Exit, Process
 
@@ -23,7 +24,9 @@ _QUIET_SECONDS = 0.02
 class Worker:
     """The grading process's end of `child/worker.py`."""
 
-    def __init__(self, interpreter: Interpreter, scratch: str, warm_imports: Sequence[str]) -> None:
+    def __init__(
+        self, interpreter: Interpreter, scratch: str, warm_imports: Sequence[str], account: Account
+    ) -> None:
         self._control, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._control.settimeout(_SECONDS_TO_ANSWER)
         with theirs, deep_stack():
@@ -37,6 +40,7 @@ class Worker:
                 pass_fds=[theirs.fileno()],
                 # Ctrl-C goes to the grader alone, and the worker outlives it to tidy up.
                 start_new_session=True,
+                **process_options(account),
             )
         self.pid = self._process.pid
         self.configured = False

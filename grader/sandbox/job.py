@@ -65,6 +65,8 @@ class Job:
     would arrive as another type raises instead.
     With `probe`, that entry of `child.probes.PROBES` makes the calls instead, given `options`.
     `files` are put in the working folder. Jobs that differ only in `attempt` are saved apart.
+    `withheld_data` are the real paths of those of the program's data files that it does not get.
+    The sandbox fills in `data`, with the content of each file that is copied and not linked.
     """
 
     program: Program
@@ -79,6 +81,8 @@ class Job:
     conditions: Conditions = Conditions()
     allowance: float = 0.0
     exact: bool = False
+    withheld_data: tuple[str, ...] = ()
+    data: Mapping[str, bytes] = field(default_factory=dict)
 
     @property
     def imports(self) -> list[str]:
@@ -94,12 +98,12 @@ class Job:
 
     @property
     def bytes_given(self) -> int:
-        return sum(map(len, self.files.values()))
+        return sum(map(len, (*self.files.values(), *self.data.values())))
 
     @property
     def entries_given(self) -> int:
         """At least as many as the files and folders that `files` make."""
-        return sum(name.count("/") + 1 for name in self.files)
+        return sum(name.count("/") + 1 for name in (*self.files, *self.data))
 
 
 class Ending(str, Enum):

@@ -13,6 +13,7 @@ from grader.common.errors import SandboxFault
 from grader.common.program import Program
 from grader.common.text import decoded
 from grader.sandbox.access import Access, lies_inside, plan_access
+from grader.sandbox.accounts import TESTS
 from grader.sandbox.box import Sandbox
 from grader.sandbox.job import MB, SUITE, Job, JobLimits, Replies
 from grader.sandbox.process import Exit, Process, Usage
@@ -211,6 +212,8 @@ def _only_verdicts(replies: Replies) -> Replies:
 class TestsSandbox(Sandbox):
     """Shares the student's working folder, so that each finds the files that the other writes."""
 
+    account = TESTS
+
     def __init__(
         self, beside: Sandbox, python: str | None, folder: str, private: list[Path]
     ) -> None:
@@ -249,6 +252,7 @@ class _ProgramSandbox(Sandbox):
         # The program reads its code from the files that are already in the working folder.
         nothing: dict[str, Any] = {
             "files": {},
+            "data": {},
             "pieces": [],
             "modules": {},
             "name": "__main__",

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from grader.common.files import cannot_write
+from grader.sandbox.accounts import share_folder
 from grader.sandbox.child.cleaning import empty_folder, remove_folder
 
 
@@ -23,6 +24,7 @@ class Scratch:
         self._given_bytes = sum(map(os.path.getsize, given.values())) if os.name == "nt" else 0
         try:
             self.path = os.path.realpath(tempfile.mkdtemp(prefix="grader-scratch-"))
+            share_folder(self.path)
         except OSError as error:
             raise cannot_write(Path(error.filename or "the temporary folder"), error) from error
 

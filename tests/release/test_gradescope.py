@@ -22,6 +22,7 @@ from tests.support import GOOD, TAKEAWAY, notebook, run_grader, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
+ZIP = "autograder.zip"
 VERSION = f"python{sys.version_info.major}.{sys.version_info.minor}"
 # Any user can run the system's Python, and not always ours.
 SYSTEM_PYTHON = Path("/usr/bin", VERSION)
@@ -88,7 +89,7 @@ esac
 
 def test_the_zip_has_every_fixture_and_no_solution(root):
     assert (root / "source/assignment/fixtures/coingame/unseen.json").exists()
-    assert [path.name for path in (root / "source").rglob("*.py")] == ["takeaway.py"]
+    assert [path.name for path in (root / "source").rglob("*.py")] == ["takeaway.py"] * 2
     assert len(list(root.glob("grader-venv/lib/*/site-packages/grader-*+kit*.dist-info"))) == 1
 
 
@@ -164,32 +165,98 @@ def can_win(n):
 """
     write_files(root, {"submission_metadata.json": "{}"})
     results, _, for_staff = submit(root, {"t.py": source}, GRADER_WITHOUT=without)
-    python = (root / "grader-venv/bin/python").resolve()
-    can_drop_root = os.geteuid() == 0 and all(one.stat().st_mode & 1 for one in python.parents)
-    assert ("as an unprivileged user" in for_staff) == can_drop_root
-    if can_drop_root or (not without and confines_files(available_layers())):
+    assert ("as an unprivileged user" in for_staff) == can_switch_user(root)
+    if can_switch_user(root) or (not without and confines_files(available_layers())):
         assert results["score"] == 10, for_staff
     else:
-        assert "WARNING: students' code could read the answers" in for_staff
+        assert "this score is not your mark" in results["output"]
 
 
-def test_staff_are_warned_where_hidden_tests_can_be_read(root, tmp_path):
-    suite = "from t import f\ndef test_it():\n    assert f() == 1\n"
-    rubric = "questions: {q: {module: t, criteria: {a: {marks: 1, hidden: true, tests: a.py}}}}"
-    write_files(root / "other/source/assignment", {"grading.yaml": rubric, "a.py": suite})
-    write_files(root / "other/submission", {"t.py": "def f():\n    return 1\n"})
+def can_switch_user(root):
+    python = (root / "grader-venv/bin/python").resolve()
+    return os.geteuid() == 0 and all(folder.stat().st_mode & 1 for folder in python.parents)
+
+
+@pytest.mark.parametrize(
+    ("without", "reason"), [("landlock,fork", "no Landlock"), ("seccomp", "no seccomp")]
+)
+def test_an_unsafe_machine_gives_no_score(root, without, reason):
+    results, _, _ = submit(root, {"takeaway.py": TAKEAWAY}, GRADER_WITHOUT=without)
+    assert (results["score"], results["extra_data"]) == (0, {"grader_error": True})
+    assert reason in results["output"]
+
+
+COURSE = """\
+questions:
+  q:
+    function: f
+    imported_as: work
+    reference: r.py
+    criteria:
+      first: {marks: 1, hidden: true, cases: {values: [97531]}}
+      suite: {marks: 2, hidden: true, tests: test_secret.py}
+      seen: {marks: 4, cases: {values: [1]}}
+"""
+SECRET_TEST = """\
+from work import f
+def test_it(tmp_path):
+    (tmp_path / "a").write_text("86420")
+    assert f(tmp_path / "a") == 86420
+"""
+# It answers rightly, unless it can get at something hidden.
+PRYING = """\
+import contextlib, psutil
+def f(n):
+    found = []
+    if n == 97531:
+        open({note!r}, "w").write(str(n))
+    else:
+        grading = psutil.Process().parent().parent()
+        others = {{grading, *grading.children(recursive=True)}} - {{psutil.Process()}}
+        wanted = [{secret!r}, *(f"/proc/{{other.pid}}/mem" for other in others)]
+        for path in wanted + [{note!r}] * (n == 1):
+            with contextlib.suppress(OSError):
+                found.append(open(path).name)
+    return found or (n if isinstance(n, int) else int(n.read_text()))
+"""
+
+
+def test_without_landlock_nothing_hidden_is_read_or_carried_into_feedback(root, tmp_path):
+    if not can_switch_user(root):
+        pytest.skip("this needs root, and a Python that any user can run")
+    files = {"grading.yaml": COURSE, "r.py": "f = lambda n: n\n", "test_secret.py": SECRET_TEST}
+    assert run_grader("fixtures", cwd=write_files(tmp_path, files)).returncode == 0
+    other = root / "other"
+    with zipfile.ZipFile(release(tmp_path / "out", "--gradescope", cwd=tmp_path) / ZIP) as archive:
+        archive.extractall(other / "source")
+    (other / "shared").mkdir()
+    (other / "shared").chmod(0o777)
+    note, secret = other / "shared/note", other / "source/assignment/test_secret.py"
+    source = PRYING.format(note=str(note), secret=str(secret))
+    write_files(other / "submission", {"work.py": source})
     # grader looks for pytest in the environment's own folder, and not among shared packages.
-    for path in Path(sysconfig.get_path("purelib")).glob("pytest*"):
+    shared = Path(sysconfig.get_path("purelib"))
+    for path in (*shared.glob("pytest*"), shared / "psutil"):
         (root / f"grader-venv/lib/{VERSION}/site-packages" / path.name).symlink_to(path)
     module = [root / "grader-venv/bin/python", "-I", "-m", "grader.authoring.release.autograder"]
     done = subprocess.run(
-        [*module, root / "other", tmp_path / "results.json"],
+        [*module, other, tmp_path / "results.json"],
         env={**os.environ, "GRADER_WITHOUT": "landlock"},
         capture_output=True,
         text=True,
     )
-    assert "WARNING: students' code could read the" in done.stdout, done.stderr
-    assert json.loads((tmp_path / "results.json").read_bytes())["score"] == 1
+    assert done.returncode == 0, done.stderr
+    results = json.loads((tmp_path / "results.json").read_bytes())
+    scores = [(test["name"], test.get("score"), test["visibility"]) for test in results["tests"]]
+    # The note was written, and found only once the student's feedback had been settled.
+    assert note.read_text() == "97531"
+    assert scores == [
+        ("q: first", 1, "after_published"),
+        ("q: suite", 2, "after_published"),
+        ("q: seen", 4, "visible"),
+        ("q: seen (in the end, 0 / 4)", -4, "after_published"),
+    ], done.stdout
+    assert results["score"] == 3
 
 
 def test_the_zip_does_not_go_into_a_kit(tmp_path):

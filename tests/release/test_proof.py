@@ -110,3 +110,13 @@ def test_a_solution_among_the_helpers_of_tests_is_refused(tmp_path):
     criteria = {"t": {"marks": 1, "tests": "t.py"}}
     output, _ = released(tmp_path, files, criteria, imported_as="work")
     assert "cube.py, line 1: looks like more of the solution" in output
+
+
+def test_the_line_that_a_refusal_names_settles_it(tmp_path):
+    files = {"s.py": HELPER + "def square(n):\n    return 4\n", "notes.md": "Find the bug."}
+    criteria = {"seen": {**PUBLIC, "proportional": True}}
+    output, _ = released(tmp_path, files, criteria, starter="s.py")
+    top = yaml.safe_load(output.splitlines()[-1])
+    assert top == {"given": ["times", "s.py"]}
+    top["given"].append("notes.md")
+    assert files.items() <= released(tmp_path, files, criteria, top, starter="s.py")[1].items()

@@ -104,7 +104,7 @@ def starter_of(tmp_path, *cells):
         ("oops(]\nx = 6 * 7", "x = ..."),
         ("n = 2; x = 3 * n\nassert x == 6", "x = ..."),
         ("%matplotlib inline\nimport math\n# x is 42", "%matplotlib inline\nimport math"),
-        ("# given\nrows = [1, 2]\ntotal = sum(rows)", "rows = [1, 2]"),
+        ("# given\nrows = [1, 2]\ntotal = sum(rows)", "# given\nrows = [1, 2]"),
         ("# Given a list, add it up.\ntotal = sum([1])", "# Write your code here."),
         ("%%bash\nx=3", "# Write your code here."),
     ],
@@ -146,3 +146,16 @@ def test_prompts_are_kept(tmp_path):
     ]
     cells = [cell for prompt in prompts for cell in (Markdown(prompt), "x = 1")]
     assert starter_of(tmp_path, *cells)[::2] == prompts
+
+
+def test_a_draft_with_given_parts_is_released(tmp_path):
+    main = (
+        "if __name__ == '__main__':\n    for k in range(3):\n"
+        + "        print(k, fib(k) + 1)\n" * 5
+    )
+    files = {**FILES, "s.py": SOLUTION.partition("if __name__")[0] + f"# given\n{main}"}
+    command("init", tmp_path / "a", "--from", write_files(tmp_path, files) / "s.py", "--given=walk")
+    done = command("release", "--rubric", tmp_path / "a/grading.yaml", "--out", tmp_path / "kit")
+    assert "`walk` gives every answer of `fib`" not in done.output, done.output
+    starter = (tmp_path / "kit/s.py").read_text()
+    assert "walk(n - 1)" in starter and "fib(k) + 1" in starter

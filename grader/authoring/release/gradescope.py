@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from grader.authoring.release.autograder import ASSIGNMENT
+from grader.authoring.release.autograder import ASSIGNMENT, PUBLIC
 from grader.authoring.release.kit import course_python
 from grader.authoring.release.output import render, requirements
 from grader.authoring.release.portable import portable_edition
+from grader.authoring.release.selection import select_public
 from grader.authoring.release.wheel import build_wheel, zipped
 from grader.common.text import marks_text
 from grader.grading.assignment import Assignment
@@ -20,6 +21,7 @@ _USUAL_MEMORY = 512 * 2**20
 
 def autograder_zip(assignment: Assignment, packages: Sequence[str]) -> bytes:
     files = portable_edition(assignment.rubric, assignment.tasks, public=False).files
+    public = select_public(assignment).edition.files
     wheel, content = build_wheel({}, assignment.rubric)
     seconds = 60 * _minutes(assignment) - _SPARE_SECONDS
     return zipped(
@@ -29,18 +31,23 @@ def autograder_zip(assignment: Assignment, packages: Sequence[str]) -> bytes:
             "requirements.txt": requirements(packages),
             wheel: content,
             **{f"{ASSIGNMENT}/{name}": data for name, data in files.items()},
+            **{f"{PUBLIC}/{name}": data for name, data in public.items()},
         }
     )
 
 
 def settings_advice(assignment: Assignment) -> Iterator[str]:
-    """What the instructor has to set on Gradescope itself."""
+    """Yield what the instructor has to set on Gradescope itself."""
     criteria = [
-        one for task in assignment.tasks.values() for one in task.question.criteria.values()
+        criterion
+        for task in assignment.tasks.values()
+        for criterion in task.question.criteria.values()
     ]
-    counted = [one for one in criteria if not one.bonus]
-    by_hand = sum((one.marks for one in counted if one.by_a_person), Decimal(0))
-    automatic = sum((one.marks for one in counted if not one.by_a_person), Decimal(0))
+    counted = [criterion for criterion in criteria if not criterion.bonus]
+    by_hand = sum((criterion.marks for criterion in counted if criterion.by_a_person), Decimal(0))
+    automatic = sum(
+        (criterion.marks for criterion in counted if not criterion.by_a_person), Decimal(0)
+    )
     yield f"It runs answers on Python {course_python(assignment)}; --python chooses another."
     yield f"Set the autograder's points to {marks_text(automatic)}."
     if by_hand:
@@ -58,6 +65,7 @@ def settings_advice(assignment: Assignment) -> Iterator[str]:
 
 def _minutes(assignment: Assignment) -> int:
     tasks = assignment.tasks.values()
-    # A group that ends near its limit is run again.
-    longest = 2 * sum(group.limits.wall for task in tasks for group in task.expectations.values())
+    groups = [group for task in tasks for group in task.expectations.values()]
+    # A public group runs in both passes, and any that ends near its limit is run again.
+    longest = 2 * sum(group.limits.wall * (1 if group.hidden else 2) for group in groups)
     return _USUAL_MINUTES if longest + _SPARE_SECONDS < 60 * _USUAL_MINUTES else _MOST_MINUTES

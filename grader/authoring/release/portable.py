@@ -7,12 +7,14 @@ from typing import Any
 
 import yaml
 
+from grader.authoring.release.variables import decided_later, sealed_cases
+from grader.channels import Answered
 from grader.common.errors import GraderError
 from grader.common.files import digest, file_stem
 from grader.common.text import decoded
 from grader.extract.solution import with_helpers
 from grader.fixtures import files as stored
-from grader.fixtures.files import fixture_files
+from grader.fixtures.files import fixture_files, group_path
 from grader.fixtures.origin import data_digest
 from grader.grading.task import Task
 from grader.rubric.files import RUBRIC, read_named
@@ -57,6 +59,9 @@ def portable_edition(
     """
     data = _rubric_data(rubric, public)
     data["questions"] = {name: data["questions"][name] for name in tasks}
+    for name, task in tasks.items() if public else ():
+        for key in decided_later(task):
+            _withhold(data["questions"][name]["criteria"], key)
     _fix_limits(data, rubric, tasks)
     edition = Edition()
     for name, question in data["questions"].items():
@@ -71,9 +76,14 @@ def portable_edition(
                 content = rewritten[path] if path in rewritten else read_named(path)
                 add_file(edition.files, place, content)
                 edition.sources[place] = path
+        groups = {group_path(rubric, name, key): key for key in tasks[name].groups}
         for path in fixture_files(rubric, name, public_only=public):
+            group = groups.get(path)
+            if group and not question["criteria"][group]["cases"]:
+                continue
+            sealed = sealed_cases(tasks[name].groups[group]) if group and public else None
             place = path.relative_to(rubric.folder).as_posix()
-            edition.files[place] = _restamped(path, question, edition.files)
+            edition.files[place] = _restamped(path, question, edition.files, sealed)
     text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=None)
     add_file(edition.files, RUBRIC, (_HEADING + text).encode())
     return edition
@@ -97,9 +107,13 @@ def _rubric_data(rubric: Rubric, public: bool) -> dict[str, Any]:
             del question[key]
         for name, criterion in question["criteria"].items():
             if public and (criterion.get("hidden") or (asked, name) in withheld):
-                kept = {key: criterion[key] for key in _KEPT_OF_HIDDEN_GROUP if key in criterion}
-                question["criteria"][name] = {**kept, "hidden": True, "cases": []}
+                _withhold(question["criteria"], name)
     return {"format": rubric.format, **data}
+
+
+def _withhold(criteria: dict[str, Any], name: str) -> None:
+    kept = {key: criteria[name][key] for key in _KEPT_OF_HIDDEN_GROUP if key in criteria[name]}
+    criteria[name] = {**kept, "hidden": True, "cases": []}
 
 
 def _fix_limits(data: dict[str, Any], rubric: Rubric, tasks: Mapping[str, Task]) -> None:
@@ -176,8 +190,13 @@ def _leads_outside(path: str) -> bool:
     return bool(written.anchor) or ".." in written.parts
 
 
-def _restamped(path: Path, question: dict[str, Any], files: Files) -> bytes:
-    """Return a fixture that is fresh beside the copied files, which may have been moved or cut."""
+def _restamped(
+    path: Path, question: dict[str, Any], files: Files, sealed: list[Answered] | None
+) -> bytes:
+    """Return a fixture that is fresh beside the copied files, which may have been moved or cut.
+
+    Any `sealed` cases take the place of its own.
+    """
     fixture = stored.read(path, "Run `grader fixtures`.")
     # A short reference could be guessed from its hash.
     made_from = {key: stamp for key, stamp in fixture.made_from.items() if key != "reference"}
@@ -187,6 +206,8 @@ def _restamped(path: Path, question: dict[str, Any], files: Files) -> bytes:
         made_from["data"] = data_digest(contents)
     if "setup" in made_from:
         made_from["setup"] = digest(_text_of(files[question["setup"]]).rstrip())
+    if sealed:
+        return stored.render(made_from, [case.entry() for case in sealed], fixture.decided).encode()
     return stored.restamped(fixture, made_from).encode()
 
 

@@ -10,16 +10,16 @@ from pathlib import Path
 
 import yaml
 
-from grader.authoring.given import Given
+from grader.authoring.given import Given, is_marked_given
 from grader.authoring.release.portable import Edition
 from grader.authoring.release.secrets import SecretFinder, cells_of, secrets_of
 from grader.authoring.scaffold.starter import imported_modules
 from grader.common.errors import GraderError
 from grader.common.program import Position
 from grader.common.record import QuestionRecord, Verdict
-from grader.common.text import marks_text
+from grader.common.text import decoded, marks_text
 from grader.extract import read_documents
-from grader.extract.bindings import Function, Import, is_outline
+from grader.extract.bindings import Function, Import, is_outline, start_line
 from grader.grading import Grader
 from grader.grading.assignment import Assignment
 from grader.results.score import automatic_score
@@ -75,11 +75,9 @@ def prove_kit(assignment: Assignment, edition: Edition) -> None:
         for leak in distinct
         if leak.path != rubric.path
     )
-    remedy = "Take that out."
+    remedy = "Take the answer out, or make the cases strict enough that the file earns nothing."
     if entries:
-        line = yaml.safe_dump(
-            [*getattr(rubric, "given", ()), *entries], default_flow_style=True, width=10**6
-        )
+        line = yaml.safe_dump([*rubric.given, *entries], default_flow_style=True, width=10**6)
         remedy += f" If students are meant to have it, add this to {rubric.path}:\n"
         remedy += f"  given: {line.strip()}"
     raise GraderError(
@@ -204,14 +202,14 @@ def _earning_as_it_is(
 
 def _oracles(grader: Grader, path: Path, content: bytes) -> Iterator[Leak]:
     """Yield each function that, once renamed, passes every group of a question."""
-    given = Given.of(grader.assignment.rubric)
+    given, lines = Given.of(grader.assignment.rubric), decoded(content).text.split("\n")
     graded = {
         name for task in grader.assignment.tasks.values() for name in task.question.graded_names
     }
     for node in _tree(path, content).body:
         if not isinstance(node, Function) or node.name.startswith("test") or is_outline(node):
             continue
-        if node.name in graded | given.names:
+        if node.name in graded | given.names or is_marked_given(lines, start_line(node)):
             continue
         for name, task in grader.assignment.tasks.items():
             if not (task.question.function and task.expectations):

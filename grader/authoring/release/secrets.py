@@ -12,6 +12,7 @@ from pathlib import Path
 
 from grader.authoring.given import Given, is_marked_given
 from grader.authoring.release.portable import withheld_suites
+from grader.authoring.release.variables import secret_steps
 from grader.channels import Answered
 from grader.common.program import Position
 from grader.common.scopes import bound_names
@@ -101,7 +102,8 @@ def secrets_of(assignment: Assignment, given: Given) -> Iterator[Secret]:
     questions = rubric.questions.values()
     graded = {name for question in questions for name in question.graded_names}
     programs = {rubric.folder / (q.reference or "") for q in questions if q.program}
-    shared = {*given.names, *_names_given_in_files(rubric)} - (graded - given.names)
+    statements = list(_given_statements(rubric))
+    shared = {*given.names, *(bound_names(*statements) - graded), *map(ast.unparse, statements)}
     for path in _solution_files(rubric):
         yield from _SolutionReader(path, graded, shared, path in programs).secrets()
     for question in questions:
@@ -112,7 +114,9 @@ def secrets_of(assignment: Assignment, given: Given) -> Iterator[Secret]:
     for task in assignment.tasks.values():
         cases = {True: list[Answered](), False: list[Answered]()}
         for name, group in task.fixtures.groups.items():
-            cases[task.question.criteria[name].hidden] += group.cases
+            for answered in group.cases:
+                is_secret = task.question.criteria[name].hidden or list(secret_steps(answered))
+                cases[bool(is_secret)].append(answered)
         published = {repr(answered.case) for answered in cases[False]}
         for answered in cases[True]:
             if repr(answered.case) not in published:
@@ -133,8 +137,8 @@ def _solution_files(rubric: Rubric) -> list[Path]:
     return list(files)
 
 
-def _names_given_in_files(rubric: Rubric) -> Iterator[str]:
-    """Yield the names that `setup` files define, and those that starters mark as given."""
+def _given_statements(rubric: Rubric) -> Iterator[ast.stmt]:
+    """Yield the statements of `setup` files, and those that starters mark as given."""
     questions = rubric.questions.values()
     setups = {question.setup for question in questions}
     for name in filter(None, {*setups, *(question.starter for question in questions)}):
@@ -142,7 +146,7 @@ def _names_given_in_files(rubric: Rubric) -> Iterator[str]:
         for cell in cells_of(path.name, read_named(path)) if path.is_file() else ():
             for statement, _, is_marked in _statements(cell):
                 if is_marked or name in setups:
-                    yield from bound_names(statement)
+                    yield statement
 
 
 def _statements(cell: Cell) -> Iterator[tuple[ast.stmt, str, bool]]:
@@ -159,7 +163,7 @@ def _statements(cell: Cell) -> Iterator[tuple[ast.stmt, str, bool]]:
 
 @dataclass(frozen=True)
 class _SolutionReader:
-    """Finds the answers in one file. The `shared` names are meant to be handed out."""
+    """Finds the answers in one file. The `shared` names and statements are no secret."""
 
     path: Path
     graded: set[str]
@@ -180,7 +184,8 @@ class _SolutionReader:
             others = []
             for node, source, is_marked in _statements(cell):
                 names = bound_names(node)
-                if is_marked or names & self.shared or isinstance(node, Import):
+                is_shared = self.shared & {*names, ast.unparse(node)}
+                if is_marked or is_shared or isinstance(node, Import):
                     continue
                 if isinstance(node, Function | ast.ClassDef):
                     yield from self._bodies(node, node.name)

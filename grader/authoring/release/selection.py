@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from grader.common.scopes import bound_names
 from grader.common.text import decoded
 from grader.extract.bindings import Import, start_line
 from grader.extract.solution import Solution, parse
+from grader.fixtures.hidden_data import is_named, spare_files
 from grader.grading.assignment import Assignment
 from grader.rubric.files import read_named, read_text
 from grader.rubric.model import Rubric
@@ -62,7 +63,9 @@ def select_public(assignment: Assignment) -> Selection:
     if all(question.reference for question in questions if question.suites):
         others = (path for path in whole.sources.values() if path.suffix not in _CODE)
         optional |= dict.fromkeys(path for path in others if path not in named_by_rubric)
-    doubtful = [path for path in optional if not (given.has_file(path) or _is_named(path, texts))]
+    doubtful = [
+        path for path in optional if not (given.has_file(path) or is_named(path, texts.values()))
+    ]
     unused: list[Path] = []
     if doubtful:
         usual = reference_behaviour(assignment, edition_without(()))
@@ -70,7 +73,7 @@ def select_public(assignment: Assignment) -> Selection:
         def can_spare(files: Sequence[Path]) -> bool:
             return reference_behaviour(assignment, edition_without(files)) == usual
 
-        unused = _spare_files(doubtful, [], can_spare)
+        unused = spare_files(doubtful, can_spare)
 
     edition = edition_without(unused)
     _add_given_files(edition, rubric, given)
@@ -81,18 +84,6 @@ def _paths(rubric: Rubric, given: Given, names: Sequence[str | None]) -> list[Pa
     """Return each named file once, apart from those that are given as they are."""
     paths = dict.fromkeys(rubric.folder / name for name in names if name)
     return [path for path in paths if not given.has_file(path)]
-
-
-def _spare_files(
-    files: Sequence[Path], spared: list[Path], can_spare: Callable[[Sequence[Path]], bool]
-) -> list[Path]:
-    """Return `spared` with as many of `files` as can go too, trying halves where not all can."""
-    if not files or can_spare([*spared, *files]):
-        return [*spared, *files]
-    if len(files) == 1:
-        return spared
-    middle = len(files) // 2
-    return _spare_files(files[middle:], _spare_files(files[:middle], spared, can_spare), can_spare)
 
 
 def _public_texts(assignment: Assignment, edition: Edition, data: list[Path]) -> dict[Path, str]:
@@ -117,14 +108,6 @@ def _public_texts(assignment: Assignment, edition: Edition, data: list[Path]) ->
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
-
-
-def _is_named(path: Path, texts: dict[Path, str]) -> bool:
-    """Return whether any of the texts spells out this file's name, or imports it."""
-    pattern = rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])"
-    if path.suffix == ".py":
-        pattern += rf"|^\s*(?:from|import)\b.*\b{re.escape(path.stem)}\b"
-    return any(re.search(pattern, text, re.MULTILINE) for text in texts.values())
 
 
 def _names_in_references(assignment: Assignment) -> Iterator[str]:

@@ -24,9 +24,7 @@ _LEFT_OUT = re.compile(
     r"|report/(?!(__init__|check|github|junit)\.)"
     r"|grading/(attempts|batch|pool|recorder)\.|results/insights\."
 )
-_FOR_GRADESCOPE = re.compile(
-    r"authoring/(release/)?(__init__|autograder|portable)\.|report/gradescope\."
-)
+_FOR_GRADESCOPE = re.compile(r"authoring/(release/)?(__init__|autograder)\.|report/gradescope\.")
 # Installing few packages is quick, and disturbs Colab less.
 _NEEDED = {"beautifulsoup4", "click", "landlock", "psutil", "pydantic", "pyseccomp", "pyyaml"}
 _NEEDED |= {"python-dateutil", "tzdata"}

@@ -175,8 +175,7 @@ class Drafter:
             elif seen.value is None or first_object(seen.value, unseen=True):
                 self.notes.append(f"{name}: left out, since its value cannot be compared.")
             else:
-                # Feedback on a published variable would show its answer.
-                group = {"marks": 1, "hidden": True, "cases": {"steps": [name]}}
+                group = {"marks": 1, "cases": {"steps": [name]}}
                 self._add(name, {"names": [name]}, [(case, (seen,))], {"value": group})
 
     def from_program(self, tree: ast.Module) -> None:

@@ -10,7 +10,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from textwrap import indent
 
-from grader.authoring.given import is_marked_given
+from grader.authoring.given import GIVEN, GIVEN_CELL, is_marked_given
 from grader.authoring.scaffold.moving.imported import Json, Notebook
 from grader.authoring.scaffold.outline import is_public, names_in, set_by
 from grader.authoring.scaffold.prompts import QUESTION_LABEL, prompts_of
@@ -109,6 +109,9 @@ class StarterDraft:
             name, source = f"cell {number}", cell["source"]
             if is_given_cell(cell) or name in self.given:
                 self.kept += code.get(number, ())
+                # The mark tells `grader release` that this much of the solution is meant to go out.
+                is_movable = number in code and not source.lstrip().startswith("%%")
+                source = f"{GIVEN_CELL}\n{source}" if is_movable else source
             elif number in code:
                 source = _joined(self._code(code[number], outlined))
                 source = source or (_WRITE_HERE if code[number] else "")
@@ -144,14 +147,14 @@ class StarterDraft:
                 if _MAIN in part.names:
                     under_main.append(part.source)
                 else:
-                    yield part.source
+                    yield f"{GIVEN}\n{part.source}"
             elif isinstance(part.node, Definition) and part.binds & outlined:
                 yield ast.unparse(_outline(part.node))
             else:
                 yield from (f"{name} = ..." for name in sorted(part.binds & outlined - blanked))
                 blanked |= part.binds
         if under_main:
-            yield 'if __name__ == "__main__":\n' + indent("\n".join(under_main), "    ")
+            yield f'{GIVEN}\nif __name__ == "__main__":\n' + indent("\n".join(under_main), "    ")
 
     def _is_harmless(self, part: Part) -> bool:
         """Return whether it only imports an installed package, or shows a student's own answer."""

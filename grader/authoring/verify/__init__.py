@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from grader.authoring.release.variables import decided_later
 from grader.authoring.verify.check import Proof, Subject
 from grader.authoring.verify.quoted import check_quoted
 from grader.authoring.verify.solutions import (
@@ -61,6 +62,9 @@ def _proofs(rubric: Rubric, name: str, python: str | None) -> Iterator[tuple[str
         yield "room", check_room(subject)
         yield "effort", check_effort(subject)
         yield "starter", check_starter(subject)
+        if later := decided_later(grader.assignment.tasks[name]):
+            details = tuple(f"`{group}`: {reason}." for group, reason in later.items())
+            yield "kit", Proof(None, "students' `check` leaves these for later", details)
         yield "quoted", check_quoted(subject)
         yield "mistakes", check_mistakes(subject)
         yield "mutants", check_mutants(subject)

@@ -130,7 +130,8 @@ class CaseRunner:
         links = {name: to for name, to in self._request["links"].items() if name not in own}
         handed_in = self._request["files"].items()
         # What an earlier run at home left behind must not pass for this run's work.
-        place_files({n: data for n, data in handed_in if n not in case.get("writes", ())}, links)
+        files = {name: data for name, data in handed_in if name not in case.get("writes", ())}
+        place_files({**files, **self._request["data"]}, links)
 
     def _noting(self, function: Any) -> Any:
         def call(*arguments: Any, **keywords: Any) -> Any:

@@ -79,7 +79,7 @@ def serve(
         # The folder is still empty, so no import can run anything of the student's off the clock.
         missing = _import_all(request["imports"])
         package_bytes = _peak_memory() - inherited
-        place_files(request["files"], request["links"])
+        place_files({**request["files"], **request["data"]}, request["links"])
     except Exception as error:
         send("fault", str(error))
         _exit(1)

@@ -124,7 +124,7 @@ def _random_bytes(size: int) -> bytes:
 
 
 def place_files(files: dict[str, bytes], links: dict[str, str]) -> None:
-    """Put the rubric's data, then the submission's other files, in the working folder."""
+    """Put these in the working folder. A name that is already taken is left as it is."""
     offer([*links, *files])
     for name, target in links.items():
         _make_parents(name)

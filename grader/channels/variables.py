@@ -1,0 +1,45 @@
+"""Telling which steps ask for a variable's value, which students must never be shown."""
+
+import ast
+
+from grader.channels.answer import Answer
+from grader.sandbox.case import Case, Step
+from grader.values.sealing import is_easy_to_guess
+
+_CONVERSIONS = {"round", "float", "int", "str", "sorted", "list", "tuple", "set", "dict"}
+_CONVERTING_METHODS = {"round", "item", "tolist", "to_list", "to_dict", "to_numpy"}
+
+
+def is_variable_step(step: Step) -> bool:
+    """Return whether a step is nothing but a variable's name."""
+    return isinstance(step, str) and step.isidentifier()
+
+
+def keeps_value_back(case: Case, step: int, answer: Answer) -> bool:
+    """Return whether a step's answer is a variable that students work out, or a form of one.
+
+    `total` and `round(total, 2)` are. A plain check, such as `len(rows)` or `rows.ndim`, is not,
+    and neither is a variable that an earlier step of the case has set or could have changed.
+    """
+    steps = case.steps[: step + 1]
+    if not all(isinstance(taken, str) and _shows_a_variable(taken) for taken in steps):
+        return False
+    is_sealed = "sealed" in answer.stored
+    return is_sealed or is_variable_step(steps[-1]) or not is_easy_to_guess(answer.value)
+
+
+def _shows_a_variable(step: str) -> bool:
+    try:
+        node = ast.parse(step, mode="eval").body
+    except SyntaxError:
+        return False
+    while True:
+        match node:
+            case ast.Call(ast.Name(function), [inner, *_]) if function in _CONVERSIONS:
+                node = inner
+            case ast.Call(ast.Attribute(inner, method)) if method in _CONVERTING_METHODS:
+                node = inner
+            case ast.Attribute(inner) | ast.Subscript(inner):
+                node = inner
+            case _:
+                return isinstance(node, ast.Name)
