@@ -24,6 +24,7 @@ from grader.extract.solution import mistake_files, with_helpers
 from grader.grading.assignment import Assignment
 from grader.rubric.files import read_named, read_text
 from grader.rubric.model import Question, Rubric
+from grader.rubric.notebook_tests import read_notebook_tests
 
 Words = tuple[str, ...]
 
@@ -247,6 +248,8 @@ def _hidden_tests(path: Path) -> Iterator[Secret]:
     if path.suffix == ".py":
         functions = (node for node in ast.walk(ast.parse(source)) if isinstance(node, Function))
         bodies += [_body(function) for function in functions if function.name.startswith("test")]
+    elif path.suffix in (".yaml", ".yml"):
+        bodies += [test.source for test in read_notebook_tests(path).tests]
     for words in map(_code_words, bodies):
         if len(words) >= _FEWEST_WORDS:
             yield Secret(words, f"a hidden test of {path}", may_be_in_tests=True)
