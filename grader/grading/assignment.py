@@ -23,7 +23,7 @@ from grader.judging.outcome import Expectation
 from grader.kinds import Handout, Kind, kind_of
 from grader.rubric.files import read_named
 from grader.rubric.model import Criterion, Limits, Rubric
-from grader.rubric.suites import answer_paths
+from grader.rubric.suites import Suite, answer_paths
 from grader.sandbox import Sandbox
 from grader.sandbox.interpreter import find_interpreter
 from grader.sandbox.job import Conditions, Job
@@ -111,6 +111,23 @@ class Assignment:
         """Return Python's version, with a hash of its packages' places and inherited limits."""
         around = digest(self.interpreter.roots, lowered(Job(Program("", ()))))
         return f"{self.interpreter.version}+{around[:8]}"
+
+    @cached_property
+    def withheld_suites(self) -> dict[tuple[str, str], Suite]:
+        """Return the suites that have a hidden test, by question and criterion."""
+        withheld = {}
+        for name, question in self.rubric.questions.items():
+            for key, criterion in question.suites.items():
+                suite = Suite.read(self.rubric, name, key)
+                if criterion.hidden or (suite.may_hide_tests and self._hides_a_test(name, key)):
+                    withheld[name, key] = suite
+        return withheld
+
+    def _hides_a_test(self, question: str, criterion: str) -> bool:
+        """Import a suite to see. One that cannot be looked at is taken to hide something."""
+        suite = self.tasks[question].suites.get(criterion) if question in self.tasks else None
+        tests = suite.list_tests(self.sandbox.run) if suite else []
+        return not tests or any(test.hidden for test in tests)
 
     def provenance(self, question: str, submission: str) -> Provenance:
         task = self.tasks[question]

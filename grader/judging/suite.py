@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -77,6 +78,18 @@ class SuiteExpectation(Expectation):
             alone = replace(self, reference=None, proportional=True)
             outcome = replace(outcome, of_reference=alone.run(self.reference, run_job))
         return outcome
+
+    @property
+    def program_to_try(self) -> Program:
+        """Return the reference, or else empty modules, with which the tests can be imported."""
+        others = dict.fromkeys((name for name in self.unknown_modules if "." not in name), ())
+        return self.reference or Program("", (), others, name=self.options["module"])
+
+    def list_tests(self, run_job: Run) -> list["Test"]:
+        """Collect all the tests of the suite's file, and run none."""
+        whole_file = replace(self, options={**self.options, "selector": ""})
+        job = whole_file.job(self.program_to_try, first=sys.maxsize)
+        return list(SuiteOutcome(self, job.program, (run_job(job),)).tests.values())
 
     @property
     def settings(self) -> object:

@@ -111,12 +111,9 @@ class Suite:
         return next((one for one in names if one in self.imports), names[0])
 
     @property
-    def has_hidden_tests(self) -> bool:
-        """Whether gradescope-utils' `@visibility` keeps any of them from students."""
-        found = re.findall(
-            r"@(?:\w+\.)*visibility\(\s*(?:val\s*=\s*)?(\S{9})", self._text(self.file)
-        )
-        return any(one[1:-1] != "visible" for one in found)
+    def may_hide_tests(self) -> bool:
+        """Whether it has gradescope-utils' `@visibility`. Only running shows what that hides."""
+        return "visibility" in self.words and "gradescope_utils" in self.imports
 
     def files_of_hidden_suites(self) -> set[str]:
         """Give those of `files` that a hidden suite names more exactly than this one does."""
@@ -130,7 +127,7 @@ class Suite:
         for asked, question in self.rubric.questions.items() if data else ():
             for key, criterion in question.suites.items():
                 other = Suite.read(self.rubric, asked, key)
-                if other.file != self.file and (criterion.hidden or other.has_hidden_tests):
+                if other.file != self.file and (criterion.hidden or other.may_hide_tests):
                     shared = data & other.files
                     hidden |= {name for name in shared if other._spelt(name) - self._spelt(name)}
         return hidden

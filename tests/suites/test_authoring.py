@@ -23,11 +23,15 @@ def test_it():
     for name in ["one"]:
         assert sign(5) == read(f"cases/{name}.txt")
 """
+VISIBILITY = """\
+from gradescope_utils.autograder_utils.decorators import visibility as seen
+NOW, LATER = "visible", "after_published"
+"""
 FILES = {
     "solution.py": SOLUTION,
-    "tests/test_public.py": PUBLIC,
+    "tests/test_public.py": VISIBILITY + PUBLIC.replace("def", "@seen(NOW)\ndef"),
     "tests/test_secret.py": PUBLIC.replace('f"cases/{name}.txt"', '"cases/secret.txt"'),
-    "tests/test_mixed.py": PUBLIC.replace("def", "@visibility('hidden')\ndef"),
+    "tests/test_mixed.py": VISIBILITY + PUBLIC.replace("def", "@seen(LATER)\ndef"),
     "tests/helper.py": "def read(path): return int(open(path).read())",
     "conftest.py": "",
     "cases/one.txt": "1",

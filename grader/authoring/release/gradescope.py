@@ -20,7 +20,7 @@ _USUAL_MEMORY = 512 * 2**20
 
 
 def autograder_zip(assignment: Assignment, packages: Sequence[str]) -> bytes:
-    files = portable_edition(assignment.rubric, assignment.tasks, public=False).files
+    files = portable_edition(assignment, public=False).files
     public = select_public(assignment).edition.files
     wheel, content = build_wheel({}, assignment.rubric)
     seconds = 60 * _minutes(assignment) - _SPARE_SECONDS

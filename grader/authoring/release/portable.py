@@ -16,12 +16,14 @@ from grader.extract.solution import with_helpers
 from grader.fixtures import files as stored
 from grader.fixtures.files import fixture_files, group_path
 from grader.fixtures.origin import data_digest
+from grader.grading.assignment import Assignment
 from grader.grading.task import Task
 from grader.rubric.files import RUBRIC, read_named
 from grader.rubric.model import Rubric, TimesReference
 from grader.rubric.suites import Suite
 
 Files = dict[str, bytes]
+Withheld = Mapping[tuple[str, str], Suite]
 
 # Hidden, so that students leave it alone: an answer is what differs from the starter kept here.
 OWN_FOLDER = ".grader"
@@ -46,18 +48,19 @@ class Edition:
 
 
 def portable_edition(
-    rubric: Rubric,
-    tasks: Mapping[str, Task],
+    assignment: Assignment,
     public: bool,
     left_out: Collection[Path] = (),
     rewritten: Mapping[Path, bytes] = {},
 ) -> Edition:
-    """Copy the questions in `tasks`, with the files that they name.
+    """Copy the assignment's questions, with the files that they name.
 
     A `public` edition lacks the hidden groups. The data files in `left_out` are not copied, and
     the files in `rewritten` get that content in place of their own.
     """
-    data = _rubric_data(rubric, public)
+    rubric, tasks = assignment.rubric, assignment.tasks
+    withheld = assignment.withheld_suites if public else {}
+    data = _rubric_data(rubric, public, withheld)
     data["questions"] = {name: data["questions"][name] for name in tasks}
     for name, task in tasks.items() if public else ():
         for key in decided_later(task):
@@ -69,7 +72,7 @@ def portable_edition(
             question["data"] = [
                 file for file in question["data"] if rubric.folder / file not in left_out
             ]
-        staying = ((file, file) for file in sorted(_suite_files(rubric, name, question, public)))
+        staying = ((file, file) for file in sorted(_suite_files(rubric, name, question, withheld)))
         for source, place in (*_move_files(rubric, name, question), *staying):
             path = rubric.folder / source
             if path not in left_out:
@@ -97,11 +100,10 @@ def add_file(files: Files, name: str, content: bytes) -> None:
         )
 
 
-def _rubric_data(rubric: Rubric, public: bool) -> dict[str, Any]:
+def _rubric_data(rubric: Rubric, public: bool, withheld: Withheld) -> dict[str, Any]:
     """Return the rubric as plain data. In a public one, hidden groups keep only their marks."""
     left_out = _LOCAL | _SECRET if public else _LOCAL
     data = rubric.model_dump(mode="json", exclude_unset=True, exclude=left_out)
-    withheld = withheld_suites(rubric) if public else {}
     for asked, question in data["questions"].items():
         for key in left_out & question.keys():
             del question[key]
@@ -155,7 +157,9 @@ def _move_files(rubric: Rubric, name: str, question: dict[str, Any]) -> Iterator
                 yield str(Path(source).with_name(helper.name)), f"{own}/{helper.name}"
 
 
-def _suite_files(rubric: Rubric, name: str, question: dict[str, Any], public: bool) -> set[str]:
+def _suite_files(
+    rubric: Rubric, name: str, question: dict[str, Any], withheld: Withheld
+) -> set[str]:
     """Return the files of the suites that `question` has kept, and tell it what they import."""
     kept = [key for key, criterion in question["criteria"].items() if criterion.get("tests")]
     suites = [Suite.read(rubric, name, key) for key in kept]
@@ -165,7 +169,7 @@ def _suite_files(rubric: Rubric, name: str, question: dict[str, Any], public: bo
         question.pop("imported_as", None)
     paths = {path for suite in suites for path in suite.files}
     spelt = {part for suite in suites for part in suite.named}
-    for hidden in withheld_suites(rubric).values() if public and suites else ():
+    for hidden in withheld.values() if suites else ():
         if hidden.file in paths:
             raise GraderError(
                 f"{rubric.folder / hidden.file}: holds hidden tests, but a public suite imports "
@@ -173,16 +177,6 @@ def _suite_files(rubric: Rubric, name: str, question: dict[str, Any], public: bo
             )
         paths -= {file for file in hidden.files if Path(file).name in hidden.named - spelt}
     return paths
-
-
-def withheld_suites(rubric: Rubric) -> dict[tuple[str, str], Suite]:
-    """Return the suites that have a hidden test, by question and criterion."""
-    return {
-        (name, key): suite
-        for name, question in rubric.questions.items()
-        for key, criterion in question.suites.items()
-        if (suite := Suite.read(rubric, name, key)).has_hidden_tests or criterion.hidden
-    }
 
 
 def _leads_outside(path: str) -> bool:

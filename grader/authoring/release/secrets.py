@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.authoring.given import Given, is_marked_given
-from grader.authoring.release.portable import withheld_suites
 from grader.authoring.release.variables import secret_steps
 from grader.channels import Answered
 from grader.common.program import Position
@@ -110,7 +109,7 @@ def secrets_of(assignment: Assignment, given: Given) -> Iterator[Secret]:
     for question in questions:
         for path in mistake_files(rubric.folder / question.mistakes) if question.mistakes else ():
             yield Secret(_code_words(read_text(path)), f"the known mistake {path}")
-    for file in {suite.file for suite in withheld_suites(rubric).values()}:
+    for file in {suite.file for suite in assignment.withheld_suites.values()}:
         yield from _hidden_tests(rubric.folder / file)
     for task in assignment.tasks.values():
         cases = {True: list[Answered](), False: list[Answered]()}

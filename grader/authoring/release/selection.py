@@ -37,7 +37,7 @@ def select_public(assignment: Assignment) -> Selection:
     rubric, given = assignment.rubric, Given.of(assignment.rubric)
 
     def edition_without(files: Sequence[Path]) -> Edition:
-        return portable_edition(rubric, assignment.tasks, True, files, rewritten)
+        return portable_edition(assignment, True, files, rewritten)
 
     questions = [task.question for task in assignment.tasks.values()]
     starters = _paths(rubric, given, [question.starter for question in questions])

@@ -5,7 +5,6 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from grader.authoring.scaffold.moving.check50 import is_check50, read_check50
@@ -16,7 +15,6 @@ from grader.authoring.scaffold.moving.otter import is_otter, read_otter
 from grader.authoring.scaffold.moving.suites import read_suites
 from grader.authoring.scaffold.writing import in_scratch, rubric_text
 from grader.common.errors import GraderError
-from grader.common.program import Program
 from grader.common.record import Finding, Verdict
 from grader.common.text import clip, count, listing
 from grader.grading import Grader
@@ -142,12 +140,8 @@ def _weigh(imported: Imported, python: str | None) -> None:
     found = []
     with _grader(imported, python) as grader:
         for name, key, _ in unset:
-            task = grader.assignment.tasks[name]
-            empty = Program("", (), name=task.suites[key].options["module"])
-            others = (name for name in task.suites[key].unknown_modules if "." not in name)
-            empty = replace(empty, modules=dict.fromkeys(others, ()))
-            program = task.suites[key].reference or empty
-            run = task.suites[key].run(program, grader.run)
+            suite = grader.assignment.tasks[name].suites[key]
+            run = suite.run(suite.program_to_try, grader.run)
             found.append((name, key, run))
     weighted = any(test.weight is not None for _, _, run in found for test in run.tests.values())
     for name, key, run in found:
