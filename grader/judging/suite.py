@@ -82,8 +82,9 @@ class SuiteExpectation(Expectation):
     @property
     def program_to_try(self) -> Program:
         """Return the reference, or else empty modules, with which the tests can be imported."""
-        others = dict.fromkeys((name for name in self.unknown_modules if "." not in name), ())
-        return self.reference or Program("", (), others, name=self.options["module"])
+        others = sorted(name for name in self.unknown_modules if "." not in name)
+        empty = Program("", (), dict.fromkeys(others, ()), name=self.options["module"])
+        return self.reference or empty
 
     def list_tests(self, run_job: Run) -> list["Test"]:
         """Collect all the tests of the suite's file, and run none."""
