@@ -1,57 +1,55 @@
-"""The tutorial's commands are run as written, and what it quotes is checked."""
+"""The tutorial and the README are followed as written, and what they quote is checked."""
 
 import os
 import re
-import runpy
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from grader.fixtures import load_fixtures
-from grader.rubric import load_rubric
-from tests.support import PROJECT, read_submissions
+from tests.support import PROJECT, read_submissions, run_grader, write_files
 
-TUTORIAL = (PROJECT / "docs/tutorial.md").read_text("utf-8")
-EXAMPLE = PROJECT / "examples/sequences"
+# A fenced block, with the file that the sentence before it says to save it as.
+BLOCK = re.compile(r"(?:as `([\w./]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", TUTORIAL, re.DOTALL)
+def blocks(page):
+    return BLOCK.findall((PROJECT / page).read_text("utf-8"))
 
 
-def scores(results):
-    return {name: one["score"] for name, one in read_submissions(results).items()}
-
-
-def test_following_it(tmp_path):
-    shutil.copytree(PROJECT / "examples", tmp_path / "examples")
-    (tmp_path / "solution.py").write_text(blocks("python")[0], encoding="utf-8")
+def run_shell(commands, folder):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = {**os.environ, "PATH": path}
     done = subprocess.run(
-        ["sh", "-ec", "".join(blocks("sh"))],
-        cwd=tmp_path,
-        env={**os.environ, "PATH": path},
-        capture_output=True,
-        encoding="utf-8",
+        ["sh", "-ec", commands], cwd=folder, env=environment, capture_output=True, encoding="utf-8"
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert scores(tmp_path / "week1/results") == {"ada": 10}
-    assert scores(tmp_path / "week2/results") == {"imani": 10, "jonas": 4.5}
-    feedback = (tmp_path / "week2/results/feedback/jonas.txt").read_text("utf-8")
-    for line in TUTORIAL.splitlines()[-2:]:
-        assert line.strip() in feedback
+    return done.stdout
 
 
-def test_its_excerpts_are_from_the_example():
-    files = ("grading.yaml", "checkers.py", "reference/sequences.py")
-    text = "".join((EXAMPLE / name).read_text("utf-8") for name in files)
-    assert [one for one in blocks("yaml") + blocks("python")[1:] if one not in text] == []
+def test_the_tutorial_leads_from_a_solution_to_feedback(tmp_path):
+    printed = ""
+    for file, language, text in blocks("docs/tutorial.md"):
+        if file:
+            write_files(tmp_path, {file: text})
+        elif language == "sh":
+            printed = run_shell(text, tmp_path)
+        elif language == "tree":
+            assert [name for name in text.split() if not (tmp_path / name).is_file()] == []
+        elif language == "text":
+            feedback = (path.read_text("utf-8") for path in tmp_path.glob("results/feedback/*"))
+            shown = [line.rstrip() for line in "\n".join([printed, *feedback]).split("\n")]
+            assert [line for line in text.splitlines() if line not in shown] == []
+    scores = {name: row["score"] for name, row in read_submissions(tmp_path / "results").items()}
+    assert scores == {"ada": 10, "ben": 4.5}
+    assert "the prompt could say" in (tmp_path / "results/export/feedback/ben.html").read_text(
+        "utf-8"
+    )
 
 
-def test_the_right_submission_needs_the_tolerance_and_the_checker():
-    rubric = load_rubric(EXAMPLE / "grading.yaml")
-    imani = runpy.run_path(str(EXAMPLE / "submissions/imani.py"))
-    for name, question in rubric.questions.items():
-        cases = load_fixtures(rubric, name).groups["unseen"].cases
-        assert any(imani[question.function](*case.arguments) != case.expected for case in cases)
+def test_the_readme_shows_what_a_student_is_told(tmp_path):
+    (_, _, rubric), (_, _, feedback), *_ = blocks("README.md")
+    solution = "def average(marks):\n    return sum(marks) / len(marks)\n"
+    files = {"grading.yaml": rubric, "solution.py": solution, "ben.py": solution.replace("/", "//")}
+    run_grader("fixtures", cwd=write_files(tmp_path, files), check=True)
+    told = run_grader("check", "ben.py", cwd=tmp_path).stdout
+    assert [line for line in feedback.splitlines() if line.strip() not in told] == []
