@@ -34,7 +34,7 @@ from grader.results.marks.model import Edit
 NO_FAILURE = (Verdict.PASSED, Verdict.SKIPPED, Verdict.NOT_MET, Verdict.UNREADABLE)
 _QUICK_FAILURES = (Verdict.WRONG_ANSWER, Verdict.EXCEPTION)
 _MOST_LENDERS, _MOST_NEIGHBOURS, _MOST_WITNESSES = 200, 500, 9
-_MOST_REPAIRS, _MOST_PROOFS, _MOST_GRADED = 5, 4, 60
+_MOST_REPAIRS, _MOST_PROOFS, _MOST_GRADED = 4, 4, 60
 _DEAREST_GRADED = 3.5
 _LONGEST_PROGRAM = 40_000
 _NOTHING_FOUND = "No change of up to three lines was found that makes it right."

@@ -30,10 +30,13 @@ _MOST_EDITS = 4
 # The whole search is bounded in candidates tried. Other work is counted in the same coin.
 _EFFORT = 2500
 _EFFORT_OF_A_JOB, _EFFORT_OF_REFUTING, _EFFORT_OF_A_TIME_OUT = 15, 100, 1500
+_EFFORT_OF_NO_ANSWER = 3
 _STEPS_A_CANDIDATE, _LISTED_A_CANDIDATE = 1500, 20
-_STEPS_A_CASE, _STEPS_A_RUN_OF_A_PROGRAM = 50, 600
+_STEPS_A_CASE, _STEPS_A_RUN_OF_A_PROGRAM = 50, 1800
 # Candidates are screened in batches on a few examples, and the best few are then tried on all.
-_AT_ONCE, _FAILING_EXAMPLES, _PASSING_EXAMPLES, _FOLLOWED_UP = 60, 3, 3, 6
+_AT_ONCE, _FOLLOWED_UP = 60, 6
+# The few are some that fail and as many that pass.
+_CASES_OF_EACH_SORT, _RUNS_OF_EACH_SORT = 3, 2
 _LEAST_EXAMPLES, _SLOW_VERSIONS_TRIED = 4, 3
 # These are in the same units as an edit's cost.
 _CHEAP, _COST_OF_AN_EDIT, _REWARD, _HELPED_BEFORE, _COST_TO_POLISH = 3.5, 3.2, 5.0, 2.0, 2.5
@@ -124,7 +127,9 @@ class Search:
         )
         overhead = _STEPS_A_RUN_OF_A_PROGRAM if program.script else _STEPS_A_CASE
         steps = sum(attempt.steps + overhead for result in results for attempt in result)
+        unfinished = sum(not result for result in results)
         self._effort += _EFFORT_OF_A_JOB + len(results) + steps / _STEPS_A_CANDIDATE
+        self._effort += _EFFORT_OF_NO_ANSWER * unfinished
         return [dict(zip(examples, result, strict=False)) for result in results]
 
     def _examine(self, version: _Version) -> None:
@@ -174,7 +179,8 @@ class Search:
         batch = self._next_batch(version)
         failing = _varied(version, [e for e in self._examples if not version.passes(e)])
         passing = _varied(version, [e for e in self._examples if version.passes(e)])
-        failing, passing = failing[:_FAILING_EXAMPLES], passing[:_PASSING_EXAMPLES]
+        most = _RUNS_OF_EACH_SORT if self._program.script else _CASES_OF_EACH_SORT
+        failing, passing = failing[:most], passing[:most]
         if not (failing and batch):
             return []
         before, *results = self._try(version.sources, [*batch], failing + passing, len(failing))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import gc
 import os
+import signal
 import sys
 from _pickle import dumps, loads
 from collections.abc import Callable, Iterator
+from time import process_time
 from typing import Any
 
 from .cases import CaseRunner
@@ -16,6 +18,8 @@ from .probes_tracing import OverBudget
 
 _STEPS_TO_LOAD = 200_000
 _STEPS_BETWEEN_WEIGHINGS, _BYTES_A_STEP = 8, 200
+# One line can run on by itself, as a huge power does. This is far more than any other takes.
+_SPARE_SECONDS, _TIMES_THE_PROGRAM = 0.05, 10
 _GROWING = (list, tuple, str, int)
 
 
@@ -49,26 +53,43 @@ class CandidateRunner(CaseRunner):
 
     def run(self, loader: Loader) -> None:
         gc.freeze()
+        started = process_time()
         self._try(loader, _STEPS_TO_LOAD)
+        seconds = _SPARE_SECONDS + _TIMES_THE_PROGRAM * (process_time() - started)
         self._unedited = [replies for replies, *_ in self._results]
         self._unedited_raised = self._raised
         to_load = 2 * self._to_load + max(self._options["steps"])
         for number, source in self._options["candidates"]:
             before = loader.rewrite(number, source)
-            self._try(loader, to_load, may_swallow="except" in source)
+            self._try(loader, to_load, may_swallow="except" in source, seconds=seconds)
             loader.rewrite(number, before)
 
-    def _try(self, loader: Loader, to_load: int, may_swallow: bool = False) -> None:
+    def _try(
+        self, loader: Loader, to_load: int, may_swallow: bool = False, seconds: float = 0
+    ) -> None:
         self._results, self._raised, self._may_swallow = [], [], may_swallow
         self._cases = self._in_turn()  # type: ignore[assignment]
         self._begin(to_load)
         try:
+            self._interrupt_after(seconds)
             super().run(loader)
+            self._interrupt_after(0)
         except BaseException:
-            pass
+            self._interrupt_after(0)
         finally:
             sys.settrace(None)
         self._report("note", self._results)
+
+    def _interrupt_after(self, seconds: float) -> None:
+        """Stop the candidate once it has used this much CPU time, or never if that is 0."""
+        # Elsewhere the code does not run in the main thread, and the job's own limit stops it.
+        if sys.platform == "linux":
+            signal.signal(signal.SIGVTALRM, self._run_out)
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+
+    def _run_out(self, *_: object) -> None:
+        self._steps = self._most + 1
+        raise OverBudget
 
     def _in_turn(self) -> Iterator[dict[str, Any]]:
         self._to_load, loading = self._steps, list(self._lines)
