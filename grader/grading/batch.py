@@ -107,7 +107,7 @@ def grade_into(
             begun, left = _unfinished(folder, rubric, found, questions, options.prune)
             folder.save_unfinished(begun)
             tally = _update(folder, grader, found, options, progress)
-            regrade_kept_copies(folder, grader)
+            regrade_kept_copies(folder, grader, options.fresh)
             try:
                 folder.save_unfinished(left)
                 report(folder)

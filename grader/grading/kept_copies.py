@@ -3,26 +3,27 @@
 from dataclasses import replace
 
 from grader.grading.pipeline import Grader
+from grader.grading.recorder import has_checker, still_stands
 from grader.results.folder import ResultsFolder
 from grader.results.marks import MarkSheet, copies
-from grader.results.marks.regraded import is_graded_alike, save_regraded
+from grader.results.marks.regraded import as_last_graded, save_regraded
 from grader.results.marks.standing import copy_standing
 
 
-def regrade_kept_copies(folder: ResultsFolder, grader: Grader) -> None:
-    """Grade each copy that counts, and whose original `grader` has since judged differently."""
-    sheet = MarkSheet.load(folder)
-    for change in sheet.standing("correction"):
-        student, question = change.key.student, change.key.question
-        record = folder.record(student)
-        if not (record and question in record.assessments and question in grader.assignment.tasks):
+def regrade_kept_copies(folder: ResultsFolder, grader: Grader, fresh: bool) -> None:
+    """Grade again each copy that counts, wherever a submission would be graded again."""
+    assignment = grader.assignment
+    for kept in MarkSheet.load(folder).standing("correction"):
+        record, question = folder.record(kept.key.student), kept.key.question
+        if not (record and question in record.assessments and question in assignment.tasks):
             continue
-        original, copy = record.assessments[question], sheet.copy(record, question)
-        files_digest = original.provenance.submission
-        is_current = original.provenance == grader.assignment.provenance(question, files_digest)
-        if not (copy and is_current and copy_standing(copy, original).counts):
+        original, copy = record.assessments[question], as_last_graded(folder, record, kept)
+        now = assignment.provenance(question, original.provenance.submission)
+        # A student who was left out of this grading keeps the earlier tests for their copy too.
+        if original.provenance != now or not copy_standing(copy, original).counts:
             continue
-        if not is_graded_alike(copy, original):
-            files = copies.reapply(folder.handed_in(student), copy.edits)
-            assessment = grader.assess(files, [question])[question]
-            save_regraded(folder, record, question, replace(copy, assessment=assessment))
+        of_the_copy = replace(now, submission=copy.assessment.provenance.submission)
+        is_due = fresh or has_checker(assignment.tasks[question].question)
+        if is_due or not still_stands(copy.assessment, of_the_copy):
+            files = copies.reapply(folder.handed_in(record.student.id), copy.edits)
+            save_regraded(folder, record, kept, grader.assess(files, [question])[question])

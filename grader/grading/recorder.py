@@ -162,8 +162,8 @@ class Recorder:
             for name in questions
             if self.fresh
             # A checker may import or read anything, so it judges the saved answers every time.
-            or _has_checker(assignment.tasks[name].question)
-            or not _stands(before.get(name), assignment.provenance(name, hand_in))
+            or has_checker(assignment.tasks[name].question)
+            or not still_stands(before.get(name), assignment.provenance(name, hand_in))
         ]
         return self._assess(submission, files, due, bool(before)) if due else {}
 
@@ -298,11 +298,11 @@ def attempted(record: Record) -> tuple[str, ...]:
     return tuple(name for name, answer in record.assessments.items() if answer.attempted)
 
 
-def _has_checker(question: Question) -> bool:
+def has_checker(question: Question) -> bool:
     return any((group.compare or question.compare).checker for group in question.groups.values())
 
 
-def _stands(question_record: QuestionRecord | None, provenance: Provenance) -> bool:
+def still_stands(question_record: QuestionRecord | None, provenance: Provenance) -> bool:
     if (
         question_record is None
         or question_record.provenance != provenance

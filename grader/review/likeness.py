@@ -31,10 +31,13 @@ class Likeness:
         return rows
 
 
-@lru_cache(maxsize=65536)
 def scored_finding(row: StudentRow, place: Place) -> Finding:
     """Return what the grader found in the work that counts, which may be a corrected copy."""
-    return snapshot().sheet.slot(row.record, *place).finding
+    sheet = snapshot().sheet
+    if sheet.folder.rubric.questions[place[0]].criteria[place[1]].needs:
+        return sheet.slot(row.record, *place).finding  # A person's mark may have released it.
+    scored = sheet.question_record(row.record, place[0])
+    return (scored and scored.findings.get(place[1])) or row.found(place)
 
 
 def _graders_verdict(row: StudentRow, place: Place) -> object:

@@ -286,6 +286,12 @@ def test_a_pair_lasts_as_long_as_both_students_code_does(course, visit):
     expect(page.locator("tbody tr").first).to_contain_text("sam and tess")
     expect(page.locator("#search")).to_contain_text("the work changed for 1 student")
 
+    (course.path / "class/liam.ipynb").unlink()
+    expect(page.locator("tbody")).to_contain_text("kim and liam")
+    regrade(course, prune=True)
+    page.reload()
+    expect(page.locator("tbody")).not_to_contain_text("liam")
+
     regrade(course, {"tess.ipynb": lab.hand_in()})
     page.reload()
     expect(page.locator("main")).not_to_contain_text("sam and tess")

@@ -141,13 +141,13 @@ def parse(kind: Kind, text: str | None) -> Any:
         ) from None
 
 
-def agree(one: Value | None, other: Value | None) -> bool:
+def agree(first: Value | None, other: Value | None) -> bool:
     """Return whether two people decided the same thing."""
-    if one is None or other is None:
-        return one is other
-    if isinstance(one, CorrectedCopy) and isinstance(other, CorrectedCopy):
-        other = replace(other, assessment=one.assessment)  # CPU times differ from run to run.
-    return one == replace(other, by=one.by)
+    if first is None or other is None:
+        return first is other
+    if isinstance(first, CorrectedCopy) and isinstance(other, CorrectedCopy):
+        other = replace(other, assessment=first.assessment)  # CPU times differ from run to run.
+    return first == replace(other, by=first.by)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class MarkSheet:
         self.version = 0
         self._by_student: dict[str, dict[Key, Change]] = {}
         self._log: dict[Kind, list[Change]] = {}
+        self._copies: dict[object, CorrectedCopy] = {}
         self._take(changes)
 
     @classmethod
@@ -127,8 +128,14 @@ class MarkSheet:
 
     def copy(self, record: Record, question: str) -> CorrectedCopy | None:
         """Return the corrected copy that a marker kept, as the latest grading judged it."""
-        kept: CorrectedCopy | None = self.value(Key("correction", record.student.id, question))
-        return kept and as_last_graded(self.folder, record, question, kept)
+        kept = self.latest(Key("correction", record.student.id, question))
+        if not (kept and kept.text):
+            return None
+        original = record.assessments.get(question)
+        known_as = kept.version, original and original.provenance
+        if known_as not in self._copies:
+            self._copies[known_as] = as_last_graded(self.folder, record, kept)
+        return self._copies[known_as]
 
     def question_record(self, record: Record, question: str) -> QuestionRecord | None:
         """Return what is scored: a corrected copy if one counts, or else what was handed in."""

@@ -59,7 +59,7 @@ def _worth_of(mark: Mark, worths: Mapping[str, Decimal]) -> Decimal:
 
 
 def still_known(now: QuestionRecord, before: QuestionRecord | None) -> QuestionRecord:
-    """`now`, keeping the hash that marks have of its code, unless the student changed that."""
+    """Return `now` with the hash by which marks know its code, unless the student changed that."""
     same_files = before and before.provenance.submission == now.provenance.submission
     if (
         before is None
@@ -84,7 +84,7 @@ def _content(text: str) -> str:
 
 @dataclass(frozen=True)
 class Standing:
-    """`doubt` says why a person should look again. Unless it `counts`, the marks wait for that."""
+    """Whether a decision still `counts`, and any `doubt` for which a person should look again."""
 
     counts: bool = True
     doubt: str = ""
@@ -118,14 +118,14 @@ class Slot:
 
     @property
     def automatic(self) -> Decimal | None:
-        """The grader's own score, unless it left this to a person."""
+        """Return the grader's own score, unless it left this to a person."""
         if self.finding.verdict.held or self.criterion.by_a_person:
             return None
         return automatic_score(self.criterion, self.finding)
 
     @property
     def current_score(self) -> Decimal | None:
-        """What counts, whoever gave it. None while the marks wait for a person."""
+        """Return the score that counts, whoever gave it, or None while it waits for a person."""
         if self.mark:
             return self.score(self.mark) if self.standing.counts else None
         return None if self.finding.verdict.held else automatic_score(self.criterion, self.finding)
@@ -136,13 +136,13 @@ class Slot:
 
     @property
     def is_met(self) -> bool:
-        """Whether the criteria that need this one may go ahead."""
+        """Return whether the criteria that need this one may go ahead."""
         passed = self.finding.verdict is Verdict.PASSED
         return passed or (self.mark is not None and self.current_score == self.criterion.marks)
 
     @property
     def seen(self) -> str:
-        """Handed out with a page and back with its form, to show whether either is out of date."""
+        """Return a token that a page's form sends back, to show whether it is out of date."""
         version = self.change.version if self.change else 0
         return f"{version}.{digest(astuple(self.judged), self.criterion.marks)[:12]}"
 
@@ -168,7 +168,7 @@ class Slot:
         return Standing(True, self._why_it_may_be_wrong(self.mark))
 
     def attached(self) -> str:
-        """A digest of the documents and pictures handed in, to which a written answer may point."""
+        """Hash the documents and pictures handed in, to which a written answer may point."""
         if self.criterion.kind != "written":
             return ""
         # Imported late: every report loads this module, even when nobody has marked.
@@ -177,10 +177,10 @@ class Slot:
 
         files = self.folder.handed_in(self.key.student)
         documents = sorted(files[name] for name in read_documents(files).attachments)
-        return digest(*documents, *sorted(one.address for one in pictures(files)))
+        return digest(*documents, *sorted(picture.address for picture in pictures(files)))
 
     def work(self) -> dict[str, str]:
-        """What a mark judges, as text that can be compared with a later hand-in's."""
+        """Return what a mark judges, as text that can be compared with a later hand-in's."""
         original = self.record.assessments.get(self.key.question)
         finding = original.findings.get(self.key.criterion) if original else None
         files = sorted(self.folder.handed_in(self.key.student).items())
@@ -192,7 +192,7 @@ class Slot:
         return {part: clip(text, _LONGEST_KEPT) for part, text in parts.items()}
 
     def changed_work(self) -> dict[str, tuple[str, str]]:
-        """Each part as it was marked and as it is; the list of files only if no other differs."""
+        """Return each changed part, then and now. The files are listed only if nothing else is."""
         then, now = self.mark.work if self.mark else {}, self.work()
         changed = {part: (then[part], now[part]) for part in then if then[part] != now[part]}
         return {part: both for part, both in changed.items() if part != "files"} or changed
@@ -234,7 +234,7 @@ class Slot:
 
 
 def released(finding: Finding, failed: Mapping[str, Slot]) -> Finding:
-    """What takes the place of `finding` once people have marked its `failed` prerequisites."""
+    """Return what replaces `finding` once people have marked its `failed` prerequisites."""
     unmet = [f"`{name}`" for name, slot in failed.items() if not slot.is_met]
     if len(unmet) == len(failed) or (unmet and finding.verdict is not Verdict.SKIPPED):
         return finding
@@ -261,7 +261,7 @@ def copy_standing(copy: CorrectedCopy, original: QuestionRecord | None) -> Stand
 
 
 def corrected(question: Question, copy: CorrectedCopy, original: QuestionRecord) -> QuestionRecord:
-    """The copy's record, with the student's own latest prose and provenance."""
+    """Return the copy's record, with the student's own latest prose and provenance."""
     findings = dict(copy.assessment.findings)
     for name, latest in original.findings.items():
         criterion = question.criteria.get(name)
@@ -276,7 +276,7 @@ def corrected(question: Question, copy: CorrectedCopy, original: QuestionRecord)
 def gained_by(
     question: Question, copy: CorrectedCopy, findings: Mapping[str, Finding]
 ) -> list[str]:
-    """The criteria on which the copy did better than the submission's `findings`."""
+    """Name the criteria on which the copy did better than the submission's `findings`."""
     return [
         name
         for name, criterion in question.criteria.items()
@@ -288,6 +288,6 @@ def gained_by(
 
 
 def held(finding: Finding, doubt: str) -> Finding:
-    """`finding`, waiting for a person again."""
+    """Make `finding` wait for a person again."""
     message = f"{doubt} A marker will look at it again."
     return replace(finding.reworded(message), verdict=Verdict.PENDING)
