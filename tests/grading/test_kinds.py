@@ -277,7 +277,7 @@ def test_staff_still_see_what_a_hidden_group_raised(exercise):
     grade = exercise("def f(n):\n    return n\n", {"values": [5]}, group={"hidden": True})
     finding = grade("class Mine(KeyError): pass\ndef f(n):\n    raise Mine('why')")
     assert finding.message.split("\n")[:2] == [
-        "f(5) raised KeyError (a hidden case).",
+        "The code raised KeyError (a hidden case).",
         "At line 3.",
     ]
     assert "Mine: 'why'" in finding.revealed

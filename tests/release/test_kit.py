@@ -50,10 +50,10 @@ def secrets(rubric):
                 yield "hidden input", cases.inputs
     public = json.dumps(list(entries(hidden=False)))
     for entry in entries(hidden=True):
-        if (text := f'"arguments": {json.dumps(entry["arguments"])}') not in public:
+        if (text := f'"case": {json.dumps(entry["case"])}') not in public:
             yield "hidden input", text
         # A short answer, such as `true`, is in every kit by chance.
-        if len(text := json.dumps(entry.get("expected"))) > 16 and text not in public:
+        if len(text := json.dumps(entry["answers"][-1].get("value"))) > 16 and text not in public:
             yield "hidden answer", text
 
 

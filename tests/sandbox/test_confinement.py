@@ -79,6 +79,7 @@ def test_other_ways_out(way, sandbox, targets):
 def test_it_cannot_trace_a_process(sandbox):
     # The target lets anyone trace it, so that only our layers stand in the way.
     allow = "import ctypes; ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1), 0, 0, 0)"
+    allow += "; ctypes.CDLL(None).prctl(4, 1, 0, 0, 0)"
     drop = "from grader.sandbox.child.confine import Kernel; Kernel().prepare(None, b'')"
     command = [sys.executable, "-c", f"{drop}; {allow}; print(flush=True); input()"]
     body = LIBC + "if libc.ptrace(0x4206, arguments[0], 0, 0): raise OSError(ctypes.get_errno())"
@@ -124,14 +125,16 @@ def test_a_private_folder_among_pythons_packages_stays_shut(sandbox):
         assert value(box, "import yaml; return yaml.safe_load('1')") == 1
 
 
-def test_data_can_be_read_but_not_changed_and_its_neighbour_not_at_all(tmp_path):
+def test_only_a_copy_of_the_data_can_be_changed_and_its_neighbour_cannot_be_read(tmp_path):
     (tmp_path / "words.txt").write_text("given")
     (tmp_path / "answers.txt").write_text("kept")
     with Sandbox(data={"data/words.txt": tmp_path / "words.txt"}) as box:
         files = {"own.txt": b"mine", "data/words.txt": b"forged"}
         body = "return open('data/words.txt').read(), open('own.txt').read()"
         assert value(box, body, files=files) == ("given", "mine")
-        assert refused(box, "open('data/words.txt', 'a')")
+        assert not refused(box, "open('data/words.txt', 'w').close()")
+        assert value(box, body, files=files) == ("given", "mine")
+        assert refused(box, "open(arguments[0], 'a')", str(tmp_path / "words.txt"))
         assert refused(box, "open(arguments[0])", str(tmp_path / "answers.txt"))
 
 

@@ -22,7 +22,7 @@ _LEFT_OUT = re.compile(
     r"(authoring|review|insight|results/marks|rubric/assignment)/"
     r"|cli/(?!(__init__|options|check|doctor|extract)\.)"
     r"|report/(?!(__init__|check|github|junit)\.)"
-    r"|grading/(attempts|batch|pool|recorder)\.|results/insights\."
+    r"|grading/(attempts|batch|kept_copies|pool|recorder)\.|results/insights\."
 )
 _FOR_GRADESCOPE = re.compile(r"authoring/(release/)?(__init__|autograder)\.|report/gradescope\.")
 # Installing few packages is quick, and disturbs Colab less.

@@ -3,7 +3,7 @@
 import ast
 import doctest
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader.authoring.scaffold import outline
@@ -51,7 +51,8 @@ class Drafter:
     def _attempt(self, keys: dict[str, Any], cases: list[Case], limits: JobLimits) -> Tried:
         """The cases that the solution got to the end of, each with what it did."""
         kind = kind_of(Question.model_construct(**keys), Handout(Rubric.model_construct()))
-        program = kind.load(self.solution)
+        # There is no rubric yet, so the data is all that the sandbox has.
+        program = replace(kind.load(self.solution), data=None)
         job = Job(program, pack_cases(cases), limits, watch=kind.effects)
         observation = self.run(job)
         # A later fault is a guess's, as when `open(3)` closes a file of ours.
