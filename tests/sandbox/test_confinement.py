@@ -134,7 +134,7 @@ def test_only_a_copy_of_the_data_can_be_changed_and_its_neighbour_cannot_be_read
         assert value(box, body, files=files) == ("given", "mine")
         assert not refused(box, "open('data/words.txt', 'w').close()")
         assert value(box, body, files=files) == ("given", "mine")
-        assert refused(box, "open(arguments[0], 'a')", str(tmp_path / "words.txt"))
+        assert refused(box, "os.open(arguments[0], os.O_WRONLY)", str(tmp_path / "words.txt"))
         assert refused(box, "open(arguments[0])", str(tmp_path / "answers.txt"))
 
 
