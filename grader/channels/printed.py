@@ -175,6 +175,11 @@ class Printing(Channel):
         return screen_of(seen).output
 
 
+def parts_of(text: str, how: str | None) -> list[Any]:
+    """Divide a text into the parts that must match under a value of `compare: {printed: …}`."""
+    return _PARTS.get(how or "", _screen_lines)(text)
+
+
 def screen_of(seen: Seen) -> Screen:
     screen: Screen = seen.effects.get(PRINTED.name, Screen())
     return screen

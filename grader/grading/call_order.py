@@ -10,6 +10,7 @@ from grader.common.record import Flag
 from grader.extract.bindings import holds_state
 from grader.extract.syntax import parse
 from grader.grading.runs import Runs
+from grader.judging.chance import ChanceOutcome
 from grader.judging.group import GroupOutcome
 from grader.values.text_diff import INDENT
 
@@ -34,6 +35,8 @@ class CallOrder:
 
 def probe_call_order(groups: Mapping[str, GroupOutcome], runs: Runs) -> CallOrder:
     """Run a failing case alone, or passing ones in another order. This changes no mark."""
+    # An answer that depends on chance differs from run to run in any order.
+    groups = {name: group for name, group in groups.items() if not isinstance(group, ChanceOutcome)}
     first = next(iter(groups.values()), None)
     if first is None or first.program.script or not _may_remember(first.program):
         return CallOrder()

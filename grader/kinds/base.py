@@ -14,6 +14,7 @@ from grader.common.program import Piece, Program
 from grader.common.text import clip, one_line
 from grader.extract import Bundle, Extraction, read_documents
 from grader.extract.solution import Solution, with_setup
+from grader.judging.chance import ChanceExpectation, odds_of
 from grader.judging.group import GroupExpectation
 from grader.judging.outcome import Expectation
 from grader.kinds.suites import require_pytest, suite_expectation, with_modules_for_tests
@@ -145,7 +146,8 @@ class Kind(ABC):
         self, compare: Compare, cases: Sequence[Answered], inputs: str = "", **settings: Any
     ) -> GroupExpectation:
         """Say how a group of cases is run and compared. `settings` are the expectation's."""
-        return GroupExpectation(
+        expectation = ChanceExpectation if any(map(odds_of, cases)) else GroupExpectation
+        return expectation(
             cases=tuple(cases),
             inputs=inputs or pack_cases(answered.case for answered in cases),
             rules=self.rules(compare, cases),

@@ -9,6 +9,7 @@ from grader.common.program import Program
 from grader.extract import Bundle, Extraction
 from grader.extract.extraction import extract_names
 from grader.extract.statements import Statement
+from grader.judging.chance import ChanceExpectation
 from grader.judging.group import GroupExpectation
 from grader.kinds.base import Kind
 from grader.rubric.model import Question
@@ -40,7 +41,8 @@ class NamesKind(Kind):
         cases = [answered.case for answered in group.cases]
         called = (node.func for node in _nodes(group.cases) if isinstance(node, ast.Call))
         return not (
-            any(case.files or case.writes or case.stdin for case in cases)
+            isinstance(group, ChanceExpectation)
+            or any(case.files or case.writes or case.stdin for case in cases)
             or any(getattr(function, "id", "") in group.uses for function in called)
             or any(isinstance(answer.value, Yielded) for answer in group.rules.answers)
         )

@@ -14,7 +14,7 @@ def run_to_the_end(job: Job, run_process: Run) -> Observation:
     Each run of a program gets a fresh process, as it would from Python. Other cases share one,
     until a case has to end it. The CPU limit is for all of them together.
     """
-    if job.probe:
+    if job.probe or job.options.get("in_one_process"):
         return run_process(job)
     cases = split_cases(job.inputs) if job.program.script else []
     if len(cases) > 1:

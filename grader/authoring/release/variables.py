@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from grader.channels import Answer, Answered, Comparison
+from grader.channels.chance import CHANCE
 from grader.channels.variables import keeps_value_back
 from grader.grading.task import Task
 from grader.judging.group import GroupExpectation
@@ -30,6 +31,8 @@ def decided_later(task: Task) -> dict[str, str]:
 
 def _why_not_sealed(answer: Answer, group: GroupExpectation) -> str:
     rules = group.rules
+    if CHANCE.name in answer.stored:
+        return "depends on chance"
     if is_easy_to_guess(answer.value):
         return "could be found by trying a few values"
     if rules.checker or answer.reordered or answer.doubtful:

@@ -1,0 +1,171 @@
+"""How often each answer comes up, for a step whose answer changes with the random seed.
+
+`fixtures/chance.py` finds such steps, and `judging/chance.py` runs students' code often enough.
+Under this channel's name, their answer has a tally for each other channel that varies. It is not
+in `CHANNELS`, which compare a single run.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from grader.channels.answer import Answer
+from grader.channels.base import Channel, Comparison, Difference, Study
+from grader.channels.printed import parts_of
+from grader.channels.rules import Rules
+from grader.channels.variables import keeps_value_back
+from grader.common.files import digest
+from grader.common.text import one_line
+from grader.sandbox.case import Case, Seen
+from grader.sandbox.child.decoding import decode
+from grader.sandbox.job import Observation
+from grader.values.odds import Counts, Gap, count_traits
+from grader.values.text import lines_of
+from grader.values.traits import TYPE, traits_of
+
+_SMALL_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+
+
+def _lone(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+# The value that a channel's part of an answer stands for. Other channels cannot be counted.
+_VALUE_IN: dict[str, Callable[[Any, Rules], Any]] = {
+    "value": lambda stored, rules: decode(stored),
+    "exception": lambda name, rules: name,
+    "exit": lambda ending, rules: ending if isinstance(ending, str) else bool(ending),
+    "printed": lambda text, rules: _lone(parts_of(text or "", rules.compare.printed)),
+    "arguments": lambda pairs, rules: _lone([decode(left) for _, left in pairs or ()]),
+    "files": lambda files, rules: _lone([lines_of(text or "") for text in (files or {}).values()]),
+}
+
+
+def can_be_counted(channel: str) -> bool:
+    return channel in _VALUE_IN
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Many runs of one case: each different thing that it did, as answers, and how often."""
+
+    outcomes: list[tuple[tuple[Seen, ...], tuple[Answer, ...], int]]
+    rules: Rules
+
+    @classmethod
+    def of(cls, case: Case, runs: Sequence[Sequence[Seen]], rules: Rules, source: str) -> "Sample":
+        """`source` is that of the code that ran, which helps to tell prompts from output."""
+        keys = [repr([(seen.encoded, seen.raised, seen.effects) for seen in run]) for run in runs]
+        different = dict(zip(keys, map(tuple, runs), strict=True))
+        study = Study([(case, run) for run in different.values()], rules, (), source)
+        times = Counter(keys)
+        answers = (answered.answers for answered in study.answered())
+        return cls([(run, next(answers), times[key]) for key, run in different.items()], rules)
+
+    @property
+    def runs(self) -> int:
+        return sum(times for _, _, times in self.outcomes)
+
+    def counts(self, step: int, channel: str) -> Counts:
+        """Count the traits of what one step did in one channel."""
+        parts: Counter[str] = Counter()
+        for _, answers, times in self.outcomes:
+            parts[json.dumps(answers[step].stored.get(channel))] += times
+        values = ((_VALUE_IN[channel](json.loads(part), self.rules), parts[part]) for part in parts)
+        in_any_order = self.rules.compare.ignore_order
+        return count_traits((traits_of(value, in_any_order), times) for value, times in values)
+
+    def digest(self, step: int, channel: str) -> str:
+        """Hash what one step did in one channel, run by run."""
+        parts = [answers[step].stored.get(channel) for _, answers, _ in self.outcomes]
+        if can_be_counted(channel):
+            parts = [traits_of(_VALUE_IN[channel](part, self.rules)) for part in parts]
+        return digest(parts)[:16]
+
+
+@dataclass(frozen=True)
+class Oddity:
+    """What is wrong with the odds in one channel. With no `gap`, they could not be judged."""
+
+    channel: Channel
+    gap: Gap | None = None
+
+
+class Chance(Channel):
+    name, noun, in_secret = "chance", "odds", "did not give each answer as often as it should"
+
+    def read(self, report: Any) -> bool:
+        """Return whether the code has drawn random numbers."""
+        return bool(report)
+
+    def store(self, study: Study) -> Iterator[dict[str, Any]]:
+        """One run shows no odds."""
+        return ({} for _ in study.steps)
+
+    def summary(self, rules: Rules) -> str:
+        odds = [answer.stored[self.name] for answer in rules.answers if self.name in answer.stored]
+        if any("same_seeds" in varying for step in odds for varying in step["channels"].values()):
+            return "what chance gives under the same seeds (anything else waits for a person)"
+        return f"how often each answer comes up in {odds[0]['runs']:,} runs" if odds else ""
+
+    def compare(self, comparison: Comparison) -> Difference | None:
+        return None
+
+    def describe(self, difference: Difference) -> Iterator[str]:
+        oddity: Oddity = difference.detail
+        gap, noun = oddity.gap, oddity.channel.noun
+        if gap is None:
+            yield f"depends on chance for its {noun}."
+        elif keeps_value_back(difference.case, difference.step, difference.answer):
+            # The reference's figures would give the variable's value away.
+            yield f"was worked out {gap.runs:,} times, and {_without_figures(gap)}."
+        else:
+            where = "" if noun == "value" else f" in its {noun}"
+            yield f"has the wrong odds{where}: {one_line(_with_figures(gap))}."
+
+    def describe_in_secret(self, difference: Difference) -> str:
+        return self.in_secret if difference.detail.gap else "depends on chance"
+
+    def hint(self, difference: Difference, observation: Observation) -> str:
+        gap: Gap | None = difference.detail.gap
+        if gap and (gap.trait, gap.value, gap.seen) == (TYPE, "None", gap.runs):
+            return "It gave None every time. Is a `return` missing?"
+        return ""
+
+
+def _with_figures(gap: Gap) -> str:
+    what = str(gap.value) if gap.relation == "equal" else f"a number {gap.relation} {gap.value}"
+    where = f" as its {gap.trait}" if gap.trait not in ("", TYPE) else ""
+    if gap.seen in (0, gap.runs):
+        amount = f"in all {gap.runs:,} runs" if gap.seen else f"in {gap.runs:,} runs"
+    else:
+        amount = f"in {gap.seen:,} of {gap.runs:,} runs"
+    came = "came up" if gap.seen else "never came up"
+    return f"{what} {came}{where} {amount}; it {_how_often(gap.usual, gap.reference_runs)}"
+
+
+def _how_often(usual: int, runs: int) -> str:
+    share = usual / runs
+    if share in (0, 1):
+        return "always should" if share else "never should"
+    times = round(1 / share)
+    # The share is itself an estimate, so "one time in six" may be three standard errors away.
+    is_near = (share - 1 / times) ** 2 <= 9 * share * (1 - share) / runs
+    if (share > 0.1 and not is_near) or times == 1:
+        return f"should about {min(round(100 * share), 99)} times in 100"
+    if times <= 10:
+        return f"should about one time in {_SMALL_NUMBERS[times - 2]}"
+    return f"should about one time in {float(f'{times:.2g}'):,.0f}"
+
+
+def _without_figures(gap: Gap) -> str:
+    subject = f"its {gap.trait}" if gap.trait else "it"
+    is_too_often = gap.seen * gap.reference_runs > gap.usual * gap.runs
+    if gap.relation == "equal":
+        return f"{subject} is not what a right simulation gives"
+    return f"{subject} is too {'high' if is_too_often == (gap.relation == 'above') else 'low'}"
+
+
+CHANCE = Chance()

@@ -1,0 +1,276 @@
+"""Judging a group whose answers depend on chance, by running it many times.
+
+Everyone's runs have the same seeds, so the same submission always gets the same marks.
+"""
+
+import ast
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from grader.channels import Answered, Comparison, Difference
+from grader.channels.chance import CHANCE, Oddity, Sample, can_be_counted
+from grader.channels.value import is_a_variable
+from grader.common.feedback import Hold
+from grader.common.program import Program
+from grader.judging.group import GroupExpectation, GroupOutcome
+from grader.sandbox.case import Case, Seen, by_case, pack_cases
+from grader.sandbox.job import Ending, Job, Run
+from grader.values.odds import Counts, Gap, count_tests, gaps
+
+# How often a right answer may fail a group. Each of two looks gets under half of one in a million.
+LEVEL = 4e-7
+# A sample that is this unlikely, though not unlikely enough to fail, is followed by a larger one.
+SUSPICIOUS = 1e-3
+SECOND_LOOK = 5
+SAME_SEED_RUNS = 5
+# The first seed of each sample. They are far enough apart to share none.
+FIRST_SEED, _SECOND_SEED, REFERENCE_SEED = 10_000, 20_000, 50_000
+_LEAST_CPU = 10.0
+_SEEDERS = {"seed", "Random", "RandomState", "default_rng", "PCG64", "MT19937"}
+
+_WAITS = "The marks wait for a person."
+_OWN_SEED = Hold(
+    "code that sets its own seed",
+    f"The code sets its own random seed, so its odds cannot be measured. {_WAITS}",
+)
+_UNCOUNTED = Hold(
+    "random answers that cannot be counted",
+    f"Such answers cannot be judged by how often they come up. {_WAITS}",
+)
+_TOO_SLOW = Hold(
+    "too few random runs",
+    f"It met a limit when it was run many times, to measure its odds. {_WAITS}",
+)
+_CLOSER = Hold(
+    "a steadier estimate",
+    f"It varies less than the model solution does, so it may be a better estimate. {_WAITS}",
+)
+_MORE_TEXT = Hold(
+    "random answers among other text", f"Its other text may be all that differs. {_WAITS}"
+)
+
+
+def take_runs(
+    job: Job, cases: Sequence[Case], runs: int, is_fresh: bool, seed: int, run_job: Run
+) -> list[list[tuple[Seen, ...]]]:
+    """Run each case many times, and return each one's runs. If a limit is met, there are fewer.
+
+    With `is_fresh`, every run starts from the top in a new process.
+    """
+    cpu = max(job.limits.cpu, _LEAST_CPU)
+    wall, room = max(job.limits.wall, 3 * cpu), 16 * job.limits.result
+    limits = replace(job.limits, cpu=cpu, wall=wall, result=room)
+    batch = list(cases) * (1 if is_fresh else runs)
+    watch = tuple(dict.fromkeys((*job.watch, CHANCE)))
+    options = {"sampling": True, "in_one_process": not is_fresh}
+    job = replace(job, inputs=pack_cases(batch), limits=limits, watch=watch, options=options)
+    taken: list[tuple[Seen, ...]] = []
+    spent = 0.0
+    for number in range(runs if is_fresh else 1):
+        conditions = replace(job.conditions, random_seed=seed + number)
+        observation = run_job(replace(job, conditions=conditions))
+        taken += (seen for _, seen in by_case(batch, observation.seen))
+        spent += observation.cpu
+        is_whole = observation.ending is Ending.FINISHED and observation.loaded
+        if not is_whole or spent > 10 * cpu:
+            break
+    return [taken[number :: len(cases)] for number in range(len(cases))]
+
+
+def odds_of(answered: Answered) -> dict[int, dict[str, Any]]:
+    """Return what the fixtures say of each step of a case that depends on chance."""
+    steps = enumerate(answer.stored.get(CHANCE.name) for answer in answered.answers)
+    return {step: odds for step, odds in steps if odds}
+
+
+def unlikely_gaps(
+    compared: Sequence[tuple[dict[str, Any], Counts, int]],
+) -> tuple[list[Gap | None], bool]:
+    """Test several tallies of the reference's at once, each against some counts in so many runs.
+
+    Return the plainest gap in each that is too large for chance, and whether any is suspicious.
+    """
+    tests = sum(count_tests(stored["tally"], counts) for stored, counts, _ in compared)
+    found, is_suspicious = [], False
+    for stored, counts, runs in compared:
+        rated = [(gap.p_value, gap) for gap in gaps(stored["tally"], stored["of"], counts, runs)]
+        is_suspicious |= any(p_value < SUSPICIOUS for p_value, _ in rated)
+        found.append(_plainest([pair for pair in rated if pair[0] < LEVEL / tests]))
+    return found, is_suspicious
+
+
+def _plainest(rated: list[tuple[float, Gap]]) -> Gap | None:
+    """Prefer what never happens in one sample, then the first trait, then the surest gap."""
+    order = list(dict.fromkeys(gap.trait for _, gap in rated))
+
+    def obscurity(pair: tuple[float, Gap]) -> tuple[bool, int, bool, float, int]:
+        p_value, gap = pair
+        is_matter_of_degree = bool(gap.seen and gap.usual)
+        is_range = gap.relation != "equal"
+        return is_matter_of_degree, order.index(gap.trait), is_range, p_value, -gap.seen
+
+    return min(rated, key=obscurity)[1] if rated else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChanceExpectation(GroupExpectation):
+    """A group in which some cases have odds. Whatever does not vary is compared as usual."""
+
+    def run(self, program: Program, run_job: Run) -> "ChanceOutcome":
+        once = super().run(program, run_job)
+        outcome = ChanceOutcome(self, program, once.observation)
+        if outcome.observation.ending is not Ending.FINISHED or not outcome.observation.loaded:
+            return outcome
+        numbers = [number for number in self.odds if number not in outcome.differences]
+        found = _Inquiry(outcome, run_job).differences(numbers) if numbers else {}
+        return replace(outcome, in_odds=found)
+
+    @cached_property
+    def odds(self) -> dict[int, dict[int, dict[str, Any]]]:
+        """Return the odds of each case that has any, by its number."""
+        return {number: odds for number, odds in enumerate(map(odds_of, self.cases)) if odds}
+
+
+@dataclass(frozen=True)
+class ChanceOutcome(GroupOutcome):
+    """`observation` is of one run of each case. `in_odds` has what only many runs showed."""
+
+    expectation: ChanceExpectation
+    in_odds: dict[int, Difference] = field(default_factory=dict)
+
+    @cached_property
+    def differences(self) -> dict[int, Difference]:
+        group, found = self.expectation, dict(self.in_odds)
+        for number, difference in super().differences.items():
+            if number not in group.odds:
+                found[number] = difference
+            elif steady := steady_difference(group, number, self.seen_in(number)):
+                found[number] = steady
+        return dict(sorted(found.items()))
+
+
+def steady_difference(
+    group: ChanceExpectation, number: int, all_seen: Sequence[Seen]
+) -> Difference | None:
+    """Find where one run of a case is wrong in a way that does not depend on chance."""
+    answered = group.cases[number]
+    for step, (answer, seen) in enumerate(zip(answered.answers, all_seen, strict=False)):
+        odds = group.odds[number].get(step, {})
+        if seen.raised and set(seen.raised.types) & set(odds.get("raises", ())):
+            continue
+        comparison = Comparison(answered.case, step, answer, seen, group.rules)
+        for channel in group.rules.compared:
+            difference = channel.compare(comparison)
+            if difference and (difference.error or channel.name not in odds.get("channels", ())):
+                return difference
+    return None
+
+
+class _Inquiry:
+    """Runs one program's cases many times, and sets what comes out against the reference's odds."""
+
+    def __init__(self, outcome: ChanceOutcome, run_job: Run) -> None:
+        self._outcome, self._group, self._run_job = outcome, outcome.expectation, run_job
+        self._source = "\n".join(piece.source for piece in outcome.program.all_pieces)
+        plan = next(odds for steps in self._group.odds.values() for odds in steps.values())
+        self._runs: int = plan["runs"]
+        self._is_fresh: bool = plan["fresh"]
+
+    def differences(self, numbers: list[int]) -> dict[int, Difference]:
+        samples = self._sample(numbers, self._runs, FIRST_SEED)
+        found, is_suspicious = self._judge(samples)
+        passing = [number for number in numbers if number not in found]
+        if is_suspicious and passing and (self._group.proportional or not found):
+            larger = self._sample(passing, SECOND_LOOK * self._runs, _SECOND_SEED)
+            found |= self._judge(larger)[0]
+        for number in numbers:
+            if number not in found and (doubt := self._doubt(number, samples[number])):
+                found[number] = doubt
+        return found
+
+    def _sample(self, numbers: list[int], runs: int, seed: int) -> dict[int, Sample]:
+        cases = [self._group.cases[number].case for number in numbers]
+        taken = take_runs(self._outcome.job, cases, runs, self._is_fresh, seed, self._run_job)
+        return {
+            number: Sample.of(case, its_runs, self._group.rules, self._source)
+            for number, case, its_runs in zip(numbers, cases, taken, strict=True)
+        }
+
+    def _judge(self, samples: dict[int, Sample]) -> tuple[dict[int, Difference], bool]:
+        found = {number: error for number in samples if (error := self._error(number, samples))}
+        places = [
+            (number, step, channel, stored)
+            for number in samples
+            for step, channel, stored in self._varying(number)
+            if number not in found and samples[number].runs and can_be_counted(channel)
+        ]
+        compared = [
+            (stored, samples[number].counts(step, channel), samples[number].runs)
+            for number, step, channel, stored in places
+        ]
+        unlikely, is_suspicious = unlikely_gaps(compared)
+        for (number, step, channel, stored), (_, counts, _), gap in zip(
+            places, compared, unlikely, strict=True
+        ):
+            if gap and number not in found:
+                difference = self._difference(number, step, channel, gap)
+                found[number] = replace(difference, hold=self._excuse(difference, stored, counts))
+        return found, is_suspicious
+
+    def _error(self, number: int, samples: dict[int, Sample]) -> Difference | None:
+        """Find an exception that only some draws lead to. Once is enough."""
+        runs = (run for run, _, _ in samples[number].outcomes if any(seen.raised for seen in run))
+        differences = (steady_difference(self._group, number, run) for run in runs)
+        return next((found for found in differences if found and found.error), None)
+
+    def _excuse(
+        self, difference: Difference, stored: dict[str, Any], counts: Counts
+    ) -> Hold | None:
+        """Return why odds that differ from the reference's may still be those of a right answer."""
+        values = counts.get("", ())
+        if len(values) <= 2 and _sets_a_seed(self._outcome.program):
+            return _OWN_SEED
+        if difference.detail.channel.is_text and self._group.rules.compare.printed == "contains":
+            return _MORE_TEXT
+        usual = [row[0] for row in stored["tally"].get("", (0, []))[1]]
+        numbers = [value for value in (*usual, *values) if isinstance(value, int | float)]
+        is_estimate = float in map(type, usual) and len(numbers) == len(usual) + len(values)
+        if is_estimate and is_a_variable(difference):
+            return _CLOSER if (min(usual), max(usual)) == (min(numbers), max(numbers)) else None
+        return None
+
+    def _doubt(self, number: int, sample: Sample) -> Difference | None:
+        """Hold a case in which nothing is known to be wrong, unless enough is known to be right."""
+        for step, channel, stored in self._varying(number):
+            if "same_seeds" in stored:
+                alone = self._sample([number], SAME_SEED_RUNS, FIRST_SEED)[number]
+                if alone.digest(step, channel) != stored["same_seeds"]:
+                    return replace(self._difference(number, step, channel), hold=_UNCOUNTED)
+            elif sample.runs < self._runs:
+                return replace(self._difference(number, step, channel), hold=_TOO_SLOW)
+        return None
+
+    def _varying(self, number: int) -> Iterator[tuple[int, str, dict[str, Any]]]:
+        for step, odds in self._group.odds[number].items():
+            yield from ((step, channel, stored) for channel, stored in odds["channels"].items())
+
+    def _difference(self, number: int, step: int, name: str, gap: Gap | None = None) -> Difference:
+        answered, rules = self._group.cases[number], self._group.rules
+        seen = self._outcome.seen_in(number)[step]
+        channel = next(channel for channel in rules.channels if channel.name == name)
+        comparison = Comparison(answered.case, step, answered.answers[step], seen, rules)
+        return Difference(CHANCE, comparison, Oddity(channel, gap))
+
+
+def _sets_a_seed(program: Program) -> bool:
+    for piece in program.all_pieces:
+        with suppress(SyntaxError, ValueError, RecursionError):
+            for call in (n for n in ast.walk(ast.parse(piece.source)) if isinstance(n, ast.Call)):
+                name = getattr(call.func, "attr", None) or getattr(call.func, "id", None)
+                keywords = {keyword.arg for keyword in call.keywords}
+                if (name in _SEEDERS and call.args) or keywords & {"seed", "random_state"}:
+                    return True
+    return False

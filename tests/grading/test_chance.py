@@ -1,0 +1,99 @@
+"""Answers that depend on chance: file in, verdict and feedback out."""
+
+import pytest
+
+from grader.common.errors import GraderError
+from grader.fixtures import chance
+from tests.support import notebook
+
+
+@pytest.fixture(autouse=True)
+def few_runs(monkeypatch):
+    """A quarter of the usual number tells these answers apart, and keeps the tests cheap."""
+    monkeypatch.setattr(chance, "_LADDER", (500, 100, 10))
+    monkeypatch.setattr(chance, "_SECONDS_IF_FRESH", 0.01)
+
+
+def function(*lines):
+    return "import random\ndef f():\n" + "".join(f"    {line}\n" for line in lines)
+
+
+ONE_CALL = {"calls": [[]]}
+
+
+def test_a_die_goes_by_its_odds_and_not_by_its_route(exercise):
+    grade = exercise(function("return random.randint(1, 6)"), ONE_CALL, function="f")
+    assert grade(function("return int(random.random() * 6) + 1")).verdict == "passed"
+    slow = function("import time", "time.sleep(0.1)", "return random.choice(range(1, 7))")
+    assert grade(slow).verdict == "passed"
+    no_six = grade(function("return random.randrange(1, 6)"))
+    assert no_six.verdict == "wrong_answer"
+    assert "6 never came up in 500 runs; it should about one time in six." in no_six.message
+    assert grade(function("return 4")).verdict == "wrong_answer"
+    assert grade(function("return str(random.randint(1, 6))")).verdict == "wrong_answer"
+    seeded = grade(function("random.seed(1)", "return random.randint(1, 6)"))
+    assert (seeded.verdict, seeded.held_for) == ("pending", "code that sets its own seed")
+    rare = grade(function("return [1, 2, 3, 4, 5, 6][random.randint(0, 600) // 100]"))
+    assert rare.verdict in ("exception", "passed")
+    often = grade(function("return [1, 2, 3, 4, 5, 6][random.randint(0, 60) // 10]"))
+    assert often.verdict == "exception" and "IndexError" in often.message
+
+
+def test_a_rare_event_is_noticed_though_most_seeds_agree(exercise):
+    grade = exercise(function("return random.random() < 0.05"), ONE_CALL, function="f")
+    assert grade(function("return random.randrange(20) == 19")).verdict == "passed"
+    assert grade(function("return False")).verdict == "wrong_answer"
+
+
+def test_a_shuffle_in_place_and_the_steady_steps_around_it(exercise):
+    deck = (
+        "import random\nclass Deck:\n    def __init__(self):\n        self.cards = list('abcdef')\n"
+        "    def deal(self):\n        random.shuffle(self.cards)\n        return self.cards.pop()\n"
+    )
+    grade = exercise(deck, {"steps": ["d = Deck()\nd.deal()\nlen(d.cards)"]}, names=["Deck"])
+    by_index = deck.replace("pop()", "pop(random.randrange(len(self.cards)))")
+    assert grade(by_index).verdict == "passed"
+    assert "len(d.cards) returned 6; expected 5" in grade(deck.replace(".pop()", "[0]")).message
+    grade = exercise(
+        "import random\ndef f(cards):\n    random.shuffle(cards)\n",
+        {"values": [[1, 2, 3]]},
+        function="f",
+    )
+    sorts = "import random\ndef f(cards):\n    cards.sort(key=lambda _: random.random())\n"
+    assert grade(sorts).verdict == "passed"
+    assert "in its arguments" in grade(sorts.replace("random.random()", "0")).message
+
+
+def test_free_text_passes_under_the_same_seeds_and_otherwise_waits(exercise):
+    reference = function("return ''.join(random.choice('abcdefgh') for _ in range(9))")
+    grade = exercise(reference, ONE_CALL, function="f")
+    assert grade(reference.replace("_ in", "letter in")).verdict == "passed"
+    assert grade(function("return ''.join(random.choices('abcdefgh', k=9))")).verdict == "pending"
+    assert grade(function("print(random.choice('abcdefgh'))")).verdict == "wrong_answer"
+
+
+def test_a_program_that_prints_a_random_number(exercise):
+    program = (
+        "import random\nsides = int(input('Sides? '))\nprint('Got', random.randint(1, sides))\n"
+    )
+    grade = exercise(program, {"runs": [{"stdin": "1000\n"}]}, program="answer.py")
+    other = program.replace("Sides? ", "n: ").replace("randint(1, sides)", "randrange(sides) + 1")
+    assert grade(other).verdict == "passed"
+    assert grade(program.replace("Got", "Rolled")).verdict == "wrong_answer"
+
+
+SIMULATION = "import random\nshare = sum(random.random() < 0.3 for _ in range(400)) / 400\n"
+
+
+def test_a_simulated_variable_is_judged_without_showing_its_value(exercise):
+    grade = exercise(SIMULATION, {"steps": ["share"]}, names=["share"])
+    other = SIMULATION.replace("random.random() < 0.3", "random.randrange(10) > 6")
+    assert grade({"answer.ipynb": notebook(other)}).verdict == "passed"
+    wrong = grade(SIMULATION.replace("< 0.3", "> 0.3"))
+    assert "share was worked out 10 times, and it is too high." in wrong.message
+    assert grade("share = 0.301").verdict in ("pending", "wrong_answer")
+
+
+def test_a_reference_that_fails_under_some_seeds_is_refused(exercise):
+    with pytest.raises(GraderError, match=r"raised ZeroDivisionError.*under some random seeds"):
+        exercise(function("return 1 / random.randrange(200)"), ONE_CALL, function="f")
