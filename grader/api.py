@@ -78,7 +78,7 @@ def grade_class(
 
 
 def read_results(path: AnyPath = "results") -> Results:
-    """The marks in a results folder, or in a `results.json`."""
+    """Read the marks in a results folder, or in a `results.json`."""
     from grader.report.publish import read_results_json
     from grader.results.folder import ResultsFolder
 

@@ -46,12 +46,12 @@ class PieceScope:
 
     @property
     def declared(self) -> set[str]:
-        """The names that a `global` or `nonlocal` statement gives to another scope."""
+        """Return the names that a `global` or `nonlocal` statement gives to another scope."""
         return self._names.declared_global | self._names.declared_nonlocal
 
     @property
     def parameters(self) -> list[str]:
-        """The names of the function's positional parameters."""
+        """Return the names of the function's positional parameters."""
         assert self.node
         arguments = self.node.args
         return [parameter.arg for parameter in (*arguments.posonlyargs, *arguments.args)]

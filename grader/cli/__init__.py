@@ -108,7 +108,10 @@ class _Commands(click.Group):
 
 
 def _import_without_its_package(module: str) -> None:
-    """The rest of Beautiful Soup, which we never use, would take a seventh of a whole check."""
+    """Import one module without running its package's `__init__`.
+
+    The rest of Beautiful Soup, which we never use, would take a seventh of a whole check.
+    """
     package = module.partition(".")[0]
     if package not in sys.modules and (spec := find_spec(package)):
         sys.modules[package] = module_from_spec(spec)

@@ -136,7 +136,7 @@ def _watch(path: Path, run: Callable[[], bool]) -> None:
 
 
 def _next_save(path: Path, checked: list[object]) -> list[object]:
-    """Waits for the files to hold still, since an editor may save in several steps."""
+    """Wait for the files to change and hold still, since an editor may save in several steps."""
     before = checked
     while True:
         time.sleep(_POLL_SECONDS)

@@ -83,9 +83,9 @@ def _described(question: str, found: Extraction, wider: bool) -> Iterator[str]:
         yield _comment(
             f"{question}: {found.document.file if found.document else 'this'} is graded."
         )
-    for name, one in found.names.items():
-        if one.problem:
-            yield _comment(f"{name}: {one.problem.verdict.words}. {one.problem.message}")
+    for name, variable in found.names.items():
+        if variable.problem:
+            yield _comment(f"{name}: {variable.problem.verdict.words}. {variable.problem.message}")
     yield from map(_comment, found.notes)
     for number, reading in enumerate(readings, 1):
         if wider:
@@ -104,12 +104,14 @@ def _listed(reading: Reading) -> Iterator[str]:
             yield from map(_harmless, piece.source.split("\n"))
     if reading.left_out:
         yield "\n# Not run:"
-    for one in reading.left_out:
-        yield _comment(f"  {_place(one.origin)}: {one.first_line}  ({one.reason})")
+    for statement in reading.left_out:
+        yield _comment(
+            f"  {_place(statement.origin)}: {statement.first_line}  ({statement.reason})"
+        )
 
 
 def _harmless(line: str) -> str:
-    """A line of code, changed only if a CI runner would take it for a command."""
+    """Return a line of code, changed only if a CI runner would take it for a command."""
     return log_line(line) if _CI_COMMAND.search(line) else line
 
 
@@ -130,9 +132,9 @@ def _write_class(paths: tuple[Path, ...], out: Path, extractor: Extractor) -> No
         student = submission.student.id
         try:
             extractions = extractor(submission).values()
-            causes = [one.problem for one in extractions if one.problem]
+            causes = [extraction.problem for extraction in extractions if extraction.problem]
             pieces = _graded_pieces(list(extractions))
-            cause = next((one.message for one in causes if one.position), None)
+            cause = next((problem.message for problem in causes if problem.position), None)
             cause = cause or (causes[0].message if causes else "")
         except Refused as refusal:
             pieces, cause = [], str(refusal)
@@ -151,9 +153,11 @@ def _write_class(paths: tuple[Path, ...], out: Path, extractor: Extractor) -> No
 
 
 def _graded_pieces(extractions: list[Extraction]) -> list[Piece]:
-    """Each question's first reading, with what several share given once."""
-    programs = (one.program for found in extractions for one in islice(found.readings(), 1))
-    unique = {(one.origin, one.source): one for program in programs for one in program.all_pieces}
+    """Return the pieces of each question's first reading, giving a shared piece only once."""
+    programs = (reading.program for found in extractions for reading in islice(found.readings(), 1))
+    unique = {
+        (piece.origin, piece.source): piece for program in programs for piece in program.all_pieces
+    }
     return list(unique.values())
 
 

@@ -29,7 +29,7 @@ def cannot_write(path: Path, error: OSError) -> GraderError:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A stream whose content takes the place of `path` only when the block ends well."""
+    """Open a stream whose content takes the place of `path` only when the block ends well."""
     # A class writes thousands of files, and pathlib would take longer than the writing.
     folder, name = os.path.split(path)
     partial = os.path.join(folder, f".{name}.{os.urandom(4).hex()}{PARTIAL_SUFFIX}")
@@ -81,7 +81,7 @@ def require_format(path: Path, found: object, newest: int) -> None:
 
 
 def digest(*parts: object) -> str:
-    """A stable hash of bytes, text and anything else that JSON can spell."""
+    """Return a stable hash of bytes, text and anything else that JSON can spell."""
     hasher = hashlib.sha256()
     for part in parts:
         if isinstance(part, str):
@@ -94,7 +94,7 @@ def digest(*parts: object) -> str:
 
 
 def file_stem(name: str) -> str:
-    """A file name for `name` that is legal everywhere and unique even where case is ignored."""
+    """Make a file name for `name` that is legal everywhere, and unique whatever the case."""
     if _PLAIN_NAME.fullmatch(name):
         return name
     readable = re.sub(r"[^\w-]+", "_", name).strip("_-")[:40]

@@ -74,7 +74,7 @@ class Program:
 
     @property
     def all_pieces(self) -> tuple[Piece, ...]:
-        """The main pieces, then each module's. The sandbox numbers pieces in this order."""
+        """Return the main pieces, then each module's. The sandbox numbers pieces in this order."""
         return self.pieces + tuple(piece for module in self.modules.values() for piece in module)
 
 

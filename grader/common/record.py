@@ -41,7 +41,7 @@ class Verdict(str, Enum):
 
     @property
     def held(self) -> bool:
-        """Whether the marks wait for a person."""
+        """Return whether the marks wait for a person."""
         return self in (Verdict.PENDING, Verdict.GRADER_ERROR)
 
 
@@ -159,7 +159,7 @@ class Finding:
 
     @property
     def written(self) -> WrittenStatus | None:
-        """Whether there was a written answer, for a criterion that asks for one."""
+        """Return whether there was a written answer, for a criterion that asks for one."""
         return self.evidence.get("status")
 
     @property
@@ -168,7 +168,7 @@ class Finding:
 
     @property
     def answer_code(self) -> str:
-        """The code cells under a written answer's heading."""
+        """Return the code cells under a written answer's heading."""
         return self.evidence.get("code") or ""
 
 

@@ -123,11 +123,13 @@ class SubmissionResult:
 
     @property
     def bonus(self) -> Decimal:
-        """How much of `score` came from bonus criteria."""
+        """Return how much of `score` came from bonus criteria."""
         criteria = (
-            one for question in self.questions.values() for one in question.criteria.values()
+            criterion
+            for question in self.questions.values()
+            for criterion in question.criteria.values()
         )
-        return sum((one.score for one in criteria if one.bonus), Decimal(0))
+        return sum((criterion.score for criterion in criteria if criterion.bonus), Decimal(0))
 
 
 @dataclass(frozen=True)

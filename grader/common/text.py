@@ -43,7 +43,7 @@ def decoded(data: bytes, declared: str = "cp1252") -> Decoded:
 
 
 def printable(text: str) -> str:
-    """`text` with every character that could steer a terminal spelt as an escape."""
+    """Spell as an escape every character that could steer a terminal."""
     return _UNPRINTABLE.sub(lambda found: ascii(found.group())[1:-1], text)
 
 
@@ -52,12 +52,12 @@ def one_line(text: str) -> str:
 
 
 def log_line(text: str) -> str:
-    """`text` as one line that no CI runner takes for a command, wherever the line is wrapped."""
+    """Make `text` one line that no CI runner takes for a command, wherever it is wrapped."""
     return _CI_COMMAND.sub(lambda found: f"{found.group()[0]}\\{found.group()[1:]}", one_line(text))
 
 
 def csv_text(text: str) -> str:
-    """`text` as a CSV cell that no spreadsheet takes for a formula."""
+    """Make `text` a CSV cell that no spreadsheet takes for a formula."""
     risky = text.startswith(_FORMULA_STARTS) or text.lstrip().startswith(_FORMULA_STARTS)
     return "'" + printable(text) if risky else printable(text)
 
@@ -70,7 +70,7 @@ def csv_lines(rows: Iterable[Iterable[str]]) -> str:
 
 
 def clip(text: str, width: int) -> str:
-    """At most about `width` characters: the head and the tail."""
+    """Shorten `text` to about `width` characters, keeping its start and its end."""
     if len(text) <= width:
         return text
     return f"{text[: width * 2 // 3]}…{text[-(width // 3) :]}"

@@ -122,7 +122,9 @@ def _unfinished(
 ) -> tuple[dict[str, tuple[str, ...]], dict[str, tuple[str, ...]]]:
     """Return each student's unfinished questions while this grading runs, and after it ends."""
     earlier = unfinished_in(folder)
-    ours = dict.fromkeys(one.student.id for one in found.submissions if one.student.handed_in)
+    ours = dict.fromkeys(
+        submission.student.id for submission in found.submissions if submission.student.handed_in
+    )
     left = {
         student: tuple(
             name
@@ -156,7 +158,7 @@ def _update(
 
     named = {*(before.named if before else ()), *options.only}
     graded = {*questions, *earlier}
-    tried = {name for one in (*done, *kept) for name in one.attempted}
+    tried = {name for work in (*done, *kept) for name in work.attempted}
     counted = [name for name in rubric.questions if name in graded & (tried | named)] or questions
     folder.save_info(
         ClassInfo(
@@ -175,7 +177,7 @@ def _update(
             reference_cpu=grader.assignment.clock.known,
         )
     )
-    anew = sum(one.graded_anew for one in done)
+    anew = sum(work.graded_anew for work in done)
     return Tally(anew, len(done) - anew, len(kept))
 
 
@@ -238,7 +240,7 @@ def _about_the_class(
             f"{'is' if kept == 1 else 'are'} kept. --prune removes those that are not given."
         )
     elif unmatched := unmatched_extensions(
-        rubric.deadline, [one.student for one in found.submissions]
+        rubric.deadline, [submission.student for submission in found.submissions]
     ):
         yield f"The rubric gives an extension to {listing(unmatched)}, who matched no student."
 

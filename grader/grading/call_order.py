@@ -147,7 +147,10 @@ def _goes_alike(outcome: GroupOutcome, number: int, again: GroupOutcome) -> bool
 
 
 def _failures(outcome: GroupOutcome) -> list[int]:
-    """A memo that keeps the recursion shallow depends on earlier calls, and is meant to."""
+    """List the cases that failed, apart from those that recursed too deep.
+
+    A cache that keeps the recursion shallow depends on earlier calls, and is meant to.
+    """
     errors = outcome.exceptions.items()
     too_deep = {number for number, raised in errors if "RecursionError" in raised.types}
     return [number for number in outcome.differences if number not in too_deep]

@@ -89,7 +89,7 @@ class ReferenceClock:
 
 
 def slowness(run: Run, rounds: int = 1) -> float:
-    """How many times longer than usual a fixed loop takes just now, by the CPU clock."""
+    """Measure how many times longer than usual a fixed loop takes just now, by the CPU clock."""
     observation = run(Job(_YARDSTICK, pack_inputs([()] * rounds), _UNHURRIED))
     return observation.cpu / rounds / _YARDSTICK_SECONDS
 

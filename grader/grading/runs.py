@@ -30,7 +30,7 @@ def is_near(cpu: float, limit: float) -> bool:
 
 
 def _nameless(program: Program) -> str:
-    """The program without its place in a student's file, unless it could tell the difference."""
+    """Describe a program without its place in a student's file, unless it could notice that."""
     code = [(piece.source, piece.guarded) for piece in program.pieces]
     if program.modules or _LOOKS_AROUND.search(repr((code, program.setup))):
         return ""
@@ -65,7 +65,7 @@ class Runs:
         self.stops: dict[Piece, Stop] = {}
 
     def give(self, files: Mapping[str, bytes]) -> None:
-        """Every job from now on finds these in its working folder."""
+        """Put these files in the working folder of every job from now on."""
         self._files = files
         self._files_digest = digest(*(part for pair in files.items() for part in pair))
 
@@ -92,7 +92,7 @@ class Runs:
         return observation
 
     def _replies_to(self, job: Job, key: str) -> Replies:
-        """A run is shared only if neither the load nor the moment can have decided it."""
+        """Run a job, or reuse a classmate's run that neither load nor timing can have decided."""
         raw = self._shared.pop(key, None) or self._sandbox.replies_to(job)
         # What comes from no file times the machine, and a suite has timeouts of its own.
         is_handed_in = any(piece.origin.file for piece in job.program.pieces)
@@ -110,10 +110,12 @@ class Runs:
 
     def faster_of_two(self, job: Job) -> Observation:
         """Neighbours can only add to a run's CPU time, so the lower figure is the truer."""
-        return min(self(job), self(replace(job, attempt=2)), key=lambda one: one.cpu)
+        return min(
+            self(job), self(replace(job, attempt=2)), key=lambda observation: observation.cpu
+        )
 
     def load(self, path: Path, surroundings: str) -> None:
-        """A file that is damaged or from other surroundings only means running again."""
+        """Take in the saved runs, unless the file is damaged or from other surroundings."""
         try:
             saved = json.loads(path.read_bytes())
             if (saved["format"], saved["surroundings"]) == (OBSERVATIONS_FORMAT, surroundings):

@@ -63,7 +63,10 @@ def plan_shares(
 
 
 def _joint_job(members: list[tuple[Kind, GroupExpectation]]) -> Job:
-    """Each group's first case says which names the group sees, and which it needs copies of."""
+    """Join several groups into one job.
+
+    Each group's first case says which names the group sees, and which it needs copies of.
+    """
     jobs = [group.job(Program("", ())) for _, group in members]
     cases = []
     for kind, group in members:

@@ -39,14 +39,16 @@ def grade_one(rubric: Rubric, path: Path, only: Sequence[str], python: str | Non
 def checked(
     grader: Grader, student: Student, question_records: dict[str, QuestionRecord], named: bool
 ) -> Checked:
-    """Unless they were `named`, questions with no attempt are set aside, if any has one."""
-    counted = [name for name, one in question_records.items() if named or one.attempted]
+    """Score one submission. Questions with no attempt are set aside, unless `named` or all are."""
+    counted = [name for name, record in question_records.items() if named or record.attempted]
     counted = counted or list(question_records)
     # Nothing has been handed in yet, so nothing is late.
     rubric = grader.assignment.rubric.model_copy(update={"deadline": None})
     result = score_submission(Record(student, question_records), rubric, counted)
     verdicts = {
-        finding.verdict for one in question_records.values() for finding in one.findings.values()
+        finding.verdict
+        for record in question_records.values()
+        for finding in record.findings.values()
     }
     timed_out = Verdict.TIME_LIMIT in verdicts or any(f.kind == SLOW_CLOCK for f in result.flags)
     slow = slow_machine_notice(grader.sandbox) if timed_out else None

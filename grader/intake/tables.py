@@ -64,7 +64,7 @@ class CsvTable:
 
     @cached_property
     def body(self) -> list[TableRow]:
-        """The rows below the header, without empty ones and repeats of the header."""
+        """Return the rows below the header, without empty ones and repeats of the header."""
         start = 0 if self.header_at is None else self.header_at + 1
         header = self.rows[start - 1].cells if start else None
         return [

@@ -122,7 +122,7 @@ class Node(ABC):
 
     @cached_property
     def everything(self) -> dict[str, "Node"]:
-        """What a folder holds, clutter included."""
+        """Return what a folder holds, clutter included."""
         return {node.name: node for node in self._list()} if self.kind == "folder" else {}
 
     @property
@@ -131,7 +131,7 @@ class Node(ABC):
 
     @property
     def is_results(self) -> bool:
-        """Whether `grader grade` wrote this folder."""
+        """Return whether `grader grade` wrote this folder."""
         work = self.everything.get("work")
         return work is not None and {"class.json", "records"} <= work.everything.keys()
 

@@ -63,7 +63,7 @@ class GroupExpectation(Expectation):
         )
 
     def run(self, program: Program, run_job: Run) -> "GroupOutcome":
-        """A checker that fails does so only when the outcome is looked at."""
+        """Run the group. If a checker fails, that is raised only when the outcome is looked at."""
         outcome = GroupOutcome(self, program, run_job(self.job(program)))
         with suppress(CheckerFailed):
             return self.with_plain_ends(outcome, run_job)
@@ -185,7 +185,7 @@ class GroupOutcome(Outcome):
 
     @property
     def hold(self) -> Hold | None:
-        """A doubtful case holds the marks, unless a case that is surely wrong has lost them all."""
+        """Return why a doubtful case holds the marks, unless a surely wrong one lost them all."""
         holds = [difference.hold for difference in self.differences.values()]
         is_lost = not all(holds) and not self.expectation.proportional
         if is_lost or self.observation.ending is not Ending.FINISHED:

@@ -23,7 +23,7 @@ class ModuleKind(Kind):
 
     @property
     def needs_code(self) -> bool:
-        """Where a person marks everything, `module` only says which notebook holds the answers."""
+        """Return False where a person marks everything, and `module` only names the notebook."""
         return not all(criterion.by_a_person for criterion in self.question.criteria.values())
 
     @property
@@ -38,7 +38,7 @@ class ModuleKind(Kind):
         return Solution.read(path, self.question.module)
 
     def load(self, solution: Solution) -> Program:
-        """With `until`, a notebook ends where a student's would."""
+        """Make a program of a solution. With `until`, a notebook ends where a student's would."""
         program = replace(super().load(solution), name=self.question.module)
         if not (self.question.until and solution.cells):
             return program

@@ -42,7 +42,7 @@ class ProgramKind(Kind):
         return replace(super().equip(program), script=True)
 
     def load(self, solution: Solution) -> Program:
-        """A program's `__main__` block runs, and an error in any of its cells counts."""
+        """Make a program whose `__main__` block runs, and in which an error in any cell counts."""
         program = super().load(solution)
         pieces = tuple(replace(piece, guarded=False) for piece in program.pieces)
         return replace(program, name="__main__", pieces=pieces)

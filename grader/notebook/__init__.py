@@ -46,9 +46,10 @@ def check(function: object = None) -> None:
 
 
 def _outcome(answer: object, caller: Namespace) -> Check:
+    """Grade the questions that ask for `answer`, on the code that has run so far."""
     rubric, keys, namespace = _identify(answer, caller)
     questions = {key: rubric.questions[key] for key in keys}
-    functions = [name for one in questions.values() if one.function for name in _names(one)]
+    functions = [name for asked in questions.values() if asked.function for name in _names(asked)]
     live = [name for name in functions if name in namespace]
     files = files_so_far(namespace, live[0] if len(keys) == 1 and live else "")
     if not files:
@@ -72,25 +73,30 @@ def _outcome(answer: object, caller: Namespace) -> Check:
 
 
 def _identify(answer: object, caller: Namespace) -> tuple[Rubric, list[str], Namespace]:
-    """The first rubric that asks for this answer, the questions that do, and where it was made."""
+    """Return the first rubric that asks for this answer, those questions, and its namespace."""
     home = getattr(inspect.unwrap(answer), "__globals__", caller) if callable(answer) else caller
     label = answer if isinstance(answer, str) else getattr(answer, "__name__", None)
     asked: list[str] = []
     for rubric in map(load_rubric, nearby_rubrics()):
-        questions = {key: one for key, one in rubric.questions.items() if one.has_code}
+        questions = {
+            key: question for key, question in rubric.questions.items() if question.has_code
+        }
         # A decorator may have given a function another `__name__`.
         for namespace in (caller, home):
             keys = [
                 key
-                for key, one in questions.items()
+                for key, question in questions.items()
                 if answer is None
-                or any(namespace.get(name) is answer for name in _names(one))
-                or (namespace is home and label in (key, *_names(one), one.program, one.module))
+                or any(namespace.get(name) is answer for name in _names(question))
+                or (
+                    namespace is home
+                    and label in (key, *_names(question), question.program, question.module)
+                )
             ]
             if keys:
                 return rubric, keys, namespace
-        asked += [name for one in questions.values() for name in one.graded_names]
-        asked += [key for key, one in questions.items() if not one.graded_names]
+        asked += [name for question in questions.values() for name in question.graded_names]
+        asked += [key for key, question in questions.items() if not question.graded_names]
     names = listing((f"`{name}`" for name in dict.fromkeys(asked)), "or")
     if not isinstance(label, str):
         raise GraderError(
@@ -108,7 +114,7 @@ def _names(question: Question) -> tuple[str, ...]:
 
 
 def _of_code_alone(question: Question, question_record: QuestionRecord) -> QuestionRecord:
-    """A kernel knows nothing of Markdown cells, and the notes tell how a file was read."""
+    """Take out of a record what needs the saved file: written answers, and notes on its reading."""
     findings = dict(question_record.findings)
     for name, criterion in question.criteria.items():
         if criterion.written:

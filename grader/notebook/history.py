@@ -25,17 +25,19 @@ _NOT_A_LITERAL = object()
 
 
 def ipython_shell() -> Any:
-    """None in a plain script."""
+    """Return the running IPython shell, or None in a plain script."""
     ipython = sys.modules.get("IPython")
     return ipython.get_ipython() if ipython else None
 
 
 def files_so_far(namespace: Namespace, function: str = "") -> dict[str, bytes]:
-    """The code that made `namespace`, first, and then the student's modules that it loads."""
+    """Return the code that made `namespace`, and then the student's modules that it loads."""
     shell, path = ipython_shell(), Path(namespace.get("__file__") or "")
     if shell is not None and shell.user_global_ns is namespace:
         # What a cell wrote is read from the file, as it is now.
-        cells = ["" if _WRITES.match(one) else one for one in shell.history_manager.input_hist_raw]
+        cells = [
+            "" if _WRITES.match(cell) else cell for cell in shell.history_manager.input_hist_raw
+        ]
         cells = _without_dead_code(cells[1:], namespace, function)
         return {HISTORY: _notebook(cells), **_own_modules("\n".join(cells), Path())}
     code = _run_so_far(str(path), namespace)
@@ -48,40 +50,46 @@ def _notebook(cells: list[str]) -> bytes:
 
 
 def _without_dead_code(cells: list[str], namespace: Namespace, function: str) -> list[str]:
-    """History keeps what stood below an error and never ran, so the live values have a say."""
+    """Blank the statements that stood below an error, and so are in the history but never ran."""
     bundle = read_documents({HISTORY: _notebook(cells)})
     if not bundle.documents:
         return cells
     listing = bundle.library.listing(bundle.documents[0])
-    dead = [one for name in listing.names for one in _not_live(listing, name, namespace)]
+    dead = [
+        statement for name in listing.names for statement in _not_live(listing, name, namespace)
+    ]
     lines = [tidy(source).split("\n") for source in cells]
-    for one in (*dead, *_trials(listing, function, dead)):
-        start, length = one.origin.line - 1, one.source.count("\n") + 1
-        own = lines[(one.origin.cell or 1) - 1]
+    for unused in (*dead, *_trials(listing, function, dead)):
+        start, length = unused.origin.line - 1, unused.source.count("\n") + 1
+        own = lines[(unused.origin.cell or 1) - 1]
         # The lines of a cell that is quoted, as in `run_cell_magic`, are not the cell's own.
-        if start < len(own) and (";" not in own[start] or hasattr(one.node, "body")):
+        if start < len(own) and (";" not in own[start] or hasattr(unused.node, "body")):
             own[start : start + length] = [""] * length
-    return ["\n".join(one) for one in lines]
+    return ["\n".join(cell) for cell in lines]
 
 
 def _not_live(listing: Listing, name: str, namespace: Namespace) -> list[Statement]:
-    """The definitions and constants that are plainly not what `name` now holds."""
+    """Return the definitions and constants that are plainly not what `name` now holds."""
     bindings = listing.bindings(name)
-    definitions = [one for one in bindings if isinstance(one.node, Definition)]
+    definitions = [binding for binding in bindings if isinstance(binding.node, Definition)]
     if name not in namespace:
         return definitions
     value = namespace[name]
     code = getattr(inspect.unwrap(value), "__code__", None) if callable(value) else None
     if code and code.co_name == name and (lines := linecache.getlines(code.co_filename)):
         source = gist("".join(lines[code.co_firstlineno - 1 :]))
-        live = [one for one in definitions if source.startswith(one.gist)]
+        live = [definition for definition in definitions if source.startswith(definition.gist)]
         # IPython's own syntax in a function keeps its text from matching.
         if live or not ("get_ipython()" in source or "<" in code.co_filename):
-            return [one for one in definitions if not live or one.index > live[-1].index]
-    literals = [_literal(one) for one in bindings]
-    same = [at for at, one in enumerate(literals) if _is_equal(one, value)]
+            return [
+                definition
+                for definition in definitions
+                if not live or definition.index > live[-1].index
+            ]
+    literals = [_literal(binding) for binding in bindings]
+    same = [at for at, written in enumerate(literals) if _is_equal(written, value)]
     below = zip(bindings[same[-1] + 1 :], literals[same[-1] + 1 :], strict=True) if same else ()
-    return [one for one, literal in below if literal is not _NOT_A_LITERAL]
+    return [binding for binding, literal in below if literal is not _NOT_A_LITERAL]
 
 
 def _is_equal(literal: object, value: object) -> bool:
@@ -101,18 +109,24 @@ def _literal(statement: Statement) -> object:
 
 
 def _trials(listing: Listing, function: str, dead: list[Statement]) -> Iterator[Statement]:
-    """Calls that may have warmed a memo, from cells that the saved notebook may no longer have."""
-    for last in [one for one in listing.bindings(function) if one not in dead][-1:]:
+    """Yield the calls that may have filled a cache, since the saved notebook may not have them."""
+    for last in [binding for binding in listing.bindings(function) if binding not in dead][-1:]:
         needs = Slice(listing, {function: last})
-        own = {name for name, one in needs.values.items() if one and isinstance(one.node, Function)}
-        for one in listing.statements:
-            is_trial = isinstance(one.node, ast.Expr | Loop) and own & one.uses.calls.keys()
-            if is_trial and one not in needs.needed:
-                yield one
+        own = {
+            name
+            for name, binding in needs.values.items()
+            if binding and isinstance(binding.node, Function)
+        }
+        for statement in listing.statements:
+            is_trial = (
+                isinstance(statement.node, ast.Expr | Loop) and own & statement.uses.calls.keys()
+            )
+            if is_trial and statement not in needs.needed:
+                yield statement
 
 
 def _run_so_far(path: str, namespace: Namespace) -> str:
-    """A script's source, as far as the line that is running."""
+    """Return a script's source, as far as the line that is running."""
     linecache.checkcache(path)
     frame = inspect.currentframe()
     while frame and not (frame.f_globals is namespace and frame.f_code.co_name == "<module>"):
@@ -121,7 +135,7 @@ def _run_so_far(path: str, namespace: Namespace) -> str:
 
 
 def _own_modules(code: str, folder: Path) -> dict[str, bytes]:
-    """The files in `folder` that `code` imports or runs, however indirectly."""
+    """Return the files in `folder` that `code` imports or runs, however indirectly."""
     files: dict[str, bytes] = {}
     waiting = [code]
     while waiting:

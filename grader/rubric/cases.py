@@ -95,17 +95,17 @@ class Cases(Section):
 
     @property
     def how_many_numbers(self) -> int:
-        """`len` fails on a range of more than 2**63."""
+        """Count the numbers in the range. `len` would fail on more than 2**63."""
         return -((self.numbers.start - self.numbers.stop) // self.step)
 
     @property
     def is_drawn(self) -> bool:
-        return any(one is not None for one in (self.sample, self.generator, self.like))
+        return any(source is not None for source in (self.sample, self.generator, self.like))
 
     @model_validator(mode="before")
     @classmethod
     def _spell_as_python(cls, data: Any) -> Any:
-        """Arguments that a trip through JSON or YAML could alter are kept as Python text."""
+        """Keep as Python text the arguments that a trip through JSON or YAML could alter."""
         if not isinstance(data, dict):
             return data
         data = dict(data)
@@ -223,12 +223,15 @@ def _parse(text: str) -> ast.expr:
 
 
 def read_literal(text: str) -> Any:
-    """Raises ValueError unless `text` is a literal."""
+    """Return the value of a Python literal, or raise ValueError."""
     return _value(_parse(text))
 
 
 def parse_call(text: str) -> tuple[str, ast.Call]:
-    """The name, which may be left out, and the syntax of `name(1, [2])`; or ValueError."""
+    """Return the name and syntax of a call such as `name(1, [2])`, or raise ValueError.
+
+    The name may be left out.
+    """
     nameless = text.lstrip().startswith("(")
     call = _parse(f"_{text.lstrip()}" if nameless else text)
     if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
@@ -237,7 +240,7 @@ def parse_call(text: str) -> tuple[str, ast.Call]:
 
 
 def read_call(text: str) -> tuple[str, tuple[Any, ...]]:
-    """The name and arguments of a call; ValueError unless all are literals, given by position."""
+    """Return a call's name and arguments. Raise ValueError unless all are positional literals."""
     name, call = parse_call(text)
     if call.keywords:
         raise ValueError("not a plain call")
@@ -245,7 +248,7 @@ def read_call(text: str) -> tuple[str, tuple[Any, ...]]:
 
 
 def split_steps(text: str) -> list[str]:
-    """The statements of one case, each as written. Raises ValueError, which says what is wrong."""
+    """Return the statements of one case as written, or raise a ValueError that says why not."""
     text = textwrap.dedent(text)
     try:
         compile(text, "steps", "exec", dont_inherit=True)
@@ -255,8 +258,8 @@ def split_steps(text: str) -> list[str]:
     if not statements:
         raise ValueError("has no step")
     return [
-        ast.unparse(one)
-        if getattr(one, "decorator_list", None)
-        else ast.get_source_segment(text, one) or ""
-        for one in statements
+        ast.unparse(statement)
+        if getattr(statement, "decorator_list", None)
+        else ast.get_source_segment(text, statement) or ""
+        for statement in statements
     ]

@@ -101,7 +101,7 @@ class CodeRules(Section):
     def _check(self) -> "CodeRules":
         if not any(getattr(self, name) for name in CodeRules.model_fields if name != "within"):
             raise Mistyped("has no rule. Add one, such as `forbid_calls: [sorted]`.")
-        if both := [one for one in self.forbid if one in self.require]:
+        if both := [construct for construct in self.forbid if construct in self.require]:
             raise Mistyped(f"has `{both[0]}`, which `forbid` has too. Remove one.", "require")
         return self
 
@@ -115,7 +115,7 @@ class Written(Section):
 
 
 def _sources(value: Any) -> Any:
-    if isinstance(value, list) and not all(isinstance(one, (dict, Cases)) for one in value):
+    if isinstance(value, list) and not all(isinstance(source, (dict, Cases)) for source in value):
         raise Mistyped("must say what kind of inputs these are, such as {values: [1, 2, 3]}.")
     return one_or_more(value)
 
@@ -191,12 +191,12 @@ class Criterion(Limits):
 
     @property
     def withheld(self) -> bool:
-        """Whether this is a hidden group as a student's kit has it: marks, but no cases."""
+        """Return whether this is a hidden group as a student's kit has it, with no cases."""
         return self.cases == []
 
     @property
     def models(self) -> list[str]:
-        """The groups that some of its cases are derived from."""
+        """Return the names of the groups that some of its cases are derived from."""
         return [name for source in self.cases or () for name in source.like or ()]
 
     @property

@@ -98,7 +98,7 @@ def _line(part: Any) -> int:
 
 
 def _is_argument(at: Key) -> bool:
-    """Whether `at` is inside questions.Q.criteria.C.cases, in `values` or in one of `calls`."""
+    """Return whether a key is inside a criterion's `cases`, in `values` or in one of `calls`."""
     inner = [part for part in at[4:] if part != "<<"]
     if inner[:1] != ["cases"]:
         return False
@@ -135,7 +135,7 @@ def _scalar(node: Any, at: Key) -> Any:
 
 
 def _check_events(text: str) -> None:
-    """Runs before composing, which recurses in C and so cannot survive deep nesting."""
+    """Refuse tags and deep nesting before composing, which recurses in C and would crash."""
     depth = 0
     for event in yaml.parse(text, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent)

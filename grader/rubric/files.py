@@ -14,7 +14,7 @@ INSTALLED = Path(__file__).parent / "assignment"
 
 
 def read_text(path: Path) -> str:
-    """The file's text, with plain newlines."""
+    """Return the file's text, with plain newlines."""
     try:
         with path.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
@@ -37,14 +37,14 @@ def read_named(path: Path) -> bytes:
 
 
 def read_starters(rubric: Rubric) -> dict[str, bytes]:
-    """Every question's, since the words or helpers of one must not pass for another's answer."""
+    """Read every question's starter, so that no starter's words or helpers pass for an answer."""
     names = filter(None, (question.starter for question in rubric.questions.values()))
     paths = (rubric.folder / name for name in names)
     return {path.name: read_named(path) for path in paths if path.is_file()}
 
 
 def nearby_rubrics() -> list[Path]:
-    """In the working folder, then in its parents, then the one that came with a kit's wheel."""
+    """List the rubrics in the working folder, in its parents, and in a kit's wheel, in turn."""
     # Never beside the file that is checked: a rubric's checkers run outside the sandbox.
     folders = (Path(), *Path.cwd().parents, INSTALLED)
     found = [folder / RUBRIC for folder in folders if (folder / RUBRIC).is_file()]
@@ -57,7 +57,7 @@ def nearby_rubrics() -> list[Path]:
 
 
 def origin_notices(rubric: Path) -> tuple[str, ...]:
-    """What to say of a rubric that was found anywhere but in the working folder."""
+    """Say where a rubric came from, unless it is in the working folder."""
     if rubric.parent == INSTALLED:
         return ("Checked against the assignment that was installed with grader.",)
     return () if rubric == Path(RUBRIC) else (f"Checked against {rubric}.",)

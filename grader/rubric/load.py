@@ -21,7 +21,7 @@ _PROBLEMS_SHOWN = 10
 
 
 def load_rubric(path: Path) -> Rubric:
-    """Raises GraderError, with the line, key and remedy of each thing that is wrong."""
+    """Read a rubric, or raise GraderError with the line, key and remedy of each fault."""
     if not path.exists() or path.is_dir():
         raise GraderError(
             f"{path}: there is no rubric file here. Go to the assignment's folder, name its "
@@ -61,7 +61,7 @@ def _spell(at: Key) -> str:
 
 
 def _line_of(document: RubricText, at: Key) -> int:
-    """Steps that the file lacks, as a shorthand or a missing key does, are passed over."""
+    """Return a key's line. Parts that the file lacks, as with a shorthand, are passed over."""
     known: Key = ()
     for part in at:
         if (*known, part) in document.lines:

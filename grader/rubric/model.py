@@ -120,17 +120,25 @@ class Question(Section):
 
     @property
     def handed_in(self) -> str:
-        """What students write, in words for a message."""
+        """Name what students write, in words for a message."""
         names = filter(None, [*self.graded_names, self.program, self.module])
         return listing(f"`{name}`" for name in names) or "the written parts"
 
     @property
     def groups(self) -> dict[str, Criterion]:
-        return {name: one for name, one in self.criteria.items() if one.kind == "cases"}
+        return {
+            name: criterion
+            for name, criterion in self.criteria.items()
+            if criterion.kind == "cases"
+        }
 
     @property
     def suites(self) -> dict[str, Criterion]:
-        return {name: one for name, one in self.criteria.items() if one.kind == "tests"}
+        return {
+            name: criterion
+            for name, criterion in self.criteria.items()
+            if criterion.kind == "tests"
+        }
 
     @property
     def has_tests_in_a_notebook(self) -> bool:
@@ -141,7 +149,10 @@ class Question(Section):
 
     @property
     def max_score(self) -> Decimal:
-        return sum((one.marks for one in self.criteria.values() if not one.bonus), Decimal(0))
+        return sum(
+            (criterion.marks for criterion in self.criteria.values() if not criterion.bonus),
+            Decimal(0),
+        )
 
     @field_validator("module", "imported_as")
     @classmethod
@@ -184,7 +195,9 @@ class Question(Section):
             self._check_needs(criterion, *at, "needs")
             self._check_cases(criterion, *at, "cases")
         try:
-            TopologicalSorter({name: one.needs for name, one in self.criteria.items()}).prepare()
+            TopologicalSorter(
+                {name: other.needs for name, other in self.criteria.items()}
+            ).prepare()
         except CycleError as error:
             cycle = error.args[1][::-1]
             message = f"makes a cycle: {' needs '.join(cycle)}. Remove one of these links."
@@ -218,13 +231,13 @@ class Question(Section):
                 raise Mistyped(f"is like `{name}`, which has a `like` too. Name another.", *at)
             if self.groups[name].hidden and not criterion.hidden:
                 raise Mistyped(f"would give the hidden `{name}` away. Hide this group too.", *at)
-        for source in (one for one in criterion.cases or () if not one.like):
+        for source in (given for given in criterion.cases or () if not given.like):
             if self.program and not source.runs:
                 raise Mistyped('must be `runs` for a program, such as {runs: [{stdin: "1"}]}.', *at)
             if any(bool(run.steps) == bool(self.program) for run in source.runs or ()):
                 raise Mistyped("must either start the question's `program` or have `steps`.", *at)
             called = [
-                parse_call(one)[0] if isinstance(one, str) else "" for one in source.calls or ()
+                parse_call(call)[0] if isinstance(call, str) else "" for call in source.calls or ()
             ]
             if self.function:
                 if other := set(called) - {"", self.function, *self.aliases}:
@@ -293,16 +306,17 @@ class Rubric(Section):
 
     @property
     def interpreter(self) -> str | None:
-        """`python`, as a path from the rubric's folder if there is such a file."""
+        """Return `python`, as a path from the rubric's folder if there is such a file."""
         beside = self.folder / Path(self.python).expanduser() if self.python else None
         return str(beside.absolute()) if beside and beside.exists() else self.python
 
     @property
     def file_stems(self) -> frozenset[str]:
-        """Those of the files that questions ask for by name."""
+        """Return the stems of the files that questions ask for by name."""
         questions = self.questions.values()
         stems = (
-            PurePosixPath(one.program).stem or one.module.rpartition(".")[2] for one in questions
+            PurePosixPath(question.program).stem or question.module.rpartition(".")[2]
+            for question in questions
         )
         return frozenset(stem.lower() for stem in stems if stem)
 
@@ -322,14 +336,14 @@ class Rubric(Section):
         return files
 
     def at(self, path: Path) -> "Rubric":
-        """This rubric, with its files looked for beside `path`."""
+        """Return this rubric, with its files looked for beside `path`."""
         placed = self.model_copy()
         placed._path = path
         return placed
 
 
 def select_questions(rubric: Rubric, only: Sequence[str]) -> list[str]:
-    """The questions in `only`, in the rubric's order; all of them when it is empty."""
+    """Return the questions in `only`, in the rubric's order, or all of them when it is empty."""
     for name in only:
         if name not in rubric.questions:
             raise GraderError(f"{rubric.path}: has no question `{name}`; {_advice(rubric, name)}")
@@ -344,7 +358,7 @@ def _advice(rubric: Rubric, unknown: str) -> str:
 
 
 def in_dependency_order(question: Question) -> list[str]:
-    """The criteria in the rubric's order, except that each comes after those that it needs."""
+    """List the criteria in the rubric's order, but each after those that it needs."""
     ordered: list[str] = []
 
     def place(name: str) -> None:

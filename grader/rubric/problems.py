@@ -25,16 +25,16 @@ _BOUNDS = {"gt": "above {}", "ge": "of {} or more", "le": "of at most {}"}
 
 
 def problems(error: ValidationError) -> Iterator[tuple[Key, str]]:
-    """Each key that is wrong, and words to follow its name."""
+    """Yield each key that is wrong, with words to follow its name."""
     found = error.errors(include_url=False)
-    misspelt_in = {one["loc"][:-1] for one in found if one["type"] == "extra_forbidden"}
-    for one in found:
-        at: Key = tuple(part for part in one["loc"] if part != "[key]")
-        cause = one.get("ctx", {}).get("error")
+    misspelt_in = {fault["loc"][:-1] for fault in found if fault["type"] == "extra_forbidden"}
+    for fault in found:
+        at: Key = tuple(part for part in fault["loc"] if part != "[key]")
+        cause = fault.get("ctx", {}).get("error")
         if isinstance(cause, Mistyped):
             yield (*at, *cause.key), str(cause)
-        elif one["type"] != "missing" or at[:-1] not in misspelt_in:
-            yield at, _wording(at, one)
+        elif fault["type"] != "missing" or at[:-1] not in misspelt_in:
+            yield at, _wording(at, fault)
 
 
 def _wording(at: Key, error: Mapping[str, Any]) -> str:
@@ -70,7 +70,7 @@ def _unknown(at: Key, given: Any) -> str:
 
 
 def _section(at: Key) -> type[BaseModel]:
-    """The model that reads the keys under `at`."""
+    """Return the model that reads the keys under `at`."""
     model: type[BaseModel] = Rubric
     parts = iter(at)
     for part in parts:

@@ -18,8 +18,8 @@ def draw_seed() -> int:
 
 
 def with_new_seed(rubric: Rubric) -> tuple[Rubric, bytes]:
-    """The rubric with another seed, and its file's content with the same."""
-    groups = [group for one in rubric.questions.values() for group in one.groups.values()]
+    """Return the rubric with another seed, and its file's content with the same seed."""
+    groups = [group for question in rubric.questions.values() for group in question.groups.values()]
     if not any(group.uses_seed for group in groups):
         raise GraderError(
             f"{rubric.path}: no hidden group has a `sample`, a `generator` or a `like`, so a seed "

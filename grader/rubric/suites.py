@@ -22,7 +22,7 @@ _NOT_DATA = (".pyc", ".ipynb")
 
 
 def split_selector(tests: str) -> tuple[str, str]:
-    """The file, as a plain path from the rubric's folder, and `::SELECTOR` or nothing."""
+    """Split `FILE::SELECTOR` into a plain path and the rest, which keeps its `::`."""
     file, mark, selector = tests.partition("::")
     return Path(os.path.normpath(file)).as_posix(), mark + selector
 
@@ -48,13 +48,13 @@ def suite_problems(rubric: Rubric) -> Iterator[tuple[Key, str]]:
 
 
 def answer_paths(rubric: Rubric) -> list[Path]:
-    """What no test may read in the assignment's folder: solutions, and their answers."""
+    """List the solutions and their answers, which no test may read."""
     names: list[str | None] = (
         ["fixtures"] if any(q.groups for q in rubric.questions.values()) else []
     )
-    for one in rubric.questions.values():
-        module = one.module and one.module.replace(".", "/") + ".py"
-        names += [one.reference, one.mistakes, one.program, module]
+    for question in rubric.questions.values():
+        module = question.module and question.module.replace(".", "/") + ".py"
+        names += [question.reference, question.mistakes, question.program, module]
     return [(rubric.folder / name).resolve() for name in names if name]
 
 
@@ -95,24 +95,24 @@ class Suite:
 
     @cached_property
     def settings(self) -> str | None:
-        """The file that holds the course's settings for pytest, if there is one."""
+        """Return the file that holds the course's settings for pytest, if there is one."""
         names = (str(folder / name) for folder in self._folders for name in _SETTINGS)
         present = (name for name in names if (self.rubric.folder / name).is_file())
         section = re.compile(r"(?m)^\[(tool[.:])?pytest")
-        return next((one for one in present if section.search(self._text(one))), None)
+        return next((name for name in present if section.search(self._text(name))), None)
 
     @cached_property
     def module(self) -> str:
-        """The name by which the tests import what the question grades."""
+        """Return the name by which the tests import what the question grades."""
         question = self.rubric.questions[self.question]
         if question.module or question.program:
             return question.module or Path(question.program).stem
         names = self._possible_modules
-        return next((one for one in names if one in self.imports), names[0])
+        return next((name for name in names if name in self.imports), names[0])
 
     @property
     def may_hide_tests(self) -> bool:
-        """Whether it has gradescope-utils' `@visibility`. Only running shows what that hides."""
+        """Return whether it has gradescope-utils' `@visibility`. Only a run shows what it hides."""
         return "visibility" in self.words and "gradescope_utils" in self.imports
 
     def files_of_hidden_suites(self) -> set[str]:
@@ -142,10 +142,10 @@ class Suite:
 
     @property
     def names_used(self) -> frozenset[str]:
-        """The names in the selected tests, and in all that is not a test."""
+        """Return the names in the selected tests, and in all that is not a test."""
         chosen = self.selector[2:].partition("::")[0].partition("[")[0]
-        statements = [one for tree in self._trees.values() for one in tree.body]
-        kept = [one for one in statements if not chosen or _test_name(one) in (None, chosen)]
+        statements = [top for tree in self._trees.values() for top in tree.body]
+        kept = [top for top in statements if not chosen or _test_name(top) in (None, chosen)]
         nodes = (node for statement in kept for node in ast.walk(statement))
         return frozenset(filter(None, (getattr(n, "id", getattr(n, "attr", "")) for n in nodes)))
 
@@ -202,7 +202,9 @@ class Suite:
             raise GraderError(
                 f"{self.rubric.folder / name}{line}: is not valid: {cause}. Fix it."
             ) from None
-        valid = [one.source for one in examples if "SyntaxError" not in (one.exc_msg or "")]
+        valid = [
+            example.source for example in examples if "SyntaxError" not in (example.exc_msg or "")
+        ]
         return self._parse(f"{name}.py", "".join(valid)) if valid else ast.Module([], [])
 
     def _import(self, dotted: str, folders: list[PurePosixPath]) -> None:
@@ -229,7 +231,7 @@ class Suite:
         return [*answer_paths(self.rubric), self.rubric.path.resolve()]
 
     def _data(self) -> Iterator[str]:
-        """The files that a string in the source names, or whose folder it names."""
+        """Yield the files that a string in the source names, or whose folder it names."""
         nodes = (node for tree in self._trees.values() for node in ast.walk(tree))
         texts = {text for text in map(_pattern, nodes) if len(text) < _LONGEST_NAME}
         parts = {
@@ -237,8 +239,8 @@ class Suite:
         }
         self.named = {part for part in parts if "*" not in part}
         self._patterns = [part for part in parts if "*" in part]
-        suites = (one for q in self.rubric.questions.values() for one in q.suites.values())
-        others = {split_selector(one.tests or "")[0] for one in suites}
+        suites = (suite for q in self.rubric.questions.values() for suite in q.suites.values())
+        others = {split_selector(suite.tests or "")[0] for suite in suites}
         graded = self.module.rpartition(".")[2] + ".py"
         waiting = [(folder, False) for folder in self._folders]
         for folder, is_named in waiting:
@@ -259,7 +261,7 @@ class Suite:
 
 
 def _test_name(statement: ast.stmt) -> str | None:
-    """The name of a test, or of a class of tests."""
+    """Return the name of a test or of a class of tests, and None for any other statement."""
     if isinstance(statement, ast.ClassDef):
         return statement.name if any(map(_test_name, statement.body)) else None
     name: str = getattr(statement, "name", "")
@@ -267,10 +269,10 @@ def _test_name(statement: ast.stmt) -> str | None:
 
 
 def _pattern(node: ast.AST) -> str:
-    """A string, with `*` for what is filled in or put before it when the tests run."""
+    """Return a string's text, with `*` for what is filled in or added when the tests run."""
     if isinstance(node, ast.JoinedStr):
         return "".join(
-            str(one.value) if isinstance(one, ast.Constant) else "*" for one in node.values
+            str(part.value) if isinstance(part, ast.Constant) else "*" for part in node.values
         )
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
         return (_pattern(node.left) or "*") + (_pattern(node.right) or "*")

@@ -48,17 +48,17 @@ class TimesReference(Section):
 
 
 def key(description: str, default: Any = None, **constraints: Any) -> Any:
-    """A key that may be left out."""
+    """Declare a key that may be left out."""
     return Field(default=default, description=description, **constraints)
 
 
 def section(model: type[Section], description: str) -> Any:
-    """A section that may be left out. Its default is not validated, which spares a schema."""
+    """Declare a section that may be left out. Its default is not validated, which saves time."""
     return Field(default_factory=model.model_construct, description=description)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """The end of a sentence about an unknown `word`."""
+    """Return the end of a sentence about an unknown `word`: the nearest choice, or all."""
     from difflib import get_close_matches
 
     known = {choice.lower(): choice for choice in choices}

@@ -101,7 +101,7 @@ class Equality:
         return None if self.same_items(expected, returned) else Mismatch(expected, returned)
 
     def same_items(self, expected: Any, returned: Any) -> bool:
-        """Whether two collections of one type hold the same items as often, in any order."""
+        """Return whether two collections of one type hold the same items as often, in any order."""
         expected, returned = self._in_like_form(expected, returned)
         if isinstance(expected, Yielded) and isinstance(returned, Yielded):
             return self._pair_off(expected.items, returned.items)
@@ -135,14 +135,16 @@ class Equality:
         if not (isinstance(expected, inexact) or isinstance(returned, inexact)):
             return False
         try:
-            one, other = complex(expected), complex(returned)
-            if cmath.isinf(one):  # Perhaps a Decimal that is too large for a float.
-                one, other = 1, complex(returned / expected)
+            wanted, given = complex(expected), complex(returned)
+            if cmath.isinf(wanted):  # Perhaps a Decimal that is too large for a float.
+                wanted, given = 1, complex(returned / expected)
         except (ArithmeticError, TypeError):
             return False
         if self.tolerance is None:
-            return cmath.isclose(one, other, rel_tol=self.precision) or self.is_rounding(one, other)
-        return cmath.isclose(one, other, rel_tol=self.tolerance, abs_tol=self.tolerance)
+            return cmath.isclose(wanted, given, rel_tol=self.precision) or self.is_rounding(
+                wanted, given
+            )
+        return cmath.isclose(wanted, given, rel_tol=self.tolerance, abs_tol=self.tolerance)
 
     def _same_text(self, expected: str, returned: str) -> bool:
         """Return whether two texts differ only in numbers that are near enough."""
@@ -193,10 +195,12 @@ class Equality:
         # Most cells are floats, which need none of the general path.
         near, bound = math.isclose, self.tolerance or 0.0
         share = self.precision if self.tolerance is None else bound
-        for number, (one, other) in enumerate(zip(expected, returned, strict=False)):
-            if type(one) is float is type(other) and near(one, other, rel_tol=share, abs_tol=bound):
+        for number, (wanted, given) in enumerate(zip(expected, returned, strict=False)):
+            if type(wanted) is float is type(given) and near(
+                wanted, given, rel_tol=share, abs_tol=bound
+            ):
                 continue
-            if found := self.difference(one, other):
+            if found := self.difference(wanted, given):
                 return number, found
         return None
 
@@ -243,14 +247,19 @@ class Equality:
             return Mismatch(expected, returned, words)
         if self._sequences(rows, returned.index.cells):
             return Mismatch(expected, returned, _other_labels("row", rows, returned.index.cells))
-        for label, one, other in zip(columns, expected.arrays, returned.arrays, strict=True):
-            if (self.types or one != other) and (first := self._first(_cells(one), _cells(other))):
+        for label, wanted, given in zip(columns, expected.arrays, returned.arrays, strict=True):
+            if (self.types or wanted != given) and (
+                first := self._first(_cells(wanted), _cells(given))
+            ):
                 column = f", {show(label)}" if framed else ""
                 return first[1].inside(f".loc[{show(rows[first[0]])}{column}]")
         return None
 
     def _same_rows(self, expected: Table, returned: Table) -> bool:
-        """Columns too may come in any order. Rows that are only numbered go by their cells."""
+        """Return whether two tables hold the same rows, with rows and columns in any order.
+
+        Rows that are only numbered go by their cells alone.
+        """
         labels = list(expected.columns.cells), list(returned.columns.cells)
         if expected.type_name == "DataFrame" and not self._pair_off(*labels):
             return False
@@ -274,7 +283,7 @@ class Equality:
         # Sorted by weight, each item meets its partner first, or nearly.
         spare = sorted(spare, key=_weight, reverse=True)
         for item in sorted(
-            wanted, key=lambda one: (isinstance(one, Opaque) and not one.text, _weight(one))
+            wanted, key=lambda value: (isinstance(value, Opaque) and not value.text, _weight(value))
         ):
             places = range(len(spare) - 1, -1, -1)
             place = next((at for at in places if not self.difference(item, spare[at])), None)
@@ -285,7 +294,7 @@ class Equality:
 
 
 def type_name(value: Any) -> str:
-    """The class that `value` had in the process that sent it."""
+    """Return the name of the class that `value` had in the process that sent it."""
     return str(getattr(value, "type_name", type(value).__name__))
 
 
@@ -316,7 +325,7 @@ def _items(value: Any) -> list[Any]:
 
 
 def _cells(column: Array) -> Sequence[Any]:
-    """In a table, None is one more way to write a missing value."""
+    """Return a column's cells with None as NaN, since both stand for a missing value."""
     if column.dtype != "O":
         return column.cells
     return [math.nan if cell is None else cell for cell in column.cells]
@@ -335,7 +344,7 @@ def _other_labels(noun: str, expected: Sequence[Any], returned: Sequence[Any]) -
 
 
 def _weight(value: Any) -> float:
-    """A number that is close for values that are close, and otherwise seldom is."""
+    """Return a number to sort by, which is close for close values, and otherwise seldom is."""
     if type(value) is float:
         return math.asinh(value) if math.isfinite(value) else 0.0
     if type(value) is str:
@@ -360,7 +369,7 @@ def _weight(value: Any) -> float:
         return 0.0
     if _family(value):
         return math.fsum(
-            (2 + math.sin(n * n)) * _weight(one) for n, one in enumerate(_items(value))
+            (2 + math.sin(n * n)) * _weight(item) for n, item in enumerate(_items(value))
         )
     if fields := _fields_of(value):
         return _weight(tuple(fields.values()))

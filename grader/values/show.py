@@ -32,33 +32,37 @@ def show(value: Any, width: int | None = _WIDTH) -> str:
 
 
 def is_whole(shown: str) -> bool:
-    """Whether `show` left nothing out."""
+    """Return whether `show` left nothing out of this text."""
     return "…" not in shown and " of shape (" not in shown
 
 
 def show_call(function: str, arguments: tuple[Any, ...]) -> str:
-    """Long arguments share one width, so that the short ones and the answer stay in view."""
+    """Write a call as Python source.
+
+    Long arguments share one width, so that the short ones and the answer stay in view.
+    """
     texts = list(map(show, arguments))
     long = sum(len(text) > _NARROWEST for text in texts)
     if long > 1:
-        texts = [show(one, max(_NARROWEST, _WIDTH // long)) for one in arguments]
+        texts = [show(argument, max(_NARROWEST, _WIDTH // long)) for argument in arguments]
     return f"{function}({_clip(', '.join(texts), 2 * _WIDTH)})"
 
 
 def show_both(returned: Any, expected: Any) -> tuple[str, str]:
-    one, other = _spell(returned), _spell(expected)
-    difference = alike_for(one, other)
-    return _shorten(one, difference), _shorten(other, difference)
+    """Write both values, each shortened around the first place where they differ."""
+    returned_text, expected_text = _spell(returned), _spell(expected)
+    difference = alike_for(returned_text, expected_text)
+    return _shorten(returned_text, difference), _shorten(expected_text, difference)
 
 
-def alike_for(one: Sequence[str], other: Sequence[str]) -> int:
-    """How many characters, or lines, they have in common at their start."""
-    unlike = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(unlike, min(len(one), len(other)))
+def alike_for(first: Sequence[str], second: Sequence[str]) -> int:
+    """Count the characters, or lines, that two sequences have in common at their start."""
+    unlike = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(unlike, min(len(first), len(second)))
 
 
 def _spell(value: Any) -> str:
-    """Like `repr`, but bounded, and with no limit on an integer's digits."""
+    """Write a value as `repr` would, but bounded, and with no limit on an integer's digits."""
     parts, size = [], 0
     for part in _parts(value):
         parts.append(part)
@@ -110,14 +114,14 @@ def _parts(value: Any) -> Iterator[str]:
 
 
 def _array_or_table(value: Shaped) -> str:
-    """All of a small one, and only the shape of a large one."""
+    """Write all of a small array or table, and only the shape of a large one."""
     name = "array" if value.type_name == "ndarray" else value.type_name
     content = ""
     if math.prod(max(length, 1) for length in value.shape) <= _MOST_CELLS:
         if isinstance(value, Array):
             content = _spell(value.tolist())
         elif isinstance(value, Table):
-            columns = [_spell(one.tolist()) for one in value.arrays]
+            columns = [_spell(column.tolist()) for column in value.arrays]
             labelled = zip(map(_spell, value.columns.cells), columns, strict=True)
             data = columns[0] if name == "Series" else f"{{{', '.join(map(': '.join, labelled))}}}"
             content = f"{data}, index={_spell(value.index.tolist())}"
@@ -152,11 +156,13 @@ def _clip(text: str, width: int) -> str:
 
 
 def _cut(text: str, start: int, end: int) -> str:
-    """Without `text[start:end]`, and without what would be left of a number at either end."""
+    """Take out `text[start:end]`, with whatever would be left of a number at either end."""
 
     def around(at: int) -> tuple[int, int]:
         near = _NUMBER.finditer(text, max(at - 90, 0), at + 90)
-        return next((one.span() for one in near if one.start() < at < one.end()), (at, at))
+        return next(
+            (number.span() for number in near if number.start() < at < number.end()), (at, at)
+        )
 
     return f"{text[: around(start)[0]]}…{text[around(end)[1] :]}"
 
@@ -166,7 +172,7 @@ def _short_numbers(text: str) -> str:
 
 
 def _short_number(digits: str, difference: int) -> str:
-    """The first and last digits, and those around `difference`."""
+    """Shorten a long number to its first and last digits, and those around `difference`."""
     size = len(digits)
     if difference < 16:
         kept = f"{digits[: difference + 8]}…{digits[-6:]}"

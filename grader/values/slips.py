@@ -36,7 +36,7 @@ class Wrong:
 
 
 def slip_hint(wrong: Wrong) -> str:
-    """What probably went wrong, or an empty string."""
+    """Return a hint at what probably went wrong, or an empty string."""
     if wrong.returned is None:
         return _nothing_returned(wrong.printed)
     parts = [wrong]
@@ -81,7 +81,7 @@ def _overflow(wrong: Wrong) -> str:
         for bits in _WORD_SIZES
         if returned.bit_length() <= bits
     )
-    too_big = expected.bit_length() >= 64 and any("int" in one for one in wrong.numpy_types)
+    too_big = expected.bit_length() >= 64 and any("int" in name for name in wrong.numpy_types)
     if not (wrapped or too_big):
         return ""
     return (
@@ -121,7 +121,9 @@ def _another_type(wrong: Wrong) -> str:
     numbers = isinstance(expected, int | float) and isinstance(returned, int | float)
     names = {type_name(expected), type_name(returned)}
     alike = numbers or names == {"list", "ndarray"}
-    alike |= any(isinstance(expected, one) and isinstance(returned, one) for one in (tuple, dict))
+    alike |= any(
+        isinstance(expected, base) and isinstance(returned, base) for base in (tuple, dict)
+    )
     if len(names) == 1 or (alike and not wrong.equality.types) or expected is None:
         return ""
     if _kind(returned) == _kind(expected):
@@ -146,7 +148,7 @@ def _shape(wrong: Wrong) -> str:
             return "The shape is wrong. Check each `axis`, transpose and selection."
     if isinstance(expected, Table) and isinstance(returned, Table):
         for part in ("columns", "index") if expected.type_name == "DataFrame" else ("index",):
-            if wrong.equality.difference(*(getattr(one, part) for one in (expected, returned))):
+            if wrong.equality.difference(*(getattr(table, part) for table in (expected, returned))):
                 return f"The labels count too, in their order. Look at `.{part}`."
     return ""
 

@@ -49,7 +49,7 @@ def text_diff(
 
 
 def _visible(line: str, every_space: bool = False) -> str:
-    """A space is shown as a dot wherever the eye would miss it."""
+    """Write a line with a dot for each space that the eye would miss."""
     spaces = r" +" if every_space else r"^ +| {2,}"
     line = re.sub(spaces, lambda found: "·" * len(found[0]), line[: 4 * _WIDTH])
     line = re.sub(r"[^\S ]", lambda found: ascii(found[0])[1:-1], line)
