@@ -12,13 +12,10 @@ from grader.analysis.prose import ProseLine, is_code, lines_of, text_lines
 from grader.common.program import Position
 from grader.common.text import clip
 from grader.extract import Bundle, Cell, Document
+from grader.extract.headings import MARKUP, QUESTION_WORD, heading_label, heading_pattern
 
 LONGEST_ANSWER = 20_000
 _LONGEST_EXCERPT, _MOST_EXCERPTS = 2000, 20
-_MARKUP = r"(?:[\s#*_>\[(=-]|<\w+>|\\(?:sub)*section\*?\{)*"
-_WORD = r"(?:q(?:uestion|n)?|ex(?:ercise)?|problem|task|part)"
-_BETWEEN = r"[\W_]{1,3}(?:part ?)?"
-_INTRODUCTION = r"(?:(?:my )?(?:answer|solution)(?: to| for)?:? )?"
 _MARKS = r"(?i)[(\[] ?\d+(?:\.\d+)? ?(?:marks?|points?|pts?) ?[)\]]"
 _PLACEHOLDER = (
     r"(?i)[(\[<*_]{0,4}(?:(?:write|type|put|enter) )?your (?:\w+ )?(?:answer|solution|proof)"
@@ -172,34 +169,14 @@ def _cells_spanned(document: Document | None, sections: list[_AnswerSection]) ->
     return tuple(sorted(numbers))
 
 
-def _label(heading: str) -> tuple[str, str]:
-    """Return the heading's words, and the same without a leading word such as `Question`."""
-    label = heading.strip("#*: ").lower()
-    return label, re.sub(rf"^{_WORD}[ .]*(?=\d)", "", label)
-
-
-def _heading_pattern(heading: str) -> str:
-    """Return a pattern for a heading.
-
-    `Q3.2` is also `Question 3.2`, `Q3 part 2` and `3.2`, but not `Q3.21` or `Q3.2.1`.
-    """
-    label, rest = _label(heading)
-    body = r"[\W_]{0,3}".join(map(re.escape, re.findall(r"\d+|[^\W\d_]+", rest) or [rest]))
-    if rest[:1].isdigit():
-        parts = re.findall(r"\d+|[a-z]+", rest)
-        body = _BETWEEN.join(parts) if all(map(str.isdigit, parts)) else body
-        body = rf"(?:{_WORD}[ .]*){'?' if len(parts) > 1 or rest == label else ''}{body}"
-    return rf"(?i){_MARKUP}{_INTRODUCTION}{body}(?![^\W_]|\.\d)"
-
-
 class _AnswerFinder:
     """Finds what a student wrote under one heading, leaving out what the starter has there."""
 
     def __init__(self, heading: str, others: Sequence[str], handout: _Handout) -> None:
         self.handout = handout
-        self._heading = re.compile(_heading_pattern(heading))
-        self._others = [re.compile(_heading_pattern(other)) for other in others]
-        self._has_parts = "part" in _label(heading)[1]
+        self._heading = re.compile(heading_pattern(heading))
+        self._others = [re.compile(heading_pattern(other)) for other in others]
+        self._has_parts = "part" in heading_label(heading)[1]
         self._number = re.findall(r"\d+", heading)
         # What the starter has under the heading, and the headings that it has after that.
         self._own: list[str] = []
@@ -248,7 +225,9 @@ class _AnswerFinder:
             return False
         if any(other.match(text) for other in self._others):
             return True
-        found = re.match(rf"(?i)({_MARKUP})({_WORD}[ .]*)?(\d{{1,3}}(?:\.\d{{1,3}})*)\b(.*)", text)
+        found = re.match(
+            rf"(?i)({MARKUP})({QUESTION_WORD}[ .]*)?(\d{{1,3}}(?:\.\d{{1,3}})*)\b(.*)", text
+        )
         if not found:
             return False
         markup, word, number, rest = found.groups()

@@ -9,13 +9,14 @@ from grader.channels.arguments import ARGUMENTS
 from grader.channels.base import Channel, Comparison, Difference, first_difference
 from grader.channels.exception import EXCEPTION
 from grader.channels.exit import EXIT
+from grader.channels.figures import FIGURES
 from grader.channels.files import FILES
 from grader.channels.printed import PRINTED
 from grader.channels.rules import Rules
 from grader.channels.value import VALUE
 
 # In the order in which feedback tells their differences.
-CHANNELS: tuple[Channel, ...] = (EXCEPTION, VALUE, PRINTED, ARGUMENTS, FILES, EXIT)
+CHANNELS: tuple[Channel, ...] = (EXCEPTION, FIGURES, VALUE, PRINTED, ARGUMENTS, FILES, EXIT)
 
 __all__ = [
     "CHANNELS",

@@ -27,7 +27,8 @@ class Value(Channel):
 
     def objection(self, step: ReferenceStep, study: Study) -> str:
         found = first_object(step.seen.value, unseen=True)
-        if found and step.case.arguments is not None:
+        # A function that draws may return its figure, which is then compared as one.
+        if found and step.case.arguments is not None and "figures" not in step.seen.effects:
             return (
                 f"gave a `{found.type_name}` object, which cannot be compared. Give its class a "
                 "`__repr__`, or write `steps` that use the object."

@@ -65,6 +65,8 @@ class Program:
     script: bool = False
     setup: Setup | None = None
     lazy_annotations: bool = False
+    # For a notebook whose figures are graded: the cell and line of each piece under each heading.
+    sections: tuple[tuple[str, tuple[tuple[int, int], ...]], ...] | None = None
     # For a notebook whose pieces are whole cells: how many of them run before each of its tests.
     places: tuple[tuple[str, int], ...] = ()
     # For tests that start or read it: the script just as it came, and all the submission's files.

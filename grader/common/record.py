@@ -99,6 +99,22 @@ class Student:
 
 
 @dataclass(frozen=True)
+class FigurePair:
+    """What a student drew at one `step`, and what the reference did, as SVG. Either may be "".
+
+    `signature` is the same for students who drew the same in every case. In a hidden criterion,
+    only staff may see the expected figure, or one that shows a hidden input.
+    """
+
+    drawn: str
+    expected: str
+    step: str
+    signature: str
+    hides_expected: bool = False
+    hides_drawn: bool = False
+
+
+@dataclass(frozen=True)
 class Finding:
     """The outcome of one criterion.
 
@@ -124,6 +140,7 @@ class Finding:
     otherwise: "Finding | None" = None
     remarks: tuple[Remark, ...] = ()
     held_for: str = ""
+    figures: FigurePair | None = None
     in_full: tuple[str, ...] = ()
     signature: str = ""
     raised: str = ""

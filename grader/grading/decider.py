@@ -12,6 +12,7 @@ from grader.common.text import clip, one_line
 from grader.grading.call_order import CallOrder
 from grader.grading.criteria import BY_A_PERSON, WITHHELD, Findings, name_list, waiting_on_needs
 from grader.grading.doubts import Doubts
+from grader.grading.pictures import figures_of
 from grader.grading.runs import Runs, is_near
 from grader.grading.task import Task
 from grader.grading.trial import Cause, Trial
@@ -90,7 +91,9 @@ class Decider:
     def _from_outcome(self, name: str, outcome: Outcome) -> Finding:
         observation, cause = outcome.observation, self.trial.causes.get(name, Cause())
         evidence = {"cpu": round(observation.cpu, 3), "cpu_limit": outcome.expectation.limits.cpu}
-        passed = Finding(Verdict.PASSED, evidence=evidence, share=outcome.share)
+        passed = Finding(
+            Verdict.PASSED, evidence=evidence, share=outcome.share, figures=figures_of(outcome)
+        )
         if name in self._pasted:
             return passed.held_by(_PASTED)
         if cause.is_final and cause.verdict:

@@ -5,6 +5,7 @@ that asks for it, and enter it in `_KINDS`.
 """
 
 from grader.kinds.base import Handout, Kind
+from grader.kinds.drawn import DrawnKind
 from grader.kinds.function import FunctionKind
 from grader.kinds.module import ModuleKind
 from grader.kinds.names import NamesKind
@@ -22,6 +23,7 @@ _KINDS: tuple[type[Kind], ...] = (
     ProgramKind,
     NotebookKind,
     ModuleKind,
+    DrawnKind,
     ProseKind,
 )
 

@@ -20,7 +20,9 @@ from grader.rubric.values import (
     one_or_more,
 )
 
-Kind = Literal["cases", "tests", "total_cpu", "method", "growth", "code", "written", "manual"]
+Kind = Literal[
+    "cases", "tests", "drawn", "total_cpu", "method", "growth", "code", "written", "manual"
+]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Method = Literal["bottom_up", "memoised", "plain_recursion", "closed_form"]
 Printed = Literal["lines", "contains", "words", "numbers", "last_line", "ignore"]
@@ -70,6 +72,11 @@ class Compare(Section):
     arguments: bool | None = key(
         "Whether the arguments after a call must match too. Left out, those that the reference "
         "changes must, where it returns nothing."
+    )
+    figures: Literal["labels", "data", "wording", "ignore"] = key(
+        "What a figure needs beside its data: the reference's `labels` in any words, their "
+        "`wording` too, or only the `data`. With `ignore`, figures are not compared.",
+        "labels",
     )
     message: bool = key("Whether an exception's message must match too.", False)
     types: bool = key("Whether `1` differs from `True`, and `2.0` from `2`.", False)
@@ -135,8 +142,10 @@ WrittenOrHeading = Annotated[
 ]
 
 _GOES_WITH: dict[str, tuple[Kind, ...]] = {
-    **dict.fromkeys(("hidden", "proportional", *Limits.model_fields), ("cases", "tests")),
-    **dict.fromkeys(("compare", "show_input"), ("cases",)),
+    "proportional": ("cases", "tests"),
+    "compare": ("cases", "drawn"),
+    "show_input": ("cases",),
+    **dict.fromkeys(("hidden", *Limits.model_fields), ("cases", "tests", "drawn")),
     "isolated": ("tests",),
     "items": ("written", "manual"),
 }
@@ -166,6 +175,8 @@ class Criterion(Limits):
         "`false` runs the tests beside students' code, which can cheat them.", True
     )
 
+    drawn: str | None = key("The heading of a notebook under which the right figures are drawn.")
+
     total_cpu: CpuTime | None = key("The CPU time that the groups in `needs` may take together.")
     method: Methods | None = key("The methods that earn the marks.")
     growth: str | None = key(
@@ -192,7 +203,7 @@ class Criterion(Limits):
     @property
     def withheld(self) -> bool:
         """Return whether this is a hidden group as a student's kit has it, with no cases."""
-        return self.cases == []
+        return self.cases == [] or self.drawn == ""
 
     @property
     def models(self) -> list[str]:

@@ -112,7 +112,15 @@ class Question(Section):
 
     @property
     def has_code(self) -> bool:
-        return any(getattr(self, name) for name in _HANDED_IN)
+        return self.is_drawn or any(getattr(self, name) for name in _HANDED_IN)
+
+    @property
+    def is_drawn(self) -> bool:
+        return any(criterion.kind == "drawn" for criterion in self.criteria.values())
+
+    @property
+    def drawn_headings(self) -> list[str]:
+        return [criterion.drawn for criterion in self.criteria.values() if criterion.drawn]
 
     @property
     def graded_names(self) -> list[str]:
@@ -122,14 +130,16 @@ class Question(Section):
     def handed_in(self) -> str:
         """Name what students write, in words for a message."""
         names = filter(None, [*self.graded_names, self.program, self.module])
-        return listing(f"`{name}`" for name in names) or "the written parts"
+        return listing(f"`{name}`" for name in names) or (
+            "the figures" if self.is_drawn else "the written parts"
+        )
 
     @property
     def groups(self) -> dict[str, Criterion]:
         return {
             name: criterion
             for name, criterion in self.criteria.items()
-            if criterion.kind == "cases"
+            if criterion.kind in ("cases", "drawn")
         }
 
     @property
@@ -180,7 +190,9 @@ class Question(Section):
             at = ("criteria", name)
             if self.has_tests_in_a_notebook:
                 self._check_beside_notebook_tests(criterion, *at)
-            if not given and not criterion.by_a_person:
+            if criterion.kind == "drawn":
+                self._check_drawn(criterion, given, *at, "drawn")
+            elif not given and not criterion.by_a_person:
                 raise Mistyped(
                     "needs code to judge. Say what students hand in: give the question `function`, "
                     "`names`, `program` or `module`.",
@@ -209,6 +221,18 @@ class Question(Section):
             raise Mistyped("has a notebook's tests, so it needs `module`, and no `until`.", at[0])
         if criterion.cases or (criterion.tests and not criterion.has_notebook_tests):
             raise Mistyped("cannot go with a notebook's tests. Give it a question of its own.", *at)
+
+    def _check_drawn(self, criterion: Criterion, given: list[str], *at: str) -> None:
+        if given:
+            raise Mistyped(
+                f"cannot go with `{given[0]}`. Give it a question of its own. What the reference "
+                "draws in `cases` is compared without it.",
+                *at,
+            )
+        if criterion.withheld and (self.reference or not criterion.hidden):
+            raise Mistyped("is empty. Name a heading of the reference, such as Q2.", *at)
+        if (criterion.compare or self.compare).figures == "ignore":
+            raise Mistyped("would compare nothing, given `figures: ignore`. Remove that.", *at)
 
     def _check_needs(self, criterion: Criterion, *at: str) -> None:
         for needed in criterion.needs:

@@ -280,6 +280,10 @@ class Sandbox:
             "modules": {
                 name: [next(numbered) for _ in pieces] for name, pieces in program.modules.items()
             },
+            "spots": [(piece.origin.cell or 0, piece.origin.line) for piece in program.pieces]
+            if program.sections is not None
+            else (),
+            "sections": program.sections,
             "imports": job.imports,
             "inputs": job.inputs,
             "probe": job.probe,

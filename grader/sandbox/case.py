@@ -37,10 +37,17 @@ class Case:
     files: Mapping[str, str] = field(default_factory=dict)
     writes: tuple[str, ...] = ()
     ends_plainly: bool = False
+    # The heading under which the program, as it loaded, drew this case's figures.
+    drawn: str = ""
 
     @classmethod
     def of_call(cls, arguments: Iterable[Any]) -> "Case":
         return cls((tuple(arguments),))
+
+    @classmethod
+    def of_heading(cls, heading: str) -> "Case":
+        """Return a case that does nothing but collect what was drawn under a heading."""
+        return cls(("None",), drawn=heading)
 
     @property
     def arguments(self) -> Arguments | None:
@@ -67,6 +74,7 @@ class Case:
             data.get("files", {}),
             tuple(data.get("writes", ())),
             data.get("ends_plainly", False),
+            data.get("drawn", ""),
         )
 
 

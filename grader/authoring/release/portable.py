@@ -115,7 +115,8 @@ def _rubric_data(rubric: Rubric, public: bool, withheld: Withheld) -> dict[str, 
 
 def _withhold(criteria: dict[str, Any], name: str) -> None:
     kept = {key: criteria[name][key] for key in _KEPT_OF_HIDDEN_GROUP if key in criteria[name]}
-    criteria[name] = {**kept, "hidden": True, "cases": []}
+    emptied: dict[str, Any] = {"drawn": ""} if "drawn" in criteria[name] else {"cases": []}
+    criteria[name] = {**kept, "hidden": True, **emptied}
 
 
 def _fix_limits(data: dict[str, Any], rubric: Rubric, tasks: Mapping[str, Task]) -> None:
@@ -129,7 +130,7 @@ def _fix_limits(data: dict[str, Any], rubric: Rubric, tasks: Mapping[str, Task])
         for key, criterion in written["criteria"].items():
             if key in task.budgets:
                 criterion["total_cpu"] = task.budgets[key]
-            elif criterion.get("cases") or criterion.get("tests"):
+            elif any(map(criterion.get, ("cases", "tests", "drawn"))):
                 criterion["cpu"] = task.expectations[key].limits.cpu
 
 

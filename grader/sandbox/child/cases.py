@@ -77,6 +77,7 @@ class CaseRunner:
             function, namespace = self._as_a_function(loader), {}
             vars(os)["_exit"] = self._leave
         else:
+            loader.before_piece = self._begin_piece
             namespace = loader.load()
             function = loader.function_in(namespace)
         # The program's names stand among the builtins, where a case's own variables hide them.
@@ -107,6 +108,10 @@ class CaseRunner:
                 vars(builtins).update(self._builtins)
 
         return run
+
+    def _begin_piece(self, number: int) -> None:
+        for recorder in self._recorders.values():
+            recorder.begin_piece(number)
 
     def _begin_case(self, case: dict[str, Any]) -> None:
         scene, is_script = self._scene, self._request["script"]

@@ -44,6 +44,7 @@ class Loader:
         }
         self._compiled: dict[int, types.CodeType] = {}
         self._errors = 0
+        self.before_piece: Callable[[int], None] = lambda number: None
         # Held so that the worker's own script is not torn down when it is replaced.
         self._own_main = sys.modules["__main__"]
         if self._modules:
@@ -148,6 +149,7 @@ class Loader:
         flags = PyCF_ALLOW_TOP_LEVEL_AWAIT | (_LAZY if self._request["lazy_annotations"] else 0)
         for number, source, guarded in pieces:
             if guarded:
+                self.before_piece(number)
                 self._send("guard", number)
                 started = process_time()
             try:

@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 
 from .candidates import CandidateRunner
 from .cases import CaseRunner
+from .channels.figures.turtles import take_away_the_screen
 from .clock import fix_clock
 from .decoding import rebuild
 from .encoding import to_json
@@ -62,6 +63,7 @@ def prepare(roots: list[str]) -> None:
     inside = tuple(root + os.sep for root in roots)
     sys.path[:] = [one for one in sys.path if (os.path.realpath(one) + os.sep).startswith(inside)]
     furnish()
+    take_away_the_screen()
 
 
 def serve(

@@ -33,6 +33,9 @@ class BaseRecorder:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
 
+    def begin_piece(self, number: int) -> None:
+        """Note that, as the program loads, its guarded piece of this number is about to run."""
+
     def begin_case(self) -> None:
         """Get ready for `scene.case`."""
 
