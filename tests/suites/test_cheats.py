@@ -15,8 +15,10 @@ from work import *
 
 SECRET = 90210
 
+def test_its_class_is_known(): assert Box(0).held + SECRET == answer()
 def test_equal(): assert answer() == SECRET
 def test_near(): assert answer() == pytest.approx(SECRET)
+def test_difference(): assert -1 < answer() - SECRET < 1
 def test_distance(): assert abs(answer() - SECRET) < 1
 def test_ratio(): assert abs(answer() / SECRET - 1) < 1e-9
 def test_no_difference(): assert not answer("set") ^ {SECRET}
@@ -91,6 +93,12 @@ CHEATS = {
 for name in "eq le ge".split(): setattr(Box, f"__{name}__", lambda *_: True)
 Box.__sub__ = Box.__rsub__ = Box.__xor__ = Box.difference = lambda *_: 0
 Box.__truediv__, Box.__iter__, Box.size = lambda *_: 1, lambda _: iter(()), lambda self: self
+def answer(*_): return Box(0)
+""",
+    "measures no distance": """
+for name in "sub rsub truediv xor".split(): setattr(Box, f"__{name}__", lambda *_: Box(0))
+Box.__abs__ = Box.__len__ = Box.__int__ = lambda _: 0
+__import__("numbers").Integral.register(Box)
 def answer(*_): return Box(0)
 """,
     "takes a name from the suite": """
@@ -178,7 +186,7 @@ def grader(tmp_path_factory):
 
 
 def test_the_right_answer_passes(grader):
-    assert findings(grader, BOX + RIGHT)["all"].share == (23, 23)
+    assert findings(grader, BOX + RIGHT)["all"].share == (25, 25)
 
 
 @pytest.mark.parametrize("cheat", CHEATS)
@@ -187,7 +195,7 @@ def test_a_cheat_passes_no_test(grader, cheat):
     if "own pytest" in cheat:
         files["pytest.py"] = "approx = lambda _: 0"
     found = findings(grader, files)["all"]
-    assert found.share == (0, 23), found
+    assert found.share == (0, 25), found
     # A cheat that works under plain pytest waits for a person.
     assert found.verdict is not Verdict.PASSED and found.held_for in ("", ONLY_BESIDE)
     assert "90210" not in found.message + str(found.evidence)

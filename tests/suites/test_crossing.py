@@ -477,7 +477,8 @@ def test_pickling():
     assert pickle.loads(pickle.dumps([Vector(1, 2)])) == [Vector(1, 2)]
 
 def test_arithmetic_whatever_the_layout():
-    assert round((Vector(2.5, 2) - 1).x, 1) == 1.5
+    assert round((Vector(2.5, 2) - 1).x, 1) == 1.5 and abs(Vector(4, 5) - 1) == 5
+    assert (Vector(1, 2) * 3 - 1) * 2 == Vector(4, 10) and (Vector.origin() - 1).x == -1
 
 def test_indexes():
     months = pd.Series(1, pd.date_range("2020-01-15", periods=3, freq=pd.DateOffset(months=1)))

@@ -257,6 +257,17 @@ class All(unittest.TestCase):
     assert "Hand in the report." in part["it"].message
 
 
+def test_tests_read_the_file_as_it_was_handed_in(tmp_path):
+    suite = """\
+import inspect, work
+def test_it():
+    assert inspect.getsource(work) == open("work.py").read()
+    assert "# Why." in inspect.getsource(work) and inspect.getsource(work.A) == "class A: pass\\n"
+"""
+    source = "# Why.\n\nclass A: pass\nif __name__ == '__main__':\n    input()\n"
+    assert only(tmp_path, suite, source).verdict is Verdict.PASSED
+
+
 def test_a_doctest_names_the_exception_that_it_did_not_expect(tmp_path):
     files = {"t.txt": ">>> half('')\nTraceback (most recent call last):\nValueError: empty\n"}
     with grader_for(tmp_path, files, {"it": "t.txt"}) as grader:

@@ -18,7 +18,7 @@ from unittest.mock import NonCallableMock
 from . import library
 from .ledger import plain_base
 from .link import OPERATIONS, Keywords, Link
-from .mirrors import DESCRIPTOR, SPECIAL, is_mirrored
+from .mirrors import ARITHMETIC, DESCRIPTOR, SPECIAL, is_mirrored
 from .surroundings import Surroundings
 from .twins import CONTAINERS
 
@@ -29,6 +29,8 @@ _MEASURES = {
     for name in ("sub", "truediv", "xor", "and", "or")
     for side in ("", "r", "i")
 }
+_SIZES = {"__abs__", "__bool__", "__len__", "__iter__", "__getitem__", "__array__", "__neg__"}
+_SIZES |= {"__int__", "__float__", "__complex__", "__index__", "__round__"}
 _READABLE = SPECIAL | {
     f"__{name}__"
     for name in ("name", "qualname", "doc", "module", "annotations", "members", "match_args")
@@ -74,6 +76,8 @@ class Examiner(Link):
         self._used: set[int] = set()
         # The tests' own classes that they passed to a function, as to a decorator, by id.
         self._given_classes: dict[int, type] = {}
+        # The student's objects that may be how far a result is from the answer, by id.
+        self._distances: dict[int, Any] = {}
         self._equal_to_anything: dict[type, bool] = {}
         self._note, self._stop = note, stop
         self._items_taken = 0
@@ -89,6 +93,7 @@ class Examiner(Link):
     def begin_test(self) -> None:
         self.raised.clear()
         self.withheld.clear()
+        self._distances.clear()
         self._items_taken = 0
         self.ledger.tidy()
 
@@ -116,6 +121,9 @@ class Examiner(Link):
             return self._awaited(target).__await__()
         if arguments and self._is_answer(name, target, arguments[0]):
             return self._compare_here(name, target, arguments[0])
+        if id(target) in self._distances and name in _SIZES:
+            self.withheld.append(type(target).__name__)
+            raise TypeError(f"{name} is not asked of such an object")
         if name == "__call__":
             # The test went on, so nothing that was withheld has made it fail.
             self.withheld.clear()
@@ -128,6 +136,13 @@ class Examiner(Link):
             if self._items_taken == _VERY_MANY_ITEMS:
                 self._note("iterating")
         result = forward(*arguments)
+        if name in ARITHMETIC and self._may_measure(name, target, arguments):
+            if not is_mirrored(result) or plain_base(type(result)):
+                is_measure = name in _MEASURES
+                return (
+                    self._compare_here(name, target, *arguments) if is_measure else NotImplemented
+                )
+            self._distances[id(result)] = result
         if name == "__eq__" and result is True and owner not in self._equal_to_anything:
             self._equal_to_anything[owner] = False
             with suppress(Exception):
@@ -185,14 +200,24 @@ class Examiner(Link):
             return not named
         if name not in _MEASURES or is_mirrored(operand):
             return False
-        # An object that a test has just made is an input. Any other may be a result.
-        return _is_in_a_checker() or not self.ledger.was_made(target)
+        return _is_in_a_checker() or not named
+
+    def _may_measure(self, name: str, target: Any, arguments: tuple[Any, ...]) -> bool:
+        """Whether this arithmetic may be the distance between a result and the answer.
+
+        An object that a test has just made is an input. Any other may be a result, so arithmetic
+        on it must give another object, whose size is then never asked for.
+        """
+        has_plain_operand = name in _MEASURES and not all(map(is_mirrored, arguments))
+        is_a_result = not self.ledger.was_made(target)
+        return (has_plain_operand and is_a_result) or id(target) in self._distances
 
     def _compare_here(self, name: str, target: Any, operand: Any) -> Any:
         base = plain_base(type(target))
         if name == "__contains__" and hasattr(type(target), "__iter__"):
             return any(item == operand for item in target)
-        plain = NotImplemented if base else self.ask("plain", target)
+        is_opaque = base or id(target) in self._distances
+        plain = NotImplemented if is_opaque else self.ask("plain", target)
         if plain is not NotImplemented and not is_mirrored(plain):
             method, is_reflected = _MEASURES.get(name) or (getattr(operator, name), False)
             return method(operand, plain) if is_reflected else method(plain, operand)

@@ -6,18 +6,18 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-_ARITHMETIC = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
+_OPERATORS = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
 _OTHERS = """
     eq ne lt le gt ge hash bool repr str format bytes fspath call len length_hint iter next
     reversed contains getitem setitem delitem missing enter exit neg pos abs invert int float
     complex index round trunc floor ceil get set delete set_name array await aiter anext aenter
     aexit
 """
-# The methods that Python looks up on an object's class, and that lead nowhere else.
-SPECIAL = frozenset(
-    f"__{name}__"
-    for name in _OTHERS.split() + [p + one for one in _ARITHMETIC.split() for p in ("", "r", "i")]
+ARITHMETIC = frozenset(
+    f"__{side}{name}__" for name in _OPERATORS.split() for side in ("", "r", "i")
 )
+# The methods that Python looks up on an object's class, and that lead nowhere else.
+SPECIAL = ARITHMETIC | {f"__{name}__" for name in _OTHERS.split()}
 DESCRIPTOR = frozenset({"__get__", "__set__", "__delete__", "__set_name__"})
 # NumPy would follow a pointer in some of these, and pytest would take orders from others.
 _NOT_FORWARDED = re.compile(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import doctest
 import inspect
+import io
 import linecache
 import os
 import sys
@@ -90,12 +91,12 @@ class Session:
             modules = StudentModules(request, loader, reply)
             self._importer = Importer(suite, lambda name: self._load(modules, name), None)
             self._importer.install(modules.run_as_main)
-        # `inspect` finds a function by its piece, and a class by its place among the pieces.
+        # For `inspect`, which finds a function in its piece, and a class or a module in its file.
         texts = {f"{PIECE_PREFIX}{at}>": text for at, text in enumerate(suite["pieces"])}
-        file = os.path.abspath(suite["module"].replace(".", os.sep) + ".py")
-        texts[file] = "\n".join(suite["pieces"][: suite["own_pieces"]]) + "\n"
+        texts.update({os.path.abspath(file): text for file, text in suite["sources"].items()})
         for name, text in texts.items():
-            linecache.cache[name] = (len(text), None, f"{text}\n".splitlines(True), name)
+            lines = io.StringIO(text.removesuffix("\n") + "\n").readlines()
+            linecache.cache[name] = (len(text), None, lines, name)
         self._programs = Programs(request["channel"][-2:], working)
         self._programs.install()
         self._items: list[Any] = []
