@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from grader.cli import waiting
 from grader.grading import limits
 
 # The first is the same engine without the desktop's parts, and opens a page much sooner.
@@ -11,9 +12,10 @@ BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
 
 @pytest.fixture(scope="session", autouse=True)
 def usual_machine():
-    """On a slow host, time-outs would be held. The tests of that rule set their own speed."""
+    """A slow host would hold time-outs, and print progress. Tests of those set their own speed."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(limits, "_YARDSTICK_SECONDS", 1e3)
+        patch.setattr(waiting, "PATIENCE_SECONDS", 1e3)
         yield
 
 

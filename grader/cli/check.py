@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli.options import PATH, only_option, python_option
+from grader.cli.waiting import saying_what_runs
 from grader.common.errors import GraderError
 from grader.common.text import log_line
 from grader.rubric.files import nearby_rubrics, origin_notices
@@ -76,10 +77,12 @@ def command(
 
     def run() -> bool:
         try:
-            outcome = replace(_check(path, rubric, only, python), min_score=min_score)
+            with saying_what_runs() as announce:
+                outcome = _check(path, rubric, only, python, announce if form == "text" else None)
         except GraderError as error:
             # It may quote a student's name for a file.
             raise GraderError("\n".join(map(log_line, str(error).split("\n")))) from None
+        outcome = replace(outcome, min_score=min_score)
         _show(outcome, form)
         return outcome.passed
 
@@ -89,12 +92,19 @@ def command(
         sys.exit(1)
 
 
-def _check(path: Path, named: Path | None, only: Sequence[str], python: str | None) -> "Check":
+def _check(
+    path: Path,
+    named: Path | None,
+    only: Sequence[str],
+    python: str | None,
+    announce: Callable[[str], None] | None,
+) -> "Check":
     from grader.report.check import check_file
     from grader.rubric import load_rubric
 
     rubric = load_rubric(named or nearby_rubrics()[0])
-    return check_file(rubric, path, only, python, () if named else origin_notices(rubric.path))
+    notices = () if named else origin_notices(rubric.path)
+    return check_file(rubric, path, only, python, notices, announce)
 
 
 def _show(outcome: "Check", form: str) -> None:

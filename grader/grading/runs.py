@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -19,6 +19,8 @@ NEAR = 0.8
 _MOST_SHARED, _LARGEST_SHARED = 1000, 20_000
 # The ways in which code can learn the name of its file.
 _LOOKS_AROUND = re.compile(r"import|__(?!init__)|globals|locals|vars|eval|exec|getattr")
+
+Announce = Callable[[str], None]
 
 
 class NeedsQuiet(Exception):
@@ -46,14 +48,20 @@ class Stop:
 
 
 class Runs:
-    """Called with a job, gives its observation. `alone` says that nothing else is being graded.
+    """Call this with a job to get its observation. `alone` says that nothing else is being graded.
 
     `shared` is kept from one submission to the next, since a class holds many identical programs.
+    `announce` is given the name of each criterion as it starts to run.
     """
 
     def __init__(
-        self, sandbox: Sandbox, alone: bool = True, shared: dict[str, Replies] | None = None
+        self,
+        sandbox: Sandbox,
+        alone: bool = True,
+        shared: dict[str, Replies] | None = None,
+        announce: Announce | None = None,
     ) -> None:
+        self.announce = announce or (lambda _: None)
         self._shared = {} if shared is None else shared
         self._sandbox = sandbox
         self._alone = alone

@@ -11,6 +11,7 @@ from grader.grading import criteria
 from grader.grading.doubts import SLOW_CLOCK
 from grader.grading.limits import slow_machine_notice
 from grader.grading.pipeline import Grader
+from grader.grading.runs import Announce, Runs
 from grader.intake import Refused, find_one, read_files
 from grader.results.score import score_submission
 from grader.rubric import select_questions
@@ -19,18 +20,27 @@ from grader.rubric.model import Rubric
 
 @dataclass(frozen=True)
 class Checked:
-    """`not_attempted` are the questions that `result` leaves out."""
+    """One submission's result. `not_attempted` are the questions that it leaves out."""
 
     result: SubmissionResult
     not_attempted: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
 
 
-def grade_one(rubric: Rubric, path: Path, only: Sequence[str], python: str | None) -> Checked:
+def grade_one(
+    rubric: Rubric,
+    path: Path,
+    only: Sequence[str],
+    python: str | None,
+    announce: Announce | None = None,
+) -> Checked:
+    """Grade the file, folder or zip at `path` as one student's work."""
     submission = find_one(path)
     with Grader(rubric, select_questions(rubric, only), python, private=[path]) as grader:
         try:
-            question_records = grader.assess(read_files(submission))
+            question_records = grader.assess(
+                read_files(submission), runs=Runs(grader.sandbox, announce=announce)
+            )
         except Refused as refusal:
             question_records = _unreadable(grader, str(refusal))
         return checked(grader, submission.student, question_records, named=bool(only))

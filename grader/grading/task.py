@@ -79,6 +79,7 @@ class Task:
             if failed.intersection(self.question.criteria[name].needs):
                 failed.add(name)
             elif name in expectations:
+                runs.announce(f"`{name}` on {self.question.handed_in}")
                 share = self.shares.get(name) if reading.name == WHOLE else None
                 shared = share.outcome(reading.program, runs.fairly) if share else None
                 outcome = shared or expectations[name].run(reading.program, runs.fairly)

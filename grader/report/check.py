@@ -14,6 +14,7 @@ from grader.common.record import CODE_DID_NOT_RUN, Verdict
 from grader.common.results import RESULTS_FORMAT, CriterionResult, QuestionResult, Results
 from grader.common.text import listing, log_line, marks_text
 from grader.grading.criteria import awaits_hidden
+from grader.grading.runs import Announce
 from grader.grading.single import Checked, grade_one
 from grader.results.folder import to_json
 from grader.rubric.model import Question, Rubric
@@ -188,8 +189,9 @@ def check_file(
     only: Sequence[str],
     python: str | None = None,
     notices: Sequence[str] = (),
+    announce: Announce | None = None,
 ) -> Check:
-    checked = grade_one(rubric, path, only, python)
+    checked = grade_one(rubric, path, only, python, announce)
     questions = checked.result.questions
     if not only and not any(one.attempted for one in questions.values()):
         # An untouched starter still shows which questions the file is for.

@@ -20,7 +20,7 @@ _PACKAGE = Path(__file__).parents[2]
 # Checking needs none of these, bar the exceptions. Solutions are among them, in `authoring`.
 _LEFT_OUT = re.compile(
     r"(authoring|review|insight|results/marks|rubric/assignment)/"
-    r"|cli/(?!(__init__|options|check|doctor|extract)\.)"
+    r"|cli/(?!(__init__|options|check|waiting|doctor|extract)\.)"
     r"|report/(?!(__init__|check|github|junit)\.)"
     r"|grading/(attempts|batch|kept_copies|pool|recorder)\.|results/insights\."
 )
