@@ -60,6 +60,8 @@ class Kind(ABC):
     main_channel: Channel = VALUE
     # Whether a time-out in one group shows that the later groups would time out too.
     gives_up_when_slow = False
+    # Whether every case runs all of the code from its top, which makes each case dear.
+    restarts_for_each_case = False
     # For feedback: the subject of an error while loading, and the time before the first case.
     loading = "Loading the code"
     before_the_cases = "before it could be called"

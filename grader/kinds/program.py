@@ -23,6 +23,7 @@ from grader.sandbox.case import Case
 class ProgramKind(Kind):
     channels = tuple(channel for channel in CHANNELS if channel not in (VALUE, ARGUMENTS))
     main_channel = PRINTED
+    restarts_for_each_case = True
 
     @staticmethod
     def takes(question: Question) -> bool:

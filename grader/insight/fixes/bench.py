@@ -27,7 +27,7 @@ from grader.sandbox.replies import read_steps
 # A step here is a line of the program that is run, and not a step of a case.
 _MOST_STEPS = 5000
 _SPARE_STEPS, _TIMES_THE_REFERENCE = 1000, 10
-_CASES_OF_A_GROUP, _FURTHER_CASES, _FURTHER_RUNS = 12, 24, 8
+_CASES_OF_A_GROUP = 12
 _LEAST_WITNESSES = 3
 # Only for a single line that runs on, such as a huge power. Steps bound everything else.
 _BACKSTOP_SECONDS = 2.0
@@ -35,6 +35,21 @@ _BACKSTOP_SECONDS = 2.0
 # A piece's number, and a line in it.
 Line = tuple[int, int]
 _Note = list[tuple[str, int, list[Line], Line]]
+
+
+class Pace(NamedTuple):
+    """How many cases a search can afford, which depends on what it takes to start one.
+
+    `overhead` is that cost, in steps. `further` cases become examples, beside the rubric's own.
+    Candidates are screened on `screened` examples that fail, and on as many that pass.
+    """
+
+    overhead: int
+    further: int
+    screened: int
+
+
+_USUAL_PACE, _PACE_WITH_RESTARTS = Pace(50, 24, 3), Pace(1800, 8, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +96,8 @@ class Bench:
 
     def __init__(self, task: Task, reference: Reference, right: Sequence[Program], run: Run):
         self._raises = bool(task.question.raises)
+        self._restarts = task.kind.restarts_for_each_case
+        self.pace = _PACE_WITH_RESTARTS if self._restarts else _USUAL_PACE
         model = reference.program
         own = [
             _Group(group, self._measured(group, model, run), False)
@@ -97,7 +114,7 @@ class Bench:
             for example in spread([*group.examples.values()], _CASES_OF_A_GROUP)
         ]
         more = [example for group in further for example in group.examples.values()]
-        self.examples += spread(more, _FURTHER_RUNS if model.script else _FURTHER_CASES)
+        self.examples += spread(more, self.pace.further)
         self.examples.sort(key=lambda ex: (ex.steps, len(ex.group.inputs), ex.group.inputs))
 
     def _measured(self, group: GroupExpectation, model: Program, run: Run) -> dict[int, Example]:
@@ -147,7 +164,7 @@ class Bench:
         for group in self._groups:
             examples = list(group.examples.values())
             # A process for each run would take most of the search's time. Grading proves the fix.
-            if program.script and len(examples) == len(group.expectation.cases):
+            if self._restarts and len(examples) == len(group.expectation.cases):
                 attempts = self._alone(run, program, examples)
                 for example, attempt in zip(examples, attempts, strict=False):
                     if attempt.verdict is not Verdict.PASSED:

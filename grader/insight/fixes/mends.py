@@ -12,11 +12,11 @@ from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
-from grader.authoring.edits import EditableSource, Located, is_remark, slips, spelt, tokens
 from grader.common.scopes import Scope, name_bound_by, walk
 from grader.insight.fixes.phrases import Function, Phrasebook, own_nodes, variables
 from grader.insight.fixes.sources import Mend
 from grader.insight.fixes.wording import new_prints, reworded
+from grader.mutation.edits import EditableSource, Located, is_remark, slips, spelt, tokens
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
 _MIRRORED: dict[type[ast.cmpop], str] = {ast.Lt: ">", ast.LtE: ">=", ast.Gt: "<", ast.GtE: "<="}

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
 
-from grader.authoring.edits import is_remark, spelt, tokens
 from grader.insight.fixes.wording import templates_of
+from grader.mutation.edits import is_remark, spelt, tokens
 
 _MOST_OF_A_KIND = 40
 _MOST_TOKENS, _LONGEST_WORD = 16, 40

@@ -32,11 +32,8 @@ _EFFORT = 2500
 _EFFORT_OF_A_JOB, _EFFORT_OF_REFUTING, _EFFORT_OF_A_TIME_OUT = 15, 100, 1500
 _EFFORT_OF_NO_ANSWER = 3
 _STEPS_A_CANDIDATE, _LISTED_A_CANDIDATE = 1500, 20
-_STEPS_A_CASE, _STEPS_A_RUN_OF_A_PROGRAM = 50, 1800
 # Candidates are screened in batches on a few examples, and the best few are then tried on all.
 _AT_ONCE, _FOLLOWED_UP = 60, 6
-# The few are some that fail and as many that pass.
-_CASES_OF_EACH_SORT, _RUNS_OF_EACH_SORT = 3, 2
 _LEAST_EXAMPLES, _SLOW_VERSIONS_TRIED = 4, 3
 # These are in the same units as an edit's cost.
 _CHEAP, _COST_OF_AN_EDIT, _REWARD, _HELPED_BEFORE, _COST_TO_POLISH = 3.5, 3.2, 5.0, 2.0, 2.5
@@ -125,7 +122,7 @@ class Search:
         results = list(
             self._bench.try_out(self._run, program, changes, examples, telling, lines=not telling)
         )
-        overhead = _STEPS_A_RUN_OF_A_PROGRAM if program.script else _STEPS_A_CASE
+        overhead = self._bench.pace.overhead
         steps = sum(attempt.steps + overhead for result in results for attempt in result)
         unfinished = sum(not result for result in results)
         self._effort += _EFFORT_OF_A_JOB + len(results) + steps / _STEPS_A_CANDIDATE
@@ -179,7 +176,7 @@ class Search:
         batch = self._next_batch(version)
         failing = _varied(version, [e for e in self._examples if not version.passes(e)])
         passing = _varied(version, [e for e in self._examples if version.passes(e)])
-        most = _RUNS_OF_EACH_SORT if self._program.script else _CASES_OF_EACH_SORT
+        most = self._bench.pace.screened
         failing, passing = failing[:most], passing[:most]
         if not (failing and batch):
             return []
