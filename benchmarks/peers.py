@@ -1,4 +1,4 @@
-"""The same work set up in nbgrader, Otter and plain pytest, as their manuals say."""
+"""The same work set up in nbgrader, Otter, check50 and plain pytest, as their manuals say."""
 
 import csv
 import json
@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ Sample = Sequence[tuple[str, bool]]
 
 
 class Peers:
-    """`environment` is a virtual environment that has all three. Times are in seconds."""
+    """`environment` is a virtual environment that has them all. Times are in seconds."""
 
     def __init__(self, environment: Path, place: Path, cores: Sequence[int]) -> None:
         self._bin = environment.absolute() / "bin"
@@ -98,6 +99,22 @@ class Peers:
         command = ("pytest", "-q", "--disable-plugin-autoload", suite.name)
         seconds = self._on_every_core(lambda folder: self.run(*command, cwd=folder), folders)
         return seconds * size / len(sample)
+
+    def check50(self, checks: Path, sample: Sequence[Path]) -> tuple[float, list[int]]:
+        """Check each submission's folder offline. Return the time, and how many checks passed."""
+        reports = {folder: self._folder() / "report.json" for folder in sample}
+
+        def check(folder: Path) -> None:
+            # It exits with an error whenever a check fails, so its report has the last word.
+            with suppress(Failed):
+                output = ("-o", "json", "--output-file", reports[folder])
+                self.run("check50", "--dev", checks, *output, cwd=folder)
+
+        seconds = self._on_every_core(check, sample)
+        results = [
+            json.loads(report.read_bytes()).get("results", []) for report in reports.values()
+        ]
+        return seconds, [sum(bool(check["passed"]) for check in result) for result in results]
 
     def _folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._place))

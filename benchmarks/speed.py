@@ -1,4 +1,4 @@
-"""Grader against nbgrader, Otter, pytest and the floor, in one run, on two cores (Linux)."""
+"""Time grader against its peers and the floor, in one run, on two cores (Linux)."""
 
 import argparse
 import json
@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks import courses
+from benchmarks import courses, cs50p
 from benchmarks.classes import (
     PROJECT,
     SOLUTION_CELL,
@@ -68,6 +68,7 @@ class Bench:
     def __init__(self, place: Path, peers: Path, clone: Path | None, shrink: int) -> None:
         self.place, self.clone, self._shrink = place, clone, shrink
         self.peers = Peers(peers, place, CORES)
+        self.cs50p_clones: list[Path] = []
 
     def size(self, usual: int, least: int = 2 * len(CORES)) -> int:
         return max(least, usual // self._shrink)
@@ -206,6 +207,27 @@ def suite(bench: Bench) -> Iterator[Row]:
     yield faster(f"A unittest suite on {size} submissions, against `pytest`", ours, theirs, 2)
 
 
+def check50(bench: Bench) -> Iterator[Row]:
+    if len(bench.cs50p_clones) < 2:
+        say('CS50P is left out. To have it, give CS50P="clones of cs50/problems and of students".')
+        return
+    problems, *students = bench.cs50p_clones
+    size, ours, theirs = bench.size(60), 0.0, 0.0
+    for problem in cs50p.PROBLEMS[: bench.size(len(cs50p.PROBLEMS), least=2)]:
+        checks = cs50p.write_checks(problems, problem, bench.place / "checks")
+        course, work = bench.place / problem, bench.place / f"{problem}-class"
+        sample = cs50p.write_programs(students, problem, work, size)[: 2 * len(CORES)]
+        timed([GRADER, "init", course, "--from", checks], bench.place)
+        before, entries = bench.grade(course, work)
+        seconds, passed = bench.peers.check50(checks, sample)
+        marks = [entry["score"] for entry in entries[: len(sample)]]
+        if marks != passed:
+            raise Failed(f"{problem}: grader gave {marks}, and check50 {passed}.")
+        ours += (before.wall + bench.grade(course, work)[0].wall) / 2
+        theirs += seconds * size / len(sample)
+    yield faster(f"CS50P's problems, on {size} programs each, against check50", ours, theirs, 10)
+
+
 def check(bench: Bench) -> Iterator[Row]:
     students = right_class(1)
     [notebook] = write_class(bench.place / "check", students).iterdir()
@@ -249,7 +271,10 @@ def scale(bench: Bench) -> Iterator[Row]:
         yield Row(f"{10 * size:,} against {size}: {kind}", figure, "11 times, the same memory", met)
 
 
-MEASURES = {one.__name__: one for one in (real, right, realistic, pandas, suite, check, scale)}
+MEASURES = {
+    measure.__name__: measure
+    for measure in (real, right, realistic, pandas, suite, check50, check, scale)
+}
 
 
 def say(text: str) -> None:
@@ -261,6 +286,9 @@ def main() -> None:
     parser.add_argument("peers", type=Path, help="a virtual environment with peers.txt installed")
     parser.add_argument("measures", nargs="*", help=f"any of: {' '.join(MEASURES)}")
     parser.add_argument("--clone", type=Path, help="of githubhuyang/refactory")
+    parser.add_argument(
+        "--cs50p", type=Path, nargs="*", default=[], help="clones of cs50/problems and of students"
+    )
     parser.add_argument("--shrink", type=int, default=1, help="divide every size by this")
     options = parser.parse_intermixed_args()
     if unknown := set(options.measures) - set(MEASURES):
@@ -270,6 +298,7 @@ def main() -> None:
     failed, started = [], time.monotonic()
     with tempfile.TemporaryDirectory(prefix="grader-bench-") as place:
         bench = Bench(Path(place), options.peers, options.clone, options.shrink)
+        bench.cs50p_clones = options.cs50p
         for name in options.measures or MEASURES:
             try:
                 for row in MEASURES[name](bench):
