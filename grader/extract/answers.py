@@ -44,13 +44,13 @@ class NameFound:
 
     @cached_property
     def needs(self) -> frozenset[Position]:
-        """The positions of the statements that this name plainly uses."""
+        """Return the positions of the statements that this name plainly uses."""
         parts = self.plan.parts.values() if self.plan else ()
         return frozenset(statement.origin for part in parts for statement in part.needed)
 
     @cached_property
     def unsound(self) -> Problem | None:
-        """The reason why a statement that this name plainly uses cannot run, if there is one."""
+        """Return the reason why a statement that this name plainly uses cannot run, if any."""
         if self.plan is None or self.chosen is None:
             return None
         own = self.chosen.statement
@@ -68,7 +68,7 @@ class NameFound:
 
     @property
     def repetition(self) -> str:
-        """A note about other definitions of the name in the same file, or "" if it has none."""
+        """Return a note about other definitions of the name in its file, or "" if it has none."""
         if self.chosen is None or self.is_variable:
             return ""
         name, last = self.chosen.name, self.chosen.statement

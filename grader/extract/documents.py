@@ -69,12 +69,12 @@ class Bundle:
 
     @property
     def unreadable(self) -> dict[str, str]:
-        """The message of each of the `failures`, by the file's name."""
+        """Return the message of each of the `failures`, by the file's name."""
         return {name: failure.message for name, failure in self.failures.items()}
 
     @cached_property
     def library(self) -> Library:
-        """The parsed files. They are kept, so that twenty questions parse a notebook once."""
+        """Return the parsed files, which are kept so that twenty questions parse a file once."""
         return Library(self.documents)
 
 

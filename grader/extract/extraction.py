@@ -42,7 +42,7 @@ class Extraction:
     _readings: Callable[[], Iterable[Reading]] = field(default=tuple, repr=False, compare=False)
 
     def readings(self) -> Iterator[Reading]:
-        """The ways to run it, in the order to try them. Each is worked out when asked for."""
+        """Give the ways to run it, in the order to try them. Each is worked out when asked for."""
         return iter(self._readings())
 
 
@@ -105,8 +105,11 @@ def within_limits(find: Callable[[], Extraction]) -> Extraction:
 
 
 def _function(finder: Finder, names: tuple[str, ...]) -> Extraction:
+    """Find the answer to a question that asks for one function, under any of its names."""
     found = finder.candidates(*names)
-    answers = (one for one in found if Progress.STUB < one.standing >= found[0].standing)
+    answers = (
+        candidate for candidate in found if Progress.STUB < candidate.standing >= found[0].standing
+    )
     named = next(filter(finder.shows_work, map(finder.named, answers)), None)
     named = named or finder.absent(names, found, FUNCTION)
     chosen, plan = named.chosen, named.plan
@@ -132,8 +135,11 @@ def _function(finder: Finder, names: tuple[str, ...]) -> Extraction:
 
 
 def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
-    listings = [finder.library.listing(one) for one in finder.bundle.documents]
-    variables = {name for name in names if not any(one.defines(name) for one in listings)} | values
+    """Find the answers to a question that asks for several names, and make one program of them."""
+    listings = [finder.library.listing(document) for document in finder.bundle.documents]
+    variables = {
+        name for name in names if not any(listing.defines(name) for listing in listings)
+    } | values
     found = {name: finder.candidates(name, variable=name in variables) for name in names}
     picked = pick(found)
     own, picked = join(picked, finder.library) if picked else (None, picked)
@@ -145,9 +151,9 @@ def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
             answers[name] = NameFound(plan=plan, is_variable=True)
         else:
             answers[name] = finder.absent((name,), found[name], ANY_NAME, names)
-    plans = [one.plan for one in answers.values() if one.plan]
+    plans = [answer.plan for answer in answers.values() if answer.plan]
     if not plans:
-        first = next((one for one in answers.values() if one.attempted), answers[names[0]])
+        first = next((answer for answer in answers.values() if answer.attempted), answers[names[0]])
         return _without_answer(
             finder, first, next((f[0].document for f in found.values() if f), None)
         )
@@ -155,11 +161,12 @@ def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
     own = own or plans[0].listing
     result = _together(finder, answers, own, Program("", ()), main and main.document)
     notes = finder.notes(main.name, main, found[main.name]) if main else ()
-    doubts = (one for name in names for one in finder.doubts(name, answers[name], found[name]))
+    doubts = (doubt for name in names for doubt in finder.doubts(name, answers[name], found[name]))
     return _with_doubts(replace(result, notes=notes), doubts)
 
 
 def _module(finder: Finder, name: str, until: str) -> Extraction:
+    """Find the file that a question asks for as a module, and what it defines."""
     located = finder.file(name.replace(".", "/") + ".py")
     if isinstance(located, Problem):
         return Extraction(located, attempted=False)
@@ -167,10 +174,12 @@ def _module(finder: Finder, name: str, until: str) -> Extraction:
     if until and document.is_notebook:
         given = named_like(name, finder.starter.documents)
         document = checks.until(document, until, next(iter(given), None))
-        others = (one for one in finder.bundle.documents if one.file != document.file)
+        others = (other for other in finder.bundle.documents if other.file != document.file)
         finder.library = Library((document, *others))
         whole = finder.library.listing(document)
-    imported = [replace(one) for one in whole.statements if until or not one.main_only]
+    imported = [
+        replace(statement) for statement in whole.statements if until or not statement.main_only
+    ]
     own = Listing(whole.path, imported)
     answers = {}
     for defined in own.names:
@@ -206,14 +215,15 @@ def _likely_programs(
 
 
 def _script(finder: Finder, file: str, asked_for: set[str]) -> Extraction:
+    """Find the file that a question asks for as a program."""
     located = finder.file(file, partial(_likely_programs, finder.library, asked_for))
     if isinstance(located, Problem):
         return Extraction(located, attempted=located.verdict.held)
     document, own = located
-    broken = [one for one in own.statements if one.fault or one.conflict]
-    broken = [one for one in broken if not one.aside or one.conflict]
+    broken = [statement for statement in own.statements if statement.fault or statement.conflict]
+    broken = [statement for statement in broken if not statement.aside or statement.conflict]
     if broken:
-        culprit = min(broken, key=lambda one: (not one.conflict, one.is_valid))
+        culprit = min(broken, key=lambda statement: (not statement.conflict, statement.is_valid))
         problem = absence.unsound(culprit, "the program", is_own=True)
         return Extraction(problem, document=document, flags=_flags_if_held([problem]))
     if blank := finder.untouched(own):
@@ -234,24 +244,24 @@ def _together(
     template: Program,
     document: Document | None,
 ) -> Extraction:
-    """One program for several names, so that one which cannot run costs only its own cases."""
-    for name, one in answers.items():
-        its_own = one.chosen is not None and not one.chosen.statement.can_run
-        if not one.problem and (its_own or not one.is_variable) and one.unsound:
-            answers[name] = replace(one, problem=one.unsound)
+    """Make one program for several names, in which a name that cannot run fails only its cases."""
+    for name, answer in answers.items():
+        its_own = answer.chosen is not None and not answer.chosen.statement.can_run
+        if not answer.problem and (its_own or not answer.is_variable) and answer.unsound:
+            answers[name] = replace(answer, problem=answer.unsound)
     graded = {
         # What another file answers is imported at the top.
-        name: one.chosen.statement if one.chosen.listing is own else own.bindings(name)[0]
-        for name, one in answers.items()
-        if one.chosen and one.chosen.statement.can_run and not one.is_variable
+        name: answer.chosen.statement if answer.chosen.listing is own else own.bindings(name)[0]
+        for name, answer in answers.items()
+        if answer.chosen and answer.chosen.statement.can_run and not answer.is_variable
     }
     if problem := finder.untouched(own):
         return Extraction(problem, attempted=False, document=document)
     plan = Plan(finder.library, own, graded, template, True, bool(document and document.is_history))
     attempted = any(map(finder.shows_work, answers.values()))
-    flags = _flags_if_held(one.problem for one in answers.values() if one.problem)
+    flags = _flags_if_held(answer.problem for answer in answers.values() if answer.problem)
     result = Extraction(None, attempted, None, document, flags, names=answers)
-    if any(one.is_variable for one in answers.values()):
+    if any(answer.is_variable for answer in answers.values()):
         return replace(result, _readings=lambda: [plan.alone()])
     plan.needed()  # A limit is met here, and not while the cases run.
     return replace(result, _readings=plan.readings)
@@ -259,7 +269,11 @@ def _together(
 
 def _without_answer(finder: Finder, named: NameFound, document: Document | None) -> Extraction:
     assert named.problem
-    notes = [one for one in finder.bundle.unreadable.values() if one not in named.problem.message]
+    notes = [
+        message
+        for message in finder.bundle.unreadable.values()
+        if message not in named.problem.message
+    ]
     return Extraction(named.problem, named.attempted, None, document, notes=tuple(notes[:3]))
 
 
@@ -270,4 +284,4 @@ def _with_doubts(found: Extraction, doubts: Iterable[str]) -> Extraction:
 
 
 def _flags_if_held(problems: Iterable[Problem]) -> tuple[Flag, ...]:
-    return tuple(Flag(DOUBT, one.message) for one in problems if one.verdict.held)
+    return tuple(Flag(DOUBT, problem.message) for problem in problems if problem.verdict.held)

@@ -18,7 +18,7 @@ _NEVER_IN_BRACKETS = re.compile(r"(?:def|class|import|async def) |from [\w.]+ im
 
 
 def logical_lines(source: str) -> Iterator[int]:
-    """The indexes of the lines that do not begin inside a string, a bracket or a continuation."""
+    """Yield the index of each line that starts outside any string, bracket or continuation."""
     line = depth = position = 0
     at_start = True
     while True:
@@ -47,7 +47,7 @@ def leaves_bracket_open(source: str) -> bool:
 
 
 def lines_in_strings(source: str) -> set[int]:
-    """The indexes of the lines that begin inside a string literal."""
+    """Return the indexes of the lines that begin inside a string literal."""
     inside: set[int] = set()
     line = 0
     for token in _TOKEN.finditer(source):
@@ -67,7 +67,7 @@ def is_code(line: str) -> bool:
 
 
 def dedent(source: str, prefix: str) -> str:
-    """`source` without `prefix` at the start of its lines. Strings keep their content."""
+    """Take `prefix` off the start of each line. Strings keep their content."""
     if not prefix:
         return source
     kept = lines_in_strings(source)
@@ -78,7 +78,7 @@ def dedent(source: str, prefix: str) -> str:
 
 
 def chains_too_long(source: str) -> bool:
-    """Whether an expression such as `1 + 1 + ...` would make a tree deep enough to do harm.
+    """Return whether an expression such as `1 + 1 + ...` would make a harmfully deep tree.
 
     The parser reads these with a loop, so its own depth limit misses them, and some versions of
     Python then overflow the C stack when they turn the tree into objects.

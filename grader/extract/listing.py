@@ -132,9 +132,7 @@ class Library:
 
     @cached_property
     def _written(self) -> dict[str, dict[str, list[Statement]]]:
-        """The modules that `%%writefile` makes, by their path and then by the file that writes
-        them.
-        """
+        """Return the modules that `%%writefile` makes, by path and then by the writing file."""
         written: dict[str, dict[str, list[Statement]]] = {}
         for file, document in self._documents.items():
             if _WRITES.search(document.code):

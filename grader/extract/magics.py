@@ -34,7 +34,7 @@ class Magic(NamedTuple):
 
     @property
     def file(self) -> str:
-        """The file that `%%writefile`, `%run` or `%load` names."""
+        """Return the file that `%%writefile`, `%run` or `%load` names."""
         words = re.findall(r"\"([^\"]*)\"|'([^']*)'|(\S+)", self.arguments)
         return next((name for name in map("".join, words) if not name.startswith("-")), "")
 

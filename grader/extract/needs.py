@@ -132,7 +132,7 @@ class Slice:
 
     @cached_property
     def _callers(self) -> set[str]:
-        """The graded names, and the names of all that may call them."""
+        """Return the graded names, and the names of all that may call them."""
         return self._users(self.graded)
 
     def _spend(self, steps: int) -> None:

@@ -95,7 +95,7 @@ class Parser:
             if magic.writes_module:
                 appended = "-a" in magic.arguments.split() or "--append" in magic.arguments
                 earlier = self.written.get(magic.file, []) if appended else []
-                self.written[magic.file] = earlier + [replace(one) for one in body]
+                self.written[magic.file] = earlier + [replace(written) for written in body]
             return body
         if magic.name == "time":
             return self.cell(tidy(magic.arguments), origin, depth + 1)
@@ -161,7 +161,7 @@ class Parser:
 
 
 def _size(node: ast.stmt) -> int:
-    """Each line of a block counts as a statement."""
+    """Count a statement, or each line of a block, towards the limit on a file's size."""
     return (node.end_lineno or node.lineno) - node.lineno + 1 if hasattr(node, "body") else 1
 
 
@@ -170,7 +170,7 @@ def _below(origin: Position, lines: int) -> Position:
 
 
 def _end_of_sound_part(lines: list[str], fault: Fault) -> int:
-    """Where a stray indented line follows a statement that was complete without it, or 0."""
+    """Find a stray indented line after a statement that was complete without it, or return 0."""
     cut = fault.line - 1
     if not 0 < cut < len(lines) or _RETURN.search("\n".join(lines[cut:])):
         return 0
@@ -186,7 +186,7 @@ def _end_of_sound_part(lines: list[str], fault: Fault) -> int:
 
 
 def _swallowed_lines(lines: list[str], fault: Fault) -> list[int]:
-    """The lines at the margin that an unclosed bracket took into its statement."""
+    """List the lines at the margin that an unclosed bracket took into its statement."""
     later = range(fault.line, len(lines))
     starts = [i for i in later if is_code(lines[i]) and not _CONTINUES.match(lines[i])]
     return starts if starts and leaves_bracket_open("\n".join(lines)) else []
@@ -216,9 +216,10 @@ def _line_of(statement: Statement) -> int:
 
 
 def _blame_cut_functions(statements: list[Statement]) -> None:
-    """A line that slipped to the margin ends a function early, and leaves its `return` outside.
+    """Mark as faulty each function that was ended early by a line that slipped to the margin.
 
-    What is left of the function parses, but to grade it would be to report the wrong mistake.
+    Its `return` is left outside. What remains of the function parses, but to grade it would be to
+    report the wrong mistake.
     """
     unfinished: Statement | None = None
     for statement in statements:

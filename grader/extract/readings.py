@@ -63,7 +63,7 @@ class Plan:
 
     @cached_property
     def parts(self) -> dict[str, Slice]:
-        """What is needed of each of the student's modules, by name, and of the file, under ""."""
+        """Return what is needed of each of the student's modules, and of the file, under ""."""
         is_module = self.template.name != "__main__"
         spare = [name for name in self.listing.names if is_module and name not in self.graded]
         parts = {"": Slice(self.listing, self.graded, self.cut, spare=spare)}
@@ -76,11 +76,13 @@ class Plan:
                 if listing is None:
                     continue
                 if names is None:
-                    names = wanted.get(importer, set()).union(*(one.words for one in part.needed))
+                    names = wanted.get(importer, set()).union(
+                        *(statement.words for statement in part.needed)
+                    )
                 if module not in wanted or not names <= wanted[module]:
                     names = wanted[module] = wanted.get(module, set()) | names
                     found = {
-                        name: one for name in sorted(names) if (one := listing.last_real(name))
+                        name: last for name in sorted(names) if (last := listing.last_real(name))
                     }
                     parts[module] = Slice(listing, found, unresolved=names - found.keys())
                     waiting.append(module)
@@ -100,45 +102,58 @@ class Plan:
             return
 
     def needed(self) -> Reading:
+        """Return the reading that runs only what the answer needs."""
         chosen = {
             name: (
                 part.listing,
-                {one: part.needed[one] or self.together for one in part.in_order()},
+                {
+                    statement: part.needed[statement] or self.together
+                    for statement in part.in_order()
+                },
             )
             for name, part in self.parts.items()
         }
         return self._reading(NEEDED, chosen, self._imports(chosen))
 
     def whole(self, shielded: bool = False) -> Reading:
-        """With `shielded`, nothing runs that would replace a value of the needed reading."""
+        """Return the reading that runs the whole file.
+
+        With `shielded`, nothing runs that would replace a value of the needed reading.
+        """
         main = self.parts[""]
 
-        def runs(one: Statement) -> bool:
-            if one in main.needed:
+        def runs(statement: Statement) -> bool:
+            if statement in main.needed:
                 return True
-            return not self._displaces(one) and not (shielded and main.is_disturbed_by(one))
+            return not self._displaces(statement) and not (
+                shielded and main.is_disturbed_by(statement)
+            )
 
         chosen = self._everything(runs)
         if shielded:
             chosen[""] = self.listing, dict.fromkeys(main.in_order(chosen[""][1]), True)
         if not self.together:  # Or an earlier definition would take the place of one that fails.
-            chosen[""][1].update({one: main.needed.get(one, True) for one in self.graded.values()})
+            chosen[""][1].update(
+                {statement: main.needed.get(statement, True) for statement in self.graded.values()}
+            )
         needed = {name: (part.listing, part.needed) for name, part in self.parts.items()}
         reading = self._reading(WHOLE, chosen, self._imports(needed))
         return replace(reading, may_differ=self._may_differ(chosen))
 
     def alone(self) -> Reading:
-        """The whole reading where there is no other: for variables, and for a script."""
+        """Return the whole reading where there is no other: for variables, and for a script."""
         script = self.template.script
-        chosen = self._everything(lambda one: script or not self._hides_an_answer(one), not script)
+        chosen = self._everything(
+            lambda statement: script or not self._hides_an_answer(statement), not script
+        )
         return self._reading(WHOLE, chosen, self._imports(chosen))
 
     def modules(self) -> dict[str, Listing]:
-        """The student's own modules that the file may import, however indirectly."""
+        """Return the student's own modules that the file may import, however indirectly."""
         return {name: its for name, (its, _) in self._everything(lambda _: True).items() if name}
 
     def _everything(self, runs: Callable[[Statement], bool], guarded: bool = True) -> Chosen:
-        """Each statement that can run, of the file and of the modules that it may import."""
+        """Choose each statement that can run, of the file and of the modules that it may import."""
         chosen: Chosen = {}
         waiting = [("", self.listing)]
         while waiting:
@@ -146,8 +161,16 @@ class Plan:
             if name in chosen:
                 continue
             graded = self.graded.values()
-            sound = (one for one in listing.statements if one.can_run and (name or runs(one)))
-            kept = (one for one in sound if not (one.aside or _is_remark(one)) or one in graded)
+            sound = (
+                statement
+                for statement in listing.statements
+                if statement.can_run and (name or runs(statement))
+            )
+            kept = (
+                statement
+                for statement in sound
+                if not (statement.aside or _is_remark(statement)) or statement in graded
+            )
             statements = as_written(kept)
             chosen[name] = listing, dict.fromkeys(statements, guarded)
             imported = self._imported(name, listing, statements)
@@ -158,11 +181,18 @@ class Plan:
         yield self.whole()
         if self.is_history or not self.graded:
             return
-        end, below = self.parts[""].cut.changes, max(one.index for one in self.graded.values()) + 1
-        trials = (one for name in self.graded for one in self.listing.mentions(name))
-        tried = min((one.index for one in trials if one.index >= below), default=end)
+        end, below = (
+            self.parts[""].cut.changes,
+            max(statement.index for statement in self.graded.values()) + 1,
+        )
+        trials = (statement for name in self.graded for statement in self.listing.mentions(name))
+        tried = min(
+            (statement.index for statement in trials if statement.index >= below), default=end
+        )
         first = replace(self, cut=Cut(below, below, below))
-        second_values = [one.index for one in first._disturbing() if below <= one.index < end]
+        second_values = [
+            statement.index for statement in first._disturbing() if below <= statement.index < end
+        ]
         last = max(second_values, default=below)
         # The values at the definition; with revised helpers; at its first use; the last but one.
         cuts = [Cut(below, end, end), Cut(tried, tried, tried), Cut(last, last, last)]
@@ -174,21 +204,29 @@ class Plan:
             yield replace(first.whole(shielded=True), doubt=doubt)
 
     def _disturbing(self) -> Iterator[Statement]:
-        """The statements that were left out, and would change a needed value."""
+        """Give the statements that were left out, and would change a needed value."""
         part = self.parts[""]
-        others = (one for one in self.listing.statements if one not in part.needed and one.can_run)
-        return (one for one in others if not self._displaces(one) and part.is_disturbed_by(one))
+        others = (
+            statement
+            for statement in self.listing.statements
+            if statement not in part.needed and statement.can_run
+        )
+        return (
+            statement
+            for statement in others
+            if not self._displaces(statement) and part.is_disturbed_by(statement)
+        )
 
     def _second_value(self) -> str:
-        for one in self._disturbing():
+        for statement in self._disturbing():
             return (
-                f"`{first_line(one.source)}`, at {place(one.origin)}, changes what the answer "
-                "uses, and makes it fail. It was graded with the earlier value."
+                f"`{first_line(statement.source)}`, at {place(statement.origin)}, changes what the "
+                "answer uses, and makes it fail. It was graded with the earlier value."
             )
         return ""
 
     def _displaces(self, statement: Statement) -> bool:
-        """Whether it would put something else in the place of a graded definition."""
+        """Return whether a statement would replace a graded definition."""
         names = statement.words if isinstance(statement.node, ast.Delete) else statement.binds
         return any(
             statement is not self.graded[name]
@@ -197,7 +235,7 @@ class Plan:
         )
 
     def _hides_an_answer(self, statement: Statement) -> bool:
-        """As `_displaces`, but alike for every question that asks only for variables."""
+        """Return whether a statement would replace an answer, judged alike for all variables."""
         if isinstance(statement.node, ast.Assign) and self.listing.is_late_stub(statement):
             return True
         return any(
@@ -206,20 +244,20 @@ class Plan:
         )
 
     def _may_differ(self, chosen: Chosen) -> bool:
-        """False only if nothing that the needed reading lacks has any way to reach it."""
+        """Return whether anything that the needed reading lacks has some way to reach it."""
         main = self.parts[""]
-        others = [one for one in chosen[""][1] if one not in main.needed]
-        read = set[str]().union(*(one.uses.now | one.uses.later for one in main.needed))
+        others = [other for other in chosen[""][1] if other not in main.needed]
+        read = set[str]().union(*(other.uses.now | other.uses.later for other in main.needed))
         reaches_out = main.unresolved or read & {*_INDIRECT, "open", "__doc__"}
         remembers = any(map(_has_state, main.needed))
         return len(chosen) > 1 or any(
             reaches_out
-            or one.uses.patches
-            or one.words & _INDIRECT
-            or ("del" in one.words and one.words & read)
-            or ((one.binds | one.uses.stores) & {*read, "*"} and not self._is_draft(one))
-            or (remembers and _has_state(one) and not _only_defines(one))
-            for one in others
+            or other.uses.patches
+            or other.words & _INDIRECT
+            or ("del" in other.words and other.words & read)
+            or ((other.binds | other.uses.stores) & {*read, "*"} and not self._is_draft(other))
+            or (remembers and _has_state(other) and not _only_defines(other))
+            for other in others
         )
 
     def _is_draft(self, statement: Statement) -> bool:
@@ -228,11 +266,11 @@ class Plan:
     def _imported(
         self, importer: str, listing: Listing, statements: Iterable[Statement]
     ) -> Iterator[tuple[str, set[str] | None, Listing | None]]:
-        """The modules that `statements` may load, with the names taken, and any own listing."""
+        """Yield each module that `statements` may load, the names taken, and its listing if any."""
         home = self.template.name.rpartition(".")[0]
         is_package = listing.path.endswith("__init__.py")
         package = importer if is_package else importer.rpartition(".")[0] if importer else home
-        for statement in sorted(statements, key=lambda one: one.index):
+        for statement in sorted(statements, key=lambda unsorted: unsorted.index):
             for node in statement.uses.imports if "import" in statement.source else ():
                 for order, (module, names) in enumerate(_requests(node, package)):
                     own = self.library.module(module, self.listing)
@@ -250,20 +288,22 @@ class Plan:
             for name, (listing, statements) in chosen.items()
             for module, _, _ in self._imported(name, listing, statements)
         }
-        return tuple(sorted(one for one in modules if one.partition(".")[0] not in ours))
+        return tuple(sorted(name for name in modules if name.partition(".")[0] not in ours))
 
     def _reading(self, name: str, chosen: Chosen, imports: tuple[str, ...]) -> Reading:
         pieces, left_out = {}, []
         for module, (listing, statements) in sorted(chosen.items()):
             is_top = not module and "." not in self.template.name
             pieces[module] = tuple(
-                Piece(_source(one, is_top), one.origin, guarded)
-                for one, guarded in statements.items()
+                Piece(_source(statement, is_top), statement.origin, guarded)
+                for statement, guarded in statements.items()
             )
             left_out += [
-                LeftOut(one.origin, first_line(one.source), self._reason(one, name))
-                for one in listing.statements
-                if one not in statements
+                LeftOut(
+                    statement.origin, first_line(statement.source), self._reason(statement, name)
+                )
+                for statement in listing.statements
+                if statement not in statements
             ]
         program = replace(self.template, pieces=pieces.pop(""), modules=pieces, imports=imports)
         return Reading(name, program, tuple(left_out))
@@ -287,7 +327,10 @@ def first_line(source: str) -> str:
 
 
 def _is_remark(statement: Statement) -> bool:
-    """A string on its own. Run apart from the first statement, it would become the docstring."""
+    """Return whether a statement is a lone string that is not the file's docstring.
+
+    Run as a piece of its own, it would become the docstring.
+    """
     node = statement.node
     return (
         isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and statement.index > 0
@@ -305,7 +348,7 @@ def _only_defines(statement: Statement) -> bool:
 
 
 def _requests(node: Import, package: str) -> Iterator[tuple[str, set[str] | None]]:
-    """The modules that an import may load, and the names taken from each (None for any)."""
+    """Yield the modules that an import may load, and the names taken from each (None for any)."""
     if isinstance(node, ast.Import):
         for alias in node.names:
             yield alias.name, None

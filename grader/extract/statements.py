@@ -59,7 +59,7 @@ class Statement:
 
     @cached_property
     def binds(self) -> frozenset[str]:
-        """The names that this binds. If it does not parse, they are guessed from its text."""
+        """Return the names that this binds, guessed from its text if it does not parse."""
         if self.node is None:
             found = _LOOKS_DEFINED.search(self.source) if self.parse_fault else None
             return frozenset(filter(None, found.groups() if found else ()))
@@ -73,12 +73,12 @@ class Statement:
 
     @cached_property
     def newer_python(self) -> str:
-        """The version of Python that would read this, if its only fault is to be too new."""
+        """Return the version of Python that would read this, if its only fault is to be too new."""
         return version_needed(self.source) if self.parse_fault else ""
 
     @property
     def is_valid(self) -> bool:
-        """Whether this or a newer Python reads it."""
+        """Return whether this or a newer Python reads it."""
         return not self.fault or bool(self.newer_python)
 
     @cached_property

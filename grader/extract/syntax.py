@@ -35,7 +35,7 @@ class Fault(NamedTuple):
     cell_line: int = 1
 
     def words(self, first_line: int) -> str:
-        """The cause, for source that starts on `first_line` of its file or cell."""
+        """Word the cause, for source that starts on `first_line` of its file or cell."""
         return _LINE_REFERENCE.sub(lambda found: str(int(found[0]) + first_line - 1), self.cause)
 
 
@@ -46,7 +46,7 @@ def remembering(study: Callable[[str], _Found]) -> Callable[[str], _Found]:
 
 @remembering
 def parse(source: str) -> list[ast.stmt] | Fault:
-    """The nodes may be shared with other submissions, so they must not be changed."""
+    """Parse source into nodes, which other submissions may share and so must not be changed."""
     if len(source) > MAX_STATEMENT:
         return Fault(1, f"it is past the limit of {MAX_STATEMENT:,} characters for one statement")
     if chains_too_long(source):
@@ -57,7 +57,7 @@ def parse(source: str) -> list[ast.stmt] | Fault:
 
 @remembering
 def compile_fault(source: str) -> Fault | None:
-    """What only the compiler finds in source that parses, such as `return` outside a function."""
+    """Return a fault that only the compiler finds, such as `return` outside a function."""
     return first_fault(source)
 
 
@@ -116,7 +116,7 @@ def character_cause(character: str) -> str:
 
 
 def version_needed(source: str) -> str:
-    """The Python, such as "3.12", whose new forms are all that is wrong with `source`, or ""."""
+    """Return the Python, such as "3.12", whose new forms are all that is wrong here, or ""."""
     if len(source) > _LONGEST:
         return ""
     for version, in_older_form in _NEW_FORMS:

@@ -122,5 +122,5 @@ def _visible(text: str) -> str:
 
 
 def _numbered(number: str, text: str) -> str:
-    """Reports show a line that starts with four spaces as code."""
+    """Write a line with its number, indented by four spaces so that reports show it as code."""
     return f"    {number:>3} | {text}"

@@ -36,7 +36,7 @@ class CodeLine:
 
     @cached_property
     def code(self) -> str:
-        """The line without its comment, and with `~` for each character inside a string.
+        """Return the line without its comment, and with `~` for each character inside a string.
 
         Columns stay as they were, so a pattern can look for code here and edit `text`.
         """
@@ -59,12 +59,12 @@ class CodeLine:
 
     @cached_property
     def open_quote(self) -> int | None:
-        """The column at which a string starts that has no end."""
+        """Return the column at which a string starts that has no end."""
         strings = _STRING_OR_COMMENT.finditer(self.text)
         return next((found.start() for found in strings if found[1] and not found[3]), None)
 
     def open_brackets(self, before: int) -> list[int]:
-        """The columns of the brackets that are still open at column `before`, outermost first."""
+        """List the columns of the brackets still open at column `before`, outermost first."""
         columns: list[int] = []
         for column, character in enumerate(self.code[:before]):
             if character in PARTNERS:

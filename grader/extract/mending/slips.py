@@ -335,7 +335,7 @@ def _is_text(token: str) -> bool:
 
 
 def _missing_separators(line: CodeLine, known: Container[str]) -> Iterator[Slip]:
-    """Two values stand side by side, or two statements do."""
+    """Suggest what to put between two values, or two statements, that stand side by side."""
     gaps = [
         (left, right)
         for left, right in pairwise(line.tokens)
@@ -385,7 +385,7 @@ def _separators(
 
 
 def _stray_tokens(line: CodeLine, known: Container[str]) -> Iterator[Slip]:
-    """One token too many, a wrong one or a missing colon, where no habit explains it."""
+    """Suggest dropping or changing a token, or adding a colon, where no habit explains a fault."""
     words = ["", *(token[0] for token in line.tokens), ""]
     for previous, token, following in zip(words, line.tokens, words[2:], strict=False):
         word, (start, end) = token[0], token.span()
