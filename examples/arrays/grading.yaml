@@ -9,7 +9,7 @@ questions:
     reference: reference/scores.py
     starter: starter/scores.py
     setup: given.py
-    compare: {tolerance: 1.0e-9, arguments: true}
+    compare: {arguments: true}
     criteria:
       example: {marks: 3, cases: {calls: ["standardise(HEIGHTS_AND_WEIGHTS)"]}}
       unseen: {marks: 5, hidden: true, cases: {generator: tables}}

@@ -7,7 +7,6 @@ questions:
     function: staircase
     reference: reference/effects.py
     starter: starter/effects.py
-    compare: {printed: lines}
     criteria:
       shapes: {marks: 4, cases: {range: [1, 6]}}
 
@@ -15,7 +14,6 @@ questions:
     function: drop_repeats
     reference: reference/effects.py
     starter: starter/effects.py
-    compare: {arguments: true}
     criteria:
       lists: {marks: 4, cases: {values: [[], [1, 1], [3, 1, 3, 2, 1], [a, b, a]]}}
       by_hand: {marks: 2, needs: lists, code: {require: [for], forbid_calls: [set]}}

@@ -8,7 +8,6 @@ questions:
     reference: reference/rain.ipynb
     starter: starter/rain.ipynb
     data: [rain.csv]
-    compare: {tolerance: 1.0e-9}
     criteria:
       value: {marks: 4, hidden: true, cases: {steps: [by_town]}}
 

@@ -11,7 +11,6 @@ questions:
     mistakes: reference/mistakes/mean
     quoted: starter/sequences.py
     raises: [ValueError]
-    compare: {tolerance: 1.0e-9}
     criteria:
       examples:
         marks: 1.5

@@ -18,11 +18,11 @@ _SECONDS = 1.0
 
 
 def further_groups(task: Task, reference: Reference) -> dict[str, GroupExpectation]:
-    """For each group, new cases like its own, smallest first and compared in its way.
+    """Make new cases like those of each group, smallest first, to be compared in its way.
 
     Only those that the reference answers in time are kept. An unlisted exception rules one out.
     """
-    tried = {pack_cases([one.case]) for group in task.groups.values() for one in group.cases}
+    tried = {pack_cases([known.case]) for group in task.groups.values() for known in group.cases}
     groups = {}
     for name, group in task.groups.items():
         found = {pack_cases([case]): case for case in _candidates(task, reference, name)}
@@ -35,7 +35,7 @@ def further_groups(task: Task, reference: Reference) -> dict[str, GroupExpectati
 
 
 def _candidates(task: Task, reference: Reference, name: str) -> Iterator[Case]:
-    cases = [one.case for one in task.groups[name].cases if not one.raises]
+    cases = [known.case for known in task.groups[name].cases if not known.raises]
     calls = [case for case in cases if case.arguments]
     yield from islice(Relatives(calls, reach=_REACH).draws(0), _MOST_CASES)
     others = [case for case in cases if case.arguments is None]

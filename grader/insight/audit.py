@@ -21,7 +21,7 @@ from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives, size_of
 from grader.fixtures.inputs import as_listed
 from grader.grading.pipeline import Grader
-from grader.insight.pasting import Proof, rubric_lines
+from grader.insight.pasting import Counterexample, rubric_lines
 from grader.insight.survey import Answer, Graded, Survey, graded
 from grader.judging.group import GroupOutcome
 from grader.report.summary import some_of
@@ -215,7 +215,7 @@ class _Auditor:
 
     def _disputes(
         self, answers: dict[str, Answer], found: dict[str, Insight], disputed: set[int]
-    ) -> dict[str, Proof]:
+    ) -> dict[str, Counterexample]:
         """Show, for each student, the smallest input that splits the class and that they fail."""
         disputes = {}
         for student, insight in found.items():
@@ -225,12 +225,14 @@ class _Auditor:
                     disputes[student] = proof
         return disputes
 
-    def _proofs(self, answers: dict[str, Answer], failed: dict[str, set[int]]) -> dict[str, Proof]:
+    def _proofs(
+        self, answers: dict[str, Answer], failed: dict[str, set[int]]
+    ) -> dict[str, Counterexample]:
         """By student, from few cases: each is the one that exposes most of those left, shrunk."""
         code = cache(lambda student: graded(self._folder, self._grader, answers[student]))
         left = {k: numbers for k, numbers in failed.items() if numbers}
         right = [k for k in failed if k not in left]
-        found: dict[str, Proof] = {}
+        found: dict[str, Counterexample] = {}
         while left:
             exposing = Counter(at for numbers in left.values() for at in numbers)
             best = min(exposing, key=lambda at: (-exposing[at], self.challenges[at].is_bold, at))
@@ -261,7 +263,7 @@ class _Auditor:
             challenge = left[0]
         return challenge
 
-    def _proof(self, code: Graded, challenge: Challenge) -> Proof | None:
+    def _proof(self, code: Graded, challenge: Challenge) -> Counterexample | None:
         """What goes wrong with the case alone, in a fresh process that has the group's limits."""
         assert code.program
         group = replace(self._task.groups[challenge.group], hidden=False)
@@ -269,7 +271,7 @@ class _Auditor:
         run = group.run(code.program, code.runs)
         if run.verdict is Verdict.PASSED:
             return None
-        return Proof(
+        return Counterexample(
             group=challenge.group,
             input=self._spelled(challenge),
             source=as_listed([challenge.answered.case], self._task.question.function),
@@ -283,6 +285,6 @@ class _Auditor:
         return clip("; ".join(steps), 400)
 
 
-def _flag(proof: Proof) -> Flag:
+def _flag(proof: Counterexample) -> Flag:
     kind = "an input beyond the range of the cases" if proof["is_bold"] else "another input"
     return Flag(FLAG, f"It has full marks, but fails {kind}: {one_line(proof['fault'])}")

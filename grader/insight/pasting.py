@@ -11,7 +11,7 @@ from grader.rubric.model import Rubric
 _USUAL_MARGIN, _USUAL_STEP = 6, 2
 
 
-class Proof(TypedDict):
+class Counterexample(TypedDict):
     """A case that an answer fails. `input` is it in words, and `source` as a rubric has it."""
 
     group: str
@@ -21,7 +21,7 @@ class Proof(TypedDict):
     fault: str
 
 
-def rubric_lines(rubric: Rubric, question: str, proofs: Sequence[Proof]) -> Iterator[str]:
+def rubric_lines(rubric: Rubric, question: str, proofs: Sequence[Counterexample]) -> Iterator[str]:
     """Yield criteria with the cases of `proofs`, to go first under the question's `criteria`."""
     criteria = rubric.questions[question].criteria
     margin, step, is_in_braces = _layout(rubric, question)

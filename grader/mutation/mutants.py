@@ -1,8 +1,10 @@
 """Small changes to a solution's source, each a slip that a student could make."""
 
 import ast
+from collections.abc import Container
 from dataclasses import dataclass
 
+from grader.common.scopes import bound_names, same_scope
 from grader.mutation.edits import EditableSource, behaviour, slips
 
 SPARED = "pragma: no mutate"
@@ -22,13 +24,17 @@ class Mutant:
         return [f"- {text}" for text in self.before] + [f"+ {text}" for text in self.after]
 
 
-def mutants(source: str, *names: str) -> list[Mutant]:
-    """Of `names` and the code that they use, or with none of the whole file, in line order."""
+def mutants(source: str, *names: str, lines: Container[int] | None = None) -> list[Mutant]:
+    """Make the mutants of a file, in line order.
+
+    Only the code that `names` use is changed, if any are given, and only on these `lines`.
+    """
     code = EditableSource(source)
     found = {}
     for statement in used_by(set(names), code.tree):
         for node in behaviour(statement):
-            if SPARED not in code.lines[node.lineno - 1]:
+            is_wanted = lines is None or node.lineno in lines
+            if is_wanted and SPARED not in code.lines[node.lineno - 1]:
                 for changed in slips(node):
                     text = code.put(node, ast.unparse(changed))
                     found[text] = _mutant(code.lines, node, text)
@@ -36,7 +42,7 @@ def mutants(source: str, *names: str) -> list[Mutant]:
 
 
 def used_by(wanted: set[str], tree: ast.Module) -> list[ast.stmt]:
-    """The statements that define those names and what they use, or with no names all."""
+    """Return the statements that set these names and all that they use, or with no names all."""
     if not wanted:
         return tree.body
 
@@ -44,11 +50,15 @@ def used_by(wanted: set[str], tree: ast.Module) -> list[ast.stmt]:
         return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
     def defined(statement: ast.stmt) -> set[str]:
-        if isinstance(statement, (ast.FunctionDef, ast.ClassDef)):
-            return {statement.name}
-        if isinstance(statement, ast.Assign):
-            return set().union(*map(names, statement.targets))
-        return names(statement.target) if isinstance(statement, ast.AnnAssign) else set()
+        """Name what a statement binds, and what it changes by `x += 1` or `x[k] = 1`."""
+        targets = (
+            target
+            for inner in same_scope([statement])
+            if isinstance(inner, ast.Assign | ast.AugAssign)
+            for target in (inner.targets if isinstance(inner, ast.Assign) else [inner.target])
+        )
+        changed = (getattr(target, "value", target) for target in targets)
+        return set(bound_names(statement)).union(*map(names, changed))
 
     while True:
         used = [statement for statement in tree.body if defined(statement) & wanted]

@@ -11,7 +11,18 @@ from tests.support import PROJECT, write_files
 
 STUB = 'def f(n):\n    """\n    >>> f(2)\n    4\n    """\n'
 TRIPLE = '"""Twice, not three times."""\ndef f(n):\n    return 3 * n\n'
-CHECKS = ["fixtures", "reference", "room", "effort", "starter", "quoted", "mistakes", "mutants"]
+CHECKS = [
+    "fixtures",
+    "reference",
+    "room",
+    "elsewhere",
+    "effort",
+    "starter",
+    "quoted",
+    "mistakes",
+    "lines",
+    "mutants",
+]
 
 
 def verify(folder, *options):
@@ -54,7 +65,7 @@ def test_a_reference_whose_runs_need_a_process_each(tmp_path):
         tmp_path, {"grading.yaml": yaml.dump({"questions": {"p": question}}), "p.py": source}
     )
     assert command("fixtures", "--rubric", tmp_path / "grading.yaml").exit_code == 0
-    assert named("ok", verify(tmp_path)) == ["fixtures", "reference", "room", "effort", "mutants"]
+    assert named("ok", verify(tmp_path)) == [*CHECKS[:5], "lines", "mutants"]
 
 
 def test_stale_fixtures(tmp_path):

@@ -4,9 +4,12 @@ import ast
 import doctest
 import re
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
+from grader.authoring.coverage import LINES, Coverage
 from grader.authoring.scaffold import outline
+from grader.authoring.scaffold.line_search import LineSearch
 from grader.authoring.scaffold.outline import constants_in, names_in
 from grader.channels.arguments import ARGUMENTS
 from grader.channels.exit import end_of
@@ -17,14 +20,16 @@ from grader.extract.solution import Solution, describe
 from grader.fixtures.answers import require_loaded
 from grader.fixtures.derived import in_keeping, size_of, spread
 from grader.fixtures.inputs import CASES_ALIKE, as_listed
-from grader.kinds import Handout, kind_of
+from grader.kinds import Handout, Kind, kind_of
+from grader.mutation.mutants import used_by
 from grader.rubric.cases import read_call, split_steps
 from grader.rubric.model import Question, Rubric
 from grader.sandbox.case import Arguments, Case, Seen, Tried, by_case, pack_cases
-from grader.sandbox.job import MB, Ending, Job, JobLimits, Run
+from grader.sandbox.job import MB, Ending, Job, JobLimits, Run, Watched
 from grader.values.parts import first_object
 
 _PUBLIC_MARKS, _HIDDEN_MARKS = 4, 6
+_EDGE_MARKS = 1
 _RUNS = 6
 _PATIENT = JobLimits(cpu=60, wall=60, memory=2048 * MB, result=64 * MB)
 # Cases that we make up must be ones that the solution answers well within the limit.
@@ -48,12 +53,18 @@ class Drafter:
     cpu: float = 0.0
     first_error: str = ""
 
-    def _attempt(self, keys: dict[str, Any], cases: list[Case], limits: JobLimits) -> Tried:
-        """The cases that the solution got to the end of, each with what it did."""
-        kind = kind_of(Question.model_construct(**keys), Handout(Rubric.model_construct()))
+    def _attempt(
+        self, keys: dict[str, Any], cases: list[Case], limits: JobLimits, follow: bool = False
+    ) -> Tried:
+        """Return the cases that the solution got to the end of, each with what it did.
+
+        With `follow`, that includes the lines that it ran.
+        """
+        kind = _kind(keys)
         # There is no rubric yet, so the data is all that the sandbox has.
         program = replace(kind.load(self.solution), data=None)
-        job = Job(program, pack_cases(cases), limits, watch=kind.effects)
+        watch: tuple[Watched, ...] = (*kind.effects, LINES) if follow else kind.effects
+        job = Job(program, pack_cases(cases), limits, watch=watch)
         observation = self.run(job)
         # A later fault is a guess's, as when `open(3)` closes a file of ours.
         if not observation.loaded:
@@ -63,6 +74,20 @@ class Drafter:
         if limits is _PATIENT and observation.ending is Ending.FINISHED:
             self.cpu = max(self.cpu, observation.cpu)
         return by_case(cases, observation.seen)
+
+    def _search(self, keys: dict[str, Any], statements: list[ast.stmt], given: Tried) -> LineSearch:
+        """Start a search for cases that run what the `given` ones leave out of `statements`."""
+        coverage = Coverage(self.solution, _kind(keys).load(self.solution))
+        search = LineSearch(coverage, statements, partial(self._attempt, keys, follow=True))
+        search.start_from([case for case, _ in given])
+        return search
+
+    def _note_unreached(self, name: str, search: LineSearch) -> None:
+        if places := [search.coverage.spell(statement) for statement in search.unreached]:
+            more = f", nor {count(len(places) - 1, 'other place')}" if places[1:] else ""
+            self.notes.append(
+                f"{name}: no input was found that runs {places[0]}{more}. Add a case."
+            )
 
     def _add(self, name: str, keys: dict[str, Any], tried: Tried, criteria: dict[str, Any]) -> None:
         all_seen = [seen for _, some in tried for seen in some]
@@ -160,7 +185,22 @@ class Drafter:
             }
         else:
             self.notes.append(f"{name}: has no hidden cases, so pasted answers would pass.")
-        self._add(name, keys, public + hidden, groups)
+
+        names = {*keys.get("names", ()), name}
+        search = self._search(keys, used_by(names, ast.parse(self.solution.source)), public)
+        # `like` draws other cases under the rubric's own seed, so those that matter are listed.
+        needed = search.reach_lines(case for case, _ in hidden)
+        if needed and not unfinished:
+            groups["unseen"]["cases"] = [_source(name, needed), {"like": "examples"}]
+        # These go beyond the examples, so students must be able to see them.
+        if edges := search.reach_lines(search.unusual([case for case, _ in public])):
+            groups["examples"]["marks"] = marks - _EDGE_MARKS
+            groups["edges"] = {"marks": _EDGE_MARKS, "cases": _source(name, edges)}
+            self.notes.append(
+                f"{name}: `edges` runs lines that no example does. Does the handout cover it?"
+            )
+        self._note_unreached(name, search)
+        self._add(name, keys, public + hidden + edges, groups)
 
     def from_variables(self, names: list[str]) -> None:
         tried = self._attempt({"names": names}, [Case((name,)) for name in names], _PATIENT)
@@ -191,7 +231,7 @@ class Drafter:
         tried = _clean(self._attempt(keys, [Case(((),), text) for text in ("", *typed)], _PATIENT))
         by_output = {screen_of(seen).output: (case, (seen,)) for case, (seen,) in tried[::-1]}
         by_output.pop("", None)
-        runs = spread([*by_output.values()][::-1], _RUNS)
+        runs: Tried = spread([*by_output.values()][::-1], _RUNS)
         if not runs:
             self.notes.append(
                 f"As a program, it failed or printed nothing on all {len(typed)} guessed inputs. "
@@ -199,9 +239,17 @@ class Drafter:
             )
             return
         self.notes.append(f"{keys['program']}: what is typed in is guessed. Add real `runs`.")
+        search = self._search(keys, tree.body, runs)
+        runs += search.reach_moves(case for case, _ in tried)
+        runs += search.reach_moves(search.retyped([case for case, _ in runs], _TYPED))
+        self._note_unreached(keys["program"], search)
         cases = {"runs": [{"stdin": case.stdin} for case, _ in runs]}
         group = {"marks": _PUBLIC_MARKS + _HIDDEN_MARKS, "cases": cases}
         self._add(re.sub(r"\W", "_", self.solution.path.stem), keys, [], {"runs": group})
+
+
+def _kind(keys: dict[str, Any]) -> Kind:
+    return kind_of(Question.model_construct(**keys), Handout(Rubric.model_construct()))
 
 
 def _literal_call(line: str, name: str) -> Arguments | None:

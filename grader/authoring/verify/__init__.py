@@ -1,9 +1,15 @@
-"""Proving an assignment before it is handed out: the checks of each question, in order."""
+"""Testing an assignment before it is handed out.
+
+Some checks look for a rubric that is too lax, by grading wrong code. Others look for one that is
+too strict, by grading the reference with less room, or under other conditions.
+"""
 
 from collections.abc import Iterator, Sequence
 
 from grader.authoring.release.variables import decided_later
-from grader.authoring.verify.check import Proof, Subject
+from grader.authoring.verify.check import CheckResult, Subject
+from grader.authoring.verify.elsewhere import check_elsewhere
+from grader.authoring.verify.lines import check_lines
 from grader.authoring.verify.quoted import check_quoted
 from grader.authoring.verify.solutions import (
     check_effort,
@@ -22,36 +28,46 @@ from grader.fixtures.answers import Reference
 from grader.grading import Grader
 from grader.rubric.model import Rubric
 
-__all__ = ["Proof", "verify"]
+__all__ = ["CheckResult", "verify"]
+
+_REMAKE = (
+    "They lack some of what the reference does, such as what it prints, so a wrong answer may "
+    "pass. Run `grader fixtures`."
+)
 
 
 def verify(
     rubric: Rubric, questions: Sequence[str], python: str | None = None
-) -> Iterator[tuple[str, str, Proof]]:
-    """The question, the name and the result of each check, as it ends."""
+) -> Iterator[tuple[str, str, CheckResult]]:
+    """Run every check, and yield the question's name, the check's name and its result."""
     for question in questions:
         try:
-            for name, proof in _proofs(rubric, question, python):
-                yield question, name, proof
+            for name, result in _check_question(rubric, question, python):
+                yield question, name, result
         except CheckerFailed as error:
-            yield question, "checker", Proof(False, f"the other checks wait, since {error}")
+            yield question, "checker", CheckResult(False, f"the other checks wait, since {error}")
 
 
-def _proofs(rubric: Rubric, name: str, python: str | None) -> Iterator[tuple[str, Proof]]:
+def _check_question(
+    rubric: Rubric, name: str, python: str | None
+) -> Iterator[tuple[str, CheckResult]]:
     question = rubric.questions[name]
-    if all(one.by_a_person for one in question.criteria.values()):
-        yield "reference", Proof(None, "a person decides every mark")
+    if all(criterion.by_a_person for criterion in question.criteria.values()):
+        yield "reference", CheckResult(None, "a person decides every mark")
         return
     if question.suites and not (question.reference or question.groups):
-        yield "reference", Proof(None, "the rubric names none to try the tests on")
+        yield "reference", CheckResult(None, "the rubric names none to try the tests on")
         return
     require_reference(rubric, name)  # Its absence is an error, and no matter of stale fixtures.
     try:
-        load_fixtures(rubric, name)
+        fixtures = load_fixtures(rubric, name)
     except GraderError as error:
-        yield "fixtures", Proof(False, "the other checks wait for these", (str(error),))
+        yield "fixtures", CheckResult(False, "the other checks wait for these", (str(error),))
         return
-    yield "fixtures", Proof(True, "fresh")
+    if any(group.is_outdated for group in fixtures.groups.values()):
+        yield "fixtures", CheckResult(False, "were made by an older grader", remedy=_REMAKE)
+        return
+    yield "fixtures", CheckResult(True, "fresh")
     with Grader(rubric, [name], python) as grader:
         subject = Subject(
             rubric, name, Reference(grader.assignment.tasks[name].kind, name, grader.run), grader
@@ -60,11 +76,13 @@ def _proofs(rubric: Rubric, name: str, python: str | None) -> Iterator[tuple[str
         if subject.task.suites:
             yield "suites", check_suites(subject)
         yield "room", check_room(subject)
+        yield "elsewhere", check_elsewhere(subject)
         yield "effort", check_effort(subject)
         yield "starter", check_starter(subject)
         if later := decided_later(grader.assignment.tasks[name]):
             details = tuple(f"`{group}`: {reason}." for group, reason in later.items())
-            yield "kit", Proof(None, "students' `check` leaves these for later", details)
+            yield "kit", CheckResult(None, "students' `check` leaves these for later", details)
         yield "quoted", check_quoted(subject)
         yield "mistakes", check_mistakes(subject)
+        yield "lines", check_lines(subject)
         yield "mutants", check_mutants(subject)

@@ -1,4 +1,4 @@
-"""What the checks take and give."""
+"""What each check of `grader verify` is given, and what it returns."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,20 +11,25 @@ from grader.grading.task import Task
 from grader.judging.outcome import Expectation, Outcome
 from grader.results.score import automatic_score
 from grader.rubric.model import Criterion, Question, Rubric
+from grader.sandbox.job import Job, Observation
 
 
 @dataclass(frozen=True)
-class Proof:
-    """`passed` is None where the rubric gives nothing to check."""
+class CheckResult:
+    """What one check found. `passed` is None where the rubric gives it nothing to check.
+
+    A report may show only the first few `details`, but it always shows the `remedy`.
+    """
 
     passed: bool | None
     summary: str
     details: tuple[str, ...] = ()
+    remedy: str = ""
 
 
 @dataclass(frozen=True)
 class Subject:
-    """The question that is being proved."""
+    """The question that is being checked, with the means to run code on it."""
 
     rubric: Rubric
     name: str
@@ -41,16 +46,23 @@ class Subject:
 
     @property
     def automatic(self) -> dict[str, Criterion]:
+        """Return the criteria that no person has to mark."""
         criteria = self.question.criteria.items()
-        return {name: one for name, one in criteria if not one.by_a_person}
+        return {name: criterion for name, criterion in criteria if not criterion.by_a_person}
 
     def assess(self, files: dict[str, bytes]) -> QuestionRecord:
+        """Grade files as if a student had handed them in."""
         return self.grader.assess(files, [self.name])[self.name]
 
     def run(self, expectation: Expectation, program: Program) -> Outcome:
-        return expectation.run(program, self.grader.run)
+        """Put a program to one group of cases, or one suite of tests."""
+        return expectation.run(program, self.run_job)
+
+    def run_job(self, job: Job) -> Observation:
+        return self.grader.run(job)
 
     def scores(self, question_record: QuestionRecord) -> dict[str, Decimal]:
+        """Return the marks that each automatic criterion gives."""
         return {
             name: automatic_score(criterion, question_record.findings[name])
             for name, criterion in self.automatic.items()

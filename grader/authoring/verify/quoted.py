@@ -1,4 +1,4 @@
-"""Whether the answers that a handout prints would be marked right.
+"""Checking that the answers which a handout prints would be marked right.
 
 A call of the question's function on literals is judged as a student's answer would be. Any other
 example is judged as doctest would judge it.
@@ -10,9 +10,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from grader.authoring.verify.check import Proof, Subject
+from grader.authoring.verify.check import CheckResult, Subject
 from grader.channels import Answered, Rules, first_difference
 from grader.channels.checker import CheckerFailed
 from grader.channels.printed import PRINTED, screen_of
@@ -33,12 +34,13 @@ Session = list[doctest.Example]
 _LACKING = {"NameError", "ImportError"}
 
 
-def check_quoted(subject: Subject) -> Proof:
+def check_quoted(subject: Subject) -> CheckResult:
+    """Run the `>>>` examples of the rubric's `quoted` file on the reference."""
     question = subject.question
     if question.quoted is None:
-        return Proof(None, "the rubric names no `quoted` file")
+        return CheckResult(None, "the rubric names no `quoted` file")
     if subject.task.kind.main_channel is PRINTED:
-        return Proof(None, "a program has no `>>>` examples; list its examples as `runs`")
+        return CheckResult(None, "a program has no `>>>` examples; list its examples as `runs`")
     path = subject.rubric.folder / question.quoted
     names = [*question.graded_names, *question.aliases]
     sessions = docstrings(path)
@@ -47,7 +49,7 @@ def check_quoted(subject: Subject) -> Proof:
     call_sign = r"\(" if question.function else r"\b"
     is_own = re.compile(rf"\b({'|'.join(names)}){call_sign}" if names else "").search
     for session in sessions:
-        if not any(is_own(one.source) for one in session if one not in calls):
+        if not any(is_own(example.source) for example in session if example not in calls):
             continue
         for example, seen in _replayed(subject, session):
             if example in calls:
@@ -60,15 +62,17 @@ def check_quoted(subject: Subject) -> Proof:
             answers += bool(example.want)
             faults += [f"{source}: {fault}"] if fault else []
     if faults:
-        return Proof(False, f"the reference disagrees with {path}", tuple(faults))
+        return CheckResult(False, f"the reference disagrees with {path}", tuple(faults))
     if not answers:
         call = f"{question.function}(3)" if question.function else next(iter(names), "f(3)")
-        return Proof(False, f"{path} has no example such as `>>> {call}`. Add one.", (*unread,))
-    return Proof(True, f"agrees with {count(answers, 'answer')} in {path}", tuple(unread))
+        return CheckResult(
+            False, f"{path} has no example such as `>>> {call}`. Add one.", (*unread,)
+        )
+    return CheckResult(True, f"agrees with {count(answers, 'answer')} in {path}", tuple(unread))
 
 
 def docstrings(path: Path) -> list[Session]:
-    """The examples of each docstring. Any other text counts as one."""
+    """Return the examples of each docstring in a file. A text file counts as one docstring."""
     if path.suffix in (".py", ".ipynb"):
         nodes = ast.walk(parse(path, source_of(path)))
         documented = (node for node in nodes if isinstance(node, ast.Module | Definition))
@@ -77,7 +81,7 @@ def docstrings(path: Path) -> list[Session]:
         texts = [read_text(path)]
     parser = doctest.DocTestParser()
     try:
-        return [parser.get_examples(re.sub(r"(?m)^ *```.*", "", one), path.name) for one in texts]
+        return [parser.get_examples(re.sub(r"(?m)^ *```.*", "", text), path.name) for text in texts]
     except ValueError as error:
         raise GraderError(f"{path}: has a malformed `>>>` example: {error}. Fix it.") from None
 
@@ -85,9 +89,9 @@ def docstrings(path: Path) -> list[Session]:
 def literal_calls(
     sessions: list[Session], names: Collection[str]
 ) -> dict[doctest.Example, Answered]:
-    """The examples that call a function by one of `names`, with literals in and out."""
+    """Find the examples that call a function by one of `names`, with literals in and out."""
     calls = {}
-    for example in (one for session in sessions for one in session):
+    for example in chain.from_iterable(sessions):
         with suppress(ValueError):
             called, arguments = read_call(example.source)
             raises = (example.exc_msg or "").split(":")[0].strip().rpartition(".")[2]
@@ -98,14 +102,16 @@ def literal_calls(
 
 
 def _limits(subject: Subject) -> JobLimits:
-    recursion = max((one.limits.recursion for one in subject.task.groups.values()), default=1000)
+    recursion = max(
+        (group.limits.recursion for group in subject.task.groups.values()), default=1000
+    )
     return JobLimits(cpu=30, wall=90, result=64 * MB, recursion=recursion)
 
 
 def _wrong_calls(subject: Subject, calls: dict[doctest.Example, Answered]) -> Iterator[str]:
-    inputs = pack_cases(one.case for one in calls.values())
+    inputs = pack_cases(quoted.case for quoted in calls.values())
     job = Job(subject.reference.program, inputs, _limits(subject), watch=(PRINTED,))
-    all_seen = [*subject.grader.run(job).seen, None]
+    all_seen = [*subject.run_job(job).seen, None]
     for (example, quoted), seen in zip(calls.items(), all_seen, strict=False):
         only_prints = seen and screen_of(seen).output and seen.value is None and not seen.raised
         if seen is None or (only_prints and example.want):
@@ -119,12 +125,12 @@ def _wrong_calls(subject: Subject, calls: dict[doctest.Example, Answered]) -> It
 
 
 def _replayed(subject: Subject, session: Session) -> Iterable[tuple[doctest.Example, Seen | None]]:
-    """As at Python's prompt, which prints each value, and with all of the reference's names."""
-    taken = [one for one in session if not one.options.get(doctest.SKIP)]
-    steps = tuple(f"exec(compile({one.source!r}, '<doctest>', 'single'))" for one in taken)
+    """Run examples as at Python's prompt, where they see all of the reference's names."""
+    taken = [example for example in session if not example.options.get(doctest.SKIP)]
+    steps = tuple(f"exec(compile({example.source!r}, '<doctest>', 'single'))" for example in taken)
     program = replace(subject.reference.program, function="", names=())
     job = Job(program, pack_cases([Case(steps)]), _limits(subject), watch=(PRINTED,))
-    return zip(taken, [*subject.grader.run(job).seen, None], strict=False)
+    return zip(taken, [*subject.run_job(job).seen, None], strict=False)
 
 
 def _unlike_doctest(subject: Subject, example: doctest.Example, seen: Seen | None) -> str:
@@ -154,7 +160,7 @@ def _stored(subject: Subject, quoted: Answered) -> Answered | None:
 
 
 def _of_values(rules: Rules) -> Rules:
-    """A handout's example shows only a value or an exception."""
+    """Compare only values and exceptions, since a handout's example shows nothing else."""
     return replace(rules, channels=tuple(c for c in rules.channels if not c.is_effect))
 
 
@@ -167,7 +173,10 @@ def _rules_for(subject: Subject, quoted: Answered) -> Rules:
 
 
 def _disagreement(rules: Rules, quoted: Answered, reference: Seen, stored: Answered | None) -> str:
-    """`stored` is the same call in the fixtures, which know what order is free."""
+    """Say how the handout's answer differs from the reference's, if it does.
+
+    `stored` is the same call in the fixtures, which know what order is free.
+    """
     if quoted.raises or reference.raised:
         if not first_difference(quoted, [reference], rules):
             return ""

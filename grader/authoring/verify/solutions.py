@@ -1,18 +1,25 @@
 """Grading the instructor's own files as if students had handed them in."""
 
+import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 
 from grader.analysis.answers import find_answer
-from grader.authoring.verify.check import Proof, Subject
+from grader.authoring.verify.check import CheckResult, Subject
+from grader.channels import Answered
+from grader.channels.printed import PRINTED
 from grader.common.record import Finding, Verdict
 from grader.common.text import count, marks_text
 from grader.extract.solution import Solution, known_mistakes
 from grader.grading import Grader
+from grader.judging.group import GroupExpectation
 from grader.judging.outcome import Expectation, Outcome
 from grader.sandbox.job import Ending, JobLimits
+from grader.values.parts import floats_in
 
+_DECIMAL = re.compile(r"\d+(?:\.\d+)?[eE]-\d+|\d+\.\d+")
 _TRIES = 3
 _ANY_LIMIT = "the limit that it meets"
 _LIMIT_OF = {
@@ -23,7 +30,8 @@ _LIMIT_OF = {
 }
 
 
-def check_reference(subject: Subject) -> Proof:
+def check_reference(subject: Subject) -> CheckResult:
+    """Check that the reference earns every mark that no person has to give."""
     findings = subject.assess(subject.task.kind.as_submission(subject.reference.solution)).findings
     faults = tuple(
         _describe(name, findings[name])
@@ -31,18 +39,41 @@ def check_reference(subject: Subject) -> Proof:
         if findings[name].verdict is not Verdict.PASSED
     )
     if faults:
-        return Proof(False, "does not pass every automatic criterion", faults)
-    marks = sum((one.marks for one in subject.automatic.values()), Decimal(0))
-    return Proof(True, f"earns every automatic mark ({marks_text(marks)})")
+        return CheckResult(False, "does not pass every automatic criterion", faults)
+    marks = sum((criterion.marks for criterion in subject.automatic.values()), Decimal(0))
+    return CheckResult(True, f"earns every automatic mark ({marks_text(marks)})")
 
 
-def check_effort(subject: Subject) -> Proof:
+def check_effort(subject: Subject) -> CheckResult:
+    """Check that neither doing nothing nor answering 0 is enough."""
     if not subject.task.groups:
-        return Proof(None, "there is no group of cases")
+        return CheckResult(None, "there is no group of cases")
     faults = tuple(f"`{name}`: {_unwatched(subject, name)}" for name in subject.task.idle_groups)
     if faults:
-        return Proof(False, "code that does nothing would earn marks", faults)
-    return Proof(True, "code that does nothing fails every group")
+        return CheckResult(False, "code that does nothing would earn marks", faults)
+    groups = subject.task.groups.items()
+    if lax := tuple(f"`{name}`: {why}" for name, group in groups for why in _zero_passes(group)):
+        remedy = "Remove `tolerance`, so that floats are compared to nine digits, or lower it."
+        return CheckResult(False, "the `tolerance` lets 0 pass for an answer", lax, remedy)
+    return CheckResult(True, "code that does nothing fails every group")
+
+
+def _zero_passes(group: GroupExpectation) -> Iterator[str]:
+    """Say so if 0 passes in most cases that have floats. One or two may be rounding residue."""
+    tolerance = group.rules.compare.tolerance
+    if not tolerance:
+        return
+    largest = [max(map(abs, _floats_of(answered)), default=0) for answered in group.cases]
+    sizes = [size for size in largest if size]
+    small = [size for size in sizes if math.isclose(0, size, rel_tol=tolerance, abs_tol=tolerance)]
+    if 2 * len(small) > len(sizes):
+        yield f"0 passes in {len(small)} of {count(len(largest), 'case')}, as for {max(small):.3g}."
+
+
+def _floats_of(answered: Answered) -> Iterator[float]:
+    for answer in answered.answers:
+        yield from floats_in(answer.value)
+        yield from map(float, _DECIMAL.findall(answer.stored.get(PRINTED.name, "")))
 
 
 def _unwatched(subject: Subject, name: str) -> str:
@@ -53,14 +84,15 @@ def _unwatched(subject: Subject, name: str) -> str:
     return "no case has an answer. Add one that returns a value, or a step that uses the object."
 
 
-def check_starter(subject: Subject) -> Proof:
+def check_starter(subject: Subject) -> CheckResult:
+    """Check that the file which students start from can be graded, and earns nothing."""
     if subject.question.starter is None:
-        return Proof(None, "the rubric names no `starter`")
+        return CheckResult(None, "the rubric names no `starter`")
     path = subject.rubric.folder / subject.question.starter
     try:
         files = {path.name: path.read_bytes()}
     except OSError as error:
-        return Proof(False, f"{path} cannot be read: {error.strerror}. Correct `starter`.")
+        return CheckResult(False, f"{path} cannot be read: {error.strerror}. Correct `starter`.")
     # Grading knows the starter and would call it unattempted, however well it works.
     unknown = subject.question.model_copy(update={"starter": None})
     rubric = subject.rubric.model_copy(update={"questions": {subject.name: unknown}})
@@ -72,13 +104,13 @@ def check_starter(subject: Subject) -> Proof:
         if score
     ]
     if faults:
-        return Proof(False, "earns marks untouched", tuple(faults))
+        return CheckResult(False, "earns marks untouched", tuple(faults))
     for name, finding in question_record.findings.items():
         if finding.verdict in (Verdict.UNREADABLE, Verdict.GRADER_ERROR):
-            return Proof(False, "cannot be graded", (_describe(name, finding),))
+            return CheckResult(False, "cannot be graded", (_describe(name, finding),))
     if headings := tuple(_absent_headings(subject)):
-        return Proof(False, "lacks the heading of a written answer", headings)
-    return Proof(True, "earns no marks")
+        return CheckResult(False, "lacks the heading of a written answer", headings)
+    return CheckResult(True, "earns no marks")
 
 
 def _absent_headings(subject: Subject) -> Iterator[str]:
@@ -89,22 +121,27 @@ def _absent_headings(subject: Subject) -> Iterator[str]:
             yield f"`{name}` looks under `{heading}`. Add that to the starter, or correct it."
 
 
-def check_mistakes(subject: Subject) -> Proof:
+def check_mistakes(subject: Subject) -> CheckResult:
+    """Check that each known mistake loses marks, and gets the hint that was written for it."""
     mistakes = known_mistakes(subject.rubric, subject.name)
     if not mistakes:
-        return Proof(None, "the rubric has no `mistakes`")
-    faults = tuple(f"{one.path}: {fault}" for one in mistakes for fault in _faults(subject, one))
+        return CheckResult(None, "the rubric has no `mistakes`")
+    faults = tuple(
+        f"{mistake.path}: {fault}" for mistake in mistakes for fault in _faults_of(subject, mistake)
+    )
     if faults:
-        return Proof(False, f"{len(faults)} of {len(mistakes)} would not be recognised", faults)
-    return Proof(
+        return CheckResult(
+            False, f"{len(faults)} of {len(mistakes)} would not be recognised", faults
+        )
+    return CheckResult(
         True, f"{count(len(mistakes), 'known mistake')}: each loses marks and gets its hint"
     )
 
 
-def _faults(subject: Subject, mistake: Solution) -> Iterator[str]:
+def _faults_of(subject: Subject, mistake: Solution) -> Iterator[str]:
     name = mistake.path.stem
     question_record = subject.assess(subject.task.kind.as_submission(mistake))
-    known = {one.name: one for one in subject.task.fixtures.known_mistakes}
+    known = {stored.name: stored for stored in subject.task.fixtures.known_mistakes}
     twins = [
         other for other in known if other != name and known[other].answers == known[name].answers
     ]
@@ -127,10 +164,11 @@ def _describe(name: str, finding: Finding) -> str:
     return f"`{name}` is {finding.verdict.words}: {finding.revealed or finding.message}"
 
 
-def check_room(subject: Subject) -> Proof:
+def check_room(subject: Subject) -> CheckResult:
+    """Check that the reference passes with half of each limit, so that slower answers fit too."""
     task = subject.task
     if not task.expectations:
-        return Proof(None, "there is no group of cases")
+        return CheckResult(None, "there is no group of cases")
     runs = {name: _best_run(subject, group) for name, group in task.expectations.items()}
     faults = [
         f"`{name}` fails with half of each limit. Raise {_tight_limit(run)}, or ease the cases."
@@ -149,15 +187,15 @@ def check_room(subject: Subject) -> Proof:
         if total > budget / 2:
             faults.append(f"`{name}` takes {total:.2f} s of {budget:g} s. Raise `total_cpu`.")
     if faults:
-        return Proof(False, "the reference needs over half of a limit", tuple(faults))
+        return CheckResult(False, "the reference needs over half of a limit", tuple(faults))
     name, (cpu, limit) = max(times.items(), key=lambda item: item[1][0] / item[1][1])
-    return Proof(
+    return CheckResult(
         True, f"under half of every limit; nearest on CPU: `{name}`, {cpu:.2f} of {limit:g} s"
     )
 
 
 def _best_run(subject: Subject, group: Expectation) -> Outcome:
-    """A busy machine can only add time, so a time-out is tried again."""
+    """Run the reference with halved limits, and again if a busy machine may have timed it out."""
     halved = replace(group, limits=_halved(group.limits))
     for _ in range(_TRIES):
         run = subject.run(halved, subject.reference.program)
@@ -179,7 +217,8 @@ def _halved(limits: JobLimits) -> JobLimits:
 
 
 def _tight_limit(run: Outcome) -> str:
-    raised = {name for one in run.errors for name in one.types}
+    """Name the rubric's key for the limit that a run met."""
+    raised = {name for error in run.errors for name in error.types}
     if "RecursionError" in raised:
         return "`recursion`"
     return _LIMIT_OF.get(run.observation.ending, _ANY_LIMIT)

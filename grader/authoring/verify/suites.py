@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from grader.authoring.verify.check import Proof, Subject
+from grader.authoring.verify.check import CheckResult, Subject
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count, listing
@@ -19,11 +19,11 @@ _REMEDY_FOR_FILES = (
 )
 
 
-def check_suites(subject: Subject) -> Proof:
+def check_suites(subject: Subject) -> CheckResult:
     suites = subject.task.suites
     program = next(iter(suites.values())).reference
     if program is None:
-        return Proof(False, "the reference has no code that the tests can be run on")
+        return CheckResult(False, "the reference has no code that the tests can be run on")
     isolated = {name: one for name, one in suites.items() if one.isolated}
     faults = [
         f"`{name}`: {fault}"
@@ -34,15 +34,19 @@ def check_suites(subject: Subject) -> Proof:
     warning = f"{listing(forgeable)}: not isolated, so students' code can forge those marks."
     details = (*faults, *([warning] if forgeable else []))
     if faults:
-        return Proof(False, "a test goes otherwise apart than under plain pytest", details)
+        return CheckResult(False, "a test goes otherwise apart than under plain pytest", details)
     summary = f"{count(len(isolated), 'suite')} alike apart and under plain pytest"
-    return Proof(True, summary, details) if isolated else Proof(None, "none is isolated", details)
+    return (
+        CheckResult(True, summary, details)
+        if isolated
+        else CheckResult(None, "none is isolated", details)
+    )
 
 
 def _differences(subject: Subject, suite: SuiteExpectation, program: Program) -> Iterator[str]:
     every_test = replace(suite, proportional=True)
     plain = replace(every_test, options={**suite.options, "isolated": False})
-    apart, together = (way.run(program, subject.grader.run) for way in (every_test, plain))
+    apart, together = (way.run(program, subject.run_job) for way in (every_test, plain))
     for run, other, how, remedy in (
         (apart, together, "passes under plain pytest, but not apart", _REMEDY),
         (together, apart, "passes apart, but not under plain pytest", _REMEDY_FOR_FILES),

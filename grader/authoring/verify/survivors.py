@@ -1,10 +1,15 @@
-"""Whether the cases catch every mutant of the reference that can be told from it."""
+"""Checking that the cases catch slightly wrong versions of the reference, which are called mutants.
+
+A mutant that passes every case is a survivor. It is exposed if some further input shows it wrong.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
 
+from grader.authoring.coverage import Coverage, lines_of
 from grader.authoring.further import further_groups
-from grader.authoring.verify.check import Proof, Subject
+from grader.authoring.verify.asked import asked_for
+from grader.authoring.verify.check import CheckResult, Subject
 from grader.channels.checker import CheckerFailed
 from grader.channels.exception import EXCEPTION
 from grader.channels.value import VALUE
@@ -24,14 +29,19 @@ _LEAST_PATIENCE_SECONDS = 0.25
 _SECONDS_TO_EXPOSE = 3.0
 
 
-def check_mutants(subject: Subject) -> Proof:
+def check_mutants(subject: Subject) -> CheckResult:
+    """Try mutants of the code that students write, and look for inputs that expose survivors."""
     reference = subject.reference
-    every = mutants(reference.solution.source, *_names_to_mutate(subject))
+    coverage = Coverage(reference.solution, reference.program)
+    asked = {
+        line for statement in asked_for(subject, coverage.tree) for line in lines_of(statement)
+    }
+    every = mutants(reference.solution.source, lines=asked)
     if not every or not subject.task.expectations:
-        return Proof(None, "there is nothing to mutate, or no group to catch it")
-    groups = _impatient(subject)
+        return CheckResult(None, "there is nothing to mutate, or no group to catch it")
+    groups = _with_short_limits(subject)
     if groups is None:
-        return Proof(
+        return CheckResult(
             False, "the reference itself fails a group, so catching a mutant proves nothing"
         )
     tried = spread(every, _MOST_MUTANTS)
@@ -50,9 +60,9 @@ def check_mutants(subject: Subject) -> Proof:
     exposed, alike = [], []
     for mutant, program in survivors:
         if difference := _expose(subject, program, further):
-            exposed.append(_describe(subject, mutant, difference))
+            exposed.append(_describe(coverage, mutant, difference))
         else:
-            alike.append(_describe(subject, mutant, advice))
+            alike.append(_describe(coverage, mutant, advice))
 
     summary = f"{len(tried) - len(survivors)} of {len(tried)} caught"
     if len(tried) < len(every):
@@ -60,13 +70,15 @@ def check_mutants(subject: Subject) -> Proof:
     if alike:
         summary += f"; {len(alike)} passing, with no wrong answer found"
     if not exposed:
-        return Proof(True, summary, tuple(alike))
+        return CheckResult(True, summary, tuple(alike))
     remedy = f"Add such inputs to a group. If one is out of bounds, end the line with `# {SPARED}`."
-    return Proof(False, f"{summary}; {len(exposed)} wrong but passing", (*exposed, remedy, *alike))
+    return CheckResult(
+        False, f"{summary}; {len(exposed)} wrong but passing", (*exposed, *alike), remedy
+    )
 
 
-def _impatient(subject: Subject) -> list[Expectation] | None:
-    """The groups and suites, with time limits cut to suit the reference. None if it fails one."""
+def _with_short_limits(subject: Subject) -> list[Expectation] | None:
+    """Return the criteria with time limits cut to suit the reference, or None if it fails one."""
     groups: list[Expectation] = []
     for group in subject.task.expectations.values():
         run = subject.run(group, subject.reference.program)
@@ -77,25 +89,18 @@ def _impatient(subject: Subject) -> list[Expectation] | None:
     return groups
 
 
-def _names_to_mutate(subject: Subject) -> list[str]:
-    """A notebook that is graded up to one of its cells holds other questions' code too."""
-    if subject.task.kind.shares_its_file and not subject.task.groups:
-        return sorted({name for suite in subject.task.tests.values() for name in suite.uses})
-    return subject.question.graded_names
-
-
 def _expose(subject: Subject, mutant: Program, further: list[GroupExpectation]) -> str:
-    """A wrong answer or an exception, in words. Running out of time proves no difference."""
+    """Describe a further case that a mutant gets wrong. Running out of time does not count."""
     for group in further:
         patient = replace(group, limits=replace(group.limits, cpu=_SECONDS_TO_EXPOSE))
-        run = patient.run(mutant, subject.grader.run)
+        run = patient.run(mutant, subject.run_job)
         with suppress(CheckerFailed):
             for number in run.differences:
                 raised = run.exceptions.get(number)
                 if not (
                     run.differences[number].hold or (raised and "RecursionError" in raised.types)
                 ):
-                    return _exposure(run, number)
+                    return _describe_difference(run, number)
     return ""
 
 
@@ -106,7 +111,7 @@ def _passed(run: Outcome) -> bool:
         return False
 
 
-def _exposure(run: GroupOutcome, number: int) -> str:
+def _describe_difference(run: GroupOutcome, number: int) -> str:
     found = run.differences[number]
     step = run.spell(number, found.step)
     if found.channel not in (VALUE, EXCEPTION):
@@ -114,11 +119,10 @@ def _exposure(run: GroupOutcome, number: int) -> str:
     seen, answer = found.seen, found.answer
     ours = f"raises {seen.raised.types[0]}" if seen.raised else f"gives {show(seen.value)}"
     theirs = f"raises {answer.raises}" if answer.raises else f"gives {show(answer.value)}"
-    before = "".join(f"{one}; " for one in found.case.steps[: found.step])
+    before = "".join(f"{earlier}; " for earlier in found.case.steps[: found.step])
     return f"Exposed by {before}{step}: it {ours}; the reference {theirs}."
 
 
-def _describe(subject: Subject, mutant: Mutant, finding: str) -> str:
-    solution = subject.reference.solution
-    place = "" if solution.cells else f", line {mutant.line}"
-    return "\n".join([f"{solution.path}{place}:", *mutant.diff, finding])
+def _describe(coverage: Coverage, mutant: Mutant, finding: str) -> str:
+    place = f"{coverage.solution.path}, {coverage.place(mutant.line)}:"
+    return "\n".join([place, *mutant.diff, finding])

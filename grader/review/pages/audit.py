@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from flask import Blueprint, render_template
 
-from grader.insight.pasting import Proof, rubric_lines
+from grader.insight.pasting import Counterexample, rubric_lines
 from grader.results.insights import Insight, Insights
 from grader.review.classroom import StudentRow
 from grader.review.context import in_order, snapshot
@@ -18,7 +18,7 @@ routes = Blueprint("audit", __name__)
 class FailedInputs:
     """The students who fail each input, the commonest first, and the `lines` that would test it."""
 
-    inputs: list[list[tuple[StudentRow, Proof]]]
+    inputs: list[list[tuple[StudentRow, Counterexample]]]
     lines: str
 
 
