@@ -13,6 +13,7 @@ from grader.grading.call_order import CallOrder
 from grader.grading.criteria import BY_A_PERSON, WITHHELD, Findings, name_list, waiting_on_needs
 from grader.grading.doubts import Doubts
 from grader.grading.pictures import figures_of
+from grader.grading.refusals import tampering_hold
 from grader.grading.runs import Runs, is_near
 from grader.grading.task import Task
 from grader.grading.trial import Cause, Trial
@@ -101,7 +102,8 @@ class Decider:
             failed = Finding(cause.verdict, evidence=evidence, share=share)
             return failed.saying(Feedback(cause.above, position=cause.position))
         if outcome.passed:
-            return passed
+            hold = tampering_hold(outcome)
+            return passed.held_by(hold) if hold else passed
         feedback = self._explain(name, outcome, cause)
         shows_printing = observation.printed and not outcome.has_secrets
         printed = {"printed": observation.printed} if shows_printing else {}

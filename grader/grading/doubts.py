@@ -11,6 +11,7 @@ from grader.extract import Extraction
 from grader.extract.documents import MAX_DATA_BYTES, MAX_DATA_FILES
 from grader.grading.causes import newer_python_hold
 from grader.grading.limits import SLOW_MACHINE, slowness
+from grader.grading.refusals import WAITS, listed_among, refusal_hold, shell_hold, tampering_hold
 from grader.grading.runs import Runs
 from grader.grading.trial import Cause, Trial
 from grader.judging.outcome import Outcome
@@ -22,7 +23,6 @@ SLOW_CLOCK = "slow_machine"
 # Long enough to meet a busy host's other work.
 _ROUNDS = 8
 _MOST_SLOWNESS = 10
-_WAITS = "The marks wait for a person."
 _NOT_PROVIDED = (
     f"it was not there: the code gets at most {MAX_DATA_FILES} files and {MAX_DATA_BYTES // MB} MB "
     "of what was handed in, and no pictures or documents"
@@ -47,11 +47,14 @@ class Doubts:
             return _lacking(packages, outcome)
         raised = outcome.raised if outcome.verdict is Verdict.EXCEPTION else None
         return (
-            cause.hold
+            tampering_hold(outcome)
+            or cause.hold
             or (raised and newer_python_hold(raised))
             or outcome.hold
             or self._about_the_clock(outcome)
+            or refusal_hold(outcome, self.kind.handout.rubric.folder)
             or self._about_files(outcome, cause)
+            or shell_hold(outcome, (*outcome.errors, *cause.errors), self.found.document)
             or self._about_a_name_used_again(trial, criterion)
         )
 
@@ -76,7 +79,7 @@ class Doubts:
         slow = f"The grading machine ran about {self._slowness:.0f} times slower than a usual one"
         advice = "Grade it again with --fresh when the machine is quiet, or on another."
         self.flags = [Flag(SLOW_CLOCK, f"{slow}. {advice}")]
-        words = f"{slow}, and at the usual speed this might have been in time. {_WAITS}"
+        words = f"{slow}, and at the usual speed this might have been in time. {WAITS}"
         return Hold("a slow machine", words)
 
     def _about_files(self, outcome: Outcome, cause: Cause) -> Hold | None:
@@ -84,14 +87,15 @@ class Doubts:
         sought = "\n".join(error.message for error in errors if "FileNotFoundError" in error.types)
         # The code may have caught the error, so a file that we left out need only be named.
         source = "\n".join(piece.source for piece in outcome.program.all_pieces)
+        reached = [*outcome.observation.noticed("missed"), listed_among(outcome, self.withheld)]
         for names, text, why in (
-            (self.withheld, f"{sought}\n{source}", _NOT_PROVIDED),
+            (self.withheld, "\n".join([sought, source, *reached]), _NOT_PROVIDED),
             (self.provided, sought, "it looked in a place where that file was not"),
         ):
             if name := next((name for name in names if _is_named(name, text)), None):
                 # A name could spell out a hidden input.
                 shown = "a file" if outcome.has_secrets else f"`{clip(one_line(name), 100)}`"
-                words = f"The code wants {shown}, which was handed in or out, but {why}. {_WAITS}"
+                words = f"The code wants {shown}, which was handed in or out, but {why}. {WAITS}"
                 return Hold("a file was not there", words)
         return None
 
@@ -109,7 +113,7 @@ class Doubts:
                 values = f"It was {show(then.value)} there, and is {show(now.value)} at the end."
                 words = (
                     "This was right under its own heading, but the name is used again further "
-                    f"down. {_WAITS}"
+                    f"down. {WAITS}"
                 )
                 return Hold("a name is used again", words, for_staff=values)
         return None

@@ -53,8 +53,15 @@ def _replaces(new: Trial, old: Trial) -> bool:
         return new.is_held or new.progress > old.progress
     if new.stops.keys() - old.stops.keys() and any(map(lacks_something, old.outcomes.values())):
         return True
+    if _noticed(old, "missed") and _noticed(new, "process", "network", "write"):
+        return True  # What we refused may have been meant to make the file.
     # An error that only the smaller reading has came from what we left out.
     return bool(_errors(old) - _errors(new))
+
+
+def _noticed(trial: Trial, *kinds: str) -> bool:
+    outcomes = trial.outcomes.values()
+    return any(outcome.observation.noticed(kind) for outcome in outcomes for kind in kinds)
 
 
 def _errors(trial: Trial) -> set[object]:

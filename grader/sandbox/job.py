@@ -158,6 +158,7 @@ class Observation:
     each guarded piece that ended, by number, `guarded_errors` what some raised, and `stopped_in` is
     the one that was running at the end.
     `notes` are what a probe reported, in order: JSON data of any shape, to be validated.
+    `notices` are what the process saw the code do, each a kind and a detail; see `noticed`.
     `whereabouts` are the last few samples of where the unfinished step was, innermost first.
     """
 
@@ -173,7 +174,17 @@ class Observation:
     stopped_in: int | None = None
     missing_modules: tuple[str, ...] = ()
     notes: tuple[Any, ...] = ()
+    notices: tuple[tuple[str, str], ...] = ()
     whereabouts: tuple[Frames, ...] = ()
+
+    def noticed(self, kind: str) -> list[str]:
+        """Return the details of one kind of notice, such as the paths that could not be read.
+
+        The code was refused a `read`, a `write`, a `process`, the `network` or a `shell` command.
+        It got an imitation of a `pool`, or of a pattern with a `backslash`. It `missed` a file,
+        `listed` a folder, or `changed` something that the steps rely on.
+        """
+        return [detail for its_kind, detail in self.notices if its_kind == kind]
 
     @property
     def lacks_a_package(self) -> bool:

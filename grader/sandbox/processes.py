@@ -36,7 +36,8 @@ def run_to_the_end(job: Job, run_process: Run) -> Observation:
     if len(parts) == 1:
         return parts[0]
     seen = tuple(step for part in parts for step in part.seen)
-    whole = replace(parts[-1], seen=seen, cpu=cpu, printed=parts[0].printed)
+    notices = tuple(notice for part in parts for notice in part.notices)
+    whole = replace(parts[-1], seen=seen, cpu=cpu, printed=parts[0].printed, notices=notices)
     if cpu > job.limits.cpu and whole.ending is not Ending.MEMORY:
         return replace(whole, ending=Ending.CPU, detail="")
     return whole

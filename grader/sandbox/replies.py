@@ -36,6 +36,7 @@ class _Heard:
     guarded: dict[int, float] = field(default_factory=dict)
     guarded_errors: dict[int, Raised] = field(default_factory=dict)
     notes: list[Any] = field(default_factory=list)
+    notices: list[tuple[str, str]] = field(default_factory=list)
     samples: list[tuple[int, Frames]] = field(default_factory=list)
 
     def hear(self, reply: Any) -> None:
@@ -54,6 +55,8 @@ class _Heard:
                 )
             case ["note", note]:
                 self.notes.append(note)
+            case ["notice", str(kind), str(detail)]:
+                self.notices.append((kind, detail[:_LONGEST_TEXT]))
             case ["loaded"]:
                 self.loaded = True
             case ["load_error", raised]:
@@ -165,5 +168,6 @@ def observe(raw: Replies, job: Job) -> Observation:
         stopped_in=heard.stopped_in,
         missing_modules=tuple(json.loads(ready)[2]),
         notes=tuple(json.loads(raw.tests) if raw.tests else heard.notes),
+        notices=tuple(heard.notices),
         whereabouts=tuple(at for step, at in heard.samples[-_SAMPLES:] if step == len(heard.seen)),
     )

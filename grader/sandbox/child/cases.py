@@ -17,6 +17,7 @@ from .decoding import rebuild
 from .encoding import Encoder, TooLarge
 from .keyboard import Keyboard
 from .loading import Loader, describe_error
+from .reliance import CHECKING, Reliance, with_checks
 from .script import flush_open_files, run_script
 from .standins import FIRST_ITEMS, Yielded
 from .streams import flush, open_names
@@ -39,6 +40,8 @@ class CaseRunner:
         self._ours_since: float | None = None
         self._request, self._send = request, send
         self._streams = (sys.stdout, sys.stderr)
+        self._lines: set[str] = set()
+        self._reliance: Reliance | None = None
         self._cases = [self._prepared(case) for case in cases]
         self._keyboard = Keyboard(give_up=self._leave)
         if request["script"] or any("stdin" in case for case in self._cases):
@@ -63,7 +66,8 @@ class CaseRunner:
         """Compile a step so that, as in a doctest, an expression gives a value."""
         import ast
 
-        statement: Any = ast.parse(line).body[0]
+        self._lines.add(line)
+        statement: Any = with_checks(ast.parse(line).body[0])
         call = getattr(statement, "value", None)
         if "arguments" in self._request["watch"] and isinstance(call, ast.Call):
             call.func = ast.Call(ast.Name(_NOTING, ast.Load()), [call.func], [])
@@ -73,6 +77,10 @@ class CaseRunner:
         return compile(ast.Module([statement], []), "<step>", "exec", dont_inherit=True)
 
     def run(self, loader: Loader) -> None:
+        if self._lines:
+            self._ours_since = thread_time()
+            self._reliance = Reliance(sorted(self._lines), self._request)
+            self._count_overhead()
         if self._request["script"]:
             function, namespace = self._as_a_function(loader), {}
             vars(os)["_exit"] = self._leave
@@ -91,6 +99,9 @@ class CaseRunner:
                     known, (wanted, copies) = dict(self._builtins), _copies(namespace, case)
                 self._begin_case(case)
                 variables = {_NOTING: self._noting, "__builtins__": known}
+                if self._reliance:
+                    self._reliance.variables = variables
+                    variables[CHECKING] = self._reliance.check
                 for step in case["steps"]:
                     if not isinstance(step, list):
                         # Anew each time, since the program may have given a name another value.
@@ -158,6 +169,8 @@ class CaseRunner:
             recorder.begin_step()
         if isinstance(step, list):
             self._begin_call(step)
+        elif self._reliance:
+            self._reliance.check()
         encoder = self._scene.encoder
         self._count_overhead()
         try:
@@ -175,6 +188,8 @@ class CaseRunner:
             self._keyboard.note_exception()
             is_asking = self._keyboard.is_still_asking
             reply = ["value", None, []] if is_asking else ["raised", describe_error(error)]
+        if self._reliance:
+            self._reliance.check()
         self._reply(reply)
 
     def _can_use_up(self, iterator: Iterator[Any], variables: dict[str, Any]) -> bool:

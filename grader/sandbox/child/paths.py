@@ -1,21 +1,39 @@
-"""Serving a file that was handed in or out, by the path that it had on the student's machine."""
+"""Serving files by the paths that they had on the student's machine.
+
+A call that fails is tried again inside the working folder, so this opens nothing that the
+confinement shuts. A call that still fails is reported, since the fault may be ours.
+"""
 
 from __future__ import annotations
 
 import builtins
+import glob
 import io
 import os
 import posixpath
-from collections.abc import Iterable
+import re
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from .refusals import notice
+
 _FOLDER = os.getcwd()
+_OWN_TEMPORARY = os.path.join(_FOLDER, ".tmp")
+_TEMPORARY = re.compile(r"(?:/tmp|/var/tmp|[a-z]:/(?:windows/)?te?mp)(?:/|$)", re.IGNORECASE)
+_LISTING = ("listdir", "scandir")
+_LOOKING = ("stat", "lstat", "chdir", *_LISTING)
+_MOVING = ("rename", "replace")
+_CHANGING = ("mkdir", "remove", "unlink", "rmdir", *_MOVING)
+# Libraries look at the machine in these, and manage without.
+_MACHINE_FOLDERS = ("/proc/", "/sys/", "/etc/", "/dev/")
+_make_folder = os.mkdir
 _given: dict[str, str] = {}
 
 
 def offer(names: Iterable[str]) -> None:
-    """These files lie in the working folder."""
+    """Record that these files lie in the working folder."""
     for name in names:
         while name.strip("/"):
             _given.setdefault(name.casefold(), os.path.join(_FOLDER, name))
@@ -23,33 +41,104 @@ def offer(names: Iterable[str]) -> None:
 
 
 def forgive_paths() -> None:
-    """Before packages are imported, since some keep their own hold on `open`."""
-    vars(builtins)["open"] = vars(io)["open"] = _Forgiving(open)
-    for name in ("stat", "listdir", "scandir", "chdir"):
-        setattr(os, name, _Forgiving(getattr(os, name)))
+    """Wrap the calls that take a path. Do it before packages take their own hold on `open`."""
+    vars(builtins)["open"] = vars(io)["open"] = _Forgiving(open, finds_given=True)
+    for name in (*_LOOKING, *_CHANGING, "open"):
+        setattr(os, name, _Forgiving(getattr(os, name), finds_given=name in _LOOKING))
+    if os.sep == "/":
+        _forgive_backslashes_in_patterns()
+
+
+def _forgive_backslashes_in_patterns() -> None:
+    real = glob.iglob
+
+    def iglob(pathname: Any, **options: Any) -> Any:
+        if isinstance(pathname, str) and "\\" in pathname:
+            # The names come back with slashes, which the code may not expect.
+            notice("backslash", pathname)
+            pathname = pathname.replace("\\", "/")
+        return real(pathname, **options)
+
+    vars(glob)["iglob"] = iglob
 
 
 class _Forgiving:
     """A builtin that tries again with the file that was meant. A function would bind to classes."""
 
-    def __init__(self, real: Any) -> None:
+    def __init__(self, real: Any, finds_given: bool) -> None:
         self.__wrapped__, self.__name__ = real, real.__name__
+        self._finds_given = finds_given
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        if self.__name__ in _LISTING and not _caller().startswith(__package__):
+            notice("listed", _shown(arguments[0] if arguments else "."))
         try:
             return self.__wrapped__(*arguments, **keywords)
-        except (FileNotFoundError, PermissionError):
-            if _given and arguments and (meant := _meant(arguments[0])):
-                with suppress(OSError):
-                    return self.__wrapped__(meant, *arguments[1:], **keywords)
+        except (FileNotFoundError, PermissionError) as error:
+            if arguments and not isinstance(arguments[0], int):
+                for other in self._other_tries(arguments):
+                    with suppress(FileNotFoundError, PermissionError):
+                        return self.__wrapped__(*other, **keywords)
+                self._report(error, arguments, keywords, _caller())
             raise
 
+    def _other_tries(self, arguments: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
+        paths = arguments[: 2 if self.__name__ in _MOVING else 1]
+        moved = tuple(map(_in_own_temporary, paths))
+        if moved != paths:
+            yield (*moved, *arguments[len(paths) :])
+        # Otherwise a copy of a given file in /tmp would seem to be there before it is made.
+        if self._finds_given and _given and (moved == paths or self.__name__ == "open"):
+            meant = _given_file_meant(arguments[0])
+            yield from [(meant, *arguments[1:])] if meant else []
 
-def _meant(path: Any) -> str | None:
-    """Case and slashes aside. Of a path that leads elsewhere, the longest end that fits counts."""
-    if isinstance(path, int):
-        return None
-    text, here = (_plain(one) for one in (os.fsdecode(path), os.getcwd()))
+    def _report(
+        self, error: OSError, arguments: tuple[Any, ...], keywords: dict[str, Any], caller: str
+    ) -> None:
+        path = _shown(arguments[0])
+        mode = arguments[1] if arguments[1:] else keywords.get("mode", "r")
+        writes = mode & (os.O_WRONLY | os.O_RDWR) if isinstance(mode, int) else set(mode) - {*"rbt"}
+        if isinstance(error, FileNotFoundError):
+            # `linecache` looks for files with names such as "<string>".
+            if not path.startswith("<") and not caller.startswith(__package__):
+                notice("missed", path)
+        elif self.__name__ in _CHANGING or (self.__name__ == "open" and writes):
+            notice("write", path)
+        elif caller == "__main__" or not path.startswith(_MACHINE_FOLDERS):
+            notice("read", path)
+
+
+def _caller() -> str:
+    """Name the module that called a `_Forgiving` builtin."""
+    frame = sys._getframe(1).f_back
+    return str(frame.f_globals.get("__name__")) if frame else ""
+
+
+def _shown(path: Any) -> str:
+    """Spell a path from the working folder if it lies there, since that folder's name varies."""
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        return "."
+    full = os.path.abspath(os.fsdecode(path))
+    return os.path.relpath(full, _FOLDER) if full.startswith(_FOLDER) else full
+
+
+def _in_own_temporary(path: Any) -> Any:
+    """Move a path in the machine's temporary folder to this process's own. Leave any other."""
+    text = posixpath.normpath(os.fsdecode(path).replace("\\", "/"))
+    start = _TEMPORARY.match(text)
+    if not start or text.startswith(_FOLDER.replace("\\", "/")):
+        return path
+    with suppress(OSError):
+        _make_folder(_OWN_TEMPORARY)
+    return os.path.join(_OWN_TEMPORARY, text[start.end() :])
+
+
+def _given_file_meant(path: Any) -> str | None:
+    """Find the given file that a path names, whatever its letter case and its slashes.
+
+    Of a path that leads out of the working folder, the longest end that fits counts.
+    """
+    text, here = _plain(os.fsdecode(path)), _plain(os.getcwd())
     is_absolute = text[1:2] == ":" or text.startswith(("/", "~"))
     full = posixpath.normpath(text if is_absolute else f"{here}/{text}")
     inside = f"{_plain(_FOLDER)}/"
@@ -57,12 +146,12 @@ def _meant(path: Any) -> str | None:
         return _given.get(full[len(inside) :])
     parts = full.split("/")
     ends = ("/".join(parts[start:]) for start in range(len(parts)))
-    return next(filter(None, map(_given.get, ends)), None) or _only_one_called(parts[-1])
+    return next(filter(None, map(_given.get, ends)), None) or _only_file_called(parts[-1])
 
 
-def _only_one_called(name: str) -> str | None:
-    """A file may have been handed in within a folder that it lacked at home."""
-    places = [real for one, real in _given.items() if one.endswith(f"/{name}")]
+def _only_file_called(name: str) -> str | None:
+    """Find a file that was handed in within a folder that it lacked at home."""
+    places = [real for given, real in _given.items() if given.endswith(f"/{name}")]
     return places[0] if len(places) == 1 and os.path.isfile(places[0]) else None
 
 

@@ -24,7 +24,9 @@ from .decoding import rebuild
 from .encoding import to_json
 from .loading import Loader, describe_error
 from .paths import forgive_paths
+from .pools import run_pools_on_threads
 from .probes import PROBES
+from .refusals import start_noticing
 from .streams import flush
 from .surroundings import furnish, place_files, seed
 from .whereabouts import report_whereabouts
@@ -80,6 +82,7 @@ def serve(
         confine(request["rlimits"], [replies, *request["channel"]])
         # The folder is still empty, so no import can run anything of the student's off the clock.
         missing = _import_all(request["imports"])
+        run_pools_on_threads(request["imports"])
         package_bytes = _peak_memory() - inherited
         place_files({**request["files"], **request["data"]}, request["links"])
     except Exception as error:
@@ -101,6 +104,8 @@ def serve(
     streams = (sys.stdout, sys.stderr)
     # Under a CPU limit, Linux moves the process's clock only in coarse ticks.
     send("ready", max(process_time(), thread_time()), missing, package_bytes)
+    if not request["probe"] or request["serve"]:
+        start_noticing(send)
 
     try:
         if request["serve"]:

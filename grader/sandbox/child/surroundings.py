@@ -14,6 +14,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .paths import offer
+from .refusals import notice
 
 NO_INPUT = "input() was called, but nobody is there to type"
 # In place of the system's own randomness.
@@ -31,6 +32,11 @@ class _Shell:
 
     def __getattr__(self, name: str) -> Callable[..., None]:
         return _nothing
+
+    def getoutput(self, command: str, **options: Any) -> list[str]:
+        """Stand for `lines = !command`."""
+        notice("shell", str(command))
+        return []
 
 
 def _input(prompt: object = "") -> str:
