@@ -102,14 +102,12 @@ class Student:
 class FigurePair:
     """What a student drew at one `step`, and what the reference did, as SVG. Either may be "".
 
-    `signature` is the same for students who drew the same in every case. In a hidden criterion,
-    only staff may see the expected figure, or one that shows a hidden input.
+    In a hidden criterion, only staff may see the expected figure, or one that shows a hidden input.
     """
 
     drawn: str
     expected: str
     step: str
-    signature: str
     hides_expected: bool = False
     hides_drawn: bool = False
 

@@ -1,9 +1,7 @@
 """Choosing the figure that is shown with a finding, beside the reference's."""
 
 from grader.channels.figures import FIGURES, drawn_in, wanted_in
-from grader.common.files import digest
 from grader.common.record import FigurePair
-from grader.fixtures.signatures import seen_digest
 from grader.judging.group import GroupOutcome
 from grader.judging.outcome import Outcome
 
@@ -27,13 +25,10 @@ def figures_of(outcome: Outcome) -> FigurePair | None:
         (number, found.step) for number, found in differences.items() if found.channel is FIGURES
     }
     number, step = next((place for place in steps if place in differing), steps[0])
-    # Under `wording`, two figures with other words are told apart only by how they differ.
-    gists = [found.detail.sentence for found in differences.values() if found.channel is FIGURES]
     return FigurePair(
         drawn=picture_of(drawn_in(outcome.seen_in(number)[step]).drawing),
         expected=picture_of(wanted_in(group.cases[number].answers[step]).drawing),
         step=outcome.spell(number, step),
-        signature=digest(list(map(seen_digest, outcome.observation.seen)), gists),
         hides_expected=group.hidden,
         hides_drawn=group.has_secret_inputs,
     )

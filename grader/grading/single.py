@@ -1,11 +1,11 @@
 """Grading one submission on the spot, with no results folder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.common.files import digest
-from grader.common.record import QuestionRecord, Record, Student, Verdict
+from grader.common.record import FigurePair, QuestionRecord, Record, Student, Verdict
 from grader.common.results import SubmissionResult
 from grader.grading import criteria
 from grader.grading.doubts import SLOW_CLOCK
@@ -20,11 +20,15 @@ from grader.rubric.model import Rubric
 
 @dataclass(frozen=True)
 class Checked:
-    """One submission's result. `not_attempted` are the questions that it leaves out."""
+    """One submission's result. `not_attempted` are the questions that it leaves out.
+
+    `figures` are by question and criterion.
+    """
 
     result: SubmissionResult
     not_attempted: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
+    figures: dict[tuple[str, str], FigurePair] = field(default_factory=dict)
 
 
 def grade_one(
@@ -63,7 +67,13 @@ def checked(
     timed_out = Verdict.TIME_LIMIT in verdicts or any(f.kind == SLOW_CLOCK for f in result.flags)
     slow = slow_machine_notice(grader.sandbox) if timed_out else None
     others = tuple(name for name in question_records if name not in counted)
-    return Checked(result, others, (slow,) if slow else ())
+    figures = {
+        (name, criterion): finding.figures
+        for name in counted
+        for criterion, finding in question_records[name].findings.items()
+        if finding.figures
+    }
+    return Checked(result, others, (slow,) if slow else (), figures)
 
 
 def _unreadable(grader: Grader, cause: str) -> dict[str, QuestionRecord]:

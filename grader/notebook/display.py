@@ -7,6 +7,7 @@ from html import escape
 from grader.common.text import printable
 from grader.notebook.history import ipython_shell
 from grader.report.check import Check, Status, check_text, problem_sections
+from grader.report.figures import figures_for_student
 
 # Text keeps the page's own colour, so that dark themes work; these only mark an edge.
 _GREEN, _RED, _AMBER, _GREY = "#2e9e4f", "#d9413d", "#d99a1b", "#8888"
@@ -17,6 +18,7 @@ _EDGES = {
     Status.UNCHECKED: _AMBER,
 }
 _CELL = "padding:2px 12px;text-align:left"
+_FIGURE = "display:inline-block;vertical-align:top;max-width:28em;margin:0 1em 1em 0"
 # Otherwise Jupyter typesets what lies between two dollar signs.
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
@@ -54,9 +56,15 @@ def _html(outcome: Check) -> Iterator[str]:
                 yield f'<td style="{_CELL}">{escape(text)}</td>'
             yield "</tr>"
         yield "</table>"
-    for heading, lines in problem_sections(outcome):
+    for row, (heading, lines) in zip(outcome.problems, problem_sections(outcome), strict=True):
         yield f"<p><b>{escape(heading)}</b></p>"
         yield _block("\n".join(lines), _RED)
+        pair = outcome.checked.figures.get((row.question, row.name))
+        for caption, address in figures_for_student(pair):
+            yield (
+                f'<div style="{_FIGURE}">'
+                f'<img src="{address}" alt="{caption}" style="max-width:100%"><br>{caption}</div>'
+            )
     yield f"<p><b>{escape(outcome.headline)}</b>"
     yield from (f"<br>{escape(remark)}" for remark in outcome.remarks)
     yield "</p>"

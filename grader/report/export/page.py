@@ -15,6 +15,7 @@ from grader.common.results import QuestionResult, SubmissionResult
 from grader.common.text import clip, marks_text, printable
 from grader.report.code_spans import code_spans
 from grader.report.feedback_text import fix_told, messages_said_once
+from grader.report.figures import figures_for_student
 from grader.report.pictures import answer_pictures
 from grader.report.prose import prose
 
@@ -50,6 +51,11 @@ def page(
         for criterion, finding in question_record.findings.items()
         if files and finding.written == "found" and finding.evidence.get("cells")
     }
+    figures = {
+        (name, criterion): figures_for_student(finding.figures, reveal)
+        for name, question_record in question_records.items()
+        for criterion, finding in question_record.findings.items()
+    }
     revealed: dict[tuple[str, str], str] = {}
     excerpts, lines_not_shown = {}, {}
     for name, question_record in question_records.items():
@@ -68,6 +74,7 @@ def page(
         late=[flag.message for flag in result.flags if flag.kind == LATE],
         revealed=revealed,
         pictures=pictures,
+        figures=figures,
         excerpts=excerpts,
         lines_not_shown=lines_not_shown,
     )
