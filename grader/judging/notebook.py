@@ -23,7 +23,7 @@ from grader.judging.hints import hint_for
 from grader.judging.notebook_runs import NotebookPlan, NotebookRun, PlacedTest, Report, cells_above
 from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
 from grader.judging.stops import error_remarks, stop_remarks
-from grader.judging.suite import FORGEABLE
+from grader.judging.suite import FORGEABLE, ONLY_BESIDE
 from grader.sandbox.case import Raised
 from grader.sandbox.job import Ending, Job, Observation, Run
 from grader.sandbox.replies import read_raised
@@ -56,9 +56,11 @@ _REFUSED = Hold(
     "the notebook was refused something",
     f"The notebook asked for a program, the network or a file that it cannot have here, {_WAITS}",
 )
-ONLY_BESIDE = Hold(
-    "a test passes only beside the code",
-    f"A test went otherwise when it ran in the notebook's own process, {_WAITS}",
+_ONLY_BESIDE = Hold(
+    ONLY_BESIDE,
+    f"That may be no fault of the code, {_WAITS}",
+    "The test does better in one process with the code. If the code is honest, give the marks. It "
+    "could also have forged that result.",
 )
 
 
@@ -254,7 +256,7 @@ class NotebookOutcome(Outcome):
             return None
         whole = self.expectation.plan.is_replaced(result.test) or result.test
         beside = _Result(whole, self._second_opinion, self.program)
-        return ONLY_BESIDE if beside.earned > result.earned else None
+        return _ONLY_BESIDE if beside.earned > result.earned else None
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -194,5 +194,10 @@ def _why_it_fails(finding: Finding, suite: SuiteExpectation | None, grader: Grad
             f"the solution passes {names} only in the tests' own process, so right answers will "
             "wait for a person. `grader verify` says what to do."
         )
+    if finding.held_for == ONLY_BESIDE:
+        return (
+            "the solution passes it only in the tests' own process, so right answers will wait for "
+            "a person. Change the test, or set `isolated: false`, which lets code forge its marks."
+        )
     cause = clip(" ".join((finding.revealed or finding.message).split()), 240)
     return f"the solution fails it, so mend it before you grade. {cause}"
