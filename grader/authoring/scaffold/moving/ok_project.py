@@ -111,12 +111,15 @@ class _Project:
         texts, given = [tests, *(self.sources[module] for module in self.written)], []
         for text in texts:
             for module in _modules_imported(text):
-                path = self.folder / f"{module.replace('.', '/')}.py"
+                path = self._path_of(module)
                 if path.is_file() and module not in self.written and path not in given:
                     given.append(path)
                     texts.append(read_text(path))
         named = (path for path in files_in(self.folder) if path.suffix not in ("", ".py", ".ok"))
         return given + [path for path in named if any(path.name in text for text in texts)]
+
+    def _path_of(self, module: str) -> Path:
+        return self.folder / f"{module.replace('.', '/')}.py"
 
     def _questions(self) -> Iterator[_OkQuestion]:
         for pattern, kind in self.config["tests"].items():
@@ -168,7 +171,7 @@ class _Project:
     def _source(self, suites: list[Json], module: str) -> str:
         """Write a pytest file, with a test for each suite."""
         imports = _modules_imported(_OkQuestion("", 0, suites).code)
-        own = dict.fromkeys([module, *(name for name in imports if name in self.written)])
+        own = dict.fromkeys([module, *(name for name in imports if self._path_of(name).is_file())])
         parts = [
             "".join(f"import {name}\n" for name in own) + f"from {_HELPER.stem} import check\n"
         ]
