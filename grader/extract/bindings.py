@@ -3,8 +3,7 @@
 import ast
 import builtins
 
-from grader.common import scopes
-from grader.common.scopes import names_bound_directly, target_names
+from grader.common.scopes import names_bound_directly, same_scope, target_names
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -14,7 +13,6 @@ Loop = ast.For | ast.AsyncFor | ast.While
 BUILTINS = frozenset(vars(builtins)) | {"display", "get_ipython", "__file__", "__name__"}
 _Display = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.JoinedStr
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-own_names, same_scope = names_bound_directly, scopes.same_scope
 _DATA_MAKERS = frozenset(
     {"int", "float", "str", "bool", "list", "dict", "set", "tuple", "len", "sum", "min", "max"}
     | {"abs", "sorted", "input", "range", "round"}
@@ -47,7 +45,7 @@ def always_binds(node: ast.stmt, name: str, depth: int = 20) -> bool:
 
 def binder(node: ast.stmt, name: str) -> ast.stmt:
     """Return the last statement within `node` that binds `name`, stubs apart."""
-    found = [inner for inner in scopes.same_scope([node]) if name in names_bound_directly(inner)]
+    found = [inner for inner in same_scope([node]) if name in names_bound_directly(inner)]
     return ([binding for binding in found if not is_stub(binding)] or found or [node])[-1]
 
 
