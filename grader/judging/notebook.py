@@ -20,7 +20,14 @@ from grader.common.text import clip, count, listing, one_line
 from grader.extract.syntax import parse
 from grader.judging import exceptions
 from grader.judging.hints import hint_for
-from grader.judging.notebook_runs import NotebookPlan, NotebookRun, PlacedTest, Report, cells_above
+from grader.judging.notebook_runs import (
+    OUT_OF_TIME,
+    NotebookPlan,
+    NotebookRun,
+    PlacedTest,
+    Report,
+    cells_above,
+)
 from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
 from grader.judging.stops import error_remarks, stop_remarks
 from grader.judging.suite import FORGEABLE, ONLY_BESIDE
@@ -170,7 +177,7 @@ class _Result:
         """Return whether running the test apart from the code could be why it failed."""
         report = self.report
         if stop := self.run.stops.get(self.test):
-            return stop.ending is Ending.OUTPUT
+            return stop.ending not in OUT_OF_TIME
         if report is None or self.verdict is Verdict.PASSED:
             return False
         if report.interrupted:

@@ -14,6 +14,7 @@ from grader.sandbox.notebooks import CELLS_WORTH
 
 # Each costs a run of the notebook, so one in which every cell ends its process is not waited for.
 MOST_STOPS = 5
+OUT_OF_TIME = (Ending.CPU, Ending.WALL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,8 +132,12 @@ class NotebookPlan:
         reports = earlier.reports.items() if earlier else ()
         hurried = frozenset(step for step, report in reports if report.interrupted)
         known = earlier.stops.items() if earlier else ()
-        # Too large a value is a limit of the link alone.
-        stops = {step: stop for step, stop in known if stop.ending is not Ending.OUTPUT}
+        # A test that stopped in any other way may have met a limit of the link.
+        stops = {
+            step: stop
+            for step, stop in known
+            if isinstance(step, int) or stop.ending in OUT_OF_TIME
+        }
         while True:
             run, rest = NotebookRun(steps, stops=stops), [s for s in steps if s not in stops]
             observation = run_job(self.job(program, rest, limits, isolated, hurried))

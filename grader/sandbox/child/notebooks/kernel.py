@@ -17,7 +17,9 @@ from IPython.display import display
 
 from ..loading import PIECE_PREFIX, Loader, describe_error
 from ..suites import library
+from ..suites.ledger import Ledger
 from ..suites.student import StudentEnd
+from ..suites.twins import is_table
 from .settings import Generators, current_settings
 from .shell import the_shell
 
@@ -25,6 +27,7 @@ _ABSENT = object()
 _SECONDS_BETWEEN_INTERRUPTS = 0.2
 # Code that an interrupt does not stop has its process ended at this multiple of its limit.
 _PATIENCE = 1.5
+_MOST_CELLS_TO_COPY = 1_000_000
 
 
 def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> NoReturn:
@@ -112,6 +115,7 @@ class KernelEnd(StudentEnd):
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         super().__init__(request, loader, reply)
+        self.ledger = _KernelLedger(self, of_tests=False)
         self._kernel = kernel = Kernel(request, loader, reply)
         self._generators = Generators()
         self._is_in_a_cell = False
@@ -151,6 +155,22 @@ class KernelEnd(StudentEnd):
             self._kernel.names[parts[0]] = import_module(parts[1])
         else:
             super().apply(kind, *parts)
+
+
+class _KernelLedger(Ledger):
+    """Leaves a very large DataFrame where it is. Tests mostly want its shape or a part of it."""
+
+    def encode(self, value: Any, depth: int = 0) -> Any:
+        pandas = sys.modules.get("pandas")
+        if not (pandas and type(value) is pandas.DataFrame and value.size > _MOST_CELLS_TO_COPY):
+            return super().encode(value, depth)
+        return self._refer(value)
+
+    def _keep(self, number: int, value: Any) -> None:
+        if id(value) in self.lent and is_table(value):
+            self._objects[number], self._numbers[id(value)] = value, number
+        else:
+            super()._keep(number, value)
 
 
 def _offered(value: Any) -> tuple[str, Any]:

@@ -179,7 +179,7 @@ def as_main_module(names: Names) -> types.ModuleType:
         __dict__ = property(lambda self: names)
 
         def __getattr__(self, name: str) -> Any:
-            if name.startswith("__") or name not in names:
+            if name not in (dict.keys(names) if name.startswith("__") else names):
                 raise AttributeError(name)
             return names[name]
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 import dis
 import os
 import sys
+import warnings
 from functools import cache
 from types import CodeType
 from typing import Any
@@ -96,6 +97,8 @@ class Shell(InteractiveShell):
 def the_shell() -> Any:
     """Start the one shell of this process. The inline back end closes figures after each cell."""
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
+    # Feedback may quote a warning, and the path of a file on this machine would only puzzle.
+    vars(warnings)["formatwarning"] = lambda text, kind, *_: f"{kind.__name__}: {text}\n"
     shell: Any = Shell.instance()
     shell.display_formatter.active_types = ["text/plain"]
     if "matplotlib.pyplot" in sys.modules:

@@ -21,7 +21,8 @@ def is_table(value: Any) -> bool:
     numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
     if numpy and type(value) is numpy.ndarray:
         return bool(value.dtype.kind != "V")
-    return pandas is not None and type(value) in (pandas.Series, pandas.DataFrame)
+    # By identity, since the mirror of such a class is equal to it.
+    return pandas is not None and (type(value) is pandas.Series or type(value) is pandas.DataFrame)
 
 
 def twin_of(value: Any) -> Twin:
