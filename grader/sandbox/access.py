@@ -39,7 +39,7 @@ def plan_access(
 
 
 def _package_data(interpreter: Interpreter, hidden: set[str]) -> list[str]:
-    """What packages keep under `share`. Outside an environment, others keep files there too."""
+    """List what packages keep under `share`, where outside an environment others keep files too."""
     prefix = Path(interpreter.prefix).resolve()
     share = prefix / "share"
     is_environment = (prefix / "pyvenv.cfg").exists() or (prefix / "conda-meta").exists()

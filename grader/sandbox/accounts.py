@@ -22,7 +22,7 @@ _users_are_separate = False
 
 
 def separate_users() -> None:
-    """From now on, start every worker under its sandbox's account. Only root can do that.
+    """Start every later worker under its sandbox's account. Only root can do that.
 
     It holds for the whole process, so that no sandbox can be overlooked and stay root.
     """

@@ -112,7 +112,7 @@ class Sandbox:
         )
 
     def _proved(self, claimed: Layers) -> Layers:
-        """Where all is well, this costs one job."""
+        """Return the claimed layers that really work. Where all is well, this costs one job."""
         suspects, plain = claimed & proof.CONFINING, claimed - proof.CONFINING
         if not suspects or not self._failure(claimed):
             return claimed
@@ -135,7 +135,7 @@ class Sandbox:
         return proof.failure(self.run, layers, self._access)
 
     def _serve_copies(self) -> None:
-        """The data may lie where no rule takes hold."""
+        """Give jobs copies of the data, since the originals may lie where no rule takes hold."""
         self._copies = Scratch({})
         for number, (name, path) in enumerate(self._links.items()):
             self._links[name] = shutil.copyfile(path, os.path.join(self._copies.path, str(number)))
@@ -204,7 +204,7 @@ class Sandbox:
     def _start(
         self, job: Job, more: Mapping[str, Any] = {}, channel: Sequence[int] = ()
     ) -> Process:
-        """`more` adds to the request. `channel` are descriptors that the process is to have."""
+        """Start a job's process, with `more` in its request and the descriptors in `channel`."""
         request = {**self._request(job), **more}
         reply_room = job.limits.result + _SPARE_REPLY_BYTES
         if Layer.FORK in self.layers:
@@ -248,7 +248,7 @@ class Sandbox:
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
-        """What is the same for every job."""
+        """Return the settings that are the same for every job."""
         settings: dict[str, Any] = {"roots": self.interpreter.roots, "filter": b"", "ruleset": None}
         if Layer.SECCOMP in self.layers:
             from grader.sandbox.seccomp_filter import compile_filter
@@ -262,7 +262,7 @@ class Sandbox:
 
     def _request(self, job: Job) -> dict[str, Any]:
         program = job.program
-        numbered = ((n, one.source, one.guarded) for n, one in enumerate(program.all_pieces))
+        numbered = ((n, piece.source, piece.guarded) for n, piece in enumerate(program.all_pieces))
         return {
             "function": program.function,
             "names": program.names,

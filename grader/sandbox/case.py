@@ -51,13 +51,13 @@ class Case:
 
     @property
     def arguments(self) -> Arguments | None:
-        """Those of a case that is one call and nothing more."""
+        """Return the arguments of a case that is one call and nothing more, or else None."""
         step = self.steps[0]
         around = self.stdin or self.argv or self.files or self.writes or self.ends_plainly
         return step if len(self.steps) == 1 and not around and isinstance(step, tuple) else None
 
     def packed(self) -> Any:
-        """As JSON data: the arguments of a lone call, or else an object."""
+        """Return the case as JSON data: the arguments of a lone call, or else an object."""
         if self.arguments is not None:
             return encode(list(self.arguments))
         steps = [step if isinstance(step, str) else encode(list(step)) for step in self.steps]
@@ -68,7 +68,7 @@ class Case:
         if isinstance(data, list):
             return cls.of_call(decode(data))
         return cls(
-            tuple(one if isinstance(one, str) else tuple(decode(one)) for one in data["steps"]),
+            tuple(step if isinstance(step, str) else tuple(decode(step)) for step in data["steps"]),
             data.get("stdin", ""),
             tuple(data.get("argv", ())),
             data.get("files", {}),
@@ -84,7 +84,7 @@ def as_arguments(value: Any) -> Arguments:
 
 
 def pack_cases(cases: Iterable[Case]) -> str:
-    """The text that a job carries."""
+    """Write cases as the text that a job carries."""
     return json.dumps([case.packed() for case in cases], separators=(",", ":"))
 
 
@@ -143,7 +143,7 @@ Tried = list[tuple[Case, tuple[Seen, ...]]]
 
 
 def by_case(cases: Iterable[Case], seen: Iterable[Seen]) -> Tried:
-    """The cases that a job got to the end of, each with its part of what was `seen`."""
+    """Pair each case that a job got to the end of with its part of what was `seen`."""
     left = iter(seen)
     parts = ((case, tuple(islice(left, len(case.steps)))) for case in cases)
     return [(case, part) for case, part in parts if len(part) == len(case.steps)]

@@ -68,7 +68,7 @@ class Worker:
         return SandboxFault(": ".join(["the worker process died", *last_words]))
 
     def close(self) -> None:
-        """Its child, if it has one, dies with it."""
+        """End the worker. Its child, if it has one, dies with it."""
         self._process.kill()
         self._process.wait()
         self._control.close()

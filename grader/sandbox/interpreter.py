@@ -81,7 +81,7 @@ class Interpreter:
 
 @cache
 def find_interpreter(python: str | None) -> Interpreter:
-    """`python` is a command, a path or an environment's folder; None is grader's own."""
+    """Find the Python that a command, path or environment's folder names. None means our own."""
     if python is None:
         return Interpreter(**describe())
     remedy = "Name a Python interpreter, or the folder of a virtual or conda environment."

@@ -86,7 +86,7 @@ class Job:
 
     @property
     def imports(self) -> list[str]:
-        """What is loaded before the clock starts."""
+        """List the packages that are loaded before the clock starts."""
         imports = [*self.program.imports, *packages_needed(self.inputs)]
         # A table's own methods import matplotlib, which then lists its fonts.
         plots = "pandas" in imports and any(_PLOT.search(p.source) for p in self.program.all_pieces)
@@ -102,7 +102,7 @@ class Job:
 
     @property
     def entries_given(self) -> int:
-        """At least as many as the files and folders that `files` make."""
+        """Return at least the number of files and folders that the job is given."""
         return sum(name.count("/") + 1 for name in (*self.files, *self.data))
 
 
@@ -122,7 +122,7 @@ Halt = tuple[Ending, str]
 
 
 def foremost(stops: Iterable[Halt | None]) -> Halt:
-    """The ending that is reported, with its detail."""
+    """Choose the ending that is reported, with its detail."""
     return min(filter(None, stops), key=lambda stop: list(Ending).index(stop[0]))
 
 

@@ -30,7 +30,7 @@ def why_unavailable() -> str | None:
 
 
 def build_ruleset(access: Access) -> int:
-    """A descriptor, which the caller closes."""
+    """Build Landlock's rules, and return their descriptor, which the caller closes."""
     from landlock import FSAccess, Ruleset
 
     ctypes.set_errno(0)
@@ -55,12 +55,12 @@ def build_ruleset(access: Access) -> int:
 
 
 def _around(path: str, hidden: tuple[str, ...]) -> Iterator[str]:
-    """All of `path` but what is hidden inside it. Landlock can only allow, not deny."""
-    if not any(lies_inside(one, path) for one in hidden):
+    """Yield all of `path` but what is hidden inside it, since Landlock can only allow."""
+    if not any(lies_inside(secret, path) for secret in hidden):
         yield path
         return
     with os.scandir(path) as entries:
         inner = [entry.path for entry in entries if not entry.is_symlink()]
-    for one in inner:
-        if one not in hidden:
-            yield from _around(one, hidden)
+    for entry_path in inner:
+        if entry_path not in hidden:
+            yield from _around(entry_path, hidden)

@@ -53,7 +53,7 @@ def system_layers() -> tuple[Layer, ...]:
 
 def switched_off(layer: Layer) -> bool:
     names = os.environ.get(SWITCH, "").replace(",", " ").split()
-    known = [one.value for one in Layer]
+    known = [member.value for member in Layer]
     if unknown := [name for name in names if name not in known]:
         raise GraderError(f"{SWITCH}: {unknown[0]!r} is no layer. Use {listing(known, 'or')}.")
     return layer.value in names
@@ -69,7 +69,7 @@ def _probe(layer: Layer) -> str | None:
 
 
 def available_layers() -> Layers:
-    """Those that the machine claims. `Sandbox.layers` are those that work."""
+    """Return the layers that the machine claims. `Sandbox.layers` are those that work."""
     return frozenset(layer for layer in system_layers() if why_missing(layer) is None)
 
 
@@ -82,5 +82,5 @@ def confines_calls(layers: Layers) -> bool:
 
 
 def level(layers: Layers) -> str:
-    """As the results record it, such as "landlock+seccomp+rlimits"."""
-    return "+".join(one.value for one in Layer if one in layers - {Layer.FORK}) or "none"
+    """Name the layers as the results record them, such as "landlock+seccomp+rlimits"."""
+    return "+".join(layer.value for layer in Layer if layer in layers - {Layer.FORK}) or "none"

@@ -92,11 +92,14 @@ class Process(ABC):
 
 
 def _idle(process: "psutil.Process", threads: int) -> float:
+    """Estimate what share of this moment the process is idle, and not waiting for the machine."""
     import psutil
 
     if sys.platform != "linux":
         # These systems call a sleeping process running, so go by the machine's load.
         return _SHARE_WHEN_BUSY if psutil.cpu_percent() > _BUSY_PERCENT else 1.0
-    tasks = [process] if threads == 1 else [psutil.Process(one.id) for one in process.threads()]
+    tasks = (
+        [process] if threads == 1 else [psutil.Process(thread.id) for thread in process.threads()]
+    )
     waiting_for_the_machine = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
     return 0.0 if any(task.status() in waiting_for_the_machine for task in tasks) else 1.0

@@ -48,7 +48,7 @@ CONFINING = frozenset(_REMEDIES)
 
 
 def failure(run: Run, layers: Layers, access: Access) -> str:
-    """What goes wrong when `run` confines a job with `layers`, if anything."""
+    """Say what goes wrong when `run` confines a job with `layers`, if anything."""
     shut = [__file__] if confines_files(layers) else []
     others = [os.getpid()] if confines_calls(layers) else []
     inputs = pack_inputs([(list(access.roots), list(access.data), shut, others)])
@@ -56,7 +56,7 @@ def failure(run: Run, layers: Layers, access: Access) -> str:
         observation = run(Job(_PROGRAM, inputs, JobLimits(cpu=60, wall=60)))
     except SandboxFault as fault:
         return str(fault)
-    if raised := observation.load_error or next((one.raised for one in observation.seen), None):
+    if raised := observation.load_error or next((seen.raised for seen in observation.seen), None):
         return f"it shuts what it was told to allow: {raised.message}"
     return str(observation.seen[0].value) if observation.seen else observation.detail
 
@@ -66,6 +66,6 @@ def with_remedy(layer: Layer, cause: str) -> str:
 
 
 def close_own_memory(layers: Iterable[Layer]) -> None:
-    """Without Landlock, /proc shows our environment and our memory to any process of this user."""
+    """Stop /proc from showing our environment and memory, where there is no Landlock to do it."""
     if sys.platform == "linux" and Layer.LANDLOCK not in layers:
         ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, *[ctypes.c_ulong(0)] * 4)

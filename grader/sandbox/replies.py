@@ -114,7 +114,7 @@ def _texts(items: list[Any]) -> tuple[str, ...]:
 
 
 def read_raised(data: Any, program: Program) -> Raised:
-    """An exception that reached a suite's process, as the student's process described it."""
+    """Read an exception that reached a suite's process, as the student's process described it."""
     try:
         return _Heard(len(program.all_pieces), JobLimits())._raised(data)
     except Malformed:

@@ -31,7 +31,7 @@ def address_space(job: Job) -> int:
 
 
 def rlimits(job: Job) -> dict[str, int]:
-    """Backstops: `watch` decides the verdicts, and these hold between its looks."""
+    """Return the system's limits for a job, which hold between the looks that `watch` takes."""
     return {
         "RLIMIT_AS": address_space(job),
         "RLIMIT_DATA": address_space(job),
@@ -44,7 +44,7 @@ def rlimits(job: Job) -> dict[str, int]:
 
 
 def lowered(job: Job) -> dict[str, int]:
-    """The inherited limits that leave the job less than it is due, and that we cannot raise."""
+    """Return the inherited limits that leave the job less than its due, and cannot be raised."""
     if sys.platform == "win32":
         return {}
     import resource

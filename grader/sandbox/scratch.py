@@ -29,7 +29,7 @@ class Scratch:
             raise cannot_write(Path(error.filename or "the temporary folder"), error) from error
 
     def holds_more_than(self, size: int, files: int, pid: int | None = None) -> bool:
-        """Files that process `pid` has removed, but keeps open, count too."""
+        """Return whether the folder is over its limits, counting removed files that `pid` holds."""
         size += self._given_bytes - (_removed_but_open(pid) if pid else 0)
         files += self._given_entries
         folders = [self.path]

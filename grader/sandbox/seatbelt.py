@@ -24,12 +24,12 @@ _READ = "file-read* file-read-data"
 
 
 def prefix(interpreter: Interpreter, access: Access) -> list[str]:
-    """What goes before a command to confine it."""
+    """Return the words that go before a command to confine it."""
     return [PROGRAM, "-p", profile(interpreter, access)]
 
 
 def profile(interpreter: Interpreter, access: Access) -> str:
-    """Where rules for one operation disagree, the later one holds."""
+    """Write the rules for `sandbox-exec`. Where two disagree, the later one holds."""
     prefixes = [os.path.realpath(path) for path in interpreter.prefixes]
     programs = [interpreter.executable, os.path.realpath(interpreter.executable)]
     environment = os.path.dirname(os.path.dirname(interpreter.executable))
@@ -37,7 +37,9 @@ def profile(interpreter: Interpreter, access: Access) -> str:
     # A framework build keeps its library and its real executable beside `lib`.
     frameworks = [path for path in prefixes if ".framework/" in path]
     roots = [*_SYSTEM, *frameworks, *access.roots]
-    hidden = [one for one in access.hidden if any(lies_inside(one, root) for root in roots)]
+    hidden = [
+        secret for secret in access.hidden if any(lies_inside(secret, root) for root in roots)
+    ]
     rules = [
         "(version 1)",
         "(deny default)",

@@ -47,7 +47,7 @@ Condition = tuple[int, int, int]
 
 
 def _conditional() -> Iterator[tuple[str, list[Condition]]]:
-    """Calls that are allowed where each (argument, mask, value) holds."""
+    """Yield the system calls that are allowed only where each (argument, mask, value) holds."""
     yield "clone", [(0, _CLONE_THREAD, _CLONE_THREAD)]
     for name in ("kill", "tgkill"):
         yield name, [(0, _EVERY_BIT, OWN_PID_MARK)]

@@ -46,7 +46,7 @@ class SpawnedProcess(Process):
         if sys.platform == "win32":
             import msvcrt
 
-            channel = [msvcrt.get_osfhandle(one) for one in channel]
+            channel = [msvcrt.get_osfhandle(descriptor) for descriptor in channel]
             for handle in channel:
                 os.set_handle_inheritable(handle, True)
             handles = {"handle_list": list(channel)}

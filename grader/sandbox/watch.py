@@ -52,7 +52,7 @@ class _Sleep:
         self._was_idle: float | None = None
 
     def look(self, idle: float) -> float:
-        """Gives the seconds since the last look."""
+        """Count the idle time since the last look, and return the seconds since then."""
         gap = time.monotonic() - self._looked
         believed = min(gap, _LONGEST_TICK_ASLEEP if idle and self._was_idle else _LONGEST_TICK)
         self.seen += believed * idle

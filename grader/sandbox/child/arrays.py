@@ -35,7 +35,7 @@ def _matching(pattern: str, text: str) -> str:
 
 
 def _content(dtype: str, shape: list[int], cells: Any) -> Any:
-    """An array's cells, or their bytes, once they are known to fit its dtype and shape."""
+    """Return an array's cells, or their bytes, once they are known to fit its dtype and shape."""
     kind = _matching(_DTYPES, dtype)[0]
     _require(type(shape) is list and len(shape) <= _MOST_AXES)
     _require(all(type(length) is int and 0 <= length <= MAX_CELLS for length in shape))
@@ -47,13 +47,15 @@ def _content(dtype: str, shape: list[int], cells: Any) -> Any:
         _require(kind == "O" or all(type(cell) is wanted for cell in cells))
         return cells
     raw = a2b_base64(cells)
-    widths = [one for one in (1, 2, 4, 8) if one <= width] if kind in "iu" else [width]
-    _require(kind not in "OUS" and len(raw) in [size * one for one in widths])
+    widths = (
+        [narrower for narrower in (1, 2, 4, 8) if narrower <= width] if kind in "iu" else [width]
+    )
+    _require(kind not in "OUS" and len(raw) in [size * narrower for narrower in widths])
     return raw
 
 
 def _line(column: Array, length: int | None = None, ranged: bool = False) -> Array:
-    """`column`, if it has one axis. A range costs its sender nothing, so few places take one."""
+    """Check that `column` has one axis. A range is free to send, so few places take one."""
     _require(type(column) is Array and len(column.shape) == 1)
     _require(length in (None, column.shape[0]) and (ranged or column.dtype != "range"))
     return column
@@ -87,8 +89,8 @@ def _intervals(left: Array, right: Array, closed: str) -> Array:
     ends = zip(_line(left).cells, _line(right, left.shape[0]).cells)
     _require(all(side.dtype[0] in "iufMm" and side.dtype != "interval" for side in (left, right)))
 
-    def end(one: Any) -> Any:
-        return int(one) if type(one) is float and one.is_integer() else one
+    def end(bound: Any) -> Any:
+        return int(bound) if type(bound) is float and bound.is_integer() else bound
 
     cells = [a if a != a else f"{sides[0]}{end(a)}, {end(b)}{sides[1]}" for a, b in ends]
     return _own("interval", cells)
@@ -117,7 +119,7 @@ def _table(type_name: str, index: Array, columns: Array, arrays: list[Any]) -> T
     (rows,) = _line(index, ranged=True).shape
     _line(columns, len(arrays), ranged=True)
     _require(rows * len(arrays) <= MAX_CELLS)
-    return Table(type_name, index, columns, [_line(one, rows) for one in arrays])
+    return Table(type_name, index, columns, [_line(array, rows) for array in arrays])
 
 
 STAND_INS: dict[str, Callable[..., Any]] = {
@@ -161,7 +163,7 @@ def _real_level(cells: Any, name: Any = None) -> Any:
 
 
 def _real_index(names: list[Any], levels: list[Any], manner: Any) -> Any:
-    """`manner` is from `Encoder._manner`. A frequency that its name does not tell is left out."""
+    """Build a pandas index, with the frequency or nesting that `Encoder._manner` described."""
     if len(levels) > 1 or manner is True:
         return _pandas().MultiIndex.from_arrays(list(map(_real_level, levels)), names=names)
     index = _real_level(levels[0], names[0])

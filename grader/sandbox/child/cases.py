@@ -220,7 +220,7 @@ class CaseRunner:
         _exit(0)
 
     def _count_overhead(self) -> None:
-        """All that happens between one step's end and the next one's start is our work."""
+        """Count as our own work all the time between one step's end and the next one's start."""
         if self._ours_since is not None:
             self.overhead += thread_time() - self._ours_since
             self._ours_since = None

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 
 def empty_folder(folder: str, keep: Container[str] = ()) -> None:
-    """Follows no link, and copes with any depth and with folders made unreadable.
+    """Empty a folder of any depth, unreadable parts too, without following a link.
 
     Inner folders are lifted to the top before they are emptied, so no path grows long.
     """

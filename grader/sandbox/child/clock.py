@@ -12,7 +12,7 @@ _SECONDS_A_READING = 1e-6
 
 
 def fix_clock(start: float) -> None:
-    """From now on it is `start`, in seconds since 1970, plus the time that the code sleeps."""
+    """Set the clock to `start`, in seconds since 1970. Only sleeping moves it on."""
     import datetime
 
     now, readings, sleep = start, 0, time.sleep

@@ -63,7 +63,7 @@ class Kernel:
         _check(self._libc.capset(header, kept), "dropping capabilities")
 
     def shrink_thread_stacks(self) -> None:
-        """Threads would otherwise each reserve as much as the main thread's huge stack."""
+        """Stop each new thread from reserving as much as the main thread's huge stack."""
         if not hasattr(self._libc, "pthread_setattr_default_np"):
             _thread.stack_size(_THREAD_STACK_BYTES)
             return

@@ -27,12 +27,12 @@ class Malformed(Exception):
 
 
 def decode(data: Any) -> Any:
-    """The value, with stand-ins for arrays and tables. For the grading process."""
+    """Decode a value for the grading process, with stand-ins for arrays and tables."""
     return _read(data, _FROM_TEXT, _STAND_INS)
 
 
 def rebuild(data: Any, tags: Readers | None = None) -> Any:
-    """The value in its real types. For a sandboxed process, since it may load pandas.
+    """Decode a value in its real types. This may load pandas, so only a sandbox calls it.
 
     `tags` are the caller's own. Each is given its content: text, or a list of rebuilt values.
     """
@@ -42,7 +42,7 @@ def rebuild(data: Any, tags: Readers | None = None) -> Any:
 
 
 def packages_needed(data: Any) -> list[str]:
-    """What `rebuild` will import. `data` may also be JSON text, which is quicker to search."""
+    """List what `rebuild` will import. `data` may also be JSON text, which is quicker."""
     if not isinstance(data, str):
         data = import_module("json").dumps(data)
     # Inside a string, the quotes would have backslashes before them.
@@ -150,7 +150,10 @@ def _moment(name: str, text: str) -> Any:
 
 
 def _spread(readers: Mapping[str, Callable[..., Any]]) -> Readers:
-    return {tag: partial(lambda one, parts: one(*parts), one) for tag, one in readers.items()}
+    return {
+        tag: partial(lambda reader, parts: reader(*parts), reader)
+        for tag, reader in readers.items()
+    }
 
 
 _FROM_TEXT: Readers = {

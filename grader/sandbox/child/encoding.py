@@ -107,7 +107,7 @@ class Encoder:
         kind = type(value)
         trusted = kind is OrderedDict or not issubclass(kind, dict)
         items = [
-            self._items(one, depth) for one in (value.items() if trusted else dict.items(value))
+            self._items(pair, depth) for pair in (value.items() if trusted else dict.items(value))
         ]
         if kind in (dict, Counter, OrderedDict):
             return {kind.__name__: items}
@@ -124,7 +124,9 @@ class Encoder:
         kind, items = type(value), self._items(tuple.__iter__(value), depth)
         name = value.type_name if kind is Named else kind.__name__
         names = " ".join(map(str, (name, *value._fields)))
-        added = {one for one in vars(kind) if not one.startswith("_")} - set(names.split())
+        added = {attribute for attribute in vars(kind) if not attribute.startswith("_")} - set(
+            names.split()
+        )
         if added or kind.__bases__ != (tuple,):
             self._lose(value, " with methods of its own")
         fits = len(names.split()) == len(items) + 1
@@ -235,7 +237,9 @@ class Encoder:
         self._count(getattr(value, "shape", ()))
         if isinstance(value, pandas.DataFrame):
             labels = self._items((value.index, value.columns), depth)
-            return {"frame": [*labels, [self._column(one, depth) for _, one in value.items()]]}
+            return {
+                "frame": [*labels, [self._column(column, depth) for _, column in value.items()]]
+            }
         if isinstance(value, pandas.Series):
             labels = self._items((value.name, value.index), depth)
             return {"series": [*labels, self._column(value, depth)]}
@@ -246,7 +250,7 @@ class Encoder:
         return {"cell": [self._column(pandas.Series([value]), depth)]}
 
     def _manner(self, index: Any, depth: int) -> Any:
-        """What an index has besides its labels: its frequency, or that each label is a tuple."""
+        """Encode what an index has besides its labels: its frequency, or that they are tuples."""
         pandas = sys.modules["pandas"]
         if type(getattr(index, "freq", None)) is pandas.DateOffset:
             return self._items((index.freq.n, tuple(index.freq.kwds.items())), depth)
@@ -255,7 +259,7 @@ class Encoder:
         return getattr(index, "freqstr", None)
 
     def _column(self, value: Any, depth: int) -> Any:
-        """The cells of a Series, of a level of an Index, or of one of pandas' own arrays."""
+        """Encode the cells of a Series, of a level of an Index, or of one of pandas' own arrays."""
         import re
 
         pandas, dtype = sys.modules["pandas"], value.dtype
@@ -316,7 +320,7 @@ _CONTENT: dict[type, Callable[[Any], Any]] = {
 
 
 def _described(value: Any) -> Any:
-    """An object's class, and its repr if that is the same from one run to the next."""
+    """Describe an object by its class, and by its repr if that is the same in every run."""
     if isinstance(value, Opaque):
         return value.data
     try:
@@ -340,7 +344,7 @@ def _dataclass_fields(kind: type) -> list[str]:
 
 
 def _is_a(kind: type, module: str, *names: str) -> bool:
-    """Without importing `module`: a value of its class cannot exist unless it is loaded."""
+    """Return whether `kind` is one of a module's classes, without importing that module."""
     bases = (getattr(sys.modules.get(module), name, None) for name in names)
     return module in sys.modules and any(
         isinstance(base, type) and issubclass(kind, base) for base in bases
@@ -348,5 +352,5 @@ def _is_a(kind: type, module: str, *names: str) -> bool:
 
 
 def encode(value: Any) -> Any:
-    """With every type kept that can be."""
+    """Encode a value, keeping every type that can be kept."""
     return Encoder(other=_described).encode(value)

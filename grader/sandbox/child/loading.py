@@ -104,14 +104,14 @@ class Loader:
         return namespace.get(name)
 
     def names_for_cases(self, namespace: dict[str, Any], wanted: Any) -> dict[str, Any]:
-        """The instructor's names and the question's. Nothing else of a student's hides one."""
+        """Return the names that cases see: the instructor's, and those the question asks for."""
         function = self.function_in(namespace)
         if function:
             return {**self.setup_names, **dict.fromkeys(wanted, function)}
         if wanted:
             return {
                 **self.setup_names,
-                **{one: namespace[one] for one in wanted if one in namespace},
+                **{asked: namespace[asked] for asked in wanted if asked in namespace},
             }
         hidden = vars(sys.modules["builtins"])
         own = {name: value for name, value in namespace.items() if name not in hidden}
@@ -176,7 +176,7 @@ class Loader:
 
 
 def _place_classes(source: str, code: types.CodeType, namespace: dict[str, Any]) -> None:
-    """From Python 3.13, `inspect` finds a class by its line in the file, not in its piece."""
+    """Give each class its line in the file, by which `inspect` finds it from Python 3.13."""
     for inner in code.co_consts:
         made = namespace.get(getattr(inner, "co_name", ""))
         if isinstance(made, type) and "__firstlineno__" in vars(made):
@@ -186,7 +186,7 @@ def _place_classes(source: str, code: types.CodeType, namespace: dict[str, Any])
 
 
 def describe_error(error: BaseException) -> list[Any]:
-    """An exception as a reply carries it, with the places in the program that it came through."""
+    """Describe an exception for a reply, with the places in the program that it came through."""
     try:
         # The scratch folder's name differs from run to run, and feedback should not.
         message = str(error).replace(_SCRATCH, ".")[:_MESSAGE_CHARACTERS]

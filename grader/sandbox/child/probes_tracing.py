@@ -169,7 +169,7 @@ class Tracer:
 
     @property
     def shows_recursion_fully(self) -> bool:
-        """Whether a longer trace of the same recursion would tell no more."""
+        """Return whether a longer trace of the same recursion would tell no more."""
         return any(
             record.calls - record.outermost
             >= (_ENOUGH_REPEATS if record.repeated else _ENOUGH_CALLS)

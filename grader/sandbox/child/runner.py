@@ -63,7 +63,9 @@ def warm_up(imports: Iterable[str]) -> None:
 def prepare(roots: list[str]) -> None:
     """Forget the folders that cannot be read, such as an editable install's."""
     inside = tuple(root + os.sep for root in roots)
-    sys.path[:] = [one for one in sys.path if (os.path.realpath(one) + os.sep).startswith(inside)]
+    sys.path[:] = [
+        path for path in sys.path if (os.path.realpath(path) + os.sep).startswith(inside)
+    ]
     furnish()
     take_away_the_screen()
 
@@ -136,7 +138,7 @@ def _peak_memory() -> int:
 
 
 def _import_all(names: Iterable[str]) -> list[str]:
-    """The packages that cannot be imported here. A wrong name inside one is not among them."""
+    """Import these modules, and list the packages that are missing. A wrong submodule is not."""
     missing = []
     for name in names:
         package = name.partition(".")[0]

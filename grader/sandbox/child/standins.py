@@ -111,7 +111,7 @@ class Array(Shaped):
     """An ndarray, an Index or a table's column. `cells` run row by row; a missing one is NaN."""
 
     def __init__(self, type_name: str, dtype: str, shape: Sequence[int], content: Any) -> None:
-        """`content` is the cells, their bytes, or another Array that has them."""
+        """Make an array whose `content` is its cells, their bytes, or another Array."""
         self.dtype, self.shape, self.type_name = dtype, tuple(shape), type_name
         self._content = content
 
@@ -143,7 +143,7 @@ class Table(Shaped):
 
 
 def plain(value: Any) -> Any:
-    """A copy in built-in types: arrays as lists, a Counter as a dict, and so on.
+    """Copy a value into built-in types: arrays as lists, a Counter as a dict, and so on.
 
     A table is a dict of `index`, `columns` and `data`, as from pandas' `to_dict("split")`.
     """
@@ -182,7 +182,7 @@ def _unpack(dtype: str, raw: bytes, size: int) -> Sequence[Any]:
 
 
 def _times(kind: str, unit: str, counts: Sequence[int]) -> list[Any]:
-    """The same time is the same value in any unit. One that Python cannot hold is text."""
+    """Turn counts of any unit into datetimes or timedeltas, or text where Python has none."""
     from datetime import datetime, timedelta
 
     start: Any = datetime(1970, 1, 1) if kind == "M" else timedelta()

@@ -40,7 +40,7 @@ class _Shell:
 
 
 def _input(prompt: object = "") -> str:
-    """The prompt is not shown, since it is no part of what a program prints."""
+    """Read a line without showing the prompt, which is no part of what a program prints."""
     line: str = sys.stdin.readline()
     if not line:
         raise EOFError(NO_INPUT)
@@ -73,7 +73,7 @@ def _leave_our_frames_uncounted() -> None:
 
 
 def _forgive_raising_the_stack() -> None:
-    """A well-known recipe for deep recursion asks for a stack that is already large enough."""
+    """Ignore a request for a larger stack, as in a well-known recipe. Ours is large enough."""
     import resource
 
     real = resource.setrlimit
@@ -86,7 +86,7 @@ def _forgive_raising_the_stack() -> None:
 
 
 def _forgive_inside(scratch: str, name: str) -> None:
-    """Modes and times can be changed nowhere, yet `shutil.copy` and its like try to."""
+    """Ignore a refused change of mode or time in our folder, which `shutil.copy` attempts."""
     real = getattr(os, name)
 
     def change(path: Any, *arguments: Any, **keywords: Any) -> None:

@@ -30,7 +30,7 @@ class Recorder(BaseRecorder):
         return {"after": after, "changed": changed}
 
     def _encoded(self, argument: Any) -> Any:
-        """An argument that holds itself, such as a graph, is an input like any other."""
+        """Encode an argument, or only its class if it is too large or holds itself."""
         encoder = Encoder(self.scene.request["room"], fields=self.scene.encoder.fields)
         try:
             return encoder.encode(argument)
