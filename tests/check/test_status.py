@@ -81,7 +81,7 @@ def test_a_question_with_only_hidden_cases_needs_only_a_function(check, kit):
 
 
 def test_our_own_error_fails_whatever_the_min_score(check, monkeypatch):
-    monkeypatch.setattr(pipeline, "extract_for", None)
+    monkeypatch.setattr(pipeline, "choose_reading", None)
     done = check(TAKEAWAY, "--min-score", 0)
     assert done.exit_code == 1
     assert "not your fault" in done.stdout

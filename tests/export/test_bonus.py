@@ -61,7 +61,7 @@ def test_a_failed_bonus_fails_nothing(course):
 def test_an_earned_bonus_is_in_the_score_and_in_no_maximum(course):
     outcome = check(course, "ann.py")
     assert outcome.headline == "Passed: 4 of the 4 marks decided so far, and a bonus of 2."
-    document = json.loads(results_json(outcome, ""))
+    document = json.loads(results_json(outcome, outcome, ""))
     assert (document["score"], sum(one.get("max_score", 0) for one in document["tests"])) == (6, 4)
     assert "6 of 4" in document["output"]
     with course.folder.grades_csv.open(encoding="utf-8-sig") as stream:

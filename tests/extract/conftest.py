@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from grader.fixtures.generate import generate_fixtures
@@ -26,10 +24,10 @@ def grade(tmp_path_factory):
     rubric = load_rubric(write_files(tmp_path_factory.mktemp("total"), files) / "grading.yaml")
     generate_fixtures(rubric)
     with Grader(rubric) as grader:
-        tasks = grader.assignment.tasks
+        handout = grader.assignment.tasks["total"].kind.handout
 
         def record(work, starter=None):
-            tasks["total"] = replace(tasks["total"], starter=starter and bundle_of(starter))
+            vars(handout)["starter"] = starter and bundle_of(starter)
             return grader.assess(files_of(work))["total"]
 
         yield record
