@@ -55,7 +55,7 @@ def course_python(assignment: Assignment) -> str:
 
 
 def _answer_files(tasks: Mapping[str, Task]) -> dict[str, list[str]]:
-    """The files that students write in, each with its questions."""
+    """Return the files that students write in, each with its questions."""
     answers: dict[str, list[str]] = {}
     for name, task in tasks.items():
         starter, plain = task.question.starter, task.kind.file_name or f"{file_stem(name)}.py"
@@ -65,6 +65,6 @@ def _answer_files(tasks: Mapping[str, Task]) -> dict[str, list[str]]:
 
 
 def _command(file: str, questions: list[str]) -> str:
-    """The questions are named, so that CI does not pass a file that lacks one of them."""
+    """Write the command that checks a file. It names the questions, so CI notices a missing one."""
     only = (word for name in questions for word in ("--only", name))
     return shlex.join(["grader", "check", file, *only])

@@ -22,7 +22,7 @@ _MANIFEST_FORMAT = 1
 
 
 def write_kit(folder: Path, files: Mapping[str, bytes], rubric: Path) -> None:
-    """What an earlier kit had and this one lacks goes: it may be a group that is now hidden."""
+    """Write the kit, and remove what only an earlier kit had, such as a group now hidden."""
     if rubric.resolve().is_relative_to(folder.resolve()) or (folder / ZIP_NAME).exists():
         raise GraderError(
             f"{folder}: holds the hidden answers, and a kit is for students. Choose another --out."
@@ -106,13 +106,18 @@ def requirements(packages: Iterable[str]) -> bytes:
 
 
 def other_packages(assignment: Assignment) -> list[str]:
-    """What the references and `setup` files import, beyond Python's own modules and NumPy."""
+    """List what the references and `setup` files import, beyond Python's modules and NumPy."""
     questions = [task.question for task in assignment.tasks.values()]
-    named = {(name, one.module) for one in questions for name in (one.reference, one.setup) if name}
+    named = {
+        (name, question.module)
+        for question in questions
+        for name in (question.reference, question.setup)
+        if name
+    }
     paths = {assignment.rubric.folder / name: module for name, module in named}
     solutions = (Solution.read(path, paths[path]) for path in paths if path.is_file())
     imports = (name for solution in solutions for name in solution.imports)
-    given = (*paths, *(Path(name) for one in questions for name in one.data))
+    given = (*paths, *(Path(name) for question in questions for name in question.data))
     own = {*sys.stdlib_module_names, *(path.stem for path in given), "numpy", "grader"}
     return sorted({name.partition(".")[0] for name in imports} - own)
 

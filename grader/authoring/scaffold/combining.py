@@ -19,7 +19,7 @@ Files = dict[str, bytes]
 
 
 def are_one_assignment(sources: Sequence[Path]) -> bool:
-    """Whether these are tests and their solution, and not each an assignment of its own."""
+    """Return whether these are tests and their solution, and not each an assignment of its own."""
     files = [source for source in sources if source.is_file() and is_a_test_file(source)]
     folders = [source for source in sources if any(map(is_a_test_file, files_in(source)))]
     return len(sources) > 1 and (bool(files) or len(folders) == 1)

@@ -37,7 +37,7 @@ class Created:
 
 
 def create_template(folder: Path, python: str | None = None) -> Created:
-    """A small assignment to edit, with its own seed."""
+    """Write a small assignment to edit, with a seed of its own."""
     files = _read(_HERE / "template", ["."])
     files[RUBRIC] = with_new_seed(load_rubric(_HERE / "template" / RUBRIC))[1]
     return Created(_write(folder, _with_fixtures(files, python)))
@@ -48,14 +48,18 @@ def example_names() -> list[str]:
 
 
 def create_example(folder: Path, name: str = "") -> Created:
-    """A shipped assignment and its class: from the wheel, or else from the checkout."""
+    """Write a shipped assignment and its class, from the wheel or else from the checkout."""
     places = [_examples() / name] if name else [_HERE / "example_games", _HERE.parents[2]]
     for source in places:
         if all((source / part).exists() for part in (RUBRIC, "submissions")):
             files = _read(source, ["."] if name else _EXAMPLE_PARTS)
-            files = {key: one for key, one in files.items() if not key.startswith("results/")}
+            files = {
+                key: content for key, content in files.items() if not key.startswith("results/")
+            }
             files[RUBRIC] = re.sub(rb"(?<=\$schema=)\S+", _SCHEMA.encode(), files[RUBRIC])
-            others = f"Other examples: {listing(one for one in example_names() if one != name)}."
+            others = (
+                f"Other examples: {listing(other for other in example_names() if other != name)}."
+            )
             return Created(_write(folder, files), (others,))
     raise GraderError("This copy of grader has no example. Install it from its repository.")
 

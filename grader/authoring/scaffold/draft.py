@@ -104,7 +104,11 @@ def _draft_questions(
         drafter.from_program(tree)
         if drafter.questions:
             return
-    functions = {name: one for name, one in defined.items() if isinstance(one, ast.FunctionDef)}
+    functions = {
+        name: definition
+        for name, definition in defined.items()
+        if isinstance(definition, ast.FunctionDef)
+    }
     in_examples = set(re.findall(r"\w+", " ".join(examples.values())))
     guessable = set(outline.entry_points(functions)) - in_examples
     for name, node in defined.items():
@@ -119,9 +123,13 @@ def _draft_questions(
 
 
 def _untried(tree: ast.Module, drafter: Drafter) -> list[str]:
-    """The public functions and classes that neither a question nor a note accounts for."""
+    """List the public functions and classes that neither a question nor a note accounts for."""
     questions = drafter.questions.values()
-    known = {name for one in questions for name in one.get("names") or [one.get("function")]}
+    known = {
+        name
+        for question in questions
+        for name in question.get("names") or [question.get("function")]
+    }
     known |= {note.partition(":")[0] for note in drafter.notes}
     defined = dict.fromkeys(node.name for node in tree.body if isinstance(node, Definition))
     return [name for name in defined if name not in known and outline.is_public(name)]
@@ -178,7 +186,7 @@ def _starter(drafter: Drafter, given: set[str], ask: Ask | None) -> tuple[str, l
 
 
 def _is_beside(solution: Path, name: object) -> bool:
-    """Whether text in the solution names a data file in its folder."""
+    """Return whether text in the solution names a data file in its folder."""
     if not isinstance(name, str):
         return False
     inside = not Path(name).is_absolute() and ".." not in Path(name).parts

@@ -107,7 +107,8 @@ class Drafter:
         try:
             docstrings = outline.doctests_of(node)
             steps = [
-                [(s, one) for one in some for s in split_steps(one.source)] for some in docstrings
+                [(s, example) for example in some for s in split_steps(example.source)]
+                for some in docstrings
             ]
         except ValueError as error:
             self.notes.append(f"{node.name}: left out, since an example cannot be read: {error}.")
@@ -118,7 +119,7 @@ class Drafter:
         keys: dict[str, Any] = (
             {"function": node.name} if is_function else {"names": [node.name, *others]}
         )
-        public = [one for some in steps for one in self._working_case(node.name, keys, some)]
+        public = [worked for some in steps for worked in self._working_case(node.name, keys, some)]
         lines = [str(step) for case, _ in public for step in case.steps]
         calls = [call for line in lines if (call := _literal_call(line, node.name)) is not None]
         if is_function and calls and len(calls) == len(lines):
@@ -129,7 +130,7 @@ class Drafter:
     def _working_case(
         self, name: str, keys: dict[str, Any], steps: list[tuple[str, doctest.Example]]
     ) -> Tried:
-        """One docstring's examples, less those that raise what they do not show."""
+        """Make a case of one docstring's examples, less those that raise what they do not show."""
         left_out = []
         tried: Tried = []
         while steps and not tried:
@@ -223,7 +224,10 @@ class Drafter:
         keys = {"program": self.solution.path.name}
         tests = (node for node in ast.walk(tree) if isinstance(node, ast.Compare | ast.Dict))
         tested = (
-            str(one) for node in tests for one in constants_in(node) if type(one) in (str, int)
+            str(constant)
+            for node in tests
+            for constant in constants_in(node)
+            if type(constant) in (str, int)
         )
         words = [word for word in tested if len(word) < 50 and word != "__main__"][:20]
         typed = [f"{line}\n" * times for times in (1, 2, 3, 10) for line in (*_TYPED, *words)]
@@ -269,7 +273,7 @@ def _clean(tried: Tried) -> Tried:
 
 
 def _show_something(tried: Tried) -> bool:
-    """Whether any step gives more than None or an object that has no `repr`."""
+    """Return whether any step gives more than None or an object that has no `repr`."""
     return any(
         seen.raised
         or screen_of(seen).output

@@ -25,27 +25,29 @@ _COMPUTED = (ast.Name, ast.BinOp)
 
 
 def docstrings(node: Definition) -> list[str]:
-    """Its own, and each method's."""
+    """List the docstrings of a definition and of its methods."""
     parts = [node, *(node.body if isinstance(node, ast.ClassDef) else ())]
-    return [ast.get_docstring(one) or "" for one in parts if isinstance(one, Definition)]
+    return [ast.get_docstring(part) or "" for part in parts if isinstance(part, Definition)]
 
 
 def doctests_of(node: Definition) -> list[list[doctest.Example]]:
-    """The examples of each of its docstrings. Raises ValueError if one is malformed."""
+    """List the examples of each of its docstrings. Raise ValueError if one is malformed."""
     found = (doctest.DocTestParser().get_examples(text, node.name) for text in docstrings(node))
-    kept = ([one for one in some if not one.options.get(doctest.SKIP)] for some in found)
+    kept = (
+        [example for example in some if not example.options.get(doctest.SKIP)] for some in found
+    )
     return list(filter(None, kept))
 
 
 def is_public(name: str) -> bool:
-    """Whether students might be asked to write it."""
+    """Return whether students might be asked to write something of this name."""
     return not (
         name.startswith(("_", "test")) or name.endswith(("_test", "_tests")) or name == "main"
     )
 
 
 def entry_points(functions: dict[str, ast.FunctionDef]) -> list[str]:
-    """The public functions that take arguments, and that no other of those uses."""
+    """List the public functions that take arguments, and that no other of those uses."""
     public = {name: node for name, node in functions.items() if is_public(name) and _required(node)}
     return [
         name
@@ -55,7 +57,7 @@ def entry_points(functions: dict[str, ast.FunctionDef]) -> list[str]:
 
 
 def guessed_calls(function: ast.FunctionDef) -> list[list[Arguments]]:
-    """Sets of calls to try, the likeliest first, from the parameters' annotations if any."""
+    """Guess sets of calls to try, the likeliest first, from the parameters' annotations."""
     choices: list[tuple[str, ...]] = []
     for parameter in _required(function):
         if parameter.annotation is None:
@@ -70,7 +72,7 @@ def guessed_calls(function: ast.FunctionDef) -> list[list[Arguments]]:
 
 
 def _calls_of(kinds: tuple[str, ...]) -> list[Arguments]:
-    """Each column is turned further, so that two arguments of one type differ."""
+    """Make calls from the samples, rotated so that two arguments of one type differ."""
     columns = [_SAMPLES[kind][k:] + _SAMPLES[kind][:k] for k, kind in enumerate(kinds)]
     return list(zip(*columns, strict=True))
 
@@ -89,14 +91,14 @@ def constants_in(node: ast.AST) -> list[Any]:
 
 
 def assigned(statement: ast.stmt) -> set[str]:
-    """The variables that it sets or changes, in any branch, loop variables aside."""
+    """Return the variables that a statement sets or changes, loop variables aside."""
     if isinstance(statement, Definition):
         return set()
     if isinstance(statement, ast.Assign):
         return {name for target in statement.targets for name in _roots(target)}
     if isinstance(statement, ast.AnnAssign | ast.AugAssign):
         return set(_roots(statement.target))
-    inner = (one for one in ast.iter_child_nodes(statement) if isinstance(one, ast.stmt))
+    inner = (child for child in ast.iter_child_nodes(statement) if isinstance(child, ast.stmt))
     return set().union(*map(assigned, inner))
 
 
@@ -104,7 +106,7 @@ def _roots(target: ast.expr) -> Iterator[str]:
     if isinstance(target, ast.Name):
         yield target.id
     elif isinstance(target, ast.Tuple | ast.List):
-        yield from (name for one in target.elts for name in _roots(one))
+        yield from (name for item in target.elts for name in _roots(item))
     elif isinstance(target, ast.Subscript | ast.Attribute | ast.Starred):
         yield from _roots(target.value)
 
@@ -127,18 +129,20 @@ def notebook_variables(
     for _, numbers in groupby(cells):
         start, end = end, end + len(list(numbers))
         cell, worked = statements[start:end], []
-        for at, one in enumerate(cell, start):
-            value = getattr(one, "value", None)
+        for at, statement in enumerate(cell, start):
+            value = getattr(statement, "value", None)
             is_literal = value and not any(isinstance(n, _COMPUTED) for n in ast.walk(value))
             used = set().union(*map(names_in, statements[at + 1 :]))
             changed = set().union(*map(assigned, statements[at + 1 : end]))
             shown = {ast.unparse(later) for later in cell}
-            is_input = set(files) & set(constants_in(one)) or (
-                is_literal and assigned(one) <= used - changed - shown and _sets_names(one)
+            is_input = set(files) & set(constants_in(statement)) or (
+                is_literal
+                and assigned(statement) <= used - changed - shown
+                and _sets_names(statement)
             )
             if not is_input:
-                worked += sorted(assigned(one))
-        showing = [one for one in cell if isinstance(one, ast.Expr) and _shows(one.value)]
+                worked += sorted(assigned(statement))
+        showing = [line for line in cell if isinstance(line, ast.Expr) and _shows(line.value)]
         wanted = set().union(*map(names_in, [*showing, *statements[end:]]), worked[-1:])
         answers |= dict.fromkeys(name for name in worked if name in wanted and name[0] != "_")
     return list(answers)
@@ -150,4 +154,4 @@ def _shows(value: ast.expr) -> bool:
 
 
 def _sets_names(statement: ast.stmt) -> bool:
-    return all(isinstance(one, ast.Name) for one in getattr(statement, "targets", ()))
+    return all(isinstance(target, ast.Name) for target in getattr(statement, "targets", ()))

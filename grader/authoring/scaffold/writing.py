@@ -33,7 +33,7 @@ class _Writer(yaml.SafeDumper):
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
     def items(self, data: list[Any]) -> yaml.SequenceNode:
-        short = all(isinstance(one, int) or str(one).isidentifier() for one in data)
+        short = all(isinstance(item, int) or str(item).isidentifier() for item in data)
         return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=short)
 
 
@@ -50,7 +50,7 @@ def rubric_text(rubric: dict[str, Any]) -> str:
 
 @contextmanager
 def in_scratch(files: Mapping[str, bytes]) -> Iterator[Rubric]:
-    """The assignment of `files`, in a folder of its own so that a failure leaves nothing behind."""
+    """Load the assignment of `files` in a folder of its own, so that a failure leaves nothing."""
     with tempfile.TemporaryDirectory() as scratch:
         for name, content in files.items():
             write_file(Path(scratch, name), content)
