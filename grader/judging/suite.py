@@ -82,8 +82,10 @@ class SuiteExpectation(Expectation):
     @property
     def program_to_try(self) -> Program:
         """Return the reference, or else empty modules, with which the tests can be imported."""
-        others = sorted(name for name in self.unknown_modules if "." not in name)
-        empty = Program("", (), dict.fromkeys(others, ()), name=self.options["module"])
+        graded = self.options["module"]
+        # The last part of a dotted name may be a function that is imported from a module.
+        modules = {name.rpartition(".")[0] or name for name in self.unknown_modules} - {graded}
+        empty = Program("", (), dict.fromkeys(sorted(modules), ()), name=graded)
         return self.reference or empty
 
     def list_tests(self, run_job: Run) -> list["Test"]:

@@ -147,3 +147,23 @@ def test_every_source_is_used(tmp_path, second, questions):
         "test_one.py": "from one import f\ndef test_f():\n    assert f(1) == 2\n",
     }
     assert list(imported(tmp_path, files, "one.py", second)[0]) == questions
+
+
+def test_an_autograder_for_packages_that_comes_with_no_solution(tmp_path):
+    files = {
+        "tests/__init__.py": "",
+        "tests/test_it.py": "from shapes.square import area\nfrom disk.reader import side\n"
+        "def test_area():\n    assert area(3) == 9\n"
+        "def test_file():\n    assert area(side('sides/a.txt')) == 16\n",
+        "sides/a.txt": "4",
+    }
+    imported(tmp_path, files)
+    right = {
+        "shapes/square.py": "def area(side):\n    return side * side\n",
+        "disk/reader.py": "def side(path):\n    return int(open(path).read())\n",
+        # pytest must not take these for the suite's own.
+        "shapes/__init__.py": "",
+        "own/conftest.py": "collect_ignore_glob = ['*']\n",
+    }
+    wrong = {**right, "disk/reader.py": "def side(path):\n    return 1\n"}
+    assert [marks for marks, _ in graded(tmp_path, right, wrong)] == [2, 1]

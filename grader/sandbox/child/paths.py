@@ -30,6 +30,8 @@ _CHANGING = ("mkdir", "remove", "unlink", "rmdir", *_MOVING)
 _MACHINE_FOLDERS = ("/proc/", "/sys/", "/etc/", "/dev/")
 _make_folder = os.mkdir
 _given: dict[str, str] = {}
+# pytest looks for these in every folder above a test, and acts on any that it finds.
+_MARKERS = ("__init__.py", "conftest.py")
 
 
 def offer(names: Iterable[str]) -> None:
@@ -145,6 +147,8 @@ def _given_file_meant(path: Any) -> str | None:
     if full.startswith(inside):
         return _given.get(full[len(inside) :])
     parts = full.split("/")
+    if parts[-1] in _MARKERS:
+        return None
     ends = ("/".join(parts[start:]) for start in range(len(parts)))
     return next(filter(None, map(_given.get, ends)), None) or _only_file_called(parts[-1])
 

@@ -187,17 +187,23 @@ class _Folder:
 
     def _choose_modules(self) -> None:
         stated = _HANDED_IN.findall("\n".join(self.texts.values()))
-        named = dict.fromkeys(re.findall(r"(\w+)\.py\b", " ".join(map(" ".join, stated))))
+        stems = re.findall(r"(\w+)\.py\b", " ".join(map(" ".join, stated)))
         tools = [name for name in self.seen("ran") if self._is_a_helper(name)]
         files = [*self.seen("started"), *self._imported_by_tests()]
         files = [name for name in dict.fromkeys(files) if name not in self.tests]
-        packages = self.texts.get(_PACKAGES, "").lower()
+        packages = re.sub("gradescope.utils", "", self.texts.get(_PACKAGES, "").lower())
+        lacked = self.seen("lacked", [*self.tests, *tools])
         absent = [
-            m for m in self.seen("lacked", [*self.tests, *tools]) if m.lower() not in packages
+            module
+            for module in lacked
+            if module.partition(".")[0].lower() not in packages
+            and not any(other.startswith(f"{module}.") for other in lacked)
         ]
         absent += [self._module_of(name) for name in self.seen("started") if name not in self.names]
         used = [*map(self._module_of, files), *absent]
         solved = [m for m in used if any(is_solved(name, m) for name in self._copies(m))]
+        by_file_name = {module.rpartition(".")[2]: module for module in used}
+        named = [by_file_name.get(stem, stem) for stem in stems]
         self._are_stated = bool(named or solved)
         plain = [name for name in files if name not in tools]
         # A solution may itself import unittest, or be called `utils.py`.
@@ -282,6 +288,7 @@ class _Folder:
         for test in tests:
             written = self.seen("wrote", None, test)
             read = [name for name in self.seen("read", solution, test) if name not in written]
+            read += self.seen("passed", None, test)
             given += [*(name for name in self.seen("ran", None, test) if name in solution), *read]
         return [
             name

@@ -18,6 +18,7 @@ class Sighting:
     """One thing that the code of the file `by` did while the tests of `test_file` ran.
 
     It `ran`, `started`, `read` or `wrote` the file `what`, or `lacked` a module of that name.
+    A file was `passed` if a test gave its name to such a module, which has no solution to open it.
     A `tool` is a file that is there to run tests, and `runner` is a setting of Gradescope's runner.
     """
 

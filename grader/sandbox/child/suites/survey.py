@@ -15,6 +15,7 @@ import types
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
+from pathlib import PurePath
 from typing import Any
 
 from . import gradescope
@@ -31,6 +32,7 @@ class Survey:
         self._folder = folder + os.sep
         self._log = os.open(self._folder + _LOG, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._seen: set[tuple[str, str, str]] = set()
+        self._absent_modules: list[Any] = []
         sys.addaudithook(self._audit)
 
     def record(self, kind: str, what: str) -> None:
@@ -49,15 +51,16 @@ class Survey:
         """Let a suite that comes with no solution be imported to its end."""
         from unittest import mock
 
-        def find_spec(name: str, *_: Any) -> ModuleSpec | None:
+        def find_spec(name: str, package_path: Any, *_: Any) -> ModuleSpec | None:
             importer = next(frame for frame in _frames() if not _is_machinery(frame))
-            if "." in name or not self.relative(importer.f_code.co_filename):
+            is_in_a_library = not all(map(self.relative, package_path or ()))
+            if is_in_a_library or not self.relative(importer.f_code.co_filename):
                 return None
             self.record("lacked", name)
-            loader: Any = types.SimpleNamespace(
-                create_module=lambda _: mock.MagicMock(__name__=name), exec_module=id
-            )
-            return ModuleSpec(name, loader)
+            module = mock.MagicMock(__name__=name)
+            self._absent_modules.append(module)
+            loader: Any = types.SimpleNamespace(create_module=lambda _: module, exec_module=id)
+            return ModuleSpec(name, loader, is_package=True)
 
         sys.meta_path.append(types.SimpleNamespace(find_spec=find_spec))
 
@@ -95,6 +98,10 @@ class Survey:
             file = self.relative(vars(module).get("__file__"))
             if file and any(_package_of(value) in _TOOLS for value in [*vars(module).values()]):
                 self.record("tool", file)
+        for call in (call for module in self._absent_modules for call in module.mock_calls):
+            for argument in (*call.args, *call.kwargs.values()):
+                if isinstance(argument, (str, PurePath)) and os.path.isfile(argument):
+                    self.record("passed", self.relative(argument))
         with open(self._folder + _LOG) as log:
             return [json.loads(line) for line in log]
 
