@@ -20,7 +20,8 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 bench: $(INSTALLED) $(PEERS)/.installed
-	@$(BIN)/python -m benchmarks.speed $(PEERS) $(ONLY) $(if $(CLONE),--clone "$(CLONE)") $(if $(CS50P),--cs50p $(CS50P))
+	@$(BIN)/python -m benchmarks.speed $(PEERS) $(ONLY) $(if $(CLONE),--clone "$(CLONE)") $(if $(CS50P),--cs50p $(CS50P)) \
+		$(if $(NBGRADER),--nbgrader "$(NBGRADER)")
 
 $(INSTALLED): pyproject.toml
 	@test -x $(BIN)/pip || { python=$$(PYTHON="$(PYTHON)" sh scripts/find-python) && "$$python" -m venv $(VENV); }

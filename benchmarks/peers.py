@@ -19,7 +19,8 @@ from benchmarks.timing import Failed, Timing, timed
 _ASSIGNMENT = "work"
 _NOTEBOOK = "work.ipynb"
 # A cell's limit is 30 s by default, which a few endless answers would make most of its time.
-_NBGRADER_SETTINGS = "c.CourseDirectory.course_id = 'bench'\nc.ExecutePreprocessor.timeout = 2\n"
+_CELL_LIMIT = 2
+_NBGRADER_SETTINGS = "c.CourseDirectory.course_id = 'bench'\nc.ExecutePreprocessor.timeout = {}\n"
 
 # Notebooks as text, each with whether it deserves full marks.
 Sample = Sequence[tuple[str, bool]]
@@ -29,7 +30,8 @@ class Peers:
     """`environment` is a virtual environment that has them all. Times are in seconds."""
 
     def __init__(self, environment: Path, place: Path, cores: Sequence[int]) -> None:
-        self._bin = environment.absolute() / "bin"
+        self.environment = environment.absolute()
+        self._bin = self.environment / "bin"
         self._place = place
         self._cores = cores
 
@@ -45,20 +47,11 @@ class Peers:
         return start + each * (size - few)
 
     def _autograde(self, source: str, sample: Sample, tries: int = 3) -> float:
-        """It grades one at a time, so each core gets a course of its own and a share."""
-        shares = [sample[start :: len(self._cores)] for start in range(len(self._cores))]
-        courses = [self._course(source, share) for share in shares]
         try:
-            seconds = self._on_every_core(
-                lambda course: self.run("nbgrader", "autograde", _ASSIGNMENT, cwd=course), courses
-            )
-            for course, share in zip(courses, shares, strict=True):
-                self.run("nbgrader", "export", cwd=course)
-                with (course / "grades.csv").open(encoding="utf-8") as table:
-                    rows = sorted(csv.DictReader(table), key=lambda row: row["student_id"])
-                full = [float(row["score"]) == float(row["max_score"]) > 0 for row in rows]
-                if full != [right for _, right in share]:
-                    raise Failed(f"nbgrader gave full marks to the wrong notebooks: {full}")
+            seconds, marks = self.nbgrader_marks(source, [text for text, _ in sample], _CELL_LIMIT)
+            full = [score == most > 0 for score, most in marks]
+            if full != [right for _, right in sample]:
+                raise Failed(f"nbgrader gave full marks to the wrong notebooks: {full}")
         except Failed as failure:
             # Now and then it fails on a right notebook. That try is not counted against it.
             if tries == 1:
@@ -66,6 +59,34 @@ class Peers:
             print(f"{failure}\nTrying nbgrader again.", file=sys.stderr)
             return self._autograde(source, sample, tries - 1)
         return seconds
+
+    def nbgrader_marks(
+        self, source: str, notebooks: Sequence[str], cell_limit: int = 30
+    ) -> tuple[float, list[tuple[float, float]]]:
+        """Return the time that autograding takes, and each notebook's score and greatest score.
+
+        nbgrader grades one at a time, so each core gets a course of its own and a share.
+        """
+        numbered, cores = list(enumerate(notebooks)), len(self._cores)
+        courses = [self._course(source, numbered[core::cores], cell_limit) for core in range(cores)]
+        seconds = self._on_every_core(
+            lambda course: self.run("nbgrader", "autograde", _ASSIGNMENT, cwd=course), courses
+        )
+        rows: list[dict[str, str]] = []
+        for course in courses:
+            self.run("nbgrader", "export", cwd=course)
+            with (course / "grades.csv").open(encoding="utf-8") as table:
+                rows += csv.DictReader(table)
+        rows.sort(key=lambda row: row["student_id"])
+        return seconds, [(float(row["score"]), float(row["max_score"])) for row in rows]
+
+    def cells_once(self, notebooks: Sequence[Path]) -> float:
+        """Time `cells_once.py`, with a share of the notebooks on each core."""
+        script, cores = Path(__file__).with_name("cells_once.py"), len(self._cores)
+        shares = [notebooks[core::cores] for core in range(cores)]
+        return self._on_every_core(
+            lambda share: self.run("python", "-I", script, *share, cwd=self._folder()), shares
+        )
 
     def nbgrader_validate(self, notebook: Path) -> Timing:
         timing = self.run("nbgrader", "validate", notebook.name, cwd=notebook.parent)
@@ -81,15 +102,24 @@ class Peers:
         folder = write(self._folder(), tests)
         shutil.copy(data, folder)
         self.run("otter", "generate", "--output-path", "autograder.zip", data.name, cwd=folder)
+        return self._otter_run(folder / "autograder.zip", len(answers), sample) * size / len(sample)
 
+    def otter_master(self, master: Path, marks: int, sample: Sequence[Path]) -> float:
+        """Time `otter run` with the autograder that `otter assign` makes of a master notebook."""
+        folder = self._folder()
+        self.run("otter", "assign", master, folder, "--no-pdfs", "--no-run-tests", cwd=folder)
+        [autograder] = folder.glob("autograder/*.zip")
+        return self._otter_run(autograder, marks, sample)
+
+    def _otter_run(self, autograder: Path, marks: int, sample: Sequence[Path]) -> float:
         def grade(notebook: Path) -> None:
-            (out := folder / notebook.stem).mkdir()
-            self.run("otter", "run", notebook, "-a", "autograder.zip", "-o", out, cwd=folder)
+            out = self._folder()
+            self.run("otter", "run", notebook, "-a", autograder, "-o", out, cwd=out)
             report = json.loads((out / "results.json").read_bytes())
-            if sum(test.get("score", 0) for test in report["tests"]) != len(answers):
+            if sum(test.get("score", 0) for test in report["tests"]) != marks:
                 raise Failed(f"Otter did not give {notebook} full marks: {report}")
 
-        return self._on_every_core(grade, sample) * size / len(sample)
+        return self._on_every_core(grade, sample)
 
     def pytest(self, suite: Path, sample: Sequence[Path], size: int) -> float:
         """In each submission's folder, with no plug-ins. A failed test is an error."""
@@ -119,17 +149,17 @@ class Peers:
     def _folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._place))
 
-    def _course(self, source: str, sample: Sample) -> Path:
-        files = {
-            f"submitted/s{number:05}/{_ASSIGNMENT}/{_NOTEBOOK}": text
-            for number, (text, _) in enumerate(sample)
-        }
+    def _course(self, source: str, work: Sequence[tuple[int, str]], cell_limit: int) -> Path:
+        files = {f"submitted/s{number:05}/{_ASSIGNMENT}/{_NOTEBOOK}": text for number, text in work}
         files[f"source/{_ASSIGNMENT}/{_NOTEBOOK}"] = source
-        course = write(self._folder(), {**files, "nbgrader_config.py": _NBGRADER_SETTINGS})
+        files["nbgrader_config.py"] = _NBGRADER_SETTINGS.format(cell_limit)
+        course = write(self._folder(), files)
+        # An old course's notebooks have an earlier form of nbgrader's metadata.
+        self.run("nbgrader", "update", ".", cwd=course)
         self.run("nbgrader", "generate_assignment", _ASSIGNMENT, cwd=course)
         return course
 
-    def _on_every_core(self, work: Callable[[Any], Timing | None], items: Sequence[Path]) -> float:
+    def _on_every_core(self, work: Callable[[Any], Timing | None], items: Sequence[Any]) -> float:
         started = time.perf_counter()
         with ThreadPoolExecutor(len(self._cores)) as pool:
             list(pool.map(work, items))

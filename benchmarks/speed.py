@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks import courses, cs50p
+from benchmarks import courses, cs50p, imported
 from benchmarks.classes import (
     PROJECT,
     SOLUTION_CELL,
@@ -69,6 +69,7 @@ class Bench:
         self.place, self.clone, self._shrink = place, clone, shrink
         self.peers = Peers(peers, place, CORES)
         self.cs50p_clones: list[Path] = []
+        self.nbgrader_clone: Path | None = None
 
     def size(self, usual: int, least: int = 2 * len(CORES)) -> int:
         return max(least, usual // self._shrink)
@@ -85,6 +86,12 @@ class Bench:
         if len(entries) != len(list(work.iterdir())):
             raise Failed(f"{work} gave only {len(entries)} results.")
         return timing, entries
+
+    def import_course(self, source: Path) -> Path:
+        """Import a notebook into a folder beside it, with the peers' Python for students' code."""
+        command = [GRADER, "init", "course", "--from", source, "--python", self.peers.environment]
+        timed(command, source.parent)
+        return source.parent / "course"
 
     def grade_course(self, course: Path, is_right: Callable[[str], bool] = bool) -> Timing:
         """With every student's marks checked."""
@@ -207,6 +214,53 @@ def suite(bench: Bench) -> Iterator[Row]:
     yield faster(f"A unittest suite on {size} submissions, against `pytest`", ours, theirs, 2)
 
 
+def nbgrader(bench: Bench) -> Iterator[Row]:
+    if bench.nbgrader_clone is None:
+        say("The nbgrader course is left out. To have it, give NBGRADER=a clone of its repository.")
+        return
+    size, times = bench.size(12), []
+    for name in imported.NUMERICAL[: bench.size(len(imported.NUMERICAL), least=1)]:
+        source = imported.numerical_source(bench.nbgrader_clone, name)
+        work = {f"class/s{n:05}.ipynb": imported.signed(source, n) for n in range(size)}
+        folder = courses.write(bench.place / name, {"work.ipynb": source, **work})
+        course = bench.import_course(folder / "work.ipynb")
+        before, entries = bench.grade(course, folder / "class")
+        theirs, marks = bench.peers.nbgrader_marks(source, list(work.values()))
+        if (scores := [entry["score"] for entry in entries]) != [score for score, _ in marks]:
+            raise Failed(f"{name}: grader gave {scores}, and nbgrader {marks}.")
+        ours = (before.wall + bench.grade(course, folder / "class")[0].wall) / 2
+        times.append((ours, theirs, bench.peers.cells_once([folder / path for path in work])))
+    least = min(theirs / ours for ours, theirs, _ in times)
+    ours, theirs, floor = map(sum, zip(*times, strict=True))
+    what = f"A real imported course, on {size} notebooks an assignment, against nbgrader"
+    row = faster(what, ours, theirs, 5, f"{_seconds(floor)} to run the cells once")
+    yield row._replace(measured=f"{row.measured}; {least:.1f} at the least")
+
+
+def otter(bench: Bench) -> Iterator[Row]:
+    size = bench.size(20)
+    folder = imported.otter_homework(bench.place / "otter", size)
+    master, work = folder / "homework.ipynb", folder / "class"
+    course, sample = bench.import_course(master), sorted(work.iterdir())[: bench.size(8, 2)]
+
+    def grade() -> Timing:
+        timing, entries = bench.grade(course, work)
+        if (scores := {entry["score"] for entry in entries}) != {imported.QUESTIONS}:
+            raise Failed(f"Right answers to the Otter notebook got {scores}.")
+        return timing
+
+    ours, theirs = around(
+        grade,
+        lambda: bench.peers.otter_master(master, imported.QUESTIONS, sample) * size / len(sample),
+    )
+    what = (
+        f"{size} imported Otter notebooks with {imported.QUESTIONS} questions and "
+        f"{imported.SET_UP_SECONDS} s of set-up, against `otter run`"
+    )
+    floor = f"{_seconds(size * imported.SET_UP_SECONDS / len(CORES))} for the set-up"
+    yield faster(what, ours, theirs, 3, floor)
+
+
 def check50(bench: Bench) -> Iterator[Row]:
     if len(bench.cs50p_clones) < 2:
         say('CS50P is left out. To have it, give CS50P="clones of cs50/problems and of students".')
@@ -273,7 +327,7 @@ def scale(bench: Bench) -> Iterator[Row]:
 
 MEASURES = {
     measure.__name__: measure
-    for measure in (real, right, realistic, pandas, suite, check50, check, scale)
+    for measure in (real, right, realistic, pandas, nbgrader, otter, suite, check50, check, scale)
 }
 
 
@@ -289,6 +343,7 @@ def main() -> None:
     parser.add_argument(
         "--cs50p", type=Path, nargs="*", default=[], help="clones of cs50/problems and of students"
     )
+    parser.add_argument("--nbgrader", type=Path, help="a clone of 219project/num_meth_nbgrader")
     parser.add_argument("--shrink", type=int, default=1, help="divide every size by this")
     options = parser.parse_intermixed_args()
     if unknown := set(options.measures) - set(MEASURES):
@@ -298,7 +353,7 @@ def main() -> None:
     failed, started = [], time.monotonic()
     with tempfile.TemporaryDirectory(prefix="grader-bench-") as place:
         bench = Bench(Path(place), options.peers, options.clone, options.shrink)
-        bench.cs50p_clones = options.cs50p
+        bench.cs50p_clones, bench.nbgrader_clone = options.cs50p, options.nbgrader
         for name in options.measures or MEASURES:
             try:
                 for row in MEASURES[name](bench):
