@@ -39,6 +39,13 @@ _SETTINGS: Json = {
     "text_stub": "YOUR ANSWER HERE",
     "timeout": LIMITS["cpu"],
 }
+# The other settings that can change a mark.
+_NOT_CARRIED = {
+    "penalty_method": "is not applied. Give the rubric a `deadline` with a penalty",
+    "plugin_class": "is not run",
+    "sanitize_preprocessors": "are not run",
+    "autograde_preprocessors": "are not run",
+}
 
 
 def is_nbgrader(notebook: Notebook) -> bool:
@@ -46,9 +53,12 @@ def is_nbgrader(notebook: Notebook) -> bool:
 
 
 def read_nbgrader(source: Path, notebooks: list[Notebook]) -> Imported:
-    """`source` is a notebook, or an assignment's folder, all of which students are given."""
-    settings = _course_settings(notebooks[0].path)
+    """Import nbgrader's source notebooks. If `source` is a folder, students get all its files."""
+    settings = _read_course_settings(notebooks[0].path)
     imported = Imported(source.resolve().stem)
+    imported.lost += [
+        f"{_CONFIG}, `{name}`: {fate}." for name, fate in _NOT_CARRIED.items() if name in settings
+    ]
     imported.limits = {**LIMITS, "cpu": max(settings["timeout"], LIMITS["cpu"])}
     if source.is_dir():
         data = imported.add_data(source, (p for p in files_in(source) if p.suffix != ".ipynb"))
@@ -59,7 +69,7 @@ def read_nbgrader(source: Path, notebooks: list[Notebook]) -> Imported:
     return imported
 
 
-def _course_settings(notebook: Path) -> Json:
+def _read_course_settings(notebook: Path) -> Json:
     """Read the plain values in the course's `nbgrader_config.py`, which is not run."""
     settings = dict(_SETTINGS)
     for folder in list(notebook.resolve().parents)[2::-1]:
@@ -67,6 +77,9 @@ def _course_settings(notebook: Path) -> Json:
             text = read_text(folder / _CONFIG) if (folder / _CONFIG).is_file() else ""
             for node in ast.parse(text).body:
                 match node:
+                    case ast.Assign([ast.Attribute(attr=name)], value) if name in _NOT_CARRIED:
+                        if ast.unparse(value) != "'none'":
+                            settings[name] = True
                     case ast.Assign([ast.Attribute(attr=name)], value) if name in settings:
                         with suppress(ValueError, TypeError):
                             if type(given := ast.literal_eval(value)) is type(settings[name]):
@@ -92,7 +105,11 @@ class _TestCell:
 
 
 class _NbgraderReader:
-    """Test cells with no other code between them make a question, and the manual cells another."""
+    """Adds one notebook's questions, solution and starter to an import.
+
+    Test cells with no other code between them make one question. All that a person marks makes
+    another.
+    """
 
     def __init__(
         self, imported: Imported, notebook: Notebook, settings: Json, data: list[str], several: bool
@@ -117,7 +134,9 @@ class _NbgraderReader:
 
     def _is_released(self) -> bool:
         answers = [cell["source"] for cell in self.notebook.cells if _flags(cell).get("solution")]
-        blank = any("# YOUR CODE HERE" in one and "NotImplementedError" in one for one in answers)
+        blank = any(
+            "# YOUR CODE HERE" in text and "NotImplementedError" in text for text in answers
+        )
         return blank and self.settings["begin_solution_delimeter"] not in self.notebook.code
 
     def read(self) -> None:
@@ -126,12 +145,12 @@ class _NbgraderReader:
         solved, handed_out = [], []
         for number, cell in enumerate(self.notebook.cells, 1):
             where = f"{self.notebook.path.name}, cell {number}"
-            source = self._replace(cell["source"], "test", "", where)
+            source = self._replace_regions(cell["source"], "test", "", where)
             stub = code_stub if cell["cell_type"] == "code" else self.settings["text_stub"]
-            blank = self._replace(source, "solution", stub, where)
+            blank = self._replace_regions(source, "solution", stub, where)
             is_all_answer = _flags(cell).get("solution") and blank == source
             blank = stub if is_all_answer and self.names.is_solved else blank
-            blank = self._replace(blank, "mark_scheme", "", where)
+            blank = self._replace_regions(blank, "mark_scheme", "", where)
             solved.append({**cell, "source": source})
             handed_out.append({**cell, "source": blank})
             self._read_cell(cell, blank, where)
@@ -141,7 +160,7 @@ class _NbgraderReader:
             if key in self.common:
                 self.imported.add_file(self.common[key], self.notebook.with_cells(cells))
 
-    def _replace(self, source: str, region: str, stub: str, where: str) -> str:
+    def _replace_regions(self, source: str, region: str, stub: str, where: str) -> str:
         """Put `stub` in the place of each region of this kind, with the lines that mark it."""
         begin, end = (self.settings[f"{side}_{region}_delimeter"] for side in ("begin", "end"))
         kept, is_inside = [], False
@@ -159,7 +178,7 @@ class _NbgraderReader:
 
     def _read_cell(self, cell: Json, handed_out: str, where: str) -> None:
         flags, source, is_code = _flags(cell), cell["source"], cell["cell_type"] == "code"
-        label, points = str(flags.get("grade_id", "")), _points(flags, where)
+        label, points = str(flags.get("grade_id", "")), _read_points(flags, where)
         if not is_code and not flags.get("solution"):
             self.heading = [self.heading, *_HEADING.findall(source)][-1].strip("*_ ")
         if is_code and flags.get("grade") and not flags.get("solution"):
@@ -167,9 +186,9 @@ class _NbgraderReader:
             return
         if flags.get("grade") and flags.get("solution"):
             written = {"heading": self.heading or label, "cell": label}
-            self._by_a_person(label, points, {"written": written})
+            self._add_manual_criterion(label, points, {"written": written})
         elif flags.get("grade") or flags.get("task"):
-            self._by_a_person(label, points, {"manual": True})
+            self._add_manual_criterion(label, points, {"manual": True})
         if is_code:
             is_locked = bool(flags.get("locked")) and not flags.get("solution")
             self.names.add_cell(source, handed_out, is_locked)
@@ -186,28 +205,33 @@ class _NbgraderReader:
             cause = "has no id of its own, by which to find it in a student's notebook"
         if cause:
             self.imported.lost.append(f"{where}: {cause}, so a person marks it.")
-            self._by_a_person(label, points, {"manual": True})
+            self._add_manual_criterion(label, points, {"manual": True})
             return
         if points and not statements(source):
             self.imported.lost.append(f"{where}: tests nothing, so every answer earns its points.")
         if not self.question:
-            words = self.prefix + (self._named(self.answer) or "q")
+            words = self.prefix + (self._readable_name(self.answer) or "q")
             self.question = self._add_question(words, **self._title)
         self.tests.append(
             _TestCell(self.question, label, points, source, visible, self.names.place)
         )
 
     def _add_criteria(self, test: _TestCell) -> None:
-        """A cell's points need all of it, so its visible part alone is only for feedback."""
+        """Add a test cell's criterion. If it is hidden, its visible part gets one with no marks."""
         criteria = self.imported.questions[test.question]["criteria"]
         name = unused_name("tests" if _MADE_UP_ID.fullmatch(test.label) else test.label, criteria)
-        whole, shown = ([one.gist for one in statements(t)] for t in (test.source, test.visible))
+        whole, shown = (
+            [statement.gist for statement in statements(source)]
+            for source in (test.source, test.visible)
+        )
         if whole != shown and shown:
-            criteria[f"{name}-visible"] = self._criterion(test, f"{name}-visible", test.visible, 0)
-        criteria[name] = self._criterion(test, name, test.source, test.points)
+            criteria[f"{name}-visible"] = self._write_criterion(
+                test, f"{name}-visible", test.visible, 0
+            )
+        criteria[name] = self._write_criterion(test, name, test.source, test.points)
         criteria[name] |= {"hidden": True} if whole != shown else {}
 
-    def _criterion(self, test: _TestCell, name: str, source: str, points: float) -> Json:
+    def _write_criterion(self, test: _TestCell, name: str, source: str, points: float) -> Json:
         keys = {
             "in_place_of": test.label,
             **self.names.keys_for_cell(test.place, source, test.visible),
@@ -221,15 +245,15 @@ class _NbgraderReader:
         self.imported.questions[name] = {**keys, **self.common, "criteria": {}}
         return name
 
-    def _named(self, label: str) -> str:
+    def _readable_name(self, label: str) -> str:
         """Return a cell's id, or its heading where nbgrader made the id up."""
         is_made_up = not label or _MADE_UP_ID.fullmatch(label)
         return re.sub(r"\W+", "_", self.heading.lower())[:24] if is_made_up else label
 
-    def _by_a_person(self, label: str, points: float, kind: Json) -> None:
+    def _add_manual_criterion(self, label: str, points: float, kind: Json) -> None:
         self.manual = self.manual or self._add_question(self.prefix[:-1] or "manual")
         criteria = self.imported.questions[self.manual]["criteria"]
-        name = unused_name(self._named(label), criteria)
+        name = unused_name(self._readable_name(label), criteria)
         criteria[name] = {**self._title, "marks": points, **kind}
 
     @property
@@ -237,7 +261,7 @@ class _NbgraderReader:
         return {"title": self.heading} if self.heading else {}
 
 
-def _points(flags: Json, where: str) -> float:
+def _read_points(flags: Json, where: str) -> float:
     try:
         return rounded(float(flags.get("points") or 0))
     except (TypeError, ValueError, OverflowError):

@@ -34,7 +34,10 @@ def statements(source: str) -> list[Statement]:
 
 @dataclass
 class NotebookNames:
-    """What the cells that are not tests bind and use. `is_solved` says that answers are there."""
+    """Tracks the names that a notebook's cells bind and use, apart from those of its tests.
+
+    `is_solved` says that the notebook holds the instructor's answers.
+    """
 
     is_solved: bool = True
     _roles: dict[Statement, Role] = field(default_factory=dict)
@@ -51,40 +54,49 @@ class NotebookNames:
             self._roles[statement] = role if statement.gist in kept else "solution"
 
     def keys_for(self, place: int, source: str) -> Json:
-        """Say what a test at this place is `given`, and which of its names are `answers`."""
+        """Return the keys `given` and `answers` for a test that stands at this place."""
         words, given = set(re.findall(r"\w+", source)), list[str]()
         for statement in reversed(list(self._roles)[:place]):
             if statement.binds & {*words, "*"} and self._is_the_tests_own(statement):
                 given.insert(0, statement.source)
                 words |= set() if isinstance(statement.node, Import) else statement.words
-        theirs = (one for one in self._roles if not self._is_the_tests_own(one))
-        answers = _stored(theirs) | _LAST_VALUES
+        theirs = (statement for statement in self._roles if not self._is_the_tests_own(statement))
+        answers = _names_stored_by(theirs) | _LAST_VALUES
         return {"given": given, "answers": sorted(words & answers)}
 
     def keys_for_cell(self, place: int, source: str, visible: str) -> Json:
-        """As `keys_for`, for one of nbgrader's cells, whose bindings outlast it."""
+        """Return the keys for a test cell of nbgrader's, whose names later cells can also use."""
         keys, body = self.keys_for(place, source), statements(source)
         shown = {statement.gist for statement in statements(visible)}
-        bound = _stored(body)
+        bound = _names_stored_by(body)
         if not self.is_solved:
             # Nothing shows which of these a later answer is meant to bind again.
-            data = (one for one in body if not isinstance(one.node, Definition | Import))
-            keys["answers"] = sorted({*keys["answers"], *_stored(data)})
+            data = (
+                statement
+                for statement in body
+                if not isinstance(statement.node, Definition | Import)
+            )
+            keys["answers"] = sorted({*keys["answers"], *_names_stored_by(data)})
         words = set(re.findall(r"\w+", source))
         by_text = words if words & {"__main__", "globals"} else set()
         looked_up = BUILTINS.union(
-            *(one.uses.later | one.uses.changes_later for one in self._roles),
-            *(one.binds for one in self._roles if isinstance(one.node, Definition)),
+            *(statement.uses.later | statement.uses.changes_later for statement in self._roles),
+            *(
+                statement.binds
+                for statement in self._roles
+                if isinstance(statement.node, Definition)
+            ),
         )
         patches = (bound | by_text) & looked_up - _LAST_VALUES
         # Any other name that a hidden line binds may hold an expected answer.
-        secret = _stored(statement for statement in body if statement.gist not in shown)
-        used_below = set[str]().union(*(one.uses.now for one in list(self._roles)[place:]))
+        secret = _names_stored_by(statement for statement in body if statement.gist not in shown)
+        below = list(self._roles)[place:]
+        used_below = set[str]().union(*(statement.uses.now for statement in below))
         leaves = (bound - secret) | (bound & used_below)
         return {**keys, "patches": sorted(patches), "leaves": sorted(leaves - patches - {"*"})}
 
     def _is_the_tests_own(self, statement: Statement) -> bool:
-        """Return whether it makes a tool of the tests, which no answer may replace."""
+        """Return whether a statement defines a tool of the tests, which no answer may replace."""
         node, role = statement.node, self._roles[statement]
         if isinstance(node, Import):
             is_a_tool = isinstance(node, ast.Import) or bool(statement.words & _CHECKERS)
@@ -104,8 +116,8 @@ class NotebookNames:
         return (other for other in self._roles if other is not statement)
 
 
-def _stored(some: Iterable[Statement]) -> set[str]:
-    return set[str]().union(*(statement.binds | statement.uses.stores for statement in some))
+def _names_stored_by(body: Iterable[Statement]) -> set[str]:
+    return set[str]().union(*(statement.binds | statement.uses.stores for statement in body))
 
 
 def add_tests_file(imported: Imported, name: str, keys: Json) -> str:
@@ -128,7 +140,7 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_sequence("tag:yaml.org,2002:seq", items, are_names)
 
     def analyze_scalar(self, scalar: str) -> "yaml.emitter.ScalarAnalysis":
-        """A block keeps spaces at the ends of lines exactly, though PyYAML is shy of them."""
+        """Allow a block whose lines end in spaces. PyYAML avoids that, but keeps them exactly."""
         analysis = super().analyze_scalar(scalar)
         if "\n" in scalar and scalar.replace("\n", "").isprintable():
             analysis.allow_block = True

@@ -38,7 +38,7 @@ def _examples(text: str) -> Iterator[tuple[str, list[str]]]:
 
 
 class _Console:
-    """Runs the examples of the call at `line` of the tests' `file`, so that errors point there."""
+    """Runs one case's examples. Errors point to them, near `line` of the tests' `file`."""
 
     def __init__(self, file: str, line: int, key: str) -> None:
         self._file, self._line, self._key = file, line, key
@@ -80,7 +80,7 @@ class _Console:
             exec(self._compile("raise failure", source, "exec"), {"failure": failure})
 
     def _compile(self, text: str, example: str, mode: str) -> CodeType:
-        """Compile `text` as if it stood on the example's line. A set-up's stand above the call."""
+        """Compile `text` as if it stood on the example's line, so that an error points there."""
         lines = [line.strip() for line in linecache.getlines(self._file)]
         first = f">>> {example}".partition("\n")[0].strip()
         order = (*range(self._line, len(lines)), *reversed(range(min(self._line, len(lines)))))

@@ -25,7 +25,7 @@ _MALFORMED = (ValueError, SyntaxError, TypeError, LookupError, AttributeError)
 
 @dataclass(frozen=True)
 class _OkQuestion:
-    """`suites` are as a test file has them. Each that passes earns an equal share of `points`."""
+    """One of `ok`'s questions. Each suite that passes earns an equal share of `points`."""
 
     name: str
     points: float
@@ -72,7 +72,7 @@ class _Project:
         ] or list(self.sources)
 
     def read(self) -> Imported:
-        questions = {question.name: question for question in self._questions()}
+        questions = {question.name: question for question in self._read_questions()}
         files = {module: self._carry_source(module) for module in self.written}
         given = self._given_files("\n".join(question.code for question in questions.values()))
         data = self.imported.add_data(self.folder, given)
@@ -94,7 +94,7 @@ class _Project:
                 "module": module,
                 **files[module],
                 **({"data": data} if data else {}),
-                "criteria": self._criteria(question, name, module, points),
+                "criteria": self._write_criteria(question, name, module, points),
             }
         return self.imported
 
@@ -121,18 +121,19 @@ class _Project:
     def _path_of(self, module: str) -> Path:
         return self.folder / f"{module.replace('.', '/')}.py"
 
-    def _questions(self) -> Iterator[_OkQuestion]:
+    def _read_questions(self) -> Iterator[_OkQuestion]:
         for pattern, kind in self.config["tests"].items():
             pattern, _, only = pattern.partition(":")
             for path in sorted(self.folder.glob(pattern)):
                 if kind == "doctest":
-                    yield from (q for q in _doctests(path) if q.name == only or not only)
+                    questions = _read_doctests(path)
+                    yield from (question for question in questions if only in ("", question.name))
                 elif kind == "ok_test":
-                    yield from self._test_file(path)
+                    yield from self._read_test_file(path)
                 else:
                     self.imported.lost.append(f"{path.name}: is a `{kind}`, so it is left out.")
 
-    def _test_file(self, path: Path) -> Iterator[_OkQuestion]:
+    def _read_test_file(self, path: Path) -> Iterator[_OkQuestion]:
         for node in ast.parse(read_text(path), path.name).body:
             match node:
                 case ast.Assign([ast.Name("test")], value):
@@ -146,8 +147,8 @@ class _Project:
                     if suites:
                         yield _OkQuestion(path.stem, test["points"], suites)
 
-    def _criteria(self, question: _OkQuestion, name: str, module: str, points: float) -> Json:
-        """A suite's share needs its hidden cases too, so the public ones alone give feedback."""
+    def _write_criteria(self, question: _OkQuestion, name: str, module: str, points: float) -> Json:
+        """Make a question's criteria. Beside hidden cases, public ones give only feedback."""
         public = [
             {**suite, "cases": cases}
             for suite in question.suites
@@ -162,13 +163,15 @@ class _Project:
             marks = 0 if key == "public" else rounded(points)
             criteria[key] = {
                 "marks": marks,
-                "tests": self.imported.add_file(f"tests/{stem}.py", self._source(suites, module)),
+                "tests": self.imported.add_file(
+                    f"tests/{stem}.py", self._pytest_source(suites, module)
+                ),
                 **({"hidden": True} if key == "hidden" else {}),
                 **({"proportional": True} if marks and len(suites) > 1 else {}),
             }
         return criteria
 
-    def _source(self, suites: list[Json], module: str) -> str:
+    def _pytest_source(self, suites: list[Json], module: str) -> str:
         """Write a pytest file, with a test for each suite."""
         imports = _modules_imported(_OkQuestion("", 0, suites).code)
         own = dict.fromkeys([module, *(name for name in imports if self._path_of(name).is_file())])
@@ -187,7 +190,7 @@ class _Project:
         return "\n\n".join(parts)
 
 
-def _doctests(path: Path) -> Iterator[_OkQuestion]:
+def _read_doctests(path: Path) -> Iterator[_OkQuestion]:
     """Make a question, worth one point, of each function, class or method that has examples."""
     waiting = [("", node) for node in ast.parse(read_text(path), path.name).body]
     for prefix, node in waiting:

@@ -20,8 +20,8 @@ from grader.authoring.scaffold.moving.notebook_tests import LIMITS, NotebookName
 from grader.authoring.scaffold.moving.otter_cases import (
     CriteriaWriter,
     OtterQuestion,
-    case_of,
-    stored_question,
+    read_stored_question,
+    read_test_cell,
 )
 from grader.common.errors import GraderError
 from grader.extract.checks import checked_in
@@ -62,13 +62,13 @@ def read_otter(source: Path, notebooks: list[Notebook]) -> Imported:
     imported = Imported(source.resolve().stem, limits=dict(LIMITS))
     for notebook in notebooks:
         notebook.require_python()
-        with _reading(str(notebook.path)):
+        with _explaining_errors(str(notebook.path)):
             _OtterReader(imported, notebook).read()
     return imported
 
 
 @contextmanager
-def _reading(where: str) -> Iterator[None]:
+def _explaining_errors(where: str) -> Iterator[None]:
     """Turn an error in what Otter's files hold into one that says where it is."""
     try:
         yield
@@ -83,15 +83,16 @@ def _reading(where: str) -> Iterator[None]:
 
 
 def _is_master(notebook: Notebook) -> bool:
-    return any(_boundary(cell) == "begin question" for _, cell in _unfenced(notebook.cells))
+    return any(_boundary(cell) == "begin question" for _, cell in _numbered_cells(notebook.cells))
 
 
 def _boundary(cell: Json) -> str:
+    """Return the block that a raw cell opens or closes, such as "begin tests", if there is one."""
     found = _BOUNDARY.match(cell["source"]) if cell["cell_type"] == "raw" else None
     return f"{found[1]} {found[2]}".lower() if found else ""
 
 
-def _unfenced(cells: list[Json]) -> Iterator[tuple[int, Json]]:
+def _numbered_cells(cells: list[Json]) -> Iterator[tuple[int, Json]]:
     """Yield each cell with its number. A block fenced as `otter` stands for a raw cell."""
     for number, cell in enumerate(cells, 1):
         texts = (
@@ -127,15 +128,15 @@ class _OtterReader:
     def read(self) -> None:
         notebook, imported = self.notebook, self.imported
         if _is_master(notebook):
-            for number, cell in _unfenced(notebook.cells):
-                with _reading(f"{notebook.path}, cell {number}"):
+            for number, cell in _numbered_cells(notebook.cells):
+                with _explaining_errors(f"{notebook.path}, cell {number}"):
                     self._read_master_cell(cell, f"{notebook.path}, cell {number}")
         else:
             self._read_released()
         generate = self.settings.get("generate")
         grading = generate if isinstance(generate, dict) else {}
         for key in filter({**self.settings, **grading}.get, _NOT_CARRIED):
-            self._lose(f"`{key}`", _NOT_CARRIED[key])
+            self._report_lost(f"`{key}`", _NOT_CARRIED[key])
         seeded = self._carry_seed(grading)
         common: Json = {"module": notebook.module}
         for key, cells in (("reference", self.solved), ("starter", self.handed_out)):
@@ -146,13 +147,13 @@ class _OtterReader:
         common |= {"data": data} if data else {}
         writer = CriteriaWriter(imported, self.names, seeded, staff_files)
         for question in self.questions:
-            self._add(question, writer, common)
+            self._add_question(question, writer, common)
 
-    def _lose(self, what: str, words: str) -> None:
+    def _report_lost(self, what: str, words: str) -> None:
         self.imported.lost.append(f"{self.notebook.path.name}, {what}: {words}.")
 
     def _carry_seed(self, grading: Json) -> bool | str:
-        """Otter's seed becomes the rubric's, which students are not given."""
+        """Make Otter's seed the rubric's, and return the value for the tests' key `seeded`."""
         settings = self.settings.get("seed")
         settings = settings if isinstance(settings, dict) else {"autograder_value": settings}
         seed = grading.get("seed", settings.get("autograder_value"))
@@ -167,7 +168,7 @@ class _OtterReader:
         if seed is None:
             return False
         if self.imported.settings.setdefault("seed", int(seed)) != seed:
-            self._lose("`seed`", "differs from another notebook's. Import each on its own")
+            self._report_lost("`seed`", "differs from another notebook's. Import each on its own")
         return str(variable) if variable else True
 
     def _carry_files(self) -> tuple[list[str], list[str]]:
@@ -178,7 +179,9 @@ class _OtterReader:
             paths = [folder / name for name in names if ".." not in Path(name).parts]
             for name in names:
                 if folder / name not in paths or not (folder / name).exists():
-                    self._lose(f"`{name}`", "is not in the notebook's folder, so it is left out")
+                    self._report_lost(
+                        f"`{name}`", "is not in the notebook's folder, so it is left out"
+                    )
             inside = (files_in(path) if path.is_dir() else [path] for path in paths)
             return [file for files in inside for file in files if file.is_file()]
 
@@ -187,7 +190,9 @@ class _OtterReader:
         without_tests = replace(self.notebook, cells=self.solved or self.handed_out)
         given += [path for path in without_tests.files_beside() if path not in for_staff]
         tests = (
-            case.get("doctest") or case["function"] for q in self.questions for case in q.cases
+            case.get("doctest") or case["function"]
+            for question in self.questions
+            for case in question.cases
         )
         cells = [_new_cell("code", test.replace(">>> ", "")) for test in tests]
         for_staff += replace(self.notebook, cells=cells).files_beside()
@@ -222,7 +227,7 @@ class _OtterReader:
             self._add_cell(cell, where)
         elif cell["cell_type"] == "code" and source.strip():
             ok_format = (self.settings.get("tests") or {}).get("ok_format", True)
-            question.cases.append(case_of(cell, ok_format))
+            question.cases.append(read_test_cell(cell, ok_format))
             if question.cases[-1].get("checks_nothing"):
                 self.imported.lost.append(f"{where}: calls nothing, so every answer passes it.")
 
@@ -231,7 +236,7 @@ class _OtterReader:
         solved, question = {**cell, "source": source}, self._question
         self.solved.append(solved)
         if cell["cell_type"] == "code":
-            self.handed_out.append(_handed_out(solved, where))
+            self.handed_out.append(_without_solution(solved, where))
             self.names.add_cell(source, self.handed_out[-1]["source"])
         elif self._block != "solution" or "otter_include" in cell["metadata"].get("tags", ()):
             self.handed_out.append(solved)
@@ -253,12 +258,12 @@ class _OtterReader:
             )
         questions = {}
         for name, test in stored.items():
-            with _reading(f"{notebook.path}, the tests of `{name}`"):
-                questions[name] = stored_question(name, test, "ok.grade(" in notebook.code)
+            with _explaining_errors(f"{notebook.path}, the tests of `{name}`"):
+                questions[name] = read_stored_question(name, test, "ok.grade(" in notebook.code)
         if not any(case["hidden"] for question in questions.values() for case in question.cases):
-            self._lose("as released", "has no hidden test. Those are in the master notebook")
+            self._report_lost("as released", "has no hidden test. Those are in the master notebook")
         cells = notebook.cells
-        self._sort_released(cells)
+        self._classify_released(cells)
         ends = {name: len(cells) - 1 for name in questions}
         ends |= {name: at for at, cell in enumerate(cells) for name in checked_in(cell["source"])}
         for at, cell in enumerate(cells):
@@ -273,43 +278,57 @@ class _OtterReader:
             ended = (question for name, question in questions.items() if ends[name] == at)
             self.questions += [replace(question, place=self.names.place) for question in ended]
 
-    def _sort_released(self, cells: list[Json]) -> None:
-        """Take a released notebook for the solution, for the starter, or for the source of both."""
+    def _classify_released(self, cells: list[Json]) -> None:
+        """Decide whether a released notebook gives the solution, the starter, or both."""
         code = self.notebook.code
         if re.search(r"# (BEGIN )?SOLUTION", code):  # As in Otter's `autograder` folder.
             self.solved = cells
-            self.handed_out = [_handed_out(cell, str(self.notebook.path)) for cell in cells]
+            self.handed_out = [_without_solution(cell, str(self.notebook.path)) for cell in cells]
         elif re.search(r"\.\.\.|YOUR CODE|NotImplementedError", code):
             self.handed_out = cells
-            self._lose("as released", "has no solution, so no test was tried. Add a `reference`")
+            self._report_lost(
+                "as released", "has no solution, so no test was tried. Add a `reference`"
+            )
         else:
             self.solved = cells
-            self._lose("as released", "has no blanks, so it is the solution. Add a `starter`")
+            self._report_lost(
+                "as released", "has no blanks, so it is the solution. Add a `starter`"
+            )
 
-    def _add(self, question: OtterQuestion, writer: CriteriaWriter, common: Json) -> None:
+    def _add_question(self, question: OtterQuestion, writer: CriteriaWriter, common: Json) -> None:
         label, points = str(question.settings["name"]), question.settings.get("points")
         name = unused_name(label, self.imported.questions)
         criteria = writer.criteria_of(question, name) if question.cases else {}
         if question.settings.get("manual"):
             marks = 0 if question.cases else points or 0
-            criteria["answer"] = {"marks": rounded(marks), **self._written(question.prompt)}
+            criteria["answer"] = {
+                "marks": rounded(marks),
+                **self._written_answer_keys(question.prompt),
+            }
             if not marks:
-                self._lose(f"`{name}`", "has no points for what a person marks. Set its `marks`")
+                self._report_lost(
+                    f"`{name}`", "has no points for what a person marks. Set its `marks`"
+                )
         if question.is_incomplete:
-            self._lose(f"`{label}`", "a suite that is locked, or is no doctest, is left out")
+            self._report_lost(f"`{label}`", "a suite that is locked, or is no doctest, is left out")
         if criteria:
             self.imported.questions[name] = {**common, "criteria": criteria}
         else:
-            self._lose(f"`{label}`", "has no tests and is not manual, so it is left out")
+            self._report_lost(f"`{label}`", "has no tests and is not manual, so it is left out")
 
-    def _written(self, prompt: str) -> Json:
-        """The answer stands under the first words of its question, if they begin no other line."""
+    def _written_answer_keys(self, prompt: str) -> Json:
+        """Return the keys that find a written answer by the first words of its question.
+
+        If other lines begin with those words too, the criterion is only `manual`.
+        """
 
         def opening(text: str, words: int) -> list[str]:
             lines = re.sub(r"(?s)<!--.*?-->|[#*_]|</?\w+>", "", text).splitlines()
             return [" ".join(line.split()[:words]).rstrip(".:") for line in lines if line.strip()]
 
-        prose = "\n".join(c["source"] for c in self.notebook.cells if c["cell_type"] == "markdown")
+        prose = "\n".join(
+            cell["source"] for cell in self.notebook.cells if cell["cell_type"] == "markdown"
+        )
         for words in (2, 8):
             for heading in opening(prompt, words)[:1]:
                 is_label = re.fullmatch(r"[\w ,.:'?-]+", heading) and (
@@ -320,7 +339,8 @@ class _OtterReader:
         return {"manual": True}
 
 
-def _handed_out(cell: Json, where: str) -> Json:
+def _without_solution(cell: Json, where: str) -> Json:
+    """Return a cell as students get it, with its solution taken out."""
     source = cell["source"]
     if cell["cell_type"] == "code":
         source = _without_regions(_NOT_HANDED_OUT.sub("", source), "SOLUTION", "...", where)

@@ -1,4 +1,4 @@
-"""Otter's test cases, from each form that they are kept in to criteria and their files."""
+"""Reading Otter's test cases in each of their forms, and making criteria of them."""
 
 import ast
 import re
@@ -20,9 +20,10 @@ _ABOUT_THE_FILE = re.compile(r"from otter|(name|points|OK_FORMAT|all_or_nothing)
 
 @dataclass
 class OtterQuestion:
-    """Each of `cases` has Otter's settings for it, and its `doctest` or its `function`.
+    """One of Otter's questions, as it was read.
 
-    `place` is where the question ends among the notebook's statements.
+    Each of `cases` has Otter's settings for it, and its `doctest` or its `function`. `place` is
+    where the question ends among the notebook's statements.
     """
 
     settings: Json
@@ -32,14 +33,18 @@ class OtterQuestion:
     place: int = 0
 
 
-def stored_question(name: str, test: Any, by_suite: bool) -> OtterQuestion:
-    """`test` is an OK dictionary, or the source of a test file of either of Otter's formats.
+def read_stored_question(name: str, test: Any, by_suite: bool) -> OtterQuestion:
+    """Read a question from an OK dictionary, or from the source of one of Otter's test files.
 
-    OK itself gives marks `by_suite`, for which all of a suite's cases must pass.
+    With `by_suite`, a suite's marks need all of its cases to pass, as they do under OK itself.
     """
     if isinstance(test, str):
         nodes = ast.parse(test).body
-        values = {ast.unparse(n.targets[0]): n.value for n in nodes if isinstance(n, ast.Assign)}
+        values = {
+            ast.unparse(node.targets[0]): node.value
+            for node in nodes
+            if isinstance(node, ast.Assign)
+        }
         if "test" not in values:
             keys = {"points", "all_or_nothing"} & values.keys()
             settings = {key: ast.literal_eval(values[key]) for key in keys}
@@ -63,7 +68,7 @@ def stored_question(name: str, test: Any, by_suite: bool) -> OtterQuestion:
 
 
 def _decorated_cases(nodes: list[ast.stmt]) -> Iterator[Json]:
-    """Each test function comes with all else that its file defines, which it may use."""
+    """Yield a case for each test function, with all else that its file defines for it to use."""
     cases: list[tuple[Json, str]] = []
     shared = ""
     for node in nodes:
@@ -78,7 +83,7 @@ def _decorated_cases(nodes: list[ast.stmt]) -> Iterator[Json]:
         yield {"hidden": False, **settings, "function": f"{shared}{function}\n"}
 
 
-def case_of(cell: Json, ok_format: bool) -> Json:
+def read_test_cell(cell: Json, ok_format: bool) -> Json:
     """Read a master notebook's test cell. In the OK format, it expects its saved output."""
     source = cell["source"]
     case: Json = {"hidden": bool(re.match(r"(?i)[ \t]*#.*\bhidden\b", source))}
@@ -103,7 +108,10 @@ def case_of(cell: Json, ok_format: bool) -> Json:
 
 @dataclass
 class CriteriaWriter:
-    """`seeded` is as a file of tests has it. `staff_files` are for the hidden tests alone."""
+    """Turns Otter's questions into criteria, and adds their files of tests to an import.
+
+    `seeded` is the value of that key in each file. `staff_files` are for the hidden tests alone.
+    """
 
     imported: Imported
     names: NotebookNames
@@ -113,7 +121,9 @@ class CriteriaWriter:
     def criteria_of(self, question: OtterQuestion, name: str) -> Json:
         """Make a criterion of the public cases and one of the hidden, and add their files."""
         cases, together = question.cases, question.settings.get("all_or_nothing")
-        points = _points(question.settings.get("points"), [case.get("points") for case in cases])
+        points = _share_points(
+            question.settings.get("points"), [case.get("points") for case in cases]
+        )
         by_secrecy: dict[bool, list[Json]] = {False: [], True: []}
         for number, case in enumerate(cases):
             style = "function" if "function" in case else "doctest"
@@ -144,7 +154,7 @@ class CriteriaWriter:
         return criteria
 
     def _needs_a_staff_file(self, code: str) -> bool:
-        """Students cannot run such a test under Otter either, and must not be given its file."""
+        """Return whether a test names a file that students are not given, and so must be hidden."""
         for file in self.staff_files:
             name = re.escape(file.rpartition("/")[2].removesuffix(".py"))
             if re.search(rf"\b{name}\b", code):
@@ -152,12 +162,12 @@ class CriteriaWriter:
         return False
 
 
-def _points(total: Any, given: list[float | None]) -> list[float]:
-    """Otter's rule: cases with no points share what is left of the total, or else 1 point."""
+def _share_points(total: Any, given: list[float | None]) -> list[float]:
+    """Return each case's points. Those with none share the rest of the total, or else 1 point."""
     if isinstance(total, dict):
         total = total.get("each", 1) * len(given)
     if isinstance(total, list):
         total, given = None, total[: len(given)] + given[len(total) :]
-    spoken = sum(filter(None, given))
-    left = (0 if spoken else 1) if total is None else max(total - spoken, 0)
+    assigned = sum(filter(None, given))
+    left = (0 if assigned else 1) if total is None else max(total - assigned, 0)
     return [left / given.count(None) if points is None else points for points in given]
