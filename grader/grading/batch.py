@@ -9,6 +9,7 @@ from pathlib import Path
 from grader.analysis import measure_growth
 from grader.common.errors import GraderError
 from grader.common.text import count, listing
+from grader.grading.identical import identical_runs_in
 from grader.grading.kept_copies import regrade_kept_copies
 from grader.grading.limits import slow_machine_notice
 from grader.grading.pipeline import Grader
@@ -201,14 +202,15 @@ def _record_all(
     if len(submissions) > 1:
         # A forked process must not share this one's worker.
         recorder.close()
-        together = replace(recorder, alone=jobs == 1)
         unfinished = []
-        with closing(in_parallel(together, submissions, jobs, recorder.give_up)) as results:
-            for submission, recorded in results:
-                if recorded is None:
-                    unfinished.append(submission)
-                else:
-                    yield recorded
+        with identical_runs_in(recorder.folder.work / "identical") as identical:
+            together = replace(recorder, alone=jobs == 1, identical=identical)
+            with closing(in_parallel(together, submissions, jobs, recorder.give_up)) as results:
+                for submission, recorded in results:
+                    if recorded is None:
+                        unfinished.append(submission)
+                    else:
+                        yield recorded
     yield from filter(None, map(recorder, unfinished))
 
 

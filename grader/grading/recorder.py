@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from grader.common.errors import GraderError
@@ -21,6 +21,7 @@ from grader.common.record import (
 )
 from grader.grading import criteria
 from grader.grading.attempts import best_attempt, questions_with_later_work
+from grader.grading.identical import IdenticalRuns
 from grader.grading.pipeline import Grader, files_digest
 from grader.grading.runs import NeedsQuiet, Runs
 from grader.intake import Refused, Submission, read_files
@@ -28,7 +29,6 @@ from grader.intake.matching import match, members
 from grader.results.folder import ClassInfo, DamagedFile, ResultsFolder, read_stored, to_json
 from grader.results.marks.standing import still_known
 from grader.rubric.model import Question
-from grader.sandbox.job import Replies
 
 _NOTHING_HANDED_IN = "Nothing was handed in."
 _GAVE_UP = "The grader stopped while reading this. The marks wait for a person."
@@ -58,7 +58,7 @@ class Recorder:
     fresh: bool = False
     restore: Collection[str] = ()
     alone: bool = True
-    shared: dict[str, Replies] = field(default_factory=dict)
+    identical: IdenticalRuns | None = None
 
     def close(self) -> None:
         self.grader.close()
@@ -209,7 +209,7 @@ class Recorder:
     ) -> dict[str, QuestionRecord]:
         assignment = self.grader.assignment
         path = self.folder.observations_path(submission.student.id)
-        runs = Runs(self.grader.sandbox, self.alone, self.shared)
+        runs = Runs(self.grader.sandbox, self.alone, self.identical)
         if not self.fresh:
             runs.load(path, assignment.surroundings)
         try:

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from grader.common.files import digest, write_file
 from grader.common.program import Piece, Program
+from grader.grading.identical import IdenticalRuns
 from grader.sandbox import Sandbox
-from grader.sandbox.job import SUITE, Ending, Job, JobLimits, Observation, Replies
+from grader.sandbox.job import Ending, Job, JobLimits, Observation, Replies
 from grader.sandbox.processes import run_to_the_end
 from grader.sandbox.replies import observe
 from grader.sandbox.watch import OVERRUN
 
 OBSERVATIONS_FORMAT = 1
 NEAR = 0.8
-_MOST_SHARED, _LARGEST_SHARED = 1000, 20_000
 # The ways in which code can learn the name of its file.
 _LOOKS_AROUND = re.compile(r"import|__(?!init__)|globals|locals|vars|eval|exec|getattr")
 
@@ -50,7 +50,7 @@ class Stop:
 class Runs:
     """Call this with a job to get its observation. `alone` says that nothing else is being graded.
 
-    `shared` is kept from one submission to the next, since a class holds many identical programs.
+    `identical` has classmates' runs, since a class holds many identical programs.
     `announce` is given the name of each criterion as it starts to run.
     """
 
@@ -58,11 +58,11 @@ class Runs:
         self,
         sandbox: Sandbox,
         alone: bool = True,
-        shared: dict[str, Replies] | None = None,
+        identical: IdenticalRuns | None = None,
         announce: Announce | None = None,
     ) -> None:
         self.announce = announce or (lambda _: None)
-        self._shared = {} if shared is None else shared
+        self._identical = identical
         self._sandbox = sandbox
         self._alone = alone
         self._files: Mapping[str, bytes] = {}
@@ -100,16 +100,13 @@ class Runs:
         return observation
 
     def _replies_to(self, job: Job, key: str) -> Replies:
-        """Run a job, or reuse a classmate's run that neither load nor timing can have decided."""
-        raw = self._shared.pop(key, None) or self._sandbox.replies_to(job)
-        # What comes from no file times the machine, and a suite has timeouts of its own.
-        is_handed_in = any(piece.origin.file for piece in job.program.pieces)
-        is_usual = is_handed_in and job.probe != SUITE and job.attempt == 1
-        is_clear = raw.ending is Ending.FINISHED and raw.cpu < job.limits.cpu / 10
-        if is_usual and is_clear and raw.is_done and len(raw.replies) < _LARGEST_SHARED:
-            self._shared[key] = raw
-            if len(self._shared) > _MOST_SHARED:
-                del self._shared[next(iter(self._shared))]
+        """Reuse a classmate's run of the same job, or else run it."""
+        if self._identical is None:
+            return self._sandbox.replies_to(job)
+        raw = self._identical.find(key)
+        if raw is None:
+            raw = self._sandbox.replies_to(job)
+            self._identical.offer(key, job, raw)
         return raw
 
     def fairly(self, job: Job) -> Observation:

@@ -3,7 +3,7 @@
 import pytest
 
 from grader.common.program import Piece, Position, Program
-from grader.grading import runs as module
+from grader.grading.identical import IdenticalRuns, identical_runs_in
 from grader.grading.limits import slowness
 from grader.grading.runs import Runs
 from grader.sandbox import Sandbox
@@ -18,17 +18,17 @@ def sandbox():
 
 
 @pytest.fixture
-def hand_in(sandbox, monkeypatch):
-    shared, started, replies_to = {}, [], sandbox.replies_to
+def hand_in(sandbox, monkeypatch, tmp_path):
+    started, replies_to = [], sandbox.replies_to
     monkeypatch.setattr(sandbox, "replies_to", lambda job: started.append(job) or replies_to(job))
 
     def run(source, file, line=1, files=None, cpu=5, attempt=1):
-        runs = Runs(sandbox, shared=shared)
+        runs = Runs(sandbox, identical=IdenticalRuns(tmp_path / "runs"))
         runs.give(files or {})
         program = Program("f", (Piece(source, Position(file, None, line)),))
         return runs(Job(program, "[[]]", JobLimits(cpu=cpu), attempt=attempt))
 
-    run.started, run.shared = started, shared
+    run.started = started
     return run
 
 
@@ -61,14 +61,15 @@ def test_a_time_out_or_a_second_attempt_is_never_taken_from_another(hand_in):
     assert len(hand_in.started) == 4
 
 
-def test_only_the_latest_are_remembered(hand_in, monkeypatch):
-    monkeypatch.setattr(module, "_MOST_SHARED", 2)
-    for number in (1, 2, 1, 3, 1):
-        assert hand_in(f"def f():\n    return {number}", "a.py").seen[0].value == number
-    assert (len(hand_in.started), len(hand_in.shared)) == (3, 2)
+def test_runs_left_by_a_grading_that_was_killed_are_not_reused(hand_in, tmp_path):
+    hand_in("def f():\n    return 1", "ada.py")
+    with identical_runs_in(tmp_path / "runs"):
+        hand_in("def f():\n    return 1", "ben.py")
+    assert len(hand_in.started) == 2
+    assert not (tmp_path / "runs").exists()
 
 
-def test_the_machine_is_timed_anew_for_each_submission(sandbox, hand_in):
+def test_the_machine_is_timed_anew_for_each_submission(sandbox, hand_in, tmp_path):
     for _ in range(2):
-        slowness(Runs(sandbox, shared=hand_in.shared))
+        slowness(Runs(sandbox, identical=IdenticalRuns(tmp_path)))
     assert len(hand_in.started) == 2
