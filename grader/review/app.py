@@ -34,6 +34,7 @@ from grader.review.pages import (
     export,
     files,
     groups,
+    holds,
     log,
     marking,
     near_misses,
@@ -43,7 +44,7 @@ from grader.review.pages import (
     student,
 )
 
-_PAGES = (overview, student, files, marking, groups, copies, log, conflicts, export)
+_PAGES = (overview, student, files, marking, groups, holds, copies, log, conflicts, export)
 _SEARCHES = (searches, near_misses, audit, similar)
 _LOOPBACK = "127.0.0.1"
 _LARGEST_FORM = 32 * 2**20

@@ -476,9 +476,44 @@ def test_a_marker_gets_every_test_and_step_and_can_give_held_answers_their_share
     assert all(f"x{number} = {number}" in text_of(page) for number in range(14))
     assert re.search(r"<code> +expected: 2</code>\s+<code> +yours: +5</code>", page.text)
 
-    page = client.get(link(client.get("/mark"), "Decide for 1 student"))
-    client.post("/mark/tally/wanted", data={"target": field(page, "target"), "as_found": ""})
+    address = link(client.get("/mark"), "Decide for 1 student")
+    client.post(address, data={"target": field(client.get(address), "target"), "decision": "share"})
     assert course.republished("fay")["score"] == 2
+
+
+HELD = {
+    "grading.yaml": """\
+questions:
+  double:
+    function: double
+    reference: reference.py
+    criteria:
+      small: {marks: 1, cases: {values: [1]}}
+      large: {marks: 2, needs: [small], cases: {values: [50]}}
+      rule: {marks: 4, needs: [large], code: {forbid_calls: [eval]}}
+  half:
+    function: half
+    reference: reference.py
+    criteria:
+      cases: {marks: 8, cases: {values: [4]}}
+""",
+    "reference.py": "def double(n):\n    return 2 * n\ndef half(n):\n    return n / 2\n",
+}
+
+
+def test_one_decision_reaches_every_question_and_what_needs_a_held_criterion(client, course):
+    shutil.rmtree(course.path / "class")
+    write_files(course.path, HELD)
+    course.run("fixtures")
+    borrowed = HELD["reference.py"].replace("    return", "    import absent\n    return")
+    course.regrade({"fay.py": borrowed, "gus.py": borrowed}, prune=True, same_assignment=True)
+    address = link(client.get("/mark"), "Decide for 2 students")
+    for student, decision, score in (("fay", "full", 15), ("gus", "none", 0)):
+        form = {"target": field(client.get(address), "target"), "decision": decision}
+        assert "error" not in client.post(address, data=form).json
+        result = course.republished(student)
+        assert (result["score"], result["pending"], result["flags"]) == (score, 0, [])
+        assert "Reload" in client.post(address, data=form).json["error"]
 
 
 def test_lost_marks_are_shouted_about_and_not_papered_over(client, course):

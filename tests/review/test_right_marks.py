@@ -100,9 +100,12 @@ def test_one_decision_settles_all_who_wait_for_one_cause(course, visit):
     page = visit("/mark")
     click(page, "Decide for 2 students at once: primal is not installed")
     assert members(page) == {"abe": True, "bea": True}
-    page.get_by_label("Score").fill("3")
-    go_on(page)
-    assert [score(course, student, "prime") for student in ("abe", "bea")] == [3, 3]
+    page.get_by_label("Give them").select_option("Full marks")
+    click(page, "Decide for 2 students")
+    expect(page.locator("main")).not_to_contain_text("primal")
+    assert [score(course, student, "prime") for student in ("abe", "bea")] == [5, 5]
+    go_on(page, "u")
+    assert members(page) == {"abe": True, "bea": True}
 
 
 def test_a_marker_can_open_every_failing_case(visit):

@@ -1,6 +1,5 @@
 """Answers that are alike, or blank, marked together."""
 
-from collections import defaultdict
 from itertools import chain
 
 from flask import Blueprint, abort, render_template, request
@@ -8,7 +7,7 @@ from flask import Blueprint, abort, render_template, request
 from grader.results.marks.model import Key
 from grader.review.classroom import Place, StudentRow
 from grader.review.context import in_order, place_at, row_at, snapshot
-from grader.review.likeness import likenesses_of, scored_finding
+from grader.review.likeness import likenesses_of
 from grader.review.work import QuestionWork
 
 routes = Blueprint("groups", __name__)
@@ -27,16 +26,6 @@ def blank(place: Place) -> list[StudentRow]:
     """Return the students who wait for a person and have no answer under the heading."""
     waiting = snapshot().to_mark.get(place, ())
     return [row for row in waiting if row.found(place).written in ("blank", "not_found")]
-
-
-@routes.app_template_global()
-def holds_by_cause(place: Place) -> dict[str, list[StudentRow]]:
-    """Group those who wait because a failure may not be theirs, with the commonest cause first."""
-    by_cause = defaultdict(list)
-    for row in in_order(snapshot().to_mark.get(place, [])):
-        if cause := scored_finding(row, place).held_for:
-            by_cause[cause].append(row)
-    return dict(sorted(by_cause.items(), key=lambda group: -len(group[1])))
 
 
 def in_doubt(place: Place) -> list[StudentRow]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import replace
 from decimal import Decimal
 from itertools import zip_longest
 
@@ -10,13 +9,11 @@ from flask import Blueprint, Response, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 
 from grader.common.errors import GraderError
-from grader.common.record import Verdict
 from grader.common.text import count, listing
 from grader.results.marks.marker import ItemEdit, Proposal, Target
 from grader.results.marks.model import Mark
 from grader.results.marks.names import read_number
 from grader.results.marks.standing import ZERO
-from grader.results.score import automatic_score
 from grader.review.classroom import Place, StudentRow
 from grader.review.context import (
     in_order,
@@ -91,11 +88,8 @@ def save(question: str, criterion: str) -> Response:
     summary = "Marked" if len(targets) == 1 else f"Marked {len(targets):,} together"
     to_a_group = len(targets) > 1 or "group" in request.form
     saver = marker("This lowers these totals:" if to_a_group else "", lowers)
-    proposals = [
-        (target, _share_passed(row, place) if "as_found" in request.form else _proposal())
-        for row, target in targets
-    ]
-    action = saver.mark(proposals, summary)
+    proposal = _proposal()
+    action = saver.mark([(target, proposal) for _, target in targets], summary)
     return _done(action, "Marked", place, targets)
 
 
@@ -114,13 +108,6 @@ def _proposal() -> Proposal:
     if score is not None and score >= 0:
         score = max(ZERO, score - _deducted(items, shown_worths))
     return Proposal(score, items, tuple(form.getlist("comment")), shown_worths)
-
-
-def _share_passed(row: StudentRow, place: Place) -> Proposal:
-    """Propose the mark that a held answer gets if its failures count against it."""
-    slot = snapshot().sheet.slot(row.record, *place)
-    score = automatic_score(slot.criterion, replace(slot.finding, verdict=Verdict.WRONG_ANSWER))
-    return Proposal(score, (), tuple(request.form.getlist("comment")))
 
 
 def _deducted(items: Iterable[str], worths: Mapping[str, Decimal]) -> Decimal:
