@@ -104,7 +104,8 @@ class Assignment:
     @property
     def surroundings(self) -> str:
         """Return a hash of all but the job itself that can change what a job does."""
-        return digest(build(), self._environment, self.confinement, self._data_digest)
+        machine = self._environment, self.interpreter.installed, self.confinement
+        return digest(build(), machine, self._data_digest)
 
     @cached_property
     def _environment(self) -> str:

@@ -61,8 +61,9 @@ def tampering_hold(outcome: Outcome) -> Hold | None:
 
 
 def listed_among(outcome: Outcome, withheld: Iterable[str]) -> str:
-    """Name a file that we left out of a folder which the code listed, if there is one."""
-    listed = {_last_part(path) for path in outcome.observation.noticed("listed")}
+    """Name a file that we left out of a folder which the code listed or missed, if there is one."""
+    noticed = outcome.observation.noticed
+    listed = {_last_part(path) for path in (*noticed("listed"), *noticed("missed"))}
     return next(
         (name for name in withheld if listed & {"", *name.casefold().split("/")[:-1]}),
         "",

@@ -15,7 +15,7 @@ from grader.sandbox.processes import run_to_the_end
 from grader.sandbox.replies import observe
 from grader.sandbox.watch import OVERRUN
 
-OBSERVATIONS_FORMAT = 1
+OBSERVATIONS_FORMAT = 2
 NEAR = 0.8
 # The ways in which code can learn the name of its file.
 _LOOKS_AROUND = re.compile(r"import|__(?!init__)|globals|locals|vars|eval|exec|getattr")
@@ -95,7 +95,7 @@ class Runs:
             nameless = _nameless(job.program)
             raw = self._replies_to(job, digest(nameless, work) if nameless else key)
         observation = self._observed[key] = observe(raw, job)
-        if not (observation.lacks_a_package or raw.was_killed):
+        if not (observation.missing_modules or raw.was_killed):
             self._used[key] = raw
         return observation
 

@@ -6,7 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +27,7 @@ from grader.sandbox.layers import (
 )
 from grader.sandbox.process import Process
 from grader.sandbox.processes import run_to_the_end
-from grader.sandbox.replies import observe
+from grader.sandbox.replies import observe, read_reply, shortages_in
 from grader.sandbox.rlimits import address_space, require_room, rlimits
 from grader.sandbox.scratch import Scratch
 from grader.sandbox.watch import watch
@@ -166,11 +166,15 @@ class Sandbox:
                     self._require_disk_space(job)
                     raise SandboxFault(str(fault)) from fault
                 continue
-            if "No space left on device" in raw.replies + raw.tests:
+            if self._is_disk_full(job) and "disk" in self._shortages(job, raw):
                 self._require_disk_space(job)
             if not (raw.was_killed and tries_left):
-                require_room(job, raw)
+                require_room(job, raw, partial(self._shortages, job, raw))
                 return raw
+
+    def _shortages(self, job: Job, raw: Replies) -> set[str]:
+        """Name what the job's processes ran short of. This reads every reply, so it is dear."""
+        return shortages_in(map(read_reply, raw.replies.split("\n")))
 
     def _data_of(self, job: Job) -> dict[str, str]:
         files = self._data.items() if job.program.data is None else job.program.data
@@ -297,9 +301,13 @@ class Sandbox:
             "rlimits": rlimits(job) if Layer.RLIMITS in self.layers else {},
         }
 
+    def _is_disk_full(self, job: Job) -> bool:
+        free = shutil.disk_usage(os.path.dirname(self._scratch.path)).free
+        return free < job.limits.scratch + job.bytes_given
+
     def _require_disk_space(self, job: Job) -> None:
-        folder = os.path.dirname(self._scratch.path)
-        if shutil.disk_usage(folder).free < job.limits.scratch + job.bytes_given:
+        if self._is_disk_full(job):
+            folder = os.path.dirname(self._scratch.path)
             raise GraderError(
                 f"{folder}: the disk is full, so students' code has nowhere to write. Free some "
                 "space, or set TMPDIR, and run again; earlier results are whole."

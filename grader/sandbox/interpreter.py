@@ -62,6 +62,12 @@ class Interpreter:
         wanted = (*libraries, self.standard_library, *self.packages)
         return sorted({os.path.realpath(path) for path in wanted if os.path.isdir(path)})
 
+    @property
+    def installed(self) -> list[str]:
+        """List what lies in its folders of packages, which changes whenever one is installed."""
+        folders = filter(os.path.isdir, self.packages)
+        return sorted({name for folder in folders for name in os.listdir(folder)} - {"__pycache__"})
+
     def command(self, *arguments: str) -> list[str]:
         # In a Windows environment, python.exe only launches the real one as a second process.
         program = self.base_executable if sys.platform == "win32" else self.executable

@@ -130,7 +130,8 @@ def foremost(stops: Iterable[Halt | None]) -> Halt:
 class Replies:
     """A job's run as it is saved: the limit that it met, if any, and its replies, still unread.
 
-    `tests` are the notes of a suite's own process, as JSON.
+    `is_done` says that its last reply was `done`. Otherwise, `signal` names the signal that ended
+    it, if it met no limit of ours. `tests` are the notes of a suite's own process, as JSON.
     """
 
     ending: Ending
@@ -138,16 +139,14 @@ class Replies:
     detail: str
     replies: str
     printed: str
+    is_done: bool
+    signal: str = ""
     tests: str = ""
 
     @property
-    def is_done(self) -> bool:
-        return self.replies.endswith('["done"]\n')
-
-    @property
     def was_killed(self) -> bool:
-        """Whether it ended by a signal that someone else may have sent."""
-        return self.detail.endswith(_FROM_OUTSIDE) and not self.is_done
+        """Return whether it ended by a signal that someone else may have sent."""
+        return self.signal in _FROM_OUTSIDE
 
 
 @dataclass(frozen=True)
@@ -182,16 +181,9 @@ class Observation:
 
         The code was refused a `read`, a `write`, a `process`, the `network` or a `shell` command.
         It got an imitation of a `pool`, or of a pattern with a `backslash`. It `missed` a file,
-        `listed` a folder, or `changed` something that the steps rely on.
+        `listed` a folder, or `changed` something that the steps rely on. It met a `shortage`.
         """
         return [detail for its_kind, detail in self.notices if its_kind == kind]
-
-    @property
-    def lacks_a_package(self) -> bool:
-        """Whether installing something might make the same job go differently."""
-        errors = filter(None, (self.load_error, *(one.raised for one in self.seen)))
-        names = (*(name for one in errors for name in one.types), repr(self.notes))
-        return bool(self.missing_modules) or any("ModuleNotFoundError" in one for one in names)
 
 
 Run = Callable[[Job], Observation]

@@ -18,6 +18,7 @@ from grader.sandbox.box import Sandbox
 from grader.sandbox.job import MB, SUITE, Job, JobLimits, Replies
 from grader.sandbox.process import Exit, Process, Usage
 from grader.sandbox.programs import ProgramService, Served, Wrapped
+from grader.sandbox.replies import shortages_in
 from grader.sandbox.watch import watch
 
 # The student's process is believed about the cost of crossing, up to this multiple of the tests'.
@@ -76,6 +77,10 @@ class SuiteSandbox(Sandbox):
         if job.options.get("second_opinion"):
             return _only_verdicts(replies)
         return replace(replies, tests=self._pair.notes()) if self._pair else replies
+
+    def _shortages(self, job: Job, raw: Replies) -> set[str]:
+        of_tests = self._pair.shortages if self._pair and job.probe == SUITE else set()
+        return super()._shortages(job, raw) | of_tests
 
     def _with_files(self, job: Job) -> Job:
         """Add the graded file to the working folder, and the tests too if they are to run there."""
@@ -299,6 +304,10 @@ class _Pair(Wrapped):
     @property
     def _notes(self) -> list[Any]:
         return [reply[1] for reply in self._heard if reply[0] == "note"]
+
+    @property
+    def shortages(self) -> set[str]:
+        return shortages_in(self._heard)
 
     def notes(self) -> str:
         """Give what the tests' process said of each test, as JSON, once it has finished."""

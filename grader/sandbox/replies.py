@@ -8,7 +8,7 @@ from typing import Any
 from grader.common.program import Program
 from grader.sandbox.case import Frames, Raised, Seen
 from grader.sandbox.child.decoding import Malformed, decode
-from grader.sandbox.child.encoding import MAX_CELLS
+from grader.sandbox.child.encoding import MAX_CELLS, TOO_DEEP, TOO_MANY_CELLS
 from grader.sandbox.job import Ending, Halt, Job, JobLimits, Observation, Replies, Watched, foremost
 
 _MOST_FRAMES = 20
@@ -16,8 +16,8 @@ _SAMPLES = 8
 _LONGEST_TEXT = 1000
 _LAST_LINE = 10**7
 _TOO_LARGE = {
-    "itself": "returned a value that holds itself or is nested too deeply",
-    "cells": f"returned an array or table of more than {MAX_CELLS:,} cells",
+    TOO_DEEP: "returned a value that holds itself or is nested too deeply",
+    TOO_MANY_CELLS: f"returned an array or table of more than {MAX_CELLS:,} cells",
 }
 
 
@@ -71,13 +71,7 @@ class _Heard:
                 pass  # In a module that a case imported, so its words could carry an input out.
             case ["too_large", str(cause)]:
                 # Its own words could carry a hidden input out.
-                self.stop = (
-                    Ending.OUTPUT,
-                    next(
-                        (text for word, text in _TOO_LARGE.items() if word in cause),
-                        self.limits.too_much_output,
-                    ),
-                )
+                self.stop = Ending.OUTPUT, _TOO_LARGE.get(cause, self.limits.too_much_output)
             case ["memory"]:
                 self.stop = Ending.MEMORY, ""
             case ["left"] if self.seen:
@@ -111,6 +105,24 @@ def _texts(items: list[Any]) -> tuple[str, ...]:
     if not all(type(item) is str for item in items):
         raise Malformed("not text")
     return tuple(item[:100] for item in items[:_MOST_FRAMES])
+
+
+def read_reply(line: str | bytes | bytearray) -> Any:
+    """Return the data of one line of replies, or None if it is not JSON."""
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def shortages_in(replies: Iterable[Any]) -> set[str]:
+    """Name what a process said that it ran short of. `child/refusals.py` has the names."""
+    shortages = set()
+    for reply in replies:
+        match reply:
+            case ["notice", "shortage", str(name)] | ["memory" as name]:
+                shortages.add(name)
+    return shortages
 
 
 def read_raised(data: Any, program: Program) -> Raised:

@@ -1,8 +1,8 @@
 """The limits that the kernel holds a job to: ours, and any lower ones that we inherited."""
 
 import math
-import re
 import sys
+from collections.abc import Callable
 
 from grader.common.errors import SandboxFault
 from grader.sandbox.job import MB, Job, Replies
@@ -12,17 +12,16 @@ from grader.sandbox.watch import IMPORT_SECONDS, OVERRUN
 _SPARE_ADDRESSES = 1536 * MB
 _MOST_OPEN_FILES = 128
 _USUAL_PROCESSES = 1024
-_NO_MEMORY = r'\["memory"\]|MemoryError|allocate|start new thread|SIGSEGV|SIGABRT'
-# For each limit, its flag of `ulimit`, and what shows that a job has met it.
+_NO_MEMORY = {"memory", "threads", "SIGSEGV", "SIGABRT"}
+# For each limit, its flag of `ulimit`, and the shortages and signals that show a job has met it.
 _SYMPTOMS = {
     "RLIMIT_AS": ("-v", _NO_MEMORY),
     "RLIMIT_DATA": ("-d", _NO_MEMORY),
-    "RLIMIT_CPU": ("-t", "SIGXCPU|SIGKILL"),
-    # NumPy and SQLite have words of their own for it.
-    "RLIMIT_FSIZE": ("-f", r"File too large|SIGXFSZ|requested and \d+ written|disk I/O error"),
-    "RLIMIT_NOFILE": ("-n", "Too many open files"),
-    "RLIMIT_NPROC": ("-u", "start new thread"),
-    "RLIMIT_STACK": ("-s", "SIGSEGV"),
+    "RLIMIT_CPU": ("-t", {"SIGXCPU", "SIGKILL"}),
+    "RLIMIT_FSIZE": ("-f", {"disk", "SIGXFSZ"}),
+    "RLIMIT_NOFILE": ("-n", {"open files"}),
+    "RLIMIT_NPROC": ("-u", {"threads"}),
+    "RLIMIT_STACK": ("-s", {"SIGSEGV"}),
 }
 
 
@@ -55,14 +54,13 @@ def lowered(job: Job) -> dict[str, int]:
     return {name: limit for name, limit in hard.items() if 0 <= limit < due[name]}
 
 
-def require_room(job: Job, raw: Replies) -> None:
-    """A job that met an inherited limit has not been judged."""
+def require_room(job: Job, raw: Replies, shortages: Callable[[], set[str]]) -> None:
+    """Raise SandboxFault if a job met an inherited limit, since it has then not been judged."""
     for name, limit in lowered(job).items():
-        flag, symptom = _SYMPTOMS[name]
-        said = raw.replies + raw.tests + ("" if raw.is_done else raw.detail)
+        flag, symptoms = _SYMPTOMS[name]
         # What a program prints goes to a file, and an error in flushing it may pass unseen.
         printed_past = name == "RLIMIT_FSIZE" and bool(job.watch)
-        if re.search(symptom, said) or (printed_past and len(raw.replies) >= limit):
+        if symptoms & {raw.signal, *shortages()} or (printed_past and len(raw.replies) >= limit):
             raise SandboxFault(
                 f"the code met `ulimit {flag}`, which is lower here than the rubric's limits; "
                 "raise it and grade again"

@@ -1,7 +1,5 @@
 """Holding a process to its limits, and saying how it ended."""
 
-import json
-import re
 import signal
 import time
 from contextlib import suppress
@@ -9,6 +7,7 @@ from contextlib import suppress
 from grader.common.errors import SandboxFault
 from grader.sandbox.job import MB, Ending, Halt, Job, Replies, foremost
 from grader.sandbox.process import Exit, Process
+from grader.sandbox.replies import read_reply
 from grader.sandbox.scratch import Scratch
 
 # A run is let go on to this multiple of its CPU limit, to tell a near miss from a clear one.
@@ -19,7 +18,7 @@ MOST_THREADS = 256
 _TICK = 0.04
 # A longer gap means that the grader itself was kept waiting, or the machine was suspended.
 _LONGEST_TICK, _LONGEST_TICK_ASLEEP = 0.1, 1.0
-_OVERHEAD = re.compile(rb'\["overhead",(\d+(\.\d+)?(e-\d+)?)\]\n\["done"\]\n$')
+_CLOSING_BYTES = 100
 
 
 def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
@@ -34,13 +33,16 @@ def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
     started_at = _cpu_when_ready(process)
     if started_at is None:
         raise SandboxFault(_why_it_never_started(process, stop, ended))
-    cpu = max(0.0, ended.cpu - started_at - _overhead(process, job))
+    is_done, overhead = _closing_words(process, job)
+    cpu = max(0.0, ended.cpu - started_at - overhead)
     stops = [stop, _over_a_limit(process, job, cpu, ended.peak_memory), _over_scratch(job, scratch)]
     ending, detail = foremost([*stops, _own_ending(ended)])
     replies = process.replies.decode("ascii", "replace")
     if process.replied_too_much:
-        replies = replies[: replies.rfind("\n", 0, job.limits.result) + 1]
-    return Replies(ending, round(cpu, 6), detail, replies, process.printed.text())
+        replies, is_done = replies[: replies.rfind("\n", 0, job.limits.result) + 1], False
+    ended_by = _signal_name(ended) if ending is Ending.FINISHED and not is_done else ""
+    printed = process.printed.text()
+    return Replies(ending, round(cpu, 6), detail, replies, printed, is_done, ended_by)
 
 
 class _Sleep:
@@ -111,27 +113,34 @@ def _over_scratch(job: Job, scratch: Scratch, pid: int | None = None) -> Halt | 
 
 def _own_ending(ended: Exit) -> Halt:
     """`replies.py` calls this a crash too, unless the process said that it was done."""
-    if ended.status >= 0:
-        return Ending.FINISHED, f"exited with status {ended.status}"
+    name = _signal_name(ended)
+    return Ending.FINISHED, f"was ended by {name}" if name else f"exited with status {ended.status}"
+
+
+def _signal_name(ended: Exit) -> str:
     try:
-        name = signal.Signals(-ended.status).name
+        return signal.Signals(-ended.status).name if ended.status < 0 else ""
     except ValueError:
-        name = f"signal {-ended.status}"
-    return Ending.FINISHED, f"was ended by {name}"
+        return f"signal {-ended.status}"
 
 
-def _overhead(process: Process, job: Job) -> float:
-    """What reporting took is no work of the student's. The claim may be forged, so it is capped."""
-    claim = _OVERHEAD.search(process.replies[-100:])
-    return min(float(claim[1]), job.allowance) if claim else job.allowance
+def _closing_words(process: Process, job: Job) -> tuple[bool, float]:
+    """Return whether a process said that it was done, and the seconds that it spent on reporting.
+
+    That time is no work of the student's. The claim may be forged, so it is capped.
+    """
+    lines = process.replies[-_CLOSING_BYTES:].split(b"\n")[-3:-1]
+    match [read_reply(line) for line in lines]:
+        case [["overhead", float(seconds)], ["done"]] if 0 <= seconds < job.allowance:
+            return True, seconds
+        case [*_, ["done"]]:
+            return True, job.allowance
+    return False, job.allowance
 
 
-def _first_reply(process: Process) -> list[object]:
+def _first_reply(process: Process) -> object:
     end = process.replies.find(b"\n")
-    try:
-        return list(json.loads(process.replies[:end])) if end > 0 else []
-    except (ValueError, TypeError):
-        return []
+    return read_reply(process.replies[:end]) if end > 0 else None
 
 
 def _cpu_when_ready(process: Process) -> float | None:

@@ -84,6 +84,27 @@ def f(xs):
     shutil.rmtree('/tmp/squares of mine')
     return [x * x for x in json.load(open('xs'))]
 """,
+    "database in the temporary folder": """\
+import sqlite3
+def f(xs):
+    database = sqlite3.connect('/tmp/squares of mine.db')
+    database.execute('create table if not exists t(x)')
+    return [database.execute('select ? * ?', (x, x)).fetchone()[0] for x in xs]
+""",
+    "shelf in the temporary folder": """\
+import shelve
+def f(xs):
+    open(file='/tmp/squares of mine.log', mode='w').close()
+    with shelve.open('/tmp/squares of mine') as shelf:
+        shelf['xs'] = xs
+        return [x * x for x in shelf['xs']]
+""",
+    "backslashes in pathlib": {
+        "a.py": "import pathlib\nn = len([*pathlib.Path().glob('d\\\\*')])\n"
+        "f = lambda xs: [x ** n for x in xs]",
+        "d/1.txt": "1",
+        "d/2.txt": "2",
+    },
     "backslashes": {
         "a.py": "from glob import *\nf = lambda xs: [x ** len(glob('d\\\\*')) for x in xs]",
         "d/1.txt": "1",
@@ -103,6 +124,17 @@ HELD = {
     "pictures": (
         {"a.py": swallowing("return os.listdir('d')"), "d/cat.png": b"\x89PNG\0"},
         "a file was not there",
+    ),
+    "a folder of pictures": (
+        {
+            "a.py": "import pathlib\ndef f(xs):\n    return [*pathlib.Path('d').glob('*.png')]",
+            "d/cat.png": b"\x89PNG\0",
+        },
+        "a file was not there",
+    ),
+    "a folder of the student's machine": (
+        swallowing("open('C:/Users/ann/out.txt', 'w')"),
+        "could not write a file",
     ),
     "command": (
         {"a.ipynb": notebook("!echo 2 > power.txt", FROM_FILE)},
@@ -152,6 +184,7 @@ def test_reaching_for_the_answers_just_fails(grader):
     "files",
     [
         {"a.ipynb": notebook("!pip install numpy", "!mkdir out", WRONG), "report.pdf": "%PDF"},
+        "import os\ndef f(xs):\n    os.system('cls')",
         "import asyncio\ndef f(xs):\n    return asyncio.run(asyncio.sleep(0, xs))",
         "import sqlite3\ndef f(xs):\n    sqlite3.connect(':memory:'); open('/tmp/xs', 'w')",
     ],

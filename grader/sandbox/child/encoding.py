@@ -34,6 +34,10 @@ _READABLE_CELLS = 16
 _DEEPEST_FIELDS = 60
 _VIEWS = ("dict_keys", "dict_values", "dict_items", "odict_keys", "odict_values", "odict_items")
 
+# The causes of `TooLarge` that have words of their own in feedback.
+TOO_DEEP = f"holds itself or is nested more than {MAX_DEPTH} deep"
+TOO_MANY_CELLS = f"has more than {MAX_CELLS:,} cells in one array or table"
+
 
 class TooLarge(Exception):
     """The value holds itself, is nested too deeply, or is over its size limit."""
@@ -68,7 +72,7 @@ class Encoder:
 
     def encode(self, value: Any, depth: int = 0) -> Any:
         if depth > MAX_DEPTH:
-            raise TooLarge(f"holds itself or is nested more than {MAX_DEPTH} deep")
+            raise TooLarge(TOO_DEEP)
         self._spend(1)
         kind = type(value)
         if value is None or kind is bool:
@@ -297,7 +301,7 @@ class Encoder:
 
     def _count(self, shape: Iterable[int]) -> None:
         if math.prod(filter(None, shape)) > MAX_CELLS:
-            raise TooLarge(f"has more than {MAX_CELLS:,} cells in one array or table")
+            raise TooLarge(TOO_MANY_CELLS)
 
     def _spend(self, size: int) -> None:
         self.room -= size

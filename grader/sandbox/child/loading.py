@@ -14,6 +14,8 @@ from importlib.machinery import ModuleSpec
 from time import process_time
 from typing import Any
 
+from .refusals import notice_shortage
+
 PIECE_PREFIX = "<piece "
 _CO_COROUTINE = 0x80
 _LAZY = __future__.annotations.compiler_flag
@@ -187,6 +189,7 @@ def _place_classes(source: str, code: types.CodeType, namespace: dict[str, Any])
 
 def describe_error(error: BaseException) -> list[Any]:
     """Describe an exception for a reply, with the places in the program that it came through."""
+    notice_shortage(error)
     try:
         # The scratch folder's name differs from run to run, and feedback should not.
         message = str(error).replace(_SCRATCH, ".")[:_MESSAGE_CHARACTERS]

@@ -22,12 +22,14 @@ from .refusals import notice
 _FOLDER = os.getcwd()
 _OWN_TEMPORARY = os.path.join(_FOLDER, ".tmp")
 _TEMPORARY = re.compile(r"(?:/tmp|/var/tmp|[a-z]:/(?:windows/)?te?mp)(?:/|$)", re.IGNORECASE)
+_ELSEWHERE = re.compile(r"/|[A-Za-z]:[/\\]")
 _LISTING = ("listdir", "scandir")
 _LOOKING = ("stat", "lstat", "chdir", *_LISTING)
 _MOVING = ("rename", "replace")
 _CHANGING = ("mkdir", "remove", "unlink", "rmdir", *_MOVING)
 # Libraries look at the machine in these, and manage without.
 _MACHINE_FOLDERS = ("/proc/", "/sys/", "/etc/", "/dev/")
+_OUR_FOLDER = os.path.dirname(__file__)
 _make_folder = os.mkdir
 _given: dict[str, str] = {}
 # pytest looks for these in every folder above a test, and acts on any that it finds.
@@ -48,20 +50,45 @@ def forgive_paths() -> None:
     for name in (*_LOOKING, *_CHANGING, "open"):
         setattr(os, name, _Forgiving(getattr(os, name), finds_given=name in _LOOKING))
     if os.sep == "/":
-        _forgive_backslashes_in_patterns()
+        vars(glob)["iglob"] = _taking_backslashes(glob.iglob)
 
 
-def _forgive_backslashes_in_patterns() -> None:
-    real = glob.iglob
+def forgive_paths_in_libraries() -> None:
+    """Wrap the libraries that go round those calls, if the code has imported them."""
+    if "sqlite3" in sys.modules:
+        _forgive_databases(sys.modules["sqlite3"])
+    if "pathlib" in sys.modules and os.sep == "/":
+        path_class = sys.modules["pathlib"].Path
+        for name in ("glob", "rglob"):
+            setattr(path_class, name, _taking_backslashes(getattr(path_class, name)))
 
-    def iglob(pathname: Any, **options: Any) -> Any:
-        if isinstance(pathname, str) and "\\" in pathname:
-            # The names come back with slashes, which the code may not expect.
-            notice("backslash", pathname)
-            pathname = pathname.replace("\\", "/")
-        return real(pathname, **options)
 
-    vars(glob)["iglob"] = iglob
+def _taking_backslashes(real: Any) -> Any:
+    def search(*arguments: Any, **options: Any) -> Any:
+        return real(*map(_with_slashes, arguments), **options)
+
+    return search
+
+
+def _with_slashes(pattern: Any) -> Any:
+    if not isinstance(pattern, str) or "\\" not in pattern:
+        return pattern
+    # The names come back with slashes, which the code may not expect.
+    notice("backslash", pattern)
+    return pattern.replace("\\", "/")
+
+
+def _forgive_databases(sqlite3: Any) -> None:
+    real = sqlite3.connect
+
+    def connect(database: Any, *arguments: Any, **keywords: Any) -> Any:
+        # SQLite makes an empty database where it finds none, so the path is mended beforehand.
+        path = in_own_temporary(database)
+        if path and not os.access(path, os.F_OK):
+            path = _given_file_meant(database) or path
+        return real(path, *arguments, **keywords)
+
+    sqlite3.connect = connect
 
 
 class _Forgiving:
@@ -72,6 +99,8 @@ class _Forgiving:
         self._finds_given = finds_given
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        for name in () if arguments else {"file", "path"} & keywords.keys():
+            arguments = (keywords.pop(name),)
         if self.__name__ in _LISTING and not _caller().startswith(__package__):
             notice("listed", _shown(arguments[0] if arguments else "."))
         try:
@@ -86,7 +115,7 @@ class _Forgiving:
 
     def _other_tries(self, arguments: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
         paths = arguments[: 2 if self.__name__ in _MOVING else 1]
-        moved = tuple(map(_in_own_temporary, paths))
+        moved = tuple(map(in_own_temporary, paths))
         if moved != paths:
             yield (*moved, *arguments[len(paths) :])
         # Otherwise a copy of a given file in /tmp would seem to be there before it is made.
@@ -97,14 +126,15 @@ class _Forgiving:
     def _report(
         self, error: OSError, arguments: tuple[Any, ...], keywords: dict[str, Any], caller: str
     ) -> None:
-        path = _shown(arguments[0])
+        path, is_absent = _shown(arguments[0]), isinstance(error, FileNotFoundError)
         mode = arguments[1] if arguments[1:] else keywords.get("mode", "r")
         writes = mode & (os.O_WRONLY | os.O_RDWR) if isinstance(mode, int) else set(mode) - {*"rbt"}
-        if isinstance(error, FileNotFoundError):
-            # `linecache` looks for files with names such as "<string>".
-            if not path.startswith("<") and not caller.startswith(__package__):
-                notice("missed", path)
-        elif self.__name__ in _CHANGING or (self.__name__ == "open" and writes):
+        if path.startswith(("<", _OUR_FOLDER)) or (is_absent and caller.startswith(__package__)):
+            return  # A traceback looks for our source, and for files such as "<string>".
+        is_change = self.__name__ in _CHANGING or (self.__name__ == "open" and writes)
+        if is_absent and not (is_change and _ELSEWHERE.match(path)):
+            notice("missed", path)
+        elif is_change:
             notice("write", path)
         elif caller == "__main__" or not path.startswith(_MACHINE_FOLDERS):
             notice("read", path)
@@ -124,7 +154,7 @@ def _shown(path: Any) -> str:
     return os.path.relpath(full, _FOLDER) if full.startswith(_FOLDER) else full
 
 
-def _in_own_temporary(path: Any) -> Any:
+def in_own_temporary(path: Any) -> Any:
     """Move a path in the machine's temporary folder to this process's own. Leave any other."""
     text = posixpath.normpath(os.fsdecode(path).replace("\\", "/"))
     start = _TEMPORARY.match(text)

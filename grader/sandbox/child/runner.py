@@ -23,7 +23,7 @@ from .clock import fix_clock
 from .decoding import rebuild
 from .encoding import to_json
 from .loading import Loader, describe_error
-from .paths import forgive_paths
+from .paths import forgive_paths, forgive_paths_in_libraries
 from .pools import run_pools_on_threads
 from .probes import PROBES
 from .refusals import start_noticing
@@ -85,6 +85,7 @@ def serve(
         # The folder is still empty, so no import can run anything of the student's off the clock.
         missing = _import_all(request["imports"])
         run_pools_on_threads(request["imports"])
+        forgive_paths_in_libraries()
         package_bytes = _peak_memory() - inherited
         place_files({**request["files"], **request["data"]}, request["links"])
     except Exception as error:

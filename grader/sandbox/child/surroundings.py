@@ -13,7 +13,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from .paths import offer
+from .paths import in_own_temporary, offer
 from .refusals import notice
 
 NO_INPUT = "input() was called, but nobody is there to type"
@@ -95,6 +95,7 @@ def _forgive_inside(scratch: str, name: str) -> None:
         except PermissionError:
             if isinstance(path, int):
                 raise
+            path = in_own_temporary(path)
             if not os.fsdecode(os.path.realpath(path)).startswith(scratch + os.sep):
                 raise
             os.stat(path)

@@ -27,6 +27,7 @@ import pytest
 
 from ..cleaning import remove_folder
 from ..loading import PIECE_PREFIX, Loader, describe_error
+from ..refusals import notice_shortage
 from . import gradescope
 from .check50 import Checks
 from .examiner import Examiner
@@ -340,6 +341,7 @@ class Session:
     def _explain(self, error: BaseException) -> dict[str, Any]:
         """Describe a failure: whose it is, where the test was, and what it said."""
         error = getattr(error, "failures", [error])[0] if not is_mirrored(error) else error
+        notice_shortage(error)
         line, link = self._line_of(error), self._link
         withheld = link.withheld[-1:] if link else []
         if type(error) is doctest.DocTestFailure:
