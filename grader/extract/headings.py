@@ -88,6 +88,20 @@ def _level_of(text: str) -> int:
     return _PLAIN if not title else len(title[1] or "") or int(title[2] or _BOLD)
 
 
+def headings_over(document: Document, code: Collection[Spot]) -> list[str]:
+    """Name the heading of each statement: the nearest numbered one over it, or else any title."""
+    lines = [line for line in text_lines(document) if line.is_title or line.number]
+    names = dict.fromkeys(line.name for line in lines if line.name)
+    numbered = {line.name for line in lines if line.number}
+    spans = [(name, *span) for name in names for span in spans_under(name, document, (), code)]
+    found = []
+    for spot in code:
+        over = [(name in numbered, start, name) for name, start, end in spans if start < spot < end]
+        if over:
+            found.append(max(over)[-1])
+    return list(dict.fromkeys(found))
+
+
 def spans_under(
     heading: str, document: Document, others: Collection[str], code: Collection[Spot]
 ) -> list[tuple[Spot, Spot]]:

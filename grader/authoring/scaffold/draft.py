@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from grader.authoring.scaffold import outline
-from grader.authoring.scaffold.drafting import Drafter
-from grader.authoring.scaffold.moving.imported import Notebook
+from grader.authoring.scaffold.drafting import PATIENT, Drafter
+from grader.authoring.scaffold.figures import FigureDraft
+from grader.authoring.scaffold.moving.imported import Notebook, unused_name
 from grader.authoring.scaffold.outline import constants_in, names_in, set_by
 from grader.authoring.scaffold.starter import (
     Ask,
@@ -55,14 +56,17 @@ def draft_assignment(
         variables = [name for name in found if name not in given]
     with Sandbox(python=python, data=data) as box:
         drafter = Drafter(solution, box.run)
-        _draft_questions(drafter, tree, variables, given)
+        figures = FigureDraft(solution, box.run, PATIENT)
+        variables = figures.without_working(variables)
+        _draft_questions(drafter, tree, variables, given, bool(figures.sections))
     questions, notes = drafter.questions, drafter.notes
+    notes += figures.notes
     if untried := [name for name in _untried(tree, drafter) if name not in given]:
         notes.append(
             f"{listing(untried)}: left out for want of a doctest. Add one to each that students "
             "write, and draft again."
         )
-    if not questions:
+    if not questions and not figures.sections:
         refusal = (
             f"{path}: has no function, class, variable or output that grader can find cases for. "
             "Give each function a docstring with an example, such as `>>> area(2, 3)` above `6`. "
@@ -79,6 +83,12 @@ def draft_assignment(
         starter, kept = _starter(drafter, given, ask)
         shared["starter"] = f"starter/{path.name}"
         files[shared["starter"]] = starter.encode()
+        if drawn := figures.question({part.source.strip() for part in kept}):
+            questions[unused_name("figures", questions)] = drawn
+            notes.append(
+                "The figures are `hidden`, so the kit lacks them. Remove that from one to let "
+                "students check their figure and see yours."
+            )
         imports = (part.node for part in kept if isinstance(part.node, Import))
         modules = {f"{module}.py" for node in imports for module in imported_modules(node)}
         data |= {name: path.with_name(name) for name in solution.helpers if name in modules}
@@ -87,19 +97,20 @@ def draft_assignment(
         files |= {name: read_named(file) for name, file in data.items()}
     for question in questions.values():
         question |= shared
-    limits = {"cpu": max(JobLimits().cpu, math.ceil(_TIMES_THE_SOLUTION * drafter.cpu))}
+    cpu = _TIMES_THE_SOLUTION * max(drafter.cpu, figures.cpu)
+    limits = {"cpu": max(JobLimits().cpu, math.ceil(cpu))}
     rubric = {"title": path.stem, "seed": draw_seed(), "limits": limits, "questions": questions}
     return {**files, RUBRIC: rubric_text(rubric).encode()}, notes
 
 
 def _draft_questions(
-    drafter: Drafter, tree: ast.Module, variables: list[str], given: set[str]
+    drafter: Drafter, tree: ast.Module, variables: list[str], given: set[str], has_figures: bool
 ) -> None:
     definitions = (node for node in tree.body if isinstance(node, Definition))
     defined = {node.name: node for node in definitions if node.name not in given}
     documented = {name: " ".join(outline.docstrings(node)) for name, node in defined.items()}
     examples = {name: text for name, text in documented.items() if ">>>" in text}
-    reads_input = not examples and not variables and "input" in names_in(tree)
+    reads_input = not (examples or variables or has_figures) and "input" in names_in(tree)
     if reads_input:
         drafter.from_program(tree)
         if drafter.questions:
@@ -111,14 +122,18 @@ def _draft_questions(
     }
     in_examples = set(re.findall(r"\w+", " ".join(examples.values())))
     guessable = set(outline.entry_points(functions)) - in_examples
+    # In a notebook, what such a function draws is graded under its heading.
+    drawers = [] if has_figures else outline.entry_points(functions, take_arguments=False)
     for name, node in defined.items():
         if name in examples and not name.startswith("_"):
             drafter.from_doctests(node, set().union(*map(set_by, tree.body)))
         elif name in guessable:
             drafter.from_guesses(functions[name])
+        elif name in drawers:
+            drafter.from_drawing(name)
     if variables:
         drafter.from_variables(variables)
-    if not drafter.questions and not reads_input:
+    if not (drafter.questions or has_figures or reads_input):
         drafter.from_program(tree)
 
 

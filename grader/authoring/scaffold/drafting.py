@@ -13,6 +13,7 @@ from grader.authoring.scaffold.line_search import LineSearch
 from grader.authoring.scaffold.outline import constants_in, names_in
 from grader.channels.arguments import ARGUMENTS
 from grader.channels.exit import end_of
+from grader.channels.figures import drawn_in
 from grader.channels.printed import screen_of
 from grader.common.text import clip, count, listing
 from grader.extract.bindings import Definition
@@ -31,7 +32,7 @@ from grader.values.parts import first_object
 _PUBLIC_MARKS, _HIDDEN_MARKS = 4, 6
 _EDGE_MARKS = 1
 _RUNS = 6
-_PATIENT = JobLimits(cpu=60, wall=60, memory=2048 * MB, result=64 * MB)
+PATIENT = JobLimits(cpu=60, wall=60, memory=2048 * MB, result=64 * MB)
 # Cases that we make up must be ones that the solution answers well within the limit.
 _BRIEF = JobLimits(cpu=JobLimits().cpu / 8)
 _TYPED_NUMBERS = ("3", "12", "100", "0", "2.5", "3/4", "1 + 2", "7:30", "1/2/2030")
@@ -71,7 +72,7 @@ class Drafter:
             require_loaded(self.solution, program, observation)
         if errors := [*observation.guarded_errors.values()]:
             self.first_error = describe(errors[0], program)
-        if limits is _PATIENT and observation.ending is Ending.FINISHED:
+        if limits is PATIENT and observation.ending is Ending.FINISHED:
             self.cpu = max(self.cpu, observation.cpu)
         return by_case(cases, observation.seen)
 
@@ -124,7 +125,7 @@ class Drafter:
         calls = [call for line in lines if (call := _literal_call(line, node.name)) is not None]
         if is_function and calls and len(calls) == len(lines):
             keys["quoted"] = f"reference/{self.solution.path.name}"
-            public = self._attempt(keys, list(map(Case.of_call, calls)), _PATIENT)
+            public = self._attempt(keys, list(map(Case.of_call, calls)), PATIENT)
         self._with_hidden(node.name, keys, public)
 
     def _working_case(
@@ -134,7 +135,7 @@ class Drafter:
         left_out = []
         tried: Tried = []
         while steps and not tried:
-            tried = self._attempt(keys, [Case(tuple(step for step, _ in steps))], _PATIENT)
+            tried = self._attempt(keys, [Case(tuple(step for step, _ in steps))], PATIENT)
             if not tried:
                 left_out.append(f"the examples from `{_brief(steps[0][0])}`, which do not finish")
                 break
@@ -159,6 +160,17 @@ class Drafter:
                 self._with_hidden(node.name, keys, public)
                 return
         self.notes.append(f"{node.name}: left out: no guessed input gave an answer. Add a doctest.")
+
+    def from_drawing(self, name: str) -> None:
+        """Draft a question for a function that takes no arguments, if it draws something."""
+        keys = {"function": name}
+        tried = _clean(self._attempt(keys, [Case.of_call(())], PATIENT))
+        if any(_draws(seen) for _, some in tried for seen in some):
+            marks, cases = _PUBLIC_MARKS + _HIDDEN_MARKS, {"calls": [[]]}
+            # A public case would put the figure's numbers into the students' kit.
+            self._add(
+                name, keys, tried, {"figure": {"marks": marks, "hidden": True, "cases": cases}}
+            )
 
     def _with_hidden(self, name: str, keys: dict[str, Any], public: Tried) -> None:
         if not _show_something(public):
@@ -204,7 +216,7 @@ class Drafter:
         self._add(name, keys, public + hidden + edges, groups)
 
     def from_variables(self, names: list[str]) -> None:
-        tried = self._attempt({"names": names}, [Case((name,)) for name in names], _PATIENT)
+        tried = self._attempt({"names": names}, [Case((name,)) for name in names], PATIENT)
         if not tried:
             self.notes.append(f"{listing(names)}: left out, since the notebook does not finish.")
         if self.first_error:
@@ -232,13 +244,13 @@ class Drafter:
         words = [word for word in tested if len(word) < 50 and word != "__main__"][:20]
         typed = [f"{line}\n" * times for times in (1, 2, 3, 10) for line in (*_TYPED, *words)]
         typed += [f"3\n12\n{word}\n" for word in words]
-        tried = _clean(self._attempt(keys, [Case(((),), text) for text in ("", *typed)], _PATIENT))
-        by_output = {screen_of(seen).output: (case, (seen,)) for case, (seen,) in tried[::-1]}
+        tried = _clean(self._attempt(keys, [Case(((),), text) for text in ("", *typed)], PATIENT))
+        by_output = {_output_of(seen): (case, (seen,)) for case, (seen,) in tried[::-1]}
         by_output.pop("", None)
         runs: Tried = spread([*by_output.values()][::-1], _RUNS)
         if not runs:
             self.notes.append(
-                f"As a program, it failed or printed nothing on all {len(typed)} guessed inputs. "
+                f"As a program, it failed or showed nothing on all {len(typed)} guessed inputs. "
                 "For one, write a question with `program` and `runs` by hand."
             )
             return
@@ -266,7 +278,7 @@ def _literal_call(line: str, name: str) -> Arguments | None:
 
 def _clean(tried: Tried) -> Tried:
     def is_answer(case: Case, seen: Seen) -> bool:
-        is_unseen = case.arguments and first_object(seen.value, unseen=True)
+        is_unseen = case.arguments and first_object(seen.value, unseen=True) and not _draws(seen)
         return not (seen.raised or is_unseen or end_of(seen).ran_out)
 
     return [(case, some) for case, some in tried if all(is_answer(case, seen) for seen in some)]
@@ -276,12 +288,21 @@ def _show_something(tried: Tried) -> bool:
     """Return whether any step gives more than None or an object that has no `repr`."""
     return any(
         seen.raised
-        or screen_of(seen).output
+        or _output_of(seen)
         or _changes_an_argument(seen)
         or first_object(seen.value, unseen=True) is not seen.value
         for _, some in tried
         for seen in some
     )
+
+
+def _draws(seen: Seen) -> bool:
+    return bool(drawn_in(seen).drawing.panels)
+
+
+def _output_of(seen: Seen) -> str:
+    """Return a text that differs if what was printed or drawn does, and is empty for neither."""
+    return screen_of(seen).output + (drawn_in(seen).signature if _draws(seen) else "")
 
 
 def _changes_an_argument(seen: Seen) -> bool:

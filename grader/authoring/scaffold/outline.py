@@ -46,9 +46,13 @@ def is_public(name: str) -> bool:
     )
 
 
-def entry_points(functions: dict[str, ast.FunctionDef]) -> list[str]:
-    """List the public functions that take arguments, and that no other of those uses."""
-    public = {name: node for name, node in functions.items() if is_public(name) and _required(node)}
+def entry_points(functions: dict[str, ast.FunctionDef], take_arguments: bool = True) -> list[str]:
+    """Return the public functions that take arguments, or take none, and that no other uses."""
+    public = {
+        name: node
+        for name, node in functions.items()
+        if is_public(name) and bool(_required(node)) == take_arguments
+    }
     return [
         name
         for name in public
