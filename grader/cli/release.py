@@ -22,10 +22,9 @@ from grader.common.text import listing, printable
     "--package",
     "packages",
     multiple=True,
-    default=["numpy"],
     metavar="NAME",
-    show_default=True,
-    help="A package that answers may import, for CI and Gradescope to install. May be repeated.",
+    help="A package that answers may import, for CI and Gradescope to install. May be repeated.  "
+    "[default: numpy, and those of matplotlib, pandas, scipy and seaborn that the reference uses]",
 )
 @python_option
 def command(
@@ -46,6 +45,7 @@ def command(
     from grader.authoring.release.output import (
         ZIP_NAME,
         other_packages,
+        usual_packages,
         write_autograder,
         write_kit,
     )
@@ -57,6 +57,8 @@ def command(
     folder = out or Path("dist", "gradescope" if gradescope else "kit")
     with Grader(rubric, select_questions(rubric, only), python) as grader:
         assignment = grader.assignment
+    lacking = [] if packages else other_packages(assignment)
+    packages = packages or usual_packages(assignment)
     if gradescope:
         write_autograder(folder, autograder_zip(assignment, packages))
         lines = [
@@ -75,9 +77,9 @@ def command(
                 f"Left out, since no starter or public group uses it: {listing(selection.left_out)}"
                 ". If students need one, list it under `given` at the top of the rubric."
             )
-    if packages == ("numpy",) and (lacking := other_packages(assignment)):
+    if lacking := [name for name in lacking if name not in packages]:
         lines.append(
-            f"The references import {listing(lacking)}, but only numpy will be installed. If "
-            "answers need more, release again with `--package NAME` for each, numpy too."
+            f"The references import {listing(lacking)}, but only {listing(packages)} will be "
+            "installed. If answers need more, release again with a `--package NAME` for every one."
         )
     click.echo(printable("\n".join(lines)))

@@ -4,12 +4,14 @@ from grader.channels.figures import FIGURES, drawn_in, wanted_in
 from grader.common.record import FigurePair
 from grader.judging.group import GroupOutcome
 from grader.judging.outcome import Outcome
+from grader.sandbox.case import Case
 
 
 def figures_of(outcome: Outcome) -> FigurePair | None:
     """Picture the smallest case whose figure differs, or else the smallest that has a figure."""
     if not isinstance(outcome, GroupOutcome) or FIGURES not in outcome.expectation.rules.watched:
         return None
+    from grader.channels.figures.compare import meant_as_answer
     from grader.channels.figures.picture import picture_of
 
     group, differences = outcome.expectation, outcome.differences
@@ -25,10 +27,12 @@ def figures_of(outcome: Outcome) -> FigurePair | None:
         (number, found.step) for number, found in differences.items() if found.channel is FIGURES
     }
     number, step = next((place for place in steps if place in differing), steps[0])
+    case, wanted = group.cases[number].case, wanted_in(group.cases[number].answers[step]).drawing
+    drawn = meant_as_answer(wanted, drawn_in(outcome.seen_in(number)[step]).drawing)
     return FigurePair(
-        drawn=picture_of(drawn_in(outcome.seen_in(number)[step]).drawing),
-        expected=picture_of(wanted_in(group.cases[number].answers[step]).drawing),
+        drawn=picture_of(drawn),
+        expected=picture_of(wanted),
         step=outcome.spell(number, step),
         hides_expected=group.hidden,
-        hides_drawn=group.has_secret_inputs,
+        hides_drawn=group.has_secret_inputs and case != Case.of_call(()),
     )

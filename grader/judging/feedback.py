@@ -32,7 +32,9 @@ def explain_group(outcome: "GroupOutcome", known_mistake: str = "") -> Feedback:
     failures = _failures_to_tell(outcome, known_mistake)
     remarks = [*_stop(outcome), *_load_error(outcome, hidden)]
     if outcome.differences and outcome.observation.ending is Ending.FINISHED and cases > 1:
-        remarks.append(Remark(f"{cases - right} of {cases} cases failed."))
+        only_waits = all(difference.hold for difference in outcome.differences.values())
+        fate = "could not be judged" if only_waits else "failed"
+        remarks.append(Remark(f"{cases - right} of {cases} cases {fate}."))
     for number, advice in failures:
         remarks += _failure(outcome, number, hidden)
         remarks += [remark for remark in hint(advice) if remark not in remarks]

@@ -62,6 +62,8 @@ class Kind(ABC):
     gives_up_when_slow = False
     # Whether every case runs all of the code from its top, which makes each case dear.
     restarts_for_each_case = False
+    # Whether the cases give the code inputs, so that an instructor could add to them.
+    takes_inputs = True
     # For feedback: the subject of an error while loading, and the time before the first case.
     loading = "Loading the code"
     before_the_cases = "before it could be called"

@@ -21,6 +21,7 @@ from grader.sandbox.case import Case
 class DrawnKind(Kind):
     channels = (FIGURES,)
     main_channel = FIGURES
+    takes_inputs = False
     loading = "The notebook"
     before_the_cases = "before its last cell"
 

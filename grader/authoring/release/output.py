@@ -10,6 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from grader.authoring.release.portable import OWN_FOLDER
+from grader.channels.figures import FIGURES
 from grader.common.errors import GraderError
 from grader.common.files import cannot_write, digest, require_format, write_file
 from grader.common.text import marks_text
@@ -103,6 +104,16 @@ def render(template: str, **values: object) -> bytes:
 def requirements(packages: Iterable[str]) -> bytes:
     lines = ["# Packages that answers may import.", *packages]
     return "".join(f"{line}\n" for line in lines).encode()
+
+
+def usual_packages(assignment: Assignment) -> tuple[str, ...]:
+    """Return what to install unasked. Other modules' names may not be their packages' names."""
+    used = set(other_packages(assignment))
+    groups = (group for task in assignment.tasks.values() for group in task.groups.values())
+    # pandas draws with matplotlib, which the reference need not import.
+    if any(FIGURES.has_plots(group.rules) for group in groups):
+        used.add("matplotlib")
+    return ("numpy", *sorted(used & {"matplotlib", "pandas", "scipy", "seaborn"}))
 
 
 def other_packages(assignment: Assignment) -> list[str]:

@@ -97,9 +97,11 @@ def draft_assignment(
         files |= {name: read_named(file) for name, file in data.items()}
     for question in questions.values():
         question |= shared
-    cpu = _TIMES_THE_SOLUTION * max(drafter.cpu, figures.cpu)
-    limits = {"cpu": max(JobLimits().cpu, math.ceil(cpu))}
+    limits = {"cpu": max(JobLimits().cpu, math.ceil(_TIMES_THE_SOLUTION * drafter.cpu))}
     rubric = {"title": path.stem, "seed": draw_seed(), "limits": limits, "questions": questions}
+    if drafter.has_drawn or figures.sections:
+        # One right route to a plot may take many times as long as another.
+        del rubric["limits"]
     return {**files, RUBRIC: rubric_text(rubric).encode()}, notes
 
 

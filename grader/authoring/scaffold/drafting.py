@@ -53,6 +53,7 @@ class Drafter:
     notes: list[str] = field(default_factory=list)
     cpu: float = 0.0
     first_error: str = ""
+    has_drawn: bool = False
 
     def _attempt(
         self, keys: dict[str, Any], cases: list[Case], limits: JobLimits, follow: bool = False
@@ -74,6 +75,7 @@ class Drafter:
             self.first_error = describe(errors[0], program)
         if limits is PATIENT and observation.ending is Ending.FINISHED:
             self.cpu = max(self.cpu, observation.cpu)
+        self.has_drawn |= any(map(_draws, observation.seen))
         return by_case(cases, observation.seen)
 
     def _search(self, keys: dict[str, Any], statements: list[ast.stmt], given: Tried) -> LineSearch:

@@ -21,13 +21,12 @@ _MARKS = 2
 class FigureDraft:
     """Runs the notebook once. `sections` has the code under each heading that drew something.
 
-    `cpu` is the time that this took, and `notes` say what was left out.
+    `notes` say what was left out.
     """
 
     def __init__(self, solution: Solution, run: Run, limits: JobLimits) -> None:
         self.sections: dict[str, list[Statement]] = {}
         self.notes: list[str] = []
-        self.cpu = 0.0
         bundle = read_documents(solution.files())
         notebook = next(file for file in bundle.documents if file.file == solution.path.name)
         self._prose = "\n".join(cell.source for cell in notebook.cells if cell.kind != "code")
@@ -42,7 +41,7 @@ class FigureDraft:
         for heading, seen in zip(sections, observation.seen, strict=False):
             drawing = drawn_in(seen).drawing
             if drawing.panels:
-                self.sections[heading], self.cpu = sections[heading], observation.cpu
+                self.sections[heading] = sections[heading]
             elif drawing.too_large:
                 self.notes.append(f"{heading}: left out, since it draws more than grader reads.")
 

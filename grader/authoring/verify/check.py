@@ -27,6 +27,9 @@ class CheckResult:
     remedy: str = ""
 
 
+NO_INPUTS = CheckResult(None, "the code is given no inputs, so no case could be added")
+
+
 @dataclass(frozen=True)
 class Subject:
     """The question that is being checked, with the means to run code on it."""

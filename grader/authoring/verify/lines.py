@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from grader.authoring.coverage import LINES, UNCOVERED, Coverage, Move, lines_of, moves_in
 from grader.authoring.verify.asked import asked_for
-from grader.authoring.verify.check import CheckResult, Subject
+from grader.authoring.verify.check import NO_INPUTS, CheckResult, Subject
 from grader.common.text import count
 from grader.sandbox.job import Ending
 
@@ -22,6 +22,8 @@ _REMEDY = (
 
 def check_lines(subject: Subject) -> CheckResult:
     """Follow the reference through the groups of cases, and ask the tests about what is left."""
+    if not subject.task.kind.takes_inputs:
+        return NO_INPUTS
     coverage = Coverage(subject.reference.solution, subject.reference.program)
     asked = asked_for(subject, coverage.tree)
     if not asked or not subject.task.expectations:

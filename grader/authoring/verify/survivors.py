@@ -9,7 +9,7 @@ from dataclasses import replace
 from grader.authoring.coverage import Coverage, lines_of
 from grader.authoring.further import further_groups
 from grader.authoring.verify.asked import asked_for
-from grader.authoring.verify.check import CheckResult, Subject
+from grader.authoring.verify.check import NO_INPUTS, CheckResult, Subject
 from grader.channels.checker import CheckerFailed
 from grader.channels.exception import EXCEPTION
 from grader.channels.value import VALUE
@@ -31,6 +31,8 @@ _SECONDS_TO_EXPOSE = 3.0
 
 def check_mutants(subject: Subject) -> CheckResult:
     """Try mutants of the code that students write, and look for inputs that expose survivors."""
+    if not subject.task.kind.takes_inputs:
+        return NO_INPUTS
     reference = subject.reference
     coverage = Coverage(reference.solution, reference.program)
     asked = {

@@ -78,9 +78,13 @@ class Figures(Channel):
     def summary(self, rules: Rules) -> str:
         if not self.is_watched(rules):
             return ""
-        panels = (panel for answer in rules.answers for panel in wanted_in(answer).drawing.panels)
-        is_turtle = all(panel.turtle for panel in panels)
-        return "the turtle's drawing" if is_turtle else _SUMMARIES[rules.compare.figures]
+        has_plots = self.has_plots(rules)
+        return _SUMMARIES[rules.compare.figures] if has_plots else "the turtle's drawing"
+
+    def has_plots(self, rules: Rules) -> bool:
+        """Return whether the reference drew anything with matplotlib."""
+        drawings = (wanted.drawing for wanted in map(wanted_in, rules.answers) if wanted.data)
+        return any(not panel.turtle for drawing in drawings for panel in drawing.panels)
 
     def compare(self, comparison: Comparison) -> Difference | None:
         wanted, drawn = wanted_in(comparison.answer), drawn_in(comparison.seen)

@@ -12,6 +12,7 @@ from grader.channels.figures.wording import FigureDifference, ordinal
 from grader.common.text import count
 
 _PARTNERS_TRIED = 6
+_PLOTS_SEARCHED = 40
 
 
 def compare_drawings(
@@ -22,25 +23,42 @@ def compare_drawings(
         return FigureDifference("the figure is too large for grader to read", waits=True)
     if drawn.other_library:
         return FigureDifference("grader can see only matplotlib's and turtle's figures", waits=True)
-    ours, theirs = (
-        [panel for panel in each.panels if not panel.turtle] for each in (wanted, drawn)
-    )
+    leeway = leeway or Leeway()
+    ours, everywhere = _plots(wanted), _plots(drawn)
+    drawn = meant_as_answer(wanted, drawn, asked, leeway)
+    theirs = _plots(drawn)
     screens = [
         next((panel for panel in each.panels if panel.turtle), None) for each in (wanted, drawn)
     ]
-    leeway = leeway or Leeway()
-    if drawn.lacks_heading:
-        theirs = [theirs[index] for index in sorted(_pair_off(ours, theirs, asked, leeway))]
     difference = worst(
         [
             _compare_screens(screens[0], screens[1], asked) if screens[0] else None,
             _compare_panels(ours, theirs, asked, leeway) if ours else None,
         ]
     )
-    if difference and drawn.lacks_heading and drawn.panels:
-        doubt = "the heading was not found, and in the likeliest figure elsewhere"
-        return replace(difference.within(doubt), waits=True)
+    if difference and len(everywhere) > len(theirs):
+        # Whichever plot was meant is no closer than this one, if all of them were tried.
+        waits = difference.waits or len(everywhere) > _PLOTS_SEARCHED
+        return replace(difference.within("in the closest figure"), waits=waits)
+    if difference and drawn.lacks_heading and len(drawn.panels) > len(theirs) + 1:
+        return replace(difference.within("in the last of the turtle's drawings"), waits=True)
     return difference
+
+
+def meant_as_answer(
+    wanted: Drawing, drawn: Drawing, asked: Asked = "labels", leeway: Leeway | None = None
+) -> Drawing:
+    """Return the drawing, or if it is all that a notebook drew, the plots closest to `wanted`."""
+    if not drawn.lacks_heading:
+        return drawn
+    plots = _plots(drawn)
+    partners = _pair_off(_plots(wanted), plots, asked, leeway or Leeway(), _PLOTS_SEARCHED)
+    screens = [panel for panel in drawn.panels if panel.turtle]
+    return replace(drawn, panels=(*(plots[index] for index in sorted(partners)), *screens[::-1]))
+
+
+def _plots(drawing: Drawing) -> list[Panel]:
+    return [panel for panel in drawing.panels if not panel.turtle]
 
 
 def _compare_screens(wanted: Panel, drawn: Panel | None, asked: Asked) -> FigureDifference | None:
@@ -85,7 +103,11 @@ def _compare_panels(
 
 
 def _pair_off(
-    ours: list[Panel], theirs: list[Panel], asked: Asked, leeway: Leeway
+    ours: list[Panel],
+    theirs: list[Panel],
+    asked: Asked,
+    leeway: Leeway,
+    most: int = _PARTNERS_TRIED,
 ) -> dict[int, FigureDifference | None]:
     """Give each of the reference's panels a partner. Return how each partner differs, by index."""
     if len(ours) == len(theirs) == 1:
@@ -98,17 +120,10 @@ def _pair_off(
             range(len(theirs)),
             key=lambda index: (abs(weights[index] - weight), abs(index - our_index)),
         )
-        for index in likeliest[:_PARTNERS_TRIED]:
+        for index in likeliest[:most]:
             difference = compare_plot(panel, theirs[index], asked, leeway)
-            tried.append(
-                (
-                    _badness(panel, theirs[index], difference, leeway),
-                    abs(index - our_index),
-                    our_index,
-                    index,
-                    difference,
-                )
-            )
+            badness = _badness(panel, theirs[index], difference, leeway)
+            tried.append((badness, abs(index - our_index), our_index, index, difference))
     partners: dict[int, FigureDifference | None] = {}
     paired = set()
     for *_, our_index, index, difference in sorted(tried, key=lambda attempt: attempt[:4]):

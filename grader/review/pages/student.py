@@ -4,15 +4,23 @@ import re
 
 from flask import Blueprint, Response, g, render_template, request
 
+from grader.common.record import FigurePair
+from grader.report.figures import ShownFigure, figures_for_staff
 from grader.results.marks.marker import OutOfDate, flag_key
 from grader.results.marks.sheet import ANOTHER_LOOK, CONFLICT
-from grader.review.context import marker, row_at, saved, snapshot
+from grader.review.classroom import StudentRow
+from grader.review.context import marker, row_at, said, saved, snapshot
 from grader.review.pages.overview import selection
 from grader.review.work import QuestionWork
 
 routes = Blueprint("student", __name__)
 # These flags cannot be checked off: they go away when their cause is dealt with.
 _MARKINGS_OWN = (ANOTHER_LOOK, CONFLICT)
+
+
+@routes.app_template_global()
+def figures_beside(pair: FigurePair, row: StudentRow) -> list[ShownFigure]:
+    return figures_for_staff(pair, lambda text: said(text, row))
 
 
 @routes.get("/student/<key>")
