@@ -47,7 +47,7 @@ _NO_RIGHT_ANSWER = "The code keeps this rule but passes no group of cases, so a 
 _TOO_FEW = "The function gave too few answers for its growth to be measured."
 
 
-class Study(NamedTuple):
+class Tracing(NamedTuple):
     """What tracing a function showed of its method and of how its work grows.
 
     `table` says why the code seems to hold the published answers, if it does. `note` says why
@@ -96,7 +96,7 @@ def analyse(
     )
     has_rules = any(criterion.code for criterion in criteria.values())
     source = Source(program) if program and (has_method or has_growth or has_rules) else None
-    seen = Study()
+    seen = Tracing()
     if source and (has_method or (has_growth and fixtures.sizes)):
         seen = study(source, question, fixtures, run, passed, has_method)
     findings: dict[str, Finding] = {}
@@ -130,7 +130,7 @@ def analyse(
     return Analysis(findings, tuple(flags), seen.label.method if seen.label else None)
 
 
-def _is_met_by_doing_nothing(criterion: Criterion, seen: Study) -> bool:
+def _is_met_by_doing_nothing(criterion: Criterion, seen: Tracing) -> bool:
     """Return whether `return 0` would earn these marks, with no `needs` to prevent it."""
     rules = criterion.code
     only_bans = rules and not (rules.require or rules.require_calls or rules.require_imports)
@@ -149,7 +149,7 @@ def _watcher(
     return watcher(program, groups, are_all, run) if groups and program.pieces else None
 
 
-def _growth_evidence(seen: Study) -> dict[str, Any]:
+def _growth_evidence(seen: Tracing) -> dict[str, Any]:
     return {
         "measured": str(seen.bound) if seen.bound else None,
         "points": [list(point) for point in seen.points],
@@ -157,7 +157,7 @@ def _growth_evidence(seen: Study) -> dict[str, Any]:
     }
 
 
-def _method(wanted: list[Any], seen: Study, with_growth: bool) -> Finding:
+def _method(wanted: list[Any], seen: Tracing, with_growth: bool) -> Finding:
     """Judge whether the method that was seen is one of those `wanted`."""
     assert seen.label
     method, reason = seen.label
@@ -183,7 +183,7 @@ def _method(wanted: list[Any], seen: Study, with_growth: bool) -> Finding:
     return finding
 
 
-def _growth(allowed: str, seen: Study) -> Finding:
+def _growth(allowed: str, seen: Tracing) -> Finding:
     """Judge the growth by the steps of the student's code, and then by what built-ins add."""
     evidence, most = _growth_evidence(seen), rubric_bound(allowed)
     doubt = seen.note
@@ -200,7 +200,7 @@ def _growth(allowed: str, seen: Study) -> Finding:
                 f"{_too_fast(allowed, bound, work.exact)} Each item that a built-in looks at "
                 f"counts as a step, and most are at {work.position}."
             )
-            evidence |= _growth_evidence(Study(bound=bound, points=work.exact))
+            evidence |= _growth_evidence(Tracing(bound=bound, points=work.exact))
             return Finding(Verdict.NOT_MET, message, evidence, position=work.position)
         else:
             doubt = work.doubt(most, seen.bound)
@@ -218,7 +218,7 @@ def _too_fast(allowed: str, bound: Bound, points: tuple[Point, ...]) -> str:
     )
 
 
-def _written(written: Written, answer: WrittenAnswer, seen: Study) -> tuple[Finding, list[Flag]]:
+def _written(written: Written, answer: WrittenAnswer, seen: Tracing) -> tuple[Finding, list[Flag]]:
     """Prepare a written answer for its marker, and flag a claim below the measured growth."""
     position = answer.position
     evidence: dict[str, Any] = {
@@ -247,7 +247,7 @@ def study(
     run: Run,
     passed: Mapping[str, bool],
     judge_method: bool,
-) -> Study:
+) -> Tracing:
     """Trace the function, to find its method, its growth and any table of answers."""
     right = published_cases(question, fixtures, passed)
     suspicion = suspect(source, question, fixtures, right)
@@ -290,7 +290,7 @@ def study(
         if is_marked or (bound == LINEAR and looks_costly(source, n, traces.ladder[n])):
             work = count_built_in_work(source, fixtures, traces, run)
             note = work.doubt(bound, bound) if work else ""
-    return Study(label if judge_method else None, table, bound, points, note, work)
+    return Tracing(label if judge_method else None, table, bound, points, note, work)
 
 
 def _why_no_fit(traces: Traces, points: tuple[Point, ...]) -> str:

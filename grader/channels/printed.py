@@ -10,7 +10,7 @@ from typing import Any
 from grader.channels.answer import Answer
 from grader.channels.base import Channel, Comparison, Difference, Study
 from grader.channels.rules import Rules
-from grader.channels.screen import Read, Screen, find_prompts
+from grader.channels.screen import InputRead, Screen, find_prompts
 from grader.common.text import clip, one_line
 from grader.sandbox.case import Seen
 from grader.sandbox.child.decoding import Malformed
@@ -48,7 +48,7 @@ class Printing(Channel):
 
     def read(self, report: Any) -> Screen:
         try:
-            reads = tuple(Read(*read) for read in report.get("reads", ()))
+            reads = tuple(InputRead(*read) for read in report.get("reads", ()))
             screen = Screen(**{**report, "reads": reads})
         except (AttributeError, TypeError):
             raise Malformed("unknown printing") from None

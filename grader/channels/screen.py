@@ -8,7 +8,7 @@ from typing import NamedTuple
 _ENDS_OF_PROMPTS = (":", "?", ">", "=")
 
 
-class Read(NamedTuple):
+class InputRead(NamedTuple):
     """One read of input: what was printed since the last, the prompt, and the line typed.
 
     `typed` is None if the input had ended.
@@ -33,7 +33,7 @@ class Read(NamedTuple):
 class Screen:
     """`last` was printed after the last read. `errors` is the end of what went to stderr."""
 
-    reads: tuple[Read, ...] = ()
+    reads: tuple[InputRead, ...] = ()
     last: str = ""
     exit_message: str = ""
     errors: str = ""
@@ -77,7 +77,7 @@ class Screen:
         """Return the screen, typed lines included, up to so many lines of output."""
         shown: list[str] = []
         has_begun = False
-        for read in (*self.reads, Read(f"{self.last}\n", "", None)):
+        for read in (*self.reads, InputRead(f"{self.last}\n", "", None)):
             for line in read.finished.splitlines():
                 has_begun = has_begun or bool(line.strip())
                 if has_begun and not lines_of_output:

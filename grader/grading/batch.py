@@ -16,7 +16,7 @@ from grader.grading.pipeline import Grader
 from grader.grading.pool import cores, in_parallel
 from grader.grading.recorder import (
     Recorded,
-    Recorder,
+    RecordKeeper,
     earlier_info,
     kept_records,
     unfinished_in,
@@ -145,7 +145,7 @@ def _update(
     rubric, questions = grader.assignment.rubric, list(grader.assignment.tasks)
     earlier = [name for name in rubric.questions if before and name in before.questions]
     versions = {name: _version(grader, name) for name in {*earlier, *questions}}
-    recorder = Recorder(grader, folder, versions, options.fresh, options.restore)
+    recorder = RecordKeeper(grader, folder, versions, options.fresh, options.restore)
     growth = _reference_growth(grader)
     about_machine = _about_the_machine(grader)
 
@@ -195,7 +195,7 @@ def _version(grader: Grader, name: str) -> tuple[str, str] | None:
 
 
 def _record_all(
-    recorder: Recorder, submissions: Sequence[Submission], jobs: int
+    recorder: RecordKeeper, submissions: Sequence[Submission], jobs: int
 ) -> Generator[Recorded, None, None]:
     """Grade in parallel, then grade alone those whose runs came too near a limit to trust."""
     unfinished = submissions

@@ -43,7 +43,7 @@ class Recorded:
 
 
 @dataclass(frozen=True)
-class Recorder:
+class RecordKeeper:
     """Grades one submission at a time, and saves its record.
 
     With `fresh`, nothing earlier is reused. `alone` says that nothing else is being graded.
@@ -370,7 +370,7 @@ def without_false_absences(
 
 
 def kept_records(
-    recorder: Recorder, submissions: Sequence[Submission], prune: bool, has_roster: bool
+    recorder: RecordKeeper, submissions: Sequence[Submission], prune: bool, has_roster: bool
 ) -> Iterator[Recorded]:
     """Yield the folder's other records, and flag each that the rubric has changed since."""
     folder = recorder.folder

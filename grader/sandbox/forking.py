@@ -13,7 +13,7 @@ from typing import Any
 from grader.common.errors import SandboxFault
 from grader.sandbox.accounts import Account, process_options
 from grader.sandbox.interpreter import Interpreter, deep_stack
-from grader.sandbox.process import CHUNK_BYTES, Exit, Process
+from grader.sandbox.process import CHUNK_BYTES, Process, ProcessEnd
 
 _ANSWER_BYTES = 256
 _SECONDS_TO_ANSWER = 120
@@ -119,10 +119,10 @@ class ForkedProcess(Process):
                 break
         return self._replies not in self._open
 
-    def finish(self) -> Exit:
+    def finish(self) -> ProcessEnd:
         try:
             self._worker.send(b"reap")
-            ended = Exit(*self._worker.answer())
+            ended = ProcessEnd(*self._worker.answer())
             for descriptor in list(self._open):
                 # Without seccomp, a process that the student started may still hold the pipe.
                 os.set_blocking(descriptor, False)

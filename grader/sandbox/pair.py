@@ -16,7 +16,7 @@ from grader.sandbox.access import Access, lies_inside, plan_access
 from grader.sandbox.accounts import TESTS
 from grader.sandbox.box import Sandbox
 from grader.sandbox.job import MB, SUITE, Job, JobLimits, Replies
-from grader.sandbox.process import Exit, Process, Usage
+from grader.sandbox.process import Process, ProcessEnd, Usage
 from grader.sandbox.programs import ProgramService, Served, Wrapped
 from grader.sandbox.replies import shortages_in
 from grader.sandbox.watch import watch
@@ -289,7 +289,7 @@ class _Pair(Wrapped):
         cpu = ours.cpu - MOST_CREDIT * theirs.cpu
         return replace(ours, cpu=cpu, idle=min(ours.idle, theirs.idle))
 
-    def finish(self) -> Exit:
+    def finish(self) -> ProcessEnd:
         try:
             self._tests.finish()
         finally:

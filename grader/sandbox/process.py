@@ -25,7 +25,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Exit:
+class ProcessEnd:
     """`status` is negative for a signal. `peak_memory` is 0 where the system does not tell."""
 
     status: int
@@ -87,7 +87,7 @@ class Process(ABC):
         """Gather replies and output for up to `seconds`; whether the replies have ended."""
 
     @abstractmethod
-    def finish(self) -> Exit:
+    def finish(self) -> ProcessEnd:
         """End the process if it still runs, and gather what is left."""
 
 

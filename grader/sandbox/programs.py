@@ -18,7 +18,7 @@ from typing import Any
 
 from grader.common.errors import SandboxFault
 from grader.sandbox.job import MB, Ending, Job, Replies
-from grader.sandbox.process import CHUNK_BYTES, Exit, Process, Usage
+from grader.sandbox.process import CHUNK_BYTES, Process, ProcessEnd, Usage
 from grader.sandbox.replies import observe
 from grader.sandbox.scratch import Scratch
 from grader.sandbox.watch import watch
@@ -49,7 +49,7 @@ class Wrapped(Process):
     def usage(self) -> Usage:
         return self.inner.usage()
 
-    def finish(self) -> Exit:
+    def finish(self) -> ProcessEnd:
         return self.inner.finish()
 
 
@@ -149,7 +149,7 @@ class Served(Wrapped):
         usage = self.inner.usage()
         return replace(usage, idle=0.0) if self._service.is_busy else usage
 
-    def finish(self) -> Exit:
+    def finish(self) -> ProcessEnd:
         try:
             ended = self.inner.finish()
         finally:
@@ -202,7 +202,7 @@ class _Program(Wrapped):
         self._looked = now
         return usage
 
-    def finish(self) -> Exit:
+    def finish(self) -> ProcessEnd:
         with self._signalling:
             self._is_running = False
         ended = self.inner.finish()

@@ -17,7 +17,7 @@ from dataclasses import replace
 from typing import IO, Any, cast
 
 from grader.sandbox.interpreter import Interpreter, deep_stack
-from grader.sandbox.process import CHUNK_BYTES, Exit, Process, Usage
+from grader.sandbox.process import CHUNK_BYTES, Process, ProcessEnd, Usage
 
 _DRAIN_SECONDS = 2
 _NO_WINDOW = 0x08000000
@@ -95,17 +95,17 @@ class SpawnedProcess(Process):
         _call("GetProcessTimes", c_void_p(int(self._popen._handle)), *map(byref, times))
         return (kernel.value + user.value) / _TICKS_A_SECOND
 
-    def finish(self) -> Exit:
+    def finish(self) -> ProcessEnd:
         if sys.platform == "win32":
             self._popen.kill()
-            ended = Exit(self._popen.wait(), self._windows_cpu() - self._cpu_before)
+            ended = ProcessEnd(self._popen.wait(), self._windows_cpu() - self._cpu_before)
         else:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, signal.SIGKILL)
             _, status, usage = os.wait4(self.pid, 0)
             self._popen.returncode = os.waitstatus_to_exitcode(status)
             # Its peak memory is left out: across an exec, it includes the grader's own.
-            ended = Exit(self._popen.returncode, usage.ru_utime + usage.ru_stime)
+            ended = ProcessEnd(self._popen.returncode, usage.ru_utime + usage.ru_stime)
         if self._job_object:
             self._job_object.close()
         with suppress(OSError):

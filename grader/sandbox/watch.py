@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from grader.common.errors import SandboxFault
 from grader.sandbox.job import MB, Ending, Halt, Job, Replies, foremost
-from grader.sandbox.process import Exit, Process
+from grader.sandbox.process import Process, ProcessEnd
 from grader.sandbox.replies import read_reply
 from grader.sandbox.scratch import Scratch
 
@@ -111,13 +111,13 @@ def _over_scratch(job: Job, scratch: Scratch, pid: int | None = None) -> Halt | 
     return None
 
 
-def _own_ending(ended: Exit) -> Halt:
+def _own_ending(ended: ProcessEnd) -> Halt:
     """`replies.py` calls this a crash too, unless the process said that it was done."""
     name = _signal_name(ended)
     return Ending.FINISHED, f"was ended by {name}" if name else f"exited with status {ended.status}"
 
 
-def _signal_name(ended: Exit) -> str:
+def _signal_name(ended: ProcessEnd) -> str:
     try:
         return signal.Signals(-ended.status).name if ended.status < 0 else ""
     except ValueError:
@@ -157,7 +157,7 @@ def _package_memory(process: Process) -> int:
     return 0
 
 
-def _why_it_never_started(process: Process, stop: Halt | None, ended: Exit) -> str:
+def _why_it_never_started(process: Process, stop: Halt | None, ended: ProcessEnd) -> str:
     match _first_reply(process):
         case ["fault", str(cause)]:
             return f"the sandbox could not be set up: {cause}"

@@ -16,8 +16,8 @@ from grader.authoring.scaffold.moving.imported import Notebook, unused_name
 from grader.authoring.scaffold.outline import constants_in, names_in, set_by
 from grader.authoring.scaffold.starter import (
     Ask,
-    Part,
     StarterDraft,
+    TopStatement,
     imported_modules,
     is_given_cell,
     parts_of,
@@ -178,7 +178,7 @@ def _given_names(solution: Solution, named: Collection[str]) -> set[str]:
     return given
 
 
-def _starter(drafter: Drafter, given: set[str], ask: Ask | None) -> tuple[str, list[Part]]:
+def _starter(drafter: Drafter, given: set[str], ask: Ask | None) -> tuple[str, list[TopStatement]]:
     """Return the starter's text and the parts that it has whole, and note what it lacks."""
     solution = drafter.solution
     listed = [keys.get("names") or [keys["function"]] for keys in drafter.questions.values()]

@@ -32,7 +32,7 @@ _INTERFACE_DECORATOR = re.compile(
 
 
 @dataclass(frozen=True)
-class Part:
+class TopStatement:
     """One top-level statement of the solution.
 
     `names` are those by which the instructor can give it, the best first. `prompt` holds the
@@ -50,7 +50,7 @@ class Part:
         return set_by(self.node) if self.node and _MAIN not in self.names else set()
 
 
-def parts_of(source: str, cell: int | None = None) -> list[Part]:
+def parts_of(source: str, cell: int | None = None) -> list[TopStatement]:
     """Split a script, or the notebook's cell of that number, into its parts."""
     lines, parts, end = source.split("\n"), [], 0
     for statement in Parser().cell(source, Position("", None, 1)):
@@ -60,7 +60,7 @@ def parts_of(source: str, cell: int | None = None) -> list[Part]:
         decorators = len(getattr(node, "decorator_list", ()))
         is_marked = is_marked_given(lines, start) or is_marked_given(lines, start + decorators)
         prompt = "\n".join(filter(_PROMPT_COMMENT.match, lines[end : start - 1]))
-        parts.append(Part(node, statement.source, tuple(names), is_marked, prompt))
+        parts.append(TopStatement(node, statement.source, tuple(names), is_marked, prompt))
         end = start + statement.source.rstrip("\n").count("\n")
     return parts
 
@@ -87,7 +87,7 @@ class StarterDraft:
     helpers: frozenset[str] = frozenset()
     given: set[str] = field(default_factory=set)
     ask: Ask | None = None
-    kept: list[Part] = field(default_factory=list)
+    kept: list[TopStatement] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
 
     def script(self, source: str) -> str:
@@ -120,7 +120,7 @@ class StarterDraft:
             cells.append({**cell, "source": source, "metadata": {}})
         return solved.with_cells(cells)
 
-    def _outlined(self, parts: Sequence[Part]) -> set[str]:
+    def _outlined(self, parts: Sequence[TopStatement]) -> set[str]:
         """Return the names that keep a signature or a blank, with those that signatures use."""
         nodes = [part.node for part in parts if part.node and _MAIN not in part.names]
         definitions = {node.name: node for node in nodes if isinstance(node, Definition)}
@@ -136,7 +136,7 @@ class StarterDraft:
             outlined |= used - BUILTINS
         return outlined
 
-    def _code(self, parts: Sequence[Part], outlined: set[str]) -> Iterator[str]:
+    def _code(self, parts: Sequence[TopStatement], outlined: set[str]) -> Iterator[str]:
         under_main, blanked = list[str](), set[str]()
         for part in parts:
             yield part.prompt
@@ -156,7 +156,7 @@ class StarterDraft:
         if under_main:
             yield f'{GIVEN}\nif __name__ == "__main__":\n' + indent("\n".join(under_main), "    ")
 
-    def _is_harmless(self, part: Part) -> bool:
+    def _is_harmless(self, part: TopStatement) -> bool:
         """Return whether it only imports an installed package, or shows a student's own answer."""
         match part.node:
             case None:
@@ -167,7 +167,7 @@ class StarterDraft:
                 return name in self.asked_for
         return False
 
-    def _is_given_whole(self, part: Part) -> bool:
+    def _is_given_whole(self, part: TopStatement) -> bool:
         if part.binds & self.asked_for:
             return False
         modules = sorted(imported_modules(part.node)) if isinstance(part.node, Import) else []

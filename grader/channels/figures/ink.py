@@ -23,7 +23,7 @@ class TooIntricate(Exception):
 
 
 @dataclass(frozen=True)
-class Stray:
+class FarthestPoint:
     """The place in one drawing that lies farthest from the other's ink."""
 
     distance: float = 0
@@ -50,9 +50,9 @@ class InkMeasure:
         self._cell = max(2 * far, 4)
         self._steps = 0
 
-    def stray(self, strokes: set[Stroke], others: set[Stroke]) -> Stray:
+    def stray(self, strokes: set[Stroke], others: set[Stroke]) -> FarthestPoint:
         """Return where `strokes` are farthest from `others`."""
-        worst = Stray()
+        worst = FarthestPoint()
         own = sorted(strokes - others)
         cells = self._by_cell(others) if own else {}
         nearby: list[Stroke] = []
@@ -63,9 +63,9 @@ class InkMeasure:
                     continue
                 distance, nearby = self._nearest(place, cells)
                 if distance > self._far:
-                    return Stray(math.inf, place)
+                    return FarthestPoint(math.inf, place)
                 if distance > max(self._unseen, worst.distance):
-                    worst = Stray(distance, place)
+                    worst = FarthestPoint(distance, place)
         return worst
 
     def _nearest(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import islice
 
-from grader.channels.figures.ink import InkMeasure, Stray, Stroke, TooIntricate, strokes_of
+from grader.channels.figures.ink import FarthestPoint, InkMeasure, Stroke, TooIntricate, strokes_of
 from grader.channels.figures.model import Panel, Place
 from grader.channels.figures.wording import FigureDifference, number_text
 
@@ -73,7 +73,7 @@ def _slight_distance(strokes: set[Stroke]) -> float:
     return max(_SLIGHT, size * _SLIGHT_SHARE_OF_A_CURVE if is_curved else 0)
 
 
-def _where(stray: Stray) -> str:
+def _where(stray: FarthestPoint) -> str:
     return "({}, {})".format(*(number_text(round(side)) for side in stray.place))
 
 

@@ -15,7 +15,7 @@ from grader.intake.people import Person, columns, people, read_people_table, wor
 from grader.intake.tables import CsvTable, TableFile, TableRow
 
 
-class Layout(NamedTuple):
+class GradebookForm(NamedTuple):
     """`heading` fits a column of grades, and has its title as its first group.
 
     A gradebook must have one of the columns in `keys`. `source` is where the site offers it.
@@ -28,31 +28,31 @@ class Layout(NamedTuple):
 
 
 LAYOUTS = {
-    "canvas": Layout(
+    "canvas": GradebookForm(
         "Canvas",
         ("canvas_id",),
         re.compile(r"(.+) \([0-9]+\)"),
         "Grades, Export, which has the columns Student, ID and Section",
     ),
-    "moodle": Layout(
+    "moodle": GradebookForm(
         "Moodle",
         ("moodle_participant", "email"),
         re.compile(r"(Grade)(?: \(.*\))?", re.IGNORECASE),
         "the assignment's Download grading worksheet",
     ),
-    "blackboard": Layout(
+    "blackboard": GradebookForm(
         "Blackboard",
         ("username",),
         re.compile(r"(.+?) ?(?:\[Total Pts: (?!up to)[^\]]*\] ?(?:\|[0-9]+)?|(?<!\] )\|[0-9]+)"),
         "the Grade Centre's download, which has a Username column",
     ),
-    "brightspace": Layout(
+    "brightspace": GradebookForm(
         "Brightspace",
         ("student_number", "username"),
         re.compile(r"(.+?) Points Grade\b.*", re.IGNORECASE),
         "Grades, Export, with points and an OrgDefinedId or Username column",
     ),
-    "csv": Layout(
+    "csv": GradebookForm(
         "CSV",
         ("id", "username", "login", "email", "student_number", "name", "last_name"),
         re.compile(r"(score|grade|marks?|points)", re.IGNORECASE),

@@ -80,7 +80,7 @@ def _common_mistakes(now: Snapshot) -> Iterator[tuple[CommonMistake, StudentRow,
 
 
 @dataclass(frozen=True)
-class Selection:
+class TablePage:
     """The students whom the table shows. `sort` is a column, after a "-" if it is descending."""
 
     matching: list[StudentRow]
@@ -120,7 +120,7 @@ def has_full_marks(outcome: CriterionResult) -> bool:
     return outcome.verdict is Verdict.PASSED
 
 
-def selection() -> Selection:
+def selection() -> TablePage:
     show, search = request.args.get("show", ""), request.args.get("q", "")
     filters = _filters(show)
     show = show if show in filters else ""
@@ -134,7 +134,7 @@ def selection() -> Selection:
     pages = max(1, math.ceil(len(rows) / _PAGE_SIZE))
     page = min(max(1, request.args.get("page", 1, type=int)), pages)
     labels = {name: label for name, (label, _) in filters.items()}
-    return Selection(rows, page, pages, sort, show, search, labels)
+    return TablePage(rows, page, pages, sort, show, search, labels)
 
 
 def _filters(asked: str) -> dict[str, Filter]:

@@ -14,7 +14,7 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True)
-class Bar:
+class ScoreBand:
     """The scores from `low` up to, but not including, `high`."""
 
     low: Decimal
@@ -26,12 +26,12 @@ class Bar:
         return f"{marks_text(self.low)} to under {marks_text(self.high)}"
 
 
-def histogram(scores: Sequence[Decimal], most: Decimal) -> list[Bar]:
+def histogram(scores: Sequence[Decimal], most: Decimal) -> list[ScoreBand]:
     most = max(most, *scores)  # Bonus marks may pass the maximum.
     widths = (Decimal(step) * 10**power for power in range(12) for step in (1, 2, 5))
     width = next(width for width in widths if most / width < _MOST_BARS)
     counts = Counter(int(score / width) for score in scores)
-    return [Bar(n * width, (n + 1) * width, counts[n]) for n in range(int(most / width) + 1)]
+    return [ScoreBand(n * width, (n + 1) * width, counts[n]) for n in range(int(most / width) + 1)]
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ _AT_A_LINE = (Verdict.EXCEPTION, Verdict.SYNTAX_ERROR)
 
 
 @dataclass(frozen=True)
-class CodeLine:
+class ShownLine:
     """One line of code, which wraps to the right of its `depth`.
 
     `failed` names the criteria that failed here.
@@ -42,7 +42,7 @@ class NumberedCode:
     file: str
     cell: int | None
     ran: bool
-    lines: list[CodeLine] = field(default_factory=list)
+    lines: list[ShownLine] = field(default_factory=list)
     omitted: int = 0
 
 
@@ -104,7 +104,7 @@ def numbered(
             failed = tuple(failures.get(position, ()))
             text = kept[number - 1].expandtabs(4)
             depth = min((len(text) - len(text.lstrip())) // 4, _DEEPEST)
-            listing.lines.append(CodeLine(position, markup, failed, gap, depth))
+            listing.lines.append(ShownLine(position, markup, failed, gap, depth))
     return found
 
 

@@ -38,7 +38,7 @@ def set_rlimits(rlimits: dict[str, int]) -> None:
             resource.setrlimit(kind, (value, value))
 
 
-class Kernel:
+class LinuxCalls:
     """Linux's calls, looked up once so that a forked child has only to make them."""
 
     def __init__(self) -> None:

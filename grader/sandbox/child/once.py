@@ -33,9 +33,9 @@ def main(parent: str) -> None:
     runner.prepare(settings["roots"])
 
     if sys.platform == "linux":
-        from .confine import Kernel
+        from .confine import LinuxCalls
 
-        kernel = Kernel()
+        kernel = LinuxCalls()
         kernel.shrink_thread_stacks()
         kernel.die_with(int(parent))
         kernel.prepare(settings["ruleset"], settings["filter"])

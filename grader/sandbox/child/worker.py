@@ -18,7 +18,7 @@ from typing import Any
 
 from . import runner
 from .cleaning import empty_folder, remove_folder
-from .confine import Kernel
+from .confine import LinuxCalls
 
 MESSAGE_BYTES = 2**17
 _MOST_DESCRIPTORS = 7
@@ -26,7 +26,7 @@ _MOST_DESCRIPTORS = 7
 
 def main(control_descriptor: str, scratch: str, *warm_imports: str) -> None:
     control = _socket.socket(fileno=int(control_descriptor))
-    kernel = Kernel()
+    kernel = LinuxCalls()
     kernel.shrink_thread_stacks()
     runner.warm_up(warm_imports)
     if warm_imports:
@@ -71,7 +71,7 @@ def _receive(control: Any) -> tuple[bytes, list[int]]:
     return message, list(descriptors)
 
 
-def _fork(descriptors: list[int], kernel: Kernel) -> int:
+def _fork(descriptors: list[int], kernel: LinuxCalls) -> int:
     worker = os.getpid()
     child = os.fork()
     if child == 0:

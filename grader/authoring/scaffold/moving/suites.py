@@ -12,7 +12,7 @@ from grader.authoring.scaffold.moving.roles import (
     solution_and_starter,
     without_role,
 )
-from grader.authoring.scaffold.moving.survey import Sighting, survey
+from grader.authoring.scaffold.moving.survey import FileUse, survey
 from grader.common.errors import GraderError
 from grader.common.text import listing
 from grader.rubric.files import read_named, read_text
@@ -85,7 +85,7 @@ class _Folder:
         self._code = [
             n for n in self.names if n.endswith((".py", ".ipynb")) and n not in self.tests
         ]
-        self._sightings: list[Sighting] = []
+        self._sightings: list[FileUse] = []
         # The modules that students write, and whether the folder itself says that they are all.
         self.modules: list[str] = []
         self._are_stated = False

@@ -14,7 +14,7 @@ _LIMITS = {"cpu": 120, "memory_mb": 2048}
 
 
 @dataclass(frozen=True)
-class Sighting:
+class FileUse:
     """One thing that the code of the file `by` did while the tests of `test_file` ran.
 
     It `ran`, `started`, `read` or `wrote` the file `what`, or `lacked` a module of that name.
@@ -30,7 +30,7 @@ class Sighting:
 
 def survey(
     files: Mapping[str, bytes], tests: Iterable[str], runners: list[str], python: str | None
-) -> list[Sighting]:
+) -> list[FileUse]:
     """Run each file of `tests` in a confined copy of `files`, after the scripts in `runners`."""
     criteria = {
         f"t{number}": {"marks": 1, "tests": name, "isolated": False}
@@ -38,12 +38,12 @@ def survey(
     }
     questions = {"q": {"module": _NOTHING, "criteria": criteria}}
     rubric = rubric_text({"limits": _LIMITS, "questions": questions}).encode()
-    sightings: list[Sighting] = []
+    sightings: list[FileUse] = []
     with in_scratch({**files, RUBRIC: rubric}) as draft, Grader(draft, python=python) as grader:
         for suite in grader.assignment.tasks["q"].suites.values():
             options = {**suite.options, "files": sorted(files), "survey": {"runners": runners}}
             job = replace(suite, options=options).job(Program("", (), name=_NOTHING))
             notes = grader.run(job).notes
             found: list[Any] = next((seen for kind, seen, _ in notes if kind == "surveyed"), [])
-            sightings += [Sighting(suite.options["file"], *sighting) for sighting in found]
+            sightings += [FileUse(suite.options["file"], *sighting) for sighting in found]
     return sightings

@@ -24,7 +24,7 @@ from .kernel import Kernel
 from .names import Names, NotebookModules, as_main_module
 from .settings import Generators, adopt_settings
 from .shell import the_shell
-from .styles import STYLES, TEST_PREFIX, Trial
+from .styles import STYLES, TEST_PREFIX, TestEnding
 
 _LONGEST_TEXT = 1500
 # No answer of a student's causes these in the tests' own code.
@@ -70,11 +70,11 @@ class Beside:
         interrupted, cpu = self._kernel.end_test()
         return {**self._outcome(trial), "interrupted": interrupted, "cpu": cpu}
 
-    def _try(self, number: int, step: dict[str, Any]) -> Trial:
+    def _try(self, number: int, step: dict[str, Any]) -> TestEnding:
         style = next(name for name in STYLES if step.get(name))
         return STYLES[style](f"{TEST_PREFIX}{number}>", step, self._names)
 
-    def _outcome(self, trial: Trial) -> dict[str, Any]:
+    def _outcome(self, trial: TestEnding) -> dict[str, Any]:
         error, line = trial.error, trial.line[:_LONGEST_TEXT]
         if error is None and not trial.complaint:
             return {"kind": "passed", "score": trial.score, "is_lenient": trial.is_lenient}
@@ -164,7 +164,7 @@ class Apart(Beside):
         )
         return {**outcome, "interrupted": interrupted, "cpu": cpu}
 
-    def _outcome(self, trial: Trial) -> dict[str, Any]:
+    def _outcome(self, trial: TestEnding) -> dict[str, Any]:
         outcome = super()._outcome(trial)
         if outcome["kind"] == "wrong" and type(trial.error) is NameError and self._own.lacked:
             return {"kind": "lacking", "text": self._own.lacked[-1]}

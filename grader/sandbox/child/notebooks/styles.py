@@ -24,7 +24,7 @@ _operands: deque[tuple[int, Any]] = deque(maxlen=2)
 
 
 @dataclass
-class Trial:
+class TestEnding:
     """What came of a test. It has failed if there is an `error` or a `complaint`.
 
     `score` is the number that a cell ended with. `is_lenient` says that the test's own tool
@@ -38,7 +38,7 @@ class Trial:
     is_lenient: bool = False
 
 
-def run_cell(name: str, test: dict[str, Any], names: dict[str, Any]) -> Trial:
+def run_cell(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestEnding:
     """Run nbgrader's kind, which fails by raising or by writing to stderr."""
     shell, errors, shown = the_shell(), io.StringIO(), list[Any]()
     hook, shell.display_trap.hook = shell.display_trap.hook, shown.append
@@ -52,16 +52,16 @@ def run_cell(name: str, test: dict[str, Any], names: dict[str, Any]) -> Trial:
     if error is not None:
         return _failed(error)
     if errors.getvalue() and not test["allow_stderr"]:
-        return Trial(complaint=f"It wrote to stderr, which fails a test:\n{errors.getvalue()}")
+        return TestEnding(complaint=f"It wrote to stderr, which fails a test:\n{errors.getvalue()}")
     if shown and not test["cell"].rstrip().endswith(";"):
         with suppress(Exception):
             text = repr(shown[-1])
             plain = _NUMPY_SCALAR.sub(r"\1\2", text)
-            return Trial(score=float(plain), is_lenient=plain != text)
-    return Trial()
+            return TestEnding(score=float(plain), is_lenient=plain != text)
+    return TestEnding()
 
 
-def run_doctest(name: str, test: dict[str, Any], names: dict[str, Any]) -> Trial:
+def run_doctest(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestEnding:
     """Run Otter's usual kind. Every example runs, and the first that fails is reported."""
     checker, parser = _Checker(), doctest.DocTestParser()
     examples = parser.get_doctest(test["doctest"], names, name, None, 0)
@@ -70,11 +70,11 @@ def run_doctest(name: str, test: dict[str, Any], names: dict[str, Any]) -> Trial
         with redirect_stderr(io.StringIO()):
             runner.run(examples, out=lambda text: None, clear_globs=False)
     except BaseException as error:
-        return Trial(error)
-    return runner.trials[0] if runner.trials else Trial(is_lenient=checker.was_lenient)
+        return TestEnding(error)
+    return runner.trials[0] if runner.trials else TestEnding(is_lenient=checker.was_lenient)
 
 
-def run_function(name: str, test: dict[str, Any], names: dict[str, Any]) -> Trial:
+def run_function(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestEnding:
     """Run Otter's other kind: the last function is called with the names that it asks for."""
     source, own = test["function"], {"__name__": "test"}
     linecache.cache[name] = len(source), None, source.splitlines(True), name
@@ -89,13 +89,13 @@ def run_function(name: str, test: dict[str, Any], names: dict[str, Any]) -> Tria
             function(**{key: names if key == "env" else names.get(key) for key in wanted})
     except BaseException as error:
         return _failed(error)
-    return Trial()
+    return TestEnding()
 
 
 STYLES = {"cell": run_cell, "doctest": run_doctest, "function": run_function}
 
 
-def _failed(error: BaseException) -> Trial:
+def _failed(error: BaseException) -> TestEnding:
     """Find the test's line that failed, and what a bare comparison had on its two sides."""
     entry, line, at = error.__traceback__, "", None
     while entry is not None:
@@ -110,7 +110,7 @@ def _failed(error: BaseException) -> Trial:
             left, right = (repr(side)[:_LONGEST_VALUE] for side in sides)
             complaint = f"The left side was {left}, and the right side was {right}."
     _operands.clear()
-    return Trial(error, complaint, line)
+    return TestEnding(error, complaint, line)
 
 
 class _KeepOperands(ast.NodeTransformer):
@@ -150,14 +150,14 @@ class _Checker(doctest.OutputChecker):
 class _Runner(doctest.DocTestRunner):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self.trials: list[Trial] = []
+        self.trials: list[TestEnding] = []
 
     def report_failure(self, out: Any, test: Any, example: doctest.Example, got: str) -> None:
         wanted, shown = (text.strip() or "nothing" for text in (example.want, got))
         complaint = f"It gave {shown[: 5 * _LONGEST_VALUE]}; expected {wanted}"
-        self.trials.append(Trial(None, complaint, example.source.strip()))
+        self.trials.append(TestEnding(None, complaint, example.source.strip()))
 
     def report_unexpected_exception(
         self, out: Any, test: Any, example: doctest.Example, exc_info: Any
     ) -> None:
-        self.trials.append(Trial(exc_info[1], "", example.source.strip()))
+        self.trials.append(TestEnding(exc_info[1], "", example.source.strip()))

@@ -20,7 +20,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..loading import describe_error
-from .survey import Survey
+from .survey import FileWatch
 
 # What a terminal takes for the end of input, after which more can still be typed.
 END_OF_INPUT = b"\x04"
@@ -72,7 +72,7 @@ def _connect(channel: list[int], command: dict[str, Any]) -> None:
 
 def _prepare(command: dict[str, Any]) -> None:
     if command["survey"]:
-        Survey(os.getcwd())
+        FileWatch(os.getcwd())
     os.chdir(command["folder"])
     os.environ.update(command["environment"])
     atexit._clear()

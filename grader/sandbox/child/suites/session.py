@@ -37,7 +37,7 @@ from .mirrors import is_instance, is_mirrored, is_subclass
 from .standin import Importer, Lacking, absent_names
 from .starting import LimitMet, Programs
 from .student import StudentModules
-from .survey import Survey
+from .survey import FileWatch
 
 _LONGEST_TEXT = 1500
 _TRACEBACK = "Traceback (most recent call last):"
@@ -110,7 +110,7 @@ class Session:
         self._watch_unittest()
 
     def _start_survey(self) -> None:
-        survey = self._programs.survey = Survey(os.getcwd())
+        survey = self._programs.survey = FileWatch(os.getcwd())
         for script in self._suite["survey"]["runners"]:
             survey.try_runner(script)
         survey.stand_in_for_absent_modules()

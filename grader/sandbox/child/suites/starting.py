@@ -17,7 +17,7 @@ from typing import Any, ClassVar
 
 from .commands import Command, read_line, read_words
 from .folder import WorkingFolder
-from .survey import Survey
+from .survey import FileWatch
 
 KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 _CHUNK_BYTES = 2**16
@@ -40,7 +40,7 @@ class Programs:
         self.changed = threading.Condition()
         self.recent: list[Running] = []
         self.started = 0
-        self.survey: Survey | None = None
+        self.survey: FileWatch | None = None
         self._channel = channel
         self._outgoing = open(channel[1], "wb")  # noqa: SIM115
         self._sending = threading.Lock()

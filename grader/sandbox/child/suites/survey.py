@@ -25,7 +25,7 @@ _LOG = ".survey"
 _TOOLS = {"unittest", "pytest", "_pytest", "signal", "subprocess", "gradescope_utils"}
 
 
-class Survey:
+class FileWatch:
     """Starts watching at once. `folder` is the working folder, and paths are given from there."""
 
     def __init__(self, folder: str) -> None:
