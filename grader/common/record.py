@@ -11,6 +11,7 @@ from grader.common.program import LeftOut, Piece, Position
 RECORD_FORMAT = 1
 CASES_KEPT = 20
 MOST_IN_FULL = 30
+MOST_LONE_FAILURES = 3
 
 WrittenStatus = Literal["found", "blank", "not_found"]
 
@@ -126,7 +127,8 @@ class Finding:
 
     The rest is for markers only. `in_full` tells each failing case whole, where the message leaves
     some out. `signature` is equal for those who gave the same wrong answers, and `raised` is the
-    type of the student's exception.
+    type of the student's exception. If only a few cases fail, `lone_failures` tells each in words
+    that do not depend on the student's lines.
     """
 
     verdict: Verdict
@@ -142,6 +144,7 @@ class Finding:
     in_full: tuple[str, ...] = ()
     signature: str = ""
     raised: str = ""
+    lone_failures: tuple[str, ...] = ()
 
     def saying(self, feedback: Feedback) -> "Finding":
         """Return this finding with `feedback` in place of all that it said."""

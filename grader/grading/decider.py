@@ -7,7 +7,7 @@ from itertools import islice
 from grader.analysis import Analysis
 from grader.common.feedback import Feedback, Hold, Remark, as_text, hint, remarks_of
 from grader.common.program import Position
-from grader.common.record import MOST_IN_FULL, Finding, Flag, Verdict
+from grader.common.record import MOST_IN_FULL, MOST_LONE_FAILURES, Finding, Flag, Verdict
 from grader.common.text import clip, one_line
 from grader.grading.call_order import CallOrder
 from grader.grading.criteria import BY_A_PERSON, WITHHELD, Findings, name_list, waiting_on_needs
@@ -27,7 +27,19 @@ _PASTED = Hold(
     "fail. A person decides these marks.",
 )
 _RAN_TO_THE_END = (Verdict.PASSED, Verdict.WRONG_ANSWER)
+_FAILED_A_CASE = (Verdict.WRONG_ANSWER, Verdict.EXCEPTION)
 _NOT_THE_CODES_FAULT = (Verdict.PASSED, Verdict.SKIPPED, Verdict.PENDING, Verdict.GRADER_ERROR)
+
+
+def _lone_failures(outcome: Outcome) -> tuple[str, ...]:
+    """Tell each failing case, if there are only a few and the code met no limit."""
+    right, every = outcome.share or (0, 0)
+    if every - right > MOST_LONE_FAILURES or outcome.verdict not in _FAILED_A_CASE:
+        return ()
+    return tuple(
+        as_text(remark for remark in failure if remark.topic in ("headline", "case"))
+        for failure in outcome.failures_in_full()
+    )
 
 
 def _in_full(outcome: Outcome, feedback: Feedback) -> tuple[str, ...]:
@@ -112,6 +124,7 @@ class Decider:
             verdict=cause.verdict or outcome.verdict,
             evidence={**evidence, **printed},
             in_full=_in_full(outcome, feedback),
+            lone_failures=_lone_failures(outcome),
             signature=outcome.signature,
             raised=clip(one_line(outcome.raised.types[0]), 100) if outcome.raised else "",
         )

@@ -50,7 +50,11 @@ def explain_group(outcome: "GroupOutcome", known_mistake: str = "") -> Feedback:
 
 def tell_in_full(outcome: "GroupOutcome", number: int) -> tuple[Remark, ...]:
     """Tell one failing case for a marker, with all of its steps and its expected answer."""
-    return tuple(_failure(outcome, number, hidden=False, most_steps=_MOST_STEPS_FOR_STAFF))
+    remarks = tuple(_failure(outcome, number, hidden=False, most_steps=_MOST_STEPS_FOR_STAFF))
+    first = outcome.differences[number]
+    if first.error and first.answer.value is not None:
+        return (*remarks, Remark(f"It should give {show(first.answer.value)}."))
+    return remarks
 
 
 def _failures_to_tell(outcome: "GroupOutcome", known_mistake: str) -> list[tuple[int, str]]:

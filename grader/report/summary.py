@@ -7,12 +7,15 @@ from dataclasses import dataclass
 
 from grader.common.record import CASES_KEPT, Mistake, Verdict
 from grader.common.results import SubmissionResult
-from grader.common.text import count, listing
+from grader.common.text import clip, count, listing
 from grader.report.moves import EarlierMarks
+from grader.report.unfair import suspect_cases
+from grader.results.folder import ResultsFolder
 
 _MOST_ROWS = 100
 _MOST_NAMES = 5
 _MOST_MISTAKES = 5
+_LONGEST_FAILURE = 400
 _INSTALLED_AS = {
     "PIL": "pillow",
     "bs4": "beautifulsoup4",
@@ -90,6 +93,7 @@ class Summary:
         self.waiting: Counter[str] = Counter()
         self.errors: list[str] = []
         self.absent: list[str] = []
+        self._failing: dict[str, None] = {}
         self.flagged: dict[str, list[str]] = defaultdict(list)
         self._lacking: dict[str, list[str]] = defaultdict(list)
         self._mistakes = MistakeTally()
@@ -113,6 +117,18 @@ class Summary:
                     self.waiting[f"{name}.{key}"] += 1
                 if criterion.verdict is Verdict.GRADER_ERROR:
                     self.errors.append(result.id)
+                if criterion.verdict in (Verdict.WRONG_ANSWER, Verdict.EXCEPTION):
+                    self._failing[result.id] = None
+
+    def suspect_lines(self, folder: ResultsFolder) -> Iterator[str]:
+        """Describe the cases that may be unfair. Only the records know their hidden answers."""
+        records = filter(None, map(folder.record, self._failing))
+        for suspect in suspect_cases(records, self.students - len(self.absent)):
+            failure = clip(" ".join(suspect.failure.split()), _LONGEST_FAILURE)
+            yield (
+                f"{suspect.question}.{suspect.criterion}: {failure} "
+                f"({count(len(suspect.students), 'student')}: {some_of(suspect.students)})"
+            )
 
     def mistake_lines(self) -> Iterator[str]:
         for mistake in self._mistakes.commonest():

@@ -67,6 +67,10 @@ def show_class(
 
     waiting = [f"{place} ({students})" for place, students in summary.waiting.most_common()]
     section("Common mistakes", summary.mistake_lines())
+    section(
+        "Cases that may be unfair (these students fail little else; does the handout allow this?)",
+        summary.suspect_lines(folder),
+    )
     section("Handed in nothing", [some_of(summary.absent)] if summary.absent else [])
     section("Flags", (f"{kind}: {some_of(ids)}" for kind, ids in sorted(summary.flagged.items())))
     section("Waiting for a person", [", ".join(waiting)] if waiting else [])
