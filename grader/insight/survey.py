@@ -109,7 +109,8 @@ class Survey:
 
     def warnings(self) -> Iterator[str]:
         """Yield a line that names the students who had to be left out, if there are any."""
-        left_out = [*dict.fromkeys(a.student for a in self.all_answers() if self._lacks_files(a))]
+        lacking = filter(self._lacks_files, self.all_answers())
+        left_out = list(dict.fromkeys(answer.student for answer in lacking))
         if left_out:
             names = listing([*left_out[:5], *["others"] * (len(left_out) > 5)])
             path = self.store.folder.handed_in_path(left_out[0])

@@ -57,7 +57,7 @@ def tokens(text: str) -> list[str]:
 
 
 def spelt(node: ast.AST) -> str:
-    """As `ast.unparse`, without the second brackets around a generator that is a lone argument."""
+    """Write a node as `ast.unparse` does, but without double brackets around a generator."""
     text = ast.unparse(node)
     for part in ast.walk(node) if " for " in text else ():
         if isinstance(part, ast.GeneratorExp):
@@ -87,7 +87,7 @@ class EditableSource:
         return self.text[start:end]
 
     def put(self, node: Located, new: str) -> str:
-        """The whole text, with `new` in the place of `node`."""
+        """Return the whole text, with `new` in the place of `node`."""
         start, end = self.span(node)
         head, tail = self.text[:start], self.text[end:]
         enclosed = head.endswith("(") and tail.startswith(")")
@@ -118,8 +118,8 @@ def _run_together(left: str, right: str) -> bool:
 
 
 def in_the_layout_of(old: str, new: str) -> str:
-    """`new`, beginning and ending with the very text of `old` as far as their tokens agree."""
-    quoted = {f"'{one[1:-1]}'": one for one in tokens(old) if one[0] == '"'}
+    """Return `new` with the spacing and quotes of `old`, as far as their tokens agree."""
+    quoted = {f"'{token[1:-1]}'": token for token in tokens(old) if token[0] == '"'}
     new = _TOKEN.sub(lambda found: quoted.get(found[0], found[0]), new) if quoted else new
     ours, theirs = list(_TOKEN.finditer(old)), list(_TOKEN.finditer(new))
     most = min(len(ours), len(theirs))
@@ -142,12 +142,12 @@ def in_the_layout_of(old: str, new: str) -> str:
 
 
 def is_remark(node: ast.AST) -> bool:
-    """Whether this is a docstring, a comment written as a string, or `...`."""
+    """Return whether a node is a docstring, a comment written as a string, or `...`."""
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def behaviour(node: ast.AST) -> Iterator[ast.expr | ast.AugAssign]:
-    """Leaves out docstrings, annotations and messages, which no answer depends on."""
+    """Yield the expressions that an answer can depend on: not docstrings, types or messages."""
     if is_remark(node) or isinstance(node, (ast.Raise, ast.Assert, ast.JoinedStr, ast.pattern)):
         return
     if isinstance(node, (ast.expr, ast.AugAssign)):
@@ -159,7 +159,7 @@ def behaviour(node: ast.AST) -> Iterator[ast.expr | ast.AugAssign]:
 
 
 def slips(node: ast.AST) -> Iterator[ast.AST]:
-    """What `node` would be after one slip. Each of these also undoes a slip."""
+    """Yield what `node` would be after one slip. Each of these also undoes a slip."""
     if isinstance(node, (ast.BinOp, ast.BoolOp, ast.AugAssign)):
         yield from (_with(node, op=other()) for other in _OPERATORS.get(type(node.op), ()))
     if isinstance(node, ast.BoolOp):
@@ -197,7 +197,7 @@ def _changed_calls(call: ast.Call, name: str) -> Iterator[ast.AST]:
 
 
 def _off_by_one(bound: ast.expr | None) -> list[ast.expr]:
-    """Not for a bound that ends in a constant: that is changed in any case."""
+    """Return a bound plus and minus 1, unless it ends in a constant, which `slips` changes."""
     last = bound.right if isinstance(bound, ast.BinOp) else bound
     if bound is None or isinstance(last, (ast.Constant, ast.Starred)):
         return []

@@ -27,12 +27,12 @@ def find_fixes(survey: Survey) -> list[Answer]:
 
 
 def _failing(survey: Survey) -> list[Answer]:
-    """Work that waits for a person, or that was not attempted, has not failed."""
+    """Return the answers that fail a test. Work that is held or not attempted has not failed."""
 
     def fails(record: QuestionRecord, question: str) -> bool:
         tested = survey.grader.assignment.tasks[question].expectations
         verdicts = (finding.verdict for name, finding in record.findings.items() if name in tested)
         return any(verdict not in NO_FAILURE and not verdict.held for verdict in verdicts)
 
-    answers = survey.answers()
-    return [a for a in answers if a.record.attempted and fails(a.record, a.question)]
+    attempted = (answer for answer in survey.answers() if answer.record.attempted)
+    return [answer for answer in attempted if fails(answer.record, answer.question)]

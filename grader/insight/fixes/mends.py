@@ -80,7 +80,7 @@ def mends(
     """
     for scope in (source.tree, *source.parents):
         if isinstance(scope, Function):
-            yield from _Scope(source, scope, book, others, most).mends(lines)
+            yield from _ScopeEditor(source, scope, book, others, most).mends(lines)
     yield from _undefined_names(source, book, others)
 
 
@@ -125,8 +125,8 @@ def _renamed(source: EditableSource, nodes: Sequence[ast.Name | ast.arg], new: s
 
 
 @dataclass
-class _Scope:
-    """The edits to one function, or to the top level."""
+class _ScopeEditor:
+    """Lists the edits to one function, or to the top level."""
 
     source: EditableSource
     scope: Function
@@ -159,14 +159,14 @@ class _Scope:
         is_part = isinstance(parent, ast.JoinedStr | ast.FormattedValue | ast.arg | ast.pattern)
         return not (is_remark(parent) or is_part or isinstance(node, ast.Slice | ast.Starred))
 
-    def _replacing(self, node: Located, ways: Iterator[tuple[float, str]]) -> Iterator[Mend]:
+    def _replacing(self, node: Located, offers: Iterator[tuple[float, str]]) -> Iterator[Mend]:
         old = f"{self.source.lines[node.lineno - 1].strip()} {node.col_offset}"
-        for cost, text in ways:
+        for cost, text in offers:
             if cost <= self.most:
                 yield Mend(cost, (node.lineno,), (old, text), partial(self.source.put, node, text))
 
     def _borrowed(self, start: float, kind: str, line: int) -> Iterator[tuple[float, str]]:
-        """Phrases in the variables that there are by `line`, at `start` more than their cost."""
+        """Offer right answers' phrases in the variables known by `line`, each `start` dearer."""
         known = {name: variable for name, variable in self.known.items() if variable.line <= line}
         key = kind, len(known)
         if key not in self._phrases and start <= self.most:
@@ -176,13 +176,14 @@ class _Scope:
         return takewhile(lambda offer: offer[0] <= self.most, offers)
 
     def _instead(self, start: float, kind: str, node: Located) -> Iterator[tuple[float, str]]:
-        """The more that a borrowed phrase shares with what it replaces, the better."""
+        """Offer phrases in the place of `node`. Those that share more with it are cheaper."""
         own = set(tokens(self.source.of(node)))
         for cost, text in self._borrowed(start, kind, node.lineno):
             new = set(tokens(text))
             yield cost + 2 * len(new - own) / len(new), text
 
     def _expressions(self, node: ast.expr) -> Iterator[tuple[float, str]]:
+        """Yield what could stand in the place of an expression, with each one's cost."""
         of, parent = self.source.of, self.source.parents[node]
         text = of(node)
         is_called = isinstance(parent, ast.Call) and parent.func is node
@@ -231,7 +232,7 @@ class _Scope:
                 yield from ((3.5, f"{name}[{node.id}]") for name in self.known if name != node.id)
 
     def _reshaped(self, node: ast.expr) -> Iterator[tuple[float, str]]:
-        """The same operands, put together in another way."""
+        """Yield the expression's own operands, put together in other ways."""
         of = self.source.of
         match node:
             case ast.Compare(left, [operator], [right]):
@@ -269,7 +270,7 @@ class _Scope:
                 yield 1.0, word
 
     def _reworded(self, node: ast.expr) -> Iterator[tuple[float, str]]:
-        """With a word of the reference's. One that the student has nowhere is the likelier."""
+        """Yield versions with a word of the reference's. A word new to the student is cheaper."""
         text = self.source.of(node)
         for kind, word in self.book.words:
             cost = 3.5 if word.strip("'") in self.source.text else 1.5
@@ -283,7 +284,7 @@ class _Scope:
                 case "method", ast.Compare(left, [operator], [right]):
                     # Neither side alone would help.
                     first, second = (
-                        ast.Call(ast.Attribute(s, word), [], []) for s in (left, right)
+                        ast.Call(ast.Attribute(side, word), [], []) for side in (left, right)
                     )
                     yield cost, spelt(ast.Compare(first, [operator], [second]))
             if kind == "method" and isinstance(node, ast.Name | ast.Call | ast.Subscript):
@@ -295,6 +296,7 @@ class _Scope:
             yield from reworded(node, self.book.templates, list(self.known))
 
     def _statements(self, node: ast.stmt) -> Iterator[tuple[float, str]]:
+        """Yield what could stand in the place of a statement, with each one's cost."""
         of = self.source.of
         text = of(node)
         for word, others in _KEYWORDS.get(type(node), {}).items():
@@ -332,7 +334,7 @@ class _Scope:
             yield from self._instead(2.5, "statement", node)
 
     def _indent(self, node: ast.stmt) -> str | None:
-        """None unless the statement has its lines to itself."""
+        """Return a statement's indentation, or None if it does not have its lines to itself."""
         before = self.source.lines[node.lineno - 1].encode()[: node.col_offset].decode()
         return None if before.strip() or self.source.of(node).startswith("elif") else before
 
@@ -347,15 +349,15 @@ class _Scope:
                         yield _Site(node.end_lineno or node.lineno, indent, block, k, lines)
 
     def _additions(self, site: _Site) -> Iterator[tuple[float, str]]:
+        """Yield the statements that could be missing at a place, with each one's cost."""
         before, after = site.block[: site.place], site.block[site.place :]
         is_last = all(map(_is_idle, after))
         is_outermost = site.block is self.scope.body
         if is_last and not isinstance(self.scope, ast.Module):
             start = 1.0 if is_outermost else 3.5
             yield from ((start + 2, f"return {name}") for name in self.known)
-            yield from (
-                (c, f"return {text}") for c, text in self._borrowed(start, "return", site.line)
-            )
+            for cost, text in self._borrowed(start, "return", site.line):
+                yield cost, f"return {text}"
         if is_last and not is_outermost:
             yield 2.0, "break"
         loop = self.source.parents[site.block[0]]
@@ -378,7 +380,7 @@ class _Scope:
                 yield 1.5 + cost, f"else:\n    {text}" if lacks_else else text
 
     def _moves(self, node: ast.stmt, sites: list[_Site]) -> Iterator[Mend]:
-        """Taking a statement out, putting it elsewhere, or putting it under a condition."""
+        """Yield edits that take a statement out, move it, or put it under a condition."""
         indent, parent = self._indent(node), self.source.parents[node]
         if indent is None or _is_idle(node):
             return
@@ -428,7 +430,7 @@ class _Scope:
             yield Mend(1.5, (node.lineno, run[0].lineno), (text, indent), make)
 
     def _rearranged(self, taken: range, site: _Site, text: str) -> str:
-        """Without the lines in `taken`, and with `text` at `site`."""
+        """Return the source without the lines in `taken`, and with `text` at `site`."""
         if "\t" in site.indent:
             text = text.replace("\n    ", "\n\t")
         lines = [[line] * (k not in taken) for k, line in enumerate(self.source.lines)]

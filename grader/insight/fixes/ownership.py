@@ -44,7 +44,7 @@ class Original:
         return total
 
     def has_few_lines_changed(self, sources: Sources) -> bool:
-        """A block of any length may be indented anew."""
+        """Return whether a change is small enough. A block of any length may be indented anew."""
         return self.lines_changed(sources) <= MOST_LINES or all(
             map(is_only_indented, self.sources, sources)
         )
@@ -92,7 +92,7 @@ class Original:
 
     @cached_property
     def _own_work(self) -> int:
-        """About as many as its tokens, leaving out a `def` line and docstring, which were given."""
+        """Count the student's expressions, which leaves out a given `def` line and docstring."""
         parts = (
             node for text in self.sources for node in _nodes(text) if isinstance(node, ast.expr)
         )

@@ -36,7 +36,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Module
 
 @dataclass(frozen=True)
 class Variable:
-    """`role` is a parameter's place, or else tells how the variable got its first value."""
+    """A variable's `role` is its place among the parameters, or how it got its first value."""
 
     role: str
     line: int
@@ -44,7 +44,7 @@ class Variable:
 
 @dataclass(frozen=True)
 class Phrase:
-    """`text` has a hole for each of `roles`, and uses the names in `needs` as they are."""
+    """Code that can be lent. It has a hole for each of `roles`, and uses the names in `needs`."""
 
     text: str
     roles: tuple[str, ...]
@@ -52,7 +52,7 @@ class Phrase:
 
 
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
-    """In order, leaving out the functions and classes that it defines."""
+    """Yield a scope's nodes in order, leaving out the functions and classes that it defines."""
     for child in ast.iter_child_nodes(scope):
         if not isinstance(child, Function | ast.ClassDef):
             yield child
@@ -60,6 +60,7 @@ def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
 
 
 def variables(scope: Function) -> dict[str, Variable]:
+    """Return a scope's variables by name, in the order in which they first get a value."""
     found: dict[str, Variable] = {}
     for node in own_nodes(scope):
         if isinstance(node, ast.arguments) and node is getattr(scope, "args", None):
@@ -87,6 +88,7 @@ def _role(binding: ast.Assign | ast.For | ast.comprehension, place: int) -> str:
 
 
 def _parts(scope: Function) -> Iterator[tuple[str, ast.AST]]:
+    """Yield the parts of a scope that could be lent, each after the kind of phrase that it is."""
     for node in own_nodes(scope):
         if isinstance(node, ast.If | ast.While | ast.IfExp):
             yield from (("test", part) for part in (node.test, *getattr(node.test, "values", ())))
@@ -96,14 +98,13 @@ def _parts(scope: Function) -> Iterator[tuple[str, ast.AST]]:
             yield "loop", node.iter
         elif isinstance(node, ast.Return | ast.Assign) and node.value:
             yield "return" if isinstance(node, ast.Return) else "value", node.value
-        if isinstance(node, ast.Assign | ast.AugAssign | ast.Expr | ast.Raise) and not is_remark(
-            node
-        ):
+        is_simple = isinstance(node, ast.Assign | ast.AugAssign | ast.Expr | ast.Raise)
+        if is_simple and not is_remark(node):
             yield "statement", node
 
 
 def _word(node: ast.AST) -> tuple[str, str] | None:
-    """The kind and text of what no slip leads to: a library's method or option, a label, a rate."""
+    """Return the sort and text of a word that no slip leads to, such as a method or a label."""
     match node:
         case ast.Call(ast.Attribute(attr=name)) if not hasattr(list, name):
             return "method", name
@@ -131,7 +132,7 @@ def _phrase(node: ast.AST, known: dict[str, Variable]) -> Phrase:
 
 
 class Phrasebook:
-    """By function and kind, the commonest phrases of some programs. Rarer ones cost more."""
+    """Holds the commonest phrases of some programs, by function and kind. Rare ones cost more."""
 
     def __init__(
         self,
@@ -182,7 +183,7 @@ class Phrasebook:
     def adapted(
         self, function: str, kind: str, known: dict[str, Variable], others: Container[str]
     ) -> dict[str, float]:
-        """Texts in a student's own `known` variables, with their costs, cheapest first."""
+        """Return phrases in a student's own `known` variables, with costs, cheapest first."""
         costs = self._costs.get((function, kind)) or self._costs.get(("*", kind), {})
         parameters = [variable.role for variable in known.values() if variable.role.isdigit()]
         usual = (Phrase(text, (role,)) for text in _USUAL.get(kind, ()) for role in parameters)
@@ -200,6 +201,8 @@ class Phrasebook:
 def _fillings(
     roles: tuple[str, ...], known: tuple[tuple[str, str], ...]
 ) -> list[tuple[float, tuple[str, ...]]]:
+    """Return the few cheapest ways to give each of `roles` a different one of the `known` names."""
+
     def choices(role: str) -> list[tuple[float, str]]:
         fitting = (pair for pair in known if pair[1] == role or (role + pair[1]).isalpha())
         return sorted((0 if its == role else 1.5, name) for name, its in fitting)

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, filterfalse
 
 from grader.common.program import Program
 from grader.common.record import Verdict
@@ -174,8 +174,8 @@ class Search:
     def _screen(self, version: _Version) -> list[tuple[Sources, Mend]]:
         """Try a version's next edits on a few examples, and return those that seem to help."""
         batch = self._next_batch(version)
-        failing = _varied(version, [e for e in self._examples if not version.passes(e)])
-        passing = _varied(version, [e for e in self._examples if version.passes(e)])
+        failing = _varied(version, list(filterfalse(version.passes, self._examples)))
+        passing = _varied(version, list(filter(version.passes, self._examples)))
         most = self._bench.pace.screened
         failing, passing = failing[:most], passing[:most]
         if not (failing and batch):
@@ -194,7 +194,8 @@ class Search:
                 certain.append(sources)
         best = [sources for _, sources in sorted(partly.values(), key=lambda pair: -pair[0])]
         chosen = dict.fromkeys([*whole, *certain[:3], *best[:_FOLLOWED_UP]])
-        return [(s, batch[s]) for s in chosen if self._original.is_recognisable_in(s)]
+        recognisable = filter(self._original.is_recognisable_in, chosen)
+        return [(sources, batch[sources]) for sources in recognisable]
 
     def _follow_up(self, parent: _Version, found: list[tuple[Sources, Mend]]) -> Iterator[Sources]:
         """Try edits on every example. Each gives a fix, a version to go on from, or neither."""
@@ -231,14 +232,14 @@ class Search:
         if now > worth(parent.attempts) + _REAL_HELP:
             self._helped.add(mend.change)
         lines = self._original.lines_changed(version.sources)
+        has_spoilt = not all(map(version.passes, filter(parent.passes, parent.attempts)))
         version.cost = (
             _COST_OF_AN_EDIT * math.sqrt(version.edits)
             + mend.cost / 3
             + lines / 4
             + (lines >= MOST_LINES > self._original.lines_spent)
             + min(alike, 1)
-            + _COST_OF_SPOILING
-            * any(parent.passes(e) and not version.passes(e) for e in parent.attempts)
+            + _COST_OF_SPOILING * has_spoilt
             - _REWARD * mended**0.7
         )
         self._push(version, 0)
@@ -264,10 +265,8 @@ class Search:
         changed = dict.fromkeys(original.places_changed(fix.sources), 0.0)
         candidates = Lender(self._lender.given).candidates(fix.sources, changed, _COST_TO_POLISH)
         others += [with_mend(fix.sources, number, mend) for _, number, mend in candidates]
-        sizes, size = (
-            {other: original.size_of(other) for other in others},
-            original.size_of(fix.sources),
-        )
+        size = original.size_of(fix.sources)
+        sizes = {other: original.size_of(other) for other in others}
         smaller = sorted((other for other in sizes if sizes[other] < size), key=sizes.__getitem__)
         _, *results = self._try(fix.sources, smaller, self._examples) if smaller else [{}]
         for sources, attempts in zip(smaller, results, strict=True):
