@@ -40,6 +40,7 @@ def test_a_cause_that_criteria_share_is_given_once(check):
     done = check("def coingame_dp(n:\n    return 1\n")
     assert done.exit_code == 1
     assert done.stdout.count("Syntax error in") == 1
+    assert done.stdout.count("| def coingame_dp(n):") == 1
 
 
 def test_hidden_groups_are_shown_but_only_min_score_counts_them(check):

@@ -39,6 +39,11 @@ SLIPS = [
     ("n = 1\n  return n", "starts no block", "return n"),
     ("for k in range(len(n):\n    n += k", "never closed", "for k in range(len(n)):"),
     ("for k range(n):\n    n += k", "`in`", "for k in range(n):"),
+    ("for k = 1 to n:\n    n += k", "counts with", "for k in range(1, n + 1):"),
+    ("for (k = 0; k < n; k++):\n    n += k", "counts with", "for k in range(0, n):"),
+    ("if (n > 1) {\n    return n\n}", "not with `{`", "if (n > 1):"),
+    ("if n not = 1:\n    return n", "`!=`", "if n != 1:"),
+    ("return {'a' = 1, 'b' = n}", "in a dictionary", "return {'a': 1, 'b': n}"),
     ("k = abs(n\nreturn k", "never closed", "k = abs(n)"),
     ("k = [1, 2,\n     3\nreturn k", "never closed", "     3]"),
     ("return [n, 1)", "closed by `]`", "return [n, 1]"),
@@ -75,6 +80,13 @@ def test_later_slips_are_shown_too():
     assert "Then, in line 4, a line that starts with `else` must end with a colon:" in message
 
 
+def test_a_line_with_two_slips_is_shown_once_and_whole():
+    explained, _, suggestion = told("if n = 1\n    return n").partition("Perhaps you meant:")
+    assert "must end with a colon" in explained
+    assert "to compare, use `==`" in explained
+    assert suggestion == "\n      2 |     if n == 1:"
+
+
 def test_the_line_named_is_the_one_to_change():
     problem = found_in(GOOD.replace("    for", "for")).problem
     assert problem.position.line == 3
@@ -88,7 +100,14 @@ def test_a_cell_keeps_its_own_line_numbers():
 
 
 @pytest.mark.parametrize(
-    ("body", "words"), [("break", "inside a `for` or `while` loop"), ("n = ? $ ?", "cannot make")]
+    ("body", "words"),
+    [
+        ("break", "inside a `for` or `while` loop"),
+        ("n = ? $ ?", "cannot make"),
+        ("return n.1", "cannot make"),
+        ("n = 1\nexcept:\n    n = 2", "straight after the block of a `try`"),
+        ("n += 1\nelse:\n    n = 2", "straight after the block of an `if`"),
+    ],
 )
 def test_nothing_is_suggested_without_a_likely_edit(body, words):
     message = told(body)

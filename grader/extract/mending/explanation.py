@@ -1,8 +1,10 @@
 """What a student is told of a syntax error: where it is, what is wrong, and the mended line."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from grader.common.text import clip, printable
@@ -28,6 +30,7 @@ _PLAIN_WORDS = {
     "non-default argument follows default argument": "parameters with a default value must go last",
     "positional argument follows keyword argument": "arguments that are given by name must go last",
 }
+_CONTINUES = {"else": "an `if`", "elif": "an `if`", "except": "a `try`", "finally": "a `try`"}
 
 
 class Explanation(NamedTuple):
@@ -44,12 +47,21 @@ def explain(culprit: Statement, fault: Fault) -> Explanation:
         if mending := _likeliest_mending(text, context):
             return _with_mended_lines(mending, first_line)
     noticed = culprit.position(fault.line).line
-    words = _PLAIN_WORDS.get(fault.cause) or fault.words(culprit.origin.line).rstrip(".")
-    lines = culprit.source.split("\n")[fault.line - 1 :]
-    has_line = bool(lines and lines[0].strip())
+    line = next(iter(culprit.source.split("\n")[fault.line - 1 :]), "")
+    words = _about_a_lone_clause(line, fault) or _PLAIN_WORDS.get(fault.cause)
+    words = words or fault.words(culprit.origin.line).rstrip(".")
     return Explanation(
-        noticed, words, _pointed(lines[0], noticed, fault.column) if has_line else ()
+        noticed, words, _pointed(line, noticed, fault.column) if line.strip() else ()
     )
+
+
+def _about_a_lone_clause(line: str, fault: Fault) -> str:
+    """Return the words for an `else` or the like that has no block to continue, if that is it."""
+    first = re.match(r"\s*(\w+)", line)
+    is_refused = first and (fault.cause, fault.column) == ("invalid syntax", first.start(1))
+    if first and is_refused and (opener := _CONTINUES.get(first[1])):
+        return f"`{first[1]}` must come straight after the block of {opener}, and line up with it"
+    return ""
 
 
 def _excerpts(culprit: Statement, fault: Fault) -> Iterator[tuple[str, int, str]]:
@@ -77,7 +89,7 @@ def _likeliest_mending(text: str, context: str) -> Mending | None:
 
 
 def _with_mended_lines(mending: Mending, first_line: int) -> Explanation:
-    first, *others = mending.steps
+    first, *others = _line_by_line(mending.steps)
     line = first_line + first.slip.row
     display = list(_pointed(first.before[first.slip.row], line, first.slip.column))
     fault = fault_in("\n".join(first.before))
@@ -89,6 +101,24 @@ def _with_mended_lines(mending: Mending, first_line: int) -> Explanation:
         display.append(f"Then, in line {first_line + step.slip.row}, {step.slip.words}:")
         display += _mended_lines(step, first_line)
     return Explanation(line, first.slip.words, tuple(display))
+
+
+def _line_by_line(steps: tuple[Step, ...]) -> Iterator[Step]:
+    """Join the steps that follow each other in one line, so that it is never shown half mended."""
+
+    def lone_row(step: Step) -> object:
+        edit = step.slip.edit
+        return (
+            step.slip.row
+            if list(edit) == [step.slip.row] and "\n" not in edit[step.slip.row]
+            else step
+        )
+
+    for _, run in groupby(steps, lone_row):
+        together = list(run)
+        words = ". Also, ".join(dict.fromkeys(step.slip.words for step in together))
+        first, last = together[0], together[-1]
+        yield Step(first.slip._replace(words=words, edit=last.slip.edit), first.before)
 
 
 def _mended_lines(step: Step, first_line: int) -> list[str]:

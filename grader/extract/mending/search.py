@@ -12,7 +12,7 @@ from typing import NamedTuple
 from grader.extract.lexing import is_code, lines_in_strings
 from grader.extract.mending.indentation import indentation_slips
 from grader.extract.mending.lines import CodeLine, Slip
-from grader.extract.mending.slips import slips_in, slips_throughout
+from grader.extract.mending.slips import slips_in, slips_throughout, unclosed_above
 from grader.extract.syntax import Fault, first_fault
 
 _MOST_SLIPS, _LEAST_TRIES = 5, 80
@@ -114,10 +114,11 @@ def _guesses(texts: list[str], fault: Fault, known: set[str]) -> Iterator[tuple[
         line = lines[place]
         if len(line.text) <= _LONGEST_LINE:
             slips = [*slips_in(line, known), *indentation_slips(lines, place)]
-            slips += slips_throughout(lines, line)
+            slips += [*unclosed_above(lines, place), *slips_throughout(lines, line)]
             yield from ((extra, slip) for slip in slips)
     # A bracket that opens on the faulty line may be meant to close on a later one.
     if reached and lines[reached[-1]].open_brackets(_LONGEST_LINE):
-        for line in lines[len(reached) :][:10]:
+        for place, line in enumerate(lines[len(reached) :][:10], len(reached)):
             if len(line.text) <= _LONGEST_LINE:
-                yield from ((0.3, slip) for slip in slips_in(line, known))
+                slips = [*slips_in(line, known), *unclosed_above(lines, place)]
+                yield from ((0.3, slip) for slip in slips)

@@ -43,6 +43,7 @@ _FROM_OTHER_LANGUAGES = {
 }
 _STATEMENTS = ("return", "print", "break", "continue", "pass", "raise")
 _COMPARING = "`=` assigns a value; to compare, use `==`"
+_COUNTING = "Python's `for` counts with `in range(start, stop)`, which stops just before `stop`"
 _HAS_A_CONDITION = re.compile(r"\b(?:if|elif|while|return|assert|and|or|not)\b")
 
 
@@ -69,6 +70,14 @@ _HABITS = (
         ":",
         "a line that starts with `{1}` must end with a colon",
     ),
+    _Habit(0.6, _HEADER + r".*?(?P<slip> *\{)$", ":", "a block starts with a colon, not with `{{`"),
+    _Habit(
+        0.4,
+        r"\bfor(?P<slip> *\( *(?:int +)?(\w+) *= *([^;]+); *\2 *< *([^;=]+); *\2\+\+ *\))",
+        " {2} in range({3}, {4})",
+        _COUNTING,
+    ),
+    _Habit(0.4, r"\bfor +\w+ *(?P<slip>= *(.+) to ([^:]+))", "in range({2}, {3} + 1)", _COUNTING),
     _Habit(0.8, r"^\s*(?P<slip>)\w+ *\([\w, =]*\) *:$", "def ", "a definition starts with `def`"),
     _Habit(0.8, r"^\s*def \w+(?P<slip> *):", "()", "a function's name needs brackets after it"),
     _Habit(1.5, r"(?P<slip>:)$", "", "only a line that starts a block ends with a colon"),
@@ -81,7 +90,7 @@ _HABITS = (
     _anywhere(2.5, r"==", "=", "`==` compares; to give a value, use `=`"),
     _anywhere(0.5, r"=([<>!])", "{2}=", "Python writes `{0}` as `{2}=`"),
     _anywhere(0.5, r"(//|\*\*|[-+*/%<>=!]) +=", "{2}=", "`{2}=` has no space inside it"),
-    _anywhere(0.5, r"<>|!==|=/=", "!=", "Python writes `{0}` as `!=`"),
+    _anywhere(0.5, r"<>|!==|=/=|\bnot *==?", "!=", "Python writes `{0}` as `!=`"),
     _anywhere(0.9, r"\*\*\*", "**", "a power is written with two stars"),
     _anywhere(0.9, r"=([-+*])=", "{2}=", "Python writes `{0}` as `{2}=`"),
     _anywhere(0.5, r"===", "==", "Python writes `===` as `==`"),
@@ -115,7 +124,8 @@ _HABITS = (
     _Habit(0.8, r"(?<![\w.])(?P<slip>0+)[1-9]", "", "a whole number cannot start with 0"),
     _Habit(
         1.0,
-        r"^\s*(?:def +)?[A-Za-z_]\w*(?<!def)(?P<slip>[ -])[A-Za-z_]\w* *(?:=[^=]|\(.*:$)",
+        r"^\s*(?:def +)?(?!(?:def|if|elif|else|for|while|return)\b)"
+        r"[A-Za-z_]\w*(?P<slip>[ -])[A-Za-z_]\w* *(?:=[^=]|\(.*:$)",
         "_",
         "a name cannot hold a space or a hyphen; use `_`, wherever the name stands",
     ),
@@ -130,6 +140,12 @@ _HABITS = (
         r"^\s*(?P<slip>([^=:]*[^=:\s]) *= *([A-Za-z_]\w*))$",
         "{3} = {2}",
         "the name that gets the value goes on the left of `=`",
+    ),
+    _Habit(
+        0.9,
+        r"""[{,] *(?:['"]~*['"]|\d+)(?P<slip> *=)(?=[^=].*\})""",
+        ":",
+        "in a dictionary, a colon stands between a key and its value",
     ),
     _Habit(1.5, r"[=,] *(?P<slip>[(\[](.+:.+)[)\]])", "{{{2}}}", "a dictionary has curly brackets"),
     _Habit(
@@ -310,10 +326,17 @@ def _unpaired_brackets(line: CodeLine) -> Iterator[Slip]:
             if token.end() > still_open[0]:
                 yield line.slip(2.2, words, token.end(), token.end(), closers[0])
         yield line.slip(2.4, words, still_open[0], still_open[0] + 1, "")
-    elif line.start and not re.match(_HEADER, code):
-        for closer in PARTNERS.values():
-            words = f"a bracket from an earlier line is never closed by `{closer}`"
-            yield line.slip(2.0, words, len(code), len(code), closer)
+
+
+def unclosed_above(lines: list[CodeLine], place: int) -> Iterator[Slip]:
+    """Yield the guess that the line at `place` should close a bracket from an earlier line."""
+    line = lines[place]
+    if line.start and not (re.match(_HEADER, line.code) or line.open_brackets(len(line.code))):
+        code = "".join(earlier.code for earlier in lines[: place + 1])
+        for opener, closer in PARTNERS.items():
+            if code.count(opener) > code.count(closer):
+                words = f"a bracket from an earlier line is never closed by `{closer}`"
+                yield line.slip(2.0, words, len(line.code), len(line.code), closer)
 
 
 def _unpaired_braces_in_text(line: CodeLine) -> Iterator[Slip]:
