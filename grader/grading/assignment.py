@@ -28,8 +28,8 @@ from grader.sandbox import Sandbox
 from grader.sandbox.interpreter import find_interpreter
 from grader.sandbox.job import Conditions, Job
 from grader.sandbox.layers import level
-from grader.sandbox.notebooks import NotebookSandbox
 from grader.sandbox.rlimits import lowered
+from grader.sandbox.versions import FullSandbox
 
 # These change marks or words, never a finding, so changing them grades nobody again.
 _ONLY_SCORING = {
@@ -88,10 +88,10 @@ class Assignment:
 
     @cached_property
     def sandbox(self) -> Sandbox:
-        if not any(question.suites for question in self.rubric.questions.values()):
+        if not self.rubric.needs_pytest:
             return Sandbox(self.python, data=self._data, private=self._private)
         folder, answers = self.rubric.folder, answer_paths(self.rubric)
-        return NotebookSandbox(self.python, folder, answers, data=self._data, private=self._private)
+        return FullSandbox(self.python, folder, answers, data=self._data, private=self._private)
 
     def close(self) -> None:
         if sandbox := self.__dict__.pop("sandbox", None):
@@ -147,6 +147,7 @@ class Assignment:
         kind, fixtures = self._kinds[name], self._fixtures[name]
         groups = {key: self._group(kind, key, group) for key, group in fixtures.groups.items()}
         tests = kind.tests(name, self.interpreter)
+        tests |= kind.catchers(fixtures.versions, self.interpreter) if fixtures.versions else {}
         expectations: dict[str, Expectation] = {**groups, **tests}
 
         def withheld_from(key: str) -> tuple[str, ...]:

@@ -115,7 +115,7 @@ class Decider:
             return failed.saying(Feedback(cause.above, position=cause.position))
         if outcome.passed:
             hold = tampering_hold(outcome)
-            return passed.held_by(hold) if hold else passed
+            return passed.held_by(hold) if hold else passed.adding(outcome.remarks_on_a_pass)
         feedback = self._explain(name, outcome, cause)
         shows_printing = observation.printed and not outcome.has_secrets
         printed = {"printed": observation.printed} if shows_printing else {}

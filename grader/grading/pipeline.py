@@ -88,6 +88,10 @@ class Grader:
         _, trial = _find_and_run(self.assignment.tasks[question], bundle, runs)
         return trial.reading.program if trial else None
 
+    def runs_with(self, files: Mapping[str, bytes]) -> Runs:
+        """Return a way to run jobs among a submission's files."""
+        return self._open(files, None)[1]
+
     def _open(self, files: Mapping[str, bytes], runs: Runs | None) -> tuple[Bundle, Runs]:
         bundle, runs = read_documents(files), runs or Runs(self.sandbox)
         runs.give(bundle.data_files)

@@ -114,6 +114,11 @@ class Outcome(ABC):
         return ()
 
     @property
+    def remarks_on_a_pass(self) -> tuple[Remark, ...]:
+        """Return the feedback for a criterion that passed, if there is anything to say."""
+        return ()
+
+    @property
     def has_secrets(self) -> bool:
         """Return whether text of the student's could carry something hidden out."""
         return self.expectation.hidden

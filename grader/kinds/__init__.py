@@ -12,6 +12,7 @@ from grader.kinds.names import NamesKind
 from grader.kinds.notebook import NotebookKind
 from grader.kinds.program import ProgramKind
 from grader.kinds.prose import ProseKind
+from grader.kinds.student_tests import StudentTestsKind
 from grader.rubric.model import Question
 
 __all__ = ["Handout", "Kind", "kind_of"]
@@ -24,6 +25,7 @@ _KINDS: tuple[type[Kind], ...] = (
     NotebookKind,
     ModuleKind,
     DrawnKind,
+    StudentTestsKind,
     ProseKind,
 )
 

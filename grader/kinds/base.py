@@ -17,6 +17,7 @@ from grader.extract.solution import Solution, with_setup
 from grader.judging.chance import ChanceExpectation, odds_of
 from grader.judging.group import GroupExpectation
 from grader.judging.outcome import Expectation
+from grader.judging.versions import Versions
 from grader.kinds.suites import require_pytest, suite_expectation, with_modules_for_tests
 from grader.rubric.cases import split_steps
 from grader.rubric.files import read_starters
@@ -183,6 +184,10 @@ class Kind(ABC):
             )
             for key in self.question.suites
         }
+
+    def catchers(self, versions: Versions, interpreter: Interpreter) -> dict[str, Expectation]:
+        """Say how each criterion is run that puts students' own tests to the stored `versions`."""
+        return {}
 
     def names_used(self, cases: Sequence[Answered]) -> frozenset[str]:
         """Return those of the question's names that these cases depend on."""

@@ -20,6 +20,7 @@ from grader.results.folder import to_json
 from grader.rubric.model import Question, Rubric
 
 _INDENT = " " * 4
+_RUN_CODE = ("cases", "tests", "drawn", "catches")
 
 
 class Status(Enum):
@@ -222,7 +223,7 @@ def _standing(question: Question, name: str, result: QuestionResult) -> Status:
     if verdict is Verdict.PENDING:
         if awaits_hidden(question, name, verdicts):
             return Status.AWAITS_HIDDEN
-        public_group = criterion.kind in ("cases", "tests", "drawn") and not criterion.hidden
+        public_group = criterion.kind in _RUN_CODE and not criterion.hidden
         return Status.UNCHECKED if public_group and not criterion.bonus else Status.AWAITS_PERSON
     if criterion.bonus:
         return Status.MISSED_BONUS

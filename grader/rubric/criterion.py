@@ -21,8 +21,9 @@ from grader.rubric.values import (
 )
 
 Kind = Literal[
-    "cases", "tests", "drawn", "total_cpu", "method", "growth", "code", "written", "manual"
-]
+    "cases", "tests", "drawn", "catches", "total_cpu", "method", "growth", "code", "written",
+    "manual",
+]  # fmt: skip
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Method = Literal["bottom_up", "memoised", "plain_recursion", "closed_form"]
 Printed = Literal["lines", "contains", "words", "numbers", "last_line", "ignore"]
@@ -142,10 +143,10 @@ WrittenOrHeading = Annotated[
 ]
 
 _GOES_WITH: dict[str, tuple[Kind, ...]] = {
-    "proportional": ("cases", "tests"),
+    "proportional": ("cases", "tests", "catches"),
     "compare": ("cases", "drawn"),
     "show_input": ("cases",),
-    **dict.fromkeys(("hidden", *Limits.model_fields), ("cases", "tests", "drawn")),
+    **dict.fromkeys(("hidden", *Limits.model_fields), ("cases", "tests", "drawn", "catches")),
     "isolated": ("tests",),
     "items": ("written", "manual"),
 }
@@ -176,6 +177,11 @@ class Criterion(Limits):
     )
 
     drawn: str | None = key("The heading of a notebook under which the right figures are drawn.")
+
+    catches: Literal["mistakes", "mutants"] | None = key(
+        "The wrong versions that students' own tests must catch: the question's `mistakes`, or the "
+        "`mutants` of the reference that its `model_tests` catch."
+    )
 
     total_cpu: CpuTime | None = key("The CPU time that the groups in `needs` may take together.")
     method: Methods | None = key("The methods that earn the marks.")

@@ -57,7 +57,8 @@ __all__ = [
 ]
 
 RUBRIC_FORMAT = 1
-_HANDED_IN = ("function", "names", "program", "module")
+_HANDED_IN = ("function", "names", "program", "module", "student_tests")
+_TEST_FILES = (".py", ".txt", ".md", ".rst")
 
 
 class Size(Section):
@@ -88,6 +89,8 @@ class Question(Section):
     names: Identifiers = key("The functions, classes or variables that students write.", [])
     program: File = key("The script that students write, which is run as a whole.", "")
     module: DottedName = key("The file that students write, by its name in imports.", "")
+    student_tests: File = key("The file of tests that students write, for the `reference`.", "")
+    model_tests: File | None = key("Your own answer to `student_tests`, which `verify` proves.")
     imported_as: DottedName = key(
         "The module from which `tests` import the `function` or `names`, if it cannot be told.", ""
     )
@@ -129,7 +132,7 @@ class Question(Section):
     @property
     def handed_in(self) -> str:
         """Name what students write, in words for a message."""
-        names = filter(None, [*self.graded_names, self.program, self.module])
+        names = filter(None, [*self.graded_names, self.program, self.module, self.student_tests])
         return listing(f"`{name}`" for name in names) or (
             "the figures" if self.is_drawn else "the written parts"
         )
@@ -149,6 +152,11 @@ class Question(Section):
             for name, criterion in self.criteria.items()
             if criterion.kind == "tests"
         }
+
+    @property
+    def catching(self) -> dict[str, Criterion]:
+        """Return the criteria that run students' own tests on wrong versions."""
+        return {name: criterion for name, criterion in self.criteria.items() if criterion.catches}
 
     @property
     def has_tests_in_a_notebook(self) -> bool:
@@ -186,8 +194,12 @@ class Question(Section):
             )
         if self.until and not self.module:
             raise Mistyped("goes with `module`. Add that, or remove this.", "until")
+        if self.student_tests or self.model_tests:
+            self._check_student_tests()
         for name, criterion in self.criteria.items():
             at = ("criteria", name)
+            if criterion.catches:
+                self._check_catches(criterion, *at, "catches")
             if self.has_tests_in_a_notebook:
                 self._check_beside_notebook_tests(criterion, *at)
             if criterion.kind == "drawn":
@@ -215,6 +227,30 @@ class Question(Section):
             message = f"makes a cycle: {' needs '.join(cycle)}. Remove one of these links."
             raise Mistyped(message, "criteria", cycle[0], "needs") from None
         return self
+
+    def _check_student_tests(self) -> None:
+        if not self.student_tests:
+            raise Mistyped("goes with `student_tests`. Add that, or remove this.", "model_tests")
+        if not self.student_tests.endswith(_TEST_FILES):
+            endings = listing(_TEST_FILES, "or")
+            raise Mistyped(f"must end in {endings}, as test_years.py does.", "student_tests")
+        if self.reference and not Path(self.reference).stem.isidentifier():
+            raise Mistyped("cannot be imported by that name. Rename it.", "reference")
+        for name, criterion in self.criteria.items():
+            if criterion.kind in ("cases", "tests") and not criterion.withheld:
+                raise Mistyped(
+                    "cannot judge students' tests. Write `catches: mistakes`, or give the code "
+                    "that they write a question of its own.",
+                    *("criteria", name, criterion.kind),
+                )
+
+    def _check_catches(self, criterion: Criterion, *at: str) -> None:
+        if not self.student_tests:
+            raise Mistyped("judges tests. Name their file in the question's `student_tests`.", *at)
+        if criterion.catches == "mistakes" and self.reference and not self.mistakes:
+            raise Mistyped("needs wrong versions. Name their folder in `mistakes`.", *at)
+        if criterion.catches == "mutants" and self.reference and not self.model_tests:
+            raise Mistyped("asks for those that your own tests catch. Add `model_tests`.", *at)
 
     def _check_beside_notebook_tests(self, criterion: Criterion, *at: str) -> None:
         if not self.module or self.until:
@@ -339,10 +375,16 @@ class Rubric(Section):
         """Return the stems of the files that questions ask for by name."""
         questions = self.questions.values()
         stems = (
-            PurePosixPath(question.program).stem or question.module.rpartition(".")[2]
+            PurePosixPath(question.program or question.student_tests).stem
+            or question.module.rpartition(".")[2]
             for question in questions
         )
         return frozenset(stem.lower() for stem in stems if stem)
+
+    @property
+    def needs_pytest(self) -> bool:
+        """Return whether a criterion runs tests, the instructor's or the students' own."""
+        return any(question.suites or question.catching for question in self.questions.values())
 
     @property
     def data_files(self) -> dict[str, Path]:

@@ -50,11 +50,12 @@ def suite_problems(rubric: Rubric) -> Iterator[tuple[Key, str]]:
 def answer_paths(rubric: Rubric) -> list[Path]:
     """List the solutions and their answers, which no test may read."""
     names: list[str | None] = (
-        ["fixtures"] if any(q.groups for q in rubric.questions.values()) else []
+        ["fixtures"] if any(q.groups or q.catching for q in rubric.questions.values()) else []
     )
     for question in rubric.questions.values():
         module = question.module and question.module.replace(".", "/") + ".py"
         names += [question.reference, question.mistakes, question.program, module]
+        names += [question.model_tests]
     return [(rubric.folder / name).resolve() for name in names if name]
 
 

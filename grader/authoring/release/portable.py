@@ -29,7 +29,7 @@ Withheld = Mapping[tuple[str, str], Suite]
 OWN_FOLDER = ".grader"
 # Keys, of the rubric or of a question, that no release has. A deadline's extensions name students,
 # and `python` is a path on the instructor's machine.
-_LOCAL = {"python", "deadline", "reference", "quoted", "given"}
+_LOCAL = {"python", "deadline", "reference", "model_tests", "quoted", "given"}
 _SECRET = {"seed", "mistakes"}
 _KEPT_OF_HIDDEN_GROUP = ("marks", "title", "needs", "hidden", "bonus")
 _HEADING = "# Written by `grader release`, from the course's own.\n"
@@ -108,7 +108,8 @@ def _rubric_data(rubric: Rubric, public: bool, withheld: Withheld) -> dict[str, 
         for key in left_out & question.keys():
             del question[key]
         for name, criterion in question["criteria"].items():
-            if public and (criterion.get("hidden") or (asked, name) in withheld):
+            is_secret = criterion.get("hidden") or criterion.get("catches")
+            if public and (is_secret or (asked, name) in withheld):
                 _withhold(question["criteria"], name)
     return {"format": rubric.format, **data}
 
@@ -130,7 +131,7 @@ def _fix_limits(data: dict[str, Any], rubric: Rubric, tasks: Mapping[str, Task])
         for key, criterion in written["criteria"].items():
             if key in task.budgets:
                 criterion["total_cpu"] = task.budgets[key]
-            elif any(map(criterion.get, ("cases", "tests", "drawn"))):
+            elif any(map(criterion.get, ("cases", "tests", "drawn", "catches"))):
                 criterion["cpu"] = task.expectations[key].limits.cpu
 
 

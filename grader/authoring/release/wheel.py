@@ -49,9 +49,12 @@ def build_wheel(assignment: Mapping[str, bytes], rubric: Rubric) -> tuple[str, b
     files = dict(_package_files(for_gradescope=not assignment))
     inside = INSTALLED.relative_to(_PACKAGE.parent).as_posix()
     files |= {f"{inside}/{name}": content for name, content in assignment.items()}
-    has_tests = any(question.suites for question in rubric.questions.values())
     # A student who writes a notebook has IPython already, and it would double what is installed.
-    needed = {*_NEEDED, *(_FOR_TESTS if has_tests else ()), *(() if assignment else ["ipython"])}
+    needed = {
+        *_NEEDED,
+        *(_FOR_TESTS if rubric.needs_pytest else ()),
+        *(() if assignment else ["ipython"]),
+    }
     fields = "".join(f"{field}\n" for field in _fields(installed, needed))
     entry_points = installed.read_text("entry_points.txt") or ""
     # pip replaces an installed copy only with one of another version.

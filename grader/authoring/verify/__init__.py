@@ -7,6 +7,7 @@ too strict, by grading the reference with less room, or under other conditions.
 from collections.abc import Iterator, Sequence
 
 from grader.authoring.release.variables import decided_later
+from grader.authoring.verify.catching import check_student_tests
 from grader.authoring.verify.check import CheckResult, Subject
 from grader.authoring.verify.elsewhere import check_elsewhere
 from grader.authoring.verify.lines import check_lines
@@ -68,10 +69,17 @@ def _check_question(
         yield "fixtures", CheckResult(False, "were made by an older grader", remedy=_REMAKE)
         return
     yield "fixtures", CheckResult(True, "fresh")
+    if question.student_tests and not question.model_tests:
+        remedy = "Write tests of your own, and name their file in `model_tests`."
+        yield "model", CheckResult(None, "nothing shows that the marks can be earned", (remedy,))
+        return
     with Grader(rubric, [name], python) as grader:
         subject = Subject(
             rubric, name, Reference(grader.assignment.tasks[name].kind, name, grader.run), grader
         )
+        if fixtures.versions:
+            yield from check_student_tests(subject, fixtures.versions)
+            return
         yield "reference", check_reference(subject)
         if subject.task.suites:
             yield "suites", check_suites(subject)

@@ -1,0 +1,164 @@
+"""Running a student's tests in one confined process, and a version of the code in another.
+
+This is `pair.py` with the roles swapped: here the tests are not trusted, and the code is secret.
+"""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from grader.common.errors import SandboxFault
+from grader.common.program import Program
+from grader.sandbox.accounts import STUDENTS, TESTS, Account
+from grader.sandbox.box import Sandbox
+from grader.sandbox.job import Job, Replies
+from grader.sandbox.notebooks import NotebookSandbox
+from grader.sandbox.process import Exit, Process, Usage
+from grader.sandbox.programs import Wrapped
+
+# The probe of a job whose program is the version, and whose options have the student's tests.
+STUDENT_TESTS = "student_tests"
+_VERSION, _SESSION = "_sandbox.suites.version", "_sandbox.suites.student_tests"
+_LAUNCH = "_sandbox.suites.launch"
+
+
+class VersionSandbox(Sandbox):
+    """Also runs jobs whose probe is `STUDENT_TESTS`. The limits are for both processes together.
+
+    The option `suite` goes to the tests' process, whose own limits come from `tests_cpu`. Both must
+    be the same for every version. The option `version` goes to the other process alone.
+    """
+
+    _versus: "_Versus | None" = None
+
+    @cached_property
+    def _sides(self) -> tuple["_Side", "_Side"]:
+        """Where only accounts confine, the tests must not be able to look into the other side."""
+        return _Side(self, STUDENTS, starts_pytest=True), _Side(self, TESTS, starts_pytest=False)
+
+    def _close_workers(self) -> None:
+        for side in self.__dict__.pop("_sides", ()):
+            side._forget_settings()
+        super()._close_workers()
+
+    def _try(self, job: Job) -> Replies:
+        if job.probe != STUDENT_TESTS:
+            return super()._try(job)
+        suite = job.options["suite"]
+        # The student's own answer is no part of the tests, and would make the folder a package.
+        unwanted = (f"{suite['module']}.py", "__init__.py")
+        files = {name: content for name, content in job.files.items() if name not in unwanted}
+        if suite["is_imported"]:
+            files[suite["file"]] = suite["text"].encode()
+        replies = super()._try(replace(job, files=files))
+        assert self._versus
+        return replace(replies, replies=self._versus.all_replies(), printed="")
+
+    def _start(
+        self, job: Job, more: Mapping[str, Any] = {}, channel: Sequence[int] = ()
+    ) -> Process:
+        if job.probe != STUDENT_TESTS:
+            return super()._start(job, more, channel)
+        for_tests, for_version = self._sides
+        suite, limits = job.options["suite"], replace(job.limits, cpu=job.options["tests_cpu"])
+        only_imports = Program("", (), imports=tuple(suite["imports"]), data=())
+        tests_job = Job(only_imports, limits=limits, probe=STUDENT_TESTS)
+        about = {"suite": {**suite, "folder": self._scratch.path}, "serve": _SESSION}
+        about_version = {"version": job.options["version"], "serve": _VERSION}
+        about_version["links"] = self._links_for(job)
+        (from_tests, to_version), (from_version, to_tests) = os.pipe(), os.pipe()
+        try:
+            # The version's process places the files, and a worker that starts would remove them.
+            tests = for_tests._start(tests_job, about, (from_version, to_version))
+            try:
+                version = for_version._start(
+                    replace(job, options={}), about_version, (from_tests, to_tests)
+                )
+            except BaseException:
+                tests.finish()
+                raise
+        finally:
+            for descriptor in (from_tests, to_version, from_version, to_tests):
+                os.close(descriptor)
+        self._versus = _Versus(version, tests)
+        return self._versus
+
+
+class FullSandbox(VersionSandbox, NotebookSandbox):
+    """Runs every kind of job."""
+
+
+class _Side(Sandbox):
+    """Starts one of the two processes, confined as `beside` is and in its working folder."""
+
+    def __init__(self, beside: Sandbox, account: Account, starts_pytest: bool) -> None:
+        super().__init__(layers=beside.layers)
+        self._scratch.remove()
+        self.interpreter, self._scratch = beside.interpreter, beside._scratch
+        self._access, self.account, self._starts_pytest = beside._access, account, starts_pytest
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        warm = {"get_ready": (_LAUNCH, self._scratch.path, None)} if self._starts_pytest else {}
+        return {**super()._settings, **warm}
+
+
+class _Versus(Wrapped):
+    """The two processes as `watch` sees them: one run, which is over when the tests are."""
+
+    def __init__(self, version: Process, tests: Process) -> None:
+        super().__init__(version)
+        self._tests, self.pid = tests, tests.pid
+
+    @property
+    def replied_too_much(self) -> bool:
+        return self._tests.replied_too_much
+
+    def collect(self, seconds: float) -> bool:
+        has_ended = self._tests.collect(seconds)
+        self.inner.collect(0)
+        return has_ended
+
+    def usage(self) -> Usage:
+        version, tests = self.inner.usage(), self._tests.usage()
+        return Usage(
+            version.cpu + self._since_ready(tests.cpu),
+            max(version.memory, tests.memory),
+            max(version.threads, tests.threads),
+            min(version.idle, tests.idle),
+        )
+
+    def finish(self) -> Exit:
+        try:
+            tests = self._tests.finish()
+        finally:
+            version = self.inner.finish()
+        cpu = version.cpu + self._since_ready(tests.cpu)
+        return Exit(0, cpu, max(version.peak_memory, tests.peak_memory))
+
+    @property
+    def _ready(self) -> list[Any]:
+        """Return the tests' first reply, which comes before any code of the student's has run."""
+        with suppress(ValueError):
+            first = json.loads(self._tests.replies[: self._tests.replies.index(b"\n")])
+            return list(first) if first[0] == "ready" else []
+        return []
+
+    def _since_ready(self, cpu: float) -> float:
+        ready = self._ready
+        return max(0.0, cpu - ready[1]) if ready else 0.0
+
+    def all_replies(self) -> str:
+        """Return the version's replies, with each of the tests' notes wrapped in one of ours."""
+        if not self._ready:
+            signs = self._tests.replies[:200].decode("ascii", "replace"), self._tests.printed.text()
+            raise SandboxFault(f"the tests' process did not start: {' '.join(signs).strip()}")
+        own = self.replies.decode("ascii", "replace").split("\n")[:-1]
+        said = self._tests.replies.decode("ascii", "replace").split("\n")[1:-1]
+        lines = [line for line in own if line != '["done"]']
+        lines += [json.dumps(["note", ["said", line]]) for line in said]
+        return "\n".join([*lines, '["done"]\n'])
