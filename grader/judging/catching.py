@@ -176,7 +176,7 @@ class CatchOutcome(Outcome):
     run_job: Run = field(compare=False, repr=False)
 
     @cached_property
-    def observation(self) -> Observation:  # type: ignore[override]
+    def observation(self) -> Observation:
         """Return only what is about the student's tests, and nothing of the reference."""
         seen = self.baseline.observation
         return Observation(seen.ending, seen.cpu, loaded=True)
@@ -255,7 +255,7 @@ class CatchOutcome(Outcome):
         return (error for error in raised if "ModuleNotFoundError" in error.types)
 
     @cached_property
-    def hold(self) -> Hold | None:  # type: ignore[override]
+    def hold(self) -> Hold | None:
         failures = (*self.excluded.statements.values(), *self.set_aside.values())
         if self.escaped and any(failure.was_refused for failure in failures):
             words = "A test starts another program, which cannot be done here, so the marks wait."
@@ -309,8 +309,8 @@ class CatchOutcome(Outcome):
             return Feedback((Remark("The tests did not finish."), *self.about_set_aside(secret)))
         remarks = (Remark(self._tally), *self.about_set_aside(secret))
         if not (self.baseline.names or self._caught or self.excluded):
-            advice = "Start each test's name with `test`, as in `def test_empty():`."
-            return Feedback((*remarks, Remark("No test was found in the file."), *hint(advice)))
+            naming = "Start each test's name with `test`, as in `def test_empty():`."
+            return Feedback((*remarks, Remark("No test was found in the file."), *hint(naming)))
         if self.escaped and self._can_catch:
             remarks += tuple(self._about_lines())
         advice = hint(self.escaped[0].hint) if self.escaped else ()

@@ -57,7 +57,9 @@ class Versions:
         below = [self.reference] if version.role == "mistakes" else []
         pieces = tuple(Piece(layer.source, _NOWHERE) for layer in (*below, version))
         helpers = {**self.reference.helpers, **version.helpers}
-        modules = {name: (Piece(source, _NOWHERE),) for name, source in helpers.items()}
+        modules: dict[str, tuple[Piece, ...]] = {
+            name: (Piece(source, _NOWHERE),) for name, source in helpers.items()
+        }
         return Program("", pieces, modules, self._imports, name=self.module)
 
     def about(self, version: Version) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from grader.sandbox.accounts import STUDENTS, TESTS, Account
 from grader.sandbox.box import Sandbox
 from grader.sandbox.job import Job, Replies
 from grader.sandbox.notebooks import NotebookSandbox
-from grader.sandbox.process import Exit, Process, Usage
+from grader.sandbox.process import Process, ProcessEnd, Usage
 from grader.sandbox.programs import Wrapped
 
 # The probe of a job whose program is the version, and whose options have the student's tests.
@@ -132,13 +132,13 @@ class _Versus(Wrapped):
             min(version.idle, tests.idle),
         )
 
-    def finish(self) -> Exit:
+    def finish(self) -> ProcessEnd:
         try:
             tests = self._tests.finish()
         finally:
             version = self.inner.finish()
         cpu = version.cpu + self._since_ready(tests.cpu)
-        return Exit(0, cpu, max(version.peak_memory, tests.peak_memory))
+        return ProcessEnd(0, cpu, max(version.peak_memory, tests.peak_memory))
 
     @property
     def _ready(self) -> list[Any]:

@@ -168,7 +168,8 @@ class Drafter:
         keys = {"function": name}
         tried = _clean(self._attempt(keys, [Case.of_call(())], PATIENT))
         if any(_draws(seen) for _, some in tried for seen in some):
-            marks, cases = _PUBLIC_MARKS + _HIDDEN_MARKS, {"calls": [[]]}
+            marks = _PUBLIC_MARKS + _HIDDEN_MARKS
+            cases: dict[str, Any] = {"calls": [[]]}
             # A public case would put the figure's numbers into the students' kit.
             self._add(
                 name, keys, tried, {"figure": {"marks": marks, "hidden": True, "cases": cases}}

@@ -26,7 +26,7 @@ def with_checks(statement: Any) -> Any:
     import ast
 
     class Checker(ast.NodeTransformer):
-        def visit_Call(self, node: ast.Call) -> ast.Call:
+        def visit_Call(self, node: ast.Call) -> Any:
             self.generic_visit(node)
             if node is statement.value:
                 return node
