@@ -176,7 +176,7 @@ class CatchOutcome(Outcome):
     run_job: Run = field(compare=False, repr=False)
 
     @cached_property
-    def observation(self) -> Observation:
+    def observation(self) -> Observation:  # type: ignore[override]
         """Return only what is about the student's tests, and nothing of the reference."""
         seen = self.baseline.observation
         return Observation(seen.ending, seen.cpu, loaded=True)

@@ -40,7 +40,7 @@ class CaseRunner:
         self._ours_since: float | None = None
         self._request, self._send = request, send
         self._streams = (sys.stdout, sys.stderr)
-        self._setup_lines: set[str] = set()
+        self._step_lines: set[str] = set()
         self._reliance: Reliance | None = None
         self._cases = [self._prepared(case) for case in cases]
         self._keyboard = Keyboard(give_up=self._leave)
@@ -66,7 +66,7 @@ class CaseRunner:
         """Compile a step so that, as in a doctest, an expression gives a value."""
         import ast
 
-        self._setup_lines.add(line)
+        self._step_lines.add(line)
         statement: Any = with_checks(ast.parse(line).body[0])
         call = getattr(statement, "value", None)
         if "arguments" in self._request["watch"] and isinstance(call, ast.Call):
@@ -77,9 +77,9 @@ class CaseRunner:
         return compile(ast.Module([statement], []), "<step>", "exec", dont_inherit=True)
 
     def run(self, loader: Loader) -> None:
-        if self._setup_lines:
+        if self._step_lines:
             self._ours_since = thread_time()
-            self._reliance = Reliance(sorted(self._setup_lines), self._request)
+            self._reliance = Reliance(sorted(self._step_lines), self._request)
             self._count_overhead()
         if self._request["script"]:
             function, namespace = self._as_a_function(loader), {}
