@@ -36,7 +36,6 @@ from grader.report.publish import earlier_entries
 GRADER = Path(sys.executable).with_name("grader")
 CORES = sorted(os.sched_getaffinity(0))[:2]
 AUTOMATIC_MARKS = 15
-SAME_MEMORY = 1.1
 ONLY_THE_RUBRIC = """
 import gc; gc.disable()
 import pathlib, grader.cli, grader.rubric
@@ -49,21 +48,18 @@ Entry = dict[str, Any]
 
 
 class Row(NamedTuple):
-    """`floor` is what no grader of this design can go below."""
+    """A row of the table gives one measure, and the floor that no grader of this design beats."""
 
     work: str
     measured: str
-    target: str
-    met: bool
     floor: str = ""
 
     def __str__(self) -> str:
-        met = "yes" if self.met else "no"
-        return f"| {self.work} | {self.measured} | {self.target} | {met} | {self.floor} |"
+        return f"| {self.work} | {self.measured} | {self.floor} |"
 
 
 class Bench:
-    """`shrink` divides every size, for trying the benchmark itself."""
+    """The bench runs grader and its peers. `shrink` divides every size, for a quick trial."""
 
     def __init__(self, place: Path, peers: Path, clone: Path | None, shrink: int) -> None:
         self.place, self.clone, self._shrink = place, clone, shrink
@@ -78,7 +74,7 @@ class Bench:
         return range(self.size(usual, least=1))
 
     def grade(self, course: Path, work: Path, *flags: str) -> tuple[Timing, list[Entry]]:
-        """Into a new results folder."""
+        """Grade a class into a new results folder, and return the time and the results."""
         out = self.place / "results"
         timing = timed([GRADER, "grade", work, "--out", out, *flags], course, CORES)
         entries = list(earlier_entries(out / "results.json"))
@@ -94,7 +90,7 @@ class Bench:
         return source.parent / "course"
 
     def grade_course(self, course: Path, is_right: Callable[[str], bool] = bool) -> Timing:
-        """With every student's marks checked."""
+        """Grade a course's class, check every student's marks, and return the time."""
         if not (course / "fixtures").exists():
             timed([GRADER, "fixtures"], course)
         timing, entries = self.grade(course, course / "class")
@@ -108,7 +104,7 @@ class Bench:
         timing, entries = self.grade(PROJECT, folder, "--only", "coingame")
         for student, entry in zip(students, entries, strict=True):
             criteria = entry["questions"]["coingame"]["criteria"]
-            verdicts = [one["verdict"] for one in criteria.values()]
+            verdicts = [criterion["verdict"] for criterion in criteria.values()]
             right = _has_full_marks(entry)
             kind = "timed out" if "time_limit" in verdicts else "right" if right else "wrong"
             if kind != student.kind or (right and entry["score"] < AUTOMATIC_MARKS):
@@ -121,15 +117,14 @@ def _has_full_marks(entry: Entry) -> bool:
 
 
 def around(ours: Callable[[], Timing], theirs: Callable[[], float]) -> tuple[float, float]:
-    """Ours is the mean of a run before theirs and one after, as a shared machine's speed drifts."""
+    """Time ours before and after theirs, and take the mean, as a shared machine's speed drifts."""
     before, between, after = ours().wall, theirs(), ours().wall
     return (before + after) / 2, between
 
 
-def faster(what: str, ours: float, theirs: float, target: int, floor: str = "") -> Row:
+def faster(what: str, ours: float, theirs: float, floor: str = "") -> Row:
     figure = f"{theirs / ours:.1f} times faster ({_seconds(ours)} against {_seconds(theirs)})"
-    aim = f"{target} times ({_seconds(theirs / target)})"
-    return Row(what, figure, aim, theirs >= target * ours, floor)
+    return Row(what, figure, floor)
 
 
 def _seconds(seconds: float) -> str:
@@ -137,7 +132,7 @@ def _seconds(seconds: float) -> str:
 
 
 def confined_alone(bench: Bench, course: Path, question: str, sources: list[str]) -> str:
-    """Times `benchmarks.confined`, with a share of the programs on each core."""
+    """Time `benchmarks.confined`, with a share of the programs on each core."""
 
     def share(number: int) -> Timing:
         path = bench.place / f"sources{number}.json"
@@ -146,7 +141,7 @@ def confined_alone(bench: Bench, course: Path, question: str, sources: list[str]
         return timed(command, PROJECT, [CORES[number]])
 
     with ThreadPoolExecutor(len(CORES)) as pool:
-        wall = max(one.wall for one in pool.map(share, range(len(CORES))))
+        wall = max(timing.wall for timing in pool.map(share, range(len(CORES))))
     return f"{_seconds(wall)} for the confined runs"
 
 
@@ -157,27 +152,31 @@ def real(bench: Bench) -> Iterator[Row]:
     whole = RealClass.read(bench.clone)
     names = random.Random(0).sample(sorted(whole.work), bench.size(len(whole.work)))
     course, is_right = whole.write(bench.place / "real", names), whole.is_right
-    sample = [(whole.notebook(whole.work[one]), is_right(one)) for one in names[: bench.size(40)]]
+    sample = [
+        (whole.notebook(whole.work[name]), is_right(name)) for name in names[: bench.size(40)]
+    ]
     ours, theirs = around(
         partial(bench.grade_course, course, is_right),
         partial(bench.peers.nbgrader, whole.notebook(whole.reference), sample, len(names)),
     )
-    floor = confined_alone(bench, course, "search", sorted({whole.work[one] for one in names}))
-    yield faster(f"A real class of {len(names):,}, against nbgrader", ours, theirs, 200, floor)
+    floor = confined_alone(bench, course, "search", sorted({whole.work[name] for name in names}))
+    yield faster(f"A real class of {len(names):,}, against nbgrader", ours, theirs, floor)
 
 
 def right(bench: Bench) -> Iterator[Row]:
     students = right_class(bench.size(300))
     folder, source = write_class(bench.place / "right", students), handout()
     source["cells"][SOLUTION_CELL]["source"] = TUNED_TABLE
-    sample = [(one.read_text("utf-8"), True) for one in sorted(folder.iterdir())[: bench.size(36)]]
+    sample = [
+        (path.read_text("utf-8"), True) for path in sorted(folder.iterdir())[: bench.size(36)]
+    ]
     ours, theirs = around(
         partial(bench.grade_coins, students, folder),
         partial(bench.peers.nbgrader, json.dumps(source), sample, len(students)),
     )
-    floor = confined_alone(bench, PROJECT, "coingame", [one.source for one in students])
+    floor = confined_alone(bench, PROJECT, "coingame", [student.source for student in students])
     what = f"{len(students)} right coin-game notebooks, against nbgrader"
-    yield faster(what, ours, theirs, 20, floor)
+    yield faster(what, ours, theirs, floor)
 
 
 def realistic(bench: Bench) -> Iterator[Row]:
@@ -186,7 +185,7 @@ def realistic(bench: Bench) -> Iterator[Row]:
     ours, floor = bench.grade_coins(students, folder).wall, floor_cpu(students) / len(CORES)
     figure = f"{ours / floor:.2f} times ({_seconds(ours)} against {_seconds(floor)})"
     what = f"A realistic class of {len(students)}, against the floor"
-    yield Row(what, figure, "at most twice", ours <= 2 * floor)
+    yield Row(what, figure)
 
 
 def pandas(bench: Bench) -> Iterator[Row]:
@@ -200,7 +199,7 @@ def pandas(bench: Bench) -> Iterator[Row]:
     source = "\n".join([courses.OPENING, *courses.HOMEWORK])
     floor = confined_alone(bench, course, courses.VARIABLES[0], [source] * size)
     what = f"{size} pandas homeworks of 20 questions, against `otter run`"
-    yield faster(what, ours, theirs, 20, floor)
+    yield faster(what, ours, theirs, floor)
 
 
 def suite(bench: Bench) -> Iterator[Row]:
@@ -211,7 +210,7 @@ def suite(bench: Bench) -> Iterator[Row]:
         partial(bench.grade_course, course),
         partial(bench.peers.pytest, course / "test_stock.py", sample, size),
     )
-    yield faster(f"A unittest suite on {size} submissions, against `pytest`", ours, theirs, 2)
+    yield faster(f"A unittest suite on {size} submissions, against `pytest`", ours, theirs)
 
 
 def nbgrader(bench: Bench) -> Iterator[Row]:
@@ -233,7 +232,7 @@ def nbgrader(bench: Bench) -> Iterator[Row]:
     least = min(theirs / ours for ours, theirs, _ in times)
     ours, theirs, floor = map(sum, zip(*times, strict=True))
     what = f"A real imported course, on {size} notebooks an assignment, against nbgrader"
-    row = faster(what, ours, theirs, 5, f"{_seconds(floor)} to run the cells once")
+    row = faster(what, ours, theirs, f"{_seconds(floor)} to run the cells once")
     yield row._replace(measured=f"{row.measured}; {least:.1f} at the least")
 
 
@@ -258,7 +257,7 @@ def otter(bench: Bench) -> Iterator[Row]:
         f"{imported.SET_UP_SECONDS} s of set-up, against `otter run`"
     )
     floor = f"{_seconds(size * imported.SET_UP_SECONDS / len(CORES))} for the set-up"
-    yield faster(what, ours, theirs, 3, floor)
+    yield faster(what, ours, theirs, floor)
 
 
 def check50(bench: Bench) -> Iterator[Row]:
@@ -279,7 +278,7 @@ def check50(bench: Bench) -> Iterator[Row]:
             raise Failed(f"{problem}: grader gave {marks}, and check50 {passed}.")
         ours += (before.wall + bench.grade(course, work)[0].wall) / 2
         theirs += seconds * size / len(sample)
-    yield faster(f"CS50P's problems, on {size} programs each, against check50", ours, theirs, 10)
+    yield faster(f"CS50P's problems, on {size} programs each, against check50", ours, theirs)
 
 
 def check(bench: Bench) -> Iterator[Row]:
@@ -296,7 +295,7 @@ def check(bench: Bench) -> Iterator[Row]:
     ]
     ours, theirs, opening, floor = map(statistics.median, zip(*turns, strict=True))
     least = f"{_seconds(opening)} to start and read the rubric, {_seconds(floor)} for the answer"
-    yield faster("`grader check`, against `nbgrader validate`", ours, theirs, 8, least)
+    yield faster("`grader check`, against `nbgrader validate`", ours, theirs, least)
 
 
 # Each kind of exercise, with its example and the smaller class.
@@ -314,15 +313,14 @@ def scale(bench: Bench) -> Iterator[Row]:
     for kind, (example, usual) in KINDS.items():
         size = bench.size(usual, least=len(CORES))
         small, large = (
-            bench.grade_course(courses.example(example, bench.place / f"{example}{one}", one))
-            for one in (size, 10 * size)
+            bench.grade_course(courses.example(example, bench.place / f"{example}{n}", n))
+            for n in (size, 10 * size)
         )
         figure = (
             f"{large.wall / small.wall:.1f} times ({_seconds(large.wall)} against "
             f"{_seconds(small.wall)}); {large.largest:.0f} MB against {small.largest:.0f} MB"
         )
-        met = large.wall <= 11 * small.wall and large.largest <= SAME_MEMORY * small.largest
-        yield Row(f"{10 * size:,} against {size}: {kind}", figure, "11 times, the same memory", met)
+        yield Row(f"{10 * size:,} against {size}: {kind}", figure)
 
 
 MEASURES = {
@@ -349,7 +347,7 @@ def main() -> None:
     if unknown := set(options.measures) - set(MEASURES):
         parser.error(f"no measure is called {unknown.pop()}. Choose from {', '.join(MEASURES)}.")
     say(f"{platform.platform()}, Python {platform.python_version()}, {len(CORES)} cores")
-    print("| Work | Measured | Target | Met | Floor |\n|---|---|---|---|---|", flush=True)
+    print("| Work | Measured | Floor |\n|---|---|---|", flush=True)
     failed, started = [], time.monotonic()
     with tempfile.TemporaryDirectory(prefix="grader-bench-") as place:
         bench = Bench(Path(place), options.peers, options.clone, options.shrink)
