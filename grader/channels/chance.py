@@ -101,7 +101,7 @@ class Chance(Channel):
         return bool(report)
 
     def store(self, study: Study) -> Iterator[dict[str, Any]]:
-        """One run shows no odds."""
+        """Store nothing, since a single run shows no odds."""
         return ({} for _ in study.steps)
 
     def summary(self, rules: Rules) -> str:

@@ -54,7 +54,7 @@ class _Report:
         self.failures = self.left_out = 0
 
     def show_question(self, question: str, checks: Iterable[tuple[str, CheckResult]]) -> None:
-        """In a brief report, a check is shown only if it failed or has a warning."""
+        """Print a question's checks. A brief report shows only those that failed or warn."""
         if self._is_brief:
             checks = list(checks)
             self.left_out += sum(len(result.details) for _, result in checks if result.passed)

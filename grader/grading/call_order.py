@@ -10,7 +10,6 @@ from grader.common.record import Flag
 from grader.extract.bindings import holds_state
 from grader.extract.syntax import parse
 from grader.grading.runs import Runs
-from grader.judging.chance import ChanceOutcome
 from grader.judging.group import GroupOutcome
 from grader.values.text_diff import INDENT
 
@@ -35,10 +34,9 @@ class CallOrder:
 
 def probe_call_order(groups: Mapping[str, GroupOutcome], runs: Runs) -> CallOrder:
     """Run a failing case alone, or passing ones in another order. This changes no mark."""
-    # An answer that depends on chance differs from run to run in any order.
-    groups = {name: group for name, group in groups.items() if not isinstance(group, ChanceOutcome)}
+    groups = {name: group for name, group in groups.items() if group.cases_can_interfere}
     first = next(iter(groups.values()), None)
-    if first is None or first.program.script or not _may_remember(first.program):
+    if first is None or not _may_remember(first.program):
         return CallOrder()
     for name, outcome in groups.items():
         # Feedback shows the smallest failing case, so that is the one that must reproduce.

@@ -51,7 +51,7 @@ def run_reading(reading: Reading, task: Task, runs: Runs) -> Trial:
 
 
 def without_idle_work(trial: Trial, task: Task, runs: Runs) -> Trial:
-    """Where time is short, leave out slow guarded statements that no criterion needs."""
+    """Leave out slow guarded statements that no criterion needs, where time is short."""
     used = sum(outcome.observation.cpu for outcome in trial.outcomes.values())
     timed_out = any(outcome.verdict is Verdict.TIME_LIMIT for outcome in trial.outcomes.values())
     if not timed_out and not any(used >= NEAR * budget for budget in task.budgets.values()):

@@ -21,7 +21,9 @@ from grader.rubric.model import Question
 
 @dataclass(frozen=True)
 class Task:
-    """`groups` and `tests` are the criteria that run code: groups of cases, and all others.
+    """A task is a question with all that is needed to grade it.
+
+    `groups` and `tests` are the criteria that run code: groups of cases, and all others.
 
     `budgets` are the seconds of each `total_cpu`. `digest` changes with anything that can change a
     finding. `shares` are by group, for those that one run of a notebook serves along with others.

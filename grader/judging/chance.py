@@ -141,6 +141,11 @@ class ChanceOutcome(GroupOutcome):
     expectation: ChanceExpectation
     in_odds: dict[int, Difference] = field(default_factory=dict)
 
+    @property
+    def cases_can_interfere(self) -> bool:
+        """Return False, since answers that depend on chance differ in any order of the cases."""
+        return False
+
     @cached_property
     def differences(self) -> dict[int, Difference]:
         group, found = self.expectation, dict(self.in_odds)

@@ -139,6 +139,11 @@ class GroupOutcome(Outcome):
     program: Program
     observation: Observation
 
+    @property
+    def cases_can_interfere(self) -> bool:
+        """Return whether an earlier case could be the cause of a later case's answer."""
+        return not self.program.script
+
     def seen_in(self, number: int) -> tuple[Seen, ...]:
         start, end = self.expectation.starts[number : number + 2]
         return self.observation.seen[start:end]

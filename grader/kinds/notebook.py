@@ -74,7 +74,7 @@ class NotebookKind(ModuleKind):
         return program.pieces[start : max(own)]
 
     def read_solution(self, path: Path) -> Solution:
-        """A notebook's test cells are no part of the solution, so no mutant changes them."""
+        """Read a notebook without its test cells, so that no mutant changes those."""
         solution = super().read_solution(path)
         cells = {piece.origin.cell for piece in self._as_handed_in(solution).pieces}
         own = [piece for piece in solution.as_program(None).pieces if piece.origin.cell in cells]
@@ -84,7 +84,7 @@ class NotebookKind(ModuleKind):
         return replace(solution, source=source, cells=tuple(piece.origin for piece in own))
 
     def load(self, solution: Solution) -> Program:
-        """A mutant has the reference's own cells, but for the one whose statements it changes."""
+        """Make a program of a solution. A mutant keeps every cell but the one that it changes."""
         program = self._as_handed_in(solution)
         if solution.cells and self.reference and solution.path == self.reference.path:
             before, after = (_cells_of(version) for version in (self.reference, solution))

@@ -24,7 +24,7 @@ _DEFINED = re.compile(rb'(?m)^(?: *")?(?:async )?(?:def|class) ([A-Za-z]\w*)')
 def require_pytest(rubric: Rubric, interpreter: Interpreter) -> None:
     from importlib.metadata import distributions
 
-    versions = [one.version for one in distributions(name="pytest", path=interpreter.packages)]
+    versions = [found.version for found in distributions(name="pytest", path=interpreter.packages)]
     recent = versions and versions[0].partition(".")[0] in _PYTEST_VERSIONS
     if not (recent and PathFinder.find_spec("pytest_timeout", interpreter.packages)):
         raise GraderError(
@@ -53,7 +53,7 @@ def suite_expectation(
         "module": suite.module,
         "files": files,
         "hidden_files": [] if criterion.hidden else sorted(suite.files_of_hidden_suites()),
-        "content": digest(*(read_named(rubric.folder / one) for one in files)),
+        "content": digest(*(read_named(rubric.folder / file) for file in files)),
         "imports": sorted(suite.imports),
         "words": sorted(suite.words),
         "expected_names": sorted(_expected_names(rubric, question) & suite.words),
@@ -95,8 +95,8 @@ def _is_there(module: str, interpreter: Interpreter) -> bool:
 
 
 def _expected_names(rubric: Rubric, question: Question) -> set[str]:
-    """What students are meant to define, which `import *` must bring even in a builtin's place."""
-    paths = (rubric.folder / one for one in (question.starter, question.reference) if one)
+    """Name what students must define, which `import *` must bring even in a builtin's place."""
+    paths = (rubric.folder / name for name in (question.starter, question.reference) if name)
     texts = map(read_named, filter(Path.is_file, paths))
     found = (name.decode() for text in texts for name in _DEFINED.findall(text))
     return {*question.graded_names, *found}

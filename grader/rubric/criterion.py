@@ -20,11 +20,11 @@ from grader.rubric.values import (
     one_or_more,
 )
 
-Kind = Literal[
+CriterionKind = Literal[
     "cases", "tests", "drawn", "catches", "total_cpu", "method", "growth", "code", "written",
     "manual",
 ]  # fmt: skip
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[CriterionKind, ...] = get_args(CriterionKind)
 Method = Literal["bottom_up", "memoised", "plain_recursion", "closed_form"]
 Printed = Literal["lines", "contains", "words", "numbers", "last_line", "ignore"]
 Construct = Literal[
@@ -142,7 +142,7 @@ WrittenOrHeading = Annotated[
     Written, BeforeValidator(_heading, json_schema_input_type=Written | str)
 ]
 
-_GOES_WITH: dict[str, tuple[Kind, ...]] = {
+_GOES_WITH: dict[str, tuple[CriterionKind, ...]] = {
     "proportional": ("cases", "tests", "catches"),
     "compare": ("cases", "drawn"),
     "show_input": ("cases",),
@@ -195,7 +195,7 @@ class Criterion(Limits):
     items: dict[str, Marks] = key("What a marker ticks, each with its share of the marks.", {})
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> CriterionKind:
         return next(kind for kind in KINDS if getattr(self, kind) is not None)
 
     @property

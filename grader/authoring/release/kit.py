@@ -49,7 +49,7 @@ def kit_files(assignment: Assignment, edition: Edition, packages: Sequence[str])
 
 
 def course_python(assignment: Assignment) -> str:
-    """Such as "3.12": the version that grades the class, or the oldest that grader runs on."""
+    """Return the version that grades the class, or the oldest that grader runs on, as "3.12"."""
     version = tuple(map(int, assignment.interpreter.version.split(".")[:2]))
     return ".".join(map(str, max(version, _OLDEST_PYTHON)))
 

@@ -24,7 +24,7 @@ def check_suites(subject: Subject) -> CheckResult:
     program = next(iter(suites.values())).reference
     if program is None:
         return CheckResult(False, "the reference has no code that the tests can be run on")
-    isolated = {name: one for name, one in suites.items() if one.isolated}
+    isolated = {name: suite for name, suite in suites.items() if suite.isolated}
     faults = [
         f"`{name}`: {fault}"
         for name, suite in isolated.items()
@@ -52,7 +52,9 @@ def _differences(subject: Subject, suite: SuiteExpectation, program: Program) ->
         (together, apart, "passes apart, but not under plain pytest", _REMEDY_FOR_FILES),
     ):
         passed = {
-            other.name_of(at) for at, one in other.outcomes.items() if one.verdict is Verdict.PASSED
+            other.name_of(at)
+            for at, test in other.outcomes.items()
+            if test.verdict is Verdict.PASSED
         }
         # With no name, it was loading that failed, and so every test.
         differing = [at for at in run.failures if run.name_of(at) in passed or (at < 0 and passed)]
