@@ -16,7 +16,10 @@ _STILL_ASKING = "asking"
 
 @dataclass(frozen=True)
 class End:
-    """`status` is a program's. It `ran_out` if it asked for input after the last line."""
+    """This is how a step or a program ended.
+
+    `status` is a program's. It `ran_out` if it asked for input after the last line.
+    """
 
     status: int | None = None
     ran_out: bool = False

@@ -31,7 +31,10 @@ class InputRead(NamedTuple):
 
 @dataclass(frozen=True)
 class Screen:
-    """`last` was printed after the last read. `errors` is the end of what went to stderr."""
+    """This is what a person would have seen on the screen during one step.
+
+    `last` was printed after the last read. `errors` is the end of what went to stderr.
+    """
 
     reads: tuple[InputRead, ...] = ()
     last: str = ""

@@ -10,7 +10,9 @@ from grader.extract.checks import checked_in, place_by_neighbours, with_locked_c
 
 @dataclass(frozen=True)
 class Layout:
-    """`places` says how many of the `pieces` run before each test. With none, a test comes last.
+    """A layout says where each test stands among the cells of a student's notebook.
+
+    `places` says how many of the `pieces` run before each test. With none, a test comes last.
 
     `deleted` are the test cells that the notebook no longer has.
     """

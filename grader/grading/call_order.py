@@ -25,7 +25,10 @@ _CONTAINERS = (ast.List, ast.Dict, ast.Set)
 
 @dataclass(frozen=True)
 class CallOrder:
-    """`remarks` explain the failure of `failing_group`, if an earlier case is behind one."""
+    """This is what running the cases in another order showed.
+
+    `remarks` explain the failure of `failing_group`, if an earlier case is behind one.
+    """
 
     flags: tuple[Flag, ...] = ()
     failing_group: str | None = None

@@ -31,7 +31,10 @@ _NOT_PROVIDED = (
 
 @dataclass
 class Doubts:
-    """`provided` names the files in the working folder, and `withheld` those that were left out."""
+    """Doubts are the reasons to think that a failure is ours, and not the student's.
+
+    `provided` names the files in the working folder, and `withheld` those that were left out.
+    """
 
     kind: Kind
     found: Extraction

@@ -37,7 +37,10 @@ class Attempt(Submission):
 
 
 class Download(NamedTuple):
-    """`evidence` counts the entries that only this site would have named so."""
+    """A download is a folder's entries as one course site would have meant them.
+
+    `evidence` counts the entries that only this site would have named so.
+    """
 
     attempts: list[Attempt]
     strays: list[Node]

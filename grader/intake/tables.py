@@ -37,7 +37,10 @@ class TableFile(NamedTuple):
 
 @dataclass(frozen=True)
 class TableRow:
-    """`text` is the row as the file has it, with its line ending. `line` counts from 1."""
+    """This is one row of a CSV file.
+
+    `text` is the row as the file has it, with its line ending. `line` counts from 1.
+    """
 
     line: int
     text: str
@@ -49,7 +52,10 @@ class TableRow:
 
 @dataclass(frozen=True)
 class CsvTable:
-    """`rows` are all of the file's. `header_at` is None if none of them names a known column."""
+    """This is a CSV file, with the place of its header.
+
+    `rows` are all of the file's. `header_at` is None if none of them names a known column.
+    """
 
     name: str
     saved: Decoded

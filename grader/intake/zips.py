@@ -31,7 +31,10 @@ class BadZip(Exception):
 
 
 class ZipNode(Node):
-    """`members` are a folder's entries, by their paths from it; `info` is a file's own."""
+    """A node is a file or a folder inside a zip.
+
+    `members` are a folder's entries, by their paths from it; `info` is a file's own.
+    """
 
     def __init__(
         self,

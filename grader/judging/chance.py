@@ -136,7 +136,10 @@ class ChanceExpectation(GroupExpectation):
 
 @dataclass(frozen=True)
 class ChanceOutcome(GroupOutcome):
-    """`observation` is of one run of each case. `in_odds` has what only many runs showed."""
+    """This is what a program did with a group whose answers depend on chance.
+
+    `observation` is of one run of each case. `in_odds` has what only many runs showed.
+    """
 
     expectation: ChanceExpectation
     in_odds: dict[int, Difference] = field(default_factory=dict)

@@ -61,7 +61,10 @@ class Report(BaseModel):
 
 @dataclass
 class NotebookRun:
-    """`stops` are the steps that ended their process. A step with no report or stop never ran."""
+    """This is what one run of a notebook reported on its cells and tests.
+
+    `stops` are the steps that ended their process. A step with no report or stop never ran.
+    """
 
     steps: list[Step]
     reports: dict[Step, Report] = field(default_factory=dict)

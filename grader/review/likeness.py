@@ -17,7 +17,10 @@ Trait = Callable[[StudentRow, Place], object]
 
 @dataclass(frozen=True)
 class Likeness:
-    """`traits` are compared in turn, so a costly one is asked only of those who share the rest."""
+    """A likeness is one way in which students' answers can count as the same.
+
+    `traits` are compared in turn, so a costly one is asked only of those who share the rest.
+    """
 
     words: str
     traits: tuple[Trait, ...]

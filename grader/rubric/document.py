@@ -43,7 +43,10 @@ class Unreadable(Exception):
 
 
 class RubricText:
-    """`data` is the file's content, and `lines` says where each key or list item starts."""
+    """This is a rubric as it was read, before it is checked.
+
+    `data` is the file's content, and `lines` says where each key or list item starts.
+    """
 
     def __init__(self, text: str) -> None:
         self.lines: dict[Key, int] = {}

@@ -16,7 +16,10 @@ _SHARE_WHEN_BUSY = 0.25
 
 @dataclass(frozen=True)
 class Usage:
-    """`idle` is the share of this moment that counts against the wall-clock limit."""
+    """This is what a running process has used so far.
+
+    `idle` is the share of this moment that counts against the wall-clock limit.
+    """
 
     cpu: float
     memory: int
@@ -26,7 +29,10 @@ class Usage:
 
 @dataclass(frozen=True)
 class ProcessEnd:
-    """`status` is negative for a signal. `peak_memory` is 0 where the system does not tell."""
+    """This is how a process ended, and what it had used by then.
+
+    `status` is negative for a signal. `peak_memory` is 0 where the system does not tell.
+    """
 
     status: int
     cpu: float

@@ -22,7 +22,9 @@ _ROOMY = JobLimits(cpu=10, wall=10)
 
 @dataclass(frozen=True)
 class Promise:
-    """`code` is something that must not succeed. On Linux, `layer` is what stops it.
+    """A promise is one thing that the sandbox must stop, which `grader doctor` tries.
+
+    `code` is something that must not succeed. On Linux, `layer` is what stops it.
 
     A trial with an `ending` goes past a limit, which the grading process itself enforces.
     """

@@ -30,7 +30,10 @@ Files = dict[str, bytes]
 
 @dataclass(frozen=True)
 class Created:
-    """`notes` are what the instructor should look at."""
+    """This tells what `grader init` wrote.
+
+    `notes` are what the instructor should look at.
+    """
 
     files: list[str]
     notes: tuple[str, ...] = ()

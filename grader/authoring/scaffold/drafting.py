@@ -41,7 +41,9 @@ _TYPED = (*_TYPED_NUMBERS, "hello", "Hello World", "a b c")
 
 @dataclass
 class Drafter:
-    """`questions` are as the rubric has them. `notes` say what was guessed or left out.
+    """The drafter makes questions of a solution's parts, by running them.
+
+    `questions` are as the rubric has them. `notes` say what was guessed or left out.
 
     `cpu` is the longest that the solution took over its own examples. `first_error` is that of the
     first cell to fail, if it is a notebook.

@@ -129,7 +129,9 @@ class Series:
 
 @dataclass(frozen=True)
 class Axis:
-    """`names` stand at some places in place of numbers. With `dates`, numbers are days since 1970.
+    """An axis holds what is needed to read the numbers along one side of a panel.
+
+    `names` stand at some places in place of numbers. With `dates`, numbers are days since 1970.
 
     `period` is the length in days of the months or years by which pandas counted, if it did.
     """

@@ -13,8 +13,10 @@ _DAYS_THAT_PYTHON_HOLDS = (-719_000, 2_900_000)
 
 @dataclass(frozen=True)
 class FigureDifference:
-    """`sentence` says what differs, and may give the reference's numbers. `gist` gives none,
-    and nothing that the student wrote, so it may be said of a hidden case.
+    """This tells how a student's figure differs from the reference's.
+
+    `sentence` says what differs, and may give the reference's numbers. `gist` gives none, and
+    nothing that the student wrote, so it may be said of a hidden case.
 
     With `waits`, the drawing may be right all the same, and so a person decides.
     """

@@ -34,7 +34,10 @@ _CONTINUES = {"else": "an `if`", "elif": "an `if`", "except": "a `try`", "finall
 
 
 class Explanation(NamedTuple):
-    """`line` is in the file or cell. `words` end a sentence, and `display` goes below it."""
+    """An explanation tells a student what is wrong with a line's syntax.
+
+    `line` is in the file or cell. `words` end a sentence, and `display` goes below it.
+    """
 
     line: int
     words: str

@@ -16,7 +16,10 @@ _IN_UTC = re.compile(r"^Date Submitted: .{0,80}?\d:(\d\d):(\d\d).{0,12} (?:UTC|G
 
 
 class BlackboardEntry(NamedTuple):
-    """`prefix` is the assignment with the username. `file` is empty for the receipt."""
+    """This is what the name of one of Blackboard's files says.
+
+    `prefix` is the assignment with the username. `file` is empty for the receipt.
+    """
 
     prefix: str
     time: datetime

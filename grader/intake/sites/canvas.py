@@ -34,7 +34,10 @@ _WORDS_COMPARED = 2000
 
 
 class CanvasEntry(NamedTuple):
-    """`name` is None under anonymous grading, and `file_id` is 0 for a typed answer or a link."""
+    """This is what the name of one of Canvas's files says.
+
+    `name` is None under anonymous grading, and `file_id` is 0 for a typed answer or a link.
+    """
 
     name: str | None
     user: str

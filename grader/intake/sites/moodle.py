@@ -21,7 +21,10 @@ _TEAM = re.compile(
 
 
 class MoodleEntry(NamedTuple):
-    """`prefix` is the name with the number. The default team has no number."""
+    """This is what the name of one of Moodle's files or folders says.
+
+    `prefix` is the name with the number. The default team has no number.
+    """
 
     prefix: str
     name: str

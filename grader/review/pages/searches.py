@@ -13,7 +13,9 @@ routes = Blueprint("searches", __name__, url_prefix="/search/<any(fixes, audit, 
 
 @dataclass(frozen=True)
 class SearchStatus:
-    """`changed` counts the students whom the last search did not see as they now are.
+    """This says whether a search is running, and whether its findings are out of date.
+
+    `changed` counts the students whom the last search did not see as they now are.
 
     It is None if no search is known to have reached its end.
     """

@@ -25,7 +25,10 @@ _NANOSECONDS.update(s=10**9, ms=10**6, us=1000, ns=1)
 
 
 class StandIn:
-    """`data` is what it was decoded from, and `type_name` the class that it stands for."""
+    """A stand-in takes the place of a value whose class cannot be rebuilt here.
+
+    `data` is what it was decoded from, and `type_name` the class that it stands for.
+    """
 
     data: Any = None
     type_name = ""
