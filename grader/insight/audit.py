@@ -22,11 +22,11 @@ from grader.fixtures.derived import Relatives, size_of
 from grader.fixtures.inputs import as_listed
 from grader.grading.pipeline import Grader
 from grader.insight.pasting import Counterexample, rubric_lines
-from grader.insight.survey import Answer, Graded, Survey, graded
+from grader.insight.survey import Graded, StudentAnswer, Survey, graded
 from grader.judging.group import GroupOutcome
 from grader.report.summary import some_of
 from grader.results.folder import ResultsFolder
-from grader.results.insights import Insight, Insights, code_digest
+from grader.results.insights import Insight, Insights, code_digest, has_full_marks
 from grader.sandbox.case import Case, by_case, pack_cases
 from grader.sandbox.job import Job, Observation, Run
 
@@ -41,7 +41,10 @@ _SHRINKS, _SMALLER_TRIED, _WITNESSES = 12, 40, 10
 
 @dataclass(frozen=True)
 class Challenge:
-    """A derived case, compared as `group` compares. It is bold if it passes the cases' bounds."""
+    """A challenge is a derived case, compared as `group` compares.
+
+    It is bold if it goes beyond the bounds of the rubric's own cases.
+    """
 
     group: str
     answered: Answered
@@ -49,7 +52,7 @@ class Challenge:
 
 
 def audit(survey: Survey) -> Iterator[str]:
-    """Saves the flags, and gives what there is to say of each question."""
+    """Audit each question, save the flags, and yield the lines that report on it."""
     for name, task in survey.grader.assignment.tasks.items():
         answers = _with_full_marks(survey, name)
         if not task.groups or not task.question.reference:
@@ -64,20 +67,18 @@ def audit(survey: Survey) -> Iterator[str]:
             yield from auditor.conclude(survey.store, _with_full_marks(survey, name))
 
 
-def _with_full_marks(survey: Survey, name: str) -> list[Answer]:
-    """Of the marks that the grader gives."""
-    criteria = survey.grader.assignment.tasks[name].question.criteria
-    counted = [key for key, one in criteria.items() if not (one.bonus or one.by_a_person)]
+def _with_full_marks(survey: Survey, name: str) -> list[StudentAnswer]:
+    """Return the answers to a question that have all the marks which the grader gives."""
+    question = survey.grader.assignment.tasks[name].question
     return [
-        one
-        for one in survey.answers()
-        if one.question == name
-        and all(one.record.findings[key].verdict is Verdict.PASSED for key in counted)
+        answer
+        for answer in survey.answers()
+        if answer.question == name and has_full_marks(question, answer.record)
     ]
 
 
 class _Auditor:
-    """One question's challenges. Called with answers of the same code, it puts them to it."""
+    """An auditor derives one question's challenges, and puts them to each answer's code."""
 
     def __init__(self, folder: ResultsFolder, grader: Grader, name: str) -> None:
         self._folder, self._grader, self._name = folder, grader, name
@@ -92,17 +93,17 @@ class _Auditor:
         self._largest: dict[str, tuple[int, str]] = {}
         self.challenges: list[Challenge] = []
         for keys in pools.values():
-            given = [one for key in keys for one in task.groups[key].cases]
-            models = [one.case for one in given if one.case.steps[1:] or not one.raises]
+            given = [answered for key in keys for answered in task.groups[key].cases]
+            models = [known.case for known in given if known.case.steps[1:] or not known.raises]
             cautious, bold = Relatives(models, reach=_REACH), Relatives(models, True, _REACH)
             self._relatives[keys[0]] = cautious, bold
-            self._largest[keys[0]] = max(size_of(one.case) for one in given)
+            self._largest[keys[0]] = max(size_of(known.case) for known in given)
             drawn = [*islice(cautious.draws(0), _CAUTIOUS), *islice(bold.draws(1), _BOLD)]
             self.challenges += self._answered(keys[0], drawn)
-        self.basis = digest([one.answered.entry() for one in self.challenges])
+        self.basis = digest([challenge.answered.entry() for challenge in self.challenges])
 
     def _answered(self, group: str, cases: list[Case]) -> list[Challenge]:
-        """Those that the reference answers, the smallest first."""
+        """Make a challenge of each case that the reference answers, the smallest first."""
         distinct = {size_of(case): case for case in cases}
         cases = [distinct[size] for size in sorted(distinct)]
         job = self._reference.job([], group)
@@ -110,16 +111,17 @@ class _Auditor:
         quick = [case for start, end, _ in stretches for case in cases[start:end]]
         cautious, _ = self._relatives[group]
         return [
-            Challenge(group, one, not cautious.admits(one.case))
-            for one in self._reference.try_answering(group, quick, job.limits)
+            Challenge(group, answered, not cautious.admits(answered.case))
+            for answered in self._reference.try_answering(group, quick, job.limits)
         ]
 
     def _stretches(
         self, run: Run, job: Job, group: str, cases: list[Case]
     ) -> Iterator[tuple[int, int, Observation]]:
-        """Where each process began and stopped, and what it did. The next skips the stopping case.
+        """Run the cases, and yield where each process began and stopped, and what it did.
 
-        Past the rubric's largest case, code may be right and merely slow, so a stop is the end.
+        The next process skips the case that stopped the last. Past the rubric's largest case, code
+        may be right and merely slow, so a stop there is the end.
         """
         brief = replace(job.limits, cpu=min(job.limits.cpu, _BRIEF_SECONDS))
         start = 0
@@ -134,13 +136,15 @@ class _Auditor:
                 return
 
     def _passes(self, code: Graded, challenges: Sequence[Challenge]) -> dict[int, bool]:
-        """By number, as far as can be told."""
+        """Return, by number, whether the code passes each challenge that could be judged."""
         found: dict[int, bool] = {}
-        for group in dict.fromkeys(one.group for one in challenges) if code.program else ():
+        for group in (
+            dict.fromkeys(challenge.group for challenge in challenges) if code.program else ()
+        ):
             assert code.program
-            numbers = [at for at, one in enumerate(challenges) if one.group == group]
+            numbers = [at for at, challenge in enumerate(challenges) if challenge.group == group]
             answered = [challenges[at].answered for at in numbers]
-            cases = [one.case for one in answered]
+            cases = [known.case for known in answered]
             expectation = self._task.groups[group].with_cases(answered)
             job = expectation.job(code.program)
             for start, end, observation in self._stretches(code.runs, job, group, cases):
@@ -159,7 +163,7 @@ class _Auditor:
                     found[numbers[end]] = False
         return found
 
-    def __call__(self, batch: Sequence[Answer]) -> list[Insight]:
+    def __call__(self, batch: Sequence[StudentAnswer]) -> list[Insight]:
         passes = self._passes(graded(self._folder, self._grader, batch[0]), self.challenges)
         evidence = {
             "failed": [at for at in passes if not passes[at]],
@@ -170,12 +174,15 @@ class _Auditor:
             for answer in batch
         ]
 
-    def conclude(self, store: Insights, answers: list[Answer]) -> Iterator[str]:
-        """Flags those whom the class's inputs expose."""
-        tried = [one for one in answers if one.insight and one.insight.basis == self.basis]
-        found = {one.student: one.insight for one in tried if one.insight}
-        failures = Counter(at for one in found.values() for at in one.evidence["failed"])
-        untried = Counter(at for one in found.values() for at in one.evidence["untried"])
+    def conclude(self, store: Insights, answers: list[StudentAnswer]) -> Iterator[str]:
+        """Flag the answers that fail an input on which the class agrees, and yield the report."""
+        found = {
+            answer.student: answer.insight
+            for answer in answers
+            if answer.insight and answer.insight.basis == self.basis
+        }
+        failures = Counter(at for insight in found.values() for at in insight.evidence["failed"])
+        untried = Counter(at for insight in found.values() for at in insight.evidence["untried"])
 
         def is_fair(at: int) -> bool:
             agreeing = len(found) - untried[at] - failures[at]
@@ -183,8 +190,11 @@ class _Auditor:
             return agreeing >= (needed * failures[at] if failures[at] > 1 else _SMALLEST_CLASS - 1)
 
         fair = set(filter(is_fair, failures))
-        failed = {k: fair.intersection(one.evidence["failed"]) for k, one in found.items()}
-        by_student = {answer.student: answer for answer in tried}
+        failed = {
+            student: fair.intersection(insight.evidence["failed"])
+            for student, insight in found.items()
+        }
+        by_student = {answer.student: answer for answer in answers}
         proofs = self._proofs(by_student, failed)
         disputed = {at for at in failures.keys() - fair if not self.challenges[at].is_bold}
         disputes = self._disputes(by_student, found, disputed)
@@ -214,7 +224,7 @@ class _Auditor:
             yield f"The audit broke down on {count(len(answers) - len(found), 'answer')}."
 
     def _disputes(
-        self, answers: dict[str, Answer], found: dict[str, Insight], disputed: set[int]
+        self, answers: dict[str, StudentAnswer], found: dict[str, Insight], disputed: set[int]
     ) -> dict[str, Counterexample]:
         """Show, for each student, the smallest input that splits the class and that they fail."""
         disputes = {}
@@ -226,45 +236,52 @@ class _Auditor:
         return disputes
 
     def _proofs(
-        self, answers: dict[str, Answer], failed: dict[str, set[int]]
+        self, answers: dict[str, StudentAnswer], failed: dict[str, set[int]]
     ) -> dict[str, Counterexample]:
-        """By student, from few cases: each is the one that exposes most of those left, shrunk."""
+        """Return a counterexample for each student who fails, using as few cases as possible.
+
+        Each case is the one that exposes most of the students who are left, made smaller.
+        """
         code = cache(lambda student: graded(self._folder, self._grader, answers[student]))
-        left = {k: numbers for k, numbers in failed.items() if numbers}
-        right = [k for k in failed if k not in left]
+        left = {student: numbers for student, numbers in failed.items() if numbers}
+        right = [student for student in failed if student not in left]
         found: dict[str, Counterexample] = {}
         while left:
             exposing = Counter(at for numbers in left.values() for at in numbers)
             best = min(exposing, key=lambda at: (-exposing[at], self.challenges[at].is_bold, at))
-            exposed = [k for k in left if best in left[k]]
+            exposed = [student for student in left if best in left[student]]
             small = self._shrunk(
                 self.challenges[best],
-                [code(k) for k in exposed[:: len(exposed) // _WITNESSES + 1]],
-                [code(k) for k in right[:: len(right) // (2 * _WITNESSES) + 1]],
+                [code(student) for student in exposed[:: len(exposed) // _WITNESSES + 1]],
+                [code(student) for student in right[:: len(right) // (2 * _WITNESSES) + 1]],
             )
-            proofs = {k: self._proof(code(k), small) for k in exposed}
+            proofs = {student: self._proof(code(student), small) for student in exposed}
             if not all(proofs.values()):
-                proofs = {k: self._proof(code(k), self.challenges[best]) for k in exposed}
-            found |= {k: proof for k, proof in proofs.items() if proof}
-            left = {k: numbers for k, numbers in left.items() if best not in numbers}
+                proofs = {
+                    student: self._proof(code(student), self.challenges[best])
+                    for student in exposed
+                }
+            found |= {student: proof for student, proof in proofs.items() if proof}
+            left = {student: numbers for student, numbers in left.items() if best not in numbers}
         return found
 
     def _shrunk(self, challenge: Challenge, wrong: list[Graded], right: list[Graded]) -> Challenge:
-        """A smaller one, which all of `wrong` still fail and all of `right` pass."""
+        """Return a smaller challenge, which all of `wrong` still fail and all of `right` pass."""
         relatives = self._relatives[challenge.group][challenge.is_bold]
         for _ in range(_SHRINKS):
             smaller = islice(relatives.smaller(challenge.answered.case), _SMALLER_TRIED)
             left = self._answered(challenge.group, list(smaller))
-            for code, wanted in (*((one, False) for one in wrong), *((o, True) for o in right)):
-                passes = self._passes(code, left)
-                left = [one for at, one in enumerate(left) if passes.get(at) is wanted]
+            for witnesses, should_pass in ((wrong, False), (right, True)):
+                for code in witnesses:
+                    passes = self._passes(code, left)
+                    left = [case for at, case in enumerate(left) if passes.get(at) is should_pass]
             if not left:
                 break
             challenge = left[0]
         return challenge
 
     def _proof(self, code: Graded, challenge: Challenge) -> Counterexample | None:
-        """What goes wrong with the case alone, in a fresh process that has the group's limits."""
+        """Run the case alone, in a fresh process with the group's limits, and say how it fails."""
         assert code.program
         group = replace(self._task.groups[challenge.group], hidden=False)
         group = group.with_cases([challenge.answered])

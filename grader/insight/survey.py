@@ -27,7 +27,7 @@ from grader.sandbox import require_confinement
 
 
 @dataclass(frozen=True)
-class Answer:
+class StudentAnswer:
     """One student's answer to one question, with what the command has found about it so far."""
 
     student: str
@@ -37,7 +37,7 @@ class Answer:
 
 
 # Given answers with the same code, gives an insight for each, in order.
-BatchSearch = Callable[[Sequence[Answer]], Sequence[Insight]]
+BatchSearch = Callable[[Sequence[StudentAnswer]], Sequence[Insight]]
 
 
 def grader_of(folder: ResultsFolder, questions: Sequence[str], allow_unconfined: bool) -> Grader:
@@ -72,7 +72,7 @@ class Graded:
 
 
 def graded(
-    folder: ResultsFolder, grader: Grader, answer: Answer, edits: Sequence[Edit] = ()
+    folder: ResultsFolder, grader: Grader, answer: StudentAnswer, edits: Sequence[Edit] = ()
 ) -> Graded:
     """Open an answer, or a corrected copy of it. Nothing runs again that grading has saved."""
     runs = Runs(grader.sandbox)
@@ -86,7 +86,7 @@ class _Searcher:
     grader: Grader
     searches: Mapping[str, BatchSearch]
 
-    def __call__(self, batch: Sequence[Answer]) -> Sequence[Insight]:
+    def __call__(self, batch: Sequence[StudentAnswer]) -> Sequence[Insight]:
         return self.searches[batch[0].question](batch)
 
     def close(self) -> None:
@@ -103,7 +103,7 @@ class Survey:
     fresh: bool
     progress: OnProgress
 
-    def answers(self) -> Iterator[Answer]:
+    def answers(self) -> Iterator[StudentAnswer]:
         """Yield the answers that can be searched. What was found about any other stays as it is."""
         return (answer for answer in self.all_answers() if not self._lacks_files(answer))
 
@@ -120,11 +120,11 @@ class Survey:
                 "Run `grader grade` on it again to restore the files."
             )
 
-    def _lacks_files(self, answer: Answer) -> bool:
+    def _lacks_files(self, answer: StudentAnswer) -> bool:
         path = self.store.folder.handed_in_path(answer.student)
         return answer.record.attempted and not path.is_file()
 
-    def all_answers(self) -> Iterator[Answer]:
+    def all_answers(self) -> Iterator[StudentAnswer]:
         """Yield every answer, but refuse if the tests have changed since they gave the marks."""
         assignment = self.grader.assignment
         for record in self.store.folder.records():
@@ -138,10 +138,10 @@ class Survey:
                         f"{assignment.rubric.path}: `{name}` or its fixtures have changed since "
                         f"{student} was graded. Run `grader grade` first."
                     )
-                yield Answer(student, name, answered, found.get(name))
+                yield StudentAnswer(student, name, answered, found.get(name))
 
     def search(
-        self, searches: Mapping[str, BatchSearch], answers: Sequence[Answer], basis: str
+        self, searches: Mapping[str, BatchSearch], answers: Sequence[StudentAnswer], basis: str
     ) -> None:
         """Search what is not yet done on this `basis`, and save each batch's insights at once.
 
@@ -149,7 +149,7 @@ class Survey:
         its process is left undone, for the next time.
         """
 
-        def is_done(answer: Answer) -> bool:
+        def is_done(answer: StudentAnswer) -> bool:
             return not self.fresh and answer.insight is not None and answer.insight.basis == basis
 
         batches = defaultdict(list)

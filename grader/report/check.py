@@ -54,7 +54,7 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Row:
-    """One criterion."""
+    """A row shows how one criterion stands in a check."""
 
     question: str
     name: str
@@ -86,7 +86,7 @@ class Row:
 
     @property
     def lines(self) -> list[str]:
-        """The feedback, safe for a terminal, a CI log and XML."""
+        """Return the feedback, safe for a terminal, a CI log and XML."""
         message = self.result.message
         if not message or self.standing is Status.AWAITS_HIDDEN:
             return []
@@ -95,7 +95,10 @@ class Row:
 
 @dataclass(frozen=True)
 class Check:
-    """`subject` is what was checked, and `min_score` a percentage of the marks decided so far."""
+    """A check decides whether one graded submission passes, and says why.
+
+    `subject` is what was checked, and `min_score` a percentage of the marks decided so far.
+    """
 
     subject: str
     rubric: Rubric
@@ -112,7 +115,7 @@ class Check:
 
     @cached_property
     def problems(self) -> list[Row]:
-        """The most urgent first. A cause that several criteria share is given once."""
+        """Return the rows to fix, the most urgent first. A cause that several share comes once."""
         distinct: dict[str, Row] = {}
         for row in sorted(self.rows, key=lambda row: not row.fails_the_check):
             if row.is_problem:
@@ -122,7 +125,7 @@ class Check:
     @property
     def decided(self) -> Decimal:
         results = (row.result for row in self.rows if not row.result.bonus)
-        return sum((one.max_score for one in results if not one.verdict.held), Decimal(0))
+        return sum((result.max_score for result in results if not result.verdict.held), Decimal(0))
 
     @property
     def passed(self) -> bool:
@@ -164,7 +167,7 @@ class Check:
 
     @property
     def remarks(self) -> list[str]:
-        """What follows the headline: above all, what this check did not decide."""
+        """Return the lines under the headline, which say what this check did not decide."""
         return [log_line(remark) for remark in self._remarks() if remark]
 
     def _remarks(self) -> Iterator[str]:
@@ -194,12 +197,12 @@ def check_file(
 ) -> Check:
     checked = grade_one(rubric, path, only, python, announce)
     questions = checked.result.questions
-    if not only and not any(one.attempted for one in questions.values()):
+    if not only and not any(question.attempted for question in questions.values()):
         # An untouched starter still shows which questions the file is for.
         stubs = [
             name
             for name, question in questions.items()
-            if any(one.position for one in question.criteria.values())
+            if any(criterion.position for criterion in question.criteria.values())
         ]
         if others := tuple(name for name in questions if stubs and name not in stubs):
             checked = replace(grade_one(rubric, path, stubs, python), not_attempted=others)
@@ -208,11 +211,11 @@ def check_file(
 
 def rests_on_hidden(question: Question, name: str) -> bool:
     criterion = question.criteria[name]
-    return criterion.hidden or any(rests_on_hidden(question, one) for one in criterion.needs)
+    return criterion.hidden or any(rests_on_hidden(question, need) for need in criterion.needs)
 
 
 def _standing(question: Question, name: str, result: QuestionResult) -> Status:
-    verdicts = {key: one.verdict for key, one in result.criteria.items()}
+    verdicts = {key: outcome.verdict for key, outcome in result.criteria.items()}
     criterion, verdict = question.criteria[name], verdicts[name]
     if verdict is Verdict.PASSED:
         return Status.PASSED
@@ -243,15 +246,19 @@ def check_text(outcome: Check, colour: bool = False) -> str:
 
 
 def problem_sections(outcome: Check) -> Iterator[tuple[str, list[str]]]:
-    """A heading and the feedback for each thing to fix. A hint is given only once."""
+    """Yield a heading and the feedback for each thing to fix. A hint is given only once."""
     said: set[str] = set()
     for index, row in enumerate(outcome.problems):
         lead = "Then" if index else "Fix this first"
         if row.standing is Status.UNCHECKED:
             lead = "Could not be judged"
         first, *rest = row.lines or [row.status]
-        yield log_line(f"{lead} ({row.label}):"), [first, *(one for one in rest if one not in said)]
-        said.update(log_line(str(r)) for r in row.result.all_remarks if r.is_said_once)
+        yield (
+            log_line(f"{lead} ({row.label}):"),
+            [first, *(line for line in rest if line not in said)],
+        )
+        remarks = row.result.all_remarks
+        said.update(log_line(str(remark)) for remark in remarks if remark.is_said_once)
 
 
 def _lines(outcome: Check) -> Iterator[str]:

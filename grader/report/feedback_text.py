@@ -66,7 +66,7 @@ def _question_lines(name: str, question: QuestionResult) -> Iterator[str]:
 
 
 def fix_told(question: QuestionResult) -> tuple[str, str] | None:
-    """What the rubric lets a student know of a fix: a sentence, and perhaps the diff."""
+    """Return what the rubric lets a student know of a fix: a sentence, and perhaps the diff."""
     fix = question.fix
     if not fix or fix.shown == "nothing":
         return None
@@ -77,7 +77,7 @@ def fix_told(question: QuestionResult) -> tuple[str, str] | None:
 
 
 def messages_said_once(question: QuestionResult) -> dict[str, str]:
-    """Each message stands alone in the results, but a reader needs each hint only once."""
+    """Return each criterion's message, without the hints that an earlier one has given."""
     messages, previous = {}, ""
     said: set[Remark] = set()
     for name, criterion in question.criteria.items():

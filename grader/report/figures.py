@@ -12,7 +12,7 @@ _WRITING = re.compile(r"(?<=>)[^<>]+(?=</text>)")
 
 
 class ShownFigure(NamedTuple):
-    """`address` is for an `img` element, in which an SVG file can run and fetch nothing."""
+    """A figure is shown by its `address` in an `img`, where an SVG can run and fetch nothing."""
 
     caption: str
     address: str

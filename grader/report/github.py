@@ -21,7 +21,7 @@ _JSON_STRING = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*"?)(?P<is_key>\s*:)?', re.DO
 
 
 def github_log(outcome: Check) -> str:
-    """The text report, then our own commands."""
+    """Return the text report, followed by a command that annotates each problem."""
     annotations = [_annotation(row, outcome) for row in outcome.problems[:_MOST_ANNOTATIONS]]
     return check_text(outcome) + "".join(annotations)
 
@@ -81,7 +81,10 @@ def _plain(text: str) -> str:
 
 
 def line_in_file(path: Path, position: Position) -> int | None:
-    """None for a zip, and for a notebook that is damaged or older than format 4."""
+    """Return the line of the file on disk at which a position stands.
+
+    A zip has none, and nor has a notebook that is damaged or older than format 4.
+    """
     try:
         if position.cell is None:
             return None if zipfile.is_zipfile(path) else position.line
@@ -101,8 +104,10 @@ def line_in_file(path: Path, position: Position) -> int | None:
 
 
 def _with_offsets(text: str) -> str:
-    """JSON in which each string, unless it is a key, says where in `text` it stands."""
+    """Return JSON in which each string, unless it is a key, says where in `text` it stands."""
     return _JSON_STRING.sub(
-        lambda one: one[0] if one["is_key"] else f'{{"offset": {one.start()}, "text": {one[1]}}}',
+        lambda found: (
+            found[0] if found["is_key"] else f'{{"offset": {found.start()}, "text": {found[1]}}}'
+        ),
         text,
     )

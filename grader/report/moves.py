@@ -19,7 +19,7 @@ _CAUSES = {
 
 
 class EarlierMarks:
-    """Just enough of an earlier `results.json` to compare with, for a class of any size."""
+    """This keeps just enough of an earlier `results.json` to tell whose marks have moved."""
 
     def __init__(self, path: Path) -> None:
         self._students: dict[str, Any] = {}

@@ -35,7 +35,7 @@ class CommonMistake:
 
 
 class MistakeTally:
-    """Students by the wrong answers that they gave."""
+    """A tally groups students by the wrong answers that they gave."""
 
     def __init__(self) -> None:
         self._groups: dict[tuple[str, str], tuple[Mistake, list[str]]] = {}

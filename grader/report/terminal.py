@@ -1,4 +1,4 @@
-"""A class in the terminal. Everything from a student goes in as `Text`, never as markup."""
+"""Showing a class in the terminal. A student's words go in as `Text`, never as markup."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -85,7 +85,7 @@ def show_class(
 
 
 def _table(summary: Summary, folder: ResultsFolder, width: int) -> Table:
-    """Questions are left to the results if their columns would squeeze out the students' names."""
+    """Make the class's table, without the questions if they would squeeze out students' names."""
     needed = sum(len(name) + _BESIDE_A_QUESTION for name in folder.info.questions)
     fits = needed + _BESIDE_THE_QUESTIONS <= width
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
@@ -119,6 +119,8 @@ def _out_of(score: Decimal, max_score: Decimal) -> str:
 
 
 def _first_problem(question: QuestionResult) -> Text:
-    verdicts = (one.verdict for one in question.criteria.values() if not one.bonus)
+    verdicts = (
+        criterion.verdict for criterion in question.criteria.values() if not criterion.bonus
+    )
     problem = next((verdict for verdict in verdicts if verdict not in _NO_PROBLEM), None)
     return Text(problem.words if problem else "", "red")

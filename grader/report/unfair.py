@@ -16,7 +16,10 @@ _MOST_SHOWN = 3
 
 @dataclass(frozen=True)
 class SuspectCase:
-    """`failure` tells the case, with what these students answered and what the reference did."""
+    """A case is suspect when these students fail it in one way, and fail little else.
+
+    `failure` tells the case, with what they answered and what the reference did.
+    """
 
     question: str
     criterion: str

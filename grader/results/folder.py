@@ -115,11 +115,11 @@ def typed_marks_alarm(table: Path) -> str:
 
 
 class DamagedFile(GraderError):
-    """A file that grading can make again."""
+    """A stored file is damaged, but grading can make it again."""
 
 
 class ResultsFolder:
-    """Reports at the top; under `work/`, all that they are derived from.
+    """A results folder has the reports at its top, and all that they come from under `work/`.
 
     The folder may be an opened `pack`, whose marks then stay in that file.
     """

@@ -11,6 +11,7 @@ from grader.common.files import digest, file_stem, write_file
 from grader.common.record import Flag, Provenance, QuestionRecord, Record, Verdict
 from grader.common.results import Fix, SubmissionResult
 from grader.results.folder import DamagedFile, ResultsFolder, read_stored, to_json
+from grader.rubric.model import Question
 
 INSIGHTS_FORMAT = 1
 COMMANDS = ("fixes", "audit", "similar")
@@ -36,6 +37,16 @@ class Insight:
         """Return whether `answer` is still the student's same work, under whatever rubric."""
         same_files = self.provenance.submission == answer.provenance.submission
         return same_files or (bool(self.code) and self.code == code_digest(answer))
+
+
+def has_full_marks(question: Question, answer: QuestionRecord) -> bool:
+    """Return whether an answer passes every criterion that the grader marks, bonuses aside."""
+    return all(
+        finding.verdict is Verdict.PASSED
+        for name, finding in answer.findings.items()
+        if (criterion := question.criteria.get(name))
+        and not (criterion.bonus or criterion.by_a_person)
+    )
 
 
 def code_digest(answer: QuestionRecord) -> str:
@@ -84,19 +95,14 @@ class Insights:
         }
 
     def _fix_is_true(self, insight: Insight, question: str, answer: QuestionRecord) -> bool:
-        """A fix edits those very files, and was proved right only by the tests of its day."""
+        """Return whether the files and the tests are still those that the fix was proved with."""
         then, now = insight.provenance, answer.provenance
         return then.submission == now.submission and then.has_same_tests(now)
 
     def _audit_is_true(self, insight: Insight, question: str, answer: QuestionRecord) -> bool:
-        """An audit's finding is that wrong code has full marks, so it ends once the code fails."""
+        """Return whether the code still has full marks, as an audit's finding says that it has."""
         details = self.folder.rubric.questions.get(question)
-        return details is not None and all(
-            finding.verdict is Verdict.PASSED
-            for name, finding in answer.findings.items()
-            if (criterion := details.criteria.get(name))
-            and not (criterion.bonus or criterion.by_a_person)
-        )
+        return details is not None and has_full_marks(details, answer)
 
     def _with_true_pairs(self, record: Record, insight: Insight) -> Insight:
         """Drop each match whose other student has since left, or handed in other code."""

@@ -33,7 +33,7 @@ def _subject(question: Question) -> str:
 
 
 def _is_another_file(earlier: Path, now: Path, results: Path) -> bool:
-    """A rubric that was moved, or was copied along with its results, is still the same one."""
+    """Return whether the rubric is another, and not the same one moved or copied with results."""
     if not earlier.exists() or earlier.resolve() == now.resolve():
         return False
     beside_earlier, beside_now = (

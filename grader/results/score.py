@@ -64,8 +64,8 @@ def totalled(
     flags: tuple[Flag, ...],
     late_percent: Decimal,
 ) -> SubmissionResult:
-    score = _total(one.score for one in questions.values())
-    max_score = _total(one.max_score for one in questions.values())
+    score = _total(question.score for question in questions.values())
+    max_score = _total(question.max_score for question in questions.values())
     share = _hundredths(max_score * late_percent / 100)
     # With bonus marks, the whole of the maximum would still leave something.
     penalty = score if late_percent >= 100 else min(score, share)
@@ -74,7 +74,7 @@ def totalled(
         name=student.name,
         score=score,
         max_score=max_score,
-        pending=_total(one.pending for one in questions.values()),
+        pending=_total(question.pending for question in questions.values()),
         late_penalty=penalty,
         final_score=score - penalty,
         flags=flags,
@@ -90,11 +90,11 @@ def _score_question(question: Question, decided: Decided) -> QuestionResult:
         name: _score_criterion(criterion, findings.get(name, _NOT_GRADED), markings.get(name))
         for name, criterion in question.criteria.items()
     }
-    earned = _total(one.score for one in criteria.values())
+    earned = _total(outcome.score for outcome in criteria.values())
     result = QuestionResult(
         score=max(_ZERO, earned - correction.deduction) if correction else earned,
         max_score=question.max_score,
-        pending=_total(one.max_score for one in criteria.values() if one.verdict.held),
+        pending=_total(outcome.max_score for outcome in criteria.values() if outcome.verdict.held),
         criteria=criteria,
         title=question.title,
         correction=correction,
@@ -137,7 +137,7 @@ def _score_criterion(
 
 
 def adding_up(marking: Marking, most: Decimal) -> str:
-    """Why a score is not the sum of its items, if it is not."""
+    """Say why a score is not the sum of its items, if it is not."""
     total = _total(item.worth for item in marking.items if item.given)
     # Deductions alone come off a score that the marker typed, so there is no sum to explain.
     only_deductions = all(item.worth < 0 for item in marking.items)

@@ -14,9 +14,10 @@ SEARCHED_FORMAT = 1
 
 @dataclass(frozen=True)
 class FinishedSearch:
-    """`answers` has a hash of what was searched, by question and then by student.
+    """A finished search remembers what it saw, so that later changes can be counted.
 
-    `earlier` are the folders of the earlier terms that were compared.
+    `answers` has a hash of what was searched, by question and then by student. `earlier` are the
+    folders of the earlier terms that were compared.
     """
 
     answers: dict[str, dict[str, str]]

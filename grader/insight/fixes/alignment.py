@@ -55,7 +55,7 @@ class _Outline:
 
     @cached_property
     def shape(self) -> tuple[str, ...]:
-        """Its words, without the names that its author chose."""
+        """Return the row's words, without the names that its author chose."""
         return tuple("_" if word in self.roles else word for word in self.words)
 
     @cached_property

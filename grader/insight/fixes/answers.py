@@ -4,29 +4,29 @@ from collections import defaultdict
 
 from grader.common.record import QuestionRecord
 from grader.common.version import VERSION
-from grader.insight.fixes.finder import NO_FAILURE, Finder, is_right
+from grader.insight.fixes.finder import NO_FAILURE, FixFinder, is_right
 from grader.insight.fixes.sources import Sources
-from grader.insight.survey import Answer, Survey
+from grader.insight.survey import StudentAnswer, Survey
 
 
-def find_fixes(survey: Survey) -> list[Answer]:
+def find_fixes(survey: Survey) -> list[StudentAnswer]:
     """Search and save a fix for each failing answer. Return those answers, with what was found."""
     tasks = survey.grader.assignment.tasks
-    right: dict[str, dict[Sources, Answer]] = defaultdict(dict)
+    right: dict[str, dict[Sources, StudentAnswer]] = defaultdict(dict)
     for answer in survey.all_answers():
         task, record = tasks[answer.question], answer.record
         if record.sources and is_right(task, record, record):
             right[answer.question].setdefault(record.sources, answer)
     failing = _failing(survey)
     finders = {
-        name: Finder(survey.store.folder, survey.grader, name, list(right[name].values()))
+        name: FixFinder(survey.store.folder, survey.grader, name, list(right[name].values()))
         for name in dict.fromkeys(answer.question for answer in failing)
     }
     survey.search(finders, failing, VERSION)
     return _failing(survey)
 
 
-def _failing(survey: Survey) -> list[Answer]:
+def _failing(survey: Survey) -> list[StudentAnswer]:
     """Return the answers that fail a test. Work that is held or not attempted has not failed."""
 
     def fails(record: QuestionRecord, question: str) -> bool:

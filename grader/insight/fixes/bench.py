@@ -66,7 +66,7 @@ class Example:
         return 2000 + 10 * len(json.dumps(self.group.cases[0].entry()))
 
 
-class Attempt(NamedTuple):
+class ExampleAttempt(NamedTuple):
     """What a candidate did with one example. `lines` are those that it ran, ending at `last`."""
 
     verdict: Verdict
@@ -84,7 +84,10 @@ class Refutation(NamedTuple):
 
 
 class _Group(NamedTuple):
-    """`examples` are its cheap cases, by number. `is_further` if the rubric does not have it."""
+    """A group on the bench keeps its cheap cases, by number, as `examples`.
+
+    It `is_further` if its cases were derived, and are not the rubric's own.
+    """
 
     expectation: GroupExpectation
     examples: dict[int, Example]
@@ -92,7 +95,7 @@ class _Group(NamedTuple):
 
 
 class Bench:
-    """Tries many candidates in one process. `examples` are a cheap sample of all the cases."""
+    """The bench tries many candidates in one process, on a cheap sample of all the cases."""
 
     def __init__(self, task: Task, reference: Reference, right: Sequence[Program], run: Run):
         self._raises = bool(task.question.raises)
@@ -128,7 +131,9 @@ class Bench:
             for number, attempt in zip(numbers, attempts, strict=False)
         }
 
-    def _alone(self, run: Run, program: Program, examples: Sequence[Example]) -> list[Attempt]:
+    def _alone(
+        self, run: Run, program: Program, examples: Sequence[Example]
+    ) -> list[ExampleAttempt]:
         return next(self.try_out(run, program, [], examples, lines=False)) if examples else []
 
     def try_out(
@@ -139,7 +144,7 @@ class Bench:
         examples: Sequence[Example],
         telling: int = 0,
         lines: bool = True,
-    ) -> Iterator[list[Attempt]]:
+    ) -> Iterator[list[ExampleAttempt]]:
         """Yield the attempts of `program`, and then of each candidate. See `child.candidates`."""
         job = _job_for(program, examples)
         options = {
@@ -217,14 +222,14 @@ def _agreed(group: GroupExpectation, right: Sequence[Program], run: Run) -> Grou
     )
 
 
-def _attempts(note: object, examples: Sequence[Example], program: Program) -> list[Attempt]:
+def _attempts(note: object, examples: Sequence[Example], program: Program) -> list[ExampleAttempt]:
     try:
         results = adapter(_Note).validate_python(note)
     except ValidationError:
         return []
     pieces = len(program.all_pieces)
     return [
-        Attempt(_verdict(example, result[0], pieces), *result)
+        ExampleAttempt(_verdict(example, result[0], pieces), *result)
         for example, result in zip(examples, results, strict=False)
     ]
 

@@ -24,7 +24,7 @@ from grader.insight.fixes.ranking import Lender
 from grader.insight.fixes.repairs import repairs
 from grader.insight.fixes.search import Search
 from grader.insight.fixes.sources import Sources, with_mend
-from grader.insight.survey import Answer, Graded, graded
+from grader.insight.survey import Graded, StudentAnswer, graded
 from grader.mutation.mutants import used_by
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight
@@ -53,10 +53,12 @@ class _Proved(NamedTuple):
     sources: Sources
 
 
-class Finder:
-    """Finds fixes for the answers to one question. `right` are the class's right answers."""
+class FixFinder:
+    """A finder mends the answers to one question, drawing on the class's `right` answers."""
 
-    def __init__(self, folder: ResultsFolder, grader: Grader, name: str, right: list[Answer]):
+    def __init__(
+        self, folder: ResultsFolder, grader: Grader, name: str, right: list[StudentAnswer]
+    ):
         self._folder, self._grader, self._name = folder, grader, name
         task = self._task
         reference = Reference(task.kind, name, grader.run) if task.question.reference else None
@@ -73,7 +75,7 @@ class Finder:
     def _task(self) -> Task:
         return self._grader.assignment.tasks[self._name]
 
-    def __call__(self, batch: Sequence[Answer]) -> list[Insight]:
+    def __call__(self, batch: Sequence[StudentAnswer]) -> list[Insight]:
         """Search answers that have the same code once, and prove the fix on each one's files."""
         first, *others = batch
         is_long = sum(map(len, first.record.sources)) > _LONGEST_PROGRAM
@@ -89,7 +91,7 @@ class Finder:
             for answer, fix in zip(batch, fixes, strict=True)
         ]
 
-    def _proved(self, answer: Answer, known: Sources = ()) -> _Proved | None:
+    def _proved(self, answer: StudentAnswer, known: Sources = ()) -> _Proved | None:
         """Return the first fix that holds when it is graded as a marker's corrected copy."""
         parts, code = copies.editable(self._folder.handed_in(answer.student)), answer.record.code
         candidates = self._copies(answer, parts)
@@ -108,7 +110,7 @@ class Finder:
     def _is_refuted(self, copy: Graded) -> bool:
         return bool(self._bench and copy.program and self._bench.refute(copy.runs, copy.program))
 
-    def _copies(self, answer: Answer, parts: list[Edit]) -> Iterator[_Copy]:
+    def _copies(self, answer: StudentAnswer, parts: list[Edit]) -> Iterator[_Copy]:
         """Yield copies in which the code is only made to run, and then the best of them edited."""
         found = repairs(answer.record, parts, self._task.question.graded_names)
         starts = []
@@ -148,7 +150,7 @@ class Finder:
                     yield version
 
 
-def _lender(task: Task, reference: Reference | None, right: list[Answer]) -> Lender:
+def _lender(task: Task, reference: Reference | None, right: list[StudentAnswer]) -> Lender:
     """Gather what the reference and the right answers can lend to a fix."""
     setup = task.kind.setup
     given = bound_names(*ast.parse(setup.source if setup else "").body)

@@ -126,7 +126,7 @@ def _renamed(source: EditableSource, nodes: Sequence[ast.Name | ast.arg], new: s
 
 @dataclass
 class _ScopeEditor:
-    """Lists the edits to one function, or to the top level."""
+    """An editor lists the edits to one function, or to the top level."""
 
     source: EditableSource
     scope: Function

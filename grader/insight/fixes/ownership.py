@@ -16,7 +16,7 @@ from grader.mutation.edits import tokens
 _LAST_RETURN = re.compile(r"\n( {1,4}|\t)return\b(?=.*\s*\Z)")
 
 
-class Size(NamedTuple):
+class ChangeSize(NamedTuple):
     """How large a change is."""
 
     lines: int
@@ -60,8 +60,10 @@ class Original:
             places.update((number, row + 1) for row in rows)
         return places
 
-    def size_of(self, sources: Sources) -> Size:
-        return Size(self.lines_changed(sources), (_tokens(sources) - self._own_tokens).total())
+    def size_of(self, sources: Sources) -> ChangeSize:
+        return ChangeSize(
+            self.lines_changed(sources), (_tokens(sources) - self._own_tokens).total()
+        )
 
     def is_recognisable_in(self, sources: Sources) -> bool:
         """Return whether a version adds no more than the student wrote, and keeps most of that."""

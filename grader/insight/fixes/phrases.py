@@ -132,7 +132,7 @@ def _phrase(node: ast.AST, known: dict[str, Variable]) -> Phrase:
 
 
 class Phrasebook:
-    """Holds the commonest phrases of some programs, by function and kind. Rare ones cost more."""
+    """A phrasebook has the commonest phrases of some programs, by function and by kind."""
 
     def __init__(
         self,
@@ -140,7 +140,7 @@ class Phrasebook:
         reference: Sequence[ast.AST] = (),
         printed: Iterable[str] = (),
     ) -> None:
-        """Each program is its pieces' sources, and how many people it counts for.
+        """Gather phrases from programs, each given with how many people it counts for.
 
         `words` are the reference's alone, since a classmate's strings may hold their name.
         """

@@ -1,4 +1,4 @@
-"""Between the pieces that a program is run as, and the scripts and cells that were handed in."""
+"""Carrying edits from the pieces that were run to the scripts and cells that were handed in."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -5,10 +5,10 @@ from functools import lru_cache
 from itertools import pairwise
 
 from grader.common.record import Verdict
-from grader.insight.fixes.bench import Attempt, Example
+from grader.insight.fixes.bench import Example, ExampleAttempt
 
 # What a candidate did with each example, up to the first on which it ran out of steps.
-Attempts = dict[Example, Attempt]
+Attempts = dict[Example, ExampleAttempt]
 
 _ENDS, _ANSWERS, _AT_ITS_NEAREST, _GETS_FURTHER = 0.05, 0.2, 0.45, 0.05
 _WORD = re.compile(r"\w+|[^\w\s\"',]")

@@ -17,7 +17,7 @@ from grader.mutation.edits import EditableSource
 _NAMED = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
-class Candidate(NamedTuple):
+class RankedMend(NamedTuple):
     """An edit to one piece of a program. Its cost allows for how suspect its lines are."""
 
     cost: float
@@ -35,7 +35,7 @@ class Lender:
 
     def candidates(
         self, sources: Sources, suspicion: Mapping[Line, float] | None, most: float
-    ) -> list[Candidate]:
+    ) -> list[RankedMend]:
         """Return the edits that cost at most `most`, cheapest first.
 
         `suspicion` has the lines that may be edited, each with what it adds to the cost.
@@ -58,7 +58,7 @@ class Lender:
             for mend in self._mends(source, defined, extras, most) if extras else ():
                 costs = [extras[line] for line in mend.lines if line in extras]
                 if mend.cost <= most and (costs or mend.is_certain):
-                    found.append(Candidate(mend.cost + min(costs, default=0), number, mend))
+                    found.append(RankedMend(mend.cost + min(costs, default=0), number, mend))
         return sorted(found, key=lambda candidate: candidate.cost)
 
     def _mends(

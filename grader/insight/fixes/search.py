@@ -13,7 +13,7 @@ from grader.fixtures.derived import spread
 from grader.insight.fixes.bench import Bench, Example, Line
 from grader.insight.fixes.ownership import Original
 from grader.insight.fixes.progress import Attempts, behaviour, gain, worth
-from grader.insight.fixes.ranking import Candidate, Lender
+from grader.insight.fixes.ranking import Lender, RankedMend
 from grader.insight.fixes.sources import (
     MOST_LINES,
     Mend,
@@ -48,7 +48,7 @@ class _Version:
     edits: int
     attempts: Attempts
     cost: float = 0.0
-    untried: list[Candidate] = field(default_factory=list)
+    untried: list[RankedMend] = field(default_factory=list)
     listed_up_to: float = -math.inf
 
     def passes(self, example: Example) -> bool:

@@ -28,7 +28,7 @@ class GradeChange(NamedTuple):
 
 @dataclass
 class Filling:
-    """Collects the grades for one column, none of which passes `ceiling`.
+    """A filling collects the grades for one column, none of which passes `ceiling`.
 
     `earlier` has the grades last returned, by student id. `misdirected` has those that were sent
     for work which is no longer that student's.

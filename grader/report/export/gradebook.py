@@ -16,9 +16,10 @@ from grader.intake.tables import CsvTable, TableFile, TableRow
 
 
 class GradebookForm(NamedTuple):
-    """`heading` fits a column of grades, and has its title as its first group.
+    """A form says how to recognise one site's gradebook.
 
-    A gradebook must have one of the columns in `keys`. `source` is where the site offers it.
+    `heading` fits a column of grades, and has its title as its first group. A gradebook must have
+    one of the columns in `keys`. `source` is where the site offers it.
     """
 
     title: str
@@ -160,7 +161,10 @@ def _points_possible(table: CsvTable) -> dict[int, str]:
 
 @dataclass(frozen=True)
 class Gradebook:
-    """`column` is past the table's last where a plain CSV is given a new one."""
+    """A gradebook is a site's table, with the `column` that is to be filled in.
+
+    Where a plain CSV is given a new column, that is past the table's last.
+    """
 
     site: str
     table: CsvTable
@@ -241,12 +245,12 @@ class Gradebook:
 
     @cached_property
     def _headings(self) -> dict[str, int]:
-        """Where the first column with each heading is."""
+        """Return the place of the first column that has each heading."""
         return {squash(heading): at for at, heading in reversed([*enumerate(self.table.header)])}
 
     @cached_property
     def _stated_maximum(self) -> str:
-        """The column's maximum as the gradebook writes it, or nothing if it gives none."""
+        """Return the column's maximum as the gradebook writes it, or nothing if it gives none."""
         table, column = self.table, self.column
         if self._is_new:
             return ""

@@ -80,7 +80,7 @@ class Export:
 
     @property
     def lowered(self) -> tuple[GradeChange, ...]:
-        """The grades that would fall. Ask before handing over an export that has any."""
+        """Return the grades that would fall. Ask before handing over an export that has any."""
         return tuple(c for c in self.changes if c.before is not None and c.after < c.before)
 
 

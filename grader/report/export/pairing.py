@@ -45,7 +45,7 @@ class Doubt(NamedTuple):
 
 @dataclass
 class Pairing:
-    """Finds each student's row in a gradebook.
+    """A pairing finds each student's row in a gradebook.
 
     `rows` has each student's place among `people`, and `doubts` are by the student's place.
     `given` has the instructor's decisions on whose work is whose, by the owner's id.

@@ -36,7 +36,7 @@ def narrowed(
 
 
 def has_work(result: SubmissionResult) -> bool:
-    """Work that a person marked counts, even if it never came through the site."""
+    """Return whether a student handed in work, or was marked for work that came another way."""
     return result.student.handed_in or any(
         question.correction or any(criterion.marking for criterion in question.criteria.values())
         for question in result.questions.values()

@@ -71,7 +71,7 @@ def find_item(wordings: Mapping[str, str], text: str) -> str:
 
 
 class StudentFinder:
-    """By id, or else by a name, a partner or an identifier that only one submission has."""
+    """This finds a student by id, or by a name, partner or identifier that nobody else has."""
 
     def __init__(self, folder: ResultsFolder) -> None:
         self._folder = folder

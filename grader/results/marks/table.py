@@ -46,7 +46,7 @@ class _Wish:
 
 
 def read_marks(path: Path, sheet: MarkSheet, reason: str = "") -> list[tuple[Target, Proposal]]:
-    """Every mark that the file sets. One bad row refuses it all; blank cells set nothing."""
+    """Read every mark that the file sets. One bad row refuses it all; blank cells set nothing."""
     students = StudentFinder(sheet.folder)
     found: dict[Target, tuple[int, Proposal]] = {}
     problems = []
