@@ -42,12 +42,18 @@ from grader.rubric.values import suggestion
     help="A function, class, variable, module or 'cell N' of the solution that the starter keeps "
     "whole. May be repeated.",
 )
+@click.option(
+    "--student-tests",
+    is_flag=True,
+    help="Students write the tests. Yours, given with --from, are the model answer.",
+)
 @python_option
 def command(
     folder: Path,
     example: str | None,
     solution: tuple[Path, ...],
     given: tuple[str, ...],
+    student_tests: bool,
     python: str | None,
 ) -> None:
     """Start an assignment in DIR, or here. No existing file is replaced."""
@@ -55,6 +61,8 @@ def command(
         raise click.UsageError("Choose either --example or --from.")
     if given and not solution:
         raise click.UsageError("--given names part of a solution. Add --from.")
+    if student_tests and not solution:
+        raise click.UsageError("--student-tests needs your solution and your tests. Add --from.")
     if example and example not in example_names():
         if folder != Path():
             raise click.UsageError(
@@ -66,7 +74,7 @@ def command(
     elif solution:
         in_terminal = sys.stdin.isatty() and sys.stdout.isatty()
         ask = _ask_whether_given if in_terminal and not given else None
-        created = create_from(folder, solution, python, given, ask)
+        created = create_from(folder, solution, python, given, ask, student_tests)
     else:
         created = create_template(folder, python)
 

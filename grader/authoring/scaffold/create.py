@@ -11,6 +11,7 @@ from grader.authoring.scaffold.combining import are_one_assignment, combined, ga
 from grader.authoring.scaffold.draft import draft_assignment
 from grader.authoring.scaffold.moving.carry import carry_over
 from grader.authoring.scaffold.starter import Ask
+from grader.authoring.scaffold.student_tests import draft_student_tests, has_wrong_versions
 from grader.authoring.scaffold.writing import in_scratch
 from grader.common.errors import GraderError
 from grader.common.files import write_file
@@ -77,20 +78,23 @@ def create_from(
     python: str | None = None,
     given: Collection[str] = (),
     ask: Ask | None = None,
+    student_tests: bool = False,
 ) -> Created:
     """Write an assignment that is carried over with its tests, or else drafted from solutions.
 
-    `given` and `ask` say which parts of a solution the drafted starter keeps.
+    `given` and `ask` say which parts of a solution the drafted starter keeps. With
+    `student_tests`, or among wrong versions, the tests are a model of what students write.
     """
     sources = [sources] if isinstance(sources, Path) else list(dict.fromkeys(sources))
-    if are_one_assignment(sources):
+    if are_one_assignment(sources) or (student_tests and len(sources) > 1):
         with gathered(sources) as together:
-            return create_from(folder, together, python, given, ask)
+            return create_from(folder, together, python, given, ask, student_tests)
     if given and len(sources) > 1:
         raise GraderError("--given serves one solution. With several, write `# given` in each.")
     parts, notes, has_cases = [], [], False
     for source in sources:
-        carried = carry_over(source, python)
+        asks_for_tests = student_tests or has_wrong_versions(source)
+        carried = draft_student_tests(source) if asks_for_tests else carry_over(source, python)
         if carried and given:
             raise GraderError(
                 f"{source}: has tests of its own, so no starter is drafted. Leave out --given."
@@ -98,7 +102,7 @@ def create_from(
         its_files, its_notes = carried or draft_assignment(source, python, given, ask)
         parts.append(its_files)
         notes += [note for note in its_notes if note not in notes]
-        has_cases |= not carried
+        has_cases |= asks_for_tests or not carried
     files = _with_fixtures(combined(parts), python) if has_cases else combined(parts)
     if python:  # Every later command needs the same packages.
         path = os.path.abspath(python) if os.path.exists(python) else python
