@@ -152,9 +152,10 @@ def unittest_suite(course: Path, size: int) -> Path:
 
 
 def example(name: str, course: Path, size: int) -> Path:
-    """One of `examples/`, with a class that hands in its reference."""
+    """One of `examples/`, with a class that hands in its reference, or its model tests."""
     shutil.copytree(PROJECT / "examples" / name, course)
-    [reference] = (path for path in (course / "reference").iterdir() if path.is_file())
+    solutions = (path for path in (course / "reference").iterdir() if path.is_file())
+    [reference] = list(course.glob("model_tests.py")) or solutions
     text = reference.read_text(encoding="utf-8")
 
     def answer(number: int) -> str:

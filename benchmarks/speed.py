@@ -306,6 +306,7 @@ KINDS = {
     "arrays": ("arrays", 60),
     "notebooks' variables": ("notebook", 60),
     "test files": ("tests", 60),
+    "students' own tests": ("student_tests", 12),
 }
 
 
