@@ -53,7 +53,7 @@ def tell_in_full(outcome: "GroupOutcome", number: int) -> tuple[Remark, ...]:
     remarks = tuple(_failure(outcome, number, hidden=False, most_steps=_MOST_STEPS_FOR_STAFF))
     first = outcome.differences[number]
     if first.error and first.answer.value is not None:
-        return (*remarks, Remark(f"It should give {show(first.answer.value)}."))
+        return (*remarks, Remark(f"(it should give {show(first.answer.value)})"))
     return remarks
 
 
