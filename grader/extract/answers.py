@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -163,6 +164,8 @@ class Finder:
         ]
         if named:
             document = max(named, key=merits)
+            if choose and self.untouched(self.library.listing(document)):
+                document = self._written_instead(wanted.stem, choose) or document
             return document, self.library.listing(document)
         for document in documents:
             for path in (file, PurePosixPath(file).name):
@@ -195,6 +198,21 @@ class Finder:
         if own and choose:
             return absence.which_file(own, file)
         return absence.no_file(self.bundle, file)
+
+    def _written_instead(self, stem: str, choose: Chooser) -> Document | None:
+        """Return the only file that may be the program, where its own file was left blank."""
+        likely = choose(
+            [
+                document
+                for document in self.bundle.documents
+                if takes_input(document) or get_close_matches(stem, [_stem(plain_name(document))])
+                if not self._is_reserved(document)
+                and not named_like(_stem(plain_name(document)), self.starter.documents)
+                and not plain_name(document).startswith("test_")
+                and not self.untouched(self.library.listing(document))
+            ]
+        )
+        return likely[0] if len(likely) == 1 else None
 
     def _is_reserved(self, document: Document) -> bool:
         return any(named_like(stem, [document]) for stem in self._reserved)
@@ -274,6 +292,11 @@ class Finder:
         if chosen.name != name:
             notes.append(f"{chosen.name} was accepted in place of {name}.")
         return (*notes, *list(self.bundle.unreadable.values())[:3])
+
+
+def takes_input(document: Document) -> bool:
+    """Return whether a file mentions a way to read what is typed, as most programs do."""
+    return bool(re.search(r"\b(input\(|argv\b|stdin\b|argparse\b)", document.code))
 
 
 def _stem(file: str) -> str:

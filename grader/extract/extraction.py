@@ -5,18 +5,28 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
+from pathlib import PurePosixPath
 
 from grader.common.program import Piece, Position, Program
 from grader.common.record import Flag, Verdict
 from grader.extract import absence, checks
 from grader.extract.absence import ANY_NAME, FUNCTION, Problem
-from grader.extract.answers import MAX_DOUBTS, Finder, NameFound, borrowed, named_like, unwritten
+from grader.extract.answers import (
+    MAX_DOUBTS,
+    Finder,
+    NameFound,
+    borrowed,
+    named_like,
+    takes_input,
+    unwritten,
+)
 from grader.extract.cells import Document, TooComplexError
 from grader.extract.definitions import Progress, best_in, is_as_likely
 from grader.extract.documents import Bundle
 from grader.extract.joining import join, pick
 from grader.extract.listing import Library, Listing
 from grader.extract.readings import Plan, Reading
+from grader.extract.starter import plain_name
 from grader.extract.syntax import compile_fault, parse
 
 DOUBT = "doubtful_reading"
@@ -198,11 +208,10 @@ def _module(finder: Finder, name: str, until: str) -> Extraction:
     return replace(result, attempted=True) if not result.problem else result
 
 
-def _likely_programs(
-    library: Library, asked_for: set[str], files: list[Document]
-) -> list[Document]:
+def _likely_programs(finder: Finder, asked_for: set[str], files: list[Document]) -> list[Document]:
     """Choose the files that may be a program under another name, and not another answer."""
-    listings = {document.file: library.listing(document) for document in files}
+    listings = {document.file: finder.library.listing(document) for document in files}
+    starters = {plain_name(document) for document in finder.starter.documents}
     others = {file for file, listing in listings.items() if any(map(listing.defines, asked_for))}
     running = {
         file
@@ -210,13 +219,19 @@ def _likely_programs(
         for statement in listing.statements
         if statement.fault or (statement.uses.makes_calls and not statement.uses.functions)
     }
-    chosen = running - others or listings.keys() - others or running
+    # Another question's file is the program only if it does more than try out its functions.
+    doubling = {
+        document.file
+        for document in files
+        if takes_input(document) or plain_name(document) not in starters
+    }
+    chosen = running - others or listings.keys() - others or running & doubling
     return [document for document in files if document.file in chosen]
 
 
 def _script(finder: Finder, file: str, asked_for: set[str]) -> Extraction:
     """Find the file that a question asks for as a program."""
-    located = finder.file(file, partial(_likely_programs, finder.library, asked_for))
+    located = finder.file(file, partial(_likely_programs, finder, asked_for))
     if isinstance(located, Problem):
         return Extraction(located, attempted=located.verdict.held)
     document, own = located
@@ -227,6 +242,7 @@ def _script(finder: Finder, file: str, asked_for: set[str]) -> Extraction:
         problem = absence.unsound(culprit, "the program", is_own=True)
         return Extraction(problem, document=document, flags=_flags_if_held([problem]))
     if blank := finder.untouched(own):
+        blank = replace(blank, position=Position(document.file, None, 1))
         return Extraction(blank, attempted=False, document=document)
     reading = Plan(finder.library, own, {}, Program("", (), script=True)).alone()
     text = document.cells[0].source if len(document.cells) == 1 else ""
@@ -234,7 +250,10 @@ def _script(finder: Finder, file: str, asked_for: set[str]) -> Extraction:
     if text and is_plain and isinstance(parse(text), list) and not compile_fault(text):
         pieces = (Piece(text, Position(document.file, None, 1)),)
         reading = replace(reading, program=replace(reading.program, pieces=pieces))
-    return Extraction(document=document, _readings=lambda: [reading])
+    notes: tuple[str, ...] = ()
+    if not named_like(PurePosixPath(file.lower()).stem, [document]) and not document.is_notebook:
+        notes = (f"{document.file} was taken for {file}, which is the name that was asked for.",)
+    return Extraction(document=document, notes=notes, _readings=lambda: [reading])
 
 
 def _together(

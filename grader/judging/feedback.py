@@ -13,6 +13,7 @@ from grader.common.text import clip, count, one_line
 from grader.judging import exceptions
 from grader.judging.hints import hint_for
 from grader.judging.stops import error_remarks, stop_remarks
+from grader.judging.telltales import telltale_hint
 from grader.sandbox.case import Seen, Step
 from grader.sandbox.job import Ending
 from grader.values.show import show
@@ -38,6 +39,8 @@ def explain_group(outcome: "GroupOutcome", known_mistake: str = "") -> Feedback:
     for number, advice in failures:
         remarks += _failure(outcome, number, hidden)
         remarks += [remark for remark in hint(advice) if remark not in remarks]
+    if not known_mistake:
+        remarks += hint(_about_the_code(outcome, [number for number, _ in failures]))
     for_staff: list[Remark] = []
     if hidden:
         for_staff += _load_error(outcome, hidden=False)
@@ -84,6 +87,14 @@ def _hint_for(outcome: "GroupOutcome", difference: Difference, known_mistake: st
         or outcome.expectation.wording.hint(difference, outcome.program)
         or difference.channel.hint(difference, outcome.observation)
     )
+
+
+def _about_the_code(outcome: "GroupOutcome", numbers: list[int]) -> str:
+    """Point to a telltale line, if one of these cases gave an answer that is surely wrong."""
+    differences = (outcome.differences[number] for number in numbers)
+    wrong = [found.case for found in differences if not (found.error or found.hold)]
+    steps = (step for case in wrong for step in case.steps if isinstance(step, str))
+    return telltale_hint(outcome.program, steps) if wrong else ""
 
 
 def _stop(outcome: "GroupOutcome") -> Iterator[Remark]:

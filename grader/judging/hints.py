@@ -315,6 +315,12 @@ def _absent_attribute(failure: _Failure) -> str:
     if not absent or absent[1] == "NoneType":
         return ""
     owner, name = absent.groups()
+    if owner in ("builtin_function_or_method", "method", "function"):
+        uses = (node for node in failure.on_the_line if isinstance(node, ast.Attribute))
+        for function in (use.value for use in uses if use.attr == name):
+            if isinstance(function, ast.Attribute | ast.Name):
+                word = function.attr if isinstance(function, ast.Attribute) else function.id
+                return f"`{word}` is not called here. Put brackets after it: `{word}()`."
     if owner in _TYPES and name in failure.words:
         if name in ("length", "len", "size"):
             return "Python gives a length with a function: `len(items)`."

@@ -105,6 +105,11 @@ class Check:
     checked: Checked
     min_score: Decimal | None = None
 
+    @property
+    def place(self) -> str:
+        """Name what was checked, in words that can end a sentence."""
+        return "this folder" if self.subject == "." else self.subject
+
     @cached_property
     def rows(self) -> list[Row]:
         return [
@@ -178,11 +183,14 @@ class Check:
                 f"Hidden cases failed in {listing(f'`{row.label}`' for row in failed)}. That does "
                 "not decide the exit status; --min-score counts it."
             )
-        for name in self.checked.not_attempted:
-            question = self.rubric.questions[name]
+        if others := {name: self.rubric.questions[name] for name in self.checked.not_attempted}:
+            titles = listing(
+                f"{question.title or name} ({_marks(question.max_score)})"
+                for name, question in others.items()
+            )
             yield (
-                f"Not checked: {question.title or name} ({_marks(question.max_score)}), since "
-                f"there is no answer in {question.handed_in} here."
+                f"Not checked: {titles}. No answer to {'it' if len(others) == 1 else 'them'} was "
+                f"found in {self.place}. If that work is in another file, check that file too."
             )
         yield from self.checked.notices
 
@@ -264,7 +272,7 @@ def problem_sections(outcome: Check) -> Iterator[tuple[str, list[str]]]:
 def _lines(outcome: Check) -> Iterator[str]:
     width = max(len(row.name) for row in outcome.rows)
     for name, question in outcome.checked.result.questions.items():
-        yield click.style(log_line(f"{question.title or name}, in {outcome.subject}"), bold=True)
+        yield click.style(log_line(f"{question.title or name}, in {outcome.place}"), bold=True)
         for row in outcome.rows:
             if row.question == name:
                 yield from _row_lines(row, width)

@@ -27,7 +27,7 @@ def text_diff(
     elif not expected:
         yield f"{verb} {count(len(ours), 'line')}; expected nothing:"
     else:
-        yield f"{verb} other text, from line {same + 1} (- expected, + yours):"
+        yield f"{verb} other text, from line {same + 1} of the text (- expected, + yours):"
     before = ours[:same][-_LINES_BEFORE:] if before is None else before
     yield from (f"{INDENT}  {_visible(line)}" for line in before)
     ours, expected = (lines[same : same + _LINES_COMPARED] for lines in (ours, expected))

@@ -26,6 +26,16 @@ HINTS = {
     f"return Box().size()\n{BOX}    def size(self): return items": "`self.items`",
     f"return Box().items\n{BOX.replace('self.items', 'items')}": "Write `self.items = …`",
     f"return Box().items\n{BOX.replace('__init__', '_init_')}": "two underscores",
+    "return 'A b'.lower.split()": "`lower()`",
+    "best = 0\n    bset = n\n    return best": "`bset` is set at line 3 and never used",
+    "for k in range(n):\n        return k": "The loop at line 2 always reaches a `return`",
+    "text = 'CAFE'\n    text.lower()\n    return text": "`text = text.lower()`",
+    "text = 'tea'\n    text == 'cafe'\n    return text": "To set a value, write `=`",
+    "if n == 0 or 1:\n        return 'tea'": "`n in (0, 1)`",
+    "return 'caf{n}'": "put `f` before",
+    "for c in 'cafe':\n        t = ''\n        t += c\n    return t": "Move it above the loop",
+    "t = list('cxxafe')\n    for c in t:\n        if c == 'x': t.remove(c)\n    return t": "copy",
+    "return g()\ndef g():\n    'cafe' + ''": "at line 4, is thrown away",
     "return 'caf\u0435'": "U+0435 cyrillic",
 }
 
@@ -41,6 +51,22 @@ def grader(tmp_path_factory):
 @pytest.mark.parametrize("body", HINTS, ids=range(len(HINTS)))
 def test_the_feedback_names_the_fix(grader, body):
     assert HINTS[body] in assess(f"def f(n):\n    {body}\n", "q", grader).findings["a"].message
+
+
+INNOCENT = [
+    "return 'tea'\ndef other():\n    for k in 'ab':\n        return k",
+    "for k in 'ab':\n        if k == 'a': continue\n        return k",
+    "for k in 'ab':\n        row = ''\n        row += k\n        print(row)\n    return row",
+    "side1, side2 = 1, 2\n    side3 = 3\n    return 'x' * (side1 + side2)",
+    "return 'caf{n}'.format(n=n)",
+]
+
+
+@pytest.mark.parametrize("body", INNOCENT, ids=range(len(INNOCENT)))
+def test_a_line_that_does_what_it_says_gets_no_hint(grader, body):
+    finding = assess(f"def f(n):\n    {body}\n", "q", grader).findings["a"]
+    assert finding.verdict == "wrong_answer"
+    assert "Hint" not in finding.message
 
 
 def test_a_hidden_built_in_costs_nothing_but_is_pointed_out(grader):

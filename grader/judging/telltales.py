@@ -1,0 +1,241 @@
+"""Finding a line that cannot do what its author meant, when an answer is wrong and raises nothing.
+
+Each hint states a fact about the student's own code, so it is true even where that line is not the
+only fault. Only the code that the failing case reaches by name is looked at.
+"""
+
+import ast
+import re
+from collections.abc import Callable, Iterable, Iterator
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from grader.common.program import Program
+from grader.common.scopes import name_bound_by, same_scope
+from grader.common.text import clip, one_line
+from grader.extract.syntax import parse
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_Loop = ast.For | ast.While
+_NEW_TEXT = ("upper", "lower", "title", "capitalize", "strip", "lstrip", "rstrip", "swapcase")
+_NEW_VALUE = ("sorted", "reversed", "round", "abs")
+_RESIZING = ("remove", "pop", "insert")
+_PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)[^{}]*\}")
+_LONGEST_QUOTE = 60
+
+
+class _Telltale(NamedTuple):
+    """A telltale is a line of a piece, and what to say of it. `{place}` stands for that line."""
+
+    line: int
+    words: str
+
+
+class _Block:
+    """The statements of one function, or of a program's top level."""
+
+    def __init__(self, body: list[ast.stmt], owner: ast.AST | None = None) -> None:
+        self.statements = list(same_scope(body))
+        self.nodes = [node for root in ([owner] if owner else body) for node in ast.walk(root)]
+        self.bound = {name for node in self.nodes if (name := name_bound_by(node))}
+        self.loops = [loop for loop in self.statements if isinstance(loop, _Loop)]
+
+
+def telltale_hint(program: Program, steps: Iterable[str]) -> str:
+    """Return a hint about the first telltale line that these steps may run, or nothing."""
+    parsed = [(piece, parse(piece.source)) for piece in program.all_pieces]
+    trees = [(piece, tree) for piece, tree in parsed if isinstance(tree, list)]
+    everything = [node for _, tree in trees for root in tree for node in ast.walk(root)]
+    named = {program.function, *re.findall(r"\w+", " ".join(steps))}
+    reached = _reached(everything, _names_in(everything) if program.script else named)
+    for piece, tree in trees:
+        functions = [node for root in tree for node in ast.walk(root) if node in reached]
+        blocks = [_Block(f.body, f) for f in functions if isinstance(f, _Function)]
+        for block in [*blocks, _Block(tree)] if program.script else blocks:
+            for telltale in (found for look in _LOOKS for found in look(block)):
+                return telltale.words.replace("{place}", str(piece.position(telltale.line)), 1)
+    return ""
+
+
+def _names_in(nodes: Iterable[ast.AST]) -> set[str]:
+    """Return the names and attributes that these nodes mention."""
+    return {getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}
+
+
+def _reached(nodes: list[ast.AST], names: set[str]) -> set[ast.AST]:
+    """Return the functions that have these names, and those that they mention in turn.
+
+    Naming a class reaches its special methods, such as `__init__`.
+    """
+    by_name: dict[str, list[ast.AST]] = {}
+    for node in nodes:
+        if isinstance(node, _Function):
+            by_name.setdefault(node.name, []).append(node)
+        elif isinstance(node, ast.ClassDef):
+            special = (part for part in node.body if getattr(part, "name", "").startswith("__"))
+            by_name.setdefault(node.name, []).extend(special)
+    reached: set[ast.AST] = set()
+    waiting = list(names)
+    while waiting:
+        for function in by_name.pop(waiting.pop(), ()):
+            reached.add(function)
+            waiting += _names_in(ast.walk(function))
+    return reached
+
+
+def _quote(node: ast.AST) -> str:
+    return f"`{clip(one_line(ast.unparse(node)), _LONGEST_QUOTE)}`"
+
+
+def _value_thrown_away(block: _Block) -> Iterator[_Telltale]:
+    for statement in block.statements:
+        value = statement.value if isinstance(statement, ast.Expr) else None
+        match value:
+            case ast.Compare(left=ast.Name() | ast.Attribute() | ast.Subscript(), ops=[ast.Eq()]):
+                advice = "`==` only compares. To set a value, write `=`."
+            case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.FloorDiv()):
+                advice = "Keep it with `=` or `+=`, or `return` it."
+            case ast.Call(ast.Attribute(text, method)) if method in _NEW_TEXT:
+                advice = (
+                    f"Text never changes: `.{method}()` makes a new one. Keep it, as in "
+                    f"{_quote(ast.Assign([text], value, lineno=1))}."
+                )
+            case ast.Call(ast.Name(function)) if function in _NEW_VALUE:
+                advice = f"`{function}()` does not change what it is given. Keep its result."
+            case ast.Attribute(attr="sort" | "reverse" | "clear" | "pop" | "close"):
+                advice = "To call a method, put `()` after it."
+            case _:
+                continue
+        words = f"The result of {_quote(statement)}, at {{place}}, is thrown away. {advice}"
+        yield _Telltale(statement.lineno, words)
+
+
+def _misspelt_variable(block: _Block) -> Iterator[_Telltale]:
+    names = [node for node in block.nodes if isinstance(node, ast.Name)]
+    declared = (node.names for node in block.nodes if isinstance(node, ast.Global | ast.Nonlocal))
+    read = {name.id for name in names if isinstance(name.ctx, ast.Load)}.union(*declared)
+    for statement in block.statements:
+        match statement:
+            case ast.Assign([ast.Name(name)]) if name not in read:
+                for meant in get_close_matches(name, sorted(read & block.bound), 1, 0.75):
+                    # Names such as `side1` and `side2` are meant to differ.
+                    if name.rstrip("0123456789") != meant.rstrip("0123456789"):
+                        words = f"`{name}` is set at {{place}} and never used."
+                        yield _Telltale(statement.lineno, f"{words} Did you mean `{meant}`?")
+
+
+def _always_returns(body: list[ast.stmt]) -> bool:
+    last = body[-1] if body else None
+    if isinstance(last, ast.If):
+        return _always_returns(last.body) and _always_returns(last.orelse)
+    return isinstance(last, ast.Return)
+
+
+def _loop_of_one_round(block: _Block) -> Iterator[_Telltale]:
+    for loop in block.loops:
+        can_repeat = any(isinstance(part, ast.Continue) for part in same_scope(loop.body))
+        if _always_returns(loop.body) and not can_repeat:
+            yield _Telltale(
+                loop.lineno,
+                "The loop at {place} always reaches a `return` in its first round, so it never "
+                "goes round again. A `return` that is meant for after the loop must line up with "
+                f"the `{type(loop).__name__.lower()}`.",
+            )
+
+
+def _restarted_total(block: _Block) -> Iterator[_Telltale]:
+    """Find a total that each round starts afresh, adds to once and leaves for after the loop."""
+    for loop in block.loops:
+        inside = [node for statement in loop.body for node in ast.walk(statement)]
+        inner_loops = (node for node in inside if isinstance(node, _Loop))
+        nested = {node for inner in inner_loops for node in ast.walk(inner)}
+        for statement in loop.body:
+            match statement:
+                case ast.Assign([ast.Name(name)], ast.Constant(0 | 1 | "") | ast.List([])):
+                    additions = [node for node in inside if _adds_to(node, name)]
+                    is_only_added_to = _mentions(name, loop.body) == 1 + _mentions(name, additions)
+                    if additions and is_only_added_to and nested.isdisjoint(additions):
+                        yield _Telltale(
+                            statement.lineno,
+                            f"{_quote(statement)}, at {{place}}, is inside the loop, so every "
+                            "round starts it afresh. Move it above the loop.",
+                        )
+
+
+def _adds_to(node: ast.AST, name: str) -> bool:
+    match node:
+        case ast.AugAssign(ast.Name(target)):
+            return target == name
+        case ast.Call(ast.Attribute(ast.Name(target), "append")):
+            return target == name
+        case ast.Assign([ast.Name(target)], ast.BinOp(ast.Name(left))):
+            return target == left == name
+    return False
+
+
+def _mentions(name: str, roots: Iterable[ast.AST]) -> int:
+    return sum(getattr(node, "id", "") == name for root in roots for node in ast.walk(root))
+
+
+def _list_changed_in_its_loop(block: _Block) -> Iterator[_Telltale]:
+    for loop in block.loops:
+        if not (isinstance(loop, ast.For) and isinstance(loop.iter, ast.Name)):
+            continue
+        statements = list(same_scope(loop.body))
+        if any(isinstance(statement, ast.Break | ast.Return) for statement in statements):
+            continue
+        for statement in statements:
+            match statement:
+                case ast.Expr(ast.Call(ast.Attribute(ast.Name(items), method))) if (
+                    items == loop.iter.id and method in _RESIZING
+                ):
+                    yield _Telltale(
+                        statement.lineno,
+                        f"`{items}` changes length at {{place}} while the loop goes through it, so "
+                        f"the loop loses its place. Loop over a copy: `list({items})`.",
+                    )
+
+
+def _condition_always_true(block: _Block) -> Iterator[_Telltale]:
+    for statement in block.statements:
+        match statement.test if isinstance(statement, ast.If | ast.While) else None:
+            case ast.BoolOp(
+                ast.Or(), [ast.Compare(left, [ast.Eq()], [first]), *_, ast.Constant(value) as last]
+            ) if value:
+                meant = ast.Compare(left, [ast.In()], [ast.Tuple([first, last])])
+                yield _Telltale(
+                    statement.lineno,
+                    f"The condition at {{place}} is always true, since `or` takes {_quote(last)} "
+                    f"by itself. To allow several values, write {_quote(meant)}.",
+                )
+
+
+def _missing_f(block: _Block) -> Iterator[_Telltale]:
+    if "format" in _names_in(block.nodes):
+        return
+    for statement in block.statements:
+        match statement:
+            case ast.Expr(ast.Call(ast.Name("print"), values)):
+                pass
+            case ast.Return(ast.Constant() as value):
+                values = [value]
+            case _:
+                continue
+        for text in (value for value in values if isinstance(value, ast.Constant)):
+            if block.bound.intersection(_PLACEHOLDER.findall(str(text.value))):
+                yield _Telltale(
+                    text.lineno,
+                    "The text at {place} is used just as it stands, braces included. To fill in "
+                    "the values, put `f` before its opening quote.",
+                )
+
+
+_LOOKS: tuple[Callable[[_Block], Iterator[_Telltale]], ...] = (
+    _loop_of_one_round,
+    _value_thrown_away,
+    _condition_always_true,
+    _missing_f,
+    _restarted_total,
+    _list_changed_in_its_loop,
+    _misspelt_variable,
+)
