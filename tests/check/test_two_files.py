@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.fixtures import generate_fixtures
+from grader.fixtures.generate import generate_fixtures
 from grader.rubric import load_rubric
 from tests.fixtures.assignments import command
 from tests.support import write_files
