@@ -1,8 +1,8 @@
 """What every channel does, and comparing a case through all of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -49,12 +49,14 @@ class Study:
     """All that the reference did with one group, for the channels to take their answers from.
 
     `raises` are the exceptions that the rubric accepts as answers, and `source` is the reference's.
+    `habits` say which of its functions return nothing, and which yield.
     """
 
     tried: Tried
     rules: Rules
     raises: Sequence[str]
     source: str
+    habits: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def steps(self) -> list[ReferenceStep]:

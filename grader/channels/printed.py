@@ -11,6 +11,7 @@ from grader.channels.answer import Answer
 from grader.channels.base import Channel, Comparison, Difference, Study
 from grader.channels.rules import Rules
 from grader.channels.screen import InputRead, Screen, find_prompts
+from grader.common.feedback import Hold
 from grader.common.text import clip, one_line
 from grader.sandbox.case import Seen
 from grader.sandbox.child.decoding import Malformed
@@ -20,6 +21,11 @@ from grader.values.text import as_seen, lines_of, numbers_of, without_grouping
 from grader.values.text_diff import text_diff
 
 _LINES_OF_DIALOGUE = 12
+INSTRUCTIONS = Hold(
+    "lines printed before input",
+    "The only difference is in lines that are printed before input is read. They may be just "
+    "prompts, so the marks wait for a person.",
+)
 
 
 def _screen_lines(text: str) -> list[str]:
@@ -111,6 +117,9 @@ class Printing(Channel):
             if (difference := self._compare_text(comparison, key, text)) is None:
                 return None
             differences.append(difference)
+        for text in screen.without_instructions() if stored.get(self.name) else ():
+            if self._compare_text(comparison, self.name, text) is None:
+                return Difference(self, comparison, hold=INSTRUCTIONS)
         return max(differences, key=lambda difference: bool(difference.hold))
 
     def _compare_text(self, comparison: Comparison, key: str, text: str) -> Difference | None:

@@ -76,6 +76,22 @@ class Screen:
             # What follows a closing "Press Enter" is no part of the answer.
             yield from Screen(self.reads).readings()
 
+    def without_instructions(self) -> Iterator[str]:
+        """Yield the output without whole lines that may only tell a person what to type.
+
+        Those are all the lines before the last read, or else the lines before the first read and
+        the line before each read that has no prompt in words.
+        """
+        if not any(read.finished.strip() for read in self.reads):
+            return
+        yield self.ending_with_message(self.last)
+        kept = []
+        for read in self.reads[1:]:
+            lines = read.finished.splitlines(keepends=True)
+            has_prompt = any(map(str.isalpha, read.unfinished + read.prompt))
+            kept += lines if has_prompt else lines[:-1]
+        yield self.ending_with_message("".join(kept) + self.last)
+
     def dialogue(self, lines_of_output: int) -> list[str]:
         """Return the screen, typed lines included, up to so many lines of output."""
         shown: list[str] = []

@@ -6,11 +6,13 @@ from typing import Any
 
 from grader.channels.answer import Answer
 from grader.channels.base import Channel, Comparison, Difference, ReferenceStep, Study
+from grader.channels.returning import HOLDS, ITEMS, NOTHING, habit_at
 from grader.channels.rules import Rules
 from grader.channels.variables import keeps_value_back
+from grader.common.feedback import Hold
 from grader.common.text import clip, one_line
 from grader.sandbox.case import Seen
-from grader.sandbox.child.standins import Named, Opaque, Shaped, Table
+from grader.sandbox.child.standins import Named, Opaque, Shaped, Table, Yielded, plain
 from grader.sandbox.job import Observation
 from grader.values.equality import Mismatch
 from grader.values.parts import every_part, first_object, floats_in
@@ -19,6 +21,12 @@ from grader.values.show import is_whole, show, show_both
 from grader.values.slips import Wrong, slip_hint
 from grader.values.text import look_alike
 from grader.values.text_diff import INDENT
+
+ORDER_OF_LABELS = Hold(
+    "the order of a table's rows",
+    "The rows are right, in another order. The model solution has them in the order of their "
+    "labels, which may not be part of the task, so the marks wait for a person.",
+)
 
 
 class Value(Channel):
@@ -39,6 +47,9 @@ class Value(Channel):
         for step in study.steps:
             stored = {} if step.seen.raised else {"value": step.seen.encoded}
             inexact = [name for name in step.seen.numpy_types if name.startswith(("float", "comp"))]
+            habit = habit_at(step.case.steps[step.number], study.habits)
+            if habit == (NOTHING if step.gives_nothing else ITEMS) and not step.seen.raised:
+                stored["gives"] = habit
             yield stored | ({"numpy_types": inexact} if inexact else {})
 
     def summary(self, rules: Rules) -> str:
@@ -67,12 +78,16 @@ class Value(Channel):
             arguments = taken if isinstance(taken, tuple) else ()
             reason = checker.objection(arguments, answer.value, seen.value)
             return None if reason is None else Difference(self, comparison, reason)
-        return comparison.match(self, _value_of, seen.value)
+        difference = comparison.match(self, _value_of, seen.value)
+        hold = _doubt(comparison, is_equal=difference is None)
+        return Difference(self, comparison, hold=hold) if hold else difference
 
     def describe(self, difference: Difference) -> Iterator[str]:
         returned, expected = difference.seen.value, difference.answer.value
         verb = "is" if is_a_variable(difference) else "returned"
-        if keeps_value_back(difference.case, difference.step, difference.answer):
+        if difference.hold == HOLDS[ITEMS]:
+            yield f"{verb} {show(returned)}, which is not a generator."
+        elif keeps_value_back(difference.case, difference.step, difference.answer):
             # Working out the value is the whole exercise.
             reason = clip(one_line(difference.detail), 300).rstrip(".")
             yield f"is {show(returned)}{f': {reason}' if reason else ', which is not right'}."
@@ -114,6 +129,25 @@ class Value(Channel):
 
     def signature(self, seen: Seen) -> Any:
         return seen.encoded
+
+
+def _doubt(comparison: Comparison, is_equal: bool) -> Hold | None:
+    """Return why only the handout can say whether this value is right, if that is so."""
+    expected, returned = comparison.answer.value, comparison.seen.value
+    habit = None if comparison.rules.compare.types else comparison.answer.stored.get("gives")
+    if is_equal:
+        return HOLDS[ITEMS] if habit == ITEMS and not isinstance(returned, Yielded) else None
+    if habit == NOTHING:
+        return HOLDS[NOTHING]
+    if _is_in_label_order(expected) and comparison.equality.same_items(expected, returned):
+        return ORDER_OF_LABELS
+    return None
+
+
+def _is_in_label_order(value: Any) -> bool:
+    """Return whether a table's rows have text labels in rising order, as `groupby` leaves them."""
+    labels = plain(value.index) if isinstance(value, Table) else []
+    return bool(labels) and all(type(label) is str for label in labels) and labels == sorted(labels)
 
 
 def _differing_cell(cell: Mismatch) -> Iterator[str]:

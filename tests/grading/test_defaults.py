@@ -83,6 +83,28 @@ FUNCTIONS = {
         [[2, 1], [1, 2]],
         {"x[:] = sorted(x)": RIGHT, "x.reverse()": WRONG},
     ),
+    "a value where the reference never gives one": (
+        "x.sort()",
+        [[2, 1]],
+        {"x.sort()\nreturn x": HELD, "return sorted(x)": WRONG},
+    ),
+    "None as an answer": ("if x: return x", [0], {"return x": WRONG}),
+    "a list for a generator": (
+        "yield from x",
+        [[1, 2]],
+        {"return iter(x)": RIGHT, "return x": HELD, "return x[1:]": WRONG},
+    ),
+    "a list for a map": ("return map(abs, x)", [[1, 2]], {"return x": RIGHT}),
+    "rows in the order of their labels": (
+        "import pandas\nreturn pandas.Series(x).groupby(level=0).sum()",
+        [{"b": 2, "a": 1}],
+        {"import pandas\nreturn pandas.Series(x)": HELD},
+    ),
+    "rows in an order that was asked for": (
+        "import pandas\nreturn pandas.Series(x).sort_values()",
+        [{"a": 2, "b": 1}],
+        {"import pandas\nreturn pandas.Series(x)": WRONG},
+    ),
     "an endless generator": (
         "while True: yield (x := x + 1)",
         [1],
@@ -116,6 +138,16 @@ PROGRAMS = {
             "import sys\nprint('w =', end=' ')\nprint(int(sys.stdin.readline()) ** 2)": RIGHT,
             "print('Width:')\nprint(int(input()) ** 2)": RIGHT,
             "print(int(input()) * 2)": WRONG,
+        },
+    ),
+    "whole lines that may be prompts": (
+        "for _ in 'ab':\n    print(int(input('n: ')) * 2)\n",
+        ["3\n5\n"],
+        {
+            "for _ in 'ab':\n    print('A number?')\n    print(int(input('> ')) * 2)": HELD,
+            "print('Welcome')\nfor _ in 'ab':\n    print(int(input('n: ')) * 2)": HELD,
+            "for _ in 'ab':\n    print('A number?')\n    print(int(input('> ')) * 3)": WRONG,
+            "for _ in 'ab':\n    print(n := int(input('n: ')))\n    print(n * 2)": WRONG,
         },
     ),
     "a prompt that holds an answer": (
