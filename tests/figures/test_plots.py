@@ -61,6 +61,7 @@ ROUTES = {
         "pd.Series(y, x).plot.bar()": SAME,
         "plt.bar(['3', '1', '2'], [2, 4.5, 0.5])": SAME,
         "plt.bar(x, y, align='edge')": SAME,
+        "plt.bar(x, y); plt.gca().add_patch(plt.Rectangle((0, 0), 0, 0, label='hue'))": SAME,
         "plt.bar(x, [4.5, 0.5, 2.5])": r"the third bar \(at 3\) is 2.5, and should be 2$",
         "pd.Series(y).plot.bar()": "should be 4.5",
         "plt.barh(x, y)": WAITS,

@@ -147,7 +147,7 @@ class ArtistReader:
             yield self._at_places("line", self._joined(artist.get_segments()), artist)
         elif is_a(artist, "AxesImage", "QuadMesh"):
             yield self._image(artist)
-        elif is_a(artist, "Shadow"):
+        elif is_a(artist, "Shadow") or _is_only_for_the_legend(artist):
             return
         elif is_a(artist, "Patch"):
             yield self._patch(artist)
@@ -226,6 +226,11 @@ class ArtistReader:
         parts: Any = next((corners for corners in kept if corners is not None), [])
         numbers = self._numpy.concatenate([[], *(self._floats(part).ravel() for part in parts)])
         return series("other", numbers)
+
+
+def _is_only_for_the_legend(artist: Any) -> bool:
+    """seaborn adds a rectangle of no size for each colour of its bars."""
+    return is_a(artist, "Rectangle") and artist.get_width() == artist.get_height() == 0
 
 
 def _steps_of_a_histogram(corners: Any) -> list[tuple[float, float, float, float]]:
