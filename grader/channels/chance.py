@@ -7,7 +7,7 @@ in `CHANNELS`, which compare a single run.
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ from grader.sandbox.child.decoding import decode
 from grader.sandbox.job import Observation
 from grader.values.odds import Counts, Gap, count_traits
 from grader.values.text import lines_of
-from grader.values.traits import TYPE, traits_of
+from grader.values.traits import TYPE, traits_of, type_of
 
 _SMALL_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
@@ -41,6 +41,11 @@ _VALUE_IN: dict[str, Callable[[Any, Rules], Any]] = {
     "arguments": lambda pairs, rules: _lone([decode(left) for _, left in pairs or ()]),
     "files": lambda files, rules: _lone([lines_of(text or "") for text in (files or {}).values()]),
 }
+
+
+def types_in(stored: dict[str, Any]) -> list[str]:
+    """Return the types that the reference gave, from what is stored of one channel's odds."""
+    return [row[0] for row in stored["tally"].get(TYPE, (0, []))[1]]
 
 
 def can_be_counted(channel: str) -> bool:
@@ -68,21 +73,27 @@ class Sample:
     def runs(self) -> int:
         return sum(times for _, _, times in self.outcomes)
 
-    def counts(self, step: int, channel: str) -> Counts:
-        """Count the traits of what one step did in one channel."""
+    def counts(self, step: int, channel: str, types: Collection[str] = ()) -> Counts:
+        """Count the traits of what one step did in one channel.
+
+        If `types` are expected, and no run gave any of them, only the types are worth counting.
+        """
         parts: Counter[str] = Counter()
         for _, answers, times in self.outcomes:
             parts[json.dumps(answers[step].stored.get(channel))] += times
-        values = ((_VALUE_IN[channel](json.loads(part), self.rules), parts[part]) for part in parts)
+        values = [(_VALUE_IN[channel](json.loads(part), self.rules), parts[part]) for part in parts]
+        if types and not any(type_of(value) in types for value, _ in values):
+            return count_traits(({TYPE: type_of(value)}, times) for value, times in values)
         in_any_order = self.rules.compare.ignore_order
         return count_traits((traits_of(value, in_any_order), times) for value, times in values)
 
     def digest(self, step: int, channel: str) -> str:
         """Hash what one step did in one channel, run by run."""
+        if not can_be_counted(channel):
+            signature = next(c for c in self.rules.channels if c.name == channel).signature
+            return digest([signature(run[step]) for run, _, _ in self.outcomes])[:16]
         parts = [answers[step].stored.get(channel) for _, answers, _ in self.outcomes]
-        if can_be_counted(channel):
-            parts = [traits_of(_VALUE_IN[channel](part, self.rules)) for part in parts]
-        return digest(parts)[:16]
+        return digest([traits_of(_VALUE_IN[channel](part, self.rules)) for part in parts])[:16]
 
 
 @dataclass(frozen=True)
@@ -91,6 +102,12 @@ class Oddity:
 
     channel: Channel
     gap: Gap | None = None
+
+    def signature(self, seen: Seen) -> Any:
+        """Return JSON data that is equal for students whose odds are wrong in the same way."""
+        if (gap := self.gap) is None:
+            return self.channel.signature(seen)
+        return [gap.trait, gap.relation, gap.value, gap.is_too_often, gap.seen in (0, gap.runs)]
 
 
 class Chance(Channel):
@@ -121,18 +138,29 @@ class Chance(Channel):
         elif keeps_value_back(difference.case, difference.step, difference.answer):
             # The reference's figures would give the variable's value away.
             yield f"was worked out {gap.runs:,} times, and {_without_figures(gap)}."
+        elif _is_always_of_another_type(gap):
+            stored = difference.answer.stored[self.name]["channels"][oddity.channel.name]
+            verb = "returned" if noun == "value" else f"gave as its {noun}"
+            yield f"{verb} {gap.value}; expected {' or '.join(types_in(stored))}."
         else:
             where = "" if noun == "value" else f" in its {noun}"
             yield f"has the wrong odds{where}: {one_line(_with_figures(gap))}."
 
     def describe_in_secret(self, difference: Difference) -> str:
-        return self.in_secret if difference.detail.gap else "depends on chance"
+        gap: Gap | None = difference.detail.gap
+        if gap and _is_always_of_another_type(gap):
+            return "gave the wrong type of answer"
+        return self.in_secret if gap else "depends on chance"
 
     def hint(self, difference: Difference, observation: Observation) -> str:
         gap: Gap | None = difference.detail.gap
         if gap and (gap.trait, gap.value, gap.seen) == (TYPE, "None", gap.runs):
             return "It gave None every time. Is a `return` missing?"
         return ""
+
+
+def _is_always_of_another_type(gap: Gap) -> bool:
+    return (gap.trait, gap.seen, gap.usual) == (TYPE, gap.runs, 0)
 
 
 def _with_figures(gap: Gap) -> str:
@@ -162,10 +190,9 @@ def _how_often(usual: int, runs: int) -> str:
 
 def _without_figures(gap: Gap) -> str:
     subject = f"its {gap.trait}" if gap.trait else "it"
-    is_too_often = gap.seen * gap.reference_runs > gap.usual * gap.runs
     if gap.relation == "equal":
         return f"{subject} is not what a right simulation gives"
-    return f"{subject} is too {'high' if is_too_often == (gap.relation == 'above') else 'low'}"
+    return f"{subject} is too {'high' if gap.is_too_often == (gap.relation == 'above') else 'low'}"
 
 
 CHANCE = Chance()

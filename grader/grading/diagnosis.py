@@ -51,7 +51,7 @@ def _digests(groups: Mapping[str, GroupOutcome], digest_of: Callable[[Seen], str
         # Running out of recursion says nothing of what the code computes.
         return None if seen.raised and seen.raised.types[0] == "RecursionError" else digest_of(seen)
 
-    return {name: list(map(of_step, outcome.observation.seen)) for name, outcome in groups.items()}
+    return {name: list(map(of_step, outcome.typical_steps)) for name, outcome in groups.items()}
 
 
 def _agrees(digests: Digests, mistake: KnownMistake) -> bool:

@@ -11,9 +11,11 @@ from functools import cached_property
 from typing import Any
 
 from grader.channels import Answered, Comparison, Difference
-from grader.channels.chance import CHANCE, Oddity, Sample, can_be_counted
+from grader.channels.base import Channel
+from grader.channels.chance import CHANCE, Oddity, Sample, can_be_counted, types_in
 from grader.channels.value import is_a_variable
 from grader.common.feedback import Hold
+from grader.common.files import digest
 from grader.common.program import Program
 from grader.judging.group import GroupExpectation, GroupOutcome
 from grader.sandbox.case import Case, Seen, by_case, pack_cases
@@ -24,6 +26,8 @@ from grader.values.odds import Counts, Gap, count_tests, gaps
 LEVEL = 4e-7
 # A sample that is this unlikely, though not unlikely enough to fail, is followed by a larger one.
 SUSPICIOUS = 1e-3
+# Among many events some are always that unlikely, so right answers get one only this often.
+_SECOND_LOOKS = 0.1
 SECOND_LOOK = 5
 SAME_SEED_RUNS = 5
 # The first seed of each sample. They are far enough apart to share none.
@@ -87,7 +91,7 @@ def odds_of(answered: Answered) -> dict[int, dict[str, Any]]:
 
 
 def unlikely_gaps(
-    compared: Sequence[tuple[dict[str, Any], Counts, int]],
+    compared: Sequence[tuple[dict[str, Any], Counts, int]], level: float = LEVEL
 ) -> tuple[list[Gap | None], bool]:
     """Test several tallies of the reference's at once, each against some counts in so many runs.
 
@@ -97,8 +101,9 @@ def unlikely_gaps(
     found, is_suspicious = [], False
     for stored, counts, runs in compared:
         rated = [(gap.p_value, gap) for gap in gaps(stored["tally"], stored["of"], counts, runs)]
-        is_suspicious |= any(p_value < SUSPICIOUS for p_value, _ in rated)
-        found.append(_plainest([pair for pair in rated if pair[0] < LEVEL / tests]))
+        unusual = min(SUSPICIOUS, _SECOND_LOOKS / (len(rated) or 1))
+        is_suspicious |= any(p_value < unusual for p_value, _ in rated)
+        found.append(_plainest([pair for pair in rated if pair[0] < level / tests]))
     return found, is_suspicious
 
 
@@ -149,6 +154,24 @@ class ChanceOutcome(GroupOutcome):
         """Return False, since answers that depend on chance differ in any order of the cases."""
         return False
 
+    @property
+    def typical_steps(self) -> Sequence[Seen]:
+        """Put what is wrong with a step's odds in place of its one run, which shows only luck."""
+        steps = list(self.observation.seen)
+        for number, odds in self.expectation.odds.items():
+            found, start = self.differences.get(number), self.expectation.starts[number]
+            for step in odds if number < self.finished else ():
+                if found is None or found.step != step:
+                    steps[start + step] = Seen()
+                elif found.channel is CHANCE:
+                    steps[start + step] = Seen(encoded=found.detail.signature(found.seen))
+        return steps
+
+    @property
+    def signature(self) -> str:
+        in_odds = [seen.encoded for seen in self.typical_steps] if self.in_odds else []
+        return super().signature and digest(super().signature, in_odds)[:12]
+
     @cached_property
     def differences(self) -> dict[int, Difference]:
         group, found = self.expectation, dict(self.in_odds)
@@ -188,14 +211,14 @@ class _Inquiry:
         self._is_fresh: bool = plan["fresh"]
 
     def differences(self, numbers: list[int]) -> dict[int, Difference]:
-        samples = self._sample(numbers, self._runs, FIRST_SEED)
-        found, is_suspicious = self._judge(samples)
-        passing = [number for number in numbers if number not in found]
-        if is_suspicious and passing and (self._group.proportional or not found):
-            larger = self._sample(passing, SECOND_LOOK * self._runs, _SECOND_SEED)
+        counted = [n for n in numbers if any(can_be_counted(c) for _, c, _ in self._varying(n))]
+        samples = self._sample(counted, self._runs, FIRST_SEED) if counted else {}
+        found, suspicious = self._judge(samples)
+        if suspicious and (self._group.proportional or not found):
+            larger = self._sample(suspicious, SECOND_LOOK * self._runs, _SECOND_SEED)
             found |= self._judge(larger)[0]
         for number in numbers:
-            if number not in found and (doubt := self._doubt(number, samples[number])):
+            if number not in found and (doubt := self._doubt(number, samples)):
                 found[number] = doubt
         return found
 
@@ -207,30 +230,39 @@ class _Inquiry:
             for number, case, its_runs in zip(numbers, cases, taken, strict=True)
         }
 
-    def _judge(self, samples: dict[int, Sample]) -> tuple[dict[int, Difference], bool]:
-        found = {number: error for number in samples if (error := self._error(number, samples))}
-        places = [
-            (number, step, channel, stored)
-            for number in samples
-            for step, channel, stored in self._varying(number)
-            if number not in found and samples[number].runs and can_be_counted(channel)
-        ]
-        compared = [
-            (stored, samples[number].counts(step, channel), samples[number].runs)
-            for number, step, channel, stored in places
-        ]
-        unlikely, is_suspicious = unlikely_gaps(compared)
-        for (number, step, channel, stored), (_, counts, _), gap in zip(
-            places, compared, unlikely, strict=True
-        ):
-            if gap and number not in found:
-                difference = self._difference(number, step, channel, gap)
-                found[number] = replace(difference, hold=self._excuse(difference, stored, counts))
-        return found, is_suspicious
+    def _judge(self, samples: dict[int, Sample]) -> tuple[dict[int, Difference], list[int]]:
+        """Return the cases that fail, and those that deserve a larger sample."""
+        found, suspicious = {}, []
+        for number, sample in samples.items():
+            if error := self._error(number, sample):
+                found[number] = error
+                continue
+            difference, is_suspicious = self._compare_odds(number, sample)
+            if difference:
+                found[number] = difference
+            elif is_suspicious:
+                suspicious.append(number)
+        return found, suspicious
 
-    def _error(self, number: int, samples: dict[int, Sample]) -> Difference | None:
+    def _compare_odds(self, number: int, sample: Sample) -> tuple[Difference | None, bool]:
+        places = [
+            (step, channel, stored, sample.counts(step, channel, types_in(stored)))
+            for step, channel, stored in self._varying(number)
+            if sample.runs and can_be_counted(channel)
+        ]
+        unlikely, is_suspicious = unlikely_gaps(
+            [(stored, counts, sample.runs) for _, _, stored, counts in places],
+            LEVEL / len(self._group.odds),
+        )
+        for (step, channel, stored, counts), gap in zip(places, unlikely, strict=True):
+            if gap:
+                difference = self._difference(number, step, channel, gap)
+                return replace(difference, hold=self._excuse(difference, stored, counts)), False
+        return None, is_suspicious
+
+    def _error(self, number: int, sample: Sample) -> Difference | None:
         """Find an exception that only some draws lead to. Once is enough."""
-        runs = (run for run, _, _ in samples[number].outcomes if any(seen.raised for seen in run))
+        runs = (run for run, _, _ in sample.outcomes if any(seen.raised for seen in run))
         differences = (steady_difference(self._group, number, run) for run in runs)
         return next((found for found in differences if found and found.error), None)
 
@@ -239,27 +271,37 @@ class _Inquiry:
     ) -> Hold | None:
         """Return why odds that differ from the reference's may still be those of a right answer."""
         values = counts.get("", ())
-        if len(values) <= 2 and _sets_a_seed(self._outcome.program):
+        if 0 < len(values) <= 2 and _sets_a_seed(self._outcome.program):
             return _OWN_SEED
         if difference.detail.channel.is_text and self._group.rules.compare.printed == "contains":
             return _MORE_TEXT
         usual = [row[0] for row in stored["tally"].get("", (0, []))[1]]
         numbers = [value for value in (*usual, *values) if isinstance(value, int | float)]
         is_estimate = float in map(type, usual) and len(numbers) == len(usual) + len(values)
-        if is_estimate and is_a_variable(difference):
+        if values and is_estimate and is_a_variable(difference):
             return _CLOSER if (min(usual), max(usual)) == (min(numbers), max(numbers)) else None
         return None
 
-    def _doubt(self, number: int, sample: Sample) -> Difference | None:
+    def _doubt(self, number: int, samples: dict[int, Sample]) -> Difference | None:
         """Hold a case in which nothing is known to be wrong, unless enough is known to be right."""
         for step, channel, stored in self._varying(number):
             if "same_seeds" in stored:
                 alone = self._sample([number], SAME_SEED_RUNS, FIRST_SEED)[number]
                 if alone.digest(step, channel) != stored["same_seeds"]:
-                    return replace(self._difference(number, step, channel), hold=_UNCOUNTED)
-            elif sample.runs < self._runs:
+                    return self._uncounted(number, step, channel, alone)
+            elif samples[number].runs < self._runs:
                 return replace(self._difference(number, step, channel), hold=_TOO_SLOW)
         return None
+
+    def _uncounted(self, number: int, step: int, name: str, sample: Sample) -> Difference:
+        """Hold an answer that cannot be counted, unless no run gave one at all."""
+        doubt = self._difference(number, step, name)
+        is_absent = not any(name in run[step].effects for run, _, _ in sample.outcomes)
+        if sample.runs and is_absent and not can_be_counted(name):
+            channel: Channel = doubt.detail.channel
+            if plain := channel.compare(doubt.comparison):
+                return plain
+        return replace(doubt, hold=_UNCOUNTED)
 
     def _varying(self, number: int) -> Iterator[tuple[int, str, dict[str, Any]]]:
         for step, odds in self._group.odds[number].items():

@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -143,6 +143,11 @@ class GroupOutcome(Outcome):
     def cases_can_interfere(self) -> bool:
         """Return whether an earlier case could be the cause of a later case's answer."""
         return not self.program.script
+
+    @property
+    def typical_steps(self) -> Sequence[Seen]:
+        """Return what each step did, in a form that is equal for code with the same mistake."""
+        return self.observation.seen
 
     def seen_in(self, number: int) -> tuple[Seen, ...]:
         start, end = self.expectation.starts[number : number + 2]

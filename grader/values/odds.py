@@ -45,6 +45,10 @@ class Gap:
     reference_runs: int
 
     @property
+    def is_too_often(self) -> bool:
+        return self.seen * self.reference_runs > self.usual * self.runs
+
+    @property
     def p_value(self) -> float:
         """Return how likely so large a gap in this direction is, if the odds are the same."""
         runs, total = self.runs, self.runs + self.reference_runs

@@ -37,6 +37,11 @@ def traits_of(value: Any, in_any_order: bool = False) -> dict[str, Trait]:
     return dict(_traits(simple, "", 0))
 
 
+def type_of(value: Any) -> str:
+    """Return a decoded value's `TYPE` trait, which is far cheaper than all of them."""
+    return _type_of(_simplified(value))
+
+
 def _traits(value: Any, place: str, depth: int) -> Iterator[tuple[str, Trait]]:
     def named(trait: str) -> str:
         return f"{place}'s {trait}" if place else trait
@@ -81,7 +86,8 @@ def _summaries(items: Sequence[Any]) -> Iterator[tuple[str, Trait]]:
     yield "number of different items", len(counts)
     yield "number of items that repeat the one before", sum(a == b for a, b in pairwise(texts))
     yield "items in any order", _shortened(", ".join(sorted(texts)))
-    for text in sorted(counts) if len(counts) <= _MOST_COUNTED else ():
+    # Items that seldom repeat would each give a trait of their own, which would tell nothing.
+    for text in sorted(counts) if len(counts) <= min(_MOST_COUNTED, len(items) // 2) else ():
         yield f"count of {_shortened(text)}", counts[text]
     numbers: list[float] = []
     wordings = set()

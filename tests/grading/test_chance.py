@@ -4,7 +4,10 @@ import pytest
 
 from grader.common.errors import GraderError
 from grader.fixtures import chance
-from tests.support import notebook
+from grader.grading import Grader
+from grader.rubric import load_rubric
+from tests.fixtures.assignments import command, generated
+from tests.support import assess, notebook, write_files
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +33,8 @@ def test_a_die_goes_by_its_odds_and_not_by_its_route(exercise):
     assert no_six.verdict == "wrong_answer"
     assert "6 never came up in 500 runs; it should about one time in six." in no_six.message
     assert grade(function("return 4")).verdict == "wrong_answer"
-    assert grade(function("return str(random.randint(1, 6))")).verdict == "wrong_answer"
+    as_text = grade(function("return str(random.randint(1, 6))"))
+    assert "f() returned text; expected a number." in as_text.message
     seeded = grade(function("random.seed(1)", "return random.randint(1, 6)"))
     assert (seeded.verdict, seeded.held_for) == ("pending", "code that sets its own seed")
     rare = grade(function("return [1, 2, 3, 4, 5, 6][random.randint(0, 600) // 100]"))
@@ -97,3 +101,49 @@ def test_a_simulated_variable_is_judged_without_showing_its_value(exercise):
 def test_a_reference_that_fails_under_some_seeds_is_refused(exercise):
     with pytest.raises(GraderError, match=r"raised ZeroDivisionError.*under some random seeds"):
         exercise(function("return 1 / random.randrange(200)"), ONE_CALL, function="f")
+
+
+def test_wrong_odds_are_alike_by_what_is_wrong_and_not_by_one_run(tmp_path):
+    no_six = function("return random.randrange(1, 6)")
+    rubric = generated(
+        tmp_path,
+        function("return random.randint(1, 6)"),
+        {"slips/no_six.py": f'"""The upper end is left out."""\n{no_six}'},
+        criteria={"a": {"marks": 1, "cases": ONE_CALL}},
+        mistakes="slips",
+    )
+    with Grader(rubric) as grader:
+        first, by_another_route, no_one = (
+            assess(source, "q", grader).findings["a"]
+            for source in (
+                no_six,
+                function("return 5 - int(5 * random.random())"),
+                function("return random.randint(2, 6)"),
+            )
+        )
+    assert first.signature == by_another_route.signature != no_one.signature
+    assert "The upper end is left out." in by_another_route.message
+    assert "upper end" not in no_one.message
+
+
+def test_a_random_drawing_passes_under_the_same_seeds_in_any_colour(exercise):
+    walk = function("import turtle", "turtle.goto(100 * random.random(), 100 * random.random())")
+    grade = exercise(walk, ONE_CALL, function="f")
+    assert (
+        grade(walk.replace("turtle.goto", "turtle.color('red'); turtle.goto")).verdict == "passed"
+    )
+    assert (
+        grade(walk.replace("100 * random.random()", "random.randrange(100)")).verdict == "pending"
+    )
+    assert "the turtle drew nothing" in grade(function("random.random()")).message
+
+
+def test_a_draft_of_random_functions_is_verified(tmp_path):
+    die = function('""">>> f()', "7", '"""', "return random.randint(7, 9)")
+    write_files(tmp_path, {"games.py": die + "def flip():\n    return random.choice('HT')\n"})
+    assert command("init", tmp_path / "draft", "--from", tmp_path / "games.py").exit_code == 0
+    rubric = tmp_path / "draft/grading.yaml"
+    assert list(load_rubric(rubric).questions) == ["f", "flip"]
+    verified = command("verify", "--rubric", rubric, "--only", "f")
+    assert verified.exit_code == 0, verified.output
+    assert "an example may show any of them" in verified.output

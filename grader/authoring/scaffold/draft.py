@@ -125,14 +125,14 @@ def _draft_questions(
     in_examples = set(re.findall(r"\w+", " ".join(examples.values())))
     guessable = set(outline.entry_points(functions)) - in_examples
     # In a notebook, what such a function draws is graded under its heading.
-    drawers = [] if has_figures else outline.entry_points(functions, take_arguments=False)
+    bare = [] if has_figures else outline.entry_points(functions, take_arguments=False)
     for name, node in defined.items():
         if name in examples and not name.startswith("_"):
             drafter.from_doctests(node, set().union(*map(set_by, tree.body)))
         elif name in guessable:
             drafter.from_guesses(functions[name])
-        elif name in drawers:
-            drafter.from_drawing(name)
+        elif name in bare:
+            drafter.from_bare_call(name)
     if variables:
         drafter.from_variables(variables)
     if not (drafter.questions or has_figures or reads_input):

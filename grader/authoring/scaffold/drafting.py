@@ -3,6 +3,7 @@
 import ast
 import doctest
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from grader.authoring.scaffold import outline
 from grader.authoring.scaffold.line_search import LineSearch
 from grader.authoring.scaffold.outline import constants_in, names_in
 from grader.channels.arguments import ARGUMENTS
+from grader.channels.chance import CHANCE
 from grader.channels.exit import end_of
 from grader.channels.figures import drawn_in
 from grader.channels.printed import screen_of
@@ -58,17 +60,20 @@ class Drafter:
     has_drawn: bool = False
 
     def _attempt(
-        self, keys: dict[str, Any], cases: list[Case], limits: JobLimits, follow: bool = False
+        self,
+        keys: dict[str, Any],
+        cases: list[Case],
+        limits: JobLimits,
+        also: Sequence[Watched] = (),
     ) -> Tried:
         """Return the cases that the solution got to the end of, each with what it did.
 
-        With `follow`, that includes the lines that it ran.
+        That includes what the channels in `also` watch, such as the lines that it ran.
         """
         kind = _kind(keys)
         # There is no rubric yet, so the data is all that the sandbox has.
         program = replace(kind.load(self.solution), data=None)
-        watch: tuple[Watched, ...] = (*kind.effects, LINES) if follow else kind.effects
-        job = Job(program, pack_cases(cases), limits, watch=watch)
+        job = Job(program, pack_cases(cases), limits, watch=(*kind.effects, *also))
         observation = self.run(job)
         # A later fault is a guess's, as when `open(3)` closes a file of ours.
         if not observation.loaded:
@@ -83,7 +88,7 @@ class Drafter:
     def _search(self, keys: dict[str, Any], statements: list[ast.stmt], given: Tried) -> LineSearch:
         """Start a search for cases that run what the `given` ones leave out of `statements`."""
         coverage = Coverage(self.solution, _kind(keys).load(self.solution))
-        search = LineSearch(coverage, statements, partial(self._attempt, keys, follow=True))
+        search = LineSearch(coverage, statements, partial(self._attempt, keys, also=(LINES,)))
         search.start_from([case for case, _ in given])
         return search
 
@@ -165,17 +170,19 @@ class Drafter:
                 return
         self.notes.append(f"{node.name}: left out: no guessed input gave an answer. Add a doctest.")
 
-    def from_drawing(self, name: str) -> None:
-        """Draft a question for a function that takes no arguments, if it draws something."""
-        keys = {"function": name}
-        tried = _clean(self._attempt(keys, [Case.of_call(())], PATIENT))
+    def from_bare_call(self, name: str) -> None:
+        """Draft a question for a function with no arguments, if its answer could not be pasted.
+
+        That is so if it draws a figure, or if its answer depends on chance.
+        """
+        keys, call = {"function": name}, [Case.of_call(())]
+        tried = _clean(self._attempt(keys, call, PATIENT, also=(CHANCE,)))
+        group = {"marks": _PUBLIC_MARKS + _HIDDEN_MARKS, "cases": {"calls": [[]]}}
         if any(_draws(seen) for _, some in tried for seen in some):
-            marks = _PUBLIC_MARKS + _HIDDEN_MARKS
-            cases: dict[str, Any] = {"calls": [[]]}
             # A public case would put the figure's numbers into the students' kit.
-            self._add(
-                name, keys, tried, {"figure": {"marks": marks, "hidden": True, "cases": cases}}
-            )
+            self._add(name, keys, tried, {"figure": {**group, "hidden": True}})
+        elif _show_something(tried) and CHANCE.name in tried[0][1][0].effects:
+            self._add(name, keys, tried, {"odds": group})
 
     def _with_hidden(self, name: str, keys: dict[str, Any], public: Tried) -> None:
         if not _show_something(public):
@@ -259,13 +266,17 @@ class Drafter:
                 "For one, write a question with `program` and `runs` by hand."
             )
             return
-        self.notes.append(f"{keys['program']}: what is typed in is guessed. Add real `runs`.")
+        is_one_figure = len(runs) == 1 and not runs[0][0].stdin and _draws(runs[0][1][0])
+        if not is_one_figure:
+            self.notes.append(f"{keys['program']}: what is typed in is guessed. Add real `runs`.")
         search = self._search(keys, tree.body, runs)
         runs += search.reach_moves(case for case, _ in tried)
         runs += search.reach_moves(search.retyped([case for case, _ in runs], _TYPED))
         self._note_unreached(keys["program"], search)
         cases = {"runs": [{"stdin": case.stdin} for case, _ in runs]}
         group = {"marks": _PUBLIC_MARKS + _HIDDEN_MARKS, "cases": cases}
+        if is_one_figure:
+            group["hidden"] = True  # The kit would otherwise hold the figure's numbers.
         self._add(re.sub(r"\W", "_", self.solution.path.stem), keys, [], {"runs": group})
 
 

@@ -21,6 +21,7 @@ from grader.common.errors import GraderError
 from grader.common.text import count, one_line
 from grader.extract.bindings import Definition
 from grader.extract.solution import parse, source_of
+from grader.judging.chance import ChanceExpectation
 from grader.judging.exceptions import describe
 from grader.rubric.cases import read_call, read_literal
 from grader.rubric.files import read_text
@@ -61,6 +62,8 @@ def check_quoted(subject: Subject) -> CheckResult:
                 break
             answers += bool(example.want)
             faults += [f"{source}: {fault}"] if fault else []
+    if faults and any(isinstance(g, ChanceExpectation) for g in subject.task.groups.values()):
+        return CheckResult(None, "the answers depend on chance, so an example may show any of them")
     if faults:
         return CheckResult(False, f"the reference disagrees with {path}", tuple(faults))
     if not answers:
