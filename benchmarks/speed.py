@@ -306,6 +306,9 @@ KINDS = {
     "arrays": ("arrays", 60),
     "notebooks' variables": ("notebook", 60),
     "test files": ("tests", 60),
+    "plots": ("plots", 30),
+    "turtles": ("turtle", 100),
+    "chance": ("chance", 20),
     "students' own tests": ("student_tests", 12),
 }
 
