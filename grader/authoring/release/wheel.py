@@ -21,7 +21,7 @@ _PACKAGE = Path(__file__).parents[2]
 _LEFT_OUT = re.compile(
     r"(authoring|review|insight|results/marks|rubric/assignment)/"
     r"|cli/(?!(__init__|options|check|waiting|doctor|extract)\.)"
-    r"|report/(?!(__init__|check|github|junit)\.)"
+    r"|report/(?!(__init__|check|figures|github|junit)\.)"
     r"|grading/(attempts|batch|kept_copies|pool|recorder)\.|results/insights\."
 )
 _FOR_GRADESCOPE = re.compile(r"authoring/(release/)?(__init__|autograder)\.|report/gradescope\.")
