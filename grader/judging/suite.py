@@ -1,4 +1,4 @@
-"""The verdict on a suite, and its feedback, from the notes of `child/suites/session.py`."""
+"""This module reads the notes of `child/suites/session.py`, and gives a verdict and feedback."""
 
 import math
 import re
@@ -49,7 +49,7 @@ FORGEABLE = "These tests ran in the same process as the code, which could have f
 
 @dataclass(frozen=True, kw_only=True)
 class SuiteExpectation(Expectation):
-    """What a `tests` criterion asks of a program. `options` describe the suite to its process.
+    """Says what a `tests` criterion asks of a program. `options` describe the suite.
 
     `unknown_modules` are those that the tests import and that only a submission can supply.
     """
@@ -59,7 +59,10 @@ class SuiteExpectation(Expectation):
     reference: Program | None
 
     def run(self, program: Program, run_job: Run) -> "SuiteOutcome":
-        """Where each test has its share, those after one that stops the process get a new one."""
+        """Run the suite on a program, apart from it.
+
+        Where each test has its share, those after one that stops the process get a new one.
+        """
 
         def run_from(first: int) -> SuiteOutcome:
             job = self.job(program, first)
@@ -111,7 +114,7 @@ class SuiteExpectation(Expectation):
         return bool(self.options["isolated"])
 
     def job(self, program: Program, first: int = 0) -> Job:
-        """The tests from the one numbered `first` on."""
+        """Return the job that runs the tests from the one numbered `first` on."""
         module = self.options["module"]
         others = self.unknown_modules & program.modules.keys()
         options = {**self.options, "first": first, "other_modules": sorted(others)}
@@ -127,7 +130,10 @@ class SuiteExpectation(Expectation):
 
 @dataclass(frozen=True)
 class Test:
-    """`weight`, `hidden` and `instead`, the words that replace its own, are gradescope-utils'."""
+    """Describes one test of a suite, with what gradescope-utils' decorators say of it.
+
+    `instead` holds the words that students get in place of the test's own.
+    """
 
     __test__ = False
 
@@ -139,7 +145,7 @@ class Test:
 
 @dataclass(frozen=True)
 class Tested:
-    """How one test went. `line` is the suite's, and `stop` the run that ended in this test.
+    """Records how one test went. `line` is the suite's, and `stop` the run that ended in it.
 
     `withheld` has the class of an object that was kept from a comparison. `suspicion` says of a
     test that was skipped whether it is `possible` or `likely` that the code brought that about.
@@ -159,7 +165,7 @@ class Tested:
 
 @dataclass(frozen=True)
 class SuiteOutcome(Outcome):
-    """What a program did with a suite, in one process or several. Tests go by number.
+    """Holds what a program did with a suite, in one process or several. Tests go by number.
 
     `run_job` runs the second opinion, when that is first needed.
     """
@@ -176,23 +182,23 @@ class SuiteOutcome(Outcome):
 
     @cached_property
     def tests(self) -> dict[int, Test]:
-        lists = (one for kind, one, _ in self.observation.notes if kind == "collected")
+        lists = (content for kind, content, _ in self.observation.notes if kind == "collected")
         listed: list[Any] = next(lists, [])
         return {number: Test(**about) for number, about in enumerate(listed)}
 
     @cached_property
     def outcomes(self) -> dict[int, Tested]:
-        return dict(pair for one in self.observations for pair in self._read(one))
+        return dict(pair for run in self.observations for pair in self._read(run))
 
     @cached_property
     def failures(self) -> dict[int, Tested]:
         fine = (Verdict.PASSED, Verdict.SKIPPED)
-        return {at: one for at, one in self.outcomes.items() if one.verdict not in fine}
+        return {at: tested for at, tested in self.outcomes.items() if tested.verdict not in fine}
 
     @property
     def untried(self) -> list[int]:
-        """The tests after one in which the process stopped."""
-        stopped = any(at != _LOADING and one.stop for at, one in self.outcomes.items())
+        """Return the tests that never ran, because the process stopped in an earlier one."""
+        stopped = any(at != _LOADING and tested.stop for at, tested in self.outcomes.items())
         return [number for number in self.tests if number not in self.outcomes and stopped]
 
     @property
@@ -232,16 +238,16 @@ class SuiteOutcome(Outcome):
 
     @property
     def errors(self) -> Iterator[Raised]:
-        return (one.raised for one in self.failures.values() if one.raised)
+        return (failure.raised for failure in self.failures.values() if failure.raised)
 
     @property
     def verdict(self) -> Verdict:
-        verdicts = (one.verdict for one in self.failures.values())
+        verdicts = (failure.verdict for failure in self.failures.values())
         return min(verdicts, key=_PRECEDENCE.index, default=Verdict.PASSED)
 
     @property
     def share(self) -> tuple[int, int] | None:
-        """Tests that passed and tests that count, or their weights in whole numbers."""
+        """Return how many tests passed and how many count, or their weights in whole numbers."""
         earned = whole = Fraction(0)
         for number in self.tests:
             tested = self.outcomes.get(number)
@@ -368,7 +374,10 @@ class SuiteOutcome(Outcome):
         return tested
 
     def _verdict_on_skip(self, number: int, suspicion: str) -> Verdict:
-        """A skip counts for nothing if the reference meets it too, and is otherwise the code's."""
+        """Decide whether a skipped test is left out, has failed, or waits for a person.
+
+        A skip counts for nothing if the reference meets it too, and is otherwise the code's.
+        """
         if self.of_reference:
             is_usual = self.name_of(number) in self.of_reference.skipped
             return Verdict.SKIPPED if is_usual else Verdict.WRONG_ANSWER
@@ -380,12 +389,15 @@ def _exactly(number: float) -> Fraction:
 
 
 def explain_suite(run: SuiteOutcome) -> Feedback:
-    """The first failure of each kind, then others, up to a few."""
+    """Write feedback on the first failure of each kind, and then on others, up to a few."""
     ranked = sorted(run.failures, key=lambda at: _PRECEDENCE.index(run.failures[at].verdict))
     kinds: dict[object, int] = {}
     for at in ranked:
-        one = run.failures[at]
-        kinds.setdefault((one.verdict, one.raised and one.raised.frames[-1:], one.stop and at), at)
+        failure = run.failures[at]
+        kinds.setdefault(
+            (failure.verdict, failure.raised and failure.raised.frames[-1:], failure.stop and at),
+            at,
+        )
     wrong = [at for at in ranked if run.failures[at].verdict is Verdict.WRONG_ANSWER]
     shown = list(dict.fromkeys([*kinds.values(), *wrong]))[:_MOST_TESTS]
     lines: list[Remark] = []
@@ -406,7 +418,10 @@ def explain_suite(run: SuiteOutcome) -> Feedback:
 
 
 def tell(run: SuiteOutcome, number: int, secret: bool) -> Iterator[Remark]:
-    """A secret test shows its name without its parameters, and nothing else that it holds."""
+    """Yield the remarks on one failed test.
+
+    A secret test shows its name without its parameters, and nothing else that it holds.
+    """
     outcome, test = run.failures[number], run.tests.get(number)
     name = test and one_line(test.name.partition("[")[0] if secret else test.name)
     who = f"`{name}`" if test else "The tests"
@@ -432,9 +447,9 @@ def tell(run: SuiteOutcome, number: int, secret: bool) -> Iterator[Remark]:
         if not secret:
             text = re.sub(r" at 0x[0-9a-fA-F]+", "", outcome.text)
             kept = [
-                one
-                for one in text.splitlines()
-                if one.strip() and not _ADVICE_ON_OPTIONS.search(one)
+                line
+                for line in text.splitlines()
+                if line.strip() and not _ADVICE_ON_OPTIONS.search(line)
             ]
             yield from (
                 Remark(INDENT + clip(one_line(line), 300), "case") for line in kept[:_MOST_LINES]

@@ -1,4 +1,4 @@
-"""Running a notebook in one confined process, and the tests among its cells in another."""
+"""This module runs a notebook in one confined process, and the tests among its cells in another."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -36,12 +36,12 @@ class _WithPackages(Sandbox):
 class _NotebookTestsSandbox(_WithPackages, TestsSandbox):
     @cached_property
     def _settings(self) -> dict[str, Any]:
-        """These tests do not run under pytest, so it is not started."""
+        """Keep a worker from starting pytest, under which these tests do not run."""
         return {key: value for key, value in super()._settings.items() if key != "get_ready"}
 
 
 class NotebookSandbox(_WithPackages, SuiteSandbox):
-    """Also runs a suite's job whose options have `steps`: a notebook's cells and tests."""
+    """Is a sandbox that also runs a notebook: a suite's job whose options have `steps`."""
 
     def __init__(
         self,

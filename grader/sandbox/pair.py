@@ -1,4 +1,4 @@
-"""Running a suite: the tests in one confined process, and the student's code in another."""
+"""This module runs a suite's tests in one confined process, and the student's code in another."""
 
 import json
 import os
@@ -33,13 +33,13 @@ _SECONDS_FOR_PYTEST, _SECONDS_FOR_AN_OPINION = 3.0, 1.0
 
 
 def limits_for_tests(limits: JobLimits) -> JobLimits:
-    """What pytest, the tests' own work and their half of the crossing may use."""
+    """Return the limits on pytest, the tests' own work and their half of the link."""
     memory = 2 * limits.memory + 512 * MB
     return replace(limits, cpu=10 + 10 * limits.cpu, memory=memory, result=_NOTES_BYTES)
 
 
 class SuiteSandbox(Sandbox):
-    """Also runs jobs whose probe is `SUITE`, and whose options describe one.
+    """Is a sandbox that also runs suites: jobs whose probe is `SUITE`.
 
     The tests' process may read all of `folder` but `answers`, and what is `private` inside it.
     """
@@ -57,7 +57,7 @@ class SuiteSandbox(Sandbox):
         self._folder = os.path.realpath(folder)
         self._for_tests = TestsSandbox(self, python, self._folder, [*answers, *self._private])
         self._for_programs: list[_ProgramSandbox] = []
-        self._pair: _Pair | None = None
+        self._pair: _ProcessPair | None = None
         self._service: ProgramService | None = None
 
     def close(self) -> None:
@@ -147,7 +147,6 @@ class SuiteSandbox(Sandbox):
             "given": list(self._links.values()),
             "shared_modules": [*shared, job.program.setup.name] if job.program.setup else shared,
             "pieces": [piece.source for piece in pieces],
-            "own_pieces": len(job.program.pieces),
             "sources": {
                 name: decoded(data).text.replace("\r\n", "\n")
                 for name, data in job.files.items()
@@ -165,7 +164,7 @@ class SuiteSandbox(Sandbox):
         students_request: dict[str, Any],
         heavy: Sequence[str] = (),
         service: Sequence[int] = (),
-    ) -> "_Pair":
+    ) -> "_ProcessPair":
         limits = limits_for_tests(job.limits)
         tests = Job(Program("", (), imports=tuple(heavy)), limits=limits, probe=SUITE)
         (from_tests, to_student), (from_student, to_tests) = os.pipe(), os.pipe()
@@ -181,12 +180,12 @@ class SuiteSandbox(Sandbox):
         finally:
             for descriptor in (from_tests, to_student, from_student, to_tests):
                 os.close(descriptor)
-        return _Pair(student, examiner, limits)
+        return _ProcessPair(student, examiner, limits)
 
     def _is_data(self, name: str, job: Job) -> bool:
-        """Whether the tests should find this entry of their folder by a relative path."""
+        """Return whether the tests should find this entry of their folder by a relative path."""
         mentioned = name.partition(".")[0] in job.options["words"]
-        needed = any(one.partition("/")[0] == name for one in job.options["files"])
+        needed = any(file.partition("/")[0] == name for file in job.options["files"])
         return (mentioned or needed) and not name.endswith(".py")
 
 
@@ -215,7 +214,7 @@ def _only_verdicts(replies: Replies) -> Replies:
 
 
 class TestsSandbox(Sandbox):
-    """Shares the student's working folder, so that each finds the files that the other writes."""
+    """Runs the tests in the student's working folder, so that each finds the other's files."""
 
     account = TESTS
 
@@ -229,14 +228,14 @@ class TestsSandbox(Sandbox):
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
-        """A worker starts pytest once, with the settings of the first suite that is run."""
+        """Have a worker start pytest once, with the settings of the first suite that is run."""
         return {**super()._settings, "get_ready": (_LAUNCH, self._folder, self.pytest_settings)}
 
     @cached_property
     def _access(self) -> Access:
         data, folder = map(Path, self._given.values()), self._folder
         usual = plan_access(self.interpreter, self._scratch.path, data, self._private)
-        hidden = (one for one in usual.hidden if one != folder and not lies_inside(folder, one))
+        hidden = (path for path in usual.hidden if path != folder and not lies_inside(folder, path))
         return replace(usual, roots=(*usual.roots, folder), hidden=tuple(hidden))
 
 
@@ -266,8 +265,8 @@ class _ProgramSandbox(Sandbox):
         return self._start(job, {**nothing, "serve": _PROGRAM, "command": command}, channel)
 
 
-class _Pair(Wrapped):
-    """The student's process as `watch` sees it: busy while the tests are, and done with them."""
+class _ProcessPair(Wrapped):
+    """Shows `watch` the student's process as busy while the tests are, and as done with them."""
 
     def __init__(self, student: Process, tests: Process, limits: JobLimits) -> None:
         super().__init__(student)

@@ -1,4 +1,4 @@
-"""Starting Python for tests that call `subprocess`, since no confined process can start another.
+"""This module starts Python for tests that call `subprocess`, as no confined process can.
 
 The tests' process asks for a program over a pipe (`child/suites/starting.py`). The program runs
 confined as a student's process (`child/suites/program.py`), and its streams are relayed from here.
@@ -36,7 +36,7 @@ _SECONDS_TO_START, _SECONDS_TO_END = 0.02, 10
 
 
 class Wrapped(Process):
-    """A process with more to it than `watch` knows. What is not overridden goes to `inner`."""
+    """Adds to a process that `watch` follows. What is not overridden goes to `inner`."""
 
     def __init__(self, inner: Process) -> None:
         self.inner = inner
@@ -63,7 +63,7 @@ class ProgramService:
         self.job, self.scratch = job, scratch
         self._launchers = launchers
         self._free = list(launchers)
-        self._programs: dict[int, _Program] = {}
+        self._programs: dict[int, _StartedProgram] = {}
         self.needs_another_launcher = False
         self.fault: Exception | None = None
         (from_us, to_tests), (from_tests, to_us) = os.pipe(), os.pipe()
@@ -78,7 +78,7 @@ class ProgramService:
 
     @property
     def cpu(self) -> float:
-        """The CPU time of the programs that came to an end by themselves."""
+        """Return the CPU time of the programs that came to an end by themselves."""
         return sum(program.cpu for program in self._programs.values())
 
     def close(self) -> None:
@@ -99,7 +99,7 @@ class ProgramService:
         self._free.append(launcher)
 
     def _listen(self, descriptor: int) -> None:
-        """Tests that run beside a student's code may send anything, which only ends the service."""
+        """Obey the tests' messages. A bad one, which a student may have sent, ends the service."""
         room = _MOST_ASKED_BYTES
         bad_message = (ValueError, TypeError, LookupError, OverflowError, RecursionError)
         with open(descriptor, "rb") as incoming, suppress(*bad_message):
@@ -126,7 +126,7 @@ class ProgramService:
         if spent > _TIMES_THE_WALL * self.job.limits.wall:
             self.tell("refused", number, f"its programs have already run for {spent:.0f} s")
         elif self._free:
-            self._programs[number] = _Program(self, number, self._free.pop(), command)
+            self._programs[number] = _StartedProgram(self, number, self._free.pop(), command)
             self.tell("started", number)
         elif len(self._launchers) < MOST_AT_ONCE:
             self.needs_another_launcher = True
@@ -135,7 +135,7 @@ class ProgramService:
 
 
 class Served(Wrapped):
-    """A suite's process, which is busy while one of its programs runs and is charged for them."""
+    """Shows a suite's process as busy while one of its programs runs, and charges it for them."""
 
     def __init__(self, inner: Process, service: ProgramService) -> None:
         super().__init__(inner)
@@ -159,8 +159,8 @@ class Served(Wrapped):
         return replace(ended, cpu=ended.cpu + self._service.cpu)
 
 
-class _Program(Wrapped):
-    """One run of Python, which a thread of its own holds to the job's limits.
+class _StartedProgram(Wrapped):
+    """Holds one run of Python to the job's limits, on a thread of its own.
 
     `spent` is the time that it has worked or waited, without any wait for a core. The tests'
     time-outs go by that, so that they do not depend on the machine's load.
@@ -183,7 +183,7 @@ class _Program(Wrapped):
         self.thread = _on_a_thread(self._run, launcher, command)
 
     def send_signal(self, which: int) -> None:
-        """Until `finish`, the process is not reaped, so its id can be no other's."""
+        """Signal the program. It is not reaped until `finish`, so its id can be no other's."""
         with self._signalling:
             self.is_killed |= which == _KILL
             self._signals.append(which)

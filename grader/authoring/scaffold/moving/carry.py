@@ -1,4 +1,4 @@
-"""Telling what an instructor has, and trying the tests that were carried over on its solution."""
+"""This module tells which tool an assignment comes from, and tries its tests on the solution."""
 
 import math
 import tempfile
@@ -28,24 +28,27 @@ _MEMORY_MB = 2048
 
 
 def carry_over(source: Path, python: str | None) -> tuple[dict[str, bytes], list[str]] | None:
-    """An assignment's files, and notes on it. None for a file that comes with no tests."""
+    """Return an imported assignment's files and notes, or None for a file that has no tests."""
     imported = _read(source, python)
     if imported is None:
         return None
     if not imported.questions:
         raise GraderError(f"{source}: has no question with tests or points. Add one first.")
-    _weigh(imported, python)
-    slowest = _try(imported, python) if any(_suites(imported)) else 0
+    _fill_in_marks(imported, python)
+    slowest = _try_on_the_solution(imported, python) if any(_suites(imported)) else 0
     text = _rubric(imported, max(_LEAST_CPU, math.ceil(_TIMES_THE_SOLUTION * slowest)))
-    criteria = [one for q in imported.questions.values() for one in q["criteria"].values()]
+    criteria = [
+        criterion for q in imported.questions.values() for criterion in q["criteria"].values()
+    ]
     total, tested = (
-        round(sum(one["marks"] for one in criteria if key in one), 4) for key in ("marks", "tests")
+        round(sum(criterion["marks"] for criterion in criteria if key in criterion), 4)
+        for key in ("marks", "tests")
     )
     notes = [
         f"{count(len(imported.questions), 'question')}: {total:g} marks, {tested:g} from tests."
     ]
     if imported.lost:
-        notes += ["Not carried over, or to be checked:", *(f"  {one}" for one in imported.lost)]
+        notes += ["Not carried over, or to be checked:", *(f"  {loss}" for loss in imported.lost)]
     return {**imported.files, RUBRIC: text}, notes
 
 
@@ -65,14 +68,14 @@ def _read_folder(folder: Path, source: Path, python: str | None) -> Imported:
         return read_check50(folder)
     paths = [path for path in files_in(folder) if path.suffix.lower() == ".ipynb"]
     imported = _read_notebooks(
-        folder, [Notebook.read(one) for one in paths if one.parent == folder]
+        folder, [Notebook.read(path) for path in paths if path.parent == folder]
     )
     if imported is None and is_ok_project(folder):
         return read_ok_project(folder)
     if imported is None:
-        inner = {one.parent for one in paths if is_nbgrader(Notebook.read(one))}
-        inner = {one for one in inner if "source" in one.resolve().parts} or inner
-        if names := sorted(one.relative_to(folder).as_posix() for one in inner)[:5]:
+        inner = {path.parent for path in paths if is_nbgrader(Notebook.read(path))}
+        inner = {parent for parent in inner if "source" in parent.resolve().parts} or inner
+        if names := sorted(parent.relative_to(folder).as_posix() for parent in inner)[:5]:
             raise GraderError(
                 f"{source}: is above an assignment. Give one: {listing(names, 'or')}."
             )
@@ -85,7 +88,7 @@ def _read_notebooks(source: Path, notebooks: list[Notebook]) -> Imported | None:
     for recognises, read in ((is_otter, read_otter), (is_nbgrader, read_nbgrader)):
         if own := list(filter(recognises, notebooks)):
             imported = read(source, own)
-            others = (one.path.name for one in notebooks if one not in own)
+            others = (notebook.path.name for notebook in notebooks if notebook not in own)
             imported.lost += [
                 f"{name}: has nothing to grade, so it is left out." for name in others
             ]
@@ -98,7 +101,7 @@ def _unpacked(path: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         try:
             with zipfile.ZipFile(path) as archive:
-                if sum(one.file_size for one in archive.infolist()) > _LARGEST_ZIP:
+                if sum(member.file_size for member in archive.infolist()) > _LARGEST_ZIP:
                     raise zipfile.BadZipFile("it holds over 1 GiB")
                 archive.extractall(scratch)
         except Exception as error:  # Each method of compression has errors of its own.
@@ -106,14 +109,18 @@ def _unpacked(path: Path) -> Iterator[Path]:
                 f"{path}: cannot be unpacked: {error}. Give it as a folder."
             ) from None
         files = files_in(Path(scratch))
-        tops = {one.relative_to(scratch).parts[0] for one in files} - {"tests"}
+        tops = {file.relative_to(scratch).parts[0] for file in files} - {"tests"}
         inner = Path(scratch, *tops) if len(tops) == 1 else Path(scratch)
-        yield inner if all(inner in one.parents for one in files) else Path(scratch)
+        yield inner if all(inner in file.parents for file in files) else Path(scratch)
 
 
 def _suites(imported: Imported) -> Iterator[tuple[str, str, Json]]:
     for name, question in imported.questions.items():
-        yield from ((name, key, one) for key, one in question["criteria"].items() if "tests" in one)
+        yield from (
+            (name, key, criterion)
+            for key, criterion in question["criteria"].items()
+            if "tests" in criterion
+        )
 
 
 def _rubric(imported: Imported, cpu: int) -> bytes:
@@ -130,9 +137,13 @@ def _grader(imported: Imported, python: str | None) -> Iterator[Grader]:
         yield grader
 
 
-def _weigh(imported: Imported, python: str | None) -> None:
-    """A file with no marks yet gets its tests' weights, or else a mark for each test."""
-    unset = [(name, key, one) for name, key, one in _suites(imported) if one["marks"] is None]
+def _fill_in_marks(imported: Imported, python: str | None) -> None:
+    """Give each file of tests that has no marks yet its tests' weights, or a mark for each test."""
+    unset = [
+        (name, key, criterion)
+        for name, key, criterion in _suites(imported)
+        if criterion["marks"] is None
+    ]
     if not unset:
         return
     for _, _, criterion in unset:
@@ -164,7 +175,7 @@ def _weigh(imported: Imported, python: str | None) -> None:
                 del criteria[key]
 
 
-def _try(imported: Imported, python: str | None) -> float:
+def _try_on_the_solution(imported: Imported, python: str | None) -> float:
     """List the tests that the solution fails, and give the most CPU that any other took."""
     slowest = 0.0
     with _grader(imported, python) as grader:

@@ -1,4 +1,4 @@
-"""Reading a folder of CS50's check50: one question, with a mark for each check."""
+"""This module reads a folder of check50's checks as one question, with a mark for each check."""
 
 import re
 from pathlib import Path
@@ -19,11 +19,11 @@ _OTHER_CHECKS = re.compile(r"""import_checks\(\s*["']([^"']+)""")
 _LOOKED_FOR = re.compile(r"""(?:exists\(\s*["']|python3? +)([\w/-]+\.py)\b""")
 
 
-class _Reader(yaml.SafeLoader):
+class _SettingsLoader(yaml.SafeLoader):
     """Reads `!require a.py` as the pair ("require", "a.py"), and likewise the other tags."""
 
 
-_Reader.add_multi_constructor("!", lambda _, tag, node: (tag, node.value))
+_SettingsLoader.add_multi_constructor("!", lambda _, tag, node: (tag, node.value))
 
 
 def is_check50(folder: Path) -> bool:
@@ -57,10 +57,10 @@ def read_check50(folder: Path) -> Imported:
 
 
 def _settings(folder: Path) -> dict[str, Any]:
-    """The `check50` section of the folder's settings, which is empty if it has none."""
+    """Return the `check50` section of the folder's settings, which is empty if there is none."""
     for path in filter(Path.is_file, (folder / name for name in _SETTINGS)):
         try:
-            content = yaml.load(read_text(path), _Reader)
+            content = yaml.load(read_text(path), _SettingsLoader)
         except yaml.YAMLError as error:
             cause = " ".join(str(error).split())
             raise GraderError(f"{path}: is not valid YAML: {cause}. Fix it.") from None

@@ -1,4 +1,4 @@
-"""An assignment that is being carried over, and the notebooks that it is read from."""
+"""This module holds an assignment that is being imported, and reads the notebooks it comes from."""
 
 import json
 import keyword
@@ -22,7 +22,10 @@ _CLUTTER = ("__pycache__", "__MACOSX", "venv", "site-packages")
 
 @dataclass
 class Imported:
-    """`questions` are the rubric's, as plain data. `lost` says what could not be carried over."""
+    """Collects the rubric and the files of an assignment while it is being imported.
+
+    `questions` are the rubric's, as plain data. `lost` says what could not be carried over.
+    """
 
     title: str
     questions: dict[str, Json] = field(default_factory=dict)
@@ -43,7 +46,7 @@ class Imported:
 
 @dataclass(frozen=True)
 class Notebook:
-    """Each of `cells` has `metadata`, and its `source` as one string."""
+    """Holds an instructor's notebook. Each cell has `metadata`, and its `source` as one string."""
 
     path: Path
     metadata: Json
@@ -56,16 +59,16 @@ class Notebook:
             content, as_graded = read_notebook(text), notebook_cells(text)
         except UnreadableError as error:
             raise GraderError(f"{path}: {str(error).partition('. ')[0]}. Save it again.") from None
-        cells = list(map(_regular, content["cells"], as_graded))
+        cells = list(map(_readable_cell, content["cells"], as_graded))
         return cls(path, _mapping(content.get("metadata")), cells)
 
     @property
     def code(self) -> str:
-        return "\n".join(one["source"] for one in self.cells if one["cell_type"] == "code")
+        return "\n".join(cell["source"] for cell in self.cells if cell["cell_type"] == "code")
 
     @property
     def module(self) -> str:
-        """What tests import it as: its name as an identifier that means nothing else."""
+        """Return the notebook's name as an identifier that means nothing else in its code."""
         name = re.sub(r"\W+", "_", self.path.stem.lower()).strip("_")
         name = name if name.isidentifier() else f"_{name}"
         used = re.search(rf"""(?<![\w"'/]){name}\b""", self.code)
@@ -77,18 +80,17 @@ class Notebook:
             raise GraderError(f"{self.path}: is in {language}, and only Python can be graded.")
 
     def with_cells(self, cells: list[Json]) -> str:
-        """The file of this notebook with other cells, none of which has been run."""
-        cells = list(map(_unrun, cells))
+        """Return the text of this notebook's file with other cells, none of which has been run."""
+        cells = list(map(_without_outputs, cells))
         metadata = {
-            key: one for key, one in self.metadata.items() if key.startswith(("kernel", "lang"))
+            key: value for key, value in self.metadata.items() if key.startswith(("kernel", "lang"))
         }
         content = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
         return json.dumps(content, indent=1) + "\n"
 
-    def files_beside(self, others: Iterable[str] = ()) -> Iterator[Path]:
-        """Those that its code names or imports, and any data that its text names."""
-        code = "\n".join([self.code, *(f"'{one}'" for one in others)])
-        text = "\n".join(one["source"] for one in self.cells)
+    def files_beside(self) -> Iterator[Path]:
+        """Yield the files beside the notebook that its code or its text names or imports."""
+        code, text = self.code, "\n".join(cell["source"] for cell in self.cells)
         for entry in sorted(self.path.parent.iterdir()):
             name, stem = re.escape(entry.name), re.escape(entry.name.removesuffix(".py"))
             named = rf"""["' ](\./)?{name}["'/]|^\s*(from|import|%run) +{stem}\b"""
@@ -97,8 +99,8 @@ class Notebook:
                 yield from files_in(entry) if entry.is_dir() else [entry]
 
 
-def _regular(saved: Any, as_graded: Cell) -> Json:
-    """A cell as it was saved, or as grading reads it if it is of an old format or damaged."""
+def _readable_cell(saved: Any, as_graded: Cell) -> Json:
+    """Return a cell as it was saved, or as grading reads it if it is old or damaged."""
     match saved:
         case {"cell_type": "code" | "markdown" | "raw", "source": str() | list() as lines}:
             source = "".join(map(str, lines)).replace("\r\n", "\n")
@@ -110,8 +112,8 @@ def _mapping(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def _unrun(cell: Json) -> Json:
-    """Without its outputs, or a picture that went with an answer which was taken out."""
+def _without_outputs(cell: Json) -> Json:
+    """Return a cell without its outputs, and without a picture that its text no longer shows."""
     kept = {key: cell[key] for key in ("cell_type", "metadata", "source")}
     if cell["cell_type"] == "code":
         return {**kept, "outputs": [], "execution_count": None}
@@ -122,13 +124,13 @@ def _unrun(cell: Json) -> Json:
 
 def files_in(folder: Path) -> list[Path]:
     def is_clutter(path: Path) -> bool:
-        return any(one[0] == "." or one in _CLUTTER for one in path.relative_to(folder).parts)
+        return any(part[0] == "." or part in _CLUTTER for part in path.relative_to(folder).parts)
 
     return sorted(path for path in folder.rglob("*") if path.is_file() and not is_clutter(path))
 
 
 def unused_name(words: str, taken: Container[str] = ()) -> str:
-    """A name for a question or a criterion."""
+    """Make a name for a question or a criterion from these words, unlike any that is `taken`."""
     first = name = re.sub(r"[^A-Za-z0-9_-]+", "_", words).strip("_-")[:48] or "q"
     number = 1
     while name in taken:

@@ -1,4 +1,4 @@
-"""Reading nbgrader's source notebooks."""
+"""This module imports nbgrader's source notebooks."""
 
 import ast
 import re

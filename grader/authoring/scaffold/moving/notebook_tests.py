@@ -1,4 +1,4 @@
-"""Writing a notebook's tests to their files, with what each shares with the student's cells.
+"""This module writes a notebook's tests to files, with the names they share with its cells.
 
 In their own tool, tests and answers have one set of names. Here the tests have their own process,
 and the instructor's notebook shows which names must pass between the two.

@@ -1,4 +1,4 @@
-"""Reading a project of Berkeley's `ok`: a `.ok` file, Python sources, and their tests."""
+"""This module imports a project of Berkeley's `ok`: a `.ok` file, its sources and their tests."""
 
 import ast
 import json

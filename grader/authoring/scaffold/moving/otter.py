@@ -1,4 +1,4 @@
-"""Reading Otter's master notebooks, and released notebooks with their tests."""
+"""This module imports Otter's master notebooks, and released notebooks with their tests."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Reading Otter's test cases in each of their forms, and making criteria of them."""
+"""This module reads Otter's test cases in each of their forms, and makes criteria of them."""
 
 import ast
 import re

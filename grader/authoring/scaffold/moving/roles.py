@@ -1,4 +1,4 @@
-"""What a file's name says that it is for, which running the tests cannot show.
+"""This module tells from a file's name what it is for, which running the tests cannot show.
 
 `a_solution.py` and `solution/a.py` solve the module `a`, and `starter/a.py` is handed out for it.
 """
@@ -29,7 +29,7 @@ def without_role(stem: str) -> str:
 
 
 def copies_of(module: str, paths: Iterable[str]) -> list[str]:
-    """Give the files that may be `module`, the least deep first."""
+    """Return the files that may be a version of `module`, the least deep first."""
     *packages, last = module.split(".")
 
     def is_copy(path: Path) -> bool:
@@ -40,7 +40,7 @@ def copies_of(module: str, paths: Iterable[str]) -> list[str]:
 
 
 def solution_and_starter(module: str, paths: list[str], is_alone: bool) -> dict[str, str]:
-    """Give a module's `reference` and `starter`. If it `is_alone`, `solution.py` is its own."""
+    """Return a module's `reference` and `starter`. If it `is_alone`, `solution.py` solves it."""
     copies = copies_of(module, paths)
     starters = [path for path in copies if is_unsolved(path, module)]
     solved = [path for path in copies if is_solved(path, module) and path not in starters]
@@ -54,6 +54,6 @@ def solution_and_starter(module: str, paths: list[str], is_alone: bool) -> dict[
 
 
 def _has_word(kind: re.Pattern[str], path: str, module: str) -> bool:
-    """Whether a file's path has a word of this kind, other than in its module's own name."""
+    """Return whether a file's path has a word of this kind, outside its module's own name."""
     folder, _, file = path.lower().rpartition("/")
     return bool(kind.search(f"{folder}/{file.replace(module.rpartition('.')[2].lower(), '', 1)}"))

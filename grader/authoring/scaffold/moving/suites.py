@@ -1,4 +1,4 @@
-"""Reading a folder of test files, such as a Gradescope autograder's source."""
+"""This module imports a folder of test files, such as the source of a Gradescope autograder."""
 
 import re
 from collections.abc import Iterable
@@ -69,7 +69,7 @@ def read_suites(folder: Path, title: str, python: str | None) -> Imported:
 
 
 class _Folder:
-    """An instructor's folder, whose files go by their paths within it.
+    """Sorts the files of an instructor's folder, which go by their paths within it.
 
     Which files the tests use is seen by running them. Only which is a solution goes by name.
     """
@@ -101,7 +101,7 @@ class _Folder:
             self._survey(self.modules)
 
     def seen(self, kind: str, by: Iterable[str] | None = None, test_file: str = "") -> list[str]:
-        """What was seen to be done in this way, by one of these files or by any."""
+        """Return what the tests were seen to use in this way, from one of the files `by` or any."""
         doers = None if by is None else set(by)
         found = (
             sighting.what
@@ -156,7 +156,7 @@ class _Folder:
         return max(self.modules, key=rank)
 
     def for_the_tests(self) -> list[str]:
-        """The tests, the code that they may import, and all that may be their data."""
+        """Return the files of tests, the code that they may import, and all their likely data."""
         private = {name for module in self.modules for name in self._copies(module)}
         private.update(name for m in self.modules for name in self._parts_of_the_solution(m))
         private.update(name for name in self._code if self._has_a_role(name))
@@ -177,7 +177,7 @@ class _Folder:
         return placed
 
     def _placements(self, modules: Iterable[str]) -> dict[str, str]:
-        """For each module's own path, the solution that lies elsewhere or under another name."""
+        """Map each module's own path to its solution, if that has another folder or name."""
         found = {self._file_of(m): self._solution_and_starter(m).get("reference") for m in modules}
         return {
             place: name
@@ -224,7 +224,7 @@ class _Folder:
         return bool(is_for_tests) or Path(name).stem in ("conftest", "__init__")
 
     def _module_of(self, file: str) -> str:
-        """The name by which a file was imported: dotted if the tests spell it so."""
+        """Return the name by which a file was imported, dotted if the tests spell it so."""
         parts = Path(file).with_suffix("").parts
         texts = "\n".join(self.texts[name] for name in self.tests)
         for start in range(len(parts) - 1):
@@ -234,7 +234,7 @@ class _Folder:
         return parts[-1]
 
     def _file_of(self, module: str) -> str:
-        """The path at which the tests found a module, or else would find it."""
+        """Return the path at which the tests found a module, or else would find it."""
         found = (name for name in self.seen("ran") if self._module_of(name) == module)
         return next(found, module.replace(".", "/") + ".py")
 
@@ -247,7 +247,7 @@ class _Folder:
         return [*map(self._module_of, files), *self.seen("lacked", None, test_file)]
 
     def _run_by(self, files: Iterable[str]) -> list[str]:
-        """These files, and the folder's other files that they import, directly or not."""
+        """Return these files, and the folder's other files that they import, directly or not."""
         found = list(files)
         for name in found:
             uses = (other for other in self.seen("ran") if self._imports(name, other))
@@ -255,7 +255,10 @@ class _Folder:
         return found
 
     def _imports(self, name: str, other: str) -> bool:
-        """A module runs only for its first importer, so that of the solution is also read."""
+        """Return whether the file `name` imports the file `other`.
+
+        A module runs only for its first importer, so the solution's text is searched as well.
+        """
         module = self._module_of(name)
         solution = self._solution_and_starter(module).get("reference", name)
         statement = rf"(?m)^\s*(from|import) .*\b{re.escape(Path(other).stem)}\b"
@@ -263,7 +266,7 @@ class _Folder:
         return bool(is_spelt) or other in self.seen("ran", [name])
 
     def _parts_of_the_solution(self, module: str) -> list[str]:
-        """The other files that a module's solution imports, and that students must write too."""
+        """Return the other files that a module's solution imports, and students must write too."""
         own = set(map(self._file_of, self.modules))
         is_apart = self._are_stated or "starter" in self._solution_and_starter(module)
         parts = []
@@ -280,7 +283,7 @@ class _Folder:
         return f"{package}/{file}" if package and f"{package}/" in name else file
 
     def _given(self, tests: list[str]) -> list[str]:
-        """The files that the solution imported or read in these tests, and no student writes."""
+        """Return the files that the solution used in these tests, and no student writes."""
         own = list(map(self._file_of, self.modules))
         solution = self._run_by(own)
         parts = {Path(name).name for m in self.modules for name in self._parts_of_the_solution(m)}
@@ -300,7 +303,7 @@ class _Folder:
         ]
 
     def _oracles(self, test_file: str = "") -> list[str]:
-        """The solutions that tests import under their own names, to compare students' code with."""
+        """Return the solutions that tests import by their own names, to compare answers with."""
         own = set(map(self._file_of, self.modules))
         ran = self.seen("ran", None, test_file)
         return [

@@ -1,4 +1,4 @@
-"""Running files of tests on an instructor's solution, to see which other files they use."""
+"""This module runs tests on an instructor's solution, to see which other files they use."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ _LIMITS = {"cpu": 120, "memory_mb": 2048}
 
 @dataclass(frozen=True)
 class FileUse:
-    """One thing that the code of the file `by` did while the tests of `test_file` ran.
+    """Records one thing that the file `by` did while the tests of `test_file` ran.
 
     It `ran`, `started`, `read` or `wrote` the file `what`, or `lacked` a module of that name.
     A file was `passed` if a test gave its name to such a module, which has no solution to open it.

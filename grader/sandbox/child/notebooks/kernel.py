@@ -1,4 +1,4 @@
-"""The student's process, which runs the notebook's cells and holds their names."""
+"""This module is the student's process, which runs the notebook's cells and holds their names."""
 
 from __future__ import annotations
 
@@ -111,7 +111,7 @@ class Kernel:
 
 
 class KernelEnd(StudentEnd):
-    """The student's end of the link, which also runs cells and gives the values of their names."""
+    """Is the student's end of the link, and also runs cells and gives their names' values."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         super().__init__(request, loader, reply)
@@ -139,7 +139,7 @@ class KernelEnd(StudentEnd):
             self._is_in_a_cell = False
 
     def write(self, stream: str, text: str) -> None:
-        """Only what is printed during a test is of use to the tests."""
+        """Pass on what the code prints during a test. The tests have no use for a cell's output."""
         if not self._is_in_a_cell:
             super().write(stream, text)
 
@@ -174,13 +174,13 @@ class _KernelLedger(Ledger):
 
 
 def _offered(value: Any) -> tuple[str, Any]:
-    """A library's module goes by its name, since the tests import their own."""
+    """Return a value to send, or the name of a library's module, which the tests import."""
     if type(value) is types.ModuleType and library.is_library(value.__name__):
         return "module", value.__name__
     return "value", value
 
 
-class _Checker:
+class _IdleChecks:
     """Stands for Otter's or OK's `Notebook`. Its checks are run by the tests' process."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
@@ -195,4 +195,4 @@ class _Checker:
 def _stand_in_for_checkers() -> None:
     for name in ("otter", "client", "client.api", "client.api.notebook"):
         module = sys.modules[name] = types.ModuleType(name)
-        vars(module).update(Notebook=_Checker, __version__="7.0.0")
+        vars(module).update(Notebook=_IdleChecks, __version__="7.0.0")

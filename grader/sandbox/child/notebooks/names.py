@@ -1,4 +1,4 @@
-"""The names that tests see: their own, and behind those the notebook's in the other process."""
+"""This module holds the names that tests see: their own, and behind those the notebook's."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ _ABSENT = object()
 _SEEING_THROUGH_MIRRORS = {"isinstance": is_instance, "issubclass": is_subclass}
 
 
-class Names(dict):  # type: ignore[type-arg]
-    """The tests' globals. The dictionary itself holds what they have bound.
+class NamesForTests(dict):  # type: ignore[type-arg]
+    """Acts as the tests' globals. The dictionary itself holds what they have bound.
 
     Of two bindings of a name, a test sees the later. But only `answers` may take the place of a
     builtin, of something `given`, or of what a test bound, or a student could replace the tools
@@ -69,7 +69,7 @@ class Names(dict):  # type: ignore[type-arg]
             value = self[name]
             if self._passed_on.get(name, _ABSENT) is value:
                 continue
-            is_module = type(value) is _StandIn or (
+            is_module = type(value) is _KernelModule or (
                 type(value) is types.ModuleType and library.is_library(value.__name__)
             )
             yield ("bind_module", name, value.__name__) if is_module else ("bind", name, value)
@@ -136,11 +136,11 @@ class Names(dict):  # type: ignore[type-arg]
 
     def copy(self) -> Any:
         """Give names for a doctest, whose own bindings end with it."""
-        return _Layer(self)
+        return _DoctestNames(self)
 
 
-class _Layer(dict):  # type: ignore[type-arg]
-    def __init__(self, below: Names) -> None:
+class _DoctestNames(dict):  # type: ignore[type-arg]
+    def __init__(self, below: NamesForTests) -> None:
         super().__init__(__name__="__main__", __builtins__=below["__builtins__"])
         self._below = below
 
@@ -161,9 +161,9 @@ class _Layer(dict):  # type: ignore[type-arg]
 
 
 class _Builtins(dict):  # type: ignore[type-arg]
-    """A class's body reads its globals as a plain dictionary, and then turns to this."""
+    """Finds the tests' names for a class's body, which reads its globals as a plain dict."""
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: NamesForTests) -> None:
         # Python finds these without asking the mapping.
         super().__init__(__import__=__import__, __build_class__=__build_class__)
         self._names = names
@@ -172,7 +172,7 @@ class _Builtins(dict):  # type: ignore[type-arg]
         return self._names[name]
 
 
-def as_main_module(names: Names) -> types.ModuleType:
+def as_main_module(names: NamesForTests) -> types.ModuleType:
     """Make the module `__main__`, through which tests patch the notebook's names."""
 
     class Main(types.ModuleType):
@@ -192,8 +192,8 @@ def as_main_module(names: Names) -> types.ModuleType:
     return Main("__main__")
 
 
-class _StandIn(types.ModuleType):
-    """A module of the student's process."""
+class _KernelModule(types.ModuleType):
+    """Stands for a module of the student's process."""
 
     link: Any
 
@@ -213,17 +213,17 @@ class _StandIn(types.ModuleType):
 
 
 def _theirs(module: types.ModuleType) -> Any:
-    return _StandIn.link.ask("library", module.__name__)
+    return _KernelModule.link.ask("library", module.__name__)
 
 
 class NotebookModules:
     """Lets tests import pyplot, which holds the notebook's figures, and the student's own files."""
 
     def __init__(self, link: Any) -> None:
-        _StandIn.link, self._folder = link, os.getcwd()
+        _KernelModule.link, self._folder = link, os.getcwd()
         sys.path.remove(self._folder)
         sys.meta_path.append(self)
-        sys.modules[PYPLOT] = _StandIn(PYPLOT)
+        sys.modules[PYPLOT] = _KernelModule(PYPLOT)
         if "matplotlib" in sys.modules:
             vars(sys.modules["matplotlib"])["pyplot"] = sys.modules[PYPLOT]
 
@@ -233,7 +233,7 @@ class NotebookModules:
         return ModuleSpec(name, loader) if is_theirs else None
 
     def create_module(self, spec: ModuleSpec) -> types.ModuleType:
-        return _StandIn(spec.name)
+        return _KernelModule(spec.name)
 
     def exec_module(self, module: types.ModuleType) -> None:
         names = dir(_theirs(module))

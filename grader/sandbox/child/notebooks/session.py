@@ -1,4 +1,4 @@
-"""Going through a notebook's steps in order, and telling the grading process how each went.
+"""This module goes through a notebook's steps in order, and reports how each went.
 
 A step is one of the student's cells or one test. `judging/notebook_runs.py` reads the notes.
 """
@@ -21,7 +21,7 @@ from ..suites.examiner import Examiner
 from ..suites.folder import WorkingFolder
 from ..suites.mirrors import is_instance, is_subclass
 from .kernel import Kernel
-from .names import Names, NotebookModules, as_main_module
+from .names import NamesForTests, NotebookModules, as_main_module
 from .settings import Generators, adopt_settings
 from .shell import the_shell
 from .styles import STYLES, TEST_PREFIX, TestEnding
@@ -66,21 +66,21 @@ class Beside:
 
     def _run_test(self, number: int, step: dict[str, Any]) -> dict[str, Any]:
         self._kernel.begin_test(step["seconds"])
-        trial = self._try(number, step)
+        ending = self._try(number, step)
         interrupted, cpu = self._kernel.end_test()
-        return {**self._outcome(trial), "interrupted": interrupted, "cpu": cpu}
+        return {**self._outcome(ending), "interrupted": interrupted, "cpu": cpu}
 
     def _try(self, number: int, step: dict[str, Any]) -> TestEnding:
         style = next(name for name in STYLES if step.get(name))
         return STYLES[style](f"{TEST_PREFIX}{number}>", step, self._names)
 
-    def _outcome(self, trial: TestEnding) -> dict[str, Any]:
-        error, line = trial.error, trial.line[:_LONGEST_TEXT]
-        if error is None and not trial.complaint:
-            return {"kind": "passed", "score": trial.score, "is_lenient": trial.is_lenient}
+    def _outcome(self, ending: TestEnding) -> dict[str, Any]:
+        error, line = ending.error, ending.line[:_LONGEST_TEXT]
+        if error is None and not ending.complaint:
+            return {"kind": "passed", "score": ending.score, "is_lenient": ending.is_lenient}
         if error is not None and (raised := self._raised_by_the_notebook(error)):
             return {"kind": "raised", "line": line, "raised": raised}
-        lines = [trial.complaint]
+        lines = [ending.complaint]
         if error is not None:
             name = "" if isinstance(error, AssertionError) else f"{type(error).__name__}: "
             lines.insert(0, name + describe_error(error)[1])
@@ -129,7 +129,10 @@ class Apart(Beside):
         _exit(0)
 
     def _ask_the_kernel(self, operation: str, *arguments: Any, read: Callable[[Any], Any]) -> Any:
-        """The student's code may have changed the kernel, so its answer can be anything."""
+        """Ask the student's process, and stop the run if `read` cannot make sense of its answer.
+
+        The student's code may have changed the kernel, so its answer can be anything.
+        """
         try:
             return read(self._link.ask(operation, *arguments))
         except BaseException:
@@ -164,9 +167,9 @@ class Apart(Beside):
         )
         return {**outcome, "interrupted": interrupted, "cpu": cpu}
 
-    def _outcome(self, trial: TestEnding) -> dict[str, Any]:
-        outcome = super()._outcome(trial)
-        if outcome["kind"] == "wrong" and type(trial.error) is NameError and self._own.lacked:
+    def _outcome(self, ending: TestEnding) -> dict[str, Any]:
+        outcome = super()._outcome(ending)
+        if outcome["kind"] == "wrong" and type(ending.error) is NameError and self._own.lacked:
             return {"kind": "lacking", "text": self._own.lacked[-1]}
         return outcome
 
@@ -175,11 +178,11 @@ class Apart(Beside):
 
 
 class _NotebookExaminer(Examiner):
-    """Also passes on the tests' bindings, and keeps the random generators in step."""
+    """Is the tests' end of the link, and also shares their bindings and random generators."""
 
     def __init__(self, request: dict[str, Any], *callbacks: Any) -> None:
         super().__init__(request, *callbacks)
-        self.names = Names(self, request["suite"]["answers"], request["suite"]["patches"])
+        self.names = NamesForTests(self, request["suite"]["answers"], request["suite"]["patches"])
         self.left_for_the_notebook: list[str] = []
         self._generators = Generators()
 

@@ -1,4 +1,4 @@
-"""The state of libraries that a notebook and its tests would share in one kernel."""
+"""This module shares libraries' state between a notebook and its tests, as one kernel would."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""IPython's own shell, set up as Jupyter's kernel has it, with nothing drawn or displayed."""
+"""This module sets up IPython's shell as Jupyter's kernel has it, but with nothing displayed."""
 
 # IPython has few annotations.
 # mypy: allow-untyped-calls
@@ -32,7 +32,7 @@ class _Compiler(CachingCompiler):
 
 
 class _Unseen(DisplayPublisher):
-    """What a kernel displays goes to the browser, and so is no part of what it prints."""
+    """Drops what a cell displays, which goes to the browser and is no part of what it prints."""
 
     def publish(self, *arguments: Any, **keywords: Any) -> None:
         return
@@ -41,8 +41,11 @@ class _Unseen(DisplayPublisher):
         return
 
 
-class Shell(InteractiveShell):
-    """`assigned` and `imported` collect the names that statements bind, and `refused` commands."""
+class NotebookShell(InteractiveShell):
+    """Runs cells, and keeps their errors in place of showing them.
+
+    `assigned` and `imported` collect the names that statements bind, and `refused` commands.
+    """
 
     def __init__(self) -> None:
         self.assigned: list[str] = []
@@ -78,7 +81,7 @@ class Shell(InteractiveShell):
     showsyntaxerror = showindentationerror = showtraceback
 
     def system(self, cmd: str) -> None:
-        """No program can be started here, and in Jupyter a failed command raises nothing."""
+        """Note a `!` command, and run nothing. As in Jupyter, its failure raises no error."""
         if _INSTALLERS.isdisjoint(map(os.path.basename, cmd.split())):
             self.refused.append(cmd)
 
@@ -99,7 +102,7 @@ def the_shell() -> Any:
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     # Feedback may quote a warning, and the path of a file on this machine would only puzzle.
     vars(warnings)["formatwarning"] = lambda text, kind, *_: f"{kind.__name__}: {text}\n"
-    shell: Any = Shell.instance()
+    shell: Any = NotebookShell.instance()
     shell.display_formatter.active_types = ["text/plain"]
     if "matplotlib.pyplot" in sys.modules:
         shell.enable_matplotlib()

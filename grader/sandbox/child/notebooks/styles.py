@@ -1,4 +1,4 @@
-"""The three ways in which a notebook's test is written, each run as its own tool runs it."""
+"""This module runs a notebook's test in each of three styles, just as its own tool runs it."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _operands: deque[tuple[int, Any]] = deque(maxlen=2)
 
 @dataclass
 class TestEnding:
-    """What came of a test. It has failed if there is an `error` or a `complaint`.
+    """Records what came of a test. It has failed if there is an `error` or a `complaint`.
 
     `score` is the number that a cell ended with. `is_lenient` says that the test's own tool
     would have read a NumPy scalar differently.
@@ -63,15 +63,15 @@ def run_cell(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestEndi
 
 def run_doctest(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestEnding:
     """Run Otter's usual kind. Every example runs, and the first that fails is reported."""
-    checker, parser = _Checker(), doctest.DocTestParser()
+    checker, parser = _NumpyOutputChecker(), doctest.DocTestParser()
     examples = parser.get_doctest(test["doctest"], names, name, None, 0)
-    runner = _Runner(checker, verbose=False)
+    runner = _DoctestRunner(checker, verbose=False)
     try:
         with redirect_stderr(io.StringIO()):
             runner.run(examples, out=lambda text: None, clear_globs=False)
     except BaseException as error:
         return TestEnding(error)
-    return runner.trials[0] if runner.trials else TestEnding(is_lenient=checker.was_lenient)
+    return runner.endings[0] if runner.endings else TestEnding(is_lenient=checker.was_lenient)
 
 
 def run_function(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestEnding:
@@ -134,8 +134,8 @@ def _keep(line: int, value: Any) -> Any:
     return value
 
 
-class _Checker(doctest.OutputChecker):
-    """NumPy 2 shows `np.True_` and `np.int64(3)` where NumPy 1 shows `True` and `3`."""
+class _NumpyOutputChecker(doctest.OutputChecker):
+    """Lets NumPy 2's `np.True_` and `np.int64(3)` match the `True` and `3` of NumPy 1."""
 
     was_lenient = False
 
@@ -147,17 +147,17 @@ class _Checker(doctest.OutputChecker):
         return super().check_output(want, got, optionflags)
 
 
-class _Runner(doctest.DocTestRunner):
+class _DoctestRunner(doctest.DocTestRunner):
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
-        self.trials: list[TestEnding] = []
+        self.endings: list[TestEnding] = []
 
     def report_failure(self, out: Any, test: Any, example: doctest.Example, got: str) -> None:
         wanted, shown = (text.strip() or "nothing" for text in (example.want, got))
         complaint = f"It gave {shown[: 5 * _LONGEST_VALUE]}; expected {wanted}"
-        self.trials.append(TestEnding(None, complaint, example.source.strip()))
+        self.endings.append(TestEnding(None, complaint, example.source.strip()))
 
     def report_unexpected_exception(
         self, out: Any, test: Any, example: doctest.Example, exc_info: Any
     ) -> None:
-        self.trials.append(TestEnding(exc_info[1], "", example.source.strip()))
+        self.endings.append(TestEnding(exc_info[1], "", example.source.strip()))

@@ -1,4 +1,4 @@
-"""Imported by a worker, so that IPython starts once and not for each student."""
+"""A worker imports this module, so that IPython starts once and not for each student."""
 
 from .shell import the_shell
 

@@ -1,4 +1,4 @@
-"""Running an instructor's tests in one process, and the code that they test in another.
+"""This package runs an instructor's tests in one process, and the code under test in another.
 
 `session` runs pytest, where `standin` takes the place of the student's module. Each use of it
 goes over a `link`, whose two ends are `examiner` and `student`. A `ledger` turns what crosses

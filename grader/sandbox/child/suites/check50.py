@@ -1,4 +1,4 @@
-"""What checks import from CS50's check50, so that they run as tests and it need not be installed.
+"""This module provides what checks import from check50, so that they run as tests without it.
 
 A program runs as if at a terminal: its output and errors are one stream, and lines end in CR LF.
 """
@@ -56,7 +56,7 @@ class Missing(Failure):
 
 
 class Checks:
-    """The state of one file of checks, which lies in `folder`."""
+    """Runs the checks of one file, which lies in `folder`, and keeps what each left behind."""
 
     def __init__(self, programs: Programs, folder: str) -> None:
         self._programs, self._folder = programs, Path(folder)
@@ -171,7 +171,7 @@ class Checks:
 
 
 class Run:
-    """`check50.run`: a dialogue with a program. Each time-out is in the program's own seconds."""
+    """Talks with a program, as `check50.run` does. Time-outs are in the program's own seconds."""
 
     checks: ClassVar[Checks]
     programs: ClassVar[Programs]
@@ -239,7 +239,7 @@ class Run:
         return self
 
     def _show(self, stream: int, data: bytes) -> None:
-        """The second stream carries the reports of `program._Keyboard`."""
+        """Take in output or, on the second stream, a report of `program._TerminalInput`."""
         if stream == 1:
             self._shown += len(data)
             self._unread += self._decode(data).replace("\n", "\r\n")
@@ -247,7 +247,7 @@ class Run:
             self._reports = b"\n".join((self._reports + data).split(b"\n")[-2:])
 
     def _is_asking(self) -> bool:
-        """Whether it has read all that was typed and waits for more, and all its output is here."""
+        """Return whether the program waits for more input, and all of its output has arrived."""
         with suppress(ValueError, TypeError, RecursionError):
             typed, shown = json.loads(self._reports.rpartition(b"\n")[0])
             return bool(typed == self._typed and shown <= self._shown)
@@ -277,7 +277,7 @@ class Run:
 
 
 def _snapshot(folder: str) -> Snapshot:
-    """No link is followed, since a program may have made one that leads to an answer."""
+    """Copy all that a folder holds. No link is followed, since one may lead to an answer."""
     entries: Snapshot = {}
     for parent, folders, files in os.walk(folder):
         for path in (Path(parent, name) for name in folders + files):
@@ -307,7 +307,7 @@ def _module(name: str, **members: Any) -> types.ModuleType:
 
 
 def _decimal(number: Any) -> str:
-    """A pattern for exactly this number, and not for one that has it as a part."""
+    """Return a pattern that matches exactly this number, and none that has it as a part."""
     text = str(number)
     return ("" if text.startswith("-") else r"(?<![\d-])") + re.escape(text) + r"(?!\.?\d)"
 

@@ -1,4 +1,4 @@
-"""Reading the command with which a test starts Python. There is no shell to read it."""
+"""This module reads the command with which a test starts Python, as a shell would."""
 
 from __future__ import annotations
 
@@ -20,10 +20,11 @@ _STREAM_OF = {"<": 0, ">": 1, "1>": 1, "2>": 2}
 
 @dataclass
 class Command:
-    """`how` is `-m` or `-c`, or empty for a script. The first of `arguments` is what is run.
+    """Describes a run of Python that a test asks for.
 
-    `files` has the path and the mode of each stream that is redirected, by its descriptor.
-    `typed` is what a command before a pipe gives, and `merged` says that errors go with output.
+    `how` is `-m` or `-c`, or empty for a script. The first of `arguments` is what is run. `files`
+    has the path and the mode of each stream that is redirected, by its descriptor. `typed` is what
+    a command before a pipe gives, and `merged` says that errors go with output.
     """
 
     how: str = ""

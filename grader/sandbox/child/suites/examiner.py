@@ -1,4 +1,4 @@
-"""The tests' end: what it lets the student's process see, and what it lets it ask."""
+"""This module is the tests' end of the link, which decides what the student's process may see."""
 
 from __future__ import annotations
 
@@ -50,10 +50,11 @@ _VERY_MANY_ITEMS = 50_000
 
 
 class Examiner(Link):
-    """`note` tells the grading process something, and `stop` ends the run.
+    """Passes the tests' uses of the student's objects on, without ever showing them an answer.
 
-    `raised` has the student's exceptions, each with its description. `withheld` has the class of
-    each object that was kept from a comparison, since the other operand may be the answer.
+    `note` tells the grading process something, and `stop` ends the run. `raised` has the student's
+    exceptions, each with its description. `withheld` has the class of each object that was kept
+    from a comparison, since the other operand may be the answer.
     """
 
     def __init__(
@@ -87,7 +88,7 @@ class Examiner(Link):
 
     @property
     def met_an_error(self) -> bool:
-        """pytest itself looks for many attributes that are not there."""
+        """Return whether the code raised anything but `AttributeError`, which pytest provokes."""
         return any(not isinstance(error, AttributeError) for error, _ in self.raised)
 
     def begin_test(self) -> None:
@@ -172,27 +173,33 @@ class Examiner(Link):
         return self.ask("pickle", target)
 
     def unpickled(self, data: bytes) -> Any:
-        """Unpickling runs code, so the student's process does it."""
+        """Have the student's process unpickle an object, since unpickling runs code."""
         return self.ask("unpickle", data)
 
     def may_derive_from(self, real: type) -> bool:
-        """Only a given exception: another class's methods would run here, on the student's data."""
+        """Return whether a mirror may derive from this class, as it may from a given exception.
+
+        Another class's methods would run in the tests' process, on the student's data.
+        """
         return issubclass(real, BaseException) and real.__module__ in self._shared_modules
 
     def members_to_forward(self, name: str, bases: list[type], members: list[str]) -> list[str]:
-        """A subclass of a number, text or tuple is just that, unless the suite names the class."""
+        """Return the members of a student's class that its mirror asks the student's process for.
+
+        A subclass of a number, text or tuple is just that, unless the suite names the class.
+        """
         base = next(filter(None, map(plain_base, bases)), None)
         if base is None or base in CONTAINERS or name.rpartition(".")[2] in self.words:
             return members
         kept = _ALWAYS_FORWARDED | _COMPARISONS
-        return [one for one in members if one in kept or not hasattr(base, one)]
+        return [member for member in members if member in kept or not hasattr(base, member)]
 
     def _is_verdict(self, error: Any) -> bool:
         failed = isinstance(error, AssertionError) or not isinstance(error, (Exception, type(None)))
         return failed and self.ledger.is_ours(error)
 
     def _is_answer(self, name: str, target: Any, operand: Any) -> bool:
-        """Whether `operand` may be what the test expects, rather than an input."""
+        """Return whether `operand` may be what the test expects, rather than an input."""
         if name in _COMPARISONS:
             return not is_mirrored(operand)
         named = id(type(target)) in self._used
@@ -203,7 +210,7 @@ class Examiner(Link):
         return _is_in_a_checker() or not named
 
     def _may_measure(self, name: str, target: Any, arguments: tuple[Any, ...]) -> bool:
-        """Whether this arithmetic may be the distance between a result and the answer.
+        """Return whether this arithmetic may be the distance between a result and the answer.
 
         An object that a test has just made is an input. Any other may be a result, so arithmetic
         on it must give another object, whose size is then never asked for.
@@ -269,7 +276,7 @@ class Examiner(Link):
         return OPERATIONS.get(name, _parameters)
 
     def exception_parts(self, error: BaseException) -> tuple[Any, ...]:
-        """A failed assertion's words hold the answer."""
+        """Take an exception apart, but send nothing of a failed assertion: it holds the answer."""
         return ((), (), None) if self._is_verdict(error) else super().exception_parts(error)
 
     def noted(self, error: BaseException, description: Any) -> BaseException:
@@ -319,7 +326,7 @@ class Examiner(Link):
 
 
 def _is_in_a_checker() -> bool:
-    """Whether the object is being used by a library that checks results, such as unittest."""
+    """Return whether the caller is a library that checks results, such as unittest."""
     frame: Any = sys._getframe()
     while frame.f_globals.get("__package__") == __package__:
         frame = frame.f_back
@@ -327,12 +334,12 @@ def _is_in_a_checker() -> bool:
 
 
 def _is_plain_class(kind: type) -> bool:
-    """Whether this is a class that the tests define, and that holds none of them."""
+    """Return whether this is a class that the tests define, and that holds no test."""
     return not (is_mirrored(kind) or library.is_library(kind.__module__) or _holds_tests(kind))
 
 
 def _may_decorate(operation: str, name: Any) -> bool:
-    """Whether this is something that a decorator may do to the class that it was given."""
+    """Return whether a decorator may do this to the class that it was given."""
     if type(name) is not str or operation not in ("getattr", "setattr"):
         return False
     is_reading_all = (operation, name) == ("getattr", "__dict__")
@@ -340,7 +347,10 @@ def _may_decorate(operation: str, name: Any) -> bool:
 
 
 def _parameters(function: Any) -> tuple[Any, ...]:
-    """A default value may be the answer, so the student's process learns only that there is one."""
+    """Return a function's parameters, without their default values.
+
+    A default value may be the answer, so the student's process learns only that there is one.
+    """
     return tuple(
         (parameter.name, int(parameter.kind), parameter.default is not parameter.empty)
         for parameter in inspect.signature(function).parameters.values()
@@ -348,7 +358,7 @@ def _parameters(function: Any) -> tuple[Any, ...]:
 
 
 def _holds_tests(value: Any) -> bool:
-    """Whether this is a class of tests, or an object of one."""
+    """Return whether this is a class of tests, or an object of such a class."""
     kind = value if library.is_class(value) else type(value)
     if is_mirrored(kind):
         return False
@@ -359,7 +369,7 @@ def _holds_tests(value: Any) -> bool:
 
 
 def _check_attribute(target: Any, name: Any, operation: str) -> None:
-    """Raises unless the student's process may use this attribute of an object that it was given."""
+    """Raise unless the student's process may use this attribute of an object it was given."""
     kind = target if library.is_class(target) else type(target)
     theirs = library.is_library(kind.__module__)
     if (operation, name) == ("setattr", "__signature__") and isinstance(target, NonCallableMock):
@@ -375,8 +385,8 @@ def _check_attribute(target: Any, name: Any, operation: str) -> None:
         allowed = (kind.__module__, name, operation) == ("dataclasses", "_field_type", "getattr")
     else:
         allowed = not any(
-            issubclass(kind, one) and (hasattr(one, name) or one is types.ModuleType)
-            for one in _NOT_FOR_STUDENTS
+            issubclass(kind, closed) and (hasattr(closed, name) or closed is types.ModuleType)
+            for closed in _NOT_FOR_STUDENTS
         )
     if not allowed or (
         issubclass(kind, unittest.TestCase) and name not in SPECIAL and name[0] == "_"
@@ -385,7 +395,7 @@ def _check_attribute(target: Any, name: Any, operation: str) -> None:
 
 
 def _read(method: str, size: Any) -> Any:
-    """pytest's own stdin refuses to be read, which a program should find empty."""
+    """Read the tests' standard input. pytest's own refuses that, and is taken for empty."""
     try:
         return getattr(sys.stdin, method)(*[size][: size not in (-1, None)])
     except OSError:

@@ -1,4 +1,4 @@
-"""Keeping the student's files from running in the tests' process, however a test loads them."""
+"""This module keeps the student's files from running in the tests' process, however they load."""
 
 # This has no `from __future__` import, which `exec` would pass on to the tests' own code.
 import builtins

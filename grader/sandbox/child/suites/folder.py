@@ -1,4 +1,4 @@
-"""The working folder, which the tests share with code that may write anything in it."""
+"""This module lets tests share a working folder with code that may write anything there."""
 
 from __future__ import annotations
 
@@ -21,8 +21,9 @@ _GRADESCOPE = re.compile(r"/autograder/(source|submission)(/|$)")
 
 
 class WorkingFolder:
-    """`suite` is the folder that holds the tests, and `given` the files that both sides may read.
+    """Finds and opens the files that tests name, in the working folder or in their own.
 
+    `suite` is the folder that holds the tests, and `given` the files that both sides may read.
     `sources` has the text of each of the student's Python files, by its path in this folder.
     """
 
@@ -35,7 +36,7 @@ class WorkingFolder:
         self.was_read = False
 
     def relative(self, file: Any) -> str:
-        """The path of `file` within this folder, or nothing if it lies elsewhere."""
+        """Return the path of `file` within this folder, or "" if it lies elsewhere."""
         if isinstance(file, int):
             return ""
         path = os.fsdecode(file)
@@ -44,7 +45,7 @@ class WorkingFolder:
         return _below(self.path, abspath(path))
 
     def source_at(self, file: Any) -> str:
-        """The student's file that a path means: the one there, or else the one of that name."""
+        """Return the student's file that a path means: the one there, or else one of that name."""
         path = abspath(os.fsdecode(file))
         relative = self.relative(file) or _below(self.suite, path)
         if relative.replace(os.sep, "/") in self.sources:
@@ -52,7 +53,11 @@ class WorkingFolder:
         if self._is_readable(path) or self._is_readable(join(self.suite, relative)):
             return ""
         name = os.path.basename(path)
-        return min((one for one in self.sources if one.split("/")[-1] == name), key=len, default="")
+        return min(
+            (source for source in self.sources if source.split("/")[-1] == name),
+            key=len,
+            default="",
+        )
 
     def share(self, entries: list[str]) -> None:
         """Let the tests find these `entries` of their own folder by relative paths.
@@ -103,14 +108,14 @@ class WorkingFolder:
     # What a program that the tests start needs.
 
     def to_start_in(self, folder: Any) -> str:
-        """The folder here that stands for the one in which a test wants a program to run."""
+        """Return the folder here that stands for the one in which a test wants a program to run."""
         path = os.fsdecode(folder or os.getcwd())
         relative = self.relative(path) or _below(self.suite, abspath(path))
         self._unfold(relative)
         return join(self.path, relative) if isdir(join(self.path, relative)) else self.path
 
     def find_script(self, script: str, folder: str) -> str:
-        """The path by which a program that runs in `folder` finds the script that a test names."""
+        """Return the path by which a program that runs in `folder` finds a test's script."""
         source = self.source_at(join(folder, script))
         if not source:
             return self.hand_over(script, folder)
@@ -156,7 +161,7 @@ class WorkingFolder:
                     os.symlink(join(ours, name), join(here, name))
 
     def _is_readable(self, path: str) -> bool:
-        """Whether a file is at this very path. A solution may be there, and cannot be read."""
+        """Return whether a file can be read at this very path, as a solution there cannot."""
         try:
             os.close(os.open(path, os.O_RDONLY))
         except (OSError, ValueError):

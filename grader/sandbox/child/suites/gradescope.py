@@ -1,4 +1,4 @@
-"""What suites import from gradescope-utils, so that it need not be installed."""
+"""This module provides what tests import from gradescope-utils, which need not be installed."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ _PACKAGE = "gradescope_utils.autograder_utils"
 
 
 def provide(handed_in: list[str], runner: Any = None) -> None:
-    """`handed_in` are the submission's files, and `runner` stands for `JSONTestRunner`."""
+    """Make the modules of gradescope-utils importable.
+
+    `handed_in` are the submission's files, and `runner` stands for `JSONTestRunner`.
+    """
     names = {os.path.basename(path) for path in handed_in}
     modules: dict[str, dict[str, Any]] = {
         "decorators": {
@@ -54,7 +57,7 @@ def _setting(name: str) -> Callable[..., Any]:
 
 
 def _reporting(name: str, mark: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """The test is given a function `set_NAME`, whose argument is kept on the test."""
+    """Make a decorator that gives a test a function `set_NAME`, and keeps that one's argument."""
 
     def decorate(test: Any) -> Any:
         @functools.wraps(test)

@@ -1,4 +1,4 @@
-"""Starting pytest, which costs more than most suites do, and so is done before forking."""
+"""This module starts pytest before a worker forks, since that costs more than most suites do."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _ready: dict[tuple[str, str | None], pytest.Session] = {}
 
 
 def get_ready(folder: str, settings: str | None) -> None:
-    """No test has been read at this point, and no student's code has run."""
+    """Start pytest for this folder, before any test is read or any student's code runs."""
     library.settle()
     try:
         _ready[folder, settings] = _start(folder, settings)
@@ -32,7 +32,10 @@ def get_ready(folder: str, settings: str | None) -> None:
 
 
 def session_for(folder: str, settings: str | None, tests: str, words: list[str]) -> pytest.Session:
-    """A suite with hooks of its own, or that needs the costly plugin for logs, starts afresh."""
+    """Return a pytest session that is ready to collect `tests`.
+
+    A suite with hooks of its own, or that needs the costly plugin for logs, starts afresh.
+    """
     is_special = any(word.startswith(("pytest_", "caplog")) for word in words)
     session = None if is_special else _ready.get((folder, settings))
     session = session or _start(folder, settings, tests)
@@ -41,7 +44,7 @@ def session_for(folder: str, settings: str | None, tests: str, words: list[str])
 
 
 def _start(folder: str, settings: str | None, *tests: str) -> pytest.Session:
-    """All that `pytest.main` does before it collects."""
+    """Do all that `pytest.main` does before it collects tests."""
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     # Showing how two long lists differ can take unittest minutes.
     vars(unittest.case)["difflib"] = types.SimpleNamespace(

@@ -1,4 +1,4 @@
-"""Writing and reading the messages between the two processes.
+"""This module writes and reads the messages between the two processes.
 
 An object that is not a value gets a number when it first crosses. A message is
 `[introductions, fillings, dropped, content]`: the objects that are new, what each changed twin
@@ -26,8 +26,8 @@ _ALWAYS_VALUES = frozenset({type(None), bool, range, *_IMMUTABLE})
 _VALUE_PACKAGES = frozenset({"datetime", "decimal", "fractions", "pathlib", "numpy", "pandas"})
 _VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 # These lead to the tests' source and variables, so the student's process gets None for them.
-_INSIDES = (types.FrameType, types.CodeType, types.TracebackType, types.CellType)
-_CONTAINERS = {one.__name__: one for one in CONTAINERS}
+INSIDES = (types.FrameType, types.CodeType, types.TracebackType, types.CellType)
+_CONTAINERS = {kind.__name__: kind for kind in CONTAINERS}
 # Every twin is looked at in every message, so their number is kept down between calls.
 _MOST_TWINS = 1000
 _DEAR_TO_SEND_AGAIN = 256
@@ -38,7 +38,7 @@ def plain_base(kind: type) -> Any:
 
 
 class Ledger(Encoder):
-    """`link` is the end that keeps it. The tests' numbers are even, and the student's odd."""
+    """Numbers the objects that cross a `link`. The tests' get even numbers, the student's odd."""
 
     def __init__(self, link: Any, of_tests: bool) -> None:
         super().__init__(other=self._refer)
@@ -78,7 +78,10 @@ class Ledger(Encoder):
         return message
 
     def read(self, message: Any) -> list[Any]:
-        """Hashing a mirrored key asks the other process, so this may be entered again."""
+        """Return a message's content, and take in its new objects and its changed containers.
+
+        Hashing a mirrored key asks the other process, so this may be entered again.
+        """
         self._reading += 1
         try:
             introductions, fillings, dropped, content = message
@@ -115,7 +118,7 @@ class Ledger(Encoder):
             self._made.add(self._numbers[id(value)])
 
     def was_made(self, value: Any) -> bool:
-        """Whether this side made the object, and the other has not sent it since, as a result."""
+        """Return whether this side made the object, and has not had it back as a result since."""
         return self._numbers.get(id(value)) in self._made
 
     def encode(self, value: Any, depth: int = 0) -> Any:
@@ -133,7 +136,7 @@ class Ledger(Encoder):
             return {"zoned_value": self._items(zoned, depth)}
         if is_table(value) and not self._in_a_table:
             return self._introduce(value, "table", [self._table(value)])
-        packages = (str(one.__module__).partition(".")[0] for one in kind.__mro__[:-1])
+        packages = (str(base.__module__).partition(".")[0] for base in kind.__mro__[:-1])
         is_subclass = plain_base(kind) and not str(kind.__module__).startswith("numpy")
         if issubclass(kind, _VIEWS):
             return super().encode(value, depth)
@@ -144,7 +147,7 @@ class Ledger(Encoder):
         return self._table(value, depth)
 
     def _table(self, value: Any, depth: int = 0) -> Any:
-        """The arrays that a table is made of are part of it, and no twins themselves."""
+        """Encode a value whole, so that the arrays inside a table do not become twins."""
         before, self._in_a_table = self._in_a_table, True
         try:
             return super().encode(value, depth)
@@ -154,7 +157,7 @@ class Ledger(Encoder):
     def _refer(self, value: Any) -> Any:
         if id(value) in self._numbers:
             return {"number": [self._numbers[id(value)]]}
-        if self._of_tests and issubclass(type(value), _INSIDES):
+        if self._of_tests and issubclass(type(value), INSIDES):
             return None
         if name := self._name(value):
             return self._introduce(value, "named", list(name))
@@ -176,7 +179,7 @@ class Ledger(Encoder):
         return library.name_of(value) if self._of_tests or library.is_harmless(value) else None
 
     def _class(self, kind: type) -> Any:
-        """A class of ours, as something for the other process to derive its mirrors from."""
+        """Encode a class of ours, for the other process to derive its mirrors from."""
         if type(kind) is Mirror or kind is object or kind in PLAIN:
             return self._refer(kind)
         if issubclass(kind, BaseException) and self._name(kind):
@@ -242,7 +245,7 @@ class Ledger(Encoder):
         return found
 
     def _mirror(self, module: str, name: str, bases: Any, members: Any, unset: Any) -> type:
-        if not all(type(one) is str for one in (module, name, *members)):
+        if not all(type(text) is str for text in (module, name, *members)):
             raise TypeError("no names")
         for base in bases:
             if not (
@@ -255,7 +258,7 @@ class Ledger(Encoder):
             real = None
         elif self._link.may_derive_from(real) and library.is_safe_base(real):
             # `except` goes by the true bases alone.
-            bases = [*(one for one in bases if type(one) is Mirror), real]
+            bases = [*(base for base in bases if type(base) is Mirror), real]
         elif issubclass(real, BaseException):
             real = None
         return mirror_class(self._link, module, name, tuple(bases), members, unset, real)
@@ -274,11 +277,15 @@ class Ledger(Encoder):
         return number % 2 == self._next % 2
 
     def _holders(self, number: int) -> int:
-        """How many references there are to an object, besides this ledger's and this call's."""
+        """Count the references to an object, besides this ledger's and this call's."""
         return sys.getrefcount(self._objects[number]) - 2 - (number in self._twins)
 
     def _is_spare(self, number: int) -> bool:
-        """A large twin of theirs is kept in case it comes again, unless it keeps changing."""
+        """Return whether our copy of a container can be dropped.
+
+        A large one from the other process is kept, since sending it again is slow, unless it keeps
+        changing.
+        """
         if self._holders(number) or id(self._objects[number]) in self.lent:
             return False
         twin = self._twins[number]
@@ -304,7 +311,7 @@ def _slice(parts: list[Any]) -> slice:
 
 
 def _setting_of(container: Any) -> Any:
-    """What a container has besides its items: a deque's greatest length, or a default's maker."""
+    """Return what a container has besides items: its `maxlen` or its `default_factory`."""
     for base, name in ((deque, "maxlen"), (defaultdict, "default_factory")):
         if issubclass(type(container), base):
             return vars(base)[name].__get__(container)
@@ -320,14 +327,14 @@ def _with_setting(container: Any, setting: Any) -> Any:
 
 
 def _exception(kind: Any, arguments: tuple[Any, ...], made_from: Any, cause: Any) -> Any:
-    """`made_from` are the arguments that make a library's exception again, with its attributes."""
+    """Make the other side's exception again here. A library's class is called with `made_from`."""
     error = None
     if type(kind) is not Mirror:
         with suppress(Exception):
             error = kind(*made_from)
     if error is None:
         base = next(
-            one for one in kind.__mro__ if one.__module__ == "builtins" and type(one) is type
+            base for base in kind.__mro__ if base.__module__ == "builtins" and type(base) is type
         )
         error = base.__new__(kind, *arguments)
     vars(BaseException)["args"].__set__(error, arguments)

@@ -1,4 +1,4 @@
-"""What both processes have a copy of, and can therefore mention by name."""
+"""This module finds what both processes have a copy of, and can therefore mention by name."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _FOLDERS: list[str] = []
 # Their classes and exceptions mean something to the test runner.
 _RUNNERS = ("unittest", "pytest", "_pytest", "pluggy", "doctest", "bdb", "_sandbox")
 _VALUE_MODULES = ("builtins", "collections", "datetime", "decimal", "fractions")
-_UNEXPORTED = {one.__name__: one for one in vars(types).values() if isinstance(one, type)}
+_UNEXPORTED = {kind.__name__: kind for kind in vars(types).values() if isinstance(kind, type)}
 # Markers that are told by identity. Without theirs, a dataclass would seem to have no fields.
 _SINGLETONS = {
     "builtins": ("NotImplemented", "Ellipsis"),
@@ -29,7 +29,7 @@ def settle() -> None:
 
 
 def is_library(module: Any) -> bool:
-    """Whether the module of this name is loaded, and is Python's or an installed package's."""
+    """Return whether this module is loaded, and is Python's or an installed package's."""
     found = sys.modules.get(module) if type(module) is str and module != "__main__" else None
     if type(found) is not types.ModuleType:
         return False
@@ -51,7 +51,7 @@ def is_runner(module: str) -> bool:
 
 
 def find(module: str, name: str) -> Any:
-    """What a loaded module has under a dotted name, or None. No code runs to find it."""
+    """Return what a loaded module has under a dotted name, or None. No code runs to find it."""
     found = sys.modules.get(module)
     if type(found) is not types.ModuleType:
         return None
@@ -67,7 +67,7 @@ def is_class(value: Any) -> bool:
 
 
 def name_of(value: Any) -> tuple[str, str] | None:
-    """The module and the name under which the other process has its own `value`."""
+    """Return the module and the name under which the other process has its own `value`."""
     if singleton := _as_singleton(value):
         return singleton
     if type(value) is types.ModuleType:
@@ -90,17 +90,17 @@ def _as_singleton(value: Any) -> tuple[str, str] | None:
 
 
 def is_safe_base(kind: type) -> bool:
-    """Whether deriving from this class runs none of its code, and needs no special layout."""
+    """Return whether deriving from this class runs none of its code, and needs no C layout."""
     return all(
-        one is object or issubclass(one, BaseException)
-        if is_library(one.__module__)
-        else type(one) is type and vars(one).keys().isdisjoint(("__init_subclass__", "__del__"))
-        for one in kind.__mro__
+        base is object or issubclass(base, BaseException)
+        if is_library(base.__module__)
+        else type(base) is type and vars(base).keys().isdisjoint(("__init_subclass__", "__del__"))
+        for base in kind.__mro__
     )
 
 
 def is_harmless(value: Any) -> bool:
-    """Whether a student's process may hand this to the tests by name, and so have it called."""
+    """Return whether a student's process may hand this to the tests by name, to be called."""
     if not is_class(value):
         is_a_module = type(value) is types.ModuleType and value is not sys.modules.get(PYPLOT)
         return is_a_module or bool(_as_singleton(value))

@@ -1,4 +1,4 @@
-"""One end of the conversation between the tests' process and the student's.
+"""This module carries the conversation between the tests' process and the student's.
 
 They take turns. Whoever waits for an answer serves the other's questions meanwhile, so calls
 and callbacks nest as they would in one process.
@@ -34,7 +34,7 @@ _from_json = json.JSONDecoder().decode
 
 
 def member(owner: type | None, name: str, target: Any) -> Any:
-    """`target`'s attribute, looked up on a class only, as operators and `super()` do."""
+    """Return an attribute of `target` that is looked up on a class only, as operators do."""
     for kind in (owner or type(target)).__mro__:
         if name in vars(kind):
             found = vars(kind)[name]
@@ -59,9 +59,10 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 class Link(ABC):
-    """`room` bounds a message of the student's, and grows with what the tests have sent.
+    """Asks the other process questions, and answers those that it asks.
 
-    `overhead` is the CPU time that this process has spent on the conversation itself.
+    `room` bounds a message of the student's, and grows with what the tests have sent. `overhead` is
+    the CPU time that this process has spent on the conversation itself.
     """
 
     def __init__(self, channel: list[int], room: int, of_tests: bool) -> None:
@@ -97,7 +98,7 @@ class Link(ABC):
         return message[1]
 
     def perform(self, operation: str, *arguments: Any) -> tuple[Any, ...]:
-        """The answer to one of the other side's questions."""
+        """Carry out one of the other side's questions, and return the answer to send."""
         try:
             function = self.operation(operation, arguments)
             self.overhead += thread_time() - self._since
@@ -111,7 +112,10 @@ class Link(ABC):
             return "raised", error, self.describe(error)
 
     def _call_back(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        """The link's own frames do not count, or a memoised recursion would soon run out."""
+        """Call a function with room on the stack for the link's own frames.
+
+        If those counted, a recursion that is memoised in the other process would soon run out.
+        """
         before = getrecursionlimit()
         raised = min(before + self._frames_a_callback, _HIGHEST_LIMIT)
         setrecursionlimit(raised)
@@ -191,11 +195,11 @@ class Link(ABC):
         return members
 
     def may_derive_from(self, real: type) -> bool:
-        """Whether a mirror may have as a base the class of the same name that this process has."""
+        """Return whether a mirror may derive from this process's class of the same name."""
         return not is_library(real.__module__)
 
     def describe(self, error: BaseException) -> str:
-        """What goes with an exception, for `noted` at the other end."""
+        """Return the description that goes with an exception, for `noted` at the other end."""
         return ""
 
     def noted(self, error: BaseException, description: Any) -> BaseException:
@@ -207,11 +211,11 @@ class Link(ABC):
 
     @abstractmethod
     def operation(self, name: str, arguments: tuple[Any, ...]) -> Callable[..., Any]:
-        """What carries out a question. Raises if it may not be asked."""
+        """Return the function that carries out a question, or raise if it may not be asked."""
 
     @abstractmethod
     def effects(self) -> tuple[Any, ...]:
-        """What has happened here since the last message, that must also happen there."""
+        """Return what has happened here since the last message, and must also happen there."""
 
     @abstractmethod
     def apply(self, kind: str, *parts: Any) -> None:
@@ -219,4 +223,4 @@ class Link(ABC):
 
     @abstractmethod
     def end(self, cause: str, detail: str = "") -> NoReturn:
-        """The conversation cannot go on."""
+        """End the conversation, and this process with it."""

@@ -1,4 +1,4 @@
-"""Classes and objects that stand for those of the other process, and forward each use."""
+"""This module makes classes and objects that forward each use to those of the other process."""
 
 from __future__ import annotations
 
@@ -40,10 +40,10 @@ links: list[Any] = []
 
 
 class Mirror(type):
-    """The class of mirrored classes. `_real_` is this process's class of the same name, if any."""
+    """Is the class of mirrored classes. `_real_` is this process's class of that name, if any."""
 
     def __new__(mcs, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
-        """A subclass is made beside its base, and calls its methods back."""
+        """Have the other process make a subclass of its class, which calls our methods back."""
         cell = namespace.pop("__classcell__", None)
         namespace.pop("__classdictcell__", None)
         link = next(link_of(base) for base in bases if type(base) is Mirror)
@@ -101,12 +101,12 @@ def link_of(mirror: type) -> Any:
 
 
 def is_mirrored(value: Any) -> bool:
-    """Whether `value` is a class or an object of the other process."""
+    """Return whether `value` is a class or an object of the other process."""
     return type(value) is Mirror or type(type(value)) is Mirror
 
 
 def is_subclass(kind: Any, wanted: Any) -> bool:
-    """`issubclass`, for which a mirror also derives from the real classes behind its bases."""
+    """Act as `issubclass`, but let a mirror derive from the real classes behind its bases."""
     return issubclass(kind, wanted) or _really_derives(kind, wanted)
 
 
@@ -116,7 +116,7 @@ def is_instance(value: Any, wanted: Any) -> bool:
 
 def _really_derives(kind: Any, wanted: Any) -> bool:
     bases = kind.__mro__ if type(kind) is Mirror else ()
-    reals = (_own(one, "__dict__").get("_real_") for one in bases)
+    reals = (_own(base, "__dict__").get("_real_") for base in bases)
     return any(real is not None and issubclass(real, wanted) for real in reals)
 
 
@@ -129,14 +129,14 @@ def forward_getattr(link: Any, target: Any, name: str) -> Any:
 
 
 class _Member:
-    """A name that a mirrored class defines. `super()` finds it only if it is in the class."""
+    """Forwards a name that a mirrored class defines. `super()` needs it to be in the class."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._owner, self._name = owner, name
 
     def __get__(self, instance: Any, kind: Any = None) -> Any:
         link, name = link_of(self._owner), self._name
-        first = next(one for one in kind.__mro__ if name in _own(one, "__dict__"))
+        first = next(base for base in kind.__mro__ if name in _own(base, "__dict__"))
         if instance is None or first is self._owner:
             return link.ask("getattr", kind if instance is None else instance, name)
         return link.ask("member", self._owner, name, instance)
@@ -159,7 +159,7 @@ def _setattr(self: Any, name: str, value: Any) -> None:
 
 
 def revive(data: bytes) -> Any:
-    """Stands in a pickle for an object of the student's."""
+    """Make an object of the student's again. A pickle of its mirror calls this."""
     return links[-1].unpickled(data)
 
 
@@ -184,7 +184,10 @@ def mirror_class(
     unset: Iterable[str],
     real: type | None,
 ) -> type:
-    """`unset` are the special methods that the class sets to None."""
+    """Make the mirror of one of the other process's classes.
+
+    `unset` are the special methods that the class sets to None.
+    """
 
     def special(method: str) -> Any:
         def forward(target: Any, /, *arguments: Any, **keywords: Any) -> Any:
@@ -193,11 +196,11 @@ def mirror_class(
         return forward
 
     namespace = {"__hash__": special("__hash__")} if "__eq__" in members else {}
-    for one in members:
-        if one in SPECIAL or one == "__init__":
-            namespace[one] = None if one in unset else special(one)
-        elif not (one.startswith("__") or _NOT_FORWARDED.match(one)):
-            namespace[one] = _Member()
+    for member in members:
+        if member in SPECIAL or member == "__init__":
+            namespace[member] = None if member in unset else special(member)
+        elif not (member.startswith("__") or _NOT_FORWARDED.match(member)):
+            namespace[member] = _Member()
     namespace.update(_FORWARDING, __module__=module, __qualname__=name, _link_=link, _real_=real)
     made = type.__new__(Mirror, name.rpartition(".")[2], bases, namespace)
     return made

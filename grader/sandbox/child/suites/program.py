@@ -1,4 +1,4 @@
-"""Being `python ARGUMENTS`, in a confined process that a test asked for."""
+"""This module acts as `python ARGUMENTS`, in a confined process that a test asked for."""
 
 from __future__ import annotations
 
@@ -58,8 +58,8 @@ def _connect(channel: list[int], command: dict[str, Any]) -> None:
         os.dup2(output if standard == 2 and command["merged"] else descriptor, standard)
     raw: list[Any] = [io.FileIO(0, "r", False), io.FileIO(1, "w", False), io.FileIO(2, "w", False)]
     if command["terminal"]:
-        screen = _Screen()
-        raw = [_Keyboard(screen, errors), screen, screen]
+        screen = _TerminalOutput()
+        raw = [_TerminalInput(screen, errors), screen, screen]
     at_once = command["unbuffered"] or command["terminal"]
     sys.stdin = io.TextIOWrapper(io.BufferedReader(raw[0]), "utf-8")
     sys.stdout, sys.stderr = (
@@ -137,8 +137,8 @@ def _input(prompt: object = "") -> str:
     return line.removesuffix("\n")
 
 
-class _Screen(io.FileIO):
-    """A terminal's output, which counts its bytes."""
+class _TerminalOutput(io.FileIO):
+    """Writes a program's output as a terminal would, and counts its bytes."""
 
     def __init__(self) -> None:
         super().__init__(1, "w", closefd=False)
@@ -150,14 +150,14 @@ class _Screen(io.FileIO):
         return size
 
 
-class _Keyboard(io.RawIOBase):
-    """A terminal's input, which gives a line at a time.
+class _TerminalInput(io.RawIOBase):
+    """Gives a program its input a line at a time, as a terminal would.
 
     Before it waits, it reports on `reports` how many bytes have been typed and shown. So the test
     knows that the program has said all that it will, and need not sit out a time-out to be sure.
     """
 
-    def __init__(self, screen: _Screen, reports: int) -> None:
+    def __init__(self, screen: _TerminalOutput, reports: int) -> None:
         self._screen, self._reports = screen, reports
         self._unread, self._typed = b"", 0
 

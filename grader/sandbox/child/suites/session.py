@@ -1,4 +1,4 @@
-"""Running pytest on a suite, and telling the grading process how each test went."""
+"""This module runs pytest on a suite, and tells the grading process how each test went."""
 
 from __future__ import annotations
 
@@ -56,14 +56,14 @@ _FAULTS = (ImportError, PermissionError, SyntaxError, pytest.FixtureLookupError,
 
 
 def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> float:
-    """Gives the CPU time that went on pytest itself, if the student's code ran in this process."""
+    """Run the suite, and return the CPU time that went on pytest itself rather than the tests."""
     session, started = Session(request, loader, reply), thread_time()
     session.run()
     return thread_time() - started - session.in_tests
 
 
 class Session:
-    """A pytest plugin. `judging/suite.py` reads its notes."""
+    """Follows the tests as a pytest plugin, and sends the notes that `judging/suite.py` reads."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         self._suite = suite = request["suite"]
@@ -77,11 +77,11 @@ class Session:
         self.in_tests = 0.0
         self._timer: threading.Timer | None = None
         self._folder = suite["folder"] if link else os.getcwd()
-        self._files = [os.path.join(self._folder, *one.split("/")) for one in suite["files"]]
+        self._files = [os.path.join(self._folder, *file.split("/")) for file in suite["files"]]
         working = WorkingFolder(self._folder, suite["given"], suite["sources"])
         if link:
             link.ask(
-                "listen", *(bool(link.words & one) for one in (_WARNING_WORDS, _LOGGING_WORDS))
+                "listen", *(bool(link.words & words) for words in (_WARNING_WORDS, _LOGGING_WORDS))
             )
             working.share(suite["entries"])
             link.surroundings.watch()
@@ -117,7 +117,7 @@ class Session:
 
     @property
     def _was_used(self) -> bool:
-        """Whether the tests have had anything to do with what was handed in."""
+        """Return whether the tests have had anything to do with what was handed in."""
         looks_at_files = not _LOOKING_WORDS.isdisjoint(self._suite["words"])
         working = self._programs.folder
         return bool(
@@ -126,7 +126,7 @@ class Session:
 
     @property
     def _consulted(self) -> int:
-        """How often the student's code has had a say. Beside the code, nobody counts."""
+        """Count how often the student's code has had a say. In one process, that is 0 or 1."""
         return self._programs.started + (self._link.consulted if self._link else self._was_used)
 
     def _watch_unittest(self) -> None:
@@ -188,7 +188,7 @@ class Session:
             sys.meta_path.insert(0, self._importer)
 
     def _note(self, kind: str, content: Any = None) -> None:
-        """Each says how much of the student's process's time so far was not the student's work."""
+        """Send a note, with how much of the student's process's time has gone on the link."""
         link, most = self._link, self._suite["most_credit"]
         credit = min(link.claimed_overhead, most * link.overhead) if link else 0.0
         self._reply("note", [kind, content, credit])
@@ -208,7 +208,7 @@ class Session:
 
     @pytest.fixture
     def tmp_path(self) -> Iterator[Path]:
-        """pytest's own is named after the test's parameters, which may hold the answer."""
+        """Replace pytest's folder, whose name has the test's parameters and so maybe the answer."""
         folder = tempfile.mkdtemp()
         yield Path(folder)
         remove_folder(folder)
@@ -219,7 +219,7 @@ class Session:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_set_timer(self, settings: Any) -> bool:
-        """A signal would break into the conversation, and Windows has none."""
+        """Time a test with a thread. A signal would break into the link, and Windows has none."""
         self._timer = threading.Timer(settings.timeout, self._stop, ["timeout", settings.timeout])
         self._timer.start()
         return True
@@ -232,7 +232,7 @@ class Session:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, obj: Any) -> Any:
-        """A student's own tests earn nothing, and among check50's checks nothing else is a test."""
+        """Leave out a student's own tests and, in a file of check50's, all but the checks."""
         if "check50" in self._suite["imports"]:
             return None if type(obj) is types.FunctionType and hasattr(obj, "__check__") else []
         code = getattr(obj, "__code__", None) if type(obj) is types.FunctionType else None
@@ -253,7 +253,7 @@ class Session:
         self._consulted_at_first = bool(self._consulted)
         if items and not self._failure:
             self._collected = True
-            self._note("collected", list(map(_about, items)))
+            self._note("collected", list(map(_describe_test, items)))
         self._items = list(items)
         self._numbers = {id(item): number for number, item in enumerate(items)}
         if self._link:
@@ -264,9 +264,14 @@ class Session:
             item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
 
     def _see_through_mirrors(self, items: list[Any]) -> None:
-        """For the suite's own code only: pytest and the link must go by the true classes."""
-        modules = (vars(one) for one in [*sys.modules.values()] if type(one) is types.ModuleType)
-        own = [one for one in modules if one.get("__file__") in self._files]
+        """Give the suite's code an `isinstance` and an `issubclass` that know mirrors.
+
+        pytest and the link do not get them, since they must go by the true classes.
+        """
+        modules = (
+            vars(module) for module in [*sys.modules.values()] if type(module) is types.ModuleType
+        )
+        own = [names for names in modules if names.get("__file__") in self._files]
         doctests = [item.dtest.globs for item in items if hasattr(item, "dtest")]
         for names in (vars(unittest.case), *own, *doctests):
             names.setdefault("isinstance", is_instance)
@@ -356,7 +361,7 @@ class Session:
         if type(error) is LimitMet:
             return {"kind": "limit", "line": line, "limit": error.args}
         if link:
-            raised = next((one for thrown, one in link.raised if thrown is error), None)
+            raised = next((told for thrown, told in link.raised if thrown is error), None)
         else:
             raised = describe_error(error)
             raised = raised if raised[2] else None
@@ -382,7 +387,7 @@ class Session:
         return {"kind": kind, "line": line, "text": text, "withheld": withheld}
 
     def _line_of(self, error: BaseException) -> str:
-        """The innermost line of the suite's own that the error came through."""
+        """Return the innermost line of the suite's own that the error came through."""
         if type(error) in (doctest.DocTestFailure, doctest.UnexpectedException):
             return str(vars(error)["example"].source.strip()[:_LONGEST_TEXT])
         places = [
@@ -393,20 +398,20 @@ class Session:
 
 
 def _exception_in(output: str) -> str:
-    """The last exception of a traceback, which is all that doctest keeps of an unwanted one."""
+    """Return a traceback's last exception, which is all that doctest keeps of an unwanted one."""
     lines = output.rpartition(_TRACEBACK)[2].splitlines()[1:]
     text = "\n".join(dropwhile(lambda line: line.startswith(" "), lines))
     return text.strip()
 
 
 def _cause_of(error: BaseException) -> BaseException:
-    """pytest wraps an error that it meets while importing."""
+    """Return the error that pytest met while importing, without pytest's wrapper."""
     wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure")
     return (error.__cause__ if wrapped and not is_mirrored(error) else None) or error
 
 
-def _about(item: Any) -> dict[str, Any]:
-    """A test's name, and what gradescope-utils' decorators say of it."""
+def _describe_test(item: Any) -> dict[str, Any]:
+    """Return a test's name, and what gradescope-utils' decorators say of it."""
     function = getattr(item, "function", None)
     # A leaderboard's test earns nothing.
     weight = None if hasattr(function, "__ranked__") else getattr(function, "__weight__", None)

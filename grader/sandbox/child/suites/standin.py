@@ -1,4 +1,4 @@
-"""What the tests get when they import the student's module."""
+"""This module gives the tests a stand-in when they import the student's module."""
 
 from __future__ import annotations
 
@@ -109,7 +109,7 @@ class Importer:
         sys.meta_path.append(types.SimpleNamespace(find_spec=find_last))
 
     def wanted(self, module: Any, present: dict[str, Any]) -> list[str]:
-        """The student's names that the suite mentions, and none that would replace its own."""
+        """Return the student's names that the suite mentions, except any that it has itself."""
         offered = getattr(module, "__all__", None) or [n for n in dir(module) if n[:1] != "_"]
         names = {name for name in offered if type(name) is str and not hasattr(builtins, name)}
         may_be_absent = self.collecting and type(module) is StandInModule
@@ -118,7 +118,7 @@ class Importer:
         return sorted(name for name in mentioned if name not in present and not _ORDERS.match(name))
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        is_package = any(one.startswith(f"{name}.") for one in self.names)
+        is_package = any(other.startswith(f"{name}.") for other in self.names)
         loader: Any = self
         spec = ModuleSpec(name, loader)
         if name == PYPLOT and self.link:
@@ -201,7 +201,7 @@ def _is_importing(frame: types.FrameType) -> bool:
 
 
 class _Namespace(MutableMapping):  # type: ignore[type-arg]
-    """A module's `__dict__`, of which only the values that are asked for cross."""
+    """Acts as a module's `__dict__`, and fetches only the values that are asked for."""
 
     def __init__(self, module: StandInModule) -> None:
         self._module = module
@@ -226,10 +226,13 @@ class _Namespace(MutableMapping):  # type: ignore[type-arg]
 
 
 def absent_names(function: Any) -> Iterator[str]:
-    """The lacking names that a test mentions. It might pass without them, by expecting an error."""
+    """Yield the names that a test mentions and the student's code lacks.
+
+    The test might otherwise pass without them, by expecting an error.
+    """
     codes = [function.__code__]
     for code in codes:
-        codes += [one for one in code.co_consts if isinstance(one, types.CodeType)]
+        codes += [inner for inner in code.co_consts if isinstance(inner, types.CodeType)]
         for step in dis.get_instructions(code):
             if (
                 step.opname == "LOAD_GLOBAL"

@@ -1,4 +1,4 @@
-"""Letting tests start Python with `subprocess`. `sandbox/programs.py` starts it for them."""
+"""This module lets tests start Python with `subprocess`, through `sandbox/programs.py`."""
 
 from __future__ import annotations
 
@@ -17,12 +17,11 @@ from typing import Any, ClassVar
 
 from .commands import Command, read_line, read_words
 from .folder import WorkingFolder
+from .surroundings import CURRENT_TEST
 from .survey import FileWatch
 
 KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 _CHUNK_BYTES = 2**16
-# It names the test, with its parameters.
-_CURRENT_TEST = "PYTEST_CURRENT_TEST"
 _REAL_POPEN: Any = subprocess.Popen
 # Tests may patch the modules that these come from.
 _open, _to_json, _from_json = open, json.JSONEncoder().encode, json.JSONDecoder().decode
@@ -33,7 +32,7 @@ class LimitMet(AssertionError):
 
 
 class Programs:
-    """The programs that the tests start. `recent` has those of the test that is running."""
+    """Starts programs for the tests. `recent` has those of the test that is running."""
 
     def __init__(self, channel: list[int], folder: WorkingFolder) -> None:
         self.folder = folder
@@ -62,7 +61,10 @@ class Programs:
         environment: Mapping[Any, Any] | None = None,
         terminal: bool = False,
     ) -> Running:
-        """`show` gets each piece of output with its descriptor, and then nothing, at the end."""
+        """Have the grading process start a program, and wait until it has.
+
+        `show` gets each piece of output with its descriptor, and then nothing, at the end.
+        """
         folder = self.folder.to_start_in(folder)
         first, *rest = command.arguments
         first = first if command.how else self.folder.find_script(first, folder)
@@ -70,7 +72,7 @@ class Programs:
             script = first.replace(".", os.sep) + ".py" if command.how else first
             self.survey.record("started", self.survey.relative(os.path.join(folder, script)))
         variables = {os.fsdecode(k): os.fsdecode(v) for k, v in (environment or os.environ).items()}
-        variables.pop(_CURRENT_TEST, None)
+        variables.pop(CURRENT_TEST, None)
         request = {
             "how": command.how,
             "arguments": [first, *(self.folder.hand_over(word, folder) for word in rest)],
@@ -109,7 +111,7 @@ class Programs:
 
 
 class Running:
-    """A program as the tests know it. `spent` is its time so far, without any wait for a core.
+    """Follows a program that a test started. `spent` is its time, without any wait for a core.
 
     Once it has ended it has a `status`, and perhaps the `limit` that it met or its `error`.
     """
@@ -157,7 +159,7 @@ class Running:
 
 
 class Popen(_REAL_POPEN):  # type: ignore[misc]
-    """`subprocess.Popen`, whose pipes are real and are copied to and from the program's."""
+    """Replaces `subprocess.Popen`. Its pipes are real, and are copied to and from the program's."""
 
     programs: ClassVar[Programs]
 
@@ -175,7 +177,7 @@ class Popen(_REAL_POPEN):  # type: ignore[misc]
         for number, (path, mode) in command.files.items():
             _close(streams[number])
             streams[number] = self.programs.folder.redirect(path, mode, asked["cwd"])
-        outputs = {number: _Output(streams[number] or os.dup(number)) for number in (1, 2)}
+        outputs = {number: _ProgramStream(streams[number] or os.dup(number)) for number in (1, 2)}
         self._running = self.programs.start(
             command,
             lambda number, data: outputs[number].write(data),
@@ -196,7 +198,7 @@ class Popen(_REAL_POPEN):  # type: ignore[misc]
         return self.poll()
 
     def communicate(self, input: Any = None, timeout: float | None = None) -> Any:
-        """A time-out goes by the program's own time, and so not by the machine's load."""
+        """Communicate as usual, but let a time-out go by the program's own time, not by load."""
         started, left = self._running.spent, timeout
         while True:
             try:
@@ -217,8 +219,8 @@ class Popen(_REAL_POPEN):  # type: ignore[misc]
         self.send_signal(KILL)
 
 
-class _Output:
-    """Where one of a program's streams goes. A full pipe must not hold up the other messages."""
+class _ProgramStream:
+    """Writes one of a program's streams, so that a full pipe holds up no other message."""
 
     def __init__(self, descriptor: int) -> None:
         self._stream = _open(descriptor, "wb")
@@ -253,7 +255,7 @@ def _copy_input(typed: bytes | None, descriptor: int | None, running: Running) -
 
 
 def _copy_of(end: Any) -> int:
-    """A descriptor of our own for what `Popen` would give the child, on Windows a handle."""
+    """Return a descriptor of our own for what `Popen` would give the child."""
     if sys.platform == "win32":
         import _winapi
         import msvcrt

@@ -1,4 +1,4 @@
-"""The student's end: doing what the tests ask, as if they ran in this process."""
+"""This module is the student's end of the link, which does what the tests ask of the code."""
 
 from __future__ import annotations
 
@@ -49,7 +49,10 @@ class StudentModules:
         self._folder = os.getcwd()
 
     def module(self, name: str | None) -> Any:
-        """None is the one that is graded. It comes first, since loading it forgets the others."""
+        """Import one of the student's modules, or with None the one that is graded.
+
+        The graded one is always loaded first, since loading it forgets the others.
+        """
         again = name in self._imported
         if not self._imported or (again and name is None):
             namespace = self._loader.load()
@@ -77,7 +80,7 @@ class StudentModules:
 
 
 class StudentEnd(Link):
-    """`reply` speaks to the grading process."""
+    """Answers the tests' questions. `reply` speaks to the grading process."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         super().__init__(request["channel"], request["room"], of_tests=False)
@@ -107,9 +110,9 @@ class StudentEnd(Link):
 
     def serve(self) -> NoReturn:
         # Held here, or replacing one would close the buffer that its successor wraps.
-        streams = [_Output(self, name).as_text() for name in ("stdout", "stderr")]
+        streams = [_OutputToTests(self, name).as_text() for name in ("stdout", "stderr")]
         sys.stdout, sys.stderr = streams
-        sys.stdin = _Input(self)
+        sys.stdin = _InputFromTests(self)
         vars(builtins)["input"] = _input
         self._turn.acquire()
         while True:
@@ -125,7 +128,7 @@ class StudentEnd(Link):
         return self._operations[name]
 
     def class_attribute(self, mirror: type, real: type | None, name: str) -> Any:
-        """The tests lend no library's class, since this process has its own."""
+        """Look a name up on a class of the tests', or on our own copy if it is a library's."""
         if real and is_library(real.__module__):
             return getattr(real, name)
         return super().class_attribute(mirror, real, name)
@@ -186,7 +189,7 @@ class StudentEnd(Link):
                 self._patch(*parts)
 
     def _patch(self, module: str, owner: str, name: str, *value: Any) -> None:
-        """With no value, put back what was there."""
+        """Replace a library's attribute as the tests did, or with no value put it back."""
         target: Any = import_module(module)
         for part in filter(None, owner.split(".")):
             target = getattr(target, part)
@@ -214,14 +217,14 @@ class StudentEnd(Link):
         if to_logs:
             logging = import_module("logging")
             handler = logging.Handler()
-            handler.emit = lambda one: self._happened(
-                ("log", one.name, one.levelno, one.getMessage())
+            handler.emit = lambda record: self._happened(
+                ("log", record.name, record.levelno, record.getMessage())
             )
             logging.root.addHandler(handler)
             logging.root.setLevel(logging.NOTSET)
 
 
-class _Output(io.RawIOBase):
+class _OutputToTests(io.RawIOBase):
     def __init__(self, end: StudentEnd, name: str) -> None:
         self._end, self._name = end, name
 
@@ -237,7 +240,7 @@ class _Output(io.RawIOBase):
         return len(data)
 
 
-class _Input(io.TextIOBase):
+class _InputFromTests(io.TextIOBase):
     def __init__(self, end: StudentEnd) -> None:
         self._end = end
 
@@ -246,7 +249,7 @@ class _Input(io.TextIOBase):
         return _InputBytes(self)
 
     def reconfigure(self, **_: Any) -> None:
-        """The tests' stream has already decoded its text."""
+        """Do nothing, since the tests' stream has already decoded its text."""
 
     def read(self, size: int | None = -1) -> Any:
         return self._end.ask("stdin", "read", size)
@@ -256,7 +259,7 @@ class _Input(io.TextIOBase):
 
 
 class _InputBytes(io.BufferedIOBase):
-    def __init__(self, text: _Input) -> None:
+    def __init__(self, text: _InputFromTests) -> None:
         self._text = text
 
     def read(self, size: int | None = -1) -> Any:
@@ -276,7 +279,7 @@ def _input(prompt: object = "") -> str:
 
 @cache
 def _event_loop() -> Any:
-    """One for all the tests, since tasks, queues and generators outlive a single `await`."""
+    """Return the one loop of all tests, since tasks and queues outlive a single `await`."""
     return import_module("asyncio").new_event_loop()
 
 
@@ -306,6 +309,6 @@ def _subclass(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> An
 
 
 def _plain(value: Any) -> Any:
-    """What `value` holds, if its class is a kind of plain data without being a subclass of one."""
+    """Return what `value` holds, if it acts as plain data without being a subclass of any."""
     forms = (form(value) for kind, form in _PLAIN_FORMS.items() if isinstance(value, kind))
     return import_module("numpy").asarray(value) if is_array(value) else next(forms, NotImplemented)

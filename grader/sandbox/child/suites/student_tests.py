@@ -1,4 +1,4 @@
-"""Running a student's own tests, with a stand-in for a version that is in another process.
+"""This module runs a student's own tests, on a version of the code that is in another process.
 
 Students' code runs here, so `judging/test_runs.py` checks every note. The request is the same
 for every version, since the tests could read it.
@@ -43,7 +43,7 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
 
 
 class _Caller(Examiner):
-    """The tests' end. These tests hold no secret, so the code may be shown all that they pass."""
+    """Is the link's end for students' tests, which hold no secret and so withhold nothing."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -70,12 +70,12 @@ class _Caller(Examiner):
 
 class _VersionImporter(Importer):
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        """The version's process lends no library, so the tests have a pyplot of their own."""
+        """Find the version's module, but leave the tests a pyplot of their own."""
         return None if name == PYPLOT else super().find_spec(name, path, target)
 
 
 class StudentTests:
-    """A pytest plugin, which runs the file's doctests too. Each of their examples is a test."""
+    """Runs a file's tests as a pytest plugin, and then each doctest example as a test."""
 
     def __init__(self, request: dict[str, Any], reply: Callable[..., None]) -> None:
         self._suite = suite = request["suite"]
@@ -206,7 +206,7 @@ class StudentTests:
 
     @pytest.fixture
     def tmp_path(self) -> Path:
-        """pytest's own needs calls that the sandbox refuses."""
+        """Replace pytest's own folder, which needs calls that the sandbox refuses."""
         return Path(tempfile.mkdtemp())
 
     @pytest.fixture
@@ -215,7 +215,7 @@ class StudentTests:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_timeout_set_timer(self) -> bool:
-        """A timeout in elapsed time would depend on the load. The rubric's limits apply."""
+        """Ignore a time-out, which would depend on the load. The rubric's limits apply."""
         return True
 
     @pytest.hookimpl(tryfirst=True)

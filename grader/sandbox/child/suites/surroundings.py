@@ -1,4 +1,4 @@
-"""Noticing what the tests arrange around the code that they test: patches, seeds and settings."""
+"""This module notices what tests arrange around the code: patches, seeds and settings."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _OFTEN_ASSIGNED = {
 # Text goes to and from whichever stream the tests have in place.
 _STREAMS = {("sys", "", name) for name in ("stdin", "stdout", "stderr")}
 # It names the test, with its parameters.
-_CURRENT_TEST = "PYTEST_CURRENT_TEST"
+CURRENT_TEST = "PYTEST_CURRENT_TEST"
 
 
 class Surroundings:
@@ -46,10 +46,12 @@ class Surroundings:
         call_after(
             mock._patch,
             "__enter__",
-            lambda one: self._notice(one.target, one.attribute, one.temp_original),
+            lambda patch: self._notice(patch.target, patch.attribute, patch.temp_original),
         )
         call_after(
-            pytest.MonkeyPatch, "setattr", lambda one, *_, **__: self._notice(*one._setattr[-1])
+            pytest.MonkeyPatch,
+            "setattr",
+            lambda patcher, *_, **__: self._notice(*patcher._setattr[-1]),
         )
         call_after(sys, "setrecursionlimit", lambda limit: self._calls.append(("recursion", limit)))
         for module in filter(sys.modules.__contains__, ("random", "numpy.random")):
@@ -83,7 +85,7 @@ class Surroundings:
             self._settings = settings
         if (variables := _variables()) != self._environ:
             self._environ = variables
-            yield "environ", tuple(one for one in os.environ.items() if one[0] != _CURRENT_TEST)
+            yield "environ", tuple(pair for pair in os.environ.items() if pair[0] != CURRENT_TEST)
         while self._calls:
             yield self._calls.pop(0)
 
@@ -93,9 +95,9 @@ def _settings() -> tuple[Any, ...]:
 
 
 def _variables() -> Any:
-    """Comparing `os.environ` itself would decode every variable, for every message."""
+    """Return the raw environment. Comparing `os.environ` would decode it for every message."""
     variables = vars(os.environ)["_data"].copy()
-    variables.pop(_CURRENT_TEST if os.name == "nt" else _CURRENT_TEST.encode(), None)
+    variables.pop(CURRENT_TEST if os.name == "nt" else CURRENT_TEST.encode(), None)
     return variables
 
 

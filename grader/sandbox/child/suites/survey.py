@@ -1,4 +1,4 @@
-"""Watching which files a suite runs and reads, so that `grader init` need not guess from names.
+"""This module watches which files a suite runs and reads, so that `grader init` need not guess.
 
 The suite runs beside the instructor's own solution. Each sighting is a line of JSON in one file,
 which the programs that the tests start also add to: its kind, the file whose code did it, and what.
@@ -26,7 +26,7 @@ _TOOLS = {"unittest", "pytest", "_pytest", "signal", "subprocess", "gradescope_u
 
 
 class FileWatch:
-    """Starts watching at once. `folder` is the working folder, and paths are given from there."""
+    """Records the files that are used from now on, by their paths in the working `folder`."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder + os.sep
@@ -94,7 +94,7 @@ class FileWatch:
         for item in items:
             code = getattr(getattr(item, "function", None), "__code__", None)
             self.record("tool", self.relative(code and code.co_filename))
-        for module in [one for one in sys.modules.values() if type(one) is types.ModuleType]:
+        for module in [held for held in sys.modules.values() if type(held) is types.ModuleType]:
             file = self.relative(vars(module).get("__file__"))
             if file and any(_package_of(value) in _TOOLS for value in [*vars(module).values()]):
                 self.record("tool", file)
@@ -120,7 +120,7 @@ class FileWatch:
 
 
 def _frames() -> Iterator[types.FrameType]:
-    """The frames of other modules that are running now, from the innermost."""
+    """Yield the frames of other modules that are running now, from the innermost."""
     frame: types.FrameType | None = sys._getframe()
     while frame:
         if frame.f_globals is not globals():

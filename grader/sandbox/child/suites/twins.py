@@ -1,4 +1,4 @@
-"""Containers of which each process has a copy, kept alike whenever control changes sides."""
+"""This module keeps the two processes' copies of a container alike, as they take turns."""
 
 # ruff: noqa: B905 (Python 3.9 has no `strict`)
 from __future__ import annotations
@@ -17,7 +17,7 @@ def is_array(value: Any) -> bool:
 
 
 def is_table(value: Any) -> bool:
-    """Whether this is an array, a Series or a DataFrame, and no subclass of one."""
+    """Return whether this is an array, a Series or a DataFrame, and no subclass of one."""
     numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")
     if numpy and type(value) is numpy.ndarray:
         return bool(value.dtype.kind != "V")
@@ -35,7 +35,7 @@ class Twin:
     def __init__(self, value: Any) -> None:
         self.value = value
         self.fillings = 0
-        self._base: Any = next((one for one in CONTAINERS if issubclass(type(value), one)), None)
+        self._base: Any = next((base for base in CONTAINERS if issubclass(type(value), base)), None)
         self.held: Any = self._now()
 
     def _now(self) -> Any:
@@ -44,7 +44,7 @@ class Twin:
         return list(self._base.__iter__(self.value))
 
     def has_changed(self) -> bool:
-        """Also remembers the new content."""
+        """Return whether the container has changed since it crossed, and remember its items."""
         now = self._now()
         if len(now) == len(self.held) and all(map(is_, now, self.held)):
             return False

@@ -1,4 +1,4 @@
-"""The end that holds a version of the instructor's code, for students' tests to call.
+"""This module holds a version of the instructor's code, for students' tests to call.
 
 The tests may use what the code does, and must learn nothing else of it. So every version shows
 the reference's names, and none shows its source, its docstrings or its private attributes.
@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 
 from ..loading import PIECE_PREFIX, Loader, describe_error
 from . import library
+from .ledger import INSIDES
 from .link import OPERATIONS
 from .mirrors import SPECIAL, is_mirrored
 from .student import StudentEnd
@@ -41,7 +42,7 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
     VersionEnd(request, loader, reply).serve()
 
 
-class Imported:
+class ImportedName:
     """Stands for something that the code imported, which tests may replace but may not use."""
 
     def __init__(self, value: Any) -> None:
@@ -49,7 +50,10 @@ class Imported:
 
 
 class VersionEnd(StudentEnd):
-    """`request["version"]` says which names are `shown` in the module, and which stay `unseen`."""
+    """Answers students' tests, and refuses whatever would show them how the code is written.
+
+    `request["version"]` says which names are `shown` in the module, and which stay `unseen`.
+    """
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         super().__init__(request, loader, reply)
@@ -112,7 +116,7 @@ class VersionEnd(StudentEnd):
         super().end(cause, detail)
 
     def describe(self, error: BaseException) -> str:
-        """The description is dropped, since it tells at which line the error was raised."""
+        """Describe no error, since that would tell at which line it was raised."""
         super().describe(error)
         return ""
 
@@ -163,11 +167,11 @@ class VersionEnd(StudentEnd):
         is_imported = type(target) is types.ModuleType and library.is_library(
             getattr(value, "__module__", None) if callable(value) else None
         )
-        return Imported(value) if is_imported and not self.ledger._name(value) else value
+        return ImportedName(value) if is_imported and not self.ledger._name(value) else value
 
     def _set(self, target: Any, name: Any, value: Any) -> None:
         self._require(target, name, is_changed=True)
-        setattr(target, name, value._value if type(value) is Imported else value)
+        setattr(target, name, value._value if type(value) is ImportedName else value)
 
     def _delete(self, target: Any, name: Any) -> None:
         self._require(target, name, is_changed=True)
@@ -219,5 +223,4 @@ class _VersionLedger(WaryLedger):
         return super()._introduce(value, kind, parts)
 
     def _refer(self, value: Any) -> Any:
-        inside = (types.FrameType, types.CodeType, types.TracebackType, types.CellType)
-        return None if isinstance(value, inside) else super()._refer(value)
+        return None if isinstance(value, INSIDES) else super()._refer(value)

@@ -1,4 +1,4 @@
-"""Crossing between students' tests and a version of the code, where the tests are not trusted."""
+"""This module limits what crosses between a version of the code and tests that are not trusted."""
 
 from __future__ import annotations
 

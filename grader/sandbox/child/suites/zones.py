@@ -1,4 +1,4 @@
-"""Time zones as values, so that a time which crosses keeps its zone's rules and not one offset."""
+"""This module sends time zones as values, so that a time keeps its zone's rules when it crosses."""
 
 from __future__ import annotations
 
