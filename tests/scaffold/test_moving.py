@@ -226,6 +226,14 @@ def test_a_released_notebook_brings_its_ok_tests(tmp_path, in_metadata):
     assert earned == ({"q1": 2} if in_metadata else {})
 
 
+def test_a_solved_notebook_with_dots_in_it_is_not_handed_out(tmp_path):
+    cells = [cell("print('Working...')\nsizes = [1, 3]"), cell("grader.check('q1')")]
+    files = {"lab.ipynb": notebook(cells, otter={"tests": {"q1": OK_TEST}})}
+    rubric, _ = carried(tmp_path, files, "lab.ipynb")
+    assert rubric.questions["q1"].reference
+    assert not (rubric.folder / "starter").exists()
+
+
 def test_otters_solved_copy_is_not_handed_out(tmp_path):
     cells = [cell("sizes = [2, 3] # SOLUTION"), cell("**SOLUTION:** Three.", "markdown")]
     files = {"lab.ipynb": notebook(cells, otter={"tests": {"q1": OK_TEST}})}

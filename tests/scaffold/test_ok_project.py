@@ -67,6 +67,15 @@ def test_each_suite_earns_its_share_of_a_questions_points(tmp_path):
     assert scores(rubric, {"spell.py": wrong.replace("    2\n", "    3\n")}) == {"02": 2}
 
 
+@pytest.mark.parametrize("is_solved", [True, False])
+def test_the_tests_tell_a_solution_from_a_starter_with_the_same_markers(tmp_path, is_solved):
+    text = SOLUTION.replace("    # END", '    "*** YOUR CODE HERE ***"\n    # END')
+    text = text if is_solved else text.replace("return word[0]", "pass")
+    rubric, _ = carried(tmp_path, {**PROJECT, "spell.py": text}, ".")
+    assert (rubric.folder / "reference/spell.py").exists() == is_solved
+    assert (rubric.folder / "starter/spell.py").exists() != is_solved
+
+
 def test_a_damaged_project_is_explained(tmp_path):
     with pytest.raises(GraderError, match=r"spell\.ok: .*not as `ok` writes them"):
         carried(tmp_path, {**PROJECT, "tests/02.py": "test = {"}, ".")

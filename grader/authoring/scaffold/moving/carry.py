@@ -3,7 +3,7 @@
 import math
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,6 +35,8 @@ def carry_over(source: Path, python: str | None) -> tuple[dict[str, bytes], list
     if not imported.questions:
         raise GraderError(f"{source}: has no question with tests or points. Add one first.")
     _fill_in_marks(imported, python)
+    for starter in imported.likely_starters:
+        imported = _settle_starter(imported, starter, python)
     slowest = _try_on_the_solution(imported, python) if any(_suites(imported)) else 0
     text = _rubric(imported, max(_LEAST_CPU, math.ceil(_TIMES_THE_SOLUTION * slowest)))
     criteria = [
@@ -131,8 +133,8 @@ def _rubric(imported: Imported, cpu: int) -> bytes:
 
 
 @contextmanager
-def _grader(imported: Imported, python: str | None) -> Iterator[Grader]:
-    files = {**imported.files, RUBRIC: _rubric(imported, _MOST_CPU)}
+def _grader(imported: Imported, python: str | None, cpu: int = _MOST_CPU) -> Iterator[Grader]:
+    files = {**imported.files, RUBRIC: _rubric(imported, cpu)}
     with in_scratch(files) as rubric, Grader(rubric, python=python) as grader:
         yield grader
 
@@ -175,26 +177,59 @@ def _fill_in_marks(imported: Imported, python: str | None) -> None:
                 del criteria[key]
 
 
+def _settle_starter(imported: Imported, starter: str, python: str | None) -> Imported:
+    """Make a file that seems to have blanks the solution, if it earns most of its marks.
+
+    A solution often keeps the lines that marked its blanks, and must never be handed out.
+    """
+    marks = {
+        (name, key): criterion["marks"]
+        for name, key, criterion in _suites(imported)
+        if imported.questions[name].get("starter") == starter
+    }
+    solved, earned, lost = imported.with_starter_as_reference(starter), 0.0, 0.0
+    half = sum(marks.values()) / 2
+    with _grader(solved, python, _LEAST_CPU) as grader:
+        for name, key, finding in _findings_on_the_solution(grader, (name for name, _ in marks)):
+            if finding.verdict is Verdict.PASSED:
+                earned += marks[name, key]
+            else:
+                lost += marks[name, key]
+            if earned > half or lost >= half:
+                break
+    file = starter.partition("/")[2]
+    if earned > half:
+        solved.lost.append(f"{file}: passes its tests, so it is the solution. Add a `starter`.")
+        return solved
+    imported.lost.append(f"{file}: has no solution, so it is the starter. Add a `reference`.")
+    return imported
+
+
 def _try_on_the_solution(imported: Imported, python: str | None) -> float:
-    """List the tests that the solution fails, and give the most CPU that any other took."""
-    slowest = 0.0
+    """List the tests that the solution fails, and return the most CPU that any other took."""
+    slowest, names = 0.0, (name for name, _, _ in _suites(imported))
     with _grader(imported, python) as grader:
-        # One run of a notebook serves all of its questions.
-        runs = Runs(grader.sandbox)
-        for name in dict.fromkeys(name for name, _, _ in _suites(imported)):
-            task = grader.assignment.tasks[name]
-            if not task.kind.reference:
-                continue
+        for name, key, finding in _findings_on_the_solution(grader, names):
+            if finding.verdict is Verdict.PASSED:
+                slowest = max(slowest, float(finding.evidence.get("cpu", 0)))
+            else:
+                suite = grader.assignment.tasks[name].suites.get(key)
+                imported.lost.append(f"`{name}.{key}`: {_why_it_fails(finding, suite, grader)}")
+    return slowest
+
+
+def _findings_on_the_solution(
+    grader: Grader, questions: Iterable[str]
+) -> Iterator[tuple[str, str, Finding]]:
+    """Grade the solution, and yield each tested criterion's question, key and finding."""
+    # One run of a notebook serves all of its questions.
+    runs = Runs(grader.sandbox)
+    for name in dict.fromkeys(questions):
+        task = grader.assignment.tasks[name]
+        if task.kind.reference:
             files = task.kind.as_submission(task.kind.reference)
             record = grader.assess(files, [name], runs)[name]
-            for key in task.question.suites:
-                finding = record.findings[key]
-                if finding.verdict is Verdict.PASSED:
-                    slowest = max(slowest, float(finding.evidence.get("cpu", 0)))
-                else:
-                    cause = _why_it_fails(finding, task.suites.get(key), grader)
-                    imported.lost.append(f"`{name}.{key}`: {cause}")
-    return slowest
+            yield from ((name, key, record.findings[key]) for key in task.question.suites)
 
 
 def _why_it_fails(finding: Finding, suite: SuiteExpectation | None, grader: Grader) -> str:

@@ -5,6 +5,7 @@ import keyword
 import re
 import sys
 from collections.abc import Container, Iterable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -34,10 +35,26 @@ class Imported:
     # The least limits that the old tool's own call for, and any other keys of the rubric.
     limits: Json = field(default_factory=dict)
     settings: Json = field(default_factory=dict)
+    # The files that came with no solution, and seem to have blanks. Only their tests can tell.
+    likely_starters: list[str] = field(default_factory=list)
 
     def add_file(self, name: str, content: str | bytes) -> str:
         self.files[name] = content.encode() if isinstance(content, str) else content
         return name
+
+    def with_starter_as_reference(self, starter: str) -> "Imported":
+        """Return a copy in which this file is the solution of its questions."""
+        reference = f"reference/{starter.partition('/')[2]}"
+        copy = deepcopy(self)
+        copy.files[reference] = copy.files.pop(starter)
+        for name, question in self.questions.items():
+            if question.get("starter") == starter:
+                keys = copy.questions[name].items()
+                copy.questions[name] = dict(
+                    ("reference", reference) if key == "starter" else (key, value)
+                    for key, value in keys
+                )
+        return copy
 
     def add_data(self, folder: Path, paths: Iterable[Path]) -> list[str]:
         names = (path.relative_to(folder).as_posix() for path in paths)

@@ -102,8 +102,11 @@ class _Project:
         """Take a file for the starter if most of its blanks are empty, or else for the solution."""
         text, file = self.sources[module], f"{module}.py"
         is_blank = 2 * len(_UNFILLED.findall(text)) > len(re.findall(_BLANK, text))
-        key, other = ("starter", "reference") if is_blank else ("reference", "starter")
-        self.imported.lost.append(f"{file}: is taken for the {key}. Add a `{other}`.")
+        key = "starter" if is_blank else "reference"
+        if is_blank:
+            self.imported.likely_starters.append(f"starter/{file}")
+        else:
+            self.imported.lost.append(f"{file}: is taken for the solution. Add a `starter`.")
         return {key: self.imported.add_file(f"{key}/{file}", read_named(self.folder / file))}
 
     def _given_files(self, tests: str) -> list[Path]:

@@ -286,9 +286,7 @@ class _OtterReader:
             self.handed_out = [_without_solution(cell, str(self.notebook.path)) for cell in cells]
         elif re.search(r"\.\.\.|YOUR CODE|NotImplementedError", code):
             self.handed_out = cells
-            self._report_lost(
-                "as released", "has no solution, so no test was tried. Add a `reference`"
-            )
+            self.imported.likely_starters.append(f"starter/{self.notebook.path.name}")
         else:
             self.solved = cells
             self._report_lost(
