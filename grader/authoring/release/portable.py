@@ -82,7 +82,7 @@ def portable_edition(
         groups = {group_path(rubric, name, key): key for key in tasks[name].groups}
         for path in fixture_files(rubric, name, public_only=public):
             group = groups.get(path)
-            if group and not question["criteria"][group]["cases"]:
+            if group and _is_withheld(question["criteria"][group]):
                 continue
             sealed = sealed_cases(tasks[name].groups[group]) if group and public else None
             place = path.relative_to(rubric.folder).as_posix()
@@ -118,6 +118,10 @@ def _withhold(criteria: dict[str, Any], name: str) -> None:
     kept = {key: criteria[name][key] for key in _KEPT_OF_HIDDEN_GROUP if key in criteria[name]}
     emptied: dict[str, Any] = {"drawn": ""} if "drawn" in criteria[name] else {"cases": []}
     criteria[name] = {**kept, "hidden": True, **emptied}
+
+
+def _is_withheld(group: dict[str, Any]) -> bool:
+    return not (group.get("cases") or group.get("drawn"))
 
 
 def _fix_limits(data: dict[str, Any], rubric: Rubric, tasks: Mapping[str, Task]) -> None:
