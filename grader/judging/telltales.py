@@ -32,9 +32,15 @@ class _Telltale(NamedTuple):
 
 
 class _Block:
-    """The statements of one function, or of a program's top level."""
+    """The statements of one function, or of a program's top level.
 
-    def __init__(self, body: list[ast.stmt], owner: ast.AST | None = None) -> None:
+    `imported` are the names that the whole program imports.
+    """
+
+    def __init__(
+        self, body: list[ast.stmt], imported: set[str], owner: ast.AST | None = None
+    ) -> None:
+        self.imported = imported
         self.statements = list(same_scope(body))
         self.nodes = [node for root in ([owner] if owner else body) for node in ast.walk(root)]
         self.bound = {name for node in self.nodes if (name := name_bound_by(node))}
@@ -48,10 +54,12 @@ def telltale_hint(program: Program, steps: Iterable[str]) -> str:
     everything = [node for _, tree in trees for root in tree for node in ast.walk(root)]
     named = {program.function, *re.findall(r"\w+", " ".join(steps))}
     reached = _reached(everything, _names_in(everything) if program.script else named)
+    imports = (node for node in everything if isinstance(node, ast.alias))
+    imported = {node.asname or node.name for node in imports}
     for piece, tree in trees:
         functions = [node for root in tree for node in ast.walk(root) if node in reached]
-        blocks = [_Block(f.body, f) for f in functions if isinstance(f, _Function)]
-        for block in [*blocks, _Block(tree)] if program.script else blocks:
+        blocks = [_Block(f.body, imported, f) for f in functions if isinstance(f, _Function)]
+        for block in [*blocks, _Block(tree, imported)] if program.script else blocks:
             for telltale in (found for look in _LOOKS for found in look(block)):
                 return telltale.words.replace("{place}", str(piece.position(telltale.line)), 1)
     return ""
@@ -95,6 +103,8 @@ def _value_thrown_away(block: _Block) -> Iterator[_Telltale]:
                 advice = "`==` only compares. To set a value, write `=`."
             case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div() | ast.FloorDiv()):
                 advice = "Keep it with `=` or `+=`, or `return` it."
+            case ast.Call(ast.Attribute(owner)) if ast.unparse(owner) in block.imported:
+                continue  # It is a module's function, such as `plt.title`.
             case ast.Call(ast.Attribute(text, method)) if method in _NEW_TEXT:
                 advice = (
                     f"Text never changes: `.{method}()` makes a new one. Keep it, as in "

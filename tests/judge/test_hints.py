@@ -59,6 +59,7 @@ INNOCENT = [
     "for k in 'ab':\n        row = ''\n        row += k\n        print(row)\n    return row",
     "side1, side2 = 1, 2\n    side3 = 3\n    return 'x' * (side1 + side2)",
     "return 'caf{n}'.format(n=n)",
+    "import turtle as screen\n    screen.title('Tea')\n    return 'tea'",
 ]
 
 
