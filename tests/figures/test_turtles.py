@@ -34,7 +34,10 @@ ROUTES = {
     "polygon(3, 100)": {"goto(50, 87); goto(100, 0); home()": SAME, "polygon(4, 100)": "missing"},
     "circle(50)": {
         "circle(50, steps=100)": SAME,
-        "polygon(100, 3.1416)": WAITS,
+        "polygon(100, 3.1416)": SAME,
+        "polygon(36, 8.72)": SAME,
+        "circle(51)": WAITS,
+        "up(); fd(15); down(); circle(50)": WAITS,
         "circle(50, 270)": "missing",
     },
     "begin_fill(); polygon(3, 50); end_fill(); write('A')": {

@@ -1,8 +1,9 @@
 """Comparing two turtles' drawings by their ink."""
 
+import cmath
 import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from grader.channels.figures.ink import FarthestPoint, InkMeasure, Stroke, TooIntricate, strokes_of
 from grader.channels.figures.model import Panel, Place
@@ -13,6 +14,7 @@ _UNSEEN = 0.75
 _SLIGHT = 3.0
 _SLIGHT_SHARE_OF_A_CURVE = 0.03
 _STROKES_IN_A_CURVE = 12
+_GENTLE_TURN = math.radians(20.1)
 _DIRECTIONS = 90
 _MOST_FITS = 48
 
@@ -25,6 +27,8 @@ def compare_ink(wanted: Panel, drawn: Panel) -> FigureDifference | None:
         return FigureDifference("the turtle drew no lines")
     try:
         difference = _compare_strokes(ours, theirs)
+        if difference and difference.waits and _is_the_same_curve(wanted, drawn):
+            difference = None
     except TooIntricate:
         gist = "the drawing differs from the expected one in too many strokes to compare"
         return FigureDifference(gist, waits=True)
@@ -64,6 +68,33 @@ def _compare_strokes(ours: set[Stroke], theirs: set[Stroke]) -> FigureDifference
         return FigureDifference(gist, f"{gist}: there should be ink at {_where(missing)}")
     gist = "the drawing has a line too many"
     return FigureDifference(gist, f"{gist}: there should be no ink at {_where(extra)}")
+
+
+def _is_the_same_curve(wanted: Panel, drawn: Panel) -> bool:
+    """Return whether two curves differ only by the length of their steps.
+
+    A curve that starts with a step forward lies half a step from one that starts with a turn.
+    """
+    steps = _step_of_a_curve(wanted), _step_of_a_curve(drawn)
+    ours, theirs = ink_of(wanted), ink_of(drawn)
+    sizes = math.dist(*_widest(ours)[0]), math.dist(*_widest(theirs)[0])
+    if not all(steps) or abs(sizes[0] - sizes[1]) > 2 * _UNSEEN:
+        return False
+    reach = _UNSEEN + max(steps) / 2
+    measure = InkMeasure(reach, reach)
+    return not measure.stray(ours, theirs).distance and not measure.stray(theirs, ours).distance
+
+
+def _step_of_a_curve(panel: Panel) -> float:
+    """Return the usual length of a step, or 0 unless most steps end in a gentle turn."""
+    gentle, corners = [], 0
+    for run in (run for series in panel.of_kind("stroke") for run in series.runs):
+        moves = [complex(*end) - complex(*start) for start, end in pairwise(run) if start != end]
+        corners += len(moves[1:])
+        turns = ((abs(move), abs(cmath.phase(after / move))) for move, after in pairwise(moves))
+        gentle += [length for length, turn in turns if 1e-6 < turn < _GENTLE_TURN]
+    is_curve = len(gentle) >= max(_STROKES_IN_A_CURVE, corners / 2)
+    return sorted(gentle)[len(gentle) // 2] if is_curve else 0
 
 
 def _slight_distance(strokes: set[Stroke]) -> float:
