@@ -240,6 +240,15 @@ def test_subclassing():
     with pytest.raises(TypeError):
         Shape("none")
 
+def test_super_in_a_class_method():
+    class Shifted(Vector):
+        @classmethod
+        def origin(cls):
+            made = super().origin()
+            made.x += 1
+            return made
+    assert type(Shifted.origin()) is Shifted and Shifted.origin().x == 1
+
 def test_subclasses_of_data():
     stack = Stack()
     stack.push(1)

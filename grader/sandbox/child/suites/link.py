@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 from ..decoding import Malformed
 from ..encoding import TooLarge, to_json
 from .ledger import Ledger
-from .library import is_library, name_of, settle
+from .library import is_class, is_library, name_of, settle
 from .mirrors import links
 
 Keywords = tuple[tuple[str, Any], ...]
@@ -34,12 +34,17 @@ _from_json = json.JSONDecoder().decode
 
 
 def member(owner: type | None, name: str, target: Any) -> Any:
-    """Return an attribute of `target` that is looked up on a class only, as operators do."""
+    """Return an attribute of `target` that is looked up on a class only, as operators do.
+
+    For `super()` in a class method, `target` is itself a class that derives from `owner`.
+    """
+    is_a_subclass = is_class(target) and any(base is owner for base in target.__mro__)
+    bound_to = (None, target) if is_a_subclass else (target, type(target))
     for kind in (owner or type(target)).__mro__:
         if name in vars(kind):
             found = vars(kind)[name]
             bind = getattr(type(found), "__get__", None)
-            return bind(found, target, type(target)) if bind else found
+            return bind(found, *bound_to) if bind else found
     raise TypeError(f"{type(target).__name__!r} object does not support {name}")
 
 

@@ -137,9 +137,10 @@ class _Member:
     def __get__(self, instance: Any, kind: Any = None) -> Any:
         link, name = link_of(self._owner), self._name
         first = next(base for base in kind.__mro__ if name in _own(base, "__dict__"))
-        if instance is None or first is self._owner:
-            return link.ask("getattr", kind if instance is None else instance, name)
-        return link.ask("member", self._owner, name, instance)
+        target = kind if instance is None else instance
+        if first is self._owner:
+            return link.ask("getattr", target, name)
+        return link.ask("member", self._owner, name, target)
 
 
 def _getattribute(self: Any, name: str) -> Any:
