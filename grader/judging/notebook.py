@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
-from grader.common.feedback import Feedback, Hold, Remark, hint
+from grader.common.feedback import Feedback, Hold, Remark, as_text, hint
+from grader.common.files import digest
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.scopes import bound_names
@@ -295,6 +296,18 @@ class NotebookOutcome(Outcome):
         error = next((error for result in shown for error in result.errors), None)
         line = error and exceptions.failing_line(error, self.program)
         return Feedback(_once_each(remarks), _once_each(revealed), line[0] if line else None)
+
+    def failures_in_full(self) -> Iterator[tuple[Remark, ...]]:
+        told = (tuple(self._tell(result, secret=False)) for result in self._failures)
+        return filter(None, told)
+
+    @property
+    def signature(self) -> str:
+        wrong = [result for result in self._failures if result.verdict is Verdict.WRONG_ANSWER]
+        # A test that fails without a word does not show that two answers are the same.
+        if not (wrong and all(result.report and result.report.text for result in wrong)):
+            return ""
+        return digest(*map(as_text, self.failures_in_full()))[:12]
 
     def _tell(self, result: _Result, secret: bool) -> Iterator[Remark]:
         """Of a secret test, say nothing that it holds and nothing that the notebook wrote."""

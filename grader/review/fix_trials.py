@@ -1,17 +1,18 @@
 """What keeping a fix would do to a student's marks, found by grading the corrected copy."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from difflib import SequenceMatcher
 
-from grader.results.folder import to_json
+from grader.common.errors import GraderError
 from grader.results.insights import Insights
-from grader.results.marks.model import CorrectedCopy, Edit, Key
-from grader.results.marks.standing import ZERO, copy_standing
+from grader.results.marks import copies
+from grader.results.marks.model import CorrectedCopy, Edit
+from grader.results.marks.standing import ZERO
 from grader.review.classroom import StudentRow
 from grader.review.context import snapshot
-from grader.review.pages.copies import grade_copies
+from grader.review.pages.copies import copy_grader, result_with
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class FixTrial:
     """One student's fix, graded as a corrected copy.
 
     `score` is what the question would earn before any deduction. `deducted_in` names another
-    question in which a deduction has already been made for the same lines.
+    question in which a deduction has already been made for the same slip.
     """
 
     row: StudentRow
@@ -46,38 +47,24 @@ class FixTrial:
 
 def try_fixes(question: str, rows: Sequence[StudentRow]) -> list[FixTrial]:
     """Grade the fix that was found for each of these students."""
-    sheet = snapshot().sheet
-    store = Insights(sheet.folder, "fixes")
-    edits = {
-        row: [Edit(**edit) for edit in store.standing(row.record)[question].evidence["edits"]]
-        for row in rows
-    }
-    trials = []
-    for row, copy in grade_copies(question, edits).items():
-        with_copy = sheet.supposing(Key("correction", row.id, question), to_json(copy).decode())
-        score = with_copy.score(row.record).questions[question].score
-        deducted_in = deducted_elsewhere(row, question, copy.edits)
-        trials.append(FixTrial(row, question, copy, score, deducted_in))
+    store, trials = Insights(snapshot().folder, "fixes"), []
+    with copy_grader(question) as grade:
+        for row in rows:
+            found = store.standing(row.record)[question].evidence["edits"]
+            copy = grade(row, [Edit(**edit) for edit in found])
+            score, deducted_in = result_with(row, question, copy).score, ""
+            # It is the same slip if the correction that was paid for does as much good here.
+            for other, edits in _deducted_edits(row, question):
+                with suppress(GraderError):  # Those edits change nothing that this question runs.
+                    if result_with(row, question, grade(row, edits)).score >= score:
+                        deducted_in = other
+            trials.append(FixTrial(row, question, copy, score, deducted_in))
     return trials
 
 
-def deducted_elsewhere(row: StudentRow, question: str, edits: Iterable[Edit]) -> str:
-    """Name another question whose corrected copy mends these very lines, for a deduction."""
-    lines = _changed_lines(edits)
+def _deducted_edits(row: StudentRow, question: str) -> Iterator[tuple[str, Sequence[Edit]]]:
+    """Yield each other question whose corrected copy has cost marks, with that copy's edits."""
     for other in snapshot().folder.info.questions:
         copy = snapshot().sheet.copy(row.record, other) if other != question else None
-        counts = copy and copy_standing(copy, row.record.assessments.get(other)).counts
-        if copy and counts and copy.deduction and lines <= _changed_lines(copy.edits):
-            return other
-    return ""
-
-
-def _changed_lines(edits: Iterable[Edit]) -> set[tuple[str, str, int]]:
-    """Return the lines that edits change or insert at: the file, the cell's text and the number."""
-    changed = set()
-    for edit in edits:
-        matcher = SequenceMatcher(None, edit.before.split("\n"), edit.after.split("\n"), False)
-        for kind, start, end, _, _ in matcher.get_opcodes():
-            if kind != "equal":
-                changed |= {(edit.file, edit.before, line) for line in {start, *range(start, end)}}
-    return changed
+        if copy and copy.deduction and row.result.questions[other].correction:
+            yield other, copies.relocated(snapshot().folder.handed_in(row.id), copy.edits)

@@ -148,7 +148,9 @@ class Bench:
         """Yield the attempts of `program`, and then of each candidate. See `child.candidates`."""
         job = _job_for(program, examples)
         options = {
-            "steps": [_SPARE_STEPS + _TIMES_THE_REFERENCE * example.steps for example in examples],
+            "most_steps": [
+                _SPARE_STEPS + _TIMES_THE_REFERENCE * example.steps for example in examples
+            ],
             "room": max(example.room for example in examples),
             "telling": telling,
             "lines": lines,

@@ -60,9 +60,14 @@ def apply(files: Mapping[str, bytes], edits: Sequence[Edit]) -> dict[str, bytes]
     return copy | {file: json.dumps(notebook).encode() for file, notebook in notebooks.items()}
 
 
+def relocated(files: Mapping[str, bytes], kept: Sequence[Edit]) -> list[Edit]:
+    """Return a kept copy's edits, each at the place where its cell now stands."""
+    return [edit for edit in editable(files, kept) if edit.after != edit.before]
+
+
 def reapply(files: Mapping[str, bytes], kept: Sequence[Edit]) -> dict[str, bytes]:
     """Return the files with a kept copy's edits made, wherever their cells now stand."""
-    return apply(files, [edit for edit in editable(files, kept) if edit.after != edit.before])
+    return apply(files, relocated(files, kept))
 
 
 def diff(edits: Sequence[Edit]) -> str:

@@ -1,16 +1,20 @@
 """Grading a corrected copy in the sandbox, for "it was one typo"."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 from flask import Blueprint, Response, abort, jsonify, render_template, request, url_for
 
 from grader.common.errors import GraderError
 from grader.common.program import Position
 from grader.common.record import QuestionRecord
+from grader.common.results import QuestionResult
 from grader.common.text import marks_text
+from grader.grading.pipeline import Grader
 from grader.insight.survey import grader_of
 from grader.results.folder import to_json
 from grader.results.marks import copies
@@ -43,11 +47,11 @@ def page(key: str, question: str) -> str:
 
 @routes.post("/try")
 def try_out(key: str, question: str) -> Response:
-    row, sheet = row_at(key), snapshot().sheet
+    row = row_at(key)
     edits = _edits(row, question)
-    copy = replace(grade_copies(question, {row: edits})[row], deduction=typed_deduction(question))
-    kept = sheet.supposing(Key("correction", row.id, question), to_json(copy).decode())
-    before, after = (result.questions[question] for result in (row.result, kept.score(row.record)))
+    with copy_grader(question) as grade:
+        copy = replace(grade(row, edits), deduction=typed_deduction(question))
+    before, after = row.result.questions[question], result_with(row, question, copy)
     html = render_template("trial.html", row=row, before=before, after=after, copy=copy)
     return jsonify(html=html)
 
@@ -56,7 +60,8 @@ def try_out(key: str, question: str) -> Response:
 def keep(key: str, question: str) -> Response:
     row = row_at(key)
     edits, reason, deduction = _edits(row, question), typed_reason(), typed_deduction(question)
-    copy = grade_copies(question, {row: edits})[row]
+    with copy_grader(question) as grade:
+        copy = grade(row, edits)
     action = keep_copies(question, {row.id: replace(copy, reason=reason, deduction=deduction)})
     then = url_for("student.page", key=key)
     return saved(action, f"Graded a corrected copy for {who(row)}.", then)
@@ -73,6 +78,13 @@ def keep_copies(question: str, kept: Mapping[str, CorrectedCopy]) -> int | None:
     """Keep each student's copy, as one action. The marker is asked first if a total would fall."""
     keeper = marker("The corrected copy scores less than what counts now:", lowers)
     return keeper.keep_copies(question, kept, request.form.get("seen", 0, type=int))
+
+
+def result_with(row: StudentRow, question: str, copy: CorrectedCopy) -> QuestionResult:
+    """Return the result that a student would have for a question, were this copy kept."""
+    key = Key("correction", row.id, question)
+    sheet = snapshot().sheet.supposing(key, to_json(copy).decode())
+    return sheet.score(row.record).questions[question]
 
 
 def typed_reason() -> str:
@@ -110,29 +122,31 @@ def _edits(row: StudentRow, question: str) -> tuple[Edit, ...]:
     raise GraderError("The copy is the same as the original. Correct it first.")
 
 
-def grade_copies(
-    question: str, edits: Mapping[StudentRow, Sequence[Edit]]
-) -> dict[StudentRow, CorrectedCopy]:
-    """Grade each student's copy in the sandbox. It has no reason and no deduction as yet."""
-    folder, graded = snapshot().folder, {}
+@contextmanager
+def copy_grader(question: str) -> Iterator[Callable[[StudentRow, Sequence[Edit]], CorrectedCopy]]:
+    """Give a function that grades a student's copy, which has no reason or deduction as yet."""
+    folder = snapshot().folder
     with _one_at_a_time, grader_of(folder, [question], sitting().allow_unconfined) as grader:
-        for row, own in edits.items():
-            original = _original(row, question)
-            anew = grader.assess(copies.apply(folder.handed_in(row.id), own))[question]
-            if not original.provenance.has_same_tests(anew.provenance):
-                raise GraderError(
-                    "The rubric or its fixtures have changed since this student was graded. "
-                    "Run `grader grade` first, so that the copy is held to the same tests."
-                )
-            if idle := _idle_edit(own, original, anew):
-                raise GraderError(
-                    f"The edit to {said(idle.where, row)} changes nothing that is graded for "
-                    f"{question}. Take it out. If it is for another question, grade a corrected "
-                    "copy of that one."
-                )
-            by, judged, diff = sitting().marker, judged_code(original), copies.diff(own)
-            graded[row] = CorrectedCopy(by, judged, "", ZERO, tuple(own), diff, anew)
-    return graded
+        yield partial(_graded_copy, grader, question)
+
+
+def _graded_copy(
+    grader: Grader, question: str, row: StudentRow, edits: Sequence[Edit]
+) -> CorrectedCopy:
+    original = _original(row, question)
+    anew = grader.assess(copies.apply(snapshot().folder.handed_in(row.id), edits))[question]
+    if not original.provenance.has_same_tests(anew.provenance):
+        raise GraderError(
+            "The rubric or its fixtures have changed since this student was graded. "
+            "Run `grader grade` first, so that the copy is held to the same tests."
+        )
+    if idle := _idle_edit(edits, original, anew):
+        raise GraderError(
+            f"The edit to {said(idle.where, row)} changes nothing that is graded for {question}. "
+            "Take it out. If it is for another question, grade a corrected copy of that one."
+        )
+    by, judged = sitting().marker, judged_code(original)
+    return CorrectedCopy(by, judged, "", ZERO, tuple(edits), copies.diff(edits), anew)
 
 
 def _idle_edit(edits: Sequence[Edit], before: QuestionRecord, after: QuestionRecord) -> Edit | None:

@@ -3,6 +3,7 @@
 import builtins
 import keyword
 from collections import defaultdict
+from collections.abc import Sequence
 from decimal import Decimal
 from difflib import SequenceMatcher
 from functools import lru_cache, partial
@@ -19,7 +20,7 @@ from grader.results.marks.marker import OutOfDate
 from grader.results.marks.standing import ZERO
 from grader.review.classroom import StudentRow
 from grader.review.context import in_order, row_at, saved, snapshot, who
-from grader.review.fix_trials import try_fixes
+from grader.review.fix_trials import FixTrial, try_fixes
 from grader.review.pages.copies import keep_copies, typed_deduction, typed_reason
 from grader.review.pages.searches import search_status
 from grader.review.work import QuestionWork
@@ -59,7 +60,6 @@ def page(question: str, key: str) -> str:
         trials, problem = try_fixes(question, [row, *others[:_MOST_OTHERS]]), ""
     except GraderError as error:
         trials, problem = [], str(error)
-    gain = max(trials[0].gain, ZERO) if trials else ZERO
     return render_template(
         "near_miss.html",
         row=row,
@@ -73,7 +73,7 @@ def page(question: str, key: str) -> str:
         previous=_address(*queue[place - 1]),
         following=_address(*queue[(place + 1) % len(queue)]),
         reason=_REASON,
-        deduction=round(gain * _SHARE_DEDUCTED, 2),
+        deduction=_offered_deduction(trials),
         kind_of_fix=_kind_of_fix(row, question),
         tag=partial(_tag, question=question),
     )
@@ -100,6 +100,15 @@ def keep(question: str, key: str) -> Response:
     )
     whose = who(rows[0]) if len(rows) == 1 else count(len(rows), "student")
     return saved(action, f"Kept the fix for {whose}.", next(left, url_for(".index")))
+
+
+def _offered_deduction(trials: Sequence[FixTrial]) -> Decimal:
+    """Return a share of the first student's gain, but no more than any who start ticked gain."""
+    if not trials:
+        return ZERO
+    own, *others = trials
+    gains = (other.gain for other in others if not (other.overridden or other.deducted_in))
+    return max(ZERO, min([round(own.gain * _SHARE_DEDUCTED, 2), *gains]))
 
 
 def _address(question: str, row: StudentRow) -> str:

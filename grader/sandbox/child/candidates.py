@@ -31,8 +31,8 @@ class CandidateRunner(CaseRunner):
     """Sends a note for the program, then one for each of `candidates`: a piece, rewritten.
 
     A note has [replies, steps, lines run, last line] for each case, up to the first that takes
-    more than its `steps`. A candidate is also left once it has answered the first `telling` cases
-    just as the program does, or with errors only. `lines` says whether to report lines.
+    more than its `most_steps`. A candidate is also left once it has answered the first `telling`
+    cases just as the program does, or with errors only. `lines` says whether to report lines.
     """
 
     def __init__(
@@ -58,7 +58,7 @@ class CandidateRunner(CaseRunner):
         seconds = _SPARE_SECONDS + _TIMES_THE_PROGRAM * (process_time() - started)
         self._unedited = [replies for replies, *_ in self._results]
         self._unedited_raised = self._raised
-        to_load = 2 * self._to_load + max(self._options["steps"])
+        to_load = 2 * self._to_load + max(self._options["most_steps"])
         for number, source in self._options["candidates"]:
             before = loader.rewrite(number, source)
             self._try(loader, to_load, may_swallow="except" in source, seconds=seconds)
@@ -96,7 +96,7 @@ class CandidateRunner(CaseRunner):
         telling, is_news = self._options["telling"], not self._unedited
         for number, (case, steps) in enumerate(self._kept):
             self._scene.encoder = Encoder(self._options["room"], fields=self._request["fields"])
-            self._begin(self._options["steps"][number])
+            self._begin(self._options["most_steps"][number])
             yield {**case, "steps": loads(steps)} if steps else case
             sys.settrace(None)
             if self._steps > self._most:
