@@ -17,15 +17,20 @@ _MOST_CASES, _REACH = 300, 60
 _SECONDS = 1.0
 
 
-def further_groups(task: Task, reference: Reference) -> dict[str, GroupExpectation]:
+def further_groups(
+    task: Task, reference: Reference, most_others: int = _MOST_CASES // 5
+) -> dict[str, GroupExpectation]:
     """Make new cases like those of each group, smallest first, to be compared in its way.
 
     Only those that the reference answers in time are kept. An unlisted exception rules one out.
+    Up to `most_others` are derived from the cases that are not calls, which are dearer to run.
     """
     tried = {pack_cases([known.case]) for group in task.groups.values() for known in group.cases}
     groups = {}
     for name, group in task.groups.items():
-        found = {pack_cases([case]): case for case in _candidates(task, reference, name)}
+        found = {
+            pack_cases([case]): case for case in _candidates(task, reference, name, most_others)
+        }
         new = sorted(found.keys() - tried, key=lambda text: (len(text), text))[:_MOST_CASES]
         tried.update(new)
         limits = replace(group.limits, cpu=_SECONDS, wall=10 * _SECONDS, result=16 * MB)
@@ -34,12 +39,12 @@ def further_groups(task: Task, reference: Reference) -> dict[str, GroupExpectati
     return groups
 
 
-def _candidates(task: Task, reference: Reference, name: str) -> Iterator[Case]:
+def _candidates(task: Task, reference: Reference, name: str, most_others: int) -> Iterator[Case]:
     cases = [known.case for known in task.groups[name].cases if not known.raises]
     calls = [case for case in cases if case.arguments]
     yield from islice(Relatives(calls, reach=_REACH).draws(0), _MOST_CASES)
     others = [case for case in cases if case.arguments is None]
-    yield from islice(Relatives(others).draws(0), _MOST_CASES // 5)
+    yield from islice(Relatives(others).draws(0), most_others)
     yield from (Case.of_call(size.arguments) for size in task.fixtures.sizes)
     for source in task.question.criteria[name].cases or ():
         for seed in _SEEDS:

@@ -40,16 +40,18 @@ _Note = list[tuple[str, int, list[Line], Line]]
 class Pace(NamedTuple):
     """How many cases a search can afford, which depends on what it takes to start one.
 
-    `overhead` is that cost, in steps. `further` cases become examples, beside the rubric's own.
-    Candidates are screened on `screened` examples that fail, and on as many that pass.
+    `overhead` is that cost, in steps. At most `derived` cases are made from those that are not
+    calls, and `further` of all the new cases become examples, beside the rubric's own. Candidates
+    are screened on `screened` examples that fail, and on as many that pass.
     """
 
     overhead: int
+    derived: int
     further: int
     screened: int
 
 
-_USUAL_PACE, _PACE_WITH_RESTARTS = Pace(50, 24, 3), Pace(1800, 8, 2)
+_USUAL_PACE, _PACE_WITH_RESTARTS = Pace(50, 60, 24, 3), Pace(4500, 24, 6, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +108,8 @@ class Bench:
             _Group(group, self._measured(group, model, run), False)
             for group in task.groups.values()
         ]
-        agreed = (_agreed(group, right, run) for group in further_groups(task, reference).values())
+        derived = further_groups(task, reference, self.pace.derived)
+        agreed = (_agreed(group, right, run) for group in derived.values())
         further = [_Group(group, self._measured(group, model, run), True) for group in agreed]
         self._groups = own + further
         steps = (example.steps for group in own for example in group.examples.values())

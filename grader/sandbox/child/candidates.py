@@ -112,6 +112,12 @@ class CandidateRunner(CaseRunner):
                 if number + 1 == telling and not is_news:
                     return
 
+    def _begin_case(self, case: dict[str, Any]) -> None:
+        # None of the student's code runs here, and tracing would slow our own.
+        sys.settrace(None)
+        super()._begin_case(case)
+        sys.settrace(self._enter)
+
     def _is_news(self, number: int, replies: str) -> bool:
         """Return whether a candidate answered a case in a new way, other than with a new error."""
         if number >= len(self._unedited):
