@@ -13,6 +13,7 @@ from grader.results.marks.model import Key
 from grader.review.classroom import key_of
 from tests.marks.course import RIGHT, hand_in
 from tests.review.browsers import answer_next_question, click, go_on, keys
+from tests.support import notebook, run_grader, write_files
 
 GRADEBOOK = "Student,ID,SIS Login ID,Section,Sums (77)\nPoints Possible,,,,10\n" + "".join(
     f"Student {login},{number},{login},A,\n"
@@ -234,8 +235,68 @@ def test_a_pack_is_marked_on_its_own_and_its_conflict_settled(course, serve, ope
     assert course.outcome("ada") == ("marked", 3)
 
 
+def test_after_new_work_and_new_tests_no_outdated_mark_is_offered_and_a_copy_still_counts(
+    course, serve, open_tab
+):
+    course.run("pack", "alan")
+    course.run("mark", "ada", "proof", "4", "--results", "packs/alan.pack")
+    course.mark("ada", score=2)
+    review = serve(course.path)
+    page = open_tab(review, f"/student/{key_of('cyd')}/copy/total")
+    page.locator("[name=source]").fill(RIGHT)
+    page.get_by_label("Reason").fill("One typo.")
+    click(page, "Grade the copy and keep it")
+
+    write_files(course.path, {"class/ada.ipynb": hand_in(proof="A new attempt.")})
+    audited = {"marks": 1, "hidden": True, "cases": {"values": [0]}}
+    course.change_criteria(lambda criteria: criteria.update(small_audit=audited))
+    page.reload()
+    expect(page.locator("#total-small_audit")).to_contain_text("1 / 1")
+    expect(page.locator("main")).not_to_contain_text("grader grade")
+
+    course.run("merge", "packs/alan.pack", status=1)
+    page.goto(review.at("/conflicts"))
+    expect(page.locator("main")).to_contain_text("This would not count.")
+    expect(page.get_by_role("button", name="Take theirs")).to_have_count(0)
+    click(page, "Mark it anew")
+    page.get_by_label("Or set a score").fill("3")
+    go_on(page)
+    page.goto(review.at("/conflicts"))
+    expect(page.locator("h2")).to_have_text("No conflicts")
+    page.goto(review.at("/history"))
+    expect(page.locator("main")).to_contain_text("total.proof (conflict): settled")
+
+
 def comments(course, student):
     return course.marker().sheet.value(Key("mark", student, "total", "proof")).comments
+
+
+CELL_TESTS = {
+    "grading.yaml": """\
+questions:
+  double:
+    module: double
+    criteria:
+      tests: {marks: 2, tests: cells.yaml}
+""",
+    "cells.yaml": "format: 1\ntests:\n"
+    + "".join(f"- cell: assert double({n}) == {2 * n}\n" for n in range(3, 10)),
+    **{
+        f"class/{student}.ipynb": notebook(f"def double(n):\n    return {slip}")
+        for student, slip in (("fay", "n + 2"), ("gus", "2 + n"), ("hal", "3 * n"))
+    },
+}
+
+
+def test_every_failing_test_of_a_notebook_opens_and_its_wrong_answers_form_a_group(
+    tmp_path, serve, open_tab
+):
+    run_grader("grade", "class", "--jobs", "1", cwd=write_files(tmp_path, CELL_TESTS), check=True)
+    page = open_tab(serve(tmp_path), f"/mark/double/tests/{key_of('fay')}")
+    page.get_by_text("Every failure in full").click()
+    expect(page.get_by_text("Test 7 failed")).to_be_visible()
+    click(page, "with the same wrong answers")
+    expect(page.locator("tbody bdi")).to_have_text(["fay", "gus"])
 
 
 def test_items_are_cancelled_added_reworded_and_removed(course, serve, open_tab):
