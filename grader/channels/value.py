@@ -96,8 +96,8 @@ class Value(Channel):
             mismatch = difference.comparison.equality.difference(expected, returned)
             if mismatch and type(mismatch.expected) is str is type(mismatch.returned):
                 yield from filter(None, [look_alike(mismatch.expected, mismatch.returned)])
-            if mismatch and mismatch.place and isinstance(expected, Table):
-                yield from _differing_cell(mismatch)
+            if mismatch and _is_hard_to_see(mismatch, expected):
+                yield from _one_above_the_other(mismatch)
         elif reason := clip(one_line(difference.detail), 300).rstrip("."):
             yield f"{verb} {show_both(returned, expected)[0]}: {reason}."
         else:
@@ -150,10 +150,19 @@ def _is_in_label_order(value: Any) -> bool:
     return bool(labels) and all(type(label) is str for label in labels) and labels == sorted(labels)
 
 
-def _differing_cell(cell: Mismatch) -> Iterator[str]:
-    """Set a table's first wrong cell on lines of its own, where it is easier to see."""
-    ours, theirs = show_both(cell.returned, cell.expected)
-    yield from (INDENT + line for line in (cell.place, f"expected: {theirs}", f"yours:    {ours}"))
+def _is_hard_to_see(mismatch: Mismatch, whole: Any) -> bool:
+    """Return whether a sentence would hide a difference: a table's cell, or spaces in a text."""
+    if mismatch.place and isinstance(whole, Table):
+        return True
+    ours, theirs = mismatch.returned, mismatch.expected
+    return type(ours) is str is type(theirs) and "".join(ours.split()) == "".join(theirs.split())
+
+
+def _one_above_the_other(mismatch: Mismatch) -> Iterator[str]:
+    """Set the two values on lines of their own, which reports show in a font of fixed width."""
+    ours, theirs = show_both(mismatch.returned, mismatch.expected)
+    lines = (mismatch.place, f"expected: {theirs}", f"yours:    {ours}")
+    yield from (INDENT + line for line in lines if line)
 
 
 def _value_of(answer: Answer) -> Any:

@@ -248,10 +248,10 @@ def test_after_new_work_and_new_tests_no_outdated_mark_is_offered_and_a_copy_sti
     click(page, "Grade the copy and keep it")
 
     write_files(course.path, {"class/ada.ipynb": hand_in(proof="A new attempt.")})
-    audited = {"marks": 1, "hidden": True, "cases": {"values": [0]}}
-    course.change_criteria(lambda criteria: criteria.update(small_audit=audited))
+    rule = {"marks": 1, "code": {"forbid_calls": ["sum"]}}
+    course.change_criteria(lambda criteria: criteria.update(rule=rule))
     page.reload()
-    expect(page.locator("#total-small_audit")).to_contain_text("1 / 1")
+    expect(page.locator("#total-rule")).to_contain_text("1 / 1")
     expect(page.locator("main")).not_to_contain_text("grader grade")
 
     course.run("merge", "packs/alan.pack", status=1)

@@ -449,15 +449,17 @@ EVIDENCE = {
     "grading.yaml": """\
 questions:
   tally:
-    names: [count, table]
+    names: [count, table, label]
     reference: tally.py
     criteria:
       tests: {marks: 1, tests: test_tally.py}
       steps: {marks: 1, cases: {steps: ["MANY count(9)"]}}
       table: {marks: 1, cases: {steps: ["table()"]}}
+      label: {marks: 1, cases: {steps: ["label()"]}}
       wanted: {marks: 4, proportional: true, cases: {steps: ["count(0)", "count(-1)"]}}
 """.replace("MANY ", "".join(f"x{number} = {number}\\n" for number in range(14))),
     "tally.py": "def count(n):\n    return n\n"
+    "def label():\n    return 'a  b'\n"
     "def table():\n    import pandas\n    return pandas.DataFrame({'rain': [1, 2]})\n",
     "test_tally.py": "from tally import count\n"
     + "".join(f"def test_{n}():\n    assert count({n}) == {n}\n" for n in range(1, 8)),
@@ -470,11 +472,13 @@ def test_a_marker_gets_every_test_and_step_and_can_give_held_answers_their_share
     course.run("fixtures")
     slip = "if n < 0: import absent\n    return -n"
     wrong = EVIDENCE["tally.py"].replace("return n", slip).replace("[1, 2]", "[1, 5]")
+    wrong = wrong.replace("a  b", "a b")
     course.regrade({"fay/tally.py": wrong}, prune=True, same_assignment=True)
     page = client.get(f"/student/{key_of('fay')}")
     assert all(f"test_{number} failed" in text_of(page) for number in range(1, 8))
     assert all(f"x{number} = {number}" in text_of(page) for number in range(14))
     assert re.search(r"<code> +expected: 2</code>\s+<code> +yours: +5</code>", page.text)
+    assert "<code>    yours:    'a b'</code>" in html.unescape(page.text)
 
     address = link(client.get("/mark"), "Decide for 1 student")
     client.post(address, data={"target": field(client.get(address), "target"), "decision": "share"})
