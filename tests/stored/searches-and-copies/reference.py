@@ -1,0 +1,7 @@
+def is_prime(n):
+    if n < 2:
+        return False
+    for k in range(2, n):
+        if n % k == 0:
+            return False
+    return True
