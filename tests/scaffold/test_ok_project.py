@@ -76,6 +76,17 @@ def test_the_tests_tell_a_solution_from_a_starter_with_the_same_markers(tmp_path
     assert (rubric.folder / "starter/spell.py").exists() != is_solved
 
 
+def test_a_source_in_a_folder_is_the_students_though_it_has_no_marker(tmp_path):
+    half = 'def half(n):\n    """\n    >>> half(4)\n    2\n    """\n    return n // 2\n'
+    tests = {"spell.py": "doctest", "extra/halves.py:half": "doctest"}
+    config = {**CONFIG, "src": [*CONFIG["src"], "extra/halves.py"], "tests": tests}
+    files = {**PROJECT, "spell.ok": json.dumps(config), "extra/halves.py": half}
+    rubric, notes = carried(tmp_path, files, ".")
+    assert "`words`: has no blank" in notes
+    assert scores(rubric, {"extra/halves.py": half}) == {"half": 1}
+    assert scores(rubric, {"extra/halves.py": half.replace("// 2", "// 4")}) == {}
+
+
 def test_a_damaged_project_is_explained(tmp_path):
     with pytest.raises(GraderError, match=r"spell\.ok: .*not as `ok` writes them"):
         carried(tmp_path, {**PROJECT, "tests/02.py": "test = {"}, ".")

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent, indent
@@ -25,11 +25,15 @@ _MALFORMED = (ValueError, SyntaxError, TypeError, LookupError, AttributeError)
 
 @dataclass(frozen=True)
 class _OkQuestion:
-    """One of `ok`'s questions. Each suite that passes earns an equal share of `points`."""
+    """One of `ok`'s questions. Each suite that passes earns an equal share of `points`.
+
+    If its tests are doctests, `module` is the one that they stand in.
+    """
 
     name: str
     points: float
     suites: list[Json]
+    module: str = ""
 
     @property
     def code(self) -> str:
@@ -60,29 +64,25 @@ class _Project:
     def __init__(self, folder: Path, config: Json) -> None:
         self.folder, self.config = folder, config
         self.imported = Imported(str(config.get("name") or folder.resolve().name))
-        names = [name for name in config["src"] if name.endswith(".py") and "/" not in name]
+        names = [name for name in config["src"] if re.fullmatch(r"(\w+/)*\w+\.py", name)]
         if not names:
             raise GraderError(
                 f"{folder}: its `src` names no Python file, and only those are graded."
             )
-        self.sources = {name.removesuffix(".py"): read_text(folder / name) for name in names}
-        # `src` may also list files that students only read.
-        self.written = [
-            module for module, text in self.sources.items() if _TO_BE_WRITTEN.search(text)
-        ] or list(self.sources)
+        self.sources = {_module_at(name): read_text(folder / name) for name in names}
 
     def read(self) -> Imported:
         questions = {question.name: question for question in self._read_questions()}
-        files = {module: self._carry_source(module) for module in self.written}
-        given = self._given_files("\n".join(question.code for question in questions.values()))
+        written = self._modules_to_write(questions.values())
+        files = {module: self._carry_source(module) for module in written}
+        tests = "\n".join(question.code for question in questions.values())
+        given = self._given_files(tests, written)
         data = self.imported.add_data(self.folder, given)
         self.imported.add_file(f"tests/{_HELPER.name}", _HELPER.read_bytes())
         scored = self.config.get("default_tests") or list(questions)
         for question in questions.values():
             imports = _modules_imported(question.code)
-            module = max(
-                self.written, key=lambda name: (imports.count(name), name in question.code)
-            )
+            module = max(written, key=lambda name: (imports.count(name), name in question.code))
             name = unused_name(question.name, self.imported.questions)
             points = question.points if question.name in scored else 0
             if question.points and not points:
@@ -98,9 +98,24 @@ class _Project:
             }
         return self.imported
 
+    def _modules_to_write(self, questions: Iterable[_OkQuestion]) -> list[str]:
+        """Return the modules that have blanks or graded doctests. Students only read the others."""
+        with_doctests = {question.module for question in questions}
+        written = [
+            module
+            for module, text in self.sources.items()
+            if module in with_doctests or _TO_BE_WRITTEN.search(text)
+        ] or list(self.sources)
+        self.imported.lost += [
+            f"`{module}`: has no blank, so every student's tests use your copy of it."
+            for module in self.sources
+            if module not in written
+        ]
+        return written
+
     def _carry_source(self, module: str) -> Json:
         """Take a file for the starter if most of its blanks are empty, or else for the solution."""
-        text, file = self.sources[module], f"{module}.py"
+        text, file = self.sources[module], f"{module.replace('.', '/')}.py"
         is_blank = 2 * len(_UNFILLED.findall(text)) > len(re.findall(_BLANK, text))
         key = "starter" if is_blank else "reference"
         if is_blank:
@@ -109,13 +124,13 @@ class _Project:
             self.imported.lost.append(f"{file}: is taken for the solution. Add a `starter`.")
         return {key: self.imported.add_file(f"{key}/{file}", read_named(self.folder / file))}
 
-    def _given_files(self, tests: str) -> list[Path]:
+    def _given_files(self, tests: str, written: list[str]) -> list[Path]:
         """Return the modules that the code and tests import, and the files that any of it names."""
-        texts, given = [tests, *(self.sources[module] for module in self.written)], []
+        texts, given = [tests, *(self.sources[module] for module in written)], []
         for text in texts:
             for module in _modules_imported(text):
                 path = self._path_of(module)
-                if path.is_file() and module not in self.written and path not in given:
+                if path.is_file() and module not in written and path not in given:
                     given.append(path)
                     texts.append(read_text(path))
         named = (path for path in files_in(self.folder) if path.suffix not in ("", ".py", ".ok"))
@@ -129,7 +144,7 @@ class _Project:
             pattern, _, only = pattern.partition(":")
             for path in sorted(self.folder.glob(pattern)):
                 if kind == "doctest":
-                    questions = _read_doctests(path)
+                    questions = _read_doctests(path, _module_at(path.relative_to(self.folder)))
                     yield from (question for question in questions if only in ("", question.name))
                 elif kind == "ok_test":
                     yield from self._read_test_file(path)
@@ -193,7 +208,7 @@ class _Project:
         return "\n\n".join(parts)
 
 
-def _read_doctests(path: Path) -> Iterator[_OkQuestion]:
+def _read_doctests(path: Path, module: str) -> Iterator[_OkQuestion]:
     """Make a question, worth one point, of each function, class or method that has examples."""
     waiting = [("", node) for node in ast.parse(read_text(path), path.name).body]
     for prefix, node in waiting:
@@ -202,8 +217,12 @@ def _read_doctests(path: Path) -> Iterator[_OkQuestion]:
         if isinstance(node, ast.ClassDef | ast.FunctionDef):
             blocks = _EXAMPLES.findall(ast.get_docstring(node, clean=False) or "")
             case = {"code": "\n".join(map(dedent, blocks))}
-            suite = {"setup": f">>> from {path.stem} import *", "cases": [case]}
-            yield from [_OkQuestion(prefix + node.name, 1, [suite])] if blocks else ()
+            suite = {"setup": f">>> from {module} import *", "cases": [case]}
+            yield from [_OkQuestion(prefix + node.name, 1, [suite], module)] if blocks else ()
+
+
+def _module_at(path: str | Path) -> str:
+    return ".".join(Path(path).with_suffix("").parts)
 
 
 def _modules_imported(text: str) -> list[str]:
