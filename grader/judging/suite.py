@@ -118,6 +118,7 @@ class SuiteExpectation(Expectation):
         module = self.options["module"]
         others = self.unknown_modules & program.modules.keys()
         options = {**self.options, "first": first, "other_modules": sorted(others)}
+        options["is_program"] = program.script
         program = replace(program, name=module, script=False) if program.script else program
         return Job(
             program,

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from grader.authoring.scaffold.create import create_from
+from grader.authoring.scaffold.moving.roles import solution_and_starter
 from grader.common.errors import GraderError
 from grader.common.record import Record, Student
 from grader.grading import Grader
@@ -296,6 +297,11 @@ def test_a_folder_of_tests_is_tried_on_its_solution(tmp_path):
     assert [one.isolated for one in rubric.questions["shapes"].suites.values()] == [True] * 3
     assert "`shapes.code`: the solution passes `test_it` only in the tests' own process" in notes
     assert "`shapes.slip`: the solution fails it" in notes
+
+
+def test_the_sample_that_passes_is_taken_for_the_solution():
+    samples = ["samples/failing/hw.py", "samples/passing/hw.py"]
+    assert solution_and_starter("hw", samples, is_alone=True) == {"reference": samples[1]}
 
 
 @pytest.mark.parametrize(

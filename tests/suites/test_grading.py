@@ -309,6 +309,19 @@ def test_run(monkeypatch, capsys):
     assert only(tmp_path, suite, work, name="hello.py", program="hello.py").share == (2, 2)
 
 
+def test_runpy_gives_the_files_names_and_heeds_the_run_name(tmp_path):
+    suite = """\
+import runpy
+def test_as_a_module():
+    names = runpy.run_path("work.py")
+    assert names["half"](names["total"]) == 2 and "shown" not in names
+def test_as_a_program():
+    assert runpy.run_path("work.py", run_name="__main__")["shown"] == 2
+"""
+    work = "total = 4\nhalf = lambda n: n // 2\nif __name__ == '__main__':\n    shown = half(total)"
+    assert only(tmp_path, suite, work).share == (2, 2)
+
+
 def test_a_submission_of_several_modules(tmp_path):
     suite = """\
 from shop.till import total

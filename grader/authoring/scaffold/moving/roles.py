@@ -13,6 +13,7 @@ _SOLVED = re.compile(
 _UNSOLVED = re.compile(
     r"(?<![a-z])(starter|skeleton|template|stubs?|handout|student)(?![a-z])", re.I
 )
+_PASSING = re.compile(r"(?<![a-z])(pass(ing|es)?|correct|right)[^a-z]*/", re.I)
 
 
 def is_solved(path: str, module: str = "") -> bool:
@@ -47,6 +48,8 @@ def solution_and_starter(module: str, paths: list[str], is_alone: bool) -> dict[
     if is_alone:
         solved += [p for p in paths if p not in copies and _SOLVED.fullmatch(Path(p).stem)]
     plain = [path for path in copies if path not in {*starters, *solved}]
+    # Sample submissions may lie in folders such as `passing` and `failing`.
+    plain.sort(key=lambda path: not _PASSING.search(path))
     # Beside a file that is called the solution, the module's own is what students start from.
     starters += [path for path in plain if solved and "/" not in path]
     found = {"reference": solved or plain, "starter": starters}

@@ -79,6 +79,9 @@ class Session:
         self._folder = suite["folder"] if link else os.getcwd()
         self._files = [os.path.join(self._folder, *file.split("/")) for file in suite["files"]]
         working = WorkingFolder(self._folder, suite["given"], suite["sources"])
+        # A module is loaded without its `__main__` block, so to be run it is read from its file.
+        is_program = suite["is_program"]
+        main = suite["module"].replace(".", "/") + ".py", "__main__"
         if link:
             link.ask(
                 "listen", *(bool(link.words & words) for words in (_WARNING_WORDS, _LOGGING_WORDS))
@@ -86,12 +89,14 @@ class Session:
             working.share(suite["entries"])
             link.surroundings.watch()
             self._importer = Importer(suite, lambda name: link.ask("import", name), link)
-            self._importer.install(lambda: link.ask("run") or {})
+            question = ("run",) if is_program else ("execute", *main)
+            self._importer.install(partial(link.ask, *question), is_program)
             self._importer.guard(working)
         else:
             modules = StudentModules(request, loader, reply)
             self._importer = Importer(suite, lambda name: self._load(modules, name), None)
-            self._importer.install(modules.run_as_main)
+            run = modules.run_as_main if is_program else partial(modules.execute, *main)
+            self._importer.install(run, is_program)
         # For `inspect`, which finds a function in its piece, and a class or a module in its file.
         texts = {f"{PIECE_PREFIX}{at}>": text for at, text in enumerate(suite["pieces"])}
         texts.update({os.path.abspath(file): text for file, text in suite["sources"].items()})

@@ -68,22 +68,42 @@ class Importer:
         self.was_used = False
         self.lacked: list[str] = []
 
-    def install(self, run_as_main: Callable[[], Any]) -> None:
+    def install(self, run_as_main: Callable[[], Any], is_program: bool = False) -> None:
+        """Stand in for the student's modules in `import` and in `runpy`.
+
+        `run_as_main` runs the graded file as a program, and returns a module with its names.
+        If that file `is_program`, `runpy` runs it so even when it is given no `run_name`.
+        """
         for name in self.names:
             sys.modules.pop(name, None)
         sys.meta_path.insert(0, self)
 
         def or_the_program(real: Any, stem: Callable[[Any], str]) -> Any:
-            def run(target: Any, *arguments: Any, **keywords: Any) -> Any:
-                if stem(target) != self._graded:
-                    return real(target, *arguments, **keywords)
-                self.was_used = True
-                return run_as_main()
+            def run(
+                target: Any,
+                init_globals: Any = None,
+                run_name: Any = None,
+                *more: Any,
+                **named: Any,
+            ) -> Any:
+                is_graded = stem(target) == self._graded
+                self.was_used |= is_graded
+                # No stand-in takes `init_globals`, so the second opinion must not use one.
+                if not is_graded or (init_globals and not self.link):
+                    return real(target, init_globals, run_name, *more, **named)
+                is_main = run_name == "__main__" if run_name else is_program
+                return self._names_in(run_as_main() if is_main else self._load(None))
 
             return run
 
         runpy.run_module = or_the_program(runpy.run_module, str)
         runpy.run_path = or_the_program(runpy.run_path, lambda path: PurePath(path).stem)
+
+    def _names_in(self, module: Any) -> dict[str, Any]:
+        """Return a module's names as `runpy` does, but fetch only those that the tests mention."""
+        if not self.link:
+            return dict(vars(module))
+        return {name: getattr(module, name) for name in self.wanted(module, {})} if module else {}
 
     def guard(self, folder: WorkingFolder) -> None:
         """Give stand-ins also to tests that load a student's file by its path or its text."""

@@ -64,11 +64,13 @@ class StudentModules:
         self._imported.add(name)
         return import_module(name or self._request["name"])
 
-    def run_as_main(self) -> dict[str, Any]:
+    def run_as_main(self) -> types.ModuleType:
         loader = Loader({**self._request, "name": "__main__"}, self._reply)
         loader.run_setup()
         self._reply("loaded")
-        return loader.load()
+        module = types.ModuleType("__main__")
+        vars(module).update(loader.load())
+        return module
 
     def execute(self, file: str, name: str) -> Any:
         """Run a file just as it is, as the module of this name."""
@@ -93,7 +95,7 @@ class StudentEnd(Link):
         self._operations: dict[str, Callable[..., Any]] = {
             **OPERATIONS,
             "import": modules.module,
-            "run": lambda: modules.run_as_main() and None,
+            "run": modules.run_as_main,
             "execute": modules.execute,
             "subclass": lambda name, bases, members: _subclass(name, bases, dict(members)),
             "plain": _plain,

@@ -89,7 +89,7 @@ class StudentTests:
         link.ask("listen", True, "caplog" in link.words or "assertLogs" in link.words)
         link.surroundings.watch()
         self._importer = _VersionImporter(suite, lambda name: link.ask("import", name), link)
-        self._importer.install(lambda: link.ask("run") or {})
+        self._importer.install(lambda: link.ask("run"))
         self._stand_in_for_its_path()
         # Under plain Python these would start the tests, which are being run already.
         vars(unittest)["main"] = vars(pytest)["main"] = lambda *_, **__: 0
