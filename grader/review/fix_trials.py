@@ -14,6 +14,8 @@ from grader.review.classroom import StudentRow
 from grader.review.context import snapshot
 from grader.review.pages.copies import copy_grader, result_with
 
+_SHARE_DEDUCTED = Decimal("0.2")
+
 
 @dataclass(frozen=True)
 class FixTrial:
@@ -60,6 +62,15 @@ def try_fixes(question: str, rows: Sequence[StudentRow]) -> list[FixTrial]:
                         deducted_in = other
             trials.append(FixTrial(row, question, copy, score, deducted_in))
     return trials
+
+
+def offered_deduction(trials: Sequence[FixTrial]) -> Decimal:
+    """Return a share of the first student's gain, but no more than any who start ticked gain."""
+    if not trials:
+        return ZERO
+    own, *others = trials
+    gains = (other.gain for other in others if not (other.overridden or other.deducted_in))
+    return max(ZERO, min([round(own.gain * _SHARE_DEDUCTED, 2), *gains]))
 
 
 def _deducted_edits(row: StudentRow, question: str) -> Iterator[tuple[str, Sequence[Edit]]]:

@@ -1,7 +1,11 @@
 """The "Near misses" queue, in a real browser."""
 
+from decimal import Decimal
+from types import SimpleNamespace
+
 from playwright.sync_api import expect
 
+from grader.review.fix_trials import offered_deduction
 from tests.review.browsers import click, go_on
 from tests.review.conftest import open_tab, serve  # noqa: F401
 from tests.support import read_submissions
@@ -31,3 +35,12 @@ def test_one_key_keeps_a_fix_for_one_student_or_for_all_who_have_it(course, serv
     assert [results[name]["score"] for name in ("ada", "ada2", "ada3", "ben")] == [8.5, 8.5, 0, 0]
     assert results["ada"]["questions"]["largest"]["fix"] is None
     assert "+        if n>best:" in (course / "results/feedback/ada.txt").read_text()
+
+
+def test_the_deduction_that_is_offered_lowers_nobody_who_starts_ticked():
+    def trial(gain, overridden=()):
+        return SimpleNamespace(gain=Decimal(gain), overridden=overridden, deducted_in="")
+
+    assert offered_deduction([trial(10), trial(0, overridden=["small"])]) == 2
+    assert offered_deduction([trial(10), trial("0.5")]) == Decimal("0.5")
+    assert offered_deduction([trial(-1)]) == 0

@@ -3,8 +3,6 @@
 import builtins
 import keyword
 from collections import defaultdict
-from collections.abc import Sequence
-from decimal import Decimal
 from difflib import SequenceMatcher
 from functools import lru_cache, partial
 
@@ -17,18 +15,15 @@ from grader.common.text import count
 from grader.mutation.edits import tokens
 from grader.results.insights import Insights
 from grader.results.marks.marker import OutOfDate
-from grader.results.marks.standing import ZERO
 from grader.review.classroom import StudentRow
 from grader.review.context import in_order, row_at, saved, snapshot, who
-from grader.review.fix_trials import FixTrial, try_fixes
+from grader.review.fix_trials import offered_deduction, try_fixes
 from grader.review.pages.copies import keep_copies, typed_deduction, typed_reason
 from grader.review.pages.searches import search_status
 from grader.review.work import QuestionWork
 
 routes = Blueprint("near_misses", __name__, url_prefix="/near-misses")
 _REASON = "One small change makes your answer right."
-# The deduction that is offered is this share of what the fix gains.
-_SHARE_DEDUCTED = Decimal("0.2")
 # Each is graded whenever the page is shown.
 _MOST_OTHERS = 30
 _KEPT_WORDS = {*keyword.kwlist, *dir(builtins), *dir(list), *dir(dict), *dir(str)}
@@ -73,7 +68,7 @@ def page(question: str, key: str) -> str:
         previous=_address(*queue[place - 1]),
         following=_address(*queue[(place + 1) % len(queue)]),
         reason=_REASON,
-        deduction=_offered_deduction(trials),
+        deduction=offered_deduction(trials),
         kind_of_fix=_kind_of_fix(row, question),
         tag=partial(_tag, question=question),
     )
@@ -100,15 +95,6 @@ def keep(question: str, key: str) -> Response:
     )
     whose = who(rows[0]) if len(rows) == 1 else count(len(rows), "student")
     return saved(action, f"Kept the fix for {whose}.", next(left, url_for(".index")))
-
-
-def _offered_deduction(trials: Sequence[FixTrial]) -> Decimal:
-    """Return a share of the first student's gain, but no more than any who start ticked gain."""
-    if not trials:
-        return ZERO
-    own, *others = trials
-    gains = (other.gain for other in others if not (other.overridden or other.deducted_in))
-    return max(ZERO, min([round(own.gain * _SHARE_DEDUCTED, 2), *gains]))
 
 
 def _address(question: str, row: StudentRow) -> str:
