@@ -235,6 +235,14 @@ def test_a_solved_notebook_with_dots_in_it_is_not_handed_out(tmp_path):
     assert not (rubric.folder / "starter").exists()
 
 
+def test_a_master_notebook_with_only_blanks_has_no_reference(tmp_path):
+    cells = question("name: q1", cell("side = ..."), cell("assert side == 4"))
+    rubric, notes = carried(tmp_path, {"hw.ipynb": notebook(cells)}, "hw.ipynb")
+    assert not rubric.questions["q1"].reference
+    assert "no solution" in notes
+    assert "fails" not in notes
+
+
 def test_otters_solved_copy_is_not_handed_out(tmp_path):
     cells = [cell("sizes = [2, 3] # SOLUTION"), cell("**SOLUTION:** Three.", "markdown")]
     files = {"lab.ipynb": notebook(cells, otter={"tests": {"q1": OK_TEST}})}

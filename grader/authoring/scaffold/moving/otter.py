@@ -131,6 +131,10 @@ class _OtterReader:
             for number, cell in _numbered_cells(notebook.cells):
                 with _explaining_errors(f"{notebook.path}, cell {number}"):
                     self._read_master_cell(cell, f"{notebook.path}, cell {number}")
+            if self._has_tests_but_no_marked_solution():
+                # The notebook has only blanks, or only answers.
+                self.solved = []
+                imported.likely_starters.append(f"starter/{notebook.path.name}")
         else:
             self._read_released()
         generate = self.settings.get("generate")
@@ -148,6 +152,11 @@ class _OtterReader:
         writer = CriteriaWriter(imported, self.names, seeded, staff_files)
         for question in self.questions:
             self._add_question(question, writer, common)
+
+    def _has_tests_but_no_marked_solution(self) -> bool:
+        versions = (replace(self.notebook, cells=cells) for cells in (self.solved, self.handed_out))
+        has_tests = any(question.cases for question in self.questions)
+        return has_tests and len({version.code for version in versions}) == 1
 
     def _report_lost(self, what: str, words: str) -> None:
         self.imported.lost.append(f"{self.notebook.path.name}, {what}: {words}.")
