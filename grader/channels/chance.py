@@ -23,9 +23,11 @@ from grader.sandbox.child.decoding import decode
 from grader.sandbox.job import Observation
 from grader.values.odds import Counts, Gap, count_traits
 from grader.values.text import lines_of
-from grader.values.traits import TYPE, traits_of, type_of
+from grader.values.traits import EMPTY_LIST, TYPE, traits_of, type_of
 
 _SMALL_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+# What it means when a channel's part of an answer is empty.
+_IDLE = {"arguments": "did not change its arguments", "printed": "did not print"}
 
 
 def _lone(values: list[Any]) -> Any:
@@ -138,17 +140,18 @@ class Chance(Channel):
         elif keeps_value_back(difference.case, difference.step, difference.answer):
             # The reference's figures would give the variable's value away.
             yield f"was worked out {gap.runs:,} times, and {_without_figures(gap)}."
-        elif _is_always_of_another_type(gap):
-            stored = difference.answer.stored[self.name]["channels"][oddity.channel.name]
-            verb = "returned" if noun == "value" else f"gave as its {noun}"
-            yield f"{verb} {gap.value}; expected {' or '.join(types_in(stored))}."
+        elif noun == "value" and _is_always_of_another_type(gap):
+            stored = difference.answer.stored[self.name]["channels"]["value"]
+            yield f"returned {gap.value}; expected {' or '.join(types_in(stored))}."
+        elif oddity.channel.name in _IDLE and (gap.value, gap.seen) == (EMPTY_LIST, gap.runs):
+            yield f"{_IDLE[oddity.channel.name]} in any of {gap.runs:,} runs."
         else:
             where = "" if noun == "value" else f" in its {noun}"
             yield f"has the wrong odds{where}: {one_line(_with_figures(gap))}."
 
     def describe_in_secret(self, difference: Difference) -> str:
         gap: Gap | None = difference.detail.gap
-        if gap and _is_always_of_another_type(gap):
+        if gap and difference.detail.channel.noun == "value" and _is_always_of_another_type(gap):
             return "gave the wrong type of answer"
         return self.in_secret if gap else "depends on chance"
 

@@ -22,8 +22,9 @@ from grader.sandbox.case import Case, Seen, by_case, pack_cases
 from grader.sandbox.job import Ending, Job, Run
 from grader.values.odds import Counts, Gap, count_tests, gaps
 
-# How often a right answer may fail a group. Each of two looks gets under half of one in a million.
-LEVEL = 4e-7
+# How often a right answer may fail a group, by its odds and by a slip in what should not vary.
+# Over two looks, that is under one in a million.
+LEVEL, _SLIP_LEVEL = 4e-7, 5e-8
 # A sample that is this unlikely, though not unlikely enough to fail, is followed by a larger one.
 SUSPICIOUS = 1e-3
 # Among many events some are always that unlikely, so right answers get one only this often.
@@ -194,8 +195,9 @@ def steady_difference(
             continue
         comparison = Comparison(answered.case, step, answer, seen, group.rules)
         for channel in group.rules.compared:
-            difference = channel.compare(comparison)
-            if difference and (difference.error or channel.name not in odds.get("channels", ())):
+            varies = channel.name in odds.get("channels", ())
+            difference = channel.compare(comparison) if seen.raised or not varies else None
+            if difference and (difference.error or not varies):
                 return difference
     return None
 
@@ -234,8 +236,8 @@ class _Inquiry:
         """Return the cases that fail, and those that deserve a larger sample."""
         found, suspicious = {}, []
         for number, sample in samples.items():
-            if error := self._error(number, sample):
-                found[number] = error
+            if fault := self._occasional_fault(number, sample):
+                found[number] = fault
                 continue
             difference, is_suspicious = self._compare_odds(number, sample)
             if difference:
@@ -260,11 +262,20 @@ class _Inquiry:
                 return replace(difference, hold=self._excuse(difference, stored, counts)), False
         return None, is_suspicious
 
-    def _error(self, number: int, sample: Sample) -> Difference | None:
-        """Find an exception that only some draws lead to. Once is enough."""
-        runs = (run for run, _, _ in sample.outcomes if any(seen.raised for seen in run))
-        differences = (steady_difference(self._group, number, run) for run in runs)
-        return next((found for found in differences if found and found.error), None)
+    def _occasional_fault(self, number: int, sample: Sample) -> Difference | None:
+        """Find an exception, or a slip in what should not vary, that only some draws lead to.
+
+        One exception is enough. A slip must be too common for the reference to have missed it.
+        """
+        slips = []
+        for run, _, times in sample.outcomes:
+            if found := steady_difference(self._group, number, run):
+                if found.error:
+                    return found
+                slips += [] if found.hold else [found] * times
+        usual_runs = next(stored["of"] for _, _, stored in self._varying(number))
+        gap = Gap("", "equal", "a slip", len(slips), sample.runs, 0, usual_runs)
+        return slips[0] if slips and gap.p_value < _SLIP_LEVEL / len(self._group.odds) else None
 
     def _excuse(
         self, difference: Difference, stored: dict[str, Any], counts: Counts

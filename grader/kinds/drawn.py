@@ -12,6 +12,7 @@ from grader.extract.answers import Finder
 from grader.extract.extraction import within_limits
 from grader.extract.sections import extract_sections, statements_under, with_sections
 from grader.extract.solution import Solution
+from grader.judging.chance import ChanceExpectation
 from grader.judging.group import GroupExpectation
 from grader.kinds.base import Kind
 from grader.rubric.model import Question
@@ -57,7 +58,7 @@ class DrawnKind(Kind):
         return frozenset(answered.case.drawn for answered in cases)
 
     def can_share_a_run(self, group: GroupExpectation) -> bool:
-        return True
+        return not isinstance(group, ChanceExpectation)
 
     def spell(self, case: Case, program: Program, step: int = -1) -> str:
         return f"The code under {case.drawn}"

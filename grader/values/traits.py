@@ -19,6 +19,7 @@ from grader.values.text import is_float_in_full, number_value, split_at_numbers
 Trait = bool | int | float | str
 
 TYPE, WORDING = "type", "wording"
+EMPTY_LIST = "an empty list"
 _DIGITS = 6
 _LARGEST = 10**300
 _LONGEST_TEXT = 80
@@ -192,7 +193,7 @@ def _type_of(value: Any) -> str:
     if isinstance(value, int | float):
         return "a number"
     if not value and isinstance(value, list):
-        return "an empty list"
+        return EMPTY_LIST
     return _TYPE_NAMES.get(type(value), "None")
 
 

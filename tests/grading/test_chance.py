@@ -1,13 +1,16 @@
 """Answers that depend on chance: file in, verdict and feedback out."""
 
+import json
+
 import pytest
 
 from grader.common.errors import GraderError
 from grader.fixtures import chance
+from grader.fixtures.generate import generate_fixtures
 from grader.grading import Grader
 from grader.rubric import load_rubric
 from tests.fixtures.assignments import command, generated
-from tests.support import assess, notebook, write_files
+from tests.support import Markdown, assess, notebook, write_files
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +61,10 @@ def test_a_shuffle_in_place_and_the_steady_steps_around_it(exercise):
     by_index = deck.replace("pop()", "pop(random.randrange(len(self.cards)))")
     assert grade(by_index).verdict == "passed"
     assert "len(d.cards) returned 6; expected 5" in grade(deck.replace(".pop()", "[0]")).message
+    at_times = deck.replace("pop()", "pop() if random.random() < 0.9 else self.cards[0]")
+    assert "len(d.cards) returned 6; expected 5" in grade(at_times).message
+    shared = deck.replace("Deck:", "Deck:\n    cards = []").replace("s = list", "s += list")
+    assert "is shared by all objects" in grade(shared).message
     grade = exercise(
         "import random\ndef f(cards):\n    random.shuffle(cards)\n",
         {"values": [[1, 2, 3]]},
@@ -65,7 +72,7 @@ def test_a_shuffle_in_place_and_the_steady_steps_around_it(exercise):
     )
     sorts = "import random\ndef f(cards):\n    cards.sort(key=lambda _: random.random())\n"
     assert grade(sorts).verdict == "passed"
-    assert "in its arguments" in grade(sorts.replace("random.random()", "0")).message
+    assert "did not change its arguments" in grade(sorts.replace("random.random()", "0")).message
 
 
 def test_free_text_passes_under_the_same_seeds_and_otherwise_waits(exercise):
@@ -136,6 +143,22 @@ def test_a_random_drawing_passes_under_the_same_seeds_in_any_colour(exercise):
         grade(walk.replace("100 * random.random()", "random.randrange(100)")).verdict == "pending"
     )
     assert "the turtle drew nothing" in grade(function("random.random()")).message
+
+
+def test_a_random_figure_under_a_heading_waits_if_it_is_drawn_by_another_route(tmp_path):
+    def homework(draw):
+        cells = Markdown("## Q1"), "turtle.fd(9)", Markdown("## Q2"), f"turtle.goto({draw}, {draw})"
+        return notebook("import random, turtle", *cells)
+
+    criteria = {name: {"marks": 1, "drawn": name.upper()} for name in ("q1", "q2")}
+    settings = {"questions": {"q": {"reference": "hw.ipynb", "criteria": criteria}}}
+    reference = homework("200 * random.random()")
+    write_files(tmp_path, {"grading.yaml": json.dumps(settings), "hw.ipynb": reference})
+    rubric = load_rubric(tmp_path / "grading.yaml")
+    generate_fixtures(rubric)
+    with Grader(rubric) as grader:
+        record = assess({"hw.ipynb": homework("random.randrange(200)")}, "q", grader)
+    assert [finding.verdict for finding in record.findings.values()] == ["passed", "pending"]
 
 
 def test_a_draft_of_random_functions_is_verified(tmp_path):
