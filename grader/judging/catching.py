@@ -28,6 +28,7 @@ _MOST_RESTARTS = 3
 _PATIENCE, _LEAST_SECONDS = 10, 1.0
 _MOST_NAMED, _MOST_LINES = 3, 8
 _WAITS = "so the marks that the tests earn wait for a person."
+_IS_MAIN = re.compile(r"""__name__ *== *(["'])__main__\1""")
 _STOPS = {
     Ending.MEMORY: "It used too much memory.",
     Ending.CPU: "It ran out of time.",
@@ -120,6 +121,8 @@ class CatchExpectation(Expectation):
         while True:
             job = self.job_on(self.versions.reference, program, excluded)
             baseline = TestRun.read(run_job(job))
+            if not (baseline.names or baseline.failures) and _IS_MAIN.search(source_of(program)):
+                return self.run(_as_if_started(program), run_job)
             more = _also_excluded(excluded, baseline, source_of(program))
             if more is None or len(excluded) == _MOST_RESTARTS:
                 return CatchOutcome(self, program, baseline, excluded, run_job)
@@ -128,6 +131,12 @@ class CatchExpectation(Expectation):
 
 def source_of(tests: Program) -> str:
     return "\n".join(piece.source for piece in tests.pieces)
+
+
+def _as_if_started(tests: Program) -> Program:
+    """Make the `__main__` block run, for a file that has no test but what that block checks."""
+    pieces = (replace(piece, source=_IS_MAIN.sub("True", piece.source)) for piece in tests.pieces)
+    return replace(tests, pieces=tuple(pieces))
 
 
 def _importing_plainly(text: str, module: str) -> str:
@@ -204,7 +213,7 @@ class CatchOutcome(Outcome):
     def _can_catch(self) -> bool:
         """A file with no test may still check the code while it is imported."""
         is_whole = self.baseline.has_ended and LOADING not in self.baseline.failures
-        may_check = self.baseline.passed or "assert" in source_of(self.program)
+        may_check = self.baseline.passed or re.search("assert|raise", source_of(self.program))
         return is_whole and bool(may_check)
 
     @cached_property

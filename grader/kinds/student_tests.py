@@ -24,7 +24,13 @@ from grader.rubric.files import read_text
 from grader.rubric.model import Question
 from grader.sandbox.interpreter import Interpreter
 
-_HAS_TESTS = re.compile(r"(?m)^\s*(?:(?:async +)?def +test|class +\w+\(.*TestCase|>>> )")
+_TEST = re.compile(r"(?m)^\s*(?:(?:async +)?def +test|class +\w+\(.*TestCase)")
+_DOCTEST = re.compile(r"(?m)^\s*>>> ")
+
+
+def _is_of_tests(code: str) -> bool:
+    """Return whether a file holds tests. The examples in an answer may be the handout's own."""
+    return bool(_TEST.search(code) or (_DOCTEST.search(code) and "def " not in code))
 
 
 class StudentTestsKind(Kind):
@@ -49,31 +55,29 @@ class StudentTestsKind(Kind):
     def find(self, bundle: Bundle) -> Extraction:
         if self._path.suffix != ".py":
             return self._find_doctests(bundle)
-        candidates = list(self._candidates(bundle))
-        if not candidates:
-            return Extraction(absence.no_file(bundle, self.file_name), attempted=False)
-        found = [self._read(bundle, document) for document in candidates]
-        found = [extraction for extraction in found if extraction.attempted] or found
-        files = (extraction.document.file for extraction in found[1:] if extraction.document)
-        return replace(found[0], rivals=tuple(files))
+        untouched = None
+        for candidates in self._candidates(bundle):
+            found = [self._read(bundle, document) for document in candidates]
+            if attempted := [extraction for extraction in found if extraction.attempted]:
+                rivals = (rival.document.file for rival in attempted[1:] if rival.document)
+                return replace(attempted[0], rivals=tuple(rivals))
+            untouched = untouched or next(iter(found), None)
+        return untouched or Extraction(absence.no_file(bundle, self.file_name), attempted=False)
 
-    def _candidates(self, bundle: Bundle) -> Iterator[Document]:
-        """Yield the files of the right name, or else those with tests that no question asks for."""
-        documents = bundle.documents
-        if named := named_like(self._path.stem.lower(), documents):
-            yield from sorted(named, key=lambda one: (one.is_notebook, len(one.file), one.file))
-            return
-        if written := [one for one in documents if bundle.library.written(one, self._path.name)]:
-            yield from written
-            return
-        if any(self._path.name.lower() in name.lower() for name in bundle.failures):
+    def _candidates(self, bundle: Bundle) -> Iterator[list[Document]]:
+        """Yield the files of the right name, and then those with tests that no question takes."""
+        documents, name = bundle.documents, self._path.name
+        named = named_like(self._path.stem.lower(), documents)
+        yield sorted(named, key=lambda doc: (doc.is_notebook, len(doc.file), doc.file))
+        yield [doc for doc in documents if bundle.library.written(doc, name)]
+        if any(name.lower() in unread.lower() for unread in bundle.failures):
             return
         stems = self.handout.rubric.file_stems
-        taken = [document for stem in stems for document in named_like(stem, documents)]
+        taken = [doc for stem in stems for doc in named_like(stem, documents)]
         words = set(re.findall(r"[a-z0-9]+", self._path.stem.lower())) - {"test", "tests"}
-        free = [one for one in documents if one not in taken and _HAS_TESTS.search(one.code)]
-        related = [one for one in free if any(word in one.code.lower() for word in words)]
-        yield from related or (free if len(self.handout.rubric.questions) == 1 else [])
+        free = [doc for doc in documents if doc not in taken and _is_of_tests(doc.code)]
+        related = [doc for doc in free if any(word in doc.code.lower() for word in words)]
+        yield related or (free if len(self.handout.rubric.questions) == 1 else [])
 
     def _read(self, bundle: Bundle, document: Document) -> Extraction:
         is_written = bundle.library.written(document, self._path.name)
@@ -82,11 +86,11 @@ class StudentTestsKind(Kind):
         return extract_program(alone, file, self.handout.starter, (), set())
 
     def _find_doctests(self, bundle: Bundle) -> Extraction:
-        texts = {**{one.file: one.text for one in bundle.documents}, **bundle.prose}
+        texts = {**{doc.file: doc.text for doc in bundle.documents}, **bundle.prose}
         named = [
             file for file in texts if PurePosixPath(file).name.lower() == self._path.name.lower()
         ]
-        files = named or [file for file, text in bundle.prose.items() if _HAS_TESTS.search(text)]
+        files = named or [file for file, text in bundle.prose.items() if _DOCTEST.search(text)]
         if not files:
             message = (
                 f"There is no {self.file_name} in what was handed in. Give your tests that name."

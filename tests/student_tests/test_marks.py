@@ -41,6 +41,7 @@ unittest.main()
 """,
     "doctest": f'"""\n{EXAMPLES}"""\n',
     "plain asserts": f"{IMPORT}{CHECKS}\n",
+    "asserts in a main block": f"{IMPORT}if __name__ == '__main__':\n    {CHECKS}\n",
     "import star": f"from years import *\n{TEST}",
     "own package": f"from src.years import leap\n{TEST}",
     "own answer above": OWN_ANSWER + TEST,
@@ -132,12 +133,21 @@ def test(guess):
     "files, verdict",
     [
         ({"years.py": OWN_ANSWER}, "missing"),
+        ({"years.py": f'def leap(year):\n    """\n{EXAMPLES}"""\n'}, "missing"),
         ({"test_years.py": "def test(:\n"}, "syntax_error"),
         ({"test_years.py": f"{IMPORT}def check():\n    leap(4)\n"}, "not_met"),
     ],
 )
 def test_files_with_no_test_to_run(grader, files, verdict):
     assert finding(grader, files).verdict.value == verdict
+
+
+def test_tests_in_a_notebook_beside_the_untouched_starter(tmp_path):
+    files = changed(YEARS, "    criteria", "    starter: start/test_years.py\n    criteria")
+    work = {"test_years.py": IMPORT, "work.ipynb": notebook(IMPORT, TEST)}
+    with Grader(set_up(tmp_path, {**files, "start/test_years.py": IMPORT})) as grader:
+        assert finding(grader, work).verdict.value == "passed"
+        assert finding(grader, IMPORT).verdict.value == "missing"
 
 
 def test_a_version_that_hangs_is_caught(tmp_path):

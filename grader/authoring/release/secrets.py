@@ -109,6 +109,8 @@ def secrets_of(assignment: Assignment, given: Given) -> Iterator[Secret]:
     for question in questions:
         for path in mistake_files(rubric.folder / question.mistakes) if question.mistakes else ():
             yield Secret(_code_words(read_text(path)), f"the known mistake {path}")
+        if question.model_tests and (path := rubric.folder / question.model_tests).is_file():
+            yield Secret(_code_words(read_text(path)), f"the model tests in {path}")
     for file in {suite.file for suite in assignment.withheld_suites.values()}:
         yield from _hidden_tests(rubric.folder / file)
     for task in assignment.tasks.values():
