@@ -54,6 +54,13 @@ def test_a_solution_alone_is_refused(tmp_path):
     assert done.exit_code and "years.py: has no file of tests" in done.output
 
 
+def test_check50s_versions_that_another_python_compiled_are_refused(tmp_path):
+    checks = 'import check50\n@check50.check()\ndef exists():\n    check50.exists("test_a.py")\n'
+    source = write_files(tmp_path / "a", {"__init__.py": checks, "right.pyc": "old\n"})
+    done = command("init", tmp_path / "week", "--from", source)
+    assert done.exit_code and "right.pyc: was compiled by another version" in done.output
+
+
 def test_verify_fails_model_tests_that_let_a_version_escape(tmp_path):
     done = command("verify", "--rubric", set_up(tmp_path, {**YEARS, "model.py": WEAK}).path)
     assert done.exit_code == 1 and "Escaped: bugs/millennia.py" in done.output

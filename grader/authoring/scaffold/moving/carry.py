@@ -67,7 +67,7 @@ def _read(source: Path, python: str | None) -> Imported | None:
 
 def _read_folder(folder: Path, source: Path, python: str | None) -> Imported:
     if is_check50(folder):
-        return read_check50(folder)
+        return read_check50(folder, python)
     paths = [path for path in files_in(folder) if path.suffix.lower() == ".ipynb"]
     imported = _read_notebooks(
         folder, [Notebook.read(path) for path in paths if path.parent == folder]

@@ -1,6 +1,7 @@
 """This module reads a folder of check50's checks as one question, with a mark for each check."""
 
 import re
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from grader.authoring.scaffold.moving.imported import Imported, files_in, unused
 from grader.common.errors import GraderError
 from grader.common.text import listing
 from grader.rubric.files import read_named, read_text
+from grader.sandbox.interpreter import find_interpreter
 
 _SETTINGS = (".cs50.yml", ".cs50.yaml")
 _CHECKS = "__init__.py"
@@ -32,7 +34,8 @@ def is_check50(folder: Path) -> bool:
     return bool(has_checks or _settings(folder))
 
 
-def read_check50(folder: Path) -> Imported:
+def read_check50(folder: Path, python: str | None) -> Imported:
+    _require_compiled_for(python, folder)
     folder, imported = folder.resolve(), Imported(folder.name)
     settings, place = _settings(folder), f"checks/{folder.name}"
     checks = settings.get("checks", _CHECKS)
@@ -54,6 +57,19 @@ def read_check50(folder: Path) -> Imported:
         names = listing(map(str, packages))
         imported.lost.append(f"The checks need {names}. Give `--python` an environment with that.")
     return imported
+
+
+def _require_compiled_for(python: str | None, folder: Path) -> None:
+    """Refuse checks that come with another Python's bytecode, on which every answer would crash."""
+    asking = "import importlib.util; print(importlib.util.MAGIC_NUMBER.hex())"
+    for path in sorted(folder.glob("*.pyc"))[:1]:
+        command = [find_interpreter(python).executable, "-I", "-c", asking]
+        if read_named(path)[:4].hex() != subprocess.check_output(command, text=True).strip():
+            raise GraderError(
+                f"{path}: was compiled by another version of Python, so no answer could pass. "
+                "Give that version with `--python`. If students write the tests, you can instead "
+                "start from the source files, with `--student-tests`."
+            )
 
 
 def _settings(folder: Path) -> dict[str, Any]:
