@@ -11,7 +11,7 @@ import yaml
 
 from grader.results.folder import ResultsFolder
 from grader.review.app import create_app
-from grader.review.classroom import Classroom, Publisher
+from grader.review.classroom import Classroom, Publisher, key_of
 from grader.review.context import Sitting
 from tests.fixtures.assignments import command
 from tests.student_tests.assignments import IMPORT, THOROUGH, YEARS, set_up
@@ -131,7 +131,7 @@ def test_only_markers_see_which_version_escaped(course, monkeypatch):
     client = app.test_client()
     client.get("/?token=secret")
     assert "several tests fail on the reference" in client.get("/").text
-    assert "bugs/millennia.py" in client.get("/student/ben").text
+    assert "bugs/millennia.py" in client.get(f"/student/{key_of('ben')}").text
     monkeypatch.chdir(course)
     assert command("feedback").exit_code == 0
     (page,) = (path.read_text("utf-8") for path in (course / "results/export").rglob("ben*.html"))
