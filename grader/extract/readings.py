@@ -89,7 +89,11 @@ class Plan:
         return parts
 
     def readings(self) -> Iterator[Reading]:
-        """Needed, whole, and then both with earlier values. Each is worked out when asked for."""
+        """Yield the readings in the order to try them, working each out only when it is asked for.
+
+        First comes only what the answer needs, and then the whole file. Last come those two again,
+        with the earlier values of any helper or constant that was changed further down.
+        """
         needed = self.needed()
         yield needed
         seen = [needed.program]

@@ -21,7 +21,7 @@ from grader.judging.outcome import Outcome
 from grader.rubric import in_dependency_order
 from grader.rubric.model import Criterion
 
-_PASTED = Hold(
+_STORED_ANSWERS = Hold(
     "stored answers",
     "These cases pass, but the answers seem to be stored rather than computed, and hidden cases "
     "fail. A person decides these marks.",
@@ -78,9 +78,11 @@ class Decider:
     def _decide(self, name: str, decided: Findings) -> Finding:
         criterion, outcome = self.task.question.criteria[name], self.trial.outcomes.get(name)
         own = self._from_outcome(name, outcome) if outcome else self.analysis.findings.get(name)
-        if own and own.verdict is Verdict.NOT_MET and self._pasted:
+        if own and own.verdict is Verdict.NOT_MET and self._passed_by_stored_answers:
             return own
-        if waiting := waiting_on_needs(self.task.question, name, decided, own, self._pasted):
+        if waiting := waiting_on_needs(
+            self.task.question, name, decided, own, self._passed_by_stored_answers
+        ):
             # A marker who gives the prerequisites full marks lets this through.
             return replace(waiting, otherwise=own or self._well_in_budget(name, criterion))
         if own:
@@ -107,8 +109,8 @@ class Decider:
         passed = Finding(
             Verdict.PASSED, evidence=evidence, share=outcome.share, figures=figures_of(outcome)
         )
-        if name in self._pasted:
-            return passed.held_by(_PASTED)
+        if name in self._passed_by_stored_answers:
+            return passed.held_by(_STORED_ANSWERS)
         if cause.is_final and cause.verdict:
             share = None if outcome.passed else outcome.share
             failed = Finding(cause.verdict, evidence=evidence, share=share)
@@ -182,7 +184,7 @@ class Decider:
         return self._from_total_cpu(name, criterion)
 
     @cached_property
-    def _pasted(self) -> list[str]:
+    def _passed_by_stored_answers(self) -> list[str]:
         """Name the published groups that a table of answers passed, if it failed a hidden one."""
         outcomes = self.trial.outcomes
         hidden = [name for name in outcomes if outcomes[name].expectation.hidden]

@@ -110,6 +110,7 @@ class Runs:
         return raw
 
     def fairly(self, job: Job) -> Observation:
+        """Run a job, and repeat it if it came near its CPU limit, so that load decides nothing."""
         first = self(job)
         return self.faster_of_two(job) if is_near(first.cpu, job.limits.cpu) else first
 

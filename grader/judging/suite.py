@@ -263,7 +263,7 @@ class SuiteOutcome(Outcome):
     def hold(self) -> Hold | None:
         """Hold the marks if they would be higher without the failures that may be our fault."""
         faults = {n for n, tested in self.failures.items() if tested.verdict is Verdict.PENDING}
-        beside = self.better_beside
+        beside = self.passed_only_in_one_process
         doubtful = faults | beside
         is_at_stake = any(number == _LOADING or self._weight(number) for number in doubtful)
         may_pass = bool(doubtful) and doubtful >= {*self.failures, *self.untried}
@@ -278,7 +278,7 @@ class SuiteOutcome(Outcome):
         return Hold(ONLY_BESIDE, words, f"{found}\n{advice}")
 
     @cached_property
-    def better_beside(self) -> set[int]:
+    def passed_only_in_one_process(self) -> set[int]:
         """Give the tests that failed here, and do better in one process with the code."""
         # Plain pytest would let a test pass that expects an error and meets a missing name.
         failed = {n for n, tested in self.failures.items() if tested.verdict is not Verdict.MISSING}

@@ -1,7 +1,6 @@
-"""The kinds of question, one module each. Nothing outside this package asks which kind it has.
+"""The kinds of question, one module each. Grading never asks which kind a question has.
 
-`base.Kind` says what each of them does. To add one, write its module here, give `Question` the key
-that asks for it, and enter it in `_KINDS`.
+`base.Kind` says what each of them does, and docs/architecture.md says how to add one.
 """
 
 from grader.kinds.base import Handout, Kind

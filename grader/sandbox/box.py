@@ -205,10 +205,8 @@ class Sandbox:
         finally:
             self._scratch.empty()
 
-    def _start(
-        self, job: Job, more: Mapping[str, Any] = {}, channel: Sequence[int] = ()
-    ) -> Process:
-        """Start a job's process, with `more` in its request and the descriptors in `channel`."""
+    def _start(self, job: Job, more: Mapping[str, Any] = {}, pipes: Sequence[int] = ()) -> Process:
+        """Start a job's process, with `more` in its request and the descriptors in `pipes`."""
         request = {**self._request(job), **more}
         reply_room = job.limits.result + _SPARE_REPLY_BYTES
         if Layer.FORK in self.layers:
@@ -218,7 +216,7 @@ class Sandbox:
             worker = self._worker(warm_imports, job.conditions.hash_seed)
             if not worker.configured:
                 worker.configure(self._settings)
-            return ForkedProcess(worker, request, reply_room, channel)
+            return ForkedProcess(worker, request, reply_room, pipes)
 
         from grader.sandbox import seatbelt
         from grader.sandbox.spawning import SpawnedProcess
@@ -229,7 +227,7 @@ class Sandbox:
         scratch = self._scratch.path
         interpreter = replace(self.interpreter, hash_seed=job.conditions.hash_seed)
         return SpawnedProcess(
-            interpreter, prefix, scratch, self._settings, request, reply_room, memory, channel
+            interpreter, prefix, scratch, self._settings, request, reply_room, memory, pipes
         )
 
     def _worker(self, warm_imports: tuple[str, ...], hash_seed: int = 0) -> "Worker":

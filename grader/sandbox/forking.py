@@ -78,7 +78,7 @@ class Worker:
 
 class ForkedProcess(Process):
     def __init__(
-        self, worker: Worker, request: dict[str, Any], reply_room: int, channel: Sequence[int] = ()
+        self, worker: Worker, request: dict[str, Any], reply_room: int, pipes: Sequence[int] = ()
     ) -> None:
         super().__init__(reply_room)
         self._worker = worker
@@ -93,7 +93,7 @@ class ForkedProcess(Process):
         try:
             with suppress(BrokenPipeError), open(our_request, "wb") as stream:
                 try:
-                    worker.send(b"fork", [*theirs, *channel])
+                    worker.send(b"fork", [*theirs, *pipes])
                 finally:
                     for descriptor in theirs:
                         os.close(descriptor)

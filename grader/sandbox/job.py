@@ -63,7 +63,8 @@ class Job:
     the attributes that are reported of an object, by its class's name. Up to `allowance` seconds
     spent on reporting all that are not counted against the code. With `exact`, a value that
     would arrive as another type raises instead.
-    With `probe`, that entry of `child.probes.PROBES` makes the calls instead, given `options`.
+    With `probe`, that entry of `child.probes.PROBES` makes the calls instead, given `options`. A
+    probe that runs tests is not among those: a subclass of `Sandbox` takes its jobs.
     `files` are put in the working folder. Jobs that differ only in `attempt` are saved apart.
     `withheld_data` are the real paths of those of the program's data files that it does not get.
     The sandbox fills in `data`, with the content of each file that is copied and not linked.

@@ -76,11 +76,9 @@ class NotebookSandbox(_WithPackages, SuiteSandbox):
         replies = Sandbox._try(self, replace(job, files=files))
         return replace(replies, tests=self._pair.notes()) if self._pair else replies
 
-    def _start(
-        self, job: Job, more: Mapping[str, Any] = {}, channel: Sequence[int] = ()
-    ) -> Process:
+    def _start(self, job: Job, more: Mapping[str, Any] = {}, pipes: Sequence[int] = ()) -> Process:
         if "steps" not in job.options:
-            return super()._start(job, more, channel)
+            return super()._start(job, more, pipes)
         self.packages = tuple(job.options["packages"])
         # Nothing that was read from the tests may reach the student's process.
         own, seed = replace(job, options={}), job.options["seed"]

@@ -109,11 +109,9 @@ class SuiteSandbox(Sandbox):
             sandbox._forget_settings()
         super()._close_workers()
 
-    def _start(
-        self, job: Job, more: Mapping[str, Any] = {}, channel: Sequence[int] = ()
-    ) -> Process:
+    def _start(self, job: Job, more: Mapping[str, Any] = {}, pipes: Sequence[int] = ()) -> Process:
         if job.probe != SUITE:
-            return super()._start(job, more, channel)
+            return super()._start(job, more, pipes)
         heavy = [name for name in _HEAVY if name in job.options["imports"]]
         plots = [_PYPLOT] if _PYPLOT in job.options["imports"] else []
         program = replace(job.program, imports=(*job.program.imports, *heavy, *plots))
@@ -127,13 +125,13 @@ class SuiteSandbox(Sandbox):
         self._pair = None
         try:
             if not job.options["isolated"]:
-                return Served(super()._start(own, request, service.channel), service)
+                return Served(super()._start(own, request, service.pipes), service)
             self._for_tests.pytest_settings = job.options["settings"]
             ends = request, {"serve": _STUDENT}
-            self._pair = self._start_pair(own, self._for_tests, *ends, heavy, service.channel)
+            self._pair = self._start_pair(own, self._for_tests, *ends, heavy, service.pipes)
             return Served(self._pair, service)
         finally:
-            for descriptor in service.channel:
+            for descriptor in service.pipes:
                 os.close(descriptor)
 
     def _describe(self, job: Job) -> dict[str, Any]:
@@ -252,7 +250,7 @@ class _ProgramSandbox(Sandbox):
         """Have the worker that the job's programs need running, before the folder has any file."""
         watch(self.launch(job, None, ()), job, self._scratch)
 
-    def launch(self, job: Job, command: dict[str, Any] | None, channel: Sequence[int]) -> Process:
+    def launch(self, job: Job, command: dict[str, Any] | None, pipes: Sequence[int]) -> Process:
         # The program reads its code from the files that are already in the working folder.
         nothing: dict[str, Any] = {
             "files": {},
@@ -262,7 +260,7 @@ class _ProgramSandbox(Sandbox):
             "name": "__main__",
             "setup": None,
         }
-        return self._start(job, {**nothing, "serve": _PROGRAM, "command": command}, channel)
+        return self._start(job, {**nothing, "serve": _PROGRAM, "command": command}, pipes)
 
 
 class _ProcessPair(Wrapped):

@@ -56,7 +56,7 @@ class Wrapped(Process):
 class ProgramService:
     """Serves one run of a suite. Each of `launchers` can have one program running at a time.
 
-    The tests' process is to be given `channel`. `job` has the limits of each program.
+    The tests' process is to be given `pipes`. `job` has the limits of each program.
     """
 
     def __init__(self, launchers: Sequence[Launcher], job: Job, scratch: Scratch) -> None:
@@ -67,7 +67,7 @@ class ProgramService:
         self.needs_another_launcher = False
         self.fault: Exception | None = None
         (from_us, to_tests), (from_tests, to_us) = os.pipe(), os.pipe()
-        self.channel = (from_us, to_us)
+        self.pipes = (from_us, to_us)
         self._outgoing = open(to_tests, "wb")  # noqa: SIM115
         self._sending = threading.Lock()
         self._listener = _on_a_thread(self._listen, from_tests)
@@ -211,11 +211,11 @@ class _StartedProgram(Wrapped):
 
     def _run(self, launcher: Launcher, command: dict[str, Any]) -> None:
         (its_input, our_input), *outputs = os.pipe(), os.pipe(), os.pipe()
-        channel = [its_input, *(writing for _, writing in outputs)]
+        pipes = [its_input, *(writing for _, writing in outputs)]
         _on_a_thread(self._type, our_input)
         relays = [_on_a_thread(self._relay, n, pipe[0]) for n, pipe in enumerate(outputs, 1)]
         try:
-            replies = self._watch(launcher, command, channel)
+            replies = self._watch(launcher, command, pipes)
         except Exception as error:
             # One that is ended at once may not have said that it is ready.
             if not (self._signals and isinstance(error, SandboxFault) and self._status):
@@ -229,11 +229,11 @@ class _StartedProgram(Wrapped):
         if not self._service.fault:
             self._service.tell("ended", self._number, self._status, *self._ending(replies))
 
-    def _watch(self, launcher: Launcher, command: dict[str, Any], channel: list[int]) -> Replies:
+    def _watch(self, launcher: Launcher, command: dict[str, Any], pipes: list[int]) -> Replies:
         try:
-            Wrapped.__init__(self, launcher({**command, "number": self._number}, channel))
+            Wrapped.__init__(self, launcher({**command, "number": self._number}, pipes))
         finally:
-            for descriptor in channel:
+            for descriptor in pipes:
                 os.close(descriptor)
         with self._signalling:
             self._is_running, early = True, [*self._signals]

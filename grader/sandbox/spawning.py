@@ -38,20 +38,20 @@ class SpawnedProcess(Process):
         request: dict[str, Any],
         reply_room: int,
         job_object_memory: int | None,
-        channel: Sequence[int] = (),
+        pipes: Sequence[int] = (),
     ) -> None:
         super().__init__(reply_room)
         ruleset = [] if settings["ruleset"] is None else [settings["ruleset"]]
-        inherited: dict[str, Any] = {"pass_fds": [*ruleset, *channel]}
+        inherited: dict[str, Any] = {"pass_fds": [*ruleset, *pipes]}
         if sys.platform == "win32":
             import msvcrt
 
-            channel = [msvcrt.get_osfhandle(descriptor) for descriptor in channel]
-            for handle in channel:
+            pipes = [msvcrt.get_osfhandle(descriptor) for descriptor in pipes]
+            for handle in pipes:
                 os.set_handle_inheritable(handle, True)
-            handles = {"handle_list": list(channel)}
+            handles = {"handle_list": list(pipes)}
             inherited = {"startupinfo": subprocess.STARTUPINFO(lpAttributeList=handles)}
-        request = {**request, "channel": list(channel)}
+        request = {**request, "pipes": list(pipes)}
         with deep_stack():
             started = subprocess.Popen(
                 [*prefix, *interpreter.command("once", str(os.getpid()))],

@@ -58,11 +58,9 @@ class VersionSandbox(Sandbox):
         assert self._versus
         return replace(replies, replies=self._versus.all_replies(), printed="")
 
-    def _start(
-        self, job: Job, more: Mapping[str, Any] = {}, channel: Sequence[int] = ()
-    ) -> Process:
+    def _start(self, job: Job, more: Mapping[str, Any] = {}, pipes: Sequence[int] = ()) -> Process:
         if job.probe != STUDENT_TESTS:
-            return super()._start(job, more, channel)
+            return super()._start(job, more, pipes)
         for_tests, for_version = self._sides
         suite, limits = job.options["suite"], replace(job.limits, cpu=job.options["tests_cpu"])
         only_imports = Program("", (), imports=tuple(suite["imports"]), data=())

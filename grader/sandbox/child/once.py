@@ -28,7 +28,7 @@ def main(parent: str) -> None:
     if sys.platform == "win32":
         import msvcrt
 
-        request["channel"] = [msvcrt.open_osfhandle(handle, 0) for handle in request["channel"]]
+        request["pipes"] = [msvcrt.open_osfhandle(handle, 0) for handle in request["pipes"]]
     runner.warm_up(filter(None, [request["serve"]]))
     runner.prepare(settings["roots"])
 

@@ -81,7 +81,7 @@ def serve(
     # A process that was not forked starts with the peak of the one that started it.
     inherited = 0 if forked else _peak_memory()
     try:
-        confine(request["rlimits"], [replies, *request["channel"]])
+        confine(request["rlimits"], [replies, *request["pipes"]])
         # The folder is still empty, so no import can run anything of the student's off the clock.
         missing = _import_all(request["imports"])
         run_pools_on_threads(request["imports"])

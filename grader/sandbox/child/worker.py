@@ -77,11 +77,11 @@ def _fork(descriptors: list[int], kernel: LinuxCalls) -> int:
     if child == 0:
         try:
             kernel.die_with(worker)
-            requests, replies, output, *channel = descriptors
+            requests, replies, output, *pipes = descriptors
             os.dup2(output, 1)
             os.dup2(output, 2)
             with open(requests, "rb", buffering=0, closefd=False) as stream:
-                request = {**marshal.loads(stream.readall()), "channel": channel}
+                request = {**marshal.loads(stream.readall()), "pipes": pipes}
             runner.serve(request, replies, kernel.confine, forked=True)
         finally:
             os._exit(1)

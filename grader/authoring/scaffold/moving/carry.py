@@ -235,7 +235,7 @@ def _findings_on_the_solution(
 def _why_it_fails(finding: Finding, suite: SuiteExpectation | None, grader: Grader) -> str:
     if finding.held_for == ONLY_BESIDE and suite and suite.reference:
         outcome = suite.run(suite.reference, grader.run)
-        names = clip(listing(map(outcome.spell, sorted(outcome.better_beside))), 240)
+        names = clip(listing(map(outcome.spell, sorted(outcome.passed_only_in_one_process))), 240)
         return (
             f"the solution passes {names} only in the tests' own process, so right answers will "
             "wait for a person. `grader verify` says what to do."

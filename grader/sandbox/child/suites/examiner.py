@@ -63,7 +63,7 @@ class Examiner(Link):
         note: Callable[[str], None],
         stop: Callable[[str, str], NoReturn],
     ) -> None:
-        super().__init__(request["channel"], request["room"], of_tests=True)
+        super().__init__(request["pipes"], request["room"], of_tests=True)
         self.words = frozenset(request["suite"]["words"])
         self._shared_modules = request["suite"]["shared_modules"]
         self.surroundings = Surroundings(self._shared_modules)

@@ -70,9 +70,9 @@ class Link(ABC):
     the CPU time that this process has spent on the conversation itself.
     """
 
-    def __init__(self, channel: list[int], room: int, of_tests: bool) -> None:
-        self._incoming = open(channel[0], "rb")  # noqa: SIM115
-        self._outgoing = open(channel[1], "wb")  # noqa: SIM115
+    def __init__(self, pipes: list[int], room: int, of_tests: bool) -> None:
+        self._incoming = open(pipes[0], "rb")  # noqa: SIM115
+        self._outgoing = open(pipes[1], "wb")  # noqa: SIM115
         settle()
         self.ledger = Ledger(self, of_tests)
         self._of_tests = of_tests

@@ -33,7 +33,7 @@ def serve(request: dict[str, Any], _: Any, reply: Callable[..., None]) -> float:
     command = request["command"]
     if command is None:
         return 0.0
-    _connect(request["channel"], command)
+    _connect(request["pipes"], command)
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     status = 0
     try:
@@ -51,9 +51,9 @@ def serve(request: dict[str, Any], _: Any, reply: Callable[..., None]) -> float:
     os._exit(status & 0xFF)
 
 
-def _connect(channel: list[int], command: dict[str, Any]) -> None:
+def _connect(pipes: list[int], command: dict[str, Any]) -> None:
     """Make the standard streams those that the test holds the other ends of."""
-    typed, output, errors = channel
+    typed, output, errors = pipes
     for descriptor, standard in ((typed, 0), (output, 1), (errors, 2)):
         os.dup2(output if standard == 2 and command["merged"] else descriptor, standard)
     raw: list[Any] = [io.FileIO(0, "r", False), io.FileIO(1, "w", False), io.FileIO(2, "w", False)]

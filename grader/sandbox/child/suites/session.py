@@ -103,7 +103,7 @@ class Session:
         for name, text in texts.items():
             lines = io.StringIO(text.removesuffix("\n") + "\n").readlines()
             linecache.cache[name] = (len(text), None, lines, name)
-        self._programs = Programs(request["channel"][-2:], working)
+        self._programs = Programs(request["pipes"][-2:], working)
         self._programs.install()
         self._items: list[Any] = []
         if "survey" in suite:

@@ -34,14 +34,14 @@ class LimitMet(AssertionError):
 class Programs:
     """Starts programs for the tests. `recent` has those of the test that is running."""
 
-    def __init__(self, channel: list[int], folder: WorkingFolder) -> None:
+    def __init__(self, pipes: list[int], folder: WorkingFolder) -> None:
         self.folder = folder
         self.changed = threading.Condition()
         self.recent: list[Running] = []
         self.started = 0
         self.survey: FileWatch | None = None
-        self._channel = channel
-        self._outgoing = open(channel[1], "wb")  # noqa: SIM115
+        self._pipes = pipes
+        self._outgoing = open(pipes[1], "wb")  # noqa: SIM115
         self._sending = threading.Lock()
         self._running: dict[int, Running] = {}
 
@@ -102,7 +102,7 @@ class Programs:
             self._outgoing.flush()
 
     def _listen(self) -> None:
-        with _open(self._channel[0], "rb") as incoming:
+        with _open(self._pipes[0], "rb") as incoming:
             for line in incoming:
                 kind, number, *parts = _from_json(line.decode())
                 with self.changed:

@@ -85,7 +85,7 @@ class StudentEnd(Link):
     """Answers the tests' questions. `reply` speaks to the grading process."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
-        super().__init__(request["channel"], request["room"], of_tests=False)
+        super().__init__(request["pipes"], request["room"], of_tests=False)
         self._reply, modules = reply, StudentModules(request, loader, reply)
         self._effects: list[tuple[Any, ...]] = []
         self._texts: list[str] = []
