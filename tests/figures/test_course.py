@@ -11,7 +11,7 @@ from grader.review.classroom import Classroom, Publisher
 from grader.review.context import Sitting
 from tests.fixtures.assignments import command
 from tests.release.kits import unpacked_wheel
-from tests.support import Markdown, notebook, read_submissions, run_grader, write_files
+from tests.support import PROJECT, Markdown, notebook, read_submissions, run_grader, write_files
 
 LINE, CORNER = "turtle.goto(50, 20)", "turtle.reset(); turtle.fd(30); turtle.goto(30, 77)"
 MIRRORED = CORNER.replace("77", "-77")
@@ -76,3 +76,9 @@ def test_those_who_drew_the_same_figure_are_settled_together(course):
     (address,) = set(re.findall(r'href="(/holds/[^"]+)"', home))
     page = client.get(address).text
     assert "ada" in page and "ben" in page and "for markers only" in page
+
+
+def test_a_programs_starter_may_have_the_solutions_docstring(tmp_path):
+    rubric = PROJECT / "examples/turtle/grading.yaml"
+    released = command("release", "--rubric", rubric, "--out", tmp_path / "kit")
+    assert released.exit_code == 0, released.output

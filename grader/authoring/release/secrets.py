@@ -187,7 +187,7 @@ class _SolutionReader:
             for node, source, is_marked in _statements(cell):
                 names = bound_names(node)
                 is_shared = self.shared & {*names, ast.unparse(node)}
-                if is_marked or is_shared or isinstance(node, Import):
+                if is_marked or is_shared or isinstance(node, Import) or _is_a_docstring(node):
                     continue
                 if isinstance(node, Function | ast.ClassDef):
                     yield from self._bodies(node, node.name)
@@ -219,6 +219,11 @@ class _SolutionReader:
     def _secret(self, words: Words, name: str) -> Secret:
         what = f"the code of `{name}`" if name else "code"
         return Secret(words, f"{what} from the solution, {self.path}", name)
+
+
+def _is_a_docstring(statement: ast.stmt) -> bool:
+    """A program's docstring states the task, and so belongs in its starter too."""
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _is_a_stub(source: str) -> bool:
