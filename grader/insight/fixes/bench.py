@@ -51,7 +51,7 @@ class Pace(NamedTuple):
     screened: int
 
 
-_USUAL_PACE, _PACE_WITH_RESTARTS = Pace(50, 60, 24, 3), Pace(4500, 24, 6, 1)
+_USUAL_PACE, _PACE_WITH_RESTARTS = Pace(50, 60, 24, 3), Pace(11_000, 24, 4, 1)
 
 
 @dataclass(frozen=True, eq=False)
