@@ -347,7 +347,7 @@ class CatchOutcome(Outcome):
             yield Remark(f"{name} fails on code that is right, so it was set aside.")
             yield from self._details(failure, secret) if self.expectation.is_first else ()
         if rest := named[_MOST_NAMED:]:
-            yield Remark(f"So did {count(len(rest), 'other')}.")
+            yield Remark(f"The same goes for {count(len(rest), 'other test')}.")
 
     def _details(self, failure: Failure, secret: bool) -> Iterator[Remark]:
         lines = source_of(self.program).split("\n")

@@ -89,6 +89,11 @@ def test_a_wrong_test_is_named_and_the_others_count(grader, slip, says):
     assert found.verdict.value == "passed" and says in found.message
 
 
+def test_a_failure_with_no_message_shows_only_its_line(grader):
+    slip = "import unittest\nclass T(unittest.TestCase):\n    def test(self): self.fail()\n"
+    assert finding(grader, IMPORT + slip + TEST).message.endswith("def test(self): self.fail()")
+
+
 def test_a_test_that_is_set_aside_catches_nothing(grader):
     found = finding(grader, f"{IMPORT}def test():\n    {CHECKS} and leap(2023)\n")
     assert (found.verdict.value, found.share) == ("not_met", (0, 2))

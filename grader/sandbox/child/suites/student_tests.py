@@ -267,7 +267,9 @@ class StudentTests:
         lines = [line for frame, line in frames if frame.f_code.co_filename == self._path]
         raised = describe_error(error)
         text = str(getattr(error, "msg", None) or raised[1])
-        if not isinstance(error, (AssertionError, pytest.fail.Exception)):
+        if type(error) is AssertionError and error.args == (None,):
+            text = ""  # unittest's `fail` was given no message.
+        elif not isinstance(error, (AssertionError, pytest.fail.Exception)):
             text = f"{type(error).__name__}: {text}"
         text = text.replace(self._folder, ".")[:_LONGEST_TEXT]
         return {"text": text, "lines": lines[:1] + lines[1:][-1:], "raised": raised}
