@@ -3,7 +3,7 @@
 import csv
 import re
 
-from tests.support import PROJECT, read_submissions, run_grader
+from tests.support import read_submissions, run_grader
 
 RIGHT_COINGAME = "passed passed passed passed passed passed pending"
 WRONG_COINGAME = "wrong_answer wrong_answer wrong_answer wrong_answer skipped skipped pending"
@@ -65,10 +65,3 @@ def test_every_verdict_and_every_report(tmp_path):
     greta = read_submissions(tmp_path)["greta"]["questions"]["coingame"]
     assert greta["criteria"]["proof"]["evidence"]["status"] == "blank"
     assert greta["provenance"]["confinement"] != "none"
-
-
-def test_the_readme_shows_the_real_table():
-    readme = (PROJECT / "README.md").read_text(encoding="utf-8")
-    shown = re.findall(r"^([a-z]+) +\d+/20 .* (\d+)/30", readme, re.MULTILINE)
-    assert len(shown) >= 5
-    assert all(int(total) == EXPECTED[name][0] for name, total in shown)

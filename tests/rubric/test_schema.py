@@ -23,7 +23,7 @@ def test_the_published_schema_is_current():
 
 
 def test_every_key_is_described_here_and_in_the_manual():
-    manual = (PROJECT / "docs/rubric.md").read_text("utf-8")
+    manual = "".join(page.read_text("utf-8") for page in PROJECT.glob("docs/*.md"))
     assert [name for name, key in KEYS if not key.get("description")] == []
     assert [name for name, _ in KEYS if f"`{name}`" not in manual] == []
 

@@ -80,7 +80,7 @@ def test_it_cannot_trace_a_process(sandbox):
     # The target lets anyone trace it, so that only our layers stand in the way.
     allow = "import ctypes; ctypes.CDLL(None).prctl(0x59616D61, ctypes.c_long(-1), 0, 0, 0)"
     allow += "; ctypes.CDLL(None).prctl(4, 1, 0, 0, 0)"
-    drop = "from grader.sandbox.child.confine import Kernel; Kernel().prepare(None, b'')"
+    drop = "from grader.sandbox.child.confine import LinuxCalls; LinuxCalls().prepare(None, b'')"
     command = [sys.executable, "-c", f"{drop}; {allow}; print(flush=True); input()"]
     body = LIBC + "if libc.ptrace(0x4206, arguments[0], 0, 0): raise OSError(ctypes.get_errno())"
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as target:

@@ -68,7 +68,7 @@ def test_the_macos_profile_lets_the_sandboxs_own_code_be_read_in_a_hidden_packag
 
 def test_a_program_on_a_thread_as_outside_linux_does_not_wait_for_the_main_thread():
     code = (
-        "import threading, unittest.mock\nfrom grader.sandbox.child.cases import _wind_up\n"
+        "import threading, unittest.mock\nfrom grader.sandbox.child.script import _wind_up\n"
         "thread = threading.Thread(target=_wind_up, args=[unittest.mock.Mock()])\n"
         "thread.start()\nthread.join()\n"
     )

@@ -6,6 +6,7 @@ from grader.common.errors import GraderError
 from grader.common.record import Verdict
 from grader.grading import Grader
 from grader.grading.runs import Runs
+from grader.judging.suite import ONLY_BESIDE
 from grader.results.score import automatic_score
 from grader.rubric import load_rubric
 from tests.suites.support import findings, grader_for, write_assignment
@@ -205,9 +206,8 @@ def test_the_second_opinion_keeps_no_text_and_a_public_one_has_no_hidden_file(tm
         runs = Runs(grader.sandbox)
         record = grader.assess({"work.py": work.encode()}, runs=runs)["q"]
         runs.save(tmp_path / "runs.json", "", keep_unused=True)
-    assert [finding.verdict.value for finding in record.findings.values()] == [
-        *("exception", "pending")
-    ]
+    passes_only_beside = [found.held_for == ONLY_BESIDE for found in record.findings.values()]
+    assert passes_only_beside == [False, True]
     assert "90210" not in repr(record) + (tmp_path / "runs.json").read_text()
 
 

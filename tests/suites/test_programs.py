@@ -148,7 +148,8 @@ def test_passes(): assert starts("draw")
     verdicts = [found[name].verdict.value for name in tests[1:]]
     assert verdicts == ["output_limit", "wrong_answer", "pending", "passed"]
     assert "ended with ZeroDivisionError" in found["raises"].message
-    assert found["all"].share == (1, 5) and "0.3 s of CPU time" in found["all"].message
+    assert found["all"].share == (1, 5)
+    assert "0.3 s of CPU time" in " ".join(found["all"].in_full)
 
 
 def test_what_is_handed_in_does_not_run_in_the_tests_process_or_replace_their_files(tmp_path):

@@ -79,7 +79,11 @@ class CaseRunner:
     def run(self, loader: Loader) -> None:
         if self._step_lines:
             self._ours_since = thread_time()
-            self._reliance = Reliance(sorted(self._step_lines), self._request)
+            # In a run that several questions share, each group's first case has its own names.
+            graded = {
+                name for part in (self._request, *self._cases) for name in part.get("names", ())
+            }
+            self._reliance = Reliance(sorted(self._step_lines), graded, self._request)
             self._count_overhead()
         if self._request["script"]:
             function, namespace = self._as_a_function(loader), {}

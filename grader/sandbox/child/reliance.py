@@ -25,7 +25,7 @@ def with_checks(statement: Any) -> Any:
     """Make a step check after each inner call, since a change could undo itself once it is used."""
     import ast
 
-    class Checker(ast.NodeTransformer):
+    class CheckAfterCalls(ast.NodeTransformer):
         def visit_Call(self, node: ast.Call) -> Any:
             self.generic_visit(node)
             if node is statement.value:
@@ -34,16 +34,17 @@ def with_checks(statement: Any) -> Any:
 
     if not isinstance(statement, (ast.Expr, ast.Assign)):
         return statement
-    return ast.fix_missing_locations(Checker().visit(statement))
+    return ast.fix_missing_locations(CheckAfterCalls().visit(statement))
 
 
 class Reliance:
     """Remembers what some steps rely on. It is made before any of the student's code has run.
 
+    `graded` are the names that students are asked to define, which may be those of builtins.
     `variables` are those of the case in hand.
     """
 
-    def __init__(self, steps: list[str], request: dict[str, Any]) -> None:
+    def __init__(self, steps: list[str], graded: set[str], request: dict[str, Any]) -> None:
         import ast
 
         setup_name, setup_source = request["setup"] or ("", "")
@@ -64,7 +65,7 @@ class Reliance:
             nodes, used = [], set()  # Such steps change things themselves, and we cannot tell what.
 
         known = {**vars(builtins), **self._setup}
-        its_own = {*request["names"], *(name for node in nodes for name in _names_bound_by(node))}
+        its_own = {*graded, *(name for node in nodes for name in _names_bound_by(node))}
         self._names = {name: known[name] for name in (used - its_own) & known.keys()}
         for value in self._names.values():
             self._follow(value)
