@@ -3,6 +3,7 @@
 import pytest
 
 from grader.grading import Grader
+from grader.sandbox.layers import confines_files
 from tests.student_tests.assignments import IMPORT, JAR, THOROUGH, YEARS, changed, set_up
 from tests.support import assess, notebook
 
@@ -254,7 +255,7 @@ GUARDED = [
 
 
 def test_a_test_that_reaches_inside_just_fails(jar_grader):
-    if jar_grader.assignment.confinement != "full":
+    if not confines_files(jar_grader.sandbox.layers):
         pytest.skip("this machine does not confine files")
     tests = (
         f"import jar, pickle, sys\nFOLDER = {str(jar_grader.assignment.rubric.folder)!r}\n"
