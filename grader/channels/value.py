@@ -68,6 +68,8 @@ class Value(Channel):
         answer, seen, taken = comparison.answer, comparison.seen, comparison.taken
         if answer.raises or seen.raised:
             return None
+        if answer.stored.get("gives") == NOTHING and "figures" in answer.stored:
+            return None  # Handing back the figure or its axes is good practice.
         if seal := answer.stored.get("sealed"):
             is_right = fits_seal(
                 seen.value, seal, comparison.equality, comparison.rules.compare.ignore_order

@@ -62,6 +62,8 @@ def newer_library(raised: Raised) -> str | None:
 
 def missing_package(raised: Raised, missing_modules: tuple[str, ...]) -> str | None:
     """Return the package that this machine lacks, if that is why the code failed."""
+    if "PermissionError" in raised.types and missing_modules:
+        return missing_modules[0]  # It is installed where the sandbox cannot read all of it.
     if "ImportError" not in raised.types:
         return None
     module = raised.module or ""

@@ -279,3 +279,9 @@ def test_a_failure_waits_if_an_equally_likely_file_passes(exercise):
     assert grade({"a.py": right, "b.py": wrong}).verdict == HELD
     assert grade({"a.py": wrong, "b.py": right}).verdict == RIGHT
     assert grade({"a_old.py": right, "b.py": wrong}).verdict == WRONG
+
+
+def test_a_function_that_draws_may_also_return_its_axes(exercise):
+    draws = "import matplotlib.pyplot as plt\ndef f(x):\n    plt.plot([1, 2], [x, 3])\n"
+    grade = exercise(draws, {"values": [1]})
+    assert grade(f"{draws}    return plt.gca()\n").verdict == RIGHT

@@ -3,6 +3,8 @@
 import pytest
 
 from grader.grading import Grader
+from grader.judging.exceptions import missing_package
+from grader.sandbox.case import Raised
 from tests.fixtures.assignments import generated
 from tests.support import assess
 
@@ -83,3 +85,9 @@ def test_a_failure_that_an_earlier_case_causes_shows_that_case(tmp_path):
     with Grader(generated(tmp_path, reference, criteria=criteria)) as grader:
         message = assess(remembers, "q", grader).findings["a"].message
     assert "    >>> f(1)\nHint: The default `[]` of `f`" in message
+
+
+def test_a_package_that_the_sandbox_cannot_read_counts_as_missing():
+    refused = Raised(("PermissionError", "OSError"), "Permission denied")
+    assert missing_package(refused, ("plots",)) == "plots"
+    assert missing_package(refused, ()) is None
