@@ -71,6 +71,7 @@ def command(
     """Set a mark, or all the marks in a CSV.
 
     \b
+      grader mark jdoe proof         (shows the answer, and sets nothing)
       grader mark jdoe proof 4 --comment "No conclusion."
       grader mark --csv marks.csv    (columns: id, criterion, score, comment)
     """
@@ -106,6 +107,9 @@ def command(
                 action = marker.confirm([target])
             elif clear:
                 action = marker.clear(target)
+            elif not (words[2:] or items or comments):
+                _print_answer(folder, target)
+                return
             else:
                 action = marker.mark([(target, _proposal(marker, target, words, items, comments))])
         _print_action(marker, action, results_path)
@@ -126,6 +130,20 @@ def _proposal(
         tuple(find_item(wordings, text) for text in items) or None,
         comments or None,
     )
+
+
+def _print_answer(folder: ResultsFolder, target: Target) -> None:
+    """Show what a marker must read: the written answer or the code, and what grader said of it."""
+    record = folder.record(target.student)
+    answer = record.assessments.get(target.question) if record else None
+    finding = answer.findings.get(target.criterion) if answer else None
+    if not (answer and finding):
+        raise GraderError(f"{target.student} has not been graded on {target.question}.")
+    written = finding.evidence.get("answer")
+    for text in filter(None, (written or "\n".join(answer.sources), finding.message)):
+        for line in [*str(text).split("\n"), ""]:
+            say(f"  {line}".rstrip())
+    say("To give the mark, run this command again with the score at its end.")
 
 
 def _change_number(text: str) -> int:

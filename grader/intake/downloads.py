@@ -143,8 +143,8 @@ def _read_plain(path: Path, levels: list[Inventory]) -> Download:
         )
     elif len(nodes) == 1 and (len(levels[-1].nodes) > 1 or is_zip(nodes[0].name)):
         notices.append(
-            f"{path}: holds only {nodes[0].name}, which was taken as one student's work. If that "
-            "is the class, give its own path."
+            f"{path}: was graded as the work of one student, {nodes[0].name}. If that folder or "
+            "zip holds a whole class instead, give its own path."
         )
     attempts = [folders.plain_attempt(node, folder) for node in nodes]
     return Download(attempts, [], notices=tuple(notices))

@@ -153,7 +153,7 @@ _GOES_WITH: dict[str, tuple[CriterionKind, ...]] = {
 
 
 class Criterion(Limits):
-    """Marks, and exactly one of: cases, tests, total_cpu, method, growth, code, written, manual."""
+    """A criterion has marks, and exactly one key that says what earns them."""
 
     marks: Marks = Field(description="What the criterion is worth: 0 or more, fractions allowed.")
     title: str = key("Words that students see beside the criterion's name.", "")

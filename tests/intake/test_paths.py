@@ -67,7 +67,7 @@ def test_a_folder_that_unzipping_doubled_is_the_class(tmp_path):
 def test_a_class_of_one_student_stays_one(tmp_path):
     found = find_class([as_folder(tmp_path / "late", {"ann/q.py": "q", "ann/tools.py": "t"})])
     assert list(contents(found)) == ["ann"]
-    assert "one student's work" in found.notices[0]
+    assert "the work of one student" in found.notices[0]
     assert list(contents(find_class([as_zip(tmp_path / "late", {"ann/q.py": "q"})]))) == ["ann"]
 
 

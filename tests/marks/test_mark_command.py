@@ -236,3 +236,9 @@ def test_full_marks_for_a_prerequisite_release_what_needed_it(course):
     assert verdicts() == ["passed", "not_met", "passed", "passed"]
     course.run("mark", "ben", "small", "--clear")
     assert verdicts() == ["skipped"] * 4
+
+
+def test_with_no_score_it_shows_the_answer_and_sets_nothing(course):
+    assert "One pass, hence $O(n)$." in course.run("mark", "cyd", "proof")
+    assert "return anwser" in course.run("mark", "cyd", "total.small")
+    assert "Nothing has been marked" in course.run("mark", "--history")

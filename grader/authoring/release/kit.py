@@ -1,5 +1,6 @@
 """The students' kit."""
 
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,8 +12,10 @@ from grader.authoring.release.wheel import build_wheel
 from grader.common.files import file_stem
 from grader.grading.assignment import Assignment
 from grader.grading.task import Task
+from grader.rubric.model import Question
 
 _OLDEST_PYTHON = (3, 10)
+_FOR_PROSE = "answers.md"
 
 
 def kit_files(assignment: Assignment, edition: Edition, packages: Sequence[str]) -> Files:
@@ -27,7 +30,7 @@ def kit_files(assignment: Assignment, edition: Edition, packages: Sequence[str])
         for question in (tasks[key].question for key in questions):
             if question.starter:
                 add_file(files, name, contents[rubric.folder / question.starter])
-        files.setdefault(name, f"# Write {tasks[questions[0]].question.handed_in} here.\n".encode())
+        files.setdefault(name, _blank_file(name, [tasks[key].question for key in questions]))
 
     has_notebook = any(name.endswith(".ipynb") for name in answers)
     values = {
@@ -37,6 +40,7 @@ def kit_files(assignment: Assignment, edition: Edition, packages: Sequence[str])
         "answers": answers,
         "commands": {name: _command(name, questions) for name, questions in answers.items()},
         "wheel": wheel,
+        "packages": packages,
         "python": course_python(assignment),
     }
     add_file(files, "README.md", render("README.md", **values))
@@ -58,10 +62,37 @@ def _answer_files(tasks: Mapping[str, Task]) -> dict[str, list[str]]:
     """Return the files that students write in, each with its questions."""
     answers: dict[str, list[str]] = {}
     for name, task in tasks.items():
-        starter, plain = task.question.starter, task.kind.file_name or f"{file_stem(name)}.py"
-        file = Path(starter).name if starter else plain
-        answers.setdefault(file, []).append(name)
+        answers.setdefault(_file_for(name, task), []).append(name)
     return answers
+
+
+def _file_for(name: str, task: Task) -> str:
+    """Name a question's own file, or else another's starter that has a place for its answer."""
+    question, starters = task.question, task.kind.handout.starter_files
+    if own := Path(question.starter or "").name or task.kind.file_name:
+        return own
+    places = [rf"\b{re.escape(heading)}\b" for heading in _headings(question)]
+    places += (rf"\b(?:(?:def|class) {asked}\b|{asked} =)" for asked in question.graded_names)
+    for file, text in starters.items():
+        if any(re.search(place.encode(), text) for place in places):
+            return file
+    if question.has_code:
+        return f"{file_stem(name)}.py"
+    return next(iter(starters), _FOR_PROSE)
+
+
+def _headings(question: Question) -> list[str]:
+    criteria = question.criteria.values()
+    headings = (part.written.heading if part.written else part.drawn for part in criteria)
+    return list(filter(None, headings))
+
+
+def _blank_file(name: str, questions: list[Question]) -> bytes:
+    """Write what stands in a file for which the instructor gave no starter."""
+    if name != _FOR_PROSE:
+        return f"# Write {questions[0].handed_in} here.\n".encode()
+    headings = (heading for question in questions for heading in _headings(question))
+    return "".join(f"## {heading}\n\n" for heading in headings).encode()
 
 
 def _command(file: str, questions: list[str]) -> str:

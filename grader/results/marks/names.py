@@ -46,11 +46,15 @@ def places(folder: ResultsFolder) -> dict[str, tuple[str, str]]:
 
 
 def find_place(folder: ResultsFolder, text: str) -> tuple[str, str]:
-    """Find a criterion from "question.criterion", or from its name if no other has that."""
+    """Find a criterion from "question.criterion", or from its name if no other has that.
+
+    A question's own name will do too, if it has only one criterion.
+    """
     known = places(folder)
     if text in known:
         return known[text]
     found = [full for full, place in known.items() if _fold(text) in (_fold(full), _fold(place[1]))]
+    found = found or [full for full, place in known.items() if _fold(text) == _fold(place[0])]
     if len(found) == 1:
         return known[found[0]]
     if found:
