@@ -95,7 +95,9 @@ class _Auditor:
         for keys in pools.values():
             given = [answered for key in keys for answered in task.groups[key].cases]
             models = [known.case for known in given if known.case.steps[1:] or not known.raises]
-            cautious, bold = Relatives(models, reach=_REACH), Relatives(models, True, _REACH)
+            # Where a tie can be broken in several ways, the class will disagree on it.
+            cautious = Relatives(models, reach=_REACH, ties=True)
+            bold = Relatives(models, bold=True, reach=_REACH)
             self._relatives[keys[0]] = cautious, bold
             self._largest[keys[0]] = max(size_of(known.case) for known in given)
             drawn = [*islice(cautious.draws(0), _CAUTIOUS), *islice(bold.draws(1), _BOLD)]

@@ -231,7 +231,7 @@ def test_every_kind_of_question_can_be_checked(kernel, tmp_path):
         shown = kernel.check(kinds.BOX, name="Box")
         assert "1 of the 2 marks" in shown and "no function, class or variable called" in shown
         assert "Passed: 2 of the 2" in kernel.check("xs = [1, 2, 3]", "total = 6", name="'first'")
-        assert "total is 7; expected 6" in kernel.check("total += 1", name="'total'")
+        assert "total is 7, which is not right" in kernel.check("total += 1", name="'total'")
         assert "Passed: 1 of the 1" in kernel.check("mean = 2.0", name="mean")
         assert "Passed: 1 of the 1" in kernel.check(name="'echo.py'")
         everything = kernel.check(kinds.DOUBLE, "total = 6", name="")

@@ -60,7 +60,8 @@ def test_random_numbers_and_set_order_are_the_same_every_time():
 
 def test_the_recursion_limit_is_all_the_students_own(either_way):
     body = "def down(n):\n    try: return down(n + 1)\n    except RecursionError: return n\n"
-    assert 998 <= value(either_way, body + "return down(0)") < 1025
+    # A script that called this function would get 997.
+    assert 997 <= value(either_way, body + "return down(0)") <= 999
 
 
 def test_own_modules_guards_and_await(sandbox):

@@ -21,7 +21,7 @@ from .reliance import CHECKING, Reliance, with_checks
 from .script import flush_open_files, run_script
 from .standins import FIRST_ITEMS, Yielded
 from .streams import flush, open_names
-from .surroundings import place_files, seed
+from .surroundings import count_recursion_from_here, place_files, seed
 
 _NOTING = "__note_arguments__"
 _CHANNELS = import_recorders()
@@ -92,6 +92,7 @@ class CaseRunner:
             loader.before_piece = self._begin_piece
             namespace = loader.load()
             function = loader.function_in(namespace)
+            count_recursion_from_here()
         # The program's names stand among the builtins, where a case's own variables hide them.
         wanted, known = self._request["names"], dict(self._builtins)
         copies: dict[str, Any] = {}

@@ -20,6 +20,7 @@ NO_INPUT = "input() was called, but nobody is there to type"
 # In place of the system's own randomness.
 _entropy = _random.Random(1)
 _OUR_FRAMES, _DEEPEST = 25, 2**31 - 1
+_set_limit, _get_limit = sys.setrecursionlimit, sys.getrecursionlimit
 _NO_ROOM = (errno.EFBIG, errno.ENOSPC, errno.EDQUOT, errno.EMFILE)
 
 
@@ -56,20 +57,35 @@ def furnish() -> None:
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     sys.argv = [""]
     sys.dont_write_bytecode = True
-    _leave_our_frames_uncounted()
+    _leave_frames_uncounted(_OUR_FRAMES)
     if sys.platform != "win32":
         _forgive_raising_the_stack()
         for name in ("chmod", "utime"):
             _forgive_inside(os.getcwd(), name)
 
 
-def _leave_our_frames_uncounted() -> None:
-    """Let recursion go as deep as in plain Python, though our own calls lie beneath it."""
-    set_limit, get_limit = sys.setrecursionlimit, sys.getrecursionlimit
+def _leave_frames_uncounted(frames: int) -> None:
+    """Let recursion go as deep as in plain Python, though so many of our calls lie beneath it."""
+    limit = sys.getrecursionlimit()
     vars(sys).update(
-        setrecursionlimit=lambda limit: set_limit(min(limit + _OUR_FRAMES, _DEEPEST)),
-        getrecursionlimit=lambda: get_limit() - _OUR_FRAMES,
+        setrecursionlimit=lambda limit: _set_limit(min(limit + frames, _DEEPEST)),
+        getrecursionlimit=lambda: _get_limit() - frames,
     )
+    sys.setrecursionlimit(limit)
+
+
+def count_recursion_from_here() -> None:
+    """Give the functions that our caller goes on to call just the depth that a script would."""
+    limit = _get_limit()
+    # Python tells the present depth only by refusing a limit that is below it.
+    for depth in range(2, 2 * _OUR_FRAMES):
+        try:
+            _set_limit(depth)
+        except RecursionError:
+            continue
+        _set_limit(limit)
+        _leave_frames_uncounted(depth - 1)
+        return
 
 
 def _forgive_raising_the_stack() -> None:
