@@ -1,3 +1,3 @@
 """The tests in a stored assignment are for its students' code, so they are not collected."""
 
-collect_ignore = ["imported-1"]
+collect_ignore = ["fixtures-3", "imported-1"]
