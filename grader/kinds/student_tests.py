@@ -111,9 +111,10 @@ class StudentTestsKind(Kind):
 
     @cached_property
     def reference(self) -> Solution | None:
-        name = self.question.model_tests
-        path = self.handout.rubric.folder / (name or "")
-        if name and self.question.reference and not path.is_file():
+        """Return the model tests. They may be absent only where the solution is absent too."""
+        name, folder = self.question.model_tests, self.handout.rubric.folder
+        path = folder / (name or "")
+        if name and (folder / (self.question.reference or "")).is_file() and not path.is_file():
             raise GraderError(
                 f"{self.handout.rubric.path}: `model_tests` names {name}, which is no file. Give "
                 "its path from the rubric's folder."
