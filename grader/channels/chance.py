@@ -22,6 +22,7 @@ from grader.sandbox.case import Case, Seen
 from grader.sandbox.child.decoding import decode
 from grader.sandbox.job import Observation
 from grader.values.odds import Counts, Gap, count_traits
+from grader.values.show import show
 from grader.values.text import lines_of
 from grader.values.traits import EMPTY_LIST, TYPE, traits_of, type_of
 
@@ -89,6 +90,16 @@ class Sample:
         in_any_order = self.rules.compare.ignore_order
         return count_traits((traits_of(value, in_any_order), times) for value, times in values)
 
+    def example(self, step: int, channel: str, gap: Gap) -> str:
+        """Show what one run gave, if that has a trait which the reference's runs never had."""
+        if gap.usual or gap.relation != "equal" or gap.trait in ("", TYPE):
+            return ""
+        for _, answers, _ in self.outcomes:
+            value = _VALUE_IN[channel](answers[step].stored.get(channel), self.rules)
+            if traits_of(value, self.rules.compare.ignore_order).get(gap.trait) == gap.value:
+                return show(value)
+        return ""
+
     def digest(self, step: int, channel: str) -> str:
         """Hash what one step did in one channel, run by run."""
         if not can_be_counted(channel):
@@ -104,6 +115,7 @@ class Oddity:
 
     channel: Channel
     gap: Gap | None = None
+    example: str = ""
 
     def signature(self, seen: Seen) -> Any:
         """Return JSON data that is equal for students whose odds are wrong in the same way."""
@@ -148,6 +160,8 @@ class Chance(Channel):
         else:
             where = "" if noun == "value" else f" in its {noun}"
             yield f"has the wrong odds{where}: {one_line(_with_figures(gap))}."
+            if oddity.example:
+                yield f"For example, one run gave {oddity.example}. Can that be right?"
 
     def describe_in_secret(self, difference: Difference) -> str:
         gap: Gap | None = difference.detail.gap

@@ -10,7 +10,7 @@ from grader.common.text import count, printable
 from grader.fixtures import load_fixtures
 from grader.fixtures.files import remedy
 from grader.fixtures.generate import apply_changes, plan_changes
-from grader.fixtures.summary import what_is_compared
+from grader.fixtures.summary import shortfalls, what_is_compared
 from grader.kinds import Handout, kind_of
 from grader.rubric import load_rubric
 from grader.rubric.seed import with_new_seed
@@ -45,6 +45,8 @@ def command(rubric_path: Path, python: str | None, check: bool, new_seed: bool) 
     handout = Handout(rubric)
     for name, question in rubric.questions.items():
         if question.groups:
-            compared = what_is_compared(kind_of(question, handout), load_fixtures(rubric, name))
-            click.echo(f"{name} compares: {compared}")
+            fixtures = load_fixtures(rubric, name)
+            click.echo(f"{name} compares: {what_is_compared(kind_of(question, handout), fixtures)}")
+            for shortfall in shortfalls(question, fixtures):
+                click.echo(f"{name}.{shortfall}")
     click.echo("The fixtures are up to date.")

@@ -139,8 +139,9 @@ def _print_answer(folder: ResultsFolder, target: Target) -> None:
     finding = answer.findings.get(target.criterion) if answer else None
     if not (answer and finding):
         raise GraderError(f"{target.student} has not been graded on {target.question}.")
+    said = (finding.message, finding.revealed)
     written = finding.evidence.get("answer")
-    for text in filter(None, (written or "\n".join(answer.sources), finding.message)):
+    for text in filter(None, (written or "\n".join(answer.sources), *said)):
         for line in [*str(text).split("\n"), ""]:
             say(f"  {line}".rstrip())
     say("To give the mark, run this command again with the score at its end.")

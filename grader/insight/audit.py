@@ -58,8 +58,7 @@ def audit(survey: Survey) -> Iterator[str]:
         if not task.groups or not task.question.reference:
             yield f"{name}: not audited. Inputs come from `cases` and a `reference`."
         elif len(answers) < _SMALLEST_CLASS:
-            few = count(len(answers), "answer")
-            yield f"{name}: not audited. {few} with full marks cannot vouch for an input."
+            yield f"{name}: not audited. That takes three or more answers with full marks."
         elif not (auditor := _Auditor(survey.store.folder, survey.grader, name)).challenges:
             yield f"{name}: not audited. No further input can be derived from its cases."
         else:

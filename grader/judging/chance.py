@@ -258,7 +258,8 @@ class _Inquiry:
         )
         for (step, channel, stored, counts), gap in zip(places, unlikely, strict=True):
             if gap:
-                difference = self._difference(number, step, channel, gap)
+                example = sample.example(step, channel, gap)
+                difference = self._difference(number, step, channel, gap, example)
                 return replace(difference, hold=self._excuse(difference, stored, counts)), False
         return None, is_suspicious
 
@@ -318,12 +319,14 @@ class _Inquiry:
         for step, odds in self._group.odds[number].items():
             yield from ((step, channel, stored) for channel, stored in odds["channels"].items())
 
-    def _difference(self, number: int, step: int, name: str, gap: Gap | None = None) -> Difference:
+    def _difference(
+        self, number: int, step: int, name: str, gap: Gap | None = None, example: str = ""
+    ) -> Difference:
         answered, rules = self._group.cases[number], self._group.rules
         seen = self._outcome.seen_in(number)[step]
         channel = next(channel for channel in rules.channels if channel.name == name)
         comparison = Comparison(answered.case, step, answered.answers[step], seen, rules)
-        return Difference(CHANCE, comparison, Oddity(channel, gap))
+        return Difference(CHANCE, comparison, Oddity(channel, gap, example))
 
 
 def _sets_a_seed(program: Program) -> bool:

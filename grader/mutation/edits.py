@@ -150,6 +150,9 @@ def behaviour(node: ast.AST) -> Iterator[ast.expr | ast.AugAssign]:
     """Yield the expressions that an answer can depend on: not docstrings, types or messages."""
     if is_remark(node) or isinstance(node, (ast.Raise, ast.Assert, ast.JoinedStr, ast.pattern)):
         return
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "input":
+        yield node  # Its argument is only a prompt.
+        return
     if isinstance(node, (ast.expr, ast.AugAssign)):
         yield node
     for field, value in ast.iter_fields(node):

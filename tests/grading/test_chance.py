@@ -170,3 +170,9 @@ def test_a_draft_of_random_functions_is_verified(tmp_path):
     verified = command("verify", "--rubric", rubric, "--only", "f")
     assert verified.exit_code == 0, verified.output
     assert "an example may show any of them" in verified.output
+
+
+def test_an_outcome_that_cannot_happen_is_shown_whole(exercise):
+    throws = "[random.randint(1, 6) for _ in range(6)]"
+    grade = exercise(function(f"return {throws} + [1]"), ONE_CALL, function="f")
+    assert "one run gave [" in grade(function(f"return {throws} + [7]")).message

@@ -285,3 +285,12 @@ def test_a_function_that_draws_may_also_return_its_axes(exercise):
     draws = "import matplotlib.pyplot as plt\ndef f(x):\n    plt.plot([1, 2], [x, 3])\n"
     grade = exercise(draws, {"values": [1]})
     assert grade(f"{draws}    return plt.gca()\n").verdict == RIGHT
+
+
+def test_fixtures_says_when_few_hidden_cases_could_be_made(tmp_path):
+    criteria = {
+        "a": {"marks": 1, "cases": {"calls": [[True, True], [False, True]]}},
+        "b": {"marks": 1, "hidden": True, "cases": {"like": "a"}},
+    }
+    rubric = assignment(tmp_path, f("return x and y", "x, y"), criteria=criteria)
+    assert "q.b has only 2 cases of 20" in command("fixtures", "--rubric", rubric.path).output

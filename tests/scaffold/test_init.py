@@ -325,3 +325,12 @@ def test_a_draft_from_a_notebooks_doctests_verifies(tmp_path):
     rubric = drafted_from(tmp_path, "hw.ipynb", {"hw.ipynb": solved})
     verified = command("verify", "--rubric", rubric.path)
     assert (verified.exit_code, "agrees with 1 answer" in verified.output) == (0, True)
+
+
+def test_a_data_file_that_only_a_doctest_names_is_taken(tmp_path):
+    source = 'def size(name):\n    """\n    >>> size("a.txt")\n    3\n    """\n'
+    source += "    return len(open(name).read())\n"
+    write_files(tmp_path, {"solved.py": source, "a.txt": "abc"})
+    done = run_grader("init", "hw", "--from", "solved.py", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert load_rubric(tmp_path / "hw/grading.yaml").questions["size"].data == ["a.txt"]

@@ -34,6 +34,7 @@ from grader.sandbox import Sandbox
 from grader.sandbox.job import JobLimits
 
 _TIMES_THE_SOLUTION = 5
+_QUOTED = re.compile(r"""['"]([^'"\n]+)['"]""")
 
 
 def draft_assignment(
@@ -47,7 +48,10 @@ def draft_assignment(
         raise GraderError(f"{path}: is not a script or a notebook. Save it as .py or .ipynb.")
     solution = Solution.read(path)
     tree = ast.parse(solution.source)
-    data = {name: path.parent / name for name in constants_in(tree) if _is_beside(path, name)}
+    texts = [text for text in constants_in(tree) if isinstance(text, str)]
+    # A doctest may be the only place where a data file is named.
+    texts += [quoted for text in texts if ">>>" in text for quoted in _QUOTED.findall(text)]
+    data = {name: path.parent / name for name in texts if _is_beside(path, name)}
     given = _given_names(solution, named)
     variables: list[str] = []
     if solution.cells:
@@ -202,9 +206,7 @@ def _starter(drafter: Drafter, given: set[str], ask: Ask | None) -> tuple[str, l
     return text, draft.kept
 
 
-def _is_beside(solution: Path, name: object) -> bool:
+def _is_beside(solution: Path, name: str) -> bool:
     """Return whether text in the solution names a data file in its folder."""
-    if not isinstance(name, str):
-        return False
     inside = not Path(name).is_absolute() and ".." not in Path(name).parts
     return inside and name != solution.name and os.path.isfile(solution.parent / name)

@@ -272,7 +272,9 @@ class Marker:
         said = proposal.comments if proposal.comments is not None else old.comments if old else ()
         comments = tuple(dict.fromkeys(filter(None, map(tidy, said))))
         if slot.automatic is not None and not comments and not old:
-            raise GraderError("This overrides the grader's own mark, so it needs a reason.")
+            raise GraderError(
+                "This overrides the grader's own mark, so it needs a reason (--reason)."
+            )
         return Mark(
             by=self.name,
             judged=slot.judged,
