@@ -115,7 +115,7 @@ def test_the_graders_environment_is_shut_without_landlock(rubric):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 @pytest.mark.parametrize(("kills", "first_score"), [(1, 3), (3, 2)])
 def test_a_signal_from_outside_is_retried(rubric, monkeypatch, number, kills, first_score):
-    waits = "import time\ndef double(n):\n    time.sleep(n == 1)\n    return 2 * n\n"
+    waits = "import time\ndef double(n):\n    time.sleep(0.2 * (n == 1))\n    return 2 * n\n"
     write_files(rubric.folder, {"ann.py": waits})
     killed, watched = set(), watch._until_it_stops
 

@@ -21,7 +21,7 @@ from .reliance import CHECKING, Reliance, with_checks
 from .script import flush_open_files, run_script
 from .standins import FIRST_ITEMS, Yielded
 from .streams import flush, open_names
-from .surroundings import count_recursion_from_here, place_files, seed
+from .surroundings import leave_frames_uncounted, place_files, present_depth, seed
 
 _NOTING = "__note_arguments__"
 _CHANNELS = import_recorders()
@@ -41,6 +41,8 @@ class CaseRunner:
         self._request, self._send = request, send
         self._streams = (sys.stdout, sys.stderr)
         self._step_lines: set[str] = set()
+        # In a run that several questions share, each group's first case has its own names.
+        self._graded = {name for part in (request, *cases) for name in part.get("names", ())}
         self._reliance: Reliance | None = None
         self._cases = [self._prepared(case) for case in cases]
         self._keyboard = Keyboard(give_up=self._leave)
@@ -79,20 +81,17 @@ class CaseRunner:
     def run(self, loader: Loader) -> None:
         if self._step_lines:
             self._ours_since = thread_time()
-            # In a run that several questions share, each group's first case has its own names.
-            graded = {
-                name for part in (self._request, *self._cases) for name in part.get("names", ())
-            }
-            self._reliance = Reliance(sorted(self._step_lines), graded, self._request)
+            self._reliance = Reliance(sorted(self._step_lines), self._graded, self._request)
             self._count_overhead()
         if self._request["script"]:
             function, namespace = self._as_a_function(loader), {}
             vars(os)["_exit"] = self._leave
         else:
             loader.before_piece = self._begin_piece
+            depth = present_depth()
             namespace = loader.load()
             function = loader.function_in(namespace)
-            count_recursion_from_here()
+            leave_frames_uncounted(depth)
         # The program's names stand among the builtins, where a case's own variables hide them.
         wanted, known = self._request["names"], dict(self._builtins)
         copies: dict[str, Any] = {}

@@ -57,14 +57,14 @@ def furnish() -> None:
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     sys.argv = [""]
     sys.dont_write_bytecode = True
-    _leave_frames_uncounted(_OUR_FRAMES)
+    leave_frames_uncounted(_OUR_FRAMES)
     if sys.platform != "win32":
         _forgive_raising_the_stack()
         for name in ("chmod", "utime"):
             _forgive_inside(os.getcwd(), name)
 
 
-def _leave_frames_uncounted(frames: int) -> None:
+def leave_frames_uncounted(frames: int) -> None:
     """Let recursion go as deep as in plain Python, though so many of our calls lie beneath it."""
     limit = sys.getrecursionlimit()
     vars(sys).update(
@@ -74,18 +74,18 @@ def _leave_frames_uncounted(frames: int) -> None:
     sys.setrecursionlimit(limit)
 
 
-def count_recursion_from_here() -> None:
-    """Give the functions that our caller goes on to call just the depth that a script would."""
+def present_depth() -> int:
+    """Return how much of the recursion limit our own calls have used. No other thread may run."""
     limit = _get_limit()
-    # Python tells the present depth only by refusing a limit that is below it.
-    for depth in range(2, 2 * _OUR_FRAMES):
+    # Python tells the depth only by refusing a limit that is below it.
+    for depth in range(1, _OUR_FRAMES):
         try:
-            _set_limit(depth)
+            _set_limit(depth + 1)
         except RecursionError:
             continue
         _set_limit(limit)
-        _leave_frames_uncounted(depth - 1)
-        return
+        return depth
+    return _OUR_FRAMES
 
 
 def _forgive_raising_the_stack() -> None:
