@@ -41,10 +41,10 @@ class CaseRunner:
         self._request, self._send = request, send
         self._streams = (sys.stdout, sys.stderr)
         self._step_lines: set[str] = set()
-        # In a run that several questions share, each group's first case has its own names.
-        self._graded = {name for part in (request, *cases) for name in part.get("names", ())}
         self._reliance: Reliance | None = None
         self._cases = [self._prepared(case) for case in cases]
+        # In a run that several questions share, each group's first case has its own names.
+        self._graded = {name for part in (request, *self._cases) for name in part.get("names", ())}
         self._keyboard = Keyboard(give_up=self._leave)
         if request["script"] or any("stdin" in case for case in self._cases):
             self._keyboard.plug_in()
