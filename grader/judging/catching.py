@@ -13,7 +13,7 @@ from grader.common.record import Verdict
 from grader.common.text import clip, count, listing, one_line
 from grader.extract.syntax import parse
 from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
-from grader.judging.test_runs import LOADING, Failure, TestRun
+from grader.judging.test_runs import LOADING, TestFailure, TestRun
 from grader.judging.versions import Role, Version, Versions
 from grader.sandbox.case import Raised
 from grader.sandbox.job import Ending, Job, Observation, Run
@@ -45,8 +45,8 @@ class Exclusions:
     The statements are given by their first and last lines.
     """
 
-    tests: dict[int, Failure] = field(default_factory=dict)
-    statements: dict[tuple[int, int], Failure] = field(default_factory=dict)
+    tests: dict[int, TestFailure] = field(default_factory=dict)
+    statements: dict[tuple[int, int], TestFailure] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.tests) + len(self.statements)
@@ -238,7 +238,7 @@ class CatchOutcome(Outcome):
     # The verdict
 
     @cached_property
-    def set_aside(self) -> dict[int, Failure]:
+    def set_aside(self) -> dict[int, TestFailure]:
         return dict(sorted({**self.excluded.tests, **self.baseline.failures}.items()))
 
     @property
@@ -349,7 +349,7 @@ class CatchOutcome(Outcome):
         if rest := named[_MOST_NAMED:]:
             yield Remark(f"The same goes for {count(len(rest), 'other test')}.")
 
-    def _details(self, failure: Failure, secret: bool) -> Iterator[Remark]:
+    def _details(self, failure: TestFailure, secret: bool) -> Iterator[Remark]:
         lines = source_of(self.program).split("\n")
         if position := self._position(failure):
             line = clip(one_line(lines[failure.lines[-1] - 1].strip()), 160)
@@ -380,7 +380,7 @@ class CatchOutcome(Outcome):
                 f"No test ran {'; '.join(parts + more)} of the right `{versions.module}.py`."
             )
 
-    def _position(self, failure: Failure) -> Position | None:
+    def _position(self, failure: TestFailure) -> Position | None:
         return self._place(failure.lines[-1]) if failure.lines else None
 
     def _place(self, line: int) -> Position | None:

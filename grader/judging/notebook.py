@@ -197,13 +197,16 @@ class NotebookOutcome(Outcome):
         steps, limits = plan.steps(program), expectation.limits
         self._run = plan.run(program, steps, limits, expectation.isolated, run_job)
         self._results = [self._result_of(test) for test in expectation.tests]
-        self._failures = [one for one in self._results if one.verdict is not Verdict.PASSED]
+        self._failures = [test for test in self._results if test.verdict is not Verdict.PASSED]
         # The time that counts against the limit is that of the slowest step.
         slowest = max(self._run.seconds.values(), default=0.0)
         self.observation = Observation(Ending.FINISHED, slowest, loaded=True)
 
     def _result_of(self, test: PlacedTest) -> _Result:
-        """The visible part of a cell has passed if the whole cell has, and else is run alone."""
+        """Work out how one test went.
+
+        The visible part of a cell has passed if the whole cell has, and else is run alone.
+        """
         whole = self.expectation.plan.is_replaced(test)
         result = _Result(whole or test, self._run, self.program)
         if whole and result.verdict is not Verdict.PASSED:
@@ -271,7 +274,7 @@ class NotebookOutcome(Outcome):
         """Say where a test passed that its own tool might have failed."""
         if not self._is_isolated:
             return (FORGEABLE,)
-        passed = [one.report for one in self._results if one.report and one.earned]
+        passed = [test.report for test in self._results if test.report and test.earned]
         notes = []
         if names := sorted({name for report in passed for name in report.overruled}):
             which = listing(f"`{name}`" for name in names[:5])

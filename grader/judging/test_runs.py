@@ -16,7 +16,7 @@ _LONGEST_TEXT = 600
 
 
 @dataclass(frozen=True)
-class Failure:
+class TestFailure:
     """Why a test failed. `lines` are those of its file that it came through, outermost first.
 
     If the run ended in this test, `ending` says how. A test `was_refused` if it tried to start a
@@ -41,7 +41,7 @@ class TestRun:
 
     observation: Observation
     names: list[str] = field(default_factory=list)
-    failures: dict[int, Failure] = field(default_factory=dict)
+    failures: dict[int, TestFailure] = field(default_factory=dict)
     passed: set[int] = field(default_factory=set)
     lines: frozenset[int] = frozenset()
     has_ended: bool = False
@@ -62,7 +62,7 @@ class TestRun:
             last = max(run.passed | run.failures.keys(), default=LOADING)
             culprit = last if run._running is None else run._running
             run.passed.discard(culprit)
-            run.failures[culprit] = Failure(ending=ending)
+            run.failures[culprit] = TestFailure(ending=ending)
         return run
 
     @property
@@ -90,9 +90,9 @@ class TestRun:
             case ["note", ["ended"]]:
                 self.has_ended = True
 
-    def _failure(self, told: dict[str, Any]) -> Failure:
+    def _failure(self, told: dict[str, Any]) -> TestFailure:
         lines = told.get("lines")
         numbers = [line for line in lines if type(line) is int] if isinstance(lines, list) else []
         raised = read_raised(told["raised"], Program("", ())) if told.get("raised") else None
         text = str(told.get("text"))[:_LONGEST_TEXT]
-        return Failure(text, tuple(numbers[:2]), raised, was_refused=self._was_refused)
+        return TestFailure(text, tuple(numbers[:2]), raised, was_refused=self._was_refused)

@@ -53,7 +53,7 @@ def _text(row: StudentRow, place: Place) -> object:
 
 @lru_cache(maxsize=8192)
 def _exhibits(row: StudentRow, place: Place) -> object:
-    """The pictures and documents that a person would look at, if a person marks this criterion."""
+    """Return the pictures and documents that a marker would look at for this criterion."""
     folder = snapshot().folder
     if not folder.rubric.questions[place[0]].criteria[place[1]].by_a_person:
         return True

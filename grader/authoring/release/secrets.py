@@ -222,7 +222,10 @@ class _SolutionReader:
 
 
 def _is_a_docstring(statement: ast.stmt) -> bool:
-    """A program's docstring states the task, and so belongs in its starter too."""
+    """Return whether a statement is only a docstring.
+
+    A program's docstring states the task, and so belongs in its starter too.
+    """
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 

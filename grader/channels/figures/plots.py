@@ -175,7 +175,10 @@ def _swapped(panel: Panel) -> Panel:
 
 
 def _compare_by_legend(wanted: Panel, drawn: Panel, leeway: Leeway) -> FigureDifference | None:
-    """Where both legends use the same words, each word must stand for the same data."""
+    """Compare the series that two legends name.
+
+    Where both legends use the same words, each word must stand for the same data.
+    """
     names = {series.name.casefold() for series in wanted.series if series.name}
     if not (drawn.legend and 1 < len(names) <= _MOST_NAMED_SERIES):
         return None

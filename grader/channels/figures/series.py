@@ -163,7 +163,10 @@ def _compare_shapes(wanted: Panel, drawn: Panel, rulers: Rulers) -> FigureDiffer
 
 
 def _compare_others(wanted: Panel, drawn: Panel, rulers: Rulers) -> FigureDifference | None:
-    """What we cannot read passes only if it gave numbers, and the very same ones."""
+    """Compare the series of kinds that we cannot read.
+
+    What we cannot read passes only if it gave numbers, and the very same ones.
+    """
     ours, theirs = (
         [
             value

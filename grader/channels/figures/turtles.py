@@ -98,7 +98,10 @@ def _step_of_a_curve(panel: Panel) -> float:
 
 
 def _slight_distance(strokes: set[Stroke]) -> float:
-    """A curve that is made of other steps starts off a little to one side."""
+    """Return how far apart two drawings may lie and still count as near.
+
+    A curve that is made of other steps starts off a little to one side.
+    """
     size = math.dist(*_widest(strokes)[0])
     is_curved = len(strokes) >= _STROKES_IN_A_CURVE
     return max(_SLIGHT, size * _SLIGHT_SHARE_OF_A_CURVE if is_curved else 0)

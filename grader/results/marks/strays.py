@@ -106,7 +106,10 @@ def replace_item(writer: Writer, sheet: MarkSheet, item: Key, to: str | None) ->
 
 
 def _follow_item(writer: Writer, sheet: MarkSheet, old: Key, to: str) -> None:
-    """A worth that a marker set goes with a rewording, unless the rubric's own changed too."""
+    """Move marks from an item's old wording to its new one.
+
+    A worth that a marker set goes with a rewording, unless the rubric's own changed too.
+    """
     worth, new = sheet.value(old), old._replace(name=to)
     in_rubric = sheet.folder.rubric.questions[old.question].criteria[old.criterion].items
     marks = sheet.marks(old.question, old.criterion).values()
