@@ -29,7 +29,6 @@ from grader.sandbox.interpreter import find_interpreter
 from grader.sandbox.job import Conditions, Job
 from grader.sandbox.layers import level
 from grader.sandbox.rlimits import lowered
-from grader.sandbox.versions import FullSandbox
 
 # These change marks or words, never a finding, so changing them grades nobody again.
 _ONLY_SCORING = {
@@ -90,6 +89,8 @@ class Assignment:
     def sandbox(self) -> Sandbox:
         if not self.rubric.needs_pytest:
             return Sandbox(self.python, data=self._data, private=self._private)
+        from grader.sandbox.versions import FullSandbox
+
         folder, answers = self.rubric.folder, answer_paths(self.rubric)
         return FullSandbox(self.python, folder, answers, data=self._data, private=self._private)
 

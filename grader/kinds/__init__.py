@@ -3,31 +3,28 @@
 `base.Kind` says what each of them does, and docs/architecture.md says how to add one.
 """
 
+from collections.abc import Iterator
+from pkgutil import resolve_name
+
 from grader.kinds.base import Handout, Kind
-from grader.kinds.drawn import DrawnKind
-from grader.kinds.function import FunctionKind
-from grader.kinds.module import ModuleKind
-from grader.kinds.names import NamesKind
-from grader.kinds.notebook import NotebookKind
-from grader.kinds.program import ProgramKind
-from grader.kinds.prose import ProseKind
-from grader.kinds.student_tests import StudentTestsKind
 from grader.rubric.model import Question
 
 __all__ = ["Handout", "Kind", "kind_of"]
 
-# The first that takes a question is its kind.
-_KINDS: tuple[type[Kind], ...] = (
-    FunctionKind,
-    NamesKind,
-    ProgramKind,
-    NotebookKind,
-    ModuleKind,
-    DrawnKind,
-    StudentTestsKind,
-    ProseKind,
+# The first that takes a question is its kind. Each is imported only once it is reached, so that
+# checking a function does not wait for the code of notebooks and tests.
+_KINDS = (
+    "function:FunctionKind",
+    "names:NamesKind",
+    "program:ProgramKind",
+    "notebook:NotebookKind",
+    "module:ModuleKind",
+    "drawn:DrawnKind",
+    "student_tests:StudentTestsKind",
+    "prose:ProseKind",
 )
 
 
 def kind_of(question: Question, handout: Handout) -> Kind:
-    return next(kind for kind in _KINDS if kind.takes(question))(question, handout)
+    kinds: Iterator[type[Kind]] = (resolve_name(f"{__name__}.{name}") for name in _KINDS)
+    return next(kind for kind in kinds if kind.takes(question))(question, handout)

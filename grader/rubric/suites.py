@@ -12,7 +12,6 @@ from pathlib import Path, PurePosixPath
 from grader.common.errors import GraderError
 from grader.rubric.files import read_text
 from grader.rubric.model import Rubric
-from grader.rubric.notebook_tests import read_notebook_tests
 from grader.rubric.values import Key
 
 _SETTINGS = ("pytest.toml", "pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
@@ -84,6 +83,8 @@ class Suite:
         tests = rubric.questions[question].criteria[criterion].tests or ""
         suite = cls(rubric, question, *split_selector(tests))
         if rubric.questions[question].has_tests_in_a_notebook:
+            from grader.rubric.notebook_tests import read_notebook_tests
+
             suite.files = {suite.file, *read_notebook_tests(rubric.folder / suite.file).files}
             return suite
         suite._add(suite.file)
