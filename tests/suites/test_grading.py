@@ -394,3 +394,15 @@ def test_a_variable_that_a_cell_failed_to_set_is_traced_to_that_cell(tmp_path):
     assert "ZeroDivisionError" not in found["a"].message
     assert "At cell 2, line 1." in found["b"].message
     assert "kk" not in found["b"].message
+
+
+def test_recursion_ends_where_the_tests_are_told_that_it_does(tmp_path):
+    suite = """\
+import sys, pytest, work
+def test_within(): assert work.down(sys.getrecursionlimit() - 50) == 0
+def test_past():
+    with pytest.raises(RecursionError): work.down(sys.getrecursionlimit() + 5)
+"""
+    with grader_for(tmp_path, {"t.py": suite}, {"a": "t.py"}) as grader:
+        found = findings(grader, "def down(n):\n    return n and down(n - 1)\n")
+    assert found["a"].verdict is Verdict.PASSED

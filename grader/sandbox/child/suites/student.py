@@ -18,7 +18,7 @@ from numbers import Integral, Real
 from typing import Any, NoReturn
 
 from ..loading import Loader, describe_error
-from ..surroundings import NO_INPUT
+from ..surroundings import NO_INPUT, leave_frames_uncounted, present_depth
 from .library import is_library
 from .link import OPERATIONS, Link
 from .twins import is_array
@@ -116,6 +116,8 @@ class StudentEnd(Link):
         sys.stdout, sys.stderr = streams
         sys.stdin = _InputFromTests(self)
         vars(builtins)["input"] = _input
+        # A test may expect a RecursionError just past the limit.
+        leave_frames_uncounted(present_depth() + 1)
         self._turn.acquire()
         while True:
             _, *question = self.receive()
