@@ -30,8 +30,11 @@ def plan_access(
     # An installed grader carries the example assignments, with their answers.
     copies = [Path(folder, _OWN_PACKAGE.name) for folder in interpreter.packages]
     hidden = {os.path.realpath(path) for path in (*private, _OWN_PACKAGE, *copies) if path.exists()}
+    # A Python from conda has time zones of its own.
+    zones = (Path(prefix, "share/zoneinfo").resolve() for prefix in interpreter.prefixes)
+    data_of_python = [str(folder) for folder in zones if folder.is_dir()]
     return Access(
-        roots=(*interpreter.roots, *_package_data(interpreter, hidden)),
+        roots=(*interpreter.roots, *data_of_python, *_package_data(interpreter, hidden)),
         hidden=tuple(sorted(hidden)),
         data=tuple(os.path.realpath(path) for path in data),
         scratch=scratch,

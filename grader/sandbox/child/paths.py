@@ -160,9 +160,12 @@ def in_own_temporary(path: Any) -> Any:
     start = _TEMPORARY.match(text)
     if not start or text.startswith(_FOLDER.replace("\\", "/")):
         return path
-    with suppress(OSError):
-        _make_folder(_OWN_TEMPORARY)
-    return os.path.join(_OWN_TEMPORARY, text[start.end() :])
+    inside = text[start.end() :]
+    # A deeper path needs a folder that the code has made, and this one with it.
+    if "/" not in inside:
+        with suppress(OSError):
+            _make_folder(_OWN_TEMPORARY)
+    return os.path.join(_OWN_TEMPORARY, inside)
 
 
 def _given_file_meant(path: Any) -> str | None:
