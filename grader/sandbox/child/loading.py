@@ -161,7 +161,8 @@ class Loader:
                 code = self._compiled[number]
                 flags |= code.co_flags & _LAZY
                 result = eval(code, namespace)
-                if "inspect" in sys.modules and source.startswith(("class ", "@")):
+                may_be_inspected = self._request["serve"] or "inspect" in sys.modules
+                if may_be_inspected and source.startswith(("class ", "@")):
                     _place_classes(source, code, namespace)
                 if code.co_flags & _CO_COROUTINE:
                     import asyncio
@@ -182,7 +183,9 @@ def _place_classes(source: str, code: types.CodeType, namespace: dict[str, Any])
     for inner in code.co_consts:
         made = namespace.get(getattr(inner, "co_name", ""))
         if isinstance(made, type) and "__firstlineno__" in vars(made):
-            text = "".join(sys.modules["linecache"].getlines(namespace.get("__file__", "")))
+            import linecache
+
+            text = "".join(linecache.getlines(namespace.get("__file__", "")))
             above = text.count("\n", 0, max(0, text.find(source)))
             type.__setattr__(made, "__firstlineno__", inner.co_firstlineno + above)
 
