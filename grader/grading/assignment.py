@@ -102,7 +102,7 @@ class Assignment:
     def confinement(self) -> str:
         return level(self.sandbox.layers)
 
-    @property
+    @cached_property
     def surroundings(self) -> str:
         """Return a hash of all but the job itself that can change what a job does."""
         machine = self._environment, self.interpreter.installed, self.confinement

@@ -8,6 +8,7 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
+from itertools import chain
 from typing import NamedTuple
 
 from grader.common.program import Program
@@ -51,18 +52,29 @@ def telltale_hint(program: Program, steps: Iterable[str]) -> str:
     """Return a hint about the first telltale line that these steps may run, or nothing."""
     parsed = [(piece, parse(piece.source)) for piece in program.all_pieces]
     trees = [(piece, tree) for piece, tree in parsed if isinstance(tree, list)]
-    everything = [node for _, tree in trees for root in tree for node in ast.walk(root)]
+    statements = [list(_every_statement(tree)) for _, tree in trees]
+    everything = list(chain.from_iterable(statements))
+    imports = (node.names for node in everything if isinstance(node, ast.Import | ast.ImportFrom))
+    imported = {alias.asname or alias.name for alias in chain.from_iterable(imports)}
     named = {program.function, *re.findall(r"\w+", " ".join(steps))}
-    reached = _reached(everything, _names_in(everything) if program.script else named)
-    imports = (node for node in everything if isinstance(node, ast.alias))
-    imported = {node.asname or node.name for node in imports}
-    for piece, tree in trees:
-        functions = [node for root in tree for node in ast.walk(root) if node in reached]
+    if program.script:
+        named = _names_in(node for _, tree in trees for root in tree for node in ast.walk(root))
+    reached = _reached(everything, named)
+    for (piece, tree), found in zip(trees, statements, strict=True):
+        functions = [node for node in found if node in reached]
         blocks = [_Block(f.body, imported, f) for f in functions if isinstance(f, _Function)]
         for block in [*blocks, _Block(tree, imported)] if program.script else blocks:
-            for telltale in (found for look in _LOOKS for found in look(block)):
+            for telltale in chain.from_iterable(look(block) for look in _LOOKS):
                 return telltale.words.replace("{place}", str(piece.position(telltale.line)), 1)
     return ""
+
+
+def _every_statement(body: list[ast.stmt]) -> Iterator[ast.AST]:
+    """Yield the statements at any depth, which is far quicker than a walk of every node."""
+    for statement in same_scope(body):
+        yield statement
+        if isinstance(statement, _Function | ast.ClassDef):
+            yield from _every_statement(statement.body)
 
 
 def _names_in(nodes: Iterable[ast.AST]) -> set[str]:
@@ -87,7 +99,7 @@ def _reached(nodes: list[ast.AST], names: set[str]) -> set[ast.AST]:
     while waiting:
         for function in by_name.pop(waiting.pop(), ()):
             reached.add(function)
-            waiting += _names_in(ast.walk(function))
+            waiting += _names_in(ast.walk(function)) if by_name else ()
     return reached
 
 
@@ -156,6 +168,8 @@ def _loop_of_one_round(block: _Block) -> Iterator[_Telltale]:
 def _restarted_total(block: _Block) -> Iterator[_Telltale]:
     """Find a total that each round starts afresh, adds to once and leaves for after the loop."""
     for loop in block.loops:
+        if not any(isinstance(statement, ast.Assign) for statement in loop.body):
+            continue
         inside = [node for statement in loop.body for node in ast.walk(statement)]
         inner_loops = (node for node in inside if isinstance(node, _Loop))
         nested = {node for inner in inner_loops for node in ast.walk(inner)}
