@@ -23,7 +23,7 @@ _YARDSTICK = Program(
     "loop",
     (Piece("def loop():\n    for i in range(200_000): i * i % 7", Position("", None, 1)),),
 )
-# On the machine of docs/benchmarks.md, with Python 3.11.
+# On a virtual machine with AMD EPYC cores, under Python 3.11.
 _YARDSTICK_SECONDS = 0.012
 
 ReferenceSeconds = Callable[[str], float]
