@@ -16,6 +16,7 @@ from grader.sandbox.access import Access, lies_inside, plan_access
 from grader.sandbox.accounts import TESTS
 from grader.sandbox.box import Sandbox
 from grader.sandbox.job import MB, SUITE, Job, JobLimits, Replies
+from grader.sandbox.linking import start_linked
 from grader.sandbox.process import Process, ProcessEnd, Usage
 from grader.sandbox.programs import ProgramService, Served, Wrapped
 from grader.sandbox.replies import shortages_in
@@ -165,19 +166,11 @@ class SuiteSandbox(Sandbox):
     ) -> "_ProcessPair":
         limits = limits_for_tests(job.limits)
         tests = Job(Program("", (), imports=tuple(heavy)), limits=limits, probe=SUITE)
-        (from_tests, to_student), (from_student, to_tests) = os.pipe(), os.pipe()
-        try:
-            # The tests go first, since a worker that is starting empties the working folder.
-            examiner = for_tests._start(tests, request, (from_student, to_student, *service))
-            try:
-                unhurried = replace(job, allowance=MOST_CREDIT * limits.cpu)
-                student = super()._start(unhurried, students_request, (from_tests, to_tests))
-            except BaseException:
-                examiner.finish()
-                raise
-        finally:
-            for descriptor in (from_tests, to_student, from_student, to_tests):
-                os.close(descriptor)
+        unhurried = replace(job, allowance=MOST_CREDIT * limits.cpu)
+        examiner, student = start_linked(
+            lambda pipes: for_tests._start(tests, request, (*pipes, *service)),
+            partial(super()._start, unhurried, students_request),
+        )
         return _ProcessPair(student, examiner, limits)
 
     def _is_data(self, name: str, job: Job) -> bool:

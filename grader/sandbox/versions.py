@@ -4,11 +4,10 @@ This is `pair.py` with the roles swapped: here the tests are not trusted, and th
 """
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from grader.common.errors import SandboxFault
@@ -16,6 +15,7 @@ from grader.common.program import Program
 from grader.sandbox.accounts import STUDENTS, TESTS, Account
 from grader.sandbox.box import Sandbox
 from grader.sandbox.job import Job, Replies
+from grader.sandbox.linking import start_linked
 from grader.sandbox.notebooks import NotebookSandbox
 from grader.sandbox.process import Process, ProcessEnd, Usage
 from grader.sandbox.programs import Wrapped
@@ -68,20 +68,10 @@ class VersionSandbox(Sandbox):
         about = {"suite": {**suite, "folder": self._scratch.path}, "serve": _SESSION}
         about_version = {"version": job.options["version"], "serve": _VERSION}
         about_version["links"] = self._links_for(job)
-        (from_tests, to_version), (from_version, to_tests) = os.pipe(), os.pipe()
-        try:
-            # The version's process places the files, and a worker that starts would remove them.
-            tests = for_tests._start(tests_job, about, (from_version, to_version))
-            try:
-                version = for_version._start(
-                    replace(job, options={}), about_version, (from_tests, to_tests)
-                )
-            except BaseException:
-                tests.finish()
-                raise
-        finally:
-            for descriptor in (from_tests, to_version, from_version, to_tests):
-                os.close(descriptor)
+        tests, version = start_linked(
+            partial(for_tests._start, tests_job, about),
+            partial(for_version._start, replace(job, options={}), about_version),
+        )
         self._versus = _Versus(version, tests)
         return self._versus
 
