@@ -31,20 +31,19 @@ _FAILED_A_CASE = (Verdict.WRONG_ANSWER, Verdict.EXCEPTION)
 _NOT_THE_CODES_FAULT = (Verdict.PASSED, Verdict.SKIPPED, Verdict.PENDING, Verdict.GRADER_ERROR)
 
 
-def _lone_failures(outcome: Outcome) -> tuple[str, ...]:
+def _lone_failures(outcome: Outcome, failures: list[tuple[Remark, ...]]) -> tuple[str, ...]:
     """Tell each failing case, if there are only a few and the code met no limit."""
     right, every = outcome.share or (0, 0)
     if every - right > MOST_LONE_FAILURES or outcome.verdict not in _FAILED_A_CASE:
         return ()
     return tuple(
         as_text(remark for remark in failure if remark.topic in ("headline", "case"))
-        for failure in outcome.failures_in_full()
+        for failure in failures
     )
 
 
-def _in_full(outcome: Outcome, feedback: Feedback) -> tuple[str, ...]:
+def _in_full(failures: list[tuple[Remark, ...]], feedback: Feedback) -> tuple[str, ...]:
     """Tell each failing case for markers, unless the feedback has already told all of them."""
-    failures = list(islice(outcome.failures_in_full(), MOST_IN_FULL))
     told = {*feedback.remarks, *feedback.for_staff}
     return () if all(map(told.issuperset, failures)) else tuple(map(as_text, failures))
 
@@ -121,12 +120,13 @@ class Decider:
         feedback = self._explain(name, outcome, cause)
         shows_printing = observation.printed and not outcome.has_secrets
         printed = {"printed": observation.printed} if shows_printing else {}
+        failures = list(islice(outcome.failures_in_full(), MOST_IN_FULL))
         failed = replace(
             passed,
             verdict=cause.verdict or outcome.verdict,
             evidence={**evidence, **printed},
-            in_full=_in_full(outcome, feedback),
-            lone_failures=_lone_failures(outcome),
+            in_full=_in_full(failures, feedback),
+            lone_failures=_lone_failures(outcome, failures),
             signature=outcome.signature,
             raised=clip(one_line(outcome.raised.types[0]), 100) if outcome.raised else "",
         )

@@ -14,9 +14,9 @@ from typing import NamedTuple
 from grader.common.program import Program
 from grader.common.scopes import name_bound_by, same_scope
 from grader.common.text import clip, one_line
+from grader.extract.bindings import Function
 from grader.extract.syntax import parse
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Loop = ast.For | ast.While
 _NEW_TEXT = ("upper", "lower", "title", "capitalize", "strip", "lstrip", "rstrip", "swapcase")
 _NEW_VALUE = ("sorted", "reversed", "round", "abs")
@@ -62,7 +62,7 @@ def telltale_hint(program: Program, steps: Iterable[str]) -> str:
     reached = _reached(everything, named)
     for (piece, tree), found in zip(trees, statements, strict=True):
         functions = [node for node in found if node in reached]
-        blocks = [_Block(f.body, imported, f) for f in functions if isinstance(f, _Function)]
+        blocks = [_Block(f.body, imported, f) for f in functions if isinstance(f, Function)]
         for block in [*blocks, _Block(tree, imported)] if program.script else blocks:
             for telltale in chain.from_iterable(look(block) for look in _LOOKS):
                 return telltale.words.replace("{place}", str(piece.position(telltale.line)), 1)
@@ -73,7 +73,7 @@ def _every_statement(body: list[ast.stmt]) -> Iterator[ast.AST]:
     """Yield the statements at any depth, which is far quicker than a walk of every node."""
     for statement in same_scope(body):
         yield statement
-        if isinstance(statement, _Function | ast.ClassDef):
+        if isinstance(statement, Function | ast.ClassDef):
             yield from _every_statement(statement.body)
 
 
@@ -89,7 +89,7 @@ def _reached(nodes: list[ast.AST], names: set[str]) -> set[ast.AST]:
     """
     by_name: dict[str, list[ast.AST]] = {}
     for node in nodes:
-        if isinstance(node, _Function):
+        if isinstance(node, Function):
             by_name.setdefault(node.name, []).append(node)
         elif isinstance(node, ast.ClassDef):
             special = (part for part in node.body if getattr(part, "name", "").startswith("__"))

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from grader.common.program import Piece, Position, Program
 from grader.common.scopes import bound_names
+from grader.extract.bindings import Function
 
 Role = Literal["reference", "mistakes", "mutants"]
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
 _NOWHERE = Position("", None, 1)
 
 
@@ -69,7 +69,7 @@ class Versions:
     @cached_property
     def defined(self) -> list[str]:
         """Name the reference's public functions and classes, which the tests are there to try."""
-        nodes = (node for node in self._tree.body if isinstance(node, _Function | ast.ClassDef))
+        nodes = (node for node in self._tree.body if isinstance(node, Function | ast.ClassDef))
         return sorted({node.name for node in nodes if node.name[0] != "_"} - {"main"})
 
     def place_of(self, line: int) -> str:
@@ -77,7 +77,7 @@ class Versions:
         holders = (
             node.name
             for node in ast.walk(self._tree)
-            if isinstance(node, _Function | ast.ClassDef)
+            if isinstance(node, Function | ast.ClassDef)
             and node.lineno <= line <= (node.end_lineno or 0)
         )
         return ".".join(holders)
@@ -85,7 +85,7 @@ class Versions:
     @property
     def lines_in_functions(self) -> set[int]:
         """Return the lines at which a statement of one of the reference's functions starts."""
-        functions = (node for node in ast.walk(self._tree) if isinstance(node, _Function))
+        functions = (node for node in ast.walk(self._tree) if isinstance(node, Function))
         nodes = (inner for node in functions for part in node.body for inner in ast.walk(part))
         return {node.lineno for node in nodes if isinstance(node, ast.stmt) and _does_work(node)}
 

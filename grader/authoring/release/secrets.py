@@ -21,6 +21,7 @@ from grader.extract.bindings import Function, Import
 from grader.extract.parsing import Parser
 from grader.extract.solution import mistake_files, with_helpers
 from grader.grading.assignment import Assignment
+from grader.mutation.edits import is_remark
 from grader.rubric.files import read_named, read_text
 from grader.rubric.model import Question, Rubric
 from grader.rubric.notebook_tests import read_notebook_tests
@@ -187,7 +188,8 @@ class _SolutionReader:
             for node, source, is_marked in _statements(cell):
                 names = bound_names(node)
                 is_shared = self.shared & {*names, ast.unparse(node)}
-                if is_marked or is_shared or isinstance(node, Import) or _is_a_docstring(node):
+                # A program's docstring states the task, and so belongs in its starter too.
+                if is_marked or is_shared or isinstance(node, Import) or is_remark(node):
                     continue
                 if isinstance(node, Function | ast.ClassDef):
                     yield from self._bodies(node, node.name)
@@ -219,14 +221,6 @@ class _SolutionReader:
     def _secret(self, words: Words, name: str) -> Secret:
         what = f"the code of `{name}`" if name else "code"
         return Secret(words, f"{what} from the solution, {self.path}", name)
-
-
-def _is_a_docstring(statement: ast.stmt) -> bool:
-    """Return whether a statement is only a docstring.
-
-    A program's docstring states the task, and so belongs in its starter too.
-    """
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _is_a_stub(source: str) -> bool:

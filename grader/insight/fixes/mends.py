@@ -270,7 +270,10 @@ class _ScopeEditor:
                 yield 1.0, word
 
     def _reworded(self, node: ast.expr) -> Iterator[tuple[float, str]]:
-        """Yield versions with a word of the reference's. A word new to the student is cheaper."""
+        """Yield the expression with a constant, option or method from the reference put in.
+
+        Each comes with its cost, which is lower if the student has not used that word anywhere.
+        """
         text = self.source.of(node)
         for kind, word in self.book.words:
             cost = 3.5 if word.strip("'") in self.source.text else 1.5

@@ -140,7 +140,7 @@ class Phrasebook:
         reference: Sequence[ast.AST] = (),
         printed: Iterable[str] = (),
     ) -> None:
-        """Gather phrases from programs, each given with how many people it counts for.
+        """Gather phrases from `programs`, each a pair of its sources and its weight.
 
         `words` are the reference's alone, since a classmate's strings may hold their name.
         """

@@ -108,7 +108,10 @@ class WorkingFolder:
     # What a program that the tests start needs.
 
     def to_start_in(self, folder: Any) -> str:
-        """Return the folder here that stands for the one in which a test wants a program to run."""
+        """Return where to start a program, given the `cwd` that a test asked for.
+
+        That is the matching place in the working folder, or else the working folder itself.
+        """
         path = os.fsdecode(folder or os.getcwd())
         relative = self.relative(path) or _below(self.suite, abspath(path))
         self._unfold(relative)

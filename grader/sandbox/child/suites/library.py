@@ -1,4 +1,4 @@
-"""This module finds what both processes have a copy of, and can therefore mention by name."""
+"""This module names the classes and functions of libraries, so that only a name need be sent."""
 
 from __future__ import annotations
 
