@@ -1,1 +1,1 @@
-"""What every stage shares: the plain data that passes between them, errors, text and files."""
+"""This package holds what all stages share: plain data, errors, and helpers for text and files."""

@@ -1,4 +1,4 @@
-"""The errors that are neither a bug nor a student's."""
+"""This module defines the errors that are neither a bug in grader nor a student's mistake."""
 
 
 class GraderError(Exception):

@@ -1,4 +1,4 @@
-"""Feedback as data. Only a report turns it into text."""
+"""This module describes feedback as data. Only a report turns it into text."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ Topic = Literal["headline", "case", "position", "hint", "graded"]
 
 @dataclass(frozen=True)
 class Remark:
-    """One line of feedback, with what it is about.
+    """A `Remark` is one line of feedback, with the topic that it is about.
 
     A `headline` says what went wrong, a `case` line shows the failing case, a `position` names the
     student's line, a `hint` suggests a remedy, and `graded` says which definition was graded.
@@ -31,7 +31,7 @@ class Remark:
 
 @dataclass(frozen=True)
 class Feedback:
-    """What there is to say of a failure.
+    """`Feedback` holds all that there is to say about a failure.
 
     `remarks` are for the student. `for_staff` tells what those keep back about hidden cases.
     `position` is the student's line that failed.
@@ -44,7 +44,7 @@ class Feedback:
 
 @dataclass(frozen=True)
 class Hold:
-    """Why a failure may not be the student's, so that its marks wait for a person.
+    """A `Hold` says why a failure may not be the student's, so that its marks wait for a person.
 
     `cause` is a short phrase that is the same for every student who waits for the same reason, so
     that one decision can settle them all. `words` are what the student is told, and `for_staff`

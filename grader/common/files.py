@@ -1,4 +1,4 @@
-"""Writing files so that a reader never sees half of one, and naming them."""
+"""This module writes files so that a reader never sees half of one, and names and hashes them."""
 
 import errno
 import hashlib
@@ -19,6 +19,7 @@ _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z0-9][a-z0-
 
 
 def cannot_write(path: Path, error: OSError) -> GraderError:
+    """Return the error to raise for a failed write, with its cause and a remedy."""
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     cause = "the disk is full" if full else (error.strerror or str(error)).lower()
     remedy = "Free some space" if full else "Choose a place that you can write to"

@@ -1,11 +1,14 @@
-"""Student code as it is run: what extraction gives and the sandbox takes."""
+"""This module describes a student's code as extraction gives it and the sandbox takes it."""
 
 from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Position:
-    """A place in a file as handed in. Cells of every kind and lines count from 1."""
+    """A `Position` is a place in a file as it was handed in.
+
+    Lines count from 1, and so do a notebook's cells, whatever their kind.
+    """
 
     file: str
     cell: int | None
@@ -17,7 +20,7 @@ class Position:
 
 @dataclass(frozen=True)
 class Piece:
-    """Top-level statements that compile on their own, as plain Python or with top-level `await`.
+    """A `Piece` is a run of top-level statements that compiles alone, with `await` allowed.
 
     Line k of `source` is line `origin.line + k - 1` as handed in. An error in a guarded piece
     is ignored, and one that hangs or ends the process is dropped.
@@ -28,12 +31,13 @@ class Piece:
     guarded: bool = False
 
     def position(self, line: int) -> Position:
+        """Return where a line of this piece stands in the file that was handed in."""
         return Position(self.origin.file, self.origin.cell, self.origin.line + line - 1)
 
 
 @dataclass(frozen=True)
 class Setup:
-    """The instructor's own code: a module, whose names every program and case finds defined."""
+    """A `Setup` is a module of the instructor's, whose names every program and case may use."""
 
     name: str
     source: str
@@ -41,7 +45,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Program:
-    """One reading of a submission.
+    """A `Program` is the code that runs for one reading of a submission.
 
     `pieces` run in order in one namespace, whose `__name__` is `name`; a `script` is run anew
     for each case. Calls go to `function`, if there is one, and steps know it by any of `names`.
@@ -82,7 +86,7 @@ class Program:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """Code that does not run: where it starts, its first line, and why."""
+    """A `LeftOut` notes code that does not run: where it starts, its first line, and why."""
 
     origin: Position
     first_line: str

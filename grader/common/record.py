@@ -1,4 +1,4 @@
-"""What grading finds out about a submission, before any marks are attached."""
+"""This module describes what grading finds out about a submission, before marks are attached."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -17,6 +17,8 @@ WrittenStatus = Literal["found", "blank", "not_found"]
 
 
 class Verdict(str, Enum):
+    """A `Verdict` says in one word how a criterion went."""
+
     PASSED = "passed"
     WRONG_ANSWER = "wrong_answer"
     EXCEPTION = "exception"
@@ -59,7 +61,7 @@ STALE = "stale"
 
 @dataclass(frozen=True)
 class Flag:
-    """Asks a person to look. A flag never changes marks."""
+    """A `Flag` asks a person to look at a submission. It never changes marks."""
 
     kind: str
     message: str
@@ -68,7 +70,10 @@ class Flag:
 
 @dataclass(frozen=True)
 class AttemptRecord:
-    """One of several times that a student handed in. `score` is known only if all were graded."""
+    """An `AttemptRecord` describes one of several times that a student handed in.
+
+    `score` is known only if all of the attempts were graded.
+    """
 
     submitted_at: datetime | None
     site_files: tuple[str, ...]
@@ -78,7 +83,7 @@ class AttemptRecord:
 
 @dataclass(frozen=True)
 class Student:
-    """Who handed in, as far as the file names, the course site and the roster tell.
+    """A `Student` is whoever handed in, as far as file names, the course site and the roster tell.
 
     `identifiers` has any of: `canvas_id`, `moodle_participant`, `brightspace_id`, `username`,
     `email`, `student_number`, and what else a site's download gives. `site_files` are the names
@@ -101,7 +106,9 @@ class Student:
 
 @dataclass(frozen=True)
 class FigurePair:
-    """What a student drew at one `step`, and what the reference did, as SVG. Either may be "".
+    """A `FigurePair` shows what a student and the reference drew at one `step`.
+
+    Each is an SVG document, or "" if nothing was drawn.
 
     In a hidden criterion, only staff may see the expected figure, or one that shows a hidden input.
     """
@@ -115,7 +122,7 @@ class FigurePair:
 
 @dataclass(frozen=True)
 class Finding:
-    """The outcome of one criterion.
+    """A `Finding` is the verdict on one criterion, with its feedback and evidence.
 
     `share` is (right, all) for a group of cases that ran. `position` is the line that failed,
     or else the graded definition. `revealed` tells a hidden group's failing case with its
@@ -173,6 +180,7 @@ class Finding:
 
     @property
     def all_remarks(self) -> tuple[Remark, ...]:
+        """Return the message as remarks, even if it was stored as plain text."""
         return self.remarks or remarks_of(self.message)
 
     @property
@@ -182,6 +190,7 @@ class Finding:
 
     @property
     def answer(self) -> str:
+        """Return the text of a written answer."""
         return self.evidence.get("answer") or ""
 
     @property
@@ -192,7 +201,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Mistake:
-    """Submissions with the same `signature` return the same wrong answers.
+    """A `Mistake` is a set of wrong answers, shared by all submissions with its `signature`.
 
     `cases` has the smallest that fail, `CASES_KEPT` at most: the step, and what is wrong with it.
     """
@@ -206,7 +215,10 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Provenance:
-    """What a question's record was made from. It is made again when any of this changes."""
+    """`Provenance` says what a question's record was made from.
+
+    The record is made again when any of this changes.
+    """
 
     submission: str
     rubric: str
@@ -221,10 +233,10 @@ class Provenance:
 
 @dataclass(frozen=True)
 class QuestionRecord:
-    """One submission's answer to one question. `code` is what ran, and `notes` say why.
+    """A `QuestionRecord` holds what grading found in one submission's answer to one question.
 
-    `first_read_as` is the hash by which marks know the code, if the same files were once read
-    differently.
+    `code` is what ran, and `notes` say why. `first_read_as` is the hash by which marks know the
+    code, if the same files were once read differently.
     """
 
     provenance: Provenance
@@ -246,9 +258,10 @@ class QuestionRecord:
 
 @dataclass(frozen=True)
 class Record:
-    """All that is kept of one submission; `flags` are those raised when it was collected.
+    """A `Record` is all that is kept of one submission.
 
-    `hand_ins` has a hash of each set of files that was graded for the student, oldest first.
+    `flags` are those that were raised when it was collected. `hand_ins` has a hash of each set of
+    files that was graded for the student, oldest first.
     """
 
     student: Student

@@ -1,4 +1,4 @@
-"""Marks, as `results.json` holds them."""
+"""This module describes marks in the form in which `results.json` holds them."""
 
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -16,6 +16,7 @@ FixShown = Literal["nothing", "line", "diff"]
 
 
 def plain_number(marks: Decimal) -> int | float:
+    """Return marks as a number that JSON can hold, with no decimal point if they are whole."""
     return int(marks) if marks == int(marks) else float(marks)
 
 
@@ -24,7 +25,7 @@ Marks = Annotated[Decimal, PlainSerializer(plain_number, when_used="json")]
 
 @dataclass(frozen=True)
 class Item:
-    """A marking item, and whether the marker gave it."""
+    """An `Item` is one thing that a marker may tick, and says whether they did."""
 
     text: str
     worth: Marks
@@ -33,7 +34,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Marking:
-    """A person's decision on a criterion. `automatic` is the verdict that it replaces."""
+    """A `Marking` is a person's decision on a criterion, which replaces the `automatic` verdict."""
 
     score: Marks
     by: str
@@ -44,7 +45,10 @@ class Marking:
 
 @dataclass(frozen=True)
 class CriterionResult:
-    """`remarks` are the lines of `message`, each with what it is about."""
+    """A `CriterionResult` holds one criterion's verdict, marks and feedback.
+
+    `remarks` are the lines of `message`, each with what it is about.
+    """
 
     verdict: Verdict
     score: Marks
@@ -60,12 +64,13 @@ class CriterionResult:
 
     @property
     def all_remarks(self) -> tuple[Remark, ...]:
+        """Return the message as remarks, even if it was stored as plain text."""
         return self.remarks or remarks_of(self.message)
 
 
 @dataclass(frozen=True)
 class Correction:
-    """A marker graded a corrected copy in place of the original, for a deduction."""
+    """A `Correction` records that a marker had a corrected copy graded, for a deduction."""
 
     reason: str
     diff: str
@@ -75,7 +80,7 @@ class Correction:
 
 @dataclass(frozen=True)
 class Fix:
-    """A small change that makes a failing answer right. It changes no mark.
+    """A `Fix` is a small change that makes a failing answer right. It changes no mark.
 
     `position` is the first line that it touches, and `code` a script's whole text with it made.
     `shown` is how much of it the student's feedback has.
@@ -89,7 +94,10 @@ class Fix:
 
 @dataclass(frozen=True)
 class QuestionResult:
-    """`score` is the criteria's sum, less any correction's deduction."""
+    """A `QuestionResult` holds one student's marks for one question.
+
+    `score` is the sum over its criteria, less any correction's deduction.
+    """
 
     score: Marks
     max_score: Marks
@@ -108,7 +116,10 @@ class QuestionResult:
 
 @dataclass(frozen=True)
 class SubmissionResult:
-    """`score` is the raw score, and `final_score` is that less `late_penalty`."""
+    """A `SubmissionResult` holds one student's marks for the whole assignment.
+
+    `score` is the raw score, and `final_score` is that less `late_penalty`.
+    """
 
     id: str
     name: str
@@ -134,7 +145,10 @@ class SubmissionResult:
 
 @dataclass(frozen=True)
 class Results:
-    """A class. `unassigned` lists the files of a download that belong to no student."""
+    """`Results` holds the marks of a whole class.
+
+    `unassigned` lists the files of a download that belong to no student.
+    """
 
     format: int
     title: str

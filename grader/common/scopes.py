@@ -1,4 +1,4 @@
-"""Python's rules of scope: which names code binds, and whose variable each name is.
+"""This module applies Python's rules of scope: which names code binds, and whose each name is.
 
 The standard `symtable` knows the same rules, and a test checks this module against it. It cannot
 stand in for it, because it does not say which scope a node is in, nor whether `x = x + 1` reads
@@ -20,7 +20,10 @@ _PLAIN = frozenset(
 
 
 class Scope:
-    """The names of a function, a class body, a comprehension or, with no `opener`, a module."""
+    """A `Scope` holds the names of a function, a class body, a comprehension or a module.
+
+    `opener` is the node that starts it. A module has none.
+    """
 
     def __init__(self, opener: ast.AST | None = None, parent: "Scope | None" = None) -> None:
         self.opener, self.parent = opener, parent

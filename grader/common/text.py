@@ -1,4 +1,4 @@
-"""Text: reading it from bytes, making a student's safe to show, and helpers for wording."""
+"""This module decodes text, makes a student's text safe to show, and helps to word messages."""
 
 import csv
 import io
@@ -18,7 +18,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\0", "＝", "＋", "�
 
 
 class Decoded(NamedTuple):
-    """A file's text, with the encoding and byte-order mark that would write it back."""
+    """`Decoded` holds a file's text, and the encoding and byte-order mark to write it back with."""
 
     text: str
     encoding: str
@@ -48,6 +48,7 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
+    """Make `text` a single line that is safe to print."""
     return printable(text).replace("\n", "\\n").replace("\t", " ")
 
 
@@ -77,14 +78,16 @@ def clip(text: str, width: int) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun, such as "1 case" or "1,200 cases"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def listing(words: Iterable[str], last: str = "and") -> str:
+    """Join words as a sentence would, such as "a, b and c"."""
     *others, final = list(words) or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def marks_text(marks: Decimal) -> str:
-    """15 rather than 15.00 or 1.5E+1."""
+    """Write marks in their shortest plain form: 15, and not 15.00 or 1.5E+1."""
     return f"{marks.normalize():f}"
