@@ -1,4 +1,4 @@
-"""Reading and checking `grading.yaml`."""
+"""This package reads and checks the rubric, `grading.yaml`."""
 
 from grader.rubric.load import load_rubric
 from grader.rubric.model import in_dependency_order, select_questions

@@ -1,4 +1,4 @@
-"""Where a group's inputs come from."""
+"""This module defines the rubric's keys that say where a group's inputs come from."""
 
 import ast
 import builtins
@@ -36,7 +36,7 @@ _SPECIAL_FLOATS = ("inf", "nan")
 
 
 class ProgramRun(Section):
-    """One run of a program, or of steps that read input or files."""
+    """This describes one run of a program, or of steps that read input or files."""
 
     steps: str = key("For a question with no `program`: the Python to run.", "")
     stdin: str = key("What is typed in, a line for each `input()`.", "", max_length=MAX_TEXT)
@@ -64,7 +64,7 @@ Runs = Annotated[
 
 
 class Cases(Section):
-    """One source of inputs."""
+    """This gives one source of inputs for a group of cases."""
 
     values: list[Any] | None = key("Inputs of a function of one argument: one call for each.")
     calls: list[Call] | None = key(
@@ -100,6 +100,7 @@ class Cases(Section):
 
     @property
     def is_drawn(self) -> bool:
+        """Return whether these inputs are drawn at random, and so depend on a seed."""
         return any(source is not None for source in (self.sample, self.generator, self.like))
 
     @model_validator(mode="before")
@@ -110,12 +111,12 @@ class Cases(Section):
             return data
         data = dict(data)
         values = data.get("values")
-        if isinstance(values, list) and "calls" not in data and not _travels_well(values):
+        if isinstance(values, list) and "calls" not in data and not _survives_saving(values):
             data["calls"] = [[value] for value in data.pop("values")]
         if isinstance(data.get("calls"), list):
             data["calls"] = [
                 f"({', '.join(map(repr, call))})"
-                if isinstance(call, (list, tuple)) and not _travels_well(call)
+                if isinstance(call, (list, tuple)) and not _survives_saving(call)
                 else call
                 for call in data["calls"]
             ]
@@ -190,9 +191,10 @@ def _is_call(call: Any) -> bool:
     return True
 
 
-def _travels_well(value: Any) -> bool:
+def _survives_saving(value: Any) -> bool:
+    """Return whether a value stays the same when it is written as JSON or YAML and read back."""
     if isinstance(value, list):
-        return all(map(_travels_well, value))
+        return all(map(_survives_saving, value))
     if isinstance(value, str):
         return bool(_PLAIN_TEXT.fullmatch(value))
     if isinstance(value, float):
@@ -202,20 +204,20 @@ def _travels_well(value: Any) -> bool:
 
 
 class _SpecialFloats(ast.NodeTransformer):
-    """Lets `inf` and `nan` be read as `repr` writes them."""
+    """This transformer lets `inf` and `nan` be read as `repr` writes them."""
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         return ast.Constant(float(node.id)) if node.id in _SPECIAL_FLOATS else node
 
 
-def _value(node: ast.AST) -> Any:
+def _literal_value(node: ast.AST) -> Any:
     try:
         return ast.literal_eval(_SpecialFloats().visit(node))
     except (TypeError, RecursionError) as error:
         raise ValueError("not a literal") from error
 
 
-def _parse(text: str) -> ast.expr:
+def _parse_expression(text: str) -> ast.expr:
     try:
         return ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError) as error:
@@ -224,7 +226,7 @@ def _parse(text: str) -> ast.expr:
 
 def read_literal(text: str) -> Any:
     """Return the value of a Python literal, or raise ValueError."""
-    return _value(_parse(text))
+    return _literal_value(_parse_expression(text))
 
 
 def parse_call(text: str) -> tuple[str, ast.Call]:
@@ -233,7 +235,7 @@ def parse_call(text: str) -> tuple[str, ast.Call]:
     The name may be left out.
     """
     nameless = text.lstrip().startswith("(")
-    call = _parse(f"_{text.lstrip()}" if nameless else text)
+    call = _parse_expression(f"_{text.lstrip()}" if nameless else text)
     if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
         raise ValueError("not a call")
     return "" if nameless else call.func.id, call
@@ -244,7 +246,7 @@ def read_call(text: str) -> tuple[str, tuple[Any, ...]]:
     name, call = parse_call(text)
     if call.keywords:
         raise ValueError("not a plain call")
-    return name, tuple(_value(argument) for argument in call.args)
+    return name, tuple(_literal_value(argument) for argument in call.args)
 
 
 def split_steps(text: str) -> list[str]:

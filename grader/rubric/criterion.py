@@ -1,4 +1,4 @@
-"""What earns marks."""
+"""This module defines a criterion, which is the part of a rubric that says what earns marks."""
 
 import re
 from decimal import Decimal
@@ -43,7 +43,7 @@ _BOUND = r"^O\((1|log n|sqrt n|n|n log n|n\^[2-9]|[2-9]\^n)\)$"
 
 
 class Limits(Section):
-    """What one process may use. A key that is left out comes from the level above."""
+    """These keys limit what one process may use. Any that is left out comes from a level above."""
 
     cpu: CpuTime | None = key(
         "Seconds of CPU for a whole group, or a multiple of the reference's time, such as `20x`."
@@ -57,7 +57,7 @@ class Limits(Section):
 
 
 class Compare(Section):
-    """What is compared, and how. With nothing set, students must do what the reference does."""
+    """These keys say what is compared, and how. By default, students must match the reference."""
 
     tolerance: float | None = key(
         "How far a number may be from the expected one. Left out, floats go by nine digits.", ge=0
@@ -95,7 +95,7 @@ class Compare(Section):
 
 
 class CodeRules(Section):
-    """What the code that is graded must and must not use."""
+    """These rules say what the graded code must and must not use."""
 
     forbid_imports: DottedNames = key("Modules that may not be imported.", [])
     require_imports: DottedNames = key("Modules that must be imported.", [])
@@ -115,31 +115,31 @@ class CodeRules(Section):
 
 
 class Written(Section):
-    """An answer in prose, which a person marks."""
+    """This describes an answer in prose, which a person marks."""
 
     heading: str = Field(description="The heading above the answer, such as `Q2`.", min_length=1)
     cell: str = key("The id of nbgrader's cell for the answer, in the `module`.", "")
     bound: bool = key("Read the running time that it claims, and set it beside ours.", False)
 
 
-def _sources(value: Any) -> Any:
+def _read_sources(value: Any) -> Any:
     if isinstance(value, list) and not all(isinstance(source, (dict, Cases)) for source in value):
         raise Mistyped("must say what kind of inputs these are, such as {values: [1, 2, 3]}.")
     return one_or_more(value)
 
 
-def _heading(value: Any) -> Any:
+def _read_heading(value: Any) -> Any:
     return {"heading": value} if isinstance(value, str) else value
 
 
 Sources = Annotated[
-    list[Cases], BeforeValidator(_sources, json_schema_input_type=Cases | list[Cases])
+    list[Cases], BeforeValidator(_read_sources, json_schema_input_type=Cases | list[Cases])
 ]
 Methods = Annotated[
     list[Method], BeforeValidator(one_or_more, json_schema_input_type=Method | list[Method])
 ]
 WrittenOrHeading = Annotated[
-    Written, BeforeValidator(_heading, json_schema_input_type=Written | str)
+    Written, BeforeValidator(_read_heading, json_schema_input_type=Written | str)
 ]
 
 _GOES_WITH: dict[str, tuple[CriterionKind, ...]] = {
@@ -218,6 +218,7 @@ class Criterion(Limits):
 
     @property
     def uses_seed(self) -> bool:
+        """Return whether the rubric's secret seed decides any of its inputs."""
         return self.hidden and any(source.is_drawn for source in self.cases or ())
 
     @field_validator("growth")

@@ -1,4 +1,4 @@
-"""YAML as plain data with line numbers, and without YAML's guesses at types.
+"""This module reads YAML as plain data with line numbers, and without YAML's guesses at types.
 
 A setting stays text until the model, which knows its type, reads it: so `heading: 3.10` is not
 3.1, and `tolerance: 1e-9` is a number. Only a case's arguments have no known type. They follow
@@ -37,6 +37,8 @@ _TWO_MEANINGS = (
 
 
 class Unreadable(Exception):
+    """The rubric's text cannot be read, because of what stands on `line`."""
+
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
         self.line = line
@@ -62,28 +64,28 @@ class RubricText:
 
     def _build(self, node: yaml.Node, at: Key) -> Any:
         self._nodes += 1
-        self.lines.setdefault(at, _line(node))
+        self.lines.setdefault(at, _line_number(node))
         if self._nodes > _MAX_NODES or len(at) > _MAX_DEPTH:
-            raise Unreadable(_line(node), "expands to too much. Use a `generator` instead.")
+            raise Unreadable(_line_number(node), "expands to too much. Use a `generator` instead.")
         if isinstance(node, yaml.SequenceNode):
             return [self._build(item, (*at, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
-            return self._mapping(node, at)
-        return _scalar(node, at)
+            return self._build_mapping(node, at)
+        return _read_scalar(node, at)
 
-    def _mapping(self, node: yaml.MappingNode, at: Key) -> dict[Any, Any]:
+    def _build_mapping(self, node: yaml.MappingNode, at: Key) -> dict[Any, Any]:
         built: dict[Any, Any] = {}
         lines: dict[Any, int] = {}
         for name_node, value in node.value:
             if not isinstance(name_node, yaml.ScalarNode):
-                raise Unreadable(_line(name_node), "has a key that is not a word. Quote it.")
-            name = _scalar(name_node, at) if _is_argument(at) else name_node.value
+                raise Unreadable(_line_number(name_node), "has a key that is not a word. Quote it.")
+            name = _read_scalar(name_node, at) if _is_argument(at) else name_node.value
             if name in lines:
                 raise Unreadable(
-                    _line(name_node),
+                    _line_number(name_node),
                     f"`{name}` is given twice, here and on line {lines[name]}. Keep one.",
                 )
-            lines[name] = self.lines[(*at, name)] = _line(name_node)
+            lines[name] = self.lines[(*at, name)] = _line_number(name_node)
             built[name] = self._build(value, (*at, name))
         if "<<" not in built:
             return built
@@ -96,7 +98,7 @@ class RubricText:
         return merged | built
 
 
-def _line(part: Any) -> int:
+def _line_number(part: Any) -> int:
     return int(part.start_mark.line) + 1
 
 
@@ -111,7 +113,8 @@ def _is_argument(at: Key) -> bool:
     )
 
 
-def _scalar(node: Any, at: Key) -> Any:
+def _read_scalar(node: Any, at: Key) -> Any:
+    """Return a single value: a setting as text, or a case's argument as the type that it spells."""
     text = node.value
     if node.style:
         return text
@@ -124,13 +127,15 @@ def _scalar(node: Any, at: Key) -> Any:
         for pattern, other in _TWO_MEANINGS:
             if re.fullmatch(pattern, text):
                 raise Unreadable(
-                    _line(node),
+                    _line_number(node),
                     f"the input `{text}` can be read in two ways. Write {other}, or put it in "
                     "quotes if it is text.",
                 )
     if _INTEGER.fullmatch(text):
         if len(text) > 4000:
-            raise Unreadable(_line(node), "has a number too long to list. Use a `generator`.")
+            raise Unreadable(
+                _line_number(node), "has a number too long to list. Use a `generator`."
+            )
         return int(text, 0)
     if _FLOAT.fullmatch(text):
         return float(text.replace(".", "") if text[-1].isalpha() else text)
@@ -144,12 +149,17 @@ def _check_events(text: str) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > _MAX_DEPTH:
-            raise Unreadable(_line(event), f"is nested more than {_MAX_DEPTH} deep. Flatten it.")
+            raise Unreadable(
+                _line_number(event), f"is nested more than {_MAX_DEPTH} deep. Flatten it."
+            )
         if getattr(event, "tag", None):
-            raise Unreadable(_line(event), "has a `!` tag. Remove it, or put the text in quotes.")
+            raise Unreadable(
+                _line_number(event), "has a `!` tag. Remove it, or put the text in quotes."
+            )
 
 
 def _explain(error: yaml.YAMLError, text: str) -> Unreadable:
+    """Turn the YAML parser's error into one that names the line and a remedy."""
     if isinstance(error, yaml.reader.ReaderError):
         line = text[: text.find(chr(error.character))].count("\n") + 1
         return Unreadable(line, "has a control character. Remove it, or save the file as UTF-8.")

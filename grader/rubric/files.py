@@ -1,4 +1,4 @@
-"""Finding a rubric, and reading it and the files that it names."""
+"""This module finds a rubric, and reads it and the files that it names."""
 
 from pathlib import Path
 
@@ -28,6 +28,7 @@ def read_text(path: Path) -> str:
 
 
 def read_named(path: Path) -> bytes:
+    """Return the content of a file that the rubric names."""
     try:
         return path.read_bytes()
     except OSError as error:

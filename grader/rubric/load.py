@@ -1,4 +1,4 @@
-"""From a file to a checked rubric."""
+"""This module loads a rubric from its file, and checks it."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -49,14 +49,15 @@ def load_rubric(path: Path) -> Rubric:
 
 
 def _refusal(path: Path, document: RubricText, found: Iterable[tuple[Key, str]]) -> GraderError:
-    placed = sorted((_line_of(document, at), _spell(at), message) for at, message in found)
+    """Return one error that lists a rubric's problems in the order of their lines."""
+    placed = sorted((_line_of(document, at), _dotted_name(at), message) for at, message in found)
     lines = [f"{path}, line {line}: `{name}` {clip(text, 400)}" for line, name, text in placed]
     if len(lines) > _PROBLEMS_SHOWN:
         lines[_PROBLEMS_SHOWN:] = [f"({count(len(lines) - _PROBLEMS_SHOWN, 'more problem')})"]
     return GraderError("\n".join(lines))
 
 
-def _spell(at: Key) -> str:
+def _dotted_name(at: Key) -> str:
     return clip(".".join(part for part in at if isinstance(part, str)), 200)
 
 

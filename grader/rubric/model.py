@@ -1,4 +1,4 @@
-"""The shape of `grading.yaml`. Paths are relative to the rubric's own folder."""
+"""This module defines the shape of `grading.yaml`, whose paths start from its own folder."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -62,7 +62,7 @@ _TEST_FILES = (".py", ".txt", ".md", ".rst")
 
 
 class Size(Section):
-    """How to build an input of size n: n itself, unless there is a generator."""
+    """This says how to build an input of size n. With no generator, the input is n itself."""
 
     generator: Identifier | None = key(
         "A function in the reference file. Given n, it returns a tuple of arguments."
@@ -70,7 +70,7 @@ class Size(Section):
     largest: int | None = key("The largest n that is tried; 400 if left out.", ge=4, le=10**6)
 
 
-def _size(value: Any) -> Any:
+def _read_size(value: Any) -> Any:
     if isinstance(value, str) and value != "n":
         raise Mistyped(f"is `{value}`. Write `n`, or {{generator: NAME}} for another input.")
     return {} if value == "n" else value
@@ -78,12 +78,12 @@ def _size(value: Any) -> Any:
 
 SizeOrN = Annotated[
     Size,
-    BeforeValidator(_size, json_schema_input_type=Size | Annotated[str, Field(pattern="^n$")]),
+    BeforeValidator(_read_size, json_schema_input_type=Size | Annotated[str, Field(pattern="^n$")]),
 ]
 
 
 class Question(Section):
-    """What students hand in, and the criteria that it is marked on."""
+    """A question says what students hand in, and the criteria that it is marked on."""
 
     function: Identifier = key("The one function that students write.", "")
     names: Identifiers = key("The functions, classes or variables that students write.", [])
@@ -119,6 +119,7 @@ class Question(Section):
 
     @property
     def is_drawn(self) -> bool:
+        """Return whether the question grades the figures under a notebook's headings."""
         return any(criterion.kind == "drawn" for criterion in self.criteria.values())
 
     @property
@@ -139,6 +140,7 @@ class Question(Section):
 
     @property
     def groups(self) -> dict[str, Criterion]:
+        """Return the criteria that are compared with the reference's stored answers."""
         return {
             name: criterion
             for name, criterion in self.criteria.items()
@@ -147,6 +149,7 @@ class Question(Section):
 
     @property
     def suites(self) -> dict[str, Criterion]:
+        """Return the criteria that run the instructor's tests."""
         return {
             name: criterion
             for name, criterion in self.criteria.items()
@@ -163,6 +166,7 @@ class Question(Section):
         return any(criterion.has_notebook_tests for criterion in self.suites.values())
 
     def compare_of(self, group: str) -> Compare:
+        """Return a group's own `compare`, or else the question's."""
         return self.criteria[group].compare or self.compare
 
     @property
@@ -307,7 +311,7 @@ class Question(Section):
 
 
 class Deadline(Section):
-    """When work is due, and what lateness costs."""
+    """This says when work is due, and what lateness costs."""
 
     due: Moment = Field(description="The date and time, such as 2030-03-14 23:59.")
     timezone: str | None = key("The zone of times that have no offset, such as Europe/London.")
@@ -337,7 +341,7 @@ class Deadline(Section):
 
 
 class Rubric(Section):
-    """An assignment: its questions, and how each is marked."""
+    """A rubric lists an assignment's questions, and says how each is marked."""
 
     format: int = key("The version of this file's format.", RUBRIC_FORMAT, ge=1, le=RUBRIC_FORMAT)
     title: str = key("The assignment's name, shown in reports.", "")
@@ -390,7 +394,9 @@ class Rubric(Section):
     def data_files(self) -> dict[str, Path]:
         """Return every question's `data` together."""
         questions = self.questions.values()
-        return {name: path for q in questions for name, path in self.data_of(q).items()}
+        return {
+            name: path for question in questions for name, path in self.data_of(question).items()
+        }
 
     def data_of(self, question: Question) -> dict[str, Path]:
         """Return a question's `data`, each file under its bare name and its path as written."""
@@ -412,11 +418,14 @@ def select_questions(rubric: Rubric, only: Sequence[str]) -> list[str]:
     """Return the questions in `only`, in the rubric's order, or all of them when it is empty."""
     for name in only:
         if name not in rubric.questions:
-            raise GraderError(f"{rubric.path}: has no question `{name}`; {_advice(rubric, name)}")
+            raise GraderError(
+                f"{rubric.path}: has no question `{name}`; {_suggest_question(rubric, name)}"
+            )
     return [name for name in rubric.questions if not only or name in only]
 
 
-def _advice(rubric: Rubric, unknown: str) -> str:
+def _suggest_question(rubric: Rubric, unknown: str) -> str:
+    """Suggest the question that was meant, such as the one whose function has that name."""
     for name, question in rubric.questions.items():
         if unknown in (*question.graded_names, *question.aliases):
             return f"did you mean `{name}`?"

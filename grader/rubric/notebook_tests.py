@@ -1,4 +1,4 @@
-"""The file that holds one criterion's tests of a notebook, which run at their place within it."""
+"""This module reads a file of one criterion's tests, which run at their place in a notebook."""
 
 import re
 from functools import lru_cache
@@ -19,7 +19,7 @@ class _Strict(BaseModel):
 
 
 class NotebookTest(_Strict):
-    """One test: a `cell` of nbgrader's, or a `doctest` or a `function` of Otter's.
+    """A `NotebookTest` is a `cell` of nbgrader's, or a `doctest` or a `function` of Otter's.
 
     `number` orders the tests of several files that run at one place. `message` is shown on failure.
     """
@@ -44,7 +44,7 @@ class NotebookTest(_Strict):
 
 
 class NotebookTests(_Strict):
-    """docs/moving.md explains each key."""
+    """`NotebookTests` is the content of one such file. docs/moving.md explains each key."""
 
     format: Literal[1]
     in_place_of: str = ""
@@ -59,6 +59,7 @@ class NotebookTests(_Strict):
 
     @property
     def words(self) -> set[str]:
+        """Return every word in the tests and in the code that is given with them."""
         texts = (*self.given, *(test.source for test in self.tests))
         return set(re.findall(r"[^\W\d]\w*", "\n".join(texts)))
 

@@ -1,4 +1,4 @@
-"""Wording what the model refused: the line, the key, the cause and the remedy."""
+"""This module words each fault that pydantic finds in a rubric, with its cause and a remedy."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, get_args
@@ -34,15 +34,15 @@ def problems(error: ValidationError) -> Iterator[tuple[Key, str]]:
         if isinstance(cause, Mistyped):
             yield (*at, *cause.key), str(cause)
         elif fault["type"] != "missing" or at[:-1] not in misspelt_in:
-            yield at, _wording(at, fault)
+            yield at, _describe_fault(at, fault)
 
 
-def _wording(at: Key, error: Mapping[str, Any]) -> str:
+def _describe_fault(at: Key, error: Mapping[str, Any]) -> str:
     kind, given = error["type"], error["input"]
     if kind == "extra_forbidden":
-        return _unknown(at, given)
+        return _describe_unknown_key(at, given)
     if kind == "missing":
-        fields = _section(at[:-1]).model_fields
+        fields = _section_at(at[:-1]).model_fields
         return f"is missing. Add it. {fields[str(at[-1])].description}"
     if given is None:
         return "has no value. Give it one, or remove it. (A `#` starts a comment.)"
@@ -59,17 +59,17 @@ def _wording(at: Key, error: Mapping[str, Any]) -> str:
     return f"{shown}. Write {wanted}." if wanted else f"{shown}. {error['msg']}."
 
 
-def _unknown(at: Key, given: Any) -> str:
+def _describe_unknown_key(at: Key, given: Any) -> str:
     name = str(at[-1])
     if given is None and not name.isidentifier():
         return (
             "is not a key. Inside braces, put a space after each colon, and quotes round text "
             "that holds a comma; write fractions with a point."
         )
-    return f"is unknown; {suggestion(name, _section(at[:-1]).model_fields)}"
+    return f"is unknown; {suggestion(name, _section_at(at[:-1]).model_fields)}"
 
 
-def _section(at: Key) -> type[BaseModel]:
+def _section_at(at: Key) -> type[BaseModel]:
     """Return the model that reads the keys under `at`."""
     model: type[BaseModel] = Rubric
     parts = iter(at)

@@ -1,4 +1,4 @@
-"""The rubric's JSON Schema, with which editors complete and check it."""
+"""This module writes the rubric's JSON Schema, with which editors complete and check it."""
 
 import json
 from typing import Any
@@ -11,7 +11,7 @@ from grader.rubric.model import KINDS, Rubric
 
 
 class _ForEditors(GenerateJsonSchema):
-    """Leaves out what would only clutter a list of completions."""
+    """This generator leaves out what would only clutter an editor's list of completions."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

@@ -1,4 +1,4 @@
-"""Drawing a new seed, and changing nothing else in the rubric's file."""
+"""This module draws a new seed for a rubric, and changes nothing else in its file."""
 
 import secrets
 from typing import Any
@@ -27,7 +27,7 @@ def with_new_seed(rubric: Rubric) -> tuple[Rubric, bytes]:
         )
     saved = decoded(rubric.path.read_bytes())
     text = saved.text
-    # The same length, so that positions hold, without what `read_text` and `RubricText` excuse.
+    # Blank out the characters that loading a rubric forgives, so that every position stays put.
     root: Any = yaml.compose(text.replace("\xa0", " ").replace("\x1a", " "), yaml.BaseLoader)
     old = next(value for name, value in root.value if name.value == "seed")
     seed = draw_seed()

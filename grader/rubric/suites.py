@@ -1,4 +1,4 @@
-"""What a `tests` criterion names: its file, and the other files that this one mentions."""
+"""This module finds the files of a `tests` criterion: its own, and the others that it mentions."""
 
 import ast
 import os
@@ -27,6 +27,7 @@ def split_selector(tests: str) -> tuple[str, str]:
 
 
 def suite_problems(rubric: Rubric) -> Iterator[tuple[Key, str]]:
+    """Yield the key of each `tests` criterion whose file cannot be used, with the reason."""
     hidden: dict[str, bool] = {}
     for name, question in rubric.questions.items():
         for key, criterion in question.suites.items():
@@ -49,7 +50,9 @@ def suite_problems(rubric: Rubric) -> Iterator[tuple[Key, str]]:
 def answer_paths(rubric: Rubric) -> list[Path]:
     """List the solutions and their answers, which no test may read."""
     names: list[str | None] = (
-        ["fixtures"] if any(q.groups or q.catching for q in rubric.questions.values()) else []
+        ["fixtures"]
+        if any(asked.groups or asked.catching for asked in rubric.questions.values())
+        else []
     )
     for question in rubric.questions.values():
         module = question.module and question.module.replace(".", "/") + ".py"
@@ -60,7 +63,7 @@ def answer_paths(rubric: Rubric) -> list[Path]:
 
 @dataclass
 class Suite:
-    """One criterion's tests, as far as reading them tells. Paths are from the rubric's folder.
+    """A `Suite` is what reading one criterion's tests tells. Paths start at the rubric's folder.
 
     `files` are the tests, any `conftest.py`, the helpers that they import and the data that they
     may name; `named` are those that they spell out.
@@ -80,6 +83,7 @@ class Suite:
 
     @classmethod
     def read(cls, rubric: Rubric, question: str, criterion: str) -> "Suite":
+        """Read a criterion's tests, and gather the helpers and data that they need."""
         tests = rubric.questions[question].criteria[criterion].tests or ""
         suite = cls(rubric, question, *split_selector(tests))
         if rubric.questions[question].has_tests_in_a_notebook:
@@ -87,12 +91,12 @@ class Suite:
 
             suite.files = {suite.file, *read_notebook_tests(rubric.folder / suite.file).files}
             return suite
-        suite._add(suite.file)
+        suite._add_source(suite.file)
         for folder in suite._folders:
             for name in ("conftest.py", "__init__.py"):
                 if (rubric.folder / folder / name).is_file():
-                    suite._add(str(folder / name))
-        suite.files.update(filter(None, [suite.settings]), suite._data())
+                    suite._add_source(str(folder / name))
+        suite.files.update(filter(None, [suite.settings]), suite._find_data())
         return suite
 
     @cached_property
@@ -101,7 +105,7 @@ class Suite:
         names = (str(folder / name) for folder in self._folders for name in _SETTINGS)
         present = (name for name in names if (self.rubric.folder / name).is_file())
         section = re.compile(r"(?m)^\[(tool[.:])?pytest")
-        return next((name for name in present if section.search(self._text(name))), None)
+        return next((name for name in present if section.search(self._read_text(name))), None)
 
     @cached_property
     def module(self) -> str:
@@ -118,7 +122,7 @@ class Suite:
         return "visibility" in self.words and "gradescope_utils" in self.imports
 
     def files_of_hidden_suites(self) -> set[str]:
-        """Give those of `files` that a hidden suite names more exactly than this one does."""
+        """Return those of `files` that a hidden suite names more exactly than this one does."""
         data = {name for name in self.files if not name.endswith(".py")} - {self.file}
         hidden = {
             name
@@ -131,11 +135,15 @@ class Suite:
                 other = Suite.read(self.rubric, asked, key)
                 if other.file != self.file and (criterion.hidden or other.may_hide_tests):
                     shared = data & other.files
-                    hidden |= {name for name in shared if other._spelt(name) - self._spelt(name)}
+                    hidden |= {
+                        name
+                        for name in shared
+                        if other._parts_named(name) - self._parts_named(name)
+                    }
         return hidden
 
-    def _spelt(self, path: str) -> set[str]:
-        """Give the parts of a path that a string in the source names, or has a pattern for."""
+    def _parts_named(self, path: str) -> set[str]:
+        """Return the parts of a path that a string in the source names, or has a pattern for."""
         return {
             part
             for part in path.split("/")
@@ -168,28 +176,29 @@ class Suite:
     def _folders(self) -> list[PurePosixPath]:
         return list(PurePosixPath(self.file).parents)
 
-    def _text(self, name: str) -> str:
+    def _read_text(self, name: str) -> str:
         return read_text(self.rubric.folder / name)
 
-    def _add(self, name: str) -> None:
+    def _add_source(self, name: str) -> None:
+        """Add a file of Python or of doctests, with the helpers that it imports."""
         if name in self.files:
             return
         self.files.add(name)
-        text = self._text(name)
+        text = self._read_text(name)
         self.words.update(re.findall(r"[^\W\d]\w*", text))
         tree = self._trees[name] = self._parse(name, text)
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
                 for alias in node.names:
-                    self._import(alias.name, self._folders)
+                    self._add_import(alias.name, self._folders)
             elif isinstance(node, ast.ImportFrom):
                 here = list(PurePosixPath(name).parents)[node.level - 1 : node.level]
                 for alias in node.names:
                     dotted = f"{node.module or ''}.{alias.name}".strip(".")
-                    self._import(dotted, here if node.level else self._folders)
+                    self._add_import(dotted, here if node.level else self._folders)
             elif isinstance(node, ast.Call) and node.args and "import" in ast.unparse(node.func):
                 # Such as `importlib.import_module("work")`.
-                self._import(_pattern(node.args[0]) or "*", self._folders)
+                self._add_import(_string_pattern(node.args[0]) or "*", self._folders)
 
     def _parse(self, name: str, text: str) -> ast.Module:
         try:
@@ -209,22 +218,23 @@ class Suite:
         ]
         return self._parse(f"{name}.py", "".join(valid)) if valid else ast.Module([], [])
 
-    def _import(self, dotted: str, folders: list[PurePosixPath]) -> None:
+    def _add_import(self, dotted: str, folders: list[PurePosixPath]) -> None:
         """Add each package and module on the way to `dotted`, wherever the suite has them."""
         parts = dotted.split(".")
         for end in range(1, len(parts) + 1):
             stems = [folder.joinpath(*parts[:end]) for folder in folders]
             names = [f"{stem}{ending}" for stem in stems for ending in (".py", "/__init__.py")]
-            found = [name for name in names if self._is_ours(name)]
+            found = [name for name in names if self._may_include(name)]
             if found and parts[0] not in self._possible_modules:
-                self._add(found[0])
+                self._add_source(found[0])
                 if not found[0].endswith("/__init__.py"):
                     # The rest is a name in that module.
                     return
             else:
                 self.imports.add(".".join(parts[:end]))
 
-    def _is_ours(self, name: str) -> bool:
+    def _may_include(self, name: str) -> bool:
+        """Return whether a file exists and may go with the tests, as no solution or rubric may."""
         path = self.rubric.folder / name
         return path.is_file() and not any(map(path.resolve().is_relative_to, self._answers))
 
@@ -232,34 +242,38 @@ class Suite:
     def _answers(self) -> list[Path]:
         return [*answer_paths(self.rubric), self.rubric.path.resolve()]
 
-    def _data(self) -> Iterator[str]:
+    def _find_data(self) -> Iterator[str]:
         """Yield the files that a string in the source names, or whose folder it names."""
         nodes = (node for tree in self._trees.values() for node in ast.walk(tree))
-        texts = {text for text in map(_pattern, nodes) if len(text) < _LONGEST_NAME}
+        texts = {text for text in map(_string_pattern, nodes) if len(text) < _LONGEST_NAME}
         parts = {
             part for text in texts for part in re.split(r"[/\\]", text) if re.search(r"\w", part)
         }
         self.named = {part for part in parts if "*" not in part}
         self._patterns = [part for part in parts if "*" in part]
-        suites = (suite for q in self.rubric.questions.values() for suite in q.suites.values())
+        suites = (
+            suite
+            for question in self.rubric.questions.values()
+            for suite in question.suites.values()
+        )
         others = {split_selector(suite.tests or "")[0] for suite in suites}
         graded = self.module.rpartition(".")[2] + ".py"
         waiting = [(folder, False) for folder in self._folders]
         for folder, is_named in waiting:
             for path in sorted((self.rubric.folder / folder).iterdir()):
                 name = folder / path.name
-                named = bool(self._spelt(path.name))
+                named = bool(self._parts_named(path.name))
                 if path.is_dir():
                     if (named or is_named) and not path.is_symlink() and name not in self._folders:
                         waiting.append((name, True))
                 elif path.suffix == ".py":
                     # A script that the tests start or hand out, and no copy of the graded file.
                     if path.name in parts and path.name != graded and str(name) not in others:
-                        yield from filter(self._is_ours, [str(name)])
+                        yield from filter(self._may_include, [str(name)])
                 elif (
                     (named or is_named) and path.suffix not in _NOT_DATA and str(name) not in others
                 ):
-                    yield from filter(self._is_ours, [str(name)])
+                    yield from filter(self._may_include, [str(name)])
 
 
 def _test_name(statement: ast.stmt) -> str | None:
@@ -270,13 +284,13 @@ def _test_name(statement: ast.stmt) -> str | None:
     return name if name.startswith("test") else None
 
 
-def _pattern(node: ast.AST) -> str:
+def _string_pattern(node: ast.AST) -> str:
     """Return a string's text, with `*` for what is filled in or added when the tests run."""
     if isinstance(node, ast.JoinedStr):
         return "".join(
             str(part.value) if isinstance(part, ast.Constant) else "*" for part in node.values
         )
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
-        return (_pattern(node.left) or "*") + (_pattern(node.right) or "*")
+        return (_string_pattern(node.left) or "*") + (_string_pattern(node.right) or "*")
     is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
     return _HOLE.sub("*", vars(node)["value"]) if is_text else ""

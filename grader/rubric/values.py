@@ -1,4 +1,4 @@
-"""The small values that a rubric is made of, and how each may be written."""
+"""This module defines the small values that a rubric is made of, and how each may be written."""
 
 import re
 import unicodedata
@@ -30,7 +30,10 @@ _LONGEST_SECONDS = 86_400
 
 
 class Mistyped(ValueError):
-    """What is wrong, worded to follow the key's name; `key` leads on from the part being read."""
+    """A rubric's value is wrong. The message is worded to follow the name of its key.
+
+    `key` leads from the section that is being read to the wrong value.
+    """
 
     def __init__(self, message: str, *key: str | int) -> None:
         super().__init__(message)
@@ -42,7 +45,7 @@ class Section(BaseModel):
 
 
 class TimesReference(Section):
-    """Written `20x`: a multiple of the reference's CPU time on the grading machine."""
+    """This is a multiple of the reference's CPU time on the grading machine, written as `20x`."""
 
     times: float
 
@@ -68,10 +71,11 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 
 def one_or_more(value: Any) -> Any:
+    """Put a lone item in a list, so that a key takes either one item or several."""
     return [value] if isinstance(value, (str, dict, BaseModel)) else value
 
 
-def _cpu_time(value: Any) -> float | TimesReference:
+def _read_cpu_time(value: Any) -> float | TimesReference:
     if isinstance(value, TimesReference):
         return value
     text = str(value).strip()
@@ -91,7 +95,7 @@ def _spell_cpu_time(value: float | TimesReference) -> Any:
     return f"{value.times!r}x" if isinstance(value, TimesReference) else value
 
 
-def _name(text: str) -> str:
+def _check_name(text: str) -> str:
     if not re.fullmatch(_NAME, text):
         raise Mistyped(
             "cannot be a name, since it names files and columns. Use up to 60 of A-Z, a-z, 0-9, "
@@ -100,25 +104,25 @@ def _name(text: str) -> str:
     return text
 
 
-def _identifier(text: str) -> str:
+def _check_identifier(text: str) -> str:
     if not text.isidentifier() or iskeyword(text):
         raise Mistyped(f"is `{text}`, which is not a Python name. Write the name alone.")
     return unicodedata.normalize("NFKC", text)  # As Python reads names.
 
 
-def _dotted(text: str) -> str:
+def _check_dotted_name(text: str) -> str:
     if not all(part.isidentifier() for part in text.split(".")):
         raise Mistyped(f"is `{text}`. Write a name alone, such as `sorted` or `math.sqrt`.")
     return text
 
 
-def _file(text: str) -> str:
+def _check_path(text: str) -> str:
     if not text.strip() or "\0" in text:
         raise Mistyped("is not a path. Name a file, starting from the rubric's folder.")
     return text.replace("\\", "/")
 
 
-def _moment(value: Any) -> Any:
+def _check_moment(value: Any) -> Any:
     # A date alone would be read as the start of that day, and a number as seconds since 1970.
     if not isinstance(value, datetime) and not re.match(_MOMENT, str(value)):
         raise Mistyped(f"is `{value}`. Write a date and a time, such as 2030-03-14 23:59.")
@@ -127,7 +131,7 @@ def _moment(value: Any) -> Any:
 
 CpuTime = Annotated[
     float | TimesReference,
-    PlainValidator(_cpu_time),
+    PlainValidator(_read_cpu_time),
     PlainSerializer(_spell_cpu_time),
     WithJsonSchema(
         {
@@ -144,12 +148,14 @@ Marks = Annotated[
     PlainSerializer(plain_number, when_used="json"),
     WithJsonSchema({"type": "number", "minimum": 0}),
 ]
-Name = Annotated[str, AfterValidator(_name), WithJsonSchema({"type": "string", "pattern": _NAME})]
-Identifier = Annotated[str, AfterValidator(_identifier)]
-DottedName = Annotated[str, AfterValidator(_dotted)]
-File = Annotated[str, AfterValidator(_file)]
+Name = Annotated[
+    str, AfterValidator(_check_name), WithJsonSchema({"type": "string", "pattern": _NAME})
+]
+Identifier = Annotated[str, AfterValidator(_check_identifier)]
+DottedName = Annotated[str, AfterValidator(_check_dotted_name)]
+File = Annotated[str, AfterValidator(_check_path)]
 Moment = Annotated[
-    datetime, BeforeValidator(_moment), WithJsonSchema({"type": "string", "pattern": _MOMENT})
+    datetime, BeforeValidator(_check_moment), WithJsonSchema({"type": "string", "pattern": _MOMENT})
 ]
 
 _ONE_OR_MORE_WORDS = BeforeValidator(one_or_more, json_schema_input_type=str | list[str])
