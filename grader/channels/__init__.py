@@ -1,4 +1,4 @@
-"""The channels: the ways in which a step can be right or wrong, one module each.
+"""This package has a module for each channel: a way in which a step can be right or wrong.
 
 `base.Channel` says what each of them does. To add one, write its module here and its recorder in
 `sandbox/child/channels/`, and enter it in `CHANNELS`.

@@ -1,4 +1,4 @@
-"""What the reference did, as the fixtures keep it."""
+"""This module describes what the reference did, in the form in which the fixtures keep it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from grader.sandbox.child.encoding import encode
 
 @dataclass(frozen=True)
 class Answer:
-    """What the reference did at one step. `stored` has each channel's part, as JSON data.
+    """An `Answer` is what the reference did at one step. `stored` has each channel's JSON data.
 
     It may also have what the reference did when it was run again: `reordered` answers are as right
     as this one, and `doubtful` ones may be.
@@ -45,7 +45,10 @@ class Answer:
 
 @dataclass(frozen=True)
 class Answered:
-    """A case, with the reference's answer at each step. The properties speak of a lone call."""
+    """`Answered` is a case, with the reference's answer at each step.
+
+    Its properties are meant for a case that is a single call.
+    """
 
     case: Case
     answers: tuple[Answer, ...]

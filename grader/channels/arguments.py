@@ -1,4 +1,4 @@
-"""A call's arguments, as it leaves them.
+"""This channel compares a call's arguments as the call leaves them.
 
 By default, an argument is compared if the reference changes it and returns nothing. Only a case's
 last step counts for that: what an earlier step did is for the later steps to look at.
@@ -21,7 +21,7 @@ from grader.sandbox.job import Observation
 
 @dataclass(frozen=True)
 class Left:
-    """A call's arguments after it: as tagged data, as values, and the places that it changed."""
+    """`Left` holds the arguments as a call left them, encoded and decoded, and which changed."""
 
     encoded: list[Any]
     values: list[Any]
@@ -74,14 +74,14 @@ class Arguments(Channel):
         left = comparison.seen.effects.get(self.name)
         for place, _ in comparison.answer.stored.get(self.name, ()):
             value = left.values[place] if left and place < len(left.values) else None
-            if difference := comparison.match(self, partial(_argument, place), value):
+            if difference := comparison.match(self, partial(_expected_argument, place), value):
                 return Difference(self, comparison, (place, value), hold=difference.hold)
         return None
 
     def describe(self, difference: Difference) -> Iterator[str]:
         place, value = difference.detail
-        name = _keyword(difference.comparison.taken, place) or place + 1
-        expected = _argument(place, difference.answer)
+        name = _keyword_name(difference.comparison.taken, place) or place + 1
+        expected = _expected_argument(place, difference.answer)
         yield f"left its argument {name} as {contrast(value, expected, difference.comparison)}"
 
     def hint(self, difference: Difference, observation: Observation) -> str:
@@ -100,11 +100,11 @@ class Arguments(Channel):
         return left and left.encoded
 
 
-def _argument(place: int, answer: Answer) -> Any:
+def _expected_argument(place: int, answer: Answer) -> Any:
     return decode(dict(answer.stored.get("arguments", ())).get(place))
 
 
-def _keyword(step: Step, place: int) -> str:
+def _keyword_name(step: Step, place: int) -> str:
     """Return the name of an argument that a step passes by keyword. Those come last."""
     call = getattr(ast.parse(step).body[0], "value", None) if isinstance(step, str) else None
     if not isinstance(call, ast.Call) or any(isinstance(arg, ast.Starred) for arg in call.args):

@@ -1,4 +1,4 @@
-"""What every channel does, and comparing a case through all of them."""
+"""This module says what every channel does, and compares a case through all of them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,7 +29,7 @@ _SINGLE_PRECISION = ("float32", "complex64", "float16")
 
 @dataclass(frozen=True)
 class ReferenceStep:
-    """What the reference was seen to do at step `number` of a case."""
+    """A `ReferenceStep` is what the reference was seen to do at step `number` of a case."""
 
     case: Case
     number: int
@@ -46,7 +46,7 @@ class ReferenceStep:
 
 @dataclass(frozen=True)
 class Study:
-    """All that the reference did with one group, for the channels to take their answers from.
+    """A `Study` is all that the reference did with one group. Channels take their answers from it.
 
     `raises` are the exceptions that the rubric accepts as answers, and `source` is the reference's.
     `habits` say which of its functions return nothing, and which yield.
@@ -77,7 +77,7 @@ class Study:
 
 
 class Channel(ABC):
-    """One way in which a step can be right or wrong.
+    """A `Channel` is one way in which a step can be right or wrong.
 
     `name` is its key in replies and fixtures, and the name of its recorder's module. `noun` names
     it in a sentence. `in_secret` is all that is said of a difference in a hidden case.
@@ -141,7 +141,7 @@ class Channel(ABC):
 
 @dataclass(frozen=True)
 class Comparison:
-    """One step of a student's, set against the reference's answer."""
+    """A `Comparison` sets one step of a student's against the reference's answer."""
 
     case: Case
     step: int
@@ -151,6 +151,7 @@ class Comparison:
 
     @property
     def taken(self) -> Step:
+        """Return the step itself: its line of Python, or its call's arguments."""
         return self.case.steps[self.step]
 
     def match(
@@ -183,6 +184,7 @@ class Comparison:
 
     @property
     def equality(self) -> Equality:
+        """Return the rules' equality, with fewer digits if either side used 32-bit floats."""
         types = (*self.seen.numpy_types, *self.answer.stored.get("numpy_types", ()))
         if any(name in _SINGLE_PRECISION for name in types):
             return replace(self.rules.equality, precision=FIVE_DIGITS)
@@ -191,7 +193,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Difference:
-    """How a step differs from its answer in one channel.
+    """A `Difference` says how a step differs from its answer in one channel.
 
     `detail` is the channel's own note, such as a checker's reason or a file's name. `error` is the
     student's exception, if that is what is wrong. With a `hold`, a person must decide. If it

@@ -1,4 +1,4 @@
-"""How often each answer comes up, for a step whose answer changes with the random seed.
+"""This channel counts how often each answer comes up, for a step that depends on chance.
 
 `fixtures/chance.py` finds such steps, and `judging/chance.py` runs students' code often enough.
 Under this channel's name, their answer has a tally for each other channel that varies. It is not
@@ -31,7 +31,7 @@ _SMALL_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine
 _IDLE = {"arguments": "did not change its arguments", "printed": "did not print"}
 
 
-def _lone(values: list[Any]) -> Any:
+def _unwrap_single(values: list[Any]) -> Any:
     return values[0] if len(values) == 1 else values
 
 
@@ -40,9 +40,11 @@ _VALUE_IN: dict[str, Callable[[Any, Rules], Any]] = {
     "value": lambda stored, rules: decode(stored),
     "exception": lambda name, rules: name,
     "exit": lambda ending, rules: ending if isinstance(ending, str) else bool(ending),
-    "printed": lambda text, rules: _lone(parts_of(text or "", rules.compare.printed)),
-    "arguments": lambda pairs, rules: _lone([decode(left) for _, left in pairs or ()]),
-    "files": lambda files, rules: _lone([lines_of(text or "") for text in (files or {}).values()]),
+    "printed": lambda text, rules: _unwrap_single(parts_of(text or "", rules.compare.printed)),
+    "arguments": lambda pairs, rules: _unwrap_single([decode(left) for _, left in pairs or ()]),
+    "files": lambda files, rules: _unwrap_single(
+        [lines_of(text or "") for text in (files or {}).values()]
+    ),
 }
 
 
@@ -52,19 +54,20 @@ def types_in(stored: dict[str, Any]) -> list[str]:
 
 
 def can_be_counted(channel: str) -> bool:
+    """Return whether the answers in this channel can be tallied."""
     return channel in _VALUE_IN
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Many runs of one case: each different thing that it did, as answers, and how often."""
+    """A `Sample` sums up many runs of one case: each different thing that it did, and how often."""
 
     outcomes: list[tuple[tuple[Seen, ...], tuple[Answer, ...], int]]
     rules: Rules
 
     @classmethod
     def of(cls, case: Case, runs: Sequence[Sequence[Seen]], rules: Rules, source: str) -> "Sample":
-        """`source` is that of the code that ran, which helps to tell prompts from output."""
+        """Gather runs into a sample. The code's `source` helps to tell prompts from output."""
         keys = [repr([(seen.encoded, seen.raised, seen.effects) for seen in run]) for run in runs]
         different = dict(zip(keys, map(tuple, runs), strict=True))
         study = Study([(case, run) for run in different.values()], rules, (), source)
@@ -103,7 +106,9 @@ class Sample:
     def digest(self, step: int, channel: str) -> str:
         """Hash what one step did in one channel, run by run."""
         if not can_be_counted(channel):
-            signature = next(c for c in self.rules.channels if c.name == channel).signature
+            signature = next(
+                other for other in self.rules.channels if other.name == channel
+            ).signature
             return digest([signature(run[step]) for run, _, _ in self.outcomes])[:16]
         parts = [answers[step].stored.get(channel) for _, answers, _ in self.outcomes]
         return digest([traits_of(_VALUE_IN[channel](part, self.rules)) for part in parts])[:16]
@@ -111,7 +116,10 @@ class Sample:
 
 @dataclass(frozen=True)
 class Oddity:
-    """What is wrong with the odds in one channel. With no `gap`, they could not be judged."""
+    """An `Oddity` says what is wrong with the odds in one channel.
+
+    If it has no `gap`, the odds could not be judged.
+    """
 
     channel: Channel
     gap: Gap | None = None
@@ -150,8 +158,8 @@ class Chance(Channel):
         if gap is None:
             yield f"depends on chance for its {noun}."
         elif keeps_value_back(difference.case, difference.step, difference.answer):
-            # The reference's figures would give the variable's value away.
-            yield f"was worked out {gap.runs:,} times, and {_without_figures(gap)}."
+            # The reference's numbers would give the variable's value away.
+            yield f"was worked out {gap.runs:,} times, and {_describe_without_counts(gap)}."
         elif noun == "value" and _is_always_of_another_type(gap):
             stored = difference.answer.stored[self.name]["channels"]["value"]
             yield f"returned {gap.value}; expected {' or '.join(types_in(stored))}."
@@ -159,7 +167,7 @@ class Chance(Channel):
             yield f"{_IDLE[oddity.channel.name]} in any of {gap.runs:,} runs."
         else:
             where = "" if noun == "value" else f" in its {noun}"
-            yield f"has the wrong odds{where}: {one_line(_with_figures(gap))}."
+            yield f"has the wrong odds{where}: {one_line(_describe_with_counts(gap))}."
             if oddity.example:
                 yield f"For example, one run gave {oddity.example}. Can that be right?"
 
@@ -180,7 +188,7 @@ def _is_always_of_another_type(gap: Gap) -> bool:
     return (gap.trait, gap.seen, gap.usual) == (TYPE, gap.runs, 0)
 
 
-def _with_figures(gap: Gap) -> str:
+def _describe_with_counts(gap: Gap) -> str:
     what = str(gap.value) if gap.relation == "equal" else f"a number {gap.relation} {gap.value}"
     where = f" as its {gap.trait}" if gap.trait not in ("", TYPE) else ""
     if gap.seen in (0, gap.runs):
@@ -192,6 +200,7 @@ def _with_figures(gap: Gap) -> str:
 
 
 def _how_often(usual: int, runs: int) -> str:
+    """Say how often an event should come up, such as "should about one time in six"."""
     share = usual / runs
     if share in (0, 1):
         return "always should" if share else "never should"
@@ -205,7 +214,7 @@ def _how_often(usual: int, runs: int) -> str:
     return f"should about one time in {float(f'{times:.2g}'):,.0f}"
 
 
-def _without_figures(gap: Gap) -> str:
+def _describe_without_counts(gap: Gap) -> str:
     subject = f"its {gap.trait}" if gap.trait else "it"
     if gap.relation == "equal":
         return f"{subject} is not what a right simulation gives"

@@ -1,4 +1,7 @@
-"""The instructor's own function for judging an answer. It is given plain data, rebuilt by us."""
+"""This module calls the instructor's own function for judging an answer.
+
+That function is given only plain data, which we have rebuilt.
+"""
 
 import runpy
 import sys
@@ -17,7 +20,7 @@ class CheckerFailed(Exception):
 
 
 class Checker:
-    """The function that `name`, written `file.py:function`, stands for."""
+    """A `Checker` calls the function that `name`, written `file.py:function`, stands for."""
 
     def __init__(self, folder: Path, name: str) -> None:
         self._folder, self._name = folder, name
@@ -45,6 +48,7 @@ class Checker:
 
 @cache
 def _load(folder: Path, name: str) -> Callable[..., object]:
+    """Import a checker afresh, with any helpers of its own, and return its function."""
     file, _, function = name.rpartition(":")
     for helper in with_helpers(folder / file):
         loaded = getattr(sys.modules.get(helper.stem), "__file__", None)

@@ -1,4 +1,7 @@
-"""The exception that a step raises. Any that the reference does not raise is an error."""
+"""This channel compares the exception that a step raises.
+
+Any exception that the reference does not raise is an error.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -56,8 +59,8 @@ class Raising(Channel):
     def describe(self, difference: Difference) -> Iterator[str]:
         answer, seen = difference.answer, difference.seen
         if seen.raised:
-            ours, theirs = show_both(seen.raised.message, answer.stored.get("message", ""))
-            yield f"raised {answer.raises} with the message {ours}; expected {theirs}."
+            given, wanted = show_both(seen.raised.message, answer.stored.get("message", ""))
+            yield f"raised {answer.raises} with the message {given}; expected {wanted}."
             return
         verb = "is" if is_a_variable(difference) else "returned"
         did = "raised nothing" if seen.value is None else f"{verb} {show(seen.value)}"

@@ -1,4 +1,4 @@
-"""How a run ends: with success, with a failing exit status, or still asking for input."""
+"""This channel compares how a run ends: with success, with failure, or still asking for input."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The files that a case must write."""
+"""This channel compares the files that a case must write."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -19,7 +19,9 @@ class Files(Channel):
 
     def read(self, report: Any) -> dict[str, str | None]:
         """Return each file's text by name, with None for one that was not written."""
-        if isinstance(report, dict) and all(isinstance(t, str | None) for t in report.values()):
+        if isinstance(report, dict) and all(
+            isinstance(text, str | None) for text in report.values()
+        ):
             return report
         raise Malformed("unknown files")
 
@@ -39,14 +41,14 @@ class Files(Channel):
         written = comparison.seen.effects.get(self.name, {})
         for name in comparison.answer.stored.get(self.name, ()):
             lines = _lines(written.get(name))
-            if difference := comparison.match(self, partial(_wanted, name), lines):
+            if difference := comparison.match(self, partial(_wanted_lines, name), lines):
                 return Difference(self, comparison, name, hold=difference.hold)
         return None
 
     def describe(self, difference: Difference) -> Iterator[str]:
         name = difference.detail
         written = _lines(difference.seen.effects.get(self.name, {}).get(name))
-        wanted = _wanted(name, difference.answer)
+        wanted = _wanted_lines(name, difference.answer)
         if written is None or wanted is None:
             yield f"{'did not' if written is None else 'should not'} write {one_line(name)}."
         else:
@@ -54,7 +56,7 @@ class Files(Channel):
             yield from text_diff(f"wrote to {one_line(name)}", written, wanted, same)
 
 
-def _wanted(name: str, answer: Answer) -> list[str] | None:
+def _wanted_lines(name: str, answer: Answer) -> list[str] | None:
     return _lines(answer.stored.get("files", {}).get(name))
 
 

@@ -1,4 +1,4 @@
-"""What a step prints. It is compared wherever the reference prints."""
+"""This channel compares what a step prints, wherever the reference prints."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -47,7 +47,7 @@ _SUMMARIES = {
 
 
 class Printing(Channel):
-    """An answer has the text as `printed`, and as `screen` with its prompts left in."""
+    """This channel stores the text as `printed`, and as `screen` with its prompts left in."""
 
     name, noun, in_secret = "printed", "printed text", "printed a wrong answer"
     is_text = True
@@ -125,13 +125,13 @@ class Printing(Channel):
     def _compare_text(self, comparison: Comparison, key: str, text: str) -> Difference | None:
         how = comparison.rules.compare.printed or "lines"
         divide = _PARTS[how]
-        difference = comparison.match(self, partial(_wanted, divide, key), divide(text))
+        difference = comparison.match(self, partial(_wanted_parts, divide, key), divide(text))
         if difference and how == "numbers":
             # "1,234" may be one number or two.
-            ungrouped = partial(_wanted, _ungrouped_numbers, key)
+            ungrouped = partial(_wanted_parts, _ungrouped_numbers, key)
             return comparison.match(self, ungrouped, _ungrouped_numbers(text))
         if difference and how == "contains":
-            wanted = _wanted(divide, key, comparison.answer)
+            wanted = _wanted_parts(divide, key, comparison.answer)
             return difference if _first_absent(comparison, wanted, divide(text)) else None
         return difference
 
@@ -145,21 +145,21 @@ class Printing(Channel):
         how, expected = difference.rules.compare.printed or "lines", difference.answer.stored
         texts = list(screen.readings())
         if difference.rules.checker and difference.rules.main is self:
-            ours, theirs = show_both(texts[0], expected.get(self.name, ""))
+            shown, right = show_both(texts[0], expected.get(self.name, ""))
             reason = clip(one_line(difference.detail), 300).rstrip(".")
             yield (
-                f"printed {ours}: {reason}."
+                f"printed {shown}: {reason}."
                 if reason
-                else f"printed {ours}; one right answer is {theirs}."
+                else f"printed {shown}; one right answer is {right}."
             )
             return
         divide = _PARTS[how]
-        wanted = _wanted(divide, self.name, difference.answer)
+        wanted = _wanted_parts(divide, self.name, difference.answer)
         text = max(texts, key=lambda text: lines_alike(comparison, wanted, divide(text)))
         printed = divide(text)
         if how in ("words", "numbers"):
-            ours, theirs = show_both(*(" ".join(map(str, parts)) for parts in (printed, wanted)))
-            yield f"printed the {how} {ours}; expected {theirs}."
+            shown, right = show_both(*(" ".join(map(str, parts)) for parts in (printed, wanted)))
+            yield f"printed the {how} {shown}; expected {right}."
         elif how == "contains":
             absent = _first_absent(comparison, wanted, printed)
             yield f"did not print {show(absent)}{'' if absent == wanted[0] else ' in its place'}."
@@ -202,7 +202,7 @@ def lines_alike(comparison: Comparison, wanted: list[Any], given: list[Any]) -> 
     return next(unlike, min(len(wanted), len(given)))
 
 
-def _wanted(divide: Callable[[str], list[Any]], key: str, answer: Answer) -> list[Any]:
+def _wanted_parts(divide: Callable[[str], list[Any]], key: str, answer: Answer) -> list[Any]:
     return divide(answer.stored.get(key, ""))
 
 
@@ -212,11 +212,14 @@ def _ungrouped_numbers(text: str) -> list[Any]:
 
 def _first_absent(comparison: Comparison, wanted: list[str], printed: list[str]) -> str:
     """Return the first wanted line that is not printed after those before it, if there is one."""
-    left = iter(printed)
+    unread = iter(printed)
     for line in filter(None, map(str.strip, wanted)):
         # It may stand inside a longer line, but 8 is not found in 80, -8 or 8.5.
         inside = re.compile(rf"(?<![\w-])(?<!\d\.){re.escape(line)}(?!\w|\.\d)")
-        if not any(inside.search(t) or lines_alike(comparison, [line], [t.strip()]) for t in left):
+        if not any(
+            inside.search(text) or lines_alike(comparison, [line], [text.strip()])
+            for text in unread
+        ):
             return line
     return ""
 

@@ -1,4 +1,4 @@
-"""What the reference's functions are written to give back: nothing, or items one at a time.
+"""This module tells which of the reference's functions return nothing, and which yield items.
 
 A student may hand back more than that. Only the handout says whether they may, so such marks wait.
 """

@@ -1,4 +1,4 @@
-"""How one group's steps are compared."""
+"""This module holds the rules by which one group's steps are compared."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Rules:
-    """The rubric's `compare`, with the channels of the question's kind.
+    """`Rules` joins the rubric's `compare` with the channels of the question's kind.
 
     `main` is the channel that carries the answer, which a checker judges. `answers` are all of the
     group's, since one answer is judged in the light of the others.
@@ -49,6 +49,7 @@ class Rules:
 
     @cached_property
     def compared(self) -> tuple["Channel", ...]:
+        """Return the channels in which a student's steps are compared."""
         return tuple(
             channel for channel in self.channels if not channel.is_effect or channel in self.watched
         )

@@ -1,4 +1,4 @@
-"""What a person sees while a step runs: its output, its prompts, and the lines that are typed."""
+"""This module describes what a person sees while a step runs: output, prompts and typed lines."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ _ENDS_OF_PROMPTS = (":", "?", ">", "=")
 
 
 class InputRead(NamedTuple):
-    """One read of input: what was printed since the last, the prompt, and the line typed.
+    """An `InputRead` is one line of input, with its prompt and what was printed since the last.
 
     `typed` is None if the input had ended.
     """
@@ -55,9 +55,12 @@ class Screen:
     def without_prompts(self, is_prompt: Sequence[bool]) -> str:
         """Return the output, without the unfinished lines that are prompts too."""
         pairs = zip(self.reads, is_prompt, strict=True)
-        return "".join(r.finished if prompt else r.printed for r, prompt in pairs) + self.last
+        return (
+            "".join(read.finished if prompt else read.printed for read, prompt in pairs) + self.last
+        )
 
     def ending_with_message(self, text: str) -> str:
+        """Return `text`, followed by any message that was given to `sys.exit`."""
         return _as_whole_lines(text) + self.exit_message if self.exit_message else text
 
     def readings(self) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The value that a step gives."""
+"""This channel compares the value that a step gives."""
 
 from collections.abc import Iterable, Iterator
 from numbers import Number
@@ -18,7 +18,7 @@ from grader.values.equality import Mismatch
 from grader.values.parts import every_part, first_object, floats_in
 from grader.values.sealing import fits_seal
 from grader.values.show import is_whole, show, show_both
-from grader.values.slips import Wrong, slip_hint
+from grader.values.slips import WrongValue, slip_hint
 from grader.values.text import look_alike
 from grader.values.text_diff import INDENT
 
@@ -81,7 +81,7 @@ class Value(Channel):
             reason = checker.objection(arguments, answer.value, seen.value)
             return None if reason is None else Difference(self, comparison, reason)
         difference = comparison.match(self, _value_of, seen.value)
-        hold = _doubt(comparison, is_equal=difference is None)
+        hold = _reason_to_hold(comparison, is_equal=difference is None)
         return Difference(self, comparison, hold=hold) if hold else difference
 
     def describe(self, difference: Difference) -> Iterator[str]:
@@ -106,7 +106,7 @@ class Value(Channel):
             yield "{} {}; one right answer is {}.".format(verb, *show_both(returned, expected))
 
     def describe_in_secret(self, difference: Difference) -> str:
-        """Even the returned value would give away an answer that is one of two."""
+        """Word a hidden case without the returned value, which gives away a yes-or-no answer."""
         is_none = difference.seen.value is None
         if is_a_variable(difference):
             return "is None" if is_none else "has a wrong value"
@@ -126,14 +126,14 @@ class Value(Channel):
         printed = bool("printed" in seen.effects or observation.printed) and not returns
         equality = difference.comparison.equality
         return slip_hint(
-            Wrong(difference.answer.value, seen.value, printed, seen.numpy_types, equality)
+            WrongValue(difference.answer.value, seen.value, printed, seen.numpy_types, equality)
         )
 
     def signature(self, seen: Seen) -> Any:
         return seen.encoded
 
 
-def _doubt(comparison: Comparison, is_equal: bool) -> Hold | None:
+def _reason_to_hold(comparison: Comparison, is_equal: bool) -> Hold | None:
     """Return why only the handout can say whether this value is right, if that is so."""
     expected, returned = comparison.answer.value, comparison.seen.value
     habit = None if comparison.rules.compare.types else comparison.answer.stored.get("gives")
@@ -156,14 +156,14 @@ def _is_hard_to_see(mismatch: Mismatch, whole: Any) -> bool:
     """Return whether a sentence would hide a difference: a table's cell, or spaces in a text."""
     if mismatch.place and isinstance(whole, Table):
         return True
-    ours, theirs = mismatch.returned, mismatch.expected
-    return type(ours) is str is type(theirs) and "".join(ours.split()) == "".join(theirs.split())
+    given, wanted = mismatch.returned, mismatch.expected
+    return type(given) is str is type(wanted) and "".join(given.split()) == "".join(wanted.split())
 
 
 def _one_above_the_other(mismatch: Mismatch) -> Iterator[str]:
     """Set the two values on lines of their own, which reports show in a font of fixed width."""
-    ours, theirs = show_both(mismatch.returned, mismatch.expected)
-    lines = (mismatch.place, f"expected: {theirs}", f"yours:    {ours}")
+    given, wanted = show_both(mismatch.returned, mismatch.expected)
+    lines = (mismatch.place, f"expected: {wanted}", f"yours:    {given}")
     yield from (INDENT + line for line in lines if line)
 
 
@@ -184,9 +184,9 @@ def contrast(returned: Any, expected: Any, comparison: Comparison) -> str:
     fits = is_whole(whole) and is_whole(show(returned)) and not isinstance(expected, Shaped)
     within = f"{compare.tolerance:g}" if compare.tolerance else ""
     if fits or not mismatch or not (mismatch.words or mismatch.place):
-        ours, theirs = show_both(returned, expected)
+        given, right = show_both(returned, expected)
         order = ", in any order" if compare.ignore_order else ""
-        return f"{ours}; expected {theirs}{within and f', to within {within}'}{order}."
+        return f"{given}; expected {right}{within and f', to within {within}'}{order}."
     if compare.ignore_order and mismatch.place:
         return f"{show(returned)}: no order of its items is right; as it stands, {mismatch}."
     within = f", and the tolerance is {within}" if within and not mismatch.words else ""

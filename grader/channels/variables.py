@@ -1,4 +1,4 @@
-"""Telling which steps ask for a variable's value, which students must never be shown."""
+"""This module tells which steps ask for a variable's value, which students must never be shown."""
 
 import ast
 
@@ -29,6 +29,7 @@ def keeps_value_back(case: Case, step: int, answer: Answer) -> bool:
 
 
 def _shows_a_variable(step: str) -> bool:
+    """Return whether a step is a variable, a part of one, or one that is merely converted."""
     try:
         node = ast.parse(step, mode="eval").body
     except SyntaxError:

@@ -1,1 +1,1 @@
-"""Comparing and showing the plain values that come back from students' code."""
+"""This package compares and shows the plain values that come back from students' code."""

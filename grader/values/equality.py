@@ -1,4 +1,4 @@
-"""Where two decoded values first differ, if they do."""
+"""This module finds where two decoded values first differ, if they do."""
 
 import cmath
 import math
@@ -34,7 +34,10 @@ _FAMILIES = (list, tuple, deque, dict, set, frozenset, Array, Table, View)
 
 @dataclass(frozen=True)
 class Mismatch:
-    """The innermost parts that differ. `words` describe it, unless the two speak for themselves."""
+    """A `Mismatch` holds the innermost parts of two values that differ, and their `place`.
+
+    `words` describe the difference, unless the two parts speak for themselves.
+    """
 
     expected: Any
     returned: Any
@@ -59,7 +62,7 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Equality:
-    """Compares values as a person would judge "the same".
+    """An `Equality` compares values as a person would judge "the same".
 
     That is `==`, except that floats need agree only to a `precision`, NaN equals NaN, an array
     equals its list, and an object goes by what its class shows of it. `tolerance` and `types` are
@@ -74,30 +77,31 @@ class Equality:
     is_rounding: Callable[[complex, complex], bool] = lambda expected, returned: False
 
     def difference(self, expected: Any, returned: Any) -> Mismatch | None:
+        """Return where two values first differ, or None if they count as the same."""
         if not self.types and expected == returned:
             return None
         if isinstance(expected, Opaque) or (type(expected) is Named and type(returned) is Opaque):
-            return self._objects(expected, returned)
+            return self._compare_objects(expected, returned)
         if isinstance(expected, Yielded):
-            return self._iterators(expected, returned)
+            return self._compare_iterators(expected, returned)
         if self.in_text and type(expected) is str is type(returned):
             return None if self._same_text(expected, returned) else Mismatch(expected, returned)
         expected, returned = self._in_like_form(expected, returned)
         if self.types and type_name(expected) != type_name(returned):
             return Mismatch(expected, returned)
         if isinstance(expected, Number) and isinstance(returned, Number):
-            return None if self._close(expected, returned) else Mismatch(expected, returned)
+            return None if self._are_close(expected, returned) else Mismatch(expected, returned)
         family = _family(expected)
         if family is None or family is not _family(returned):
             return None if expected == returned else Mismatch(expected, returned)
         if family is Table:
-            return self._tables(expected, returned)
+            return self._compare_tables(expected, returned)
         if family is Array:
-            return self._arrays(expected, returned)
+            return self._compare_arrays(expected, returned)
         if family is dict:
-            return self._dicts(expected, returned)
+            return self._compare_dicts(expected, returned)
         if family in (list, tuple, deque):
-            return self._sequences(expected, returned)
+            return self._compare_sequences(expected, returned)
         return None if self.same_items(expected, returned) else Mismatch(expected, returned)
 
     def same_items(self, expected: Any, returned: Any) -> bool:
@@ -117,6 +121,7 @@ class Equality:
         return self._pair_off(_items(expected), _items(returned))
 
     def _in_like_form(self, expected: Any, returned: Any) -> tuple[Any, Any]:
+        """Unwrap NumPy's scalars, and turn an array into a list if it is set against one."""
         expected, returned = _unwrapped(expected), _unwrapped(returned)
         if self.types:
             return expected, returned
@@ -126,7 +131,7 @@ class Equality:
             return expected, returned.tolist()
         return expected, returned
 
-    def _close(self, expected: Any, returned: Any) -> bool:
+    def _are_close(self, expected: Any, returned: Any) -> bool:
         if expected == returned or (expected != expected and returned != returned):
             return True
         inexact = float | complex | Decimal
@@ -159,9 +164,9 @@ class Equality:
         is_loose = self.tolerance is not None or any(map(is_float_in_full, (expected, returned)))
         wanted, given = number_value(expected), number_value(returned)
         # Two ways of writing one integer, such as 007 and 7, are different text.
-        return is_loose and float in (type(wanted), type(given)) and self._close(wanted, given)
+        return is_loose and float in (type(wanted), type(given)) and self._are_close(wanted, given)
 
-    def _objects(self, expected: Any, returned: Any) -> Mismatch | None:
+    def _compare_objects(self, expected: Any, returned: Any) -> Mismatch | None:
         """Compare an object by its class's name, and then by its fields or else its repr."""
         name, fields = expected.type_name, _fields_of(expected)
         if not isinstance(returned, Opaque | Named | Yielded):
@@ -182,16 +187,17 @@ class Equality:
                 return mismatch.inside(f".{field}")
         return None
 
-    def _iterators(self, expected: Yielded, returned: Any) -> Mismatch | None:
+    def _compare_iterators(self, expected: Yielded, returned: Any) -> Mismatch | None:
         if isinstance(returned, Yielded):
-            return self._sequences(expected.items, returned.items)
+            return self._compare_sequences(expected.items, returned.items)
         if type(returned) in (list, tuple, range) and not self.types:
-            return self._sequences(expected.items, returned[:FIRST_ITEMS])
+            return self._compare_sequences(expected.items, returned[:FIRST_ITEMS])
         return Mismatch(expected, returned)
 
-    def _first(
+    def _first_mismatch(
         self, expected: Iterable[Any], returned: Iterable[Any]
     ) -> tuple[int, Mismatch] | None:
+        """Return the index of the first pair of items that differ, and how they do."""
         # Most cells are floats, which need none of the general path.
         near, bound = math.isclose, self.tolerance or 0.0
         share = self.precision if self.tolerance is None else bound
@@ -204,31 +210,33 @@ class Equality:
                 return number, found
         return None
 
-    def _sequences(self, expected: Sequence[Any], returned: Sequence[Any]) -> Mismatch | None:
+    def _compare_sequences(
+        self, expected: Sequence[Any], returned: Sequence[Any]
+    ) -> Mismatch | None:
         if len(expected) != len(returned):
             words = f"has length {len(returned):,}, not {len(expected):,}"
             return Mismatch(expected, returned, words)
-        first = self._first(expected, returned)
+        first = self._first_mismatch(expected, returned)
         return first[1].inside(f"[{first[0]}]") if first else None
 
-    def _dicts(self, expected: dict[Any, Any], returned: dict[Any, Any]) -> Mismatch | None:
+    def _compare_dicts(self, expected: dict[Any, Any], returned: dict[Any, Any]) -> Mismatch | None:
         keys = list(expected), list(returned)
         alike = expected.keys() == returned.keys()
         if (self.types or not alike) and not self._pair_off(*keys):
-            return Mismatch(expected, returned, _other_labels("key", *keys))
-        if self.types and type(expected) is OrderedDict and self._first(*keys):
+            return Mismatch(expected, returned, _describe_labels("key", *keys))
+        if self.types and type(expected) is OrderedDict and self._first_mismatch(*keys):
             return Mismatch(expected, returned, "has its keys in another order")
         if not alike:  # Objects and nearly equal floats cannot be looked up.
             same = self._pair_off(list(expected.items()), list(returned.items()))
             return None if same else Mismatch(expected, returned)
-        first = self._first(expected.values(), map(returned.get, expected))
+        first = self._first_mismatch(expected.values(), map(returned.get, expected))
         return first[1].inside(f"[{show(keys[0][first[0]])}]") if first else None
 
-    def _arrays(self, expected: Array, returned: Array) -> Mismatch | None:
+    def _compare_arrays(self, expected: Array, returned: Array) -> Mismatch | None:
         if expected.shape != returned.shape:
             words = f"has shape {returned.shape}, not {expected.shape}"
             return Mismatch(expected, returned, words)
-        first = self._first(expected.cells, returned.cells)
+        first = self._first_mismatch(expected.cells, returned.cells)
         if first is None:
             return None
         shape = expected.shape
@@ -237,19 +245,19 @@ class Equality:
         ]
         return first[1].inside(str(place))
 
-    def _tables(self, expected: Table, returned: Table) -> Mismatch | None:
+    def _compare_tables(self, expected: Table, returned: Table) -> Mismatch | None:
         if expected.type_name != returned.type_name:
             return Mismatch(expected, returned)
         rows, columns = expected.index.cells, expected.columns.cells
         framed = expected.type_name == "DataFrame"
-        if framed and self._sequences(columns, returned.columns.cells):
-            words = _other_labels("column", columns, returned.columns.cells)
+        if framed and self._compare_sequences(columns, returned.columns.cells):
+            words = _describe_labels("column", columns, returned.columns.cells)
             return Mismatch(expected, returned, words)
-        if self._sequences(rows, returned.index.cells):
-            return Mismatch(expected, returned, _other_labels("row", rows, returned.index.cells))
+        if self._compare_sequences(rows, returned.index.cells):
+            return Mismatch(expected, returned, _describe_labels("row", rows, returned.index.cells))
         for label, wanted, given in zip(columns, expected.arrays, returned.arrays, strict=True):
             if (self.types or wanted != given) and (
-                first := self._first(_cells(wanted), _cells(given))
+                first := self._first_mismatch(_cells(wanted), _cells(given))
             ):
                 column = f", {show(label)}" if framed else ""
                 return first[1].inside(f".loc[{show(rows[first[0]])}{column}]")
@@ -275,6 +283,7 @@ class Equality:
         return self._pair_off(rows(expected), rows(returned))
 
     def _pair_off(self, wanted: list[Any], spare: list[Any]) -> bool:
+        """Return whether each wanted item has an equal partner of its own among `spare`."""
         if len(wanted) != len(spare):
             return False
         with suppress(TypeError):
@@ -299,6 +308,7 @@ def type_name(value: Any) -> str:
 
 
 def _family(value: Any) -> type | None:
+    """Return the kind of container that a value is, or None if it is not one."""
     return next((family for family in _FAMILIES if isinstance(value, family)), None)
 
 
@@ -331,7 +341,8 @@ def _cells(column: Array) -> Sequence[Any]:
     return [math.nan if cell is None else cell for cell in column.cells]
 
 
-def _other_labels(noun: str, expected: Sequence[Any], returned: Sequence[Any]) -> str:
+def _describe_labels(noun: str, expected: Sequence[Any], returned: Sequence[Any]) -> str:
+    """Say how two lists of keys, rows or columns differ."""
     sizes = f"has {count(len(returned), noun)}, not {len(expected):,}"
     if len(returned) > 2 * len(expected) + 1000:
         return sizes

@@ -1,4 +1,4 @@
-"""Telling whether two samples of random values have the same odds.
+"""This module tells whether two samples of random values have the same odds.
 
 Each event, such as "the value is 6" or "its mean is at most 3.2", is counted in both samples and
 put to Fisher's exact test. The level is divided among all the events that the two samples together
@@ -34,7 +34,10 @@ _UNREMARKABLE = 2.5
 
 @dataclass(frozen=True)
 class Gap:
-    """An event that came up `seen` times in `runs`, and `usual` times in the reference's runs."""
+    """A `Gap` sets how often an event came up for a student against how often for the reference.
+
+    It came up `seen` times in the student's `runs`, and `usual` times in `reference_runs`.
+    """
 
     trait: str
     relation: Relation
@@ -114,7 +117,7 @@ def gaps(reference: Tally, reference_runs: int, counts: Counts, runs: int) -> It
 
 
 class _Numbers:
-    """The numbers among a trait's values, in order."""
+    """This class keeps the numbers among a trait's values in order, to count by rank."""
 
     def __init__(self, seen: Counter[Trait]) -> None:
         self._values = sorted(value for value in seen if not isinstance(value, str))

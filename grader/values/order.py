@@ -1,4 +1,4 @@
-"""Accepting another order of the items whose order the reference itself does not keep."""
+"""This module accepts another order of the items whose order the reference does not keep."""
 
 import re
 from collections import Counter, defaultdict, deque

@@ -1,4 +1,4 @@
-"""Looking inside a decoded value."""
+"""This module walks through the parts of a decoded value."""
 
 import math
 from collections import deque

@@ -1,4 +1,4 @@
-"""Telling rounding residue, such as 1.85e-17 for 0, from an answer that is truly small."""
+"""This module tells rounding residue, such as 1.85e-17 for 0, from a truly small answer."""
 
 import math
 from bisect import bisect_right
@@ -17,7 +17,7 @@ _ALIKE = 1e3
 
 
 class Magnitudes:
-    """The sizes of the floats among a group's answers. They are gathered when first needed."""
+    """`Magnitudes` gathers the sizes of the floats in a group's answers, when first needed."""
 
     def __init__(self, gather: Callable[[], Iterable[float]]) -> None:
         self._gather = gather
@@ -34,7 +34,7 @@ class Magnitudes:
 
 @dataclass(frozen=True)
 class Residue:
-    """Judges pairs of tiny floats in one answer.
+    """`Residue` judges whether two tiny floats in one answer both stand for zero.
 
     `noise` is how far rounding moves the answer's tiny floats, as found by nudging the reference's
     inputs. It is 0 if they held steady, and None if the inputs could not be nudged.

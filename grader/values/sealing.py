@@ -1,7 +1,8 @@
-"""Sealing a value: a slow, salted digest that tells right from wrong and does not show the value.
+"""This module seals a value, so that an answer can be checked against it without showing it.
 
-A float is hashed by the interval that it falls in. The seal says how far to shift the intervals so
-that the right answer lies in the middle of one. So no boundary lies within the tolerance of it.
+A seal is a slow, salted digest. A float is hashed by the interval that it falls in. The seal says
+how far to shift the intervals so that the right answer lies in the middle of one. So no boundary
+lies within the tolerance of it.
 """
 
 import hashlib
@@ -138,6 +139,7 @@ def _numbers(form: Any, equality: Equality) -> list[int | float]:
 
 
 def _shift(number: int | float, equality: Equality) -> str:
+    """Return the character that says how far to shift this number's intervals."""
     if isinstance(number, int) or not math.isfinite(number) or equality.tolerance == 0:
         return _EXACT
     fraction = _position(number, equality) % 1

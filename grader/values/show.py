@@ -1,4 +1,4 @@
-"""Values as feedback shows them: short, and cut so that a difference stays in view."""
+"""This module writes values for feedback: short, and cut so that a difference stays in view."""
 
 import math
 import re
@@ -28,6 +28,7 @@ _BRACKETS: dict[type, tuple[str, str]] = {
 
 
 def show(value: Any, width: int | None = _WIDTH) -> str:
+    """Write a value as `repr` would, in about `width` characters, or with None in full."""
     return _spell(value) if width is None else _clip(_short_numbers(_spell(value)), width)
 
 
@@ -64,7 +65,7 @@ def alike_for(first: Sequence[str], second: Sequence[str]) -> int:
 def _spell(value: Any) -> str:
     """Write a value as `repr` would, but bounded, and with no limit on an integer's digits."""
     parts, size = [], 0
-    for part in _parts(value):
+    for part in _spell_in_parts(value):
         parts.append(part)
         size += len(part)
         if size > _MOST_CHARACTERS:
@@ -72,16 +73,16 @@ def _spell(value: Any) -> str:
     return "".join(parts)
 
 
-def _parts(value: Any) -> Iterator[str]:
+def _spell_in_parts(value: Any) -> Iterator[str]:
     kind = type(value)
     if kind is int:
-        yield _integer(value)
+        yield _spell_integer(value)
     elif kind is Fraction:
-        yield f"Fraction({_integer(value.numerator)}, {_integer(value.denominator)})"
+        yield f"Fraction({_spell_integer(value.numerator)}, {_spell_integer(value.denominator)})"
     elif kind is Scalar:
-        yield from _parts(value.value)
+        yield from _spell_in_parts(value.value)
     elif isinstance(value, Shaped):
-        yield _array_or_table(value)
+        yield _spell_array_or_table(value)
     elif kind is Named:
         fields = zip(value._fields, map(_spell, value), strict=True)
         yield one_line(f"{value.type_name}({', '.join(map('='.join, fields))})")
@@ -98,8 +99,8 @@ def _parts(value: Any) -> Iterator[str]:
     elif kind is dict and value:
         for number, (key, item) in enumerate(value.items()):
             yield ", " if number else "{"
-            yield from (*_parts(key), ": ")
-            yield from _parts(item)
+            yield from (*_spell_in_parts(key), ": ")
+            yield from _spell_in_parts(item)
         yield "}"
     elif kind in _BRACKETS and value:
         opening, closing = _BRACKETS[kind]
@@ -107,13 +108,13 @@ def _parts(value: Any) -> Iterator[str]:
         items = sorted(value, key=_spell) if kind in (set, frozenset) else value
         for number, item in enumerate(items):
             yield ", " if number else opening
-            yield from _parts(item)
+            yield from _spell_in_parts(item)
         yield ",)" if kind is tuple and len(value) == 1 else closing
     else:
         yield one_line(repr(value)[: _MOST_CHARACTERS + 1])
 
 
-def _array_or_table(value: Shaped) -> str:
+def _spell_array_or_table(value: Shaped) -> str:
     """Write all of a small array or table, and only the shape of a large one."""
     name = "array" if value.type_name == "ndarray" else value.type_name
     content = ""
@@ -129,13 +130,14 @@ def _array_or_table(value: Shaped) -> str:
     return f"{name}({content})" if fits else f"<{name} of shape {value.shape}>"
 
 
-def _integer(number: int) -> str:
+def _spell_integer(number: int) -> str:
     if number.bit_length() > _MOST_BITS:
         return f"<an integer of about {int(math.log10(abs(number))) + 1:,} digits>"
     return str(Decimal(number))
 
 
 def _shorten(text: str, difference: int) -> str:
+    """Shorten a text, keeping what stands around the index `difference`."""
     before, middle, after = text[:difference], "", text[difference:]
     for found in _LONG_NUMBER.finditer(text):
         if found.start() <= difference <= found.end():

@@ -1,4 +1,4 @@
-"""Recognising the common slips behind a wrong answer.
+"""This module recognises the common slips behind a wrong answer.
 
 A hint speaks of types and shapes, never of the expected value, so a hidden case can have one.
 """
@@ -27,7 +27,9 @@ _NAMES = {
 
 
 @dataclass(frozen=True)
-class Wrong:
+class WrongValue:
+    """This holds a wrong value and the expected one, with what else may explain the slip."""
+
     expected: Any
     returned: Any
     printed: bool = False
@@ -35,17 +37,17 @@ class Wrong:
     equality: Equality = field(default_factory=Equality)
 
 
-def slip_hint(wrong: Wrong) -> str:
+def slip_hint(wrong: WrongValue) -> str:
     """Return a hint at what probably went wrong, or an empty string."""
     if wrong.returned is None:
-        return _nothing_returned(wrong.printed)
+        return _hint_at_none(wrong.printed)
     parts = [wrong]
     if found := wrong.equality.difference(wrong.expected, wrong.returned):
         parts.append(replace(wrong, expected=found.expected, returned=found.returned))
     return next(filter(None, (recognise(part) for part in parts for recognise in _SLIPS)), "")
 
 
-def _nothing_returned(printed: bool) -> str:
+def _hint_at_none(printed: bool) -> str:
     if printed:
         return "The function printed something but returned None. Use `return`, not `print`."
     return (
@@ -54,7 +56,7 @@ def _nothing_returned(printed: bool) -> str:
     )
 
 
-def _an_object(wrong: Wrong) -> str:
+def _hint_at_object(wrong: WrongValue) -> str:
     expected, returned = wrong.expected, wrong.returned
     if isinstance(returned, Opaque) and returned.type_name == "method":
         return "That is a method itself. Call it, with brackets, or make it a `@property`."
@@ -72,7 +74,7 @@ def _an_object(wrong: Wrong) -> str:
     }.get(returned.type_name, "")
 
 
-def _overflow(wrong: Wrong) -> str:
+def _hint_at_overflow(wrong: WrongValue) -> str:
     expected, returned = wrong.expected, wrong.returned
     if type(expected) is not int or type(returned) is not int:
         return ""
@@ -90,7 +92,7 @@ def _overflow(wrong: Wrong) -> str:
     )
 
 
-def _lost_digits(wrong: Wrong) -> str:
+def _hint_at_lost_digits(wrong: WrongValue) -> str:
     expected, returned = wrong.expected, wrong.returned
     if type(expected) is not int or abs(expected) < _EXACT_IN_A_FLOAT:
         return ""
@@ -103,7 +105,7 @@ def _lost_digits(wrong: Wrong) -> str:
     )
 
 
-def _rounding(wrong: Wrong) -> str:
+def _hint_at_rounding(wrong: WrongValue) -> str:
     expected, returned = wrong.expected, wrong.returned
     if type(expected) is not float or not math.isfinite(expected):
         return ""
@@ -116,7 +118,7 @@ def _rounding(wrong: Wrong) -> str:
     return ""
 
 
-def _another_type(wrong: Wrong) -> str:
+def _hint_at_type(wrong: WrongValue) -> str:
     expected, returned = wrong.expected, wrong.returned
     numbers = isinstance(expected, int | float) and isinstance(returned, int | float)
     names = {type_name(expected), type_name(returned)}
@@ -126,15 +128,15 @@ def _another_type(wrong: Wrong) -> str:
     )
     if len(names) == 1 or (alike and not wrong.equality.types) or expected is None:
         return ""
-    if _kind(returned) == _kind(expected):
+    if _type_in_words(returned) == _type_in_words(expected):
         return "It gave an object of another class than the one that is wanted."
-    hint = f"It gave {_kind(returned)} where {_kind(expected)} is wanted"
+    hint = f"It gave {_type_in_words(returned)} where {_type_in_words(expected)} is wanted"
     if isinstance(expected, tuple) and isinstance(returned, list):
         return f"{hint}: write (a, b), not [a, b], or wrap it in `tuple()`."
     return f"{hint}."
 
 
-def _shape(wrong: Wrong) -> str:
+def _hint_at_shape(wrong: WrongValue) -> str:
     expected, returned = wrong.expected, wrong.returned
     large = isinstance(expected, Shaped) and math.prod(expected.shape) > _MOST_CELLS_REORDERED
     if not large and wrong.equality.same_items(expected, returned):
@@ -153,7 +155,7 @@ def _shape(wrong: Wrong) -> str:
     return ""
 
 
-def _spelling(wrong: Wrong) -> str:
+def _hint_at_spelling(wrong: WrongValue) -> str:
     expected, returned = wrong.expected, wrong.returned
     if type(expected) is str is type(returned) and (
         expected.lower().split() == returned.lower().split()
@@ -162,11 +164,20 @@ def _spelling(wrong: Wrong) -> str:
     return ""
 
 
-def _kind(value: Any) -> str:
+def _type_in_words(value: Any) -> str:
+    """Name a value's type in ordinary words, such as "an integer"."""
     name = type_name(value)
     if name not in _KNOWN_TYPES:
         return "an object of another class"  # A student chooses its name.
     return _NAMES.get(name, f"{'an' if name[:1].lower() in 'aeio' else 'a'} {name}")
 
 
-_SLIPS = (_an_object, _overflow, _lost_digits, _rounding, _another_type, _shape, _spelling)
+_SLIPS = (
+    _hint_at_object,
+    _hint_at_overflow,
+    _hint_at_lost_digits,
+    _hint_at_rounding,
+    _hint_at_type,
+    _hint_at_shape,
+    _hint_at_spelling,
+)

@@ -1,4 +1,4 @@
-"""Reading printed or written text as a person would: its lines, and the numbers in it."""
+"""This module reads printed or written text as a person would: its lines, and its numbers."""
 
 import re
 import unicodedata
@@ -28,11 +28,13 @@ def look_alike(expected: str, given: str) -> str:
         if wanted != found:
             if (wanted + found).isascii():
                 return ""
-            return f"Yours has {_named(found)} where {_named(wanted)} is expected."
+            return (
+                f"Yours has {_name_character(found)} where {_name_character(wanted)} is expected."
+            )
     return ""
 
 
-def _named(character: str) -> str:
+def _name_character(character: str) -> str:
     return f"U+{ord(character):04X} {unicodedata.name(character, '(no name)').lower()}"
 
 

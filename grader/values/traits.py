@@ -1,4 +1,4 @@
-"""Describing a value by a few simple traits, so that random values can be counted.
+"""This module describes a value by a few simple traits, so that random values can be counted.
 
 Two shuffled packs are hardly ever equal, but their first cards often are. A trait is a number or
 a piece of text, and its name completes the words "as its …". The value itself has the name "".
@@ -32,7 +32,7 @@ _DEEPEST = 3
 
 def traits_of(value: Any, in_any_order: bool = False) -> dict[str, Trait]:
     """Return a decoded value's traits by name, with the plainest first."""
-    simple = _simplified(value)
+    simple = _simplify(value)
     if in_any_order and isinstance(simple, list | tuple):
         simple = type(simple)(sorted(simple, key=repr))
     return dict(_traits(simple, "", 0))
@@ -40,7 +40,7 @@ def traits_of(value: Any, in_any_order: bool = False) -> dict[str, Trait]:
 
 def type_of(value: Any) -> str:
     """Return a decoded value's `TYPE` trait, which is far cheaper than all of them."""
-    return _type_of(_simplified(value))
+    return _type_of(_simplify(value))
 
 
 def _traits(value: Any, place: str, depth: int) -> Iterator[tuple[str, Trait]]:
@@ -82,14 +82,14 @@ def _parts(value: Any) -> Iterator[tuple[str, Any]]:
 
 def _summaries(items: Sequence[Any]) -> Iterator[tuple[str, Trait]]:
     """Sum up a sequence: what it holds, how often, and how each item follows the one before."""
-    texts = [_spelt(item) for item in items]
+    texts = [_spell(item) for item in items]
     counts = Counter(texts)
     yield "number of different items", len(counts)
     yield "number of items that repeat the one before", sum(a == b for a, b in pairwise(texts))
-    yield "items in any order", _shortened(", ".join(sorted(texts)))
+    yield "items in any order", _shorten(", ".join(sorted(texts)))
     # Items that seldom repeat would each give a trait of their own, which would tell nothing.
     for text in sorted(counts) if len(counts) <= min(_MOST_COUNTED, len(items) // 2) else ():
-        yield f"count of {_shortened(text)}", counts[text]
+        yield f"count of {_shorten(text)}", counts[text]
     numbers: list[float] = []
     wordings = set()
     for leaf in _leaves(items):
@@ -102,7 +102,7 @@ def _summaries(items: Sequence[Any]) -> Iterator[tuple[str, Trait]]:
     if wordings:
         yield "set of phrases", _text_of(sorted(wordings))
     if len(numbers) > 1:
-        yield from ((name, _number(summary)) for name, summary in _statistics(numbers))
+        yield from ((name, _round_number(summary)) for name, summary in _statistics(numbers))
 
 
 def _statistics(numbers: list[float]) -> Iterator[tuple[str, float]]:
@@ -125,7 +125,7 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 class _Set(tuple[Any, ...]):
-    """A set's items, in a fixed order."""
+    """A `_Set` holds a set's items in a fixed order."""
 
 
 _TYPE_NAMES: dict[type, str] = {
@@ -137,22 +137,22 @@ _TYPE_NAMES: dict[type, str] = {
 }
 
 
-def _simplified(value: Any) -> Any:
+def _simplify(value: Any) -> Any:
     """Rewrite a value in None, numbers, text, lists, tuples and dicts, so that equals are alike."""
     if value is None or isinstance(value, str | bool):
         return value
     if isinstance(value, int | float | Decimal | Fraction):
-        return _number(value)
+        return _round_number(value)
     if isinstance(value, list | deque | range):
-        return [_simplified(item) for item in value]
+        return [_simplify(item) for item in value]
     if isinstance(value, tuple):
-        return tuple(map(_simplified, value))
+        return tuple(map(_simplify, value))
     if isinstance(value, set | frozenset):
-        return _Set(sorted(map(_simplified, value), key=_spelt))
+        return _Set(sorted(map(_simplify, value), key=_spell))
     if isinstance(value, dict):
-        pairs = {_spelt(_simplified(key)): _simplified(item) for key, item in value.items()}
+        pairs = {_spell(_simplify(key)): _simplify(item) for key, item in value.items()}
         return dict(sorted(pairs.items()))
-    return _simplified(_contents(value))
+    return _simplify(_contents(value))
 
 
 def _contents(value: Any) -> Any:
@@ -170,7 +170,7 @@ def _contents(value: Any) -> Any:
     return value.fields if isinstance(value, Opaque) and value.fields else repr(value)
 
 
-def _number(number: Any) -> Any:
+def _round_number(number: Any) -> Any:
     """Round a number so that two ways of computing it agree. One that has no order is text."""
     if number != number:
         return "nan"
@@ -185,7 +185,7 @@ def _number(number: Any) -> Any:
 def _wording_and_numbers(text: str) -> tuple[str, list[Any]]:
     """Split a text into its words, with `#` in place of each number, and those numbers."""
     parts = split_at_numbers(text)
-    numbers = (_number(number_value(numeral)) for numeral in parts[1::2])
+    numbers = (_round_number(number_value(numeral)) for numeral in parts[1::2])
     return "#".join(parts[::2]), [number for number in numbers if not isinstance(number, str)]
 
 
@@ -197,25 +197,27 @@ def _type_of(value: Any) -> str:
     return _TYPE_NAMES.get(type(value), "None")
 
 
-def _spelt(value: Any) -> str:
+def _spell(value: Any) -> str:
     """Write a simplified value out. As with `==`, `True` is 1."""
     if isinstance(value, str):
         parts = split_at_numbers(value) if "." in value else [value]
-        parts[1::2] = [str(_number(float(n))) if is_float_in_full(n) else n for n in parts[1::2]]
+        parts[1::2] = [
+            str(_round_number(float(n))) if is_float_in_full(n) else n for n in parts[1::2]
+        ]
         return repr("".join(parts))
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_spelt(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {_spell(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         brackets = "[]" if isinstance(value, list) else "{}" if type(value) is _Set else "()"
-        return brackets[0] + ", ".join(map(_spelt, value)) + brackets[1]
+        return brackets[0] + ", ".join(map(_spell, value)) + brackets[1]
     return repr(int(value) if isinstance(value, bool) else value)
 
 
 def _text_of(value: Any) -> str:
-    return _shortened(_spelt(value))
+    return _shorten(_spell(value))
 
 
-def _shortened(text: str) -> str:
+def _shorten(text: str) -> str:
     """Cut a long text, and add a checksum so that it still differs from others."""
     if len(text) <= _LONGEST_TEXT:
         return text

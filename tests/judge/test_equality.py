@@ -17,7 +17,7 @@ from grader.sandbox.child.decoding import decode
 from grader.sandbox.child.encoding import Encoder, encode
 from grader.values.equality import Equality
 from grader.values.show import show
-from grader.values.slips import Wrong, slip_hint
+from grader.values.slips import WrongValue, slip_hint
 from tests.judge.steps import difference_in
 
 Point = namedtuple("Point", "x y")
@@ -117,7 +117,9 @@ def test_unequal_either_way_round_and_told_without_fault(one, other, how):
     for expected, returned in ((one, other), (other, one)):
         assert not equal(expected, returned, **how)
         assert len(difference(expected, returned, **how)) < 300
-        assert not any(map(str.isdigit, slip_hint(Wrong(crossed(expected), crossed(returned)))))
+        assert not any(
+            map(str.isdigit, slip_hint(WrongValue(crossed(expected), crossed(returned))))
+        )
 
 
 def test_an_object_with_no_repr_of_its_own_goes_by_its_class():
@@ -156,7 +158,7 @@ def test_a_namedtuple_may_stand_for_a_dataclass():
 )
 def test_the_first_difference_is_named(expected, returned, words):
     assert words in difference(expected, returned) + slip_hint(
-        Wrong(crossed(expected), crossed(returned))
+        WrongValue(crossed(expected), crossed(returned))
     )
 
 

@@ -8,7 +8,7 @@ from grader.judging.hints import hint_for
 from grader.sandbox.case import Raised
 from grader.sandbox.child.decoding import Opaque
 from grader.values.show import show, show_both, show_call
-from grader.values.slips import Wrong, slip_hint
+from grader.values.slips import WrongValue, slip_hint
 from tests.fixtures.assignments import generated
 from tests.support import assess
 
@@ -43,19 +43,19 @@ def test_small_values_read_as_python_writes_them(value):
 @pytest.mark.parametrize(
     ("wrong", "words"),
     [
-        (Wrong((1, 2), [1, 2]), "tuple"),
-        (Wrong(1, None, printed=True), "`print`"),
-        (Wrong(1, None), "every path"),
-        (Wrong(("a", 3**60), ("a", float(3**60))), "float"),
-        (Wrong(3**60, int(float(3**60))), "float"),
-        (Wrong(("a", 3**60), ("a", 3**60 % 2**64)), "overflow"),
-        (Wrong(3**25, 3**25 % 2**32), "overflow"),
-        (Wrong(1.5, 1), "`//`"),
-        (Wrong(1 / 3, 0.33), "rounded"),
-        (Wrong(True, "True"), "a string where True or False"),
-        (Wrong(("a", 1), (1, "a")), "order"),
-        (Wrong(("Ann", 1), ("ann", 1)), "capitals"),
-        (Wrong([1], Opaque("generator")), "`yield`"),
+        (WrongValue((1, 2), [1, 2]), "tuple"),
+        (WrongValue(1, None, printed=True), "`print`"),
+        (WrongValue(1, None), "every path"),
+        (WrongValue(("a", 3**60), ("a", float(3**60))), "float"),
+        (WrongValue(3**60, int(float(3**60))), "float"),
+        (WrongValue(("a", 3**60), ("a", 3**60 % 2**64)), "overflow"),
+        (WrongValue(3**25, 3**25 % 2**32), "overflow"),
+        (WrongValue(1.5, 1), "`//`"),
+        (WrongValue(1 / 3, 0.33), "rounded"),
+        (WrongValue(True, "True"), "a string where True or False"),
+        (WrongValue(("a", 1), (1, "a")), "order"),
+        (WrongValue(("Ann", 1), ("ann", 1)), "capitals"),
+        (WrongValue([1], Opaque("generator")), "`yield`"),
     ],
     ids=range(13),
 )
@@ -63,7 +63,9 @@ def test_slips_are_recognised(wrong, words):
     assert words in slip_hint(wrong)
 
 
-@pytest.mark.parametrize("wrong", [Wrong(3, 4), Wrong(True, False), Wrong(3**60, 2 * 3**60)])
+@pytest.mark.parametrize(
+    "wrong", [WrongValue(3, 4), WrongValue(True, False), WrongValue(3**60, 2 * 3**60)]
+)
 def test_a_plain_wrong_answer_gets_no_guess(wrong):
     assert slip_hint(wrong) == ""
 

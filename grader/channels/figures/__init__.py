@@ -1,7 +1,10 @@
-"""What a step draws with matplotlib or `turtle`.
+"""This channel compares what a step draws with matplotlib or `turtle`.
 
-`model` is the plain data, `compare` sets two drawings against each other, and `picture` redraws
-one as SVG. Those are imported only when something has been drawn.
+`model` is the plain data, `compare` sets two drawings against each other, and `picture` redraws one
+as SVG. Those are imported only when something has been drawn.
+
+Throughout this package, `wanted` and `ours` are the reference's, while `drawn` and `theirs` are the
+student's.
 """
 
 from collections.abc import Iterator
@@ -28,7 +31,7 @@ _SUMMARIES = {
 
 @dataclass(frozen=True)
 class Drawn:
-    """What one step drew: as it was sent or stored, and as a `drawing`."""
+    """`Drawn` holds what one step drew, both as the `data` that was sent and as a `drawing`."""
 
     data: Any
 

@@ -1,4 +1,4 @@
-"""Comparing the bars, histograms and box plots of two panels."""
+"""This module compares the bars, histograms and box plots of two panels."""
 
 from bisect import bisect_left, bisect_right
 from itertools import accumulate, pairwise
@@ -25,10 +25,12 @@ def bars_of(panel: Panel) -> list[Bar]:
 
 
 def lies_across(panel: Panel) -> bool:
+    """Return whether the panel's bars or boxes are horizontal."""
     return any(series.across for series in panel.of_kind("bars", "boxes"))
 
 
 def _along_and_up(panel: Panel, rulers: Rulers) -> tuple[Ruler, Ruler]:
+    """Return the ruler for the bars' places, and then the one for their heights."""
     return (rulers.y, rulers.x) if lies_across(panel) else (rulers.x, rulers.y)
 
 
@@ -123,6 +125,7 @@ def _bins(panel: Panel, along: Ruler) -> list[float]:
 def _compare_histograms(
     wanted: Panel, drawn: Panel, our_bins: list[float], their_bins: list[float], along: Ruler
 ) -> FigureDifference:
+    """Judge two histograms with different bins. They wait unless their data surely differs."""
     ours, theirs = bars_of(wanted), bars_of(drawn)
     are_counts = all(bar.height == round(bar.height) for bar in ours + theirs)
     have_the_same_count = are_counts and _total(ours) == _total(theirs)
@@ -138,7 +141,10 @@ def _compare_histograms(
 
 
 def _could_count_the_same(ours: list[Bar], theirs: list[Bar], along: Ruler) -> bool:
-    """Below any place, one cannot have surely counted more than the other has possibly counted."""
+    """Return whether two histograms with different bins could be of the same data.
+
+    Below any place, one cannot have surely counted more than the other has possibly counted.
+    """
     for surely, possibly in ((ours, theirs), (theirs, ours)):
         by_start = sorted(possibly, key=lambda bar: bar.place - bar.width / 2)
         starts = [bar.place - bar.width / 2 for bar in by_start]
@@ -152,7 +158,10 @@ def _could_count_the_same(ours: list[Bar], theirs: list[Bar], along: Ruler) -> b
 
 
 def compare_boxes(wanted: Panel, drawn: Panel, rulers: Rulers) -> FigureDifference | None:
-    """Boxes with no names go by their order, since libraries number them from 0 or from 1."""
+    """Return how the box plots of two panels differ, if they do.
+
+    Boxes with no names go by their order, since libraries number them from 0 or from 1.
+    """
     along, up = _along_and_up(wanted, rulers)
     ours, theirs = (
         sorted(row for series in panel.of_kind("boxes") for row in series.rows)

@@ -1,4 +1,4 @@
-"""Comparing all that a step drew with what the reference drew, panel by panel."""
+"""This module compares all that a step drew with what the reference drew, panel by panel."""
 
 import math
 from dataclasses import replace
@@ -62,6 +62,7 @@ def _plots(drawing: Drawing) -> list[Panel]:
 
 
 def _compare_screens(wanted: Panel, drawn: Panel | None, asked: Asked) -> FigureDifference | None:
+    """Compare two turtles' screens by their ink and their writing."""
     if drawn is None:
         return FigureDifference("the turtle drew nothing")
     ours, theirs = (
@@ -140,6 +141,7 @@ def _pair_off(
 def _badness(
     wanted: Panel, drawn: Panel, difference: FigureDifference | None, leeway: Leeway
 ) -> int:
+    """Rank how unlike two panels are, from 0 for a match to 4 for another kind of plot."""
     if difference is None:
         return 0
     if difference.waits:
@@ -166,4 +168,5 @@ def _is_a_repeat(panel: Panel, ours: list[Panel], leeway: Leeway) -> bool:
 
 
 def _overlaid(panels: list[Panel]) -> Panel:
+    """Return one panel that holds the series of all these panels."""
     return replace(panels[0], series=tuple(series for panel in panels for series in panel.series))

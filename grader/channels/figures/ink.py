@@ -1,4 +1,4 @@
-"""Comparing lines as ink on paper, where order, direction and the number of strokes leave no trace.
+"""This module compares lines as ink, in which the strokes' order and direction leave no trace.
 
 Places are in pixels. A stroke of no length is a dot.
 """
@@ -24,13 +24,14 @@ class TooIntricate(Exception):
 
 @dataclass(frozen=True)
 class FarthestPoint:
-    """The place in one drawing that lies farthest from the other's ink."""
+    """A `FarthestPoint` is the place in one drawing that lies farthest from the other's ink."""
 
     distance: float = 0
     place: Place = (0, 0)
 
 
 def strokes_of(runs: Iterable[Sequence[Place]]) -> set[Stroke]:
+    """Break lines into their straight strokes, each with its ends in a fixed order."""
     strokes = set()
     for run in runs:
         places = [(round(x, 4), round(y, 4)) for x, y in run]
@@ -40,7 +41,7 @@ def strokes_of(runs: Iterable[Sequence[Place]]) -> set[Stroke]:
 
 
 class InkMeasure:
-    """Measures how far one drawing strays from another.
+    """An `InkMeasure` finds how far one drawing strays from another.
 
     Distances up to `unseen` count as none, and those over `far` as infinite.
     """
@@ -57,7 +58,7 @@ class InkMeasure:
         cells = self._by_cell(others) if own else {}
         nearby: list[Stroke] = []
         for stroke in own:
-            for place in self._along(stroke, spacing=2):
+            for place in self._places_along(stroke, spacing=2):
                 # The stroke that was near the last place is most likely near this one too.
                 if nearby and _distance(place, nearby[0]) <= self._unseen:
                     continue
@@ -75,7 +76,7 @@ class InkMeasure:
         least, nearest = math.inf, []
         for right, up in _NEIGHBOURS:
             for stroke in cells.get((column + right, row + up), ()):
-                self._count(1)
+                self._count_steps(1)
                 if (distance := _distance(place, stroke)) < least:
                     least, nearest = distance, [stroke]
                     if least <= self._unseen:
@@ -83,23 +84,24 @@ class InkMeasure:
         return least, nearest
 
     def _by_cell(self, strokes: set[Stroke]) -> dict[tuple[int, int], list[Stroke]]:
+        """File each stroke under every cell of a grid that it passes through."""
         cells = defaultdict(list)
         for stroke in sorted(strokes):
-            for cell in set(map(self._cell_of, self._along(stroke, spacing=self._cell / 2))):
+            for cell in set(map(self._cell_of, self._places_along(stroke, spacing=self._cell / 2))):
                 cells[cell].append(stroke)
         return cells
 
     def _cell_of(self, place: Place) -> tuple[int, int]:
         return int(place[0] // self._cell), int(place[1] // self._cell)
 
-    def _along(self, stroke: Stroke, spacing: float) -> Iterator[Place]:
+    def _places_along(self, stroke: Stroke, spacing: float) -> Iterator[Place]:
         (x, y), (end_x, end_y) = stroke
         parts = 1 + int(min(math.dist(*stroke) / spacing, _MOST_STEPS))
-        self._count(parts)
+        self._count_steps(parts)
         for part in range(parts + 1):
             yield x + (end_x - x) * part / parts, y + (end_y - y) * part / parts
 
-    def _count(self, steps: int) -> None:
+    def _count_steps(self, steps: int) -> None:
         self._steps += steps
         if self._steps > _MOST_STEPS:
             raise TooIntricate

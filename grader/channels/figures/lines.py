@@ -1,4 +1,4 @@
-"""Comparing the lines of two panels."""
+"""This module compares the lines of two panels."""
 
 import math
 from bisect import bisect_left
@@ -55,6 +55,7 @@ def compare_lines(wanted: Panel, drawn: Panel, rulers: Rulers) -> FigureDifferen
 
 
 def _unmatched(runs: list[Run], others: list[Run], rulers: Rulers) -> list[Run]:
+    """Return the lines whose points no line among `others` has."""
     exact = {tuple(run) for run in others}
     doubtful = [run for run in runs if tuple(run) not in exact]
     if len(doubtful) * len(others) > _MOST_PAIRS_TRIED:
@@ -97,6 +98,8 @@ def _is_straight(run: Run, rulers: Rulers) -> bool:
 
 
 def _unlikeness(ours: Run, theirs: Run, rulers: Rulers) -> float:
+    """Return a rough distance between two lines, judged by their ends and their middles."""
+
     def landmarks(run: Run) -> list[float]:
         places = (run[0], run[len(run) // 2], run[-1])
         return [
@@ -133,6 +136,7 @@ def _is_sampled_otherwise(ours: Run, theirs: Run, rulers: Rulers) -> bool:
 
 
 def _agree_where_both_are(ours: Run, theirs: Run, rulers: Rulers) -> bool:
+    """Return whether two curves have the same heights over the stretch of x that they share."""
     sparse, dense = sorted((sorted(ours), sorted(theirs)), key=_density)
     shared = [(x, y) for x, y in sparse if dense[0][0] < x <= dense[-1][0]]
     for x, y in shared:

@@ -1,4 +1,4 @@
-"""What was drawn, as plain data, and reading it from what a student's process sent."""
+"""This module describes a drawing as plain data, and reads one from a student's process."""
 
 import math
 from array import array
@@ -40,6 +40,7 @@ _MOST_CELLS = 100 * 100
 
 
 def _unpack(packed: object) -> Sequence[float]:
+    """Decode a column of floats from base 64. Any that is too large to work with becomes NaN."""
     if not isinstance(packed, str):
         raise ValueError("not a column")
     numbers = array("d", b64decode(packed, validate=True))
@@ -56,7 +57,7 @@ _Count = Annotated[int, Field(ge=0, le=10**9)]
 
 @dataclass(frozen=True)
 class Series:
-    """One thing that was drawn. Its columns are x and y, with NaN for a gap, except in these:
+    """A `Series` is one thing drawn. Its columns are x and y, with NaN for a gap, except in these:
 
     - `bars`: the place of each bar's middle, its height, its foot and its width.
     - `boxes`: each box's place, median, low whisker and quartile, and high quartile and whisker.
@@ -87,7 +88,7 @@ class Series:
 
     @property
     def runs(self) -> list[list[Place]]:
-        """The unbroken stretches of a series that has an x and a y."""
+        """Return the unbroken stretches of a series that has an x and a y."""
         runs: list[list[Place]] = [[]]
         for x, y in zip(self.columns[0], self.columns[1], strict=True):
             if not math.isnan(x + y):
@@ -146,7 +147,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Panel:
-    """One pair of axes, or a turtle's screen.
+    """A `Panel` is one pair of axes, or a turtle's screen.
 
     `heading` is the title of the figure that holds it. `photo` is that whole figure as a PNG file
     in base 64, which is sent only with a series that grader cannot draw.
@@ -181,7 +182,7 @@ class Panel:
 
 @dataclass(frozen=True)
 class Drawing:
-    """All that one step drew.
+    """A `Drawing` is all that one step drew.
 
     It has no panels if it was `too_large` to send, or may have been drawn by an `other_library`.
     If a notebook `lacks_heading`, the panels are all that it drew anywhere.
@@ -202,13 +203,14 @@ def read_drawing(data: Any) -> Drawing:
         drawing = _READER.validate_python(data)
     except ValidationError:
         raise Malformed("not a drawing") from None
-    panels = [panel.with_series(map(_checked, panel.series)) for panel in drawing.panels]
+    panels = [panel.with_series(map(_check_series, panel.series)) for panel in drawing.panels]
     if sum(len(series.columns[0]) for panel in panels for series in panel.series) > MOST_POINTS:
         raise Malformed("too many points")
     return replace(drawing, panels=tuple(panels))
 
 
-def _checked(series: Series) -> Series:
+def _check_series(series: Series) -> Series:
+    """Refuse a series of the wrong shape, and drop rows with NaN unless they stand for gaps."""
     lengths = {len(column) for column in series.columns}
     if len(series.columns) not in _COLUMNS.get(series.kind, (2,)) or len(lengths) != 1:
         raise Malformed("a series has the wrong columns")

@@ -1,4 +1,4 @@
-"""Giving two panels the same numbers for the same names.
+"""This module renumbers the axes of two panels, so that the same name has the same number.
 
 pandas draws the bars of 2019 and 2020 at 0 and 1, and writes the years under them. pyplot draws
 them at 2019 and 2020. A bar goes by what is written under it.
@@ -24,14 +24,16 @@ def by_name(wanted: Panel, drawn: Panel) -> tuple[Panel, Panel]:
     for axis in AXES:
         places: dict[str, float] = {}
         has_words = any(_has_words(panel, axis) for panel in (wanted, drawn))
-        wanted, drawn = (_moved(panel, axis, places, has_words) for panel in (wanted, drawn))
+        wanted, drawn = (
+            _move_to_names(panel, axis, places, has_words) for panel in (wanted, drawn)
+        )
     return wanted, drawn
 
 
 def by_order(panel: Panel, axis: AxisName) -> Panel:
     """Return the panel with its places along this axis numbered from 0, and with no names."""
     snap = _snapping(panel, axis) or (lambda place: place)
-    order = {place: rank for rank, place in enumerate(sorted(map(snap, set(_places(panel, axis)))))}
+    order = sorted(set(map(snap, _places(panel, axis))))
     ranks = {place: float(rank) for rank, place in enumerate(order)}
     moved = _with_places(panel, axis, lambda place: ranks.get(snap(place), place))
     return moved.with_axis(axis, replace(panel.axis(axis), names=(), dates=False, period=0))
@@ -47,7 +49,7 @@ def names_in_order(panel: Panel, axis: AxisName) -> list[str]:
 
 
 def is_word(name: str) -> bool:
-    return bool(name) and _number(name) is None and _date(name) is None
+    return bool(name) and _as_number(name) is None and _as_date(name) is None
 
 
 def _has_words(panel: Panel, axis: AxisName) -> bool:
@@ -55,32 +57,37 @@ def _has_words(panel: Panel, axis: AxisName) -> bool:
     return any(is_word(name) for _, name in names) and _snapping(panel, axis) is not None
 
 
-def _number(name: str) -> float | None:
+def _as_number(name: str) -> float | None:
     with suppress(ValueError):
         number = float(name.replace("−", "-"))
         return number if abs(number) < _LARGEST else None
     return None
 
 
-def _date(name: str) -> float | None:
+def _as_date(name: str) -> float | None:
     with suppress(ValueError):
         return days_of(datetime.fromisoformat(name))
     return None
 
 
-def _moved(panel: Panel, axis: AxisName, places: dict[str, float], has_words: bool) -> Panel:
-    """`places` gathers the place of each word, and is shared by the two panels."""
+def _move_to_names(
+    panel: Panel, axis: AxisName, places: dict[str, float], has_words: bool
+) -> Panel:
+    """Return the panel with its data moved to the number, date or word that is written at it.
+
+    `places` gathers the place of each word, and is shared by the two panels.
+    """
     old, snap = panel.axis(axis), _snapping(panel, axis)
     if snap is None:
         return panel.with_axis(axis, replace(old, names=()))
     moves, dates = {}, False
     for place, name in old.names:
-        number = _number(name)
+        number = _as_number(name)
         if has_words:
             # Half-way, so that no name can be taken for a bare number.
             moves[place] = places.setdefault(name.casefold(), len(places) + 0.5)
         elif number is None:
-            moves[place], dates = _date(name) or 0, True
+            moves[place], dates = _as_date(name) or 0, True
         else:
             moves[place] = number
     names = tuple((moves[place], name) for place, name in old.names if has_words)
@@ -146,6 +153,6 @@ def _snapping(panel: Panel, axis: AxisName) -> Callable[[float], float] | None:
 
 def _is_crowded(panel: Panel, axis: AxisName, snap: Callable[[float], float]) -> bool:
     """Return whether the numbers under the bars are a scale, as in a histogram, not names."""
-    are_own_numbers = all(_number(name) == place for place, name in panel.axis(axis).names)
+    are_own_numbers = all(_as_number(name) == place for place, name in panel.axis(axis).names)
     columns = [series.columns[0] for series in panel.of_kind("bars") if _place_column(series, axis)]
     return are_own_numbers and any(len(set(map(snap, column))) < len(column) for column in columns)

@@ -1,4 +1,4 @@
-"""The few parts of SVG that pictures need. Whatever a student wrote stays text."""
+"""This module writes the few parts of SVG that pictures need. A student's words stay text."""
 
 import math
 import re
@@ -16,6 +16,7 @@ _COLOUR = re.compile(r"#[0-9a-f]{3}(?:[0-9a-f]{3})?|[a-z]+")
 
 
 def add(parent: Element, tag: str, **attributes: object) -> Element:
+    """Add a child element. An underscore in an attribute's name stands for a hyphen."""
     named = {name.replace("_", "-"): str(value) for name, value in attributes.items()}
     return SubElement(parent, tag, named)
 
@@ -31,7 +32,7 @@ def write(
 
 
 def safe_colour(colour: str, otherwise: str = INK) -> str:
-    """Tk has names such as "green3", of which SVG knows the word."""
+    """Return a colour that is safe in SVG. Of a Tk name such as "green3", only the word is kept."""
     found = _COLOUR.match(colour)
     return found[0] if found else otherwise
 

@@ -1,4 +1,4 @@
-"""Drawing figures afresh from their data, as SVG, so that grader needs no matplotlib.
+"""This module draws figures afresh from their data, as SVG, so that it needs no matplotlib.
 
 A picture shows what was compared. It leaves out notes, grids and most styling.
 """
@@ -136,7 +136,9 @@ def _draw_on_axes(tile: Element, panel: Panel, most_places: int) -> None:
     x = Scale.fitting(along, panel.x, _LEFT, _RIGHT)
     _draw_ticks_below(tile, x)
     for is_second in (False, True):
-        layer = panel.with_series(s for s in panel.series if s.second_axis == is_second)
+        layer = panel.with_series(
+            series for series in panel.series if series.second_axis == is_second
+        )
         if not layer.series:
             continue
         up = layer.values_on("y")
@@ -168,7 +170,7 @@ def _draw_ticks_below(tile: Element, scale: Scale) -> None:
 
 
 def _draw_series(tile: Element, panel: Panel, x: Scale, y: Scale, most_places: int) -> None:
-    """Series of one kind and colour share a path, since a loop may have drawn thousands."""
+    """Draw the series. Those of one kind and colour share a path, as there may be thousands."""
     paths: dict[tuple[str, str], list[list[Place]]] = defaultdict(list)
     for series in panel.series:
         colour = safe_colour(series.colour, INK if series.kind == "boxes" else _PALETTE[0])
@@ -268,7 +270,7 @@ def _draw_image(tile: Element, image: Series) -> None:
     if len(image.columns) == 1:
         known = [cell for cell in image.columns[0] if not math.isnan(cell)]
         low, high = min(known, default=0), max(known, default=0)
-        colours = [_heat((cell - low) / (high - low or 1)) for cell in image.columns[0]]
+        colours = [_heat_colour((cell - low) / (high - low or 1)) for cell in image.columns[0]]
         values = f"{low:.4g} (dark) to {high:.4g} (light); "
     else:
         colours = [[255 * min(1, max(0, part)) for part in cell] for cell in image.rows]
@@ -281,7 +283,8 @@ def _draw_image(tile: Element, image: Series) -> None:
     write(tile, (_LEFT + _RIGHT) / 2, _BOTTOM + 40, values + size, 80, font_size=9)
 
 
-def _heat(share: float) -> list[float]:
+def _heat_colour(share: float) -> list[float]:
+    """Return the red, green and blue of a heat map's cell, for a `share` from 0 to 1."""
     if math.isnan(share):
         return [255, 255, 255]
     step = min(int(share * (len(_HEAT) - 1)), len(_HEAT) - 2)

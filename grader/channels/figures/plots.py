@@ -1,4 +1,4 @@
-"""Comparing one plotted panel with the reference's: its data, how that is shown, and its labels."""
+"""This module compares one plot with the reference's: its data, how that is shown, and labels."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -30,12 +30,12 @@ def compare_plot(
         turned = FigureDifference(
             "the plot shows the right data, but turned on its side", waits=True
         )
-        return worst([compare_plot(wanted, _swapped(drawn), asked, leeway), turned])
+        return worst([compare_plot(wanted, _swap_axes(drawn), asked, leeway), turned])
     difference = _compare_data(wanted, drawn, leeway)
     if difference is None:
         difference = _compare_by_legend(wanted, drawn, leeway) or _compare_scales(wanted, drawn)
     elif not difference.waits:
-        difference = _explained(difference, wanted, drawn, asked, leeway)
+        difference = _reconsider(difference, wanted, drawn, asked, leeway)
     return worst([difference, None if asked == "data" else _compare_labels(wanted, drawn, asked)])
 
 
@@ -52,7 +52,7 @@ def _is_plausible(wanted: Panel, drawn: Panel, leeway: Leeway) -> bool:
     return difference is None or difference.waits
 
 
-def _explained(
+def _reconsider(
     difference: FigureDifference, wanted: Panel, drawn: Panel, asked: Asked, leeway: Leeway
 ) -> FigureDifference | None:
     """Look for a way in which other numbers may still show the same data."""
@@ -64,7 +64,7 @@ def _explained(
     for axis in AXES:
         for words, change in _other_scales(wanted, drawn, axis):
             changed = drawn.with_series(
-                s.changing(s.columns_on(axis), change) for s in drawn.series
+                series.changing(series.columns_on(axis), change) for series in drawn.series
             )
             if has_the_same_data(wanted, changed, leeway):
                 return FigureDifference(f"the plot shows the right data, but {words}", waits=True)
@@ -72,7 +72,7 @@ def _explained(
     if rounding and _is_plausible(wanted, drawn, Leeway(absolute=rounding)):
         gist = "the numbers differ only by rounding"
         return FigureDifference(gist, f"{gist}: {difference.sentence}", waits=True)
-    if has_the_same_data(wanted, _swapped(drawn), leeway):
+    if has_the_same_data(wanted, _swap_axes(drawn), leeway):
         return FigureDifference("x and y are swapped")
     return difference
 
@@ -159,13 +159,16 @@ def _rounding(wanted: Panel, drawn: Panel) -> float:
 
 
 def _decimals(values: list[float]) -> int:
+    """Return how many decimal places the values need, up to `_MOST_DECIMALS`."""
     for decimals in range(_MOST_DECIMALS):
         if all(math.isclose(value, round(value, decimals), rel_tol=1e-12) for value in values):
             return decimals
     return _MOST_DECIMALS
 
 
-def _swapped(panel: Panel) -> Panel:
+def _swap_axes(panel: Panel) -> Panel:
+    """Return the panel with x and y swapped."""
+
     def swap(series: Series) -> Series:
         if series.kind in ("bars", "boxes", "guide"):
             return replace(series, across=not series.across)
@@ -233,7 +236,7 @@ def _compare_labels(wanted: Panel, drawn: Panel, asked: Asked) -> FigureDifferen
 
 
 def compare_words(part: str, ours: list[str], theirs: list[str]) -> FigureDifference | None:
-    """Capitals and spacing do not count."""
+    """Return how the words of a title or label differ. Capitals and spacing do not count."""
     said = {text.casefold() for text in theirs}
     for text in ours:
         if text and text.casefold() not in said:

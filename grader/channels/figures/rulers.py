@@ -1,4 +1,4 @@
-"""Deciding when two numbers in a plot are the same."""
+"""This module decides when two numbers in a plot are the same."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -18,7 +18,7 @@ _PIXELS = 400
 
 @dataclass(frozen=True)
 class Leeway:
-    """A tolerance beyond the usual one, such as the rubric's."""
+    """A `Leeway` is a tolerance beyond the usual one, such as the rubric's."""
 
     absolute: float = 0
     relative: float = 0
@@ -26,7 +26,7 @@ class Leeway:
 
 @dataclass(frozen=True)
 class Ruler:
-    """Measures along one axis, on which the reference's numbers run from `low` to `high`."""
+    """A `Ruler` measures one axis, on which the reference's numbers run from `low` to `high`."""
 
     axis: Axis
     low: float
@@ -44,6 +44,7 @@ class Ruler:
         return self.high - self.low or abs(self.high) or 1
 
     def margin(self, wanted: float) -> float:
+        """Return how far a number may lie from `wanted` and still count as the same."""
         usual = min(_DIGITS * abs(wanted), _MOST_OF_THE_SPAN * self.span)
         residue = 0 if self.axis.scale == "log" else _RESIDUE * self.span
         return max(usual + residue, self.leeway.absolute, self.leeway.relative * abs(wanted))
@@ -64,6 +65,8 @@ class Ruler:
 
 @dataclass(frozen=True)
 class Rulers:
+    """`Rulers` holds a ruler for each axis, and the tolerance that the rubric `stated`."""
+
     x: Ruler
     y: Ruler
     stated: Leeway

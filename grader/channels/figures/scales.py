@@ -1,4 +1,4 @@
-"""The axes of a picture: where a value lies along one, and which ticks it has."""
+"""This module lays out a picture's axes: where a value lies along one, and which ticks it has."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _MARGIN = 0.05
 
 @dataclass(frozen=True)
 class Scale:
-    """Lays the values from `low` to `high` along the pixels from `start` to `end`."""
+    """A `Scale` lays the values from `low` to `high` along the pixels from `start` to `end`."""
 
     axis: Axis
     low: float
@@ -47,7 +47,7 @@ class Scale:
             powers = powers or _round_numbers(self.low, self.high)
             ticks = [(10.0**power, f"{10.0**power:.3g}") for power in powers]
         elif self.axis.dates:
-            ticks = _dates(self.low, self.high)
+            ticks = _date_ticks(self.low, self.high)
         else:
             ticks = [(value, number_text(value)) for value in _round_numbers(self.low, self.high)]
         inside = sorted((self.start, self.end))
@@ -62,7 +62,7 @@ def _round_numbers(low: float, high: float) -> list[float]:
     return [number * step for number in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
-def _dates(low: float, high: float) -> list[tuple[float, str]]:
+def _date_ticks(low: float, high: float) -> list[tuple[float, str]]:
     first, last = date_of(low), date_of(high)
     months = range(12 * first.year + first.month, 12 * last.year + last.month)
     if len(months) < 3:

@@ -1,4 +1,4 @@
-"""Comparing the series of two panels, kind by kind."""
+"""This module compares the series of two panels, kind by kind."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -40,7 +40,10 @@ def worst(differences: Iterable[FigureDifference | None]) -> FigureDifference | 
 def compare_series(wanted: Panel, drawn: Panel, leeway: Leeway) -> FigureDifference | None:
     """Compare two panels whose numbers mean the same on both axes."""
     rulers = Rulers.between(wanted, drawn, leeway)
-    wanted, drawn = _tidied(wanted, drawn, rulers), _tidied(drawn, wanted, rulers)
+    wanted, drawn = (
+        _reclassify_lines(wanted, drawn, rulers),
+        _reclassify_lines(drawn, wanted, rulers),
+    )
     return worst(_differences(wanted, drawn, rulers))
 
 
@@ -55,14 +58,14 @@ def _differences(wanted: Panel, drawn: Panel, rulers: Rulers) -> Iterator[Figure
             yield _COMPARISONS[kind](wanted, drawn, rulers)
         else:
             unsure = kind in _HARD_TO_READ or any(other in _HARD_TO_READ for other in unasked)
-            should = f"has {_named(unasked)}, and should" if unasked else "should also"
+            should = f"has {_name_kinds(unasked)}, and should" if unasked else "should also"
             sentence = f"the plot {should} have {_WORDS[kind]}"
             yield FigureDifference(sentence, waits=unsure)
     corners = [place for run in runs_of(drawn) for place in run]
     if "line" in unasked and "points" in ours and not rulers.first_absent(_dots(wanted), corners):
         yield FigureDifference("the dots are joined by a line, and should not be")
     if unasked:
-        yield FigureDifference(f"the plot also has {_named(unasked)}", waits=True)
+        yield FigureDifference(f"the plot also has {_name_kinds(unasked)}", waits=True)
 
 
 def _kinds(panel: Panel) -> list[Kind]:
@@ -71,11 +74,11 @@ def _kinds(panel: Panel) -> list[Kind]:
     )
 
 
-def _named(kinds: Iterable[Kind]) -> str:
+def _name_kinds(kinds: Iterable[Kind]) -> str:
     return listing(_WORDS[kind] for kind in kinds)
 
 
-def _tidied(panel: Panel, other: Panel, rulers: Rulers) -> Panel:
+def _reclassify_lines(panel: Panel, other: Panel, rulers: Rulers) -> Panel:
     """Give a line the kind that it stands for: the other panel's guide, or a bar's spread."""
     guides = other.of_kind("guide")
     bar_width = max((bar.width for bar in bars_of(panel)), default=0)
@@ -111,7 +114,9 @@ def _without_markers(drawn: Panel, wanted: Panel, rulers: Rulers) -> Panel:
         return drawn
     marked = [series for series in drawn.of_kind("line") if series.marked]
     if marked and wanted.of_kind("line") and rulers.first_absent(dots, _dots(drawn)):
-        return drawn.with_series([*drawn.series, *(replace(s, kind="points") for s in marked)])
+        return drawn.with_series(
+            [*drawn.series, *(replace(line, kind="points") for line in marked)]
+        )
     return drawn
 
 
@@ -134,7 +139,10 @@ def _compare_dots(wanted: Panel, drawn: Panel, rulers: Rulers) -> FigureDifferen
 
 
 def _compare_guides(wanted: Panel, drawn: Panel, rulers: Rulers) -> FigureDifference | None:
-    """Guides of the student's own, such as a line at zero, are a matter of style."""
+    """Check that each of the reference's guides is there.
+
+    Guides of the student's own, such as a line at zero, are a matter of style.
+    """
     for guide in wanted.of_kind("guide"):
         ruler, axis = (rulers.y, "y") if guide.across else (rulers.x, "x")
         parallel = [other for other in drawn.of_kind("guide") if other.across == guide.across]

@@ -1,4 +1,4 @@
-"""Comparing two turtles' drawings by their ink."""
+"""This module compares two turtles' drawings by their ink."""
 
 import cmath
 import math
@@ -38,6 +38,7 @@ def compare_ink(wanted: Panel, drawn: Panel) -> FigureDifference | None:
 
 
 def ink_of(panel: Panel) -> set[Stroke]:
+    """Return a turtle's strokes, with the outlines of its fills and a dot for each stamp."""
     runs = [run for series in panel.of_kind("stroke") for run in series.runs]
     runs += [run + run[:1] for series in panel.of_kind("fill") for run in series.runs]
     for series in panel.of_kind("stamp"):
@@ -125,6 +126,7 @@ def _widest(strokes: set[Stroke]) -> list[Stroke]:
 
 
 def _has_the_same_shape(ours: set[Stroke], theirs: set[Stroke], measure: InkMeasure) -> bool:
+    """Return whether one drawing can be moved, turned, mirrored and scaled onto the other."""
     try:
         return any(
             measure.stray(fitted, ours).distance < math.inf

@@ -1,4 +1,4 @@
-"""How a difference between two drawings is told."""
+"""This module words a difference between two drawings, and the numbers in it."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -30,6 +30,7 @@ class FigureDifference:
         return self.detail or self.gist
 
     def within(self, where: str) -> "FigureDifference":
+        """Return this difference, starting with where it is, such as "in the second plot"."""
         return replace(self, gist=f"{where}, {self.gist}", detail=f"{where}, {self.sentence}")
 
 
