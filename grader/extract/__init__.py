@@ -1,4 +1,4 @@
-"""Finding what a question grades in what a student handed in, and the ways to run it."""
+"""This package finds what a question grades in a submission, and the ways to run it."""
 
 from grader.extract.absence import Problem
 from grader.extract.answers import NameFound

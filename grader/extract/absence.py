@@ -1,4 +1,4 @@
-"""Saying why there is no definition to grade."""
+"""This module explains why there is no definition to grade."""
 
 import ast
 import re
@@ -18,9 +18,9 @@ _BOUND = re.compile(r"^(?:[ \t]*(?:def|class) +|(?=\w+ *=[^=]))(\w{1,80})", re.M
 
 @dataclass(frozen=True)
 class Problem:
-    """Explains why nothing can be run.
+    """A `Problem` explains why nothing can be run.
 
-    The verdict is missing, syntax_error, unreadable or pending.
+    Its verdict is `missing`, `syntax_error`, `unreadable` or `pending`.
     """
 
     verdict: Verdict
@@ -29,6 +29,7 @@ class Problem:
 
 
 def place(position: Position) -> str:
+    """Write a position with its file, such as "line 3 of work.py"."""
     return f"{position} of {position.file}"
 
 
@@ -40,7 +41,7 @@ def misplaced(bundle: Bundle, names: tuple[str, ...]) -> Problem | None:
         for cell in document.cells:
             for found in pattern.finditer(cell.source):
                 if where := _misplacement(cell, found[1]):
-                    position = _position(document, cell, found.start())
+                    position = _position_at(document, cell, found.start())
                     message = f"{found[2]} is defined only at {place(position)}, {where}."
                     return Problem(Verdict.MISSING, message, position)
     for file, text in bundle.prose.items():
@@ -62,7 +63,7 @@ def in_a_text_cell(document: Document, name: str) -> str:
     )
     for cell in document.cells:
         if cell.kind != "code" and (found := pattern.search(cell.source)):
-            position = _position(document, cell, found.start())
+            position = _position_at(document, cell, found.start())
             return f"`{name}` is defined at {position}, {_misplacement(cell, '')}."
     return ""
 
@@ -104,7 +105,7 @@ def near_miss(
                     best = likeness, name, document, cell, found.start()
     if best is None:
         return None
-    position = _position(*best[2:])
+    position = _position_at(*best[2:])
     message = (
         f"There is no {noun} called {function}, but there is {best[1]} at {place(position)}. "
         "The name must match exactly: rename it."
@@ -206,10 +207,11 @@ def unsound(culprit: Statement, name: str, is_own: bool) -> Problem:
 
 
 def _letters(name: str) -> str:
+    """Return a name in lower case and without underscores, to compare it with others."""
     return name.lower().replace("_", "")
 
 
-def _position(document: Document, cell: Cell, offset: int) -> Position:
+def _position_at(document: Document, cell: Cell, offset: int) -> Position:
     return Position(
         document.file, cell.number, cell.first_line + cell.source.count("\n", 0, offset)
     )

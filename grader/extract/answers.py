@@ -1,4 +1,4 @@
-"""Finding a name or a file in a submission, and saying what was found or why nothing was."""
+"""This module finds a name or a file in a submission, and says what was found or why not."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -28,9 +28,10 @@ _BINDS_BY_NAME = frozenset({"globals", "exec", "setattr"})
 
 @dataclass(frozen=True)
 class NameFound:
-    """One name of a question, as it was answered. `plan` reads the file for this name alone.
+    """A `NameFound` says how one of a question's names was answered.
 
-    With a `problem`, the cases that use it are not run.
+    `plan` reads the file for this name alone. If there is a `problem`, the cases that use the name
+    are not run.
     """
 
     problem: Problem | None = None
@@ -41,7 +42,7 @@ class NameFound:
 
     @cached_property
     def definition(self) -> Position | None:
-        return self.chosen and _definition(self.chosen)
+        return self.chosen and _definition_position(self.chosen)
 
     @cached_property
     def needs(self) -> frozenset[Position]:
@@ -87,7 +88,7 @@ class NameFound:
 
 
 class Finder:
-    """Looks through one submission. `starter` is what students were handed.
+    """A `Finder` looks through one submission. `starter` is what students were handed.
 
     A file with a stem in `reserved` answers the question that asks for it, and stands in for none.
     """
@@ -99,6 +100,7 @@ class Finder:
         self.starter = starter or Bundle()
 
     def handout(self, name: str) -> Starter:
+        """Return what was handed out, as it bears on this name."""
         return Starter(self.starter, name)
 
     def candidates(self, *names: str, variable: bool = False) -> list[Candidate]:
@@ -220,9 +222,7 @@ class Finder:
     def absent(
         self, names: tuple[str, ...], found: list[Candidate], noun: str, others: Iterable[str] = ()
     ) -> NameFound:
-        """Work out the likeliest reason why a name is missing, and whether the question was
-        attempted.
-        """
+        """Work out the likeliest reason why a name is missing, and whether it was attempted."""
         bundle, starter, best = self.bundle, self.starter, found[0] if found else None
         known = {*absence.defined_names(starter), *names, *others}
         is_blank = noun == ANY_NAME and best is not None
@@ -234,7 +234,7 @@ class Finder:
             return NameFound(problem, False)  # It shows nothing of which questions it answers.
         if best and best.standing is Progress.ABSENT_IMPORT:
             return NameFound(
-                absence.imported_only(best.statement.node, names[0], _definition(best))
+                absence.imported_only(best.statement.node, names[0], _definition_position(best))
             )
         problem = absence.misplaced(bundle, names)
         if problem and not (best and absence.misplaced(starter, names)):
@@ -247,6 +247,7 @@ class Finder:
         return NameFound(absence.not_found(bundle, names[0], noun), False)
 
     def _is_for_this_question(self, problem: Problem, name: str) -> bool:
+        """Return whether a problem lies outside the code that answers a separate question."""
         at, handout = problem.position, self.handout(name)
         files = (document for document in self.bundle.documents if at and document.file == at.file)
         other_work = (
@@ -261,7 +262,7 @@ class Finder:
         chosen, plan = named.chosen, named.plan
         if chosen is None or plan is None or named.is_variable:
             return
-        graded = f"{chosen.name} at {place(_definition(chosen))} was graded"
+        graded = f"{chosen.name} at {place(_definition_position(chosen))} was graded"
         if later := chosen.passed_over:
             why = "is not valid Python" if later.fault else "takes other arguments"
             if user := self.handout(name).other_work(chosen.listing).get(later):
@@ -330,7 +331,7 @@ def _may_make(statement: Statement, name: str) -> bool:
     return by_text or name in uses.stores or (uses.patches and name in uses.sets)
 
 
-def _definition(candidate: Candidate) -> Position:
+def _definition_position(candidate: Candidate) -> Position:
     """Return the position of the `def` line. For `f = cache(f)`, that is the wrapped function's."""
     statement, name = candidate.statement, candidate.name
     for earlier in reversed(candidate.listing.bindings(name)):
@@ -344,7 +345,7 @@ def _definition(candidate: Candidate) -> Position:
 
 def unwritten(best: Candidate) -> Problem:
     """Explain that the definition is still a stub, or is as it was handed out."""
-    position = _definition(best)
+    position = _definition_position(best)
     state = "as it was handed out" if best.standing is Progress.HANDED_OUT else "an empty stub"
     state = "`...`" if best.statement.source.endswith("= ...") else state
     message = f"{best.name} at {place(position)} is still {state}: no answer was written in it."
@@ -353,7 +354,7 @@ def unwritten(best: Candidate) -> Problem:
 
 def borrowed(chosen: Candidate, handout: Starter) -> Problem:
     """Explain that the definition is a helper of another question's answer."""
-    position = _definition(chosen)
+    position = _definition_position(chosen)
     user = handout.other_work(chosen.listing).get(chosen.statement, "another question")
     message = (
         f"{chosen.name} at {place(position)} is a helper of {user}, so it may not be meant as the "
@@ -363,5 +364,6 @@ def borrowed(chosen: Candidate, handout: Starter) -> Problem:
 
 
 def _rivals(chosen: Candidate, found: list[Candidate]) -> list[Candidate]:
+    """Return the candidates in other files in which the student wrote something."""
     others = (candidate for candidate in found if candidate.document is not chosen.document)
     return [rival for rival in others if rival.standing >= Progress.BROKEN]

@@ -1,4 +1,4 @@
-"""What kind of thing a top-level statement binds a name to: data, a definition or a stub."""
+"""This module tells what a top-level statement binds a name to: data, a definition or a stub."""
 
 import ast
 import builtins

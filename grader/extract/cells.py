@@ -1,4 +1,4 @@
-"""A notebook or a script as cells, and finding the cells of one that is saved as plain text."""
+"""This module describes a file as cells, and finds the cells of one that is saved as text."""
 
 import ast
 import re
@@ -31,7 +31,7 @@ _MARIMO = re.compile(r"^app = marimo\.App\(", re.M)
 
 @dataclass(frozen=True)
 class Cell:
-    """One cell of a notebook, or one part of a script.
+    """A `Cell` is one cell of a notebook, or one part of a script.
 
     `number` is None in a script, where `first_line` is the line of the file that it starts on.
 
@@ -53,7 +53,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Document:
-    """One file that holds code, as a sequence of cells.
+    """A `Document` is one file that holds code, as a sequence of cells.
 
     `is_history` is for all that a kernel has run, where only each name's last value counts.
     """
@@ -71,7 +71,7 @@ class Document:
 
 
 class Obstacle(Enum):
-    """What keeps a file from being read, as far as the verdict depends on it."""
+    """An `Obstacle` is what keeps a file from being read, as far as the verdict depends on it."""
 
     EMPTY = auto()
     MERGE_CONFLICT = auto()

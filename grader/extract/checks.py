@@ -1,4 +1,4 @@
-"""A notebook as it stands where one of nbgrader's or Otter's tests runs."""
+"""This module restores a notebook as it stands where one of nbgrader's or Otter's tests runs."""
 
 import re
 from dataclasses import replace
@@ -18,7 +18,7 @@ def checked_in(source: str) -> list[str]:
 def until(document: Document, label: str, starter: Document | None) -> Document:
     """Return the notebook as far as the test `label`, with its locked cells put back."""
     given = starter.cells if starter else ()
-    end = _end(document.cells, label)
+    end = _cells_run_before(document.cells, label)
     end = place_by_neighbours(document.cells, given, label) if end is None else end
     return replace(document, cells=with_locked_cells(document.cells, given)[:end])
 
@@ -26,9 +26,9 @@ def until(document: Document, label: str, starter: Document | None) -> Document:
 def place_by_neighbours(cells: tuple[Cell, ...], given: tuple[Cell, ...], label: str) -> int | None:
     """Return where a deleted test cell stood, by the next of the `given` cells that is left."""
     sources = [cell.source for cell in cells]
-    test = _end(given, label)
+    test = _cells_run_before(given, label)
     for cell in () if test is None else given[test:]:
-        if cell.label and (end := _end(cells, cell.label)) is not None:
+        if cell.label and (end := _cells_run_before(cells, cell.label)) is not None:
             return end
         if cell.kind == "markdown" and sources.count(cell.source) == 1:
             return sources.index(cell.source)
@@ -48,7 +48,7 @@ def with_locked_cells(cells: tuple[Cell, ...], given: tuple[Cell, ...]) -> tuple
     )
 
 
-def _end(cells: tuple[Cell, ...], label: str) -> int | None:
+def _cells_run_before(cells: tuple[Cell, ...], label: str) -> int | None:
     """Return how many cells have run by the time of the test `label`, or None if it is gone."""
     for index, cell in reversed(list(enumerate(cells))):
         if cell.label == label:

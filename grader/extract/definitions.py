@@ -1,4 +1,4 @@
-"""Which definition is graded, within one file and among several."""
+"""This module chooses which definition is graded, within one file and among several."""
 
 import ast
 import re
@@ -33,7 +33,7 @@ _FINAL = re.compile(r"(?<![a-z])(final|submission|submit|solution|answers?)(?![a
 
 
 class Progress(IntEnum):
-    """How much of an answer a definition is. The highest in a submission is graded.
+    """`Progress` ranks how much of an answer a definition is. The highest one is graded.
 
     `BORROWED` is a helper of a separate question's answer, which may only share the name.
     """
@@ -51,7 +51,7 @@ class Progress(IntEnum):
 
 
 class Candidate(NamedTuple):
-    """One file's best definition of a name, which may be the one to grade.
+    """A `Candidate` is one file's best definition of a name, which may be the one to grade.
 
     `passed_over` is a later definition in the same file that a person may want to look at.
 
@@ -89,6 +89,7 @@ def candidates(
 
 
 def _imported_file(candidate: Candidate, library: Library) -> str | None:
+    """Return the student's file from which a candidate is imported, if there is one."""
     node = candidate.statement.node
     if not isinstance(node, ast.ImportFrom):
         return None
@@ -99,17 +100,19 @@ def _imported_file(candidate: Candidate, library: Library) -> str | None:
 
 def is_as_likely(first: Candidate, second: Candidate, function: str, starter: Starter) -> bool:
     """Return whether only an arbitrary rule, such as the alphabet, puts the `first` file first."""
-    ours, theirs = (
+    first_merits, second_merits = (
         [*_merits(candidate, function, starter).values()] for candidate in (first, second)
     )
-    return ours[:-_ARBITRARY_RULES] == theirs[:-_ARBITRARY_RULES]
+    return first_merits[:-_ARBITRARY_RULES] == second_merits[:-_ARBITRARY_RULES]
 
 
 def why_preferred(first: Candidate, second: Candidate, function: str, starter: Starter) -> str:
     """Say which rule puts the `first` file before the `second`."""
-    theirs = _merits(second, function, starter)
+    rival_merits = _merits(second, function, starter)
     return next(
-        why for why, ours in _merits(first, function, starter).items() if ours != theirs[why]
+        why
+        for why, merit in _merits(first, function, starter).items()
+        if merit != rival_merits[why]
     )
 
 
@@ -219,8 +222,9 @@ def _is_switched_off(node: ast.stmt) -> bool:
 
 
 def _leads_to_code(statement: Statement, listing: Listing) -> bool:
-    """Return whether the statement may give a function, as `f = cache(g)` does and `f = mean(xs)`
-    does not.
+    """Return whether the statement may give a function.
+
+    `f = cache(g)` may, and `f = mean(xs)` does not.
     """
     found = [statement]
     seen: set[str] = set()

@@ -1,4 +1,4 @@
-"""Sorting a submission's files into code, prose, attachments and data, by their content."""
+"""This module sorts a submission's files by content into code, prose, attachments and data."""
 
 import re
 from collections.abc import Mapping
@@ -45,7 +45,7 @@ _TOO_MUCH = (
 
 
 class ReadFailure(NamedTuple):
-    """Why one file cannot be read. The message names it, and says what to hand in instead."""
+    """A `ReadFailure` names a file that cannot be read, and says why and what to hand in."""
 
     message: str
     obstacle: Obstacle = Obstacle.OTHER
@@ -53,7 +53,7 @@ class ReadFailure(NamedTuple):
 
 @dataclass(frozen=True)
 class Bundle:
-    """The files of one submission, sorted by what they hold.
+    """A `Bundle` holds the files of one submission, sorted by what is in them.
 
     `failures` are the files that were meant as code and cannot be read, and `foreign` those that
     are plainly something else, such as a PDF. `data_files` go in the working folder.
@@ -99,7 +99,7 @@ def read_documents(files: Mapping[str, bytes]) -> Bundle:
             continue
         text = decode(data)
         try:
-            document = _document(name, text, named_as_code)
+            document = _read_document(name, text, named_as_code)
             if document and len(document.code) > room:
                 raise UnreadableError(_TOO_MUCH)
         except UnreadableError as error:
@@ -117,14 +117,14 @@ def read_documents(files: Mapping[str, bytes]) -> Bundle:
         tuple(documents),
         tuple(sorted(attachments)),
         dict(sorted(prose.items())),
-        _data_files(files, documents, skipped={*attachments, *unreadable}),
+        _choose_data_files(files, documents, skipped={*attachments, *unreadable}),
         dict(sorted(unreadable.items())),
         dict(sorted(foreign.items())),
         tuple(sorted(files)),
     )
 
 
-def _document(name: str, text: str, named_as_code: bool) -> Document | None:
+def _read_document(name: str, text: str, named_as_code: bool) -> Document | None:
     """Return the file as a document if it holds code, and otherwise None."""
     if not text or text.isspace():
         # An empty __init__.py is as it should be.
@@ -151,7 +151,7 @@ def _quotes_code(text: str) -> bool:
     return text.startswith("```") or "\n```" in text or "\\begin{document}" in text
 
 
-def _data_files(
+def _choose_data_files(
     files: Mapping[str, bytes], documents: list[Document], skipped: set[str]
 ) -> dict[str, bytes]:
     """Choose the files to put in the working folder, smallest first, up to the limits.

@@ -1,4 +1,4 @@
-"""Finding what a question grades in a submission: the ways to run it, or why there is none."""
+"""This module finds a question's answer, and gives the ways to run it or why there is none."""
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
@@ -34,10 +34,11 @@ DOUBT = "doubtful_reading"
 
 @dataclass(frozen=True)
 class Extraction:
-    """With a `problem` there are no readings. `attempted` is False if nothing shows a try.
+    """An `Extraction` is what was found for one question: ways to run it, or else a `problem`.
 
-    `long_shot` runs a file that seems to have no answer, but may make one as it runs. `rivals`
-    are other files that the student is just as likely to have meant.
+    `attempted` is False if nothing shows that the student tried. `long_shot` runs a file that seems
+    to have no answer, but may make one as it runs. `rivals` are other files that the student is
+    just as likely to have meant.
     """
 
     problem: Problem | None = None
@@ -52,7 +53,7 @@ class Extraction:
     _readings: Callable[[], Iterable[Reading]] = field(default=tuple, repr=False, compare=False)
 
     def readings(self) -> Iterator[Reading]:
-        """Give the ways to run it, in the order to try them. Each is worked out when asked for."""
+        """Yield the ways to run it, in the order to try them. Each is worked out when asked for."""
         return iter(self._readings())
 
 
@@ -69,7 +70,7 @@ def extract(
     rubric's questions ask for.
     """
     finder = Finder(bundle, starter, reserved)
-    return within_limits(partial(_function, finder, (function, *aliases)))
+    return within_limits(partial(_find_function, finder, (function, *aliases)))
 
 
 def extract_names(
@@ -80,7 +81,7 @@ def extract_names(
     reserved: Iterable[str],
 ) -> Extraction:
     """Find several definitions or variables, which may lie in several files."""
-    return within_limits(partial(_several, Finder(bundle, starter, reserved), names, variables))
+    return within_limits(partial(_find_names, Finder(bundle, starter, reserved), names, variables))
 
 
 def extract_module(
@@ -91,17 +92,18 @@ def extract_module(
     reserved: Iterable[str] = (),
 ) -> Extraction:
     """Find the file that is imported as `module`. A notebook ends at the test called `until`."""
-    return within_limits(partial(_module, Finder(bundle, starter, reserved), module, until))
+    return within_limits(partial(_find_module, Finder(bundle, starter, reserved), module, until))
 
 
 def extract_program(
     bundle: Bundle, file: str, starter: Bundle | None, reserved: Iterable[str], asked_for: set[str]
 ) -> Extraction:
     """Find the program called `file`. `asked_for` are the names that other questions grade."""
-    return within_limits(partial(_script, Finder(bundle, starter, reserved), file, asked_for))
+    return within_limits(partial(_find_program, Finder(bundle, starter, reserved), file, asked_for))
 
 
 def within_limits(find: Callable[[], Extraction]) -> Extraction:
+    """Call `find`, and report code that is too large to read as a problem, not an error."""
     collecting = gc.isenabled()
     gc.disable()  # Going over the growing syntax trees again and again takes more than linear time.
     try:
@@ -114,7 +116,7 @@ def within_limits(find: Callable[[], Extraction]) -> Extraction:
             gc.enable()
 
 
-def _function(finder: Finder, names: tuple[str, ...]) -> Extraction:
+def _find_function(finder: Finder, names: tuple[str, ...]) -> Extraction:
     """Find the answer to a question that asks for one function, under any of its names."""
     found = finder.candidates(*names)
     answers = (
@@ -144,7 +146,7 @@ def _function(finder: Finder, names: tuple[str, ...]) -> Extraction:
     return _with_doubts(result, finder.doubts(names[0], named, found))
 
 
-def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
+def _find_names(finder: Finder, names: list[str], values: set[str]) -> Extraction:
     """Find the answers to a question that asks for several names, and make one program of them."""
     listings = [finder.library.listing(document) for document in finder.bundle.documents]
     variables = {
@@ -165,17 +167,19 @@ def _several(finder: Finder, names: list[str], values: set[str]) -> Extraction:
     if not plans:
         first = next((answer for answer in answers.values() if answer.attempted), answers[names[0]])
         return _without_answer(
-            finder, first, next((f[0].document for f in found.values() if f), None)
+            finder,
+            first,
+            next((options[0].document for options in found.values() if options), None),
         )
     main = next(iter(picked.values()), None)
     own = own or plans[0].listing
-    result = _together(finder, answers, own, Program("", ()), main and main.document)
+    result = _combine_answers(finder, answers, own, Program("", ()), main and main.document)
     notes = finder.notes(main.name, main, found[main.name]) if main else ()
     doubts = (doubt for name in names for doubt in finder.doubts(name, answers[name], found[name]))
     return _with_doubts(replace(result, notes=notes), doubts)
 
 
-def _module(finder: Finder, name: str, until: str) -> Extraction:
+def _find_module(finder: Finder, name: str, until: str) -> Extraction:
     """Find the file that a question asks for as a module, and what it defines."""
     located = finder.file(name.replace(".", "/") + ".py")
     if isinstance(located, Problem):
@@ -200,7 +204,7 @@ def _module(finder: Finder, name: str, until: str) -> Extraction:
             if best.standing is Progress.STUB:
                 answers[defined] = replace(answers[defined], problem=unwritten(best))
     template = Program("", (), name=name)
-    result = _together(finder, answers, own, template, document)
+    result = _combine_answers(finder, answers, own, template, document)
     if until and not result.problem:
         # Its tests were written for a notebook that has run from the top.
         plan = Plan(finder.library, own, {}, template)
@@ -229,7 +233,7 @@ def _likely_programs(finder: Finder, asked_for: set[str], files: list[Document])
     return [document for document in files if document.file in chosen]
 
 
-def _script(finder: Finder, file: str, asked_for: set[str]) -> Extraction:
+def _find_program(finder: Finder, file: str, asked_for: set[str]) -> Extraction:
     """Find the file that a question asks for as a program."""
     located = finder.file(file, partial(_likely_programs, finder, asked_for))
     if isinstance(located, Problem):
@@ -256,7 +260,7 @@ def _script(finder: Finder, file: str, asked_for: set[str]) -> Extraction:
     return Extraction(document=document, notes=notes, _readings=lambda: [reading])
 
 
-def _together(
+def _combine_answers(
     finder: Finder,
     answers: dict[str, NameFound],
     own: Listing,
@@ -287,6 +291,7 @@ def _together(
 
 
 def _without_answer(finder: Finder, named: NameFound, document: Document | None) -> Extraction:
+    """Return the extraction for a missing answer, with a note on each unreadable file."""
     assert named.problem
     notes = [
         message

@@ -1,4 +1,4 @@
-"""A handed-in file as text, or what else it is, told from its content."""
+"""This module decodes a file that was handed in, or tells from its content what else it is."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Recognising a heading, and finding the code that stands under one."""
+"""This module recognises headings, and finds the code that stands under one."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -43,7 +43,10 @@ def heading_pattern(heading: str) -> str:
 
 @dataclass(frozen=True)
 class TextLine:
-    """A line of prose or a comment, which may be a heading. A lower `level` is a larger one."""
+    """A `TextLine` is a line of prose or a comment, which may be a heading.
+
+    The lower its `level`, the larger the heading.
+    """
 
     text: str
     spot: Spot
@@ -121,13 +124,16 @@ def spans_under(
         ends = (
             line.spot
             for line in lines[index + 1 :]
-            if line.level <= rank and _ends(start, line, rivals, first_code < line.spot)
+            if line.level <= rank and _ends_section(start, line, rivals, first_code < line.spot)
         )
         spans.append((start.spot, next(ends, _END)))
     return spans
 
 
-def _ends(start: TextLine, line: TextLine, rivals: list[re.Pattern[str]], has_code: bool) -> bool:
+def _ends_section(
+    start: TextLine, line: TextLine, rivals: list[re.Pattern[str]], has_code: bool
+) -> bool:
+    """Return whether `line` ends the section that begins at `start`."""
     ours, theirs = start.number, line.number
     if ours and theirs and ours[0] == theirs[0]:
         return theirs[1][: len(ours[1])] != ours[1]

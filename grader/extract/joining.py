@@ -1,4 +1,4 @@
-"""One listing for a question whose names are answered in several files."""
+"""This module makes one listing for a question whose names are answered in several files."""
 
 import ast
 from collections import Counter
@@ -78,7 +78,7 @@ def _imports(
                     candidate for candidate in picked.values() if candidate.listing is listing
                 ]
                 if all(_is_what_it_gives(answer, loaded) for answer in answers):
-                    imports[listing] = [_import(module, answer) for answer in answers]
+                    imports[listing] = [_import_statement(module, answer) for answer in answers]
     # Files that import each other are joined, and so is a starter, to be seen as untouched.
     is_worked = any(candidate.standing > Progress.HANDED_OUT for candidate in picked.values())
     return imports if is_worked and len(imports) < len(listings) else {}
@@ -93,6 +93,6 @@ def _is_what_it_gives(answer: Candidate, module: Listing) -> bool:
     return not any(statement.main_only for statement in needs)
 
 
-def _import(module: str, answer: Candidate) -> Statement:
+def _import_statement(module: str, answer: Candidate) -> Statement:
     node = ast.ImportFrom(module, [ast.alias(answer.name)], 0)
     return Statement(ast.unparse(node), answer.statement.origin, node)

@@ -1,4 +1,4 @@
-"""A notebook's cells as they are run from top to bottom, and where its tests stand among them."""
+"""This module lays out a notebook's cells from top to bottom, with its tests among them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -28,12 +28,12 @@ def lay_out(
     """Place nbgrader's test cells, which go by their `labels`, and Otter's `checks`."""
     given = starter.cells if starter else ()
     cells = with_locked_cells(document.cells, given)
-    found = {label: _test_cell(cells, given, label) for label in labels}
+    found = {label: _find_test_cell(cells, given, label) for label in labels}
     ends = {
         label: place_by_neighbours(cells, given, label) if index is None else index
         for label, index in found.items()
     }
-    ends |= {name: end for name, end in _checks(cells, given).items() if name in checks}
+    ends |= {name: end for name, end in _find_checks(cells, given).items() if name in checks}
     tests = set(found.values())
     code = [
         index
@@ -44,7 +44,7 @@ def lay_out(
     places = {
         name: sum(index < end for index in code) for name, end in ends.items() if end is not None
     }
-    pieces = tuple(_piece(document, cells[index]) for index in code)
+    pieces = tuple(_piece_of(document, cells[index]) for index in code)
     if document.is_history:
         # What a kernel has run is in the order of running, so the latest answers are at its end.
         return Layout(pieces, {}, ())
@@ -52,7 +52,7 @@ def lay_out(
     return Layout(pieces, places, tuple(deleted))
 
 
-def _test_cell(cells: tuple[Cell, ...], given: tuple[Cell, ...], label: str) -> int | None:
+def _find_test_cell(cells: tuple[Cell, ...], given: tuple[Cell, ...], label: str) -> int | None:
     """Find a test cell by its id or, since some editors drop the ids, by its text."""
     labelled = [index for index, cell in enumerate(cells) if cell.label == label]
     texts = {cell.source.strip() for cell in given if cell.label == label} - {""}
@@ -63,7 +63,7 @@ def _test_cell(cells: tuple[Cell, ...], given: tuple[Cell, ...], label: str) -> 
     return max(labelled or (alike if is_unique else ()), default=None)
 
 
-def _checks(cells: tuple[Cell, ...], given: tuple[Cell, ...]) -> dict[str, int]:
+def _find_checks(cells: tuple[Cell, ...], given: tuple[Cell, ...]) -> dict[str, int]:
     """Find the end of the last cell that has Otter check each question.
 
     A comment counts only if it was handed out, as it is in a starter that grader wrote.
@@ -77,8 +77,8 @@ def _checks(cells: tuple[Cell, ...], given: tuple[Cell, ...]) -> dict[str, int]:
     return ends
 
 
-def _piece(document: Document, cell: Cell) -> Piece:
-    """IPython drops a cell's first empty lines, and numbers the others without them."""
+def _piece_of(document: Document, cell: Cell) -> Piece:
+    """Make a piece of a cell without its first empty lines, which IPython does not number."""
     lines = cell.source.split("\n")
     empty = next(number for number, line in enumerate(lines) if line.strip())
     origin = Position(document.file, cell.number, cell.first_line + empty)

@@ -1,4 +1,4 @@
-"""A forgiving look at source that Python's own tokenizer would give up on."""
+"""This module scans source that Python's own tokenizer would give up on."""
 
 import re
 from collections.abc import Iterator
@@ -59,10 +59,12 @@ def lines_in_strings(source: str) -> set[int]:
 
 
 def margin(line: str) -> str:
+    """Return the spaces and tabs with which a line starts."""
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 def is_code(line: str) -> bool:
+    """Return whether a line is neither blank nor a comment."""
     return line.lstrip(" \t\f")[:1] not in ("", "#")
 
 

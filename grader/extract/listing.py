@@ -1,4 +1,4 @@
-"""Each file's statements in order, parsed when first asked for, and the student's own modules."""
+"""This module lists each file's statements, and finds the student's own modules."""
 
 import ast
 import posixpath
@@ -26,7 +26,10 @@ _OTHER_GRADERS = frozenset({"otter", "nbgrader"})
 
 
 class Listing:
-    """One file's statements. `path` is its name, or the name that `%%writefile` gave."""
+    """A `Listing` holds one file's statements in order, and looks them up by name.
+
+    `path` is the file's name, or the name that `%%writefile` gave it.
+    """
 
     def __init__(self, path: str, statements: list[Statement]) -> None:
         self.path = path
@@ -88,9 +91,7 @@ class Listing:
         return index
 
     def _find_if_plain(self, name: str) -> bool:
-        """Return whether a call of `name` is over when it returns, leaving no inner function
-        behind.
-        """
+        """Return whether a call of `name` leaves no inner function behind when it returns."""
         bindings = self.bindings(name)
         return bool(bindings) and all(
             isinstance(binding.node, Function) and binding.uses.functions == 1
@@ -105,7 +106,7 @@ class Listing:
 
 
 class Library:
-    """Parses a submission's files on demand, and finds the student's own modules among them."""
+    """A `Library` parses a submission's files on demand, and finds the student's own modules."""
 
     def __init__(self, documents: tuple[Document, ...]) -> None:
         self._documents = {document.file: document for document in documents}

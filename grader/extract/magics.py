@@ -1,4 +1,4 @@
-"""IPython's own syntax. Its transformer is slow to import, so it is loaded only when needed."""
+"""This module reads IPython's own syntax. Its slow transformer is imported only when needed."""
 
 import ast
 import re
@@ -22,7 +22,7 @@ _OTHER_LANGUAGES = re.compile(
 
 
 class Magic(NamedTuple):
-    """One of IPython's magic commands.
+    """A `Magic` is one of IPython's magic commands.
 
     A cell magic has a `body`, which starts `offset` lines into the cell.
     """
@@ -86,8 +86,9 @@ def exported_magic(node: ast.stmt) -> Magic | None:
 
 
 def transformed(source: str) -> str | None:
-    """Return one statement as IPython would run it, line for line, or None if that cannot be done
-    or is not needed.
+    """Return one statement as IPython would run it, line for line.
+
+    The result is None if that cannot be done, or is not needed.
     """
     source, timed = _TIMED.subn(r"\1", source)  # What it times must run, even with no IPython.
     magic_lines = len(_IPYTHON_LINE.findall(source))

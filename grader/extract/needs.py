@@ -1,4 +1,7 @@
-"""The statements that a definition plainly uses. It may miss set-up, which the whole file has."""
+"""This module finds the statements that a definition plainly uses.
+
+It may miss some set-up, which the reading of the whole file has.
+"""
 
 import ast
 import re
@@ -30,8 +33,9 @@ _MAX_MOMENTS = 3
 
 
 class Cut(NamedTuple):
-    """Says when values are taken for the cases: as they stand above the statements with these
-    indexes.
+    """A `Cut` says at what point in a file the cases take their values.
+
+    Each kind of value is taken as it stands above the statement with that index.
     """
 
     constants: int
@@ -49,7 +53,7 @@ def _end_of_question(listing: Listing, graded: Iterable[Statement]) -> Cut:
 
 
 class Slice:
-    """Works out which statements of one listing the `graded` definitions need.
+    """A `Slice` works out which statements of one listing the `graded` definitions need.
 
     `needed` maps each statement to whether it is guarded, and `broken` are needed and cannot run.
     `values` has the binding of each name that a case may look up; None is a builtin's, or none.
@@ -94,9 +98,7 @@ class Slice:
             self._include(statement, statement.index, guarded=len(stars) > 1)
 
     def in_order(self, others: Iterable[Statement] = ()) -> Iterator[Statement]:
-        """Yield the needed statements and `others` in the file's order, but none above a name that
-        it uses.
-        """
+        """Yield the needed statements and `others` in the file's order, each after what it uses."""
         placed: set[Statement] = set()
         for root in as_written({*self.needed, *others}):
             path = [] if root in placed else [(root, iter(self._above.get(root, ())))]
@@ -309,8 +311,9 @@ class Slice:
 
 
 def as_written(statements: Iterable[Statement]) -> list[Statement]:
-    """Sort statements into the file's order, with `__future__` imports first, since a notebook may
-    have one in any cell.
+    """Sort statements into the file's order, but with `__future__` imports first.
+
+    A notebook may have such an import in any cell.
     """
     return sorted(statements, key=lambda statement: (not _is_future(statement), statement.index))
 
@@ -329,8 +332,9 @@ def _is_future(statement: Statement) -> bool:
 
 
 def _surroundings(listing: Listing) -> Iterator[Statement]:
-    """Yield the statements that matter although nothing names them, such as one that raises the
-    recursion limit.
+    """Yield the statements that matter although nothing names them.
+
+    One that raises the recursion limit is an example.
     """
     highest = 1000
     for statement in listing.statements:

@@ -1,4 +1,4 @@
-"""Reading a notebook's JSON, whether or not it keeps to the schema."""
+"""This module reads a notebook's JSON, whether or not it keeps to the schema."""
 
 import json
 import re
@@ -29,14 +29,14 @@ def read_notebook(text: str) -> dict[str, Any]:
 
     Each cell is left as it was saved.
     """
-    notebook = _load(text)
+    notebook = _load_json(text)
     if isinstance(notebook.get("content"), dict):  # Saved from Jupyter's contents API.
         notebook = notebook["content"]
     if not isinstance(notebook.get("cells"), list):
         sheets = notebook.get("worksheets")  # Formats 2 and 3.
         if not isinstance(sheets, list):
             raise UnreadableError(f"is JSON, but not a notebook: it has no cells. {_SAVE_AGAIN}")
-        notebook["cells"] = [cell for sheet in sheets for cell in _items(sheet, "cells")]
+        notebook["cells"] = [cell for sheet in sheets for cell in _list_under(sheet, "cells")]
     return notebook
 
 
@@ -48,10 +48,10 @@ def notebook_cells(text: str) -> tuple[Cell, ...]:
             f"has {len(cells):,} cells, and the limit is {MAX_CELLS:,}. "
             "Hand in a notebook that holds only your answers."
         )
-    return tuple(_cell(number, cell) for number, cell in enumerate(cells, 1))
+    return tuple(_read_cell(number, cell) for number, cell in enumerate(cells, 1))
 
 
-def _load(text: str) -> dict[str, Any]:
+def _load_json(text: str) -> dict[str, Any]:
     """Parse the JSON, or raise an error that says how it is damaged."""
     # Python refuses to read a very long integer, and no number in an output matters here.
     decoder = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:18]))
@@ -70,11 +70,11 @@ def _load(text: str) -> dict[str, Any]:
     return notebook if isinstance(notebook, dict) else {}
 
 
-def _cell(number: int, cell: object) -> Cell:
+def _read_cell(number: int, cell: object) -> Cell:
     """Read one cell, making the best of whatever is missing or of the wrong type."""
     if not isinstance(cell, dict):
         return Cell(number, "raw", "")
-    source = _text(cell.get("source") or cell.get("input"))
+    source = _read_source(cell.get("source") or cell.get("input"))
     named = str(cell.get("cell_type", "code")).lower()
     kind: CellKind = "raw"
     if named == "heading":
@@ -89,7 +89,7 @@ def _cell(number: int, cell: object) -> Cell:
     has_image = (
         bool(cell.get("attachments"))
         or (kind == "markdown" and bool(_INLINE_IMAGE.search(source)))
-        or any(_is_image(output) for output in _items(cell, "outputs"))
+        or any(_is_image(output) for output in _list_under(cell, "outputs"))
     )
     match cell:
         case {"metadata": {"nbgrader": {"grade_id": str(label), **flags}}}:
@@ -97,14 +97,14 @@ def _cell(number: int, cell: object) -> Cell:
             return Cell(number, kind, source, has_image=has_image, label=label, is_locked=locked)
     metadata = cell.get("metadata")
     otter = metadata.get("otter") if isinstance(metadata, dict) else None
-    checks = tuple(name for name in _items(otter, "tests") if isinstance(name, str))
-    is_ignored = "otter_ignore" in _items(metadata, "tags") or (
+    checks = tuple(name for name in _list_under(otter, "tests") if isinstance(name, str))
+    is_ignored = "otter_ignore" in _list_under(metadata, "tags") or (
         isinstance(otter, dict) and bool(otter.get("ignore"))
     )
     return Cell(number, kind, source, has_image=has_image, checks=checks, is_ignored=is_ignored)
 
 
-def _text(source: object) -> str:
+def _read_source(source: object) -> str:
     if isinstance(source, list):
         lines = [line for line in source if isinstance(line, str)]
         source = "".join(lines)
@@ -113,7 +113,7 @@ def _text(source: object) -> str:
     return tidy(source) if isinstance(source, str) else ""
 
 
-def _items(holder: object, key: str) -> list[Any]:
+def _list_under(holder: object, key: str) -> list[Any]:
     items = holder.get(key) if isinstance(holder, dict) else None
     return items if isinstance(items, list) else []
 

@@ -1,4 +1,4 @@
-"""From a cell to its statements, so that one which is not Python spoils no other."""
+"""This module splits a cell into statements, so that one which is not Python spoils no other."""
 
 import ast
 import re
@@ -36,7 +36,10 @@ _RETURN = re.compile(r"^[^\S\n]*return\b", re.M)
 
 @dataclass(eq=False, repr=False)
 class Parser:
-    """Also collects the modules that `%%writefile` makes and the files that `%run` names."""
+    """A `Parser` splits the cells of one file into statements.
+
+    It also collects the modules that `%%writefile` makes and the files that `%run` names.
+    """
 
     written: dict[str, list[Statement]] = field(default_factory=dict)
     runs: dict[Statement, str] = field(default_factory=dict)
@@ -51,21 +54,22 @@ class Parser:
             )
 
     def cell(self, source: str, origin: Position, depth: int = 0) -> list[Statement]:
+        """Return a cell's statements. `depth` counts the magics and broken blocks around it."""
         if depth > _MAX_NESTING:
             return [Statement(source, origin, parse_fault=Fault(1, "it is nested too deeply"))]
         if magic := magics.cell_magic(source):
-            return self._magic(magic, source.lstrip(), origin, depth)
+            return self._read_magic(magic, source.lstrip(), origin, depth)
         if not depth:
             self._spend(source.count(",") // 5)  # Pasted data takes as much memory as statements.
         nodes = parse(source)
         if isinstance(nodes, Fault):
             lines = source.split("\n")
             indent = margin(next(filter(is_code, lines), ""))
-            statements = list(self._recovered(dedent(source, indent), origin, depth))
+            statements = list(self._split_broken(dedent(source, indent), origin, depth))
             if not depth:
                 _mark_conflicts(source, origin, statements)
         else:
-            statements = self._parsed(source, nodes, origin, depth)
+            statements = self._split_valid(source, nodes, origin, depth)
         _blame_cut_functions(statements)
         for statement in statements if not depth else ():
             if fault := statement.parse_fault:
@@ -73,21 +77,22 @@ class Parser:
                 statement.parse_fault = fault._replace(cell=source, cell_line=origin.line)
         return statements
 
-    def _parsed(
+    def _split_valid(
         self, source: str, nodes: list[ast.stmt], origin: Position, depth: int
     ) -> list[Statement]:
         self._spend(sum(map(_size, nodes)))
         statements = []
         for statement in split(source, nodes, origin):
             if statement.node and (magic := magics.exported_magic(statement.node)):
-                statements += self._magic(magic, statement.source, statement.origin, depth)
+                statements += self._read_magic(magic, statement.source, statement.origin, depth)
             else:
                 statements.append(statement)
         return statements
 
-    def _magic(
+    def _read_magic(
         self, magic: magics.Magic, source: str, origin: Position, depth: int
     ) -> list[Statement]:
+        """Return the statements of the Python within a magic, or else one that is not run."""
         if magic.body is not None and magic.holds_python:
             body = self.cell(tidy(magic.body), _below(origin, magic.offset), depth + 1)
             for statement in body:
@@ -104,7 +109,8 @@ class Parser:
             self.runs[statement] = magic.file
         return [statement]
 
-    def _recovered(self, source: str, origin: Position, depth: int) -> Iterator[Statement]:
+    def _split_broken(self, source: str, origin: Position, depth: int) -> Iterator[Statement]:
+        """Split source that does not parse at the left margin, and read each part by itself."""
         lines = source.split("\n")
         starts: list[int] = []
         decorated = False
@@ -119,17 +125,18 @@ class Parser:
         for start, end in pairwise([*starts, len(lines)]):
             while not is_code(lines[end - 1]):
                 end -= 1
-            yield from self._chunk(lines[start:end], _below(origin, start), depth)
+            yield from self._read_chunk(lines[start:end], _below(origin, start), depth)
 
     def _without_magics(self, source: str) -> str | None:
         plain = magics.transformed(source) if self._transformed < _MAX_TRANSFORMED else None
         self._transformed += plain.count("\n") + 1 if plain else 0
         return plain
 
-    def _chunk(self, lines: list[str], origin: Position, depth: int) -> list[Statement]:
+    def _read_chunk(self, lines: list[str], origin: Position, depth: int) -> list[Statement]:
+        """Read the lines of one statement, setting apart whatever in them is not Python."""
         source = "\n".join(lines)
         if magic := magics.whole_line_magic(source):
-            return self._magic(magic, source, origin, depth)
+            return self._read_magic(magic, source, origin, depth)
         nodes = parse(source)
         if isinstance(nodes, Fault) and not depth:
             self._spend(len(lines) - 1)
@@ -140,7 +147,7 @@ class Parser:
                 source, nodes = plain, again
         if not isinstance(nodes, Fault):
             self._spend(-1)  # It was counted when it was cut out.
-            return self._parsed(source, nodes, origin, depth)
+            return self._split_valid(source, nodes, origin, depth)
         if _MAIN_GUARD.match(lines[0]) and len(lines) > 1:
             body = self.cell("\n".join(lines[1:]), _below(origin, 1), depth + 1)
             for statement in body:
@@ -193,7 +200,7 @@ def _swallowed_lines(lines: list[str], fault: Fault) -> list[int]:
 
 
 def _mark_conflicts(source: str, origin: Position, statements: list[Statement]) -> None:
-    """Git leaves both sides of a conflict in the file, and either may be the one that was meant."""
+    """Mark the statements on both sides of a Git conflict, since either side may be meant."""
     quoted = lines_in_strings(source) if "<<<<<<<" in source else set()
     line = position = 0
     for found in _CONFLICT.finditer(source):

@@ -1,4 +1,4 @@
-"""From the graded definitions to programs that the sandbox can run.
+"""This module turns the graded definitions into programs that the sandbox can run.
 
 The needed reading has what the definitions plainly use, and the whole reading has every statement.
 Which of them counts is decided by running both, in `grading/readings.py`.
@@ -33,7 +33,7 @@ Chosen = dict[str, tuple[Listing, dict[Statement, bool]]]
 
 @dataclass(frozen=True)
 class Reading:
-    """One way to run a submission.
+    """A `Reading` is one way to run a submission.
 
     Unless it `may_differ`, it gives the needed reading's answers wherever that one loads.
     `doubt` is what a marker should be told if it is the one that counts.
@@ -48,7 +48,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Plan:
-    """How to read one file for its `graded` definitions, into a program like `template`.
+    """A `Plan` reads one file for its `graded` definitions, into programs like `template`.
 
     `together` says that an error in one definition must not keep the others from loading.
     """
@@ -98,7 +98,7 @@ class Plan:
         yield needed
         seen = [needed.program]
         try:
-            for reading in self._further():
+            for reading in self._further_readings():
                 if reading.program not in seen:
                     seen.append(reading.program)
                     yield reading
@@ -117,7 +117,7 @@ class Plan:
             )
             for name, part in self.parts.items()
         }
-        return self._reading(NEEDED, chosen, self._imports(chosen))
+        return self._make_reading(NEEDED, chosen, self._imports(chosen))
 
     def whole(self, shielded: bool = False) -> Reading:
         """Return the reading that runs the whole file.
@@ -133,7 +133,7 @@ class Plan:
                 shielded and main.is_disturbed_by(statement)
             )
 
-        chosen = self._everything(runs)
+        chosen = self._choose_all(runs)
         if shielded:
             chosen[""] = self.listing, dict.fromkeys(main.in_order(chosen[""][1]), True)
         if not self.together:  # Or an earlier definition would take the place of one that fails.
@@ -141,22 +141,22 @@ class Plan:
                 {statement: main.needed.get(statement, True) for statement in self.graded.values()}
             )
         needed = {name: (part.listing, part.needed) for name, part in self.parts.items()}
-        reading = self._reading(WHOLE, chosen, self._imports(needed))
+        reading = self._make_reading(WHOLE, chosen, self._imports(needed))
         return replace(reading, may_differ=self._may_differ(chosen))
 
     def alone(self) -> Reading:
         """Return the whole reading where there is no other: for variables, and for a script."""
         script = self.template.script
-        chosen = self._everything(
+        chosen = self._choose_all(
             lambda statement: script or not self._hides_an_answer(statement), not script
         )
-        return self._reading(WHOLE, chosen, self._imports(chosen))
+        return self._make_reading(WHOLE, chosen, self._imports(chosen))
 
     def modules(self) -> dict[str, Listing]:
         """Return the student's own modules that the file may import, however indirectly."""
-        return {name: its for name, (its, _) in self._everything(lambda _: True).items() if name}
+        return {name: its for name, (its, _) in self._choose_all(lambda _: True).items() if name}
 
-    def _everything(self, runs: Callable[[Statement], bool], guarded: bool = True) -> Chosen:
+    def _choose_all(self, runs: Callable[[Statement], bool], guarded: bool = True) -> Chosen:
         """Choose each statement that can run, of the file and of the modules that it may import."""
         chosen: Chosen = {}
         waiting = [("", self.listing)]
@@ -181,7 +181,8 @@ class Plan:
             waiting += [(module, its) for module, _, its in imported if its]
         return chosen
 
-    def _further(self) -> Iterator[Reading]:
+    def _further_readings(self) -> Iterator[Reading]:
+        """Yield the readings that come after the needed one. Some may be the same program."""
         yield self.whole()
         if self.is_history or not self.graded:
             return
@@ -195,20 +196,22 @@ class Plan:
         )
         first = replace(self, cut=Cut(below, below, below))
         second_values = [
-            statement.index for statement in first._disturbing() if below <= statement.index < end
+            statement.index
+            for statement in first._disturbing_statements()
+            if below <= statement.index < end
         ]
         last = max(second_values, default=below)
         # The values at the definition; with revised helpers; at its first use; the last but one.
         cuts = [Cut(below, end, end), Cut(tried, tried, tried), Cut(last, last, last)]
         plans = [first, *(replace(self, cut=cut) for cut in dict.fromkeys(cuts))]
         for plan in plans:
-            if doubt := plan._second_value():
+            if doubt := plan._describe_second_value():
                 yield replace(plan.needed(), doubt=doubt)
-        if doubt := first._second_value():
+        if doubt := first._describe_second_value():
             yield replace(first.whole(shielded=True), doubt=doubt)
 
-    def _disturbing(self) -> Iterator[Statement]:
-        """Give the statements that were left out, and would change a needed value."""
+    def _disturbing_statements(self) -> Iterator[Statement]:
+        """Yield the statements that were left out, and would change a needed value."""
         part = self.parts[""]
         others = (
             statement
@@ -221,8 +224,9 @@ class Plan:
             if not self._displaces(statement) and part.is_disturbed_by(statement)
         )
 
-    def _second_value(self) -> str:
-        for statement in self._disturbing():
+    def _describe_second_value(self) -> str:
+        """Tell a marker of the first statement that changes a needed value, or return ""."""
+        for statement in self._disturbing_statements():
             return (
                 f"`{first_line(statement.source)}`, at {place(statement.origin)}, changes what the "
                 "answer uses, and makes it fail. It was graded with the earlier value."
@@ -286,6 +290,7 @@ class Plan:
                         yield module, names, own
 
     def _imports(self, chosen: Chosen) -> tuple[str, ...]:
+        """Return the modules that the chosen statements import, apart from the student's own."""
         ours = {name.partition(".")[0] for name in (*chosen, self.template.name)} | _SUPPLIED
         modules = {
             module
@@ -294,17 +299,19 @@ class Plan:
         }
         return tuple(sorted(name for name in modules if name.partition(".")[0] not in ours))
 
-    def _reading(self, name: str, chosen: Chosen, imports: tuple[str, ...]) -> Reading:
+    def _make_reading(self, name: str, chosen: Chosen, imports: tuple[str, ...]) -> Reading:
         pieces, left_out = {}, []
         for module, (listing, statements) in sorted(chosen.items()):
             is_top = not module and "." not in self.template.name
             pieces[module] = tuple(
-                Piece(_source(statement, is_top), statement.origin, guarded)
+                Piece(_source_to_run(statement, is_top), statement.origin, guarded)
                 for statement, guarded in statements.items()
             )
             left_out += [
                 LeftOut(
-                    statement.origin, first_line(statement.source), self._reason(statement, name)
+                    statement.origin,
+                    first_line(statement.source),
+                    self._why_left_out(statement, name),
                 )
                 for statement in listing.statements
                 if statement not in statements
@@ -312,7 +319,8 @@ class Plan:
         program = replace(self.template, pieces=pieces.pop(""), modules=pieces, imports=imports)
         return Reading(name, program, tuple(left_out))
 
-    def _reason(self, statement: Statement, reading: str) -> str:
+    def _why_left_out(self, statement: Statement, reading: str) -> str:
+        """Say why a statement is left out of a reading."""
         if statement.why_not_run:
             return statement.why_not_run
         if statement.conflict:
@@ -368,7 +376,8 @@ def _requests(node: Import, package: str) -> Iterator[tuple[str, set[str] | None
             yield module, None
 
 
-def _source(statement: Statement, is_top: bool) -> str:
+def _source_to_run(statement: Statement, is_top: bool) -> str:
+    """Return the source to run for a statement, with a relative import made absolute at the top."""
     node = statement.node
     if not (is_top and isinstance(node, ast.ImportFrom) and node.level):
         return statement.source

@@ -1,4 +1,4 @@
-"""Finding the notebook whose figures are graded, and its code under each heading."""
+"""This module finds the notebook whose figures are graded, and its code under each heading."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from grader.extract.statements import Statement
 
 @dataclass(frozen=True)
 class SectionFound(NameFound):
-    """The statements `under` one heading, and those above that they `rest_on`."""
+    """A `SectionFound` holds the statements `under` one heading, and those that they `rest_on`."""
 
     under: tuple[Statement, ...] = ()
     rest_on: tuple[Statement, ...] = ()
@@ -52,7 +52,11 @@ def statements_under(
     }
     spans = {name: spans_under(name, document, headings, spots.values()) for name in headings}
     return {
-        name: [code for code, spot in spots.items() if any(a < spot < b for a, b in spans[name])]
+        name: [
+            code
+            for code, spot in spots.items()
+            if any(start < spot < end for start, end in spans[name])
+        ]
         for name in headings
         if spans[name]
     }
@@ -89,7 +93,7 @@ def extract_sections(
         unreadable = absence.unreadable(finder.bundle)
         return Extraction(unreadable or problem, attempted=False, document=document)
     found: dict[str, NameFound] = {
-        heading: _section(finder, heading, sections[document].get(heading), own)
+        heading: _find_section(finder, heading, sections[document].get(heading), own)
         for heading in asked
     }
     reading = Plan(finder.library, own, {}, Program("", ())).alone()
@@ -98,7 +102,7 @@ def extract_sections(
     return Extraction(None, attempted, None, document, names=found, _readings=lambda: [reading])
 
 
-def _section(
+def _find_section(
     finder: Finder, heading: str, under: list[Statement] | None, own: Listing
 ) -> SectionFound:
     if under is None:

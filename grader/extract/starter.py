@@ -1,4 +1,4 @@
-"""What students were handed, as a guide to reading what they hand in."""
+"""This module reads what students were handed, as a guide to reading what they hand in."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _COPY = re.compile(r"^copy[ _]of[ _]| ?\(\d+\)|-copy\d+|-\d+(?=\.)")
 
 
 class Starter:
-    """The files that were handed out, as they bear on the question that asks for `function`."""
+    """A `Starter` holds the handed-out files, as they bear on the question about `function`."""
 
     def __init__(self, bundle: Bundle, function: str) -> None:
         self.bundle, self.function = bundle, function
@@ -50,10 +50,9 @@ class Starter:
         )
 
     def other_work(self, listing: Listing) -> dict[Statement, str]:
-        """Return the statements that the answers to separate questions need, each with the name of
-        that answer.
+        """Return the statements that other questions' answers need, each with that answer's name.
 
-        A question is separate if it was handed out in another file than this one.
+        A question counts only if it was handed out in another file than this one.
         """
         files = [_functions(file) for file in self.bundle.documents]
         ours = {name for names in files if self.function in names for name in names}

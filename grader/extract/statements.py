@@ -1,4 +1,4 @@
-"""One top-level statement: the unit that is run or left out."""
+"""This module defines the top-level statement, which is the unit that is run or left out."""
 
 import ast
 import re
@@ -28,7 +28,7 @@ _remembered_uses = lru_cache(maxsize=64)(uses_of)  # `parse` gives the same node
 
 @dataclass(eq=False, repr=False)
 class Statement:
-    """One top-level statement of a student's file.
+    """A `Statement` is one top-level statement of a student's file.
 
     `node` is None for what is not Python: it has a `parse_fault`, or else `why_not_run`.
 
@@ -120,8 +120,9 @@ def gist(source: str) -> str:
 
 
 def split(source: str, nodes: list[ast.stmt], origin: Position) -> Iterator[Statement]:
-    """Turn parsed source into statements, opening `__main__` guards and giving each import one
-    name.
+    """Turn parsed source into statements.
+
+    A `__main__` guard is opened up, and an import of several names is split into one for each.
     """
     encoded = source.encode()  # A node's columns count bytes.
     line_starts = [0, *accumulate(len(line) + 1 for line in encoded.split(b"\n"))]
@@ -149,16 +150,17 @@ def split(source: str, nodes: list[ast.stmt], origin: Position) -> Iterator[Stat
             if isinstance(node, ast.If) and _is_main_guard(node.test) and not node.orelse:
                 yield from statements(node.body, main_only=True)
                 continue
-            for part in _separated(node):
+            for part in _separate(node):
                 written = text(node) if part is node else ast.unparse(ast.copy_location(part, node))
                 yield Statement(written, start, part, main_only=main_only)
 
     return statements(nodes, main_only=False)
 
 
-def _separated(node: ast.stmt) -> list[ast.stmt]:
-    """Split `import a, b` in two, and likewise `a, b = 3, input()` if neither value reads `a` or
-    `b`.
+def _separate(node: ast.stmt) -> list[ast.stmt]:
+    """Split `import a, b` in two.
+
+    `a, b = 3, input()` is split too, if neither value reads `a` or `b`.
     """
     match node:
         case ast.Import([_, _, *_] as aliases):

@@ -1,4 +1,4 @@
-"""Asking Python's parser, safely, and explaining what it refuses or is too old to read."""
+"""This module calls Python's parser safely, and explains what it refuses or is too old for."""
 
 import ast
 import re
@@ -23,7 +23,7 @@ _Found = TypeVar("_Found")
 
 
 class Fault(NamedTuple):
-    """Why source is not Python. `line` counts from 1 in that source, and `column` from 0.
+    """A `Fault` says why source is not Python. Its `line` counts from 1, and `column` from 0.
 
     `cell` is the script or cell that the source was cut from, which starts on `cell_line`.
     """
@@ -40,6 +40,7 @@ class Fault(NamedTuple):
 
 
 def remembering(study: Callable[[str], _Found]) -> Callable[[str], _Found]:
+    """Cache a function of source code, but only for sources that are short."""
     remembered = lru_cache(maxsize=64)(study)
     return lambda source: (remembered if len(source) <= REMEMBERED else study)(source)
 
@@ -83,10 +84,11 @@ def _compile(source: str, flags: int) -> Any:
         lines = source.split("\n")
         line = max(1, min(getattr(error, "lineno", None) or 1, len(lines)))
         column = max(0, (getattr(error, "offset", None) or 1) - 1)
-        return Fault(line, _explained(error, lines), column)
+        return Fault(line, _explain_error(error, lines), column)
 
 
-def _explained(error: Exception, lines: list[str]) -> str:
+def _explain_error(error: Exception, lines: list[str]) -> str:
+    """Return the parser's message, with advice where the cause is hard to see."""
     message = str(getattr(error, "msg", error))
     if point := _CODE_POINT.search(message):
         return character_cause(chr(min(int(point[1], 16), 0x10FFFF)))
@@ -141,6 +143,7 @@ def _without_free_strings(source: str) -> str:
 
 
 def _string_end(source: str, opening: re.Match[str]) -> tuple[int, bool]:
+    """Return where a string ends, and whether it is an f-string that needs Python 3.12."""
     quote, position = opening[2], opening.end()
     formatted = "f" in (opening[1] or "").lower()
     depth, free = 0, False

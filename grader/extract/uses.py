@@ -1,4 +1,4 @@
-"""The global names that a top-level statement reads and plainly changes."""
+"""This module finds the global names that a top-level statement reads and plainly changes."""
 
 import ast
 from collections import defaultdict
@@ -17,7 +17,7 @@ _CALL_THEIR_FIRST = frozenset({"map", "filter", "reduce", "defaultdict"})
 
 @dataclass(eq=False, repr=False)
 class Uses:
-    """What one top-level statement does with global names."""
+    """`Uses` records what one top-level statement does with global names."""
 
     # The names that it reads as it runs, and those that its functions read when they are called.
     now: set[str] = field(default_factory=set)
@@ -39,7 +39,7 @@ class Uses:
 
 @dataclass(eq=False, repr=False)
 class _ScopeUses:
-    """The names that one scope reads and changes, before it is known which of them are global."""
+    """This records the names that one scope reads and changes, be they global or not."""
 
     reads: set[str] = field(default_factory=set)
     sets: set[str] = field(default_factory=set)

@@ -1,4 +1,4 @@
-"""Explaining and mending syntax errors. This is imported only once a file is known to have one.
+"""This package explains and mends syntax errors. It is imported only once a file has one.
 
 `slips` and `indentation` propose small edits, each with the words that explain it. `search` asks
 Python's parser which of them make the text valid, and `explanation` writes the student's message.

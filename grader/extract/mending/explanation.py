@@ -1,4 +1,4 @@
-"""What a student is told of a syntax error: where it is, what is wrong, and the mended line."""
+"""This module tells a student where a syntax error is, what is wrong, and how to mend it."""
 
 import re
 import unicodedata
@@ -54,7 +54,7 @@ def explain(culprit: Statement, fault: Fault) -> Explanation:
     words = _about_a_lone_clause(line, fault) or _PLAIN_WORDS.get(fault.cause)
     words = words or fault.words(culprit.origin.line).rstrip(".")
     return Explanation(
-        noticed, words, _pointed(line, noticed, fault.column) if line.strip() else ()
+        noticed, words, _point_at(line, noticed, fault.column) if line.strip() else ()
     )
 
 
@@ -94,7 +94,7 @@ def _likeliest_mending(text: str, context: str) -> Mending | None:
 def _with_mended_lines(mending: Mending, first_line: int) -> Explanation:
     first, *others = _line_by_line(mending.steps)
     line = first_line + first.slip.row
-    display = list(_pointed(first.before[first.slip.row], line, first.slip.column))
+    display = list(_point_at(first.before[first.slip.row], line, first.slip.column))
     fault = fault_in("\n".join(first.before))
     if fault and fault.line - 1 > first.slip.row:
         display.append(f"Python itself notices only at line {first_line + fault.line - 1}.")
@@ -136,7 +136,7 @@ def _mended_lines(step: Step, first_line: int) -> list[str]:
     return shown
 
 
-def _pointed(line: str, number: int, column: int) -> tuple[str, str]:
+def _point_at(line: str, number: int, column: int) -> tuple[str, str]:
     """Return the line, and a caret under its `column`. A long line is cut down around that."""
     head, tail = _visible(line[:column]), _visible(line[column:]).rstrip()
     if len(head) + len(tail) > _WIDEST:

@@ -1,4 +1,4 @@
-"""Slips of indentation: a line, or a run of lines, that stands too far to the left or right."""
+"""This module guesses at slips of indentation, where lines stand too far left or right."""
 
 from collections.abc import Iterator
 from itertools import takewhile

@@ -1,4 +1,4 @@
-"""A line of broken code, and an edit that may mend it."""
+"""This module describes a line of broken code, and an edit that may mend it."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ _TOKEN = re.compile(r"""(?i:\b[rbfu]{1,2})?(?:'~*'?|"~*"?)|\d+\.?\d*|\w+|[-+*/%<
 
 
 class Slip(NamedTuple):
-    """A guess at one mistake, and the edit that would undo it.
+    """A `Slip` is a guess at one mistake, with the edit that would undo it.
 
     `cost` is lower the likelier the guess is. `row` and `column` count from 0, and say where to
     point. `edit` has the new text of each row that changes, which may be several lines.
@@ -29,7 +29,7 @@ class Slip(NamedTuple):
 
 @dataclass(frozen=True)
 class CodeLine:
-    """One line of source, read without any need for it to be valid."""
+    """A `CodeLine` is one line of source, read without any need for it to be valid."""
 
     text: str
     row: int

@@ -1,4 +1,4 @@
-"""Finding the few small edits that make a text valid Python. No code is run."""
+"""This module searches for a few small edits that make a text valid Python. It runs no code."""
 
 import builtins
 import heapq
@@ -26,14 +26,14 @@ _MAGIC = re.compile(r"^([ \t]*)(?:%%?|!)[A-Za-z].*", re.M)
 
 
 class Step(NamedTuple):
-    """A slip, with the lines of the text in which it was undone."""
+    """A `Step` is a slip that was undone, with the lines of the text as they were `before`."""
 
     slip: Slip
     before: list[str]
 
 
 class Mending(NamedTuple):
-    """A text after some edits. The lower its cost, the likelier it is what was meant."""
+    """A `Mending` is a text after some edits. The lower its cost, the likelier it was meant."""
 
     cost: float
     text: str
@@ -91,6 +91,7 @@ def mendings(
 
 
 def _has_moved(fault: Fault, earlier: Fault | None) -> bool:
+    """Return whether the last edit got past the `earlier` fault."""
     if earlier is None or fault.line != earlier.line:
         return True
     return fault.cause != earlier.cause or fault.column > earlier.column + 3

@@ -1,4 +1,4 @@
-"""The slips that beginners make within a line, each with the words that explain it.
+"""This module lists the slips that beginners make within a line, with words to explain each.
 
 These are only guesses. A student is told of one only if undoing it makes the code valid.
 """
@@ -48,7 +48,7 @@ _HAS_A_CONDITION = re.compile(r"\b(?:if|elif|while|return|assert|and|or|not)\b")
 
 
 class _Habit(NamedTuple):
-    """Code in which `pattern` matches may have meant `new` in the place of its group `slip`.
+    """A `_Habit` is a common slip: where `pattern` matches, its group `slip` may mean `new`.
 
     In `new` and `words`, `{0}` is the whole of that group, and `{1}` onwards are numbered groups.
     """
@@ -170,7 +170,7 @@ _HABITS = (
 
 def slips_in(line: CodeLine, known: Container[str]) -> Iterator[Slip]:
     """Yield guesses at what is wrong with a line. `known` are the words that can be names."""
-    yield from _habits(line)
+    yield from _habit_slips(line)
     yield from _misspelt_keywords(line, known)
     yield from _unpaired_quotes(line)
     yield from _unpaired_brackets(line)
@@ -211,6 +211,7 @@ def _as_typed(character: str) -> str:
 
 
 def _retyped(line: CodeLine, in_strings: bool) -> str:
+    """Return the line as a keyboard would give it. Strings change only with `in_strings`."""
     spaces, sign, comment = line.text[len(line.code) :].partition("#")
     typed = (
         character if mask == "~" and not in_strings else _as_typed(character)
@@ -223,7 +224,8 @@ def _matches(habit: _Habit, line: CodeLine) -> list[re.Match[str]]:
     return list(re.finditer(habit.pattern, line.code))
 
 
-def _filled(template: str, line: CodeLine, found: re.Match[str]) -> str:
+def _fill_template(template: str, line: CodeLine, found: re.Match[str]) -> str:
+    """Fill in a habit's template with what the student typed."""
     groups = (line.spelling(found, number) for number in range(1, found.re.groups + 1))
     return template.format(line.spelling(found, found.re.groupindex["slip"]), *groups)
 
@@ -232,16 +234,16 @@ def _with_habit_undone(line: CodeLine, habit: _Habit, matches: list[re.Match[str
     text = line.text
     for found in reversed(matches):
         start, end = found.span("slip")
-        text = text[:start] + _filled(habit.new, line, found) + text[end:]
+        text = text[:start] + _fill_template(habit.new, line, found) + text[end:]
     return text
 
 
-def _habits(line: CodeLine) -> Iterator[Slip]:
+def _habit_slips(line: CodeLine) -> Iterator[Slip]:
     for habit in _HABITS:
         matches = _matches(habit, line)
         for chosen in [[found] for found in matches] + [matches] * (len(matches) > 1):
             edit = {line.row: _with_habit_undone(line, habit, chosen)}
-            words, slip = _filled(habit.words, line, chosen[0]), chosen[0]["slip"]
+            words, slip = _fill_template(habit.words, line, chosen[0]), chosen[0]["slip"]
             column = chosen[0].start("slip") + len(slip) - len(slip.lstrip())
             is_unlikely = words == _COMPARING and not _HAS_A_CONDITION.search(line.code)
             yield Slip(WILD_GUESS if is_unlikely else habit.cost, words, line.row, column, edit)
