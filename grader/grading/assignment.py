@@ -14,8 +14,9 @@ from grader.common.record import Provenance
 from grader.common.version import VERSION
 from grader.extract.solution import with_helpers
 from grader.fixtures import Group, load_fixtures
-from grader.fixtures.hidden_data import hidden_data
+from grader.fixtures.hidden_data import HiddenData
 from grader.grading.limits import ReferenceClock, job_limits, seconds, states_cpu
+from grader.grading.runs import Runs
 from grader.grading.shared_run import plan_shares
 from grader.grading.task import Task
 from grader.judging.group import GroupExpectation
@@ -69,21 +70,27 @@ class Assignment:
         self._data_digest = digest(*(p for name, path in files for p in (name, read_named(path))))
         self._kinds = {name: kind_of(rubric.questions[name], self._handout) for name in names}
         self._fixtures = {name: load_fixtures(rubric, name) for name in names}
-        self._hidden_data = {
-            name: hidden_data(self._kinds[name], name, self._fixtures[name]) for name in names
-        }
+        hidden_data = HiddenData(rubric, self._kinds, self._fixtures)
         # The sandbox lets every job read the files that it links, so it is told of no hidden one.
-        hidden = {path for paths in self._hidden_data.values() for path in paths}
+        hidden = hidden_data.possibly_hidden
         own = (item for name in names for item in rubric.data_of(rubric.questions[name]).items())
         self._data = {name: path for name, path in own if str(path.resolve()) not in hidden}
         try:
             self.sandbox.warm_up()
             tasks = {name: self._prepare(name) for name in names}
+            references = {name: task.criteria_on_the_reference for name, task in tasks.items()}
+            hidden_data.watch(references, Runs(self.sandbox))
         except BaseException:
             self.close()
             raise
+        tasks = {
+            name: task.without(hidden_data.withheld_from(name)) for name, task in tasks.items()
+        }
         shares = plan_shares({name: (task.kind, task.groups) for name, task in tasks.items()})
-        self.tasks = {name: replace(task, shares=shares[name]) for name, task in tasks.items()}
+        self.tasks = {
+            name: replace(task, shares=shares[name], digest=self._digest_of(task))
+            for name, task in tasks.items()
+        }
 
     @cached_property
     def sandbox(self) -> Sandbox:
@@ -151,9 +158,6 @@ class Assignment:
         tests |= kind.catchers(fixtures.versions, self.interpreter) if fixtures.versions else {}
         expectations: dict[str, Expectation] = {**groups, **tests}
 
-        def withheld_from(key: str) -> tuple[str, ...]:
-            return () if question.criteria[key].hidden else self._hidden_data[name]
-
         def time_reference(key: str, enough: float = 0) -> float:
             if kind.reference_program is None:
                 raise GraderError(
@@ -168,20 +172,19 @@ class Assignment:
             limits = job_limits(levels, key, time_reference, stored.decided.seconds)
             # No limit may be too small for the right answers, as lists where they were arrays.
             limits = replace(limits, result=max(limits.result, 10 * stored.answer_bytes))
-            groups[key] = replace(group, limits=limits, withheld_data=withheld_from(key))
+            groups[key] = replace(group, limits=limits)
         for key, test in tests.items():
             levels = self._levels(kind, key)
             is_timed = kind.reference_program and not states_cpu(levels)
             usual = math.ceil(time_reference(key, enough=1)) if is_timed else 0
             limits = job_limits(levels, key, time_reference, usual)
-            tests[key] = replace(test, limits=limits, withheld_data=withheld_from(key))
+            tests[key] = replace(test, limits=limits)
         budgets = {
             key: seconds(c.total_cpu, [n for n in c.needs if n in expectations], time_reference)
             for key, c in question.criteria.items()
             if c.total_cpu is not None
         }
-        task = Task(kind, fixtures, groups, tests, budgets, digest="")
-        return replace(task, digest=self._digest_of(task))
+        return Task(kind, fixtures, groups, tests, budgets)
 
     def _levels(self, kind: Kind, criterion: str) -> tuple[Limits, ...]:
         return self.rubric.limits, kind.question.limits, kind.question.criteria[criterion]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from grader.common.program import Program
 from grader.common.record import Verdict
@@ -17,6 +18,8 @@ from grader.judging.suite import SuiteExpectation
 from grader.kinds import Kind
 from grader.rubric import in_dependency_order
 from grader.rubric.model import Question
+
+AnyExpectation = TypeVar("AnyExpectation", bound=Expectation)
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Task:
     groups: dict[str, GroupExpectation]
     tests: dict[str, Expectation]
     budgets: dict[str, float]
-    digest: str
+    digest: str = ""
     shares: Mapping[str, Share] = field(default_factory=dict)
 
     @property
@@ -60,6 +63,23 @@ class Task:
     def idle_groups(self) -> list[str]:
         """Name the groups that code which does nothing would pass."""
         return [name for name, group in self.groups.items() if group.asks_nothing]
+
+    @property
+    def criteria_on_the_reference(self) -> list[tuple[Expectation, Program]]:
+        """Pair each criterion that runs code with the reference, if the reference is at hand."""
+        reference = self.kind.reference_program if self.tests else None
+        return [(each, reference) for each in self.expectations.values()] if reference else []
+
+    def without(self, hidden_data: tuple[str, ...]) -> "Task":
+        """Return this task with these data files withheld from its public criteria."""
+
+        def withhold(criteria: dict[str, AnyExpectation]) -> dict[str, AnyExpectation]:
+            return {
+                name: replace(expectation, withheld_data=() if expectation.hidden else hidden_data)
+                for name, expectation in criteria.items()
+            }
+
+        return replace(self, groups=withhold(self.groups), tests=withhold(self.tests))
 
     def equip(self, program: Program, bundle: Bundle) -> Program:
         """Give a student's program its question's setting, and the modules that tests import."""

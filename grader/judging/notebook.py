@@ -2,7 +2,8 @@
 
 Marks come from one run of the whole notebook with all of its tests. Two more runs are made only
 where a test fails: one without the hidden tests, whose feedback can give nothing of them away, and
-one with the tests beside the code, to see whether it was keeping them apart that failed.
+one with the tests beside the code, to see whether it was keeping them apart that failed. If the
+hidden tests have data files of their own, the public tests always get a run without either.
 """
 
 import math
@@ -76,9 +77,18 @@ _ONLY_BESIDE = Hold(
 class NotebookExpectation(Expectation):
     """What the tests in the file at `path` ask of a notebook. `limits.cpu` is for each step."""
 
-    plan: NotebookPlan
+    whole_plan: NotebookPlan
     path: str
     isolated: bool
+
+    @cached_property
+    def plan(self) -> NotebookPlan:
+        """Return the plan of the run that gives this criterion its marks."""
+        if not self.withheld_data:
+            return self.whole_plan
+        # A hidden test could not run without its data.
+        plan = self.whole_plan if self.hidden else self.whole_plan.public
+        return replace(plan, withheld_data=self.withheld_data)
 
     @property
     def tests(self) -> list[PlacedTest]:
@@ -92,7 +102,7 @@ class NotebookExpectation(Expectation):
 
     @property
     def settings(self) -> object:
-        return self.limits, self.isolated, self.plan.options
+        return self.limits, self.isolated, self.plan.options, self.withheld_data
 
     @property
     def needs_every_name(self) -> bool:
@@ -215,9 +225,9 @@ class NotebookOutcome(Outcome):
 
     @cached_property
     def _public_run(self) -> NotebookRun:
-        plan, limits, isolated = self.expectation.plan, self.expectation.limits, self._is_isolated
-        steps = plan.steps(self.program, with_hidden=False)
-        return plan.run(self.program, steps, limits, isolated, self._run_job, self._run)
+        plan, limits = self.expectation.plan.public, self.expectation.limits
+        steps = plan.steps(self.program)
+        return plan.run(self.program, steps, limits, self._is_isolated, self._run_job, self._run)
 
     @cached_property
     def _second_opinion(self) -> NotebookRun:

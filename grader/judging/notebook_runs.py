@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -79,11 +80,18 @@ class NotebookRun:
 class NotebookPlan:
     """All the tests of one notebook, whichever questions they belong to.
 
-    `options` are the same for each of its jobs.
+    `options` are the same for each of its jobs. `withheld_data` are the real paths of the data
+    files that its jobs do not get.
     """
 
     tests: tuple[PlacedTest, ...]
     options: Mapping[str, Any]
+    withheld_data: tuple[str, ...] = ()
+
+    @cached_property
+    def public(self) -> "NotebookPlan":
+        """Return the plan for a run that has none of the hidden tests."""
+        return replace(self, tests=tuple(test for test in self.tests if not test.hidden))
 
     def is_replaced(self, test: PlacedTest) -> PlacedTest | None:
         """Return the hidden test that holds this visible part of a cell, and runs in its stead."""
@@ -91,12 +99,12 @@ class NotebookPlan:
         whole = (other for other in self.tests if other.hidden and other.file.in_place_of == cell)
         return next(whole, None) if cell else None
 
-    def steps(self, program: Program, with_hidden: bool = True) -> list[Step]:
+    def steps(self, program: Program) -> list[Step]:
         places, end = dict(program.places), len(program.pieces)
         first_at = {test.place: rank for rank, test in reversed(list(enumerate(self.tests)))}
         order: dict[Step, tuple[int, ...]] = {number: (number, 1) for number in range(end)}
         for test in self.tests:
-            if not (self.is_replaced(test) if with_hidden else test.hidden):
+            if not self.is_replaced(test):
                 order[test] = places.get(test.place, end), 0, first_at[test.place], test.test.number
         steps = sorted(order, key=order.__getitem__)
         while steps and isinstance(steps[-1], int):
@@ -117,7 +125,8 @@ class NotebookPlan:
         files = sorted({name for s in steps if isinstance(s, PlacedTest) for name in s.file.files})
         options = {**self.options, "steps": described, "files": files, "isolated": isolated}
         limits = replace(limits, cpu=CELLS_WORTH * limits.cpu)
-        return Job(program, limits=limits, probe=SUITE, options=options)
+        withheld = self.withheld_data
+        return Job(program, limits=limits, probe=SUITE, options=options, withheld_data=withheld)
 
     def run(
         self,

@@ -104,7 +104,7 @@ class NotebookKind(ModuleKind):
         plan = NotebookPlan(self._all_tests, self._options())
         return {
             key: NotebookExpectation(
-                plan=plan,
+                whole_plan=plan,
                 path=criterion.tests or "",
                 isolated=criterion.isolated,
                 hidden=criterion.hidden,

@@ -59,3 +59,19 @@ def f(n):
     assert "expected ('first!', False)" in output and "expected ('second!', True)" in output
     assert "Passed: 2 of the 2" in checked(tmp_path, questions, {}, source)
     assert (tmp_path / "a/1.txt").read_text() == "first"
+
+
+def test_a_public_suite_cannot_read_data_whose_name_a_hidden_one_works_out(tmp_path):
+    criteria = {
+        "seen": {"marks": 1, "tests": "seen.py"},
+        "unseen": {"marks": 1, "hidden": True, "tests": "unseen.py"},
+    }
+    files = {"r.py": READS, "1.txt": "open", "2.txt": "SECRET", "3.txt": "spare"}
+    files["seen.py"] = "from answer import f\ndef test_it():\n    assert f(1) == 'open'\n"
+    files["unseen.py"] = "from answer import f\ndef test_it():\n    assert len(f(2)) == 6\n"
+    keys = {"module": "answer", "reference": "r.py", "data": ["1.txt", "2.txt", "3.txt"]}
+    questions = {"q": {**keys, "criteria": criteria}}
+    prying = "import glob\ndef f(n):\n    return [open(x).read() for x in glob.glob('[23].txt')]\n"
+    output = checked(tmp_path, questions, files, prying)
+    assert "['spare']" in output and "SECRET" not in output
+    assert "Passed: 2 of the 2" in checked(tmp_path, questions, files, READS)

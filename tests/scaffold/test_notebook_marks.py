@@ -13,9 +13,10 @@ from tests.scaffold.test_moving import answer, carried, cell, graded, notebook, 
 class Course:
     """An imported notebook, whose students hand in its solution with some cells changed."""
 
-    def __init__(self, folder, cells):
+    def __init__(self, folder, cells, data=None):
         self.cells = cells
-        rubric, self.notes = carried(folder, {"hw.ipynb": notebook(cells)}, "hw.ipynb")
+        files = {"hw.ipynb": notebook(cells), **(data or {})}
+        rubric, self.notes = carried(folder, files, "." if data else "hw.ipynb")
         rubric.path.write_text(rubric.path.read_text().replace("cpu: 30", "cpu: 2"))
         self.rubric = load_rubric(rubric.path)
         self.grader = Grader(self.rubric)
@@ -121,6 +122,22 @@ def test_a_hidden_input_does_not_come_out_in_a_later_public_test(nbgrader):
     assert lost == {"after": 0}
     assert "ValueError" in nbgrader.told["after"]
     assert "70419" not in "".join(nbgrader.told.values())
+
+
+@pytest.mark.parametrize("call", ["read('2.txt')", "read(f'{1 + 1}.txt')"])
+def test_a_public_test_cannot_read_the_data_of_a_later_hidden_one(tmp_path, call):
+    hidden = f"### BEGIN HIDDEN TESTS\nassert len({call}) == 6\n### END HIDDEN TESTS"
+    cells = [
+        *part("first", "def first():\n    return open(f'{1}.txt').read()", "assert first() == 'a'"),
+        *part("read", "def read(name):\n    return open(name).read()", hidden),
+    ]
+    prying = "import glob\ndef first():\n    return sorted(map(read, glob.glob('?.txt')))"
+    course = Course(tmp_path, cells, {"1.txt": "a", "2.txt": "SECRET", "3.txt": "spare"})
+    with course.grader:
+        assert course.short_of_full_marks() == {}
+        lost = course.short_of_full_marks(first=f"read = lambda n: open(n).read()\n{prying}")
+        assert lost == {"first": 0}
+        assert "['a', 'spare']" in course.told["first"]
 
 
 def test_an_answer_that_equals_everything_earns_nothing(nbgrader):
