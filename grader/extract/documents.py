@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from grader.common.uploads import is_spare
 from grader.extract.cells import (
     Document,
     Obstacle,
@@ -80,6 +81,7 @@ class Bundle:
 
 def read_documents(files: Mapping[str, bytes]) -> Bundle:
     """Sort a submission's files, given by their POSIX paths. Nothing in them makes this raise."""
+    files = {name: content for name, content in files.items() if not is_spare(name)}
     documents: list[Document] = []
     attachments, prose = [], {}
     unreadable: dict[str, ReadFailure] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from grader.analysis import analyse
@@ -20,6 +21,7 @@ from grader.grading.doubts import Doubts
 from grader.grading.readings import choose_reading
 from grader.grading.rivals import hold_for_rivals
 from grader.grading.runs import NeedsQuiet, Runs
+from grader.grading.spares import Files, assess_with_spares
 from grader.grading.task import Task
 from grader.grading.trial import Trial
 from grader.rubric.model import Rubric
@@ -64,16 +66,25 @@ class Grader:
         runs: Runs | None = None,
     ) -> dict[str, QuestionRecord]:
         """Grade a submission's files. `runs` holds earlier observations, and collects new ones."""
-        bundle, runs = self._open(files, runs)
-        provided = (*bundle.data_files, *self.assignment.rubric.data_files)
-        code = {*(document.file for document in bundle.documents), *bundle.unreadable}
-        withheld = tuple(name for name in files if name not in code and name not in provided)
+        runs = runs or Runs(self.sandbox)
+        # Parsing is slow, so every question shares the reading of each set of files.
+        bundles: dict[frozenset[tuple[str, bytes]], Bundle] = {}
+
+        def assess_on(task: Task, provenance: Provenance, chosen: Files) -> QuestionRecord:
+            key = frozenset(chosen.items())
+            bundle = bundles[key] = bundles.get(key) or read_documents(chosen)
+            runs.give(bundle.data_files)
+            provided = (*bundle.data_files, *self.assignment.rubric.data_files)
+            code = {*(document.file for document in bundle.documents), *bundle.unreadable}
+            withheld = tuple(name for name in chosen if name not in code and name not in provided)
+            return _assess_question(task, bundle, runs, provided, withheld, provenance)
+
         records, submission = {}, files_digest(files)
         for name in self.assignment.tasks if questions is None else questions:
             task = self.assignment.tasks[name]
             provenance = self.assignment.provenance(name, submission)
             try:
-                records[name] = _assess_question(task, bundle, runs, provided, withheld, provenance)
+                records[name] = assess_with_spares(files, partial(assess_on, task, provenance))
             except (GraderError, NeedsQuiet):
                 raise
             except Exception as error:

@@ -74,8 +74,9 @@ class Runs:
 
     def give(self, files: Mapping[str, bytes]) -> None:
         """Put these files in the working folder of every job from now on."""
-        self._files = files
-        self._files_digest = digest(*(part for pair in files.items() for part in pair))
+        if files is not self._files:
+            self._files = files
+            self._files_digest = digest(*(part for pair in files.items() for part in pair))
 
     def __call__(self, job: Job) -> Observation:
         return run_to_the_end(replace(job, files=self._files), self._run_process)

@@ -4,6 +4,7 @@ import io
 import warnings
 import zipfile
 
+from grader.common.uploads import is_spare
 from grader.intake import read_files
 
 
@@ -31,9 +32,11 @@ def as_zip(path, files):
 
 
 def contents(found):
-    """Each student's files as text, by id."""
+    """Each student's files as text, by id, without any spare uploads."""
     return {
-        one.student.id: {name: data.decode() for name, data in read_files(one).items()}
+        one.student.id: {
+            name: data.decode() for name, data in read_files(one).items() if not is_spare(name)
+        }
         for one in found.submissions
     }
 

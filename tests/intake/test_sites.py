@@ -67,7 +67,7 @@ def test_canvas_keeps_the_later_upload_of_a_file_but_not_of_a_part(download):
         }
     )
     assert contents(found) == {
-        "doe_1234": {"q-1.py": "new"},
+        "doe_1234": {"q.py": "new"},
         "roe_1235": {"part-1.py": "1", "part-2.py": "2"},
     }
     assert flags(found) == {"doe_1234": ["earlier_attempt"]}
@@ -354,7 +354,7 @@ DOUBLE, HALVE = "def double(n):\n    return 2 * n\n", "def halve(n):\n    return
     [
         ({"hw.py": DOUBLE, "hw-1.py": HALVE}, {"hw.py": DOUBLE, "hw-1.py": HALVE}),
         ({"hw-1.py": DOUBLE, "hw.py": HALVE}, {"hw-1.py": DOUBLE, "hw.py": HALVE}),
-        ({"hw.py": DOUBLE, "hw-3.py": DOUBLE + HALVE}, {"hw-3.py": DOUBLE + HALVE}),
+        ({"hw.py": DOUBLE, "hw-3.py": DOUBLE + HALVE}, {"hw.py": DOUBLE + HALVE}),
         ({"hw.py": "print(1)", "hw-1.py": "x = y"}, {"hw.py": "print(1)", "hw-1.py": "x = y"}),
         ({"q-1.py": DOUBLE, "q-2.py": DOUBLE}, {"q-1.py": DOUBLE, "q-2.py": DOUBLE}),
         ({"moves.txt": "old", "moves-3.txt": "new"}, {"moves.txt": "new", "moves-3.txt": "new"}),

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from grader.common.errors import GraderError
 from grader.common.record import EARLIER_ATTEMPT, Flag, Student
 from grader.common.text import listing
+from grader.common.uploads import ALTERNATIVE, EARLIER_ATTEMPTS, REPLACED
 from grader.intake.attempts import Attempt, Download, Inventory, grouped, text_of
 from grader.intake.submission import Part
-from grader.intake.tree import Node, is_code, is_code_or_zip, is_zip, split_extension, unused
+from grader.intake.tree import Node, Place, is_code, is_code_or_zip, is_zip, split_extension, unused
 from grader.intake.zips import BadZip
 
 _ENTRY = r"_(?:(?P<file_id>[1-9][0-9]{0,19})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
@@ -93,7 +94,7 @@ def _evidence(entries: list[CanvasEntry]) -> int:
 
 
 def _attempt(uploads: list[Upload]) -> Attempt:
-    current = _without_replaced(uploads)
+    current, replaced = _split_off_replaced(uploads)
     last = uploads[-1][0]
     anonymous = last.name is None
     student = Student(
@@ -104,8 +105,9 @@ def _attempt(uploads: list[Upload]) -> Attempt:
         late_on_site=last.late,
     )
     flags = []
-    if replaced := [node.name for _, node in uploads if node.name not in student.site_files]:
-        message = f"A later upload of the same name was graded in place of {listing(replaced)}."
+    if replaced:
+        earlier = listing(node.name for _, node in replaced)
+        message = f"A later upload of the same name was graded in place of {earlier}."
         flags.append(Flag(EARLIER_ATTEMPT, message))
     names = {entry.file for entry, _ in current if is_code(entry.file)}
     for name in sorted(names):
@@ -115,7 +117,7 @@ def _attempt(uploads: list[Upload]) -> Attempt:
                 "was meant to replace the other, remove the earlier and grade again."
             )
             flags.append(Flag(EARLIER_ATTEMPT, message))
-    return Attempt(student, _parts(current), tuple(flags), key=student.id)
+    return Attempt(student, _parts(current, replaced), tuple(flags), key=student.id)
 
 
 def last_upload(student: Student) -> int:
@@ -124,21 +126,18 @@ def last_upload(student: Student) -> int:
     return max((entry.file_id for entry in entries), default=0)
 
 
-def _without_replaced(uploads: list[Upload]) -> list[Upload]:
-    """Leave out each upload of which a later one is a new version. They come oldest first."""
-    kept: list[Upload] = []
+def _split_off_replaced(uploads: list[Upload]) -> tuple[list[Upload], list[Upload]]:
+    """Return the current uploads, and those that have a later version. All are oldest first."""
     plain_names = {entry.file for entry, _ in uploads}
-    for later in uploads:
-        original = _original(later[0].file)
+    current: list[Upload] = []
+    replaced: list[Upload] = []
+    for at, upload in enumerate(uploads):
+        original = _original(upload[0].file)
+        namesakes = (later for later in uploads[at + 1 :] if _original(later[0].file) == original)
         # `q-1.py` and `q-2.py` are two files, unless there is also a `q.py`.
-        if original in plain_names:
-            kept = [
-                earlier
-                for earlier in kept
-                if _original(earlier[0].file) != original or not _replaces(later, earlier)
-            ]
-        kept.append(later)
-    return kept
+        is_old = original in plain_names and any(_replaces(later, upload) for later in namesakes)
+        (replaced if is_old else current).append(upload)
+    return current, replaced
 
 
 def _replaces(later: Upload, earlier: Upload) -> bool:
@@ -167,21 +166,33 @@ def _original(file: str) -> str:
     return _COPY.sub("", stem) + extension
 
 
-def _parts(uploads: list[Upload]) -> tuple[Part, ...]:
+def _parts(current: list[Upload], replaced: list[Upload]) -> tuple[Part, ...]:
     """Name the uploads as the student's code will look for them.
 
     A module gets its name back, or `import tools` would not find `tools-1.py`. Data answers to both
-    names, since the code may use either.
+    names, since the code may use either. Any other upload with a claim to a name is a spare.
     """
-    originals = Counter(_original(entry.file) for entry, _ in uploads)
-    parts: dict[str, Part] = {}
-    for entry, node in uploads:
+    originals = Counter(_original(entry.file) for entry, _ in current)
+    reused = {_original(entry.file) for entry, _ in replaced if is_code_or_zip(entry.file)}
+    parts: dict[str, Place] = {}
+    for entry, node in current:
         original = _original(entry.file)
-        restore = len(uploads) > 1 and original.endswith(".py") and originals[original] == 1
-        name = unused(original if restore else entry.file, parts)
-        parts[name] = Part(name, node.place)
-    for entry, node in reversed(uploads):
+        is_module = len(current) > 1 and original.endswith(".py")
+        restore = originals[original] == 1 and (is_module or original in reused)
+        parts[unused(original if restore else entry.file, parts)] = node.place
+    for name, node in {_original(entry.file): node for entry, node in current}.items():
+        if is_code(name) and parts.get(name, node.place) != node.place:
+            parts[ALTERNATIVE + name] = node.place
+        elif not (is_code_or_zip(name) or name.lower().endswith(_FOR_PEOPLE)):
+            parts.setdefault(name, node.place)
+    versions: Counter[str] = Counter()
+    for entry, node in reversed(replaced):
         name = _original(entry.file)
-        if not (is_code_or_zip(name) or name.lower().endswith(_FOR_PEOPLE)):
-            parts.setdefault(name, Part(name, node.place))
-    return tuple(parts.values())
+        if not is_code_or_zip(name):
+            parts[unused(ALTERNATIVE + entry.file, parts)] = node.place
+        elif entry.late != current[-1][0].late:
+            parts[unused(EARLIER_ATTEMPTS + entry.file, parts)] = node.place
+        else:
+            versions[name] += 1
+            parts[f"{REPLACED}{versions[name]}/{name}"] = node.place
+    return tuple(Part(name, place) for name, place in parts.items())

@@ -90,7 +90,7 @@ def _as_html(file: File, row: StudentRow) -> Markup:
     if description and "HTML" not in description:
         note = Markup('<p class="withheld">This is {}. Download it to open it.</p>')
         return note.format(description)
-    for document in read_documents({file.name: file.content}).documents:
+    for document in read_documents({PurePosixPath(file.name).name: file.content}).documents:
         return notebook_html(document, file.content, lambda text: said(text, row))
     text = said(clip(tidy(decode(file.content)), _LONGEST_TEXT), row)
     if file.name.lower().endswith((".md", ".markdown")):
