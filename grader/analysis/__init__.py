@@ -1,4 +1,4 @@
-"""What output tests cannot see: the method, the growth of work, code rules and written answers."""
+"""This package judges what outputs cannot show: method, growth, code rules and written answers."""
 
 from grader.analysis.findings import Analysis, analyse
 from grader.analysis.growth import Growth, measure_growth

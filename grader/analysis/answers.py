@@ -1,4 +1,4 @@
-"""Finding a written answer: what stands between its heading and the next question."""
+"""This module finds a written answer, between its heading and the next question."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -30,7 +30,7 @@ _EMPTY_WORDS = ("", "answer", "your answer", "my answer", "solution", "todo")
 
 
 class Excerpt(NamedTuple):
-    """Something outside the heading that may be the answer.
+    """An `Excerpt` is something outside the heading that may be the answer.
 
     `kind` is "image", "attachment" or "text".
     """
@@ -41,7 +41,7 @@ class Excerpt(NamedTuple):
 
 
 class WrittenAnswer(NamedTuple):
-    """What was found of a written answer.
+    """A `WrittenAnswer` holds what was found of an answer in prose.
 
     `position` is that of the answer, or failing that of its heading.
 
@@ -58,18 +58,19 @@ class WrittenAnswer(NamedTuple):
 
 
 class _AnswerSection(NamedTuple):
-    """A heading and the lines under it, and the line that ends them unless the file does."""
+    """This holds a heading and the lines under it, and any line that ends them."""
 
     lines: list[ProseLine]
     end: ProseLine | None
 
 
 def _words(text: str) -> str:
+    """Return a text's words in lower case, without punctuation or markup."""
     return " ".join(re.findall(r"\w+", text.lower().replace("_", " ")))
 
 
 class _Handout:
-    """The starter's own words, which are nobody's answer."""
+    """A `_Handout` holds the starter's own words, which are nobody's answer."""
 
     def __init__(
         self,
@@ -123,13 +124,13 @@ def find_answer(
         own = (cell.source.rstrip() for cell in cells if not defines.search(cell.source))
         code = code or clip("\n\n".join(own), LONGEST_ANSWER)
         if found := [line for section in sections for line in finder.answer(section.lines)]:
-            text = clip(_joined(found), LONGEST_ANSWER)
+            text = clip(_join_lines(found), LONGEST_ANSWER)
             spanned = _cells_spanned(document, sections)
             return WrittenAnswer("found", text, found[0].position, [], code, spanned)
         if code and position is None:
             spanned = _cells_spanned(document, sections)
         position = position or next((section.lines[0].position for section in sections), None)
-    elsewhere = _elsewhere(texts, bundle, finder)
+    elsewhere = _find_elsewhere(texts, bundle, finder)
     status = "found" if code else "not_found" if elsewhere else "blank"
     return WrittenAnswer(status, None, position, elsewhere, code, spanned)
 
@@ -149,7 +150,10 @@ def answer_in_cell(
     )
     cells = [cell for cell in (first, *added) if cell.source.strip() not in {"", *given}]
     text, code = (
-        clip("\n\n".join(c.source.strip() for c in cells if is_code(c) == wanted), LONGEST_ANSWER)
+        clip(
+            "\n\n".join(cell.source.strip() for cell in cells if is_code(cell) == wanted),
+            LONGEST_ANSWER,
+        )
         for wanted in (False, True)
     )
     position = Position(graded.file, first.number, 1)
@@ -170,7 +174,7 @@ def _cells_spanned(document: Document | None, sections: list[_AnswerSection]) ->
 
 
 class _AnswerFinder:
-    """Finds what a student wrote under one heading, leaving out what the starter has there."""
+    """This class finds what a student wrote under one heading, apart from the starter's words."""
 
     def __init__(self, heading: str, others: Sequence[str], handout: _Handout) -> None:
         self.handout = handout
@@ -288,9 +292,7 @@ class _AnswerFinder:
         return section[written[0] : written[-1] + 1]
 
     def _after_heading(self, text: str) -> str:
-        """Return the answer that follows on the heading's own line, unless that text is only a
-        title.
-        """
+        """Return any answer on the heading's own line. A mere title is not one."""
         found = self._heading.match(text)
         if not found or self.handout.has(text):
             return ""
@@ -328,13 +330,13 @@ def _is_retouched(given: str, text: str) -> bool:
     return SequenceMatcher(None, given[:300], text[:300]).ratio() > 0.95
 
 
-def _joined(lines: Iterable[ProseLine]) -> str:
+def _join_lines(lines: Iterable[ProseLine]) -> str:
     cells = groupby(lines, key=lambda line: line.position.cell)
     text = "\n\n".join("\n".join(line.text for line in group) for _, group in cells)
     return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 
-def _elsewhere(
+def _find_elsewhere(
     texts: list[list[ProseLine]], bundle: Bundle, finder: _AnswerFinder
 ) -> list[Excerpt]:
     """Return the attachments, pictures and passages that may hold a mislaid answer."""
@@ -359,7 +361,7 @@ def _elsewhere(
         ]
         for _, group in groupby(new, key=lambda line: line.position.cell):
             first, *rest = group
-            text = clip(_joined([first, *rest]), _LONGEST_EXCERPT)
+            text = clip(_join_lines([first, *rest]), _LONGEST_EXCERPT)
             passages.append(Excerpt("text", f"{first.position.file}, {first.position}", text))
     # An answer is likelier to be late in a file than early.
     return found[:_MOST_EXCERPTS] + passages[-_MOST_EXCERPTS:]

@@ -1,4 +1,4 @@
-"""The parts of a program that cannot become its answer: checks, messages and their data."""
+"""This module finds the code that cannot become an answer: checks, messages and their data."""
 
 import ast
 from collections import defaultdict
@@ -50,6 +50,7 @@ def _reports(source: Source) -> list[ast.AST]:
 
 
 def _lists_sizes(items: list[ast.expr], inputs: Collection[Any]) -> bool:
+    """Return whether these items are rising input sizes, each of them published or round."""
     sizes = [
         item.value for item in items if isinstance(item, ast.Constant) and type(item.value) is int
     ]

@@ -1,4 +1,4 @@
-"""Bounds such as O(n log n): their order, their spelling, and finding them in a text."""
+"""This module orders and spells bounds such as O(n log n), and finds them in a text."""
 
 import math
 import re
@@ -64,7 +64,7 @@ _MEANINGS = {
 
 
 class Bound(NamedTuple):
-    """A class of growth: base^n * n^power * (log n)^logs.
+    """A `Bound` is a class of growth: base^n * n^power * (log n)^logs.
 
     As tuples, bounds sort in order of growth. An infinite base stands for n!.
     """
@@ -119,9 +119,7 @@ _LONGEST_FORMULA = 60
 
 
 class _Term(NamedTuple):
-    """A part of a formula. `number` is the value of a constant, or the coefficient of anything
-    else.
-    """
+    """A `_Term` is a part of a formula. `number` is a constant's value, or else a coefficient."""
 
     bound: Bound
     number: float = 1
@@ -151,7 +149,7 @@ def rubric_bound(text: str) -> Bound:
 
 
 class _FormulaParser:
-    """Reads a formula from its tokens, and keeps only the term that grows fastest."""
+    """This parser reads a formula from its tokens, and keeps only the term that grows fastest."""
 
     def __init__(self, tokens: list[str]) -> None:
         self.tokens = tokens
@@ -170,7 +168,7 @@ class _FormulaParser:
         term = self._power()
         while self.tokens and self.tokens[0] not in "+-,)":
             sign = -1 if self._take("*", ".", "/") == "/" else 1
-            (base, power, logs), number = _raised(self._power(), sign)
+            (base, power, logs), number = _to_the_power(self._power(), sign)
             left = term.bound
             bound = Bound(left.base * base, left.power + power, left.logs + logs)
             term = _Term(bound, term.number * number)
@@ -184,7 +182,7 @@ class _FormulaParser:
             return term
         exponent = self._power()
         if exponent.bound == CONSTANT:
-            return _raised(term, exponent.number)
+            return _to_the_power(term, exponent.number)
         if exponent.bound != LINEAR or term.bound != CONSTANT:
             raise ValueError("no usual class")
         return _Term(Bound(base=round(term.number**exponent.number, 2)))
@@ -199,11 +197,11 @@ class _FormulaParser:
         if token == "max":
             return self._atom()
         if token == "sqrt":
-            return _raised(self._atom(), 0.5)
+            return _to_the_power(self._atom(), 0.5)
         if token.startswith("log"):
             times = self._atom().number if self._take("^") else 1
             inner = self._power().bound
-            return _raised(
+            return _to_the_power(
                 _Term(LINEAR if inner.exponential else Bound(logs=inner > CONSTANT)), times
             )
         if token[0].isdigit():
@@ -215,13 +213,13 @@ class _FormulaParser:
         return _Term(LINEAR)
 
 
-def _raised(term: _Term, exponent: float) -> _Term:
+def _to_the_power(term: _Term, exponent: float) -> _Term:
     base, power, logs = term.bound
     return _Term(Bound(base**exponent, power * exponent, logs * exponent), term.number**exponent)
 
 
 class Mention(NamedTuple):
-    """A bound that stands in a text.
+    """A `Mention` is a bound that stands in a text.
 
     `bound` is None if its formula cannot be read, and `formula` is empty for a word such as
     "linear".
@@ -250,7 +248,8 @@ def mentions(text: str) -> list[Mention]:
     """Find the bounds, in order, in a text that is already `plain`."""
     found: list[Mention] = []
     for mention in sorted(
-        [*_formulas(text), *_words(text)], key=lambda mention: (mention.start, -mention.end)
+        [*_mentions_in_formulas(text), *_mentions_in_words(text)],
+        key=lambda mention: (mention.start, -mention.end),
     ):
         if (
             found
@@ -265,7 +264,7 @@ def mentions(text: str) -> list[Mention]:
     return found
 
 
-def _formulas(text: str) -> Iterator[Mention]:
+def _mentions_in_formulas(text: str) -> Iterator[Mention]:
     """Yield the bounds that are written as formulas, such as O(n^2)."""
     for opening in re.finditer(_OPENING, text):
         start, depth = opening.end(), 1
@@ -292,7 +291,8 @@ def _is_formula(opening: str, formula: str) -> bool:
     return bool(re.fullmatch(_TERM, formula.lower()))
 
 
-def _words(text: str) -> Iterator[Mention]:
+def _mentions_in_words(text: str) -> Iterator[Mention]:
+    """Yield the bounds that are written in words, such as "linear" or "proportional to n"."""
     for found in re.finditer(_WORDS, text):
         if found["term"]:
             yield Mention(*found.span("term"), parse_bound(found["term"]), found["term"])

@@ -1,4 +1,4 @@
-"""The work that built-ins do within one step, as when `xs.index(t)` searches a whole list."""
+"""This module counts what built-ins do within a step, as when `xs.index(t)` searches a list."""
 
 import ast
 import math
@@ -24,7 +24,7 @@ _STEEPER = 0.4
 
 
 class BuiltInWork(NamedTuple):
-    """The steps for each n, when an item that a built-in goes through is a step too.
+    """`BuiltInWork` gives the steps for each n, counting each item that a built-in goes through.
 
     `exact` adds only the items that were examined one by one, and `estimated` adds copies and
     sorts as well. `position` is the place that went through most items.
@@ -114,7 +114,7 @@ def _may_go_through_a_list(node: ast.AST, source: Source) -> bool:
 
 
 class _Metering(ast.NodeTransformer):
-    """Passes whatever may go through many items to the meter, and lists each place in `sites`."""
+    """This transformer sends costly operations through the meter, and lists them in `sites`."""
 
     def __init__(self, source: Source, sites: list[Position], piece: int) -> None:
         self._source, self._sites, self._piece = source, sites, piece

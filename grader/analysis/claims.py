@@ -1,4 +1,4 @@
-"""Telling the running time that a text claims from the other bounds that it mentions."""
+"""This module tells the running time that a text claims from other bounds that it mentions."""
 
 import re
 from typing import NamedTuple
@@ -54,7 +54,7 @@ _THEREFORE = (
 
 
 class Claim(NamedTuple):
-    """The running time that a text claims.
+    """A `Claim` is the running time that a text gives for the student's code.
 
     It is `vague` if it says only "exponential", with no base.
     """
@@ -64,7 +64,7 @@ class Claim(NamedTuple):
 
 
 class _Context(NamedTuple):
-    """The words around a mention, in its clause, and those that lead up to it in its sentence."""
+    """This holds the words around a mention in its clause, and those before it in its sentence."""
 
     before: str
     after: str
@@ -72,9 +72,7 @@ class _Context(NamedTuple):
 
 
 def read_claim(text: str) -> Claim | None:
-    """Return the running time that the text claims, or None if there is none or it is not clear
-    which.
-    """
+    """Return the running time that the text claims, or None if it makes no clear claim."""
     text = plain(text[:_LONGEST_TEXT]).replace("i.e.", "so")
     found = mentions(text)
     ranked: dict[float, list[Mention]] = {}
@@ -160,6 +158,7 @@ def _rank(mention: Mention, context: _Context) -> float | None:
 
 
 def _is_of_other_code(lead: str, after: str) -> bool:
+    """Return whether a mention is about code other than the student's, such as a naive version."""
     others = list(re.finditer(_OTHER_CODE, lead))
     if others:
         return not re.search(_OWN_CODE, lead[others[-1].end() :]) or lead.endswith(
@@ -171,6 +170,7 @@ def _is_of_other_code(lead: str, after: str) -> bool:
 
 
 def _is_of_space(context: _Context) -> bool:
+    """Return whether a mention is about memory, and not about time."""
     before, after, lead = context
     if "&" in before + after and "time" in before + after:
         return False

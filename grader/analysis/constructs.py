@@ -1,4 +1,4 @@
-"""Where code uses a construct that a course may ban or demand."""
+"""This module finds where code uses a construct that a course may ban or demand."""
 
 import ast
 from collections import defaultdict
@@ -44,7 +44,7 @@ _CONTAINERS = ("list", "set", "dict", "deque", "defaultdict", "Counter", "Ordere
 
 
 class Found(NamedTuple):
-    """Where a construct stands.
+    """`Found` says where a construct stands.
 
     It is not `sure` if that depends on an object's type, which reading cannot tell.
     """
@@ -61,7 +61,7 @@ class _Call(NamedTuple):
 
 
 class Requirement(NamedTuple):
-    """The sites to watch for something that must run, and a test of whether it did."""
+    """A `Requirement` has the sites to watch for something that must run, and tests if it did."""
 
     sites: list[WatchPoint]
     is_met_by: Callable[[frozenset[WatchPoint]], bool]
@@ -74,8 +74,10 @@ class Requirement(NamedTuple):
 def find_construct(construct: Construct, source: Source) -> Found | None:
     """Return where the construct first stands in the code, whether or not it runs."""
     if construct == "recursion":
-        calls = list(_calls(source))
-        return _cycle([call for call in calls if call.found.sure]) or _cycle(calls, sure=False)
+        calls = list(_calls_between_functions(source))
+        return _find_cycle([call for call in calls if call.found.sure]) or _find_cycle(
+            calls, sure=False
+        )
     for site in _sites_of(construct, source):
         return Found(source.position(site.piece, getattr(site.node, "lineno", 1)))
     return None
@@ -85,12 +87,15 @@ def requirement_of(construct: Construct, source: Source) -> Requirement:
     """Return what must be seen, as the code runs, for the construct to count as used."""
     if construct != "recursion":
         return Requirement.any_of(list(_sites_of(construct, source)))
-    calls, entries = [call for call in _calls(source) if call.found.sure], reentries(source)
+    calls, entries = (
+        [call for call in _calls_between_functions(source) if call.found.sure],
+        reentries(source),
+    )
 
     def recursed(seen: frozenset[WatchPoint]) -> bool:
         # A cache may answer every call that a function makes to itself, so the calls count too.
         made = [call for call in calls if call.site in seen]
-        return not seen.isdisjoint(entries) or _cycle(made) is not None
+        return not seen.isdisjoint(entries) or _find_cycle(made) is not None
 
     return Requirement([*entries, *(call.site for call in calls)], recursed)
 
@@ -113,7 +118,7 @@ def _sites_of(construct: Construct, source: Source) -> Iterator[WatchPoint]:
             yield WatchPoint(scope.piece, part)
 
 
-def _calls(source: Source) -> Iterator[_Call]:
+def _calls_between_functions(source: Source) -> Iterator[_Call]:
     """Yield the calls that the student's functions may make to one another.
 
     Passing a function on counts as calling it.
@@ -165,7 +170,7 @@ def _is_container(node: ast.AST | None) -> bool:
     )
 
 
-def _cycle(calls: list[_Call], sure: bool = True) -> Found | None:
+def _find_cycle(calls: list[_Call], sure: bool = True) -> Found | None:
     """Return a call that lies on a cycle of these calls, if there is one."""
     graph: TopologicalSorter[PieceScope] = TopologicalSorter()
     for call in calls:

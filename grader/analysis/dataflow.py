@@ -1,4 +1,4 @@
-"""Following values through one pass of a loop or a function, and into the helpers it calls."""
+"""This module follows values through one pass of a loop or a function, and into its helpers."""
 
 import ast
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ _OF_SCALARS = {"int", "float", "bool", "str", "abs", "round", "pow", "gcd", "lcm
 
 
 class Read(NamedTuple):
-    """A use of the variable `place`; with a `key`, of one of its elements."""
+    """A `Read` is a use of the variable `place` or, with a `key`, of one of its elements."""
 
     place: str
     key: str | None = None
@@ -36,10 +36,12 @@ NOTHING: Value = frozenset()
 
 
 def element(value: Value, key: str = ANY) -> Value:
+    """Return the value of one element of a value."""
     return frozenset([Read(place, ((old or "") + key)[-300:], use) for place, old, use in value])
 
 
 def used(value: Value, use: int) -> Value:
+    """Return a value whose reads have each taken part at least as far as `use` says."""
     return frozenset([Read(place, key, max(old, use)) for place, key, old in value])
 
 
@@ -92,7 +94,7 @@ class TooTangled(Exception):
 
 
 class Flow:
-    """Follows one pass of some code. Afterwards, `state` says what each variable was made from.
+    """A `Flow` follows one pass of some code. Its `state` then says what each variable came from.
 
     `stores` are writes to elements, as (place, key, value). `self_calls` hold the arguments with
     which the function that is being followed calls itself.
@@ -128,7 +130,7 @@ class Flow:
         key = key_of(index)
         return key if key == ANY else self._frames[-1] + key
 
-    def _held(self, place: str) -> Value:
+    def _value_at(self, place: str) -> Value:
         return self.state[place] if place in self.state else frozenset([Read(place)])
 
     def run(self, statements: Iterable[ast.AST]) -> None:
@@ -171,13 +173,14 @@ class Flow:
             self.run(scope.node.body)
 
     def _branch(self, test: Value, body: list[ast.stmt], otherwise: Iterable[ast.AST]) -> None:
+        """Follow both branches of a test, and merge what each leaves in the variables."""
         outer, before = self._tests, dict(self.state)
         self._tests |= used(test, TESTED)
         self.run(body)
         taken, self.state = self.state, before
         self.run(otherwise)
         for place in taken.keys() | self.state.keys():
-            self.state[place] = self._held(place) | taken.get(place, frozenset([Read(place)]))
+            self.state[place] = self._value_at(place) | taken.get(place, frozenset([Read(place)]))
         self._tests = outer
 
     def _assign_all(self, targets: list[ast.expr], node: ast.expr) -> None:
@@ -210,7 +213,7 @@ class Flow:
             container = container.value
         if place := self._place(container):
             value |= self._tests
-            held = self._held(place)
+            held = self._value_at(place)
             for alias in held:
                 if alias.use == MOVED:
                     self.stores.append((alias.place, (alias.key or "") + key, value))
@@ -224,7 +227,7 @@ class Flow:
         if isinstance(node, ast.Constant):
             return NOTHING
         if isinstance(node, ast.Name):
-            return self._held(self._scopes[-1].place(node.id))
+            return self._value_at(self._scopes[-1].place(node.id))
         if isinstance(node, ast.Subscript):
             return element(self.value(node.value), self._key(node.slice))
         if isinstance(node, ast.BinOp):
@@ -233,7 +236,9 @@ class Flow:
         if isinstance(node, ast.Call):
             return self._call(node)
         if isinstance(node, ast.Attribute):
-            return self._held(f".{node.attr}") | element(self.value(node.value), f".{node.attr}")
+            return self._value_at(f".{node.attr}") | element(
+                self.value(node.value), f".{node.attr}"
+            )
         if isinstance(node, ast.IfExp):
             test = used(self.value(node.test), TESTED)
             return test | self.value(node.body) | self.value(node.orelse)

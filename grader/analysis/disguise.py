@@ -1,4 +1,4 @@
-"""Whether what was traced is what the code does when nothing watches it."""
+"""This module checks that code does the same when it is traced as when nothing watches it."""
 
 import ast
 from dataclasses import replace

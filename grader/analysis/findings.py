@@ -1,4 +1,4 @@
-"""A finding for each criterion that output tests cannot judge."""
+"""This module makes a finding for each criterion that output tests cannot judge."""
 
 import ast
 from collections.abc import Mapping, Sequence
@@ -48,7 +48,7 @@ _TOO_FEW = "The function gave too few answers for its growth to be measured."
 
 
 class Tracing(NamedTuple):
-    """What tracing a function showed of its method and of how its work grows.
+    """A `Tracing` is what tracing a function showed of its method and of how its work grows.
 
     `table` says why the code seems to hold the published answers, if it does. `note` says why
     there is no `bound`, or else tells of work that the steps miss.
@@ -63,7 +63,7 @@ class Tracing(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """The findings and flags of one question.
+    """An `Analysis` holds the findings and flags of one question.
 
     `method` is None unless it is judged and there was code to judge.
     """
@@ -103,9 +103,9 @@ def analyse(
     flags = [Flag("lookup_table", seen.table)] if seen.table else []
     for name, criterion in criteria.items():
         if source and criterion.method:
-            findings[name] = _method(criterion.method, seen, with_growth=not has_growth)
+            findings[name] = _judge_method(criterion.method, seen, with_growth=not has_growth)
         elif source and criterion.growth:
-            findings[name] = _growth(criterion.growth, seen)
+            findings[name] = _judge_growth(criterion.growth, seen)
         elif source and criterion.code:
             within = criterion.code.within
             watch = _watcher(source.program, question, fixtures, run, passed)
@@ -119,7 +119,7 @@ def analyse(
                 answer = answer_in_cell(label, heading, bundle, starter, document)
             else:
                 answer = find_answer(heading, others, bundle, starter, document, names)
-            findings[name], mismatch = _written(criterion.written, answer, seen)
+            findings[name], mismatch = _prepare_written(criterion.written, answer, seen)
             flags += mismatch
     if passed and not any(passed.values()):
         findings |= {
@@ -157,7 +157,7 @@ def _growth_evidence(seen: Tracing) -> dict[str, Any]:
     }
 
 
-def _method(wanted: list[Any], seen: Tracing, with_growth: bool) -> Finding:
+def _judge_method(wanted: list[Any], seen: Tracing, with_growth: bool) -> Finding:
     """Judge whether the method that was seen is one of those `wanted`."""
     assert seen.label
     method, reason = seen.label
@@ -183,13 +183,15 @@ def _method(wanted: list[Any], seen: Tracing, with_growth: bool) -> Finding:
     return finding
 
 
-def _growth(allowed: str, seen: Tracing) -> Finding:
+def _judge_growth(allowed: str, seen: Tracing) -> Finding:
     """Judge the growth by the steps of the student's code, and then by what built-ins add."""
     evidence, most = _growth_evidence(seen), rubric_bound(allowed)
     doubt = seen.note
     if seen.bound:
         if seen.bound.exceeds(most):
-            return Finding(Verdict.NOT_MET, _too_fast(allowed, seen.bound, seen.points), evidence)
+            return Finding(
+                Verdict.NOT_MET, _word_excess(allowed, seen.bound, seen.points), evidence
+            )
         work = seen.built_ins
         if most.exponential:
             doubt = ""  # What built-ins add is a power of n, which such a bound leaves room for.
@@ -197,7 +199,7 @@ def _growth(allowed: str, seen: Tracing) -> Finding:
             doubt = "The work that built-ins do in this code could not be counted."
         elif bound := work.surely_exceeds(most):
             message = (
-                f"{_too_fast(allowed, bound, work.exact)} Each item that a built-in looks at "
+                f"{_word_excess(allowed, bound, work.exact)} Each item that a built-in looks at "
                 f"counts as a step, and most are at {work.position}."
             )
             evidence |= _growth_evidence(Tracing(bound=bound, points=work.exact))
@@ -210,7 +212,7 @@ def _growth(allowed: str, seen: Tracing) -> Finding:
     return Finding(Verdict.PENDING, message.strip(), {**evidence, "note": doubt})
 
 
-def _too_fast(allowed: str, bound: Bound, points: tuple[Point, ...]) -> str:
+def _word_excess(allowed: str, bound: Bound, points: tuple[Point, ...]) -> str:
     (small, few), (large, many) = points[len(points) // 2], points[-1]
     return (
         f"The work must be {allowed}, but it grows as {bound}: {few:,} steps for "
@@ -218,7 +220,9 @@ def _too_fast(allowed: str, bound: Bound, points: tuple[Point, ...]) -> str:
     )
 
 
-def _written(written: Written, answer: WrittenAnswer, seen: Tracing) -> tuple[Finding, list[Flag]]:
+def _prepare_written(
+    written: Written, answer: WrittenAnswer, seen: Tracing
+) -> tuple[Finding, list[Flag]]:
     """Prepare a written answer for its marker, and flag a claim below the measured growth."""
     position = answer.position
     evidence: dict[str, Any] = {

@@ -1,4 +1,4 @@
-"""Fitting the usual classes of growth to counted steps."""
+"""This module fits the usual classes of growth to counted steps."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -46,7 +46,7 @@ _SLOPES = {
 
 
 class Growth(NamedTuple):
-    """How a function's work grows.
+    """`Growth` says how a function's work grows.
 
     `bound` is spelt like "O(n)", or is None if no class fits. `points` are (n, steps).
     """
@@ -65,6 +65,7 @@ def measure_growth(program: Program, fixtures: Fixtures, run: Run) -> Growth:
 
 
 def points_of(traces: Traces) -> tuple[Point, ...]:
+    """Return each size at which the call finished, with its number of steps."""
     return tuple((n, call.steps) for n, call in traces.ladder.items() if call.finished)
 
 
@@ -73,7 +74,7 @@ def fit(points: Sequence[Point]) -> Bound | None:
     if len(points) < _FEWEST_POINTS:
         return None
     worst = list(zip((n for n, _ in points), accumulate((s for _, s in points), max), strict=True))
-    if bound := _exponential(worst, clearly=True):
+    if bound := _fit_exponential(worst, clearly=True):
         return bound
     top = worst[-1][0]
     usable = [point for point in worst if point[0] >= _SMALLEST_SIZE]
@@ -81,10 +82,10 @@ def fit(points: Sequence[Point]) -> Bound | None:
         return None
     upper = [point for point in usable if point[0] * 16 >= top]
     return (
-        _sublinear(usable)
-        or _polynomial(upper)
-        or _by_slope(upper)
-        or _exponential(points, clearly=False)
+        _fit_sublinear(usable)
+        or _fit_polynomial(upper)
+        or _fit_by_slope(upper)
+        or _fit_exponential(points, clearly=False)
     )
 
 
@@ -95,18 +96,23 @@ def _falls_away(points: Sequence[Point]) -> bool:
     return max(small, default=0) > 2 * max(large) + 100
 
 
-def _exponential(points: Sequence[Point], clearly: bool) -> Bound | None:
-    """Fit an exponential or n!. Uneven counts blur the difference from a power, so less is asked
-    once no power fits.
+def _fit_exponential(points: Sequence[Point], clearly: bool) -> Bound | None:
+    """Fit an exponential or n!, if one fits.
+
+    Uneven counts blur the difference from a power, so the fit need not hold `clearly` once no power
+    fits.
     """
     upper = [point for point in points if point[0] * (3.5 if clearly else 6) >= points[-1][0]]
     if len(upper) < 4 or upper[-1][1] < 25 * upper[0][1]:
         return None
     sizes, logs = [float(n) for n, _ in upper], [math.log(steps) for _, steps in upper]
-    rate, misses = _line(sizes, logs)
+    rate, misses = _fit_line(sizes, logs)
     power, power_misses = _log_slope(upper)
     share = 0.5 if clearly or power < 2.5 else 1
-    if _squares(misses) > share * _squares(power_misses) or max(map(abs, misses)) > 0.7:
+    if (
+        _sum_of_squares(misses) > share * _sum_of_squares(power_misses)
+        or max(map(abs, misses)) > 0.7
+    ):
         return None
     ratios = [(n, after / before) for (m, before), (n, after) in pairwise(upper) if n == m + 1]
     if len(ratios) >= 3 and all(abs(ratio / n - 1) < 0.3 for n, ratio in ratios[-3:]):
@@ -115,14 +121,12 @@ def _exponential(points: Sequence[Point], clearly: bool) -> Bound | None:
             return FACTORIAL
     if len(upper) >= 8 and max(map(abs, misses)) < 0.25:
         # Lower terms flatten the start of a smooth curve.
-        rate, _ = _line(sizes[-5:], logs[-5:])
+        rate, _ = _fit_line(sizes[-5:], logs[-5:])
     return Bound(base=max(1.1, round(math.exp(rate), 1)))
 
 
-def _sublinear(points: Sequence[Point]) -> Bound | None:
-    """Fit a class below O(n), by comparing the rise over the upper half of the range with that over
-    the lower.
-    """
+def _fit_sublinear(points: Sequence[Point]) -> Bound | None:
+    """Fit a class below O(n), by comparing the rise in the two halves of the range."""
     (low, first), (top, last) = points[0], points[-1]
     middle, between = min(points[1:-1], key=lambda point: abs(math.log(point[0] ** 2 / low / top)))
     if last - between <= 0.02 * last and last - between <= 2:
@@ -136,7 +140,7 @@ def _sublinear(points: Sequence[Point]) -> Bound | None:
     return LOGARITHMIC if ratio < 2.2 else None
 
 
-def _polynomial(points: Sequence[Point]) -> Bound | None:
+def _fit_polynomial(points: Sequence[Point]) -> Bound | None:
     """Fit a power of n or n log n, preferring the lower class."""
     for models in _MODELS:
         misfits = {
@@ -167,7 +171,7 @@ def _bends_like(points: Sequence[Point], bound: Bound) -> bool:
     return late > 1.1 * early * math.pow(n2 / n1, max(0, bound.power - 2))
 
 
-def _by_slope(points: Sequence[Point]) -> Bound | None:
+def _fit_by_slope(points: Sequence[Point]) -> Bound | None:
     """Choose a class for noisy counts, by their slope on logarithmic axes."""
     upper = [point for point in points if point[0] * 10 >= points[-1][0]]
     if len(upper) < _FEWEST_POINTS:
@@ -179,7 +183,7 @@ def _by_slope(points: Sequence[Point]) -> Bound | None:
 
 
 def _log_slope(points: Sequence[Point]) -> tuple[float, list[float]]:
-    return _line([math.log(n) for n, _ in points], [math.log(steps) for _, steps in points])
+    return _fit_line([math.log(n) for n, _ in points], [math.log(steps) for _, steps in points])
 
 
 def _misfit(points: Sequence[Point], terms: Sequence[Term]) -> float:
@@ -194,20 +198,21 @@ def _misfit(points: Sequence[Point], terms: Sequence[Term]) -> float:
     # Least squares by Gram-Schmidt: what is left of the values is the misses.
     while columns:
         axis = columns.pop(0)
-        values, *columns = (_without(column, axis) for column in (values, *columns))
+        values, *columns = (_without_component(column, axis) for column in (values, *columns))
     return max(map(abs, values))
 
 
-def _without(column: list[float], axis: list[float]) -> list[float]:
-    share = sum(map(mul, column, axis)) / (_squares(axis) or 1)
+def _without_component(column: list[float], axis: list[float]) -> list[float]:
+    """Return a vector without its component along `axis`."""
+    share = sum(map(mul, column, axis)) / (_sum_of_squares(axis) or 1)
     return [value - share * along for value, along in zip(column, axis, strict=True)]
 
 
-def _line(xs: list[float], ys: list[float]) -> tuple[float, list[float]]:
+def _fit_line(xs: list[float], ys: list[float]) -> tuple[float, list[float]]:
     """Return the slope of the best straight line, and how far it misses each point."""
-    xs, ys = (_without(values, [1.0] * len(values)) for values in (xs, ys))
-    return sum(map(mul, xs, ys)) / _squares(xs), _without(ys, xs)
+    xs, ys = (_without_component(values, [1.0] * len(values)) for values in (xs, ys))
+    return sum(map(mul, xs, ys)) / _sum_of_squares(xs), _without_component(ys, xs)
 
 
-def _squares(values: list[float]) -> float:
+def _sum_of_squares(values: list[float]) -> float:
     return math.fsum(map(mul, values, values))

@@ -1,4 +1,4 @@
-"""Naming the method, from what the code did when it ran and from its syntax."""
+"""This module names an answer's method, from what its code did and from its syntax."""
 
 import ast
 from typing import NamedTuple
@@ -20,7 +20,7 @@ _CHANGING = ("append", "add", "extend", "update", "setdefault", "insert")
 
 
 class Label(NamedTuple):
-    """The name of a method, and the figures that led to it."""
+    """A `Label` is the name of a method, with the figures that led to it."""
 
     method: str
     reason: str
@@ -39,17 +39,17 @@ def classify(source: Source, traces: Traces, bound: Bound | None) -> Label:
         return unclear("The function gave no answer that could be followed.")
     if not source.complete:
         return unclear("Some of the code could not be read by the grader's own Python.")
-    when = max(worked, key=lambda when: _telling(worked[when]))
+    when = max(worked, key=lambda when: _rank_trace(worked[when]))
     trace = worked[when]
     if label := precomputed(source, traces, bound):
         return label
     if _is_flat(traces, bound) or bound == LOGARITHMIC:
-        return _direct(source, traces, trace, bound, when)
-    label = _from_trace(source, trace, bound or _explosive(traces), when)
+        return _label_flat_work(source, traces, trace, bound, when)
+    label = _label_trace(source, trace, bound or _bound_if_explosive(traces), when)
     if bound and not bound.exponential and label.method in ("unclear", "plain_recursion"):
         # A recursion may only supply the base cases of a loop, which longer traces show better.
         when = max(worked, key=lambda when: worked[when].steps)
-        longer = _from_trace(source, worked[when], bound, when)
+        longer = _label_trace(source, worked[when], bound, when)
         if longer.method == "bottom_up":
             return longer
     if label.method == "plain_recursion" and _changes_method(traces, trace):
@@ -57,13 +57,15 @@ def classify(source: Source, traces: Traces, bound: Bound | None) -> Label:
     return label
 
 
-def _explosive(traces: Traces) -> Bound | None:
+def _bound_if_explosive(traces: Traces) -> Bound | None:
+    """Return an exponential bound if even a small input outran its budget of steps."""
     finished = [call.steps for call in traces.ladder.values() if call.finished]
     stopped = any(n < _SMALL_INPUT and call.end == "budget" for n, call in traces.ladder.items())
     return _EXPLOSIVE if stopped and finished and max(finished) > 100 * min(finished) else None
 
 
 def _is_flat(traces: Traces, bound: Bound | None) -> bool:
+    """Return whether the work stays the same, or stays tiny, as the input grows."""
     calls = (traces.ladder or traces.samples).values()
     return bound == CONSTANT or (bound is None and all(call.steps < _LITTLE_WORK for call in calls))
 
@@ -72,11 +74,11 @@ def precomputed(source: Source, traces: Traces, bound: Bound | None) -> Label | 
     """Return the method of top-level code that fills a table, if calls then only look in it."""
     if not traces.set_up or traces.set_up.steps < _LITTLE_WORK or not _is_flat(traces, bound):
         return None
-    label = _from_trace(source, traces.set_up, None, "Before any call")
+    label = _label_trace(source, traces.set_up, None, "Before any call")
     return label if label.method in ("bottom_up", "memoised") else None
 
 
-def _telling(trace: Trace) -> tuple[bool, bool, int]:
+def _rank_trace(trace: Trace) -> tuple[bool, bool, int]:
     """Rank a trace by how much it shows.
 
     Longer is better, but one that finished gives better figures.
@@ -103,15 +105,17 @@ def _changes_method(traces: Traces, trace: Trace) -> bool:
     )
 
 
-def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, when: str) -> Label:
+def _label_flat_work(
+    source: Source, traces: Traces, trace: Trace, bound: Bound | None, when: str
+) -> Label:
     """Name the method of code whose work hardly grows with the input."""
     top = max(traces.ladder, default=0)
     for found in recurrences(source, trace):
         if bound == CONSTANT and found.places and found.passes >= max(top // 3, 100):
-            return _bottom_up(source, found, when)
+            return _label_bottom_up(source, found, when)
     steps = f"{when}, it took only {count(trace.steps, 'step')}"
     if not traces.ladder:
-        label = _from_trace(source, trace, None, when)
+        label = _label_trace(source, trace, None, when)
         return label if label.method != "unclear" else unclear(f"{steps}: too few to tell.")
     if bound == LOGARITHMIC and not any(
         isinstance(node.op, (ast.Mult, ast.MatMult, ast.Pow)) for node, _ in source.all(ast.BinOp)
@@ -121,7 +125,7 @@ def _direct(source: Source, traces: Traces, trace: Trace, bound: Bound | None, w
     return Label("closed_form", f"{steps}, as {how} does: it does not solve each smaller case.")
 
 
-def _from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> Label:
+def _label_trace(source: Source, trace: Trace, bound: Bound | None, when: str) -> Label:
     """Name the method that one trace shows.
 
     `when` is the start of the sentence that gives the reason.
@@ -135,30 +139,32 @@ def _from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) ->
     wasteful = [function for function in recursive if _is_wasteful(function, bound)]
     reusing = [function for function in recursive if function.reused or function.hits > 0]
     if wasteful:
-        return _recomputing(source, trace, wasteful[0], bool(reusing), when)
+        return _label_recomputing(source, trace, wasteful[0], bool(reusing), when)
     if reusing:
-        return _memoised(reusing[-1], when)
+        return _label_memoised(reusing[-1], when)
     for function in recursive:
         if function.hits == 0 or _consults_a_memo(source, function):
-            return _memoised(function, when)
+            return _label_memoised(function, when)
     if bound and bound.exponential:
-        return _exponential_loops(source, trace, when)
+        return _label_exponential_loops(source, trace, when)
     for found in recurrences(source, trace):
         if found.places and found.descends:
             return Label(
                 "memoised",
-                f"{when}, {_passes(source, found)} through its own list "
-                f"of subproblems, keeping results in {_names(found)}.",
+                f"{when}, {_describe_passes(source, found)} through its own list "
+                f"of subproblems, keeping results in {_describe_variables(found)}.",
             )
         for function in recursive:
             if function.branches and found.scope is source.function_at(
                 function.piece, function.line
             ):
-                return _memoised(function, when)
+                return _label_memoised(function, when)
         if found.places:
-            return _bottom_up(source, found, when)
+            return _label_bottom_up(source, found, when)
     if recursive and _only_recurses(source, trace, recursive):
-        return Label("plain_recursion", f"{when}, {_ran(recursive[0])}, and kept no results.")
+        return Label(
+            "plain_recursion", f"{when}, {_describe_calls(recursive[0])}, and kept no results."
+        )
     if _sums_a_formula(source, trace):
         return Label("closed_form", f"{when}, it added up binomial terms, none built on another.")
     return unclear(
@@ -167,8 +173,11 @@ def _from_trace(source: Source, trace: Trace, bound: Bound | None, when: str) ->
     )
 
 
-def _recomputing(source: Source, trace: Trace, calls: Calls, reuses: bool, when: str) -> Label:
-    ran = f"{when}, {_ran(calls)}"
+def _label_recomputing(
+    source: Source, trace: Trace, calls: Calls, reuses: bool, when: str
+) -> Label:
+    """Name the method of a recursion that solves the same subproblems again."""
+    ran = f"{when}, {_describe_calls(calls)}"
     scopes = {
         source.function_at(function.piece, function.line)
         for function in trace.functions
@@ -183,33 +192,34 @@ def _recomputing(source: Source, trace: Trace, calls: Calls, reuses: bool, when:
     return Label("plain_recursion", f"{ran}, and never reused a result.")
 
 
-def _exponential_loops(source: Source, trace: Trace, when: str) -> Label:
+def _label_exponential_loops(source: Source, trace: Trace, when: str) -> Label:
+    """Name the method of code whose work grows exponentially with no wasteful recursion."""
     found = list(recurrences(source, trace))
     if found and all(recurrence.has_worklist and not recurrence.places for recurrence in found):
         return Label(
             "plain_recursion",
-            f"{when}, {_passes(source, found[0])} through its own "
+            f"{when}, {_describe_passes(source, found[0])} through its own "
             "list of subproblems, and never reused a result.",
         )
     return unclear(f"{when}, it took {count(trace.steps, 'step')}: the work grows exponentially.")
 
 
-def _memoised(calls: Calls, when: str) -> Label:
+def _label_memoised(calls: Calls, when: str) -> Label:
     if calls.hits > 0:
         reuse = f"its cache answered {count(calls.hits, 'more call')}"
     elif calls.reused:
         reuse = f"{count(calls.reused, 'call')} returned a stored result"
     else:
         reuse = "it looks for a stored result before it works one out"
-    return Label("memoised", f"{when}, {_ran(calls)}, and {reuse}.")
+    return Label("memoised", f"{when}, {_describe_calls(calls)}, and {reuse}.")
 
 
-def _bottom_up(source: Source, found: Recurrence, when: str) -> Label:
-    built = f"building on the earlier values in {_names(found)}"
-    return Label("bottom_up", f"{when}, {_passes(source, found)}, {built}.")
+def _label_bottom_up(source: Source, found: Recurrence, when: str) -> Label:
+    built = f"building on the earlier values in {_describe_variables(found)}"
+    return Label("bottom_up", f"{when}, {_describe_passes(source, found)}, {built}.")
 
 
-def _ran(calls: Calls) -> str:
+def _describe_calls(calls: Calls) -> str:
     ran = f"`{calls.name}` ran {count(calls.calls, 'time')}"
     if not calls.recursive:
         return ran
@@ -217,7 +227,7 @@ def _ran(calls: Calls) -> str:
     return f"{ran} for {count(min(calls.calls, calls.distinct + 1), 'different argument')}"
 
 
-def _passes(source: Source, found: Recurrence) -> str:
+def _describe_passes(source: Source, found: Recurrence) -> str:
     what = "function" if found.node is found.scope.node else "loop"
     where = source.position(found.scope.piece, found.node.lineno)
     # Where a loop shares its line with its body, the passes cannot be told from the steps.
@@ -228,7 +238,7 @@ def _passes(source: Source, found: Recurrence) -> str:
     return f"the {what} at {where} ran {count(found.passes, 'time')}"
 
 
-def _names(found: Recurrence) -> str:
+def _describe_variables(found: Recurrence) -> str:
     return listing(f"`{name[:40]}`" for name in found.names[:5]) or "what it returns"
 
 
@@ -251,7 +261,8 @@ def _is_wasteful(calls: Calls, bound: Bound | None) -> bool:
     return bound.exponential and (calls.repeated > calls.distinct or not remembers)
 
 
-def _within(source: Source, calls: Calls) -> tuple[PieceScope | None, list[ast.AST]]:
+def _syntax_of(source: Source, calls: Calls) -> tuple[PieceScope | None, list[ast.AST]]:
+    """Return a traced function's scope, and all the nodes in it."""
     scope = source.function_at(calls.piece, calls.line)
     return scope, list(ast.walk(scope.node)) if scope and scope.node else []
 
@@ -267,13 +278,13 @@ def _hits_itself(source: Source, calls: Calls) -> bool:
     """
     return calls.hits >= FEWEST_PASSES and any(
         isinstance(node, ast.Call) and called_name(node) == calls.name
-        for node in _within(source, calls)[1]
+        for node in _syntax_of(source, calls)[1]
     )
 
 
 def _consults_a_memo(source: Source, calls: Calls) -> bool:
     """Return whether the function tests a container from outside it, and stores results there."""
-    scope, nodes = _within(source, calls)
+    scope, nodes = _syntax_of(source, calls)
     if scope is None or calls.repeated > _MANY_REPEATS * calls.distinct:
         return False
     if calls.name == "__missing__" or "cached_property" in _decorators(scope):
@@ -311,7 +322,7 @@ def _only_recurses(source: Source, trace: Trace, recursive: list[Calls]) -> bool
     ):
         return False
     for calls in trace.functions:
-        scope, nodes = _within(source, calls)
+        scope, nodes = _syntax_of(source, calls)
         if scope is None or scope.declared or calls.hits >= 0 or _decorators(scope) - _HARMLESS:
             return False
         own = scope.bound - set(scope.parameters)

@@ -1,4 +1,4 @@
-"""The lines of a submission that a person might have written for a reader."""
+"""This module gathers the lines of a submission that a person may have written for a reader."""
 
 import re
 from collections.abc import Iterator
@@ -26,10 +26,10 @@ _PROSE_MAGIC = ("%%markdown", "%%latex", "%%html")
 
 
 class ProseLine(NamedTuple):
-    """One line of prose. `kind` is "text", "comment", or "inner" for a comment within a block of
-    code.
+    """A `ProseLine` is one line of prose.
 
-    A line of kind "image" has no text.
+    `kind` is "text", "comment", "inner" for a comment within a block of code, or "image" for a
+    picture, which has no text.
     """
 
     text: str

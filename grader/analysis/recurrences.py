@@ -1,4 +1,4 @@
-"""Finding the code that builds each value from values that it built earlier.
+"""This module finds the code that builds each value from values that it built earlier.
 
 Only what ran again and again is looked at: a loop, or a function that serves as a loop's body.
 A running total, a tally and the swaps of a sort are not recurrences.
@@ -27,7 +27,7 @@ FEWEST_PASSES = 5
 
 
 class Recurrence(NamedTuple):
-    """Code that runs again and again.
+    """A `Recurrence` is a loop or a function that runs again and again.
 
     Its `places` carry values from pass to pass, and are empty if it has only a list of work to do.
     A loop that takes the newest work first `descends`, as a recursion does.
@@ -53,11 +53,11 @@ def busy_loops(source: Source, trace: Trace) -> list[tuple[Loop, PieceScope, int
     kinds = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.DictComp, ast.SetComp)
     loops: list[tuple[Loop, PieceScope]] = source.all(*kinds)
     loops.sort(key=lambda entry: (isinstance(entry[0], ast.expr), entry[0].col_offset))
-    counted = [(node, scope, _passes(node, scope, trace)) for node, scope in loops]
+    counted = [(node, scope, _count_passes(node, scope, trace)) for node, scope in loops]
     return [entry for entry in counted if entry[2] >= FEWEST_PASSES]
 
 
-def _passes(node: ast.stmt | ast.expr, scope: PieceScope, trace: Trace) -> int:
+def _count_passes(node: ast.stmt | ast.expr, scope: PieceScope, trace: Trace) -> int:
     body = getattr(node, "body", None)
     if isinstance(body, list):
         # A line with a comprehension runs many times a pass, and a declaration never.
@@ -76,20 +76,20 @@ def recurrences(source: Source, trace: Trace) -> Iterator[Recurrence]:
     try:
         loops = busy_loops(source, trace)
         for node, scope, passes in loops:
-            found = _in_loop(source, node, scope, passes)
+            found = _follow_loop(source, node, scope, passes)
             if found.places or found.has_worklist:
                 yield found
         for calls in trace.functions:
             function = source.function_at(calls.piece, calls.line)
             if function and function.node and calls.calls >= FEWEST_PASSES and not calls.branches:
-                places = _in_function(source, function)
+                places = _follow_function(source, function)
                 if places:
                     yield Recurrence(function, function.node, calls.calls, frozenset(places))
     except (TooTangled, RecursionError):
         return
 
 
-def _in_loop(source: Source, loop: Loop, scope: PieceScope, passes: int) -> Recurrence:
+def _follow_loop(source: Source, loop: Loop, scope: PieceScope, passes: int) -> Recurrence:
     """Work out which variables carry values from one pass of a loop to the next."""
     flow = Flow(source, scope)
     steering: set[str] = set()
@@ -119,11 +119,13 @@ def _in_loop(source: Source, loop: Loop, scope: PieceScope, passes: int) -> Recu
     return Recurrence(scope, loop, passes, frozenset(places), bool(stacks), descends)
 
 
-def _in_function(source: Source, scope: PieceScope) -> set[str]:
+def _follow_function(source: Source, scope: PieceScope) -> set[str]:
     """Return the variables that carry values from one call of a function to the next."""
     flow = Flow(source, scope)
     flow.run_function(scope)
-    state = {p: value for p, value in flow.state.items() if not p.startswith(scope.prefix)}
+    state = {
+        place: value for place, value in flow.state.items() if not place.startswith(scope.prefix)
+    }
     parameters = [scope.place(name) for name in scope.parameters]
     if flow.self_calls:
         state[RESULT] = flow.returned
@@ -182,6 +184,7 @@ def _calculates(state: dict[str, Value], ring: set[str]) -> bool:
 
 
 def _sources(state: dict[str, Value], place: str) -> set[str]:
+    """Return the variables that `place` is made from, however indirectly."""
     found: set[str] = set()
     pending = [place]
     while pending:
@@ -197,10 +200,12 @@ def _reaches_the_answer(
     """Return whether anything reads the table once it is filled. If not, it is only for show."""
     if isinstance(loop, ast.expr) or flow.returned:
         return True
-    made = {p for p, value in flow.state.items() if any(read.place in places for read in value)}
+    made = {
+        place for place, value in flow.state.items() if any(read.place in places for read in value)
+    }
     made |= places
     own = scope.parameters if scope.node else []
-    if any(not p.startswith(scope.prefix) or p.startswith(".") for p in places):
+    if any(not place.startswith(scope.prefix) or place.startswith(".") for place in places):
         return True
     if made & set(map(scope.place, own)):
         return True

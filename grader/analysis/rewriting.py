@@ -1,4 +1,4 @@
-"""Making a copy of a student's program that reports on itself as it runs."""
+"""This module makes a copy of a student's program that reports on itself as it runs."""
 
 import ast
 import warnings

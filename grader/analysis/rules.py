@@ -1,4 +1,4 @@
-"""Forbidden and required imports, calls and constructs, in the code that is graded."""
+"""This module checks the graded code for forbidden and required imports, calls and constructs."""
 
 import ast
 import builtins
@@ -34,7 +34,7 @@ _MOST_MEANINGS = 20
 
 
 class _Use(NamedTuple):
-    """One place where the code names a function or a module.
+    """A `_Use` is one place where the code names a function or a module.
 
     `name` is dotted in full, and a method of an unknown object starts with a dot. `site` is what
     to watch in order to see the use run.
@@ -47,7 +47,7 @@ class _Use(NamedTuple):
 
 
 class _Demand(NamedTuple):
-    """Something that the rules require, with the start of the sentence that asks for it."""
+    """A `_Demand` is something that the rules require, with the words that ask for it."""
 
     words: str
     is_in_the_code: bool
@@ -55,7 +55,7 @@ class _Demand(NamedTuple):
 
 
 class _Ban(NamedTuple):
-    """A place that may break a rule, with the start of the sentence that says so.
+    """A `_Ban` is a place that may break a rule, with the start of the sentence that says so.
 
     If reading cannot settle it, running may: seeing the `proof` shows that the rule is broken, and
     seeing only the `excuse` casts doubt on it.
@@ -82,7 +82,7 @@ def check_rules(rules: CodeRules, source: Source, watch: Watch | None = None) ->
     imports = names.imports + [use for use in uses if "." in use.name[1:] and not use.own]
     demands = list(_demands(rules, source, imports, uses))
     bans = list(_bans(rules, source, imports, uses, names.lookalikes))
-    sighting = _sighting(watch, demands, bans)
+    sighting = _watch_sites(watch, demands, bans)
     seen = sighting.seen if sighting else frozenset()
 
     broken: dict[str, Position] = {}
@@ -119,19 +119,19 @@ def _bans(
 ) -> Iterator[_Ban]:
     """Yield each place that breaks a `forbid` rule, or may."""
     for module in rules.forbid_imports:
-        for use in _of_module(imports, module):
+        for use in _uses_of_module(imports, module):
             yield _Ban(f"`{module}` may not be imported", use.position)
     for function in rules.forbid_calls:
         words, (owner, _, last) = f"`{function}` may not be used", function.rpartition(".")
         owner = owner if owner in _BUILT_IN_TYPES else ""
-        for use in _of_function([use for use in uses if not use.own], function):
+        for use in _uses_of_function([use for use in uses if not use.own], function):
             if owner and use.name == f".{last}" and last_name(use.site.node) == last:
                 # Under a ban on `list.pop`, `x.pop` may turn out to be a dictionary's.
                 proof = use.site._replace(event="built_in", owner=owner)
                 yield _Ban(words, use.position, proof=proof, excuse=use.site)
             else:
                 yield _Ban(words, use.position)
-        for use in _of_function(lookalikes, function):
+        for use in _uses_of_function(lookalikes, function):
             proof = use.site._replace(event="built_in", owner=owner)
             yield _Ban(words, use.position, Verdict.PASSED, proof)
     for construct in rules.forbid:
@@ -150,12 +150,14 @@ def _demands(
 ) -> Iterator[_Demand]:
     """Yield what each of the `require` rules asks for."""
     for module in rules.require_imports:
-        found = _of_module(imports, module)
-        sites = [use.site._replace(event="reached") for use in _of_module(uses, module) or found]
+        found = _uses_of_module(imports, module)
+        sites = [
+            use.site._replace(event="reached") for use in _uses_of_module(uses, module) or found
+        ]
         words = f"`{module}` must be imported and used"
         yield _Demand(words, bool(found), Requirement.any_of(sites))
     for function in rules.require_calls:
-        sites = [use.site for use in _of_function(uses, function)]
+        sites = [use.site for use in _uses_of_function(uses, function)]
         yield _Demand(f"`{function}` must be called", bool(sites), Requirement.any_of(sites))
     for construct in rules.require:
         words = f"{CONSTRUCTS[construct][0]} must be used"
@@ -163,7 +165,7 @@ def _demands(
         yield _Demand(words, is_in_the_code, requirement_of(construct, source))
 
 
-def _sighting(watch: Watch | None, demands: list[_Demand], bans: list[_Ban]) -> Sighting | None:
+def _watch_sites(watch: Watch | None, demands: list[_Demand], bans: list[_Ban]) -> Sighting | None:
     """Run the code until all that is required has been seen, if there is anything to watch."""
     required = [demand.requirement for demand in demands if demand.requirement.sites]
     sites = [site for requirement in required for site in requirement.sites]
@@ -182,11 +184,11 @@ def _is_met(demand: _Demand, sighting: Sighting | None) -> bool:
     return demand.requirement.is_met_by(sighting.seen) if sighting else demand.is_in_the_code
 
 
-def _of_module(uses: list[_Use], module: str) -> list[_Use]:
+def _uses_of_module(uses: list[_Use], module: str) -> list[_Use]:
     return [use for use in uses if f"{use.name}.".startswith(f"{module}.")]
 
 
-def _of_function(uses: list[_Use], rule: str) -> list[_Use]:
+def _uses_of_function(uses: list[_Use], rule: str) -> list[_Use]:
     """Return the uses that a rule means: `sort` is anything of that name, `list.sort` a method."""
     owner, _, last = rule.removeprefix("builtins.").rpartition(".")
     if not owner and not hasattr(builtins, last):
@@ -213,7 +215,7 @@ def _attribute(node: ast.AST) -> tuple[ast.expr, str] | None:
 
 
 class _Names:
-    """Works out what the names in the code stand for. Naming a function counts as calling it.
+    """This class works out what the code's names stand for. Naming a function counts as a call.
 
     `imports` are those that are used. `uses` fills `lookalikes` with the methods that have the name
     of one of the student's own, as `self.items.sort` has in a class with a `sort`.
@@ -368,9 +370,7 @@ def _doubt(source: Source, uses: list[_Use]) -> str:
 
 
 def _is_back_door(use: _Use) -> bool:
-    """Return whether this attribute leads to functions by name, as the `__dict__` of a class or a
-    module does.
-    """
+    """Return whether an attribute leads to functions by name, as a module's `__dict__` does."""
     owner, _, last = use.name.rpartition(".")
     if last != "__dict__":
         return last in _BACK_DOORS

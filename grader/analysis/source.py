@@ -1,4 +1,4 @@
-"""The syntax of the code that the graded function needs, leaving out the file around it."""
+"""This module gives the syntax of the code that is graded, without the file around it."""
 
 import ast
 import builtins
@@ -11,7 +11,7 @@ from grader.common.scopes import Scope, walk
 from grader.extract.bindings import Comprehension
 from grader.extract.syntax import Fault, parse
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+FunctionOrLambda = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Loop = ast.For | ast.While | Comprehension
 _Node = TypeVar("_Node", bound=ast.AST)
 
@@ -20,14 +20,14 @@ _BY_NAME = {"globals", "vars", "locals", "eval", "exec", "setattr"}
 
 
 class PieceScope:
-    """A function, the body of a class, or one top-level statement, in a piece of the program.
+    """A `PieceScope` is a function, a class body or a top-level statement of the program.
 
     `node` is the function's syntax, and None for the other two.
     """
 
     def __init__(self, piece: int, names: Scope, parent: "PieceScope | None") -> None:
         self.piece, self.parent, self._names = piece, parent, names
-        self.node = names.opener if isinstance(names.opener, Function) else None
+        self.node = names.opener if isinstance(names.opener, FunctionOrLambda) else None
         self.name: str = getattr(names.opener, "name", "")
         self.is_class = isinstance(names.opener, ast.ClassDef)
         self.bound = names.bound
@@ -41,7 +41,9 @@ class PieceScope:
     def _prefix_of(self, names: Scope) -> str:
         node = names.opener
         return (
-            f"{self.piece}:{node.lineno}:{node.col_offset}:" if isinstance(node, Function) else ""
+            f"{self.piece}:{node.lineno}:{node.col_offset}:"
+            if isinstance(node, FunctionOrLambda)
+            else ""
         )
 
     @property
@@ -58,7 +60,7 @@ class PieceScope:
 
 
 class _TopStatement:
-    """A top-level statement: its nodes, and the globals that it uses, binds and changes."""
+    """This holds a top-level statement's nodes, and the globals that it uses, binds and changes."""
 
     def __init__(self, root: ast.stmt, piece: int, by_opener: dict[ast.AST, PieceScope]) -> None:
         module = Scope()
@@ -78,11 +80,11 @@ class _TopStatement:
                 loaded = isinstance(node.ctx, ast.Load)
                 if loaded or scope.node:
                     (self.uses if loaded else self.changes).add(scope.place(node.id))
-            elif changed := _changed(node):
+            elif changed := _variables_changed(node):
                 self.changes.update(map(scope.place, changed))
 
 
-def _changed(node: ast.AST) -> list[str]:
+def _variables_changed(node: ast.AST) -> list[str]:
     """Return the variables whose objects `t[i] = x`, `t.add(x)` or `fill(t)` may change."""
     targets: list[ast.expr] = []
     if isinstance(node, (ast.Subscript, ast.Attribute)) and isinstance(node.ctx, ast.Store):
@@ -122,7 +124,7 @@ def tests_module_name(node: ast.AST) -> bool:
 
 
 class Source:
-    """The syntax of the code that is graded.
+    """A `Source` holds the syntax of the code that is graded.
 
     The student's own modules are read as if they shared the main namespace. `complete` is false if
     a piece did not parse here, as may happen when the course's Python is newer than ours. `also`
@@ -152,6 +154,7 @@ class Source:
         self.functions = {scope.name: scope for scope in named}
 
     def all(self, *kinds: type[_Node]) -> list[tuple[_Node, PieceScope]]:
+        """Return each node of these types, with its scope."""
         return [entry for kind in kinds for entry in self._by_type.get(kind, ())]  # type: ignore[misc]
 
     def position(self, piece: int, line: int) -> Position:

@@ -1,4 +1,4 @@
-"""Recognising a table of the published answers, however it is encoded.
+"""This module recognises a table of the published answers, however it is encoded.
 
 No decoder could keep up with every encoding. But the answers must be somewhere in what the
 function needs, and looking one up takes no work on smaller cases.
@@ -31,7 +31,7 @@ _SAMPLES = 6
 
 
 class Suspicion(NamedTuple):
-    """Why the code may hold a table of answers.
+    """A `Suspicion` says why the code may hold a table of answers.
 
     `held` counts the published answers among its literals, and `data` describes any other store of
     data. A `bulky` hoard is more than any honest solution has a use for.
@@ -80,13 +80,13 @@ def suspect(
         if isinstance(value, str):
             numbers.update(map(int, re.findall(r"(?<!\d)\d{1,4000}(?!\d)", value)))
         numbers.add(value)
-    if len(numbers) > _TELLING_ANSWERS and (held := _held(everything, numbers)):
+    if len(numbers) > _TELLING_ANSWERS and (held := _cases_spelt_out(everything, numbers)):
         return Suspicion(len(held), "", True, spread(held))
-    data, bulky = _hoard(source, skipped, literals, len(right))
+    data, bulky = _find_hoard(source, skipped, literals, len(right))
     return Suspicion(0, data, bulky, spread(right)) if data and right else None
 
 
-def _held(cases: list[Answered], literals: set[Any]) -> list[Answered]:
+def _cases_spelt_out(cases: list[Answered], literals: set[Any]) -> list[Answered]:
     """Return the cases whose answers are among the literals, if chance does not explain them."""
     held, telling = [], set()
     for case in cases:
@@ -109,12 +109,10 @@ def _parts(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _hoard(
+def _find_hoard(
     source: Source, skipped: set[ast.AST], literals: list[Any], answers: int
 ) -> tuple[str, bool]:
-    """Say where the code has room for so many `answers`, if anywhere, and whether that place is
-    bulky.
-    """
+    """Say where the code has room for so many `answers`, if anywhere, and whether that is bulky."""
     texts = [text for text in literals if isinstance(text, (str, bytes)) and _is_encoded(text)]
     if sum(map(len, texts)) >= min(_LONG_TEXT, max(_MANY_ITEMS, answers)):
         return "the encoded text in the code", _is_dense(texts)
@@ -159,17 +157,18 @@ def _is_dense(texts: list[Any]) -> bool:
     """
     packed = [text for text in texts if isinstance(text, bytes) or re.fullmatch(_DIGITS, text)]
     plain = [text for text in texts if isinstance(text, str) and text.isascii()]
-    return _runs(packed) >= _BULKY_DIGIT_RUNS or (
-        sum(map(len, plain)) >= _BULKY_TEXT and _runs(plain) >= _BULKY_TEXT / 2
+    return _count_trigrams(packed) >= _BULKY_DIGIT_RUNS or (
+        sum(map(len, plain)) >= _BULKY_TEXT and _count_trigrams(plain) >= _BULKY_TEXT / 2
     )
 
 
-def _runs(texts: list[Any]) -> int:
+def _count_trigrams(texts: list[Any]) -> int:
     """Return how many different runs of three characters they have."""
     return len({text[i : i + 3] for text in texts for i in range(min(len(text), _ENOUGH_TEXT))})
 
 
 def _is_encoded(text: str | bytes) -> bool:
+    """Return whether a literal looks like packed data, and not like words for a reader."""
     if isinstance(text, bytes):
         return True
     if not "".join(text.split()).isprintable():
@@ -189,9 +188,7 @@ def judge_table(
     bound: Bound | None,
     fails_hidden: bool,
 ) -> tuple[Label, str | None]:
-    """Revise the label in the light of the suspicion, and return it with the message for a flag if
-    one is due.
-    """
+    """Revise the label in the light of the suspicion, and add the message for any flag."""
     answered = [call for call in traces.samples.values() if call.end in ("returned", "budget")]
     looks_up = 2 * len(answered) > len(traces.samples) and not _computes(source, answered)
     # Work that is done beside a bulky hoard may be for show: the hidden cases tell.
@@ -202,7 +199,9 @@ def judge_table(
         reason = f"The code holds {count(suspicion.held, 'published answer')} as literals."
     else:
         reason = f"It seems to take the published answers from {suspicion.data}."
-        fails = fails_hidden or any(call.end in ("raised", "nothing") for call in _beyond(traces))
+        fails = fails_hidden or any(
+            call.end in ("raised", "nothing") for call in _largest_calls(traces)
+        )
         if bound == LOGARITHMIC or (not fails and label.method in ("closed_form", "unclear")):
             return label, None
         if precomputed(source, traces, bound) and not (suspicion.bulky and fails):
@@ -213,7 +212,7 @@ def judge_table(
     return Label("lookup_table", reason), reason
 
 
-def _beyond(traces: Traces) -> list[Trace]:
+def _largest_calls(traces: Traces) -> list[Trace]:
     """Return the largest inputs that were tried."""
     return list(traces.ladder.values())[-2:]
 

@@ -1,4 +1,4 @@
-"""The job that counts steps in the sandbox, and what it reports, validated."""
+"""This module runs the job that counts steps in the sandbox, and validates what it reports."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ _LARGEST_COUNT = 10**15
 
 
 class Calls(NamedTuple):
-    """What one function did during a call of the graded one.
+    """`Calls` counts what one function did during a call of the graded one.
 
     `leaves` are calls with no recursion beneath them. Of the calls whose arguments had led to
     recursion before, `repeated` recursed again and `reused` did not. `hits` are those of its
@@ -45,7 +45,7 @@ class Calls(NamedTuple):
 
 
 class ItemCounts(NamedTuple):
-    """What built-ins went through during one call of a metered program; see `built_in_work`."""
+    """`ItemCounts` says how many items built-ins went through in one call; see `built_in_work`."""
 
     examined: int = 0
     estimated: int = 0
@@ -53,7 +53,7 @@ class ItemCounts(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """What happened during one call, or during the set-up.
+    """A `Trace` is what happened during one call, or during the set-up.
 
     `lines` says how often each (piece, line) ran. `functions` is empty once shorter traces have
     shown all that there is to see of a recursion. `answer` is the `fingerprint` of what the call
@@ -74,7 +74,7 @@ class Trace(NamedTuple):
 
 
 class Traces(NamedTuple):
-    """All the traces of a program.
+    """`Traces` holds all the traces of a program.
 
     `ladder` is by ascending n, and `samples` by their index among those sent.
     """
@@ -100,7 +100,7 @@ def trace(
     set_up, ladder, sampled = None, {}, {}
     for note in observation.notes:
         try:
-            index, call = note["input"], _read(note, len(program.all_pieces))
+            index, call = note["input"], _read_trace(note, len(program.all_pieces))
         except (KeyError, TypeError, ValueError):
             continue
         if index is None:
@@ -118,24 +118,27 @@ def trace(
     )
 
 
-def _read(note: Any, pieces: int) -> Trace:
+def _read_trace(note: Any, pieces: int) -> Trace:
     """Read one note as a trace.
 
     Student code can write notes too, so nothing about their shape is assumed.
     """
     lines: dict[tuple[int, int], int] = {}
-    for piece, line, times in map(_counts, note["lines"]):
+    for piece, line, times in map(_check_counts, note["lines"]):
         lines[piece, line] = max(times, lines.get((piece, line), 0))
     functions = tuple(
-        Calls(str(name)[:60], *_counts(counts)) for name, *counts in note["functions"]
+        Calls(str(name)[:60], *_check_counts(counts)) for name, *counts in note["functions"]
     )
     if note["end"] not in _ENDS or any(not 0 <= function.piece < pieces for function in functions):
         raise ValueError("not a trace")
-    steps, items = max(1, *_counts([note["steps"]])), ItemCounts(*_counts(note.get("items", ())))
+    steps, items = (
+        max(1, *_check_counts([note["steps"]])),
+        ItemCounts(*_check_counts(note.get("items", ()))),
+    )
     return Trace(note["end"], steps, lines, functions, note.get("answer"), items)
 
 
-def _counts(values: Any) -> Any:
+def _check_counts(values: Any) -> Any:
     for value in values:
         if type(value) is not int or not -1 <= value <= _LARGEST_COUNT:
             raise ValueError("not a count")

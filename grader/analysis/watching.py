@@ -1,4 +1,4 @@
-"""Running a program on its cases, to see which of some places in its code are reached."""
+"""This module runs a program on its cases, to see which of some places in it are reached."""
 
 import ast
 from collections.abc import Callable, Sequence
@@ -55,7 +55,7 @@ _LIMITS = replace(LIMITS, result=ANSWER_BYTES)
 
 
 class WatchPoint(NamedTuple):
-    """A node in a piece of the program, and the event to watch for there.
+    """A `WatchPoint` is a node in a piece of the program, and the event to watch for there.
 
     A function is `reached` when its body starts, and `reentered` when that happens beneath a call
     of itself. An expression's value may be `called`, or turn out to be a `built_in` method,
@@ -69,7 +69,7 @@ class WatchPoint(NamedTuple):
 
 
 class Sighting(NamedTuple):
-    """The sites that were seen. If it is not `complete`, some cases did not run to their end."""
+    """A `Sighting` has the sites that were seen. It is `complete` if every case ran to its end."""
 
     seen: frozenset[WatchPoint]
     complete: bool
@@ -150,7 +150,7 @@ def _span(node: ast.AST) -> tuple[object, ...]:
 
 
 class _Instrumenting(ast.NodeTransformer):
-    """Makes each site in one piece tell the watcher of its event."""
+    """This transformer makes each site in one piece tell the watcher of its event."""
 
     def __init__(self, sites: Sequence[WatchPoint], piece: int) -> None:
         self._marks: dict[tuple[object, ...], list[tuple[int, WatchPoint]]] = {}
