@@ -1,1 +1,1 @@
-"""Searches over a graded class, which change no mark: `grader fixes`, `audit` and `similar`."""
+"""This package searches a graded class for `fixes`, `audit` and `similar`. It changes no mark."""

@@ -1,6 +1,6 @@
-"""Finding answers that have full marks and are wrong, with inputs derived from the rubric's own.
+"""This module finds wrong answers that have full marks, with inputs derived from the rubric's.
 
-No precondition is known, so the class stands in for one: an input counts only if nearly all the
+grader cannot know which inputs the handout allows. So an input counts only if nearly all the
 answers with full marks agree with the reference on it.
 """
 
@@ -22,7 +22,7 @@ from grader.fixtures.derived import Relatives, size_of
 from grader.fixtures.inputs import as_listed
 from grader.grading.pipeline import Grader
 from grader.insight.pasting import Counterexample, rubric_lines
-from grader.insight.survey import Graded, StudentAnswer, Survey, graded
+from grader.insight.survey import OpenAnswer, StudentAnswer, Survey, open_answer
 from grader.judging.group import GroupOutcome
 from grader.report.summary import some_of
 from grader.results.folder import ResultsFolder
@@ -100,15 +100,15 @@ class _Auditor:
             self._relatives[keys[0]] = cautious, bold
             self._largest[keys[0]] = max(size_of(known.case) for known in given)
             drawn = [*islice(cautious.draws(0), _CAUTIOUS), *islice(bold.draws(1), _BOLD)]
-            self.challenges += self._answered(keys[0], drawn)
+            self.challenges += self._make_challenges(keys[0], drawn)
         self.basis = digest([challenge.answered.entry() for challenge in self.challenges])
 
-    def _answered(self, group: str, cases: list[Case]) -> list[Challenge]:
+    def _make_challenges(self, group: str, cases: list[Case]) -> list[Challenge]:
         """Make a challenge of each case that the reference answers, the smallest first."""
         distinct = {size_of(case): case for case in cases}
         cases = [distinct[size] for size in sorted(distinct)]
         job = self._reference.job([], group)
-        stretches = self._stretches(self._grader.run, job, group, cases)
+        stretches = self._run_in_stretches(self._grader.run, job, group, cases)
         quick = [case for start, end, _ in stretches for case in cases[start:end]]
         cautious, _ = self._relatives[group]
         return [
@@ -116,7 +116,7 @@ class _Auditor:
             for answered in self._reference.try_answering(group, quick, job.limits)
         ]
 
-    def _stretches(
+    def _run_in_stretches(
         self, run: Run, job: Job, group: str, cases: list[Case]
     ) -> Iterator[tuple[int, int, Observation]]:
         """Run the cases, and yield where each process began and stopped, and what it did.
@@ -136,28 +136,27 @@ class _Auditor:
             if start >= len(cases) or size_of(cases[end]) > self._largest[group]:
                 return
 
-    def _passes(self, code: Graded, challenges: Sequence[Challenge]) -> dict[int, bool]:
+    def _passes(self, code: OpenAnswer, challenges: Sequence[Challenge]) -> dict[int, bool]:
         """Return, by number, whether the code passes each challenge that could be judged."""
         found: dict[int, bool] = {}
-        for group in (
-            dict.fromkeys(challenge.group for challenge in challenges) if code.program else ()
-        ):
-            assert code.program
+        if not code.program:
+            return found
+        for group in dict.fromkeys(challenge.group for challenge in challenges):
             numbers = [at for at, challenge in enumerate(challenges) if challenge.group == group]
             answered = [challenges[at].answered for at in numbers]
             cases = [known.case for known in answered]
             expectation = self._task.groups[group].with_cases(answered)
             job = expectation.job(code.program)
-            for start, end, observation in self._stretches(code.runs, job, group, cases):
-                run = GroupOutcome(
+            for start, end, observation in self._run_in_stretches(code.runs, job, group, cases):
+                outcome = GroupOutcome(
                     expectation.with_cases(answered[start:]), code.program, observation
                 )
                 with suppress(CheckerFailed):
-                    run = run.expectation.with_plain_ends(run, code.runs)
+                    outcome = outcome.expectation.with_plain_ends(outcome, code.runs)
                     wrong = {
                         start + at
-                        for at, found_there in run.differences.items()
-                        if not found_there.hold
+                        for at, difference in outcome.differences.items()
+                        if not difference.hold
                     }
                     found |= {numbers[at]: at not in wrong for at in range(start, end)}
                 if cases[end:] and size_of(cases[end]) <= self._largest[group]:
@@ -165,7 +164,7 @@ class _Auditor:
         return found
 
     def __call__(self, batch: Sequence[StudentAnswer]) -> list[Insight]:
-        passes = self._passes(graded(self._folder, self._grader, batch[0]), self.challenges)
+        passes = self._passes(open_answer(self._folder, self._grader, batch[0]), self.challenges)
         evidence = {
             "failed": [at for at in passes if not passes[at]],
             "untried": [at for at in range(len(self.challenges)) if at not in passes],
@@ -196,7 +195,7 @@ class _Auditor:
             for student, insight in found.items()
         }
         by_student = {answer.student: answer for answer in answers}
-        proofs = self._proofs(by_student, failed)
+        proofs = self._counterexamples(by_student, failed)
         disputed = {at for at in failures.keys() - fair if not self.challenges[at].is_bold}
         disputes = self._disputes(by_student, found, disputed)
         for student, old in found.items():
@@ -231,19 +230,19 @@ class _Auditor:
         disputes = {}
         for student, insight in found.items():
             if failed := disputed.intersection(insight.evidence["failed"]):
-                code = graded(self._folder, self._grader, answers[student])
-                if proof := self._proof(code, self.challenges[min(failed)]):
+                code = open_answer(self._folder, self._grader, answers[student])
+                if proof := self._counterexample(code, self.challenges[min(failed)]):
                     disputes[student] = proof
         return disputes
 
-    def _proofs(
+    def _counterexamples(
         self, answers: dict[str, StudentAnswer], failed: dict[str, set[int]]
     ) -> dict[str, Counterexample]:
         """Return a counterexample for each student who fails, using as few cases as possible.
 
         Each case is the one that exposes most of the students who are left, made smaller.
         """
-        code = cache(lambda student: graded(self._folder, self._grader, answers[student]))
+        code = cache(lambda student: open_answer(self._folder, self._grader, answers[student]))
         left = {student: numbers for student, numbers in failed.items() if numbers}
         right = [student for student in failed if student not in left]
         found: dict[str, Counterexample] = {}
@@ -251,27 +250,29 @@ class _Auditor:
             exposing = Counter(at for numbers in left.values() for at in numbers)
             best = min(exposing, key=lambda at: (-exposing[at], self.challenges[at].is_bold, at))
             exposed = [student for student in left if best in left[student]]
-            small = self._shrunk(
+            small = self._shrink(
                 self.challenges[best],
                 [code(student) for student in exposed[:: len(exposed) // _WITNESSES + 1]],
                 [code(student) for student in right[:: len(right) // (2 * _WITNESSES) + 1]],
             )
-            proofs = {student: self._proof(code(student), small) for student in exposed}
+            proofs = {student: self._counterexample(code(student), small) for student in exposed}
             if not all(proofs.values()):
                 proofs = {
-                    student: self._proof(code(student), self.challenges[best])
+                    student: self._counterexample(code(student), self.challenges[best])
                     for student in exposed
                 }
             found |= {student: proof for student, proof in proofs.items() if proof}
             left = {student: numbers for student, numbers in left.items() if best not in numbers}
         return found
 
-    def _shrunk(self, challenge: Challenge, wrong: list[Graded], right: list[Graded]) -> Challenge:
+    def _shrink(
+        self, challenge: Challenge, wrong: list[OpenAnswer], right: list[OpenAnswer]
+    ) -> Challenge:
         """Return a smaller challenge, which all of `wrong` still fail and all of `right` pass."""
         relatives = self._relatives[challenge.group][challenge.is_bold]
         for _ in range(_SHRINKS):
             smaller = islice(relatives.smaller(challenge.answered.case), _SMALLER_TRIED)
-            left = self._answered(challenge.group, list(smaller))
+            left = self._make_challenges(challenge.group, list(smaller))
             for witnesses, should_pass in ((wrong, False), (right, True)):
                 for code in witnesses:
                     passes = self._passes(code, left)
@@ -281,23 +282,23 @@ class _Auditor:
             challenge = left[0]
         return challenge
 
-    def _proof(self, code: Graded, challenge: Challenge) -> Counterexample | None:
+    def _counterexample(self, code: OpenAnswer, challenge: Challenge) -> Counterexample | None:
         """Run the case alone, in a fresh process with the group's limits, and say how it fails."""
         assert code.program
         group = replace(self._task.groups[challenge.group], hidden=False)
         group = group.with_cases([challenge.answered])
-        run = group.run(code.program, code.runs)
-        if run.verdict is Verdict.PASSED:
+        outcome = group.run(code.program, code.runs)
+        if outcome.verdict is Verdict.PASSED:
             return None
         return Counterexample(
             group=challenge.group,
-            input=self._spelled(challenge),
+            input=self._spell_input(challenge),
             source=as_listed([challenge.answered.case], self._task.question.function),
             is_bold=challenge.is_bold,
-            fault=as_text(remark for remark in run.explain().remarks if remark.topic != "hint"),
+            fault=as_text(remark for remark in outcome.explain().remarks if remark.topic != "hint"),
         )
 
-    def _spelled(self, challenge: Challenge) -> str:
+    def _spell_input(self, challenge: Challenge) -> str:
         case, program = challenge.answered.case, self._reference.program
         steps = [self._task.kind.spell(case, program, at) for at in range(len(case.steps))]
         return clip("; ".join(steps), 400)

@@ -1,4 +1,4 @@
-"""Code as overlapping fragments, the same whatever its names, comments, layout and order."""
+"""This module cuts code into overlapping fragments that ignore its names, layout and order."""
 
 import ast
 import re
@@ -27,7 +27,7 @@ _Token = tuple[str, Position]
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """A submission's cells of code, and the lines of each fragment, by its hash."""
+    """A `Fingerprint` has a submission's cells of code, and each fragment's lines by its hash."""
 
     cells: list[Piece]
     fragments: dict[int, set[Position]]
@@ -65,7 +65,7 @@ def _hash(words: list[str]) -> int:
 
 
 class _Tokens:
-    """The code as `streams` of tokens: one for each function, and one for all that is in none."""
+    """This turns code into `streams` of tokens: one for each function, and one for the rest."""
 
     def __init__(self, statements: list[Statement]) -> None:
         nodes = [
@@ -80,7 +80,7 @@ class _Tokens:
                 with suppress(RecursionError):
                     self._add(statement.node, statement.origin, self.streams[0])
             elif statement.parse_fault:
-                self.streams.append(list(_of_broken(statement)))
+                self.streams.append(list(_tokens_of_broken(statement)))
 
     def _add(self, node: ast.AST, at: Position, stream: list[_Token]) -> None:
         if node in self._padding:
@@ -117,7 +117,7 @@ def _chosen_names(node: ast.AST) -> list[str]:
     return [name, f".{name}"] if isinstance(node, Definition) else [name]
 
 
-def _of_broken(statement: Statement) -> Iterator[_Token]:
+def _tokens_of_broken(statement: Statement) -> Iterator[_Token]:
     """Take a statement that does not parse word by word."""
     origin = statement.origin
     for number, line in enumerate(statement.source.split("\n"), origin.line):

@@ -1,4 +1,4 @@
-"""Finding the statements that do nothing, with which a copy of some code may have been padded."""
+"""This module finds the statements that do nothing, with which copied code may be padded."""
 
 import ast
 from collections import defaultdict
@@ -19,13 +19,13 @@ def padding(statements: Sequence[ast.stmt]) -> set[ast.AST]:
         if isinstance(function, Function) and function not in in_functions:
             inside = list(ast.walk(function))
             in_functions.update(inside)
-            found.update(_dead(inside, list(filter(_assigned_name, inside))))
+            found.update(_dead_assignments(inside, list(filter(_assigned_name, inside))))
     trifles = [
         node
         for node in nodes
         if node not in in_functions and _assigned_name(node) and _is_a_trifle(node)
     ]
-    return found.union(_dead(nodes, trifles))
+    return found.union(_dead_assignments(nodes, trifles))
 
 
 def _does_nothing(node: ast.AST) -> bool:
@@ -58,7 +58,9 @@ def _is_a_trifle(assignment: ast.AST) -> bool:
     )
 
 
-def _dead(nodes: Sequence[ast.AST], assignments: Sequence[ast.AST]) -> Iterator[ast.AST]:
+def _dead_assignments(
+    nodes: Sequence[ast.AST], assignments: Sequence[ast.AST]
+) -> Iterator[ast.AST]:
     """Yield the `assignments` whose variable is read by none of `nodes` but other dead ones."""
     feeds: dict[str, set[str]] = defaultdict(set)
     in_assignments: set[ast.AST] = set()

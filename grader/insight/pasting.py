@@ -1,4 +1,4 @@
-"""Writing the cases that an audit found as criteria, laid out to be pasted into the rubric."""
+"""This module writes the cases that an audit found as criteria, ready to paste into the rubric."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,10 @@ _USUAL_MARGIN, _USUAL_STEP = 6, 2
 
 
 class Counterexample(TypedDict):
-    """A case that an answer fails. `input` is it in words, and `source` as a rubric has it."""
+    """A `Counterexample` is a case that an answer fails.
+
+    `input` gives it in words, and `source` as a rubric would have it.
+    """
 
     group: str
     input: str

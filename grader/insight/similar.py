@@ -1,4 +1,4 @@
-"""Finding pairs of submissions that share code which few others have. A person judges them.
+"""This module finds pairs of submissions that share rare code, for a person to judge.
 
 Pairs come from an index of the fragments that a few submissions hold, so their number grows with
 the class and not with its square.
@@ -32,7 +32,7 @@ _LEAST_SHARE_OF_RARE, _LEAST_SHARE_OF_ALL = 0.7, 0.75
 
 @dataclass(frozen=True, eq=False)
 class _Work:
-    """One submission, as it is compared. `fragments` are each question's, and the `_WHOLE`'s.
+    """A `_Work` is a submission with the `fragments` of each question, and of the `_WHOLE`.
 
     `term` is the folder of an earlier class. `mistakes` tell one set of wrong answers from another.
     """
@@ -49,7 +49,7 @@ class _Work:
 
 
 class Match(TypedDict):
-    """A flag's evidence. `holders` pairs each shared rare fragment with how many have it."""
+    """A `Match` is a flag's evidence. `holders` pairs each rare fragment with how many have it."""
 
     student: str
     other: str
@@ -107,7 +107,7 @@ def _find_pairs(
     works: list[_Work] = []
     for folder in folders:
         for record in folder.records():
-            works.append(_read(folder, record, given, is_earlier=folder is not store.folder))
+            works.append(_read_work(folder, record, given, is_earlier=folder is not store.folder))
             progress(len(works), total)
     index = _Index([work for work in works if work.fragments.get(_WHOLE)])
     pairs = []
@@ -130,7 +130,7 @@ def handouts(folder: ResultsFolder) -> list[Path]:
     return [rubric.folder / name for name in dict.fromkeys(names) if name]
 
 
-def _read(folder: ResultsFolder, record: Record, given: set[int], is_earlier: bool) -> _Work:
+def _read_work(folder: ResultsFolder, record: Record, given: set[int], is_earlier: bool) -> _Work:
     """Read a submission's fragments. That is slow, so this term's are saved for the next time."""
     student, store = record.student, Insights(folder, "fingerprints")
     basis = digest(build(), FRAGMENT, list(record.assessments))
@@ -153,6 +153,7 @@ def _read(folder: ResultsFolder, record: Record, given: set[int], is_earlier: bo
 
 
 def _fragments(folder: ResultsFolder, record: Record) -> dict[str, list[int]]:
+    """Return the hashes of the fragments in each question's code, and in the whole submission."""
     fragments, found = fingerprint(folder.handed_in(record.student.id)).fragments, {}
     for name, question_record in record.assessments.items():
         code = question_record.code
@@ -164,7 +165,7 @@ def _fragments(folder: ResultsFolder, record: Record) -> dict[str, list[int]]:
 
 
 class _Index:
-    """An index of who holds each rare fragment, and of how many make each mistake."""
+    """This index says who holds each rare fragment, and how many make each mistake."""
 
     def __init__(self, works: list[_Work]) -> None:
         self._size = len(works)
@@ -179,6 +180,7 @@ class _Index:
                     self._holders[fragment].append(work)
 
     def matches(self, work: _Work) -> Iterator[Match]:
+        """Yield a match for each submission, outside the team, that shares enough rare code."""
         shared = defaultdict(list)
         for fragment in sorted(work.fragments.get(_WHOLE, ())):
             for other in self._holders.get(fragment, ()):

@@ -1,4 +1,4 @@
-"""Taking a search through a graded class: in parallel, and going on from where it last stopped."""
+"""This module takes a search through a graded class in parallel, from where it last stopped."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -28,7 +28,7 @@ from grader.sandbox import require_confinement
 
 @dataclass(frozen=True)
 class StudentAnswer:
-    """One student's answer to one question, with what the command has found about it so far."""
+    """A `StudentAnswer` is one answer to one question, with what the search has found so far."""
 
     student: str
     question: str
@@ -36,7 +36,7 @@ class StudentAnswer:
     insight: Insight | None = None
 
 
-# Given answers with the same code, gives an insight for each, in order.
+# A search takes answers that have the same code, and returns an insight for each, in order.
 BatchSearch = Callable[[Sequence[StudentAnswer]], Sequence[Insight]]
 
 
@@ -53,8 +53,11 @@ def grader_of(folder: ResultsFolder, questions: Sequence[str], allow_unconfined:
 
 
 @dataclass(frozen=True)
-class Graded:
-    """An answer's files, graded as far as is asked for. `runs` gives jobs the handed-in data."""
+class OpenAnswer:
+    """This holds an answer's files, and grades them only as far as is asked for.
+
+    `runs` gives each job the data that was handed in.
+    """
 
     grader: Grader
     question: str
@@ -67,22 +70,24 @@ class Graded:
 
     @cached_property
     def program(self) -> Program | None:
-        """The program that the answer is graded on, if it has code that can be run."""
+        """Return the program that the answer is graded on, if it has code that can be run."""
         return self.grader.program_of(self.files, self.question, self.runs)
 
 
-def graded(
+def open_answer(
     folder: ResultsFolder, grader: Grader, answer: StudentAnswer, edits: Sequence[Edit] = ()
-) -> Graded:
+) -> OpenAnswer:
     """Open an answer, or a corrected copy of it. Nothing runs again that grading has saved."""
     runs = Runs(grader.sandbox)
     runs.load(folder.observations_path(answer.student), grader.assignment.surroundings)
     files = copies.apply(folder.handed_in(answer.student), edits)
-    return Graded(grader, answer.question, files, runs)
+    return OpenAnswer(grader, answer.question, files, runs)
 
 
 @dataclass(frozen=True)
 class _Searcher:
+    """A `_Searcher` runs in each process, and gives each batch to its question's search."""
+
     grader: Grader
     searches: Mapping[str, BatchSearch]
 
@@ -95,7 +100,10 @@ class _Searcher:
 
 @dataclass(frozen=True)
 class Survey:
-    """One run of a command, over the questions that `grader` has. `fresh` redoes what is saved."""
+    """A `Survey` is one run of a command, over the questions that `grader` has.
+
+    With `fresh`, what is already saved is searched again.
+    """
 
     store: Insights
     grader: Grader

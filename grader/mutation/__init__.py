@@ -1,1 +1,1 @@
-"""Small changes to source code: single edits, and the mutants of a solution that they make."""
+"""This package makes small edits to source code, and the mutants of a solution that they give."""

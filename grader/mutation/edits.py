@@ -1,4 +1,4 @@
-"""Single edits to source: `verify` makes mutants with them, and `grader fixes` mends with them."""
+"""This module makes single edits to source, for the mutants of `verify` and for `fixes`."""
 
 import ast
 import copy
@@ -36,7 +36,7 @@ _OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
 _NOT_BEHAVIOUR = ("annotation", "returns", "decorator_list")
 _TOKEN = re.compile(r"""'[^'\n]*'|"[^"\n]*"|\w+|[-+*/%<>=!&|^]+|\S""")
 # From the loosest to the tightest. Anything else needs no brackets.
-_BINDING: tuple[tuple[type[ast.AST], ...], ...] = (
+_PRECEDENCE: tuple[tuple[type[ast.AST], ...], ...] = (
     (ast.Tuple, ast.NamedExpr, ast.Lambda, ast.IfExp),
     (ast.Or,),
     (ast.And,),
@@ -66,7 +66,7 @@ def spelt(node: ast.AST) -> str:
 
 
 class EditableSource:
-    """Python text with its tree. An edit touches only the tokens that differ, so layout stays."""
+    """An `EditableSource` is Python text with its tree. An edit to it keeps the layout."""
 
     def __init__(self, text: str) -> None:
         self.text, self.tree, self.lines = text, ast.parse(text), text.split("\n")
@@ -76,6 +76,8 @@ class EditableSource:
         self._starts = list(accumulate((len(line) + 1 for line in self.lines), initial=0))
 
     def span(self, node: Located) -> tuple[int, int]:
+        """Return where a node starts and ends, counted in characters of the text."""
+
         def offset(line: int, in_bytes: int) -> int:
             return self._starts[line - 1] + len(self.lines[line - 1].encode()[:in_bytes].decode())
 
@@ -83,6 +85,7 @@ class EditableSource:
         return offset(node.lineno, node.col_offset), end
 
     def of(self, node: Located) -> str:
+        """Return a node's text, as it was written."""
         start, end = self.span(node)
         return self.text[start:end]
 
@@ -102,15 +105,16 @@ class EditableSource:
         is_base = isinstance(parent, ast.Attribute | ast.Subscript) and parent.value is node
         if not (is_operand or is_base):
             return False
-        own, outer = _binding(ast.parse(f"({new})", mode="eval").body), _binding(parent)
+        own, outer = _precedence(ast.parse(f"({new})", mode="eval").body), _precedence(parent)
         is_leftmost = isinstance(parent, ast.BinOp) and parent.left is node
         joins = is_base or isinstance(parent, ast.BoolOp) or is_leftmost
         return own < outer or (own == outer and not joins)
 
 
-def _binding(node: ast.AST) -> int:
+def _precedence(node: ast.AST) -> int:
+    """Rank how tightly an expression binds, from 0 for the loosest."""
     kind = type(getattr(node, "op", node))
-    return next((k for k, kinds in enumerate(_BINDING) if kind in kinds), len(_BINDING))
+    return next((k for k, kinds in enumerate(_PRECEDENCE) if kind in kinds), len(_PRECEDENCE))
 
 
 def _run_together(left: str, right: str) -> bool:
@@ -164,39 +168,39 @@ def behaviour(node: ast.AST) -> Iterator[ast.expr | ast.AugAssign]:
 def slips(node: ast.AST) -> Iterator[ast.AST]:
     """Yield what `node` would be after one slip. Each of these also undoes a slip."""
     if isinstance(node, (ast.BinOp, ast.BoolOp, ast.AugAssign)):
-        yield from (_with(node, op=other()) for other in _OPERATORS.get(type(node.op), ()))
+        yield from (_copy_with(node, op=other()) for other in _OPERATORS.get(type(node.op), ()))
     if isinstance(node, ast.BoolOp):
         yield from node.values
     elif isinstance(node, ast.Compare):
         for k, operator in enumerate(node.ops):
             for other in _OPERATORS[type(operator)]:
-                yield _with(node, ops=[*node.ops[:k], other(), *node.ops[k + 1 :]])
+                yield _copy_with(node, ops=[*node.ops[:k], other(), *node.ops[k + 1 :]])
     elif isinstance(node, ast.UnaryOp):
         yield node.operand
     elif isinstance(node, ast.IfExp):
-        yield _with(node, body=node.orelse, orelse=node.body)
+        yield _copy_with(node, body=node.orelse, orelse=node.body)
     elif isinstance(node, ast.Constant):
         yield from map(ast.Constant, _other_constants(node.value))
     elif isinstance(node, (ast.Tuple, ast.List, ast.Set)) and len(node.elts) > 2:
         if all(isinstance(item, ast.Constant) for item in node.elts):
-            yield from (_with(node, elts=fewer) for fewer in (node.elts[1:], node.elts[:-1]))
+            yield from (_copy_with(node, elts=fewer) for fewer in (node.elts[1:], node.elts[:-1]))
     elif isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice):
         for end in ("lower", "upper"):
             for moved in _off_by_one(getattr(node.slice, end)):
-                yield _with(node, slice=_with(node.slice, **{end: moved}))
+                yield _copy_with(node, slice=_copy_with(node.slice, **{end: moved}))
     elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
         yield from _changed_calls(node, node.func.id)
 
 
 def _changed_calls(call: ast.Call, name: str) -> Iterator[ast.AST]:
     if name in _OPPOSITES:
-        yield _with(call, func=ast.Name(_OPPOSITES[name], ast.Load()))
+        yield _copy_with(call, func=ast.Name(_OPPOSITES[name], ast.Load()))
     if name == "range":
         for k, bound in enumerate(call.args[:2]):
             for moved in _off_by_one(bound):
-                yield _with(call, args=[*call.args[:k], moved, *call.args[k + 1 :]])
+                yield _copy_with(call, args=[*call.args[:k], moved, *call.args[k + 1 :]])
         if len(call.args) == 1:
-            yield _with(call, args=[ast.Constant(1), *call.args])
+            yield _copy_with(call, args=[ast.Constant(1), *call.args])
 
 
 def _off_by_one(bound: ast.expr | None) -> list[ast.expr]:
@@ -215,7 +219,8 @@ def _other_constants(value: object) -> list[bool | float | str]:
     return [f"{value}?"] if isinstance(value, str) else []
 
 
-def _with(node: ast.AST, **fields: object) -> ast.AST:
+def _copy_with(node: ast.AST, **fields: object) -> ast.AST:
+    """Return a copy of a node with some of its fields changed."""
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed

@@ -1,4 +1,4 @@
-"""Small changes to a solution's source, each a slip that a student could make."""
+"""This module makes mutants of a solution, each with one slip that a student could make."""
 
 import ast
 from collections.abc import Container
@@ -12,7 +12,10 @@ SPARED = "pragma: no mutate"
 
 @dataclass(frozen=True)
 class Mutant:
-    """`before` and `after` are the lines that differ, starting at `line`."""
+    """A `Mutant` is a solution with one slip in it.
+
+    `before` and `after` are the lines that differ, starting at `line`.
+    """
 
     source: str
     line: int
@@ -42,7 +45,7 @@ def mutants(source: str, *names: str, lines: Container[int] | None = None) -> li
 
 
 def used_by(wanted: set[str], tree: ast.Module) -> list[ast.stmt]:
-    """Return the statements that set these names and all that they use, or with no names all."""
+    """Return the statements that set these names or what they use. With no names, return all."""
     if not wanted:
         return tree.body
 

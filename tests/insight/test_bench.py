@@ -9,7 +9,7 @@ import grader.insight
 from grader.common.record import Verdict
 from grader.fixtures.answers import Reference
 from grader.insight.fixes.bench import Bench
-from grader.insight.survey import Survey, graded, grader_of
+from grader.insight.survey import Survey, grader_of, open_answer
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insights
 
@@ -23,7 +23,7 @@ def survey(searched):
 
 def code_of(survey, student):
     answer = next(answer for answer in survey.answers() if answer.student == student)
-    return answer, graded(survey.store.folder, survey.grader, answer)
+    return answer, open_answer(survey.store.folder, survey.grader, answer)
 
 
 def test_a_graded_program_is_recovered_without_running_anything(survey, monkeypatch):

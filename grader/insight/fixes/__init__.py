@@ -1,4 +1,4 @@
-"""`grader fixes`: finding a small change that makes a failing answer right.
+"""This package, behind `grader fixes`, finds a small change that makes a failing answer right.
 
 `answers` goes through a class, and gives each failing answer to its question's `finder`. There
 `repairs` makes the code run, `search` tries edits on the `bench`, and grading proves the result.

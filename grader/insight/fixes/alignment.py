@@ -1,4 +1,4 @@
-"""Edits that bring a student's code nearer to that of the right answers most like it.
+"""This module proposes edits that bring a student's code nearer to the right answers like it.
 
 Each function is laid out as rows, one for each simple statement or header. A right answer's rows
 are put into the student's own variables, and the rows that then differ are the candidates. Several
@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from grader.extract.lexing import margin
 from grader.extract.mending.lines import CodeLine
-from grader.insight.fixes.phrases import NAME, Function, variables
+from grader.insight.fixes.phrases import NAME, FunctionOrModule, variables
 from grader.insight.fixes.sources import MOST_LINES, Mend, Sources
 from grader.mutation.edits import EditableSource, in_the_layout_of, is_remark, spelt, tokens
 
@@ -31,7 +31,7 @@ _STRING = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
 
 
 class _Row(NamedTuple):
-    """A simple statement or a header, in standard spelling. `lines` are its own, from 0."""
+    """A `_Row` is a simple statement or a header, in standard spelling. `lines` count from 0."""
 
     depth: int
     text: str
@@ -44,7 +44,7 @@ _KEYS: tuple[Callable[[_Row], str], ...] = (lambda row: row.text, lambda row: to
 
 @dataclass(frozen=True)
 class _Outline:
-    """A function or a top level, as rows. `roles` has each variable's role, as in `phrases`."""
+    """An `_Outline` is a function or a top level as rows, with each variable's role in `roles`."""
 
     rows: tuple[_Row, ...]
     roles: dict[str, str]
@@ -55,7 +55,7 @@ class _Outline:
 
     @cached_property
     def shape(self) -> tuple[str, ...]:
-        """Return the row's words, without the names that its author chose."""
+        """Return the outline's words, without the names that its author chose."""
         return tuple("_" if word in self.roles else word for word in self.words)
 
     @cached_property
@@ -69,7 +69,10 @@ class _Outline:
 
 
 class _Change(NamedTuple):
-    """The student's row at `place` becomes `new`, or goes; or else `new` is put before it."""
+    """A `_Change` puts `new` in place of the student's row at `place`, or before it if `is_added`.
+
+    With no `new`, the row is taken out.
+    """
 
     place: int
     new: _Row | None
@@ -77,7 +80,7 @@ class _Change(NamedTuple):
 
 
 class Neighbours:
-    """The right answers to one question, by function."""
+    """`Neighbours` holds the right answers to one question, as an outline of each function."""
 
     def __init__(self, programs: Iterable[Sources], reference: Sources = ()) -> None:
         # A classmate's own strings are never lent, since they may hold a name.
@@ -90,6 +93,7 @@ class Neighbours:
                     self._outlines[name].setdefault(key, outline)
 
     def mends(self, source: EditableSource) -> Iterator[Mend]:
+        """Yield edits that bring each function nearer to the right ones that are most like it."""
         allowed = self._public | _strings(source.text)
         for name, own in _outlines(source):
             nearest = heapq.nlargest(_NEIGHBOURS, self._outlines[name].values(), key=own.likeness)
@@ -109,7 +113,7 @@ def _strings(text: str) -> set[str]:
 
 def _outlines(source: EditableSource) -> Iterator[tuple[str, _Outline]]:
     for scope in (source.tree, *source.parents):
-        if isinstance(scope, Function):
+        if isinstance(scope, FunctionOrModule):
             rows: list[_Row] = []
             for row in _rows(source, scope.body, 0):
                 if rows and row.lines.start < rows[-1].lines.stop:  # As in `if done: break`.
@@ -138,7 +142,7 @@ def _rows(source: EditableSource, block: list[ast.stmt], depth: int) -> Iterator
             else_lines = [k for k in between if source.lines[k].lstrip().startswith("else")][:1]
             yield from (_Row(depth, "else:", range(k, k + 1)) for k in else_lines)
             yield from _rows(source, node.orelse, depth + len(else_lines))
-        elif not (is_remark(node) or isinstance(node, ast.Pass | ast.ClassDef | Function)):
+        elif not (is_remark(node) or isinstance(node, ast.Pass | ast.ClassDef | FunctionOrModule)):
             yield _Row(depth, spelt(node), range(first, node.end_lineno or 0))
 
 
@@ -172,7 +176,7 @@ def _in_the_words_of(own: _Outline, other: _Outline) -> list[_Row]:
 def _changes(own: Sequence[_Row], other: Sequence[_Row]) -> list[_Change]:
     """Return the changes of one row each that together turn `own` into `other`."""
     changes = []
-    for places, rows in _runs(own, other, range(len(own)), _KEYS):
+    for places, rows in _pair_runs(own, other, range(len(own)), _KEYS):
         for place, new in zip_longest(places, rows):
             if place is None:
                 changes.append(_Change(places.stop, new, is_added=True))
@@ -181,7 +185,7 @@ def _changes(own: Sequence[_Row], other: Sequence[_Row]) -> list[_Change]:
     return changes
 
 
-def _runs(
+def _pair_runs(
     own: Sequence[_Row], other: Sequence[_Row], places: range, keys: Sequence[Callable[[_Row], str]]
 ) -> Iterator[tuple[range, Sequence[_Row]]]:
     """Pair runs of the rows at `places` with runs of `other`, by each of `keys` in turn."""
@@ -191,7 +195,7 @@ def _runs(
     ours, theirs = [keys[0](own[place]) for place in places], list(map(keys[0], other))
     for kind, start, end, first, last in SequenceMatcher(None, ours, theirs, False).get_opcodes():
         later_keys = () if kind == "equal" else keys[1:]
-        yield from _runs(own, other[first:last], places[start:end], later_keys)
+        yield from _pair_runs(own, other[first:last], places[start:end], later_keys)
 
 
 def _selections(changes: list[_Change]) -> Iterator[tuple[float, Sequence[_Change]]]:

@@ -1,4 +1,4 @@
-"""Going through a class: which answers fail, and which are right and can lend their code."""
+"""This module sorts a class's answers into those that fail and those that can lend their code."""
 
 from collections import defaultdict
 

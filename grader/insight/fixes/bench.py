@@ -1,4 +1,4 @@
-"""Running candidate fixes on one question's cases. The right answers stay in this process."""
+"""This module runs candidate fixes on a question's cases. Right answers stay in this process."""
 
 import json
 from collections import Counter
@@ -38,7 +38,7 @@ _Note = list[tuple[str, int, list[Line], Line]]
 
 
 class Pace(NamedTuple):
-    """How many cases a search can afford, which depends on what it takes to start one.
+    """A `Pace` says how many cases a search can afford, given what it takes to start one.
 
     `overhead` is that cost, in steps. At most `derived` cases are made from those that are not
     calls, and `further` of all the new cases become examples, beside the rubric's own. Candidates
@@ -56,7 +56,7 @@ _USUAL_PACE, _PACE_WITH_RESTARTS = Pace(50, 60, 24, 3), Pace(11_000, 24, 4, 1)
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A case, as a group of its own, with the steps and the replies of the reference."""
+    """An `Example` is one case as a group of its own, with the reference's steps and replies."""
 
     group: GroupExpectation
     steps: int
@@ -64,12 +64,15 @@ class Example:
 
     @cached_property
     def room(self) -> int:
-        """The bytes that an answer may take."""
+        """Return how many bytes an answer may take."""
         return 2000 + 10 * len(json.dumps(self.group.cases[0].entry()))
 
 
 class ExampleAttempt(NamedTuple):
-    """What a candidate did with one example. `lines` are those that it ran, ending at `last`."""
+    """An `ExampleAttempt` is what a candidate did with one example.
+
+    `lines` are those that it ran, ending at `last`.
+    """
 
     verdict: Verdict
     replies: str
@@ -79,7 +82,7 @@ class ExampleAttempt(NamedTuple):
 
 
 class Refutation(NamedTuple):
-    """How a candidate fails, with a case that shows it, if one is cheap enough to be an example."""
+    """A `Refutation` says how a candidate fails, with an example of it if one is cheap enough."""
 
     verdict: Verdict
     example: Example | None = None
@@ -105,12 +108,12 @@ class Bench:
         self.pace = _PACE_WITH_RESTARTS if self._restarts else _USUAL_PACE
         model = reference.program
         own = [
-            _Group(group, self._measured(group, model, run), False)
+            _Group(group, self._cheap_examples(group, model, run), False)
             for group in task.groups.values()
         ]
         derived = further_groups(task, reference, self.pace.derived)
-        agreed = (_agreed(group, right, run) for group in derived.values())
-        further = [_Group(group, self._measured(group, model, run), True) for group in agreed]
+        agreed = (_drop_unfair_cases(group, right, run) for group in derived.values())
+        further = [_Group(group, self._cheap_examples(group, model, run), True) for group in agreed]
         self._groups = own + further
         steps = (example.steps for group in own for example in group.examples.values())
         self._dearest = max(steps, default=0)
@@ -121,22 +124,27 @@ class Bench:
         ]
         more = [example for group in further for example in group.examples.values()]
         self.examples += spread(more, self.pace.further)
-        self.examples.sort(key=lambda ex: (ex.steps, len(ex.group.inputs), ex.group.inputs))
+        self.examples.sort(
+            key=lambda example: (example.steps, len(example.group.inputs), example.group.inputs)
+        )
 
-    def _measured(self, group: GroupExpectation, model: Program, run: Run) -> dict[int, Example]:
+    def _cheap_examples(
+        self, group: GroupExpectation, model: Program, run: Run
+    ) -> dict[int, Example]:
         """Return, by number, the cases that are cheap enough to give to every candidate."""
         allowed = _MOST_STEPS // _TIMES_THE_REFERENCE
         examples = [Example(group.with_cases([case]), allowed) for case in group.cases]
         numbers = sorted(range(len(examples)), key=lambda k: len(examples[k].group.inputs))
-        attempts = self._alone(run, model, [examples[number] for number in numbers])
+        attempts = self._run_alone(run, model, [examples[number] for number in numbers])
         return {
             number: replace(examples[number], steps=attempt.steps, replies=attempt.replies)
             for number, attempt in zip(numbers, attempts, strict=False)
         }
 
-    def _alone(
+    def _run_alone(
         self, run: Run, program: Program, examples: Sequence[Example]
     ) -> list[ExampleAttempt]:
+        """Run one program on the examples, with no candidates beside it."""
         return next(self.try_out(run, program, [], examples, lines=False)) if examples else []
 
     def try_out(
@@ -167,7 +175,7 @@ class Bench:
             lost: list[object] = [[]] * ((len(left) + 1) if not notes else len(notes) == 1)
             for note in [*notes, *lost][bool(done) : len(left) + 1]:
                 done += 1
-                yield _attempts(note, examples, program)
+                yield _read_attempts(note, examples, program)
 
     def refute(self, run: Run, program: Program) -> Refutation | None:
         """Run a candidate on every case, further ones included, and return how it fails."""
@@ -175,7 +183,7 @@ class Bench:
             examples = list(group.examples.values())
             # A process for each run would take most of the search's time. Grading proves the fix.
             if self._restarts and len(examples) == len(group.expectation.cases):
-                attempts = self._alone(run, program, examples)
+                attempts = self._run_alone(run, program, examples)
                 for example, attempt in zip(examples, attempts, strict=False):
                     if attempt.verdict is not Verdict.PASSED:
                         return Refutation(attempt.verdict, example)
@@ -216,7 +224,9 @@ def _job_for(program: Program, examples: Sequence[Example]) -> Job:
     )
 
 
-def _agreed(group: GroupExpectation, right: Sequence[Program], run: Run) -> GroupExpectation:
+def _drop_unfair_cases(
+    group: GroupExpectation, right: Sequence[Program], run: Run
+) -> GroupExpectation:
     """Drop the cases that a third of the right answers fail, which must be out of bounds."""
     failing: Counter[int] = Counter()
     for program in right if len(right) >= _LEAST_WITNESSES else ():
@@ -227,7 +237,9 @@ def _agreed(group: GroupExpectation, right: Sequence[Program], run: Run) -> Grou
     )
 
 
-def _attempts(note: object, examples: Sequence[Example], program: Program) -> list[ExampleAttempt]:
+def _read_attempts(
+    note: object, examples: Sequence[Example], program: Program
+) -> list[ExampleAttempt]:
     try:
         results = adapter(_Note).validate_python(note)
     except ValidationError:

@@ -1,4 +1,4 @@
-"""Finding a fix for an answer, and proving it on the files as they were handed in."""
+"""This module finds a fix for an answer, and proves it on the files as they were handed in."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -19,12 +19,12 @@ from grader.insight.fixes.alignment import Neighbours
 from grader.insight.fixes.bench import Bench
 from grader.insight.fixes.ownership import Original
 from grader.insight.fixes.phrases import Phrasebook
-from grader.insight.fixes.placing import as_fix, changed, original_of, placed
+from grader.insight.fixes.placing import as_fix, changed_parts, original_of, place_edits
 from grader.insight.fixes.ranking import Lender
 from grader.insight.fixes.repairs import repairs
 from grader.insight.fixes.search import Search
 from grader.insight.fixes.sources import Sources, with_mend
-from grader.insight.survey import Graded, StudentAnswer, graded
+from grader.insight.survey import OpenAnswer, StudentAnswer, open_answer
 from grader.mutation.mutants import used_by
 from grader.results.folder import ResultsFolder
 from grader.results.insights import Insight
@@ -42,13 +42,18 @@ _TOO_LONG = f"It has over {_LONGEST_PROGRAM:,} characters of code, so it was not
 
 
 class _Copy(NamedTuple):
-    """A corrected copy that is worth grading. The further cases have seen the code in `tested`."""
+    """A `_Copy` is a corrected copy that is worth grading.
+
+    `tested` is its code, if that has already passed the further cases.
+    """
 
     parts: list[Edit]
     tested: Sources = ()
 
 
 class _Proved(NamedTuple):
+    """This holds a fix that grading has passed: its edits, and the code that they give."""
+
     edits: list[Edit]
     sources: Sources
 
@@ -62,11 +67,11 @@ class FixFinder:
         self._folder, self._grader, self._name = folder, grader, name
         task = self._task
         reference = Reference(task.kind, name, grader.run) if task.question.reference else None
-        self._lender = _lender(task, reference, right)
+        self._lender = _gather_lender(task, reference, right)
         self._bench = None
         if reference and task.groups:
             witnesses = (
-                graded(folder, grader, answer) for answer in spread(right, _MOST_WITNESSES)
+                open_answer(folder, grader, answer) for answer in spread(right, _MOST_WITNESSES)
             )
             programs = [witness.program for witness in witnesses if witness.program]
             self._bench = Bench(task, reference, programs, grader.run)
@@ -79,8 +84,8 @@ class FixFinder:
         """Search answers that have the same code once, and prove the fix on each one's files."""
         first, *others = batch
         is_long = sum(map(len, first.record.sources)) > _LONGEST_PROGRAM
-        found = None if is_long else self._proved(first)
-        fixes = [found, *(found and self._proved(other, found.sources) for other in others)]
+        found = None if is_long else self._find_proved(first)
+        fixes = [found, *(found and self._find_proved(other, found.sources) for other in others)]
         note = _TOO_LONG if is_long else _NOTHING_FOUND
         return [
             Insight(
@@ -91,23 +96,23 @@ class FixFinder:
             for answer, fix in zip(batch, fixes, strict=True)
         ]
 
-    def _proved(self, answer: StudentAnswer, known: Sources = ()) -> _Proved | None:
+    def _find_proved(self, answer: StudentAnswer, known: Sources = ()) -> _Proved | None:
         """Return the first fix that holds when it is graded as a marker's corrected copy."""
         parts, code = copies.editable(self._folder.handed_in(answer.student)), answer.record.code
         candidates = self._copies(answer, parts)
         if known and len(known) == len(code):
-            candidates = chain([_Copy(placed(parts, code, known), known)], candidates)
+            candidates = chain([_Copy(place_edits(parts, code, known), known)], candidates)
         with suppress(RecursionError):
             for candidate in candidates:
-                edits = changed(candidate.parts)
-                copy = graded(self._folder, self._grader, answer, edits)
+                edits = changed_parts(candidate.parts)
+                copy = open_answer(self._folder, self._grader, answer, edits)
                 if not (edits and is_right(self._task, answer.record, copy.record)):
                     continue
                 if copy.record.sources == candidate.tested or not self._is_refuted(copy):
                     return _Proved(edits, copy.record.sources)
         return None
 
-    def _is_refuted(self, copy: Graded) -> bool:
+    def _is_refuted(self, copy: OpenAnswer) -> bool:
         return bool(self._bench and copy.program and self._bench.refute(copy.runs, copy.program))
 
     def _copies(self, answer: StudentAnswer, parts: list[Edit]) -> Iterator[_Copy]:
@@ -115,15 +120,17 @@ class FixFinder:
         found = repairs(answer.record, parts, self._task.question.graded_names)
         starts = []
         for start in list(islice(found, _MOST_REPAIRS)) or [parts]:
-            copy = graded(self._folder, self._grader, answer, changed(start))
+            copy = open_answer(self._folder, self._grader, answer, changed_parts(start))
             starts.append((start, copy))
             if is_right(self._task, answer.record, copy.record):
                 yield _Copy(start)
         start, copy = max(starts, key=lambda pair: _cases_passed(pair[1].record))
-        for sources, is_tested in self._mended(copy, original_of(start, copy.record.code)):
-            yield _Copy(placed(start, copy.record.code, sources), sources if is_tested else ())
+        for sources, is_tested in self._mended_versions(copy, original_of(start, copy.record.code)):
+            yield _Copy(place_edits(start, copy.record.code, sources), sources if is_tested else ())
 
-    def _mended(self, copy: Graded, original: Original) -> Iterator[tuple[Sources, bool]]:
+    def _mended_versions(
+        self, copy: OpenAnswer, original: Original
+    ) -> Iterator[tuple[Sources, bool]]:
         """Yield edited versions of a copy's code, each with whether the bench has passed it."""
         findings = copy.record.findings
         failed = {
@@ -150,7 +157,7 @@ class FixFinder:
                     yield version
 
 
-def _lender(task: Task, reference: Reference | None, right: list[StudentAnswer]) -> Lender:
+def _gather_lender(task: Task, reference: Reference | None, right: list[StudentAnswer]) -> Lender:
     """Gather what the reference and the right answers can lend to a fix."""
     setup = task.kind.setup
     given = bound_names(*ast.parse(setup.source if setup else "").body)

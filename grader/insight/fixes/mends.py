@@ -1,4 +1,4 @@
-"""The edits that may mend a piece of code. An edit's cost is lower the likelier it is."""
+"""This module lists the edits that may mend a piece of code. A likelier edit costs less."""
 
 import ast
 import builtins
@@ -13,7 +13,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from grader.common.scopes import Scope, name_bound_by, walk
-from grader.insight.fixes.phrases import Function, Phrasebook, own_nodes, variables
+from grader.insight.fixes.phrases import FunctionOrModule, Phrasebook, own_nodes, variables
 from grader.insight.fixes.sources import Mend
 from grader.insight.fixes.wording import new_prints, reworded
 from grader.mutation.edits import EditableSource, Located, is_remark, slips, spelt, tokens
@@ -58,7 +58,7 @@ _BUILT_IN = frozenset(vars(builtins))
 
 
 class _Site(NamedTuple):
-    """A place for a statement: below `line`, in `block`, which is reached by way of `lines`."""
+    """A `_Site` is a place for a statement: below `line`, in `block`, reached by way of `lines`."""
 
     line: int
     indent: str
@@ -79,7 +79,7 @@ def mends(
     `others` are the names that the whole program defines.
     """
     for scope in (source.tree, *source.parents):
-        if isinstance(scope, Function):
+        if isinstance(scope, FunctionOrModule):
             yield from _ScopeEditor(source, scope, book, others, most).mends(lines)
     yield from _undefined_names(source, book, others)
 
@@ -101,7 +101,7 @@ def _undefined_names(
         for new in dict.fromkeys([*close, *sorted(visible)]):
             likeness = SequenceMatcher(None, name.lower(), new.lower()).ratio()
             cost = -likeness if new in close else 0.5 - likeness / 2
-            yield Mend(cost, lines, (name, new), partial(_renamed, source, nodes, new), True)
+            yield Mend(cost, lines, (name, new), partial(_rename, source, nodes, new), True)
         # It may be the definition that is misnamed, if nothing uses that.
         names = [node for node in ast.walk(source.tree) if isinstance(node, ast.Name | ast.arg)]
         read = {
@@ -109,13 +109,13 @@ def _undefined_names(
         }
         for node in names:
             if (bound := name_bound_by(node)) in visible and bound not in read:
-                make = partial(_renamed, source, [node], name)
+                make = partial(_rename, source, [node], name)
                 yield Mend(-1 if isinstance(node, ast.arg) else 0, lines, (bound, name), make, True)
         if line := book.imports.get(name):
             yield Mend(-1, lines, ("", line), partial("{}\n{}".format, line, source.text), True)
 
 
-def _renamed(source: EditableSource, nodes: Sequence[ast.Name | ast.arg], new: str) -> str:
+def _rename(source: EditableSource, nodes: Sequence[ast.Name | ast.arg], new: str) -> str:
     text = source.text
     for node in sorted(nodes, key=source.span, reverse=True):
         old, (start, _) = node.id if isinstance(node, ast.Name) else node.arg, source.span(node)
@@ -129,7 +129,7 @@ class _ScopeEditor:
     """An editor lists the edits to one function, or to the top level."""
 
     source: EditableSource
-    scope: Function
+    scope: FunctionOrModule
     book: Phrasebook
     others: frozenset[str]
     most: float
@@ -160,12 +160,13 @@ class _ScopeEditor:
         return not (is_remark(parent) or is_part or isinstance(node, ast.Slice | ast.Starred))
 
     def _replacing(self, node: Located, offers: Iterator[tuple[float, str]]) -> Iterator[Mend]:
+        """Yield an edit that replaces `node`, for each offer that is cheap enough."""
         old = f"{self.source.lines[node.lineno - 1].strip()} {node.col_offset}"
         for cost, text in offers:
             if cost <= self.most:
                 yield Mend(cost, (node.lineno,), (old, text), partial(self.source.put, node, text))
 
-    def _borrowed(self, start: float, kind: str, line: int) -> Iterator[tuple[float, str]]:
+    def _borrow(self, start: float, kind: str, line: int) -> Iterator[tuple[float, str]]:
         """Offer right answers' phrases in the variables known by `line`, each `start` dearer."""
         known = {name: variable for name, variable in self.known.items() if variable.line <= line}
         key = kind, len(known)
@@ -175,10 +176,12 @@ class _ScopeEditor:
         offers = ((start + cost, text) for text, cost in self._phrases.get(key, {}).items())
         return takewhile(lambda offer: offer[0] <= self.most, offers)
 
-    def _instead(self, start: float, kind: str, node: Located) -> Iterator[tuple[float, str]]:
+    def _borrow_instead_of(
+        self, start: float, kind: str, node: Located
+    ) -> Iterator[tuple[float, str]]:
         """Offer phrases in the place of `node`. Those that share more with it are cheaper."""
         own = set(tokens(self.source.of(node)))
-        for cost, text in self._borrowed(start, kind, node.lineno):
+        for cost, text in self._borrow(start, kind, node.lineno):
             new = set(tokens(text))
             yield cost + 2 * len(new - own) / len(new), text
 
@@ -202,16 +205,16 @@ class _ScopeEditor:
         yield from self._reworded(node)
         if getattr(parent, "iter", None) is node:
             yield from ((2.5, form.format(text)) for form in _AROUND_A_LOOP)
-            yield from self._instead(1.5, "loop", node)
+            yield from self._borrow_instead_of(1.5, "loop", node)
         elif getattr(parent, "test", None) is node or isinstance(parent, ast.BoolOp):
             yield 3.0, f"not {text}"
-            yield from self._instead(1.5, "test", node)
+            yield from self._borrow_instead_of(1.5, "test", node)
             for form, start in _JOINED.items():
-                for cost, test in self._borrowed(start, "test", node.lineno):
+                for cost, test in self._borrow(start, "test", node.lineno):
                     yield cost, form.format(own=text, new=test)
         elif not isinstance(parent, ast.Expr):
             if isinstance(parent, ast.Return | ast.Assign | ast.AugAssign):
-                yield from self._instead(
+                yield from self._borrow_instead_of(
                     1.5, "return" if type(parent) is ast.Return else "value", node
                 )
                 yield from ((3.0, other) for other in _CONSTANTS)
@@ -222,6 +225,7 @@ class _ScopeEditor:
                 yield from ((cost, form.format(text)) for form, cost in _AROUND.items())
 
     def _names(self, node: ast.Name, is_called: bool) -> Iterator[tuple[float, str]]:
+        """Yield the other names that could stand in the place of this one, with their costs."""
         if is_called:
             yield from ((1.5, name) for name in _CONVERTERS if node.id in _CONVERTERS)
             yield from ((3.0, name) for name in _alternatives(node.id))
@@ -334,7 +338,7 @@ class _ScopeEditor:
             case ast.If(test) if text.startswith("elif") and not node.orelse:
                 yield 2.0, "else" + text.partition(of(test))[2]
         if not hasattr(node, "body"):
-            yield from self._instead(2.5, "statement", node)
+            yield from self._borrow_instead_of(2.5, "statement", node)
 
     def _indent(self, node: ast.stmt) -> str | None:
         """Return a statement's indentation, or None if it does not have its lines to itself."""
@@ -342,6 +346,7 @@ class _ScopeEditor:
         return None if before.strip() or self.source.of(node).startswith("elif") else before
 
     def _sites(self, owner: ast.AST) -> Iterator[_Site]:
+        """Yield each place in a node's blocks where a new statement would be reached."""
         for block in (getattr(owner, "body", None), getattr(owner, "orelse", None)):
             if isinstance(block, list) and block and (indent := self._indent(block[0])) is not None:
                 if not isinstance(getattr(block[0], "value", None), ast.Constant):
@@ -359,7 +364,7 @@ class _ScopeEditor:
         if is_last and not isinstance(self.scope, ast.Module):
             start = 1.0 if is_outermost else 3.5
             yield from ((start + 2, f"return {name}") for name in self.known)
-            for cost, text in self._borrowed(start, "return", site.line):
+            for cost, text in self._borrow(start, "return", site.line):
                 yield cost, f"return {text}"
         if is_last and not is_outermost:
             yield 2.0, "break"
@@ -375,8 +380,8 @@ class _ScopeEditor:
             ):
                 yield from ((2.0, f"{name} = {value}") for value in _CONSTANTS)
         start = 1.5 if is_first else 4.0 if is_outermost or not before or is_last else 5.0
-        yield from self._borrowed(start, "guard", site.line)
-        yield from self._borrowed(4.0, "statement", site.line)
+        yield from self._borrow(start, "guard", site.line)
+        yield from self._borrow(4.0, "statement", site.line)
         if is_last and is_outermost:
             lacks_else = bool(before) and isinstance(before[-1], ast.If) and not before[-1].orelse
             for cost, text in new_prints(self.book.templates, list(self.known)):
@@ -409,7 +414,7 @@ class _ScopeEditor:
                 change = text, self.source.lines[site.line - 1] + site.indent
                 yield Mend(cost, (node.lineno, *site.lines), change, make)
         if len(lines) == 1:
-            for cost, test in self._borrowed(4.5, "test", node.lineno):
+            for cost, test in self._borrow(4.5, "test", node.lineno):
                 guarded = f"if {test}:\n    {text}"
                 make = partial(self._rearranged, lines, nowhere, guarded)
                 yield Mend(cost, (node.lineno,), (text, guarded), make)

@@ -1,4 +1,4 @@
-"""Whether an edited program is still the student's own work, with a small and honest change."""
+"""This module judges whether an edited program is still the student's, with a small change."""
 
 import ast
 import re
@@ -17,7 +17,7 @@ _LAST_RETURN = re.compile(r"\n( {1,4}|\t)return\b(?=.*\s*\Z)")
 
 
 class ChangeSize(NamedTuple):
-    """How large a change is."""
+    """A `ChangeSize` says how large a change is. Sizes compare by lines, and then by new tokens."""
 
     lines: int
     new_tokens: int
@@ -25,7 +25,7 @@ class ChangeSize(NamedTuple):
 
 @dataclass(frozen=True)
 class Original:
-    """The student's code, once it can be run.
+    """An `Original` is the student's code, once it can be run.
 
     That took a change of `lines_spent` lines, among them the `repaired` ones, which can change
     again at no further cost.

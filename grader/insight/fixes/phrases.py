@@ -1,4 +1,4 @@
-"""Lines and expressions that right answers use, with holes for another student's variables."""
+"""This module gathers phrases from right answers, with holes for another student's variables."""
 
 import ast
 import builtins
@@ -31,7 +31,7 @@ _USUAL = {
 _WRAPPERS = ("int", "float", "str", "round", "abs", "sorted", "sum", "set")
 _COST_IF_ONLY_USUAL = 3.0
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Module
+FunctionOrModule = ast.FunctionDef | ast.AsyncFunctionDef | ast.Module
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Variable:
 
 @dataclass(frozen=True)
 class Phrase:
-    """Code that can be lent. It has a hole for each of `roles`, and uses the names in `needs`."""
+    """A `Phrase` is code to lend, with a hole for each of `roles`. It `needs` some globals."""
 
     text: str
     roles: tuple[str, ...]
@@ -54,12 +54,12 @@ class Phrase:
 def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
     """Yield a scope's nodes in order, leaving out the functions and classes that it defines."""
     for child in ast.iter_child_nodes(scope):
-        if not isinstance(child, Function | ast.ClassDef):
+        if not isinstance(child, FunctionOrModule | ast.ClassDef):
             yield child
             yield from own_nodes(child)
 
 
-def variables(scope: Function) -> dict[str, Variable]:
+def variables(scope: FunctionOrModule) -> dict[str, Variable]:
     """Return a scope's variables by name, in the order in which they first get a value."""
     found: dict[str, Variable] = {}
     for node in own_nodes(scope):
@@ -87,7 +87,7 @@ def _role(binding: ast.Assign | ast.For | ast.comprehension, place: int) -> str:
     return "item" if isinstance(value, ast.Subscript) else "other"
 
 
-def _parts(scope: Function) -> Iterator[tuple[str, ast.AST]]:
+def _parts(scope: FunctionOrModule) -> Iterator[tuple[str, ast.AST]]:
     """Yield the parts of a scope that could be lent, each after the kind of phrase that it is."""
     for node in own_nodes(scope):
         if isinstance(node, ast.If | ast.While | ast.IfExp):
@@ -171,7 +171,7 @@ class Phrasebook:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = (alias.asname or alias.name for alias in node.names)
                 self.imports = dict.fromkeys(names, spelt(node)) | self.imports
-            if isinstance(node, Function):
+            if isinstance(node, FunctionOrModule):
                 known = variables(node)
                 lines = [part for part in own_nodes(node) if isinstance(part, ast.stmt)]
                 # A function of one line has nothing to lend but its whole answer.

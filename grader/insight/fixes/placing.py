@@ -1,4 +1,4 @@
-"""Carrying edits from the pieces that were run to the scripts and cells that were handed in."""
+"""This module carries edits from the pieces that ran to the scripts and cells handed in."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,8 @@ from grader.results.marks import copies
 from grader.results.marks.model import Edit
 
 
-def changed(parts: Sequence[Edit]) -> list[Edit]:
+def changed_parts(parts: Sequence[Edit]) -> list[Edit]:
+    """Return the parts that an edit has changed."""
     return [part for part in parts if part.after != part.before]
 
 
@@ -33,7 +34,7 @@ def original_of(parts: Sequence[Edit], pieces: Sequence[Piece]) -> Original:
     return Original(tuple(piece.source for piece in pieces), repaired, spent)
 
 
-def placed(parts: Sequence[Edit], pieces: Sequence[Piece], sources: Sources) -> list[Edit]:
+def place_edits(parts: Sequence[Edit], pieces: Sequence[Piece], sources: Sources) -> list[Edit]:
     """Put the lines in which `sources` differ from `pieces` into `parts`, and change no other."""
     texts = {(part.file, part.cell): part.after.split("\n") for part in parts}
     pairs = sorted(zip(pieces, sources, strict=True), key=lambda pair: -pair[0].origin.line)

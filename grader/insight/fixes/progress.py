@@ -1,4 +1,4 @@
-"""How near a candidate has come to being right. This steers the search, and proves nothing."""
+"""This module measures how near a candidate is to being right, which only steers the search."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Listing the edits to a whole program, the likeliest first."""
+"""This module lists the edits to a whole program, with the likeliest first."""
 
 import ast
 from collections.abc import Iterator, Mapping
@@ -18,7 +18,7 @@ _NAMED = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
 class RankedMend(NamedTuple):
-    """An edit to one piece of a program. Its cost allows for how suspect its lines are."""
+    """A `RankedMend` is an edit to one piece. Its cost allows for how suspect its lines are."""
 
     cost: float
     piece: int
@@ -27,7 +27,10 @@ class RankedMend(NamedTuple):
 
 @dataclass(frozen=True)
 class Lender:
-    """What one question's right answers offer. `given` are the names of the rubric's `setup`."""
+    """A `Lender` offers edits from one question's right answers.
+
+    `given` are the names that the rubric's `setup` defines.
+    """
 
     given: frozenset[str]
     book: Phrasebook = field(default_factory=lambda: Phrasebook([]))

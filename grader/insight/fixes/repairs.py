@@ -1,4 +1,4 @@
-"""Mending code that cannot be run at all: a slip of syntax, or a misspelt definition."""
+"""This module mends code that cannot run at all, from a syntax error or a misspelt definition."""
 
 import re
 from collections.abc import Iterator, Sequence

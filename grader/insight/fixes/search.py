@@ -1,4 +1,4 @@
-"""A best-first search for the few edits that make a program right."""
+"""This module searches, best first, for the few edits that make a program right."""
 
 import heapq
 import math
@@ -19,9 +19,9 @@ from grader.insight.fixes.sources import (
     Mend,
     Sources,
     differences,
-    rewritten,
     with_mend,
     with_piece,
+    with_sources,
 )
 from grader.sandbox.job import Run
 
@@ -42,7 +42,7 @@ _COST_OF_SPOILING, _REAL_HELP = 1.0, 2.0
 
 @dataclass
 class _Version:
-    """The program after some edits. `untried` are further edits to it, the dearest first."""
+    """A `_Version` is the program after some edits. `untried` has further ones, dearest first."""
 
     sources: Sources
     edits: int
@@ -56,7 +56,7 @@ class _Version:
 
     @property
     def inexact(self) -> int:
-        """How many answers are not exactly the reference's, such as 0 for False."""
+        """Count the answers that are not exactly the reference's, such as 0 for False."""
         pairs = self.attempts.items()
         return sum(example.replies != attempt.replies for example, attempt in pairs)
 
@@ -70,7 +70,7 @@ class _Version:
 
 
 class Search:
-    """The search for one answer's fix. `original` has the text of `program`."""
+    """A `Search` looks for one answer's fix. `original` has the text of `program`."""
 
     def __init__(
         self, program: Program, original: Original, bench: Bench, lender: Lender, run: Run
@@ -104,7 +104,7 @@ class Search:
 
     @property
     def was_blind(self) -> bool:
-        """Whether the program fails only on cases that are too dear to be examples."""
+        """Return whether the program fails only on cases that are too dear to be examples."""
         return all(map(self._root.passes, self._examples))
 
     def _push(self, version: _Version, next_cost: float) -> None:
@@ -118,7 +118,7 @@ class Search:
             next((number, text) for number, text in enumerate(other) if text != sources[number])
             for other in others
         ]
-        program = rewritten(self._program, sources)
+        program = with_sources(self._program, sources)
         results = list(
             self._bench.try_out(self._run, program, changes, examples, telling, lines=not telling)
         )
@@ -174,8 +174,8 @@ class Search:
     def _screen(self, version: _Version) -> list[tuple[Sources, Mend]]:
         """Try a version's next edits on a few examples, and return those that seem to help."""
         batch = self._next_batch(version)
-        failing = _varied(version, list(filterfalse(version.passes, self._examples)))
-        passing = _varied(version, list(filter(version.passes, self._examples)))
+        failing = _varied_examples(version, list(filterfalse(version.passes, self._examples)))
+        passing = _varied_examples(version, list(filter(version.passes, self._examples)))
         most = self._bench.pace.screened
         failing, passing = failing[:most], passing[:most]
         if not (failing and batch):
@@ -217,7 +217,7 @@ class Search:
             if all(map(version.passes, version.attempts)):
                 self._spare_if_slow(version)
             if self._is_fix(version):
-                yield self._polished(version).sources
+                yield self._polish(version).sources
             elif mend.is_certain or gain(parent.attempts, version.attempts) > 0:
                 self._go_on_from(parent, version, mend)
 
@@ -247,7 +247,7 @@ class Search:
     def _is_fix(self, version: _Version) -> bool:
         return all(map(version.passes, self._examples)) and not self._is_refuted(version)
 
-    def _polished(self, fix: _Version) -> _Version:
+    def _polish(self, fix: _Version) -> _Version:
         """Return a fix without any part that it does not need, such as a call that does nothing."""
         original, others = self._original, []
         for number, (old, new) in enumerate(zip(original.sources, fix.sources, strict=True)):
@@ -272,7 +272,7 @@ class Search:
         for sources, attempts in zip(smaller, results, strict=True):
             version = _Version(sources, fix.edits, attempts)
             if not self._is_dishonest(version) and self._is_fix(version):
-                return self._polished(version)
+                return self._polish(version)
         return fix
 
     def _is_dishonest(self, version: _Version) -> bool:
@@ -288,7 +288,7 @@ class Search:
 
     def _is_refuted(self, version: _Version) -> bool:
         """Run a version on all cases, as grading would. One that it fails becomes an example."""
-        refutation = self._bench.refute(self._run, rewritten(self._program, version.sources))
+        refutation = self._bench.refute(self._run, with_sources(self._program, version.sources))
         if refutation is None:
             return False
         verdict, example = refutation
@@ -313,7 +313,7 @@ def _suspicion(attempts: Attempts) -> dict[Line, float]:
     return costs
 
 
-def _varied(version: _Version, examples: list[Example]) -> list[Example]:
+def _varied_examples(version: _Version, examples: list[Example]) -> list[Example]:
     """Return a middling example of each way through the program, and then larger ones."""
     ways: dict[object, list[Example]] = {}
     for example in examples:

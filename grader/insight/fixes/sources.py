@@ -1,4 +1,4 @@
-"""A program as the text of its pieces, and the lines in which two such texts differ."""
+"""This module treats a program as the text of its pieces, and finds the lines that differ."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,7 +15,7 @@ Sources = tuple[str, ...]
 
 
 class Mend(NamedTuple):
-    """One edit to a piece. Its `cost` is lower the likelier it is to help.
+    """A `Mend` is one edit to a piece. Its `cost` is lower the likelier it is to help.
 
     `make` gives the piece's new text. The edit can matter only to a run that reaches one of
     `lines`. `change` is the same for the same edit in another version of the program. An edit
@@ -41,7 +41,7 @@ def with_piece(sources: Sources, number: int, text: str) -> Sources:
     return (*sources[:number], text, *sources[number + 1 :])
 
 
-def rewritten(program: Program, sources: Sources) -> Program:
+def with_sources(program: Program, sources: Sources) -> Program:
     """Return `program` with other text in its pieces."""
     pairs = zip(program.all_pieces, sources, strict=True)
     pieces = (replace(piece, source=text) for piece, text in pairs)

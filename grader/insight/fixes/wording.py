@@ -1,4 +1,4 @@
-"""Edits that give a `print` the wording that the reference prints, around the student's values."""
+"""This module gives a `print` the reference's wording, around the student's own values."""
 
 import ast
 import re
@@ -51,13 +51,14 @@ def reworded(
         likeness = SequenceMatcher(None, said, " ".join(template).lower(), False).ratio()
         start = 2 - 2 * likeness if likeness >= _LEAST_LIKENESS else 3.5
         for cost, filling in _fillings(len(template) - 1, values, names):
-            yield start + cost, _printing(template, filling, call)
+            yield start + cost, _write_print(template, filling, call)
 
 
 def new_prints(templates: Sequence[Template], names: Sequence[str]) -> Iterator[tuple[float, str]]:
+    """Yield new calls to `print` in the reference's wording, with their costs."""
     for template in templates:
         for cost, filling in _fillings(len(template) - 1, [], names):
-            yield cost, _printing(template, filling, None)
+            yield cost, _write_print(template, filling, None)
 
 
 def _parts(node: ast.expr) -> Iterator[str | ast.expr]:
@@ -95,29 +96,29 @@ def _fillings(
     return islice(sorted((cost(filling), filling) for filling in fillings), _MOST_FILLINGS)
 
 
-def _printing(template: Template, values: Sequence[str], call: ast.Call | None) -> str:
+def _write_print(template: Template, values: Sequence[str], call: ast.Call | None) -> str:
     """Return a call to `print`, as near as may be to the way in which `call` joins its parts."""
     arguments = call.args if call else []
     kinds = [type(argument) for argument in arguments if list(_parts(argument)) != [argument]]
     if ast.JoinedStr in kinds and not any("'" in value for value in values):
         fields = (f"{{{value}}}" for value in values)
-        texts = (_escaped((text,)) for text in template)
+        texts = (_as_format_string((text,)) for text in template)
         return f"print(f{''.join(chain(*zip_longest(texts, fields, fillvalue='')))!r})"
     if ast.BinOp in kinds:
-        return f"print({_joined(' + ', template, [f'str({value})' for value in values])})"
+        return f"print({_interleave(' + ', template, [f'str({value})' for value in values])})"
     # A comma prints one space, so it can stand only where the reference has one.
     marked = "\0".join(template)
     commas_fit = not re.search(r"[^ ]\0|\0[^ ]", marked)
     if not values or (commas_fit and kinds != [ast.Call]):
         trimmed = re.split(" ?\0 ?", marked)
-        return f"print({_joined(', ', trimmed, values)})"
-    return f"print({_escaped(template)!r}.format({', '.join(values)}))"
+        return f"print({_interleave(', ', trimmed, values)})"
+    return f"print({_as_format_string(template)!r}.format({', '.join(values)}))"
 
 
-def _joined(separator: str, texts: Sequence[str], values: Sequence[str]) -> str:
+def _interleave(separator: str, texts: Sequence[str], values: Sequence[str]) -> str:
     literals = (text and repr(text) for text in texts)
     return separator.join(filter(None, chain(*zip_longest(literals, values))))
 
 
-def _escaped(template: Template) -> str:
+def _as_format_string(template: Template) -> str:
     return "{}".join(text.replace("{", "{{").replace("}", "}}") for text in template)
