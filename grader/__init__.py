@@ -1,4 +1,4 @@
-"""Grades Python exercises in notebooks and scripts, in a sandbox, from a YAML rubric.
+"""This package grades Python exercises in notebooks and scripts, in a sandbox, from a rubric.
 
 The names in `__all__` are the public API. Every other module is internal, and may change.
 """

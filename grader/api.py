@@ -1,4 +1,4 @@
-"""What other programs may call. `grader/__init__.py` lists it, and docs/api.md describes it."""
+"""This module holds the functions that other programs may call. docs/api.md describes them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ AnyPath = str | PathLike[str]
 
 
 def load_rubric(path: AnyPath = "grading.yaml") -> Rubric:
-    """Read and check a rubric. Raises `GraderError` if it is wrong."""
+    """Read and check a rubric, and raise `GraderError` if it is wrong."""
     return _load_rubric(Path(path))
 
 
@@ -34,7 +34,7 @@ def grade_file(
     from grader.sandbox import require_confinement
 
     require_confinement(allow_unconfined, python or rubric.interpreter)
-    return grade_one(rubric, Path(path), _names(only), python).result
+    return grade_one(rubric, Path(path), _as_sequence(only), python).result
 
 
 def grade_class(
@@ -64,13 +64,13 @@ def grade_class(
     listed = None if roster is None else Path(roster)
     folder = ResultsFolder(Path(out))
     options = Options(
-        _names(only),
+        _as_sequence(only),
         jobs,
         listed,
         site,
         python,
         allow_unconfined,
-        restore=_names(restore),
+        restore=_as_sequence(restore),
         same_assignment=same_assignment,
     )
     grade_into(folder, rubric, [Path(path) for path in given], options, publish)
@@ -89,5 +89,5 @@ def read_results(path: AnyPath = "results") -> Results:
     return replace(results, notices=tuple(dict.fromkeys((*alarms, *results.notices))))
 
 
-def _names(only: str | Sequence[str]) -> Sequence[str]:
-    return [only] if isinstance(only, str) else only
+def _as_sequence(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

@@ -1,4 +1,4 @@
-"""`check(answer)`, for a notebook or a script that is running.
+"""This package provides `check(answer)`, for a notebook or a script that is running.
 
 The answer is not copied out of the kernel, since what it remembers would go with it. The code
 that has run is graded like a file.

@@ -1,4 +1,4 @@
-"""Showing a check under a cell, or printing it."""
+"""This module shows the result of a check under a notebook's cell, or prints it."""
 
 import sys
 from collections.abc import Iterator

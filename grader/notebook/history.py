@@ -1,4 +1,4 @@
-"""What has run in a kernel or a script, as the files of a submission."""
+"""This module turns what has run in a kernel or a script into the files of a submission."""
 
 import ast
 import inspect

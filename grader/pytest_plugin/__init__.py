@@ -1,4 +1,4 @@
-"""`pytest --submission FILE`. Every pytest run imports this, so it only adds the options."""
+"""This package adds `--submission` to pytest. Every run imports it, so it loads nothing else."""
 
 # Old pytests lack the names in the annotations.
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""A submission as pytest's tests: one for each criterion. Loaded only for `--submission`."""
+"""This module gives pytest a test for each criterion. It is loaded only for `--submission`."""
 
 import os
 from collections.abc import Generator, Iterator
@@ -23,6 +23,8 @@ _GUESSED_REFERENCE_SECONDS = 1.0
 
 
 class SubmissionPlugin:
+    """This plugin collects one submission as tests, grades it once, and reports its marks."""
+
     def __init__(self, config: pytest.Config) -> None:
         given = Path(config.getoption("submission"))
         self.path = Path(os.path.abspath(given))
@@ -37,25 +39,25 @@ class SubmissionPlugin:
             for name in self.questions:
                 load_fixtures(self.rubric, name)
         except GraderError as error:
-            raise pytest.UsageError(_safe(error)) from None
+            raise pytest.UsageError(_safe_message(error)) from None
         self._outcome: Check | None = None
         self._failure = ""
 
     def outcome(self) -> Check:
-        """Graded once, within the first test, so that pytest-timeout guards it."""
+        """Grade the submission once, within the first test, so that pytest-timeout guards it."""
         if self._outcome is None and not self._failure:
             self._failure = "Grading was stopped in an earlier test."
             try:
                 self._outcome = check_file(self.rubric, self.path, self._only)
             except GraderError as error:
-                self._failure = _safe(error)
+                self._failure = _safe_message(error)
         if self._outcome is None:
             pytest.fail(self._failure, pytrace=False)
         return self._outcome
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
-        """Other tests run only if the command line names them."""
+        """Collect the submission, and other tests only if the command line names them."""
         config = session.config
         named = config.args if config.args_source is pytest.Config.ArgsSource.ARGS else []
         paths = (os.path.abspath(argument.partition("::")[0]) for argument in named)
@@ -66,7 +68,7 @@ class SubmissionPlugin:
     def pytest_collect_file(
         self, file_path: Path, parent: pytest.Collector
     ) -> Generator[None, Any, None]:
-        """Ours alone, or pytest would import the student's files outside the sandbox."""
+        """Keep the student's files from pytest, which would import them outside the sandbox."""
         others = yield
         if file_path == self.path:
             others.force_result([SubmissionFile.from_parent(parent, path=file_path)])
@@ -90,6 +92,7 @@ class SubmissionPlugin:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
+        """Give each criterion a generous limit for pytest-timeout, unless the user has set one."""
         if not config.pluginmanager.hasplugin("timeout"):
             return
         chosen = (
@@ -112,7 +115,7 @@ class SubmissionPlugin:
     def _guard_seconds(self) -> float:
         rubric = self.rubric
         walls = (
-            job_limits((rubric.limits, question.limits, group), name, _guess).wall
+            job_limits((rubric.limits, question.limits, group), name, _guess_reference_seconds).wall
             for question in map(rubric.questions.__getitem__, self.questions)
             for name, group in (question.groups | question.suites).items()
         )
@@ -141,7 +144,9 @@ class CriterionItem(pytest.Item):
         if self.question in outcome.checked.not_attempted:
             handed_in = outcome.rubric.questions[self.question].handed_in
             raise _skip(f"there is no answer in {handed_in} here")
-        row = next(r for r in outcome.rows if (r.question, r.name) == (self.question, self.name))
+        row = next(
+            row for row in outcome.rows if (row.question, row.name) == (self.question, self.name)
+        )
         if row.is_problem:
             pytest.fail("\n".join(row.lines or [row.status]), pytrace=False)
         if row.standing is not Status.PASSED:
@@ -163,13 +168,13 @@ def _plugin(config: pytest.Config) -> SubmissionPlugin:
 
 
 def _skip(reason: str) -> BaseException:
-    """Reported at the submission, where `pytest.skip` would point at this file."""
+    """Return a skip that is reported at the submission. `pytest.skip` would point at this file."""
     return pytest.skip.Exception(reason, _use_item_location=True)
 
 
-def _guess(group: str) -> float:
+def _guess_reference_seconds(group: str) -> float:
     return _GUESSED_REFERENCE_SECONDS
 
 
-def _safe(error: GraderError) -> str:
+def _safe_message(error: GraderError) -> str:
     return "\n".join(map(log_line, str(error).split("\n")))
