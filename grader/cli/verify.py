@@ -10,6 +10,7 @@ import click
 
 from grader.authoring.verify import CheckResult, verify
 from grader.cli.options import only_option, python_option, rubric_option
+from grader.cli.waiting import saying_what_runs
 from grader.common.text import count, printable
 from grader.rubric import load_rubric, select_questions
 
@@ -19,6 +20,7 @@ _MOST_QUESTIONS_IN_FULL = 2
 _MOST_DETAILS_OF_A_CHECK = 3
 # How many lines of detail a whole report has for checks that failed, and for the others.
 _ROOM_FOR_FAILURES, _ROOM_FOR_REMARKS = 20, 6
+_SECONDS_OF_SILENCE = 10
 
 
 @click.command()
@@ -34,8 +36,10 @@ def command(rubric_path: Path, only: tuple[str, ...], python: str | None, shows_
     rubric = load_rubric(rubric_path)
     questions = select_questions(rubric, only)
     report = _Report(shows_all, is_brief=len(questions) > _MOST_QUESTIONS_IN_FULL)
-    for question, checks in groupby(verify(rubric, questions, python), key=lambda check: check[0]):
-        report.show_question(question, ((name, result) for _, name, result in checks))
+    with saying_what_runs(_SECONDS_OF_SILENCE) as announce:
+        results = verify(rubric, questions, python, announce)
+        for question, checks in groupby(results, key=lambda check: check[0]):
+            report.show_question(question, ((name, result) for _, name, result in checks))
     if report.left_out:
         click.echo(f"Run it with --all to see {count(report.left_out, 'more detail')}.")
     if report.failures:

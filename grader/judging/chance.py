@@ -85,6 +85,20 @@ def take_runs(
     return [taken[number :: len(cases)] for number in range(len(cases))]
 
 
+def take_trusted_runs(
+    job: Job, cases: Sequence[Case], runs: int, is_fresh: bool, seed: int, run_job: Run
+) -> list[list[tuple[Seen, ...]]]:
+    """Run the instructor's own code many times, as `take_runs` does but with fewer processes.
+
+    A program is trusted to leave nothing behind for its next run, so one process is tried first.
+    """
+    if is_fresh and job.program.script:
+        taken = take_runs(job, cases, runs, False, seed, run_job)
+        if len(taken[-1]) == runs:
+            return taken
+    return take_runs(job, cases, runs, is_fresh, seed, run_job)
+
+
 def odds_of(answered: Answered) -> dict[int, dict[str, Any]]:
     """Return what the fixtures say of each step of a case that depends on chance."""
     steps = enumerate(answer.stored.get(CHANCE.name) for answer in answered.answers)
@@ -123,7 +137,12 @@ def _plainest(rated: list[tuple[float, Gap]]) -> Gap | None:
 
 @dataclass(frozen=True, kw_only=True)
 class ChanceExpectation(GroupExpectation):
-    """A group in which some cases have odds. Whatever does not vary is compared as usual."""
+    """A group in which some cases have odds. Whatever does not vary is compared as usual.
+
+    It `trusts_the_code` only where that is the instructor's, which makes its many runs cheaper.
+    """
+
+    trusts_the_code: bool = False
 
     def run(self, program: Program, run_job: Run) -> "ChanceOutcome":
         once = super().run(program, run_job)
@@ -226,7 +245,10 @@ class _Inquiry:
 
     def _sample(self, numbers: list[int], runs: int, seed: int) -> dict[int, Sample]:
         cases = [self._group.cases[number].case for number in numbers]
-        taken = take_runs(self._outcome.job, cases, runs, self._is_fresh, seed, self._run_job)
+        # Runs that share a process have other seeds, so they serve only for counting.
+        is_counted = runs > SAME_SEED_RUNS
+        take = take_trusted_runs if self._group.trusts_the_code and is_counted else take_runs
+        taken = take(self._outcome.job, cases, runs, self._is_fresh, seed, self._run_job)
         return {
             number: Sample.of(case, its_runs, self._group.rules, self._source)
             for number, case, its_runs in zip(numbers, cases, taken, strict=True)

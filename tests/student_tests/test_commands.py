@@ -66,6 +66,17 @@ def test_verify_fails_model_tests_that_let_a_version_escape(tmp_path):
     assert done.exit_code == 1 and "Escaped: bugs/millennia.py" in done.output
 
 
+def test_verify_fails_a_question_with_no_model_tests(tmp_path):
+    rubric = (
+        "questions:\n  q:\n    student_tests: test_f.py\n    reference: f.py\n    mistakes: bugs\n"
+        "    criteria: {bugs: {marks: 1, catches: mistakes}}\n"
+    )
+    same = '"""No test can catch this."""\ndef f(n):\n    return n + n\n'
+    files = {"grading.yaml": rubric, "f.py": "def f(n):\n    return 2 * n\n", "bugs/a.py": same}
+    done = command("verify", "--rubric", set_up(tmp_path, files).path)
+    assert done.exit_code == 1 and "`model_tests: FILE`" in done.output
+
+
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
     guesses = "".join(f"def test_{n}():\n    assert leap({n})\n" for n in (1, 2, 3))

@@ -4,7 +4,7 @@ Some checks look for a rubric that is too lax, by grading wrong code. Others loo
 too strict, by grading the reference with less room, or under other conditions.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from grader.authoring.release.variables import decided_later
 from grader.authoring.verify.catching import check_student_tests
@@ -35,22 +35,33 @@ _REMAKE = (
     "They lack some of what the reference does, such as what it prints, so a wrong answer may "
     "pass. Run `grader fixtures`."
 )
+_WRITE_MODEL_TESTS = (
+    "If no test can catch one of the wrong versions, every student loses its marks. Write tests "
+    "that catch them all, and give the question `model_tests: FILE`."
+)
 
 
 def verify(
-    rubric: Rubric, questions: Sequence[str], python: str | None = None
+    rubric: Rubric,
+    questions: Sequence[str],
+    python: str | None = None,
+    announce: Callable[[str], None] = lambda work: None,
 ) -> Iterator[tuple[str, str, CheckResult]]:
-    """Run every check, and yield the question's name, the check's name and its result."""
+    """Run every check, and yield the question's name, the check's name and its result.
+
+    `announce` is told of each piece of work as it starts.
+    """
     for question in questions:
+        announce(f"the checks of `{question}`")
         try:
-            for name, result in _check_question(rubric, question, python):
+            for name, result in _check_question(rubric, question, python, announce):
                 yield question, name, result
         except CheckerFailed as error:
             yield question, "checker", CheckResult(False, f"the other checks wait, since {error}")
 
 
 def _check_question(
-    rubric: Rubric, name: str, python: str | None
+    rubric: Rubric, name: str, python: str | None, announce: Callable[[str], None]
 ) -> Iterator[tuple[str, CheckResult]]:
     question = rubric.questions[name]
     if all(criterion.by_a_person for criterion in question.criteria.values()):
@@ -70,13 +81,12 @@ def _check_question(
         return
     yield "fixtures", CheckResult(True, "fresh")
     if question.student_tests and not question.model_tests:
-        remedy = "Write tests of your own, and name their file in `model_tests`."
-        yield "model", CheckResult(None, "nothing shows that the marks can be earned", (remedy,))
+        summary = "nothing shows that the marks can be earned"
+        yield "model", CheckResult(False, summary, remedy=_WRITE_MODEL_TESTS)
         return
     with Grader(rubric, [name], python) as grader:
-        subject = Subject(
-            rubric, name, Reference(grader.assignment.tasks[name].kind, name, grader.run), grader
-        )
+        reference = Reference(grader.assignment.tasks[name].kind, name, grader.run)
+        subject = Subject(rubric, name, reference, grader, announce)
         if fixtures.versions:
             yield from check_student_tests(subject, fixtures.versions)
             return

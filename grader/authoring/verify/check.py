@@ -1,6 +1,7 @@
 """What each check of `grader verify` is given, and what it returns."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from grader.common.program import Program
@@ -8,10 +9,11 @@ from grader.common.record import QuestionRecord
 from grader.fixtures.answers import Reference
 from grader.grading import Grader
 from grader.grading.task import Task
+from grader.judging.chance import ChanceExpectation
 from grader.judging.outcome import Expectation, Outcome
 from grader.results.score import automatic_score
 from grader.rubric.model import Criterion, Question, Rubric
-from grader.sandbox.job import Job, Observation
+from grader.sandbox.job import Job, Observation, Run
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,16 @@ NO_INPUTS = CheckResult(None, "the code is given no inputs, so no case could be 
 
 @dataclass(frozen=True)
 class Subject:
-    """The question that is being checked, with the means to run code on it."""
+    """A `Subject` is the question that is being checked, with the means to run code on it.
+
+    `announce` is told what a long check is about to run.
+    """
 
     rubric: Rubric
     name: str
     reference: Reference
     grader: Grader
+    announce: Callable[[str], None]
 
     @property
     def task(self) -> Task:
@@ -57,9 +63,13 @@ class Subject:
         """Grade files as if a student had handed them in."""
         return self.grader.assess(files, [self.name])[self.name]
 
-    def run(self, expectation: Expectation, program: Program) -> Outcome:
-        """Put a program to one group of cases, or one suite of tests."""
-        return expectation.run(program, self.run_job)
+    def run(
+        self, expectation: Expectation, program: Program, run_job: Run | None = None
+    ) -> Outcome:
+        """Run the reference, or a mutant of it, on one group of cases or one suite of tests."""
+        if isinstance(expectation, ChanceExpectation):
+            expectation = replace(expectation, trusts_the_code=True)
+        return expectation.run(program, run_job or self.run_job)
 
     def run_job(self, job: Job) -> Observation:
         return self.grader.run(job)

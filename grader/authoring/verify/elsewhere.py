@@ -58,4 +58,4 @@ def _run(
         conditions = replace(job.conditions, hash_seed=hash_seed, clock=clock)
         return subject.run_job(replace(job, conditions=conditions))
 
-    return expectation.run(subject.reference.program, run_job)
+    return subject.run(expectation, subject.reference.program, run_job)

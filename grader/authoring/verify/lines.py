@@ -7,7 +7,8 @@ from grader.authoring.coverage import LINES, UNCOVERED, Coverage, Move, lines_of
 from grader.authoring.verify.asked import asked_for
 from grader.authoring.verify.check import NO_INPUTS, CheckResult, Subject
 from grader.common.text import count
-from grader.sandbox.job import Ending
+from grader.judging.chance import FIRST_SEED, ChanceExpectation, take_trusted_runs
+from grader.sandbox.job import Ending, Job
 
 # Following each line makes Python this many times slower, at the worst.
 _SLOWDOWN = 30
@@ -35,6 +36,8 @@ def check_lines(subject: Subject) -> CheckResult:
         job = replace(group.job(subject.reference.program), limits=limits, watch=(LINES,))
         observation = subject.run_job(job)
         moves |= moves_in(observation.seen)
+        if isinstance(group, ChanceExpectation) and coverage.not_run(asked, moves):
+            moves |= _moves_under_other_seeds(subject, group, job)
         if not coverage.not_run(asked, moves):
             break
         if observation.ending is not Ending.FINISHED:
@@ -47,6 +50,14 @@ def check_lines(subject: Subject) -> CheckResult:
     if reach.probes > _MOST_PROBES:
         return CheckResult(True, f"the tests run the reference's first {_MOST_PROBES} statements")
     return CheckResult(True, "every line of the reference is run")
+
+
+def _moves_under_other_seeds(subject: Subject, group: ChanceExpectation, job: Job) -> set[Move]:
+    """Follow the cases that depend on chance for as many runs as a student's code gets."""
+    plan = next(odds for steps in group.odds.values() for odds in steps.values())
+    cases = [group.cases[number].case for number in group.odds]
+    taken = take_trusted_runs(job, cases, plan["runs"], plan["fresh"], FIRST_SEED, subject.run_job)
+    return moves_in(seen for runs in taken for run in runs for seen in run)
 
 
 class _Reach:

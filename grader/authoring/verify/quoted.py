@@ -1,7 +1,7 @@
 """Checking that the answers which a handout prints would be marked right.
 
 A call of the question's function on literals is judged as a student's answer would be. Any other
-example is judged as doctest would judge it.
+example is judged as doctest would judge it. An example whose own answer is random is not judged.
 """
 
 import ast
@@ -15,13 +15,16 @@ from pathlib import Path
 
 from grader.authoring.verify.check import CheckResult, Subject
 from grader.channels import Answered, Rules, first_difference
+from grader.channels.chance import CHANCE
 from grader.channels.checker import CheckerFailed
 from grader.channels.printed import PRINTED, screen_of
 from grader.common.errors import GraderError
+from grader.common.program import Program
 from grader.common.text import count, one_line
 from grader.extract.bindings import Definition
 from grader.extract.solution import parse, source_of
-from grader.judging.chance import ChanceExpectation
+from grader.fixtures.chance import may_draw
+from grader.judging.chance import FIRST_SEED, take_runs
 from grader.judging.exceptions import describe
 from grader.rubric.cases import read_call, read_literal
 from grader.rubric.files import read_text
@@ -31,8 +34,11 @@ from grader.values.show import show, show_both, show_call
 
 # The examples of one docstring, which share their variables.
 Session = list[doctest.Example]
+Calls = dict[doctest.Example, Answered]
 # An example may use a tool of the course that the reference does not have.
 _LACKING = {"NameError", "ImportError"}
+# How often an example that disagrees is run again: in one process, and in a process each.
+_RUNS_TOGETHER, _RUNS_APART = 2000, 20
 
 
 def check_quoted(subject: Subject) -> CheckResult:
@@ -46,7 +52,7 @@ def check_quoted(subject: Subject) -> CheckResult:
     names = [*question.graded_names, *question.aliases]
     sessions = docstrings(path)
     calls = literal_calls(sessions, names) if question.function else {}
-    faults, unread, answers = list(_wrong_calls(subject, calls)), [], len(calls)
+    faults, unread, answers = dict(_wrong_calls(subject, calls)), [], len(calls)
     call_sign = r"\(" if question.function else r"\b"
     is_own = re.compile(rf"\b({'|'.join(names)}){call_sign}" if names else "").search
     for session in sessions:
@@ -61,11 +67,17 @@ def check_quoted(subject: Subject) -> CheckResult:
                 unread.append(f"not checked from here, since {fault}: {source}")
                 break
             answers += bool(example.want)
-            faults += [f"{source}: {fault}"] if fault else []
-    if faults and any(isinstance(g, ChanceExpectation) for g in subject.task.groups.values()):
-        return CheckResult(None, "the answers depend on chance, so an example may show any of them")
+            faults |= {example: f"{source}: {fault}"} if fault else {}
+    by_chance = {
+        example
+        for session in sessions
+        if faults.keys() & set(session)
+        for example in _random_examples(subject, session, calls)
+    }
+    if wrong := tuple(fault for example, fault in faults.items() if example not in by_chance):
+        return CheckResult(False, f"the reference disagrees with {path}", wrong)
     if faults:
-        return CheckResult(False, f"the reference disagrees with {path}", tuple(faults))
+        return CheckResult(None, f"the examples in {path} that differ have random answers")
     if not answers:
         call = f"{question.function}(3)" if question.function else next(iter(names), "f(3)")
         return CheckResult(
@@ -89,9 +101,7 @@ def docstrings(path: Path) -> list[Session]:
         raise GraderError(f"{path}: has a malformed `>>>` example: {error}. Fix it.") from None
 
 
-def literal_calls(
-    sessions: list[Session], names: Collection[str]
-) -> dict[doctest.Example, Answered]:
+def literal_calls(sessions: list[Session], names: Collection[str]) -> Calls:
     """Find the examples that call a function by one of `names`, with literals in and out."""
     calls = {}
     for example in chain.from_iterable(sessions):
@@ -104,16 +114,16 @@ def literal_calls(
     return calls
 
 
-def _limits(subject: Subject) -> JobLimits:
+def _job(subject: Subject, program: Program, cases: Iterable[Case]) -> Job:
     recursion = max(
         (group.limits.recursion for group in subject.task.groups.values()), default=1000
     )
-    return JobLimits(cpu=30, wall=90, result=64 * MB, recursion=recursion)
+    limits = JobLimits(cpu=30, wall=90, result=64 * MB, recursion=recursion)
+    return Job(program, pack_cases(cases), limits, watch=(PRINTED,))
 
 
-def _wrong_calls(subject: Subject, calls: dict[doctest.Example, Answered]) -> Iterator[str]:
-    inputs = pack_cases(quoted.case for quoted in calls.values())
-    job = Job(subject.reference.program, inputs, _limits(subject), watch=(PRINTED,))
+def _wrong_calls(subject: Subject, calls: Calls) -> Iterator[tuple[doctest.Example, str]]:
+    job = _job(subject, subject.reference.program, (quoted.case for quoted in calls.values()))
     all_seen = [*subject.run_job(job).seen, None]
     for (example, quoted), seen in zip(calls.items(), all_seen, strict=False):
         only_prints = seen and screen_of(seen).output and seen.value is None and not seen.raised
@@ -124,16 +134,55 @@ def _wrong_calls(subject: Subject, calls: dict[doctest.Example, Answered]) -> It
                 _of_values(_rules_for(subject, quoted)), quoted, seen, _stored(subject, quoted)
             )
         if fault:
-            yield f"{show_call(subject.question.function, quoted.arguments)}: {fault}"
+            yield example, f"{show_call(subject.question.function, quoted.arguments)}: {fault}"
 
 
 def _replayed(subject: Subject, session: Session) -> Iterable[tuple[doctest.Example, Seen | None]]:
     """Run examples as at Python's prompt, where they see all of the reference's names."""
-    taken = [example for example in session if not example.options.get(doctest.SKIP)]
-    steps = tuple(f"exec(compile({example.source!r}, '<doctest>', 'single'))" for example in taken)
-    program = replace(subject.reference.program, function="", names=())
-    job = Job(program, pack_cases([Case(steps)]), _limits(subject), watch=(PRINTED,))
+    taken = _unskipped(session)
+    job = _job(subject, _as_at_the_prompt(subject), [_case_of(taken)])
     return zip(taken, [*subject.run_job(job).seen, None], strict=False)
+
+
+def _unskipped(session: Session) -> Session:
+    return [example for example in session if not example.options.get(doctest.SKIP)]
+
+
+def _case_of(session: Session) -> Case:
+    return Case(tuple(f"exec(compile({e.source!r}, '<doctest>', 'single'))" for e in session))
+
+
+def _as_at_the_prompt(subject: Subject) -> Program:
+    return replace(subject.reference.program, function="", names=())
+
+
+def _random_examples(subject: Subject, session: Session, calls: Calls) -> Iterator[doctest.Example]:
+    """Yield the examples of one docstring whose own answers change with the random seed."""
+    taken = _unskipped(session)
+    for step in _random_steps(subject, _as_at_the_prompt(subject), _case_of(taken)):
+        yield taken[step]
+    # A call may go by a name that the reference lacks.
+    for example in filter(calls.__contains__, session):
+        if _random_steps(subject, subject.reference.program, calls[example].case):
+            yield example
+
+
+def _random_steps(subject: Subject, program: Program, case: Case) -> set[int]:
+    """Return the steps of a case that do not do the same under every random seed.
+
+    Many runs in one process show rare answers, and fresh ones show what was drawn while loading.
+    """
+    job = _job(subject, program, [case])
+    first = subject.run_job(replace(job, watch=(PRINTED, CHANCE)))
+    plans = [(_RUNS_TOGETHER, False)] if any(CHANCE.name in s.effects for s in first.seen) else []
+    plans += [(_RUNS_APART, True)] if may_draw(program) else []
+    varying = set()
+    for how_many, is_fresh in plans:
+        (runs,) = take_runs(job, [case], how_many, is_fresh, FIRST_SEED, subject.run_job)
+        for step, all_seen in enumerate(zip(*runs, strict=True)):
+            shown = {repr((s.encoded, s.raised, screen_of(s).output)) for s in all_seen}
+            varying |= {step} if len(shown) > 1 else set()
+    return varying
 
 
 def _unlike_doctest(subject: Subject, example: doctest.Example, seen: Seen | None) -> str:

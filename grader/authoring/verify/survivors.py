@@ -48,11 +48,13 @@ def check_mutants(subject: Subject) -> CheckResult:
         )
     tried = spread(every, _MOST_MUTANTS)
     survivors = []
-    for mutant in tried:
+    for number, mutant in enumerate(tried, 1):
+        subject.announce(f"mutant {number} of {len(tried)} for `{subject.name}`")
         program = reference.kind.load(replace(reference.solution, source=mutant.source))
         if all(_passed(subject.run(group, program)) for group in groups):
             survivors.append((mutant, program))
 
+    subject.announce(f"further cases for `{subject.name}`")
     further = list(further_groups(subject.task, reference).values()) if survivors else []
     if more := sum(len(group.cases) for group in further):
         advice = f"No difference in {count(more, 'more case')}; it may be harmless."
