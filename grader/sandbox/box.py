@@ -209,13 +209,10 @@ class Sandbox:
         """Start a job's process, with `more` in its request and the descriptors in `pipes`."""
         request = {**self._request(job), **more}
         reply_room = job.limits.result + _SPARE_REPLY_BYTES
-        if Layer.FORK in self.layers:
+        if worker := self._worker_for(job, request["serve"]):
             from grader.sandbox.forking import ForkedProcess
 
-            warm_imports = (*_warm_imports(job), *filter(None, [request["serve"]]))
-            worker = self._worker(warm_imports, job.conditions.hash_seed)
-            if not worker.configured:
-                worker.configure(self._settings)
+            self._wait_for(worker)
             return ForkedProcess(worker, request, reply_room, pipes)
 
         from grader.sandbox import seatbelt
@@ -229,6 +226,27 @@ class Sandbox:
         return SpawnedProcess(
             interpreter, prefix, scratch, self._settings, request, reply_room, memory, pipes
         )
+
+    def _worker_for(self, job: Job, serve: str | None) -> "Worker | None":
+        """Return the worker that forks this job's process, or None where there is no forking.
+
+        A new worker is left to do its imports, so that another can start meanwhile.
+        """
+        if Layer.FORK not in self.layers:
+            return None
+        warm_imports = (*_warm_imports(job), *filter(None, [serve]))
+        worker = self._worker(warm_imports, job.conditions.hash_seed)
+        if not worker.is_configured:
+            worker.configure(self._settings)
+        return worker
+
+    def _wait_for(self, *workers: "Worker | None") -> None:
+        """Wait for new workers, and then clear the working folder of the caches that they wrote."""
+        starting = [worker for worker in workers if worker and not worker.is_ready]
+        for worker in starting:
+            worker.wait_until_ready()
+        if starting:
+            self._scratch.empty()
 
     def _worker(self, warm_imports: tuple[str, ...], hash_seed: int = 0) -> "Worker":
         from grader.sandbox.forking import Worker

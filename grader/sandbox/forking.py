@@ -43,12 +43,16 @@ class Worker:
                 **process_options(account),
             )
         self.pid = self._process.pid
-        self.configured = False
+        self.is_configured = self.is_ready = False
 
     def configure(self, settings: dict[str, Any]) -> None:
         ruleset = settings["ruleset"]
         self.send(marshal.dumps(settings, 4), [] if ruleset is None else [ruleset])
-        self.configured = True
+        self.is_configured = True
+
+    def wait_until_ready(self) -> None:
+        """Wait for a worker that has been configured to finish its imports."""
+        self.is_ready = self.answer() == "ready"
 
     def send(self, message: bytes, descriptors: Sequence[int] = ()) -> None:
         try:

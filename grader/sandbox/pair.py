@@ -16,7 +16,7 @@ from grader.sandbox.access import Access, lies_inside, plan_access
 from grader.sandbox.accounts import TESTS
 from grader.sandbox.box import Sandbox
 from grader.sandbox.job import MB, SUITE, Job, JobLimits, Replies
-from grader.sandbox.linking import start_linked
+from grader.sandbox.linking import Partner, start_linked
 from grader.sandbox.process import Process, ProcessEnd, Usage
 from grader.sandbox.programs import ProgramService, Served, Wrapped
 from grader.sandbox.replies import shortages_in
@@ -168,8 +168,7 @@ class SuiteSandbox(Sandbox):
         tests = Job(Program("", (), imports=tuple(heavy)), limits=limits, probe=SUITE)
         unhurried = replace(job, allowance=MOST_CREDIT * limits.cpu)
         examiner, student = start_linked(
-            lambda pipes: for_tests._start(tests, request, (*pipes, *service)),
-            partial(super()._start, unhurried, students_request),
+            Partner(for_tests, tests, request, service), Partner(self, unhurried, students_request)
         )
         return _ProcessPair(student, examiner, limits)
 

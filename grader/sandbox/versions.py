@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from grader.common.errors import SandboxFault
@@ -15,7 +15,7 @@ from grader.common.program import Program
 from grader.sandbox.accounts import STUDENTS, TESTS, Account
 from grader.sandbox.box import Sandbox
 from grader.sandbox.job import Job, Replies
-from grader.sandbox.linking import start_linked
+from grader.sandbox.linking import Partner, start_linked
 from grader.sandbox.notebooks import NotebookSandbox
 from grader.sandbox.process import Process, ProcessEnd, Usage
 from grader.sandbox.programs import Wrapped
@@ -69,8 +69,8 @@ class VersionSandbox(Sandbox):
         about_version = {"version": job.options["version"], "serve": _VERSION}
         about_version["links"] = self._links_for(job)
         tests, version = start_linked(
-            partial(for_tests._start, tests_job, about),
-            partial(for_version._start, replace(job, options={}), about_version),
+            Partner(for_tests, tests_job, about),
+            Partner(for_version, replace(job, options={}), about_version),
         )
         self._versus = _Versus(version, tests)
         return self._versus

@@ -161,6 +161,17 @@ def test_figures_close_with_their_cell(tmp_path):
         assert course.short_of_full_marks(plot="plt.plot([1, 2]); ax = plt.gca()") == {"plot": 1}
 
 
+def test_a_test_sees_a_figure_as_it_was_drawn_when_its_cell_ended(tmp_path):
+    drawing = "fig, ax = plt.subplots(layout='constrained'); before = ax.get_position().x0"
+    cells = [
+        cell("import matplotlib.pyplot as plt"),
+        *part("laid", drawing, "assert ax.get_position().x0 < before"),
+    ]
+    course = Course(tmp_path, cells)
+    with course.grader:
+        assert course.short_of_full_marks() == {}
+
+
 def test_a_very_large_table_is_tested_where_it_is(tmp_path):
     table = "table = pd.DataFrame(np.ones((200_000, {})))"
     test = (

@@ -17,7 +17,7 @@ from importlib import import_module
 from typing import Any
 
 from . import runner
-from .cleaning import empty_folder, remove_folder
+from .cleaning import remove_folder
 from .confine import LinuxCalls
 
 MESSAGE_BYTES = 2**17
@@ -28,10 +28,9 @@ def main(control_descriptor: str, scratch: str, *warm_imports: str) -> None:
     control = _socket.socket(fileno=int(control_descriptor))
     kernel = LinuxCalls()
     kernel.shrink_thread_stacks()
+    # Imports make little garbage, and looking for it would take a fifth of their time.
+    gc.disable()
     runner.warm_up(warm_imports)
-    if warm_imports:
-        # Of the caches that they wrote, such as matplotlib's list of fonts.
-        empty_folder(scratch)
     child = 0
     try:
         message, rulesets = _receive(control)
@@ -42,8 +41,9 @@ def main(control_descriptor: str, scratch: str, *warm_imports: str) -> None:
             module, *arguments = settings["get_ready"]
             import_module(module).get_ready(*arguments)
         # Collecting would touch, and so copy, every page that a child shares with us.
-        gc.collect()
         gc.freeze()
+        gc.enable()
+        control.send(marshal.dumps("ready"))
         while True:
             child = _fork(_receive(control)[1], kernel)
             control.send(marshal.dumps(child))

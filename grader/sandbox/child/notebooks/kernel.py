@@ -20,6 +20,7 @@ from ..suites import library
 from ..suites.ledger import Ledger
 from ..suites.student import StudentEnd
 from ..suites.twins import is_table
+from .drawing import UndrawnFigures
 from .settings import Generators, current_settings
 from .shell import the_shell
 
@@ -118,6 +119,7 @@ class KernelEnd(StudentEnd):
         self.ledger = _KernelLedger(self, of_tests=False)
         self._kernel = kernel = Kernel(request, loader, reply)
         self._generators = Generators()
+        self._undrawn = UndrawnFigures()
         self._is_in_a_cell = False
         names = kernel.names
         self._operations.update(
@@ -130,6 +132,10 @@ class KernelEnd(StudentEnd):
             look_up=lambda name: _offered(names[name]) if name in names else ("absent", None),
             unbind=lambda name: names.pop(name, _ABSENT) is not _ABSENT,
         )
+
+    def operation(self, name: str, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        self._undrawn.draw_before_using(arguments)
+        return super().operation(name, arguments)
 
     def _run_cell(self, number: int, seconds: float) -> str:
         self._is_in_a_cell = True
