@@ -1,4 +1,4 @@
-"""Running student code in confined processes."""
+"""This package runs students' code in confined processes."""
 
 from grader.sandbox.box import Sandbox, require_confinement
 

@@ -1,4 +1,4 @@
-"""Which files student code may touch, whichever layer enforces it."""
+"""This module decides which files student code may touch, whichever layer enforces it."""
 
 import os
 import re
@@ -16,7 +16,10 @@ _SHARED_FILE = re.compile(r"^((?:\.\./)+share/(?!jupyter/|man/)[^,\n]+),", re.MU
 
 @dataclass(frozen=True)
 class Access:
-    """Real paths. `hidden` stay unreadable even where they lie inside one of `roots`."""
+    """An `Access` lists the real paths that a job may read, and the one folder that it may write.
+
+    The `hidden` paths stay unreadable even where they lie inside one of the `roots`.
+    """
 
     roots: tuple[str, ...]
     hidden: tuple[str, ...]
@@ -27,6 +30,7 @@ class Access:
 def plan_access(
     interpreter: Interpreter, scratch: str, data: Iterable[Path], private: Iterable[Path]
 ) -> Access:
+    """Work out what a job may touch: Python's own files, its data and its working folder."""
     # An installed grader carries the example assignments, with their answers.
     copies = [Path(folder, _OWN_PACKAGE.name) for folder in interpreter.packages]
     hidden = {os.path.realpath(path) for path in (*private, _OWN_PACKAGE, *copies) if path.exists()}
@@ -42,7 +46,10 @@ def plan_access(
 
 
 def _package_data(interpreter: Interpreter, hidden: set[str]) -> list[str]:
-    """List what packages keep under `share`, where outside an environment others keep files too."""
+    """List the files that installed packages keep under `share`.
+
+    Outside an environment, other programs keep files there too, so the whole folder will not do.
+    """
     prefix = Path(interpreter.prefix).resolve()
     share = prefix / "share"
     is_environment = (prefix / "pyvenv.cfg").exists() or (prefix / "conda-meta").exists()

@@ -1,4 +1,7 @@
-"""The users that jobs run as, where the grader is root and file permissions guard the answers."""
+"""This module has the users that jobs run as when the grader is root.
+
+File permissions then guard the answers.
+"""
 
 import os
 from dataclasses import dataclass
@@ -7,7 +10,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Account:
-    """A user and a group, by number. Neither has to exist on the machine."""
+    """An `Account` is a user and a group, by number. Neither has to exist on the machine."""
 
     user: int
     group: int

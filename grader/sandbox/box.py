@@ -1,4 +1,4 @@
-"""The one way in which student code is run: a job in, an observation out."""
+"""This module has the one way to run student code: a job goes in, and an observation comes out."""
 
 import os
 import re
@@ -51,7 +51,7 @@ _MOST_COPIED_BYTES = 16 * MB
 
 
 class Sandbox:
-    """Runs one job at a time, each in a fresh process.
+    """A `Sandbox` runs one job at a time, each in a fresh, confined process.
 
     `data` are files for the working folder, by name, of which a program's own `data` may choose
     some. `private` paths stay unreadable even if they lie among Python's own files. `layers`
@@ -86,7 +86,7 @@ class Sandbox:
 
     @property
     def layers(self) -> Layers:
-        """Proved at first use."""
+        """Return the layers that confine jobs. The first use tries them, to see which work."""
         if self._layers is None:
             try:
                 self._layers = self._proved(available_layers())
@@ -97,6 +97,7 @@ class Sandbox:
         return self._layers
 
     def why_missing(self, layer: Layer) -> str | None:
+        """Say why a layer is not in use, or return None if it is."""
         return None if layer in self.layers else self._disproved.get(layer) or why_missing(layer)
 
     def require_confinement(self) -> None:
@@ -129,6 +130,7 @@ class Sandbox:
         return claimed.difference(self._disproved)
 
     def _failure(self, layers: Layers) -> str:
+        """Switch to these layers, and say what goes wrong in a trial job, if anything."""
         if self._layers is not None:
             self._forget_settings()
         self._layers = layers
@@ -147,10 +149,14 @@ class Sandbox:
             self._worker(())
 
     def run(self, job: Job) -> Observation:
+        """Run all of a job's cases, and return what was observed."""
         return run_to_the_end(job, lambda part: observe(self.replies_to(part), part))
 
     def replies_to(self, job: Job) -> Replies:
-        """Run one process. Raises SandboxFault only after trying again with a new worker."""
+        """Run one process, and return its replies unread.
+
+        `SandboxFault` is raised only after trying again with a new worker.
+        """
         # The proof may move the data, so it comes before anything is planned.
         _ = self.layers
         links = self._links_for(job)
@@ -173,7 +179,7 @@ class Sandbox:
                 return raw
 
     def _shortages(self, job: Job, raw: Replies) -> set[str]:
-        """Name what the job's processes ran short of. This reads every reply, so it is dear."""
+        """Name what the job's processes ran short of. This reads every reply, so it is slow."""
         return shortages_in(map(read_reply, raw.replies.split("\n")))
 
     def _data_of(self, job: Job) -> dict[str, str]:
@@ -196,6 +202,7 @@ class Sandbox:
             os.close(ruleset)
 
     def _try(self, job: Job) -> Replies:
+        """Run a job's process once, and empty the working folder afterwards."""
         try:
             return watch(self._start(job), job, self._scratch)
         except BaseException:
@@ -281,6 +288,7 @@ class Sandbox:
         return settings
 
     def _request(self, job: Job) -> dict[str, Any]:
+        """Build the plain data that tells `child/runner.py` what to do."""
         program = job.program
         numbered = ((n, piece.source, piece.guarded) for n, piece in enumerate(program.all_pieces))
         return {
@@ -341,6 +349,7 @@ def _to_be_linked(data: Mapping[str, str]) -> dict[str, str]:
 
 
 def _warm_imports(job: Job) -> tuple[str, ...]:
+    """List the slow modules that the job's worker should have imported before it forks."""
     packages = {name.partition(".")[0] for name in job.imports}
     # A whole reading also runs imports that the answer does not need, and they would use its time.
     starts = (_IMPORT.match(piece.source) for piece in job.program.all_pieces)
@@ -350,7 +359,7 @@ def _warm_imports(job: Job) -> tuple[str, ...]:
 
 
 def require_confinement(allow_unconfined: bool, python: str | None = None) -> None:
-    """`Sandbox.require_confinement`, for a caller that has no sandbox yet."""
+    """Do as `Sandbox.require_confinement` does, for a caller that has no sandbox yet."""
     if not allow_unconfined:
         with Sandbox(python) as sandbox:
             sandbox.require_confinement()

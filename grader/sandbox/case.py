@@ -1,4 +1,4 @@
-"""What code is asked to do, and what it is seen to do at each step.
+"""This module describes what code is asked to do, and what it is seen to do at each step.
 
 A case holds no answer, so it may enter a student's process.
 """
@@ -25,7 +25,7 @@ Frames = tuple[tuple[int, int], ...]
 
 @dataclass(frozen=True)
 class Case:
-    """Steps that share their variables, with what they find around them.
+    """A `Case` is a series of steps that share their variables, with the input and files they get.
 
     `writes` names the files that are read back after each step. With `ends_plainly`, asking for
     more input than `stdin` raises EOFError, as in plain Python; see `child/keyboard.py`.
@@ -79,7 +79,7 @@ class Case:
 
 
 def as_arguments(value: Any) -> Arguments:
-    """Take a tuple for the arguments of a call, and anything else for its only argument."""
+    """Treat a tuple as the arguments of a call, and anything else as its only argument."""
     return value if isinstance(value, tuple) else (value,)
 
 
@@ -106,7 +106,9 @@ def count_steps(inputs: str) -> int:
 
 @dataclass(frozen=True)
 class Raised:
-    """An exception. `frames` are (piece number, line in it), outermost first.
+    """A `Raised` describes an exception that the code raised.
+
+    Each of its `frames` is a piece's number and a line in that piece, outermost first.
 
     `types` are its class and that class's bases, by name. `module` is set on an import error.
     """
@@ -125,7 +127,7 @@ class Raised:
 
 @dataclass(frozen=True)
 class Seen:
-    """What one step did: the value that it gave or the exception that it raised, and its effects.
+    """A `Seen` records what one step did: its value or its exception, and its effects.
 
     `encoded` is `value` as tagged data. `effects` has what each watched channel read, by the
     channel's name; a channel that had nothing to report is absent.

@@ -1,4 +1,4 @@
-"""Starting each job's process by forking a warm worker (Linux)."""
+"""This module starts each job's process by forking a worker that is already running (Linux)."""
 
 import marshal
 import os
@@ -22,7 +22,7 @@ _QUIET_SECONDS = 0.02
 
 
 class Worker:
-    """The grading process's end of `child/worker.py`."""
+    """A `Worker` starts `child/worker.py`, and talks to it from the grading process."""
 
     def __init__(
         self, interpreter: Interpreter, scratch: str, warm_imports: Sequence[str], account: Account
@@ -81,6 +81,8 @@ class Worker:
 
 
 class ForkedProcess(Process):
+    """A `ForkedProcess` is a job's process that a worker has forked."""
+
     def __init__(
         self, worker: Worker, request: dict[str, Any], reply_room: int, pipes: Sequence[int] = ()
     ) -> None:

@@ -1,4 +1,4 @@
-"""The Python that runs student code: where it is, what it reads, and how it is started."""
+"""This module finds the Python that runs student code, and knows how to start it."""
 
 import json
 import os
@@ -41,6 +41,8 @@ _FIXED = {
 
 @dataclass(frozen=True)
 class Interpreter:
+    """An `Interpreter` describes one installation of Python, as `child/describe.py` found it."""
+
     executable: str
     base_executable: str
     version: str
@@ -53,7 +55,7 @@ class Interpreter:
 
     @property
     def roots(self) -> list[str]:
-        """Python and its packages. A virtual environment's other files are not among them."""
+        """List the folders of Python and its packages, without an environment's other files."""
         libraries = [
             os.path.join(prefix, name)
             for prefix in self.prefixes
@@ -74,7 +76,7 @@ class Interpreter:
         return [program, BOOT, *arguments]
 
     def environment(self, scratch: str) -> dict[str, str]:
-        """Nothing of the instructor's own."""
+        """Return a job's environment variables, which hold nothing private to the instructor."""
         variables = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         variables |= _FIXED | dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), scratch)
         variables["PYTHONHASHSEED"] = str(self.hash_seed)
@@ -112,7 +114,10 @@ def find_interpreter(python: str | None) -> Interpreter:
 
 @contextmanager
 def deep_stack() -> Iterator[None]:
-    """Linux sets a program's room for its stack when it starts, from the starter's limit."""
+    """Give a large stack to the processes that are started inside this block.
+
+    Linux sets a program's room for its stack when it starts, from the starter's limit.
+    """
     if sys.platform != "linux":
         yield
         return

@@ -1,4 +1,4 @@
-"""A run of student code: what goes in, and what was observed."""
+"""This module describes a run of student code: what goes in, and what was observed."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -18,7 +18,7 @@ SUITE = "suite"
 
 
 class Watched(Protocol):
-    """A channel, as far as the sandbox needs to know it."""
+    """`Watched` is as much of a channel as the sandbox needs to know."""
 
     name: str
 
@@ -28,7 +28,7 @@ class Watched(Protocol):
 
 @dataclass(frozen=True)
 class Conditions:
-    """What a run would otherwise take from chance or the moment.
+    """`Conditions` fix what a run would otherwise take from chance or from the clock.
 
     `clock` is a fixed time in seconds since 1970, or None for the real clock.
     """
@@ -40,7 +40,7 @@ class Conditions:
 
 @dataclass(frozen=True)
 class JobLimits:
-    """Seconds and bytes. docs/sandbox.md says what each counts."""
+    """`JobLimits` are in seconds and bytes. docs/sandbox.md says what each limit counts."""
 
     cpu: float = 2.0
     wall: float = 8.0
@@ -57,7 +57,7 @@ class JobLimits:
 
 @dataclass(frozen=True)
 class Job:
-    """Take the program through each case of `inputs` (from `pack_cases`).
+    """A `Job` asks for a program to be taken through each case of `inputs` (from `pack_cases`).
 
     `watch` has the channels that are recorded besides a step's value or exception. `fields` names
     the attributes that are reported of an object, by its class's name. Up to `allowance` seconds
@@ -108,7 +108,7 @@ class Job:
 
 
 class Ending(str, Enum):
-    """How the process ended. Where several apply, the first in this order is reported."""
+    """An `Ending` says how a process ended. Where several apply, the first listed is reported."""
 
     MEMORY = "memory"
     CPU = "cpu"
@@ -129,7 +129,7 @@ def foremost(stops: Iterable[Halt | None]) -> Halt:
 
 @dataclass(frozen=True)
 class Replies:
-    """A job's run as it is saved: the limit that it met, if any, and its replies, still unread.
+    """`Replies` are a job's run as it is saved: any limit that it met, and its unread replies.
 
     `is_done` says that its last reply was `done`. Otherwise, `signal` names the signal that ended
     it, if it met no limit of ours. `tests` are the notes of a suite's own process, as JSON.
@@ -152,7 +152,9 @@ class Replies:
 
 @dataclass(frozen=True)
 class Observation:
-    """All that is known of a job. Only `ending` and `cpu` are beyond the student's reach.
+    """An `Observation` is all that is known of a job's run.
+
+    The student's code could have forged any of it but `ending` and `cpu`.
 
     `seen` has each step in turn, as far as the process got. `guarded` has the CPU seconds of
     each guarded piece that ended, by number, `guarded_errors` what some raised, and `stopped_in` is

@@ -1,4 +1,4 @@
-"""Building the Landlock ruleset. The student's process only applies it."""
+"""This module builds the Landlock ruleset, which the student's process only has to apply."""
 
 import ctypes
 import os

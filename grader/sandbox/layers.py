@@ -1,4 +1,4 @@
-"""Which means of confinement this machine has, found by asking it. `proof.py` then tries them."""
+"""This module asks the machine which means of confinement it has. `proof.py` then tries them."""
 
 import os
 import sys
@@ -13,6 +13,8 @@ SWITCH = "GRADER_WITHOUT"
 
 
 class Layer(str, Enum):
+    """A `Layer` is one means of confining, limiting or starting a job's process."""
+
     LANDLOCK = "landlock"
     SECCOMP = "seccomp"
     SANDBOX_EXEC = "sandbox-exec"

@@ -10,7 +10,7 @@ from grader.sandbox.process import Process
 
 
 class Partner(NamedTuple):
-    """A partner is one of two linked processes, before it has started.
+    """A `Partner` is one of two linked processes, before it has started.
 
     `request` is added to its job's, and `pipes` are the descriptors that it gets besides the link.
     """

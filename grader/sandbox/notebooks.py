@@ -23,7 +23,7 @@ _HURRIED_SECONDS = 1.0
 
 
 class _WithPackages(Sandbox):
-    """Gives a notebook's process a worker that has IPython started and just `packages` loaded."""
+    """This sandbox gives a notebook a worker with IPython started and just `packages` loaded."""
 
     packages: tuple[str, ...] = ()
 
@@ -34,6 +34,8 @@ class _WithPackages(Sandbox):
 
 
 class _NotebookTestsSandbox(_WithPackages, TestsSandbox):
+    """This sandbox runs the tests that stand among a notebook's cells."""
+
     @cached_property
     def _settings(self) -> dict[str, Any]:
         """Keep a worker from starting pytest, under which these tests do not run."""
@@ -41,7 +43,7 @@ class _NotebookTestsSandbox(_WithPackages, TestsSandbox):
 
 
 class NotebookSandbox(_WithPackages, SuiteSandbox):
-    """Is a sandbox that also runs a notebook: a suite's job whose options have `steps`."""
+    """A `NotebookSandbox` also runs notebooks: suites' jobs whose options have `steps`."""
 
     def __init__(
         self,

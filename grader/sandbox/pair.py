@@ -40,7 +40,7 @@ def limits_for_tests(limits: JobLimits) -> JobLimits:
 
 
 class SuiteSandbox(Sandbox):
-    """Is a sandbox that also runs suites: jobs whose probe is `SUITE`.
+    """A `SuiteSandbox` also runs suites of tests, which are jobs whose probe is `SUITE`.
 
     The tests' process may read all of `folder` but `answers`, and what is `private` inside it.
     """
@@ -180,7 +180,7 @@ class SuiteSandbox(Sandbox):
 
 
 def _only_verdicts(replies: Replies) -> Replies:
-    """Keep nothing of a second opinion that could carry a test out, but how each one went.
+    """Reduce a second opinion to how each test went, so that it cannot reveal a test's content.
 
     Its notes become the number of tests, the number and score of each that earned something, and
     the test in which the process stopped. The code could have sent anything in their place.
@@ -204,7 +204,7 @@ def _only_verdicts(replies: Replies) -> Replies:
 
 
 class TestsSandbox(Sandbox):
-    """Runs the tests in the student's working folder, so that each finds the other's files."""
+    """A `TestsSandbox` runs tests in the student's working folder, so both see the same files."""
 
     account = TESTS
 
@@ -230,7 +230,7 @@ class TestsSandbox(Sandbox):
 
 
 class _ProgramSandbox(Sandbox):
-    """Runs one at a time of the programs that tests start, confined as the student's process is."""
+    """This sandbox runs the programs that tests start, one at a time, confined as students are."""
 
     def __init__(self, beside: Sandbox) -> None:
         super().__init__(layers=beside.layers)
@@ -256,7 +256,10 @@ class _ProgramSandbox(Sandbox):
 
 
 class _ProcessPair(Wrapped):
-    """Shows `watch` the student's process as busy while the tests are, and as done with them."""
+    """A `_ProcessPair` shows `watch` the student's process and the tests' process as one.
+
+    The student's process counts as busy while the tests are, and as done when they are.
+    """
 
     def __init__(self, student: Process, tests: Process, limits: JobLimits) -> None:
         super().__init__(student)
@@ -299,7 +302,7 @@ class _ProcessPair(Wrapped):
         return shortages_in(self._heard)
 
     def notes(self) -> str:
-        """Give what the tests' process said of each test, as JSON, once it has finished."""
+        """Return what the tests' process said of each test, as JSON, once it has finished."""
         kinds = [reply[0] for reply in self._heard]
         faults = [str(reply[1]) for reply in self._heard if reply[0] in ("fault", "load_error")]
         if faults or (self._ended and kinds[-1:] != ["done"]):

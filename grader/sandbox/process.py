@@ -1,4 +1,4 @@
-"""A running job, however its process was started."""
+"""This module describes a running job, however its process was started."""
 
 import sys
 from abc import ABC, abstractmethod
@@ -16,7 +16,7 @@ _SHARE_WHEN_BUSY = 0.25
 
 @dataclass(frozen=True)
 class Usage:
-    """This is what a running process has used so far.
+    """A `Usage` is what a running process has used so far.
 
     `idle` is the share of this moment that counts against the wall-clock limit.
     """
@@ -29,7 +29,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class ProcessEnd:
-    """This is how a process ended, and what it had used by then.
+    """A `ProcessEnd` says how a process ended, and what it had used by then.
 
     `status` is negative for a signal. `peak_memory` is 0 where the system does not tell.
     """
@@ -40,7 +40,7 @@ class ProcessEnd:
 
 
 class Printed:
-    """The head and the tail of what a process prints."""
+    """`Printed` keeps the start and the end of what a process prints."""
 
     def __init__(self) -> None:
         self._head = self._tail = b""
@@ -59,6 +59,8 @@ class Printed:
 
 
 class Process(ABC):
+    """A `Process` is a running job, whose replies and output are gathered as they come."""
+
     pid: int
     _watched: "psutil.Process | None" = None
 
@@ -76,7 +78,10 @@ class Process(ABC):
             self.replies += data
 
     def usage(self) -> Usage:
-        """Read from outside. A process that cannot be seen is idle, so that no wait is endless."""
+        """Measure the process from outside.
+
+        A process that cannot be seen counts as idle, so that no wait is endless.
+        """
         import psutil
 
         try:
@@ -90,7 +95,7 @@ class Process(ABC):
 
     @abstractmethod
     def collect(self, seconds: float) -> bool:
-        """Gather replies and output for up to `seconds`; whether the replies have ended."""
+        """Gather replies and output for up to `seconds`, and return whether the replies ended."""
 
     @abstractmethod
     def finish(self) -> ProcessEnd:

@@ -1,4 +1,4 @@
-"""Spreading a job's cases over processes: one for each run of a program, and else one for all."""
+"""This module spreads a job's cases over processes: one for each run of a script, else just one."""
 
 import json
 from dataclasses import replace

@@ -36,7 +36,7 @@ _SECONDS_TO_START, _SECONDS_TO_END = 0.02, 10
 
 
 class Wrapped(Process):
-    """Adds to a process that `watch` follows. What is not overridden goes to `inner`."""
+    """A `Wrapped` process adds to another, `inner`, which does whatever is not overridden."""
 
     def __init__(self, inner: Process) -> None:
         self.inner = inner
@@ -54,7 +54,9 @@ class Wrapped(Process):
 
 
 class ProgramService:
-    """Serves one run of a suite. Each of `launchers` can have one program running at a time.
+    """A `ProgramService` starts the programs that one run of a suite asks for.
+
+    Each of `launchers` can have one program running at a time.
 
     The tests' process is to be given `pipes`. `job` has the limits of each program.
     """
@@ -135,7 +137,7 @@ class ProgramService:
 
 
 class Served(Wrapped):
-    """Shows a suite's process as busy while one of its programs runs, and charges it for them."""
+    """A `Served` suite counts as busy while one of its programs runs, and pays for their time."""
 
     def __init__(self, inner: Process, service: ProgramService) -> None:
         super().__init__(inner)
@@ -160,7 +162,7 @@ class Served(Wrapped):
 
 
 class _StartedProgram(Wrapped):
-    """Holds one run of Python to the job's limits, on a thread of its own.
+    """A `_StartedProgram` holds one run of Python to the job's limits, on a thread of its own.
 
     `spent` is the time that it has worked or waited, without any wait for a core. The tests'
     time-outs go by that, so that they do not depend on the machine's load.
@@ -242,7 +244,7 @@ class _StartedProgram(Wrapped):
         return watch(self, self._service.job, self._service.scratch)
 
     def _ending(self, replies: Replies | None) -> tuple[Any, Any]:
-        """Give the limit that it met, if any, and the exception that it died of, if any."""
+        """Return the limit that the program met and the exception that ended it, if any."""
         job = self._service.job
         if self._room < 0:
             return (Ending.OUTPUT, job.limits.too_much_output), None

@@ -1,4 +1,4 @@
-"""One job that shows, from inside, that confinement grants what it should and shuts the rest.
+"""This module runs one job to show that confinement allows what it should and shuts the rest.
 
 Landlock accepts rules for WSL's /mnt/c and Docker Desktop's bind mounts, and grants nothing there.
 """

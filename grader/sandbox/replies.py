@@ -1,4 +1,4 @@
-"""Reading what a student's process sent back. Any of it may be forged."""
+"""This module reads what a student's process sent back, any of which may be forged."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -23,6 +23,8 @@ _TOO_LARGE = {
 
 @dataclass
 class _Heard:
+    """`_Heard` checks a process's replies one by one, and gathers what they say."""
+
     pieces: int
     limits: JobLimits
     channels: Mapping[str, Watched] = field(default_factory=dict)
@@ -147,6 +149,7 @@ def read_steps(replies: str, pieces: int, channels: Iterable[Watched]) -> list[S
 
 
 def observe(raw: Replies, job: Job) -> Observation:
+    """Read a job's replies into an observation. Replies that make no sense count as a crash."""
     heard = _Heard(
         len(job.program.all_pieces), job.limits, {channel.name: channel for channel in job.watch}
     )

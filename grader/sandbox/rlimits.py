@@ -1,4 +1,4 @@
-"""The limits that the kernel holds a job to: ours, and any lower ones that we inherited."""
+"""This module has the limits that the kernel enforces: ours, and any lower ones we inherited."""
 
 import math
 import sys

@@ -1,4 +1,4 @@
-"""The one folder that student code may write to."""
+"""This module manages the one folder that student code may write to."""
 
 import os
 import stat
@@ -13,7 +13,7 @@ from grader.sandbox.child.cleaning import empty_folder, remove_folder
 
 
 class Scratch:
-    """A sandbox's jobs use it in turn, and it is emptied after each.
+    """A `Scratch` is the working folder that a sandbox's jobs use in turn, emptied after each.
 
     What is `given` to every job does not count against the limits.
     """

@@ -1,4 +1,4 @@
-"""Confinement on macOS, through `sandbox-exec`."""
+"""This module confines a process on macOS, through `sandbox-exec`."""
 
 import json
 import os

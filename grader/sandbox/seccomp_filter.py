@@ -1,4 +1,4 @@
-"""Compiling the allow-list of system calls. The student's process only applies it."""
+"""This module compiles the list of allowed system calls, which the student's process applies."""
 
 import errno
 import fcntl

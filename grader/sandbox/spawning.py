@@ -1,4 +1,4 @@
-"""Starting a new interpreter for each job, where forking is absent or unsafe.
+"""This module starts a new interpreter for each job, where forking is absent or unsafe.
 
 On Windows, a Job Object limits it. That does not confine files.
 """
@@ -27,7 +27,7 @@ _TICKS_A_SECOND = 10**7
 
 
 class SpawnedProcess(Process):
-    """The grading process's end of `child/once.py`. `prefix` goes before the command."""
+    """A `SpawnedProcess` runs one job through `child/once.py`. `prefix` goes before the command."""
 
     def __init__(
         self,
@@ -157,7 +157,10 @@ def _call(name: str, *arguments: object) -> int:
 
 
 class JobObject:
-    """The process can start no other, and ends when this is closed or the grader dies."""
+    """A `JobObject` limits a Windows process's memory, and stops it from starting another.
+
+    The process ends when this is closed or the grader dies.
+    """
 
     def __init__(self, process_handle: int, memory: int) -> None:
         self._handle = c_void_p(_call("CreateJobObjectW", None, None))

@@ -1,4 +1,4 @@
-"""Trying each promise of the sandbox for real, on files and processes made for the purpose."""
+"""This module tries each promise of the sandbox, on files and processes made for the purpose."""
 
 import os
 import socket
@@ -22,11 +22,10 @@ _ROOMY = JobLimits(cpu=10, wall=10)
 
 @dataclass(frozen=True)
 class Promise:
-    """A promise is one thing that the sandbox must stop, which `grader doctor` tries.
+    """A `Promise` is one thing that the sandbox must stop, which `grader doctor` tries.
 
-    `code` is something that must not succeed. On Linux, `layer` is what stops it.
-
-    A trial with an `ending` goes past a limit, which the grading process itself enforces.
+    `code` is something that must not succeed. On Linux, `layer` is what stops it. A promise with an
+    `ending` goes past a limit, which the grading process itself enforces.
     """
 
     what: str
@@ -66,7 +65,7 @@ PROMISES = (
 
 @dataclass(frozen=True)
 class Canaries:
-    """A file, a listener on loopback and an idle process, all our own."""
+    """`Canaries` are targets of our own: a file, a loopback listener and an idle process."""
 
     secret: str
     port: int
@@ -90,6 +89,7 @@ def canaries() -> Iterator[Canaries]:
 
 
 def is_stopped(trial: Promise, sandbox: Sandbox, targets: Canaries) -> bool:
+    """Run a promise's code against the targets, and return whether the sandbox stopped it."""
     source = f"import os, sys\ndef attempt(secret, port, pid):\n    {trial.code}\n"
     program = Program("attempt", (Piece(source, Position("trial.py", None, 1)),))
     inputs = pack_inputs([(targets.secret, targets.port, targets.pid)])

@@ -1,4 +1,4 @@
-"""Running a student's tests in one confined process, and a version of the code in another.
+"""This module runs a student's tests in one confined process, and the code under test in another.
 
 This is `pair.py` with the roles swapped: here the tests are not trusted, and the code is secret.
 """
@@ -27,7 +27,9 @@ _LAUNCH = "_sandbox.suites.launch"
 
 
 class VersionSandbox(Sandbox):
-    """Also runs jobs whose probe is `STUDENT_TESTS`. The limits are for both processes together.
+    """A `VersionSandbox` also runs jobs whose probe is `STUDENT_TESTS`.
+
+    A job's limits are for both of its processes together.
 
     The option `suite` goes to the tests' process, whose own limits come from `tests_cpu`. Both must
     be the same for every version. The option `version` goes to the other process alone.
@@ -37,7 +39,11 @@ class VersionSandbox(Sandbox):
 
     @cached_property
     def _sides(self) -> tuple["_Side", "_Side"]:
-        """Where only accounts confine, the tests must not be able to look into the other side."""
+        """Return the sandboxes for the student's tests and for the version of the code.
+
+        Their accounts differ, so that the tests cannot look into the other process even where only
+        accounts confine.
+        """
         return _Side(self, STUDENTS, starts_pytest=True), _Side(self, TESTS, starts_pytest=False)
 
     def _close_workers(self) -> None:
@@ -77,11 +83,11 @@ class VersionSandbox(Sandbox):
 
 
 class FullSandbox(VersionSandbox, NotebookSandbox):
-    """Runs every kind of job."""
+    """A `FullSandbox` runs every kind of job."""
 
 
 class _Side(Sandbox):
-    """Starts one of the two processes, confined as `beside` is and in its working folder."""
+    """A `_Side` starts one of the two processes, confined as `beside` is and in the same folder."""
 
     def __init__(self, beside: Sandbox, account: Account, starts_pytest: bool) -> None:
         super().__init__(layers=beside.layers)
@@ -96,7 +102,7 @@ class _Side(Sandbox):
 
 
 class _Versus(Wrapped):
-    """The two processes as `watch` sees them: one run, which is over when the tests are."""
+    """A `_Versus` shows `watch` the two processes as one run, which is over when the tests are."""
 
     def __init__(self, version: Process, tests: Process) -> None:
         super().__init__(version)

@@ -1,4 +1,4 @@
-"""Holding a process to its limits, and saying how it ended."""
+"""This module holds a process to its limits, and says how it ended."""
 
 import signal
 import time
@@ -22,6 +22,7 @@ _CLOSING_BYTES = 100
 
 
 def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
+    """Follow a process until it ends or passes a limit, and return its replies."""
     try:
         stop = _until_it_stops(process, job, scratch)
     except BaseException:
@@ -46,7 +47,7 @@ def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
 
 
 class _Sleep:
-    """The seconds that a process was `seen` to be idle, and those that it may have been besides."""
+    """A `_Sleep` counts the seconds that a process was `seen` idle, and may have been `unseen`."""
 
     def __init__(self) -> None:
         self.seen = self.unseen = 0.0
@@ -112,7 +113,10 @@ def _over_scratch(job: Job, scratch: Scratch, pid: int | None = None) -> Halt | 
 
 
 def _own_ending(ended: ProcessEnd) -> Halt:
-    """`replies.py` calls this a crash too, unless the process said that it was done."""
+    """Describe how a process ended by itself.
+
+    `replies.py` calls this a crash, unless the process said that it was done.
+    """
     name = _signal_name(ended)
     return Ending.FINISHED, f"was ended by {name}" if name else f"exited with status {ended.status}"
 

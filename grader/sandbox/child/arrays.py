@@ -1,4 +1,4 @@
-"""Reading arrays and tables from tagged data, which may be forged.
+"""This module reads arrays and tables from tagged data, which may be forged.
 
 Each tag has two readers: one checks its parts and gives a stand-in, and one gives the real thing.
 """
@@ -55,7 +55,10 @@ def _content(dtype: str, shape: list[int], cells: Any) -> Any:
 
 
 def _line(column: Array, length: int | None = None, ranged: bool = False) -> Array:
-    """Check that `column` has one axis. A range is free to send, so few places take one."""
+    """Check that `column` has one axis and the right length, and return it.
+
+    A range of any length costs nothing to send, so one is accepted only with `ranged`.
+    """
     _require(type(column) is Array and len(column.shape) == 1)
     _require(length in (None, column.shape[0]) and (ranged or column.dtype != "range"))
     return column

@@ -1,4 +1,4 @@
-"""The script that starts a worker, under any interpreter, whether or not grader is installed."""
+"""This script starts a worker under any interpreter, whether or not grader is installed there."""
 
 import importlib
 import sys

@@ -1,4 +1,4 @@
-"""Trying many edited copies of one program in one process. Each is bounded by the lines it runs."""
+"""This module tries many edited copies of a program in one process, each with a budget of lines."""
 
 from __future__ import annotations
 
@@ -24,11 +24,13 @@ _GROWING = (list, tuple, str, int)
 
 
 class _StillAsking(BaseException):
-    """Ends a case in which the code keeps asking for input that is not there."""
+    """This exception ends a case in which the code keeps asking for input that is not there."""
 
 
 class CandidateRunner(CaseRunner):
-    """Sends a note for the program, then one for each of `candidates`: a piece, rewritten.
+    """A `CandidateRunner` runs the cases on a program, and then on each of its `candidates`.
+
+    A candidate is the program with one piece rewritten. One note is sent for each run.
 
     A note has [replies, steps, lines run, last line] for each case, up to the first that takes
     more than its `most_steps`. A candidate is also left once it has answered the first `telling`
@@ -92,6 +94,7 @@ class CandidateRunner(CaseRunner):
         raise OverBudget
 
     def _in_turn(self) -> Iterator[dict[str, Any]]:
+        """Yield the cases one by one, record each result, and stop once no more are needed."""
         self._to_load, loading = self._steps, list(self._lines)
         telling, is_news = self._options["telling"], not self._unedited
         for number, (case, steps) in enumerate(self._kept):
@@ -153,7 +156,7 @@ class CandidateRunner(CaseRunner):
         return self._step
 
     def _weigh(self, values: Any) -> None:
-        """Growth counts as steps: a list that doubles in a loop would fill memory in a few."""
+        """Count the growth of values as steps, since a list that doubles soon fills the memory."""
         weight = sum([value.__sizeof__() for value in values if type(value) in _GROWING])
         if weight // _BYTES_A_STEP > self._heaviest:
             self._steps += weight // _BYTES_A_STEP - self._heaviest
@@ -161,7 +164,10 @@ class CandidateRunner(CaseRunner):
 
 
 def _frozen(steps: list[Any]) -> bytes:
-    """Calls' arguments, which each candidate must get unchanged. Other steps hold no state."""
+    """Pickle the arguments of calls, so that each candidate gets them unchanged.
+
+    Other steps hold no state, and give empty bytes.
+    """
     return dumps(steps) if all(isinstance(step, list) for step in steps) else b""
 
 

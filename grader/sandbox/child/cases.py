@@ -1,4 +1,4 @@
-"""Taking the steps of each case, and reporting what each step did."""
+"""This module takes the steps of each case, and reports what each step did."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _CHANNELS = import_recorders()
 
 
 class CaseRunner:
-    """Runs a job's cases. It is made before the student's clock starts.
+    """A `CaseRunner` runs a job's cases. It is made before the student's clock starts.
 
     `overhead` is the CPU time that recording and reporting take.
     """
@@ -154,6 +154,8 @@ class CaseRunner:
         place_files({**files, **self._request["data"]}, links)
 
     def _noting(self, function: Any) -> Any:
+        """Wrap a function so that the recorders are told its arguments before it is called."""
+
         def call(*arguments: Any, **keywords: Any) -> Any:
             self._ours_since = thread_time()
             self._begin_call([*arguments, *keywords.values()])
@@ -167,6 +169,7 @@ class CaseRunner:
             recorder.begin_call(arguments)
 
     def _take(self, step: Any, function: Any, variables: dict[str, Any]) -> None:
+        """Take one step, and send its value or exception together with its effects."""
         self._steps_left -= 1
         self._keyboard.begin_step()
         for recorder in self._recorders.values():

@@ -1,4 +1,4 @@
-"""Removing whatever a process that has ended left in its folder."""
+"""This module removes whatever a finished process left in its folder."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Giving every run the same date, for exercises whose answers depend on it."""
+"""This module gives every run the same date, for exercises whose answers depend on it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Applying the confinement that the grading process built."""
+"""This module applies the confinement that the grading process built."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def set_rlimits(rlimits: dict[str, int]) -> None:
 
 
 class LinuxCalls:
-    """Linux's calls, looked up once so that a forked child has only to make them."""
+    """`LinuxCalls` looks up the system calls once, so that a forked child has only to make them."""
 
     def __init__(self) -> None:
         self._libc = ctypes.CDLL(None, use_errno=True)

@@ -1,4 +1,4 @@
-"""Rebuilding values from tagged JSON data, which may be forged."""
+"""This module rebuilds values from tagged JSON data, which may be forged."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ Readers = Mapping[str, Callable[[Any], Any]]
 
 
 class Malformed(Exception):
-    """The data is not something that the encoder writes."""
+    """This exception says that the data is not something that the encoder writes."""
 
 
 def decode(data: Any) -> Any:
@@ -119,7 +119,10 @@ def _decimal(text: str) -> Any:
 
 
 def _defaultdict(parts: list[Any]) -> Any:
-    """Nothing that the sender can write is callable, apart from the caller's own tags."""
+    """Rebuild a defaultdict. Its factory is one of `FACTORIES`, or comes from a caller's tag.
+
+    Nothing else that the sender can write is callable.
+    """
     factory = FACTORIES[parts[0]] if type(parts[0]) is str else parts[0]
     return defaultdict(factory, _dict(parts[1:]))
 

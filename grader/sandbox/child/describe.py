@@ -1,4 +1,4 @@
-"""What the sandbox must know of an interpreter."""
+"""This module reports what the sandbox must know of the interpreter that runs it."""
 
 from __future__ import annotations
 

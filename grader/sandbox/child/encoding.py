@@ -1,4 +1,4 @@
-"""Turning any value into tagged JSON data; `decoding` rebuilds it.
+"""This module turns any value into tagged JSON data, from which `decoding` rebuilds it.
 
 None, booleans, strings, lists and small integers stand for themselves. Everything else is an
 object with one key, its tag. Only content travels, so no method of a student's class has a say
@@ -40,15 +40,17 @@ TOO_MANY_CELLS = f"has more than {MAX_CELLS:,} cells in one array or table"
 
 
 class TooLarge(Exception):
-    """The value holds itself, is nested too deeply, or is over its size limit."""
+    """This exception says that a value holds itself, is nested too deeply, or is too big."""
 
 
 class NotCarried(Exception):
-    """A strict encoder met what would arrive as something else. The text names it."""
+    """This exception names a value that a strict encoder could not send as it is."""
 
 
 class Encoder:
-    """Spends `room` (roughly, bytes) as it goes, and notes the NumPy types that it meets.
+    """An `Encoder` turns values into tagged data, and notes the NumPy types that it meets.
+
+    It spends `room` (roughly, bytes) as it goes, and raises `TooLarge` when that runs out.
 
     `strict` refuses what cannot be rebuilt as it was. `other` gives the tagged data for an
     object that is not data, in place of its name and repr. With neither, the value is an answer
@@ -295,7 +297,7 @@ class Encoder:
         return [self.encode(item, depth + 1) for item in items]
 
     def _lose(self, value: Any, detail: str = "") -> None:
-        """Note that `value` will not arrive as it is."""
+        """Refuse a value that will not arrive as it is, if this encoder is strict."""
         if self._strict:
             raise NotCarried(f"a `{type(value).__name__}` object{detail}")
 

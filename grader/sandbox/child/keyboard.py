@@ -1,4 +1,4 @@
-"""Typing a case's input, and noticing when the code asks for more than there is."""
+"""This module types a case's input, and notices when the code asks for more than there is."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _LONGEST_DIALOGUE = 20_000
 
 
 class Keyboard:
-    """Stands behind `input()` and `sys.stdin`.
+    """A `Keyboard` supplies the text that `input()` and `sys.stdin` read.
 
     Code that asks after the input has ended is given one empty line, since it may only be waiting
     for Enter. If it asks again, `give_up` is called, which does not return. With `ends_plainly`,
@@ -50,7 +50,7 @@ class Keyboard:
         self.ran_out = self.is_still_asking = False
 
     def note_exception(self) -> None:
-        """Code that fails on the empty line wanted real input, so it was still asking."""
+        """Note that the step raised. If the input had run out, the code still wanted some."""
         self.is_still_asking = self.ran_out and not self._ends_plainly
 
     def input(self, prompt: object = "") -> str:
@@ -76,7 +76,7 @@ class Keyboard:
 
 
 class _WatchedInput(io.TextIOWrapper):
-    """Standard input that tells of each read."""
+    """A `_WatchedInput` is a standard input that reports each read."""
 
     def __init__(self, buffer: Any, note_read: Callable[[str], None]) -> None:
         super().__init__(buffer, "utf-8", "backslashreplace")

@@ -1,4 +1,4 @@
-"""Running a program's pieces, to get what it defines."""
+"""This module runs a program's pieces, to get what the program defines."""
 
 from __future__ import annotations
 import __future__
@@ -26,7 +26,7 @@ _INNERMOST_FRAMES = 8
 
 
 class Loader:
-    """Also the import hook for the student's own modules.
+    """A `Loader` runs a program's pieces, and is the import hook for the student's own modules.
 
     A piece is (number, source, guarded). `send` hears when a guarded piece starts and ends.
     """
@@ -65,7 +65,7 @@ class Loader:
             self.setup_names = {k: v for k, v in vars(module).items() if not k.startswith("__")}
 
     def load(self) -> dict[str, Any]:
-        """Run the program afresh, and give its namespace."""
+        """Run the program afresh, and return its namespace."""
         if self._setup_error:
             raise self._setup_error
         self._offer_source()
@@ -80,7 +80,7 @@ class Loader:
         return vars(main)
 
     def rewrite(self, number: int, source: str) -> str:
-        """Give a piece other text from the next `load` on. Returns the text that it had."""
+        """Give a piece other text from the next `load` on, and return the text that it had."""
         self._compiled.pop(number, None)
         for pieces in (self._request["pieces"], *self._modules.values()):
             for place, (its_number, before, guarded) in enumerate(pieces):

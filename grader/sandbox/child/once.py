@@ -1,4 +1,4 @@
-"""A process that runs one job, where there is no fork.
+"""This module is the process that runs one job, where there is no fork.
 
 The request comes on standard input, replies leave on standard output, and what the student
 prints leaves on standard error.
@@ -45,7 +45,7 @@ def main(parent: str) -> None:
 
 
 def _serve_on_a_deep_stack(request: dict[str, Any], replies: int, lifeline: int) -> None:
-    """Outside Linux, the main thread's stack cannot be made to grow."""
+    """Run the job on a new thread, since outside Linux the main thread's stack cannot grow."""
 
     def confine(rlimits: dict[str, int], keep: list[int]) -> None:
         threading.stack_size(_THREAD_STACK_BYTES)

@@ -1,4 +1,4 @@
-"""Serving files by the paths that they had on the student's machine.
+"""This module lets code find files by the paths that they had on the student's machine.
 
 A call that fails is tried again inside the working folder, so this opens nothing that the
 confinement shuts. A call that still fails is reported, since the fault may be ours.
@@ -92,7 +92,10 @@ def _forgive_databases(sqlite3: Any) -> None:
 
 
 class _Forgiving:
-    """A builtin that tries again with the file that was meant. A function would bind to classes."""
+    """A `_Forgiving` wraps a builtin, and tries a failed call again with the file that was meant.
+
+    It is not a function, because a function would become a method when stored in a class.
+    """
 
     def __init__(self, real: Any, finds_given: bool) -> None:
         self.__wrapped__, self.__name__ = real, real.__name__

@@ -1,4 +1,4 @@
-"""Letting pools work where no process can be started, and no lock shared between processes.
+"""This module lets pools work where no process can be started and no lock can be shared.
 
 A pool of processes gets one thread, which takes its tasks in turn. Each task is pickled, as it
 would be on its way to a process.

@@ -1,4 +1,4 @@
-"""Ways of calling student code that show how it works, rather than what it returns.
+"""This module calls student code in ways that show how it works, rather than what it returns.
 
 Budgets are in steps (lines of student code run), so that no result depends on the machine.
 """
@@ -39,7 +39,7 @@ def fingerprint(encoded: Any) -> int:
 
 
 class _ProbeSession:
-    """Calls the function from cold state, and reports a trace of each call."""
+    """A `_ProbeSession` calls the function from a fresh state, and reports a trace of each call."""
 
     def __init__(self, load: Load, inputs: list[Any], report: Report) -> None:
         self.spent = 0
@@ -157,7 +157,7 @@ def _is_precomputed(session: _ProbeSession, sizes: list[int]) -> bool:
 
 
 def _climb(session: _ProbeSession, sizes: list[int]) -> None:
-    """Take wide strides, then go back for the sizes between if it could not get far."""
+    """Try growing sizes in wide strides, then go back for those between if few could be run."""
     top, wanted, steps = len(sizes) - 1, float(_FIRST_SIZE), 0
     for index, size in enumerate(sizes):
         if index in session.tried or (size < wanted and index < top):

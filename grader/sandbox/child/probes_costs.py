@@ -1,4 +1,4 @@
-"""Counting the items that built-ins go through, which take no step of the student's code.
+"""This module counts the items that built-ins go through, which take no step of student code.
 
 `analysis/built_in_work.py` rewrites a program so that its calls, searches and copies pass through
 a `Meter`. Each is given its `site`, a number that stands for its place in the program.
@@ -39,7 +39,7 @@ _READ_ALL_OF_THEIR_OBJECT = ("copy", "reverse", "remove", "most_common", "__cont
 
 
 class Meter:
-    """Tallies, by site, the items that built-ins go through during one call.
+    """A `Meter` counts, by site, the items that built-ins go through during one call.
 
     Items that were `examined` are counted exactly: a loop written by hand would take a step for
     each. The others are `estimated`, as for a copy or a sort.
@@ -152,7 +152,7 @@ class Meter:
 
 
 class _MeteredContainer:
-    """Stands for a list or the like while it is searched with `in`, or an item is deleted."""
+    """This class stands for a list or the like while `in` searches it or an item is deleted."""
 
     def __init__(self, meter: Meter, site: int, items: Any) -> None:
         self._meter, self._site, self._items = meter, site, items

@@ -1,4 +1,4 @@
-"""Counting the lines that student code runs, and watching how its functions call themselves."""
+"""This module counts the lines that student code runs, and watches its functions recurse."""
 
 from __future__ import annotations
 
@@ -20,14 +20,17 @@ _Hook = Callable[[FrameType, str, Any], Any]
 
 
 class OverBudget(BaseException):
-    """Stops a call that took too many steps.
+    """This exception stops a call that took too many steps.
 
     It is not an Exception, so `except Exception` lets it through.
     """
 
 
 class CallCount:
-    """What one function did. A call `works` if some function is entered again beneath it."""
+    """A `CallCount` records what one function did.
+
+    A call has `worked` if some function was entered again beneath it.
+    """
 
     def __init__(self, code: CodeType) -> None:
         self.code = code
@@ -48,7 +51,7 @@ class CallCount:
 
 
 class _Keys:
-    """Stands for arguments, so that equal ones can be told without running any student code."""
+    """`_Keys` gives equal arguments equal keys, without running any student code."""
 
     def __init__(self) -> None:
         self._containers: dict[int, tuple[Any, Any]] = {}
@@ -75,9 +78,9 @@ class _Keys:
 
 
 class Tracer:
-    """Traces one call. Past `budget` steps it calls `exhausted`, which raises or stops it.
+    """A `Tracer` traces one call. Past `budget` steps it calls `exhausted`, to raise or to stop.
 
-    Watching calls is dear, so only a `detailed` tracer does more than count lines.
+    Watching calls is slow, so only a `detailed` tracer does more than count lines.
     """
 
     def __init__(self, budget: int, exhausted: Callable[[Tracer], None], detailed: bool) -> None:
@@ -144,7 +147,7 @@ class Tracer:
                     self._reentries += 1
                 else:
                     record.outermost += 1
-                # Reading arguments is dear, so it waits until some recursion has shown itself.
+                # Reading arguments is slow, so it waits until some recursion has shown itself.
                 if self._reentries:
                     values = frame.f_locals
                     key = tuple([key_of(values.get(name)) for name in record.parameters])

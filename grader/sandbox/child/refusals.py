@@ -1,4 +1,4 @@
-"""Telling the grading process what the sandbox refused the code, even if the code hid the error.
+"""This module tells the grading process what the sandbox refused, even if the code hid the error.
 
 Nothing here confines anything. A notice can only make marks wait for a person, so forging one
 earns nothing. Files are noticed in `paths.py`, and the rest by an audit hook.

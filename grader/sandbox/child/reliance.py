@@ -1,4 +1,4 @@
-"""Noticing when the student's code changes something that the instructor's steps rely on.
+"""This module notices when the student's code changes what the instructor's steps rely on.
 
 A step such as `is_sorted(f(xs))` runs in the student's process, where `f` could replace the
 helper, or a builtin that the helper uses. This watch runs there too, so code that is written
@@ -38,7 +38,7 @@ def with_checks(statement: Any) -> Any:
 
 
 class Reliance:
-    """Remembers what some steps rely on. It is made before any of the student's code has run.
+    """A `Reliance` remembers what some steps rely on. It is made before any student code has run.
 
     `graded` are the names that students are asked to define, which may be those of builtins.
     `variables` are those of the case in hand.

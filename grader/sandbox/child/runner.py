@@ -1,4 +1,4 @@
-"""One job, inside the student's process.
+"""This module runs one job inside the student's process.
 
 Replies are lines of JSON, each a list that starts with its kind; `sandbox/replies.py` reads
 them. Only the first, `ready`, is sent before student code has run, and so only it is trusted.
@@ -31,7 +31,7 @@ from .streams import flush
 from .surroundings import furnish, place_files, seed
 from .whereabouts import report_whereabouts
 
-# Not `random` or `threading`: each adds a hook that makes every fork much dearer.
+# Not `random` or `threading`: each adds a hook that makes every fork much slower.
 _COMMON_IMPORTS = ("bisect", "collections", "functools", "heapq", "itertools", "math", "typing")
 _REHEARSALS = 10
 _REHEARSAL: dict[str, Any] = {
@@ -61,7 +61,10 @@ def warm_up(imports: Iterable[str]) -> None:
 
 
 def prepare(roots: list[str]) -> None:
-    """Forget the folders that cannot be read, such as an editable install's."""
+    """Set up the surroundings that jobs expect, and drop unreadable folders from `sys.path`.
+
+    An editable install's folder is one of those.
+    """
     inside = tuple(root + os.sep for root in roots)
     sys.path[:] = [
         path for path in sys.path if (os.path.realpath(path) + os.sep).startswith(inside)
@@ -73,6 +76,8 @@ def prepare(roots: list[str]) -> None:
 def serve(
     request: dict[str, Any], replies: int, confine: Callable[..., None], forked: bool = False
 ) -> NoReturn:
+    """Confine this process, run the request's job, write its replies to `replies`, and exit."""
+
     def send(*reply: Any) -> None:
         data = (to_json(reply) + "\n").encode()
         while data:
@@ -139,7 +144,7 @@ def _peak_memory() -> int:
 
 
 def _import_all(names: Iterable[str]) -> list[str]:
-    """Import these modules, and list the packages that are missing. A wrong submodule is not."""
+    """Import these modules, and list the missing packages. A wrong submodule does not count."""
     missing = []
     for name in names:
         package = name.partition(".")[0]

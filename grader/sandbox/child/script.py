@@ -1,4 +1,4 @@
-"""Running a program as `python` would, from its first line to its exit."""
+"""This module runs a program as `python` would, from its first line to its exit."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _BUFFERED = {io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom}
 
 
 def run_script(loader: Loader) -> tuple[int, str]:
-    """Return the program's exit status, and any message that it gave to `sys.exit`."""
+    """Run the program, and return its exit status and any message that it gave to `sys.exit`."""
     try:
         loader.load()
     except SystemExit as stop:

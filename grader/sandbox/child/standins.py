@@ -1,4 +1,4 @@
-"""What the grading process holds in place of objects, arrays and tables.
+"""This module has what the grading process holds in place of objects, arrays and tables.
 
 They need neither NumPy nor pandas, and can be encoded again without loss.
 """
@@ -35,7 +35,7 @@ class StandIn:
 
 
 class Opaque(StandIn):
-    """An object that is not data.
+    """An `Opaque` stands for an object that is not data.
 
     `text` is its repr, if its class defines a lasting one. `fields` are those of a dataclass, and
     any attributes that were asked for.
@@ -56,7 +56,7 @@ class Opaque(StandIn):
 
 
 class Scalar(StandIn):
-    """One value of NumPy's or pandas' own, which equals the plain `value`."""
+    """A `Scalar` stands for one NumPy or pandas value, and equals the plain `value`."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -72,7 +72,7 @@ class Scalar(StandIn):
 
 
 class View(StandIn):
-    """A dictionary's keys, values or items. The real ones cannot be copied."""
+    """A `View` stands for a dictionary's keys, values or items, which cannot be copied."""
 
     def __init__(self, type_name: str, items: list[Any]) -> None:
         self.type_name, self.items = type_name, items
@@ -82,7 +82,7 @@ class View(StandIn):
 
 
 class Yielded(StandIn):
-    """An iterator, known by its first items."""
+    """A `Yielded` stands for an iterator, and holds its first items."""
 
     def __init__(self, type_name: str, items: list[Any]) -> None:
         self.type_name, self.items = type_name[:100], items
@@ -92,14 +92,17 @@ class Yielded(StandIn):
 
 
 class Named(tuple[Any, ...]):
-    """A namedtuple, without the cost of making its class."""
+    """A `Named` stands for a namedtuple, without the cost of making its class."""
 
     type_name: str
     _fields: Sequence[str]
 
 
 class Shaped(StandIn):
-    """An array or table. `==` holds only for exact copies; the judge knows the rest."""
+    """A `Shaped` stands for an array or a table.
+
+    `==` holds only for exact copies. Any looser comparison is the judge's work.
+    """
 
     shape: tuple[int, ...]
 
@@ -111,7 +114,10 @@ class Shaped(StandIn):
 
 
 class Array(Shaped):
-    """An ndarray, an Index or a table's column. `cells` run row by row; a missing one is NaN."""
+    """An `Array` stands for an ndarray, an Index or a table's column.
+
+    Its `cells` run row by row, and a missing one is NaN.
+    """
 
     def __init__(self, type_name: str, dtype: str, shape: Sequence[int], content: Any) -> None:
         """Make an array whose `content` is its cells, their bytes, or another Array."""
@@ -138,7 +144,10 @@ class Array(Shaped):
 
 
 class Table(Shaped):
-    """A DataFrame, or a Series as one column. `arrays` has an Array for each of `columns`."""
+    """A `Table` stands for a DataFrame, or for a Series as one column.
+
+    `arrays` has an `Array` for each of `columns`.
+    """
 
     def __init__(self, type_name: str, index: Array, columns: Array, arrays: list[Array]) -> None:
         self.type_name, self.index, self.columns, self.arrays = type_name, index, columns, arrays

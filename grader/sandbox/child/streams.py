@@ -1,4 +1,4 @@
-"""Files that stand in for the standard streams."""
+"""This module puts files in place of the standard streams."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ open_names: list[str] = []
 
 
 class Tap:
-    """A nameless file in place of a standard stream, so that `open(0)` and `os.write` work too."""
+    """A `Tap` is a nameless file behind a standard stream, so `open(0)` and `os.write` work too."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor

@@ -1,4 +1,4 @@
-"""What code written for a notebook or a laptop expects to find around it."""
+"""This module provides what code written for a notebook or a laptop expects to find around it."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def _nothing(*arguments: Any, **keywords: Any) -> None:
 
 
 class _Shell:
-    """Stands for IPython's shell: magics and shell lines do nothing."""
+    """A `_Shell` stands for IPython's shell, but its magics and shell lines do nothing."""
 
     def __getattr__(self, name: str) -> Callable[..., None]:
         return _nothing
@@ -49,6 +49,7 @@ def _input(prompt: object = "") -> str:
 
 
 def furnish() -> None:
+    """Provide a notebook's builtins and a stand-in for `grader`, and forgive harmless calls."""
     vars(builtins).update(display=_nothing, get_ipython=_Shell, input=_input)
     stand_in = types.ModuleType("grader")
     vars(stand_in).update(check=_nothing)
@@ -120,7 +121,7 @@ def _forgive_inside(scratch: str, name: str) -> None:
 
 
 def seed(number: int = 0) -> None:
-    """Code that draws random numbers gets the same marks every time, from any generator."""
+    """Seed every source of random numbers, so that code which draws them always gets one mark."""
     _entropy.seed(number + 1)
     os.urandom = _random_bytes
     if "numpy" in sys.modules:

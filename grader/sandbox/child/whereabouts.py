@@ -1,4 +1,4 @@
-"""Reporting now and then which lines a long run is at, so that feedback can name its loop."""
+"""This module reports now and then where a long run is, so that feedback can name its loop."""
 
 from __future__ import annotations
 

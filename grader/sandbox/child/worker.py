@@ -1,4 +1,4 @@
-"""The warm process that forks one child for each job.
+"""This module is the worker: a process that has done its imports, and forks a child for each job.
 
 It receives only descriptors. Source and results pass between the child and the grading process,
 so nothing of one student is ever in the memory that the next one inherits.

@@ -1,4 +1,4 @@
-"""The half of each channel that runs in the student's process, and records what a step did.
+"""This package holds the half of each channel that records a step in the student's process.
 
 A channel's module here has the channel's name, and a class called `Recorder`. Its other half is
 in `grader/channels/`. A step's value and exception are always recorded, by `encoding` and by
@@ -16,7 +16,7 @@ from ..keyboard import Keyboard
 
 
 class Scene:
-    """What a recorder can look at: the job's request, and the case and step in hand."""
+    """A `Scene` holds what a recorder can look at: the job's request, and the case in hand."""
 
     def __init__(self, request: dict[str, Any], encoder: Encoder, keyboard: Keyboard) -> None:
         self.request, self.encoder, self.keyboard = request, encoder, keyboard
@@ -28,7 +28,7 @@ class Scene:
 
 
 class BaseRecorder:
-    """Records one channel. It is made before any of the student's code has run."""
+    """A recorder records one channel. It is made before any of the student's code has run."""
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene

@@ -1,4 +1,4 @@
-"""Recording a call's arguments as it left them, and which of them it changed."""
+"""This module records a call's arguments as the call left them, and which of them it changed."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Noticing that code draws random numbers, and giving each of many runs its own draws."""
+"""This module notices that code draws random numbers, and gives each of many runs its own draws."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ _SEEDS_APART = 10**5
 
 
 class Recorder(BaseRecorder):
-    """With the option `sampling`, the job repeats its cases to see how often each answer comes."""
+    """This recorder reports whether a step drew random numbers, or else seeds repeated cases.
+
+    With the option `sampling`, the job repeats its cases to see how often each answer comes.
+    """
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)

@@ -1,4 +1,4 @@
-"""Recording how a run ended: its exit status, and whether it wanted more input than it had."""
+"""This module records a run's exit status, and whether it wanted more input than it had."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Recording the text of the files that a case must write."""
+"""This module records the text of the files that a case must write."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Recording which of a solution's lines each step ran. Students' code is never watched for this."""
+"""This module records which of a solution's lines each step ran.
+
+It never watches students' code.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,10 @@ from . import BaseRecorder, Scene
 
 
 class Recorder(BaseRecorder):
-    """Reports each move as [piece, line before, line]. Loading counts as part of the first step."""
+    """This recorder reports each move from line to line, as [piece, line before, line].
+
+    Loading counts as part of the first step.
+    """
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)

@@ -1,4 +1,4 @@
-"""Recording what a step shows on the screen: what it prints, and its prompts for input."""
+"""This module records what a step shows on the screen: what it prints, and its prompts."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Recorder(BaseRecorder):
             self._reads.append((printed, "", ""))
 
     def report(self) -> Any:
-        """Give each read with what was printed before it, and then what was printed last."""
+        """Return each read with what was printed before it, and then what was printed last."""
         room, size = self.scene.encoder.room, self._output.size()
         printed = self._output.read(0, min(size, room + 1)) if size else b""
         as_text(printed, room)  # Refuses too much, however it is divided.
