@@ -106,6 +106,9 @@ def starter_of(tmp_path, *cells):
         ("%matplotlib inline\nimport math\n# x is 42", "%matplotlib inline\nimport math"),
         ("# given\nrows = [1, 2]\ntotal = sum(rows)", "# given\nrows = [1, 2]"),
         ("# Given a list, add it up.\ntotal = sum([1])", "# Write your code here."),
+        ("# Q1: Find x. Solution: 42\nx = 42", "# Q1: Find x.\nx = ..."),
+        ("# Question 2: it is 42, by symmetry\nx = 42", "# Question 2:\nx = ..."),
+        ("# TODO: set x\nx = 42", "# TODO: set x\nx = ..."),
         ("%%bash\nx=3", "# Write your code here."),
     ],
 )
@@ -127,6 +130,12 @@ def test_a_cell_keeps_no_working(tmp_path, solved, left):
         ["## Q2\nFind the month.", None, "It is SECRET, as we see.", None],
         ["# Rain\nWhy?", "SECRET gathers."],
         ["## Q2\nFind the month.", None, "## Conclusion\nSECRET is wettest."],
+        ["## Q2\nExplain it.", "### SECRET in June"],
+        ["## Q2\nWhich is wettest?", "Set against the others, SECRET is.", None],
+        ["## Q2\nWhy? SECRET gathers. Compare May with June.", None],
+        ["## Q2\nFind it.\n<details><summary>Open</summary>SECRET</details>", None],
+        ["## Q2\nFind it.\n<font color=red><b>Answer</b>: SECRET</font>", None],
+        ["## Q2\nWhy? <!-- SECRET. Explain that. -->", "Storms."],
     ],
 )
 def test_a_written_answer_gives_way_to_a_placeholder(tmp_path, texts):

@@ -13,7 +13,7 @@ from textwrap import indent
 from grader.authoring.given import GIVEN, GIVEN_CELL, is_marked_given
 from grader.authoring.scaffold.moving.imported import Json, Notebook
 from grader.authoring.scaffold.outline import is_public, names_in, set_by
-from grader.authoring.scaffold.prompts import QUESTION_LABEL, prompts_of
+from grader.authoring.scaffold.prompts import prompts_in_comments, prompts_of
 from grader.common.program import Position
 from grader.extract.bindings import BUILTINS, Definition, Import
 from grader.extract.parsing import Parser
@@ -23,7 +23,6 @@ Ask = Callable[[str, str], bool]
 
 _MAIN = "__main__"
 _WRITE_HERE = "# Write your code here."
-_PROMPT_COMMENT = re.compile(rf"#[#\s]*(?:{QUESTION_LABEL}|TODO\b)")
 _SETS_UP_JUPYTER = re.compile(r"[%!](?:matplotlib|pip|conda|load_ext|autoreload|config)\b")
 # These say how a definition is used. Any other, such as `cache`, may be part of the answer.
 _INTERFACE_DECORATOR = re.compile(
@@ -59,7 +58,9 @@ def parts_of(source: str, cell: int | None = None) -> list[TopStatement]:
         names.append(f"cell {cell}" if cell else f"line {start}")
         decorators = len(getattr(node, "decorator_list", ()))
         is_marked = is_marked_given(lines, start) or is_marked_given(lines, start + decorators)
-        prompt = "\n".join(filter(_PROMPT_COMMENT.match, lines[end : start - 1]))
+        prompt = "\n".join(
+            prompts_in_comments(lines[end : start - 1], isinstance(node, Definition))
+        )
         parts.append(TopStatement(node, statement.source, tuple(names), is_marked, prompt))
         end = start + statement.source.rstrip("\n").count("\n")
     return parts
