@@ -7,7 +7,8 @@ from grader.sandbox.case import Case, Step
 from grader.values.sealing import is_easy_to_guess
 
 _CONVERSIONS = {"round", "float", "int", "str", "sorted", "list", "tuple", "set", "dict"}
-_CONVERTING_METHODS = {"round", "item", "tolist", "to_list", "to_dict", "to_numpy"}
+_CONVERSIONS |= {"print", "repr", "format", "abs"}
+_CONVERTING_METHODS = {"round", "item", "tolist", "to_list", "to_dict", "to_numpy", "values"}
 
 
 def is_variable_step(step: Step) -> bool:
@@ -18,14 +19,16 @@ def is_variable_step(step: Step) -> bool:
 def keeps_value_back(case: Case, step: int, answer: Answer) -> bool:
     """Return whether a step's answer is a variable that students work out, or a form of one.
 
-    `total` and `round(total, 2)` are. A plain check, such as `len(rows)` or `rows.ndim`, is not,
-    and neither is a variable that an earlier step of the case has set or could have changed.
+    `total`, `answers["q1"]` and `round(total, 2)` are. A plain check, such as `len(rows)` or
+    `rows.ndim`, is not, and neither is a variable that an earlier step could have changed.
     """
     steps = case.steps[: step + 1]
     if not all(isinstance(taken, str) and _shows_a_variable(taken) for taken in steps):
         return False
-    is_sealed = "sealed" in answer.stored
-    return is_sealed or is_variable_step(steps[-1]) or not is_easy_to_guess(answer.value)
+    nodes = ast.walk(ast.parse(str(steps[-1])))
+    attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    is_plain_check = attributes - _CONVERTING_METHODS and is_easy_to_guess(answer.value)
+    return "sealed" in answer.stored or not is_plain_check
 
 
 def _shows_a_variable(step: str) -> bool:
@@ -41,6 +44,10 @@ def _shows_a_variable(step: str) -> bool:
             case ast.Call(ast.Attribute(inner, method)) if method in _CONVERTING_METHODS:
                 node = inner
             case ast.Attribute(inner) | ast.Subscript(inner):
+                node = inner
+            case ast.BinOp(inner, _, ast.Constant()) | ast.BinOp(ast.Constant(), _, inner):
+                node = inner
+            case ast.JoinedStr([ast.FormattedValue(inner)]):
                 node = inner
             case _:
                 return isinstance(node, ast.Name)

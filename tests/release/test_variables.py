@@ -1,6 +1,7 @@
 """What students learn of an answer that is a variable's value, or one of a few."""
 
 import math
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from grader.values import sealing
 from grader.values.equality import Equality
 from grader.values.sealing import fits_seal, is_easy_to_guess, seal
 from tests.fixtures.assignments import command
+from tests.release.test_proof import released
 from tests.support import write_files
 
 RUBRIC = """\
@@ -44,6 +46,14 @@ def test_a_variable_is_checked_and_never_shown(tmp_path):
     right = command("check", tmp_path / "right.py", "--rubric", kit)
     assert (right.exit_code, "decided later" in right.output) == (0, True)
     assert "`month` could be found by trying" in command("verify", "--rubric", course).output
+
+
+@pytest.mark.parametrize("step", ["print(total)", "f'{total:.1f}'", "100 * total", "answers['q1']"])
+def test_no_form_of_a_variable_is_in_the_kit(tmp_path, step):
+    criteria = {"a": {"marks": 1, "cases": {"steps": [step]}}}
+    files = {"r.py": "total = 86421.25\nanswers = {'q1': 'june'}\n"}
+    _, kit = released(tmp_path, files, criteria, names=["total", "answers"])
+    assert kit and not re.search("86421|june", "".join(kit.values()))
 
 
 @pytest.fixture
