@@ -167,3 +167,19 @@ def test_an_autograder_for_packages_that_comes_with_no_solution(tmp_path):
     }
     wrong = {**right, "disk/reader.py": "def side(path):\n    return 1\n"}
     assert [marks for marks, _ in graded(tmp_path, right, wrong)] == [2, 1]
+
+
+@pytest.mark.parametrize(("second", "is_theirs"), [("20", True), ("clamp(area(5))", False)])
+def test_a_module_with_a_helpers_name_is_the_students_if_it_is_tested(tmp_path, second, is_theirs):
+    tests = (
+        "from geo import area\nfrom utils import clamp\n"
+        "def test_area():\n    assert area(2) == 4\n"
+        f"def test_it():\n    assert clamp(99) == {second}\n"
+    )
+    files = {
+        "geo.py": "def area(side):\n    return side * side\n",
+        "utils.py": "def clamp(n):\n    return min(n, 20)\n",
+    }
+    source = write_files(tmp_path / "hw", {"test_all.py": tests, **files})
+    written = create_from(tmp_path / "a", source).files
+    assert ("reference/utils.py" in written, "utils.py" in written) == (is_theirs, not is_theirs)

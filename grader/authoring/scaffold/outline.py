@@ -2,12 +2,13 @@
 
 import ast
 import doctest
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, product
 from typing import Any
 
 from grader.common.scopes import bound_names
-from grader.extract.bindings import Definition, Import
+from grader.extract.bindings import Definition, Function, Import
 from grader.sandbox.case import Arguments
 
 _SAMPLES: dict[str, list[Any]] = {
@@ -92,6 +93,26 @@ def names_in(node: ast.AST) -> set[str]:
 
 def constants_in(node: ast.AST) -> list[Any]:
     return [part.value for part in ast.walk(node) if isinstance(part, ast.Constant)]
+
+
+def modules_used_by_each_test(source: str) -> Iterator[set[str]]:
+    """Yield, for each test in a file, the words of the imports whose names it may use.
+
+    What stands outside every test, such as a fixture, counts for them all.
+    """
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return
+    nodes = list(ast.walk(tree))
+    tests = [node for node in nodes if isinstance(node, Function) and node.name.startswith("test")]
+    inside = {node for test in tests for node in ast.walk(test)}
+    shared = {node.id for node in nodes if isinstance(node, ast.Name) and node not in inside}
+    imports = [node for node in nodes if isinstance(node, Import)]
+    for test in tests:
+        names = {*names_in(test), *shared, "*"}
+        used = (node for node in imports if bound_names(node) & names)
+        yield {word for node in used for word in re.findall(r"\w+", ast.unparse(node))}
 
 
 def assigned(statement: ast.stmt) -> set[str]:

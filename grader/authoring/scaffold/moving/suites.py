@@ -13,6 +13,7 @@ from grader.authoring.scaffold.moving.roles import (
     without_role,
 )
 from grader.authoring.scaffold.moving.survey import FileUse, survey
+from grader.authoring.scaffold.outline import modules_used_by_each_test
 from grader.common.errors import GraderError
 from grader.common.text import listing
 from grader.rubric.files import read_named, read_text
@@ -215,8 +216,26 @@ class _Folder:
         self.modules = list(dict.fromkeys(named or solved or written or absent))
 
     def _is_a_helper(self, name: str) -> bool:
-        is_called_one = _HELPER.fullmatch(Path(name).stem)
-        return bool(is_called_one or name in self.seen("tool") or self._is_among_the_tests(name))
+        if name in self.seen("tool") or self._is_among_the_tests(name):
+            return True
+        return bool(_HELPER.fullmatch(Path(name).stem)) and not self._is_tested_alone(name)
+
+    def _is_tested_alone(self, name: str) -> bool:
+        """Return whether some test uses this file and no other code, and so is a test of it."""
+        if any(self.seen(kind, [name]) for kind in ("ran", "started", "lacked")):
+            return False
+        others = {Path(other).stem for other in self.seen("ran") if other not in self.tests}
+        others |= {module.rpartition(".")[2] for module in self.seen("lacked")}
+        sources = (
+            self.texts[test]
+            for test in self.tests
+            if test.endswith(".py") and not self.seen("started", None, test)
+        )
+        return any(
+            used & others == {Path(name).stem}
+            for source in sources
+            for used in modules_used_by_each_test(source)
+        )
 
     def _is_among_the_tests(self, name: str) -> bool:
         folder = Path(name).parent
