@@ -82,6 +82,41 @@ def test_a_notebook_keeps_the_data_of_its_hidden_answers(tmp_path):
     assert "rain.csv" in released(tmp_path, files, criteria, **keys)[1]
 
 
+def test_a_key_that_the_reference_checks_itself_against_stays_behind(tmp_path):
+    files = {"r.py": SQUARE + "assert square(1111) == int(open('key.txt').read())\n"}
+    output, kit = released(tmp_path, {**files, "key.txt": "1234321"}, data=["key.txt"])
+    assert kit and "key.txt" not in kit, output
+
+
+def test_a_mark_scheme_in_a_starters_text_is_refused(tmp_path):
+    starter = notebook(STUB, Markdown("Why?\n=== BEGIN MARK SCHEME ===\nStorms."))
+    output, _ = released(tmp_path, {"s.ipynb": starter}, starter="s.ipynb")
+    assert "s.ipynb, cell 2, line 2: is marked for staff" in output
+
+
+def test_a_helper_of_the_tests_loses_what_only_hidden_tests_use(tmp_path):
+    shared = "import pytest\nSMALL = [(2, 4)]\n@pytest.fixture\ndef small():\n    return SMALL\n"
+    secret = (
+        "EXAM = [(1111, 1234321)]\n@pytest.fixture\ndef exam(small):\n    return EXAM + small\n"
+    )
+    test = (
+        "from work import square\ndef test_it({0}):\n    for n, s in {0}: assert square(n) == s\n"
+    )
+    files = {
+        "conftest.py": shared + secret,
+        "a.py": test.format("small"),
+        "b.py": test.format("exam"),
+    }
+    criteria = {
+        "a": {"marks": 1, "tests": "a.py"},
+        "b": {"marks": 1, "tests": "b.py", "hidden": True},
+    }
+    _, kit = released(tmp_path, files, criteria, imported_as="work")
+    assert kit["conftest.py"] == shared
+    checked = command("check", tmp_path / "r.py", "--rubric", tmp_path / "kit/grading.yaml")
+    assert "Passed: 1 of the 1" in checked.output
+
+
 SETUP = "SMALL = [2]\nSMALL.append(3)\ndef oracle(n):\n    return n ** 2\n"
 
 

@@ -33,6 +33,7 @@ _TESTING_PACKAGES = {"pytest", "unittest", "doctest", "hypothesis", "gradescope_
 _FOR_STAFF = re.compile(
     r"#.*BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)|# ?SOLUTION\b|^#+ ?IGNORE\b|^## ?(?i:ignore) ?##"
 )
+_FOR_STAFF_IN_TEXT = re.compile(r"^\W*BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)\W*$")
 _DEFINED = re.compile(r"^(?:(?:async +)?def +|class +)(\w+)|^(\w+) *=(?!=)", re.MULTILINE)
 
 
@@ -85,7 +86,8 @@ def prove_kit(assignment: Assignment, edition: Edition) -> None:
     )
 
 
-def _test_files(assignment: Assignment) -> set[Path]:
+def files_of_tests(assignment: Assignment) -> set[Path]:
+    """Return the files that the rubric's `tests` criteria name."""
     rubric = assignment.rubric
     suites = (suite for q in rubric.questions.values() for suite in q.suites.values())
     return {rubric.folder / split_selector(suite.tests or "")[0] for suite in suites}
@@ -95,7 +97,7 @@ def _written_leaks(
     assignment: Assignment, files: Mapping[Path, bytes], given: Given
 ) -> Iterator[Leak]:
     """Yield what can be read in the files: solutions, hidden cases, and code marked for staff."""
-    finder, tests = SecretFinder(secrets_of(assignment, given)), _test_files(assignment)
+    finder, tests = SecretFinder(secrets_of(assignment, given)), files_of_tests(assignment)
     for path, content in files.items():
         for position, secret in finder.find(path.name, content):
             if not (secret.may_be_in_tests and path in tests):
@@ -107,7 +109,7 @@ def _written_leaks(
 def _marked_for_staff(path: Path, content: bytes) -> Iterator[Leak]:
     for cell in cells_of(path.name, content):
         for number, line in enumerate(cell.source.split("\n"), 1):
-            if cell.kind == "code" and _FOR_STAFF.search(line):
+            if (_FOR_STAFF if cell.kind == "code" else _FOR_STAFF_IN_TEXT).search(line):
                 yield Leak(path, Position(path.name, cell.number, number), "is marked for staff")
     tree = _tree(path, content)
     constants = {
@@ -137,7 +139,7 @@ def _further_modules(assignment: Assignment, files: Mapping[Path, bytes]) -> Ite
     ]
     asked_for = {suite.module.partition(".")[0] for suite in suites}
     helpers = {rubric.folder / file for suite in suites for file in suite.files}
-    helpers -= {*_test_files(assignment), *rubric.data_files.values()}
+    helpers -= {*files_of_tests(assignment), *rubric.data_files.values()}
     for path in sorted(helpers & files.keys()):
         nodes = list(ast.walk(_tree(path, files[path])))
         imports = {node: imported_modules(node) for node in nodes if isinstance(node, Import)}
@@ -165,7 +167,7 @@ def _earning_files(assignment: Assignment, files: Mapping[Path, bytes]) -> Itera
     starter_of = {name: rubric.folder / q.starter for name, q in questions.items() if q.starter}
     # Grading knows the starter, and would call it unattempted however well it works.
     unknown = {name: q.model_copy(update={"starter": None}) for name, q in questions.items()}
-    tests, wanted = _test_files(assignment), _names_asked_for(assignment)
+    tests, wanted = files_of_tests(assignment), _names_asked_for(assignment)
     with Grader(
         rubric.model_copy(update={"questions": unknown}), None, assignment.python
     ) as grader:

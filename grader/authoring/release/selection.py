@@ -2,14 +2,16 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.authoring.given import Given, is_marked_given
 from grader.authoring.release.portable import Edition, add_file, portable_edition
+from grader.authoring.release.proof import files_of_tests
 from grader.authoring.release.trial import reference_behaviour
 from grader.authoring.scaffold.moving.imported import Notebook
+from grader.authoring.scaffold.outline import names_in
 from grader.common.scopes import bound_names
 from grader.common.text import decoded
 from grader.extract.bindings import Import, start_line
@@ -18,7 +20,6 @@ from grader.fixtures.hidden_data import is_named, spare_files
 from grader.grading.assignment import Assignment
 from grader.rubric.files import read_named, read_text
 from grader.rubric.model import Rubric
-from grader.rubric.suites import split_selector
 
 _CODE = (".py", ".ipynb")
 _NOTEBOOK_METADATA = {"kernelspec", "language_info", "colab", "jupytext", "celltoolbar"}
@@ -48,17 +49,22 @@ def select_public(assignment: Assignment) -> Selection:
     texts = _public_texts(assignment, whole, data)
 
     unused_names: list[str] = []
-    for path in setups:
-        wanted = {*given.names, *_names_in_references(assignment)}
+    helpers = _helpers_of_hidden_tests(assignment, given, texts)
+    for path in dict.fromkeys([*setups, *helpers]):
+        wanted = {*given.names}
         wanted.update(*(_words(text) for source, text in texts.items() if source != path))
-        source, names = _cut_setup(path, wanted)
+        if path in setups:
+            wanted.update(_names_in_references(assignment))
+        else:
+            # pytest finds a helper's hooks and fixtures itself, so only what hidden tests use goes.
+            wanted |= _names_beyond(path, helpers[path])
+        source, names = _cut_down(path, wanted)
         if names:
             rewritten[path], texts[path] = source.encode(), source
             unused_names += [f"`{name}` of {path.name}" for name in names]
 
     optional = dict.fromkeys(data)
-    tests = (suite.tests or "" for question in questions for suite in question.suites.values())
-    named_by_rubric = {*starters, *(rubric.folder / split_selector(name)[0] for name in tests)}
+    named_by_rubric = {*starters, *files_of_tests(assignment)}
     # With no reference to run, all that a public suite's source leads to must stay.
     if all(question.reference for question in questions if question.suites):
         others = (path for path in whole.sources.values() if path.suffix not in _CODE)
@@ -124,8 +130,33 @@ def _names_in_references(assignment: Assignment) -> Iterator[str]:
                 yield from _words(ast.unparse(statement))
 
 
-def _cut_setup(path: Path, wanted: set[str]) -> tuple[str, list[str]]:
-    """Return a `setup` file with only what the `wanted` names need, and the names that it lost."""
+def _helpers_of_hidden_tests(
+    assignment: Assignment, given: Given, public: Collection[Path]
+) -> dict[Path, set[str]]:
+    """Return each `public` module that hidden tests import too, with the words of those tests."""
+    folder, helpers = assignment.rubric.folder, dict[Path, set[str]]()
+    for suite in assignment.withheld_suites.values():
+        paths = [folder / file for file in sorted(suite.files) if file.endswith(".py")]
+        hidden = {folder / suite.file, *(path for path in paths if path not in public)}
+        words = set[str]().union(*(_words(read_text(path)) for path in hidden))
+        for path in paths:
+            if path not in hidden and not given.has_file(path):
+                helpers.setdefault(path, set()).update(words)
+    return {
+        path: words for path, words in helpers.items() if path not in files_of_tests(assignment)
+    }
+
+
+def _names_beyond(path: Path, words: set[str]) -> set[str]:
+    """Return the names that a module defines, and that these words need in no way."""
+    statements, reached = parse(path, read_text(path)).body, set(words)
+    for _ in statements:
+        reached.update(*(_names_used(node) for node in statements if bound_names(node) & reached))
+    return set(bound_names(*statements)) - reached
+
+
+def _cut_down(path: Path, wanted: set[str]) -> tuple[str, list[str]]:
+    """Return a module with only what the `wanted` names need, and the names that it lost."""
     source = read_text(path)
     lines, statements = source.split("\n"), parse(path, source).body
     defined = {
@@ -139,7 +170,7 @@ def _cut_setup(path: Path, wanted: set[str]) -> tuple[str, list[str]]:
     owners = {node: bound or _words(ast.unparse(node)) & names for node, bound in defined.items()}
     cut = [node for node in defined if owners[node]]
     while True:
-        needed = wanted.union(*(_names_in(node) for node in statements if node not in cut))
+        needed = wanted.union(*(_names_used(node) for node in statements if node not in cut))
         if not any(owners[node] & needed for node in cut):
             break
         cut = [node for node in cut if not owners[node] & needed]
@@ -150,8 +181,10 @@ def _cut_setup(path: Path, wanted: set[str]) -> tuple[str, list[str]]:
     return text.rstrip() + "\n", sorted({name for node in cut for name in defined[node]})
 
 
-def _names_in(statement: ast.stmt) -> set[str]:
-    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+def _names_used(statement: ast.stmt) -> set[str]:
+    """Return the names in a statement. Parameters count, since they may ask for fixtures."""
+    parameters = {node.arg for node in ast.walk(statement) if isinstance(node, ast.arg)}
+    return names_in(statement) | parameters
 
 
 def _unrun(path: Path) -> bytes:
