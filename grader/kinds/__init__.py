@@ -1,4 +1,4 @@
-"""The kinds of question, one module each. Grading never asks which kind a question has.
+"""This package has a module for each kind of question, so grading need not ask for the kind.
 
 `base.Kind` says what each of them does, and docs/architecture.md says how to add one.
 """
@@ -26,5 +26,6 @@ _KINDS = (
 
 
 def kind_of(question: Question, handout: Handout) -> Kind:
+    """Return the object that knows how to find and run the answers to a question."""
     kinds: Iterator[type[Kind]] = (resolve_name(f"{__name__}.{name}") for name in _KINDS)
     return next(kind for kind in kinds if kind.takes(question))(question, handout)

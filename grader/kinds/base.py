@@ -1,4 +1,4 @@
-"""What every kind of question does."""
+"""This module defines what every kind of question does."""
 
 import re
 from abc import ABC, abstractmethod
@@ -29,7 +29,7 @@ from grader.values.show import show, show_call
 
 @dataclass(frozen=True)
 class Handout:
-    """What is the same for all of a rubric's questions."""
+    """A `Handout` holds what is the same for all of a rubric's questions."""
 
     rubric: Rubric
 
@@ -51,7 +51,7 @@ class Handout:
 
 
 class Kind(ABC):
-    """Finds a question's code, and says how its criteria are run on that code.
+    """A `Kind` finds a question's code, and says how its criteria are run on that code.
 
     Students' submissions and the instructor's own solutions go through the same methods.
     """
@@ -61,7 +61,7 @@ class Kind(ABC):
     main_channel: Channel = VALUE
     # Whether a time-out in one group shows that the later groups would time out too.
     gives_up_when_slow = False
-    # Whether every case runs all of the code from its top, which makes each case dear.
+    # Whether every case runs all of the code from its top, which makes each case slow.
     restarts_for_each_case = False
     # Whether the cases give the code inputs, so that an instructor could add to them.
     takes_inputs = True
@@ -135,7 +135,7 @@ class Kind(ABC):
         return Solution.read(path)
 
     def load(self, solution: Solution) -> Program:
-        """Make a program of the reference, a known mistake or a mutant. There is no other way.
+        """Make a program of the reference, a known mistake or a mutant. All of them are made here.
 
         A script is imported whole, so its `__main__` block does not run.
         """
@@ -150,7 +150,7 @@ class Kind(ABC):
     def group(
         self, compare: Compare, cases: Sequence[Answered], inputs: str = "", **settings: Any
     ) -> GroupExpectation:
-        """Say how a group of cases is run and compared. `settings` are the expectation's."""
+        """Say how a group of cases is run and compared. `settings` go to the expectation."""
         expectation = ChanceExpectation if any(map(odds_of, cases)) else GroupExpectation
         return expectation(
             cases=tuple(cases),
@@ -171,7 +171,7 @@ class Kind(ABC):
         return Rules(compare, self.handout.rubric.folder, self.channels, self.main_channel, answers)
 
     def tests(self, name: str, interpreter: Interpreter) -> dict[str, Expectation]:
-        """Say how each criterion is run that runs code but is no group of cases.
+        """Say how to run each criterion that runs code but is not a group of cases.
 
         `name` is the question's. The rubric's limits are filled in afterwards.
         """
@@ -186,7 +186,7 @@ class Kind(ABC):
         }
 
     def catchers(self, versions: Versions, interpreter: Interpreter) -> dict[str, Expectation]:
-        """Say how each criterion is run that puts students' own tests to the stored `versions`."""
+        """Say how to run each criterion that tries students' own tests on the stored `versions`."""
         return {}
 
     def names_used(self, cases: Sequence[Answered]) -> frozenset[str]:
@@ -198,7 +198,7 @@ class Kind(ABC):
         return False
 
     def case_from(self, generated: Any) -> Case:
-        """Make a case of what a `generator` yields. Raises ValueError, which says what is wrong."""
+        """Make a case of what a `generator` yields, or raise a ValueError that says why not."""
         if not isinstance(generated, str):
             raise ValueError("is not text. With no `function` to give arguments to, yield steps")
         return Case(tuple(split_steps(generated)))
@@ -220,7 +220,7 @@ class Kind(ABC):
         return show_call(program.function, arguments)
 
     def hint(self, difference: Difference, program: Program) -> str:
-        """Recognise a slip that only this kind of code can make."""
+        """Return a hint for a slip that only this kind of code can make, or else empty text."""
         return ""
 
     def earlier_programs(

@@ -1,4 +1,4 @@
-"""A question that asks for the figures which a notebook draws under some of its headings."""
+"""This module handles questions that ask for the figures drawn under a notebook's headings."""
 
 from collections.abc import Sequence
 from functools import partial

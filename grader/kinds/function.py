@@ -1,4 +1,4 @@
-"""A question that asks for one function."""
+"""This module handles questions that ask for one function."""
 
 from dataclasses import replace
 from typing import Any

@@ -1,4 +1,4 @@
-"""A question that asks for a whole file, which its cases and tests import by name."""
+"""This module handles questions that ask for a whole file, which cases and tests import by name."""
 
 from dataclasses import replace
 from functools import cached_property

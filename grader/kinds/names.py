@@ -1,4 +1,4 @@
-"""A question that asks for several functions, classes or variables, by name."""
+"""This module handles questions that ask for several functions, classes or variables, by name."""
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
@@ -37,7 +37,10 @@ class NamesKind(Kind):
         return frozenset(self.question.names) & named
 
     def can_share_a_run(self, group: GroupExpectation) -> bool:
-        """Calling a student's function, using up an iterator or using a file changes things."""
+        """Return whether the group leaves everything as it was for other questions' groups.
+
+        Calling a student's function, using up an iterator or using a file changes things.
+        """
         cases = [answered.case for answered in group.cases]
         called = (node.func for node in _nodes(group.cases) if isinstance(node, ast.Call))
         return not (

@@ -1,4 +1,4 @@
-"""A question about a notebook that runs once, from top to bottom, with tests among its cells."""
+"""This module handles questions about a notebook that runs once, with tests among its cells."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""A question that asks for a whole program. Each case runs it from the top, in a fresh process."""
+"""This module handles questions that ask for a whole program, which each case runs afresh."""
 
 import re
 import shlex

@@ -1,4 +1,4 @@
-"""A question with no code, which only a person marks."""
+"""This module handles questions with no code, which only a person marks."""
 
 from grader.extract import Bundle, Extraction
 from grader.kinds.base import Kind

@@ -1,4 +1,4 @@
-"""A question that asks for tests, which are judged by the wrong versions that they catch."""
+"""This module handles questions that ask for tests, which earn marks by catching wrong code."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def _is_of_tests(code: str) -> bool:
 
 
 class StudentTestsKind(Kind):
-    """The instructor's own answer to this kind of question is `model_tests`."""
+    """This kind grades students' tests. The instructor's own answer to it is `model_tests`."""
 
     loading = "Loading the tests"
 

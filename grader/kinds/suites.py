@@ -1,4 +1,4 @@
-"""Making a `tests` criterion ready to be graded."""
+"""This module gets a `tests` criterion ready to be graded."""
 
 import re
 import sys

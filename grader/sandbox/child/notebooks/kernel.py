@@ -36,11 +36,14 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
 
 
 class OutOfTime(BaseException):
-    """Interrupts a cell or a test, as Jupyter's stop button would."""
+    """This exception interrupts a cell or a test, as Jupyter's stop button would."""
 
 
 class Kernel:
-    """Runs the cells, each of which is a piece of the program. `send` hears that it has started."""
+    """A `Kernel` runs the cells, each of which is a piece of the program.
+
+    It uses `send` to report that it has started.
+    """
 
     def __init__(self, request: dict[str, Any], loader: Loader, send: Callable[..., None]) -> None:
         self._cells = {number: source for number, source, _ in request["pieces"]}
@@ -81,7 +84,7 @@ class Kernel:
         self._begin(seconds)
 
     def end_test(self) -> tuple[bool, float]:
-        """Close the test's figures. Gives whether it was interrupted, and the CPU time so far."""
+        """Close the test's figures, and return whether it was interrupted and the CPU time."""
         was_interrupted = self._stop_the_clock()
         self.shell.events.trigger("post_execute")
         return was_interrupted, process_time()
@@ -112,7 +115,7 @@ class Kernel:
 
 
 class KernelEnd(StudentEnd):
-    """Is the student's end of the link, and also runs cells and gives their names' values."""
+    """A `KernelEnd` is the student's end of the link, and also runs cells and looks up names."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         super().__init__(request, loader, reply)
@@ -164,7 +167,7 @@ class KernelEnd(StudentEnd):
 
 
 class _KernelLedger(Ledger):
-    """Leaves a very large DataFrame where it is. Tests mostly want its shape or a part of it."""
+    """This ledger does not copy a very large DataFrame, as tests mostly want just a part of it."""
 
     def encode(self, value: Any, depth: int = 0) -> Any:
         pandas = sys.modules.get("pandas")
@@ -187,7 +190,7 @@ def _offered(value: Any) -> tuple[str, Any]:
 
 
 class _IdleChecks:
-    """Stands for Otter's or OK's `Notebook`. Its checks are run by the tests' process."""
+    """This class stands for Otter's or OK's `Notebook`, whose checks the tests' process runs."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         return

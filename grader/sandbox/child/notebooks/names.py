@@ -21,7 +21,7 @@ _SEEING_THROUGH_MIRRORS = {"isinstance": is_instance, "issubclass": is_subclass}
 
 
 class NamesForTests(dict):  # type: ignore[type-arg]
-    """Acts as the tests' globals. The dictionary itself holds what they have bound.
+    """This dictionary acts as the tests' globals, and itself holds only what they have bound.
 
     Of two bindings of a name, a test sees the later. But only `answers` may take the place of a
     builtin, of something `given`, or of what a test bound, or a student could replace the tools
@@ -64,7 +64,7 @@ class NamesForTests(dict):  # type: ignore[type-arg]
             self._passed_on.pop(name, None)
 
     def bindings_to_pass_on(self, others: Iterable[str] = ()) -> Iterator[tuple[Any, ...]]:
-        """Give, as effects, the new values of `patches` and of these `others`."""
+        """Yield, as effects, the new values of `patches` and of these `others`."""
         for name in sorted(dict.keys(self) & {*self._patches, *others}):
             value = self[name]
             if self._passed_on.get(name, _ABSENT) is value:
@@ -135,11 +135,13 @@ class NamesForTests(dict):  # type: ignore[type-arg]
         return self[name] if name in self else default  # noqa: SIM401
 
     def copy(self) -> Any:
-        """Give names for a doctest, whose own bindings end with it."""
+        """Return the names for a doctest, whose own bindings end with it."""
         return _DoctestNames(self)
 
 
 class _DoctestNames(dict):  # type: ignore[type-arg]
+    """This dictionary holds what one doctest binds, in front of the names of all tests."""
+
     def __init__(self, below: NamesForTests) -> None:
         super().__init__(__name__="__main__", __builtins__=below["__builtins__"])
         self._below = below
@@ -161,7 +163,10 @@ class _DoctestNames(dict):  # type: ignore[type-arg]
 
 
 class _Builtins(dict):  # type: ignore[type-arg]
-    """Finds the tests' names for a class's body, which reads its globals as a plain dict."""
+    """This dictionary finds the tests' names for the body of a class.
+
+    Such a body reads its globals as a plain dict, and looks here for whatever it does not find.
+    """
 
     def __init__(self, names: NamesForTests) -> None:
         # Python finds these without asking the mapping.
@@ -193,7 +198,7 @@ def as_main_module(names: NamesForTests) -> types.ModuleType:
 
 
 class _KernelModule(types.ModuleType):
-    """Stands for a module of the student's process."""
+    """A `_KernelModule` stands for a module of the student's process."""
 
     link: Any
 
@@ -217,7 +222,7 @@ def _theirs(module: types.ModuleType) -> Any:
 
 
 class NotebookModules:
-    """Lets tests import pyplot, which holds the notebook's figures, and the student's own files."""
+    """This import hook gives tests the student's files, and the pyplot that has their figures."""
 
     def __init__(self, link: Any) -> None:
         _KernelModule.link, self._folder = link, os.getcwd()

@@ -40,7 +40,7 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
 
 
 class Beside:
-    """Runs the tests in the notebook's own process, just as their own tool does."""
+    """`Beside` runs the tests in the notebook's own process, just as their own tool does."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         self._suite, self._reply = request["suite"], reply
@@ -97,7 +97,7 @@ class Beside:
 
 
 class Apart(Beside):
-    """Runs the tests here, and has the student's process run the cells."""
+    """`Apart` runs the tests in this process, and has the student's process run the cells."""
 
     def _start(self, request: dict[str, Any], loader: Loader) -> None:
         suite, shell = self._suite, the_shell()
@@ -178,7 +178,7 @@ class Apart(Beside):
 
 
 class _NotebookExaminer(Examiner):
-    """Is the tests' end of the link, and also shares their bindings and random generators."""
+    """This end of the link also shares the tests' bindings and random generators."""
 
     def __init__(self, request: dict[str, Any], *callbacks: Any) -> None:
         super().__init__(request, *callbacks)

@@ -20,7 +20,7 @@ _GENERATOR: random.Random = vars(random)["_inst"]
 
 
 class Generators:
-    """Keeps `random` and `numpy.random` at the same point of one stream in both processes."""
+    """`Generators` keeps `random` and `numpy.random` in step between the two processes."""
 
     def __init__(self) -> None:
         self._shared = dict(self._states())
@@ -50,7 +50,7 @@ class Generators:
 
 
 def current_settings() -> str:
-    """Give, as JSON, how arrays and tables are shown here, and which warnings are ignored."""
+    """Return, as JSON, how arrays and tables are shown here, and which warnings are ignored."""
     ignored = [
         [getattr(words, "pattern", words) or "", kind.__name__]
         for action, words, kind, module, _ in warnings.filters

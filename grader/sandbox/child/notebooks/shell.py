@@ -32,7 +32,7 @@ class _Compiler(CachingCompiler):
 
 
 class _Unseen(DisplayPublisher):
-    """Drops what a cell displays, which goes to the browser and is no part of what it prints."""
+    """This publisher drops what a cell displays, which is no part of what the cell prints."""
 
     def publish(self, *arguments: Any, **keywords: Any) -> None:
         return
@@ -42,7 +42,7 @@ class _Unseen(DisplayPublisher):
 
 
 class NotebookShell(InteractiveShell):
-    """Runs cells, and keeps their errors in place of showing them.
+    """A `NotebookShell` runs cells, and keeps their errors in place of showing them.
 
     `assigned` and `imported` collect the names that statements bind, and `refused` commands.
     """
@@ -58,7 +58,7 @@ class NotebookShell(InteractiveShell):
         )
 
     def run_as(self, name: str, source: str, in_history: bool) -> BaseException | None:
-        """Run a cell under this file name, and give the exception that ended it, if any did."""
+        """Run a cell under this file name, and return the exception that ended it, if any."""
         vars(self.compile)["next_name"], self._failure = name, None
         result = self.run_cell(source, store_history=in_history)
         # `%%capture` runs its body as another cell, and does not pass that one's failure on.

@@ -25,7 +25,7 @@ _operands: deque[tuple[int, Any]] = deque(maxlen=2)
 
 @dataclass
 class TestEnding:
-    """Records what came of a test. It has failed if there is an `error` or a `complaint`.
+    """A `TestEnding` is what came of a test, which failed if it has an `error` or a `complaint`.
 
     `score` is the number that a cell ended with. `is_lenient` says that the test's own tool
     would have read a NumPy scalar differently.
@@ -39,7 +39,7 @@ class TestEnding:
 
 
 def run_cell(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestEnding:
-    """Run nbgrader's kind, which fails by raising or by writing to stderr."""
+    """Run a test cell as nbgrader does. It fails by raising or by writing to stderr."""
     shell, errors, shown = the_shell(), io.StringIO(), list[Any]()
     hook, shell.display_trap.hook = shell.display_trap.hook, shown.append
     shell.ast_transformers.append(_KeepOperands())
@@ -62,7 +62,7 @@ def run_cell(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestEndi
 
 
 def run_doctest(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestEnding:
-    """Run Otter's usual kind. Every example runs, and the first that fails is reported."""
+    """Run a doctest as Otter does. Every example runs, and the first that fails is reported."""
     checker, parser = _NumpyOutputChecker(), doctest.DocTestParser()
     examples = parser.get_doctest(test["doctest"], names, name, None, 0)
     runner = _DoctestRunner(checker, verbose=False)
@@ -75,7 +75,7 @@ def run_doctest(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestE
 
 
 def run_function(name: str, test: dict[str, Any], names: dict[str, Any]) -> TestEnding:
-    """Run Otter's other kind: the last function is called with the names that it asks for."""
+    """Run a test function as Otter does, calling the last one with the names that it asks for."""
     source, own = test["function"], {"__name__": "test"}
     linecache.cache[name] = len(source), None, source.splitlines(True), name
     try:
@@ -114,7 +114,7 @@ def _failed(error: BaseException) -> TestEnding:
 
 
 class _KeepOperands(ast.NodeTransformer):
-    """Makes `assert a == b` remember `a` and `b`, which its exception does not tell."""
+    """This rewrite makes `assert a == b` remember `a` and `b`, which its error does not tell."""
 
     def __init__(self) -> None:
         vars(builtins)[_OPERAND] = _keep
@@ -135,7 +135,7 @@ def _keep(line: int, value: Any) -> Any:
 
 
 class _NumpyOutputChecker(doctest.OutputChecker):
-    """Lets NumPy 2's `np.True_` and `np.int64(3)` match the `True` and `3` of NumPy 1."""
+    """This checker lets NumPy 2's `np.True_` and `np.int64(3)` match NumPy 1's `True` and `3`."""
 
     was_lenient = False
 

@@ -36,7 +36,7 @@ Snapshot = dict[str, Any]
 
 
 class EOF(Exception):
-    """Stands for the end of input or of output."""
+    """`EOF` stands for the end of input or of output."""
 
 
 class Failure(AssertionError):
@@ -56,7 +56,7 @@ class Missing(Failure):
 
 
 class Checks:
-    """Runs the checks of one file, which lies in `folder`, and keeps what each left behind."""
+    """`Checks` runs the checks of one file in `folder`, and keeps what each left behind."""
 
     def __init__(self, programs: Programs, folder: str) -> None:
         self._programs, self._folder = programs, Path(folder)
@@ -171,7 +171,10 @@ class Checks:
 
 
 class Run:
-    """Talks with a program, as `check50.run` does. Time-outs are in the program's own seconds."""
+    """A `Run` talks with a program, as `check50.run` does.
+
+    Time-outs count the program's own time.
+    """
 
     checks: ClassVar[Checks]
     programs: ClassVar[Programs]

@@ -20,7 +20,7 @@ _STREAM_OF = {"<": 0, ">": 1, "1>": 1, "2>": 2}
 
 @dataclass
 class Command:
-    """Describes a run of Python that a test asks for.
+    """A `Command` describes a run of Python that a test asks for.
 
     `how` is `-m` or `-c`, or empty for a script. The first of `arguments` is what is run. `files`
     has the path and the mode of each stream that is redirected, by its descriptor. `typed` is what
@@ -36,7 +36,7 @@ class Command:
 
 
 def read_words(words: Sequence[str], command: Command | None = None) -> Command:
-    """Read a command that is already split. Raises PermissionError unless it starts Python."""
+    """Read a command that is already split, and raise PermissionError unless it starts Python."""
     command = command or Command()
     program, *rest = words or [""]
     if os.path.basename(program) == "pytest":

@@ -50,7 +50,7 @@ _VERY_MANY_ITEMS = 50_000
 
 
 class Examiner(Link):
-    """Passes the tests' uses of the student's objects on, without ever showing them an answer.
+    """An `Examiner` passes on the tests' uses of the student's objects, but never an answer.
 
     `note` tells the grading process something, and `stop` ends the run. `raised` has the student's
     exceptions, each with its description. `withheld` has the class of each object that was kept

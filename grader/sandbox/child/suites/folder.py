@@ -21,7 +21,7 @@ _GRADESCOPE = re.compile(r"/autograder/(source|submission)(/|$)")
 
 
 class WorkingFolder:
-    """Finds and opens the files that tests name, in the working folder or in their own.
+    """A `WorkingFolder` finds and opens the files that tests name, here or in their own folder.
 
     `suite` is the folder that holds the tests, and `given` the files that both sides may read.
     `sources` has the text of each of the student's Python files, by its path in this folder.
@@ -125,7 +125,7 @@ class WorkingFolder:
         return os.path.relpath(join(self.path, source), folder)
 
     def hand_over(self, word: str, folder: str) -> str:
-        """Copy in any file of the suite's that a command's word names, and give the word to use."""
+        """Copy in any file of the suite's that a command's word names. Return the word to use."""
         path = join(folder, word)
         relative = self.relative(path) or _below(self.suite, abspath(path))
         if not relative or "\0" in word:
@@ -139,7 +139,7 @@ class WorkingFolder:
         return here if os.path.isabs(word) else word
 
     def redirect(self, file: str, mode: str, folder: Any) -> int:
-        """Open a file that a shell's line names, and give a descriptor for it."""
+        """Open a file that a shell's line names, and return a descriptor for it."""
         with self.open(join(self.to_start_in(folder), file), mode) as stream:
             return os.dup(stream.fileno())
 

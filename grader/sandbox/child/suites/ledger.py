@@ -38,7 +38,7 @@ def plain_base(kind: type) -> Any:
 
 
 class Ledger(Encoder):
-    """Numbers the objects that cross a `link`. The tests' get even numbers, the student's odd."""
+    """A `Ledger` numbers the objects that cross a `link`: the tests' even, the student's odd."""
 
     def __init__(self, link: Any, of_tests: bool) -> None:
         super().__init__(other=self._refer)

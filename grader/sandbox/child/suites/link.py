@@ -64,7 +64,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 class Link(ABC):
-    """Asks the other process questions, and answers those that it asks.
+    """A `Link` asks the other process questions, and answers those that it asks.
 
     `room` bounds a message of the student's, and grows with what the tests have sent. `overhead` is
     the CPU time that this process has spent on the conversation itself.
@@ -189,11 +189,11 @@ class Link(ABC):
         return self.ask("getattr", mirror, name)
 
     def signature_of(self, target: Any) -> Any:
-        """Give what `inspect.signature` looks for first, or raise AttributeError."""
+        """Return what `inspect.signature` looks for first, or raise AttributeError."""
         raise AttributeError("__signature__")
 
     def pickled(self, target: Any) -> Any:
-        """Give the bytes from which `unpickled` makes one of the other side's objects again."""
+        """Return the bytes from which `unpickled` makes one of the other side's objects again."""
         raise TypeError(f"cannot pickle the tests' {type(target).__name__!r} object")
 
     def members_to_forward(self, name: str, bases: list[type], members: list[str]) -> list[str]:

@@ -40,7 +40,10 @@ links: list[Any] = []
 
 
 class Mirror(type):
-    """Is the class of mirrored classes. `_real_` is this process's class of that name, if any."""
+    """`Mirror` is the metaclass of the classes that stand for the other process's classes.
+
+    `_real_` is this process's class of the same name, if it has one.
+    """
 
     def __new__(mcs, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
         """Have the other process make a subclass of its class, which calls our methods back."""
@@ -129,7 +132,7 @@ def forward_getattr(link: Any, target: Any, name: str) -> Any:
 
 
 class _Member:
-    """Forwards a name that a mirrored class defines. `super()` needs it to be in the class."""
+    """A `_Member` forwards a name that a mirrored class defines, where `super()` can find it."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._owner, self._name = owner, name

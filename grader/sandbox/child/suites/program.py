@@ -138,7 +138,7 @@ def _input(prompt: object = "") -> str:
 
 
 class _TerminalOutput(io.FileIO):
-    """Writes a program's output as a terminal would, and counts its bytes."""
+    """This stream writes a program's output as a terminal would, and counts its bytes."""
 
     def __init__(self) -> None:
         super().__init__(1, "w", closefd=False)
@@ -151,7 +151,7 @@ class _TerminalOutput(io.FileIO):
 
 
 class _TerminalInput(io.RawIOBase):
-    """Gives a program its input a line at a time, as a terminal would.
+    """This stream gives a program its input a line at a time, as a terminal would.
 
     Before it waits, it reports on `reports` how many bytes have been typed and shown. So the test
     knows that the program has said all that it will, and need not sit out a time-out to be sure.

@@ -63,7 +63,7 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
 
 
 class Session:
-    """Follows the tests as a pytest plugin, and sends the notes that `judging/suite.py` reads."""
+    """A `Session` is the pytest plugin that sends the notes which `judging/suite.py` reads."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         self._suite = suite = request["suite"]

@@ -25,11 +25,11 @@ _ORDERS = re.compile(r"_?pytest|(set|tear)_?(up|down)|load_tests", re.IGNORECASE
 
 
 class Lacking(ImportError):
-    """A test used a name that the student's code does not define."""
+    """This exception says that a test used a name which the student's code does not define."""
 
 
 class Absent:
-    """Is imported in place of a name that the student lacks, so only the tests that use it fail."""
+    """An `Absent` is imported for a name that the student lacks, so only tests that use it fail."""
 
     def __init__(self, name: str) -> None:
         vars(self)["_name"] = name
@@ -53,7 +53,9 @@ for _name in SPECIAL - DESCRIPTOR - {"__repr__", "__hash__", "__array__"}:
 
 
 class Importer:
-    """Finds the student's modules. `load` runs one afresh; None is the one that is graded.
+    """An `Importer` is the hook through which tests import the student's modules.
+
+    `load` runs a module afresh, given its name, or None for the one that is graded.
 
     Without a `link`, the tests run beside the student's code, and get the module itself.
     """
@@ -172,6 +174,8 @@ class Importer:
 
 
 class StandInModule(types.ModuleType):
+    """A `StandInModule` passes each use of its names on to a module in the student's process."""
+
     def __init__(self, name: str, importer: Importer) -> None:
         super().__init__(name)
         del _state(self)["__doc__"]
@@ -221,7 +225,7 @@ def _is_importing(frame: types.FrameType) -> bool:
 
 
 class _Namespace(MutableMapping):  # type: ignore[type-arg]
-    """Acts as a module's `__dict__`, and fetches only the values that are asked for."""
+    """This mapping acts as a module's `__dict__`, and fetches only the values asked for."""
 
     def __init__(self, module: StandInModule) -> None:
         self._module = module

@@ -28,11 +28,11 @@ _open, _to_json, _from_json = open, json.JSONEncoder().encode, json.JSONDecoder(
 
 
 class LimitMet(AssertionError):
-    """A program was stopped at one of the rubric's limits. The arguments say which, and how."""
+    """This exception says that a program met one of the rubric's limits: which one, and how."""
 
 
 class Programs:
-    """Starts programs for the tests. `recent` has those of the test that is running."""
+    """`Programs` starts programs for the tests. `recent` has those of the test that is running."""
 
     def __init__(self, pipes: list[int], folder: WorkingFolder) -> None:
         self.folder = folder
@@ -111,7 +111,9 @@ class Programs:
 
 
 class Running:
-    """Follows a program that a test started. `spent` is its time, without any wait for a core.
+    """A `Running` follows a program that a test started.
+
+    `spent` is the program's time, without any wait for a core.
 
     Once it has ended it has a `status`, and perhaps the `limit` that it met or its `error`.
     """
@@ -139,14 +141,14 @@ class Running:
             self.status, self.limit, self.error = parts
 
     def type(self, data: bytes) -> None:
-        """Add to its standard input. No bytes close that."""
+        """Add to the program's standard input, or close it if `data` is empty."""
         self._programs.send("input", self.number, data.decode("latin-1"))
 
     def send_signal(self, which: int) -> None:
         self._programs.send("signal", self.number, int(which))
 
     def wait(self, seconds: float | None, until: Callable[[], bool] = bool) -> bool:
-        """Wait for its end, or for `until`, and return False if its `seconds` ran out first."""
+        """Wait for the program's end or for `until`. Return False if `seconds` run out first."""
         deadline = self.spent + (float("inf") if seconds is None else seconds)
         with self._programs.changed:
             while self.status is None and not until():
@@ -159,7 +161,7 @@ class Running:
 
 
 class Popen(_REAL_POPEN):  # type: ignore[misc]
-    """Replaces `subprocess.Popen`. Its pipes are real, and are copied to and from the program's."""
+    """This class replaces `subprocess.Popen`, and copies real pipes to and from the program's."""
 
     programs: ClassVar[Programs]
 
@@ -220,7 +222,7 @@ class Popen(_REAL_POPEN):  # type: ignore[misc]
 
 
 class _ProgramStream:
-    """Writes one of a program's streams, so that a full pipe holds up no other message."""
+    """This class writes one of a program's streams, so that a full pipe holds up nothing else."""
 
     def __init__(self, descriptor: int) -> None:
         self._stream = _open(descriptor, "wb")

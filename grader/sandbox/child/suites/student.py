@@ -41,7 +41,7 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
 
 
 class StudentModules:
-    """Runs the student's modules when the tests import them, and afresh if they do so again."""
+    """`StudentModules` runs a student's module afresh each time that the tests import it."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         self._request, self._loader, self._reply = request, loader, reply
@@ -82,7 +82,7 @@ class StudentModules:
 
 
 class StudentEnd(Link):
-    """Answers the tests' questions. `reply` speaks to the grading process."""
+    """A `StudentEnd` answers the tests' questions. `reply` speaks to the grading process."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         super().__init__(request["pipes"], request["room"], of_tests=False)

@@ -43,7 +43,7 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
 
 
 class _Caller(Examiner):
-    """Is the link's end for students' tests, which hold no secret and so withhold nothing."""
+    """This end of the link is for students' tests, which hold no secret and so withhold nothing."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -75,7 +75,7 @@ class _VersionImporter(Importer):
 
 
 class StudentTests:
-    """Runs a file's tests as a pytest plugin, and then each doctest example as a test."""
+    """This pytest plugin runs a file's tests, and then each doctest example as a test."""
 
     def __init__(self, request: dict[str, Any], reply: Callable[..., None]) -> None:
         self._suite = suite = request["suite"]

@@ -29,7 +29,7 @@ CURRENT_TEST = "PYTEST_CURRENT_TEST"
 
 
 class Surroundings:
-    """Notices what the tests patch in a library, or in one of `shared_modules`."""
+    """This class notices what the tests patch in a library, or in one of `shared_modules`."""
 
     def __init__(self, shared_modules: list[str]) -> None:
         self._shared_modules = shared_modules

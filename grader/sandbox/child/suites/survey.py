@@ -26,7 +26,7 @@ _TOOLS = {"unittest", "pytest", "_pytest", "signal", "subprocess", "gradescope_u
 
 
 class FileWatch:
-    """Records the files that are used from now on, by their paths in the working `folder`."""
+    """A `FileWatch` records the files that are used from now on, by their paths in `folder`."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder + os.sep
@@ -90,7 +90,7 @@ class FileWatch:
                 self.record("runner", "post_processor")
 
     def report(self, items: list[Any]) -> list[Any]:
-        """Give every sighting, with the files that wrap a test or use a testing tool."""
+        """Return every sighting, with the files that wrap a test or use a testing tool."""
         for item in items:
             code = getattr(getattr(item, "function", None), "__code__", None)
             self.record("tool", self.relative(code and code.co_filename))

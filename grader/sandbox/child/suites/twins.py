@@ -30,7 +30,10 @@ def twin_of(value: Any) -> Twin:
 
 
 class Twin:
-    """Remembers what `value` held when it last crossed. No method of a subclass is used."""
+    """A `Twin` remembers what a container held when it last crossed to or from the other process.
+
+    It calls no method that a subclass defines.
+    """
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -65,6 +68,8 @@ class Twin:
 
 
 class TableTwin(Twin):
+    """A `TableTwin` is the twin of an array, a Series or a DataFrame."""
+
     def _now(self) -> Any:
         return self.value.copy()
 

@@ -43,14 +43,14 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
 
 
 class ImportedName:
-    """Stands for something that the code imported, which tests may replace but may not use."""
+    """An `ImportedName` stands for what the code imported, which tests may replace but not use."""
 
     def __init__(self, value: Any) -> None:
         self._value = value
 
 
 class VersionEnd(StudentEnd):
-    """Answers students' tests, and refuses whatever would show them how the code is written.
+    """A `VersionEnd` answers students' tests, but refuses to show how the code is written.
 
     `request["version"]` says which names are `shown` in the module, and which stay `unseen`.
     """

@@ -17,7 +17,10 @@ def crosses_by_name(value: Any) -> bool:
 
 
 class WaryLedger(Ledger):
-    """Sends a library's function, such as `eval`, as an object that runs where it came from."""
+    """This ledger does not send a library's function, such as `eval`, by its name.
+
+    It sends an object in its place, whose calls run in the process that it came from.
+    """
 
     def _name(self, value: Any) -> tuple[str, str] | None:
         return library.name_of(value) if crosses_by_name(value) else None

@@ -10,7 +10,7 @@ from ..encoding import DATETIME
 
 
 def parts_of(value: Any) -> tuple[Any, ...] | None:
-    """Take apart a time zone, or a time in a named one. Give None for any other value."""
+    """Take apart a time zone, or a time in a named one. Return None for any other value."""
     kind, times = type(value), sys.modules.get(DATETIME)
     if times is None:
         return None

@@ -1,4 +1,4 @@
-"""Recording what a step draws with matplotlib or `turtle`."""
+"""This package records what a step draws with matplotlib or `turtle`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reading what one of matplotlib's axes shows into series of plain numbers.
+"""This module reads what one of matplotlib's axes shows into series of plain numbers.
 
 One picture has several forms inside matplotlib: dots may be a collection or a line without a
 line, and a histogram may be rectangles or one polygon. Each comes out as the same kind of series.
@@ -43,7 +43,7 @@ def counts_periods(axes: Any) -> bool:
 
 
 class ArtistReader:
-    """Reads the series of one axes."""
+    """An `ArtistReader` reads the series that are drawn on one pair of axes."""
 
     def __init__(self, axes: Any) -> None:
         self._axes = axes
@@ -221,7 +221,7 @@ class ArtistReader:
         return series("image", *colours, size=whole, row_length=cells.shape[1])
 
     def _in_three_dimensions(self, artist: Any) -> dict[str, Any]:
-        """Return its corners. matplotlib keeps them privately, so they may not be found."""
+        """Return an artist's corners. matplotlib keeps them privately, so they may not be found."""
         kept = (getattr(artist, name, None) for name in _CORNERS_IN_THREE_DIMENSIONS)
         parts: Any = next((corners for corners in kept if corners is not None), [])
         numbers = self._numpy.concatenate([[], *(self._floats(part).ravel() for part in parts)])
@@ -229,7 +229,7 @@ class ArtistReader:
 
 
 def _is_only_for_the_legend(artist: Any) -> bool:
-    """seaborn adds a rectangle of no size for each colour of its bars."""
+    """Return whether this is a rectangle of no size, which seaborn adds for each bar colour."""
     return is_a(artist, "Rectangle") and artist.get_width() == artist.get_height() == 0
 
 
@@ -245,7 +245,7 @@ def _steps_of_a_histogram(corners: Any) -> list[tuple[float, float, float, float
 
 
 def _name(artist: Any) -> str:
-    """Return what a legend would call it. matplotlib's own names begin with an underscore."""
+    """Return what a legend would call an artist. matplotlib's own names begin with `_`."""
     label = short_text(artist.get_label() or "")
     return "" if label.startswith("_") else label
 

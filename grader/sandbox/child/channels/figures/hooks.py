@@ -1,4 +1,4 @@
-"""Adapting a module when the student's code imports it, without importing it ourselves."""
+"""This module adapts a library when the student's code imports it, without importing it first."""
 
 from __future__ import annotations
 

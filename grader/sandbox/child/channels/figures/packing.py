@@ -1,4 +1,4 @@
-"""The form in which figures leave the student's process.
+"""This module defines the form in which figures leave the student's process.
 
 A step's figures are a list of panels. A panel is one pair of axes, or a turtle's screen, and has
 a list of series. A series has a kind and columns of numbers. `grader/channels/figures/model.py`

@@ -1,4 +1,4 @@
-"""Following the figures that matplotlib makes, and reading them as panels."""
+"""This module follows the figures that matplotlib makes, and reads them as panels."""
 
 # ruff: noqa: B905 (Python 3.9 has no `strict`)
 from __future__ import annotations
@@ -23,7 +23,7 @@ _Panel = dict[str, Any]
 
 
 class PlotWatcher:
-    """Knows every figure that the code makes, even one that it saves and then clears or closes."""
+    """A `PlotWatcher` follows every figure, even one that is saved and then cleared or closed."""
 
     def __init__(self) -> None:
         # For each figure, its panels as they were each time that it was shown or saved.
@@ -117,7 +117,7 @@ def _open_windows() -> Any:
 
 
 def _keep_the_back_end(matplotlib: Any) -> None:
-    """`matplotlib.use("TkAgg")` is harmless at home, and would fail with no screen."""
+    """Ignore `matplotlib.use("TkAgg")`, which is harmless at home but fails with no screen."""
     matplotlib.use = lambda backend, **options: None
 
 
@@ -130,7 +130,7 @@ def _quieten_axes(module: Any) -> None:
 
 
 def _note_box_plots(module: Any) -> None:
-    """A box plot leaves only loose lines behind, so note which they are as it is drawn."""
+    """Note which lines belong to each box plot as it is drawn, since only loose lines remain."""
     draw = module.Axes.bxp
 
     @wraps(draw)
@@ -143,7 +143,7 @@ def _note_box_plots(module: Any) -> None:
 
 
 def _note_unasked_legends(module: Any) -> None:
-    """pandas gives even a single series a legend, which the author may never have wanted."""
+    """Note each legend that pandas adds to a single series, which nobody may have wanted."""
     draw = module.Axes.legend
 
     @wraps(draw)

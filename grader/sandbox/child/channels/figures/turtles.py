@@ -1,4 +1,4 @@
-"""Python's own `turtle`, with no screen and no Tk.
+"""This module lets Python's own `turtle` run with no screen and no Tk.
 
 The real module does all the geometry, and so `undo`, `clone` and `circle` work as they do at home.
 Only the canvas under it is ours: it keeps a list of what is drawn on it.
@@ -31,7 +31,7 @@ def _nothing(*arguments: Any, **options: Any) -> None:
 
 
 class _Widget:
-    """Stands for any part of Tk. What it is asked to do, it ignores."""
+    """A `_Widget` stands for any part of Tk, and ignores what it is asked to do."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self._options = options
@@ -60,7 +60,7 @@ class _Widget:
 
 
 class _Canvas(_Widget):
-    """Keeps each line, polygon and text by its number, from the lowest to the topmost."""
+    """A `_Canvas` keeps each line, polygon and text by its number, the topmost last."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(**options)
@@ -145,7 +145,7 @@ def _ask_for_number(title: str, prompt: str, initialvalue: Any = None, **options
 
 
 def take_away_the_screen() -> None:
-    """From now on, `import turtle` gives a turtle that draws on our canvas."""
+    """Make every later `import turtle` give a turtle that draws on our canvas."""
     import_through("turtle", _import_without_tk)
 
 
@@ -175,7 +175,7 @@ def _import_without_tk(module: ModuleType, run: Callable[[ModuleType], None]) ->
 
 
 class TurtleWatcher:
-    """Reads the screen after a step, and gives every case the same clean screen."""
+    """A `TurtleWatcher` reads the screen after a step, and gives each case a clean one."""
 
     def __init__(self) -> None:
         self._as_loaded: list[tuple[Any, Any, Any, dict[str, Any]]] | None = None
