@@ -9,7 +9,7 @@ import click
 
 from grader.cli.options import PATH, only_option, rubric_option
 from grader.common.errors import GraderError
-from grader.common.files import file_stem, write_file
+from grader.common.files import digest, file_stem, write_file
 from grader.common.program import Piece, Position
 from grader.common.text import count, log_line, printable
 from grader.extract import Extraction, Reading, read_documents
@@ -19,7 +19,7 @@ from grader.kinds import Handout, kind_of
 from grader.rubric import load_rubric, select_questions
 from grader.rubric.model import Rubric
 
-_HEADER = "# Written by grader extract: the code that is graded, and nothing else.\n"
+_HEADER = "# Written by grader extract ({}): the code that is graded, and nothing else.\n"
 _CI_COMMAND = re.compile(r"^\s*::|#\[|#vso\[")
 _RUNS = {NEEDED: "what the answer needs", WHOLE: "the whole file"}
 Extractor = Callable[[Submission], dict[str, Extraction]]
@@ -140,15 +140,15 @@ def _write_class(paths: tuple[Path, ...], out: Path, extractor: Extractor) -> No
             pieces, cause = [], str(refusal)
         if pieces:
             code = "".join(f"\n{piece.source}\n" for piece in pieces)
-            files[out / f"{file_stem(student)}.py"] = _HEADER + code
+            files[out / f"{file_stem(student)}.py"] = code
         else:
             click.echo(log_line(f"No file for {student}: {cause}"), err=True)
     for name in found.unassigned:
         click.echo(log_line(f"Belongs to no student: {name}"), err=True)
     for path in files:
         _require_ours(path)
-    for path, text in files.items():
-        write_file(path, text)
+    for path, code in files.items():
+        write_file(path, _with_header(code.encode()))
     click.echo(printable(f"Wrote {count(len(files), 'file')} to {out}."))
 
 
@@ -161,14 +161,15 @@ def _graded_pieces(extractions: list[Extraction]) -> list[Piece]:
     return list(unique.values())
 
 
+def _with_header(code: bytes) -> bytes:
+    """Put a line above the code with a hash of it, by which a later edit shows."""
+    return _HEADER.format(digest(code)[:8]).encode() + code
+
+
 def _require_ours(path: Path) -> None:
-    try:
-        with path.open("rb") as stream:
-            ours = stream.readline(len(_HEADER)) == _HEADER.encode()
-    except OSError:
-        return
-    if not ours:
+    there = path.read_bytes() if path.is_file() else b""
+    if there and there != _with_header(there.partition(b"\n")[2]):
         raise GraderError(
-            f"{path}: was not written by grader extract, and would be lost. "
-            "Give --out a folder of its own."
+            f"{path}: is not as grader extract wrote it, and would be lost. Move it away, or "
+            "give --out a folder of its own."
         )

@@ -7,9 +7,10 @@ import click
 from grader.cli.export import say_list
 from grader.cli.options import PATH, only_option, results_option, say
 from grader.common.text import count
-from grader.report.export.destination import remove_other_pages, require_free, write_noted
+from grader.report.export.destination import require_free
 from grader.report.export.feedback import FEEDBACK_SITES, prepare_feedback
 from grader.results.folder import ResultsFolder
+from grader.results.written import writing
 
 _NEXT_STEP = {
     "plain": "These are the pages to send: give each student the one that has their id.",
@@ -58,9 +59,11 @@ def command(
     pages = {out / name: page for name, page in feedback.pages.items()}
     files = {out: feedback.zipped()} if zipped else pages
     require_free(folder, files)
-    write_noted(folder, files)
-    if not zipped:
-        remove_other_pages(folder, out, pages)
+    with writing(folder) as written:
+        for path, content in files.items():
+            written.write(path, content)
+        if not zipped:
+            written.remove_others(pages, out, ".html")
 
     say_list("The upload cannot reach these, but `grader feedback` can", feedback.left_out)
     say_list("Handed in nothing, and have no page", feedback.absent)

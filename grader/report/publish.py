@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from grader.common.files import replacing, write_file
+from grader.common.files import replacing
 from grader.common.record import Flag
 from grader.common.results import RESULTS_FORMAT, Results, SubmissionResult
 from grader.report.feedback_text import feedback_text
 from grader.results import grades_table
 from grader.results.folder import ResultsFolder, read_stored, to_json
 from grader.results.marks import MarksFile, MarkSheet, strays
+from grader.results.written import writing
 
 _UNFINISHED = Flag("unfinished", "A grading of this submission was begun and not finished.")
 
@@ -43,24 +44,29 @@ def write_reports(
 ) -> None:
     """Write the reports. `unchanged` names the students whose feedback is already current."""
     folder.remember_marks()
-    grades_table.keep_if_edited(folder)
-    unfinished = folder.unfinished()
-    with replacing(folder.results_json) as results, replacing(folder.grades_csv) as grades:
-        results.write(_json_opening(folder, sheet))
-        grades.write(grades_table.header_line(folder.rubric, folder.info.questions))
-        for number, result in enumerate(submissions):
-            if result.id in unfinished:
-                result = replace(result, flags=(*result.flags, _UNFINISHED))
-            results.write((b",\n" if number else b"\n") + to_json(result))
-            grades.write(grades_table.row_line(result))
-            if result.id not in unchanged:
-                text = feedback_text(result, folder.rubric.title)
-                write_file(folder.feedback_path(result.id), text)
-            if watch:
-                watch(result)
-        results.write(b"\n]}\n")
-        # A full disk must show before either file takes an earlier one's place.
-        results.flush()
+    unfinished, copies = folder.unfinished(), []
+    with writing(folder) as written:
+        grades_table.keep_if_edited(folder, written)
+        written.keep_if_changed(folder.results_json)
+        with replacing(folder.results_json) as results, replacing(folder.grades_csv) as grades:
+            results.write(_json_opening(folder, sheet))
+            grades.write(grades_table.header_line(folder.rubric, folder.info.questions))
+            for number, result in enumerate(submissions):
+                if result.id in unfinished:
+                    result = replace(result, flags=(*result.flags, _UNFINISHED))
+                results.write((b",\n" if number else b"\n") + to_json(result))
+                grades.write(grades_table.row_line(result))
+                copies.append(folder.feedback_path(result.id))
+                if result.id not in unchanged:
+                    written.write(copies[-1], feedback_text(result, folder.rubric.title).encode())
+                if watch:
+                    watch(result)
+            results.write(b"\n]}\n")
+            # A full disk must show before either file takes an earlier one's place.
+            results.flush()
+        written.note(folder.results_json)
+        written.note(folder.grades_csv)
+        written.remove_others(copies, folder.feedback, ".txt")
 
 
 def _json_opening(folder: ResultsFolder, sheet: MarkSheet) -> bytes:

@@ -114,6 +114,26 @@ def typed_marks_alarm(table: Path) -> str:
     )
 
 
+@contextmanager
+def holding(lock_file: Path, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Hold a lock that is under `work/`. If another process has it, call `waiting` and wait."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(lock_file)
+    try:
+        lock_file.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        waiting()
+        lock.acquire()
+    except OSError as error:
+        raise cannot_write(lock_file.parent.parent, error) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 class DamagedFile(GraderError):
     """A stored file is damaged, but grading can make it again."""
 
@@ -132,6 +152,7 @@ class ResultsFolder:
         self.marks_sqlite = pack or path / "marks.sqlite"
         self.owners_json = path / "owners.json"
         self.returned_json = path / "returned.json"
+        self.feedback = path / "feedback"
         self.work = path / "work"
         self._class_json = self.work / "class.json"
         self._unfinished_json = path / "unfinished.json"
@@ -152,24 +173,11 @@ class ResultsFolder:
     @contextmanager
     def locked(self, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
         """Make the folder, and wait until no other grading has it."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self._lock_file)
-        try:
-            self.work.mkdir(parents=True, exist_ok=True)
-            lock.acquire(blocking=False)
-        except Timeout:
-            waiting()
-            lock.acquire()
-        except OSError as error:
-            raise cannot_write(self.path, error) from error
-        try:
+        with holding(self._lock_file, waiting):
             self.__dict__.pop("info", None)
-            for folder in (self.path, self.path / "feedback", self.work, *self.work.glob("*/")):
+            for folder in (self.path, self.feedback, self.work, *self.work.glob("*/")):
                 remove_abandoned(folder)
             yield
-        finally:
-            lock.release()
 
     def unfinished(self) -> dict[str, tuple[str, ...]]:
         if not self._unfinished_json.exists():
@@ -277,7 +285,7 @@ class ResultsFolder:
         self.__dict__.pop("rubric", None)
 
     def feedback_path(self, student_id: str) -> Path:
-        return self.path / "feedback" / f"{file_stem(student_id)}.txt"
+        return self.feedback / f"{file_stem(student_id)}.txt"
 
     def record_path(self, student_id: str) -> Path:
         return self.work / "records" / f"{file_stem(student_id)}.json"
@@ -335,4 +343,3 @@ class ResultsFolder:
     def forget_stem(self, stem: str) -> None:
         for path in self.files_of(stem):
             path.unlink(missing_ok=True)
-        (self.path / "feedback" / f"{stem}.txt").unlink(missing_ok=True)

@@ -7,7 +7,6 @@ however old or however sorted, shows which of its cells were changed.
 import logging
 from collections.abc import Mapping, Sequence
 from decimal import Decimal, InvalidOperation
-from itertools import count
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
@@ -18,6 +17,7 @@ from grader.common.results import RESULTS_FORMAT, Results, SubmissionResult
 from grader.common.text import csv_lines, csv_text, marks_text
 from grader.intake.tables import TableFile, read_table
 from grader.results.folder import ResultsFolder, read_stored, typed_marks_alarm
+from grader.results.written import WrittenFiles, unused_path
 from grader.rubric.model import Rubric
 
 GRADES_FORMAT = 1
@@ -123,15 +123,18 @@ def _notes_from_json(folder: ResultsFolder) -> dict[str, str]:
     return {csv_text(result.id): _note(result, _cells(result)) for result in results.submissions}
 
 
-def keep_if_edited(folder: ResultsFolder) -> None:
+def keep_if_edited(folder: ResultsFolder, written: WrittenFiles) -> None:
     """Copy an edited `grades.csv` to a name of its own, before it is written again."""
-    if is_edited(folder):
-        content = folder.grades_csv.read_bytes()
-        if not any(path.read_bytes() == content for path in folder.edited_tables()):
-            path = _unused_path(folder, "edited")
-            write_file(path, content)
-            # Many commands write the reports, and each of them must say this.
-            logging.getLogger(__name__).warning(typed_marks_alarm(path))
+    if not is_edited(folder):
+        # No mark was typed, so nothing waits. A name or the order of the rows may have changed.
+        written.keep_if_changed(folder.grades_csv, "saved")
+        return
+    content = folder.grades_csv.read_bytes()
+    if not any(path.read_bytes() == content for path in folder.edited_tables()):
+        path = unused_path(folder.grades_csv, "edited")
+        write_file(path, content)
+        # Many commands write the reports, and each of them must say this.
+        logging.getLogger(__name__).warning(typed_marks_alarm(path))
 
 
 def note_imported(folder: ResultsFolder, table: Path) -> None:
@@ -140,9 +143,4 @@ def note_imported(folder: ResultsFolder, table: Path) -> None:
     content = table.read_bytes() if own else b""
     for path in own:
         if path.read_bytes() == content:
-            path.replace(_unused_path(folder, "imported"))
-
-
-def _unused_path(folder: ResultsFolder, word: str) -> Path:
-    paths = (folder.path / f"grades-{word}-{number}.csv" for number in count(1))
-    return next(path for path in paths if not path.exists())
+            path.replace(unused_path(folder.grades_csv, "imported"))

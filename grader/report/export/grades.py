@@ -17,7 +17,6 @@ from grader.intake.tables import TableFile
 from grader.report.export import returned
 from grader.report.export.assigning import Decisions, decide_owners
 from grader.report.export.blank import CAUTIONS, blank_gradebook
-from grader.report.export.destination import write_noted
 from grader.report.export.filling import Filling, GradeChange
 from grader.report.export.gradebook import LAYOUTS, Gradebook
 from grader.report.export.handover import hand_over
@@ -27,6 +26,7 @@ from grader.report.publish import current_submissions
 from grader.results.folder import ResultsFolder
 from grader.results.lateness import lateness
 from grader.results.owners import Ownership
+from grader.results.written import writing
 
 SITES = tuple(LAYOUTS)
 _ZERO = Decimal(0)
@@ -208,11 +208,16 @@ def prepare_export(
     )
 
 
-def write_export(folder: ResultsFolder, export: Export, file: Path) -> None:
-    """Write the gradebook, and remember it, so that the next export can tell what has changed."""
+def write_export(folder: ResultsFolder, export: Export, file: Path) -> str:
+    """Write the gradebook, and remember it, so that the next export can tell what has changed.
+
+    Return a notice if an edited file had to be renamed, or else nothing.
+    """
     hand_over(folder, export.decisions)
-    write_noted(folder, {file: export.content})
+    with writing(folder) as written:
+        written.write(file, export.content)
     returned.save_history(folder, export.history)
+    return written.notice
 
 
 def _decide(

@@ -67,7 +67,6 @@ def _move_files(folder: ResultsFolder, new_ids: dict[str, str]) -> None:
     for old_id in new_ids:
         for path in set(folder.files_of(file_stem(old_id))) - copies.keys():
             path.unlink()
-        folder.feedback_path(old_id).unlink(missing_ok=True)
 
 
 def _under_new_names(record: Record, decisions: Decisions) -> Record:

@@ -18,12 +18,13 @@ from flask import (
 )
 
 from grader.common.errors import GraderError
-from grader.common.files import digest, write_file
+from grader.common.files import digest
 from grader.common.text import count
 from grader.intake.tables import TableFile
 from grader.report.export.feedback import FEEDBACK_SITES, prepare_feedback
 from grader.report.export.grades import SITES, Export, ExportOptions, prepare_export, write_export
 from grader.results.marks.marker import OutOfDate
+from grader.results.written import writing
 from grader.review.context import snapshot
 
 routes = Blueprint("export", __name__, url_prefix="/export")
@@ -96,8 +97,8 @@ def grades() -> Response:
             f"This would lower {count(len(prepared.lowered), 'grade')}. Tick the box to allow it, "
             "or choose to keep the higher grades."
         )
-    write_export(snapshot().folder, prepared, _exports() / prepared.filename)
-    return _download(prepared.filename, f"Exported {count(len(prepared.grades), 'grade')}.")
+    kept = write_export(snapshot().folder, prepared, _exports() / prepared.filename)
+    return _download(prepared.filename, f"Exported {count(len(prepared.grades), 'grade')}.", kept)
 
 
 @routes.post("/feedback")
@@ -112,9 +113,10 @@ def feedback() -> Response:
         late_penalty="no_late_penalty" not in request.form,
     )
     name = f"{'plain-' * (site == 'plain')}{prepared.name}.zip"
-    write_file(_exports() / name, prepared.zipped())
+    with writing(snapshot().folder) as written:
+        written.write(_exports() / name, prepared.zipped())
     html = render_template("feedback_made.html", feedback=prepared)
-    return _download(name, f"Zipped {count(len(prepared.pages), 'page')}.", html=html)
+    return _download(name, f"Zipped {count(len(prepared.pages), 'page')}.", written.notice, html)
 
 
 @routes.get("/file/<name>")
@@ -128,8 +130,8 @@ def _exports() -> Path:
     return snapshot().folder.path / "export"
 
 
-def _download(name: str, message: str, html: str | None = None) -> Response:
-    message += f" A copy is in {_exports()}."
+def _download(name: str, message: str, notice: str, html: str | None = None) -> Response:
+    message += f" A copy is in {_exports()}. {notice}".rstrip()
     return jsonify(download=url_for("export.file", name=name), message=message, html=html)
 
 
