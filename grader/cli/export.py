@@ -38,7 +38,12 @@ from grader.results.folder import ResultsFolder
     metavar="SUBMISSION=STUDENT",
     help="Say whose work a submission is. The results and feedback follow.",
 )
-@click.option("--ignore", multiple=True, metavar="SUBMISSION", help="Leave out work in doubt.")
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="SUBMISSION",
+    help="Send no grade or feedback for this work. --assign SUBMISSION=SUBMISSION undoes it.",
+)
 @click.option("--no-late-penalty", is_flag=True, help="Leave late penalties to the site.")
 @click.option(
     "--allow-lower/--keep-higher",

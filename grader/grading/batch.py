@@ -25,7 +25,7 @@ from grader.grading.recorder import (
 from grader.intake import Class, Submission, find_class
 from grader.results.folder import ClassInfo, ResultsFolder
 from grader.results.lateness import unmatched_extensions
-from grader.results.owners import read_owners, save_owners
+from grader.results.owners import read_owners, save_owners, save_roster
 from grader.results.same_assignment import require_same_assignment
 from grader.rubric import select_questions
 from grader.rubric.model import Rubric
@@ -102,6 +102,8 @@ def grade_into(
         with folder.locked(waiting):
             if found.lapsed:
                 save_owners(folder, {n: decided[n] for n in decided if n not in found.lapsed})
+            if found.roster:
+                save_roster(folder, found.roster)
             if not options.prune:
                 submissions = without_false_absences(found.submissions, folder)
                 found = found._replace(submissions=tuple(submissions))

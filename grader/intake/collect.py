@@ -71,13 +71,16 @@ def find_class(
         "counted as theirs."
         for name in lapsed
     ]
+    listed: tuple[Student, ...] = ()
     if roster is not None:
-        from grader.intake.roster import apply_roster
+        from grader.intake.roster import apply_roster, read_roster
 
-        submissions, remarks = apply_roster(roster, submissions)
+        people = read_roster(roster)
+        listed = tuple(person.student for person in people)
+        submissions, remarks = apply_roster(roster, people, submissions)
         notices += remarks
     submissions.sort(key=lambda work: (work.student.id.casefold(), work.student.id))
-    return Class(tuple(submissions), tuple(unassigned), tuple(notices), tuple(lapsed))
+    return Class(tuple(submissions), tuple(unassigned), tuple(notices), tuple(lapsed), listed)
 
 
 def _stray_name(node: Node) -> str:

@@ -17,22 +17,24 @@ _NAMING = {*IDENTIFIERS, "name", "last_name"}
 _NO_TIME = ("", "-", "n/a", "na", "none", "null")
 
 
-def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submission], list[str]]:
+def apply_roster(
+    path: Path, roster: list[Person], submissions: list[Submission]
+) -> tuple[list[Submission], list[str]]:
     """Add what the roster knows to each submission, and add those who handed in nothing.
 
     Return them all, and any notices for the instructor.
     """
-    roster = _read_roster(path)
     handed_in = [submission.student for submission in submissions]
     named = list(map(Teams(roster, handed_in).named_by, handed_in))
     submissions = list(map(_as_team, submissions, named))
     in_teams = {person.row.line for team in named for person in team}
-    # A team's members come from the roster, and need no matching.
+    # Members who came from the roster need no matching, and a team's own name is nobody's.
     places = [
         (number, position)
         for number, submission in enumerate(submissions)
-        if "team" not in submission.student.identifiers
+        if not named[number]
         for position in range(1 + len(submission.student.partners))
+        if position or "team" not in submission.student.identifiers
     ]
     teams = [[submission.student, *submission.student.partners] for submission in submissions]
     found = match([teams[n][position] for n, position in places], [p.student for p in roster])
@@ -77,7 +79,8 @@ def apply_roster(path: Path, submissions: list[Submission]) -> tuple[list[Submis
     return informed + _missing(absent, {submission.student.id for submission in informed}), notices
 
 
-def _read_roster(path: Path) -> list[Person]:
+def read_roster(path: Path) -> list[Person]:
+    """Return each student of a roster once, with their time and extension."""
     table = read_people_table(TableFile.read(path, "--roster"))
     where = columns(table)
     if table.header_at is None and all(_is_bare_id(row.cells) for row in table.body):

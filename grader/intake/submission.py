@@ -62,13 +62,15 @@ class Class(NamedTuple):
     """The submissions that were found, with `notices` for the instructor.
 
     `unassigned` names the files that belong to no student. `lapsed` has the ids of submissions
-    that no longer go to the student whom the instructor named for them.
+    that no longer go to the student whom the instructor named for them. `roster` has
+    everyone on the roster, if one was given.
     """
 
     submissions: tuple[Submission, ...]
     unassigned: tuple[str, ...]
     notices: tuple[str, ...]
     lapsed: tuple[str, ...] = ()
+    roster: tuple[Student, ...] = ()
 
 
 _JUST_THE_WORK = "Hand in just your notebook or scripts, without data or libraries."

@@ -26,7 +26,11 @@ def edit(path):
         (MARK, "grades.csv", "grades-saved-1.csv"),
         (EXPORT, "export/csv-grades.csv", "export/csv-grades-edited-1.csv"),
         (("feedback",), f"export/feedback/{AL}.html", f"export/feedback/{AL}-edited-1.html"),
-        (("feedback", "canvas"), "export/canvas-feedback.zip", "export/canvas-feedback-edited-1.zip"),
+        (
+            ("feedback", "canvas"),
+            "export/canvas-feedback.zip",
+            "export/canvas-feedback-edited-1.zip",
+        ),
     ],
 )
 def test_an_edited_file_is_kept_once_and_named(grader, folder, caplog, command, file, kept):

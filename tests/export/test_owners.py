@@ -93,6 +93,57 @@ def test_a_decision_can_be_taken_back(course):
     assert scores(course) == {"ann": 3, "bo": None, "cy": None, "final": 2}
 
 
+@pytest.mark.parametrize("name", ["final", "ann"])
+def test_work_is_left_out_of_everything_that_is_sent_until_that_is_undone(course, name):
+    export(course, "--assign", "final=final")
+    pages(course)
+    assert "was sent" in export(course, "--ignore", name)[0]
+    grade(course)
+    course.run("export", "blackboard")
+    assert name not in (course.path / "results/export/blackboard-grades.csv").read_text()
+    said, grades = export(course)
+    assert f"--assign {name}={name}" in said
+    assert name not in {*grades, *pages(course)}
+    assert name in {*export(course, "--assign", f"{name}={name}")[1]} & {*pages(course)}
+
+
+def test_a_decision_to_leave_work_out_outlasts_an_export_that_is_refused(course):
+    write_files(course.path, {"book.csv": "id,score,max_score\nann,,50\n"})
+    course.run("export", "csv", "--ignore", "final", "--gradebook", "book.csv", status=2)
+    assert pages(course) == ["ann"]
+    assert export(course, "--assign", "final=bo")[1]["bo"] == "2"
+
+
+TIMES = """\
+id,name,submitted,extension
+ann,Ann Roe,2030-03-04 12:00,
+bo,Bo Lin,2030-03-03 12:00,
+jm1,"James, Martin",2030-03-04 12:00,+2d
+jm2,"Martin, James R.",2030-03-01 12:00,
+"""
+
+
+@pytest.mark.parametrize(
+    ("work", "owner", "grade_sent"),
+    [("final", "bo", "2.4"), ("ann", "bo", "2.4"), ("James Martin", "jm1", "2.7")],
+)
+def test_the_owners_time_and_extension_apply_at_once(tmp_path, work, owner, grade_sent):
+    course = Course(tmp_path)
+    toy_rubric(
+        tmp_path, top="deadline: {due: 2030-03-01 23:59, timezone: UTC, penalty_per_day: 10}"
+    )
+    write_files(tmp_path, {f"class/{work}.py": RIGHT, "roster.csv": TIMES})
+    grade(course)
+    assert export(course, "--assign", f"{work}={owner}")[1][owner] == grade_sent
+    for roster in (None, "roster.csv"):
+        grade(course, roster=roster)
+        assert export(course)[1][owner] == grade_sent
+    write_files(tmp_path, {"roster.csv": f"id,submitted,extension\n{owner},2030-03-04 12:00,+9d\n"})
+    for roster in ("roster.csv", None):
+        grade(course, roster=roster)
+        assert export(course)[1][owner] == "3"
+
+
 def test_work_under_a_classmates_name_changes_hands_and_no_wrong_grade_is_kept(course):
     export(course)
     choices = ("--assign", "final=ann", "--assign", "ann=bo")
@@ -167,6 +218,13 @@ def test_moodle_gets_nothing_until_its_worksheet_has_been_seen(course):
     written = (course.path / "results/export/moodle-grades.csv").read_text()
     assert '"Participant 7","Bo Lin","3"' in written
     assert '"Participant 12","Ann Roe",""' in written
+
+
+def test_a_whole_team_is_left_out_by_its_name(course):
+    write_files(course.path, {"teams.csv": "id,team\nann,\nbo,final\ncy,final\n"})
+    grade(course, roster="teams.csv")
+    assert export(course, "--ignore", "final")[1] == {"ann": "3"}
+    assert export(course, "--assign", "final=final")[1] == {"ann": "3", "bo": "2", "cy": "2"}
 
 
 def test_a_partner_can_be_named_and_shares_the_grade(course):

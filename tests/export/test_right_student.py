@@ -108,7 +108,7 @@ def test_canvass_test_student_blocks_nothing(export, stranger):
     assert (zeros, "9" in [row[1] for row in rows]) == (["1237"], False)
 
 
-def test_a_choice_is_remembered_until_the_work_has_a_row(export, stranger):
+def test_work_that_is_left_out_stays_so_and_earns_its_student_no_zero(export, stranger):
     stranger("guest_77", identifiers={"canvas_id": "77"})
     book = CANVAS.format(*EMPTY)
     assert column(export("canvas", book, "--zero-missing")[1]) == ["10", "", "4", "", ""]
@@ -116,7 +116,9 @@ def test_a_choice_is_remembered_until_the_work_has_a_row(export, stranger):
     said, rows = export("canvas", book, "--zero-missing")
     assert column(rows) == ["10", "0", "4", "0", ""]
     assert "guest_77: left out" in said
-    assert column(export("canvas", book + "Guest,77,,,A,,,\n")[1])[-1] == "8"
+    book += "Guest,77,,,A,,,\n"
+    assert column(export("canvas", book, "--zero-missing")[1])[-1] == ""
+    assert column(export("canvas", book, "--assign", "guest_77=guest_77")[1])[-1] == "8"
 
 
 def test_work_can_take_the_row_of_other_work_that_is_left_out(export, change_student):

@@ -9,7 +9,7 @@ from grader.intake.matching import match, members, nothing_differs
 from grader.intake.owners import is_about_identity
 from grader.report.export.pairing import IGNORE
 from grader.results.folder import ResultsFolder
-from grader.results.owners import Ownership, read_owners
+from grader.results.owners import Ownership, read_ignored, read_last_roster, read_owners
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,16 @@ class Handover:
 
 @dataclass
 class Decisions:
-    """`owners` is what `owners.json` should hold, and `handovers` is what must move to get there.
+    """`owners.json` should hold `owners` and `ignored`, and `handovers` must move to get there.
 
-    A handover goes by the id that its work has now.
+    A handover goes by the id that its work has now. `undone` has the ids whose stored decisions
+    are being taken back.
     """
 
     owners: dict[str, Ownership]
+    ignored: set[str]
     handovers: dict[str, Handover] = field(default_factory=dict)
+    undone: set[str] = field(default_factory=set)
 
     @property
     def new_identities(self) -> dict[str, Student]:
@@ -62,7 +65,7 @@ def decide_owners(
     """
     stored = read_owners(folder)
     if not choices:
-        return Decisions(stored)
+        return Decisions(stored, read_ignored(folder))
     planner = _Planner(folder, stored, rows, choices)
     for name, choice in choices.items():
         try:
@@ -89,21 +92,25 @@ class _Planner:
         rows: Sequence[Student],
         choices: Mapping[str, str | None],
     ) -> None:
-        self.decisions = Decisions(dict(stored))
-        self._stored, self._rows = stored, rows
+        self.decisions = Decisions(dict(stored), read_ignored(folder))
+        self._stored, self._rows, self._roster = stored, rows, read_last_roster(folder)
         self._authors: dict[str, Student] = {}
         self._absent: list[Student] = []
         self._flags: dict[str, tuple[Flag, ...]] = {}
+        self._teams: dict[str, set[str]] = {}
         for record in folder.records():
             if not record.student.handed_in:
                 self._absent.append(record.student)
                 continue
+            if "team" in record.student.identifiers:
+                self._teams[record.student.id] = {person.id for person in record.student.partners}
             for person in members(record.student):
                 self._authors[person.id] = person
                 self._flags[person.id] = tuple(filter(is_about_identity, record.flags))
         self._author_in_row = _by_row(list(self._authors.values()), rows)
         self._absentee_in_row = _by_row(self._absent, rows)
-        self._ignored = {name for name, choice in choices.items() if choice == IGNORE}
+        for name, choice in choices.items():
+            self._ignore_or_count(name, choice)
         self._moving = {
             self._current_id(name)
             for name, choice in choices.items()
@@ -112,6 +119,16 @@ class _Planner:
 
     def _current_id(self, name: str) -> str:
         return self._stored[name].owner.id if name in self._stored else name
+
+    def _ignore_or_count(self, name: str, choice: str | None) -> None:
+        """Leave work out if that is the choice. Any other choice makes it count again."""
+        ignored, current_id = self.decisions.ignored, self._current_id(name)
+        ids = self._teams.get(name, {name})
+        if choice == name and (ids & ignored or name in self._stored):
+            self.decisions.undone.add(name)
+        ignored -= {*ids, current_id}
+        if choice == IGNORE and (current_id in self._authors or name in self._teams):
+            ignored |= ids
 
     def follow(self, name: str, choice: str | None) -> None:
         """Give the work that has or had the id `name` to `choice`, or back to its first name."""
@@ -131,17 +148,24 @@ class _Planner:
             is_student = bool(earlier or (not flags and (first.name or first.identifiers)))
             is_student &= not (earlier and flags and current.id == first.id)
             self.decisions.handovers[current.id] = Handover(
-                _identity(current), owner, new_flags, is_student
+                _identity(current), self._as_listed(owner), new_flags, is_student
             )
+
+    def _as_listed(self, owner: Student) -> Student:
+        """Add the time and the extension that the roster has for a student."""
+        if (listed := _match_of(owner, self._roster)) is None:
+            return owner
+        return replace(
+            owner, submitted_at=listed.submitted_at, extension_minutes=listed.extension_minutes
+        )
 
     def _owner(self, choice: str, current: Student, first: Student, is_known: bool) -> Student:
         """Return the student whom `choice` names, with all that the results and the row know."""
-        place, known = self._find(choice)
-        row = None if place is None else self._rows[place]
+        row, known = self._find(choice)
         if known is current and first.id in self._stored:
             return self._stored[first.id].owner
         if known and known is not current and known.handed_in and known.id not in self._moving:
-            if known.id not in self._ignored:
+            if known.id not in self.decisions.ignored:
                 raise _CannotFollow(_HAS_WORK)
             # The work that is left out keeps its id.
             return self._under_free_id(row or known)
@@ -162,15 +186,19 @@ class _Planner:
             return _merged(first, row)
         return self._under_free_id(row)
 
-    def _find(self, choice: str) -> tuple[int | None, Student | None]:
-        """Return the gradebook's row and the student in the results that `choice` names."""
+    def _find(self, choice: str) -> tuple[Student | None, Student | None]:
+        """Return the row and the student in the results that `choice` names.
+
+        Someone whose match was in doubt is not in the results, so the roster is tried last.
+        """
         place = match([Student(choice)], self._rows).rows.get(0)
         if place is not None:
-            return place, self._author_in_row.get(place) or self._absentee_in_row.get(place)
+            known = self._author_in_row.get(place) or self._absentee_in_row.get(place)
+            return self._rows[place], known
         for people in (self._absent, list(self._authors.values())):
-            if (at := match([Student(choice)], people).rows.get(0)) is not None:
-                return match([people[at]], self._rows).rows.get(0), people[at]
-        return None, None
+            if known := _match_of(Student(choice), people):
+                return _match_of(known, self._rows), known
+        return _match_of(Student(choice), self._roster), None
 
     def _under_free_id(self, student: Student) -> Student:
         taken = (self._authors.keys() - self._moving) | {absent.id for absent in self._absent}
@@ -186,6 +214,11 @@ class _Planner:
             if handover.owner.id in ids:
                 raise GraderError(f"{name} cannot go to {handover.owner.id}: {_HAS_WORK}.")
             ids.add(handover.owner.id)
+
+
+def _match_of(student: Student, people: Sequence[Student]) -> Student | None:
+    place = match([student], people).rows.get(0)
+    return None if place is None else people[place]
 
 
 def _by_row(people: Sequence[Student], rows: Sequence[Student]) -> dict[int, Student]:

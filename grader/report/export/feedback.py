@@ -15,10 +15,11 @@ from grader.intake.people import ON_WORKSHEET
 from grader.intake.sites import canvas
 from grader.report.export.blank import NEEDS_WORKSHEET
 from grader.report.export.page import page
-from grader.report.export.scope import chosen_questions, has_work, label, narrowed
+from grader.report.export.scope import chosen_questions, has_work, ignored_notice, label, narrowed
 from grader.results.folder import ResultsFolder
 from grader.results.lateness import lateness
 from grader.results.marks import MarkSheet
+from grader.results.owners import read_ignored
 
 # A page's reader, and its file's name; None if the site could not deliver it.
 Addresses = Iterator[tuple[Student, str | None]]
@@ -104,7 +105,8 @@ def prepare_feedback(
     if site not in _ADDRESSES:
         raise GraderError(f"{site}: feedback is packed for {listing(FEEDBACK_SITES, 'or')}.")
     questions = chosen_questions(folder, only)
-    sheet = MarkSheet.load(folder)
+    sheet, ignored = MarkSheet.load(folder), read_ignored(folder)
+    notices = []
     pages: dict[str, bytes] = {}
     left_out, absent, pending, untimed = [], [], 0, 0
     for record in folder.records():
@@ -120,6 +122,9 @@ def prepare_feedback(
         }
         files = folder.handed_in(record.student.id)
         for reader, name in _ADDRESSES[site](record.student):
+            if reader.id in ignored:
+                notices.append(ignored_notice(reader))
+                continue
             if not name:
                 left_out.append(label(reader))
                 continue
@@ -138,7 +143,8 @@ def prepare_feedback(
             if left_out
             else f"{folder.path}: nobody has handed in, so there is no feedback to return."
         )
-    notices = [f"Marks are still pending on {count(pending, 'page')}."] if pending else []
+    if pending:
+        notices.append(f"Marks are still pending on {count(pending, 'page')}.")
     if untimed:
         notices.append(
             f"The late penalty may be too low on {count(untimed, 'page')}, since it is not known "

@@ -115,8 +115,8 @@ class Filling:
             if row and in_book is not None and not self.book.why_closed(row):
                 self.emptied.add(row.line)
             lines.append(
-                f"{label(sent.student)} was sent {marks_text(sent.grade)} for work that is no "
-                "longer theirs. This export has no grade for them, but a site may skip an empty "
-                "cell, so check that the old grade is gone there."
+                f"{label(sent.student)} was sent {marks_text(sent.grade)} for work that no "
+                "longer counts as theirs. This export has no grade for them, but a site may skip "
+                "an empty cell, so check that the old grade is gone there."
             )
         return lines, settled

@@ -21,7 +21,13 @@ from grader.report.export.filling import Filling, GradeChange
 from grader.report.export.gradebook import LAYOUTS, Gradebook
 from grader.report.export.handover import hand_over
 from grader.report.export.pairing import IGNORE, Doubt, Pairing, choice_for
-from grader.report.export.scope import chosen_questions, has_work, narrowed, off_roster
+from grader.report.export.scope import (
+    chosen_questions,
+    has_work,
+    ignored_notice,
+    narrowed,
+    off_roster,
+)
 from grader.report.publish import current_submissions
 from grader.results.folder import ResultsFolder
 from grader.results.lateness import lateness
@@ -36,8 +42,8 @@ _ZERO = Decimal(0)
 class ExportOptions:
     """The flags of `grader export`.
 
-    `assign` has, for a submission's id, the student whose work it is. For work in doubt it may
-    instead have `IGNORE`, or the work's own id to keep it as matched. None takes a choice back.
+    `assign` has, for a submission's id, the student whose work it is. It may instead have `IGNORE`,
+    or for work in doubt its own id, to keep it as matched. None takes a choice back.
     """
 
     only: tuple[str, ...] = ()
@@ -118,13 +124,17 @@ def prepare_export(
     book = gradebook and Gradebook.read(gradebook, site, options.column, [*used, *titles])
 
     decisions = _decide(folder, book, choices, options)
+    choices |= dict.fromkeys(decisions.undone)
     formers = [handover.former for handover in decisions.handovers.values()]
     history = returned.with_misdirected(history, formers)
     if store_owners:
         hand_over(folder, decisions)
-        decisions = Decisions(decisions.owners)
+        decisions = replace(decisions, handovers={})
     given = {decision.owner.id: decision for decision in decisions.owners.values()}
     earned, absent = _marks(folder, questions, options, decisions)
+    left_out = [work.student for work in earned if work.student.id in decisions.ignored]
+    earned = [work for work in earned if work.student.id not in decisions.ignored]
+    history = returned.with_misdirected(history, left_out)
     if book:
         earned = _shared_with_teams(earned, book)
         pairing = Pairing([work.student for work in earned], book.people, given)
@@ -167,12 +177,16 @@ def prepare_export(
         filling.put(earned[at].student, place, scaled(earned[at].score))
     # While it is not certain whose some work is, any row with no work may be its author's.
     paired = set(pairing.rows.values())
-    unmatched_rows = filling.the_rest(paired, absent, options.zero_missing and pairing.is_settled)
+    # A student whose work is left out did hand in, and so gets no zero.
+    spared = set(match(left_out, [person.student for person in book.people]).rows.values())
+    zeros = options.zero_missing and pairing.is_settled
+    unmatched_rows = filling.the_rest(paired | spared, absent, zeros)
     taken_back, settled = filling.take_back()
     choices_made = {
         doubt.student.id: doubt.choice
         for doubt in pairing.doubts.values()
-        if doubt.choice in (IGNORE, doubt.student.id) and doubt.choice is not None
+        if doubt.choice is not None and doubt.choice == choices.get(doubt.student.id)
+        if doubt.choice in (IGNORE, doubt.student.id)
     }
     now = datetime.now(timezone.utc).isoformat(timespec="seconds")
     entry = returned.Returned(
@@ -192,16 +206,20 @@ def prepare_export(
         grades=filling.by_student,
         changes=tuple(filling.changes),
         filled=tuple(filling.filled),
-        doubts=tuple(pairing.doubts.values()),
+        doubts=(
+            *pairing.doubts.values(),
+            *(Doubt(s, "was left out", False, IGNORE) for s in left_out),
+        ),
         free=tuple(row.student for at, row in enumerate(book.people) if at not in paired),
         unmatched_rows=tuple(unmatched_rows),
         kept=tuple(filling.kept),
         notices=(
             *taken_back,
+            *map(ignored_notice, left_out),
             *([CAUTIONS[site]] if site in CAUTIONS and not gradebook else []),
             *_about_the_site(filling, out_of, again=bool(past)),
             *([f"These marks are flagged as stale: {clip(listing(stale), 400)}."] if stale else []),
-            *_notices(folder, book, pairing, len(waiting), options, formers),
+            *_notices(folder, book, pairing, len(waiting), options, [*formers, *left_out]),
         ),
         decisions=decisions,
         history=returned.with_export(history, entry, settled),
@@ -436,7 +454,7 @@ def _notices(
     pairing: Pairing,
     waiting: int,
     options: ExportOptions,
-    formers: Sequence[Student],
+    decided: Sequence[Student],
 ) -> Iterator[str]:
     if book.maximum is None:
         yield f"{book.table.name} does not say what “{book.heading}” is out of: check it yourself."
@@ -449,11 +467,12 @@ def _notices(
             "No zeros were given, since work that is in doubt may be those students'. Settle each "
             "with --assign or --ignore. For group work, grade with a roster that has the teams."
         )
-    followed = [*formers, *(doubt.student for doubt in pairing.doubts.values())]
+    followed = [*decided, *(doubt.student for doubt in pairing.doubts.values())]
     named = {name for name, choice in options.assign.items() if choice is not None}
     present = {student.id for student in pairing.students if options.assign.get(student.id)}
-    if idle := named - {student.id for student in followed} - present:
-        yield f"No submission in doubt has the id {listing(sorted(idle), 'or')}."
+    idle = named - {student.id for student in followed} - present
+    if idle := {name for name in idle if not folder.record_path(name).is_file()}:
+        yield f"No submission has the id {listing(sorted(idle), 'or')}."
     if unassigned := folder.info.unassigned:
         yield f"No student was found for {clip(listing(unassigned), 400)}, which went ungraded."
     if lines := book.lines_with_formulas():

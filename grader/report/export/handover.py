@@ -12,7 +12,7 @@ from grader.results.folder import ResultsFolder
 from grader.results.marks import MarkSheet, strays
 from grader.results.marks.marker import Marker
 from grader.results.marks.names import marker_name
-from grader.results.owners import save_owners
+from grader.results.owners import read_ignored, save_owners
 
 _NOTHING = Finding(Verdict.MISSING, "Nothing was handed in.")
 
@@ -20,6 +20,8 @@ _NOTHING = Finding(Verdict.MISSING, "Nothing was handed in.")
 def hand_over(folder: ResultsFolder, decisions: Decisions) -> None:
     """Store the decisions, and bring the whole results folder into line with them."""
     if not decisions.handovers:
+        if decisions.ignored != read_ignored(folder):
+            save_owners(folder, decisions.owners, decisions.ignored)
         return
     identities = decisions.new_identities
     with folder.locked():
@@ -36,7 +38,7 @@ def hand_over(folder: ResultsFolder, decisions: Decisions) -> None:
         history = returned.read_history(folder)
         # This goes first, since it is the one step that may be refused.
         _move_marks(folder, new_ids)
-        save_owners(folder, decisions.owners)
+        save_owners(folder, decisions.owners, decisions.ignored)
         formers = [handover.former for handover in decisions.handovers.values()]
         if history.exports:
             returned.save_history(folder, returned.with_misdirected(history, formers))

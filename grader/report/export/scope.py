@@ -1,5 +1,6 @@
 """The marks that are being returned: some questions, with or without late penalties."""
 
+import shlex
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -45,6 +46,14 @@ def has_work(result: SubmissionResult) -> bool:
 
 def off_roster(result: SubmissionResult) -> bool:
     return any(flag.kind in (NOT_ON_ROSTER, IDENTITY) for flag in result.flags)
+
+
+def ignored_notice(student: Student) -> str:
+    """Say that some work is left out, and how to take that back."""
+    undo = shlex.quote(f"{student.id}={student.id}")
+    return (
+        f"{label(student)} is left out, as you decided. To count it, export with --assign {undo}."
+    )
 
 
 def label(student: Student) -> str:
