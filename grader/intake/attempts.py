@@ -1,5 +1,6 @@
 """What a site's reader finds, and from that one submission a student, under a unique id."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -16,13 +17,19 @@ Entry = TypeVar("Entry")
 Key = TypeVar("Key")
 
 _TEXT_BYTES = 20 * 2**20
+# A pattern, and not a parser, since the file may be a notebook or have a syntax error.
+_DEFINITION = re.compile(r"(?:\b|(?<=\\n))(?:def|class) +(\w+) *[(:]")
 
 
 class Inventory(NamedTuple):
-    """The entries at one level of a download, and the name of the folder that holds them."""
+    """An inventory lists one level of a download, under the name of the folder that holds it.
+
+    `ignored` has what lies there and is nobody's work, such as the roster.
+    """
 
     folder: str
     nodes: list[Node]
+    ignored: tuple[Node, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,11 @@ def text_of(node: Node | None) -> str:
     if node is None or node.kind != "file" or node.size > _TEXT_BYTES:
         return ""
     return decoded(node.read()).text
+
+
+def defined_names(text: str) -> set[str]:
+    """Return the functions and classes of a script or notebook, except those that any may have."""
+    return set(_DEFINITION.findall(text)) - {"main", "__init__"}
 
 
 def latest(attempts: Iterable[Attempt]) -> list[Attempt]:

@@ -26,8 +26,14 @@ def read_downloads(
             raise GraderError(f"{path}: is the results folder, not a class. Choose another --out.")
         if site != "plain" and is_one_students(node.name):
             singles.append(node)
-        elif node in assignments:
-            yield Download([folders.nbgrader_attempt(assignments[node], [node])], [])
+        elif node in assignments and not any(map(is_one_students, node.everything)):
+            guess = (
+                f"{path}: was graded as the work of one student, {assignments[node].student.id}. "
+                "If it holds a whole class instead, add --site plain and --prune."
+            )
+            yield Download(
+                [assignments[node]], [], notices=(guess,) * (len(given) == 1 and not site)
+            )
         elif node.kind == "folder" or _is_class_zip(node):
             try:
                 root = node if node.kind == "folder" else open_class(node)
@@ -99,7 +105,8 @@ def _levels_of(root: Node, ignore: frozenset[str]) -> list[Inventory]:
 def _inventory(folder: Node, ignore: frozenset[str]) -> Inventory:
     """List what in a class's folder may be somebody's work."""
     nodes = [node for node in folder.children(ignore) if not _is_furniture(node, ignore)]
-    return Inventory(folder.name, nodes)
+    ignored = (node for node in folder.everything.values() if node.place.path in ignore)
+    return Inventory(folder.name, nodes, tuple(ignored))
 
 
 def _is_furniture(node: Node, ignore: frozenset[str]) -> bool:
@@ -134,7 +141,7 @@ def _read_plain(path: Path, levels: list[Inventory]) -> Download:
         depth += 1
     if zipped and len(levels[-1].nodes) > 1:
         depth = len(levels) - 1
-    folder, nodes = levels[depth]
+    folder, nodes, _ = levels[depth]
     notices = []
     if depth:
         notices.append(

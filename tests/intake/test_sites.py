@@ -6,6 +6,7 @@ import pytest
 
 from grader.common.errors import GraderError
 from grader.intake import find_class
+from grader.intake.matching import members
 from tests.intake.layouts import as_folder, as_zip, contents, flags, students, zipped
 
 UTC = timezone.utc
@@ -365,10 +366,57 @@ def test_a_numbered_canvas_upload_replaces_only_its_own_earlier_version(download
     assert contents(download(files)) == {"doe_1234": kept}
 
 
-@pytest.mark.parametrize("files", [["answer.py"], ["ps.ipynb", "helper.py"]])
+@pytest.mark.parametrize(
+    "files", [["answer.py"], ["ps.ipynb", "helper.py"], ["p1.ipynb", "p2.ipynb", "data/n.txt"]]
+)
 def test_one_students_folder_in_nbgraders_tree_is_named_for_the_student(tmp_path, files):
-    as_folder(tmp_path, {f"submitted/ann/ps/{name}": "" for name in files})
+    as_folder(
+        tmp_path,
+        {
+            f"submitted/ann/ps/{name}": f"def {name[:2]}(): pass\ndef helper(): pass"
+            for name in files
+        },
+    )
     assert list(students(find_class([tmp_path / "submitted/ann/ps"]))) == ["ann"]
+
+
+def test_a_students_own_folder_in_nbgraders_tree_is_not_named_for_the_assignment(tmp_path):
+    as_folder(tmp_path, {f"submitted/{who}/ps/ps.ipynb": "" for who in ("ann", "bo")})
+    assert list(students(find_class(sorted(tmp_path.glob("submitted/*"))))) == ["ann", "bo"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["ann.py", "bo.py"], ["ann/a.py", "bo/a.py"], ["ann_1234_90001_a.py"], ["ann.zip", "bo.zip"]],
+)
+def test_a_class_that_lies_where_an_nbgrader_submission_would_is_still_a_class(tmp_path, names):
+    as_folder(tmp_path, {f"submitted/2030/ps/{name}": DOUBLE for name in names})
+    found = students(find_class([tmp_path / "submitted/2030/ps"]))
+    assert [name[:2] for name in found] == [name[:2] for name in names]
+
+
+@pytest.mark.parametrize(("clone", "url"), [("ann", "{}"), ("ann", ""), ("group-1", "{}")])
+@pytest.mark.parametrize("as_roster", [False, True])
+def test_classroom_50s_teammates_share_the_clone_that_they_joined(tmp_path, clone, url, as_roster):
+    top = tmp_path / "cs1-hw_submissions_2026_10_05_T_10_00_00"
+    address = url.format(f"https://example.com/org/cs1-hw-{clone}/compare/a...b")
+    scores = "username,datetime,submitted_by,review_url\ndee,,,\n" + "".join(
+        f"{who},2026-10-03T12:00:00Z,{rest}\n"
+        for who, rest in (
+            ("ann", f"bo,{address}"),
+            ("Bo", f"bo,{address}"),
+            ("cy", "cy,"),
+            ("eli", "eli,"),
+        )
+    )
+    as_folder(top, {f"cs1-hw-{clone}/a.py": "", "cs1-hw-cy/a.py": "", "scores.csv": scores})
+    found = find_class([top], roster=top / "scores.csv" if as_roster else None)
+    team, alone = (students(found)[f"cs1-hw-{name}"] for name in (clone, "cy"))
+    assert [member.identifiers["login"] for member in members(team)] == ["ann", "bo"]
+    assert (team.submitted_at, alone.partners) == (datetime(2026, 10, 3, 12, tzinfo=UTC), ())
+    absent = [student.id for student in students(found).values() if not student.handed_in]
+    assert (absent, flags(found)) == (["dee", "eli"] if as_roster else [], {})
+    assert any("says that eli handed in" in notice for notice in found.notices)
 
 
 @pytest.mark.parametrize("top", ["cs1-hw_submissions_2026_10_05_T_10_00_00", "renamed"])

@@ -9,7 +9,7 @@ from grader.common.errors import GraderError
 from grader.common.record import EARLIER_ATTEMPT, Flag, Student
 from grader.common.text import listing
 from grader.common.uploads import ALTERNATIVE, EARLIER_ATTEMPTS, REPLACED
-from grader.intake.attempts import Attempt, Download, Inventory, grouped, text_of
+from grader.intake.attempts import Attempt, Download, Inventory, defined_names, grouped, text_of
 from grader.intake.submission import Part
 from grader.intake.tree import Node, Place, is_code, is_code_or_zip, is_zip, split_extension, unused
 from grader.intake.zips import BadZip
@@ -28,8 +28,6 @@ _NUMBERED = re.compile(
 # Canvas adds this to a name that the student has uploaded before.
 _COPY = re.compile(r"-(?:[1-9][0-9]?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\Z")
 _FOR_PEOPLE = (".pdf", ".doc", ".docx", ".html")
-# A pattern, and not a parser, since the file may be a notebook or have a syntax error.
-_DEFINITION = re.compile(r"(?:\b|(?<=\\n))(?:def|class) +(\w+) *[(:]")
 _WORD = re.compile(r"\w+|[^\w\s]")
 _WORDS_COMPARED = 2000
 
@@ -152,8 +150,8 @@ def _replaces(later: Upload, earlier: Upload) -> bool:
         old, new = text_of(earlier[1]), text_of(later[1])
     except (GraderError, BadZip):
         return False  # Reading the submission will give the cause.
-    if defined := set(_DEFINITION.findall(old)) - {"main"}:
-        return defined <= set(_DEFINITION.findall(new))
+    if defined := defined_names(old):
+        return defined <= defined_names(new)
     if later[0].late != earlier[0].late or not old.strip():
         return True
     old_words, new_words = (_WORD.findall(text)[:_WORDS_COMPARED] for text in (old, new))

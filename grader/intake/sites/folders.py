@@ -5,13 +5,14 @@ from pathlib import Path
 
 from grader.common.record import Student
 from grader.common.text import listing
-from grader.intake.attempts import Attempt, Download, Inventory, text_of, whole
+from grader.intake.attempts import Attempt, Download, Inventory, defined_names, text_of, whole
 from grader.intake.submission import Part
 from grader.intake.times import parse_time
-from grader.intake.tree import Node, is_code, is_code_or_zip, split_extension, tidy
+from grader.intake.tree import Node, is_code, is_code_or_zip, is_zip, split_extension, tidy
 
 _SUBMITTED = "submitted"
 _TIMESTAMP = "timestamp.txt"
+_MOST_FILES_OF_A_STUDENT = 12
 _COURSE = frozenset(
     {"source", "release", "autograded", "feedback", "gradebook.db", "nbgrader_config.py"}
 )
@@ -77,24 +78,49 @@ def _assignment_first(nodes: list[Node]) -> Download | None:
     return Download(attempts, strays, len(attempts), (notice,))
 
 
-def assignment_folders(given: list[Node], site: str | None) -> dict[Node, str]:
-    """Return the paths that `submitted/*/ASSIGNMENT` stands for, each with its student.
+def assignment_folders(given: list[Node], site: str | None) -> dict[Node, Attempt]:
+    """Read the paths that `submitted/*/ASSIGNMENT` or `submitted/*` stands for.
 
-    Such a path could also be a class's folder, so something more must point to nbgrader.
+    Such a path could also be a class's folder, so what it holds must fit one student.
     """
-    students = {
-        node: tidy(above.name)
-        for node in given
-        if node.kind == "folder"
-        and (above := Path(node.place.path).parent).parent.name == _SUBMITTED
-    }
-    if site is not None:
-        return students if site == "nbgrader" else {}
+    if site not in (None, "nbgrader"):
+        return {}
+    found, students = {}, {}
+    for node in (node for node in given if node.kind == "folder"):
+        above = Path(node.place.path).parent
+        if above.parent.name == _SUBMITTED:
+            students[node] = tidy(above.name)
+        elif above.name == _SUBMITTED:
+            inside = node.children()
+            if [entry.kind for entry in inside] == ["folder"] and _is_from_nbgrader(inside[0]):
+                found[node] = nbgrader_attempt(node.name, inside)
+    if site or _are_students(list(students)):
+        found |= {node: nbgrader_attempt(name, [node]) for node, name in students.items()}
+    return found
+
+
+def _are_students(folders: list[Node]) -> bool:
+    """Return whether each of these folders is one student's, and not a class's."""
+    if any(map(_is_from_nbgrader, folders)):
+        return True
+    if len(folders) == 1:
+        return not _holds_classmates(folders[0])
     # Students' folders hold files of the same names, and classes' folders do not.
-    work = [name for node in students for name in node.everything if is_code(name)]
+    work = [name for node in folders for name in node.everything if is_code(name)]
     alike = 0 < 2 * len(set(work)) <= len(work)
-    one_file_each = all(len(list(filter(may_be_work, node.children()))) <= 1 for node in students)
-    return students if alike or one_file_each or any(map(_is_from_nbgrader, students)) else {}
+    return alike or all(len(list(filter(may_be_work, node.children()))) <= 1 for node in folders)
+
+
+def _holds_classmates(folder: Node) -> bool:
+    """Return whether a folder's entries repeat each other, as answers to one question do."""
+    works = list(filter(may_be_work, folder.children()))
+    contents: list[str] = []
+    for node in works:
+        if node.kind == "folder":
+            contents += filter(is_code, node.everything)
+        else:
+            contents += [".zip"] if is_zip(node.name) else defined_names(text_of(node))
+    return len(works) > _MOST_FILES_OF_A_STUDENT or 0 < 3 * len(set(contents)) <= 2 * len(contents)
 
 
 def may_be_work(node: Node) -> bool:

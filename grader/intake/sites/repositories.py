@@ -1,10 +1,14 @@
-"""Clones named `<assignment>-<login>`, as GitHub Classroom and Classroom 50 download them."""
+"""This module reads clones named `<assignment>-<login>`, from GitHub Classroom or Classroom 50."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
+from typing import NamedTuple
 
 from grader.common.errors import GraderError
+from grader.common.record import Student
+from grader.common.text import listing
 from grader.intake.attempts import Download, Inventory, text_of
 from grader.intake.people import columns, people, read_people_table
 from grader.intake.sites.folders import plain_attempt
@@ -16,38 +20,87 @@ _DOWNLOAD = re.compile(r"(.+)(?:-submissions|_submissions_[0-9T_]+)(?:\.zip)?")
 _SCORES = "scores.csv"
 
 
+class _HandIn(NamedTuple):
+    """A hand-in is a row of `scores.csv`, which is repeated for each member of a team."""
+
+    time: datetime
+    tag: str
+    pushed_by: str
+    review_url: str
+
+
+_HandIns = dict[str, _HandIn | None]
+
+
 def read(level: Inventory) -> Download:
-    """Read a folder of clones, one for each student.
+    """Read a folder of clones, one for each student or team.
 
     Students can set the dates of commits, so times come only from Classroom 50's scores.
     """
     folders = [node for node in level.nodes if node.kind == "folder"]
     names = [node.name for node in folders]
-    scores = next((node for node in level.nodes if node.name == _SCORES), None)
-    times = _times_by_login(scores) if scores and folders else {}
-    known_prefix = _prefix_from_folder(level.folder, names) or _prefix_from_logins(names, times)
+    scores = next((node for node in (*level.nodes, *level.ignored) if node.name == _SCORES), None)
+    hand_ins = _last_hand_ins(scores) if scores and folders else {}
+    known_prefix = _prefix_from_folder(level.folder, names) or _prefix_from_logins(names, hand_ins)
     prefix = known_prefix or (shared_start(names, "-") if len(names) > 1 else "")
+    logins = {name: name.removeprefix(prefix) or name for name in names}
+    teammates = _teammates(logins, hand_ins)
 
     attempts, strays = [], []
     for node in level.nodes:
         attempt = plain_attempt(node, level.folder)
         if node.kind == "folder":
-            login = node.name.removeprefix(prefix) or node.name
-            student = replace(
-                attempt.student,
-                site="repositories",
-                identifiers={"login": login},
-                submitted_at=times.get(login.casefold()),
-            )
+            student = _student(prefix, node.name, teammates.get(node.name, []), hand_ins)
             attempts.append(replace(attempt, student=student))
         elif is_code_or_zip(node.name):
             attempts.append(attempt)
-        elif not (node is scores and times):
+        elif not (node is scores and hand_ins):
             strays.append(node)
+    notices = []
+    if lacking := teammates.get(None):
+        notices.append(
+            f"{_SCORES} says that {listing(lacking)} handed in, but no one clone here is theirs. "
+            "Download the class again."
+        )
     clones = sum(bool(known_prefix) or ".git" in node.everything for node in folders)
     # One clone alone may be the instructor's own repository, with the class in it.
     telling = 2 * clones > len(attempts) and (known_prefix or clones > 1)
-    return Download(attempts, strays, clones if telling else 0)
+    return Download(attempts, strays, clones if telling else 0, tuple(notices))
+
+
+def _student(prefix: str, clone: str, teammates: list[str], hand_ins: _HandIns) -> Student:
+    """Return a clone's owner with their partners. A clone that is named for nobody is a team's."""
+    login = clone.removeprefix(prefix) or clone
+    is_team = teammates and login.casefold() not in hand_ins
+    last = hand_ins.get(teammates[0] if is_team else login.casefold())
+    partners = (Student(prefix + mate, "", "repositories", {"login": mate}) for mate in teammates)
+    return Student(
+        clone,
+        site="repositories",
+        identifiers={"team" if is_team else "login": login},
+        submitted_at=last.time if last else None,
+        partners=tuple(partners),
+    )
+
+
+def _teammates(logins: dict[str, str], hand_ins: _HandIns) -> dict[str | None, list[str]]:
+    """Find the clone of each student who handed in and has none of their own.
+
+    The hand-in's address names it, or else its owner has the same hand-in. `logins` are by clone.
+    Those whose clone cannot be found are under None.
+    """
+    by_name = {clone.casefold(): clone for clone in logins}
+    by_hand_in = defaultdict(list)
+    for clone, login in logins.items():
+        by_hand_in[hand_ins.get(login.casefold())].append(clone)
+    owners = set(map(str.casefold, logins.values()))
+    found = defaultdict(list)
+    for login, hand_in in hand_ins.items():
+        if hand_in and login not in owners:
+            steps = hand_in.review_url.casefold().split("/")
+            clones = [by_name[step] for step in steps if step in by_name] or by_hand_in[hand_in]
+            found[clones[0] if len(clones) == 1 else None].append(login)
+    return found
 
 
 def _prefix_from_folder(folder: str, clones: list[str]) -> str:
@@ -56,7 +109,7 @@ def _prefix_from_folder(folder: str, clones: list[str]) -> str:
     return f"{found[1]}-" if found and all(n.startswith(f"{found[1]}-") for n in clones) else ""
 
 
-def _prefix_from_logins(clones: list[str], logins: dict[str, datetime | None]) -> str:
+def _prefix_from_logins(clones: list[str], logins: _HandIns) -> str:
     """Return the shortest start of the clones' names that leaves a known login in each."""
     shared = shared_start(clones, "-")
     for prefix in (shared[: at + 1] for at, letter in enumerate(shared) if letter == "-"):
@@ -65,16 +118,22 @@ def _prefix_from_logins(clones: list[str], logins: dict[str, datetime | None]) -
     return ""
 
 
-def _times_by_login(scores: Node) -> dict[str, datetime | None]:
-    """Return when each student last handed in. The file has a row for every time."""
+def _last_hand_ins(scores: Node) -> _HandIns:
+    """Return each login's last hand-in, if it has one. The file has a row for every time."""
     try:
         table = read_people_table(TableFile(scores.name, text_of(scores).encode()))
     except GraderError:
         return {}  # It is some other file of that name, and is listed as belonging to nobody.
     if "datetime" not in table.header:
         return {}
-    times: dict[str, list[datetime]] = {}
+    every: dict[str, list[_HandIn]] = {}
     for person in people(table, columns(table)):
-        own = times.setdefault(person.student.identifiers.get("username", "").casefold(), [])
-        own += filter(None, [parse_time(person.submitted)])
-    return {login: max(own, key=sort_key, default=None) for login, own in times.items()}
+        own = every.setdefault(person.student.identifiers.get("username", "").casefold(), [])
+        if time := parse_time(person.submitted):
+            cells = dict(zip(table.header, person.row.cells, strict=False))
+            details = ("submission_tag", "submitted_by", "review_url")
+            own.append(_HandIn(time, *(cells.get(heading, "") for heading in details)))
+    return {
+        login: max(own, key=lambda hand_in: sort_key(hand_in.time), default=None)
+        for login, own in every.items()
+    }
