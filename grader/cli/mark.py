@@ -8,7 +8,7 @@ import click
 
 from grader.cli.options import PATH, results_option, say
 from grader.common.errors import GraderError
-from grader.common.text import count, listing, log_line, marks_text, one_line
+from grader.common.text import count, listing, log_line, marks_text
 from grader.report.publish import publish
 from grader.results.folder import ResultsFolder
 from grader.results.grades_table import note_imported
@@ -23,7 +23,7 @@ from grader.results.marks.names import (
     read_number,
 )
 from grader.results.marks.packs import opened
-from grader.results.marks.table import read_marks
+from grader.results.marks.table import import_summary, read_marks
 
 as_option = click.option(
     "--as",
@@ -93,7 +93,7 @@ def command(
             return
         if table:
             proposals = read_marks(table, marker.sheet, "\n".join(comments))
-            action = marker.mark(proposals, f"Imported {one_line(table.name)}")
+            action = marker.mark(proposals, import_summary(table))
             note_imported(folder, table)
             print_alarms(folder)
         elif move:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import permutations
+from itertools import combinations, permutations
 
 from flask import Response, abort, current_app, g, jsonify, request
 
@@ -20,6 +20,7 @@ from grader.review.searcher import Searcher
 
 _MOST_NAMED = 12
 _MOST_WORDS = 8
+_LONGEST_ID = 40
 
 
 class Unconfirmed(GraderError):
@@ -134,6 +135,7 @@ def said(text: object, row: StudentRow) -> str:
 def _tell_tales(row: StudentRow) -> re.Pattern[str]:
     words: set[str] = set()
     parts: set[str] = set()
+    fragments: set[str] = set()
     for question_record in row.record.assessments.values():
         words |= {piece.origin.file for piece in question_record.code}
         words |= {
@@ -142,6 +144,7 @@ def _tell_tales(row: StudentRow) -> re.Pattern[str]:
     for student in (row.record.student, *row.record.student.partners):
         words |= {student.name, student.id, *student.site_files, *student.identifiers.values()}
         parts |= _parts_of_name(student)
+        fragments |= set() if student.name else _fragments_of_id(student)
     for flag in (flag for flag in row.result.flags if flag.kind == SIMILAR_CODE):
         words |= set(re.findall("`.+`", flag.message))
     words |= parts
@@ -149,12 +152,22 @@ def _tell_tales(row: StudentRow) -> re.Pattern[str]:
     telling = sorted((word for word in words if len(word) > 3 + 2 * word.isdigit()), key=len)
     choices = "|".join(map(re.escape, reversed(telling))) or "(?!)"
     # A short name counts only with its capital, so that Max is hidden and `max` is not.
-    short = {spelling for part in parts for spelling in (part.title(), part.upper())}
+    short = {spelling for part in parts | fragments for spelling in (part.title(), part.upper())}
     capitalised = "|".join(map(re.escape, sorted(short, key=len, reverse=True))) or "(?!)"
     # Scripts that have no capitals may have no spaces between words either.
     caseless = [part for part in parts if part.upper() == part.lower()]
     anywhere = "|".join(map(re.escape, sorted(caseless, key=len, reverse=True))) or "(?!)"
     return re.compile(rf"(?<![^\W_])(?:(?i:{choices})|{capitalised})(?![^\W_])|{anywhere}")
+
+
+def _fragments_of_id(student: Student) -> set[str]:
+    """Return what may be a name within an id that runs them together, as `doejane_1234` does."""
+    return {
+        word[start:end]
+        for word in re.findall(r"[^\W\d_]+", student.id[:_LONGEST_ID])
+        for start, end in combinations(range(len(word) + 1), 2)
+        if end - start >= (2 if start == 0 or end == len(word) else 4)
+    }
 
 
 def _parts_of_name(student: Student) -> set[str]:

@@ -19,3 +19,10 @@ def test_every_part_of_a_name_is_hidden_and_code_is_left(client, course):
     page = client.get(f"/mark/total/proof/{key_of('fay')}").text
     assert [word for word in ("Jane", "Doe", "Zoe", "MAX", "李明") if word in page] == []
     assert "uses max once" in page
+
+
+def test_a_name_is_hidden_that_only_a_run_together_id_gives(client, course):
+    course.regrade({"doejanemarie.ipynb": hand_in(TYPO, "By Jane Marie Doe. One pass is made.")})
+    client.set_cookie("grader-names", "hidden")
+    page = client.get(f"/mark/total/proof/{key_of('doejanemarie')}").text
+    assert "By [hidden] [hidden] [hidden]. One pass is made." in page

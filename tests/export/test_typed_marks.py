@@ -74,6 +74,18 @@ def test_a_cell_that_changed_on_both_sides_is_refused(grader, without):
     assert score(JANE) == 27
 
 
+def test_a_file_of_marks_that_has_grown_undoes_no_mark_given_since(grader, caplog):
+    rows = f"id,criterion,score,comment\n{AL},takeaway.large,0.5,Nearly.\n"
+    Path("marks.csv").write_text(rows)
+    grader("mark", "--csv", "marks.csv")
+    mark_al(grader, "1")
+    Path("marks.csv").write_text(f"{rows}{JANE},proof,4,\n")
+    grader("mark", "--csv", "marks.csv")
+    assert (score(JANE), score(AL), "line 2" in caplog.text) == (29, 9, True)
+    Path("marks.csv").write_text(rows.replace("0.5", "2"))
+    assert "but so has the mark" in grader("mark", "--csv", "marks.csv", status=2)
+
+
 def test_a_changed_total_is_refused(grader):
     type_into("copy.csv", AL, "final_score", "9")
     assert "criterion's column" in grader("mark", "--csv", "copy.csv", status=2)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 import shlex
 from collections.abc import Iterator
@@ -9,10 +10,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.common.errors import GraderError
-from grader.common.text import listing, marks_text
+from grader.common.text import clip, listing, log_line, marks_text, one_line
 from grader.extract.formats import decode, foreign_format
 from grader.results.grades_table import AS_WRITTEN, TOTALS, WrittenRow
-from grader.results.marks.marker import Proposal, Target, all_of
+from grader.results.marks.database import MarksFile
+from grader.results.marks.history import describe
+from grader.results.marks.marker import Proposal, Target, all_of, tidy
+from grader.results.marks.model import Change, Key, Mark, agree
 from grader.results.marks.names import StudentFinder, find_item, find_place, places, read_number
 from grader.results.marks.sheet import MarkSheet
 from grader.results.marks.standing import Slot
@@ -49,21 +53,70 @@ def read_marks(path: Path, sheet: MarkSheet, reason: str = "") -> list[tuple[Tar
     """Read every mark that the file sets. One bad row refuses it all; blank cells set nothing."""
     students = StudentFinder(sheet.folder)
     found: dict[Target, tuple[int, Proposal]] = {}
-    problems = []
+    outdated: list[str] = []
+    problems, imported = [], _imported_before(path, sheet)
     for wish in _wishes(path, sheet):
         try:
             target = Target(students.find(wish.student), *find_place(sheet.folder, wish.criterion))
             proposal = _proposal(wish, target, sheet, reason)
-            if proposal and found.setdefault(target, (wish.line, proposal))[1] != proposal:
+            earlier = None if wish.from_column else imported.get(target.key)
+            if proposal and earlier and _is_outdated(proposal, earlier, sheet):
+                outdated.append(str(wish.line))
+            elif proposal and found.setdefault(target, (wish.line, proposal))[1] != proposal:
                 raise GraderError(f"Line {found[target][0]} sets this mark differently. Keep one.")
         except GraderError as error:
             problems.append(f"{path}, line {wish.line}: {error}")
     if problems:
         raise all_of(problems)
+    if outdated:
+        lines = clip(listing(outdated), 200)
+        words = "is as it was imported before, so the mark that was given since stands"
+        logging.getLogger(__name__).warning(log_line(f"{path}: line {lines} {words}."))
     return [
         (replace(target, origin=f"{path}, line {line}: "), proposal)
         for target, (line, proposal) in found.items()
     ]
+
+
+def import_summary(path: Path) -> str:
+    """Return what the history calls the import of this file."""
+    return f"Imported {one_line(path.name)}"
+
+
+def _imported_before(path: Path, sheet: MarkSheet) -> dict[Key, Change]:
+    """Return the last change that a file of this name made to each mark, unless it was undone."""
+    with MarksFile.of(sheet.folder).reading() as reader:
+        return {
+            change.key: change
+            for action in reversed(reader.actions())
+            if action.summary == import_summary(path) and not action.undone
+            for change in reader.changes_in(action.id)
+        }
+
+
+def _is_outdated(proposal: Proposal, imported: Change, sheet: MarkSheet) -> bool:
+    """Return whether a row is as it was last imported, though its mark has been changed since.
+
+    If the row has changed too, it is refused.
+    """
+    latest = sheet.latest(imported.key) or imported
+    if agree(imported.value, latest.value) or _asks_for(proposal, latest.value):
+        return False
+    if _asks_for(proposal, imported.value):
+        return True
+    raise GraderError(
+        f"This row has changed since it was last imported, but so has the mark: {latest.by} made "
+        f"it {describe(latest, sheet)}. Delete the row, and if it is right, use `grader mark`."
+    )
+
+
+def _asks_for(proposal: Proposal, mark: object) -> bool:
+    """Return whether a mark already has all that is proposed."""
+    return isinstance(mark, Mark) and (
+        proposal.score in (None, mark.score)
+        and set(proposal.items or mark.items) == set(mark.items)
+        and {*map(tidy, proposal.comments or ())} <= set(mark.comments)
+    )
 
 
 def _proposal(wish: _Wish, target: Target, sheet: MarkSheet, reason: str) -> Proposal | None:
