@@ -1,0 +1,5 @@
+def add(items):
+    raise NotImplementedError
+
+
+mean = ...

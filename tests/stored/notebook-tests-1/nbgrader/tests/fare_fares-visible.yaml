@@ -1,0 +1,13 @@
+format: 1
+in_place_of: fares
+given:
+- from math import isclose
+answers: [fare]
+patches: [rate]
+leaves: [last]
+tests:
+- points: 0
+  cell: |-
+    rate = 3
+    last = 4
+    assert isclose(fare(1), 3)
