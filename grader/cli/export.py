@@ -98,7 +98,7 @@ def command(
         )
         say(f"Would write {summary} to {out}.")
         return
-    if not export.grades and export.doubts:
+    if not export.grades and any(doubt.choice is None for doubt in export.doubts):
         raise GraderError(
             "No submission could be matched to a row, so nothing was written. Check that this is "
             "the class's gradebook, or grade with a --roster that has both kinds of identifier."

@@ -5,18 +5,22 @@ from pathlib import Path
 from grader.common.errors import GraderError
 from grader.common.text import listing
 from grader.results.folder import ResultsFolder
-from grader.rubric.model import Question, Rubric
+from grader.rubric.model import Criterion, Question, Rubric
 
 
 def require_same_assignment(folder: ResultsFolder, rubric: Rubric) -> None:
     """Refuse a rubric that differs from the folder's in two ways. Any one may be a correction."""
     earlier = folder.rubric
     subjects = {_subject(question) for question in earlier.questions.values()}
+    has_other_code = subjects.isdisjoint(map(_subject, rubric.questions.values()))
     differences = {
         "another file": _is_another_file(earlier.path, rubric.path, folder.path),
         "another title": rubric.title != earlier.title and bool(earlier.title),
         "other names for its questions": earlier.questions.keys().isdisjoint(rubric.questions),
-        "other code to write": subjects.isdisjoint(map(_subject, rubric.questions.values())),
+        "other code to write": has_other_code,
+        # Criteria are often reworked, but seldom all at once and with the code that is asked for.
+        "other criteria": has_other_code
+        and not any(criterion in _criteria(earlier) for criterion in _criteria(rubric)),
     }
     found = [words for words, differs in differences.items() if differs]
     if len(found) >= 2:
@@ -30,6 +34,14 @@ def require_same_assignment(folder: ResultsFolder, rubric: Rubric) -> None:
 def _subject(question: Question) -> str:
     """Return what a question asks for: the code to write, or else its criteria."""
     return question.handed_in if question.has_code else " ".join(sorted(question.criteria))
+
+
+def _criteria(rubric: Rubric) -> list[Criterion]:
+    return [
+        criterion
+        for question in rubric.questions.values()
+        for criterion in question.criteria.values()
+    ]
 
 
 def _is_another_file(earlier: Path, now: Path, results: Path) -> bool:

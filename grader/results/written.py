@@ -98,7 +98,7 @@ class WrittenFiles:
 
     def _key(self, path: Path) -> str:
         try:
-            return os.path.relpath(path, self._results)
+            return os.path.relpath(path, self._results).replace(os.sep, "/")
         except ValueError:  # It is on another of Windows's drives.
             return os.path.abspath(path)
 

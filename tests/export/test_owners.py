@@ -220,6 +220,10 @@ def test_moodle_gets_nothing_until_its_worksheet_has_been_seen(course):
     assert '"Participant 12","Ann Roe",""' in written
 
 
+def test_leaving_out_all_the_work_is_no_failure_to_match(course):
+    assert export(course, "--ignore", "ann", "--ignore", "final")[1] == {"bo": "", "cy": ""}
+
+
 def test_a_whole_team_is_left_out_by_its_name(course):
     write_files(course.path, {"teams.csv": "id,team\nann,\nbo,final\ncy,final\n"})
     grade(course, roster="teams.csv")

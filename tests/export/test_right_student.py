@@ -161,6 +161,13 @@ def test_a_moodle_worksheet_in_any_language(export, language):
     assert rows[1][5] == "5"
 
 
+def test_a_worksheet_that_names_another_assignment_is_asked_about(grader):
+    Path("book.csv").write_text(MOODLE.format(*EMPTY).replace(",Grade,", ",Grade (Midterm),"))
+    command = ("export", "moodle", "--gradebook", "book.csv", "--only", "takeaway")
+    assert "“Grade (Midterm)”, choose it with --column" in grader(*command, status=2)
+    assert "Wrote 3 grades" in grader(*command, "--column", "Grade")
+
+
 def test_a_second_upload_to_moodle_is_told_of_the_box(export):
     said = [export("moodle", MOODLE.format(*EMPTY))[0] for _ in range(2)]
     assert ["Allow updating records" in one for one in said] == [False, True]

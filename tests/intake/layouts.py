@@ -56,7 +56,7 @@ WORKSHEETS = {
     "English": (
         "Participant ",
         "Saturday, 1 March 2025, 9:26 PM",
-        "Identifier,Full name,Email address,Status,Group,Grade (HW 1),Maximum Grade,"
+        "Identifier,Full name,Email address,Status,Group,Grade (Takeaway),Maximum Grade,"
         "Grade can be changed,Last modified (submission),Last modified (grade)",
     ),
     "German": (

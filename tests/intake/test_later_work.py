@@ -6,6 +6,7 @@ import grader as api
 from grader.grading.batch import Options, grade_into
 from grader.report.publish import current_submissions, publish
 from grader.results.folder import ResultsFolder
+from grader.results.same_assignment import require_same_assignment
 from tests.grading.toy import RIGHT, TWO_GROUPS, WRONG_FROM_3, toy_rubric
 from tests.support import write_files
 
@@ -65,3 +66,14 @@ def test_another_assignment_is_refused_and_a_new_title_is_not(grade, tmp_path):
     with pytest.raises(api.GraderError, match="holds the results of Homework 1"):
         grade("class", rubric="two.yaml")
     assert grade("class", rubric="two.yaml", same_assignment=True).score == 3
+
+
+def test_an_untitled_rubric_that_is_rewritten_in_place_is_another_assignment(grade, tmp_path):
+    grade("class", {"ann.py": RIGHT})
+    rubric = tmp_path / "grading.yaml"
+    renamed = rubric.read_text().replace("function: double", "function: halve")
+    rubric.write_text(renamed)
+    require_same_assignment(ResultsFolder(tmp_path / "results"), api.load_rubric(rubric))
+    rubric.write_text(renamed.replace("range: [", "range: [-"))
+    with pytest.raises(api.GraderError, match="other code to write and other criteria"):
+        grade("class")

@@ -111,11 +111,16 @@ def _choose_column(
     def resembling(name: str) -> list[int]:
         return [at for at, title in titles.items() if _is_same_title(name, title)]
 
+    def names_no_other(at: int) -> bool:
+        """Return whether the assignment in a heading such as "Grade (Quiz)", if any, is ours."""
+        named = open_to_us[at].partition(" (")[2].removesuffix(")")
+        return not named or any(_is_same_title(title, named) for title in likely)
+
     if wanted is not None:
         fitting = called(wanted)
     else:
         # A worksheet is for one assignment, and a plain file's "score" names no other.
-        untitled = list(titles) if site in ("moodle", "csv") else []
+        untitled = [at for at in titles if site in ("moodle", "csv") and names_no_other(at)]
         fitting = next(filter(None, (*map(called, likely), *map(resembling, likely))), untitled)
     if len(fitting) == 1:
         return fitting[0]
