@@ -1,4 +1,4 @@
-"""Finding questions and cases for a solution, by trying each candidate on it."""
+"""This module finds questions and cases for a solution, by trying each candidate on it."""
 
 import ast
 import doctest
@@ -21,7 +21,7 @@ from grader.common.text import clip, count, listing
 from grader.extract.bindings import Definition
 from grader.extract.solution import Solution, describe
 from grader.fixtures.answers import require_loaded
-from grader.fixtures.derived import in_keeping, size_of, spread
+from grader.fixtures.derived import derive_cases, size_of, spread
 from grader.fixtures.inputs import CASES_ALIKE, as_listed
 from grader.kinds import Handout, Kind, kind_of
 from grader.mutation.mutants import used_by
@@ -43,7 +43,7 @@ _TYPED = (*_TYPED_NUMBERS, "hello", "Hello World", "a b c")
 
 @dataclass
 class Drafter:
-    """The drafter makes questions of a solution's parts, by running them.
+    """A `Drafter` makes questions of a solution's parts, by running them.
 
     `questions` are as the rubric has them. `notes` say what was guessed or left out.
 
@@ -70,7 +70,7 @@ class Drafter:
 
         That includes what the channels in `also` watch, such as the lines that it ran.
         """
-        kind = _kind(keys)
+        kind = _kind_with(keys)
         # There is no rubric yet, so the data is all that the sandbox has.
         program = replace(kind.load(self.solution), data=None)
         job = Job(program, pack_cases(cases), limits, watch=(*kind.effects, *also))
@@ -87,7 +87,7 @@ class Drafter:
 
     def _search(self, keys: dict[str, Any], statements: list[ast.stmt], given: Tried) -> LineSearch:
         """Start a search for cases that run what the `given` ones leave out of `statements`."""
-        coverage = Coverage(self.solution, _kind(keys).load(self.solution))
+        coverage = Coverage(self.solution, _kind_with(keys).load(self.solution))
         search = LineSearch(coverage, statements, partial(self._attempt, keys, also=(LINES,)))
         search.start_from([case for case, _ in given])
         return search
@@ -146,13 +146,15 @@ class Drafter:
         while steps and not tried:
             tried = self._attempt(keys, [Case(tuple(step for step, _ in steps))], PATIENT)
             if not tried:
-                left_out.append(f"the examples from `{_brief(steps[0][0])}`, which do not finish")
+                left_out.append(
+                    f"the examples from `{_short_text(steps[0][0])}`, which do not finish"
+                )
                 break
             for at, seen in enumerate(tried[0][1]):
                 step, example = steps[at]
                 if seen.raised and not (example.exc_msg or seen.raised.types[0] in example.want):
                     cause = clip(f"{seen.raised.types[0]}: {seen.raised.message}", 100)
-                    left_out.append(f"`{_brief(step)}`, which raised {cause}")
+                    left_out.append(f"`{_short_text(step)}`, which raised {cause}")
                     steps, tried = steps[:at] + steps[at + 1 :], []
                     break
         if left_out:
@@ -163,7 +165,7 @@ class Drafter:
     def from_guesses(self, node: ast.FunctionDef) -> None:
         keys = {"function": node.name}
         for calls in outline.guessed_calls(node):
-            public = _clean(self._attempt(keys, list(map(Case.of_call, calls)), _BRIEF))
+            public = _with_answers(self._attempt(keys, list(map(Case.of_call, calls)), _BRIEF))
             if len(public) == len(calls):
                 self.notes.append(f"{node.name}: has no doctest, so its examples are guesses.")
                 self._with_hidden(node.name, keys, public)
@@ -176,7 +178,7 @@ class Drafter:
         That is so if it draws a figure, or if its answer depends on chance.
         """
         keys, call = {"function": name}, [Case.of_call(())]
-        tried = _clean(self._attempt(keys, call, PATIENT, also=(CHANCE,)))
+        tried = _with_answers(self._attempt(keys, call, PATIENT, also=(CHANCE,)))
         group = {"marks": _PUBLIC_MARKS + _HIDDEN_MARKS, "cases": {"calls": [[]]}}
         if any(_draws(seen) for _, some in tried for seen in some):
             # A public case would put the figure's numbers into the students' kit.
@@ -196,17 +198,17 @@ class Drafter:
             unfinished += len(cases) - len(tried)
             return tried
 
-        hidden = attempt(in_keeping(public, attempt, 0, CASES_ALIKE))
+        hidden = attempt(derive_cases(public, attempt, 0, CASES_ALIKE))
         if not _show_something(hidden):
             hidden = []
         marks = _PUBLIC_MARKS if hidden else _PUBLIC_MARKS + _HIDDEN_MARKS
-        groups = {"examples": {"marks": marks, "cases": _source(name, public)}}
+        groups = {"examples": {"marks": marks, "cases": _as_in_a_rubric(name, public)}}
         if hidden:
             groups["unseen"] = {
                 "marks": _HIDDEN_MARKS,
                 "hidden": True,
                 # A rubric's `like` would wait for the slow ones, so then the quick ones are listed.
-                "cases": _source(name, hidden) if unfinished else {"like": "examples"},
+                "cases": _as_in_a_rubric(name, hidden) if unfinished else {"like": "examples"},
             }
         else:
             self.notes.append(f"{name}: has no hidden cases, so pasted answers would pass.")
@@ -216,11 +218,11 @@ class Drafter:
         # `like` draws other cases under the rubric's own seed, so those that matter are listed.
         needed = search.reach_lines(case for case, _ in hidden)
         if needed and not unfinished:
-            groups["unseen"]["cases"] = [_source(name, needed), {"like": "examples"}]
+            groups["unseen"]["cases"] = [_as_in_a_rubric(name, needed), {"like": "examples"}]
         # These go beyond the examples, so students must be able to see them.
         if edges := search.reach_lines(search.unusual([case for case, _ in public])):
             groups["examples"]["marks"] = marks - _EDGE_MARKS
-            groups["edges"] = {"marks": _EDGE_MARKS, "cases": _source(name, edges)}
+            groups["edges"] = {"marks": _EDGE_MARKS, "cases": _as_in_a_rubric(name, edges)}
             self.notes.append(
                 f"{name}: `edges` runs lines that no example does. Does the handout cover it?"
             )
@@ -256,7 +258,9 @@ class Drafter:
         words = [word for word in tested if len(word) < 50 and word != "__main__"][:20]
         typed = [f"{line}\n" * times for times in (1, 2, 3, 10) for line in (*_TYPED, *words)]
         typed += [f"3\n12\n{word}\n" for word in words]
-        tried = _clean(self._attempt(keys, [Case(((),), text) for text in ("", *typed)], PATIENT))
+        tried = _with_answers(
+            self._attempt(keys, [Case(((),), text) for text in ("", *typed)], PATIENT)
+        )
         by_output = {_output_of(seen): (case, (seen,)) for case, (seen,) in tried[::-1]}
         by_output.pop("", None)
         runs: Tried = spread([*by_output.values()][::-1], _RUNS)
@@ -280,7 +284,7 @@ class Drafter:
         self._add(re.sub(r"\W", "_", self.solution.path.stem), keys, [], {"runs": group})
 
 
-def _kind(keys: dict[str, Any]) -> Kind:
+def _kind_with(keys: dict[str, Any]) -> Kind:
     return kind_of(Question.model_construct(**keys), Handout(Rubric.model_construct()))
 
 
@@ -292,7 +296,9 @@ def _literal_call(line: str, name: str) -> Arguments | None:
     return arguments if called == name else None
 
 
-def _clean(tried: Tried) -> Tried:
+def _with_answers(tried: Tried) -> Tried:
+    """Keep the cases in which every step gave an answer that can be compared."""
+
     def is_answer(case: Case, seen: Seen) -> bool:
         is_unseen = case.arguments and first_object(seen.value, unseen=True) and not _draws(seen)
         return not (seen.raised or is_unseen or end_of(seen).ran_out)
@@ -326,11 +332,12 @@ def _changes_an_argument(seen: Seen) -> bool:
     return bool(left and left.changed)
 
 
-def _brief(step: str) -> str:
+def _short_text(step: str) -> str:
     return clip(" ".join(step.split()), 80)
 
 
-def _source(name: str, tried: Tried) -> dict[str, Any]:
+def _as_in_a_rubric(name: str, tried: Tried) -> dict[str, Any]:
+    """Return these cases as the value of a criterion's `cases`."""
     calls = [case.arguments or () for case, _ in tried]
     if all(len(call) == 1 and type(call[0]) is int for call in calls):
         return {"values": [call[0] for call in calls]}
