@@ -1,4 +1,4 @@
-"""Finding which statements of an instructor's solution some cases run."""
+"""This module finds which statements of an instructor's solution some cases run."""
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
@@ -7,6 +7,7 @@ from typing import Any
 
 from grader.common.program import Program
 from grader.common.text import clip
+from grader.extract.bindings import start_line
 from grader.extract.solution import Solution
 from grader.mutation.edits import is_remark
 from grader.mutation.mutants import SPARED
@@ -19,7 +20,10 @@ Move = tuple[int, int, int]
 
 @dataclass(unsafe_hash=True)
 class _Lines:
-    """Watching this in a job records the moves of each step. It is never compared."""
+    """A job that watches `_Lines` records each step's moves from line to line.
+
+    They are never compared.
+    """
 
     name: str = "lines"
 
@@ -34,23 +38,22 @@ def moves_in(all_seen: Iterable[Seen]) -> set[Move]:
     return {move for seen in all_seen for move in seen.effects.get(LINES.name, ())}
 
 
-def first_line(statement: ast.stmt) -> int:
-    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
-
-
 def lines_of(statement: ast.stmt) -> range:
-    return range(first_line(statement), (statement.end_lineno or statement.lineno) + 1)
+    return range(start_line(statement), (statement.end_lineno or statement.lineno) + 1)
 
 
 class Coverage:
-    """Relates a program's moves to its solution's source, which for a notebook is all its code."""
+    """A `Coverage` tells which lines of a solution's source a program's moves stand for.
+
+    A notebook's source is all of its code.
+    """
 
     def __init__(self, solution: Solution, program: Program) -> None:
         self.solution, self.tree = solution, ast.parse(solution.source)
         self.lines = solution.source.split("\n")
         self._cells = dict(zip(solution.cells, self.tree.body, strict=False))
         self._offsets = [
-            first_line(self._cells[piece.origin]) - 1 if piece.origin in self._cells else 0
+            start_line(self._cells[piece.origin]) - 1 if piece.origin in self._cells else 0
             for piece in program.pieces
         ]
 
@@ -84,7 +87,7 @@ class Coverage:
     def place(self, line: int) -> str:
         for origin, statement in self._cells.items():
             if line in lines_of(statement):
-                return f"cell {origin.cell}, line {origin.line + line - first_line(statement)}"
+                return f"cell {origin.cell}, line {origin.line + line - start_line(statement)}"
         return f"line {line}"
 
     def _blocks(self, statement: ast.stmt) -> Iterator[list[ast.stmt]]:

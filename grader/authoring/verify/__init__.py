@@ -1,4 +1,4 @@
-"""Testing an assignment before it is handed out.
+"""This package tests an assignment before it is handed out.
 
 Some checks look for a rubric that is too lax, by grading wrong code. Others look for one that is
 too strict, by grading the reference with less room, or under other conditions.

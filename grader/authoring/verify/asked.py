@@ -1,14 +1,15 @@
-"""Telling the code that students are asked to write from the rest of the reference."""
+"""This module tells the code that students are asked to write from the rest of the reference."""
 
 import ast
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from grader.authoring.coverage import first_line
 from grader.authoring.given import Given, is_marked_given
+from grader.authoring.scaffold.outline import names_in
 from grader.authoring.verify.check import Subject
 from grader.common.scopes import bound_names
 from grader.extract import read_documents
+from grader.extract.bindings import start_line
 from grader.extract.cells import Cell
 from grader.mutation.edits import is_remark
 from grader.mutation.mutants import used_by
@@ -24,10 +25,10 @@ def asked_for(subject: Subject, tree: ast.Module) -> list[ast.stmt]:
     not_theirs = Given.of(subject.rubric).names | _generators_only(subject, tree)
 
     def is_asked_for(statement: ast.stmt) -> bool:
-        is_main_block = isinstance(statement, ast.If) and "__name__" in _names_in(statement.test)
+        is_main_block = isinstance(statement, ast.If) and "__name__" in names_in(statement.test)
         return not (
             ast.dump(statement) in handed_out
-            or is_marked_given(lines, first_line(statement))
+            or is_marked_given(lines, start_line(statement))
             or bound_names(statement) & not_theirs
             or (is_main_block and not program.script)
         )
@@ -49,14 +50,14 @@ def _generators_only(subject: Subject, tree: ast.Module) -> frozenset[str]:
     sources = [source for group in question.groups.values() for source in group.cases or ()]
     wanted = {source.generator for source in (*sources, question.size) if source}
     making = used_by(set(filter(None, wanted)), tree) if any(wanted) else []
-    others = {name for other in tree.body if other not in making for name in _names_in(other)}
+    others = {name for other in tree.body if other not in making for name in names_in(other)}
     in_steps = {
         name
         for group in subject.task.groups.values()
         for answered in group.cases
         for step in answered.case.steps
         if isinstance(step, str)
-        for name in _names_in(ast.parse(step))
+        for name in names_in(ast.parse(step))
     }
     needed = others | in_steps | _graded_names(subject)
     return bound_names(*making) - bound_names(*(used_by(needed, tree) if needed else ()))
@@ -78,7 +79,3 @@ def _with_classes_opened(statements: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
     for statement in statements:
         members = statement.body if isinstance(statement, ast.ClassDef) else [statement]
         yield from (member for member in members if not is_remark(member))
-
-
-def _names_in(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}

@@ -1,4 +1,4 @@
-"""The checks of a question in which students write the tests."""
+"""This module checks a question in which students write the tests."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath

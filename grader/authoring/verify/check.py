@@ -1,4 +1,4 @@
-"""What each check of `grader verify` is given, and what it returns."""
+"""This module defines what each check of `grader verify` is given, and what it returns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,9 +18,10 @@ from grader.sandbox.job import Job, Observation, Run
 
 @dataclass(frozen=True)
 class CheckResult:
-    """What one check found. `passed` is None where the rubric gives it nothing to check.
+    """A `CheckResult` is what one check found.
 
-    A report may show only the first few `details`, but it always shows the `remedy`.
+    `passed` is None where the rubric gives it nothing to check. A report may show only the first
+    few `details`, but it always shows the `remedy`.
     """
 
     passed: bool | None

@@ -1,4 +1,4 @@
-"""Checking that the reference still passes where sets have another order, and on other days."""
+"""This module checks that the reference passes where sets have another order, and on other days."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Checking that some case runs each line of the reference that students must write too."""
+"""This module checks that some case runs each line of the reference that students must write."""
 
 import ast
 from dataclasses import replace
@@ -61,7 +61,10 @@ def _moves_under_other_seeds(subject: Subject, group: ChanceExpectation, job: Jo
 
 
 class _Reach:
-    """Says whether a statement is run. The tests run it if they fail when it ends the process."""
+    """A `_Reach` says whether any case or test runs a statement.
+
+    The tests run it if they fail when it is made to end the process.
+    """
 
     def __init__(self, subject: Subject, coverage: Coverage, lines_run: set[int]) -> None:
         self._subject, self._coverage, self._lines_run = subject, coverage, lines_run

@@ -1,4 +1,4 @@
-"""Checking that the answers which a handout prints would be marked right.
+"""This module checks that the answers which a handout prints would be marked right.
 
 A call of the question's function on literals is judged as a student's answer would be. Any other
 example is judged as doctest would judge it. An example whose own answer is random is not judged.

@@ -1,4 +1,4 @@
-"""Grading the instructor's own files as if students had handed them in."""
+"""This module grades the instructor's own files as if students had handed them in."""
 
 import math
 import re
@@ -59,7 +59,7 @@ def check_effort(subject: Subject) -> CheckResult:
 
 
 def _zero_passes(group: GroupExpectation) -> Iterator[str]:
-    """Say so if 0 passes in most cases that have floats. One or two may be rounding residue."""
+    """Yield a fault if 0 passes in most cases with floats. One or two may be rounding residue."""
     tolerance = group.rules.compare.tolerance
     if not tolerance:
         return

@@ -1,4 +1,4 @@
-"""Whether each suite does the same apart from the reference as it does under plain pytest."""
+"""This module checks that each suite goes the same way isolated as under plain pytest."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Checking that the cases catch slightly wrong versions of the reference, which are called mutants.
+"""This module checks that the cases catch mutants: slightly wrong versions of the reference.
 
 A mutant that passes every case is a survivor. It is exposed if some further input shows it wrong.
 """
