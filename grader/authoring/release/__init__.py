@@ -1,1 +1,1 @@
-"""What leaves the instructor's machine: the students' kit and Gradescope's autograder."""
+"""This package builds the students' kit and Gradescope's autograder."""

@@ -1,8 +1,9 @@
-"""Grading one submission on Gradescope. `run_autograder` starts this, and covers its failure.
+"""This module grades one submission on Gradescope.
 
-Gradescope may have no Landlock. So this process stays root, students' code runs as another user,
-and file permissions keep the answers from it. All that a student sees comes from a first pass,
-which ends before any hidden file is opened, so code cannot carry a hidden input into feedback.
+`run_autograder` starts it, and covers its failure. Gradescope may have no Landlock. So this process
+stays root, students' code runs as another user, and file permissions keep the answers from it. All
+that a student sees comes from a first pass, which ends before any hidden file is opened, so code
+cannot carry a hidden input into feedback.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Gradescope's autograder zip. `autograder.py` is what it runs."""
+"""This module builds Gradescope's autograder zip, which runs `autograder.py`."""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal

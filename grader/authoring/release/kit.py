@@ -1,4 +1,4 @@
-"""The students' kit."""
+"""This module gathers the files of the students' kit."""
 
 import re
 import shlex

@@ -1,4 +1,4 @@
-"""Writing a release into a folder. Only what an earlier release wrote is replaced."""
+"""This module writes a release into a folder. Only what an earlier release wrote is replaced."""
 
 import json
 import os
@@ -79,7 +79,7 @@ def _earlier_kit(folder: Path) -> dict[str, str]:
 
 
 def _stamp(content: bytes) -> str:
-    """Git may have changed the line endings."""
+    """Hash a file's content without regard to its line endings, which Git may have changed."""
     return digest(content.replace(b"\r\n", b"\n"))
 
 

@@ -1,4 +1,4 @@
-"""Copying an assignment into a form that grades on another machine, with no reference."""
+"""This module copies an assignment into a form that grades elsewhere, with no reference."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -37,7 +37,7 @@ _HEADING = "# Written by `grader release`, from the course's own.\n"
 
 @dataclass
 class Edition:
-    """A copy of the assignment, as files by name.
+    """An `Edition` is a copy of the assignment, held as files by name.
 
     `sources` tells which of the instructor's files each came from. The rubric and the fixtures are
     made anew, and have no source.

@@ -1,4 +1,4 @@
-"""Proving that a kit gives no answer away, before it is written."""
+"""This module proves that a kit gives no answer away, before the kit is written."""
 
 import ast
 import os
@@ -39,7 +39,7 @@ _DEFINED = re.compile(r"^(?:(?:async +)?def +|class +)(\w+)|^(\w+) *=(?!=)", re.
 
 @dataclass(frozen=True)
 class Leak:
-    """Something in one of the instructor's files that gives an answer away.
+    """A `Leak` is something in one of the instructor's files that gives an answer away.
 
     `name` is what `given` could list to allow it, if not the whole file.
     """
@@ -111,7 +111,7 @@ def _marked_for_staff(path: Path, content: bytes) -> Iterator[Leak]:
         for number, line in enumerate(cell.source.split("\n"), 1):
             if (_FOR_STAFF if cell.kind == "code" else _FOR_STAFF_IN_TEXT).search(line):
                 yield Leak(path, Position(path.name, cell.number, number), "is marked for staff")
-    tree = _tree(path, content)
+    tree = _syntax_tree(path, content)
     constants = {
         ast.unparse(node.targets[0]): ast.unparse(node.value)
         for node in tree.body
@@ -141,7 +141,7 @@ def _further_modules(assignment: Assignment, files: Mapping[Path, bytes]) -> Ite
     helpers = {rubric.folder / file for suite in suites for file in suite.files}
     helpers -= {*files_of_tests(assignment), *rubric.data_files.values()}
     for path in sorted(helpers & files.keys()):
-        nodes = list(ast.walk(_tree(path, files[path])))
+        nodes = list(ast.walk(_syntax_tree(path, files[path])))
         imports = {node: imported_modules(node) for node in nodes if isinstance(node, Import)}
         is_for_testing = any(isinstance(node, ast.Assert) for node in nodes) or any(
             modules & _TESTING_PACKAGES for modules in imports.values()
@@ -152,7 +152,7 @@ def _further_modules(assignment: Assignment, files: Mapping[Path, bytes]) -> Ite
             yield Leak(path, Position(path.name, None, building[0].lineno), problem)
 
 
-def _tree(path: Path, content: bytes) -> ast.Module:
+def _syntax_tree(path: Path, content: bytes) -> ast.Module:
     """Return a script's syntax tree, or an empty one for any other file."""
     try:
         return ast.parse(content if path.suffix == ".py" else "")
@@ -175,7 +175,7 @@ def _earning_files(assignment: Assignment, files: Mapping[Path, bytes]) -> Itera
         asked = [name for name, path in starter_of.items() if path in files]
         for name, record in (grader.assess(starters, asked) if asked else {}).items():
             if marks := sum(_scores(questions[name], record).values()):
-                yield _earning(starter_of[name], name, record, marks)
+                yield _leak_of_marks(starter_of[name], name, record, marks)
 
         for path, content in files.items():
             documents = read_documents({path.name: content}).documents
@@ -199,7 +199,7 @@ def _earning_as_it_is(
         if tested:
             idle = _scores(question, grader.assess({"idle.py": b"idle = 1\n"}, [name])[name])
             if any(scores[key] > idle[key] for key in tested):
-                yield _earning(path, name, record, sum(scores.values(), Decimal(0)))
+                yield _leak_of_marks(path, name, record, sum(scores.values(), Decimal(0)))
 
 
 def _oracles(grader: Grader, path: Path, content: bytes) -> Iterator[Leak]:
@@ -208,7 +208,7 @@ def _oracles(grader: Grader, path: Path, content: bytes) -> Iterator[Leak]:
     graded = {
         name for task in grader.assignment.tasks.values() for name in task.question.graded_names
     }
-    for node in _tree(path, content).body:
+    for node in _syntax_tree(path, content).body:
         if not isinstance(node, Function) or node.name.startswith("test") or is_outline(node):
             continue
         if node.name in graded | given.names or is_marked_given(lines, start_line(node)):
@@ -242,7 +242,7 @@ def _scores(question: Question, record: QuestionRecord) -> dict[str, Decimal]:
     return {key: automatic_score(question.criteria[key], finding) for key, finding in findings}
 
 
-def _earning(path: Path, question: str, record: QuestionRecord, marks: Decimal | int) -> Leak:
+def _leak_of_marks(path: Path, question: str, record: QuestionRecord, marks: Decimal | int) -> Leak:
     position = record.definition or Position(path.name, None, 1)
     problem = f"handed in as it is, it earns {marks_text(Decimal(marks))} for `{question}`"
     return Leak(path, position, problem)

@@ -1,4 +1,4 @@
-"""Listing what a kit must not hold, and finding it in a file's text.
+"""This module lists what a kit must not hold, and finds it in a file's text.
 
 Texts are compared as sequences of words, so that layout, quotes and comment signs hide nothing.
 """
@@ -46,7 +46,7 @@ _SOLUTION_REGION = re.compile(
 
 @dataclass(frozen=True)
 class Secret:
-    """Words that must not stand in a row in the kit.
+    """A `Secret` is a sequence of words that must not stand in a row in the kit.
 
     `description` says what they are, for a refusal. `name` is what `given` could list to allow
     them. They may stand in a file of public tests if `may_be_in_tests`. In a `loose` one, words
@@ -67,7 +67,7 @@ def cells_of(name: str, content: bytes) -> Sequence[Cell]:
 
 
 class SecretFinder:
-    """Looks for many secrets in one pass over a text."""
+    """A `SecretFinder` looks for many secrets in one pass over a text."""
 
     def __init__(self, secrets: Iterable[Secret]) -> None:
         self._by_start: dict[tuple[bool, Words], list[Secret]] = defaultdict(list)
@@ -166,7 +166,10 @@ def _statements(cell: Cell) -> Iterator[tuple[ast.stmt, str, bool]]:
 
 @dataclass(frozen=True)
 class _SolutionReader:
-    """Finds the answers in one file. The `shared` names and statements are no secret."""
+    """A `_SolutionReader` finds the answers in one file of the solution.
+
+    The `shared` names and statements are no secret.
+    """
 
     path: Path
     graded: set[str]
@@ -228,7 +231,7 @@ def _is_a_stub(source: str) -> bool:
 
 
 def _computes(statement: ast.stmt) -> bool:
-    """Return whether it does more than spell out data."""
+    """Return whether a statement does more than spell out data."""
     return any(
         isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
         for node in ast.walk(statement)

@@ -1,4 +1,4 @@
-"""Choosing what students get: only what the public groups and the starters are seen to use."""
+"""This module chooses what students get, which is only what public groups and starters use."""
 
 import ast
 import re
@@ -27,7 +27,7 @@ _NOTEBOOK_METADATA = {"kernelspec", "language_info", "colab", "jupytext", "cellt
 
 @dataclass(frozen=True)
 class Selection:
-    """The public edition, and the files and `setup` names that it lacks since nothing used them."""
+    """A `Selection` is the public edition, with the unused files and names that it lacks."""
 
     edition: Edition
     left_out: list[str]
@@ -42,7 +42,7 @@ def select_public(assignment: Assignment) -> Selection:
 
     questions = [task.question for task in assignment.tasks.values()]
     starters = _paths(rubric, given, [question.starter for question in questions])
-    rewritten = {path: _unrun(path) for path in starters if path.suffix == ".ipynb"}
+    rewritten = {path: _without_outputs(path) for path in starters if path.suffix == ".ipynb"}
     whole = edition_without(())
     setups = _paths(rubric, given, [question.setup for question in questions])
     data = _paths(rubric, given, [name for question in questions for name in question.data])
@@ -187,7 +187,7 @@ def _names_used(statement: ast.stmt) -> set[str]:
     return names_in(statement) | parameters
 
 
-def _unrun(path: Path) -> bytes:
+def _without_outputs(path: Path) -> bytes:
     """Return a notebook without what running it left behind, which may be the answers."""
     content, notebook = read_named(path), Notebook.read(path)
     # Cells of an old format are read without the key, and may have had outputs.

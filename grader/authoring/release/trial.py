@@ -1,4 +1,4 @@
-"""Running the grader on an edition, to see which of its files matter."""
+"""This module runs the grader on an edition, to see which of its files matter."""
 
 from grader.authoring.release.portable import Edition
 from grader.authoring.scaffold.writing import in_scratch

@@ -1,4 +1,4 @@
-"""Keeping the values of variables out of the kit, while `check` can still tell right from wrong."""
+"""This module keeps variables' values out of the kit, while `check` can still test them."""
 
 from collections.abc import Iterator
 

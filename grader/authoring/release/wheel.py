@@ -1,4 +1,4 @@
-"""Packing the grader that is running as a wheel, with no network and no build tools."""
+"""This module packs the running grader as a wheel, with no network and no build tools."""
 
 import base64
 import csv
