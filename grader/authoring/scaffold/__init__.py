@@ -1,1 +1,4 @@
-"""Starting a new assignment: `create` writes one, from `draft`, `moving` or what is shipped."""
+"""This package starts a new assignment.
+
+`create` writes it, from a draft, from an import in `moving`, or from one that is shipped.
+"""

@@ -1,4 +1,4 @@
-"""Making one assignment of the several that `grader init` is given with `--from`."""
+"""This module makes one assignment of the several sources that `grader init --from` is given."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -10,12 +10,10 @@ import yaml
 
 from grader.authoring.scaffold.moving.imported import files_in, unused_name
 from grader.authoring.scaffold.moving.suites import is_a_test_file
-from grader.authoring.scaffold.writing import rubric_text
+from grader.authoring.scaffold.writing import Files, rubric_text
 from grader.common.errors import GraderError
 from grader.common.files import write_file
 from grader.rubric.files import RUBRIC, read_named
-
-Files = dict[str, bytes]
 
 
 def are_one_assignment(sources: Sequence[Path]) -> bool:
@@ -26,7 +24,7 @@ def are_one_assignment(sources: Sequence[Path]) -> bool:
 
 
 @contextmanager
-def gathered(sources: Sequence[Path]) -> Iterator[Path]:
+def in_one_folder(sources: Sequence[Path]) -> Iterator[Path]:
     """Copy files and folders side by side into one folder, which is named after the first."""
     with tempfile.TemporaryDirectory() as scratch:
         files: Files = {}
@@ -42,8 +40,8 @@ def gathered(sources: Sequence[Path]) -> Iterator[Path]:
         yield folder
 
 
-def combined(assignments: Sequence[Files]) -> Files:
-    """Give the files of an assignment that has the questions of all of these."""
+def combine_assignments(assignments: Sequence[Files]) -> Files:
+    """Return the files of an assignment that has the questions of all of these."""
     if len(assignments) == 1:
         return assignments[0]
     files: Files = {}

@@ -1,4 +1,4 @@
-"""Writing a new assignment's files. No file that is already there is replaced."""
+"""This module writes a new assignment's files. No file that is already there is replaced."""
 
 import json
 import os
@@ -7,12 +7,16 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.authoring.scaffold.combining import are_one_assignment, combined, gathered
+from grader.authoring.scaffold.combining import (
+    are_one_assignment,
+    combine_assignments,
+    in_one_folder,
+)
 from grader.authoring.scaffold.draft import draft_assignment
 from grader.authoring.scaffold.moving.carry import carry_over
 from grader.authoring.scaffold.starter import Ask
 from grader.authoring.scaffold.student_tests import draft_student_tests, has_wrong_versions
-from grader.authoring.scaffold.writing import in_scratch
+from grader.authoring.scaffold.writing import Files, in_scratch
 from grader.common.errors import GraderError
 from grader.common.files import write_file
 from grader.common.text import count, listing
@@ -26,12 +30,10 @@ _SCHEMA = "rubric.schema.json"
 _EXAMPLE_PARTS = (RUBRIC, "reference", "fixtures", "starter", "submissions")
 _HERE = Path(__file__).parent
 
-Files = dict[str, bytes]
-
 
 @dataclass(frozen=True)
 class Created:
-    """This tells what `grader init` wrote.
+    """A `Created` lists the files that `grader init` wrote.
 
     `notes` are what the instructor should look at.
     """
@@ -87,7 +89,7 @@ def create_from(
     """
     sources = [sources] if isinstance(sources, Path) else list(dict.fromkeys(sources))
     if are_one_assignment(sources) or (student_tests and len(sources) > 1):
-        with gathered(sources) as together:
+        with in_one_folder(sources) as together:
             return create_from(folder, together, python, given, ask, student_tests)
     if given and len(sources) > 1:
         raise GraderError("--given serves one solution. With several, write `# given` in each.")
@@ -103,7 +105,9 @@ def create_from(
         parts.append(its_files)
         notes += [note for note in its_notes if note not in notes]
         has_cases |= asks_for_tests or not carried
-    files = _with_fixtures(combined(parts), python) if has_cases else combined(parts)
+    files = combine_assignments(parts)
+    if has_cases:
+        files = _with_fixtures(files, python)
     if python:  # Every later command needs the same packages.
         path = os.path.abspath(python) if os.path.exists(python) else python
         files[RUBRIC] += f"python: {json.dumps(path, ensure_ascii=False)}\n".encode()

@@ -1,4 +1,4 @@
-"""Drafting an assignment from a solved homework: its rubric, reference, data and starter."""
+"""This module drafts a rubric, a reference, data and a starter from a solved homework."""
 
 import ast
 import math
@@ -65,7 +65,7 @@ def draft_assignment(
         _draft_questions(drafter, tree, variables, given, bool(figures.sections))
     questions, notes = drafter.questions, drafter.notes
     notes += figures.notes
-    if untried := [name for name in _untried(tree, drafter) if name not in given]:
+    if untried := [name for name in _unaccounted_for(tree, drafter) if name not in given]:
         notes.append(
             f"{listing(untried)}: left out for want of a doctest. Add one to each that students "
             "write, and draft again."
@@ -143,7 +143,7 @@ def _draft_questions(
         drafter.from_program(tree)
 
 
-def _untried(tree: ast.Module, drafter: Drafter) -> list[str]:
+def _unaccounted_for(tree: ast.Module, drafter: Drafter) -> list[str]:
     """List the public functions and classes that neither a question nor a note accounts for."""
     questions = drafter.questions.values()
     known = {

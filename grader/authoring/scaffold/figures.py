@@ -1,4 +1,4 @@
-"""Finding the headings of a solved notebook under which a figure is drawn."""
+"""This module finds the headings of a solved notebook under which a figure is drawn."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -19,9 +19,9 @@ _MARKS = 2
 
 
 class FigureDraft:
-    """Runs the notebook once. `sections` has the code under each heading that drew something.
+    """A `FigureDraft` runs a notebook once, to see where it draws.
 
-    `notes` say what was left out.
+    `sections` has the code under each heading that drew something. `notes` say what was left out.
     """
 
     def __init__(self, solution: Solution, run: Run, limits: JobLimits) -> None:

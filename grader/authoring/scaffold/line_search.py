@@ -1,4 +1,4 @@
-"""Searching for inputs that run the lines of a solution which its examples leave out."""
+"""This module searches for inputs that run the lines of a solution which its examples miss."""
 
 import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,7 +23,10 @@ _USUAL_SUSPECTS = (0, 1, -1, -5, 1000, "", " ", "x", "X", "7", "?")
 
 @dataclass
 class LineSearch:
-    """Collects cases that run more of `statements`. `attempt` follows the lines of cases."""
+    """A `LineSearch` collects cases that run more of `statements`.
+
+    `attempt` runs cases, and records the lines that they reach.
+    """
 
     coverage: Coverage
     statements: list[ast.stmt]

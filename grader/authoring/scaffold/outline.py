@@ -1,4 +1,4 @@
-"""What a solution's syntax tells: which parts students write, and what to try them on."""
+"""This module reads from a solution's syntax which parts students write, and what to try."""
 
 import ast
 import doctest

@@ -1,4 +1,4 @@
-"""Telling a solved notebook's prompts from its written answers.
+"""This module tells a solved notebook's prompts from its written answers.
 
 Nothing marks which is which, so text is kept only where it reads as a prompt. The instructor is
 told which cells were cut, and can put them back.

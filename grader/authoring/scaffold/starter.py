@@ -1,4 +1,4 @@
-"""Drafting the starter: a solution's signatures, docstrings and prompts, and what is given.
+"""This module drafts a starter from a solution's signatures, docstrings, prompts and given code.
 
 The starter is built up from those parts, so whatever is not recognised stays out of it.
 """
@@ -32,7 +32,7 @@ _INTERFACE_DECORATOR = re.compile(
 
 @dataclass(frozen=True)
 class TopStatement:
-    """One top-level statement of the solution.
+    """A `TopStatement` is one top-level statement of the solution.
 
     `names` are those by which the instructor can give it, the best first. `prompt` holds the
     comments above it that set a question.
@@ -75,7 +75,7 @@ def is_given_cell(cell: Json) -> bool:
 
 @dataclass
 class StarterDraft:
-    """Builds a starter, and keeps account of what went in.
+    """A `StarterDraft` builds a starter, and keeps account of what went into it.
 
     `asked_for` are the names that questions grade, and `in_cases` all those that cases use.
     `helpers` are the modules beside the solution. `given` starts as the names that the instructor
@@ -158,7 +158,7 @@ class StarterDraft:
             yield f'{GIVEN}\nif __name__ == "__main__":\n' + indent("\n".join(under_main), "    ")
 
     def _is_harmless(self, part: TopStatement) -> bool:
-        """Return whether it only imports an installed package, or shows a student's own answer."""
+        """Return whether a part only imports a package, or shows a student's own answer."""
         match part.node:
             case None:
                 return bool(_SETS_UP_JUPYTER.match(part.source))

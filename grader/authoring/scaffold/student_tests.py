@@ -1,4 +1,4 @@
-"""Drafting an assignment in which students write tests, from a solution and tests of it."""
+"""This module drafts an assignment in which students write tests, from a solution and its tests."""
 
 import ast
 import re
@@ -56,7 +56,10 @@ def draft_student_tests(source: Path) -> tuple[dict[str, bytes], list[str]]:
 
 
 class _TestedCode:
-    """An instructor's folder. `solutions` has the module and the file that each test file tries."""
+    """A `_TestedCode` is an instructor's folder of tests, solutions and wrong versions.
+
+    `solutions` has the module and the file that each file of tests tries.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

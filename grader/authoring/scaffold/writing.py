@@ -1,4 +1,4 @@
-"""Writing a drafted rubric as YAML that a person can go on editing, and trying it out."""
+"""This module writes a drafted rubric as YAML that a person can edit, and loads it for trials."""
 
 import os
 import tempfile
@@ -15,6 +15,8 @@ from grader.rubric import load_rubric
 from grader.rubric.files import RUBRIC
 from grader.rubric.model import Rubric
 
+Files = dict[str, bytes]
+
 _HEADING = """\
 # yaml-language-server: $schema=rubric.schema.json
 #
@@ -23,7 +25,7 @@ _HEADING = """\
 
 
 class _Writer(yaml.SafeDumper):
-    """Steps stand as blocks of code, and only short lists share a line."""
+    """This dumper writes steps as blocks of code, and puts only short lists on one line."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True

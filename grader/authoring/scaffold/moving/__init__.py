@@ -1,1 +1,1 @@
-"""Carrying over an assignment from nbgrader, Otter, Gradescope or a folder of tests."""
+"""This package imports an assignment from another grading tool, or from a folder of tests."""

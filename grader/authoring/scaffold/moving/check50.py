@@ -22,7 +22,7 @@ _LOOKED_FOR = re.compile(r"""(?:exists\(\s*["']|python3? +)([\w/-]+\.py)\b""")
 
 
 class _SettingsLoader(yaml.SafeLoader):
-    """Reads `!require a.py` as the pair ("require", "a.py"), and likewise the other tags."""
+    """This loader reads `!require a.py` as ("require", "a.py"), and likewise the other tags."""
 
 
 _SettingsLoader.add_multi_constructor("!", lambda _, tag, node: (tag, node.value))

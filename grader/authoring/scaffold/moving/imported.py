@@ -23,7 +23,7 @@ _CLUTTER = ("__pycache__", "__MACOSX", "venv", "site-packages")
 
 @dataclass
 class Imported:
-    """Collects the rubric and the files of an assignment while it is being imported.
+    """An `Imported` collects the rubric and the files of an assignment while it is imported.
 
     `questions` are the rubric's, as plain data. `lost` says what could not be carried over.
     """
@@ -63,7 +63,10 @@ class Imported:
 
 @dataclass(frozen=True)
 class Notebook:
-    """Holds an instructor's notebook. Each cell has `metadata`, and its `source` as one string."""
+    """A `Notebook` is an instructor's notebook, as it was saved.
+
+    Each cell has `metadata`, and its `source` as one string.
+    """
 
     path: Path
     metadata: Json

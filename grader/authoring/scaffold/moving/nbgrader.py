@@ -94,7 +94,7 @@ def _flags(cell: Json) -> Json:
 
 @dataclass(frozen=True)
 class _TestCell:
-    """A test cell, whose files are written once all of the notebook's names are known."""
+    """A `_TestCell` is a cell of tests, kept until all of the notebook's names are known."""
 
     question: str
     label: str
@@ -105,7 +105,7 @@ class _TestCell:
 
 
 class _NbgraderReader:
-    """Adds one notebook's questions, solution and starter to an import.
+    """This reader adds one nbgrader notebook's questions, solution and starter to an import.
 
     Test cells with no other code between them make one question. All that a person marks makes
     another.

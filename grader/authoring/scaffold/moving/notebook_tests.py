@@ -34,7 +34,7 @@ def statements(source: str) -> list[Statement]:
 
 @dataclass
 class NotebookNames:
-    """Tracks the names that a notebook's cells bind and use, apart from those of its tests.
+    """`NotebookNames` tracks the names that a notebook's cells bind and use, outside its tests.
 
     `is_solved` says that the notebook holds the instructor's answers.
     """
@@ -129,7 +129,7 @@ def add_tests_file(imported: Imported, name: str, keys: Json) -> str:
 
 
 class _Dumper(yaml.SafeDumper):
-    """Writes code as a block of lines, and a list of names on one line."""
+    """This dumper writes code as a block of lines, and a list of names on one line."""
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
         style = "|" if "\n" in text else None

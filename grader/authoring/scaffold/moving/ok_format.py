@@ -1,4 +1,7 @@
-"""Runs one case of an `ok` project as `ok` does. `grader init` copies it beside the tests."""
+"""This module runs one case of an `ok` project as `ok` does.
+
+`grader init` copies it beside the tests.
+"""
 
 import hmac
 import io
@@ -38,7 +41,10 @@ def _examples(text: str) -> Iterator[tuple[str, list[str]]]:
 
 
 class _Console:
-    """Runs one case's examples. Errors point to them, near `line` of the tests' `file`."""
+    """A `_Console` runs one case's examples.
+
+    Errors point to them, near `line` of the tests' `file`.
+    """
 
     def __init__(self, file: str, line: int, key: str) -> None:
         self._file, self._line, self._key = file, line, key

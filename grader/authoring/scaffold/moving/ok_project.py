@@ -25,9 +25,10 @@ _MALFORMED = (ValueError, SyntaxError, TypeError, LookupError, AttributeError)
 
 @dataclass(frozen=True)
 class _OkQuestion:
-    """One of `ok`'s questions. Each suite that passes earns an equal share of `points`.
+    """An `_OkQuestion` is one of `ok`'s questions.
 
-    If its tests are doctests, `module` is the one that they stand in.
+    Each suite that passes earns an equal share of `points`. If its tests are doctests, `module` is
+    the one that they stand in.
     """
 
     name: str
@@ -61,6 +62,8 @@ def read_ok_project(folder: Path) -> Imported:
 
 
 class _Project:
+    """A `_Project` reads the folder of an `ok` project, as its `.ok` file describes it."""
+
     def __init__(self, folder: Path, config: Json) -> None:
         self.folder, self.config = folder, config
         self.imported = Imported(str(config.get("name") or folder.resolve().name))

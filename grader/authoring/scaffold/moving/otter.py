@@ -113,7 +113,7 @@ def _new_cell(kind: str, source: str) -> Json:
 
 
 class _OtterReader:
-    """Gathers one notebook's questions, with its cells as `solved` and as `handed_out`."""
+    """This reader gathers one notebook's questions, and its cells as solved and as handed out."""
 
     def __init__(self, imported: Imported, notebook: Notebook) -> None:
         self.imported, self.notebook = imported, notebook

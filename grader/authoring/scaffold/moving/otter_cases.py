@@ -20,7 +20,7 @@ _ABOUT_THE_FILE = re.compile(r"from otter|(name|points|OK_FORMAT|all_or_nothing)
 
 @dataclass
 class OtterQuestion:
-    """One of Otter's questions, as it was read.
+    """An `OtterQuestion` is one of Otter's questions, as it was read.
 
     Each of `cases` has Otter's settings for it, and its `doctest` or its `function`. `place` is
     where the question ends among the notebook's statements.
@@ -108,7 +108,7 @@ def read_test_cell(cell: Json, ok_format: bool) -> Json:
 
 @dataclass
 class CriteriaWriter:
-    """Turns Otter's questions into criteria, and adds their files of tests to an import.
+    """A `CriteriaWriter` turns Otter's questions into criteria, and adds their files of tests.
 
     `seeded` is the value of that key in each file. `staff_files` are for the hidden tests alone.
     """

@@ -70,7 +70,7 @@ def read_suites(folder: Path, title: str, python: str | None) -> Imported:
 
 
 class _Folder:
-    """Sorts the files of an instructor's folder, which go by their paths within it.
+    """A `_Folder` sorts an instructor's files by their role. They go by their paths within it.
 
     Which files the tests use is seen by running them. Only which is a solution goes by name.
     """
@@ -146,7 +146,7 @@ class _Folder:
         return {**question, "criteria": criteria}
 
     def module_tested_by(self, test_file: str) -> str:
-        """Of the modules that a file's tests use, choose the one that builds on the most others."""
+        """Choose, of the modules that a file's tests use, the one that builds on most others."""
         used = self._modules_used(test_file)
 
         def rank(module: str) -> tuple[bool, bool, int, int]:

@@ -15,7 +15,7 @@ _LIMITS = {"cpu": 120, "memory_mb": 2048}
 
 @dataclass(frozen=True)
 class FileUse:
-    """Records one thing that the file `by` did while the tests of `test_file` ran.
+    """A `FileUse` is one thing that the file `by` did while the tests of `test_file` ran.
 
     It `ran`, `started`, `read` or `wrote` the file `what`, or `lacked` a module of that name.
     A file was `passed` if a test gave its name to such a module, which has no solution to open it.
