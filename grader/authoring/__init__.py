@@ -1,1 +1,1 @@
-"""An assignment before it is handed out: drafting it, proving it, and releasing it."""
+"""This package prepares an assignment to be handed out: it drafts, verifies and releases it."""

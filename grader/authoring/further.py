@@ -1,4 +1,4 @@
-"""More cases than the rubric has, to tell code that is right from code that only passes."""
+"""This module makes cases beyond the rubric's, to tell right code from code that only passes."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""How an instructor says what students are meant to be given."""
+"""This module reads the ways in which an instructor says what students are meant to be given."""
 
 import re
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ def is_marked_given(lines: Sequence[str], line: int) -> bool:
 
 @dataclass(frozen=True)
 class Given:
-    """The files and the names that the rubric's `given` lists."""
+    """A `Given` holds the files and the names that the rubric's `given` lists."""
 
     files: frozenset[Path]
     names: frozenset[str]
