@@ -1,4 +1,4 @@
-"""From folders, zips and course sites' downloads to one submission a student."""
+"""This package reads folders, zips and course sites' downloads as one submission a student."""
 
 from grader.intake.collect import SITES, find_class, find_one
 from grader.intake.submission import Class, Refused, Submission, read_files

@@ -1,4 +1,4 @@
-"""What a site's reader finds, and from that one submission a student, under a unique id."""
+"""This module turns the attempts in a download into one submission a student, with a unique id."""
 
 import re
 from collections import Counter, defaultdict
@@ -34,9 +34,10 @@ class Inventory(NamedTuple):
 
 @dataclass(frozen=True)
 class Attempt(Submission):
-    """Attempts with the same `key` are one student's, and with None there is no telling.
+    """An attempt is one hand-in that a site's download holds.
 
-    `longer_ids` are tried in turn when two students would have the same id.
+    Attempts with the same `key` are one student's, and with None there is no telling. `longer_ids`
+    are tried in turn when two students would have the same id.
     """
 
     key: str | None = None
@@ -55,7 +56,7 @@ class Download(NamedTuple):
     notices: tuple[str, ...] = ()
 
 
-def grouped(
+def group_entries(
     level: Inventory, parse: Callable[[str], Entry | None], whose: Callable[[Entry], Key]
 ) -> tuple[dict[Key, list[tuple[Entry, Node]]], list[Node]]:
     """Gather by attempt the entries whose names `parse` can read, and list the others."""
@@ -69,7 +70,7 @@ def grouped(
     return groups, strays
 
 
-def whole(node: Node) -> Part:
+def as_part(node: Node) -> Part:
     """Return a file under its own name, or a folder's content, as a part of a submission."""
     return Part("" if node.kind == "folder" else node.name, node.place)
 
@@ -86,7 +87,7 @@ def defined_names(text: str) -> set[str]:
     return set(_DEFINITION.findall(text)) - {"main", "__init__"}
 
 
-def latest(attempts: Iterable[Attempt]) -> list[Attempt]:
+def latest_attempts(attempts: Iterable[Attempt]) -> list[Attempt]:
     students: dict[object, list[Attempt]] = defaultdict(list)
     for number, attempt in enumerate(attempts):
         students[(attempt.student.site, attempt.key) if attempt.key else number].append(attempt)

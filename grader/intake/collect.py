@@ -1,4 +1,4 @@
-"""The submissions at the paths on a command line.
+"""This module finds the submissions at the paths on a command line.
 
 Sites and rosters are imported when a class is read, so that checking one file starts quickly.
 """
@@ -48,7 +48,7 @@ def find_class(
     recognised. What is at the paths in `ignore`, such as the results folder, is nobody's work.
     `owners` has the student whom the instructor named for a submission, by the submission's id.
     """
-    from grader.intake.attempts import latest, with_unique_ids
+    from grader.intake.attempts import latest_attempts, with_unique_ids
     from grader.intake.downloads import read_downloads
     from grader.intake.owners import give_to_owners
 
@@ -65,7 +65,7 @@ def find_class(
             "zip, or a student's notebook or script."
         )
     owners = owners or {}
-    submissions, lapsed = give_to_owners(with_unique_ids(latest(attempts)), owners)
+    submissions, lapsed = give_to_owners(with_unique_ids(latest_attempts(attempts)), owners)
     notices += [
         f"{owners[name].id} has now handed in work under their own id, so {name} is no longer "
         "counted as theirs."

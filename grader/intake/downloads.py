@@ -1,4 +1,4 @@
-"""What each path stands for: a class, at whatever depth its submissions lie, or one submission."""
+"""This module decides whether a path is one submission or a class, and how deep the class lies."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""Which submission is whose, in a roster or a gradebook. It never guesses between two students."""
+"""This module finds each submission's row in a roster or a gradebook.
+
+It never guesses between two students.
+"""
 
 import re
 import unicodedata
@@ -17,7 +20,10 @@ Keys = Callable[[Student], Iterable[str]]
 
 
 class Matches(NamedTuple):
-    """By position in the two lists. `doubtful` has the rows that each such student might be."""
+    """The matches pair students with rows, each by its position in its list.
+
+    `doubtful` has the rows that each unmatched student might be.
+    """
 
     rows: dict[int, int]
     by_name: set[int]

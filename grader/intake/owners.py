@@ -1,4 +1,4 @@
-"""Following the instructor's word on whose a submission is, whatever name it came under."""
+"""This module gives a submission to the student whom the instructor named for it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

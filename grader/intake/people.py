@@ -1,4 +1,4 @@
-"""The students in a table: a roster of the instructor's own, or a course site's gradebook."""
+"""This module reads the students in a roster, or in a course site's gradebook."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -155,7 +155,10 @@ def people(table: CsvTable, where: dict[str, int]) -> Iterator[Person]:
 
 
 class Teams:
-    """Only work named for a team is the team's: a "group" may be no more than a tutorial group."""
+    """This class finds the team that a submission belongs to.
+
+    Only work named for a team is the team's: a "group" may be no more than a tutorial group.
+    """
 
     def __init__(self, listed: Sequence[Person], handed_in: Sequence[Student]) -> None:
         self._uploaders = {person.identifiers.get("canvas_id") for person in handed_in} - {None}

@@ -1,4 +1,4 @@
-"""A roster: names and identifiers for those who handed in, and a place for those who did not."""
+"""This module adds a roster's details to submissions, and lists those who handed in nothing."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -44,7 +44,7 @@ def apply_roster(
     for at, (number, position) in enumerate(places):
         student = teams[number][position]
         if at in found.rows:
-            teams[number][position] = _informed(student, roster[found.rows[at]].student)
+            teams[number][position] = _with_details(student, roster[found.rows[at]].student)
             by_name += [student.id] * (at in found.by_name)
         elif at in found.doubtful:
             lines = listing((str(roster[row].row.line) for row in found.doubtful[at]), "or")
@@ -76,7 +76,7 @@ def apply_roster(
             f"{path}: whether {count(len(doubtful), 'student')} handed in is not clear (line "
             f"{lines}). See the submissions flagged `identity`."
         )
-    return informed + _missing(absent, {submission.student.id for submission in informed}), notices
+    return informed + _absences(absent, {submission.student.id for submission in informed}), notices
 
 
 def read_roster(path: Path) -> list[Person]:
@@ -179,7 +179,7 @@ def _as_team(submission: Submission, team: list[Person]) -> Submission:
     return replace(submission, student=student)
 
 
-def _informed(student: Student, listed: Student) -> Student:
+def _with_details(student: Student, listed: Student) -> Student:
     """Add a row's details to a student. The id stays, so that their marks are still found."""
     return replace(
         student,
@@ -190,7 +190,7 @@ def _informed(student: Student, listed: Student) -> Student:
     )
 
 
-def _missing(absent: list[Person], taken: set[str]) -> list[Submission]:
+def _absences(absent: list[Person], taken: set[str]) -> list[Submission]:
     missing = []
     for person in absent:
         student_id = person.student.id

@@ -1,4 +1,4 @@
-"""One student's submission, and reading its files within the limits."""
+"""This module describes one student's submission, and reads its files within the limits."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ from grader.intake.tree import (
     is_code,
     is_other_archive,
     is_zip,
-    unused,
+    unused_name,
 )
 from grader.intake.zips import ENTRY_SIGNATURE, BadZip, bad_download, open_class, open_content
 
@@ -38,7 +38,10 @@ class Refused(Exception):
 
 
 class Part(NamedTuple):
-    """Some of a submission, and its name there. A folder named "" gives its content alone."""
+    """A part is a file or folder of a submission, with its name there.
+
+    A folder named "" gives its content alone.
+    """
 
     name: str
     place: Place
@@ -46,7 +49,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Submission:
-    """One student's work. `ignore` has the paths within it that are not theirs.
+    """A submission is one student's work. `ignore` has the paths within it that are not theirs.
 
     `earlier` has the attempts before this one, oldest first, where the site gives them.
     """
@@ -59,7 +62,7 @@ class Submission:
 
 
 class Class(NamedTuple):
-    """The submissions that were found, with `notices` for the instructor.
+    """A class holds the submissions that were found, with `notices` for the instructor.
 
     `unassigned` names the files that belong to no student. `lapsed` has the ids of submissions
     that no longer go to the student whom the instructor named for them. `roster` has
@@ -128,7 +131,7 @@ class _Reader:
                     f"{_shown(name)} is an archive of a kind that is not opened. Hand in a .zip, "
                     "or the notebook or script itself."
                 )
-            self.files[unused(name, self.files)] = content
+            self.files[unused_name(name, self.files)] = content
 
     def _add_zip(self, name: str, content: bytes, depth: int, whole: bool) -> bool:
         """Unpack a zip, and return whether it opened.

@@ -1,4 +1,4 @@
-"""CSV files as people and course sites save them, read so that one cell can be changed alone."""
+"""This module reads CSV files as people and sites save them, and can change one cell alone."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""Reading times as course sites and spreadsheets write them."""
+"""This module reads times as course sites and spreadsheets write them."""
 
 import re
 from datetime import datetime, timedelta, timezone

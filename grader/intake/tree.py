@@ -1,4 +1,4 @@
-"""Folders on disk and in zips, seen alike and without their clutter."""
+"""This module lets folders on disk and in zips be read alike, without their clutter."""
 
 import os
 import re
@@ -37,7 +37,7 @@ _ENVIRONMENT = _ENVIRONMENT_MARKS | {
 
 
 class Place(NamedTuple):
-    """A file or folder: at `path`, or at `inside` in the zip at `path`."""
+    """A place says where a file or folder is: at `path`, or at `inside` in the zip at `path`."""
 
     path: str
     inside: tuple[str, ...] = ()
@@ -80,7 +80,7 @@ def tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def unused(name: str, taken: Container[str], start: int = 2) -> str:
+def unused_name(name: str, taken: Container[str], start: int = 2) -> str:
     """Return `name` if it is free, or else `name (2).py` and so on from `start`."""
     stem, extension = split_extension(name)
     while name in taken:
@@ -97,10 +97,11 @@ def shared_start(names: Collection[str], joint: str) -> str:
 
 
 class Node(ABC):
-    """A folder that cannot be listed looks empty, so that it does not stop the rest of a class.
+    """A node is a file or a folder, on disk or in a zip.
 
-    `trouble` then has the error, for whoever needs that folder's content. `outside` has the
-    entries that lead out of a class's zip.
+    A folder that cannot be listed looks empty, so that it does not stop the rest of a class.
+    `trouble` then has the error, for whoever needs that folder's content. `outside` has the entries
+    that lead out of a class's zip.
     """
 
     trouble: GraderError | None = None

@@ -1,4 +1,7 @@
-"""A zip as a tree. Nothing is unpacked onto a disk, so no path in one can lead anywhere."""
+"""This module reads a zip as a tree of nodes.
+
+Nothing is unpacked onto a disk, so no path in a zip can lead anywhere.
+"""
 
 import copy
 import io
@@ -14,7 +17,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 
 from grader.common.errors import GraderError
-from grader.intake.tree import MEGABYTE, Node, Place, cannot_read, tidy, unused
+from grader.intake.tree import MEGABYTE, Node, Place, cannot_read, tidy, unused_name
 
 ENTRY_SIGNATURE = b"PK\x01\x02"
 _ENCRYPTED = 0x1
@@ -27,7 +30,7 @@ Member = tuple[str, zipfile.ZipInfo]
 
 
 class BadZip(Exception):
-    """The message completes "the zip ..."."""
+    """A zip cannot be read. The message completes the words "the zip"."""
 
 
 class ZipNode(Node):
@@ -87,7 +90,7 @@ class ZipNode(Node):
             seen[name] += 1
             if name in folders and not info.file_size:
                 continue  # Some tools write a folder's own entry without the slash.
-            free = unused(name, nodes, max(2, seen[name]))
+            free = unused_name(name, nodes, max(2, seen[name]))
             nodes[free] = self._child(free, [], info)
         return list(nodes.values())
 

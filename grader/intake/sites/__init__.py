@@ -1,4 +1,7 @@
-"""Telling which site a download came from. Each site's module has a `read` for its layout."""
+"""This package tells which site a download came from.
+
+Each site's module has a `read` for its layout.
+"""
 
 from collections.abc import Callable
 

@@ -1,13 +1,17 @@
-"""Blackboard: `<assignment>_<username>_attempt_<time>_<file name>`, and a receipt an attempt."""
+"""This module reads a Blackboard download.
+
+Its files are named `<assignment>_<username>_attempt_<time>_<file name>`, and each attempt has a
+receipt.
+"""
 
 import re
 from datetime import datetime, timezone
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.attempts import Attempt, Download, Inventory, grouped, text_of
+from grader.intake.attempts import Attempt, Download, Inventory, group_entries, text_of
 from grader.intake.submission import Part
-from grader.intake.tree import Node, shared_start, tidy, unused
+from grader.intake.tree import Node, shared_start, tidy, unused_name
 
 _STAMP = re.compile(r"_attempt_([0-9]{4}(?:-[0-9]{2}){5})(?:_(.+)|\.txt)\Z", re.DOTALL)
 _NAME = re.compile(r"[^:\n]{1,30}: *(.{0,300}) \(([^()\n]{1,100})\)")
@@ -66,7 +70,7 @@ def parse_receipt(text: str) -> Receipt:
 
 
 def read(level: Inventory) -> Download:
-    groups, strays = grouped(level, parse, lambda entry: (entry.prefix, entry.time))
+    groups, strays = group_entries(level, parse, lambda entry: (entry.prefix, entry.time))
     found = {key: {entry.file: node for entry, node in own} for key, own in groups.items()}
     receipts = {key: parse_receipt(text_of(nodes.get(""))) for key, nodes in found.items()}
     named = {
@@ -111,6 +115,6 @@ def _parts(nodes: dict[str, Node], receipt: Receipt) -> tuple[Part, ...]:
     parts: dict[str, Part] = {}
     for file, node in nodes.items():
         if file:
-            name = unused(receipt.original_names.get(node.name, file), parts)
+            name = unused_name(receipt.original_names.get(node.name, file), parts)
             parts[name] = Part(name, node.place)
     return tuple(parts.values())

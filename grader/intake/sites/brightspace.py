@@ -1,11 +1,14 @@
-"""Brightspace: `<user>-<assignment> - <name> - <time>`, as a folder or before ` - <file name>`."""
+"""This module reads a Brightspace download.
+
+An attempt is named `<user>-<assignment> - <name> - <time>`, as a folder or before ` - <file name>`.
+"""
 
 import re
 from datetime import datetime
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.attempts import Attempt, Download, Inventory, grouped, whole
+from grader.intake.attempts import Attempt, Download, Inventory, as_part, group_entries
 from grader.intake.submission import Part
 from grader.intake.tree import Node
 
@@ -55,7 +58,7 @@ def parse_when(text: str) -> datetime | None:
 
 
 def read(level: Inventory) -> Download:
-    found, strays = grouped(level, parse, lambda entry: entry._replace(file=""))
+    found, strays = group_entries(level, parse, lambda entry: entry._replace(file=""))
     strays = [node for node in strays if node.name != _SITE_INDEX]
     # The order of the two numbers is not documented: the student's is the one that varies.
     firsts, seconds = ({entry.numbers[n] for entry in found} for n in (0, 1))
@@ -79,7 +82,7 @@ def _attempt(uploads: list[tuple[BrightspaceEntry, Node]], user_at: int) -> Atte
         submitted_at=parse_when(entry.when),
     )
     parts = tuple(
-        Part(upload.file, node.place) if upload.file else whole(node) for upload, node in uploads
+        Part(upload.file, node.place) if upload.file else as_part(node) for upload, node in uploads
     )
     key = f"{entry.name}_{both}"
     return Attempt(student, parts, key=key, longer_ids=(key,))

@@ -1,4 +1,7 @@
-"""Canvas: `<name>[_LATE]_<user id>_<file id>_<file name>`, all in one folder."""
+"""This module reads a Canvas download.
+
+Its files lie in one folder, and are named `<name>[_LATE]_<user id>_<file id>_<file name>`.
+"""
 
 import re
 from collections import Counter
@@ -9,9 +12,24 @@ from grader.common.errors import GraderError
 from grader.common.record import EARLIER_ATTEMPT, Flag, Student
 from grader.common.text import listing
 from grader.common.uploads import ALTERNATIVE, EARLIER_ATTEMPTS, REPLACED
-from grader.intake.attempts import Attempt, Download, Inventory, defined_names, grouped, text_of
+from grader.intake.attempts import (
+    Attempt,
+    Download,
+    Inventory,
+    defined_names,
+    group_entries,
+    text_of,
+)
 from grader.intake.submission import Part
-from grader.intake.tree import Node, Place, is_code, is_code_or_zip, is_zip, split_extension, unused
+from grader.intake.tree import (
+    Node,
+    Place,
+    is_code,
+    is_code_or_zip,
+    is_zip,
+    split_extension,
+    unused_name,
+)
 from grader.intake.zips import BadZip
 
 _ENTRY = r"_(?:(?P<file_id>[1-9][0-9]{0,19})_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
@@ -62,7 +80,7 @@ def parse(entry: str) -> CanvasEntry | None:
 
 
 def read(level: Inventory) -> Download:
-    students, strays = grouped(level, parse, lambda entry: (entry.name, entry.user))
+    students, strays = group_entries(level, parse, lambda entry: (entry.name, entry.user))
     attempts = [
         _attempt(sorted(own, key=lambda upload: upload[0].file_id)) for own in students.values()
     ]
@@ -177,7 +195,7 @@ def _parts(current: list[Upload], replaced: list[Upload]) -> tuple[Part, ...]:
         original = _original(entry.file)
         is_module = len(current) > 1 and original.endswith(".py")
         restore = originals[original] == 1 and (is_module or original in reused)
-        parts[unused(original if restore else entry.file, parts)] = node.place
+        parts[unused_name(original if restore else entry.file, parts)] = node.place
     for name, node in {_original(entry.file): node for entry, node in current}.items():
         if is_code(name) and parts.get(name, node.place) != node.place:
             parts[ALTERNATIVE + name] = node.place
@@ -187,9 +205,9 @@ def _parts(current: list[Upload], replaced: list[Upload]) -> tuple[Part, ...]:
     for entry, node in reversed(replaced):
         name = _original(entry.file)
         if not is_code_or_zip(name):
-            parts[unused(ALTERNATIVE + entry.file, parts)] = node.place
+            parts[unused_name(ALTERNATIVE + entry.file, parts)] = node.place
         elif entry.late != current[-1][0].late:
-            parts[unused(EARLIER_ATTEMPTS + entry.file, parts)] = node.place
+            parts[unused_name(EARLIER_ATTEMPTS + entry.file, parts)] = node.place
         else:
             versions[name] += 1
             parts[f"{REPLACED}{versions[name]}/{name}"] = node.place

@@ -1,11 +1,11 @@
-"""Classes in which each file or folder is a student's: plain ones, and nbgrader's tree."""
+"""This module reads a class with a file or folder for each student, such as nbgrader's tree."""
 
 import os
 from pathlib import Path
 
 from grader.common.record import Student
 from grader.common.text import listing
-from grader.intake.attempts import Attempt, Download, Inventory, defined_names, text_of, whole
+from grader.intake.attempts import Attempt, Download, Inventory, as_part, defined_names, text_of
 from grader.intake.submission import Part
 from grader.intake.times import parse_time
 from grader.intake.tree import Node, is_code, is_code_or_zip, is_zip, split_extension, tidy
@@ -21,7 +21,7 @@ _COURSE = frozenset(
 def plain_attempt(node: Node, folder: str) -> Attempt:
     student_id = node.name if node.kind == "folder" else split_extension(node.name)[0]
     longer = (node.name, f"{folder}/{node.name}") if folder else (node.name,)
-    return Attempt(Student(student_id), (whole(node),), longer_ids=longer)
+    return Attempt(Student(student_id), (as_part(node),), longer_ids=longer)
 
 
 def read_nbgrader(level: Inventory) -> Download:

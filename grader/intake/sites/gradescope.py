@@ -1,4 +1,7 @@
-"""Gradescope: a folder a submission, and `submission_metadata.yml` to say whose each is."""
+"""This module reads a Gradescope export.
+
+It has a folder for each submission, and `submission_metadata.yml` says whose each is.
+"""
 
 import re
 from dataclasses import replace
@@ -7,7 +10,7 @@ from typing import Any
 from grader.common.errors import GraderError
 from grader.common.record import IDENTITY, Flag, Student
 from grader.common.text import count, listing
-from grader.intake.attempts import Attempt, Download, Inventory, whole
+from grader.intake.attempts import Attempt, Download, Inventory, as_part
 from grader.intake.times import parse_time
 from grader.intake.tree import Node
 
@@ -70,7 +73,7 @@ def _attempt(node: Node, details: Any) -> Attempt:
     # A name alone does not show that two submissions are one student's.
     key = " ".join(sorted(member.id for member in team)) if first.identifiers else None
     longer = (f"{student.id}_{node.name}",)
-    return Attempt(student, (whole(node),), flags, key=key, longer_ids=longer)
+    return Attempt(student, (as_part(node),), flags, key=key, longer_ids=longer)
 
 
 def _student(submitter: Any) -> Student:

@@ -1,10 +1,14 @@
-"""Moodle: `<name>_<participant>_assignsubmission_<plugin>`, as a folder or before a file's name."""
+"""This module reads a Moodle download.
+
+An entry is named `<name>_<participant>_assignsubmission_<plugin>`, as a folder or before a file's
+name.
+"""
 
 import re
 from typing import NamedTuple
 
 from grader.common.record import Student
-from grader.intake.attempts import Attempt, Download, Inventory, grouped
+from grader.intake.attempts import Attempt, Download, Inventory, group_entries
 from grader.intake.submission import Part
 from grader.intake.tree import Node
 
@@ -44,7 +48,7 @@ def parse(entry: str) -> MoodleEntry | None:
 
 
 def read(level: Inventory) -> Download:
-    students, strays = grouped(level, parse, lambda entry: entry.prefix)
+    students, strays = group_entries(level, parse, lambda entry: entry.prefix)
     names = {own[0][0].name for own in students.values()}
     blind = names == {_BLIND_NAME} or (len(names) == 1 and len(students) >= _TOO_MANY_NAMESAKES)
     attempts = [_attempt(own, blind) for own in students.values()]
