@@ -1,1 +1,1 @@
-"""Results as people and other programs read them."""
+"""This package writes results in the forms that people and other programs read."""

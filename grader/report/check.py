@@ -1,4 +1,7 @@
-"""What one check comes to, and that as text or JSON. Every other format starts from it."""
+"""This module decides whether a check passed, and writes that as text or JSON.
+
+Every other format of a check starts from it.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -147,7 +150,7 @@ class Check:
             return f"a bonus of {marks_text(bonus)}" if bonus else "no marks are decided so far"
         score = marks_text(self.checked.result.score - bonus)
         extra = f", and a bonus of {marks_text(bonus)}" if bonus else ""
-        return f"{score} of the {_marks(self.decided)} decided so far{extra}"
+        return f"{score} of the {_count_marks(self.decided)} decided so far{extra}"
 
     @property
     def headline(self) -> str:
@@ -164,7 +167,7 @@ class Check:
     def later(self) -> str:
         deciders = {Status.AWAITS_HIDDEN: "hidden cases", Status.AWAITS_PERSON: "a person"}
         parts = [
-            f"{_marks(sum((row.result.max_score for row in rows), Decimal(0)))} by {decider}"
+            f"{_count_marks(sum((row.result.max_score for row in rows), Decimal(0)))} by {decider}"
             for standing, decider in deciders.items()
             if (rows := [row for row in self.rows if row.standing is standing])
         ]
@@ -185,7 +188,7 @@ class Check:
             )
         if others := {name: self.rubric.questions[name] for name in self.checked.not_attempted}:
             titles = listing(
-                f"{question.title or name} ({_marks(question.max_score)})"
+                f"{question.title or name} ({_count_marks(question.max_score)})"
                 for name, question in others.items()
             )
             yield (
@@ -244,7 +247,7 @@ def _standing(question: Question, name: str, result: QuestionResult) -> Status:
     return Status.FAILED
 
 
-def _marks(marks: Decimal) -> str:
+def _count_marks(marks: Decimal) -> str:
     return f"{marks_text(marks)} {'mark' if marks == 1 else 'marks'}"
 
 

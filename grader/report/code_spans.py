@@ -1,4 +1,7 @@
-"""The grader's messages as HTML. They are plain text but for `code` and indented lines."""
+"""This module turns grader's messages into HTML.
+
+They are plain text, except for `code` and indented lines.
+"""
 
 import re
 

@@ -1,4 +1,4 @@
-"""One student's feedback as plain text."""
+"""This module writes one student's feedback as plain text."""
 
 from collections.abc import Iterator
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""Showing what a student drew beside what the reference drew."""
+"""This module shows what a student drew beside what the reference drew."""
 
 import base64
 import re

@@ -1,4 +1,4 @@
-"""A check for GitHub Actions: annotations, and the step's summary."""
+"""This module reports a check to GitHub Actions, as annotations and as the step's summary."""
 
 import json
 import os

@@ -1,4 +1,7 @@
-"""Gradescope's `results.json`. Every text is declared as text: its default renders HTML."""
+"""This module writes Gradescope's `results.json`.
+
+Every text is declared as text, since Gradescope would otherwise render it as HTML.
+"""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A check as JUnit XML: a suite for each question, and a test for each criterion."""
+"""This module writes a check as JUnit XML. A question is a suite, and a criterion is a test."""
 
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement

@@ -1,4 +1,4 @@
-"""Whose marks moved in a regrade, and why."""
+"""This module says whose marks moved in a regrade, and why."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -27,7 +27,8 @@ class EarlierMarks:
         try:
             for entry in earlier_entries(path):
                 questions = {
-                    name: _brief(question, shared) for name, question in entry["questions"].items()
+                    name: _summarise(question, shared)
+                    for name, question in entry["questions"].items()
                 }
                 self._students[entry["id"]] = entry["final_score"], entry["late_penalty"], questions
         except (KeyError, TypeError, AttributeError):
@@ -49,19 +50,19 @@ class EarlierMarks:
         changes += [
             f"{name} no longer counts" for name in questions if name not in result.questions
         ]
-        if _marks(penalty) != result.late_penalty:
+        if _as_decimal(penalty) != result.late_penalty:
             changes.append(f"the late penalty is now {marks_text(result.late_penalty)}")
-        if _marks(final) == result.final_score and not changes:
+        if _as_decimal(final) == result.final_score and not changes:
             return ""
-        scores = f"{marks_text(_marks(final))} → {marks_text(result.final_score)}"
+        scores = f"{marks_text(_as_decimal(final))} → {marks_text(result.final_score)}"
         return f"{result.id}: {scores}. {'; '.join(changes)}"
 
 
-def _marks(number: float) -> Decimal:
+def _as_decimal(number: float) -> Decimal:
     return Decimal(str(number))
 
 
-def _brief(question: dict[str, Any], shared: dict[Any, Any]) -> Any:
+def _summarise(question: dict[str, Any], shared: dict[Any, Any]) -> Any:
     criteria = tuple(
         (name, criterion["verdict"], criterion["score"])
         for name, criterion in question["criteria"].items()
@@ -75,7 +76,7 @@ def _changes(name: str, before: Any, now: QuestionResult) -> Iterator[str]:
         yield f"{name} now counts"
         return
     criteria, made_from = before
-    earlier = {key: (verdict, _marks(score)) for key, verdict, score in criteria}
+    earlier = {key: (verdict, _as_decimal(score)) for key, verdict, score in criteria}
     moved = [f"{key} is gone" for key in earlier if key not in now.criteria]
     for key, criterion in now.criteria.items():
         verdict, score = earlier.get(key, (None, Decimal(0)))

@@ -1,4 +1,4 @@
-"""Choosing the pictures that belong to an answer which a person marks."""
+"""This module chooses the pictures that belong to an answer which a person marks."""
 
 import base64
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,7 @@
-"""A student's Markdown. Links, remote images and HTML are shown as the text that they are."""
+"""This module renders a student's Markdown.
+
+Links, remote images and HTML are shown as the text that they are.
+"""
 
 import html
 import re

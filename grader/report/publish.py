@@ -1,4 +1,4 @@
-"""Deriving the reports in a results folder from its records and people's marks."""
+"""This module writes the reports in a results folder, from its records and people's marks."""
 
 import json
 from collections.abc import Callable, Container, Iterable, Iterator

@@ -1,4 +1,4 @@
-"""The last step for any HTML that holds a student's markup: a short list of what may stay."""
+"""This module cleans any HTML that holds a student's markup, by a short list of what may stay."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What is worth saying about a class, gathered one result at a time."""
+"""This module gathers what is worth saying about a class, one result at a time."""
 
 import shlex
 from collections import Counter, defaultdict
@@ -53,7 +53,7 @@ class MistakeTally:
         common: list[CommonMistake] = []
         for question, mistake, students in groups:
             rivals = [other for its, other, _ in groups if its == question and other is not mistake]
-            example = _telling(mistake, rivals)
+            example = _describe_difference(mistake, rivals)
             # A hidden group's answers are not spelt out, so they may be all that differs.
             repeated = any(
                 (other.question, other.example) == (question, example) for other in common
@@ -63,7 +63,7 @@ class MistakeTally:
         return common
 
 
-def _telling(mistake: Mistake, rivals: list[Mistake]) -> str:
+def _describe_difference(mistake: Mistake, rivals: list[Mistake]) -> str:
     """Describe the fewest and smallest cases in which `mistake` differs from its `rivals`."""
     facts = mistake.cases
     if not facts:

@@ -1,4 +1,7 @@
-"""Showing a class in the terminal. A student's words go in as `Text`, never as markup."""
+"""This module shows a class's results in the terminal.
+
+A student's words go in as `Text`, never as markup.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager

@@ -1,4 +1,6 @@
-"""Finding cases that may be unfair: many students fail them in one way, and pass all the others.
+"""This module finds cases that may be unfair.
+
+Many students fail such a case in one way, and pass all the others.
 
 That is what happens when the handout allows an answer that the reference does not give. It also
 happens when a case is merely hard, so no mark is changed.
@@ -42,7 +44,7 @@ def suspect_cases(records: Iterable[Record], class_size: int) -> list[SuspectCas
 
 
 def _lone_failures(answer: QuestionRecord) -> Iterator[tuple[str, str, str]]:
-    """For a nearly right answer, yield each criterion that it fails, in what way, and one case."""
+    """Yield each criterion that a nearly right answer fails, in what way, and one case."""
     if answer.mistake and answer.mistake.name:
         return  # The instructor has listed this among the known mistakes.
     shares = {name: finding.share for name, finding in answer.findings.items() if finding.share}

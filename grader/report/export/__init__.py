@@ -1,1 +1,1 @@
-"""What goes back to the course site: `grades` in its gradebook, and `feedback` for each student."""
+"""This package makes what goes back to a course site: its gradebook, and pages of feedback."""

@@ -1,4 +1,4 @@
-"""Working out what follows when the instructor says whose work a submission is."""
+"""This module works out what follows when the instructor assigns or leaves out a submission."""
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,7 +27,7 @@ class Handover:
 
 @dataclass
 class Decisions:
-    """`owners.json` should hold `owners` and `ignored`, and `handovers` must move to get there.
+    """The decisions are what `owners.json` should hold, with the `handovers` that lead there.
 
     A handover goes by the id that its work has now. `undone` has the ids whose stored decisions
     are being taken back.
@@ -44,7 +44,7 @@ class Decisions:
 
     @property
     def left_absent(self) -> list[Student]:
-        """The students who lose their work, and get no other in its place."""
+        """Return the students who lose their work, and get no other in its place."""
         taken = {handover.owner.id for handover in self.handovers.values()}
         return [
             replace(handover.former, handed_in=False)

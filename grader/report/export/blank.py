@@ -1,4 +1,4 @@
-"""An empty gradebook made from the results, for an instructor who gives none of their own."""
+"""This module makes an empty gradebook from the results, for an instructor who gives none."""
 
 import re
 from collections.abc import Sequence

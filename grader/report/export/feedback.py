@@ -1,4 +1,4 @@
-"""Each student's page, named as a course site's bulk upload expects."""
+"""This module makes each student's page, and names it as a site's bulk upload expects."""
 
 import io
 import re
@@ -15,7 +15,7 @@ from grader.intake.people import ON_WORKSHEET
 from grader.intake.sites import canvas
 from grader.report.export.blank import NEEDS_WORKSHEET
 from grader.report.export.page import page
-from grader.report.export.scope import chosen_questions, has_work, ignored_notice, label, narrowed
+from grader.report.export.scope import chosen_questions, has_work, ignored_notice, label, narrow_to
 from grader.results.folder import ResultsFolder
 from grader.results.lateness import lateness
 from grader.results.marks import MarkSheet
@@ -27,7 +27,7 @@ Addresses = Iterator[tuple[Student, str | None]]
 
 @dataclass(frozen=True)
 class FeedbackPages:
-    """The pages for a class, which are not yet written.
+    """These are the pages for a class, which are not yet written to disk.
 
     `pages` are by file name. `left_out` has those whom the site's upload cannot reach, and
     `absent` those who handed in nothing. `name` is the file's or folder's, with no extension.
@@ -110,7 +110,7 @@ def prepare_feedback(
     pages: dict[str, bytes] = {}
     left_out, absent, pending, untimed = [], [], 0, 0
     for record in folder.records():
-        result = narrowed(folder, sheet.score(record), questions, late_penalty)
+        result = narrow_to(folder, sheet.score(record), questions, late_penalty)
         if not has_work(result):
             absent.append(label(record.student))
             continue

@@ -1,4 +1,4 @@
-"""Putting grades in a gradebook's rows, and noting what moves."""
+"""This module puts grades in a gradebook's rows, and notes which of them change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from grader.report.export.scope import label
 
 
 class GradeChange(NamedTuple):
-    """One student's grade in an export.
+    """A change is one student's grade in an export, with the grade that it replaces.
 
     `before` is the higher of the gradebook's grade and the one last returned, leaving out any that
     equals `after`.
@@ -80,7 +80,9 @@ class Filling:
         self.filled.append(GradeChange(who, None if before == grade else before, grade))
         self.by_line[person.row.line] = self.by_student[student.id] = grade
 
-    def the_rest(self, paired: set[int], absent: Sequence[Student], zeros: bool) -> list[str]:
+    def settle_rows_without_work(
+        self, paired: set[int], absent: Sequence[Student], zeros: bool
+    ) -> list[str]:
         """List the rows with no work. With `zeros` each gets 0, unless it has earned a grade."""
         people = self.book.people
         rest = [place for place in range(len(people)) if place not in paired]

@@ -1,4 +1,4 @@
-"""A site's gradebook, opened at the one column that is to be filled in."""
+"""This module opens a site's gradebook, and finds the one column that is to be filled in."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Filling one column of a gradebook with the current marks."""
+"""This module fills one column of a gradebook with the current marks."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,7 @@ from grader.report.export.scope import (
     chosen_questions,
     has_work,
     ignored_notice,
-    narrowed,
+    narrow_to,
     off_roster,
 )
 from grader.report.publish import current_submissions
@@ -40,7 +40,7 @@ _ZERO = Decimal(0)
 
 @dataclass(frozen=True)
 class ExportOptions:
-    """The flags of `grader export`.
+    """These options are the flags of `grader export`.
 
     `assign` has, for a submission's id, the student whose work it is. It may instead have `IGNORE`,
     or for work in doubt its own id, to keep it as matched. None takes a choice back.
@@ -60,11 +60,12 @@ class ExportOptions:
 
 @dataclass(frozen=True)
 class Export:
-    """A gradebook to upload, and what the instructor should know first. Nothing is yet written.
+    """An export is a gradebook to upload, with what the instructor should know first.
 
-    `grades` are those filled in, by student id, and `filled` has them to show. `unmatched_rows`
-    got no submission, and `free` are their students. `kept` says why rows were left as they were.
-    `decisions` and `history` are what the results folder is to remember once it is written.
+    Nothing is yet written. `grades` are those filled in, by student id, and `filled` has them to
+    show. `unmatched_rows` got no submission, and `free` are their students. `kept` says why rows
+    were left as they were. `decisions` and `history` are what the results folder is to remember
+    once it is written.
     """
 
     site: str
@@ -91,7 +92,7 @@ class Export:
 
 
 class _Earned(NamedTuple):
-    """One person's grade, and what may stand in the way of sending it."""
+    """This is one person's grade, with what may stand in the way of sending it."""
 
     student: Student
     score: Decimal
@@ -131,14 +132,14 @@ def prepare_export(
         hand_over(folder, decisions)
         decisions = replace(decisions, handovers={})
     given = {decision.owner.id: decision for decision in decisions.owners.values()}
-    earned, absent = _marks(folder, questions, options, decisions)
+    earned, absent = _collect_grades(folder, questions, options, decisions)
     left_out = [work.student for work in earned if work.student.id in decisions.ignored]
     earned = [work for work in earned if work.student.id not in decisions.ignored]
     history = returned.with_misdirected(history, left_out)
     if book:
         earned = _shared_with_teams(earned, book)
         pairing = Pairing([work.student for work in earned], book.people, given)
-        pairing.by_identifiers()
+        pairing.pair_by_identifiers()
     else:
         title = options.column or ("score" if site == "csv" else titles[0])
         book, pairing = _own_gradebook(site, title, maximum, earned, absent, choices, given)
@@ -180,7 +181,7 @@ def prepare_export(
     # A student whose work is left out did hand in, and so gets no zero.
     spared = set(match(left_out, [person.student for person in book.people]).rows.values())
     zeros = options.zero_missing and pairing.is_settled
-    unmatched_rows = filling.the_rest(paired | spared, absent, zeros)
+    unmatched_rows = filling.settle_rows_without_work(paired | spared, absent, zeros)
     taken_back, settled = filling.take_back()
     choices_made = {
         doubt.student.id: doubt.choice
@@ -305,11 +306,11 @@ def _own_gradebook(
     ]
     book, made_for = blank_gradebook(site, [*listed, *absent], title, maximum)
     pairing = Pairing(students, book.people, given)
-    pairing.by_making(made_for, strangers)
+    pairing.pair_as_made(made_for, strangers)
     return book, pairing
 
 
-def _marks(
+def _collect_grades(
     folder: ResultsFolder, questions: Sequence[str], options: ExportOptions, decisions: Decisions
 ) -> tuple[list[_Earned], list[Student]]:
     """Return each person who has work, a team's members one by one, and those who have none."""
@@ -323,7 +324,7 @@ def _marks(
             flags = (flag for flag in whole.flags if not is_about_identity(flag))
             whole = replace(whole, flags=(*flags, *handover.flags))
         whole = replace(whole, student=with_owners(whole.student, owners))
-        result = narrowed(folder, whole, questions, options.late_penalty)
+        result = narrow_to(folder, whole, questions, options.late_penalty)
         if not has_work(result):
             absent.append(result.student)
             continue

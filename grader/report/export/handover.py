@@ -1,4 +1,4 @@
-"""Moving work to the student whose it is, with its files and people's marks."""
+"""This module moves work to the student whose it is, with its files and people's marks."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""One student's feedback as a self-contained web page."""
+"""This module renders one student's feedback as a self-contained web page."""
 
 import base64
 import hashlib
@@ -25,7 +25,7 @@ _LONGEST_LINE = 300
 
 
 class _Line(NamedTuple):
-    """A line of the code that ran. `source` names its file or cell."""
+    """This is a line of the code that ran. `source` names its file or cell."""
 
     source: str
     number: int

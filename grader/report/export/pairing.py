@@ -1,4 +1,4 @@
-"""Which row of a gradebook each student's work goes in, and what is in doubt."""
+"""This module finds the row of a gradebook for each student's work, and lists what is in doubt."""
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ def choice_for(student: Student, choices: Mapping[str, str | None]) -> str | Non
 
 
 class Doubt(NamedTuple):
-    """Work whose row is not certain, and what the instructor chose for it, if anything."""
+    """A doubt is work whose row is not certain, with any choice that the instructor made for it."""
 
     student: Student
     cause: str
@@ -62,7 +62,7 @@ class Pairing:
     def is_settled(self) -> bool:
         return all(doubt.choice is not None for doubt in self.doubts.values())
 
-    def by_identifiers(self) -> None:
+    def pair_by_identifiers(self) -> None:
         """Pair with the instructor's gradebook. Work with a named owner has the first claim."""
         owners = {
             at: self.given[student.id].owner
@@ -91,7 +91,7 @@ class Pairing:
                 self.rows[at] = found.rows[number]
                 self.by_name += [label(student)] * (number in found.by_name)
 
-    def by_making(self, made_for: Mapping[int, Student], strangers: Container[str]) -> None:
+    def pair_as_made(self, made_for: Mapping[int, Student], strangers: Container[str]) -> None:
         """Pair with a gradebook that grader made. `made_for` has the student of each line."""
         places: dict[str, list[int]] = {}
         for place, person in enumerate(self.people):

@@ -1,4 +1,7 @@
-"""`returned.json`: which grades were exported, and which of them went to the wrong student."""
+"""This module keeps `returned.json`, which lists the grades that were exported.
+
+It also says which of them went to the wrong student.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +16,7 @@ RETURNED_FORMAT = 1
 
 @dataclass(frozen=True)
 class Returned:
-    """One export, with its grades by student id. The first release kept no `maximum`.
+    """This is one past export, with its grades by student id. The first release kept no `maximum`.
 
     `assigned` has the instructor's choices for work in doubt, as in `ExportOptions.assign`.
     """
@@ -29,7 +32,7 @@ class Returned:
 
 @dataclass(frozen=True)
 class Misdirected:
-    """A grade that was exported for a student, for work that is no longer theirs."""
+    """A misdirected grade was exported for work that no longer counts as that student's."""
 
     site: str
     column: str
@@ -39,7 +42,10 @@ class Misdirected:
 
 @dataclass(frozen=True)
 class History:
-    """Every export, oldest first. A grade stays `misdirected` until another takes its place."""
+    """The history lists every export, oldest first.
+
+    A grade stays `misdirected` until another takes its place.
+    """
 
     exports: tuple[Returned, ...]
     misdirected: tuple[Misdirected, ...] = ()

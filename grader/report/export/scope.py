@@ -1,4 +1,4 @@
-"""The marks that are being returned: some questions, with or without late penalties."""
+"""This module chooses the marks to send: which questions, and whether with late penalties."""
 
 import shlex
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from grader.common.text import listing
 from grader.results.folder import ResultsFolder, typed_marks_alarm
 from grader.results.grades_table import is_edited
 from grader.results.lateness import lateness
-from grader.results.score import totalled
+from grader.results.score import total_up
 
 
 def chosen_questions(folder: ResultsFolder, only: Sequence[str]) -> tuple[str, ...]:
@@ -25,13 +25,13 @@ def chosen_questions(folder: ResultsFolder, only: Sequence[str]) -> tuple[str, .
     return tuple(name for name in graded if name in only or not only)
 
 
-def narrowed(
+def narrow_to(
     folder: ResultsFolder, result: SubmissionResult, names: Sequence[str], late_penalty: bool
 ) -> SubmissionResult:
     """Return `result` as it would be if these were all of the questions."""
     questions = {name: result.questions[name] for name in names}
     percent = lateness(result.student, folder.rubric.deadline).percent
-    return totalled(
+    return total_up(
         result.student, questions, result.flags, percent if late_penalty else Decimal(0)
     )
 
