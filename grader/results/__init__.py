@@ -1,1 +1,1 @@
-"""What is kept of a class: records, people's marks, and the scores that follow from both."""
+"""This package keeps a class's records and people's marks, and works out scores from both."""

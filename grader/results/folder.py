@@ -1,4 +1,4 @@
-"""The results folder: where each thing in it lives, and how it is read and written."""
+"""This module knows where each thing in a results folder lives, and reads and writes it."""
 
 import glob
 import json
@@ -39,11 +39,12 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class ClassInfo:
-    """What holds for the whole class, with a copy of the rubric so that marking needs no other.
+    """This holds what is true of the whole class.
 
-    `questions` count towards the totals; `named` are those that `--only` ever asked for.
-    `reference_growth` has the reference's [n, steps] points, by question, and `reference_cpu`
-    its timings, where limits are multiples of them.
+    It has a copy of the rubric, so that marking needs no other. `questions` count towards the
+    totals; `named` are those that `--only` ever asked for. `reference_growth` has the reference's
+    [n, steps] points, by question, and `reference_cpu` its timings, where limits are multiples of
+    them.
     """
 
     rubric: dict[str, Any]
@@ -60,7 +61,7 @@ class ClassInfo:
 
 @dataclass(frozen=True)
 class Unfinished:
-    """The questions, by student, that a grading set out to do and has not finished."""
+    """This lists the questions, by student, that a grading set out to do and has not finished."""
 
     questions: dict[str, tuple[str, ...]]
     format: int = UNFINISHED_FORMAT
@@ -90,18 +91,20 @@ def to_json(value: object) -> bytes:
         return writer.dump_json(value)
     except ValueError:
         # File names and students' text may hold lone surrogates, which UTF-8 cannot.
-        return writer.dump_json(writer.validate_python(_whole(writer.dump_python(value))))
+        return writer.dump_json(
+            writer.validate_python(_escape_surrogates(writer.dump_python(value)))
+        )
 
 
-def _whole(data: Any) -> Any:
+def _escape_surrogates(data: Any) -> Any:
     if type(data) is str:
         return data.encode("utf-8", "backslashreplace").decode()
     if isinstance(data, dict):
-        return {_whole(key): _whole(value) for key, value in data.items()}
-    return [_whole(item) for item in data] if isinstance(data, list | tuple) else data
+        return {_escape_surrogates(key): _escape_surrogates(value) for key, value in data.items()}
+    return [_escape_surrogates(item) for item in data] if isinstance(data, list | tuple) else data
 
 
-def _some(names: list[str]) -> str:
+def _short_listing(names: list[str]) -> str:
     return clip(listing(names), 120)
 
 
@@ -208,15 +211,16 @@ class ResultsFolder:
             names = sorted({name for names in unfinished.values() for name in names})
             alarms.append(
                 f"The grading of {listing(names)} is unfinished for "
-                f"{count(len(unfinished), 'student')} ({_some(list(unfinished))}): it was "
+                f"{count(len(unfinished), 'student')} ({_short_listing(list(unfinished))}): it was "
                 "interrupted or still runs, so old and new marks may be mixed. Let it end, or "
                 "run the same `grader grade` again."
             )
         recorded = {*(path.stem for path in self.record_paths()), *map(file_stem, unfinished)}
         if lost := sorted(self.stems_with_work() - recorded):
             alarms.append(
-                f"{self.work / 'records'} has lost the results of {_some(lost)}, who handed in "
-                "work. Grade that work again, or grade the class with --prune if it should go."
+                f"{self.work / 'records'} has lost the results of {_short_listing(lost)}, who "
+                "handed in work. Grade that work again, or grade the class with --prune if it "
+                "should go."
             )
         alarms += map(typed_marks_alarm, self.edited_tables())
         return tuple(filter(None, (*alarms, self.lost_marks())))
@@ -276,7 +280,7 @@ class ResultsFolder:
 
     @cached_property
     def rubric(self) -> Rubric:
-        """The rubric as it was at the last grading."""
+        """Return the rubric as it was at the last grading."""
         return Rubric.model_validate(self.info.rubric).at(Path(self.info.rubric_path))
 
     def save_info(self, info: ClassInfo) -> None:
@@ -329,7 +333,9 @@ class ResultsFolder:
             for name, content in files.items():
                 large = len(content) > _WORTH_COMPRESSING
                 method = zipfile.ZIP_DEFLATED if large else zipfile.ZIP_STORED
-                archive.writestr(zipfile.ZipInfo(_whole(name)), content, method, compresslevel=1)
+                archive.writestr(
+                    zipfile.ZipInfo(_escape_surrogates(name)), content, method, compresslevel=1
+                )
 
     def forget(self, student_id: str) -> None:
         """Remove what grading made for this student. People's marks stay."""

@@ -1,4 +1,4 @@
-"""`grades.csv`: writing it, and telling what a person has typed into it since.
+"""This module writes `grades.csv`, and tells what a person has typed into it since.
 
 Each row ends with a note of what its cells held when it was written. So any copy of the file,
 however old or however sorted, shows which of its cells were changed.
@@ -29,7 +29,7 @@ _WORK = "~work"
 
 
 class WrittenRow:
-    """What one row held when grader wrote it, read from the row's last cell."""
+    """This reads from a row's last cell what the row held when grader wrote it."""
 
     def __init__(self, note: str) -> None:
         self._cells = dict(parse_qsl(note))

@@ -1,4 +1,4 @@
-"""What `grader fixes`, `audit` and `similar` found, kept beside the records that it is about."""
+"""This module stores what `grader fixes`, `audit` and `similar` found, beside the records."""
 
 import os
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ COMMANDS = ("fixes", "audit", "similar")
 
 @dataclass(frozen=True)
 class Insight:
-    """What one command found about one answer, even if that is nothing.
+    """An insight is what one command found about one answer, even if that is nothing.
 
     `provenance` is that of the answer's record at the time, `code` a hash of the code that had
     run, and `basis` a hash of whatever else the command went by. `fix` and `flags` join the
@@ -61,7 +61,10 @@ class _InsightFile:
 
 @dataclass(frozen=True)
 class Insights:
-    """One command's insights: a file for each student, so that each is saved as it is found."""
+    """This stores one command's insights.
+
+    Each student has a file, so that each insight is saved as it is found.
+    """
 
     folder: ResultsFolder
     command: str

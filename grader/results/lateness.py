@@ -1,4 +1,4 @@
-"""Whether work was late, and what that costs."""
+"""This module works out whether work was late, and what that costs."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta, timezone, tzinfo
@@ -16,7 +16,7 @@ _FARTHEST_ZONES = (timezone(timedelta(hours=14)), timezone(timedelta(hours=-12))
 
 
 class Lateness(NamedTuple):
-    """How late some work was. `percent` is the penalty, as a percentage of the maximum.
+    """This says how late some work was. `percent` is the penalty, as a percentage of the maximum.
 
     It is `undecided` if the penalty might be higher, were the time or its zone known.
     """

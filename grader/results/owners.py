@@ -14,7 +14,7 @@ ROSTER_FORMAT = 1
 
 @dataclass(frozen=True)
 class Ownership:
-    """Work that came under one name, and is kept under its `owner`'s.
+    """An ownership says that work came under one name, and is kept under its `owner`'s.
 
     `flags` are those that questioned the first name. They return if the decision is taken back.
     """

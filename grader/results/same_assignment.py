@@ -1,4 +1,7 @@
-"""Telling a changed rubric from another assignment's, which must not replace a folder's results."""
+"""This module tells a changed rubric from another assignment's.
+
+Another assignment must not replace a folder's results.
+"""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Turning findings into marks. No student code runs here, so new marks cost nothing."""
+"""This module turns findings into marks. No student code runs here, so new marks cost nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,7 +30,7 @@ _NO_SHARE = (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT, Verdict.PENDING, Verdict.
 
 @dataclass(frozen=True)
 class Decided:
-    """One question of one submission, with what people decided about it.
+    """This is one question of one submission, with what people decided about it.
 
     `record` is the corrected copy's if there is a `correction`. `markings` are by criterion.
     """
@@ -55,10 +55,10 @@ def score_submission(
         results[name] = _score_question(rubric.questions[name], decided)
         found = decided.record.flags if decided.record else ()
         flags += [replace(flag, question=name) for flag in (*decided.flags, *found)]
-    return totalled(record.student, results, tuple(flags), late.percent)
+    return total_up(record.student, results, tuple(flags), late.percent)
 
 
-def totalled(
+def total_up(
     student: Student,
     questions: dict[str, QuestionResult],
     flags: tuple[Flag, ...],
@@ -162,7 +162,7 @@ def automatic_score(criterion: Criterion, finding: Finding) -> Decimal:
 
 
 def _hundredths(marks: Decimal) -> Decimal:
-    """Rounded down, so that a share never reaches full marks, and what is shown adds up."""
+    """Round down, so that a share never reaches full marks, and what is shown adds up."""
     return marks.quantize(_HUNDREDTH, ROUND_DOWN)
 
 

@@ -1,4 +1,4 @@
-"""Which work each search last went through, so that a page can say when its findings are old."""
+"""This module notes which work each search last saw, so that a page can say when it is old."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager

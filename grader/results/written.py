@@ -23,7 +23,7 @@ _CHUNK_BYTES = 2**20
 
 @dataclass(frozen=True)
 class _WrittenFile:
-    """`files` has a hash for each path from the results folder. Format 1 had only `hashes`."""
+    """This stores a hash for each path from the results folder. Format 1 had only `hashes`."""
 
     files: dict[str, str] = field(default_factory=dict)
     hashes: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""People's marks: kept apart from all that grading remakes, with their whole history."""
+"""This package keeps people's marks with their history, apart from all that grading remakes."""
 
 from grader.results.marks.database import MarksFile
 from grader.results.marks.sheet import MarkSheet

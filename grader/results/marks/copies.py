@@ -1,4 +1,4 @@
-"""Making a corrected copy of a submission. What was handed in is never changed."""
+"""This module makes a corrected copy of a submission. What was handed in is never changed."""
 
 import difflib
 import json
@@ -36,7 +36,7 @@ def editable(files: Mapping[str, bytes], earlier: Sequence[Edit] = ()) -> list[E
     return [Edit(*part, done.get(part, part[2])) for part in parts]
 
 
-def edited(parts: Sequence[Edit], texts: Sequence[str]) -> tuple[Edit, ...]:
+def edits_made(parts: Sequence[Edit], texts: Sequence[str]) -> tuple[Edit, ...]:
     """Give each part its text from `texts`, and return those that then differ from the original."""
     edits = (replace(part, after=tidy(text)) for part, text in zip(parts, texts, strict=True))
     # A browser sends NUL back as U+FFFD, which is no edit.

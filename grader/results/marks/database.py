@@ -1,4 +1,7 @@
-"""The SQLite file of people's marks. Rows are only ever added, so it is its own history."""
+"""This module reads and writes the SQLite file of people's marks.
+
+Rows are only ever added, so the file is its own history.
+"""
 
 import os
 import sqlite3
@@ -140,10 +143,11 @@ class Writer(Reader):
 
 
 class MarksFile:
-    """The file that holds people's marks. It reads as empty until someone marks, which creates it.
+    """This is the file that holds people's marks.
 
-    SQLite's rollback journal is used, not its write-ahead log: at rest everything is in the one
-    file, so that it can be copied, sent or kept on a network drive.
+    It reads as empty until someone marks, which creates it. SQLite's rollback journal is used, not
+    its write-ahead log: at rest everything is in the one file, so that it can be copied, sent or
+    kept on a network drive.
     """
 
     def __init__(self, path: Path, folder: ResultsFolder | None = None) -> None:

@@ -1,4 +1,4 @@
-"""What a notebook holds besides its source: saved outputs and pictures. Grading reads neither."""
+"""This module reads a notebook's saved outputs and pictures, which grading itself never uses."""
 
 import base64
 import re
@@ -17,7 +17,7 @@ _OLD_NAMES = {"png": "image/png", "jpeg": "image/jpeg", "html": "text/html", "te
 
 @dataclass(frozen=True)
 class Embedded:
-    """What one cell holds besides its source.
+    """This is what one cell holds besides its source.
 
     Each output is data by media type, and the attachments are data: addresses by name.
     """

@@ -1,4 +1,4 @@
-"""Decisions and changes in words, and what they do to students' marks."""
+"""This module puts markers' changes into words, and finds what they do to students' totals."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from grader.results.marks.standing import score_of
 
 @dataclass(frozen=True)
 class Effect:
-    """One student's result before and after some changes."""
+    """An effect is one student's result before and after some changes."""
 
     before: SubmissionResult
     after: SubmissionResult

@@ -1,4 +1,7 @@
-"""All that a marker can do. Each call is one action: whole or not at all, and open to undoing."""
+"""This module has every action that a marker can take.
+
+Each call is one action, which is made whole or not at all, and can be undone.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -49,7 +52,7 @@ class OutOfDate(GraderError):
 
 @dataclass(frozen=True)
 class Target:
-    """The student and criterion that a mark is for.
+    """A target is the student and criterion that a mark is for.
 
     `seen` is `Slot.seen` as the marker was shown it. `origin` starts any error about it.
     """
@@ -67,9 +70,10 @@ class Target:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A mark that is asked for. What is None stays, but a new score or new items replace both.
+    """A proposal is a mark that is asked for.
 
-    `shown_worths` are the items' worths as the marker saw them, by id.
+    What is None stays, but a new score or new items replace both. `shown_worths` are the items'
+    worths as the marker saw them, by id.
     """
 
     score: Decimal | None = None
@@ -80,7 +84,7 @@ class Proposal:
 
 @dataclass(frozen=True)
 class ItemEdit:
-    """A row of the items' form: an item's id, and the worth that was `shown` for it.
+    """An edit is a row of the items' form: an item's id, and the worth that was `shown` for it.
 
     For a new item, `item` is its wording and `shown` is None. With no `worth` the item is removed.
     Only markers' own items can be removed, or given a new `wording`.
@@ -97,9 +101,10 @@ def flag_key(student_id: str, flag: Flag) -> Key:
 
 
 class Marker:
-    """A person who marks. Each method returns its action's number, or None if nothing changed.
+    """A marker is a person who marks.
 
-    `vet` is shown what an action does to students' totals, and may raise to call it off.
+    Each method returns its action's number, or None if nothing changed. `vet` is shown what an
+    action does to students' totals, and may raise to call it off.
     """
 
     def __init__(
@@ -135,7 +140,7 @@ class Marker:
                 except GraderError as error:
                     problems.append(f"{target.origin}{error}")
             if problems:
-                raise all_of(problems)
+                raise combined_error(problems)
         return writer.number
 
     def confirm(self, targets: Iterable[Target]) -> int | None:
@@ -384,7 +389,7 @@ def tidy(comment: str) -> str:
     return printable("\n".join(comment.strip().splitlines()))
 
 
-def all_of(problems: Sequence[str], shown: int = 20) -> GraderError:
+def combined_error(problems: Sequence[str], shown: int = 20) -> GraderError:
     if len(problems) == 1:
         return GraderError(problems[0])
     more = [f"and {len(problems) - shown:,} more."] if len(problems) > shown else []

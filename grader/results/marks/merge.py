@@ -1,4 +1,7 @@
-"""Bringing a pack's marks home. Where both sides changed one thing, a person chooses."""
+"""This module merges a pack's marks into the results.
+
+Where both sides changed one thing, a person chooses.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,7 +19,10 @@ from grader.results.marks.sheet import MarkSheet
 
 @dataclass(frozen=True)
 class Merged:
-    """What a merge did. `outdated` marks came in too, but wait for a person and do not count."""
+    """This counts what a merge did.
+
+    `outdated` marks came in too, but wait for a person and do not count.
+    """
 
     taken: int
     conflicts: int
@@ -26,7 +32,7 @@ class Merged:
 
 @dataclass(frozen=True)
 class Dispute:
-    """A conflict as a person is shown it. `change` is the one that raised it."""
+    """A dispute is a conflict as a person is shown it. `change` is the one that raised it."""
 
     sheet: MarkSheet
     change: Change
@@ -83,7 +89,7 @@ def merge(marker: Marker, pack: Pack) -> Merged:
         for change in sorted(pack.changes, key=lambda change: change.key.kind != "item"):
             change = marker.with_present_items(writer, change)
             chains[change.key].append(change)
-        known, sheet = _known(writer, pack), marker.sheet
+        known, sheet = _known_uids(writer, pack), marker.sheet
         for key, chain in chains.items():
             met = max((n for n, change in enumerate(chain, 1) if change.uid in known), default=0)
             if met == len(chain):
@@ -155,7 +161,7 @@ def resolve(marker: Marker, shown: Sequence[Dispute], take_theirs: bool) -> int 
     return writer.number
 
 
-def _known(writer: Writer, pack: Pack) -> set[str]:
+def _known_uids(writer: Writer, pack: Pack) -> set[str]:
     """Return the uids of the changes that were made, merged or disputed here.
 
     An undone merge is forgotten, so that it can be made again. What went out in the pack is not: if

@@ -1,4 +1,4 @@
-"""What people decide, as `marks.sqlite` holds it: one value under each key."""
+"""This module describes what people decide. `marks.sqlite` holds one such value under each key."""
 
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -13,7 +13,7 @@ Kind = Literal["mark", "item", "correction", "flag", "conflict"]
 
 
 class Key(NamedTuple):
-    """What a decision is about.
+    """A key says what a decision is about.
 
     `name` is an item's id, a flag's digest, or the uid of the change that is in conflict.
     """
@@ -31,7 +31,10 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True)
 class Judged:
-    """Digests of what a marker had before them. `code` is empty if they needed the whole files."""
+    """This holds digests of the work that a marker had before them.
+
+    `code` is empty if they needed the whole files.
+    """
 
     submission: str
     code: str
@@ -44,12 +47,13 @@ class Judged:
 
 @dataclass(frozen=True)
 class Mark:
-    """A person's mark. With no `score`, it is whatever its `items`, given by id, are worth today.
+    """A mark is what a person gave for one criterion.
 
-    `out_of`, `offered` (the rubric's items), `automatic` (the score that it replaced, if the
-    grader had decided one) and `attached` (a digest of the documents beside a written answer) are
-    as they were then, so that a later change shows. `work` has the text of what was marked, by
-    part, so that a marker can be shown the change.
+    With no `score`, it is whatever its `items`, given by id, are worth today. `out_of`, `offered`
+    (the rubric's items), `automatic` (the score that it replaced, if the grader had decided one)
+    and `attached` (a digest of the documents beside a written answer) are as they were then, so
+    that a later change shows. `work` has the text of what was marked, by part, so that a marker can
+    be shown the change.
     """
 
     by: str
@@ -66,7 +70,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class ItemWorth:
-    """An item that a marker added, or a worth that they set for one of the rubric's.
+    """This is an item that a marker added, or a worth that they set for one of the rubric's.
 
     It holds until the rubric's own worth is no longer `in_rubric`. An item's id never changes.
     It is the item's first wording, so `wording` is empty unless the two differ.
@@ -80,7 +84,7 @@ class ItemWorth:
 
 @dataclass(frozen=True)
 class Edit:
-    """One cell, or one script, as handed in and as corrected."""
+    """An edit has one cell or one script, as it was handed in and as it was corrected."""
 
     file: str
     cell: int | None
@@ -110,7 +114,7 @@ class FlagChecked:
 
 @dataclass(frozen=True)
 class Conflict:
-    """A pack's value for `key`, kept beside ours until someone chooses."""
+    """A conflict keeps a pack's value for `key` beside ours, until someone chooses."""
 
     by: str
     key: Key
@@ -152,7 +156,10 @@ def agree(first: Value | None, other: Value | None) -> bool:
 
 @dataclass(frozen=True)
 class Change:
-    """A key took a value, or lost it if `text` is None. `uid` is the same in every pack."""
+    """A change gives a key a value, or takes it away if `text` is None.
+
+    `uid` is the same in every pack.
+    """
 
     key: Key
     text: str | None
@@ -169,7 +176,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Action:
-    """Changes that were made together, and are undone together.
+    """An action is a set of changes that were made together, and are undone together.
 
     `chain` has the original action, the one that undid that, the one that undid the
     undoing, and so on.
@@ -189,10 +196,10 @@ class Action:
 
     @property
     def came_to_nothing(self) -> bool:
-        """Whether the original action is undone, and so the whole chain has left no trace."""
+        """Return whether the original action is undone, so that the chain has left no trace."""
         return len(self.chain) % 2 == 0
 
     @property
     def takes_back(self) -> bool:
-        """Whether this is an undoing, as against a change or a redoing of it."""
+        """Return whether this is an undoing, and not a change or a redoing of it."""
         return self.chain.index(self.id) % 2 == 1

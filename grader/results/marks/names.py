@@ -1,4 +1,4 @@
-"""Reading what a person typed: a student, a criterion, an item, a number of marks."""
+"""This module reads what a person typed: a student, a criterion, an item or a number of marks."""
 
 import difflib
 import getpass

@@ -1,4 +1,6 @@
-"""Packs: one file with some students' work, and the marks given to it.
+"""This module makes and opens packs.
+
+A pack is one file with some students' work, and the marks given to it.
 
 A pack is a marks file with more tables, so a marker sends back the very file they opened.
 """
@@ -44,7 +46,10 @@ def opened(path: Path) -> Iterator[ResultsFolder]:
 
 @dataclass(frozen=True)
 class Pack:
-    """What comes back from a marker. `sent` has the uids of the `changes` that went out in it."""
+    """This is what comes back from a marker.
+
+    `sent` has the uids of the `changes` that went out in it.
+    """
 
     name: str
     changes: list[Change]

@@ -1,4 +1,4 @@
-"""Corrected copies as a later grading judged them.
+"""This module stores what a later grading made of each corrected copy.
 
 Grading never writes the file of marks, so what it makes of a kept copy is saved with its own work.
 """

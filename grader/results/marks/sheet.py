@@ -1,4 +1,4 @@
-"""People's marks as they stand, in memory, and the scores that follow from them."""
+"""This module holds people's marks in memory as they stand, and scores submissions with them."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -15,10 +15,10 @@ from grader.results.marks.regraded import as_last_graded
 from grader.results.marks.standing import (
     Slot,
     copy_standing,
-    corrected,
-    gained_by,
-    held,
-    released,
+    corrected_record,
+    criteria_gained,
+    hold_again,
+    release_finding,
 )
 from grader.results.score import Decided, score_submission
 from grader.rubric.model import Criterion
@@ -28,7 +28,7 @@ CONFLICT = "marking_conflict"
 
 
 class MarkSheet:
-    """The latest change to every key. A value is parsed only when it is asked for."""
+    """A sheet holds the latest change to every key. A value is parsed only when it is asked for."""
 
     def __init__(self, folder: ResultsFolder, changes: Iterable[Change] = ()) -> None:
         self.folder = folder
@@ -142,7 +142,7 @@ class MarkSheet:
         original = record.assessments.get(question)
         copy = self.copy(record, question)
         if copy and original and copy_standing(copy, original).counts:
-            return corrected(self.folder.rubric.questions[question], copy, original)
+            return corrected_record(self.folder.rubric.questions[question], copy, original)
         return original
 
     def slot(self, record: Record, question: str, name: str) -> Slot:
@@ -152,7 +152,7 @@ class MarkSheet:
         findings = question_record.findings if question_record else {}
         finding = findings.get(name) or Finding(Verdict.PENDING)
         if failed := _failed_needs(criterion, name, findings):
-            finding = released(
+            finding = release_finding(
                 finding, {need: self.slot(record, question, need) for need in failed}
             )
         worths, wordings = self.worths(question, name), self.wordings(question, name)
@@ -188,8 +188,8 @@ class MarkSheet:
             if standing.counts:
                 correction = Correction(copy.reason, copy.diff, copy.deduction, copy.by)
             else:
-                for name in gained_by(details, copy, findings):
-                    findings[name] = held(findings[name], standing.doubt)
+                for name in criteria_gained(details, copy, findings):
+                    findings[name] = hold_again(findings[name], standing.doubt)
         findings |= {
             name: self.slot(record, question, name).finding
             for name, criterion in details.criteria.items()
@@ -203,7 +203,7 @@ class MarkSheet:
             if slot.standing.counts:
                 markings[name] = slot.marking(mark)
             else:
-                findings[name] = held(slot.finding, slot.standing.doubt)
+                findings[name] = hold_again(slot.finding, slot.standing.doubt)
         flags = tuple(Flag(ANOTHER_LOOK, doubt) for doubt in doubts if doubt)
         return Decided(graded and replace(graded, findings=findings), markings, correction, flags)
 

@@ -1,4 +1,7 @@
-"""Whether a mark or a corrected copy still counts, after new hand-ins and rubric changes."""
+"""This module decides whether a mark or a corrected copy still counts.
+
+A new hand-in or a change to the rubric may end that.
+"""
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
@@ -27,11 +30,11 @@ def judged_code(question_record: QuestionRecord | None) -> Judged:
         finding.verdict in CODE_DID_NOT_RUN and not finding.written
         for finding in question_record.findings.values()
     )
-    code = _code(question_record) if question_record.code and not broken else ""
+    code = _digest_for_marks(question_record) if question_record.code and not broken else ""
     return Judged(question_record.provenance.submission, code, "")
 
 
-def judged(question_record: QuestionRecord | None, name: str, criterion: Criterion) -> Judged:
+def judged_work(question_record: QuestionRecord | None, name: str, criterion: Criterion) -> Judged:
     if question_record is None or not criterion.by_a_person:
         return judged_code(question_record)
     submission = question_record.provenance.submission
@@ -41,7 +44,7 @@ def judged(question_record: QuestionRecord | None, name: str, criterion: Criteri
     text = finding.answer
     # The text that was found does not cover some other cell, or a part that was cut.
     anywhere = finding.written == "not_found" or len(text) > _LONG
-    code = _code(question_record)
+    code = _digest_for_marks(question_record)
     if cells := finding.answer_code:
         anywhere = anywhere or not text or len(cells) > _LONG
         code = digest(code, _content(cells))
@@ -63,18 +66,18 @@ def still_known(now: QuestionRecord, before: QuestionRecord | None) -> QuestionR
     same_files = before and before.provenance.submission == now.provenance.submission
     if (
         before is None
-        or not (same_files or _ran(before) == _ran(now))
-        or _code(before) == _ran(now)
+        or not (same_files or _digest_of_sources(before) == _digest_of_sources(now))
+        or _digest_for_marks(before) == _digest_of_sources(now)
     ):
         return now
-    return replace(now, first_read_as=_code(before))
+    return replace(now, first_read_as=_digest_for_marks(before))
 
 
-def _code(question_record: QuestionRecord) -> str:
-    return question_record.first_read_as or _ran(question_record)
+def _digest_for_marks(question_record: QuestionRecord) -> str:
+    return question_record.first_read_as or _digest_of_sources(question_record)
 
 
-def _ran(question_record: QuestionRecord) -> str:
+def _digest_of_sources(question_record: QuestionRecord) -> str:
     return digest(_content("\n".join(question_record.sources)))
 
 
@@ -84,7 +87,7 @@ def _content(text: str) -> str:
 
 @dataclass(frozen=True)
 class Standing:
-    """Whether a decision still `counts`, and any `doubt` for which a person should look again."""
+    """This says whether a decision still `counts`, with any `doubt` that needs another look."""
 
     counts: bool = True
     doubt: str = ""
@@ -92,7 +95,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class Slot:
-    """One criterion of one submission as it is now, and the mark on it if there is one.
+    """A slot is one criterion of one submission as it is now, with its mark if it has one.
 
     `finding` is the one that is scored, which may be a corrected copy's. What a mark judges is
     always what was handed in. `worths` and `wordings` are the items', by id.
@@ -110,7 +113,7 @@ class Slot:
     @cached_property
     def judged(self) -> Judged:
         original = self.record.assessments.get(self.key.question)
-        return judged(original, self.key.criterion, self.criterion)
+        return judged_work(original, self.key.criterion, self.criterion)
 
     @property
     def mark(self) -> Mark | None:
@@ -233,7 +236,7 @@ class Slot:
         return ""
 
 
-def released(finding: Finding, failed: Mapping[str, Slot]) -> Finding:
+def release_finding(finding: Finding, failed: Mapping[str, Slot]) -> Finding:
     """Return what replaces `finding` once people have marked its `failed` prerequisites."""
     unmet = [f"`{name}`" for name, slot in failed.items() if not slot.is_met]
     if len(unmet) == len(failed) or (unmet and finding.verdict is not Verdict.SKIPPED):
@@ -260,7 +263,9 @@ def copy_standing(copy: CorrectedCopy, original: QuestionRecord | None) -> Stand
     return Standing()
 
 
-def corrected(question: Question, copy: CorrectedCopy, original: QuestionRecord) -> QuestionRecord:
+def corrected_record(
+    question: Question, copy: CorrectedCopy, original: QuestionRecord
+) -> QuestionRecord:
     """Return the copy's record, with the student's own latest prose and provenance."""
     findings = dict(copy.assessment.findings)
     for name, latest in original.findings.items():
@@ -273,7 +278,7 @@ def corrected(question: Question, copy: CorrectedCopy, original: QuestionRecord)
     return replace(copy.assessment, findings=findings, provenance=provenance)
 
 
-def gained_by(
+def criteria_gained(
     question: Question, copy: CorrectedCopy, findings: Mapping[str, Finding]
 ) -> list[str]:
     """Name the criteria on which the copy did better than the submission's `findings`."""
@@ -287,7 +292,7 @@ def gained_by(
     ]
 
 
-def held(finding: Finding, doubt: str) -> Finding:
+def hold_again(finding: Finding, doubt: str) -> Finding:
     """Make `finding` wait for a person again."""
     message = f"{doubt} A marker will look at it again."
     return replace(finding.reworded(message), verdict=Verdict.PENDING)

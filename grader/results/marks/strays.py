@@ -1,4 +1,7 @@
-"""Marks whose criterion, item or student is gone. They are kept, and can be moved."""
+"""This module finds the marks whose criterion, item or student is gone.
+
+They are kept, and can be moved.
+"""
 
 from collections import defaultdict
 from collections.abc import Container, Mapping
@@ -18,7 +21,10 @@ What = Literal["student", "question", "criterion", "item"]
 
 @dataclass(frozen=True)
 class Stray:
-    """`name` is a student's id, a question, "question.criterion", or an item of `place`."""
+    """A stray is something that has marks, and is no longer in the rubric or the results.
+
+    `name` is a student's id, a question, "question.criterion", or an item of `place`.
+    """
 
     what: What
     name: str
@@ -66,7 +72,7 @@ def move(writer: Writer, sheet: MarkSheet, stray: Stray, to: str) -> None:
         return
     for change in sheet.standing():
         key = change.key
-        if (target := _moved(sheet, key, stray, to)) != key:
+        if (target := _moved_key(sheet, key, stray, to)) != key:
             if sheet.value(target) is not None and key.kind != "flag":
                 raise GraderError(
                     f"{target.student or 'The class'} already has a {key.kind} on {target.place}. "
@@ -74,7 +80,7 @@ def move(writer: Writer, sheet: MarkSheet, stray: Stray, to: str) -> None:
                 )
             value = change.value
             if key.kind == "conflict":
-                value = replace(value, key=_moved(sheet, value.key, stray, to))
+                value = replace(value, key=_moved_key(sheet, value.key, stray, to))
             writer.put(target, value)
             writer.put(key, None)
 
@@ -149,7 +155,7 @@ def _strays_of(sheet: MarkSheet, change: Change, present: Container[str] | None)
     return [Stray("item", text, place) for text in unlisted if text not in sheet.worths(*place)]
 
 
-def _moved(sheet: MarkSheet, key: Key, stray: Stray, to: str) -> Key:
+def _moved_key(sheet: MarkSheet, key: Key, stray: Stray, to: str) -> Key:
     if stray.what == "student" and key.student == stray.name:
         return key._replace(student=to)
     if stray.what == "question" and key.question == stray.name:

@@ -1,4 +1,7 @@
-"""Marks from a CSV: a row for each mark, or a row for each student as in `grades.csv`."""
+"""This module reads marks from a CSV file.
+
+It may have a row for each mark, or a row for each student as `grades.csv` does.
+"""
 
 import csv
 import io
@@ -15,7 +18,7 @@ from grader.extract.formats import decode, foreign_format
 from grader.results.grades_table import AS_WRITTEN, TOTALS, WrittenRow
 from grader.results.marks.database import MarksFile
 from grader.results.marks.history import describe
-from grader.results.marks.marker import Proposal, Target, all_of, tidy
+from grader.results.marks.marker import Proposal, Target, combined_error, tidy
 from grader.results.marks.model import Change, Key, Mark, agree
 from grader.results.marks.names import StudentFinder, find_item, find_place, places, read_number
 from grader.results.marks.sheet import MarkSheet
@@ -36,8 +39,8 @@ _EXAMPLE = "Start the file with the line: id,criterion,score,comment"
 
 
 @dataclass(frozen=True)
-class _Wish:
-    """One mark that a table asks for. `written` is its row as `grades.csv` first had it."""
+class _AskedMark:
+    """This is one mark that a table asks for. `written` is its row as `grades.csv` first had it."""
 
     line: int
     student: str
@@ -55,19 +58,21 @@ def read_marks(path: Path, sheet: MarkSheet, reason: str = "") -> list[tuple[Tar
     found: dict[Target, tuple[int, Proposal]] = {}
     outdated: list[str] = []
     problems, imported = [], _imported_before(path, sheet)
-    for wish in _wishes(path, sheet):
+    for asked in _asked_marks(path, sheet):
         try:
-            target = Target(students.find(wish.student), *find_place(sheet.folder, wish.criterion))
-            proposal = _proposal(wish, target, sheet, reason)
-            earlier = None if wish.from_column else imported.get(target.key)
+            target = Target(
+                students.find(asked.student), *find_place(sheet.folder, asked.criterion)
+            )
+            proposal = _proposal(asked, target, sheet, reason)
+            earlier = None if asked.from_column else imported.get(target.key)
             if proposal and earlier and _is_outdated(proposal, earlier, sheet):
-                outdated.append(str(wish.line))
-            elif proposal and found.setdefault(target, (wish.line, proposal))[1] != proposal:
+                outdated.append(str(asked.line))
+            elif proposal and found.setdefault(target, (asked.line, proposal))[1] != proposal:
                 raise GraderError(f"Line {found[target][0]} sets this mark differently. Keep one.")
         except GraderError as error:
-            problems.append(f"{path}, line {wish.line}: {error}")
+            problems.append(f"{path}, line {asked.line}: {error}")
     if problems:
-        raise all_of(problems)
+        raise combined_error(problems)
     if outdated:
         lines = clip(listing(outdated), 200)
         words = "is as it was imported before, so the mark that was given since stands"
@@ -119,26 +124,26 @@ def _asks_for(proposal: Proposal, mark: object) -> bool:
     )
 
 
-def _proposal(wish: _Wish, target: Target, sheet: MarkSheet, reason: str) -> Proposal | None:
-    score = read_number(wish.score) if wish.score else None
-    slot = sheet.slot_at(target.key) if wish.from_column else None
+def _proposal(asked: _AskedMark, target: Target, sheet: MarkSheet, reason: str) -> Proposal | None:
+    score = read_number(asked.score) if asked.score else None
+    slot = sheet.slot_at(target.key) if asked.from_column else None
     if slot and score == slot.current_score:
-        if not (slot.mark and wish.comment):
+        if not (slot.mark and asked.comment):
             return None
-    elif slot and wish.written and not wish.written.was_changed(slot.key.place, wish.score):
+    elif slot and asked.written and not asked.written.was_changed(slot.key.place, asked.score):
         return None  # The copy is older than the mark, and nobody typed in this cell.
     elif slot:
-        _refuse_conflict(wish, slot)
+        _refuse_conflict(asked, slot)
     wordings = sheet.wordings(target.question, target.criterion)
-    named = [wish.items] if wish.items in wordings.values() else wish.items.split(";")
+    named = [asked.items] if asked.items in wordings.values() else asked.items.split(";")
     items = tuple(find_item(wordings, text) for text in named if text.strip())
-    comment = wish.comment or reason
+    comment = asked.comment or reason
     return Proposal(score, items or None, (comment,) if comment else None)
 
 
-def _refuse_conflict(wish: _Wish, slot: Slot) -> None:
+def _refuse_conflict(asked: _AskedMark, slot: Slot) -> None:
     """Refuse a typed mark if the results or the student's work changed after the copy was made."""
-    place, written = slot.key.place, wish.written
+    place, written = slot.key.place, asked.written
     now = "" if slot.current_score is None else marks_text(slot.current_score)
     graded = slot.record.assessments.get(slot.key.question)
     by = f" by {slot.mark.by}" if slot.mark else ""
@@ -151,10 +156,10 @@ def _refuse_conflict(wish: _Wish, slot: Slot) -> None:
     else:
         conflict = ""
     if conflict:
-        command = shlex.join(["grader", "mark", slot.key.student, place, wish.score])
+        command = shlex.join(["grader", "mark", slot.key.student, place, asked.score])
         raise GraderError(
-            f"{place} of {slot.key.student} is {wish.score} here, but {conflict}. Empty this cell, "
-            f"and if {wish.score} is right, run `{command}`."
+            f"{place} of {slot.key.student} is {asked.score} here, but {conflict}. Empty this "
+            f"cell, and if {asked.score} is right, run `{command}`."
         )
 
 
@@ -171,7 +176,7 @@ def _refuse_typed_totals(
         )
 
 
-def _wishes(path: Path, sheet: MarkSheet) -> Iterator[_Wish]:
+def _asked_marks(path: Path, sheet: MarkSheet) -> Iterator[_AskedMark]:
     rows = _rows(path)
     header = next(rows, (0, []))[1]
     headings = [cell.casefold().replace(" ", "_") for cell in header]
@@ -210,10 +215,12 @@ def _wishes(path: Path, sheet: MarkSheet) -> Iterator[_Wish]:
                 _refuse_typed_totals(f"{path}, line {line}", by_heading, written, sheet)
             for at, criterion in wide.items():
                 if cells[at]:
-                    yield _Wish(line, student, criterion, cells[at], "", comment, True, written)
+                    yield _AskedMark(
+                        line, student, criterion, cells[at], "", comment, True, written
+                    )
         elif row["score"] or row["items"] or comment:
             criterion = ".".join(filter(None, (row["question"], row["criterion"])))
-            yield _Wish(line, student, criterion, row["score"], row["items"], comment)
+            yield _AskedMark(line, student, criterion, row["score"], row["items"], comment)
 
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:

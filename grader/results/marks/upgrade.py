@@ -1,4 +1,4 @@
-"""Upgrading a file of marks, or a pack, from format 1.
+"""This module upgrades a file of marks, or a pack, from format 1.
 
 Format 1 knew an item by its wording, so rewording one replaced it with a new item. Those wordings
 now serve as the items' ids, and no row of the history changes. The upgrade only lists the
