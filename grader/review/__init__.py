@@ -1,1 +1,1 @@
-"""`grader review`: the local web app in which people mark."""
+"""This package is the local web app in which people mark, which `grader review` starts."""

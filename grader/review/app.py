@@ -1,4 +1,4 @@
-"""The Flask application, with its pages and errors, and serving it on loopback."""
+"""This module builds the Flask application, and serves it on the loopback address."""
 
 import logging
 import mimetypes

@@ -1,4 +1,4 @@
-"""The whole class in memory, kept in step with the disk, and the reports kept in step with it."""
+"""This module keeps the class in memory, in step with the disk, and keeps its reports current."""
 
 import os
 import threading
@@ -31,7 +31,7 @@ _RETRY_SECONDS = 5
 
 @dataclass(frozen=True, eq=False)
 class StudentRow:
-    """One submission, as the pages show it.
+    """A row is one submission, as the pages show it.
 
     `key` stands for it in addresses, where an id would tell the name. `to_mark` are the criteria
     that wait for a person or hold a mark in doubt. `open_flags` are those that nobody has looked
@@ -67,7 +67,7 @@ def key_of(student_id: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The class and its marks at one moment."""
+    """A snapshot is the class and its marks at one moment."""
 
     sheet: MarkSheet
     rows: dict[str, StudentRow]
@@ -95,7 +95,7 @@ class Snapshot:
 
     @cached_property
     def near_misses(self) -> list[tuple[StudentRow, str]]:
-        """Each student and question with a fix that would still gain marks."""
+        """Return each student and question with a fix that would still gain marks."""
         return [
             (row, name)
             for row in self.rows.values()
@@ -125,7 +125,10 @@ class Snapshot:
 
 
 class Classroom:
-    """Keeps the class in memory. Each request rereads only what changed on disk since the last."""
+    """The classroom keeps the class in memory.
+
+    Each request rereads only what changed on disk since the last.
+    """
 
     def __init__(self, folder: ResultsFolder) -> None:
         self.folder = folder
@@ -214,7 +217,7 @@ def _row(sheet: MarkSheet, record: Record) -> StudentRow:
 
 
 class Publisher:
-    """Writes the reports behind the marker, so that saving a mark never waits for them.
+    """A publisher writes the reports in the background, so that saving a mark never waits.
 
     A mark is safe once it is in the database, so a failure here is shown and tried again.
     """

@@ -1,4 +1,4 @@
-"""What every page needs: the class as it is now, the marker, and how to answer a form."""
+"""This module gives every page the class as it is now, the marker, and ways to answer a form."""
 
 import re
 import unicodedata
@@ -24,7 +24,7 @@ _LONGEST_ID = 40
 
 
 class Unconfirmed(GraderError):
-    """A question for the marker. The form goes through if it comes back with `agreed`."""
+    """This asks the marker a question. The form goes through if it comes back with `agreed`."""
 
     @property
     def agreed(self) -> str:
@@ -33,7 +33,7 @@ class Unconfirmed(GraderError):
 
 @dataclass(frozen=True)
 class Sitting:
-    """One run of the app: the class, the person who is marking, and what works beside them."""
+    """A sitting is one run of the app, with its class, its marker and its background work."""
 
     classroom: Classroom
     publisher: Publisher
@@ -123,16 +123,18 @@ def in_order(rows: list[StudentRow]) -> list[StudentRow]:
 
 
 def said(text: object, row: StudentRow) -> str:
-    """Anything that a student wrote or caused, ready to be escaped and shown.
+    """Return text that a student wrote or caused, ready to be escaped and shown.
 
     While names are hidden, it is without any part of their name, their identifiers or their
     file names.
     """
-    return printable(_tell_tales(row).sub("[hidden]", str(text)) if names_hidden() else str(text))
+    return printable(
+        _identifying_pattern(row).sub("[hidden]", str(text)) if names_hidden() else str(text)
+    )
 
 
 @lru_cache(maxsize=256)
-def _tell_tales(row: StudentRow) -> re.Pattern[str]:
+def _identifying_pattern(row: StudentRow) -> re.Pattern[str]:
     words: set[str] = set()
     parts: set[str] = set()
     fragments: set[str] = set()

@@ -1,4 +1,4 @@
-"""What keeping a fix would do to a student's marks, found by grading the corrected copy."""
+"""This module finds what keeping a fix would do to a student's marks, by grading the copy."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -19,7 +19,7 @@ _SHARE_DEDUCTED = Decimal("0.2")
 
 @dataclass(frozen=True)
 class FixTrial:
-    """One student's fix, graded as a corrected copy.
+    """A trial is one student's fix, graded as a corrected copy.
 
     `score` is what the question would earn before any deduction. `deducted_in` names another
     question in which a deduction has already been made for the same slip.
@@ -37,7 +37,7 @@ class FixTrial:
 
     @property
     def overridden(self) -> list[str]:
-        """The criteria on which a marker's own mark would stand in place of the copy's."""
+        """Return the criteria on which a marker's own mark would stand in place of the copy's."""
         rubric = snapshot().folder.rubric.questions[self.question].criteria
         results = self.row.result.questions[self.question].criteria
         return [name for name in results if results[name].marking and not rubric[name].by_a_person]

@@ -1,4 +1,4 @@
-"""Who may talk to the app, and what a browser may do with its pages."""
+"""This module limits who may talk to the app, and what a browser may do with its pages."""
 
 import hmac
 from urllib.parse import urlencode

@@ -1,4 +1,4 @@
-"""The ways in which answers to one criterion can be alike, so that one mark may serve them all."""
+"""This module finds answers to one criterion that are alike, so that one mark may serve all."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

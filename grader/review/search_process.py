@@ -1,4 +1,4 @@
-"""Running one search for the app, which starts this as a program and reads its lines of JSON.
+"""This module runs one search for the app, which starts it as a program and reads its JSON.
 
 A search forks, which a server with threads must not do.
 """

@@ -1,4 +1,4 @@
-"""Starting a search from its page, and following its progress."""
+"""This module starts a search from its page, and follows its progress."""
 
 import json
 import subprocess
@@ -12,7 +12,10 @@ from grader.results.folder import ResultsFolder
 
 @dataclass(frozen=True)
 class SearchProgress:
-    """How far a search has got. `problem` says why it did not reach its end, if it did not."""
+    """This says how far a search has got.
+
+    `problem` says why it did not reach its end, if it did not.
+    """
 
     running: bool = False
     finished: bool = False
@@ -22,7 +25,10 @@ class SearchProgress:
 
 
 class Searcher:
-    """Runs one search at a time, since each takes every core. Closing it stops that search."""
+    """A searcher runs one search at a time, since each takes every core.
+
+    Closing it stops that search.
+    """
 
     def __init__(self) -> None:
         self._progress: dict[str, SearchProgress] = {}

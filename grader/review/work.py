@@ -1,4 +1,4 @@
-"""One student's answer to one question, gathered for the pages that show it."""
+"""This module gathers one student's answer to one question, for the pages that show it."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from grader.review.render.code import NumberedCode, listings
 
 
 class QuestionWork:
-    """One student's work on one question.
+    """This is one student's work on one question.
 
     `question_record` and `code` are the corrected copy's, if one counts.
     """

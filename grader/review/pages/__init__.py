@@ -1,1 +1,1 @@
-"""The routes, one module for each page with the forms that it posts."""
+"""This package has the routes, with one module for each page and the forms that it posts."""

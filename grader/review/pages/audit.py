@@ -1,4 +1,4 @@
-"""What `grader audit` found: the cases that the rubric lacks, and whom each exposes."""
+"""This page shows the cases that `grader audit` found lacking, and whom each one exposes."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -16,7 +16,10 @@ routes = Blueprint("audit", __name__)
 
 @dataclass(frozen=True)
 class FailedInputs:
-    """The students who fail each input, the commonest first, and the `lines` that would test it."""
+    """This lists the students who fail each input, and the rubric's `lines` that would test it.
+
+    The commonest input comes first.
+    """
 
     inputs: list[list[tuple[StudentRow, Counterexample]]]
     lines: str

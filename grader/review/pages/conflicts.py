@@ -1,4 +1,4 @@
-"""Marks that need a decision: two markers differ, or what they belonged to is gone."""
+"""This page settles marks on which two markers differ, or whose student or criterion is gone."""
 
 from flask import Blueprint, Response, render_template, request
 

@@ -1,4 +1,4 @@
-"""Grading a corrected copy in the sandbox, for "it was one typo"."""
+"""This page lets a marker correct a slip in a copy of the work, and grades it in the sandbox."""
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -117,7 +117,7 @@ def _edits(row: StudentRow, question: str) -> tuple[Edit, ...]:
     texts = request.form.getlist("source")
     if request.form["submission"] != original.provenance.submission or len(texts) != len(parts):
         raise OutOfDate("The student has handed in again since you opened this. Reload to see it.")
-    if edits := copies.edited(parts, texts):
+    if edits := copies.edits_made(parts, texts):
         return edits
     raise GraderError("The copy is the same as the original. Correct it first.")
 

@@ -1,4 +1,4 @@
-"""Grades and feedback for the course site: shown first, then saved and downloaded."""
+"""This page previews the grades and feedback for a course site, and then saves and sends them."""
 
 import re
 from collections import Counter

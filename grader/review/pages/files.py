@@ -1,4 +1,4 @@
-"""The files as handed in: drawn in a sandboxed frame, or else only downloaded."""
+"""This page shows the files as they were handed in, in a sandboxed frame or as downloads."""
 
 import base64
 import hashlib
@@ -26,7 +26,7 @@ _SANDBOXED = "sandbox; default-src 'none'; base-uri 'none'; form-action 'none'"
 
 @dataclass(frozen=True)
 class File:
-    """A file that was handed in.
+    """This is a file that was handed in.
 
     Files go by number in addresses, so a name can neither point elsewhere nor tell who it is.
     """

@@ -1,4 +1,4 @@
-"""Answers that are alike, or blank, marked together."""
+"""This page marks together the answers that are alike, or blank."""
 
 from itertools import chain
 

@@ -1,4 +1,4 @@
-"""Every mark that waits for one cause, such as a missing package, settled by one decision."""
+"""This page settles at once all the marks that wait for one cause, such as a missing package."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ _DECISIONS = {"full": "Full marks", "share": "The share that they passed", "none
 
 @dataclass(frozen=True)
 class HeldWork:
-    """One student's criteria that wait for `cause`, or for a prerequisite that does.
+    """This has one student's criteria that wait for `cause`, or for a prerequisite that does.
 
     In `slots`, each prerequisite stands before the criteria that need it.
     """
@@ -35,7 +35,7 @@ class HeldWork:
 
     @property
     def tag(self) -> str:
-        """A name for the very work and marks that a page showed."""
+        """Return a name for the very work and marks that a page showed."""
         return digest(self.row.id, [(place, slot.seen) for place, slot in self.slots.items()])
 
     def scores(self, decision: str) -> dict[Place, Decimal]:

@@ -1,4 +1,4 @@
-"""The history of who changed what and when, and undoing any of it."""
+"""This page shows who changed what and when, and lets a marker undo any of it."""
 
 from flask import Blueprint, Response, render_template, request
 

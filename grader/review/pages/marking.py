@@ -1,4 +1,7 @@
-"""One criterion across the class, one answer at a time; and the forms that set any mark."""
+"""This page marks one criterion across the class, one answer at a time.
+
+Its module also takes the forms that set a mark from any other page.
+"""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping

@@ -1,4 +1,4 @@
-"""The fixes that `grader fixes` found, for a person to keep as corrected copies."""
+"""This page shows the fixes that `grader fixes` found, for a person to keep as corrected copies."""
 
 import builtins
 import keyword

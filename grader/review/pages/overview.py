@@ -1,4 +1,7 @@
-"""The class at a glance, and the table of students, which the server sorts, filters and pages."""
+"""This page shows the class at a glance, with a table of students.
+
+The server sorts, filters and pages that table.
+"""
 
 import math
 import statistics
@@ -81,7 +84,10 @@ def _common_mistakes(now: Snapshot) -> Iterator[tuple[CommonMistake, StudentRow,
 
 @dataclass(frozen=True)
 class TablePage:
-    """The students whom the table shows. `sort` is a column, after a "-" if it is descending."""
+    """This has the students whom the table shows.
+
+    `sort` is a column, after a "-" if it is descending.
+    """
 
     matching: list[StudentRow]
     page: int

@@ -1,4 +1,4 @@
-"""The panel on each search's page, which starts the search and says if its findings are old."""
+"""This module serves the panel that starts a search, and says if its findings are old."""
 
 from dataclasses import dataclass
 

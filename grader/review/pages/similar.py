@@ -1,4 +1,4 @@
-"""What `grader similar` found: ranked pairs, and two submissions side by side."""
+"""This page ranks the pairs that `grader similar` found, and shows each side by side."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from grader.results.insights import Insights
 from grader.review.classroom import StudentRow, key_of
 from grader.review.context import row_at, said, snapshot
 from grader.review.pages.searches import search_status
-from grader.review.render.code import numbered
+from grader.review.render.code import number_lines
 
 routes = Blueprint("similar", __name__)
 
@@ -25,7 +25,10 @@ _PAIRS_A_PAGE = 100
 
 @dataclass(frozen=True)
 class Pair:
-    """`row`'s match with the student whom the key `other` stands for, of this term or another."""
+    """A pair is `row`'s match with another student, of this term or an earlier one.
+
+    `other` is that student's key.
+    """
 
     row: StudentRow
     other: str
@@ -91,6 +94,6 @@ def pair(key: str, other: str) -> str:
         for fragment, number in sorted(shared, key=lambda held: -held[1]):
             holders |= dict.fromkeys(found.fragments[fragment], number)
         sides.append(
-            (whose, numbered(found.cells, {}, partial(said, row=whose), ran=True), holders)
+            (whose, number_lines(found.cells, {}, partial(said, row=whose), ran=True), holders)
         )
     return render_template("pair.html", match=match, sides=sides, pairs=pairs, rank=rank)

@@ -1,4 +1,4 @@
-"""One student: every criterion with its evidence, the code that ran, and the flags."""
+"""This page shows one student's criteria with their evidence, the code that ran, and any flags."""
 
 import re
 

@@ -1,1 +1,1 @@
-"""Turning students' work into HTML in which nothing of theirs runs or loads."""
+"""This package turns students' work into HTML in which nothing of theirs runs or loads."""

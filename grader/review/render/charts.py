@@ -1,4 +1,4 @@
-"""Where the marks of a plot go. The templates draw them as inline SVG."""
+"""This module works out the bars and points of a chart. The templates draw them as inline SVG."""
 
 import math
 from collections import Counter
@@ -15,7 +15,7 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 @dataclass(frozen=True)
 class ScoreBand:
-    """The scores from `low` up to, but not including, `high`."""
+    """A band counts the scores from `low` up to, but not including, `high`."""
 
     low: Decimal
     high: Decimal
@@ -36,7 +36,7 @@ def histogram(scores: Sequence[Decimal], most: Decimal) -> list[ScoreBand]:
 
 @dataclass(frozen=True)
 class GrowthPlot:
-    """Where a plot of steps against n has its points.
+    """This places the points of a plot of steps against n.
 
     Both axes are logarithmic, so a power of n is a straight line, and its slope is the exponent.
     """

@@ -1,4 +1,4 @@
-"""Code as numbered, highlighted lines, with those that failed marked."""
+"""This module renders code as numbered, highlighted lines, and marks those that failed."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ _AT_A_LINE = (Verdict.EXCEPTION, Verdict.SYNTAX_ERROR)
 
 @dataclass(frozen=True)
 class ShownLine:
-    """One line of code, which wraps to the right of its `depth`.
+    """This is one line of code, which wraps to the right of its `depth`.
 
     `failed` names the criteria that failed here.
     """
@@ -37,7 +37,10 @@ class ShownLine:
 
 @dataclass
 class NumberedCode:
-    """The lines of one cell or script. `omitted` counts those that there was no room for."""
+    """This has the lines of one cell or script.
+
+    `omitted` counts those that there was no room for.
+    """
 
     file: str
     cell: int | None
@@ -46,7 +49,7 @@ class NumberedCode:
     omitted: int = 0
 
 
-def coloured(source: str) -> list[Markup]:
+def highlight_lines(source: str) -> list[Markup]:
     """Return each line of `source` as highlighted HTML."""
     lines = [clip(line, _WIDEST_LINE) for line in source.split("\n")]
     text = "\n".join(lines) + "\n"
@@ -63,10 +66,10 @@ def listings(
 ) -> list[NumberedCode]:
     """Return the code that ran, and the lines round a failure in code that could not."""
     failures = _failures(question_record)
-    found = numbered(question_record.code, failures, shown, ran=True)
+    found = number_lines(question_record.code, failures, shown, ran=True)
     seen = {line.position for listing in found for line in listing.lines}
     if unseen := [position for position in failures if position not in seen]:
-        found = numbered(_around(unseen, files()), failures, shown, ran=False) + found
+        found = number_lines(_around(unseen, files()), failures, shown, ran=False) + found
     return found
 
 
@@ -81,7 +84,7 @@ def _failures(question_record: QuestionRecord) -> dict[Position, list[str]]:
     return failures
 
 
-def numbered(
+def number_lines(
     pieces: Iterable[Piece],
     failures: Mapping[Position, list[str]],
     shown: Callable[[str], str],
@@ -98,7 +101,7 @@ def numbered(
         kept = lines[:room]
         room -= len(kept)
         listing.omitted += len(lines) - len(kept)
-        for number, markup in enumerate(coloured(shown("\n".join(kept))) if kept else (), 1):
+        for number, markup in enumerate(highlight_lines(shown("\n".join(kept))) if kept else (), 1):
             position = piece.position(number)
             gap = bool(listing.lines) and listing.lines[-1].position.line + 1 != position.line
             failed = tuple(failures.get(position, ()))

@@ -1,4 +1,4 @@
-"""A notebook or a script as handed in, through nbconvert. Nothing in it is executed.
+"""This module renders a notebook or a script through nbconvert. Nothing in it is executed.
 
 nbconvert is given a notebook rebuilt from the cells that grading read, so its cells
 have the numbers that messages cite, and no metadata can hide a cell or choose a template.
@@ -15,7 +15,7 @@ from grader.extract import Document
 from grader.report.prose import prose
 from grader.report.sanitise import sanitised
 from grader.results.marks.embedded import embedded, picture
-from grader.review.render.code import coloured
+from grader.review.render.code import highlight_lines
 
 _LONGEST_TEXT = 20_000
 _LONGEST_MARKUP = 200_000
@@ -82,7 +82,7 @@ def _cost(output: dict[str, str]) -> int:
 
 def _code(cell: Any) -> Markup:
     line = Markup('<span class="number">{}</span>{}\n')
-    lines = enumerate(coloured(cell.source.rstrip()), cell.metadata.first_line)
+    lines = enumerate(highlight_lines(cell.source.rstrip()), cell.metadata.first_line)
     return Markup().join(line.format(number, markup) for number, markup in lines)
 
 
