@@ -1,4 +1,4 @@
-"""`grader audit`."""
+"""`grader audit` finds answers that have full marks and are wrong."""
 
 from pathlib import Path
 

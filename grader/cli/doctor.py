@@ -1,4 +1,4 @@
-"""`grader doctor`."""
+"""`grader doctor` shows how well this machine confines students' code."""
 
 import os
 import platform

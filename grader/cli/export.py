@@ -1,4 +1,4 @@
-"""`grader export`: grades for the course site's gradebook."""
+"""`grader export` writes the grades for a course site's gradebook."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`grader extract`."""
+"""`grader extract` shows which of a student's code would run."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""`grader feedback`: a page for each student."""
+"""`grader feedback` writes a page for each student."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`grader fixes`."""
+"""`grader fixes` finds small changes that make failing answers right."""
 
 from collections import Counter
 from pathlib import Path

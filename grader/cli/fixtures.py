@@ -1,4 +1,4 @@
-"""`grader fixtures`."""
+"""`grader fixtures` runs the references, and stores their answers."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`grader init`."""
+"""`grader init` starts an assignment, from a solution, an example or a template."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`grader mark`: marks from the command line or a CSV, their history, and undoing them."""
+"""`grader mark` sets marks from the command line or a CSV file, lists them, and undoes them."""
 
 import shlex
 from itertools import islice

@@ -1,4 +1,4 @@
-"""`grader merge`: bring packs' marks home, and settle where they differ."""
+"""`grader merge` takes in the marks from packs, and settles where they differ."""
 
 from pathlib import Path
 

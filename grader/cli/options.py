@@ -1,4 +1,4 @@
-"""What several commands share: options, and printing."""
+"""This module has the options that several commands share, and their way of printing."""
 
 import os
 import sys
@@ -15,7 +15,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
 class _ReachablePath(click.Path):
-    """It need not exist, but the way to it must be open: pathlib's own tests raise otherwise."""
+    """This path need not exist, but the way to it must be open, or pathlib's own tests raise."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:

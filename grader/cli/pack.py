@@ -1,4 +1,4 @@
-"""`grader pack`: share the marking out."""
+"""`grader pack` shares out the marking, with one file for each marker."""
 
 from pathlib import Path
 

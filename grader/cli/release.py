@@ -1,4 +1,4 @@
-"""`grader release`."""
+"""`grader release` builds the students' kit, or Gradescope's autograder."""
 
 from pathlib import Path
 

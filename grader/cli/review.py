@@ -1,4 +1,4 @@
-"""`grader review`: look at the results and mark, in a browser."""
+"""`grader review` opens the results in a browser, for reading and marking."""
 
 import signal
 import threading

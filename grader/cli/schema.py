@@ -1,4 +1,4 @@
-"""`grader schema`."""
+"""`grader schema` prints the rubric's JSON Schema."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`grader similar`."""
+"""`grader similar` finds pairs of submissions that share unusual code."""
 
 from pathlib import Path
 

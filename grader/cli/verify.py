@@ -1,4 +1,4 @@
-"""`grader verify`."""
+"""`grader verify` tests an assignment before students see it."""
 
 import os
 from collections.abc import Iterable
@@ -49,7 +49,7 @@ def command(rubric_path: Path, only: tuple[str, ...], python: str | None, shows_
 
 
 class _Report:
-    """Prints checks as they end, and keeps to about a screen unless it `shows_all`."""
+    """A report prints checks as they end, and keeps to about a screen unless it `shows_all`."""
 
     def __init__(self, shows_all: bool, is_brief: bool) -> None:
         self._shows_all, self._is_brief = shows_all, is_brief and not shows_all

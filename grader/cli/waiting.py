@@ -1,4 +1,4 @@
-"""Telling someone who waits what is being run."""
+"""This module tells someone who is waiting what is being run."""
 
 import threading
 from collections.abc import Callable, Iterator
