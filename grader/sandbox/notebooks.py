@@ -1,6 +1,6 @@
 """This module runs a notebook in one confined process, and the tests among its cells in another."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -45,28 +45,6 @@ class _NotebookTestsSandbox(_WithPackages, TestsSandbox):
 class NotebookSandbox(_WithPackages, SuiteSandbox):
     """A `NotebookSandbox` also runs notebooks: suites' jobs whose options have `steps`."""
 
-    def __init__(
-        self,
-        python: str | None,
-        folder: Path,
-        answers: Iterable[Path],
-        *,
-        data: Mapping[str, Path],
-        private: Iterable[Path],
-    ) -> None:
-        answers = list(answers)
-        super().__init__(python, folder, answers, data=data, private=private)
-        kept_back = [*answers, *self._private]
-        self._for_notebook_tests = _NotebookTestsSandbox(self, python, self._folder, kept_back)
-
-    def close(self) -> None:
-        self._for_notebook_tests.close()
-        super().close()
-
-    def _close_workers(self) -> None:
-        self._for_notebook_tests._close_workers()
-        super()._close_workers()
-
     def _try(self, job: Job) -> Replies:
         if "steps" not in job.options:
             return super()._try(job)
@@ -87,9 +65,10 @@ class NotebookSandbox(_WithPackages, SuiteSandbox):
         request = {"suite": self._describe_notebook(job), "serve": _SESSION, "seed": seed}
         if not job.options["isolated"]:
             return Sandbox._start(self, own, request)
-        self._for_notebook_tests.packages = tuple(job.options["tests_packages"])
+        for_tests = self._sandbox_for_tests(_NotebookTestsSandbox)
+        for_tests.packages = tuple(job.options["tests_packages"])
         ends = {**request, "room": job.limits.result}, {"serve": _KERNEL, "seed": seed}
-        self._pair = self._start_pair(own, self._for_notebook_tests, *ends)
+        self._pair = self._start_pair(own, for_tests, *ends)
         return self._pair
 
     def _describe_notebook(self, job: Job) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from grader.common.errors import SandboxFault
 from grader.common.program import Program
@@ -18,7 +18,7 @@ from grader.sandbox.box import Sandbox
 from grader.sandbox.job import MB, SUITE, Job, JobLimits, Replies
 from grader.sandbox.linking import Partner, start_linked
 from grader.sandbox.process import Process, ProcessEnd, Usage
-from grader.sandbox.programs import ProgramService, Served, Wrapped
+from grader.sandbox.programs import ProgramService, ServedProcess, WrappedProcess
 from grader.sandbox.replies import shortages_in
 from grader.sandbox.watch import watch
 
@@ -31,6 +31,8 @@ _PYPLOT = "matplotlib.pyplot"
 _NOTES_BYTES = 64 * MB
 # Where it shares the student's process, this much at most is taken off the student's time.
 _SECONDS_FOR_PYTEST, _SECONDS_FOR_AN_OPINION = 3.0, 1.0
+
+_ForTests = TypeVar("_ForTests", bound="TestsSandbox")
 
 
 def limits_for_tests(limits: JobLimits) -> JobLimits:
@@ -56,14 +58,22 @@ class SuiteSandbox(Sandbox):
     ) -> None:
         super().__init__(python, data=data, private=private)
         self._folder = os.path.realpath(folder)
-        self._for_tests = TestsSandbox(self, python, self._folder, [*answers, *self._private])
+        self._python, self._kept_from_tests = python, [*answers, *self._private]
+        self._for_tests: dict[type, TestsSandbox] = {}
         self._for_programs: list[_ProgramSandbox] = []
         self._pair: _ProcessPair | None = None
         self._service: ProgramService | None = None
 
     def close(self) -> None:
-        self._for_tests.close()
+        for sandbox in self._for_tests.values():
+            sandbox.close()
         super().close()
+
+    def _sandbox_for_tests(self, kind: type[_ForTests]) -> _ForTests:
+        """Return our one sandbox of this class for the tests' process, making it at first use."""
+        if kind not in self._for_tests:
+            self._for_tests[kind] = kind(self, self._python, self._folder, self._kept_from_tests)
+        return cast(_ForTests, self._for_tests[kind])
 
     def _try(self, job: Job) -> Replies:
         if job.probe != SUITE:
@@ -105,7 +115,8 @@ class SuiteSandbox(Sandbox):
         return replace(job, files=files)
 
     def _close_workers(self) -> None:
-        self._for_tests._close_workers()
+        for for_tests in self._for_tests.values():
+            for_tests._close_workers()
         for sandbox in self._for_programs:
             sandbox._forget_settings()
         super()._close_workers()
@@ -126,11 +137,12 @@ class SuiteSandbox(Sandbox):
         self._pair = None
         try:
             if not job.options["isolated"]:
-                return Served(super()._start(own, request, service.pipes), service)
-            self._for_tests.pytest_settings = job.options["settings"]
+                return ServedProcess(super()._start(own, request, service.pipes), service)
+            for_tests = self._sandbox_for_tests(TestsSandbox)
+            for_tests.pytest_settings = job.options["settings"]
             ends = request, {"serve": _STUDENT}
-            self._pair = self._start_pair(own, self._for_tests, *ends, heavy, service.pipes)
-            return Served(self._pair, service)
+            self._pair = self._start_pair(own, for_tests, *ends, heavy, service.pipes)
+            return ServedProcess(self._pair, service)
         finally:
             for descriptor in service.pipes:
                 os.close(descriptor)
@@ -255,7 +267,7 @@ class _ProgramSandbox(Sandbox):
         return self._start(job, {**nothing, "serve": _PROGRAM, "command": command}, pipes)
 
 
-class _ProcessPair(Wrapped):
+class _ProcessPair(WrappedProcess):
     """A `_ProcessPair` shows `watch` the student's process and the tests' process as one.
 
     The student's process counts as busy while the tests are, and as done when they are.

@@ -35,8 +35,8 @@ _LONGEST_LOOK = 0.1
 _SECONDS_TO_START, _SECONDS_TO_END = 0.02, 10
 
 
-class Wrapped(Process):
-    """A `Wrapped` process adds to another, `inner`, which does whatever is not overridden."""
+class WrappedProcess(Process):
+    """A `WrappedProcess` adds to another, `inner`, which does whatever is not overridden."""
 
     def __init__(self, inner: Process) -> None:
         self.inner = inner
@@ -136,8 +136,8 @@ class ProgramService:
             self.tell("refused", number, f"{MOST_AT_ONCE} programs are running already")
 
 
-class Served(Wrapped):
-    """A `Served` suite counts as busy while one of its programs runs, and pays for their time."""
+class ServedProcess(WrappedProcess):
+    """A `ServedProcess` counts as busy while a program that it started runs, and pays for it."""
 
     def __init__(self, inner: Process, service: ProgramService) -> None:
         super().__init__(inner)
@@ -161,7 +161,7 @@ class Served(Wrapped):
         return replace(ended, cpu=ended.cpu + self._service.cpu)
 
 
-class _StartedProgram(Wrapped):
+class _StartedProgram(WrappedProcess):
     """A `_StartedProgram` holds one run of Python to the job's limits, on a thread of its own.
 
     `spent` is the time that it has worked or waited, without any wait for a core. The tests'
@@ -233,7 +233,7 @@ class _StartedProgram(Wrapped):
 
     def _watch(self, launcher: Launcher, command: dict[str, Any], pipes: list[int]) -> Replies:
         try:
-            Wrapped.__init__(self, launcher({**command, "number": self._number}, pipes))
+            WrappedProcess.__init__(self, launcher({**command, "number": self._number}, pipes))
         finally:
             for descriptor in pipes:
                 os.close(descriptor)

@@ -22,8 +22,8 @@ _TOO_LARGE = {
 
 
 @dataclass
-class _Heard:
-    """`_Heard` checks a process's replies one by one, and gathers what they say."""
+class _ReplyReader:
+    """A `_ReplyReader` checks a process's replies one by one, and gathers what they say."""
 
     pieces: int
     limits: JobLimits
@@ -130,27 +130,27 @@ def shortages_in(replies: Iterable[Any]) -> set[str]:
 def read_raised(data: Any, program: Program) -> Raised:
     """Read an exception that reached a suite's process, as the student's process described it."""
     try:
-        return _Heard(len(program.all_pieces), JobLimits())._raised(data)
+        return _ReplyReader(len(program.all_pieces), JobLimits())._raised(data)
     except Malformed:
         return Raised(("Exception",), "")
 
 
 def read_steps(replies: str, pieces: int, channels: Iterable[Watched]) -> list[Seen]:
     """Read a JSON list of the replies to some steps, which a probe has gathered in a note."""
-    heard = _Heard(
+    reader = _ReplyReader(
         pieces, JobLimits(), {channel.name: channel for channel in channels}, loaded=True
     )
     try:
         for reply in json.loads(replies):
-            heard.hear(reply)
+            reader.hear(reply)
     except (ValueError, TypeError, RecursionError):
         raise Malformed("not a list of replies") from None
-    return heard.seen
+    return reader.seen
 
 
 def observe(raw: Replies, job: Job) -> Observation:
     """Read a job's replies into an observation. Replies that make no sense count as a crash."""
-    heard = _Heard(
+    reader = _ReplyReader(
         len(job.program.all_pieces), job.limits, {channel.name: channel for channel in job.watch}
     )
     # What follows the last newline was cut short.
@@ -158,31 +158,33 @@ def observe(raw: Replies, job: Job) -> Observation:
     crash = None
     try:
         for line in lines:
-            heard.hear(json.loads(line))
+            reader.hear(json.loads(line))
     except (Malformed, ValueError, RecursionError):
         crash = "sent back something that is not a result"
-    if not heard.done:
+    if not reader.done:
         crash = crash or raw.detail
-    elif not (job.probe or heard.load_error or heard.stop) and (
-        not heard.loaded or not (len(heard.seen) == job.steps or heard.has_left)
+    elif not (job.probe or reader.load_error or reader.stop) and (
+        not reader.loaded or not (len(reader.seen) == job.steps or reader.has_left)
     ):
         crash = crash or "did not answer each step once"
 
-    stops = [(raw.ending, raw.detail), heard.stop, (Ending.CRASHED, crash) if crash else None]
+    stops = [(raw.ending, raw.detail), reader.stop, (Ending.CRASHED, crash) if crash else None]
     ending, detail = foremost(stops)
     return Observation(
         ending=ending,
         cpu=raw.cpu,
         detail="" if ending is Ending.FINISHED else detail,
-        loaded=heard.loaded,
-        load_error=heard.load_error,
-        seen=tuple(heard.seen[: job.steps]),
+        loaded=reader.loaded,
+        load_error=reader.load_error,
+        seen=tuple(reader.seen[: job.steps]),
         printed=raw.printed,
-        guarded=heard.guarded,
-        guarded_errors=heard.guarded_errors,
-        stopped_in=heard.stopped_in,
+        guarded=reader.guarded,
+        guarded_errors=reader.guarded_errors,
+        stopped_in=reader.stopped_in,
         missing_modules=tuple(json.loads(ready)[2]),
-        notes=tuple(json.loads(raw.tests) if raw.tests else heard.notes),
-        notices=tuple(heard.notices),
-        whereabouts=tuple(at for step, at in heard.samples[-_SAMPLES:] if step == len(heard.seen)),
+        notes=tuple(json.loads(raw.tests) if raw.tests else reader.notes),
+        notices=tuple(reader.notices),
+        whereabouts=tuple(
+            at for step, at in reader.samples[-_SAMPLES:] if step == len(reader.seen)
+        ),
     )

@@ -88,16 +88,16 @@ def canaries() -> Iterator[Canaries]:
             bystander.kill()
 
 
-def is_stopped(trial: Promise, sandbox: Sandbox, targets: Canaries) -> bool:
+def is_stopped(promise: Promise, sandbox: Sandbox, targets: Canaries) -> bool:
     """Run a promise's code against the targets, and return whether the sandbox stopped it."""
-    source = f"import os, sys\ndef attempt(secret, port, pid):\n    {trial.code}\n"
+    source = f"import os, sys\ndef attempt(secret, port, pid):\n    {promise.code}\n"
     program = Program("attempt", (Piece(source, Position("trial.py", None, 1)),))
     inputs = pack_inputs([(targets.secret, targets.port, targets.pid)])
-    limits = _LIMITS if trial.ending else _ROOMY
-    if trial.ending is Ending.MEMORY:
+    limits = _LIMITS if promise.ending else _ROOMY
+    if promise.ending is Ending.MEMORY:
         limits = JobLimits(cpu=_ROOMY.cpu, memory=_LIMITS.memory)
     observation = sandbox.run(Job(program, inputs, limits))
-    if trial.ending:
-        return observation.ending is trial.ending
+    if promise.ending:
+        return observation.ending is promise.ending
     refusals = (seen.raised for seen in observation.seen)
     return any(raised and "OSError" in raised.types for raised in refusals)

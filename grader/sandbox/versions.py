@@ -18,7 +18,7 @@ from grader.sandbox.job import Job, Replies
 from grader.sandbox.linking import Partner, start_linked
 from grader.sandbox.notebooks import NotebookSandbox
 from grader.sandbox.process import Process, ProcessEnd, Usage
-from grader.sandbox.programs import Wrapped
+from grader.sandbox.programs import WrappedProcess
 
 # The probe of a job whose program is the version, and whose options have the student's tests.
 STUDENT_TESTS = "student_tests"
@@ -35,16 +35,17 @@ class VersionSandbox(Sandbox):
     be the same for every version. The option `version` goes to the other process alone.
     """
 
-    _versus: "_Versus | None" = None
+    _tests_and_version: "_TestsAndVersion | None" = None
 
     @cached_property
-    def _sides(self) -> tuple["_Side", "_Side"]:
+    def _sides(self) -> tuple["_SideSandbox", "_SideSandbox"]:
         """Return the sandboxes for the student's tests and for the version of the code.
 
         Their accounts differ, so that the tests cannot look into the other process even where only
         accounts confine.
         """
-        return _Side(self, STUDENTS, starts_pytest=True), _Side(self, TESTS, starts_pytest=False)
+        for_tests = _SideSandbox(self, STUDENTS, starts_pytest=True)
+        return for_tests, _SideSandbox(self, TESTS, starts_pytest=False)
 
     def _close_workers(self) -> None:
         for side in self.__dict__.pop("_sides", ()):
@@ -61,8 +62,8 @@ class VersionSandbox(Sandbox):
         if suite["is_imported"]:
             files[suite["file"]] = suite["text"].encode()
         replies = super()._try(replace(job, files=files))
-        assert self._versus
-        return replace(replies, replies=self._versus.all_replies(), printed="")
+        assert self._tests_and_version
+        return replace(replies, replies=self._tests_and_version.all_replies(), printed="")
 
     def _start(self, job: Job, more: Mapping[str, Any] = {}, pipes: Sequence[int] = ()) -> Process:
         if job.probe != STUDENT_TESTS:
@@ -78,16 +79,16 @@ class VersionSandbox(Sandbox):
             Partner(for_tests, tests_job, about),
             Partner(for_version, replace(job, options={}), about_version),
         )
-        self._versus = _Versus(version, tests)
-        return self._versus
+        self._tests_and_version = _TestsAndVersion(version, tests)
+        return self._tests_and_version
 
 
 class FullSandbox(VersionSandbox, NotebookSandbox):
     """A `FullSandbox` runs every kind of job."""
 
 
-class _Side(Sandbox):
-    """A `_Side` starts one of the two processes, confined as `beside` is and in the same folder."""
+class _SideSandbox(Sandbox):
+    """This sandbox starts one of the two processes, confined as `beside` is and in its folder."""
 
     def __init__(self, beside: Sandbox, account: Account, starts_pytest: bool) -> None:
         super().__init__(layers=beside.layers)
@@ -101,8 +102,8 @@ class _Side(Sandbox):
         return {**super()._settings, **warm}
 
 
-class _Versus(Wrapped):
-    """A `_Versus` shows `watch` the two processes as one run, which is over when the tests are."""
+class _TestsAndVersion(WrappedProcess):
+    """This class shows `watch` the two processes as one run, which is over when the tests are."""
 
     def __init__(self, version: Process, tests: Process) -> None:
         super().__init__(version)

@@ -46,8 +46,8 @@ def watch(process: Process, job: Job, scratch: Scratch) -> Replies:
     return Replies(ending, round(cpu, 6), detail, replies, printed, is_done, ended_by)
 
 
-class _Sleep:
-    """A `_Sleep` counts the seconds that a process was `seen` idle, and may have been `unseen`."""
+class _IdleTime:
+    """This class counts the seconds that a process was `seen` idle, and may have been `unseen`."""
 
     def __init__(self) -> None:
         self.seen = self.unseen = 0.0
@@ -66,7 +66,7 @@ class _Sleep:
 
 
 def _until_it_stops(process: Process, job: Job, scratch: Scratch) -> Halt | None:
-    sleep, started_at = _Sleep(), None
+    sleep, started_at = _IdleTime(), None
     while not process.collect(_TICK):
         usage = process.usage()
         gap = sleep.look(usage.idle)

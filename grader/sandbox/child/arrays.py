@@ -54,7 +54,7 @@ def _content(dtype: str, shape: list[int], cells: Any) -> Any:
     return raw
 
 
-def _line(column: Array, length: int | None = None, ranged: bool = False) -> Array:
+def _one_axis(column: Array, length: int | None = None, ranged: bool = False) -> Array:
     """Check that `column` has one axis and the right length, and return it.
 
     A range of any length costs nothing to send, so one is accepted only with `ranged`.
@@ -64,7 +64,7 @@ def _line(column: Array, length: int | None = None, ranged: bool = False) -> Arr
     return column
 
 
-def _own(dtype: str, cells: Sequence[Any]) -> Array:
+def _pandas_array(dtype: str, cells: Sequence[Any]) -> Array:
     return Array("pandas array", dtype, [len(cells)], cells)
 
 
@@ -77,52 +77,54 @@ def _scalar(array: Array) -> Scalar:
 def _listed(dtype: str, cells: list[Any]) -> Array:
     _matching(LISTED_DTYPES, dtype)
     _require(set(map(type, cells)) <= {bool, int, float, str, type(None)})
-    return _own(dtype, [math.nan if cell is None else cell for cell in cells])
+    return _pandas_array(dtype, [math.nan if cell is None else cell for cell in cells])
 
 
 def _categorical(categories: Array, codes: Array, ordered: bool) -> Array:
-    known = _line(categories, ranged=True).cells
+    known = _one_axis(categories, ranged=True).cells
     longest = 0 if type(known) is range else max(map(len, map(repr, known)), default=0)
     _require(longest * codes.shape[0] <= _MOST_TEXT_CHARACTERS)
-    return _own("category", [math.nan if code < 0 else known[code] for code in _line(codes).cells])
+    return _pandas_array(
+        "category", [math.nan if code < 0 else known[code] for code in _one_axis(codes).cells]
+    )
 
 
 def _intervals(left: Array, right: Array, closed: str) -> Array:
     sides = _SIDES[closed]
-    ends = zip(_line(left).cells, _line(right, left.shape[0]).cells)
+    ends = zip(_one_axis(left).cells, _one_axis(right, left.shape[0]).cells)
     _require(all(side.dtype[0] in "iufMm" and side.dtype != "interval" for side in (left, right)))
 
     def end(bound: Any) -> Any:
         return int(bound) if type(bound) is float and bound.is_integer() else bound
 
     cells = [a if a != a else f"{sides[0]}{end(a)}, {end(b)}{sides[1]}" for a, b in ends]
-    return _own("interval", cells)
+    return _pandas_array("interval", cells)
 
 
 def _zoned(times: Array, zone: str) -> Array:
     from datetime import datetime, timezone
 
-    _require(_line(times).dtype[0] == "M")
+    _require(_one_axis(times).dtype[0] == "M")
     cells = [t.replace(tzinfo=timezone.utc) if type(t) is datetime else t for t in times.cells]
-    return _own(f"{times.dtype} in {_matching(ZONES, zone)}", cells)
+    return _pandas_array(f"{times.dtype} in {_matching(ZONES, zone)}", cells)
 
 
-def _index(names: list[Any], levels: list[Any], manner: Any) -> Array:
+def _index(names: list[Any], levels: list[Any], extras: Any) -> Array:
     _require(len(names) == len(levels) <= _MOST_AXES)
     if len(levels) == 1 and type(levels[0]) is range:
         return Array("Index", "range", [len(levels[0])], levels[0])
-    first = _line(levels[0])
+    first = _one_axis(levels[0])
     if len(levels) == 1:
         return Array("Index", first.dtype, first.shape, first)
-    labels = zip(*(_line(level, first.shape[0]).cells for level in levels))
+    labels = zip(*(_one_axis(level, first.shape[0]).cells for level in levels))
     return Array("Index", "O", first.shape, list(labels))
 
 
 def _table(type_name: str, index: Array, columns: Array, arrays: list[Any]) -> Table:
-    (rows,) = _line(index, ranged=True).shape
-    _line(columns, len(arrays), ranged=True)
+    (rows,) = _one_axis(index, ranged=True).shape
+    _one_axis(columns, len(arrays), ranged=True)
     _require(rows * len(arrays) <= MAX_CELLS)
-    return Table(type_name, index, columns, [_line(array, rows) for array in arrays])
+    return Table(type_name, index, columns, [_one_axis(array, rows) for array in arrays])
 
 
 STAND_INS: dict[str, Callable[..., Any]] = {
@@ -137,7 +139,9 @@ STAND_INS: dict[str, Callable[..., Any]] = {
     "intervals": _intervals,
     "zoned": _zoned,
     "index": _index,
-    "series": lambda name, index, cells: _table("Series", index, _own("O", [name]), [cells]),
+    "series": lambda name, index, cells: _table(
+        "Series", index, _pandas_array("O", [name]), [cells]
+    ),
     "frame": lambda index, columns, arrays: _table("DataFrame", index, columns, arrays),
 }
 
@@ -165,17 +169,17 @@ def _real_level(cells: Any, name: Any = None) -> Any:
     return _pandas().Index(cells, dtype=dtype, name=name, tupleize_cols=False)
 
 
-def _real_index(names: list[Any], levels: list[Any], manner: Any) -> Any:
-    """Build a pandas index, with the frequency or nesting that `Encoder._manner` described."""
-    if len(levels) > 1 or manner is True:
+def _real_index(names: list[Any], levels: list[Any], extras: Any) -> Any:
+    """Build a pandas index, with the frequency or nesting that `Encoder._index_extras` sent."""
+    if len(levels) > 1 or extras is True:
         return _pandas().MultiIndex.from_arrays(list(map(_real_level, levels)), names=names)
     index = _real_level(levels[0], names[0])
-    if manner and index.dtype.kind in "Mm":
+    if extras and index.dtype.kind in "Mm":
         with suppress(ValueError):
-            if type(manner) is list:
-                step = _pandas().DateOffset(manner[0], **dict(manner[1]))
+            if type(extras) is list:
+                step = _pandas().DateOffset(extras[0], **dict(extras[1]))
                 return type(index)(index, freq=step)
-            return type(index)(index, freq=_matching(r"[\w-]{1,20}", manner))
+            return type(index)(index, freq=_matching(r"[\w-]{1,20}", extras))
     return index
 
 

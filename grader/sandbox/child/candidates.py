@@ -13,7 +13,7 @@ from typing import Any
 
 from .cases import CaseRunner
 from .encoding import Encoder, to_json
-from .loading import PIECE_PREFIX, Loader
+from .loading import PIECE_PREFIX, Loader, piece_number
 from .probes_tracing import OverBudget
 
 _STEPS_TO_LOAD = 200_000
@@ -43,7 +43,7 @@ class CandidateRunner(CaseRunner):
         super().__init__(request, cases, lambda *reply: self._replies.append(reply))
         self._report, self._options = send, request["options"]
         self._wants_lines: bool = self._options["lines"]
-        self._kept = [(case, _frozen(case["steps"])) for case in self._cases]
+        self._kept = [(case, _pickled_arguments(case["steps"])) for case in self._cases]
         self._replies: list[Any] = []
         self._results: list[Any] = []
         self._raised: list[bool] = []
@@ -70,7 +70,7 @@ class CandidateRunner(CaseRunner):
         self, loader: Loader, to_load: int, may_swallow: bool = False, seconds: float = 0
     ) -> None:
         self._results, self._raised, self._may_swallow = [], [], may_swallow
-        self._cases = self._in_turn()  # type: ignore[assignment]
+        self._cases = self._cases_in_turn()  # type: ignore[assignment]
         self._begin(to_load)
         try:
             self._interrupt_after(seconds)
@@ -93,7 +93,7 @@ class CandidateRunner(CaseRunner):
         self._steps = self._most + 1
         raise OverBudget
 
-    def _in_turn(self) -> Iterator[dict[str, Any]]:
+    def _cases_in_turn(self) -> Iterator[dict[str, Any]]:
         """Yield the cases one by one, record each result, and stop once no more are needed."""
         self._to_load, loading = self._steps, list(self._lines)
         telling, is_news = self._options["telling"], not self._unedited
@@ -163,7 +163,7 @@ class CandidateRunner(CaseRunner):
             self._heaviest = weight // _BYTES_A_STEP
 
 
-def _frozen(steps: list[Any]) -> bytes:
+def _pickled_arguments(steps: list[Any]) -> bytes:
     """Pickle the arguments of calls, so that each candidate gets them unchanged.
 
     Other steps hold no state, and give empty bytes.
@@ -172,4 +172,4 @@ def _frozen(steps: list[Any]) -> bytes:
 
 
 def _place(line: Any) -> list[int]:
-    return [int(line[0][len(PIECE_PREFIX) : -1]), line[1] or 0] if line else [0, 0]
+    return [piece_number(line[0]), line[1] or 0] if line else [0, 0]

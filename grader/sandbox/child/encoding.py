@@ -102,10 +102,10 @@ class Encoder:
             return self._namedtuple(value, depth)
         for base, content in _CONTENT.items():
             if issubclass(kind, base):
-                self._lose(value)
+                self._refuse_if_strict(value)
                 return self.encode(content(value), depth)
         if _is_a(kind, "numbers", "Integral"):
-            self._lose(value)
+            self._refuse_if_strict(value)
             return self.encode(int(value), depth + 1)
         return self._pandas(value, depth) or self._rarer(value, depth) or self._object(value, depth)
 
@@ -123,7 +123,7 @@ class Encoder:
                 return {"defaultdict": [factory and factory.__name__, *items]}
             if self._other not in (None, _described) and not self._strict:
                 return {"defaultdict": [self._object(factory), *items]}
-        self._lose(value, " with a factory of its own" if kind is defaultdict else "")
+        self._refuse_if_strict(value, " with a factory of its own" if kind is defaultdict else "")
         return {"dict": items}
 
     def _namedtuple(self, value: Any, depth: int) -> Any:
@@ -134,7 +134,7 @@ class Encoder:
             names.split()
         )
         if added or kind.__bases__ != (tuple,):
-            self._lose(value, " with methods of its own")
+            self._refuse_if_strict(value, " with methods of its own")
         fits = len(names.split()) == len(items) + 1
         return {"namedtuple": [names, *items]} if fits else {"tuple": items}
 
@@ -146,13 +146,13 @@ class Encoder:
             return {"range": self._items((value.start, value.stop, value.step), depth)}
         if issubclass(kind, deque):
             if kind is not deque or value.maxlen is not None:
-                self._lose(value, " with a `maxlen`" if kind is deque else "")
+                self._refuse_if_strict(value, " with a `maxlen`" if kind is deque else "")
             return {"deque": self._items(value, depth)}
         if kind.__module__ == "builtins" and kind.__name__ in _VIEWS:
             return {kind.__name__.lstrip("o"): self._items(value, depth)}
         tagged = self._standard(value, depth)
         if tagged is not None and not str(kind.__module__).startswith(_STANDARD_MODULES):
-            self._lose(value)
+            self._refuse_if_strict(value)
         return tagged
 
     def _standard(self, value: Any, depth: int) -> Any:
@@ -173,7 +173,7 @@ class Encoder:
         for name in ("datetime", "date", "time"):
             if _is_a(kind, DATETIME, name):
                 if type(getattr(value, "tzinfo", None)).__name__ not in ("NoneType", "timezone"):
-                    self._lose(value, " in a named time zone")
+                    self._refuse_if_strict(value, " in a named time zone")
                 return {name: getattr(sys.modules[DATETIME], name).isoformat(value)}
         return None
 
@@ -182,7 +182,7 @@ class Encoder:
             return {"iterator": [value.type_name, *self._items(value.items, depth)]}
         if isinstance(value, StandIn) and not isinstance(value, Opaque):
             return value.data
-        self._lose(value)
+        self._refuse_if_strict(value)
         data = (self._other or _described)(value)
         self._spend(len(str(data)))
         fields = [] if self._other else self._fields_of(value, depth)
@@ -209,17 +209,17 @@ class Encoder:
         kind, scalar = value.dtype.kind, isinstance(value, numpy.generic)
         usual = kind in "biufcMmOUS" and value.dtype.char not in "gG"
         if not usual or not (scalar or type(value) is numpy.ndarray):
-            self._lose(value, f" of {value.dtype}")
+            self._refuse_if_strict(value, f" of {value.dtype}")
         elif not scalar:
             return self._array(value, depth)
         elif self._strict or self._other or kind in "Mm":
             return {"scalar": [self._array(numpy.asarray(value), depth)]}
-        self._count(value.shape)
+        self._limit_cells(value.shape)
         content = value.tolist()
         return self.encode(float(content) if type(content) is type(value) else content, depth + 1)
 
     def _array(self, value: Any, depth: int) -> Any:
-        self._count(value.shape)
+        self._limit_cells(value.shape)
         kind, dtype = value.dtype.kind, value.dtype.str[1:]
         if kind in "OUS" or (kind in "biuf" and value.size <= _READABLE_CELLS):
             return {"array": [dtype, list(value.shape), self._items(value.ravel().tolist(), depth)]}
@@ -239,8 +239,8 @@ class Encoder:
             extension = _is_a(kind, "pandas.api.extensions", "ExtensionArray")
             return self._column(value, depth) if extension else None
         if not str(kind.__module__).startswith("pandas"):
-            self._lose(value)
-        self._count(getattr(value, "shape", ()))
+            self._refuse_if_strict(value)
+        self._limit_cells(getattr(value, "shape", ()))
         if isinstance(value, pandas.DataFrame):
             labels = self._items((value.index, value.columns), depth)
             return {
@@ -252,10 +252,10 @@ class Encoder:
         if isinstance(value, pandas.Index):
             levels = [self._column(value.get_level_values(n), depth) for n in range(value.nlevels)]
             names = self._items(value.names, depth)
-            return {"index": [names, levels, self._manner(value, depth)]}
+            return {"index": [names, levels, self._index_extras(value, depth)]}
         return {"cell": [self._column(pandas.Series([value]), depth)]}
 
-    def _manner(self, index: Any, depth: int) -> Any:
+    def _index_extras(self, index: Any, depth: int) -> Any:
         """Encode what an index has besides its labels: its frequency, or that they are tuples."""
         pandas = sys.modules["pandas"]
         if type(getattr(index, "freq", None)) is pandas.DateOffset:
@@ -269,7 +269,7 @@ class Encoder:
         import re
 
         pandas, dtype = sys.modules["pandas"], value.dtype
-        self._count(value.shape)
+        self._limit_cells(value.shape)
         if isinstance(value, pandas.RangeIndex):
             return self.encode(range(value.start, value.stop, value.step), depth)
         cells = getattr(value, "array", value)
@@ -281,7 +281,7 @@ class Encoder:
         if isinstance(dtype, pandas.DatetimeTZDtype):
             zone = str(dtype.tz)
             if not re.fullmatch(ZONES, zone):
-                self._lose(value, f" in the time zone {zone}")
+                self._refuse_if_strict(value, f" in the time zone {zone}")
                 zone = "UTC"
             return {"zoned": self._items((cells.tz_convert(None).to_numpy(), zone), depth)}
         if re.fullmatch(LISTED_DTYPES, str(dtype)):
@@ -290,18 +290,18 @@ class Encoder:
             items = self._items((None if absent else cell for cell, absent in pairs), depth)
             return {"column": [str(dtype), items]}
         if not _is_a(type(dtype), "numpy", "dtype"):
-            self._lose(value, f" of {dtype}")
+            self._refuse_if_strict(value, f" of {dtype}")
         return self.encode(cells.to_numpy(), depth + 1)
 
     def _items(self, items: Iterable[Any], depth: int) -> list[Any]:
         return [self.encode(item, depth + 1) for item in items]
 
-    def _lose(self, value: Any, detail: str = "") -> None:
+    def _refuse_if_strict(self, value: Any, detail: str = "") -> None:
         """Refuse a value that will not arrive as it is, if this encoder is strict."""
         if self._strict:
             raise NotCarried(f"a `{type(value).__name__}` object{detail}")
 
-    def _count(self, shape: Iterable[int]) -> None:
+    def _limit_cells(self, shape: Iterable[int]) -> None:
         if math.prod(filter(None, shape)) > MAX_CELLS:
             raise TooLarge(TOO_MANY_CELLS)
 

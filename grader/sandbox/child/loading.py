@@ -25,6 +25,16 @@ _MESSAGE_CHARACTERS = 600
 _INNERMOST_FRAMES = 8
 
 
+def piece_name(number: int) -> str:
+    """Return the file name under which a piece is compiled, and which its frames then carry."""
+    return f"{PIECE_PREFIX}{number}>"
+
+
+def piece_number(file: str) -> int:
+    """Return the number of the piece that a frame's file name stands for."""
+    return int(file[len(PIECE_PREFIX) : -1])
+
+
 class Loader:
     """A `Loader` runs a program's pieces, and is the import hook for the student's own modules.
 
@@ -141,7 +151,7 @@ class Loader:
             import linecache
 
             for number, source, _ in pieces:
-                name = f"{PIECE_PREFIX}{number}>"
+                name = piece_name(number)
                 linecache.cache[name] = len(source), None, f"{source}\n".splitlines(True), name
 
     def _run(self, pieces: list[Any], namespace: dict[str, Any]) -> None:
@@ -156,7 +166,7 @@ class Loader:
                 started = process_time()
             try:
                 if number not in self._compiled:
-                    name = f"{PIECE_PREFIX}{number}>"
+                    name = piece_name(number)
                     self._compiled[number] = compile(source, name, "exec", flags, True)
                 code = self._compiled[number]
                 flags |= code.co_flags & _LAZY
@@ -181,13 +191,13 @@ class Loader:
 def _place_classes(source: str, code: types.CodeType, namespace: dict[str, Any]) -> None:
     """Give each class its line in the file, by which `inspect` finds it from Python 3.13."""
     for inner in code.co_consts:
-        made = namespace.get(getattr(inner, "co_name", ""))
-        if isinstance(made, type) and "__firstlineno__" in vars(made):
+        defined = namespace.get(getattr(inner, "co_name", ""))
+        if isinstance(defined, type) and "__firstlineno__" in vars(defined):
             import linecache
 
             text = "".join(linecache.getlines(namespace.get("__file__", "")))
             above = text.count("\n", 0, max(0, text.find(source)))
-            type.__setattr__(made, "__firstlineno__", inner.co_firstlineno + above)
+            type.__setattr__(defined, "__firstlineno__", inner.co_firstlineno + above)
 
 
 def describe_error(error: BaseException) -> list[Any]:
@@ -208,7 +218,7 @@ def describe_error(error: BaseException) -> list[Any]:
     if isinstance(error, SyntaxError) and str(error.filename).startswith(PIECE_PREFIX):
         places.append((error.filename, error.lineno))
         message = str(error.msg)[:_MESSAGE_CHARACTERS]
-    frames = [[int(file[len(PIECE_PREFIX) : -1]), line or 1] for file, line in places]
+    frames = [[piece_number(file), line or 1] for file, line in places]
     module = error.name if isinstance(error, ImportError) else None
     types = [kind.__name__[:100] for kind in type(error).__mro__[:-1][:20]]
     return [types, message, frames, module if isinstance(module, str) else None]

@@ -62,7 +62,7 @@ class _ProbeSession:
 
         functools._lru_cache_wrapper = noted  # type: ignore[assignment, misc]
 
-    def _tell(self, index: int | None, end: str, tracer: Tracer, value: Any = None) -> None:
+    def _report_trace(self, index: int | None, end: str, tracer: Tracer, value: Any = None) -> None:
         answer, items = None, self._meter.summary()
         with suppress(TooLarge):
             answer = fingerprint(Encoder(ANSWER_BYTES).encode(value))
@@ -82,7 +82,7 @@ class _ProbeSession:
         finally:
             tracer.stop()
         heavy = tracer.steps > _SET_UP_STEPS
-        self._tell(None, "budget" if heavy else "returned", tracer)
+        self._report_trace(None, "budget" if heavy else "returned", tracer)
         return heavy
 
     def reload_from_now(self) -> None:
@@ -95,7 +95,7 @@ class _ProbeSession:
             # Told at once, because a bare `except` may run on until the process is killed.
             if index not in self.tried:
                 self.tried[index] = "budget"
-                self._tell(index, "budget", tracer)
+                self._report_trace(index, "budget", tracer)
             raise OverBudget
 
         if self._fresh is None:
@@ -115,7 +115,7 @@ class _ProbeSession:
             tracer.stop()
         if index not in self.tried:
             self.tried[index] = end
-            self._tell(index, end, tracer, value)
+            self._report_trace(index, end, tracer, value)
         self.spent += tracer.steps
         self.detailed = self.detailed and not tracer.shows_recursion_fully
         return tracer.steps
@@ -130,7 +130,7 @@ def count_steps(load: Load, inputs: list[Any], options: dict[str, Any], report: 
     session = _ProbeSession(load, inputs, report)
     heavy = session.set_up()
     if sizes and not (heavy and _is_precomputed(session, sizes)):
-        _climb(session, sizes)
+        _try_growing_sizes(session, sizes)
     for index in range(len(sizes), len(inputs)):
         budget = _GLANCE_STEPS if sizes else _CALL_STEPS
         session.detailed = True
@@ -156,7 +156,7 @@ def _is_precomputed(session: _ProbeSession, sizes: list[int]) -> bool:
     return False
 
 
-def _climb(session: _ProbeSession, sizes: list[int]) -> None:
+def _try_growing_sizes(session: _ProbeSession, sizes: list[int]) -> None:
     """Try growing sizes in wide strides, then go back for those between if few could be run."""
     top, wanted, steps = len(sizes) - 1, float(_FIRST_SIZE), 0
     for index, size in enumerate(sizes):

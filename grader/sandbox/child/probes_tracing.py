@@ -9,7 +9,8 @@ from itertools import islice
 from types import CodeType, FrameType
 from typing import Any
 
-_PIECE = "<piece "
+from .loading import PIECE_PREFIX, piece_number
+
 _FUNCTION, _STAR_ARGUMENTS, _STAR_KEYWORDS = 0x02, 0x04, 0x08
 _COMPREHENSIONS = ("<genexpr>", "<listcomp>", "<setcomp>", "<dictcomp>")
 _SCALARS = frozenset((int, bool, float, str, bytes, type(None)))
@@ -106,7 +107,7 @@ class Tracer:
         code = frame.f_code
         enter = self._entries.get(id(code))
         if enter is None:
-            if not code.co_filename.startswith(_PIECE):
+            if not code.co_filename.startswith(PIECE_PREFIX):
                 return None
             enter = self._entries[id(code)] = self._watch(code)
         return enter(frame, event, argument)
@@ -162,7 +163,7 @@ class Tracer:
         lines, functions = [], []
         for record in self.seen:
             code = record.code
-            piece = int(code.co_filename[len(_PIECE) : -1])
+            piece = piece_number(code.co_filename)
             lines += [[piece, line, times] for line, times in record.lines.items() if line]
             if record.calls:
                 counts = [record.calls, record.outermost, record.leaves, len(record.worked)]

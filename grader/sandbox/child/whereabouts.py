@@ -6,7 +6,7 @@ import _signal  # type: ignore[import-not-found]
 from collections.abc import Callable
 from typing import Any
 
-from .loading import PIECE_PREFIX
+from .loading import PIECE_PREFIX, piece_number
 
 _FIRST_SECONDS, _THEN_EVERY = 0.08, 0.04
 _INNERMOST_FRAMES = 12
@@ -23,7 +23,7 @@ def report_whereabouts(send: Callable[..., None]) -> None:
         places = []
         for _ in range(_INNERMOST_FRAMES):
             if frame.f_code.co_filename.startswith(PIECE_PREFIX):
-                number = int(frame.f_code.co_filename[len(PIECE_PREFIX) : -1])
+                number = piece_number(frame.f_code.co_filename)
                 places.append([number, frame.f_lineno or frame.f_code.co_firstlineno])
             if (frame := frame.f_back) is None:
                 break

@@ -9,7 +9,7 @@ import sys
 from types import FrameType
 from typing import Any
 
-from ..loading import PIECE_PREFIX
+from ..loading import PIECE_PREFIX, piece_number
 from . import BaseRecorder, Scene
 
 
@@ -31,7 +31,7 @@ class Recorder(BaseRecorder):
         file = frame.f_code.co_filename
         if not file.startswith(PIECE_PREFIX):
             return None
-        piece, last = int(file[len(PIECE_PREFIX) : -1]), 0
+        piece, last = piece_number(file), 0
 
         def follow(frame: FrameType, event: str, _: Any) -> Any:
             nonlocal last

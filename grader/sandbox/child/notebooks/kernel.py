@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from IPython.display import display
 
-from ..loading import PIECE_PREFIX, Loader, describe_error
+from ..loading import Loader, describe_error, piece_name
 from ..suites import library
 from ..suites.ledger import Ledger
 from ..suites.student import StudentEnd
@@ -63,7 +63,7 @@ class Kernel:
         shell.assigned, shell.imported, shell.refused = [], [], []
         self._begin(seconds)
         try:
-            error = shell.run_as(f"{PIECE_PREFIX}{number}>", self._cells[number], in_history=True)
+            error = shell.run_as(piece_name(number), self._cells[number], in_history=True)
         finally:
             was_interrupted = self._stop_the_clock()
         names = {*before, *self.names}

@@ -16,7 +16,7 @@ from os import _exit
 from symtable import symtable
 from typing import Any, NoReturn
 
-from ..loading import PIECE_PREFIX, Loader, describe_error
+from ..loading import Loader, describe_error, piece_name
 from ..suites.examiner import Examiner
 from ..suites.folder import WorkingFolder
 from ..suites.mirrors import is_instance, is_subclass
@@ -34,13 +34,13 @@ _LOGGING_WORDS = {"assertLogs", "assertNoLogs"}
 
 
 def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> float:
-    kind = Apart if request["suite"]["isolated"] else Beside
+    kind = TwoProcessRun if request["suite"]["isolated"] else OneProcessRun
     kind(request, loader, reply).run()
     return 0.0
 
 
-class Beside:
-    """`Beside` runs the tests in the notebook's own process, just as their own tool does."""
+class OneProcessRun:
+    """This class runs the tests in the notebook's own process, just as their own tool does."""
 
     def __init__(self, request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -> None:
         self._suite, self._reply = request["suite"], reply
@@ -96,8 +96,8 @@ class Beside:
         return description if description[2] else None
 
 
-class Apart(Beside):
-    """`Apart` runs the tests in this process, and has the student's process run the cells."""
+class TwoProcessRun(OneProcessRun):
+    """This class runs the tests in this process, and has the student's process run the cells."""
 
     def _start(self, request: dict[str, Any], loader: Loader) -> None:
         suite, shell = self._suite, the_shell()
@@ -115,7 +115,7 @@ class Apart(Beside):
         self._names["get_ipython"] = shell.get_ipython
         vars(unittest.case).update(isinstance=is_instance, issubclass=is_subclass)
         for number, text in enumerate(suite["pieces"]):
-            name = f"{PIECE_PREFIX}{number}>"
+            name = piece_name(number)
             linecache.cache[name] = len(text), None, f"{text}\n".splitlines(True), name
         self._settings = ""
 

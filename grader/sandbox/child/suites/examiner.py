@@ -102,9 +102,9 @@ class Examiner(Link):
 
     def construct(self, kind: type, arguments: tuple[Any, ...], keywords: Keywords) -> Any:
         self.withheld.clear()
-        made = super().construct(kind, arguments, keywords)
-        self.ledger.mark_as_made(made)
-        return made
+        instance = super().construct(kind, arguments, keywords)
+        self.ledger.mark_as_made(instance)
+        return instance
 
     def special(
         self, owner: type, name: str, target: Any, arguments: tuple[Any, ...], keywords: Keywords

@@ -6,12 +6,14 @@ import difflib
 import os
 import types
 import unittest.case
+from typing import Any
 
 import pytest
 import pytest_timeout  # type: ignore[import-untyped]
 from _pytest.config import _prepareconfig
 
 from . import library
+from .mirrors import is_mirrored
 
 _UNUSED_PLUGINS = """
     cacheprovider faulthandler junitxml pastebin stepwise setuponly setupplan unraisableexception
@@ -41,6 +43,18 @@ def session_for(folder: str, settings: str | None, tests: str, words: list[str])
     session = session or _start(folder, settings, tests)
     session.config.args[:] = [tests]
     return session
+
+
+def cause_of(error: BaseException) -> BaseException:
+    """Return the error that pytest met while importing, without pytest's wrapper."""
+    wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure")
+    return (error.__cause__ if wrapped and not is_mirrored(error) else None) or error
+
+
+def skip_tracebacks(items: list[Any]) -> None:
+    """Keep pytest from formatting these tests' tracebacks, which is most of a failure's cost."""
+    for item in items:
+        item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
 
 
 def _start(folder: str, settings: str | None, *tests: str) -> pytest.Session:

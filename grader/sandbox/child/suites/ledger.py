@@ -30,7 +30,7 @@ INSIDES = (types.FrameType, types.CodeType, types.TracebackType, types.CellType)
 _CONTAINERS = {kind.__name__: kind for kind in CONTAINERS}
 # Every twin is looked at in every message, so their number is kept down between calls.
 _MOST_TWINS = 1000
-_DEAR_TO_SEND_AGAIN = 256
+_SLOW_TO_SEND_AGAIN = 256
 
 
 def plain_base(kind: type) -> Any:
@@ -220,22 +220,22 @@ class Ledger(Encoder):
         return self._objects[parts[0]]
 
     def _meet(self, number: int, kind: str, parts: list[Any]) -> None:
-        made: Any
+        counterpart: Any
         if kind == "container":
-            made = _with_setting(_CONTAINERS[parts[0]](), parts[1])
+            counterpart = _with_setting(_CONTAINERS[parts[0]](), parts[1])
         elif kind == "table" and is_table(parts[0]):
-            made = parts[0]
+            counterpart = parts[0]
         elif kind == "named":
-            made = self._named(*parts)
+            counterpart = self._named(*parts)
         elif kind == "class":
-            made = self._mirror(*parts)
+            counterpart = self._mirror(*parts)
         elif kind == "object":
-            made = self._instance(*parts)
+            counterpart = self._instance(*parts)
         else:
             raise ValueError("unknown introduction")
-        self._keep(number, made)
-        if kind == "class" and isinstance(made._real_, ABCMeta):
-            made._real_.register(made)
+        self._keep(number, counterpart)
+        if kind == "class" and isinstance(counterpart._real_, ABCMeta):
+            counterpart._real_.register(counterpart)
 
     def _named(self, module: str, name: str) -> Any:
         library.load(module)
@@ -290,7 +290,7 @@ class Ledger(Encoder):
             return False
         twin = self._twins[number]
         size = len(twin.held) if type(twin.held) is list else twin.held.size
-        return self._is_ours(number) or size < _DEAR_TO_SEND_AGAIN or twin.fillings > 1
+        return self._is_ours(number) or size < _SLOW_TO_SEND_AGAIN or twin.fillings > 1
 
     def _drop(self, numbers: list[int]) -> None:
         self._dropped += numbers

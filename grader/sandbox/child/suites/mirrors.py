@@ -50,10 +50,10 @@ class Mirror(type):
         cell = namespace.pop("__classcell__", None)
         namespace.pop("__classdictcell__", None)
         link = next(link_of(base) for base in bases if type(base) is Mirror)
-        made = link.ask("subclass", name, bases, tuple(namespace.items()))
+        subclass = link.ask("subclass", name, bases, tuple(namespace.items()))
         if cell is not None:
-            cell.cell_contents = made
-        return made
+            cell.cell_contents = subclass
+        return subclass
 
     def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
         return link_of(cls).construct(cls, arguments, tuple(keywords.items()))
@@ -195,7 +195,7 @@ def mirror_class(
 
     def special(method: str) -> Any:
         def forward(target: Any, /, *arguments: Any, **keywords: Any) -> Any:
-            return link.special(made, method, target, arguments, tuple(keywords.items()))
+            return link.special(mirror, method, target, arguments, tuple(keywords.items()))
 
         return forward
 
@@ -206,5 +206,5 @@ def mirror_class(
         elif not (member.startswith("__") or _NOT_FORWARDED.match(member)):
             namespace[member] = _Member()
     namespace.update(_FORWARDING, __module__=module, __qualname__=name, _link_=link, _real_=real)
-    made = type.__new__(Mirror, name.rpartition(".")[2], bases, namespace)
-    return made
+    mirror = type.__new__(Mirror, name.rpartition(".")[2], bases, namespace)
+    return mirror

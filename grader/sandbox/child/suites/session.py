@@ -26,13 +26,13 @@ from typing import Any, NoReturn
 import pytest
 
 from ..cleaning import remove_folder
-from ..loading import PIECE_PREFIX, Loader, describe_error
+from ..loading import PIECE_PREFIX, Loader, describe_error, piece_name
 from ..refusals import notice_shortage
 from . import gradescope
 from .check50 import Checks
 from .examiner import Examiner
 from .folder import WorkingFolder
-from .launch import session_for
+from .launch import cause_of, session_for, skip_tracebacks
 from .mirrors import is_instance, is_mirrored, is_subclass
 from .standin import Importer, Lacking, absent_names
 from .starting import LimitMet, Programs
@@ -98,7 +98,7 @@ class Session:
             run = modules.run_as_main if is_program else partial(modules.execute, *main)
             self._importer.install(run, is_program)
         # For `inspect`, which finds a function in its piece, and a class or a module in its file.
-        texts = {f"{PIECE_PREFIX}{at}>": text for at, text in enumerate(suite["pieces"])}
+        texts = {piece_name(at): text for at, text in enumerate(suite["pieces"])}
         texts.update({os.path.abspath(file): text for file, text in suite["sources"].items()})
         for name, text in texts.items():
             lines = io.StringIO(text.removesuffix("\n") + "\n").readlines()
@@ -173,7 +173,7 @@ class Session:
             session.config.hook.pytest_collection(session=session)
             session.config.hook.pytest_runtestloop(session=session)
         except BaseException as error:
-            self._failure = self._failure or self._explain(_cause_of(error))
+            self._failure = self._failure or self._explain(cause_of(error))
         if self._programs.survey:
             self._note("surveyed", self._programs.survey.report(self._items))
         if not self._collected:
@@ -247,7 +247,7 @@ class Session:
 
     def pytest_exception_interact(self, call: Any) -> None:
         if call.when == "collect":
-            self._failure = self._failure or self._explain(_cause_of(call.excinfo.value))
+            self._failure = self._failure or self._explain(cause_of(call.excinfo.value))
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
@@ -264,9 +264,7 @@ class Session:
         if self._link:
             self._see_through_mirrors(items)
         del items[: self._suite["first"]]
-        for item in items:
-            # Formatting a traceback is most of what a failure costs.
-            item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
+        skip_tracebacks(items)
 
     def _see_through_mirrors(self, items: list[Any]) -> None:
         """Give the suite's code an `isinstance` and an `issubclass` that know mirrors.
@@ -407,12 +405,6 @@ def _exception_in(output: str) -> str:
     lines = output.rpartition(_TRACEBACK)[2].splitlines()[1:]
     text = "\n".join(dropwhile(lambda line: line.startswith(" "), lines))
     return text.strip()
-
-
-def _cause_of(error: BaseException) -> BaseException:
-    """Return the error that pytest met while importing, without pytest's wrapper."""
-    wrapped = type(error).__name__ in ("CollectError", "ConftestImportFailure")
-    return (error.__cause__ if wrapped and not is_mirrored(error) else None) or error
 
 
 def _describe_test(item: Any) -> dict[str, Any]:

@@ -37,13 +37,13 @@ class Programs:
     def __init__(self, pipes: list[int], folder: WorkingFolder) -> None:
         self.folder = folder
         self.changed = threading.Condition()
-        self.recent: list[Running] = []
+        self.recent: list[RunningProgram] = []
         self.started = 0
         self.survey: FileWatch | None = None
         self._pipes = pipes
         self._outgoing = open(pipes[1], "wb")  # noqa: SIM115
         self._sending = threading.Lock()
-        self._running: dict[int, Running] = {}
+        self._running: dict[int, RunningProgram] = {}
 
     def install(self) -> None:
         Popen.programs = self
@@ -60,7 +60,7 @@ class Programs:
         folder: Any = None,
         environment: Mapping[Any, Any] | None = None,
         terminal: bool = False,
-    ) -> Running:
+    ) -> RunningProgram:
         """Have the grading process start a program, and wait until it has.
 
         `show` gets each piece of output with its descriptor, and then nothing, at the end.
@@ -86,7 +86,7 @@ class Programs:
         with self.changed:
             if not self.started:
                 _on_a_thread(self._listen)
-            running = self._running[self.started] = Running(self, self.started, show)
+            running = self._running[self.started] = RunningProgram(self, self.started, show)
             self.started += 1
         self.recent.append(running)
         self.send("start", running.number, request)
@@ -110,12 +110,11 @@ class Programs:
                     self.changed.notify_all()
 
 
-class Running:
-    """A `Running` follows a program that a test started.
+class RunningProgram:
+    """A `RunningProgram` follows a program that a test started.
 
-    `spent` is the program's time, without any wait for a core.
-
-    Once it has ended it has a `status`, and perhaps the `limit` that it met or its `error`.
+    `spent` is the program's time, without any wait for a core. Once it has ended it has a `status`,
+    and perhaps the `limit` that it met or its `error`.
     """
 
     def __init__(self, programs: Programs, number: int, show: Callable[[int, bytes], None]) -> None:
@@ -245,7 +244,7 @@ class _ProgramStream:
                 self._stream.close()
 
 
-def _copy_input(typed: bytes | None, descriptor: int | None, running: Running) -> None:
+def _copy_input(typed: bytes | None, descriptor: int | None, running: RunningProgram) -> None:
     if typed:
         running.type(typed)
     elif descriptor is not None:

@@ -26,7 +26,7 @@ import pytest
 
 from ..loading import Loader, describe_error
 from .examiner import Examiner
-from .launch import session_for
+from .launch import cause_of, session_for, skip_tracebacks
 from .library import PYPLOT
 from .link import Keywords, Link
 from .mirrors import is_instance, is_mirrored, is_subclass
@@ -42,7 +42,7 @@ def serve(request: dict[str, Any], loader: Loader, reply: Callable[..., None]) -
     return 0.0
 
 
-class _Caller(Examiner):
+class _OpenExaminer(Examiner):
     """This end of the link is for students' tests, which hold no secret and so withhold nothing."""
 
     def __init__(self, *arguments: Any) -> None:
@@ -84,7 +84,7 @@ class StudentTests:
         self._failure: dict[str, Any] | None = None
         self._items: list[Any] = []
         self._names: dict[str, Any] = {}
-        self._link = link = _Caller(request, lambda _: None, self._stop)
+        self._link = link = _OpenExaminer(request, lambda _: None, self._stop)
         # The answer comes once the version has loaded, and the files are in the working folder.
         link.ask("listen", True, "caplog" in link.words or "assertLogs" in link.words)
         link.surroundings.watch()
@@ -238,9 +238,7 @@ class StudentTests:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         self._items = [item for item in items if not hasattr(item, "dtest")]
-        for item in items:
-            # Formatting a traceback is most of what a failure costs.
-            item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
+        skip_tracebacks(items)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, Any]:
@@ -261,8 +259,7 @@ class StudentTests:
 
     def _describe(self, error: BaseException) -> dict[str, Any]:
         """Say what a failure was, and through which lines of the file it came, outermost first."""
-        if type(error).__name__ in ("CollectError", "ConftestImportFailure"):
-            error = error.__cause__ or error
+        error = cause_of(error)
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == self._path]
         raised = describe_error(error)

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any, NoReturn
 
-from ..loading import PIECE_PREFIX, Loader, describe_error
+from ..loading import Loader, describe_error, piece_name
 from . import library
 from .ledger import INSIDES
 from .link import OPERATIONS
@@ -106,7 +106,7 @@ class VersionEnd(StudentEnd):
         self._main.load()
 
     def _trace(self, frame: types.FrameType, event: str, _: Any) -> Any:
-        if frame.f_code.co_filename != f"{PIECE_PREFIX}0>":
+        if frame.f_code.co_filename != piece_name(0):
             return None
         self._lines.add(frame.f_lineno)
         return self._trace

@@ -62,7 +62,7 @@ class ArtistReader:
         found = [*self._box_plots(), *self._containers(), *self._pie()]
         for artist in self._unread.values():
             found += self._loose(artist)
-        return [each for each in found if each["columns"][0] or each["kind"] == "other"]
+        return [plotted for plotted in found if plotted["columns"][0] or plotted["kind"] == "other"]
 
     def _is_transparent(self, artist: Any) -> bool:
         return not self._numpy.any(artist.get_alpha()) and artist.get_alpha() is not None

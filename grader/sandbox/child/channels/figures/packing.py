@@ -36,7 +36,7 @@ def short_text(text: object) -> str:
 
 
 def is_too_large(panels: list[dict[str, Any]]) -> bool:
-    characters = sum(len(each["columns"][0]) for panel in panels for each in panel["series"])
+    characters = sum(len(plotted["columns"][0]) for panel in panels for plotted in panel["series"])
     # Base 64 takes four characters for three bytes.
     points = characters * 3 // 4 // _BYTES_IN_A_NUMBER
     return len(panels) > MOST_PANELS or points > MOST_POINTS

@@ -157,7 +157,7 @@ def _note_unasked_legends(module: Any) -> None:
 
 
 def _numbers_of(panels: list[_Panel]) -> list[tuple[str, ...]]:
-    return [tuple(each["columns"]) for panel in panels for each in panel["series"]]
+    return [tuple(plotted["columns"]) for panel in panels for plotted in panel["series"]]
 
 
 def _only_adds_to(earlier: list[_Panel], later: list[_Panel]) -> bool:
@@ -170,7 +170,7 @@ def _without(panels: list[_Panel], earlier: list[_Panel]) -> list[_Panel]:
     trimmed = []
     for panel in panels:
         old = before.get(tuple(panel["place"]), [])
-        added = [each for each in panel["series"] if each not in old]
+        added = [plotted for plotted in panel["series"] if plotted not in old]
         trimmed.append({**panel, "series": added or panel["series"]})
     return trimmed
 
@@ -195,7 +195,7 @@ def _read_figure(figure: Any) -> list[_Panel]:
         if panel["series"]:
             panels.append({**panel, "place": [float(side) for side in sides]})
     for panel in panels:
-        if any(each["kind"] == "other" for each in panel["series"]):
+        if any(plotted["kind"] == "other" for plotted in panel["series"]):
             panel["photo"] = _photo_of(figure)
             break
     return panels
@@ -217,7 +217,7 @@ def _read_panel(stack: list[Any]) -> _Panel:
     for layer in stack:
         on_second_axis = layer is not axes and not axes.get_shared_y_axes().joined(axes, layer)
         read = ArtistReader(layer).read()
-        drawn += [{**each, "second_axis": True} for each in read] if on_second_axis else read
+        drawn += [{**plotted, "second_axis": True} for plotted in read] if on_second_axis else read
     if not drawn:
         return {"series": []}
     titles = [layer.get_title(side) for layer in stack for side in ("center", "left", "right")]

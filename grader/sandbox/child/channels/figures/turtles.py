@@ -187,19 +187,21 @@ class TurtleWatcher:
         screen = _screen()
         if self._as_loaded is None:
             turtles = screen.turtles() if screen else []
-            self._as_loaded = [(pet, pet._position, pet._orient, pet.pen()) for pet in turtles]
+            self._as_loaded = [
+                (turtle, turtle._position, turtle._orient, turtle.pen()) for turtle in turtles
+            ]
             self._background = screen.cv.cget("bg") if screen else self._background
         self._reported = None
         if screen is None:
             return
         screen.cv.delete("all")
         screen.cv.config(bg=self._background)
-        for pet in screen.turtles():
-            pet.reset()
-        for pet, position, orientation, pen in self._as_loaded:
-            pet._position, pet._orient = position, orientation
-            pet.pen(pen)
-            pet.clear()
+        for turtle in screen.turtles():
+            turtle.reset()
+        for turtle, position, orientation, pen in self._as_loaded:
+            turtle._position, turtle._orient = position, orientation
+            turtle.pen(pen)
+            turtle.clear()
 
     def new_panels(self) -> list[dict[str, Any]]:
         """Return the whole drawing, if it has changed since it was last returned."""
@@ -217,10 +219,10 @@ def _screen() -> Any:
 
 def _read_screen(screen: Any) -> dict[str, Any]:
     stamps = set()
-    for pet in screen.turtles():
+    for turtle in screen.turtles():
         # With no animation, the stroke that a turtle is on has not reached the canvas yet.
-        pet._update_data()
-        stamps.update(pet.stampItems)
+        turtle._update_data()
+        stamps.update(turtle.stampItems)
     canvas = screen.cv._canvas
     background = _colour(canvas.cget("bg"))
     drawn: list[dict[str, Any]] = []
@@ -237,8 +239,8 @@ def _read_screen(screen: Any) -> dict[str, Any]:
         else:
             drawn.append(series("stamp" if number in stamps else "fill", xs, ys, colour=colour))
     # Some move with a pen of the paper's colour instead of lifting it. Over a fill, that shows.
-    visible = [each for each in drawn if each["colour"] != background]
-    if visible and not any(each["kind"] == "fill" for each in visible):
+    visible = [shape for shape in drawn if shape["colour"] != background]
+    if visible and not any(shape["kind"] == "fill" for shape in visible):
         drawn = visible
     return {"turtle": True, "background": background, "series": drawn}
 
