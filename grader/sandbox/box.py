@@ -308,6 +308,7 @@ class Sandbox:
             "modules": {
                 name: [next(numbered) for _ in pieces] for name, pieces in program.modules.items()
             },
+            "piece_files": (),
             "spots": [(piece.origin.cell or 0, piece.origin.line) for piece in program.pieces]
             if program.sections is not None
             else (),

@@ -137,6 +137,8 @@ class SuiteSandbox(Sandbox):
         self._pair = None
         try:
             if not job.options["isolated"]:
+                # A test that runs beside the code may look for its file among a call's frames.
+                request["piece_files"] = _file_of_each_piece(program, job.options["module"])
                 return ServedProcess(super()._start(own, request, service.pipes), service)
             for_tests = self._sandbox_for_tests(TestsSandbox)
             for_tests.pytest_settings = job.options["settings"]
@@ -189,6 +191,12 @@ class SuiteSandbox(Sandbox):
         mentioned = name.partition(".")[0] in job.options["words"]
         needed = any(file.partition("/")[0] == name for file in job.options["files"])
         return (mentioned or needed) and not name.endswith(".py")
+
+
+def _file_of_each_piece(program: Program, graded_module: str) -> list[str]:
+    """List the file that the tests take each of `program.all_pieces` to lie in."""
+    modules = ((graded_module, program.pieces), *program.modules.items())
+    return [name.replace(".", "/") + ".py" for name, pieces in modules for _ in pieces]
 
 
 def _only_verdicts(replies: Replies) -> Replies:

@@ -196,6 +196,34 @@ def test_a_test_that_passes_only_beside_the_code_waits_for_a_person(tmp_path):
     assert any("`beside`" in note and "forged" in note for note in record.notes)
 
 
+def test_beside_the_code_a_test_finds_the_students_files_among_its_callers(tmp_path):
+    suite = """\
+import inspect, os, work
+
+def callers():
+    return [os.path.basename(frame.filename) for frame in inspect.stack()[1:3]]
+
+def test_callers():
+    assert work.call(callers) == ["helper.py", "work.py"]
+
+def test_source():
+    assert inspect.getsource(work.call).startswith("def call")
+    work.call(None)
+"""
+    criteria = {
+        "apart": "t.py::test_callers",
+        "beside": {"tests": "t.py::test_callers", "isolated": False},
+        "error": {"tests": "t.py::test_source", "isolated": False},
+    }
+    work = b"import helper\n\ndef call(f):\n    return helper.call(f)\n"
+    with grader_for(tmp_path, {"t.py": suite}, criteria) as grader:
+        files = {"work.py": work, "helper.py": b"\n\ndef call(f):\n    return f()\n"}
+        found = grader.assess(files)["q"].findings
+    assert found["apart"].held_for == ONLY_BESIDE
+    assert found["beside"].verdict is Verdict.PASSED
+    assert "TypeError" in found["error"].message and "return f()" in found["error"].message
+
+
 def test_the_second_opinion_keeps_no_text_and_a_public_one_has_no_hidden_file(tmp_path):
     suite = "import os, work\ndef test_it(): assert work.f(os.path.join('cases', '{}.txt')) == 1"
     files = {"t.py": suite.format("open"), "secret.py": suite.format("shut")}

@@ -8,7 +8,7 @@ import sys
 import types
 from _ast import PyCF_ALLOW_TOP_LEVEL_AWAIT
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from time import process_time
@@ -25,14 +25,17 @@ _MESSAGE_CHARACTERS = 600
 _INNERMOST_FRAMES = 8
 
 
-def piece_name(number: int) -> str:
-    """Return the file name under which a piece is compiled, and which its frames then carry."""
-    return f"{PIECE_PREFIX}{number}>"
+def piece_name(number: int, files: Sequence[str] = ()) -> str:
+    """Return the file name under which a piece is compiled, and which its frames then carry.
+
+    If `files` has the student's file for each piece, the name ends with that file's path.
+    """
+    return f"{PIECE_PREFIX}{number}>" + (f"/{files[number]}" if files else "")
 
 
 def piece_number(file: str) -> int:
     """Return the number of the piece that a frame's file name stands for."""
-    return int(file[len(PIECE_PREFIX) : -1])
+    return int(file[len(PIECE_PREFIX) :].partition(">")[0])
 
 
 class Loader:
@@ -151,7 +154,7 @@ class Loader:
             import linecache
 
             for number, source, _ in pieces:
-                name = piece_name(number)
+                name = piece_name(number, self._request["piece_files"])
                 linecache.cache[name] = len(source), None, f"{source}\n".splitlines(True), name
 
     def _run(self, pieces: list[Any], namespace: dict[str, Any]) -> None:
@@ -166,7 +169,7 @@ class Loader:
                 started = process_time()
             try:
                 if number not in self._compiled:
-                    name = piece_name(number)
+                    name = piece_name(number, self._request["piece_files"])
                     self._compiled[number] = compile(source, name, "exec", flags, True)
                 code = self._compiled[number]
                 flags |= code.co_flags & _LAZY
