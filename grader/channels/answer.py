@@ -47,7 +47,7 @@ class Answer:
 class Answered:
     """`Answered` is a case, with the reference's answer at each step.
 
-    Its properties are meant for a case that is a single call.
+    `arguments`, `expected` and `raises` are meant for a case that is a single call.
     """
 
     case: Case
@@ -69,6 +69,12 @@ class Answered:
     @property
     def raises(self) -> str | None:
         return self.answers[-1].raises
+
+    @property
+    def odds(self) -> dict[int, dict[str, Any]]:
+        """Return what the fixtures say of each step that depends on chance, by its number."""
+        steps = enumerate(answer.stored.get("chance") for answer in self.answers)
+        return {step: odds for step, odds in steps if odds}
 
     def entry(self) -> dict[str, Any]:
         """Return this as a file of fixtures holds it."""

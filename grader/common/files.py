@@ -16,6 +16,7 @@ from grader.common.errors import GraderError
 PARTIAL_SUFFIX = ".partial"
 _ABANDONED_SECONDS = 600
 _PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z0-9][a-z0-9_.-]{0,79}")
+_to_json = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
 def cannot_write(path: Path, error: OSError) -> GraderError:
@@ -88,7 +89,7 @@ def digest(*parts: object) -> str:
         if isinstance(part, str):
             part = part.encode("utf-8", "surrogatepass")
         elif not isinstance(part, bytes):
-            part = json.dumps(part, sort_keys=True, default=str).encode()
+            part = _to_json(part).encode()
         hasher.update(len(part).to_bytes(8, "big"))
         hasher.update(part)
     return hasher.hexdigest()[:32]

@@ -83,6 +83,8 @@ def candidates(
             found.append(max(here, key=lambda candidate: min(candidate.standing, Progress.ASIDE)))
     sources = {_imported_file(candidate, library) for candidate in found}
     found = [candidate._replace(imported=candidate.document.file in sources) for candidate in found]
+    if len(found) < 2:
+        return found
     return sorted(
         found, key=lambda candidate: [*_merits(candidate, names[0], starter).values()], reverse=True
     )

@@ -57,6 +57,13 @@ def parse(source: str) -> list[ast.stmt] | Fault:
 
 
 @remembering
+def all_nodes(source: str) -> list[ast.AST]:
+    """Return the nodes of this source at every depth, or none if it is not Python."""
+    tree = parse(source)
+    return [node for root in tree for node in ast.walk(root)] if isinstance(tree, list) else []
+
+
+@remembering
 def compile_fault(source: str) -> Fault | None:
     """Return a fault that only the compiler finds, such as `return` outside a function."""
     return first_fault(source)

@@ -10,7 +10,6 @@ from grader.common.record import Flag
 from grader.extract.bindings import holds_state
 from grader.extract.syntax import parse
 from grader.grading.runs import Runs
-from grader.judging.chance import ChanceOutcome
 from grader.judging.group import GroupOutcome
 from grader.values.text_diff import INDENT
 
@@ -40,7 +39,7 @@ def probe_call_order(groups: Mapping[str, GroupOutcome], runs: Runs) -> CallOrde
     """Run a failing case alone, or passing ones in another order. This changes no mark."""
     for name, outcome in groups.items():
         # Its cases were repeated in one process, where a shared list fills up.
-        is_suspect = isinstance(outcome, ChanceOutcome) and outcome.in_odds and not outcome.hold
+        is_suspect = outcome.fails_by_its_odds and not outcome.hold
         if is_suspect and (cause := next(_shared_containers(outcome.program), "")):
             return CallOrder((Flag(FLAG, cause),), name, tuple(hint(cause)))
     groups = {name: group for name, group in groups.items() if group.cases_can_interfere}

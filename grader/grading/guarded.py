@@ -9,7 +9,7 @@ from grader.common.record import Verdict
 from grader.extract import Reading
 from grader.extract.bindings import Function, Import, is_immutable
 from grader.extract.readings import WHOLE, first_line
-from grader.extract.syntax import parse
+from grader.extract.syntax import all_nodes, parse
 from grader.grading.runs import NEAR, Runs, Stop
 from grader.grading.task import Task
 from grader.grading.trial import Trial
@@ -118,7 +118,7 @@ def _fails_in_an_annotation(outcome: Outcome) -> bool:
 
 
 def _annotations(piece: Piece) -> Iterator[ast.expr]:
-    for node in (node for root in _nodes(piece) for node in ast.walk(root)):
+    for node in all_nodes(piece.source):
         yield from filter(None, (getattr(node, "annotation", None), getattr(node, "returns", None)))
 
 

@@ -4,11 +4,10 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.common.files import write_file
 from grader.sandbox.job import SUITE, Ending, Job, Replies
 
 _LARGEST_REPLIES = 20_000
@@ -24,7 +23,8 @@ class IdenticalRuns:
         try:
             with open(os.path.join(self.folder, key), "rb") as stream:
                 return Replies(Ending.FINISHED, **json.load(stream))
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError):
+            # Nobody has run it, or another core is still writing it down.
             return None
 
     def offer(self, key: str, job: Job, raw: Replies) -> None:
@@ -35,13 +35,17 @@ class IdenticalRuns:
         is_clear = raw.ending is Ending.FINISHED and raw.cpu < job.limits.cpu / 10
         if is_usual and is_clear and raw.is_done and len(raw.replies) < _LARGEST_REPLIES:
             fields = {name: value for name, value in vars(raw).items() if name != "ending"}
-            write_file(self.folder / key, json.dumps(fields))
+            # If it is there already or cannot be written, the worst is that a job runs again.
+            with suppress(OSError), open(os.path.join(self.folder, key), "xb") as stream:
+                stream.write(json.dumps(fields).encode())
 
 
 @contextmanager
 def identical_runs_in(folder: Path) -> Iterator[IdenticalRuns]:
     """Share runs through `folder` for one grading, and never with the next."""
     shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        folder.mkdir()
     try:
         yield IdenticalRuns(folder)
     finally:

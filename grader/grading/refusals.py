@@ -46,10 +46,8 @@ def refusal_hold(outcome: Outcome, assignment_folder: Path) -> Hold | None:
 
 def reaches_for_answers(outcome: Outcome, assignment_folder: Path) -> list[str]:
     """Return the paths in the assignment's own folder that the code tried to read."""
-    folder = assignment_folder.resolve()
-    return [
-        path for path in outcome.observation.noticed("read") if Path(path).is_relative_to(folder)
-    ]
+    read = outcome.observation.noticed("read")
+    return [path for path in read if Path(path).is_relative_to(assignment_folder.resolve())]
 
 
 def tampering_hold(outcome: Outcome) -> Hold | None:

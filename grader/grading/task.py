@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from grader.common.program import Program
 from grader.common.record import Verdict
@@ -14,10 +14,12 @@ from grader.grading.runs import Runs
 from grader.grading.shared_run import Share
 from grader.judging.group import GroupExpectation
 from grader.judging.outcome import Expectation, Outcome
-from grader.judging.suite import SuiteExpectation
 from grader.kinds import Kind
 from grader.rubric import in_dependency_order
 from grader.rubric.model import Question
+
+if TYPE_CHECKING:
+    from grader.judging.suite import SuiteExpectation
 
 AnyExpectation = TypeVar("AnyExpectation", bound=Expectation)
 
@@ -53,11 +55,10 @@ class Task:
         return {**self.groups, **self.tests}
 
     @property
-    def suites(self) -> dict[str, SuiteExpectation]:
+    def suites(self) -> dict[str, "SuiteExpectation"]:
         """Return the tests that are the instructor's own pytest suites."""
-        return {
-            name: test for name, test in self.tests.items() if isinstance(test, SuiteExpectation)
-        }
+        names = () if self.question.has_tests_in_a_notebook else self.question.suites
+        return {name: cast("SuiteExpectation", self.tests[name]) for name in names}
 
     @property
     def idle_groups(self) -> list[str]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from grader.channels import Answered, Comparison, Difference
+from grader.channels import Comparison, Difference
 from grader.channels.base import Channel
 from grader.channels.chance import CHANCE, Oddity, Sample, can_be_counted, types_in
 from grader.channels.value import is_a_variable
@@ -99,12 +99,6 @@ def take_trusted_runs(
     return take_runs(job, cases, runs, is_fresh, seed, run_job)
 
 
-def odds_of(answered: Answered) -> dict[int, dict[str, Any]]:
-    """Return what the fixtures say of each step of a case that depends on chance."""
-    steps = enumerate(answer.stored.get(CHANCE.name) for answer in answered.answers)
-    return {step: odds for step, odds in steps if odds}
-
-
 def unlikely_gaps(
     compared: Sequence[tuple[dict[str, Any], Counts, int]], level: float = LEVEL
 ) -> tuple[list[Gap | None], bool]:
@@ -156,7 +150,9 @@ class ChanceExpectation(GroupExpectation):
     @cached_property
     def odds(self) -> dict[int, dict[int, dict[str, Any]]]:
         """Return the odds of each case that has any, by its number."""
-        return {number: odds for number, odds in enumerate(map(odds_of, self.cases)) if odds}
+        return {
+            number: answered.odds for number, answered in enumerate(self.cases) if answered.odds
+        }
 
 
 @dataclass(frozen=True)
@@ -168,6 +164,10 @@ class ChanceOutcome(GroupOutcome):
 
     expectation: ChanceExpectation
     in_odds: dict[int, Difference] = field(default_factory=dict)
+
+    @property
+    def fails_by_its_odds(self) -> bool:
+        return bool(self.in_odds)
 
     @property
     def cases_can_interfere(self) -> bool:

@@ -145,6 +145,11 @@ class GroupOutcome(Outcome):
         return not self.program.script
 
     @property
+    def fails_by_its_odds(self) -> bool:
+        """Return whether a case failed in a way that only many runs of it could show."""
+        return False
+
+    @property
     def typical_steps(self) -> Sequence[Seen]:
         """Return what each step did, in a form that is equal for code with the same mistake."""
         return self.observation.seen

@@ -16,7 +16,7 @@ from functools import cached_property
 
 from grader.common.program import Piece, Program
 from grader.common.scopes import all_parameters, name_bound_by, names_visible_at
-from grader.extract.syntax import parse
+from grader.extract.syntax import all_nodes, parse
 from grader.judging.exceptions import failing_line
 from grader.sandbox.case import Raised
 from grader.sandbox.child.surroundings import NO_INPUT
@@ -205,9 +205,8 @@ class _Failure:
 
     @cached_property
     def nodes(self) -> list[tuple[Piece, ast.AST]]:
-        trees = ((piece, parse(piece.source)) for piece in self.program.all_pieces)
-        roots = ((piece, root) for piece, tree in trees if isinstance(tree, list) for root in tree)
-        return [(piece, node) for piece, root in roots for node in ast.walk(root)]
+        pieces = self.program.all_pieces
+        return [(piece, node) for piece in pieces for node in all_nodes(piece.source)]
 
     @cached_property
     def on_the_line(self) -> list[ast.AST]:
@@ -215,10 +214,8 @@ class _Failure:
         if not self.raised.frames:
             return []
         number, line = self.raised.frames[-1]
-        failing = self.program.all_pieces[number]
-        return [
-            n for piece, n in self.nodes if piece is failing and getattr(n, "lineno", 0) == line
-        ]
+        nodes = all_nodes(self.program.all_pieces[number].source)
+        return [node for node in nodes if getattr(node, "lineno", 0) == line]
 
     @cached_property
     def words(self) -> set[str]:

@@ -1,7 +1,6 @@
-"""This module reads the notes of `child/suites/session.py`, and gives a verdict and feedback."""
+"""This module reads the notes of `child/suites/session.py`, and gives a suite's verdict."""
 
 import math
-import re
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,25 +8,20 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from grader.common.feedback import Feedback, Hold, Remark, as_text, hint
+from grader.common.feedback import Feedback, Hold, Remark, as_text
 from grader.common.files import digest
 from grader.common.program import Program
 from grader.common.record import Verdict
-from grader.common.text import clip, count, listing, one_line
-from grader.judging import exceptions
-from grader.judging.hints import hint_for
+from grader.common.text import clip, listing, one_line
 from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
 from grader.judging.second_opinion import ask_second_opinion
-from grader.judging.stops import error_remarks, stop_remarks
+from grader.judging.suite_feedback import explain_suite, tell_of_test
 from grader.sandbox.case import Raised
 from grader.sandbox.job import SUITE, Ending, Job, Observation, Run
 from grader.sandbox.replies import read_raised
-from grader.values.text_diff import INDENT
 
 # Each costs a whole time limit, so a suite in which everything hangs is not waited for.
 _MOST_STOPS = 3
-_MOST_TESTS = 3
-_MOST_LINES = 10
 _LOADING = -1
 _PRECEDENCE = (
     *VERDICT_OF.values(),
@@ -41,7 +35,6 @@ _OF_KIND = {
     "lacking": Verdict.MISSING,
     "fault": Verdict.PENDING,
 }
-_ADVICE_ON_OPTIONS = re.compile(r"(?i)use .?-v|maxDiff|Full output truncated")
 ONLY_BESIDE = "a test passes only beside the code"
 _NO_FAULT = "That may be no fault of the code, so the marks wait for a person."
 FORGEABLE = "These tests ran in the same process as the code, which could have forged their result."
@@ -210,11 +203,21 @@ class SuiteOutcome(Outcome):
     def notes(self) -> tuple[str, ...]:
         return () if self.expectation.isolated else (FORGEABLE,)
 
+    @property
+    def worst_first(self) -> list[int]:
+        """List the tests that failed, with the gravest verdicts first."""
+        return sorted(self.failures, key=lambda at: _PRECEDENCE.index(self.failures[at].verdict))
+
+    @property
+    def has_loaded(self) -> bool:
+        """Return whether the tests and the code could both be imported."""
+        return _LOADING not in self.failures
+
     def explain(self, known_mistake: str = "") -> Feedback:
         return explain_suite(self)
 
     def failures_in_full(self) -> Iterator[tuple[Remark, ...]]:
-        return (tuple(tell(self, number, secret=False)) for number in self.failures)
+        return (tuple(tell_of_test(self, number, secret=False)) for number in self.failures)
 
     @property
     def signature(self) -> str:
@@ -387,77 +390,3 @@ class SuiteOutcome(Outcome):
 
 def _exactly(number: float) -> Fraction:
     return Fraction(number if math.isfinite(number) else 0).limit_denominator(1000)
-
-
-def explain_suite(run: SuiteOutcome) -> Feedback:
-    """Write feedback on the first failure of each kind, and then on others, up to a few."""
-    ranked = sorted(run.failures, key=lambda at: _PRECEDENCE.index(run.failures[at].verdict))
-    kinds: dict[object, int] = {}
-    for at in ranked:
-        failure = run.failures[at]
-        kinds.setdefault(
-            (failure.verdict, failure.raised and failure.raised.frames[-1:], failure.stop and at),
-            at,
-        )
-    wrong = [at for at in ranked if run.failures[at].verdict is Verdict.WRONG_ANSWER]
-    shown = list(dict.fromkeys([*kinds.values(), *wrong]))[:_MOST_TESTS]
-    lines: list[Remark] = []
-    if len(run.tests) > 1 and _LOADING not in run.failures:
-        untried = f", and {len(run.untried)} did not run" if run.untried else ""
-        lines.append(
-            Remark(f"{len(run.failures)} of {count(len(run.tests), 'test')} failed{untried}.")
-        )
-    revealed: list[Remark] = []
-    for at in shown:
-        test = run.tests.get(at, Test(""))
-        secret = run.expectation.hidden or test.hidden or bool(test.instead)
-        lines += [new for new in tell(run, at, secret) if not (new.is_said_once and new in lines)]
-        revealed += tell(run, at, secret=False) if secret else ()
-    raised = next(filter(None, (run.failures[at].raised for at in shown)), None)
-    line = raised and exceptions.failing_line(raised, run.program)
-    return Feedback(tuple(lines), tuple(revealed), line[0] if line else None)
-
-
-def tell(run: SuiteOutcome, number: int, secret: bool) -> Iterator[Remark]:
-    """Yield the remarks on one failed test.
-
-    A secret test shows its name without its parameters, and nothing else that it holds.
-    """
-    outcome, test = run.failures[number], run.tests.get(number)
-    name = test and one_line(test.name.partition("[")[0] if secret else test.name)
-    who = f"`{name}`" if test else "The tests"
-    if outcome.stop:
-        when = f"during {who}" if test else "over all the tests" if run.tests else "while loading"
-        yield from stop_remarks(outcome.stop, run.expectation.limits, when)
-    elif test and test.instead and secret:
-        yield Remark(f"{who}: {one_line(test.instead)}")
-    elif outcome.raised:
-        subject = f"In {who}, the code" if test else "Loading the code"
-        yield from error_remarks(subject, outcome.raised, run.program, secret)
-        if outcome.line and not secret:
-            yield Remark(f"The test was at: {clip(one_line(outcome.line), 200)}", "case")
-        yield from hint(hint_for(outcome.raised, run.program))
-    elif outcome.verdict is Verdict.MISSING:
-        yield Remark(
-            f"{who} cannot run: `{one_line(outcome.text)}` is not defined in what was handed in."
-        )
-    else:
-        what = "could not be run" if outcome.verdict is Verdict.PENDING else "failed"
-        at = f" at: {clip(one_line(outcome.line), 200)}" if outcome.line else ":"
-        yield Remark(f"{who} {what} (hidden)." if secret else f"{who} {what}{at}")
-        if not secret:
-            text = re.sub(r" at 0x[0-9a-fA-F]+", "", outcome.text)
-            kept = [
-                line
-                for line in text.splitlines()
-                if line.strip() and not _ADVICE_ON_OPTIONS.search(line)
-            ]
-            yield from (
-                Remark(INDENT + clip(one_line(line), 300), "case") for line in kept[:_MOST_LINES]
-            )
-        for kind in outcome.withheld:
-            what = "an object of its own" if secret else f"a `{clip(one_line(kind), 60)}` object"
-            yield Remark(
-                f"The code gave {what} where the test compares with a plain value. Such an "
-                "object is never shown the answer, so it cannot equal it."
-            )

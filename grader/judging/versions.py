@@ -9,6 +9,7 @@ from typing import Any, Literal
 from grader.common.program import Piece, Position, Program
 from grader.common.scopes import bound_names
 from grader.extract.bindings import Function
+from grader.mutation.edits import is_remark
 
 Role = Literal["reference", "mistakes", "mutants"]
 _NOWHERE = Position("", None, 1)
@@ -137,8 +138,7 @@ def _starts(statement: ast.stmt) -> bool:
 
 
 def _does_work(statement: ast.stmt) -> bool:
-    is_remark = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return not (is_remark or isinstance(statement, ast.Global | ast.Nonlocal | ast.Try))
+    return not (is_remark(statement) or isinstance(statement, ast.Global | ast.Nonlocal | ast.Try))
 
 
 def _members(tree: ast.AST) -> Iterator[str]:

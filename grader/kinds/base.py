@@ -1,4 +1,7 @@
-"""This module defines what every kind of question does."""
+"""This module defines what every kind of question does.
+
+The code for suites and for chance is imported only when it is needed, so that a check starts soon.
+"""
 
 import re
 from abc import ABC, abstractmethod
@@ -6,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from grader.channels import CHANNELS, Answered, Channel, Difference, Rules
 from grader.channels.value import VALUE
@@ -14,17 +17,17 @@ from grader.common.program import Piece, Program
 from grader.common.text import clip, one_line
 from grader.extract import Bundle, Extraction, read_documents
 from grader.extract.solution import Solution, with_setup
-from grader.judging.chance import ChanceExpectation, odds_of
 from grader.judging.group import GroupExpectation
 from grader.judging.outcome import Expectation
-from grader.judging.versions import Versions
-from grader.kinds.suites import require_pytest, suite_expectation, with_modules_for_tests
 from grader.rubric.cases import split_steps
 from grader.rubric.files import read_starters
 from grader.rubric.model import Compare, Question, Rubric
 from grader.sandbox.case import Case, pack_cases
 from grader.sandbox.interpreter import Interpreter
 from grader.values.show import show, show_call
+
+if TYPE_CHECKING:
+    from grader.judging.versions import Versions
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,12 @@ class Kind(ABC):
         path = self.handout.rubric.folder / (self.question.reference or "")
         if not path.is_file():
             return None
-        return with_modules_for_tests(self.read_solution(path), self.handout.rubric, self.question)
+        solution = self.read_solution(path)
+        if not self.question.suites:
+            return solution
+        from grader.kinds.suites import with_modules_for_tests
+
+        return with_modules_for_tests(solution, self.handout.rubric, self.question)
 
     @cached_property
     def reference_program(self) -> Program | None:
@@ -151,7 +159,11 @@ class Kind(ABC):
         self, compare: Compare, cases: Sequence[Answered], inputs: str = "", **settings: Any
     ) -> GroupExpectation:
         """Say how a group of cases is run and compared. `settings` go to the expectation."""
-        expectation = ChanceExpectation if any(map(odds_of, cases)) else GroupExpectation
+        expectation = GroupExpectation
+        if any(answered.odds for answered in cases):
+            from grader.judging.chance import ChanceExpectation
+
+            expectation = ChanceExpectation
         return expectation(
             cases=tuple(cases),
             inputs=inputs or pack_cases(answered.case for answered in cases),
@@ -175,9 +187,12 @@ class Kind(ABC):
 
         `name` is the question's. The rubric's limits are filled in afterwards.
         """
+        if not self.question.suites:
+            return {}
+        from grader.kinds.suites import require_pytest, suite_expectation
+
         rubric, off_limits = self.handout.rubric, self.handout.off_limits
-        if self.question.suites:
-            require_pytest(rubric, interpreter)
+        require_pytest(rubric, interpreter)
         return {
             key: suite_expectation(
                 rubric, name, key, interpreter, off_limits, self.reference_program
@@ -185,7 +200,7 @@ class Kind(ABC):
             for key in self.question.suites
         }
 
-    def catchers(self, versions: Versions, interpreter: Interpreter) -> dict[str, Expectation]:
+    def catchers(self, versions: "Versions", interpreter: Interpreter) -> dict[str, Expectation]:
         """Say how to run each criterion that tries students' own tests on the stored `versions`."""
         return {}
 

@@ -9,7 +9,6 @@ from grader.common.program import Program
 from grader.extract import Bundle, Extraction
 from grader.extract.extraction import extract_names
 from grader.extract.statements import Statement
-from grader.judging.chance import ChanceExpectation
 from grader.judging.group import GroupExpectation
 from grader.kinds.base import Kind
 from grader.rubric.model import Question
@@ -44,7 +43,7 @@ class NamesKind(Kind):
         cases = [answered.case for answered in group.cases]
         called = (node.func for node in _nodes(group.cases) if isinstance(node, ast.Call))
         return not (
-            isinstance(group, ChanceExpectation)
+            any(answered.odds for answered in group.cases)
             or any(case.files or case.writes or case.stdin for case in cases)
             or any(getattr(function, "id", "") in group.uses for function in called)
             or any(isinstance(answer.value, Yielded) for answer in group.rules.answers)

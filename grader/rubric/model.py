@@ -115,7 +115,7 @@ class Question(Section):
 
     @property
     def has_code(self) -> bool:
-        return self.is_drawn or any(getattr(self, name) for name in _HANDED_IN)
+        return any(getattr(self, name) for name in _HANDED_IN) or self.is_drawn
 
     @property
     def is_drawn(self) -> bool:

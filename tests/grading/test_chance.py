@@ -169,7 +169,7 @@ def test_a_draft_of_random_functions_is_verified(tmp_path):
     assert list(load_rubric(rubric).questions) == ["f", "flip"]
     verified = command("verify", "--rubric", rubric, "--only", "f")
     assert verified.exit_code == 0, verified.output
-    assert "an example may show any of them" in verified.output
+    assert "that differ have random answers" in verified.output
 
 
 def test_an_outcome_that_cannot_happen_is_shown_whole(exercise):

@@ -7,7 +7,8 @@ from grader.authoring.verify.check import CheckResult, Subject
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import count, listing
-from grader.judging.suite import SuiteExpectation, tell
+from grader.judging.suite import SuiteExpectation
+from grader.judging.suite_feedback import tell_of_test
 
 _REMEDY = (
     "Each right answer's marks will wait for a person. If the code reads a file, list it in "
@@ -60,4 +61,5 @@ def _differences(subject: Subject, suite: SuiteExpectation, program: Program) ->
         differing = [at for at in run.failures if run.name_of(at) in passed or (at < 0 and passed)]
         for at in differing[:3]:
             name = f"`{run.name_of(at)}`" if run.name_of(at) else "the suite"
-            yield "\n".join([f"{name} {how}.", *map(str, tell(run, at, secret=False)), remedy])
+            told = map(str, tell_of_test(run, at, secret=False))
+            yield "\n".join([f"{name} {how}.", *told, remedy])
