@@ -156,7 +156,8 @@ class Chance(Channel):
         oddity: Oddity = difference.detail
         gap, noun = oddity.gap, oddity.channel.noun
         if gap is None:
-            yield f"depends on chance for its {noun}."
+            by_what = "" if noun == "value" else f" by its {noun}"
+            yield f"could not be judged{by_what}. The right answer depends on chance."
         elif keeps_value_back(difference.case, difference.step, difference.answer):
             # The reference's numbers would give the variable's value away.
             yield f"was worked out {gap.runs:,} times, and {_describe_without_counts(gap)}."
@@ -175,7 +176,7 @@ class Chance(Channel):
         gap: Gap | None = difference.detail.gap
         if gap and difference.detail.channel.noun == "value" and _is_always_of_another_type(gap):
             return "gave the wrong type of answer"
-        return self.in_secret if gap else "depends on chance"
+        return self.in_secret if gap else "could not be judged"
 
     def hint(self, difference: Difference, observation: Observation) -> str:
         gap: Gap | None = difference.detail.gap

@@ -47,14 +47,15 @@ _UNCOUNTED = Hold(
 )
 _TOO_SLOW = Hold(
     "too few random runs",
-    f"It met a limit when it was run many times, to measure its odds. {_WAITS}",
+    f"It stopped or met a limit when it was run many times, to measure its odds. {_WAITS}",
 )
 _CLOSER = Hold(
     "a steadier estimate",
     f"It varies less than the model solution does, so it may be a better estimate. {_WAITS}",
 )
 _MORE_TEXT = Hold(
-    "random answers among other text", f"Its other text may be all that differs. {_WAITS}"
+    "random answers among other text",
+    f"It prints other text than the model solution does, perhaps only around the answer. {_WAITS}",
 )
 
 
@@ -282,7 +283,12 @@ class _Inquiry:
             if gap:
                 example = sample.example(step, channel, gap)
                 difference = self._difference(number, step, channel, gap, example)
-                return replace(difference, hold=self._excuse(difference, stored, counts)), False
+                if hold := self._excuse(difference, stored, counts):
+                    # The gap proves nothing, so it is not told, or matched with a known mistake.
+                    counted = f"Going by the counts alone, it {next(CHANCE.describe(difference))}"
+                    hold = replace(hold, for_staff=counted)
+                    difference = replace(self._difference(number, step, channel), hold=hold)
+                return difference, False
         return None, is_suspicious
 
     def _occasional_fault(self, number: int, sample: Sample) -> Difference | None:

@@ -29,13 +29,11 @@ _MOST_STEPS, _MOST_STEPS_FOR_STAFF = 8, 500
 
 def explain_group(outcome: "GroupOutcome", known_mistake: str = "") -> Feedback:
     """Tell any limit that was met, and then up to three failing cases that differ in kind."""
-    hidden, (right, cases) = outcome.expectation.hidden, outcome.share
+    hidden, cases = outcome.expectation.hidden, len(outcome.expectation.cases)
     failures = _failures_to_tell(outcome, known_mistake)
     remarks = [*_stop(outcome), *_load_error(outcome, hidden)]
     if outcome.differences and outcome.observation.ending is Ending.FINISHED and cases > 1:
-        only_waits = all(difference.hold for difference in outcome.differences.values())
-        fate = "could not be judged" if only_waits else "failed"
-        remarks.append(Remark(f"{cases - right} of {cases} cases {fate}."))
+        remarks.append(_count_of_failures(outcome))
     for number, advice in failures:
         remarks += _failure(outcome, number, hidden)
         remarks += [remark for remark in hint(advice) if remark not in remarks]
@@ -58,6 +56,16 @@ def tell_in_full(outcome: "GroupOutcome", number: int) -> tuple[Remark, ...]:
     if first.error and first.answer.value is not None:
         return (*remarks, Remark(f"(it should give {show(first.answer.value)})"))
     return remarks
+
+
+def _count_of_failures(outcome: "GroupOutcome") -> Remark:
+    """Say how many cases failed, and count apart those that may be right."""
+    right, cases = outcome.share
+    held = sum(bool(difference.hold) for difference in outcome.differences.values())
+    if held == len(outcome.differences):
+        return Remark(f"{cases - right} of {cases} cases could not be judged.")
+    unjudged = f", and {held} could not be judged" if held else ""
+    return Remark(f"{cases - right - held} of {cases} cases failed{unjudged}.")
 
 
 def _failures_to_tell(outcome: "GroupOutcome", known_mistake: str) -> list[tuple[int, str]]:

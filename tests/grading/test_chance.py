@@ -25,6 +25,8 @@ def function(*lines):
 
 
 ONE_CALL = {"calls": [[]]}
+DIE = function("return random.randint(1, 6)")
+SEEDED_DIE = function("random.seed(1)", "return random.randint(1, 6)")
 
 
 def test_a_die_goes_by_its_odds_and_not_by_its_route(exercise):
@@ -38,7 +40,7 @@ def test_a_die_goes_by_its_odds_and_not_by_its_route(exercise):
     assert grade(function("return 4")).verdict == "wrong_answer"
     as_text = grade(function("return str(random.randint(1, 6))"))
     assert "f() returned text; expected a number." in as_text.message
-    seeded = grade(function("random.seed(1)", "return random.randint(1, 6)"))
+    seeded = grade(SEEDED_DIE)
     assert (seeded.verdict, seeded.held_for) == ("pending", "code that sets its own seed")
     rare = grade(function("return [1, 2, 3, 4, 5, 6][random.randint(0, 600) // 100]"))
     assert rare.verdict in ("exception", "passed")
@@ -105,6 +107,61 @@ def test_a_simulated_variable_is_judged_without_showing_its_value(exercise):
     assert grade("share = 0.301").verdict in ("pending", "wrong_answer")
 
 
+TIRING_DIE = "calls = []\n" + function(
+    "calls.append(1)",
+    "if calls[100:]: __import__('os')._exit(1)",
+    "return random.randint(1, 6)",
+)
+IN_F = {"cases": ONE_CALL, "function": "f"}
+
+
+@pytest.mark.parametrize(
+    ("cause", "reference", "answer", "keys"),
+    [
+        ("code that sets its own seed", DIE, SEEDED_DIE, IN_F),
+        ("too few random runs", DIE, TIRING_DIE, IN_F),
+        (
+            "random answers that cannot be counted",
+            function("return ''.join(random.choices('abcdefgh', k=9))"),
+            function("return 'abcdefghh'"),
+            IN_F,
+        ),
+        (
+            "a steadier estimate",
+            SIMULATION,
+            "share = 0.301",
+            {"cases": {"steps": ["share"]}, "names": ["share"]},
+        ),
+        (
+            "random answers among other text",
+            function("print(random.randint(1, 6))"),
+            function("print('A die of 6 sides gave', random.randint(1, 6))"),
+            {**IN_F, "compare": {"printed": "contains"}},
+        ),
+    ],
+)
+def test_feedback_on_held_odds_does_not_call_them_wrong(exercise, cause, reference, answer, keys):
+    finding = exercise(reference, **keys)(answer)
+    headline, reason = finding.message.splitlines()
+    assert finding.held_for == cause
+    assert " could not be judged" in headline
+    assert headline.endswith(". The right answer depends on chance.")
+    assert reason.endswith("The marks wait for a person.")
+
+
+def test_only_markers_are_told_the_counts_of_code_that_sets_its_seed(exercise):
+    finding = exercise(DIE, **IN_F, group={"hidden": True})(SEEDED_DIE)
+    assert "could not be judged (a hidden case)." in finding.message.splitlines()[0]
+    assert "came up" in finding.revealed and "came up" not in finding.message
+
+
+def test_a_case_that_could_not_be_judged_is_not_counted_as_failed(exercise):
+    reference = "import random\ndef f(n):\n    return random.randint(1, n) if n else 0\n"
+    grade = exercise(reference, {"values": [0, 6]}, function="f")
+    answer = reference.replace("random.randint", "random.Random(1).randint").replace("e 0", "e 1")
+    assert grade(answer).message.startswith("1 of 2 cases failed, and 1 could not be judged.")
+
+
 def test_a_reference_that_fails_under_some_seeds_is_refused(exercise):
     with pytest.raises(GraderError, match=r"raised ZeroDivisionError.*under some random seeds"):
         exercise(function("return 1 / random.randrange(200)"), ONE_CALL, function="f")
@@ -120,17 +177,19 @@ def test_wrong_odds_are_alike_by_what_is_wrong_and_not_by_one_run(tmp_path):
         mistakes="slips",
     )
     with Grader(rubric) as grader:
-        first, by_another_route, no_one = (
+        first, by_another_route, no_one, seeded = (
             assess(source, "q", grader).findings["a"]
             for source in (
                 no_six,
                 function("return 5 - int(5 * random.random())"),
                 function("return random.randint(2, 6)"),
+                SEEDED_DIE,
             )
         )
     assert first.signature == by_another_route.signature != no_one.signature
     assert "The upper end is left out." in by_another_route.message
     assert "upper end" not in no_one.message
+    assert seeded.verdict == "pending" and "upper end" not in seeded.message
 
 
 def test_a_random_drawing_passes_under_the_same_seeds_in_any_colour(exercise):
