@@ -40,6 +40,7 @@ def released(folder, files, criteria=None, top=None, **keys):
         (STUB + "def spare(k):\n    return k ** 2\n", "line 3: `spare` gives every answer"),
         (STUB + "# square(1111) is 1234321\n", "line 3: holds the hidden case `square(1111)`"),
         (STUB + "TABLE = {1111: 1234321}\n", "line 3: holds the hidden case"),
+        (STUB + "@check50.hidden('No.')\ndef big(): ...\n", "line 3: holds a hidden test"),
         (STUB + "### BEGIN HIDDEN TESTS\n", "line 3: is marked for staff"),
     ],
 )
@@ -117,7 +118,25 @@ def test_a_helper_of_the_tests_loses_what_only_hidden_tests_use(tmp_path):
     assert "Passed: 1 of the 1" in checked.output
 
 
-SETUP = "SMALL = [2]\nSMALL.append(3)\ndef oracle(n):\n    return n ** 2\n"
+def test_a_module_among_the_data_loses_what_only_hidden_groups_use(tmp_path):
+    shared = "SMALL = 2\ndef unused():\n    return 0\n"
+    files = {"tools.py": shared + "class Key:\n    nine = 81\n"}
+    steps = {"seen": "square(tools.SMALL)", "unseen": "square(tools.SMALL + 7) - tools.Key.nine"}
+    criteria = {
+        name: {
+            "marks": 1,
+            "hidden": name == "unseen",
+            "cases": {"steps": [f"import tools\n{step}"]},
+        }
+        for name, step in steps.items()
+    }
+    assert released(tmp_path, files, criteria, data=["tools.py"])[1]["tools.py"] == shared
+    checked = command("check", tmp_path / "r.py", "--rubric", tmp_path / "kit/grading.yaml")
+    assert "Passed: 1 of the 1" in checked.output
+
+
+SMALL = "SMALL = [2]\nfor k in (3,):\n    SMALL.append(k)\nSMALL.sort()\n"
+SETUP = SMALL + "def oracle(n):\n    return n ** 2\n"
 
 
 def test_setup_loses_what_only_hidden_groups_use(tmp_path):
@@ -126,7 +145,7 @@ def test_setup_loses_what_only_hidden_groups_use(tmp_path):
         "unseen": {"marks": 1, "hidden": True, "cases": {"steps": ["square(9) == oracle(9)"]}},
     }
     _, kit = released(tmp_path, {"given.py": SETUP}, criteria, setup="given.py")
-    assert kit["given.py"] == "SMALL = [2]\nSMALL.append(3)\n"
+    assert kit["given.py"] == SMALL
     checked = command("check", tmp_path / "r.py", "--rubric", tmp_path / "kit/grading.yaml")
     assert "Passed: 1 of the 1" in checked.output
 
@@ -134,7 +153,7 @@ def test_setup_loses_what_only_hidden_groups_use(tmp_path):
 def test_an_oracle_that_a_public_group_needs_is_refused(tmp_path):
     criteria = {"seen": {"marks": 1, "cases": {"steps": ["square(9) == oracle(9)", "square(2)"]}}}
     output, _ = released(tmp_path, {"given.py": SETUP}, criteria, setup="given.py")
-    assert "given.py, line 3: `oracle` gives every answer of `q`" in output
+    assert "given.py, line 5: `oracle` gives every answer of `q`" in output
 
 
 def test_a_solution_among_the_helpers_of_tests_is_refused(tmp_path):

@@ -109,6 +109,7 @@ def starter_of(tmp_path, *cells):
         ("# Q1: Find x. Solution: 42\nx = 42", "# Q1: Find x.\nx = ..."),
         ("# Question 2: it is 42, by symmetry\nx = 42", "# Question 2:\nx = ..."),
         ("# TODO: set x\nx = 42", "# TODO: set x\nx = ..."),
+        ("def x(): ...\nx.memo = {}", "def x():\n    raise NotImplementedError"),
         ("%%bash\nx=3", "# Write your code here."),
     ],
 )

@@ -117,13 +117,12 @@ def _marked_for_staff(path: Path, content: bytes) -> Iterator[Leak]:
         for node in tree.body
         if isinstance(node, ast.Assign)
     }
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and ast.unparse(node.func).split(".")[-1] == "visibility":
-            spelt = [
-                ast.unparse(value) for value in (*node.args, *(k.value for k in node.keywords))
-            ]
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        called = ast.unparse(call.func)
+        if called.split(".")[-1] == "visibility" or called == "check50.hidden":
+            spelt = map(ast.unparse, (*call.args, *(keyword.value for keyword in call.keywords)))
             if any(constants.get(value, value) != "'visible'" for value in spelt):
-                yield Leak(path, Position(path.name, None, node.lineno), "holds a hidden test")
+                yield Leak(path, Position(path.name, None, call.lineno), "holds a hidden test")
 
 
 def _further_modules(assignment: Assignment, files: Mapping[Path, bytes]) -> Iterator[Leak]:

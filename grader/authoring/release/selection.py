@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from grader.authoring.release.portable import Edition, add_file, portable_editio
 from grader.authoring.release.proof import files_of_tests
 from grader.authoring.release.trial import reference_behaviour
 from grader.authoring.scaffold.moving.imported import Notebook
-from grader.authoring.scaffold.outline import names_in
+from grader.authoring.scaffold.outline import assigned, names_in
+from grader.common.errors import GraderError
 from grader.common.scopes import bound_names
 from grader.common.text import decoded
-from grader.extract.bindings import Import, start_line
+from grader.extract.bindings import Definition, Import, start_line
 from grader.extract.solution import Solution, parse
 from grader.fixtures.hidden_data import is_named, spare_files
 from grader.grading.assignment import Assignment
@@ -48,19 +50,21 @@ def select_public(assignment: Assignment) -> Selection:
     data = _paths(rubric, given, [name for question in questions for name in question.data])
     texts = _public_texts(assignment, whole, data)
 
+    modules = {path: read_text(path) for path in data if _is_a_module(path)}
+    hidden_words = _words_of_hidden_criteria(assignment, [*texts, *modules])
     unused_names: list[str] = []
-    helpers = _helpers_of_hidden_tests(assignment, given, texts)
-    for path in dict.fromkeys([*setups, *helpers]):
+    for path in dict.fromkeys([*setups, *modules, *_helpers_of_tests(assignment, given, texts)]):
         wanted = {*given.names}
-        wanted.update(*(_words(text) for source, text in texts.items() if source != path))
-        if path in setups:
-            wanted.update(_names_in_references(assignment))
-        else:
-            # pytest finds a helper's hooks and fixtures itself, so only what hidden tests use goes.
-            wanted |= _names_beyond(path, helpers[path])
+        wanted.update(*(_words(text) for other, text in (texts | modules).items() if other != path))
+        if path in setups or path in modules:
+            wanted.update(_names_in_references(assignment, path))
+        if path not in setups:
+            # Students and pytest may use what no text names, so only what hidden criteria use goes.
+            wanted |= _names_beyond(path, hidden_words)
         source, names = _cut_down(path, wanted)
         if names:
-            rewritten[path], texts[path] = source.encode(), source
+            rewritten[path] = source.encode()
+            (texts if path in texts else modules)[path] = source
             unused_names += [f"`{name}` of {path.name}" for name in names]
 
     optional = dict.fromkeys(data)
@@ -92,32 +96,42 @@ def _paths(rubric: Rubric, given: Given, names: Sequence[str | None]) -> list[Pa
     return [path for path in paths if not given.has_file(path)]
 
 
+def _is_a_module(path: Path) -> bool:
+    """Return whether a data file is valid Python. One that students must mend may not be."""
+    with suppress(GraderError):
+        return path.suffix == ".py" and bool(parse(path, read_text(path)))
+    return False
+
+
 def _public_texts(assignment: Assignment, edition: Edition, data: list[Path]) -> dict[Path, str]:
     """Return the text of the public cases, starters, tests, checkers and `setup` files."""
-    texts = {}
+    texts, tests = {}, files_of_tests(assignment)
     for place, content in edition.files.items():
         source = edition.sources.get(place)
         if source and source.suffix == ".ipynb" and source not in data:
             texts[source] = "\n".join(cell["source"] for cell in Notebook.read(source).cells)
-        elif source and source.suffix == ".py" and source not in data:
+        elif source and (source.suffix == ".py" or source in tests) and source not in data:
             texts[source] = decoded(content).text
-    steps = (
+    return {**texts, assignment.rubric.path: _text_of_cases(assignment, hidden=False)}
+
+
+def _text_of_cases(assignment: Assignment, hidden: bool) -> str:
+    return "\n".join(
         str(part)
         for task in assignment.tasks.values()
         for name, group in task.fixtures.groups.items()
-        if not task.question.criteria[name].hidden
+        if task.question.criteria[name].hidden == hidden
         for answered in group.cases
         for part in (*answered.case.steps, answered.case.stdin, *answered.case.argv)
     )
-    return {**texts, assignment.rubric.path: "\n".join(steps)}
 
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
 
 
-def _names_in_references(assignment: Assignment) -> Iterator[str]:
-    """Yield the names that the model answers use, since a student's answer may use them too."""
+def _names_in_references(assignment: Assignment, module: Path) -> Iterator[str]:
+    """Yield the names that the model answers use outside `module`, as a student's may too."""
     for task in assignment.tasks.values():
         question = task.question
         path = assignment.rubric.folder / (question.reference or "")
@@ -125,26 +139,29 @@ def _names_in_references(assignment: Assignment) -> Iterator[str]:
             continue
         sources = (source for group in question.groups.values() for source in group.cases or ())
         generators = {source.generator for source in sources}
-        for statement in parse(path, Solution.read(path, question.module).source).body:
+        solution = Solution.read(path, question.module)
+        for name, text in solution.helpers.items():
+            yield from _words(text) if Path(name).name != module.name else ()
+        for statement in parse(path, solution.source).body:
             if not (isinstance(statement, Import) or bound_names(statement) & generators):
                 yield from _words(ast.unparse(statement))
 
 
-def _helpers_of_hidden_tests(
-    assignment: Assignment, given: Given, public: Collection[Path]
-) -> dict[Path, set[str]]:
-    """Return each `public` module that hidden tests import too, with the words of those tests."""
-    folder, helpers = assignment.rubric.folder, dict[Path, set[str]]()
+def _helpers_of_tests(assignment: Assignment, given: Given, public: Collection[Path]) -> list[Path]:
+    """Return each `public` module that hidden tests import too."""
+    names = [file for suite in assignment.withheld_suites.values() for file in sorted(suite.files)]
+    paths = _paths(assignment.rubric, given, [name for name in names if name.endswith(".py")])
+    return [path for path in paths if path in public and path not in files_of_tests(assignment)]
+
+
+def _words_of_hidden_criteria(assignment: Assignment, public: Collection[Path]) -> set[str]:
+    """Return the words of hidden cases, hidden tests, and their helpers that are not `public`."""
+    words = _words(_text_of_cases(assignment, hidden=True))
     for suite in assignment.withheld_suites.values():
-        paths = [folder / file for file in sorted(suite.files) if file.endswith(".py")]
-        hidden = {folder / suite.file, *(path for path in paths if path not in public)}
-        words = set[str]().union(*(_words(read_text(path)) for path in hidden))
-        for path in paths:
-            if path not in hidden and not given.has_file(path):
-                helpers.setdefault(path, set()).update(words)
-    return {
-        path: words for path, words in helpers.items() if path not in files_of_tests(assignment)
-    }
+        code = (file for file in suite.files if file.endswith(".py") or file == suite.file)
+        paths = (assignment.rubric.folder / file for file in code)
+        words.update(*(_words(read_text(path)) for path in paths if path not in public))
+    return words
 
 
 def _names_beyond(path: Path, words: set[str]) -> set[str]:
@@ -167,7 +184,10 @@ def _cut_down(path: Path, wanted: set[str]) -> tuple[str, list[str]]:
     }
     names = frozenset().union(*defined.values())
     # A statement that binds nothing, such as `TABLE.append(1)`, goes with the names that it uses.
-    owners = {node: bound or _words(ast.unparse(node)) & names for node, bound in defined.items()}
+    owners = {
+        node: bound | _names_changed(node) & names if bound else _words(ast.unparse(node)) & names
+        for node, bound in defined.items()
+    }
     cut = [node for node in defined if owners[node]]
     while True:
         needed = wanted.union(*(_names_used(node) for node in statements if node not in cut))
@@ -179,6 +199,13 @@ def _cut_down(path: Path, wanted: set[str]) -> tuple[str, list[str]]:
     numbers = {n for node in kept for n in range(start_line(node), (node.end_lineno or 0) + 1)}
     text = "\n".join(line if n in numbers else "" for n, line in enumerate(lines, 1))
     return text.rstrip() + "\n", sorted({name for node in cut for name in defined[node]})
+
+
+def _names_changed(statement: ast.stmt) -> set[str]:
+    """Return the names whose values a statement may change, as a loop that fills a table does."""
+    nodes = () if isinstance(statement, Definition) else ast.walk(statement)
+    calls = (node.value for node in nodes if isinstance(node, ast.Expr))
+    return assigned(statement).union(*map(names_in, calls))
 
 
 def _names_used(statement: ast.stmt) -> set[str]:

@@ -151,6 +151,7 @@ class StarterDraft:
                     yield f"{GIVEN}\n{part.source}"
             elif isinstance(part.node, Definition) and part.binds & outlined:
                 yield ast.unparse(_outline(part.node))
+                blanked |= part.binds
             else:
                 yield from (f"{name} = ..." for name in sorted(part.binds & outlined - blanked))
                 blanked |= part.binds

@@ -68,7 +68,8 @@ def _check_question(
         yield "reference", CheckResult(None, "a person decides every mark")
         return
     if question.suites and not (question.reference or question.groups):
-        yield "reference", CheckResult(None, "the rubric names none to try the tests on")
+        warning = "Nothing shows that the marks can be earned. Give the question a `reference`."
+        yield "reference", CheckResult(None, "there is none to try the tests on", (warning,))
         return
     require_reference(rubric, name)  # Its absence is an error, and no matter of stale fixtures.
     try:
