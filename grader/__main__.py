@@ -1,4 +1,4 @@
-"""Starts the command, so that Ctrl-C or SIGTERM at any moment ends it tidily."""
+"""This module starts the command, so that Ctrl-C or SIGTERM at any moment ends it tidily."""
 
 import signal
 import sys
@@ -7,10 +7,14 @@ _ALREADY_SAID = 130
 
 
 class _Stopped(KeyboardInterrupt):
-    """Once a plain KeyboardInterrupt has left an `exec`, Python ends by SIGINT, caught or not."""
+    """`_Stopped` is raised for a signal, in place of a plain KeyboardInterrupt.
+
+    Once a plain one has left an `exec`, Python ends by SIGINT whether it was caught or not.
+    """
 
 
 def run() -> None:
+    """Run the command. If a signal stops it, exit with 128 plus that signal's number."""
     received: list[int] = []
 
     def stop(number: int, _: object) -> None:

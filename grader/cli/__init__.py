@@ -1,4 +1,4 @@
-"""The `grader` command. Each subcommand is a module here, imported only when it is called."""
+"""This package is the `grader` command. Each subcommand is a module, imported only when called."""
 
 import atexit
 import gc
@@ -50,6 +50,8 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Commands(click.Group):
+    """`_Commands` loads each subcommand on demand, and turns known errors into plain messages."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         # A students' kit has only some.
         return [name for name in COMMANDS if find_spec(f"grader.cli.{name}")]

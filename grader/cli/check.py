@@ -1,4 +1,4 @@
-"""`grader check`."""
+"""This module is `grader check`, which checks one student's work and prints the feedback."""
 
 import os
 import sys
@@ -129,7 +129,10 @@ def _show(outcome: "Check", form: str) -> None:
 
 
 def _watch(path: Path, run: Callable[[], bool]) -> None:
-    """Until Ctrl-C. Polling sees every way of saving, on network drives too."""
+    """Run the check now and after every save, until Ctrl-C.
+
+    It polls, since that sees every way of saving, on network drives too.
+    """
     checked = list(_stamps(path))
     run()
     try:
@@ -157,6 +160,7 @@ def _next_save(path: Path, checked: list[object]) -> list[object]:
 
 
 def _stamps(path: Path) -> Iterator[object]:
+    """Yield a value for each file at `path` that changes whenever the file is saved."""
     try:
         if not path.is_dir():
             status = path.stat()

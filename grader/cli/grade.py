@@ -1,4 +1,4 @@
-"""`grader grade`: grading a class into a results folder."""
+"""This module is `grader grade`, which grades a class into a results folder."""
 
 import sys
 import time

@@ -1,4 +1,4 @@
-"""The pipeline that joins the stages, for one submission and for a class."""
+"""This package joins the stages of grading into a pipeline, for one submission and for a class."""
 
 from grader.grading.pipeline import Grader
 

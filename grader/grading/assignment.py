@@ -1,4 +1,4 @@
-"""All that is the same for every submission, loaded and checked before any of them runs."""
+"""This module loads and checks what is the same for every submission, before any of them runs."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -44,7 +44,7 @@ _STAGES = ("extract", "sandbox", "values", "channels", "judging", "kinds", "anal
 
 
 class Assignment:
-    """A rubric's questions as tasks, with a sandbox to run them in.
+    """An `Assignment` holds a rubric's questions as tasks, with a sandbox to run them in.
 
     Once closed it holds no process or descriptor, so it can be handed to another process.
     """
@@ -94,6 +94,7 @@ class Assignment:
 
     @cached_property
     def sandbox(self) -> Sandbox:
+        """Return the sandbox, which is made on first use and again after `close`."""
         if not self.rubric.needs_pytest:
             return Sandbox(self.python, data=self._data, private=self._private)
         from grader.sandbox.versions import FullSandbox
@@ -133,12 +134,13 @@ class Assignment:
         return withheld
 
     def _hides_a_test(self, question: str, criterion: str) -> bool:
-        """Import a suite to see. One that cannot be looked at is taken to hide something."""
+        """Import a suite, and return whether it has a hidden test or cannot be listed."""
         suite = self.tasks[question].suites.get(criterion) if question in self.tasks else None
         tests = suite.list_tests(self.sandbox.run) if suite else []
         return not tests or any(test.hidden for test in tests)
 
     def provenance(self, question: str, submission: str) -> Provenance:
+        """Return what a question's result depends on, given the hash of a submission's files."""
         task = self.tasks[question]
         return Provenance(
             submission,
@@ -187,6 +189,7 @@ class Assignment:
         return Task(kind, fixtures, groups, tests, budgets)
 
     def _levels(self, kind: Kind, criterion: str) -> tuple[Limits, ...]:
+        """Return the limits that the rubric, the question and the criterion set, in that order."""
         return self.rubric.limits, kind.question.limits, kind.question.criteria[criterion]
 
     def _group(self, kind: Kind, name: str, stored: Group) -> GroupExpectation:
@@ -206,6 +209,7 @@ class Assignment:
         return group
 
     def _digest_of(self, task: Task) -> str:
+        """Hash all that can change a question's findings, apart from its fixtures."""
         named = {group.rules.compare.checker or "" for group in task.groups.values()} - {""}
         checkers = [self.rubric.folder / checker.rpartition(":")[0] for checker in sorted(named)]
         return digest(

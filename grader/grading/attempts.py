@@ -1,4 +1,4 @@
-"""Choosing which of a student's attempts counts: the best in a download, or a later hand-in."""
+"""This module chooses which attempt counts: the best in a download, or a later hand-in."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Grading a class into a results folder, which may already hold earlier gradings."""
+"""This module grades a class into a results folder, which may already hold earlier gradings."""
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -36,7 +36,7 @@ OnProgress = Callable[[int, int], None]
 
 @dataclass(frozen=True)
 class Options:
-    """The flags of `grader grade`."""
+    """`Options` holds the flags of `grader grade`."""
 
     only: Sequence[str] = ()
     jobs: int | None = None
@@ -52,7 +52,7 @@ class Options:
 
 @dataclass(frozen=True)
 class Tally:
-    """How many submissions were graded, found unchanged, or kept from an earlier grading."""
+    """A `Tally` counts the submissions that were graded, found unchanged, or kept from before."""
 
     graded: int
     unchanged: int
@@ -143,6 +143,7 @@ def _unfinished(
 def _update(
     folder: ResultsFolder, grader: Grader, found: Class, options: Options, progress: OnProgress
 ) -> Tally:
+    """Grade what has changed, and save the records and the description of the class."""
     before, submissions = earlier_info(folder), found.submissions
     rubric, questions = grader.assignment.rubric, list(grader.assignment.tasks)
     earlier = [name for name in rubric.questions if before and name in before.questions]
@@ -185,6 +186,7 @@ def _update(
 
 
 def _version(grader: Grader, name: str) -> tuple[str, str] | None:
+    """Return the hashes of a question's rubric and fixtures, or None if it cannot be loaded."""
     ours = grader.assignment
     task = ours.tasks.get(name)
     if task is None:
@@ -217,6 +219,7 @@ def _record_all(
 
 
 def _reference_growth(grader: Grader) -> dict[str, list[list[int]]]:
+    """Measure how the reference's work grows with its input, for each question that has sizes."""
     return {
         name: [list(point) for point in measure_growth(program, task.fixtures, grader.run).points]
         for name, task in grader.assignment.tasks.items()

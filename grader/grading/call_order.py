@@ -1,4 +1,4 @@
-"""Noticing code whose answers depend on the cases that came before, and finding which one."""
+"""This module finds code whose answer to a case depends on the cases that came before it."""
 
 import ast
 from collections.abc import Iterator, Mapping
@@ -25,7 +25,7 @@ _CONTAINERS = (ast.List, ast.Dict, ast.Set)
 
 @dataclass(frozen=True)
 class CallOrder:
-    """This is what running the cases in another order showed.
+    """A `CallOrder` is what running the cases in another order showed.
 
     `remarks` explain the failure of `failing_group`, if an earlier case is behind one.
     """
@@ -66,6 +66,7 @@ def _may_remember(program: Program) -> bool:
 
 
 def _try_alone(name: str, outcome: GroupOutcome, number: int, runs: Runs) -> CallOrder:
+    """Run a failing case by itself, and blame the earlier cases if it then goes differently."""
     alone = _run_cases(outcome, [number], runs)
     if not alone.finished or _goes_alike(outcome, number, alone):
         return CallOrder()
@@ -120,6 +121,7 @@ def _shared_containers(program: Program) -> Iterator[str]:
 
 
 def _try_out_of_order(outcome: GroupOutcome, runs: Runs) -> CallOrder:
+    """Run a few passing cases in another order, and flag the code if one then fails."""
     middle = len(outcome.expectation.cases) // 2
     again = _run_cases(outcome, [middle, middle // 2, middle, 0], runs)
     for number in _failures(again):

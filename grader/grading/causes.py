@@ -1,4 +1,4 @@
-"""Finding what went wrong before the cases ran: an absent name, or a dropped statement."""
+"""This module finds what went wrong before the cases ran: an absent name or dropped statement."""
 
 import ast
 import builtins
@@ -32,7 +32,10 @@ _LACKING = {"NameError", "LookupError", "AttributeError"}
 
 
 def find_cause(found: Extraction, trial: Trial, outcome: Outcome) -> Cause | None:
-    """Look at the names that a criterion uses, and at the statements that those need."""
+    """Return what went wrong before a criterion's cases ran, if anything did.
+
+    It looks at the names that the criterion uses, and at the statements that those need.
+    """
     used = outcome.expectation.uses or set(re.findall(r"\w+", outcome.job.inputs))
     definitions = [
         named for name, named in found.names.items() if name in used or outcome.program.function
@@ -142,6 +145,7 @@ def _setbacks(definitions: list[NameFound], trial: Trial, outcome: Outcome) -> I
 
 
 def _failure(piece: Piece, outcome: Outcome, raised: Raised, decides: bool) -> Cause:
+    """Return the cause for a statement that raised, which is held if this machine is to blame."""
     package = missing_package(raised, outcome.observation.missing_modules)
     if package and package not in outcome.expectation.off_limits:
         return Cause((), Verdict.PENDING, piece.origin, package=package)

@@ -1,4 +1,4 @@
-"""Findings for criteria that no run decides: there is no code, or a prerequisite has not passed."""
+"""This module decides the criteria that no run does, for want of code or of a prerequisite."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -44,6 +44,7 @@ def alike(
 
 
 def our_fault(question: Question, provenance: Provenance, error: BaseException) -> QuestionRecord:
+    """Hold all the marks of a question, because the grader itself raised an error."""
     cause = clip(one_line(f"{type(error).__name__}: {error}"), 300)
     message = f"The grader failed ({cause}). That is not your fault; the marks wait for a person."
     return alike(question, provenance, Verdict.GRADER_ERROR, message)

@@ -1,4 +1,4 @@
-"""Deciding each criterion, once: from its own evidence, its prerequisites and any doubt."""
+"""This module decides each criterion from its own evidence, its prerequisites and any doubt."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -32,7 +32,7 @@ _NOT_THE_CODES_FAULT = (Verdict.PASSED, Verdict.SKIPPED, Verdict.PENDING, Verdic
 
 
 def _lone_failures(outcome: Outcome, failures: list[tuple[Remark, ...]]) -> tuple[str, ...]:
-    """Tell each failing case, if there are only a few and the code met no limit."""
+    """Describe each failing case, if there are only a few and the code met no limit."""
     right, every = outcome.share or (0, 0)
     if every - right > MOST_LONE_FAILURES or outcome.verdict not in _FAILED_A_CASE:
         return ()
@@ -43,14 +43,17 @@ def _lone_failures(outcome: Outcome, failures: list[tuple[Remark, ...]]) -> tupl
 
 
 def _in_full(failures: list[tuple[Remark, ...]], feedback: Feedback) -> tuple[str, ...]:
-    """Tell each failing case for markers, unless the feedback has already told all of them."""
+    """Describe each failing case for markers, unless the feedback already has all of them."""
     told = {*feedback.remarks, *feedback.for_staff}
     return () if all(map(told.issuperset, failures)) else tuple(map(as_text, failures))
 
 
 @dataclass
 class Decider:
-    """Makes findings of all that was learnt of one answer. `known_mistake` is that one's hint."""
+    """A `Decider` turns all that was learnt of one answer into a finding for each criterion.
+
+    `known_mistake` is the hint of the known mistake that the answer makes, if it makes one.
+    """
 
     task: Task
     trial: Trial
@@ -103,6 +106,7 @@ class Decider:
         return Finding(Verdict.SKIPPED, f"Not run, because {name_list(slow)} ran out of time.")
 
     def _from_outcome(self, name: str, outcome: Outcome) -> Finding:
+        """Decide a criterion that ran code, leaving its prerequisites aside."""
         observation, cause = outcome.observation, self.trial.causes.get(name, Cause())
         evidence = {"cpu": round(observation.cpu, 3), "cpu_limit": outcome.expectation.limits.cpu}
         passed = Finding(
@@ -149,6 +153,7 @@ class Decider:
         return Feedback(remarks, for_staff, (cause.verdict and cause.position) or own.position)
 
     def _from_total_cpu(self, name: str, criterion: Criterion) -> Finding:
+        """Decide whether the criteria that this one needs kept within its budget of CPU time."""
         budget, outcomes = self.task.budgets[name], self.trial.outcomes
         counted = {key: outcomes[key] for key in criterion.needs if key in outcomes}
         total = sum(outcome.observation.cpu for outcome in counted.values())

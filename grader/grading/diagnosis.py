@@ -1,4 +1,4 @@
-"""Telling which mistake lies behind a submission's wrong answers."""
+"""This module works out which mistake lies behind a submission's wrong answers."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -16,7 +16,11 @@ Digests = dict[str, list[str | None]]
 
 
 def diagnose(groups: Mapping[str, GroupOutcome], known: Sequence[KnownMistake]) -> Mistake | None:
-    """Give like answers one signature, and the hint of a known mistake if they are its answers."""
+    """Return the mistake behind the wrong answers, if there are any.
+
+    Submissions with the same wrong answers get the same signature. If the answers are those of
+    exactly one known mistake, the result has its name and its hint.
+    """
     first = next((name for name, outcome in groups.items() if outcome.wrong_answers), None)
     if first is None:
         return None
@@ -55,6 +59,7 @@ def _digests(groups: Mapping[str, GroupOutcome], digest_of: Callable[[Seen], str
 
 
 def _agrees(digests: Digests, mistake: KnownMistake) -> bool:
+    """Return whether every step that can be compared went as it does in a known mistake."""
     return all(
         ours in (None, theirs)
         for group in digests.keys() & mistake.answers.keys()

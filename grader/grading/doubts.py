@@ -1,4 +1,4 @@
-"""Noticing failures that may be ours and not the student's. Their marks wait for a person."""
+"""This module notices failures that may be ours and not the student's, and holds their marks."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -67,6 +67,7 @@ class Doubts:
         return self._slow_clock() if is_slow and cpu <= limit * self._slowness else None
 
     def _about_the_clock(self, outcome: Outcome) -> Hold | None:
+        """Hold a time-out on a slow machine, if the code finishes within a limit scaled to it."""
         if outcome.observation.ending is not Ending.CPU or self._slowness < SLOW_MACHINE:
             return None
         limits = replace(outcome.job.limits, cpu=outcome.job.limits.cpu * self._slowness)
@@ -75,10 +76,14 @@ class Doubts:
 
     @cached_property
     def _slowness(self) -> float:
-        """Under gVisor, waiting for a busy host counts as CPU time."""
+        """Measure how many times slower than usual this machine is just now.
+
+        Under gVisor, waiting for a busy host counts as CPU time.
+        """
         return min(slowness(self.runs, _ROUNDS), _MOST_SLOWNESS)
 
     def _slow_clock(self) -> Hold:
+        """Flag the machine as slow, and return the hold that says so."""
         slow = f"The grading machine ran about {self._slowness:.0f} times slower than a usual one"
         advice = "Grade it again with --fresh when the machine is quiet, or on another."
         self.flags = [Flag(SLOW_CLOCK, f"{slow}. {advice}")]
@@ -86,6 +91,7 @@ class Doubts:
         return Hold("a slow machine", words)
 
     def _about_files(self, outcome: Outcome, cause: Cause) -> Hold | None:
+        """Hold code that wanted a file which was handed in or out, and did not find it."""
         errors = (*outcome.errors, *cause.errors)
         sought = "\n".join(error.message for error in errors if "FileNotFoundError" in error.types)
         # The code may have caught the error, so a file that we left out need only be named.
@@ -123,6 +129,7 @@ class Doubts:
 
 
 def _lacking(packages: list[str], outcome: Outcome) -> Hold:
+    """Return the hold for code that imports packages which this machine lacks."""
     # In a hidden group, a name that no import statement spells could carry an input out.
     named = {module.partition(".")[0] for module in outcome.program.imports}
     shown = listing(f"`{name}`" for name in packages if name in named or not outcome.has_secrets)

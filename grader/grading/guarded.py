@@ -1,4 +1,4 @@
-"""Running a reading to the end, though some of its guarded statements hang, crash or are slow."""
+"""This module runs a reading to its end, though some guarded statements hang, crash or are slow."""
 
 import ast
 from collections.abc import Collection, Iterator
@@ -90,12 +90,16 @@ def _culprit(outcome: Outcome) -> Piece | None:
 
 
 def _most_costly(observation: Observation) -> int | None:
+    """Return the number of the piece that took the most CPU time."""
     rest = observation.stopped_in, observation.cpu - sum(observation.guarded.values())
     return max([rest, *observation.guarded.items()], key=lambda pair: pair[1])[0]
 
 
 def _not_reached(outcome: Outcome, culprit: Piece) -> list[Piece]:
-    """List what goes when the search is over: all that was not seen to finish, bar definitions."""
+    """List the pieces to give up on, once too many have been dropped one at a time.
+
+    They are the culprit and all that were not seen to finish, apart from definitions.
+    """
     pieces, finished = enumerate(outcome.program.all_pieces), outcome.observation.guarded
     waiting = (piece for number, piece in pieces if piece.guarded and number not in finished)
     return [culprit, *(piece for piece in waiting if not all(map(_only_defines, _nodes(piece))))]

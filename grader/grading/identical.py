@@ -1,4 +1,4 @@
-"""Running the identical programs of a class only once, whichever core meets them."""
+"""This module lets the identical programs of a class run only once, whichever core meets them."""
 
 import json
 import os
@@ -15,11 +15,12 @@ _LARGEST_REPLIES = 20_000
 
 @dataclass(frozen=True)
 class IdenticalRuns:
-    """The runs that a classmate's identical job may reuse, in a folder that all cores share."""
+    """`IdenticalRuns` keeps runs for classmates' identical jobs, in a folder that cores share."""
 
     folder: Path
 
     def find(self, key: str) -> Replies | None:
+        """Return the kept run of the job with this key, if there is one."""
         try:
             with open(os.path.join(self.folder, key), "rb") as stream:
                 return Replies(Ending.FINISHED, **json.load(stream))

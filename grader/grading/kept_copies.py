@@ -1,4 +1,4 @@
-"""Grading again the corrected copies that markers kept, so that all are held to the same tests."""
+"""This module regrades the corrected copies that markers kept, so that all face the same tests."""
 
 from dataclasses import replace
 

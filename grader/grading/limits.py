@@ -1,4 +1,4 @@
-"""From the rubric's limits to a job's, and how fast this machine is."""
+"""This module turns the rubric's limits into a job's, and measures how fast this machine is."""
 
 import platform
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -63,13 +63,14 @@ def job_limits(
 def seconds(
     limit: float | TimesReference, groups: Iterable[str], reference: ReferenceSeconds
 ) -> float:
+    """Return a limit in seconds. A multiple is of the reference's time on these groups."""
     if not isinstance(limit, TimesReference):
         return limit
     return max(SHORTEST_LIMIT, float(f"{limit.times * sum(map(reference, groups)):.2g}"))
 
 
 class ReferenceClock:
-    """Times a reference once on each machine, so that limits hold still between gradings."""
+    """A `ReferenceClock` times the reference once on each machine, so that limits stay the same."""
 
     def __init__(self, known: Mapping[str, float] | None) -> None:
         self.known = dict(known or {})
@@ -95,6 +96,7 @@ def slowness(run: Run, rounds: int = 1) -> float:
 
 
 def slow_machine_notice(sandbox: Sandbox) -> str | None:
+    """Return a warning if this machine is much slower than usual in each of a few timings."""
     least = inf
     for _ in range(_TIMINGS):
         least = min(least, slowness(sandbox.run))

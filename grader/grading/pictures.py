@@ -1,4 +1,4 @@
-"""Choosing the figure that is shown with a finding, beside the reference's."""
+"""This module chooses the figure that is shown with a finding, beside the reference's."""
 
 from grader.channels.figures import FIGURES, drawn_in, wanted_in
 from grader.common.record import FigurePair

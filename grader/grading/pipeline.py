@@ -1,4 +1,4 @@
-"""Grading one submission: files in, a record of each question out."""
+"""This module grades one submission: it takes the files, and gives a record of each question."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -30,7 +30,7 @@ from grader.sandbox.job import Job, Observation
 
 
 class Grader:
-    """Holds an assignment, and a sandbox to run submissions in. Close it when done."""
+    """A `Grader` grades submissions to one assignment, in a sandbox. Close it when done."""
 
     def __init__(
         self,
@@ -208,4 +208,5 @@ def _without_code(
 
 
 def files_digest(files: Mapping[str, bytes]) -> str:
+    """Return a hash of the files' names and contents, which identifies a hand-in."""
     return digest(*(part for name in sorted(files) for part in (name, files[name])))

@@ -1,4 +1,7 @@
-"""One grading process a core. One that dies is replaced, and its item is tried again."""
+"""This module shares work among grading processes, one for each core.
+
+A process that dies is replaced, and its item is tried again.
+"""
 
 import gc
 import multiprocessing
@@ -26,7 +29,7 @@ Result_co = TypeVar("Result_co", covariant=True)
 
 
 class PoolWork(Protocol[Item_contra, Result_co]):
-    """What a grading process does with each item. It is closed when the process ends."""
+    """`PoolWork` is what a grading process does with each item. It is closed at the end."""
 
     def __call__(self, item: Item_contra, /) -> Result_co: ...
 
@@ -41,6 +44,8 @@ def cores() -> list[int]:
 
 
 class _GradingProcess(Generic[Item, Result]):
+    """A `_GradingProcess` is one process of the pool, with this end of the pipe to it."""
+
     def __init__(self, work: PoolWork[Item, Result], core: int | None) -> None:
         context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         self.connection, theirs = context.Pipe()
@@ -160,6 +165,7 @@ def _interrupt(*_: object) -> None:
 
 
 def _stop_with_parent() -> None:
+    """Wait for the parent to die, and then end this process too."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os.kill(os.getpid(), signal.SIGTERM)

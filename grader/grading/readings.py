@@ -1,4 +1,4 @@
-"""Choosing, by running them, which reading of a submission counts."""
+"""This module runs the readings of a submission, and chooses the one that counts."""
 
 from dataclasses import replace
 
@@ -45,6 +45,7 @@ def _cannot_be_bettered(trial: Trial) -> bool:
 
 
 def _replaces(new: Trial, old: Trial) -> bool:
+    """Return whether a new trial should count in place of the best one so far."""
     if old.is_held:
         return _cannot_be_bettered(new)
     if new.reading.doubt:

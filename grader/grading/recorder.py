@@ -1,4 +1,4 @@
-"""Bringing the records in a results folder up to date, running only what changed."""
+"""This module brings the records in a results folder up to date, running only what changed."""
 
 import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -36,7 +36,7 @@ _GAVE_UP = "The grader stopped while reading this. The marks wait for a person."
 
 @dataclass(frozen=True)
 class Recorded:
-    """What grading one submission came to. `attempted` names the questions that it answers."""
+    """`Recorded` sums up one submission's grading. `attempted` names the questions it answers."""
 
     attempted: tuple[str, ...]
     graded_anew: bool
@@ -44,7 +44,7 @@ class Recorded:
 
 @dataclass(frozen=True)
 class RecordKeeper:
-    """Grades one submission at a time, and saves its record.
+    """A `RecordKeeper` grades one submission at a time, and saves its record.
 
     With `fresh`, nothing earlier is reused. `alone` says that nothing else is being graded.
     `restore` has the students whose files count even if later ones have replaced them.
@@ -173,6 +173,7 @@ class RecordKeeper:
         return self._alike(submission, earlier, Verdict.GRADER_ERROR, _GAVE_UP)
 
     def earlier(self, student_id: str) -> Record | None:
+        """Return the student's saved record, or None if there is none or it is damaged."""
         try:
             return self.folder.record(student_id)
         except DamagedFile:
@@ -207,6 +208,7 @@ class RecordKeeper:
     def _assess(
         self, submission: Submission, files: Mapping[str, bytes], due: list[str], regrading: bool
     ) -> dict[str, QuestionRecord]:
+        """Grade the questions that are `due`, reusing saved runs and saving the new ones."""
         assignment = self.grader.assignment
         path = self.folder.observations_path(submission.student.id)
         runs = Runs(self.grader.sandbox, self.alone, self.identical)
@@ -225,6 +227,7 @@ class RecordKeeper:
         handed_in: str,
         before: Mapping[str, QuestionRecord],
     ) -> None:
+        """Save the files that were graded in the results folder, for markers and later gradings."""
         others = [
             answer for name, answer in before.items() if name not in self.grader.assignment.tasks
         ]
@@ -240,6 +243,7 @@ class RecordKeeper:
     def _alike(
         self, submission: Submission, earlier: Record | None, verdict: Verdict, message: str
     ) -> Recorded:
+        """Record one verdict for every criterion, when there is nothing that can be graded."""
         assignment = self.grader.assignment
         question_records = {
             name: criteria.alike(
@@ -276,6 +280,7 @@ class RecordKeeper:
     def _write(
         self, record: Record, earlier: Record | None, new: dict[str, QuestionRecord]
     ) -> Recorded:
+        """Add the `new` results to the record, flag what is stale, and save any change."""
         before = record.assessments
         new = {name: still_known(answer, before.get(name)) for name, answer in new.items()}
         record = replace(record, assessments=before | new)
@@ -303,6 +308,7 @@ def has_checker(question: Question) -> bool:
 
 
 def still_stands(question_record: QuestionRecord | None, provenance: Provenance) -> bool:
+    """Return whether an earlier result can be kept without grading the question again."""
     if (
         question_record is None
         or question_record.provenance != provenance
@@ -334,6 +340,7 @@ def _known_as(student: Student, earlier: Student, same_files: bool) -> Student:
 
 
 def earlier_info(folder: ResultsFolder) -> ClassInfo | None:
+    """Return what the last grading saved about the class, unless that is absent or damaged."""
     try:
         return folder.info if folder.exists else None
     except DamagedFile:
@@ -341,6 +348,7 @@ def earlier_info(folder: ResultsFolder) -> ClassInfo | None:
 
 
 def unfinished_in(folder: ResultsFolder) -> dict[str, tuple[str, ...]]:
+    """Return the questions that an interrupted grading left unfinished, by student."""
     try:
         return folder.unfinished()
     except DamagedFile:

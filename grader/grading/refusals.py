@@ -1,4 +1,4 @@
-"""Holding the marks of code that failed after we refused it something, or left something undone."""
+"""This module holds the marks of code that failed after we refused or skipped something."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Holding the marks where two files have answers, and we may have graded the wrong one."""
+"""This module holds the marks where two files have answers, and the wrong one may be graded."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ _MOST_RIVALS = 2
 def hold_for_rivals(
     findings: Findings, found: Extraction, trial: Trial, bundle: Bundle, task: Task, runs: Runs
 ) -> Findings:
-    """Hold each failed criterion that an equally likely file passes. Neither earns it unseen."""
+    """Hold each failed criterion that an equally likely file passes, for a person to decide."""
     failed = [name for name, outcome in trial.outcomes.items() if not outcome.passed]
     for rival in found.rivals[:_MOST_RIVALS] if failed and found.document else ():
         assert found.document

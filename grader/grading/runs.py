@@ -1,4 +1,4 @@
-"""One submission's runs: each job is run once and saved, and a close call is run again."""
+"""This module runs one submission's jobs. Each is run once and saved, and a close call is rerun."""
 
 import json
 import re
@@ -24,10 +24,11 @@ Announce = Callable[[str], None]
 
 
 class NeedsQuiet(Exception):
-    """A close call must be repeated with nothing else being graded."""
+    """`NeedsQuiet` is raised when a close call must be repeated with nothing else being graded."""
 
 
 def is_near(cpu: float, limit: float) -> bool:
+    """Return whether a time is so close to its limit that the machine's load could decide it."""
     return NEAR * limit <= cpu < OVERRUN * limit
 
 
@@ -41,17 +42,18 @@ def _nameless(program: Program) -> str:
 
 @dataclass(frozen=True)
 class Stop:
-    """How a guarded statement ended the process that ran it."""
+    """A `Stop` records how a guarded statement ended the process that ran it."""
 
     observation: Observation
     limits: JobLimits
 
 
 class Runs:
-    """Call this with a job to get its observation. `alone` says that nothing else is being graded.
+    """`Runs` is called with a job and returns its observation, running it only if it must.
 
-    `identical` has classmates' runs, since a class holds many identical programs.
-    `announce` is given the name of each criterion as it starts to run.
+    `alone` says that nothing else is being graded. `identical` has classmates' runs, since a class
+    holds many identical programs. `announce` is given the name of each criterion as it starts to
+    run.
     """
 
     def __init__(
@@ -116,7 +118,10 @@ class Runs:
         return self.faster_of_two(job) if is_near(first.cpu, job.limits.cpu) else first
 
     def faster_of_two(self, job: Job) -> Observation:
-        """Neighbours can only add to a run's CPU time, so the lower figure is the truer."""
+        """Run a job twice, and return the run that took less CPU time.
+
+        Neighbours can only add to a run's CPU time, so the lower figure is the truer.
+        """
         return min(
             self(job), self(replace(job, attempt=2)), key=lambda observation: observation.cpu
         )
@@ -134,6 +139,7 @@ class Runs:
             self._earlier = {}
 
     def save(self, path: Path, surroundings: str, keep_unused: bool) -> None:
+        """Save the runs that were used and, with `keep_unused`, the other loaded ones too."""
         kept = {**self._earlier, **self._used} if keep_unused else self._used
         jobs = {key: vars(raw) for key, raw in kept.items()}
         saved = {"format": OBSERVATIONS_FORMAT, "surroundings": surroundings, "jobs": jobs}

@@ -1,4 +1,4 @@
-"""Running a notebook once for all the groups that only look at its variables.
+"""This module runs a notebook once for all the groups that only look at its variables.
 
 A group that does more than name its variables gets its own copies of them. If one fails where
 another's steps could still have reached it, it is run again alone.
@@ -17,7 +17,7 @@ from grader.sandbox.job import Ending, Job, Run
 
 @dataclass(frozen=True)
 class Share:
-    """A group's part in a job that serves many: the steps from `start` on.
+    """A `Share` is one group's part in a job that serves many: the steps from `start` on.
 
     It `is_undisturbed` if every step up to its last only names a variable.
     """

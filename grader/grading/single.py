@@ -1,4 +1,4 @@
-"""Grading one submission on the spot, with no results folder."""
+"""This module grades one submission on the spot, with no results folder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,9 +20,10 @@ from grader.rubric.model import Rubric
 
 @dataclass(frozen=True)
 class Checked:
-    """One submission's result. `not_attempted` are the questions that it leaves out.
+    """`Checked` holds the result of checking one submission.
 
-    `figures` are by question and criterion.
+    `not_attempted` are the questions that the result leaves out. `figures` are by question and
+    criterion.
     """
 
     result: SubmissionResult
@@ -53,7 +54,10 @@ def grade_one(
 def checked(
     grader: Grader, student: Student, question_records: dict[str, QuestionRecord], named: bool
 ) -> Checked:
-    """Score one submission. Questions with no attempt are set aside, unless `named` or all are."""
+    """Score one submission, leaving out the questions that it did not attempt.
+
+    They all count if they were `named` by the user, or if none was attempted.
+    """
     counted = [name for name, record in question_records.items() if named or record.attempted]
     counted = counted or list(question_records)
     # Nothing has been handed in yet, so nothing is late.

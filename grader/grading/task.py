@@ -1,4 +1,4 @@
-"""One question, ready to be graded."""
+"""This module defines a task, which is one question made ready to be graded."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -26,12 +26,11 @@ AnyExpectation = TypeVar("AnyExpectation", bound=Expectation)
 
 @dataclass(frozen=True)
 class Task:
-    """A task is a question with all that is needed to grade it.
+    """A `Task` is a question with all that is needed to grade it.
 
-    `groups` and `tests` are the criteria that run code: groups of cases, and all others.
-
-    `budgets` are the seconds of each `total_cpu`. `digest` changes with anything that can change a
-    finding. `shares` are by group, for those that one run of a notebook serves along with others.
+    `groups` and `tests` are the criteria that run code: groups of cases, and all others. `budgets`
+    are the seconds of each `total_cpu`. `digest` changes with anything that can change a finding.
+    `shares` are by group, for those that one run of a notebook serves along with others.
     """
 
     kind: Kind

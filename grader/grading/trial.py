@@ -1,4 +1,4 @@
-"""One reading of a submission, with how it fared on the criteria that run code."""
+"""This module records how one reading of a submission did on the criteria that run code."""
 
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -16,11 +16,12 @@ from grader.sandbox.case import Raised
 
 @dataclass(frozen=True)
 class Cause:
-    """What went wrong before a criterion's cases ran. With a `verdict`, that is the criterion's.
+    """A `Cause` is something that went wrong before a criterion's cases ran.
 
-    `above` goes before what the cases showed, and `below` after it. If it `says_all`, the cases
-    only found a name undefined as a result. If it `is_final`, no other reading can mend it.
-    `package` is one that this machine lacks, and `errors` are what the dropped statements raised.
+    If it has a `verdict`, that becomes the criterion's. In feedback, `above` goes before what the
+    cases showed, and `below` after it. If it `says_all`, the cases only found a name undefined as a
+    result. If it `is_final`, no other reading can mend it. `package` is one that this machine
+    lacks, and `errors` are what the dropped statements raised.
     """
 
     above: tuple[Remark, ...] = ()
@@ -36,7 +37,7 @@ class Cause:
 
 @dataclass(frozen=True)
 class Trial:
-    """A reading and its outcomes, by criterion.
+    """A `Trial` is one reading of a submission, with its outcome on every criterion.
 
     `stops` are the statements that were dropped for ending the process, and `unseen` are those
     that were given up on after too many had.

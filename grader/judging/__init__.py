@@ -1,1 +1,1 @@
-"""Setting what a program did against what a criterion expects, and explaining a failure."""
+"""This package compares what a program did with what a criterion expects, and explains failures."""

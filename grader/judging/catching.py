@@ -1,4 +1,4 @@
-"""Judging a student's own tests by the wrong versions of the code that they catch."""
+"""This module judges a student's own tests by the wrong versions of the code that they catch."""
 
 import ast
 import re
@@ -40,9 +40,10 @@ _STOPS = {
 
 @dataclass(frozen=True)
 class Exclusions:
-    """What cannot run on the reference: `tests` that stop it, and `statements` outside any test.
+    """`Exclusions` are the parts of a student's test file that cannot run on the reference.
 
-    The statements are given by their first and last lines.
+    `tests` are those that stop the process, by number. `statements` stand outside any test, and are
+    given by their first and last lines.
     """
 
     tests: dict[int, TestFailure] = field(default_factory=dict)
@@ -57,9 +58,10 @@ _NONE = Exclusions()
 
 @dataclass(frozen=True, kw_only=True)
 class CatchExpectation(Expectation):
-    """Asks a student's tests, which are the `file` of that name, to catch the versions of a `role`.
+    """A `CatchExpectation` asks a student's tests to catch the wrong versions of one `role`.
 
-    Only the question's `is_first` such criterion tells in full of the tests that were set aside.
+    `file` is the name of the student's test file. If a question has several such criteria, only the
+    one that `is_first` gives the details of the tests that were set aside.
     """
 
     file: str
@@ -69,6 +71,7 @@ class CatchExpectation(Expectation):
 
     @property
     def targets(self) -> list[Version]:
+        """Return the wrong versions that the tests must catch for this criterion."""
         return [version for version in self.versions.wrong if version.role == self.role]
 
     @property
@@ -130,6 +133,7 @@ class CatchExpectation(Expectation):
 
 
 def source_of(tests: Program) -> str:
+    """Return the student's tests as one text."""
     return "\n".join(piece.source for piece in tests.pieces)
 
 
@@ -146,6 +150,7 @@ def _importing_plainly(text: str, module: str) -> str:
 
 
 def _without(text: str, excluded: Exclusions) -> str:
+    """Blank the excluded statements, so that the other lines keep their numbers."""
     lines = text.split("\n")
     for first, last in excluded.statements:
         lines[first - 1 : last] = [""] * (last - first + 1)
@@ -172,10 +177,10 @@ def _also_excluded(excluded: Exclusions, run: TestRun, text: str) -> Exclusions 
 
 @dataclass(frozen=True)
 class CatchOutcome(Outcome):
-    """What a student's tests caught. `baseline` is their run on the reference.
+    """A `CatchOutcome` says which wrong versions a student's tests caught.
 
-    The other runs are made when they are first needed. Nothing that the tests said in a run on a
-    wrong version is ever shown.
+    `baseline` is the run of those tests on the reference. The other runs are made when they are
+    first needed. Nothing that the tests said in a run on a wrong version is ever shown.
     """
 
     expectation: CatchExpectation
@@ -193,6 +198,7 @@ class CatchOutcome(Outcome):
     # The runs
 
     def run_on(self, version: Version, purpose: str = "") -> TestRun:
+        """Run the tests on a version, with a time limit based on their time on the reference."""
         limits = self.expectation.limits
         job = self.expectation.job_on(version, self.program, self.excluded, purpose)
         # Doubling keeps the limit, and so the job, the same from one grading to the next.
@@ -211,7 +217,10 @@ class CatchOutcome(Outcome):
 
     @cached_property
     def _can_catch(self) -> bool:
-        """A file with no test may still check the code while it is imported."""
+        """Return whether the tests loaded, finished, and have a way to fail on a wrong version.
+
+        A file with no test may still check the code while it is imported.
+        """
         is_whole = self.baseline.has_ended and LOADING not in self.baseline.failures
         may_check = self.baseline.passed or re.search("assert|raise", source_of(self.program))
         return is_whole and bool(may_check)
@@ -227,6 +236,7 @@ class CatchOutcome(Outcome):
 
     @cached_property
     def escaped(self) -> list[Version]:
+        """Return the wrong versions that no test caught."""
         caught = [version for version, _ in self._caught]
         return [version for version in self.expectation.targets if version not in caught]
 
@@ -239,6 +249,7 @@ class CatchOutcome(Outcome):
 
     @cached_property
     def set_aside(self) -> dict[int, TestFailure]:
+        """Return the tests that fail on the reference, and so count for nothing."""
         return dict(sorted({**self.excluded.tests, **self.baseline.failures}.items()))
 
     @property
@@ -293,7 +304,11 @@ class CatchOutcome(Outcome):
 
     @property
     def _is_unsteady(self) -> bool:
-        """Run the reference again, and each test's first catch, since chance catches anything."""
+        """Return whether a test changes its result when it is run again on the same code.
+
+        A test that fails by chance would catch anything. So the reference is run again, and so is
+        each test's first catch.
+        """
         if self.traced.has_ended and self.traced.passed != self.baseline.passed:
             return True
         firsts = {self.catcher_in(run): version for version, run in reversed(self._caught)}
@@ -334,6 +349,7 @@ class CatchOutcome(Outcome):
         return f"The tests caught {caught} of {count(targets, 'wrong version')} of the code."
 
     def about_set_aside(self, secret: bool) -> Iterator[Remark]:
+        """Tell the student which tests and statements were set aside, and why."""
         named = [
             (f"The statement at {self._place(first)}", failure)
             for (first, _), failure in self.excluded.statements.items()
@@ -350,6 +366,7 @@ class CatchOutcome(Outcome):
             yield Remark(f"The same goes for {count(len(rest), 'other test')}.")
 
     def _details(self, failure: TestFailure, secret: bool) -> Iterator[Remark]:
+        """Say at which line a test failed and, unless it is `secret`, what it said."""
         lines = source_of(self.program).split("\n")
         if position := self._position(failure):
             line = clip(one_line(lines[failure.lines[-1] - 1].strip()), 160)
@@ -359,6 +376,7 @@ class CatchOutcome(Outcome):
             yield Remark(INDENT + clip(one_line(line), 300), "case")
 
     def _about_lines(self) -> Iterator[Remark]:
+        """Tell the student which lines of the reference no test ran."""
         versions = self.expectation.versions
         if not (self.traced.has_ended and self.traced.observation.ending is Ending.FINISHED):
             return

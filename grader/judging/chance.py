@@ -1,4 +1,4 @@
-"""Judging a group whose answers depend on chance, by running it many times.
+"""This module judges a group whose answers depend on chance, by running it many times.
 
 Everyone's runs have the same seeds, so the same submission always gets the same marks.
 """
@@ -132,9 +132,10 @@ def _plainest(rated: list[tuple[float, Gap]]) -> Gap | None:
 
 @dataclass(frozen=True, kw_only=True)
 class ChanceExpectation(GroupExpectation):
-    """A group in which some cases have odds. Whatever does not vary is compared as usual.
+    """A `ChanceExpectation` is a group of cases in which some answers depend on chance.
 
-    It `trusts_the_code` only where that is the instructor's, which makes its many runs cheaper.
+    Whatever does not vary is compared as usual. It `trusts_the_code` only where that is the
+    instructor's, which makes its many runs cheaper.
     """
 
     trusts_the_code: bool = False
@@ -158,7 +159,7 @@ class ChanceExpectation(GroupExpectation):
 
 @dataclass(frozen=True)
 class ChanceOutcome(GroupOutcome):
-    """This is what a program did with a group whose answers depend on chance.
+    """A `ChanceOutcome` is what a program did with a group whose answers depend on chance.
 
     `observation` is of one run of each case. `in_odds` has what only many runs showed.
     """
@@ -223,7 +224,7 @@ def steady_difference(
 
 
 class _Inquiry:
-    """Runs one program's cases many times, and sets what comes out against the reference's odds."""
+    """An `_Inquiry` runs a program many times, and compares its odds with the reference's."""
 
     def __init__(self, outcome: ChanceOutcome, run_job: Run) -> None:
         self._outcome, self._group, self._run_job = outcome, outcome.expectation, run_job
@@ -233,6 +234,7 @@ class _Inquiry:
         self._is_fresh: bool = plan["fresh"]
 
     def differences(self, numbers: list[int]) -> dict[int, Difference]:
+        """Return, by number, those of these cases that fail or that must wait for a person."""
         counted = [n for n in numbers if any(can_be_counted(c) for _, c, _ in self._varying(n))]
         samples = self._sample(counted, self._runs, FIRST_SEED) if counted else {}
         found, suspicious = self._judge(samples)
@@ -270,6 +272,7 @@ class _Inquiry:
         return found, suspicious
 
     def _compare_odds(self, number: int, sample: Sample) -> tuple[Difference | None, bool]:
+        """Return how a sample's odds differ, if they do, and whether it needs a second look."""
         places = [
             (step, channel, stored, sample.counts(step, channel, types_in(stored)))
             for step, channel, stored in self._varying(number)
@@ -344,6 +347,7 @@ class _Inquiry:
         return replace(doubt, hold=_UNCOUNTED)
 
     def _varying(self, number: int) -> Iterator[tuple[int, str, dict[str, Any]]]:
+        """Yield the step, the channel and the stored odds of each part of a case that varies."""
         for step, odds in self._group.odds[number].items():
             yield from ((step, channel, stored) for channel, stored in odds["channels"].items())
 
@@ -358,6 +362,7 @@ class _Inquiry:
 
 
 def _sets_a_seed(program: Program) -> bool:
+    """Return whether the code has a call that gives a random generator its seed."""
     for piece in program.all_pieces:
         with suppress(SyntaxError, ValueError, RecursionError):
             for call in (n for n in ast.walk(ast.parse(piece.source)) if isinstance(n, ast.Call)):

@@ -1,4 +1,4 @@
-"""Reading an exception: what it was, at which of the student's lines, and whose fault."""
+"""This module says what an exception was, which line raised it, and whose fault it is."""
 
 import re
 from collections.abc import Iterable
@@ -22,6 +22,7 @@ _ADDED_IN = {
 
 
 def describe(raised: Raised) -> str:
+    """Return an exception's class and message as one short line."""
     name, message = one_line(raised.types[0]), clip(one_line(raised.message), 300)
     return f"{name}: {message}" if message else name
 

@@ -1,4 +1,4 @@
-"""Telling a student where a group of cases went wrong.
+"""This module tells a student where a group of cases went wrong.
 
 For a hidden group, the words hold no expected value and nothing that the student's code wrote,
 since that could be made to carry the hidden inputs out.
@@ -28,7 +28,7 @@ _MOST_STEPS, _MOST_STEPS_FOR_STAFF = 8, 500
 
 
 def explain_group(outcome: "GroupOutcome", known_mistake: str = "") -> Feedback:
-    """Tell any limit that was met, and then up to three failing cases that differ in kind."""
+    """Write feedback on any limit that was met, and on up to three cases that fail differently."""
     hidden, cases = outcome.expectation.hidden, len(outcome.expectation.cases)
     failures = _failures_to_tell(outcome, known_mistake)
     remarks = [*_stop(outcome), *_load_error(outcome, hidden)]
@@ -50,7 +50,7 @@ def explain_group(outcome: "GroupOutcome", known_mistake: str = "") -> Feedback:
 
 
 def tell_in_full(outcome: "GroupOutcome", number: int) -> tuple[Remark, ...]:
-    """Tell one failing case for a marker, with all of its steps and its expected answer."""
+    """Describe one failing case for a marker, with all of its steps and its expected answer."""
     remarks = tuple(_failure(outcome, number, hidden=False, most_steps=_MOST_STEPS_FOR_STAFF))
     first = outcome.differences[number]
     if first.error and first.answer.value is not None:
@@ -106,6 +106,7 @@ def _about_the_code(outcome: "GroupOutcome", numbers: list[int]) -> str:
 
 
 def _stop(outcome: "GroupOutcome") -> Iterator[Remark]:
+    """Say which limit the run met, if it met one, and during which case."""
     expectation, finished = outcome.expectation, outcome.finished
     when = "over all its cases"
     if not outcome.observation.loaded:
@@ -128,7 +129,7 @@ def _load_error(outcome: "GroupOutcome", hidden: bool) -> Iterator[Remark]:
 def _failure(
     outcome: "GroupOutcome", number: int, hidden: bool, most_steps: int = _MOST_STEPS
 ) -> Iterator[Remark]:
-    """Tell one failing case: the steps that led to it, and each channel that differs."""
+    """Describe one failing case: the steps that led to it, and each channel that differs."""
     first, who = outcome.differences[number], "The code"
     if outcome.expectation.show_input or not hidden:
         is_block = "\n" in str(first.comparison.taken)

@@ -1,4 +1,4 @@
-"""Running a program on a group of cases, and comparing what it did with the reference's answers."""
+"""This module runs a program on a group of cases, and compares its answers with the reference's."""
 
 import ast
 import math
@@ -25,7 +25,7 @@ from grader.sandbox.job import Conditions, Ending, Job, Observation, Run
 
 
 class Wording(Protocol):
-    """The words that depend on a question's kind."""
+    """A `Wording` supplies those words of the feedback that depend on a question's kind."""
 
     loading: str
     before_the_cases: str
@@ -37,9 +37,10 @@ class Wording(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class GroupExpectation(Expectation):
-    """A group's cases with their answers. `inputs` are the cases as a job carries them.
+    """A `GroupExpectation` holds a group's cases, with the reference's answers to them.
 
-    `allowance` is the CPU time that reporting the answers may take.
+    `inputs` are the cases as a job carries them. `allowance` is the CPU time that reporting the
+    answers may take.
     """
 
     cases: tuple[Answered, ...]
@@ -103,6 +104,7 @@ class GroupExpectation(Expectation):
 
     @cached_property
     def sizes(self) -> list[tuple[int, Any]]:
+        """Return each case's size, by which feedback shows the smallest failure first."""
         return [_size_of(answered.case) for answered in self.cases]
 
     @cached_property
@@ -133,7 +135,7 @@ class GroupExpectation(Expectation):
 
 @dataclass(frozen=True)
 class GroupOutcome(Outcome):
-    """What a program did with one group. Cases go by their number in it."""
+    """A `GroupOutcome` is what a program did with one group. Cases are known by their numbers."""
 
     expectation: GroupExpectation
     program: Program
@@ -155,17 +157,19 @@ class GroupOutcome(Outcome):
         return self.observation.seen
 
     def seen_in(self, number: int) -> tuple[Seen, ...]:
+        """Return what the program did at each step of one case."""
         start, end = self.expectation.starts[number : number + 2]
         return self.observation.seen[start:end]
 
     @cached_property
     def finished(self) -> int:
-        """Count the cases that it got to the end of."""
+        """Count the cases that the program ran to their end."""
         steps = len(self.observation.seen)
         return sum(end <= steps for end in self.expectation.starts[1:])
 
     @cached_property
     def differences(self) -> dict[int, Difference]:
+        """Return the first difference in each case that has one, by the case's number."""
         rules = self.expectation.rules
         return {
             number: difference
@@ -179,6 +183,7 @@ class GroupOutcome(Outcome):
 
     @property
     def wrong_answers(self) -> list[int]:
+        """List the cases that differ from the reference in some way other than an exception."""
         return [number for number in self.differences if number not in self.exceptions]
 
     @property

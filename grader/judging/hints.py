@@ -1,4 +1,4 @@
-"""Suggesting the cause of an exception, in words that lead a beginner to the fix.
+"""This module suggests the cause of an exception, in words that lead a beginner to the fix.
 
 A false hint is worse than none, so each is given only where Python's message and the student's own
 code agree on it. A hint repeats names from the code and never from the message, which the code
@@ -195,12 +195,13 @@ _NO_ATTRIBUTE = re.compile(r"'(\w+)' object has no attribute '(\w+)'")
 
 @dataclass(frozen=True)
 class _Failure:
-    """An exception, with the code that raised it."""
+    """A `_Failure` is an exception, together with the program that raised it."""
 
     raised: Raised
     program: Program
 
     def is_a(self, name: str, pattern: str = "") -> bool:
+        """Return whether the exception is of this class, and its message matches `pattern`."""
         return name in self.raised.types and bool(re.search(pattern, self.raised.message))
 
     @cached_property
@@ -358,6 +359,7 @@ def _undefined_name(failure: _Failure) -> str:
 
 
 def _about_name(failure: _Failure, name: str) -> str:
+    """Say why a name may be undefined, or return nothing if the code does not show why."""
     if name == "self":
         return "Make `self` the first parameter of the method. It exists only inside one."
     if name in _MISSPELT_CONSTANTS:

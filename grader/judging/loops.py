@@ -1,4 +1,4 @@
-"""Naming the loop that a run was in when it met a limit."""
+"""This module names the loop that a run was in when it met a limit."""
 
 import ast
 from collections.abc import Sequence

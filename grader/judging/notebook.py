@@ -1,4 +1,4 @@
-"""The verdict on one criterion's tests of a notebook, and its feedback.
+"""This module gives the verdict and the feedback on one criterion's tests of a notebook.
 
 Marks come from one run of the whole notebook with all of its tests. Two more runs are made only
 where a test fails: one without the hidden tests, whose feedback can give nothing of them away, and
@@ -75,7 +75,10 @@ _ONLY_BESIDE = Hold(
 
 @dataclass(frozen=True, kw_only=True)
 class NotebookExpectation(Expectation):
-    """What the tests in the file at `path` ask of a notebook. `limits.cpu` is for each step."""
+    """A `NotebookExpectation` is what the tests in the file at `path` ask of a notebook.
+
+    `limits.cpu` is for each step.
+    """
 
     whole_plan: NotebookPlan
     path: str
@@ -111,7 +114,7 @@ class NotebookExpectation(Expectation):
 
 @dataclass(frozen=True)
 class _Result:
-    """How one test went in one run."""
+    """A `_Result` says how one test went in one run."""
 
     test: PlacedTest
     run: NotebookRun
@@ -123,7 +126,10 @@ class _Result:
 
     @cached_property
     def earned(self) -> Fraction:
-        """Return the share of its points. nbgrader takes a cell's last value for its score."""
+        """Return the share of its points that the test earned.
+
+        nbgrader takes a cell's last value for its score.
+        """
         report, points = self.report, self.test.test.points
         if report is None or report.kind != "passed":
             return Fraction(0)
@@ -144,7 +150,10 @@ class _Result:
 
     @property
     def _has_an_odd_score(self) -> bool:
-        """nbgrader refuses a score above the points, and overlooks one that NumPy 2 gives."""
+        """Return whether the test ended in a number that nbgrader would not take as its score.
+
+        nbgrader refuses a score above the points, and overlooks one that NumPy 2 gives.
+        """
         report, points = self.report, self.test.test.points
         if report is None or report.score is None or not points:
             return False
@@ -199,6 +208,8 @@ class _Result:
 
 
 class NotebookOutcome(Outcome):
+    """A `NotebookOutcome` is how a notebook did on the tests of one criterion."""
+
     expectation: NotebookExpectation
 
     def __init__(self, expectation: NotebookExpectation, program: Program, run_job: Run) -> None:
@@ -231,6 +242,7 @@ class NotebookOutcome(Outcome):
 
     @cached_property
     def _second_opinion(self) -> NotebookRun:
+        """Run the notebook again, with the tests in the same process as the code."""
         plan, limits, run = self.expectation.plan, self.expectation.limits, self._run
         return plan.run(self.program, run.steps, limits, False, self._run_job, run)
 
@@ -239,7 +251,11 @@ class NotebookOutcome(Outcome):
         return self.expectation.isolated
 
     def _for_students(self, result: _Result) -> _Result:
-        """After a hidden test has run, anything that the notebook says could repeat its inputs."""
+        """Return the result of this test that a student may be shown.
+
+        After a hidden test has run, anything that the notebook says could repeat its inputs. A
+        public test below a hidden one is therefore shown from the run that has no hidden tests.
+        """
         above = result.run.above(result.test)
         follows_hidden = any(isinstance(step, PlacedTest) and step.hidden for step in above)
         if follows_hidden and not result.test.hidden:
@@ -273,6 +289,7 @@ class NotebookOutcome(Outcome):
         )
 
     def _ask_again(self, result: _Result) -> Hold | None:
+        """Return a hold if the test does better in the same process as the code."""
         if not (self._is_isolated and result.may_be_ours(self.expectation.limits.cpu)):
             return None
         whole = self.expectation.plan.is_replaced(result.test) or result.test
@@ -323,7 +340,11 @@ class NotebookOutcome(Outcome):
         return digest(*map(as_text, self.failures_in_full()))[:12]
 
     def _tell(self, result: _Result, secret: bool) -> Iterator[Remark]:
-        """Of a secret test, say nothing that it holds and nothing that the notebook wrote."""
+        """Yield the remarks on one failed test.
+
+        If it is `secret`, they repeat nothing that the test holds and nothing that the notebook
+        wrote.
+        """
         report, test = result.report, result.test.test
         who = "the test" if len(self._results) == 1 else f"test {result.test.number + 1}"
         if result.verdict is Verdict.PASSED:
@@ -388,7 +409,7 @@ def _bound_by(source: str) -> frozenset[str]:
 
 
 def _once_each(remarks: list[Remark]) -> tuple[Remark, ...]:
-    """Several tests may fail for one failed cell, which is told of once."""
+    """Drop repeated remarks, since several tests may fail because of one failed cell."""
     cases = [remark.topic == "case" for remark in remarks]
     return tuple(
         remark for at, remark in enumerate(remarks) if cases[at] or remark not in remarks[:at]

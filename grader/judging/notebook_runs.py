@@ -1,4 +1,7 @@
-"""Running a notebook's cells and tests in order, and reading what `child/notebooks` noted."""
+"""This module runs a notebook's cells and tests in order, and reads the report on each.
+
+The reports are the notes that `sandbox/child/notebooks` sends.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -20,7 +23,7 @@ OUT_OF_TIME = (Ending.CPU, Ending.WALL)
 
 @dataclass(frozen=True, eq=False)
 class PlacedTest:
-    """One test of the criterion whose file is at `path`."""
+    """A `PlacedTest` is test `number` of the criterion whose file is at `path`."""
 
     path: str
     file: NotebookTests
@@ -33,6 +36,7 @@ class PlacedTest:
 
     @property
     def place(self) -> str:
+        """Return the name of the place in the notebook at which this test runs."""
         return self.file.in_place_of or self.file.after_check
 
 
@@ -41,7 +45,7 @@ Step = int | PlacedTest
 
 
 class Report(BaseModel):
-    """How a step went. The student's process wrote some of it, so it is validated."""
+    """A `Report` says how a step went. It is validated, as the student's code could forge it."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -62,7 +66,7 @@ class Report(BaseModel):
 
 @dataclass
 class NotebookRun:
-    """This is what one run of a notebook reported on its cells and tests.
+    """A `NotebookRun` holds what one run of a notebook reported on its cells and tests.
 
     `stops` are the steps that ended their process. A step with no report or stop never ran.
     """
@@ -73,12 +77,13 @@ class NotebookRun:
     seconds: dict[Step, float] = field(default_factory=dict)
 
     def above(self, step: Step) -> list[Step]:
+        """Return the steps that come before this one."""
         return self.steps[: self.steps.index(step)]
 
 
 @dataclass(frozen=True, eq=False)
 class NotebookPlan:
-    """All the tests of one notebook, whichever questions they belong to.
+    """A `NotebookPlan` holds all the tests of one notebook, whichever questions they belong to.
 
     `options` are the same for each of its jobs. `withheld_data` are the real paths of the data
     files that its jobs do not get.
@@ -100,6 +105,7 @@ class NotebookPlan:
         return next(whole, None) if cell else None
 
     def steps(self, program: Program) -> list[Step]:
+        """Put the cells and the tests in the order in which they run, ending at the last test."""
         places, end = dict(program.places), len(program.pieces)
         first_at = {test.place: rank for rank, test in reversed(list(enumerate(self.tests)))}
         order: dict[Step, tuple[int, ...]] = {number: (number, 1) for number in range(end)}
@@ -119,7 +125,11 @@ class NotebookPlan:
         isolated: bool,
         hurried: frozenset[Step] = frozenset(),
     ) -> Job:
-        """`limits.cpu` is for each step. The `hurried` ones are known not to finish in it."""
+        """Return the job that runs these steps.
+
+        `limits.cpu` is for each step. The `hurried` steps are already known not to finish in that
+        time.
+        """
         words = set(re.findall(r"\w+", "\n".join(piece.source for piece in program.pieces)))
         described = [{**_describe(step, words), "hurried": step in hurried} for step in steps]
         files = sorted({name for s in steps if isinstance(s, PlacedTest) for name in s.file.files})
@@ -160,7 +170,11 @@ class NotebookPlan:
 
 
 def _describe(step: Step, words: set[str]) -> dict[str, Any]:
-    """`words` are the notebook's. A name that it never mentions need not be left for it."""
+    """Describe a step for the job that runs it.
+
+    `words` are all those in the notebook. A test need not leave behind a name that the notebook
+    never mentions.
+    """
     if isinstance(step, int):
         return {"piece": step}
     test = step.test.model_dump(include={"cell", "doctest", "function", "allow_stderr"})

@@ -1,4 +1,4 @@
-"""What every criterion that runs code expects of a program, and the outcome of running it.
+"""This module defines what a criterion expects of a program, and the outcome of running it.
 
 A group of cases and a suite of tests are both an `Expectation`, and both give an `Outcome`.
 """
@@ -26,7 +26,7 @@ VERDICT_OF = {
 
 @dataclass(frozen=True, kw_only=True)
 class Expectation(ABC):
-    """What one criterion asks of a program.
+    """An `Expectation` is what one criterion asks of a program.
 
     `uses` are the question's names that it is known to use. `off_limits` are modules that are
     absent on purpose, so that failing to import one is the student's fault. `withheld_data` are the
@@ -42,7 +42,7 @@ class Expectation(ABC):
 
     @abstractmethod
     def job(self, program: Program) -> Job:
-        """Return the job that puts a program to this criterion. It holds no answer."""
+        """Return the job that runs a program for this criterion. The job holds no answer."""
 
     @abstractmethod
     def run(self, program: Program, run_job: Run) -> "Outcome":
@@ -60,7 +60,7 @@ class Expectation(ABC):
 
     @property
     def needs_every_name(self) -> bool:
-        """Return whether lacking one of `uses` fails it as a whole, and not just some of it."""
+        """Return whether code that lacks one of `uses` fails all of the criterion."""
         return True
 
     @property
@@ -70,7 +70,10 @@ class Expectation(ABC):
 
 
 class Outcome(ABC):
-    """What a program did with one criterion. `observation` is that of its first job."""
+    """An `Outcome` is what a program did with one criterion.
+
+    `observation` is that of its first job.
+    """
 
     expectation: Expectation
     program: Program
@@ -100,7 +103,7 @@ class Outcome(ABC):
         """Explain a failure. `known_mistake` is a hint that takes the place of the general ones."""
 
     def failures_in_full(self) -> Iterator[tuple[Remark, ...]]:
-        """Tell each failing case or test with nothing kept back, for markers."""
+        """Describe each failing case or test for markers, with nothing kept back."""
         return iter(())
 
     @property
@@ -133,6 +136,7 @@ class Outcome(ABC):
 
     @property
     def raised(self) -> Raised | None:
+        """Return the first of the student's exceptions, if there is one."""
         return next(self.errors, None)
 
     @property

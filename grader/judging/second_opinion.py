@@ -1,4 +1,4 @@
-"""Running a suite once more, in one process with the code, after a test has failed apart from it.
+"""This module runs a suite again, in one process with the code, after a test failed apart from it.
 
 A stand-in cannot imitate all of Python, so it must not have the last word on a zero. A test that
 passes only here met either a gap in that imitation or a cheat, and a person tells which.
@@ -15,10 +15,10 @@ _TIMES_THE_LIMIT = 3
 
 @dataclass
 class SecondOpinion:
-    """All that is kept of the run, which the code could have forged. Tests go by number.
+    """A `SecondOpinion` is all that is kept of a run beside the code, which could forge it.
 
-    `scores` has each test that passed or gave itself a score, with that score if it gave one.
-    `in_limits` are those that ran in a process which met no limit.
+    `scores` has the number of each test that passed or gave itself a score, with that score if it
+    gave one. `in_limits` are the tests that ran in a process which met no limit.
     """
 
     tests: int = 0

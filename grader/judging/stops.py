@@ -1,4 +1,4 @@
-"""Telling a student what stopped their code: a limit, or an exception."""
+"""This module tells a student what stopped their code: a limit, or an exception."""
 
 import builtins
 from collections.abc import Iterator

@@ -42,9 +42,10 @@ FORGEABLE = "These tests ran in the same process as the code, which could have f
 
 @dataclass(frozen=True, kw_only=True)
 class SuiteExpectation(Expectation):
-    """Says what a `tests` criterion asks of a program. `options` describe the suite.
+    """A `SuiteExpectation` is what a `tests` criterion asks of a program.
 
-    `unknown_modules` are those that the tests import and that only a submission can supply.
+    `options` describe the suite. `unknown_modules` are those that the tests import and that only a
+    submission can supply.
     """
 
     options: Mapping[str, Any]
@@ -52,9 +53,10 @@ class SuiteExpectation(Expectation):
     reference: Program | None
 
     def run(self, program: Program, run_job: Run) -> "SuiteOutcome":
-        """Run the suite on a program, apart from it.
+        """Run the suite on a program.
 
-        Where each test has its share, those after one that stops the process get a new one.
+        If each test earns its own share of the marks, and one of them stops the process, the tests
+        after it run in a new process.
         """
 
         def run_from(first: int) -> SuiteOutcome:
@@ -124,7 +126,7 @@ class SuiteExpectation(Expectation):
 
 @dataclass(frozen=True)
 class Test:
-    """Describes one test of a suite, with what gradescope-utils' decorators say of it.
+    """A `Test` is one test of a suite, with what gradescope-utils' decorators say of it.
 
     `instead` holds the words that students get in place of the test's own.
     """
@@ -139,10 +141,11 @@ class Test:
 
 @dataclass(frozen=True)
 class Tested:
-    """Records how one test went. `line` is the suite's, and `stop` the run that ended in it.
+    """A `Tested` records how one test went.
 
-    `withheld` has the class of an object that was kept from a comparison. `suspicion` says of a
-    test that was skipped whether it is `possible` or `likely` that the code brought that about.
+    `line` is the line of the suite at which it failed, and `stop` is the run that ended during it.
+    `withheld` names the class of each object that was kept from a comparison. For a test that was
+    skipped, `suspicion` says whether it is `possible` or `likely` that the code brought that about.
     """
 
     __test__ = False
@@ -159,9 +162,9 @@ class Tested:
 
 @dataclass(frozen=True)
 class SuiteOutcome(Outcome):
-    """Holds what a program did with a suite, in one process or several. Tests go by number.
+    """A `SuiteOutcome` is what a program did with a suite, in one process or several.
 
-    `run_job` runs the second opinion, when that is first needed.
+    Tests are known by their numbers. `run_job` runs the second opinion, when that is first needed.
     """
 
     expectation: SuiteExpectation
@@ -282,7 +285,7 @@ class SuiteOutcome(Outcome):
 
     @cached_property
     def passed_only_in_one_process(self) -> set[int]:
-        """Give the tests that failed here, and do better in one process with the code."""
+        """Return the tests that failed here, and do better in one process with the code."""
         # Plain pytest would let a test pass that expects an error and meets a missing name.
         failed = {n for n, tested in self.failures.items() if tested.verdict is not Verdict.MISSING}
         is_lost = len(failed) < len(self.failures) and not self.expectation.proportional
@@ -309,6 +312,7 @@ class SuiteOutcome(Outcome):
         return set(filter(does_better, failed))
 
     def spell(self, number: int) -> str:
+        """Name a test as feedback does."""
         return f"`{one_line(self.name_of(number))}`" if number in self.tests else "the tests"
 
     @cached_property
@@ -328,6 +332,7 @@ class SuiteOutcome(Outcome):
         return self.tests[number].name if number in self.tests else ""
 
     def _read(self, observation: Observation) -> Iterator[tuple[int, Tested]]:
+        """Yield how each test went, from the notes of one process."""
         running, iterating, cut_short = _LOADING, False, None
         for kind, content, _ in observation.notes:
             if kind == "began":
@@ -389,4 +394,5 @@ class SuiteOutcome(Outcome):
 
 
 def _exactly(number: float) -> Fraction:
+    """Turn a score or a weight into a fraction, so that sums of them are exact."""
     return Fraction(number if math.isfinite(number) else 0).limit_denominator(1000)

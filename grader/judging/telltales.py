@@ -1,4 +1,4 @@
-"""Finding a line that cannot do what its author meant, when an answer is wrong and raises nothing.
+"""This module finds a line that cannot do what its author meant, to explain a wrong answer.
 
 Each hint states a fact about the student's own code, so it is true even where that line is not the
 only fault. Only the code that the failing case reaches by name is looked at.
@@ -26,14 +26,14 @@ _LONGEST_QUOTE = 60
 
 
 class _Telltale(NamedTuple):
-    """A telltale is a line of a piece, and what to say of it. `{place}` stands for that line."""
+    """A `_Telltale` is a suspect line and its hint, in which `{place}` stands for that line."""
 
     line: int
     words: str
 
 
 class _Block:
-    """The statements of one function, or of a program's top level.
+    """A `_Block` holds the statements of one function, or of a program's top level.
 
     `imported` are the names that the whole program imports.
     """
@@ -198,6 +198,7 @@ def _adds_to(node: ast.AST, name: str) -> bool:
 
 
 def _mentions(name: str, roots: Iterable[ast.AST]) -> int:
+    """Count how often this name appears in these nodes."""
     return sum(getattr(node, "id", "") == name for root in roots for node in ast.walk(root))
 
 
@@ -235,6 +236,7 @@ def _condition_always_true(block: _Block) -> Iterator[_Telltale]:
 
 
 def _missing_f(block: _Block) -> Iterator[_Telltale]:
+    """Find text that has a variable in braces, but lacks the `f` of an f-string."""
     if "format" in _names_in(block.nodes):
         return
     for statement in block.statements:

@@ -1,4 +1,7 @@
-"""What a student's tests did on one version of the code, read from notes that they could forge."""
+"""This module reads what a student's tests did on one version of the code.
+
+It trusts nothing in the notes that it reads, since those tests could forge them.
+"""
 
 import json
 from contextlib import suppress
@@ -17,10 +20,11 @@ _LONGEST_TEXT = 600
 
 @dataclass(frozen=True)
 class TestFailure:
-    """Why a test failed. `lines` are those of its file that it came through, outermost first.
+    """A `TestFailure` says why one of a student's tests failed.
 
-    If the run ended in this test, `ending` says how. A test `was_refused` if it tried to start a
-    program, which the sandbox does not allow.
+    `lines` are the lines of the test file that the failure came through, outermost first. If the
+    run ended in this test, `ending` says how. A test `was_refused` if it tried to start a program,
+    which the sandbox does not allow.
     """
 
     text: str = ""
@@ -32,9 +36,10 @@ class TestFailure:
 
 @dataclass
 class TestRun:
-    """The tests' `names`, and the `failures` among them by number.
+    """A `TestRun` is one run of a student's tests on one version of the code.
 
-    `lines` are those of the version that ran, if it was traced.
+    `failures` and `passed` give tests by their places in `names`. `lines` are the lines of the
+    version that ran, if the run was traced.
     """
 
     __test__ = False
@@ -50,6 +55,7 @@ class TestRun:
 
     @classmethod
     def read(cls, observation: Observation) -> "TestRun":
+        """Read a run from its notes. If it was cut short, the last test to begin has failed."""
         run = cls(observation)
         for kind, content in observation.notes:
             if kind == "lines":
@@ -71,6 +77,7 @@ class TestRun:
         return next((number for number, failure in self.failures.items() if failure.ending), None)
 
     def _hear(self, reply: Any) -> None:
+        """Take in one note, unless it is malformed or out of turn."""
         match reply:
             case ["note", ["collected", list(names)]] if self._running == LOADING:
                 self.names = [str(name)[:200] for name in names]

@@ -1,4 +1,4 @@
-"""The versions of the instructor's code that a student's tests are run on."""
+"""This module holds the versions of the instructor's code that a student's tests are run on."""
 
 import ast
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ _NOWHERE = Position("", None, 1)
 
 @dataclass(frozen=True)
 class Version:
-    """The reference, a known mistake or a mutant, as the fixtures store it.
+    """A `Version` is the reference, a known mistake or a mutant, as the fixtures store it.
 
     The reference's `name` is the one by which tests import it, and its `lines` are those that good
     tests run. Another's `name` is for markers, and its `hint` for students. `helpers` are the
@@ -35,14 +35,14 @@ class Version:
 
 @dataclass(frozen=True)
 class Versions:
-    """The reference and the wrong versions of one question."""
+    """`Versions` holds the reference and the wrong versions of one question."""
 
     reference: Version
     wrong: tuple[Version, ...] = ()
 
     @classmethod
     def from_entries(cls, entries: list[Any]) -> "Versions":
-        """Read them from a fixture, which has the reference first."""
+        """Read the versions from a fixture, which has the reference first."""
         reference, *wrong = (Version(**entry) for entry in entries)
         return cls(reference, tuple(wrong))
 
@@ -64,7 +64,7 @@ class Versions:
         return Program("", pieces, modules, self._imports, name=self.module)
 
     def about(self, version: Version) -> dict[str, Any]:
-        """Tell a version's process which of its names the tests may see, and how it is started."""
+        """Return the options that say which names the tests may see, and how a version starts."""
         return {**self._surface, "as_main": [(0, self._as_main(version), False)]}
 
     @cached_property
@@ -91,7 +91,7 @@ class Versions:
         return {node.lineno for node in nodes if isinstance(node, ast.stmt) and _does_work(node)}
 
     def lacking_members(self, mistake: Version) -> list[str]:
-        """Name what the reference's classes offer, and a mistake's of the same names do not."""
+        """Name the members of the reference's classes that a mistake's classes lack."""
         theirs = _public_members(ast.parse(mistake.source))
         return sorted(
             f"{name}.{member}"
@@ -110,6 +110,7 @@ class Versions:
 
     @cached_property
     def _surface(self) -> dict[str, list[str]]:
+        """Return the names that tests may and may not see, which are the same in every version."""
         mistakes = (version for version in self.wrong if version.role == "mistakes")
         members = {name for version in mistakes for name in _members(ast.parse(version.source))}
         # Reading an attribute of a library's object does not make it a member.
