@@ -175,6 +175,7 @@ def slips(node: ast.AST) -> Iterator[ast.AST]:
         for k, operator in enumerate(node.ops):
             for other in _OPERATORS[type(operator)]:
                 yield _copy_with(node, ops=[*node.ops[:k], other(), *node.ops[k + 1 :]])
+        yield from _with_a_letter_fewer(node)
     elif isinstance(node, ast.UnaryOp):
         yield node.operand
     elif isinstance(node, ast.IfExp):
@@ -190,6 +191,14 @@ def slips(node: ast.AST) -> Iterator[ast.AST]:
                 yield _copy_with(node, slice=_copy_with(node.slice, **{end: moved}))
     elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
         yield from _changed_calls(node, node.func.id)
+
+
+def _with_a_letter_fewer(test: ast.Compare) -> Iterator[ast.AST]:
+    """Yield a test such as `c in "aeiou"` without its first letter, and without its last."""
+    match test:
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[ast.Constant(str(letters))]):
+            for fewer in (letters[1:], letters[:-1]) if len(letters) > 2 else ():
+                yield _copy_with(test, comparators=[ast.Constant(fewer)])
 
 
 def _changed_calls(call: ast.Call, name: str) -> Iterator[ast.AST]:

@@ -208,16 +208,25 @@ def check_file(
 ) -> Check:
     checked = grade_one(rubric, path, only, python, announce)
     questions = checked.result.questions
-    if not only and not any(question.attempted for question in questions.values()):
-        # An untouched starter still shows which questions the file is for.
-        stubs = [
-            name
-            for name, question in questions.items()
-            if any(criterion.position for criterion in question.criteria.values())
-        ]
-        if others := tuple(name for name in questions if stubs and name not in stubs):
-            checked = replace(grade_one(rubric, path, stubs, python), not_attempted=others)
+    has_code = (rubric.questions[name].has_code for name in questions if questions[name].attempted)
+    if not (only or any(has_code)):
+        checked = _with_stubs(checked, rubric, path, python)
     return Check(str(path), rubric, replace(checked, notices=(*checked.notices, *notices)))
+
+
+def _with_stubs(checked: Checked, rubric: Rubric, path: Path, python: str | None) -> Checked:
+    """Check work that has no code yet, on the questions whose empty stubs or headings it holds."""
+    every = list(rubric.questions)
+    whole = grade_one(rubric, path, every, python) if checked.not_attempted else checked
+    present = [
+        name
+        for name, question in whole.result.questions.items()
+        if question.attempted or any(criterion.position for criterion in question.criteria.values())
+    ]
+    others = tuple(name for name in every if name not in present)
+    if not (present and others):
+        return whole
+    return replace(grade_one(rubric, path, present, python), not_attempted=others)
 
 
 def rests_on_hidden(question: Question, name: str) -> bool:

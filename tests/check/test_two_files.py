@@ -51,3 +51,13 @@ def test_a_program_beside_its_blank_file_is_found_under_another_name(rubric, tmp
     said = command("check", tmp_path, "--rubric", rubric).stdout
     assert "Passed: 3 of the 3 marks" in said
     assert "main.py was taken for age.py" in said
+
+
+def test_a_written_answer_does_not_pass_a_file_of_empty_stubs(rubric, tmp_path):
+    with_prose = rubric.with_name("with_prose.yaml")
+    with_prose.write_text(RUBRIC + "  why: {criteria: {c: {marks: 1, written: Q4}}}\n")
+    write_files(tmp_path, {"maths.py": "def double(n): ...\n\n# Q4\n# Since it adds n twice.\n"})
+    checked = command("check", tmp_path, "--rubric", with_prose)
+    assert checked.exit_code == 1
+    assert "Fix this first (double: a)" in checked.stdout
+    assert "Decided later: 1 mark by a person" in checked.stdout
