@@ -20,8 +20,8 @@ from grader.sandbox.job import Observation
 
 
 @dataclass(frozen=True)
-class Left:
-    """`Left` holds the arguments as a call left them, encoded and decoded, and which changed."""
+class ArgumentsLeft:
+    """`ArgumentsLeft` holds the arguments after a call, encoded and decoded, and which changed."""
 
     encoded: list[Any]
     values: list[Any]
@@ -31,11 +31,11 @@ class Left:
 class Arguments(Channel):
     name, noun, in_secret = "arguments", "arguments", "left an argument with a wrong value"
 
-    def read(self, report: Any) -> Left:
+    def read(self, report: Any) -> ArgumentsLeft:
         match report:
             case {"after": list(after), "changed": list(changed)}:
                 if all(type(place) is int and 0 <= place < len(after) for place in changed):
-                    return Left(after, decode(after), changed)
+                    return ArgumentsLeft(after, decode(after), changed)
         raise Malformed("unknown arguments")
 
     def objection(self, step: ReferenceStep, study: Study) -> str:
@@ -59,7 +59,7 @@ class Arguments(Channel):
             for place in step.seen.effects[self.name].changed
         }
         for step in study.steps:
-            left, places = step.seen.effects.get(self.name, Left([], [], [])), []
+            left, places = step.seen.effects.get(self.name, ArgumentsLeft([], [], [])), []
             if asked:
                 places = list(range(len(left.encoded)))
             elif asked is None and step.is_last and step.gives_nothing:

@@ -63,7 +63,7 @@ def command(paths: tuple[Path, ...], rubric_path: Path, out: Path, **flags: Any)
 
     rubric, folder = load_rubric(rubric_path), ResultsFolder(out)
     earlier = EarlierMarks(folder.results_json)
-    doubts = [doubt for path in paths if (doubt := _doubt(path, earlier))]
+    doubts = [doubt for path in paths if (doubt := _warning_about(path, earlier))]
     summary = Summary(earlier)
     report = partial(publish, watch=summary.add)
     waiting = partial(click.echo, f"Waiting for another grading into {out} to end.", err=True)
@@ -82,7 +82,7 @@ def command(paths: tuple[Path, ...], rubric_path: Path, out: Path, **flags: Any)
     sys.exit(1 if summary.errors else 0)
 
 
-def _doubt(path: Path, students: Container[str]) -> str:
+def _warning_about(path: Path, students: Container[str]) -> str:
     """Return a warning if a PATH looks like a slip, which would add students who do not exist."""
     undo = "To drop what it added, grade the whole class with --prune."
     if path.suffix.lower() == ".csv":

@@ -70,6 +70,11 @@ def csv_lines(rows: Iterable[Iterable[str]]) -> str:
     return text.getvalue()
 
 
+def without_addresses(text: str) -> str:
+    """Remove the memory addresses from objects' names, since they differ from run to run."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", text)
+
+
 def clip(text: str, width: int) -> str:
     """Shorten `text` to about `width` characters, keeping its start and its end."""
     if len(text) <= width:

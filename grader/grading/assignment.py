@@ -84,7 +84,7 @@ class Assignment:
             self.close()
             raise
         tasks = {
-            name: task.without(hidden_data.withheld_from(name)) for name, task in tasks.items()
+            name: task.withholding(hidden_data.withheld_from(name)) for name, task in tasks.items()
         }
         shares = plan_shares({name: (task.kind, task.groups) for name, task in tasks.items()})
         self.tasks = {

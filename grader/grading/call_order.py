@@ -68,7 +68,7 @@ def _may_remember(program: Program) -> bool:
 def _try_alone(name: str, outcome: GroupOutcome, number: int, runs: Runs) -> CallOrder:
     """Run a failing case by itself, and blame the earlier cases if it then goes differently."""
     alone = _run_cases(outcome, [number], runs)
-    if not alone.finished or _goes_alike(outcome, number, alone):
+    if not alone.finished or _fails_the_same_way(outcome, number, alone):
         return CallOrder()
     result = "goes otherwise" if alone.differences else "is right"
     headline = f"{_spell(outcome, number)} {result} when its case is run first."
@@ -86,7 +86,7 @@ def _earlier_case(outcome: GroupOutcome, number: int, runs: Runs) -> Iterator[Re
         earlier
         for earlier in tries
         if number == 1
-        or _goes_alike(outcome, number, _run_cases(outcome, [*earlier, number], runs))
+        or _fails_the_same_way(outcome, number, _run_cases(outcome, [*earlier, number], runs))
     )
     steps = [
         outcome.spell(earlier, step)
@@ -143,7 +143,7 @@ def _spell(outcome: GroupOutcome, number: int) -> str:
     return outcome.spell(number, outcome.differences[number].step)
 
 
-def _goes_alike(outcome: GroupOutcome, number: int, again: GroupOutcome) -> bool:
+def _fails_the_same_way(outcome: GroupOutcome, number: int, again: GroupOutcome) -> bool:
     """Return whether the last case of another run fails just as case `number` did."""
     before, now = (
         outcome.differences[number],

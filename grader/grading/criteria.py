@@ -35,7 +35,7 @@ def without_code(
     return {name: findings[name] for name in question.criteria}
 
 
-def alike(
+def with_one_verdict(
     question: Question, provenance: Provenance, verdict: Verdict, message: str
 ) -> QuestionRecord:
     """Give every criterion the same finding, when nothing could be looked at."""
@@ -47,7 +47,7 @@ def our_fault(question: Question, provenance: Provenance, error: BaseException) 
     """Hold all the marks of a question, because the grader itself raised an error."""
     cause = clip(one_line(f"{type(error).__name__}: {error}"), 300)
     message = f"The grader failed ({cause}). That is not your fault; the marks wait for a person."
-    return alike(question, provenance, Verdict.GRADER_ERROR, message)
+    return with_one_verdict(question, provenance, Verdict.GRADER_ERROR, message)
 
 
 def awaits_hidden(question: Question, name: str, verdicts: Mapping[str, Verdict]) -> bool:

@@ -47,7 +47,7 @@ class Doubts:
         """Return why a criterion's failure should wait for a person, if it should."""
         outcome, cause = trial.outcomes[criterion], trial.causes.get(criterion, Cause())
         if packages := trial.packages_for(criterion):
-            return _lacking(packages, outcome)
+            return _missing_package_hold(packages, outcome)
         raised = outcome.raised if outcome.verdict is Verdict.EXCEPTION else None
         return (
             tampering_hold(outcome)
@@ -128,7 +128,7 @@ class Doubts:
         return None
 
 
-def _lacking(packages: list[str], outcome: Outcome) -> Hold:
+def _missing_package_hold(packages: list[str], outcome: Outcome) -> Hold:
     """Return the hold for code that imports packages which this machine lacks."""
     # In a hidden group, a name that no import statement spells could carry an input out.
     named = {module.partition(".")[0] for module in outcome.program.imports}

@@ -32,7 +32,9 @@ def run_reading(reading: Reading, task: Task, runs: Runs) -> Trial:
     stops = {piece: known[piece] for piece in stopping if known[piece].limits in limits}
     unseen: list[Piece] = []
     while True:
-        rest = _without(_without(reading, stops, "it does not finish"), unseen, "it was not tried")
+        rest = _leave_out(
+            _leave_out(reading, stops, "it does not finish"), unseen, "it was not tried"
+        )
         outcomes: dict[str, Outcome] = {}
         for name, outcome in task.run_criteria(rest, runs):
             outcomes[name] = outcome
@@ -59,7 +61,7 @@ def without_idle_work(trial: Trial, task: Task, runs: Runs) -> Trial:
     slow = _slowest_first(trial)
     singly = [[piece] for piece in slow[:_MOST_SLOW] if len(slow) > 1]
     for pieces in [slow, *singly] if slow else ():
-        reading = _without(trial.reading, pieces, "it is slow, and changes no answer")
+        reading = _leave_out(trial.reading, pieces, "it is slow, and changes no answer")
         lighter = run_reading(reading, task, runs)
         if trial.progress < lighter.progress or _verdicts(trial) == _verdicts(lighter):
             trial = replace(lighter, stops={**trial.stops, **lighter.stops}, unseen=trial.unseen)
@@ -131,7 +133,7 @@ def _nodes(piece: Piece) -> list[ast.stmt]:
     return nodes if isinstance(nodes, list) else []
 
 
-def _without(reading: Reading, pieces: Collection[Piece], reason: str) -> Reading:
+def _leave_out(reading: Reading, pieces: Collection[Piece], reason: str) -> Reading:
     """Return the reading without these pieces, which it lists as left out for `reason`."""
     gone, old = set(pieces), reading.program
     if not gone:

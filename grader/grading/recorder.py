@@ -67,7 +67,9 @@ class RecordKeeper:
         """Bring the submission's record up to date. Return None if it must be finished alone."""
         earlier = self.earlier(submission.student.id)
         if not submission.student.handed_in:
-            return self._alike(submission, earlier, Verdict.MISSING, _NOTHING_HANDED_IN)
+            return self._record_one_verdict(
+                submission, earlier, Verdict.MISSING, _NOTHING_HANDED_IN
+            )
         try:
             return self._record(submission, earlier)
         except NeedsQuiet:
@@ -88,14 +90,14 @@ class RecordKeeper:
                 flag = Flag(STALE, f"The earlier result is kept. {error}")
                 flags = (*submission.flags, flag, *self.outdated(earlier))
                 self.folder.save_record(replace(earlier, flags=flags))
-                return Recorded(attempted(earlier), graded_anew=False)
-            return self._alike(submission, earlier, Verdict.GRADER_ERROR, str(error))
+                return Recorded(_attempted_questions(earlier), graded_anew=False)
+            return self._record_one_verdict(submission, earlier, Verdict.GRADER_ERROR, str(error))
 
         hand_in = digest(refusal) if refusal else files_digest(files)
         if earlier and (later := self._replaced(given, earlier, hand_in)):
             return self._keep_later_work(submission, earlier, later, files)
         if refusal:
-            return self._alike(submission, earlier, Verdict.UNREADABLE, refusal)
+            return self._record_one_verdict(submission, earlier, Verdict.UNREADABLE, refusal)
         before = earlier.assessments if earlier else {}
         assessed = self._assess_due(submission, files, self.grader.assignment.tasks, before)
         self._keep_files(submission.student.id, files, hand_in, before)
@@ -170,7 +172,7 @@ class RecordKeeper:
     def give_up(self, submission: Submission) -> Recorded:
         """Hold the marks of a submission whose grading process died every time."""
         earlier = self.earlier(submission.student.id)
-        return self._alike(submission, earlier, Verdict.GRADER_ERROR, _GAVE_UP)
+        return self._record_one_verdict(submission, earlier, Verdict.GRADER_ERROR, _GAVE_UP)
 
     def earlier(self, student_id: str) -> Record | None:
         """Return the student's saved record, or None if there is none or it is damaged."""
@@ -240,13 +242,13 @@ class RecordKeeper:
         if not kept or kept != files:
             self.folder.save_handed_in(student_id, files)
 
-    def _alike(
+    def _record_one_verdict(
         self, submission: Submission, earlier: Record | None, verdict: Verdict, message: str
     ) -> Recorded:
         """Record one verdict for every criterion, when there is nothing that can be graded."""
         assignment = self.grader.assignment
         question_records = {
-            name: criteria.alike(
+            name: criteria.with_one_verdict(
                 task.question, assignment.provenance(name, digest(message)), verdict, message
             )
             for name, task in assignment.tasks.items()
@@ -288,7 +290,7 @@ class RecordKeeper:
         if record != earlier:
             self.folder.save_record(record)
         anew = bool(new) and (self.fresh or not earlier or to_json(record) != to_json(earlier))
-        return Recorded(attempted(record), anew)
+        return Recorded(_attempted_questions(record), anew)
 
 
 def _hashes_of_attempts(submission: Submission) -> set[str]:
@@ -299,7 +301,7 @@ def _hashes_of_attempts(submission: Submission) -> set[str]:
     return hashes
 
 
-def attempted(record: Record) -> tuple[str, ...]:
+def _attempted_questions(record: Record) -> tuple[str, ...]:
     return tuple(name for name, answer in record.assessments.items() if answer.attempted)
 
 
@@ -397,7 +399,7 @@ def kept_records(
         flags = (*lasting, *recorder.outdated(record))
         if flags != record.flags:
             folder.save_record(replace(record, flags=flags))
-        yield Recorded(attempted(record), graded_anew=False)
+        yield Recorded(_attempted_questions(record), graded_anew=False)
 
 
 def _sound_records(folder: ResultsFolder) -> Iterator[Record]:

@@ -32,7 +32,7 @@ def is_near(cpu: float, limit: float) -> bool:
     return NEAR * limit <= cpu < OVERRUN * limit
 
 
-def _nameless(program: Program) -> str:
+def _describe_without_place(program: Program) -> str:
     """Describe a program without its place in a student's file, unless it could notice that."""
     code = [(piece.source, piece.guarded) for piece in program.pieces]
     if program.modules or _LOOKS_AROUND.search(repr((code, program.setup))):
@@ -95,7 +95,7 @@ class Runs:
         if raw is None:
             if job.attempt > 1 and not self._alone:
                 raise NeedsQuiet
-            nameless = _nameless(job.program)
+            nameless = _describe_without_place(job.program)
             raw = self._replies_to(job, digest(nameless, work) if nameless else key)
         observation = self._observed[key] = observe(raw, job)
         if not (observation.missing_modules or raw.was_killed):

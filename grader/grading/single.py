@@ -48,10 +48,10 @@ def grade_one(
             )
         except Refused as refusal:
             question_records = _unreadable(grader, str(refusal))
-        return checked(grader, submission.student, question_records, named=bool(only))
+        return score_one(grader, submission.student, question_records, named=bool(only))
 
 
-def checked(
+def score_one(
     grader: Grader, student: Student, question_records: dict[str, QuestionRecord], named: bool
 ) -> Checked:
     """Score one submission, leaving out the questions that it did not attempt.
@@ -83,7 +83,7 @@ def checked(
 def _unreadable(grader: Grader, cause: str) -> dict[str, QuestionRecord]:
     assignment = grader.assignment
     return {
-        name: criteria.alike(
+        name: criteria.with_one_verdict(
             task.question, assignment.provenance(name, digest(cause)), Verdict.UNREADABLE, cause
         )
         for name, task in assignment.tasks.items()

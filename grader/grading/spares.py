@@ -21,20 +21,22 @@ def assess_with_spares(files: Files, assess: Callable[[Files], QuestionRecord]) 
     """
     chosen = {name: content for name, content in files.items() if not is_spare(name)}
     best = assess(chosen)
-    for swapped in islice(_choices(_under(ALTERNATIVE, files)), _MOST_TRIES):
-        if _has_failure(best) and _passes(other := assess(chosen | swapped)) > _passes(best):
-            best = _noting(other, swapped, "another upload of that name")
+    for swapped in islice(_choices(_files_under(ALTERNATIVE, files)), _MOST_TRIES):
+        if _has_failure(best) and _count_passes(other := assess(chosen | swapped)) > _count_passes(
+            best
+        ):
+            best = _with_note(other, swapped, "another upload of that name")
     for version in range(1, _MOST_TRIES + 1):
-        if (earlier := _under(f"{REPLACED}{version}/", files)) and _has_failure(best):
+        if (earlier := _files_under(f"{REPLACED}{version}/", files)) and _has_failure(best):
             other = assess(chosen | earlier)
             if other.attempted and not best.attempted:
-                best = _noting(other, earlier, "an earlier upload, as the later has no answer")
+                best = _with_note(other, earlier, "an earlier upload, as the later has no answer")
             else:
                 best = _held_where_better(best, other)
     return best
 
 
-def _under(folder: str, files: Files) -> dict[str, bytes]:
+def _files_under(folder: str, files: Files) -> dict[str, bytes]:
     return {name.removeprefix(folder): files[name] for name in files if name.startswith(folder)}
 
 
@@ -51,7 +53,7 @@ def _has_failure(record: QuestionRecord) -> bool:
     )
 
 
-def _passes(record: QuestionRecord) -> tuple[int, int]:
+def _count_passes(record: QuestionRecord) -> tuple[int, int]:
     """Count the criteria that passed, and then the cases."""
     findings = record.findings.values()
     return (
@@ -60,7 +62,7 @@ def _passes(record: QuestionRecord) -> tuple[int, int]:
     )
 
 
-def _noting(record: QuestionRecord, swapped: Files, source: str) -> QuestionRecord:
+def _with_note(record: QuestionRecord, swapped: Files, source: str) -> QuestionRecord:
     note = f"The content of {one_line(listing(swapped))} was taken from {source}."
     return replace(record, notes=(*record.notes, note))
 

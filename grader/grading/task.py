@@ -70,7 +70,7 @@ class Task:
         reference = self.kind.reference_program if self.tests else None
         return [(each, reference) for each in self.expectations.values()] if reference else []
 
-    def without(self, hidden_data: tuple[str, ...]) -> "Task":
+    def withholding(self, hidden_data: tuple[str, ...]) -> "Task":
         """Return this task with these data files withheld from its public criteria."""
 
         def withhold(criteria: dict[str, AnyExpectation]) -> dict[str, AnyExpectation]:

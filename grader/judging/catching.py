@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from grader.common.feedback import Feedback, Hold, Remark, hint
-from grader.common.program import Piece, Position, Program
+from grader.common.program import Position, Program
 from grader.common.record import Verdict
-from grader.common.text import clip, count, listing, one_line
+from grader.common.text import clip, count, listing, one_line, without_addresses
 from grader.extract.syntax import parse
 from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
 from grader.judging.test_runs import LOADING, TestFailure, TestRun
@@ -53,7 +53,7 @@ class Exclusions:
         return len(self.tests) + len(self.statements)
 
 
-_NONE = Exclusions()
+_NO_EXCLUSIONS = Exclusions()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,11 +86,15 @@ class CatchExpectation(Expectation):
         return self.job_on(self.versions.reference, program)
 
     def job_on(
-        self, version: Version, tests: Program, excluded: Exclusions = _NONE, purpose: str = ""
+        self,
+        version: Version,
+        tests: Program,
+        excluded: Exclusions = _NO_EXCLUSIONS,
+        purpose: str = "",
     ) -> Job:
         """Return the job that runs `tests` on a version. `purpose` sets a repeated run apart."""
         module, path = self.versions.module, PurePosixPath(self.file)
-        text = _without(source_of(tests), excluded)
+        text = _without_excluded(source_of(tests), excluded)
         others = (piece.source for pieces in tests.modules.values() for piece in pieces)
         words = re.findall(r"[^\W\d]\w*", "\n".join([text, *others]))
         is_python = path.suffix == ".py"
@@ -120,13 +124,13 @@ class CatchExpectation(Expectation):
 
     def run(self, program: Program, run_job: Run) -> "CatchOutcome":
         """Run the tests on the reference, and those that pass there on each wrong version."""
-        excluded = _NONE
+        excluded = _NO_EXCLUSIONS
         while True:
             job = self.job_on(self.versions.reference, program, excluded)
             baseline = TestRun.read(run_job(job))
             if not (baseline.names or baseline.failures) and _IS_MAIN.search(source_of(program)):
                 return self.run(_as_if_started(program), run_job)
-            more = _also_excluded(excluded, baseline, source_of(program))
+            more = _exclude_one_more(excluded, baseline, source_of(program))
             if more is None or len(excluded) == _MOST_RESTARTS:
                 return CatchOutcome(self, program, baseline, excluded, run_job)
             excluded = more
@@ -149,7 +153,7 @@ def _importing_plainly(text: str, module: str) -> str:
     return re.sub(rf"(?m)^(\s*)from +\.+ *(?=import +{module}\b)", r"\1", text)
 
 
-def _without(text: str, excluded: Exclusions) -> str:
+def _without_excluded(text: str, excluded: Exclusions) -> str:
     """Blank the excluded statements, so that the other lines keep their numbers."""
     lines = text.split("\n")
     for first, last in excluded.statements:
@@ -157,10 +161,9 @@ def _without(text: str, excluded: Exclusions) -> str:
     return "\n".join(lines)
 
 
-def _also_excluded(excluded: Exclusions, run: TestRun, text: str) -> Exclusions | None:
+def _exclude_one_more(excluded: Exclusions, run: TestRun, text: str) -> Exclusions | None:
     """Add the test or the statement that kept the others from running, if there is one."""
-    if run.stopped_in not in (None, LOADING):
-        assert run.stopped_in is not None
+    if run.stopped_in is not None and run.stopped_in != LOADING:
         stopping = {run.stopped_in: run.failures[run.stopped_in]}
         return replace(excluded, tests={**excluded.tests, **stopping})
     failure, statements = run.failures.get(LOADING), parse(text)
@@ -372,7 +375,7 @@ class CatchOutcome(Outcome):
             line = clip(one_line(lines[failure.lines[-1] - 1].strip()), 160)
             yield Remark(f"At {position}: {line}", "position")
         text = _STOPS[failure.ending] if failure.ending else "" if secret else failure.text
-        for line in re.sub(r" at 0x[0-9a-fA-F]+", "", text).strip().splitlines()[:1]:
+        for line in without_addresses(text).strip().splitlines()[:1]:
             yield Remark(INDENT + clip(one_line(line), 300), "case")
 
     def _about_lines(self) -> Iterator[Remark]:
@@ -403,7 +406,6 @@ class CatchOutcome(Outcome):
 
     def _place(self, line: int) -> Position | None:
         """Return where a line of the joined pieces stands in what was handed in."""
-        piece: Piece
         for piece in self.program.pieces:
             length = piece.source.count("\n") + 1
             if 0 < line <= length:

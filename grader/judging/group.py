@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import Any, Protocol
 
 from grader.channels import Answered, Difference, Rules, first_difference
-from grader.channels.arguments import ARGUMENTS, Left
+from grader.channels.arguments import ARGUMENTS, ArgumentsLeft
 from grader.channels.checker import CheckerFailed
 from grader.channels.exit import end_of
 from grader.channels.value import fields_wanted
@@ -243,7 +243,9 @@ def _what_was_seen(first: Difference) -> list[Any]:
 
 def _idle(step: object) -> Seen:
     """Return what code that does nothing would be seen to do at a step."""
-    return Seen(effects={ARGUMENTS.name: Left([], list(step), [])} if type(step) is tuple else {})
+    return Seen(
+        effects={ARGUMENTS.name: ArgumentsLeft([], list(step), [])} if type(step) is tuple else {}
+    )
 
 
 def _size_of(case: Case) -> tuple[int, Any]:

@@ -30,7 +30,7 @@ _TEXT_FOR_A_NUMBER = (
     "One of these values is text, though it may look like a number: `input()` and `split()` always "
     "give text. Turn it into a number first, with `int()` or `float()`."
 )
-_NONE = (
+_VALUE_IS_NONE = (
     "A value here is None. A function gives None when it ends without a `return`, and so do "
     "`print()` and methods that change a list, such as `.sort()` and `.append()`."
 )
@@ -109,8 +109,8 @@ _BY_MESSAGE = (
         "concatenate list",
         "`+` joins a list to a list. To add one item, use `.append(item)`, or `+ [item]`.",
     ),
-    ("TypeError", "NoneType", _NONE),
-    ("AttributeError", "'NoneType' object", _NONE),
+    ("TypeError", "NoneType", _VALUE_IS_NONE),
+    ("AttributeError", "'NoneType' object", _VALUE_IS_NONE),
     (
         "TypeError",
         "'float' object cannot be interpreted|integers or slices, not float|slice indices must",
@@ -194,8 +194,8 @@ _NO_ATTRIBUTE = re.compile(r"'(\w+)' object has no attribute '(\w+)'")
 
 
 @dataclass(frozen=True)
-class _Failure:
-    """A `_Failure` is an exception, together with the program that raised it."""
+class _ErrorInCode:
+    """A `_ErrorInCode` is an exception, together with the program that raised it."""
 
     raised: Raised
     program: Program
@@ -241,7 +241,7 @@ class _Failure:
 
 def hint_for(raised: Raised, program: Program, is_typed: bool = False) -> str:
     """Return a hint, or nothing. `is_typed` says that the case has input for `input()` to read."""
-    failure = _Failure(raised, program)
+    failure = _ErrorInCode(raised, program)
     if failure.is_a("NotImplementedError"):
         return "Remove the `raise` line once the function is written."
     if any(isinstance(node, ast.Raise) for node in failure.on_the_line):
@@ -257,7 +257,7 @@ def hint_for(raised: Raised, program: Program, is_typed: bool = False) -> str:
     return next(filter(None, from_the_code), "") or next(from_the_message, "")
 
 
-def _wrong_arguments(failure: _Failure) -> str:
+def _wrong_arguments(failure: _ErrorInCode) -> str:
     called = _WRONG_ARGUMENTS.match(failure.raised.message) if failure.is_a("TypeError") else None
     if not called:
         return ""
@@ -281,7 +281,7 @@ def _wrong_arguments(failure: _Failure) -> str:
     return ""
 
 
-def _misspelt_initialiser(failure: _Failure) -> str:
+def _misspelt_initialiser(failure: _ErrorInCode) -> str:
     if failure.is_a("TypeError", r"\(\) takes no arguments") or failure.is_a("AttributeError"):
         for piece, method in failure.methods():
             if method.name != "__init__" and method.name.strip("_") in ("init", "int", "innit"):
@@ -292,7 +292,7 @@ def _misspelt_initialiser(failure: _Failure) -> str:
     return ""
 
 
-def _hidden_builtin(failure: _Failure) -> str:
+def _hidden_builtin(failure: _ErrorInCode) -> str:
     if not failure.is_a("TypeError", "object is not callable"):
         return ""
     calls = (node.func for node in failure.on_the_line if isinstance(node, ast.Call))
@@ -308,7 +308,7 @@ def _hidden_builtin(failure: _Failure) -> str:
     return ""
 
 
-def _absent_attribute(failure: _Failure) -> str:
+def _absent_attribute(failure: _ErrorInCode) -> str:
     absent = _NO_ATTRIBUTE.match(failure.raised.message) if failure.is_a("AttributeError") else None
     if not absent or absent[1] == "NoneType":
         return ""
@@ -343,7 +343,7 @@ def _absent_attribute(failure: _Failure) -> str:
     return ""
 
 
-def _undefined_name(failure: _Failure) -> str:
+def _undefined_name(failure: _ErrorInCode) -> str:
     if not failure.is_a("NameError") or failure.is_a("UnboundLocalError"):
         return ""
     name = failure.raised.undefined_name
@@ -358,7 +358,7 @@ def _undefined_name(failure: _Failure) -> str:
     return "Check its spelling, and that it is defined or imported before this line runs."
 
 
-def _about_name(failure: _Failure, name: str) -> str:
+def _about_name(failure: _ErrorInCode, name: str) -> str:
     """Say why a name may be undefined, or return nothing if the code does not show why."""
     if name == "self":
         return "Make `self` the first parameter of the method. It exists only inside one."
@@ -388,7 +388,7 @@ def _nearest(name: str, known: Iterable[str]) -> str:
     return "".join(get_close_matches(name, sorted({*known} - {name}), 1, 0.7))
 
 
-_BY_CODE: tuple[Callable[[_Failure], str], ...] = (
+_BY_CODE: tuple[Callable[[_ErrorInCode], str], ...] = (
     _wrong_arguments,
     _misspelt_initialiser,
     _hidden_builtin,

@@ -18,7 +18,7 @@ from grader.common.files import digest
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.scopes import bound_names
-from grader.common.text import clip, count, listing, one_line
+from grader.common.text import clip, count, listing, one_line, without_addresses
 from grader.extract.syntax import parse
 from grader.judging import exceptions
 from grader.judging.hints import hint_for
@@ -27,10 +27,10 @@ from grader.judging.notebook_runs import (
     NotebookPlan,
     NotebookRun,
     PlacedTest,
-    Report,
+    StepReport,
     cells_above,
 )
-from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
+from grader.judging.outcome import PRECEDENCE, VERDICT_OF, VERDICT_OF_REPORT, Expectation, Outcome
 from grader.judging.stops import error_remarks, stop_remarks
 from grader.judging.suite import FORGEABLE, ONLY_BESIDE
 from grader.sandbox.case import Raised
@@ -40,16 +40,6 @@ from grader.values.text_diff import INDENT
 
 _MOST_TESTS = 3
 _MOST_LINES = 10
-_PRECEDENCE = (
-    *VERDICT_OF.values(),
-    *(Verdict.EXCEPTION, Verdict.MISSING, Verdict.WRONG_ANSWER, Verdict.PENDING, Verdict.PASSED),
-)
-_OF_KIND = {
-    "wrong": Verdict.WRONG_ANSWER,
-    "raised": Verdict.EXCEPTION,
-    "lacking": Verdict.MISSING,
-    "fault": Verdict.PENDING,
-}
 _REFUSALS = {"PermissionError", "URLError", "ConnectionError", "gaierror"}
 _WAITS = "so the marks wait for a person."
 _NOT_REACHED = Hold(
@@ -113,15 +103,15 @@ class NotebookExpectation(Expectation):
 
 
 @dataclass(frozen=True)
-class _Result:
-    """A `_Result` says how one test went in one run."""
+class _NotebookTestResult:
+    """A `_NotebookTestResult` says how one test went in one run."""
 
     test: PlacedTest
     run: NotebookRun
     program: Program
 
     @property
-    def report(self) -> Report | None:
+    def report(self) -> StepReport | None:
         return self.run.reports.get(self.test)
 
     @cached_property
@@ -146,7 +136,7 @@ class _Result:
             return Verdict.PENDING
         if report.kind == "passed":
             return Verdict.PASSED if self.earned == 1 else Verdict.WRONG_ANSWER
-        return Verdict.TIME_LIMIT if report.interrupted else _OF_KIND[report.kind]
+        return Verdict.TIME_LIMIT if report.interrupted else VERDICT_OF_REPORT[report.kind]
 
     @property
     def _has_an_odd_score(self) -> bool:
@@ -193,7 +183,7 @@ class _Result:
         lacks_a_file = "OSError" in kinds and any(report.refused for report in reports)
         return _REFUSED if lacks_a_file or kinds & _REFUSALS else None
 
-    def may_be_ours(self, seconds: float) -> bool:
+    def may_fail_by_isolation(self, seconds: float) -> bool:
         """Return whether running the test apart from the code could be why it failed."""
         report = self.report
         if stop := self.run.stops.get(self.test):
@@ -223,15 +213,15 @@ class NotebookOutcome(Outcome):
         slowest = max(self._run.seconds.values(), default=0.0)
         self.observation = Observation(Ending.FINISHED, slowest, loaded=True)
 
-    def _result_of(self, test: PlacedTest) -> _Result:
+    def _result_of(self, test: PlacedTest) -> _NotebookTestResult:
         """Work out how one test went.
 
         The visible part of a cell has passed if the whole cell has, and else is run alone.
         """
-        whole = self.expectation.plan.is_replaced(test)
-        result = _Result(whole or test, self._run, self.program)
+        whole = self.expectation.plan.replacement_for(test)
+        result = _NotebookTestResult(whole or test, self._run, self.program)
         if whole and result.verdict is not Verdict.PASSED:
-            return _Result(test, self._public_run, self.program)
+            return _NotebookTestResult(test, self._public_run, self.program)
         return result
 
     @cached_property
@@ -250,7 +240,7 @@ class NotebookOutcome(Outcome):
     def _is_isolated(self) -> bool:
         return self.expectation.isolated
 
-    def _for_students(self, result: _Result) -> _Result:
+    def _for_students(self, result: _NotebookTestResult) -> _NotebookTestResult:
         """Return the result of this test that a student may be shown.
 
         After a hidden test has run, anything that the notebook says could repeat its inputs. A
@@ -264,7 +254,7 @@ class NotebookOutcome(Outcome):
 
     @property
     def verdict(self) -> Verdict:
-        return min((result.verdict for result in self._results), key=_PRECEDENCE.index)
+        return min((result.verdict for result in self._results), key=PRECEDENCE.index)
 
     @property
     def share(self) -> tuple[int, int]:
@@ -282,18 +272,18 @@ class NotebookOutcome(Outcome):
 
     @property
     def hold(self) -> Hold | None:
-        holds = [result.hold or self._ask_again(result) for result in self._failures]
+        holds = [result.hold or self._hold_if_better_beside(result) for result in self._failures]
         # Without a share for each test, one plain failure settles it.
         return (
             next(filter(None, holds), None) if self.expectation.proportional or all(holds) else None
         )
 
-    def _ask_again(self, result: _Result) -> Hold | None:
+    def _hold_if_better_beside(self, result: _NotebookTestResult) -> Hold | None:
         """Return a hold if the test does better in the same process as the code."""
-        if not (self._is_isolated and result.may_be_ours(self.expectation.limits.cpu)):
+        if not (self._is_isolated and result.may_fail_by_isolation(self.expectation.limits.cpu)):
             return None
-        whole = self.expectation.plan.is_replaced(result.test) or result.test
-        beside = _Result(whole, self._second_opinion, self.program)
+        whole = self.expectation.plan.replacement_for(result.test) or result.test
+        beside = _NotebookTestResult(whole, self._second_opinion, self.program)
         return _ONLY_BESIDE if beside.earned > result.earned else None
 
     @property
@@ -325,7 +315,9 @@ class NotebookOutcome(Outcome):
         ]
         error = next((error for result in shown for error in result.errors), None)
         line = error and exceptions.failing_line(error, self.program)
-        return Feedback(_once_each(remarks), _once_each(revealed), line[0] if line else None)
+        return Feedback(
+            _without_repeats(remarks), _without_repeats(revealed), line[0] if line else None
+        )
 
     def failures_in_full(self) -> Iterator[tuple[Remark, ...]]:
         told = (tuple(self._tell(result, secret=False)) for result in self._failures)
@@ -339,7 +331,7 @@ class NotebookOutcome(Outcome):
             return ""
         return digest(*map(as_text, self.failures_in_full()))[:12]
 
-    def _tell(self, result: _Result, secret: bool) -> Iterator[Remark]:
+    def _tell(self, result: _NotebookTestResult, secret: bool) -> Iterator[Remark]:
         """Yield the remarks on one failed test.
 
         If it is `secret`, they repeat nothing that the test holds and nothing that the notebook
@@ -377,7 +369,7 @@ class NotebookOutcome(Outcome):
         else:
             at = f" at: {clip(one_line(report.line), 200)}" if report.line else "."
             yield Remark(f"{who.capitalize()} failed{at}")
-            lines = re.sub(r" at 0x[0-9a-fA-F]+", "", report.text).splitlines()
+            lines = without_addresses(report.text).splitlines()
             for line in [line for line in lines if line.strip()][:_MOST_LINES]:
                 yield Remark(INDENT + clip(one_line(line), 300), "case")
         yield from hint("" if secret else one_line(test.message))
@@ -394,7 +386,7 @@ class NotebookOutcome(Outcome):
         return stop_remarks(stop or Observation(Ending.CPU, 0.0), self.expectation.limits, when)
 
 
-def _error_in(report: Report | None, program: Program) -> Raised | None:
+def _error_in(report: StepReport | None, program: Program) -> Raised | None:
     return read_raised(report.raised, program) if report and report.raised is not None else None
 
 
@@ -408,7 +400,7 @@ def _bound_by(source: str) -> frozenset[str]:
     return bound_names(*nodes) if isinstance(nodes, list) else frozenset(_words(source))
 
 
-def _once_each(remarks: list[Remark]) -> tuple[Remark, ...]:
+def _without_repeats(remarks: list[Remark]) -> tuple[Remark, ...]:
     """Drop repeated remarks, since several tests may fail because of one failed cell."""
     cases = [remark.topic == "case" for remark in remarks]
     return tuple(

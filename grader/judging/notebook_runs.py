@@ -44,8 +44,8 @@ class PlacedTest:
 Step = int | PlacedTest
 
 
-class Report(BaseModel):
-    """A `Report` says how a step went. It is validated, as the student's code could forge it."""
+class StepReport(BaseModel):
+    """A `StepReport` says how a step went. It is validated, as students' code could forge it."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -72,7 +72,7 @@ class NotebookRun:
     """
 
     steps: list[Step]
-    reports: dict[Step, Report] = field(default_factory=dict)
+    reports: dict[Step, StepReport] = field(default_factory=dict)
     stops: dict[Step, Observation] = field(default_factory=dict)
     seconds: dict[Step, float] = field(default_factory=dict)
 
@@ -98,7 +98,7 @@ class NotebookPlan:
         """Return the plan for a run that has none of the hidden tests."""
         return replace(self, tests=tuple(test for test in self.tests if not test.hidden))
 
-    def is_replaced(self, test: PlacedTest) -> PlacedTest | None:
+    def replacement_for(self, test: PlacedTest) -> PlacedTest | None:
         """Return the hidden test that holds this visible part of a cell, and runs in its stead."""
         cell = "" if test.hidden else test.file.in_place_of
         whole = (other for other in self.tests if other.hidden and other.file.in_place_of == cell)
@@ -110,7 +110,7 @@ class NotebookPlan:
         first_at = {test.place: rank for rank, test in reversed(list(enumerate(self.tests)))}
         order: dict[Step, tuple[int, ...]] = {number: (number, 1) for number in range(end)}
         for test in self.tests:
-            if not self.is_replaced(test):
+            if not self.replacement_for(test):
                 order[test] = places.get(test.place, end), 0, first_at[test.place], test.test.number
         steps = sorted(order, key=order.__getitem__)
         while steps and isinstance(steps[-1], int):
@@ -194,7 +194,7 @@ def _read(observation: Observation, steps: list[Step], run: NotebookRun) -> Step
                 running = steps[number]
             case ["reported", content, _] if running is not None:
                 try:
-                    report = run.reports[running] = Report.model_validate(content)
+                    report = run.reports[running] = StepReport.model_validate(content)
                 except ValidationError:
                     break
                 run.seconds[running], cpu = max(report.cpu - cpu, 0.0), report.cpu

@@ -22,6 +22,20 @@ VERDICT_OF = {
     Ending.OUTPUT: Verdict.OUTPUT_LIMIT,
     Ending.CRASHED: Verdict.CRASHED,
 }
+# Of the verdicts on a criterion's tests, the one that stands first here is the criterion's.
+PRECEDENCE = (
+    *VERDICT_OF.values(),
+    *(Verdict.EXCEPTION, Verdict.MISSING, Verdict.WRONG_ANSWER, Verdict.PENDING, Verdict.PASSED),
+)
+# The keys are the words in which a test's process reports how the test went.
+VERDICT_OF_REPORT = {
+    "passed": Verdict.PASSED,
+    "skipped": Verdict.SKIPPED,
+    "wrong": Verdict.WRONG_ANSWER,
+    "raised": Verdict.EXCEPTION,
+    "lacking": Verdict.MISSING,
+    "fault": Verdict.PENDING,
+}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from grader.common.files import digest
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.text import clip, listing, one_line
-from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
+from grader.judging.outcome import PRECEDENCE, VERDICT_OF, VERDICT_OF_REPORT, Expectation, Outcome
 from grader.judging.second_opinion import ask_second_opinion
 from grader.judging.suite_feedback import explain_suite, tell_of_test
 from grader.sandbox.case import Raised
@@ -23,18 +23,6 @@ from grader.sandbox.replies import read_raised
 # Each costs a whole time limit, so a suite in which everything hangs is not waited for.
 _MOST_STOPS = 3
 _LOADING = -1
-_PRECEDENCE = (
-    *VERDICT_OF.values(),
-    *(Verdict.EXCEPTION, Verdict.MISSING, Verdict.WRONG_ANSWER, Verdict.PENDING),
-)
-_OF_KIND = {
-    "passed": Verdict.PASSED,
-    "skipped": Verdict.SKIPPED,
-    "wrong": Verdict.WRONG_ANSWER,
-    "raised": Verdict.EXCEPTION,
-    "lacking": Verdict.MISSING,
-    "fault": Verdict.PENDING,
-}
 ONLY_BESIDE = "a test passes only beside the code"
 _NO_FAULT = "That may be no fault of the code, so the marks wait for a person."
 FORGEABLE = "These tests ran in the same process as the code, which could have forged their result."
@@ -140,8 +128,8 @@ class Test:
 
 
 @dataclass(frozen=True)
-class Tested:
-    """A `Tested` records how one test went.
+class SuiteTestResult:
+    """A `SuiteTestResult` records how one test went.
 
     `line` is the line of the suite at which it failed, and `stop` is the run that ended during it.
     `withheld` names the class of each object that was kept from a comparison. For a test that was
@@ -184,11 +172,11 @@ class SuiteOutcome(Outcome):
         return {number: Test(**about) for number, about in enumerate(listed)}
 
     @cached_property
-    def outcomes(self) -> dict[int, Tested]:
+    def outcomes(self) -> dict[int, SuiteTestResult]:
         return dict(pair for run in self.observations for pair in self._read(run))
 
     @cached_property
-    def failures(self) -> dict[int, Tested]:
+    def failures(self) -> dict[int, SuiteTestResult]:
         fine = (Verdict.PASSED, Verdict.SKIPPED)
         return {at: tested for at, tested in self.outcomes.items() if tested.verdict not in fine}
 
@@ -209,7 +197,7 @@ class SuiteOutcome(Outcome):
     @property
     def worst_first(self) -> list[int]:
         """List the tests that failed, with the gravest verdicts first."""
-        return sorted(self.failures, key=lambda at: _PRECEDENCE.index(self.failures[at].verdict))
+        return sorted(self.failures, key=lambda at: PRECEDENCE.index(self.failures[at].verdict))
 
     @property
     def has_loaded(self) -> bool:
@@ -250,7 +238,7 @@ class SuiteOutcome(Outcome):
     @property
     def verdict(self) -> Verdict:
         verdicts = (failure.verdict for failure in self.failures.values())
-        return min(verdicts, key=_PRECEDENCE.index, default=Verdict.PASSED)
+        return min(verdicts, key=PRECEDENCE.index, default=Verdict.PASSED)
 
     @property
     def share(self) -> tuple[int, int] | None:
@@ -307,7 +295,9 @@ class SuiteOutcome(Outcome):
                 is_unused = bool(tested and self.tests and not tested.stop)
                 return bool(passed) and is_enough and not is_unused
             score = opinion.scores.get(number)
-            return number in passed and (score is None or _exactly(score) > self._earned(number))
+            return number in passed and (
+                score is None or _as_fraction(score) > self._earned(number)
+            )
 
         return set(filter(does_better, failed))
 
@@ -320,36 +310,36 @@ class SuiteOutcome(Outcome):
         return any(test.weight for test in self.tests.values())
 
     def _weight(self, number: int) -> Fraction:
-        return _exactly(self.tests[number].weight or 0) if self._is_weighted else Fraction(1)
+        return _as_fraction(self.tests[number].weight or 0) if self._is_weighted else Fraction(1)
 
     def _earned(self, number: int) -> Fraction:
         tested = self.outcomes.get(number)
         if tested and tested.score is not None:
-            return _exactly(tested.score)
+            return _as_fraction(tested.score)
         return self._weight(number) if tested and tested.verdict is Verdict.PASSED else Fraction(0)
 
     def name_of(self, number: int) -> str:
         return self.tests[number].name if number in self.tests else ""
 
-    def _read(self, observation: Observation) -> Iterator[tuple[int, Tested]]:
+    def _read(self, observation: Observation) -> Iterator[tuple[int, SuiteTestResult]]:
         """Yield how each test went, from the notes of one process."""
         running, iterating, cut_short = _LOADING, False, None
         for kind, content, _ in observation.notes:
             if kind == "began":
                 running, iterating = content, False
             elif kind in ("tested", "uncollected"):
-                yield running, self._tested(running, **content)
+                yield running, self._report_on(running, **content)
                 running = _LOADING
             elif kind == "ended":
                 if observation.ending is not Ending.FINISHED:
                     break
                 if content:
-                    yield _LOADING, Tested(Verdict.PENDING, content)
+                    yield _LOADING, SuiteTestResult(Verdict.PENDING, content)
                 return
             elif kind == "iterating":
                 iterating = True
             elif kind == "exhausted" and not iterating:
-                yield running, Tested(Verdict.PENDING, f"They needed more than {content}.")
+                yield running, SuiteTestResult(Verdict.PENDING, f"They needed more than {content}.")
                 return
             elif kind == "exhausted":
                 cut_short = Ending.CPU, "went on giving items until the tests ran out of time"
@@ -363,17 +353,17 @@ class SuiteOutcome(Outcome):
             cut_short = cut_short or (Ending.CRASHED, "exited")
         if cut_short and observation.ending in (Ending.FINISHED, Ending.CRASHED):
             observation = replace(observation, ending=cut_short[0], detail=cut_short[1])
-        yield running, Tested(VERDICT_OF[observation.ending], stop=observation)
+        yield running, SuiteTestResult(VERDICT_OF[observation.ending], stop=observation)
 
-    def _tested(
+    def _report_on(
         self, number: int, kind: str, raised: Any = None, limit: Any = None, **more: Any
-    ) -> Tested:
+    ) -> SuiteTestResult:
         if limit:
             # It was a program that the test had started which met it.
             stop = Observation(Ending(limit[0]), 0.0, limit[1])
-            return Tested(VERDICT_OF[stop.ending], stop=stop, **more)
+            return SuiteTestResult(VERDICT_OF[stop.ending], stop=stop, **more)
         error = read_raised(raised, self.program) if kind == "raised" else None
-        tested = Tested(_OF_KIND[kind], raised=error, **more)
+        tested = SuiteTestResult(VERDICT_OF_REPORT[kind], raised=error, **more)
         if tested.suspicion:
             return replace(tested, verdict=self._verdict_on_skip(number, tested.suspicion))
         weight = self.tests[number].weight if number in self.tests else None
@@ -393,6 +383,6 @@ class SuiteOutcome(Outcome):
         return Verdict.WRONG_ANSWER if suspicion == "likely" else Verdict.PENDING
 
 
-def _exactly(number: float) -> Fraction:
+def _as_fraction(number: float) -> Fraction:
     """Turn a score or a weight into a fraction, so that sums of them are exact."""
     return Fraction(number if math.isfinite(number) else 0).limit_denominator(1000)

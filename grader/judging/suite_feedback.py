@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from grader.common.feedback import Feedback, Remark, hint
 from grader.common.record import Verdict
-from grader.common.text import clip, count, one_line
+from grader.common.text import clip, count, one_line, without_addresses
 from grader.judging import exceptions
 from grader.judging.hints import hint_for
 from grader.judging.stops import error_remarks, stop_remarks
@@ -20,65 +20,65 @@ _MOST_LINES = 10
 _ADVICE_ON_OPTIONS = re.compile(r"(?i)use .?-v|maxDiff|Full output truncated")
 
 
-def explain_suite(run: "SuiteOutcome") -> Feedback:
+def explain_suite(outcome: "SuiteOutcome") -> Feedback:
     """Write feedback on the first failure of each kind, and then on others, up to a few."""
-    ranked = run.worst_first
+    ranked = outcome.worst_first
     kinds: dict[object, int] = {}
     for at in ranked:
-        failure = run.failures[at]
+        failure = outcome.failures[at]
         kinds.setdefault(
             (failure.verdict, failure.raised and failure.raised.frames[-1:], failure.stop and at),
             at,
         )
-    wrong = [at for at in ranked if run.failures[at].verdict is Verdict.WRONG_ANSWER]
+    wrong = [at for at in ranked if outcome.failures[at].verdict is Verdict.WRONG_ANSWER]
     shown = list(dict.fromkeys([*kinds.values(), *wrong]))[:_MOST_TESTS]
     lines: list[Remark] = []
-    if len(run.tests) > 1 and run.has_loaded:
-        untried = f", and {len(run.untried)} did not run" if run.untried else ""
-        lines.append(
-            Remark(f"{len(run.failures)} of {count(len(run.tests), 'test')} failed{untried}.")
-        )
+    if len(outcome.tests) > 1 and outcome.has_loaded:
+        untried = f", and {len(outcome.untried)} did not run" if outcome.untried else ""
+        tests = count(len(outcome.tests), "test")
+        lines.append(Remark(f"{len(outcome.failures)} of {tests} failed{untried}."))
     revealed: list[Remark] = []
     for at in shown:
-        test = run.tests.get(at)
-        secret = run.expectation.hidden or bool(test and (test.hidden or test.instead))
-        told = tell_of_test(run, at, secret)
+        test = outcome.tests.get(at)
+        secret = outcome.expectation.hidden or bool(test and (test.hidden or test.instead))
+        told = tell_of_test(outcome, at, secret)
         lines += [new for new in told if not (new.is_said_once and new in lines)]
-        revealed += tell_of_test(run, at, secret=False) if secret else ()
-    raised = next(filter(None, (run.failures[at].raised for at in shown)), None)
-    line = raised and exceptions.failing_line(raised, run.program)
+        revealed += tell_of_test(outcome, at, secret=False) if secret else ()
+    raised = next(filter(None, (outcome.failures[at].raised for at in shown)), None)
+    line = raised and exceptions.failing_line(raised, outcome.program)
     return Feedback(tuple(lines), tuple(revealed), line[0] if line else None)
 
 
-def tell_of_test(run: "SuiteOutcome", number: int, secret: bool) -> Iterator[Remark]:
+def tell_of_test(outcome: "SuiteOutcome", number: int, secret: bool) -> Iterator[Remark]:
     """Yield the remarks on one failed test.
 
     A secret test shows its name without its parameters, and nothing else that it holds.
     """
-    outcome, test = run.failures[number], run.tests.get(number)
+    failure, test = outcome.failures[number], outcome.tests.get(number)
     name = test and one_line(test.name.partition("[")[0] if secret else test.name)
     who = f"`{name}`" if test else "The tests"
-    if outcome.stop:
-        when = f"during {who}" if test else "over all the tests" if run.tests else "while loading"
-        yield from stop_remarks(outcome.stop, run.expectation.limits, when)
+    if failure.stop:
+        outside_a_test = "over all the tests" if outcome.tests else "while loading"
+        when = f"during {who}" if test else outside_a_test
+        yield from stop_remarks(failure.stop, outcome.expectation.limits, when)
     elif test and test.instead and secret:
         yield Remark(f"{who}: {one_line(test.instead)}")
-    elif outcome.raised:
+    elif failure.raised:
         subject = f"In {who}, the code" if test else "Loading the code"
-        yield from error_remarks(subject, outcome.raised, run.program, secret)
-        if outcome.line and not secret:
-            yield Remark(f"The test was at: {clip(one_line(outcome.line), 200)}", "case")
-        yield from hint(hint_for(outcome.raised, run.program))
-    elif outcome.verdict is Verdict.MISSING:
+        yield from error_remarks(subject, failure.raised, outcome.program, secret)
+        if failure.line and not secret:
+            yield Remark(f"The test was at: {clip(one_line(failure.line), 200)}", "case")
+        yield from hint(hint_for(failure.raised, outcome.program))
+    elif failure.verdict is Verdict.MISSING:
         yield Remark(
-            f"{who} cannot run: `{one_line(outcome.text)}` is not defined in what was handed in."
+            f"{who} cannot run: `{one_line(failure.text)}` is not defined in what was handed in."
         )
     else:
-        what = "could not be run" if outcome.verdict is Verdict.PENDING else "failed"
-        at = f" at: {clip(one_line(outcome.line), 200)}" if outcome.line else ":"
+        what = "could not be run" if failure.verdict is Verdict.PENDING else "failed"
+        at = f" at: {clip(one_line(failure.line), 200)}" if failure.line else ":"
         yield Remark(f"{who} {what} (hidden)." if secret else f"{who} {what}{at}")
         if not secret:
-            text = re.sub(r" at 0x[0-9a-fA-F]+", "", outcome.text)
+            text = without_addresses(failure.text)
             kept = [
                 line
                 for line in text.splitlines()
@@ -87,7 +87,7 @@ def tell_of_test(run: "SuiteOutcome", number: int, secret: bool) -> Iterator[Rem
             yield from (
                 Remark(INDENT + clip(one_line(line), 300), "case") for line in kept[:_MOST_LINES]
             )
-        for kind in outcome.withheld:
+        for kind in failure.withheld:
             what = "an object of its own" if secret else f"a `{clip(one_line(kind), 60)}` object"
             yield Remark(
                 f"The code gave {what} where the test compares with a plain value. Such an "

@@ -64,7 +64,7 @@ def telltale_hint(program: Program, steps: Iterable[str]) -> str:
         functions = [node for node in found if node in reached]
         blocks = [_Block(f.body, imported, f) for f in functions if isinstance(f, Function)]
         for block in [*blocks, _Block(tree, imported)] if program.script else blocks:
-            for telltale in chain.from_iterable(look(block) for look in _LOOKS):
+            for telltale in chain.from_iterable(find(block) for find in _FINDERS):
                 return telltale.words.replace("{place}", str(piece.position(telltale.line)), 1)
     return ""
 
@@ -256,7 +256,7 @@ def _missing_f(block: _Block) -> Iterator[_Telltale]:
                 )
 
 
-_LOOKS: tuple[Callable[[_Block], Iterator[_Telltale]], ...] = (
+_FINDERS: tuple[Callable[[_Block], Iterator[_Telltale]], ...] = (
     _loop_of_one_round,
     _value_thrown_away,
     _condition_always_true,

@@ -62,7 +62,7 @@ class TestRun:
                 run.lines = frozenset(content)
             elif not run.has_ended:
                 with suppress(ValueError, RecursionError):
-                    run._hear(json.loads(content))
+                    run._read_note(json.loads(content))
         if not run.has_ended:
             ending = Ending.CRASHED if observation.ending is Ending.FINISHED else observation.ending
             last = max(run.passed | run.failures.keys(), default=LOADING)
@@ -76,7 +76,7 @@ class TestRun:
         """Return the test in which the run met a limit or exited, if it did."""
         return next((number for number, failure in self.failures.items() if failure.ending), None)
 
-    def _hear(self, reply: Any) -> None:
+    def _read_note(self, reply: Any) -> None:
         """Take in one note, unless it is malformed or out of turn."""
         match reply:
             case ["note", ["collected", list(names)]] if self._running == LOADING:

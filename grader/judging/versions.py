@@ -65,7 +65,7 @@ class Versions:
 
     def about(self, version: Version) -> dict[str, Any]:
         """Return the options that say which names the tests may see, and how a version starts."""
-        return {**self._surface, "as_main": [(0, self._as_main(version), False)]}
+        return {**self._visible_names, "as_main": [(0, self._as_main(version), False)]}
 
     @cached_property
     def defined(self) -> list[str]:
@@ -109,7 +109,7 @@ class Versions:
         return tuple(sorted({name for version in every for name in version.imports}))
 
     @cached_property
-    def _surface(self) -> dict[str, list[str]]:
+    def _visible_names(self) -> dict[str, list[str]]:
         """Return the names that tests may and may not see, which are the same in every version."""
         mistakes = (version for version in self.wrong if version.role == "mistakes")
         members = {name for version in mistakes for name in _members(ast.parse(version.source))}
@@ -126,14 +126,14 @@ class Versions:
         """Return the source that runs as a program. A mistake may lean on the reference's start."""
         if version.role != "mistakes":
             return version.source
-        own, start = ast.parse(version.source).body, list(filter(_starts, self._tree.body))
+        own, start = ast.parse(version.source).body, list(filter(_is_main_block, self._tree.body))
         rest = [node for node in self._tree.body if node not in start]
         return "\n".join(
-            map(ast.unparse, [*rest, *own, *([] if any(map(_starts, own)) else start)])
+            map(ast.unparse, [*rest, *own, *([] if any(map(_is_main_block, own)) else start)])
         )
 
 
-def _starts(statement: ast.stmt) -> bool:
+def _is_main_block(statement: ast.stmt) -> bool:
     """Return whether this is the block that runs only when the file is started as a program."""
     return isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
 

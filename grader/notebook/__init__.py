@@ -16,7 +16,7 @@ from grader.common.record import QuestionRecord, Student, Verdict
 from grader.common.text import listing
 from grader.extract.documents import HISTORY
 from grader.grading import Grader
-from grader.grading.single import checked
+from grader.grading.single import score_one
 from grader.kinds import Handout, kind_of
 from grader.notebook.display import show, show_error
 from grader.notebook.history import Namespace, files_so_far, ipython_shell
@@ -67,7 +67,7 @@ def _outcome(answer: object, caller: Namespace) -> Check:
             key: _of_code_alone(questions[key], question_record)
             for key, question_record in grader.assess(files).items()
         }
-        found = checked(grader, Student(file), question_records, named=answer is not None)
+        found = score_one(grader, Student(file), question_records, named=answer is not None)
     notices = (*found.notices, *[_IN_A_KERNEL] * (file == HISTORY), *origin_notices(rubric.path))
     return Check(file, rubric, replace(found, notices=notices))
 

@@ -17,7 +17,7 @@ from grader.common.text import log_line
 from grader.fixtures import load_fixtures
 from grader.fixtures.files import FOLDER
 from grader.grading import Grader
-from grader.grading.single import Checked, checked, grade_one
+from grader.grading.single import Checked, grade_one, score_one
 from grader.intake import Refused, find_one, read_files
 from grader.report.check import Check, check_text
 from grader.report.gradescope import results_json, unscored_json
@@ -108,7 +108,7 @@ def _grade(rubric: Rubric, whole: Rubric, folder: Path) -> Checked:
             # The public edition lacks the known mistakes, whose hints students should still get.
             mistakes = load_fixtures(whole, name).known_mistakes
             tasks[name] = replace(task, fixtures=replace(task.fixtures, known_mistakes=mistakes))
-        return checked(grader, submission.student, grader.assess(files), named=True)
+        return score_one(grader, submission.student, grader.assess(files), named=True)
 
 
 def _set_permissions(rubric: Rubric) -> None:
