@@ -19,6 +19,7 @@ def sandbox():
 
 @pytest.fixture
 def hand_in(sandbox, monkeypatch, tmp_path):
+    (tmp_path / "runs").mkdir()
     started, replies_to = [], sandbox.replies_to
     monkeypatch.setattr(sandbox, "replies_to", lambda job: started.append(job) or replies_to(job))
 
