@@ -11,6 +11,7 @@ from grader.channels.answer import Answer
 from grader.channels.base import Channel, Comparison, Difference, Study
 from grader.channels.rules import Rules
 from grader.channels.screen import InputRead, Screen, find_prompts
+from grader.channels.variables import keeps_value_back
 from grader.common.feedback import Hold
 from grader.common.text import clip, one_line
 from grader.sandbox.case import Seen
@@ -136,7 +137,12 @@ class Printing(Channel):
         return difference
 
     def describe(self, difference: Difference) -> Iterator[str]:
-        yield from self._describe_text(difference)
+        if keeps_value_back(difference.case, difference.step, difference.answer):
+            # Working out the variable's value is the whole exercise.
+            printed = screen_of(difference.seen).output.strip()
+            yield f"printed {show(printed)}, which is not right."
+        else:
+            yield from self._describe_text(difference)
         if errors := lines_of(screen_of(difference.seen).errors):
             yield f"It also wrote to stderr: {clip(one_line(errors[-1]), 200)}"
 

@@ -169,3 +169,9 @@ def test_a_draft_with_given_parts_is_released(tmp_path):
     assert "`walk` gives every answer of `fib`" not in done.output, done.output
     starter = (tmp_path / "kit/s.py").read_text()
     assert "walk(n - 1)" in starter and "fib(k) + 1" in starter
+
+
+def test_a_question_below_the_last_statement_is_kept_without_its_answer():
+    source = "def f(n):\n    return n\n\n# Q4: Why is it quick?\n# SECRET takes no time.\n"
+    starter = StarterDraft(frozenset({"f"})).script(source)
+    assert starter.endswith("\n# Q4: Why is it quick?\n")

@@ -110,3 +110,13 @@ def test_a_hidden_input_is_not_named_among_few_answers(tmp_path, kinds, is_named
     rubric = write_files(tmp_path, files) / "grading.yaml"
     command("fixtures", "--rubric", rubric)
     assert ("f(11)" in command("check", tmp_path / "w.py", "--rubric", rubric).output) == is_named
+
+
+def test_a_variable_that_a_step_prints_is_not_shown_either(tmp_path):
+    criteria = "{shown: {marks: 1, cases: {steps: ['print(total)']}}}"
+    rubric = f"questions:\n  q: {{names: [total], reference: r.py, criteria: {criteria}}}\n"
+    files = {"grading.yaml": rubric, "r.py": "total = 86421\n", "wrong.py": "total = 7\n"}
+    course = write_files(tmp_path, files) / "grading.yaml"
+    command("fixtures", "--rubric", course)
+    said = command("check", tmp_path / "wrong.py", "--rubric", course).output
+    assert "printed '7', which is not right" in said and "86421" not in said

@@ -271,3 +271,11 @@ def test_a_reference_that_is_part_of_a_package(tmp_path):
     assert {"reference", "mutants"} <= set(named("ok", verify(tmp_path)))
     write_files(tmp_path, {"model/shop/rates.py": "RATE = 3\n"})
     assert named("FAILED", verify(tmp_path)) == ["fixtures"]
+
+
+@pytest.mark.parametrize(("comment", "status"), [("# Q4: Why?\n", 0), ("", 1)])
+def test_the_starter_of_a_question_with_no_code_needs_its_heading(tmp_path, comment, status):
+    rubric = "questions:\n  why: {starter: s.py, criteria: {a: {marks: 1, written: Q4}}}\n"
+    write_files(tmp_path, {"grading.yaml": rubric, "s.py": STUB + comment})
+    verified = command("verify", "--rubric", tmp_path / "grading.yaml")
+    assert (verified.exit_code, "looks under `Q4`" in verified.output) == (status, bool(status))

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
+from itertools import takewhile
 from textwrap import indent
 
 from grader.authoring.given import GIVEN, GIVEN_CELL, is_marked_given
@@ -66,6 +67,13 @@ def parts_of(source: str, cell: int | None = None) -> list[TopStatement]:
     return parts
 
 
+def _closing_prompt(source: str) -> str:
+    """Return the comments that set a question below the last statement, without their answers."""
+    lines = source.split("\n")
+    closing = list(takewhile(lambda line: line[:1] in ("#", ""), reversed(lines)))[::-1]
+    return "\n".join(prompts_in_comments(closing, is_above_a_definition=False))
+
+
 def is_given_cell(cell: Json) -> bool:
     """Return whether a notebook's cell has the tag `given`, or that word in an HTML comment."""
     tags = cell["metadata"].get("tags")
@@ -95,7 +103,8 @@ class StarterDraft:
         parts = parts_of(source)
         docstring = ast.get_docstring(ast.parse(source), clean=False) is not None
         opening = [parts.pop(0).source] if docstring else []
-        return _joined([*opening, *self._code(parts, self._outlined(parts))]) + "\n"
+        code = self._code(parts, self._outlined(parts))
+        return _joined([*opening, *code, _closing_prompt(source)]) + "\n"
 
     def notebook(self, solved: Notebook) -> str:
         code = {
@@ -114,7 +123,7 @@ class StarterDraft:
                 is_movable = number in code and not source.lstrip().startswith("%%")
                 source = f"{GIVEN_CELL}\n{source}" if is_movable else source
             elif number in code:
-                source = _joined(self._code(code[number], outlined))
+                source = _joined([*self._code(code[number], outlined), _closing_prompt(source)])
                 source = source or (_WRITE_HERE if code[number] else "")
             elif prompt != source.strip() and not self._is_given([name], source):
                 source = prompt
@@ -220,7 +229,7 @@ def _outline_member(member: ast.stmt) -> list[ast.stmt]:
     return ast.parse("\n".join(f"{name} = ..." for name in names)).body
 
 
-def _joined(pieces: Iterator[str] | list[str]) -> str:
+def _joined(pieces: Sequence[str]) -> str:
     """Join pieces of code, with blank lines around each that is a block."""
     text, after_block = "", False
     for piece in filter(None, pieces):

@@ -14,6 +14,7 @@ from grader.authoring.verify.lines import check_lines
 from grader.authoring.verify.quoted import check_quoted
 from grader.authoring.verify.solutions import (
     check_effort,
+    check_headings,
     check_mistakes,
     check_reference,
     check_room,
@@ -66,6 +67,7 @@ def _check_question(
     question = rubric.questions[name]
     if all(criterion.by_a_person for criterion in question.criteria.values()):
         yield "reference", CheckResult(None, "a person decides every mark")
+        yield "starter", check_headings(rubric, question)
         return
     if question.suites and not (question.reference or question.groups):
         warning = "Nothing shows that the marks can be earned. Give the question a `reference`."

@@ -12,10 +12,13 @@ from grader.channels import Answered
 from grader.channels.printed import PRINTED
 from grader.common.record import Finding, Verdict
 from grader.common.text import count, marks_text
+from grader.extract import Bundle
 from grader.extract.solution import Solution, known_mistakes
 from grader.grading import Grader
 from grader.judging.group import GroupExpectation
 from grader.judging.outcome import Expectation, Outcome
+from grader.kinds import Handout
+from grader.rubric.model import Question, Rubric
 from grader.sandbox.job import Ending, JobLimits
 from grader.values.parts import floats_in
 
@@ -28,6 +31,7 @@ _LIMIT_OF = {
     Ending.MEMORY: "`memory_mb`",
     Ending.OUTPUT: "`result_mb`, `scratch_mb` or `scratch_files`",
 }
+_NO_HEADING = "lacks the heading of a written answer"
 
 
 def check_reference(subject: Subject) -> CheckResult:
@@ -108,14 +112,24 @@ def check_starter(subject: Subject) -> CheckResult:
     for name, finding in question_record.findings.items():
         if finding.verdict in (Verdict.UNREADABLE, Verdict.GRADER_ERROR):
             return CheckResult(False, "cannot be graded", (_describe(name, finding),))
-    if headings := tuple(_absent_headings(subject)):
-        return CheckResult(False, "lacks the heading of a written answer", headings)
+    if headings := tuple(_absent_headings(subject.question, subject.task.starter)):
+        return CheckResult(False, _NO_HEADING, headings)
     return CheckResult(True, "earns no marks")
 
 
-def _absent_headings(subject: Subject) -> Iterator[str]:
-    starter = subject.task.starter
-    for name, criterion in subject.question.criteria.items():
+def check_headings(rubric: Rubric, question: Question) -> CheckResult:
+    """Check that students will find where to write the answers of a question that has no code."""
+    starter = Handout(rubric).starter
+    if headings := tuple(_absent_headings(question, starter)):
+        # A question that names no starter may be meant for a file of the student's own.
+        return CheckResult(False if question.starter else None, _NO_HEADING, headings)
+    if starter and any(criterion.written for criterion in question.criteria.values()):
+        return CheckResult(True, "has the heading of each written answer")
+    return CheckResult(None, "there is no heading to look for, or no starter to look in")
+
+
+def _absent_headings(question: Question, starter: Bundle | None) -> Iterator[str]:
+    for name, criterion in question.criteria.items():
         heading = criterion.written and not criterion.written.cell and criterion.written.heading
         if heading and starter and not find_answer(heading, [], starter, starter, None).position:
             yield f"`{name}` looks under `{heading}`. Add that to the starter, or correct it."
