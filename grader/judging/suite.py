@@ -134,6 +134,7 @@ class SuiteTestResult:
     `line` is the line of the suite at which it failed, and `stop` is the run that ended during it.
     `withheld` names the class of each object that was kept from a comparison. For a test that was
     skipped, `suspicion` says whether it is `possible` or `likely` that the code brought that about.
+    If only some of its subtests were skipped, `subtests_passed` counts the others.
     """
 
     __test__ = False
@@ -144,6 +145,7 @@ class SuiteTestResult:
     raised: Raised | None = None
     withheld: list[str] = field(default_factory=list)
     suspicion: str = ""
+    subtests_passed: int = 0
     score: float | None = None
     stop: Observation | None = None
 
@@ -223,12 +225,12 @@ class SuiteOutcome(Outcome):
         )
 
     @property
-    def skipped(self) -> set[str]:
-        """Name the tests that were skipped, whoever may have brought that about."""
+    def skipped(self) -> dict[str, SuiteTestResult]:
+        """Return the tests that were skipped, by name, whoever may have brought that about."""
         return {
-            self.name_of(number)
+            self.name_of(number): tested
             for number, tested in self.outcomes.items()
-            if tested.suspicion or tested.verdict is Verdict.SKIPPED
+            if tested.suspicion or tested.subtests_passed or tested.verdict is Verdict.SKIPPED
         }
 
     @property
@@ -364,23 +366,28 @@ class SuiteOutcome(Outcome):
             return SuiteTestResult(VERDICT_OF[stop.ending], stop=stop, **more)
         error = read_raised(raised, self.program) if kind == "raised" else None
         tested = SuiteTestResult(VERDICT_OF_REPORT[kind], raised=error, **more)
-        if tested.suspicion:
-            return replace(tested, verdict=self._verdict_on_skip(number, tested.suspicion))
+        if kind == "skipped":
+            return replace(tested, verdict=self._verdict_on_skip(number, tested))
         weight = self.tests[number].weight if number in self.tests else None
         if kind == "passed" and tested.score is not None and tested.score < (weight or 0):
             text = f"It earned {tested.score:g} of {weight:g}."
             return replace(tested, verdict=Verdict.WRONG_ANSWER, text=text)
         return tested
 
-    def _verdict_on_skip(self, number: int, suspicion: str) -> Verdict:
-        """Decide whether a skipped test is left out, has failed, or waits for a person.
+    def _verdict_on_skip(self, number: int, skip: SuiteTestResult) -> Verdict:
+        """Decide what becomes of a test that was skipped, wholly or in some of its subtests.
 
-        A skip counts for nothing if the reference meets it too, and is otherwise the code's.
+        A skip costs nothing if the reference meets it too, and is otherwise the code's fault.
         """
-        if self.of_reference:
-            is_usual = self.name_of(number) in self.of_reference.skipped
-            return Verdict.SKIPPED if is_usual else Verdict.WRONG_ANSWER
-        return Verdict.WRONG_ANSWER if suspicion == "likely" else Verdict.PENDING
+        if skip.suspicion and self.of_reference:
+            usual = self.of_reference.skipped.get(self.name_of(number))
+            if usual is None or skip.subtests_passed < usual.subtests_passed:
+                return Verdict.WRONG_ANSWER
+            return Verdict.PASSED if usual.subtests_passed else Verdict.SKIPPED
+        if skip.suspicion:
+            is_clear = skip.suspicion == "likely" and not skip.subtests_passed
+            return Verdict.WRONG_ANSWER if is_clear else Verdict.PENDING
+        return Verdict.PASSED if skip.subtests_passed else Verdict.SKIPPED
 
 
 def _as_fraction(number: float) -> Fraction:

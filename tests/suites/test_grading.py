@@ -262,6 +262,24 @@ def test_known_fault(): assert work.half(2) == 3
     assert (found.verdict, found.share) == (Verdict.WRONG_ANSWER, (1, 3))
 
 
+def test_a_test_counts_though_the_reference_skips_one_of_its_subtests(tmp_path):
+    suite = """\
+import unittest, work
+class All(unittest.TestCase):
+    def test_half(self): self.assertEqual(work.half(2), 1)
+    def test_twice(self):
+        for n in (1, 2, 3):
+            with self.subTest(n):
+                if n == 2 or work.twice(n) is None: self.skipTest("not this one")
+                self.assertEqual(work.twice(n), 2 * n)
+"""
+    criteria = {"it": {"tests": "t.py", "proportional": True}}
+    answers = {"2 * n": (2, 2), "3 * n": (1, 2), "2 if n == 1 else None": (1, 2)}
+    with grader_for(tmp_path, {"t.py": suite, "r.py": WORK}, criteria, reference="r.py") as grader:
+        found = {new: findings(grader, WORK.replace("2 * n", new))["it"].share for new in answers}
+    assert found == answers
+
+
 def test_extra_credit_a_report_and_errors_that_are_hidden(tmp_path):
     suite = """\
 import unittest, work

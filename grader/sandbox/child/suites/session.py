@@ -72,6 +72,7 @@ class Session:
         self._link = link = Examiner(request, self._note, self._stop) if is_isolated else None
         self._failure: dict[str, Any] | None = None
         self._skip: dict[str, Any] | None = None
+        self._subtests_passed = 0
         self._collected = self._lacked_at_first = self._consulted_at_first = False
         self._consulted_before = 0
         self.in_tests = 0.0
@@ -153,6 +154,8 @@ class Session:
                 self._skip = self._skip or self._explain_skip(str(skip))
             except Exception as error:
                 self._failure = self._failure or self._explain(error)
+            else:
+                self._subtests_passed += 1
 
         for name in ("skipIf", "skipUnless"):
             setattr(unittest, name, conditional(getattr(unittest, name)))
@@ -283,6 +286,7 @@ class Session:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, Any]:
         self._failure = self._skip = None
+        self._subtests_passed = 0
         self._consulted_before = self._consulted
         self._importer.lacked.clear()
         self._programs.recent.clear()
@@ -290,7 +294,8 @@ class Session:
             self._link.begin_test()
         self._note("began", self._numbers[id(item)])
         result = yield
-        outcome = self._failure or self._skip or {"kind": "passed"}
+        skip = self._skip and {**self._skip, "subtests_passed": self._subtests_passed}
+        outcome = self._failure or skip or {"kind": "passed"}
         score = getattr(getattr(item, "function", None), "__score__", None)
         self._note("tested", {**outcome, "score": float(score) if score is not None else None})
         return result
