@@ -60,9 +60,10 @@ def command(
     lacking = [] if packages else other_packages(assignment)
     packages = packages or usual_packages(assignment)
     if gradescope:
-        write_autograder(folder, autograder_zip(assignment, packages))
+        kept = write_autograder(folder, autograder_zip(assignment, packages))
         lines = [
             f"Wrote {folder / ZIP_NAME}. It holds the hidden answers: keep it from students.",
+            *([f"The zip that was there is kept as {kept}."] if kept else []),
             "Upload it to a programming assignment on Gradescope.",
             *settings_advice(assignment),
         ]

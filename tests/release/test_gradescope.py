@@ -263,3 +263,15 @@ def test_the_zip_does_not_go_into_a_kit(tmp_path):
     done = run_grader("release", "--gradescope", "--out", copy_of_kit(tmp_path) / "extra")
     assert done.returncode == 2
     assert "is a students' kit" in done.stderr
+
+
+def test_a_zip_that_was_changed_by_hand_is_kept(tmp_path):
+    def zips_after_a_release():
+        release(tmp_path, "--gradescope")
+        return sorted(path.name for path in tmp_path.iterdir())
+
+    assert zips_after_a_release() == [ZIP]
+    with zipfile.ZipFile(tmp_path / ZIP, "a") as archive:
+        archive.writestr("mine.sh", "apt-get install graphviz")
+    assert zips_after_a_release() == zips_after_a_release() == ["autograder-edited-1.zip", ZIP]
+    assert "mine.sh" in zipfile.ZipFile(tmp_path / "autograder-edited-1.zip").namelist()

@@ -1,10 +1,13 @@
 """This module writes a release into a folder. Only what an earlier release wrote is replaced."""
 
+import io
 import json
 import os
 import shlex
 import sys
+import zipfile
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -16,6 +19,7 @@ from grader.common.files import cannot_write, digest, require_format, write_file
 from grader.common.text import marks_text
 from grader.extract.solution import Solution
 from grader.grading.assignment import Assignment
+from grader.results.written import unused_path
 
 ZIP_NAME = "autograder.zip"
 _MANIFEST = f"{OWN_FOLDER}/release.json"
@@ -51,14 +55,33 @@ def write_kit(folder: Path, files: Mapping[str, bytes], rubric: Path) -> None:
     write_file(folder / _MANIFEST, json.dumps(manifest, indent=1) + "\n")
 
 
-def write_autograder(folder: Path, content: bytes) -> None:
+def write_autograder(folder: Path, content: bytes) -> Path | None:
+    """Write Gradescope's zip. If one there was made or changed by hand, return its new name."""
     for place in (folder.resolve(), *folder.resolve().parents):
         if (place / _MANIFEST).exists():
             raise GraderError(
                 f"{place}: is a students' kit, and the autograder holds the hidden answers. "
                 "Choose another --out."
             )
-    write_file(folder / ZIP_NAME, content)
+    path, kept = folder / ZIP_NAME, None
+    if path.is_file() and not _is_as_written(path):
+        kept = path.rename(unused_path(path, "edited"))
+    stamped = io.BytesIO(content)
+    with zipfile.ZipFile(stamped, "a") as archive:
+        archive.comment = _stamp_of_zip(archive)
+    write_file(path, stamped.getvalue())
+    return kept
+
+
+def _is_as_written(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return archive.comment == _stamp_of_zip(archive)
+    return False
+
+
+def _stamp_of_zip(archive: zipfile.ZipFile) -> bytes:
+    checksums = [(entry.filename, entry.CRC) for entry in archive.infolist()]
+    return f"grader autograder, format 1, {digest(checksums)}".encode()
 
 
 def _earlier_kit(folder: Path) -> dict[str, str]:
