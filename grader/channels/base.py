@@ -246,6 +246,6 @@ def first_difference(
                     return difference
                 differences.append(difference)
         if certain := [difference for difference in differences if not difference.hold]:
-            return replace(certain[0], others=tuple(certain[1:]))
+            return replace(certain[0], others=tuple(certain[1:])) if certain[1:] else certain[0]
         held = held or next(iter(differences), None)
     return held

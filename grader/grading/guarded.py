@@ -1,6 +1,7 @@
 """This module runs a reading to its end, though some guarded statements hang, crash or are slow."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ from grader.sandbox.job import Ending, Observation
 MOST_DROPS = 5
 _SLOW_SECONDS = 0.05
 _MOST_SLOW = 3
+_MAY_ANNOTATE = re.compile(r"->|:[ \t]*[^\s#]|[(,]\s*\**\w+ *:")
 
 
 def run_reading(reading: Reading, task: Task, runs: Runs) -> Trial:
@@ -124,7 +126,8 @@ def _fails_in_an_annotation(outcome: Outcome) -> bool:
 
 
 def _annotations(piece: Piece) -> Iterator[ast.expr]:
-    for node in all_nodes(piece.source):
+    # The text rules out most pieces, at far less cost than their trees.
+    for node in all_nodes(piece.source) if _MAY_ANNOTATE.search(piece.source) else ():
         yield from filter(None, (getattr(node, "annotation", None), getattr(node, "returns", None)))
 
 

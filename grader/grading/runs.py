@@ -5,15 +5,18 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.common.files import digest, write_file
 from grader.common.program import Piece, Program
-from grader.grading.identical import IdenticalRuns
 from grader.sandbox import Sandbox
 from grader.sandbox.job import Ending, Job, JobLimits, Observation, Replies
 from grader.sandbox.processes import run_to_the_end
 from grader.sandbox.replies import observe
 from grader.sandbox.watch import OVERRUN
+
+if TYPE_CHECKING:
+    from grader.grading.identical import IdenticalRuns
 
 OBSERVATIONS_FORMAT = 2
 NEAR = 0.8
@@ -60,7 +63,7 @@ class Runs:
         self,
         sandbox: Sandbox,
         alone: bool = True,
-        identical: IdenticalRuns | None = None,
+        identical: "IdenticalRuns | None" = None,
         announce: Announce | None = None,
     ) -> None:
         self.announce = announce or (lambda _: None)

@@ -230,8 +230,15 @@ class GroupOutcome(Outcome):
 
     def spell(self, number: int, step: int = -1) -> str:
         """Write one step of a case as its student would type it."""
-        case = self.expectation.cases[number].case
-        return self.expectation.wording.spell(case, self.program, step)
+        if (number, step) not in self._spelt:
+            case = self.expectation.cases[number].case
+            self._spelt[number, step] = self.expectation.wording.spell(case, self.program, step)
+        return self._spelt[number, step]
+
+    @cached_property
+    def _spelt(self) -> dict[tuple[int, int], str]:
+        """Hold each step that has been written out, since several reports quote the same ones."""
+        return {}
 
     def smallest_first(self, numbers: Iterable[int]) -> list[int]:
         return sorted(numbers, key=self.expectation.sizes.__getitem__)

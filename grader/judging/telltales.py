@@ -8,6 +8,7 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -44,8 +45,11 @@ class _Block:
         self.imported = imported
         self.statements = list(same_scope(body))
         self.nodes = [node for root in ([owner] if owner else body) for node in ast.walk(root)]
-        self.bound = {name for node in self.nodes if (name := name_bound_by(node))}
         self.loops = [loop for loop in self.statements if isinstance(loop, _Loop)]
+
+    @cached_property
+    def bound(self) -> set[str]:
+        return {name for node in self.nodes if (name := name_bound_by(node))}
 
 
 def telltale_hint(program: Program, steps: Iterable[str]) -> str:

@@ -19,7 +19,6 @@ from grader.common.text import listing, log_line, marks_text
 from grader.grading.criteria import awaits_hidden
 from grader.grading.runs import Announce
 from grader.grading.single import Checked, grade_one
-from grader.results.folder import to_json
 from grader.rubric.model import Question, Rubric
 
 _INDENT = " " * 4
@@ -307,6 +306,8 @@ def _row_lines(row: Row, width: int) -> Iterator[str]:
 
 
 def check_json(outcome: Check) -> str:
+    from grader.results.folder import to_json
+
     checked = outcome.checked
     questions = tuple(checked.result.questions)
     results = Results(

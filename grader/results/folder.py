@@ -292,13 +292,13 @@ class ResultsFolder:
         return self.feedback / f"{file_stem(student_id)}.txt"
 
     def record_path(self, student_id: str) -> Path:
-        return self.work / "records" / f"{file_stem(student_id)}.json"
+        return self.work / f"records/{file_stem(student_id)}.json"
 
     def observations_path(self, student_id: str) -> Path:
-        return self.work / "observations" / f"{file_stem(student_id)}.json"
+        return self.work / f"observations/{file_stem(student_id)}.json"
 
     def handed_in_path(self, student_id: str) -> Path:
-        return self.work / "handed-in" / f"{file_stem(student_id)}.zip"
+        return self.work / f"handed-in/{file_stem(student_id)}.zip"
 
     def record(self, student_id: str) -> Record | None:
         path = self.record_path(student_id)

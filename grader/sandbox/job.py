@@ -120,11 +120,12 @@ class Ending(str, Enum):
 
 # An ending, and what more is known of it.
 Halt = tuple[Ending, str]
+_PRECEDENCE = tuple(Ending)
 
 
 def foremost(stops: Iterable[Halt | None]) -> Halt:
     """Choose the ending that is reported, with its detail."""
-    return min(filter(None, stops), key=lambda stop: list(Ending).index(stop[0]))
+    return min(filter(None, stops), key=lambda stop: _PRECEDENCE.index(stop[0]))
 
 
 @dataclass(frozen=True)

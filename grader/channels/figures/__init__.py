@@ -17,7 +17,6 @@ from grader.channels.base import Channel, Comparison, Difference, ReferenceStep,
 from grader.channels.rules import Rules
 from grader.common.feedback import Hold
 from grader.sandbox.case import Seen
-from grader.sandbox.child.channels.figures.packing import MOST_PANELS, MOST_POINTS
 
 if TYPE_CHECKING:
     from grader.channels.figures.model import Drawing
@@ -61,6 +60,8 @@ class Figures(Channel):
         if drawn and drawn.drawing.lacks_heading:
             return "was not found. Give `drawn` the words that a heading starts with."
         if drawn and drawn.drawing.too_large and study.rules.compare.figures != "ignore":
+            from grader.sandbox.child.channels.figures.packing import MOST_PANELS, MOST_POINTS
+
             return (
                 f"drew more than {MOST_POINTS:,} points or {MOST_PANELS} panels, or its group drew "
                 "too much in all. Draw less, or give the question `compare: {figures: ignore}`."
