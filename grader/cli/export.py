@@ -120,7 +120,7 @@ def _describe(export: Export) -> None:
     undecided = [doubt for doubt in export.doubts if doubt.choice is None]
     say_list("Submissions with no row, or in doubt", map(str, undecided))
     say_list("Settled", (str(doubt) for doubt in export.doubts if doubt.choice is not None))
-    say_list("Rows with no submission", export.unmatched_rows)
+    say_list("Rows with no submission, which --zero-missing gives 0", export.unmatched_rows)
     say_list("Left as they were", export.kept)
     say_list("Changes", map(_change_text, export.changes))
     for notice in export.notices:

@@ -144,7 +144,8 @@ def _print_answer(folder: ResultsFolder, target: Target) -> None:
     for text in filter(None, (written or "\n".join(answer.sources), *said)):
         for line in [*str(text).split("\n"), ""]:
             say(f"  {line}".rstrip())
-    say("To give the mark, run this command again with the score at its end.")
+    most = marks_text(folder.rubric.questions[target.question].criteria[target.criterion].marks)
+    say(f"To give the mark, run this command again with a score out of {most} at its end.")
 
 
 def _change_number(text: str) -> int:
