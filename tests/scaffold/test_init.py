@@ -278,6 +278,12 @@ def test_a_script_that_asks_for_input_becomes_a_program(tmp_path):
     assert scores(rubric.folder, "c") == {"right": 10, "wrong": 0}
 
 
+def test_the_starter_of_a_program_is_its_docstring(tmp_path):
+    task = '"""Read a name, and greet it."""\n'
+    rubric = drafted_from(tmp_path, "hi.py", {"hi.py": f"{task}print('Hi', input())\n"})
+    assert (rubric.folder / rubric.questions["hi"].starter).read_text() == task
+
+
 @pytest.mark.parametrize(
     ("name", "marks"),
     [

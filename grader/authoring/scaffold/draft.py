@@ -83,7 +83,12 @@ def draft_assignment(
     files = {f"reference/{name}": text.encode() for name, text in solution.helpers.items()}
     files[f"reference/{path.name}"] = read_named(path)
     shared: dict[str, Any] = {"reference": f"reference/{path.name}"}
-    if not any("program" in question for question in questions.values()):
+    if any("program" in question for question in questions.values()):
+        # All of a program is the answer, bar the docstring that sets the task.
+        if ast.get_docstring(tree) and not solution.cells:
+            shared["starter"] = f"starter/{path.name}"
+            files[shared["starter"]] = f"{parts_of(solution.source)[0].source.rstrip()}\n".encode()
+    else:
         starter, kept = _starter(drafter, given, ask)
         shared["starter"] = f"starter/{path.name}"
         files[shared["starter"]] = starter.encode()
