@@ -50,6 +50,7 @@ _PRECEDENCE: tuple[tuple[type[ast.AST], ...], ...] = (
 )
 
 Located = ast.expr | ast.stmt | ast.arg
+Changeable = ast.expr | ast.AugAssign | ast.Continue
 
 
 def tokens(text: str) -> list[str]:
@@ -150,14 +151,14 @@ def is_remark(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def behaviour(node: ast.AST) -> Iterator[ast.expr | ast.AugAssign]:
-    """Yield the expressions that an answer can depend on: not docstrings, types or messages."""
+def behaviour(node: ast.AST) -> Iterator[Changeable]:
+    """Yield the parts that an answer can depend on: not docstrings, types or messages."""
     if is_remark(node) or isinstance(node, (ast.Raise, ast.Assert, ast.JoinedStr, ast.pattern)):
         return
     if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "input":
         yield node  # Its argument is only a prompt.
         return
-    if isinstance(node, (ast.expr, ast.AugAssign)):
+    if isinstance(node, Changeable):
         yield node
     for field, value in ast.iter_fields(node):
         for child in value if isinstance(value, list) else [value]:
@@ -176,6 +177,8 @@ def slips(node: ast.AST) -> Iterator[ast.AST]:
             for other in _OPERATORS[type(operator)]:
                 yield _copy_with(node, ops=[*node.ops[:k], other(), *node.ops[k + 1 :]])
         yield from _with_a_letter_fewer(node)
+    elif isinstance(node, ast.Continue):
+        yield ast.Break()
     elif isinstance(node, ast.UnaryOp):
         yield node.operand
     elif isinstance(node, ast.IfExp):

@@ -5,7 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from grader.common.scopes import bound_names, same_scope
-from grader.mutation.edits import EditableSource, behaviour, slips
+from grader.mutation.edits import Changeable, EditableSource, behaviour, slips
 
 SPARED = "pragma: no mutate"
 
@@ -71,7 +71,7 @@ def used_by(wanted: set[str], tree: ast.Module) -> list[ast.stmt]:
         wanted = more
 
 
-def _mutant(lines: list[str], node: ast.expr | ast.AugAssign, source: str) -> Mutant:
+def _mutant(lines: list[str], node: Changeable, source: str) -> Mutant:
     first, end, after = node.lineno - 1, node.end_lineno or node.lineno, source.split("\n")
     return Mutant(
         source, node.lineno, lines[first:end], after[first : end + len(after) - len(lines)]
