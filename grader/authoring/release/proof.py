@@ -11,6 +11,7 @@ from pathlib import Path
 import yaml
 
 from grader.authoring.given import Given, is_marked_given
+from grader.authoring.release.hidden_calls import tables_of_hidden_calls
 from grader.authoring.release.portable import Edition
 from grader.authoring.release.secrets import SecretFinder, cells_of, secrets_of
 from grader.authoring.scaffold.starter import imported_modules
@@ -28,6 +29,7 @@ from grader.rubric.model import Question
 from grader.rubric.suites import Suite, split_selector
 
 _MOST_SHOWN = 10
+_HIDDEN_ROWS = "holds cases that only hidden tests try, with their answers"
 _TESTING_PACKAGES = {"pytest", "unittest", "doctest", "hypothesis", "gradescope_utils"}
 # What nbgrader, Otter and gradescope-utils write beside code that is only for staff.
 _FOR_STAFF = re.compile(
@@ -61,6 +63,7 @@ def prove_kit(assignment: Assignment, edition: Edition) -> None:
     written = {**files, rubric.path: edition.files[RUBRIC]}
     leaks = [
         *_written_leaks(assignment, written, given),
+        *(Leak(*found, _HIDDEN_ROWS) for found in tables_of_hidden_calls(assignment, files)),
         *_further_modules(assignment, files),
         *_earning_files(assignment, files),
     ]

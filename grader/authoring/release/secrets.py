@@ -28,7 +28,7 @@ from grader.rubric.notebook_tests import read_notebook_tests
 
 Words = tuple[str, ...]
 
-_WORD = re.compile(r"\w+(?:\.\d+)?|[-+*/%<>&|^]+")
+WORD = re.compile(r"\w+(?:\.\d+)?|[-+*/%<>&|^]+")
 _COMMENT = re.compile(r"#.*")
 # These may stand between an input and its answer.
 _JOINING_WORDS = {"is", "gives", "returns", "return", "should", "be", "equals", "->", ">>>", "|"}
@@ -84,7 +84,7 @@ class SecretFinder:
         for cell in cells_of(name, content):
             for text in dict.fromkeys([_COMMENT.sub("", cell.source), cell.source]):
                 lines = enumerate(text.split("\n"), 1)
-                numbered = [(word, n) for n, line in lines for word in _WORD.findall(line)]
+                numbered = [(word, n) for n, line in lines for word in WORD.findall(line)]
                 essential = [pair for pair in numbered if pair[0] not in _JOINING_WORDS]
                 for line, secret in (*self._in(numbered, False), *self._in(essential, True)):
                     yield Position(name, cell.number, line), secret
@@ -244,7 +244,7 @@ def _body(function: Function) -> str:
 
 
 def _code_words(source: str) -> Words:
-    return tuple(_WORD.findall(_COMMENT.sub("", source)))
+    return tuple(WORD.findall(_COMMENT.sub("", source)))
 
 
 def _hidden_tests(path: Path) -> Iterator[Secret]:
@@ -268,8 +268,8 @@ def _hidden_case(question: Question, answered: Answered) -> Iterator[Secret]:
         return
     step = case.steps[0]
     typed = step if isinstance(step, str) else " ".join([*map(repr, step), *case.argv, case.stdin])
-    inputs = tuple(_WORD.findall(typed))
-    answer = tuple(_WORD.findall(seen.stored.get("printed") or repr(seen.value)))
+    inputs = tuple(WORD.findall(typed))
+    answer = tuple(WORD.findall(seen.stored.get("printed") or repr(seen.value)))
     called = (question.function,) if question.function and not isinstance(step, str) else ()
     shown = f"{called[0]}({', '.join(map(repr, step))})" if called else " ".join(typed.split())
     description = f"the hidden case `{clip(shown, 60)}` with its answer"

@@ -47,6 +47,7 @@ _CHECKERS = ("unittest", "_pytest", "numpy", "pandas")
 _NOT_FOR_STUDENTS = (NonCallableMock, unittest.TestCase, str, types.ModuleType)
 _LONGEST_DESCRIPTION = 10_000
 _VERY_MANY_ITEMS = 50_000
+_MOST_CALLS_LISTED, _LONGEST_LISTED = 1_000, 200
 
 
 class Examiner(Link):
@@ -60,7 +61,7 @@ class Examiner(Link):
     def __init__(
         self,
         request: dict[str, Any],
-        note: Callable[[str], None],
+        note: Callable[..., None],
         stop: Callable[[str, str], NoReturn],
     ) -> None:
         super().__init__(request["pipes"], request["room"], of_tests=True)
@@ -82,6 +83,8 @@ class Examiner(Link):
         self._equal_to_anything: dict[type, bool] = {}
         self._note, self._stop = note, stop
         self._items_taken = 0
+        # `grader release` asks what the tests call the reference with.
+        self._calls_to_list = _MOST_CALLS_LISTED if "lists_calls" in request["suite"] else 0
 
     def end(self, cause: str, detail: str = "") -> NoReturn:
         self._stop("stopped", cause)
@@ -136,6 +139,8 @@ class Examiner(Link):
             self._items_taken += 1
             if self._items_taken == _VERY_MANY_ITEMS:
                 self._note("iterating")
+        if name == "__call__" and self._calls_to_list:
+            return self._listed(forward, arguments, keywords)
         result = forward(*arguments)
         if name in ARITHMETIC and self._may_measure(name, target, arguments):
             if not is_mirrored(result) or plain_base(type(result)):
@@ -153,6 +158,14 @@ class Examiner(Link):
         if name == "__call__" and result.__class__ is types.CoroutineType:
             return self._awaited(result)
         return result
+
+    def _listed(self, call: Any, arguments: tuple[Any, ...], keywords: Keywords) -> Any:
+        """Make a call, and tell the grading process its arguments and its answer."""
+        self._calls_to_list -= 1
+        given = _spelt([*arguments, *(value for _, value in keywords)])
+        result = call(*arguments)
+        self._note("called", [given, _spelt(result)])
+        return self._awaited(result) if result.__class__ is types.CoroutineType else result
 
     async def _awaited(self, awaitable: Any, is_heeded: bool = True) -> Any:
         """Let the student's event loop and the tests' take turns, so that tasks overlap."""
@@ -323,6 +336,13 @@ class Examiner(Link):
             while self._warnings:
                 kind, text = self._warnings.pop(0)
                 warnings.warn(text, kind, stacklevel=1)
+
+
+def _spelt(value: Any) -> str:
+    """Return a value's `repr`, or nothing if it has none or is too long to be a row of a table."""
+    with suppress(Exception):
+        return text if len(text := repr(value)) <= _LONGEST_LISTED else ""
+    return ""
 
 
 def _is_in_a_checker() -> bool:
