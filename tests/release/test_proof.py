@@ -174,3 +174,20 @@ def test_the_line_that_a_refusal_names_settles_it(tmp_path):
     assert top == {"given": ["times", "s.py"]}
     top["given"].append("notes.md")
     assert files.items() <= released(tmp_path, files, criteria, top, starter="s.py")[1].items()
+
+
+@pytest.mark.parametrize(
+    ("body", "public", "hidden"),
+    [("sum(items)", [1, 2, 3], [1, 2]), ("max(items, key=len)", ["a", "tree", "is"], ["a", "is"])],
+)
+def test_a_public_example_is_not_taken_for_a_shorter_hidden_case(tmp_path, body, public, hidden):
+    files = {
+        "r.py": f"def square(items):\n    return {body}\n",
+        "s.py": f"# Try square({public}).\n{STUB}",
+    }
+    criteria = {
+        "seen": {"marks": 1, "cases": {"values": [public]}},
+        "unseen": {"marks": 1, "hidden": True, "cases": {"values": [hidden]}},
+    }
+    output, kit = released(tmp_path, files, criteria, starter="s.py")
+    assert kit, output

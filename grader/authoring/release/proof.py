@@ -102,7 +102,12 @@ def _written_leaks(
     """Yield what can be read in the files: solutions, hidden cases, and code marked for staff."""
     finder, tests = SecretFinder(secrets_of(assignment, given)), files_of_tests(assignment)
     for path, content in files.items():
-        for position, secret in finder.find(path.name, content):
+        found = list(finder.find(path.name, content))
+        if found and path == assignment.rubric.path:
+            # The kit's rubric is written anew, so its lines are not the instructor's.
+            own = {secret: at for at, secret in finder.find(path.name, read_named(path))}
+            found = [(own.get(secret, position), secret) for position, secret in found]
+        for position, secret in found:
             if not (secret.may_be_in_tests and path in tests):
                 yield Leak(path, position, f"holds {secret.description}", secret.name)
         if path.suffix in (".py", ".ipynb"):

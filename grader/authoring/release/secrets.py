@@ -13,6 +13,7 @@ from pathlib import Path
 from grader.authoring.given import Given, is_marked_given
 from grader.authoring.release.variables import secret_steps
 from grader.channels import Answered
+from grader.channels.answer import Answer
 from grader.common.program import Position
 from grader.common.scopes import bound_names
 from grader.common.text import clip, decoded
@@ -25,6 +26,7 @@ from grader.mutation.edits import is_remark
 from grader.rubric.files import read_named, read_text
 from grader.rubric.model import Question, Rubric
 from grader.rubric.notebook_tests import read_notebook_tests
+from grader.sandbox.case import Arguments, Case
 
 Words = tuple[str, ...]
 
@@ -37,7 +39,7 @@ _FEWEST_WORDS = 4
 # This many words in a row give part of a longer answer away.
 _STRETCH_WORDS = 20
 _DISTINCTIVE_LENGTH = 4
-_LONGEST_CASE = 200
+_LONGEST_CASE, _LONGEST_PUBLIC = 200, 2_000
 _MOST_SEARCHED_BYTES = 2**20
 _SOLUTION_REGION = re.compile(
     r"BEGIN SOLUTION.*\n((?s:.*?))^.*END SOLUTION|^(.*)# ?SOLUTION\b", re.MULTILINE
@@ -72,7 +74,10 @@ class SecretFinder:
     def __init__(self, secrets: Iterable[Secret]) -> None:
         self._by_start: dict[tuple[bool, Words], list[Secret]] = defaultdict(list)
         for secret in secrets:
-            if secret.loose:
+            if secret.loose and secret.words[-1] in _JOINING_WORDS:
+                # That word may be its whole answer, which must not be passed over.
+                secret = replace(secret, loose=False)
+            elif secret.loose:
                 words = tuple(word for word in secret.words if word not in _JOINING_WORDS)
                 secret = replace(secret, words=words)
             self._by_start[secret.loose, secret.words[:2]].append(secret)
@@ -120,10 +125,7 @@ def secrets_of(assignment: Assignment, given: Given) -> Iterator[Secret]:
             for answered in group.cases:
                 is_secret = task.question.criteria[name].hidden or list(secret_steps(answered))
                 cases[bool(is_secret)].append(answered)
-        published = {repr(answered.case) for answered in cases[False]}
-        for answered in cases[True]:
-            if repr(answered.case) not in published:
-                yield from _hidden_case(task.question, answered)
+        yield from _hidden_cases(task.question, cases[True], cases[False])
 
 
 def _solution_files(rubric: Rubric) -> list[Path]:
@@ -261,15 +263,56 @@ def _hidden_tests(path: Path) -> Iterator[Secret]:
             yield Secret(words, f"a hidden test of {path}", may_be_in_tests=True)
 
 
-def _hidden_case(question: Question, answered: Answered) -> Iterator[Secret]:
+def _hidden_cases(
+    question: Question, hidden: Iterable[Answered], public: Iterable[Answered]
+) -> list[Secret]:
+    """Return the ways to write hidden cases down, less those that can be read into a public one.
+
+    The words of a hidden `total([1, 2])` with its 3 are all in a public `total([1, 2, 3])`.
+    """
+    secrets = [secret for answered in hidden for secret in _spellings(question, answered)]
+    published = "\n".join(
+        _as_written(question, answered)
+        for answered in public
+        if _is_short(answered, _LONGEST_PUBLIC)
+    )
+    found = SecretFinder(secrets).find("", published.encode())
+    harmless = {secret.description for _, secret in found}
+    return [secret for secret in secrets if secret.description not in harmless]
+
+
+def _is_short(answered: Answered, longest: int) -> bool:
+    stored = (answered.case.packed(), *(answer.stored for answer in answered.answers))
+    return sum(len(str(part)) for part in stored) <= longest
+
+
+def _as_written(question: Question, answered: Answered) -> str:
+    """Write a case as a doctest would, with each step above its answer."""
+    case = answered.case
+    return "\n".join(
+        f"{'' if isinstance(step, str) else question.function or ''} {_input_of(case, step)} "
+        f"{_text_of(answer)}"
+        for step, answer in zip(case.steps, answered.answers, strict=False)
+    )
+
+
+def _input_of(case: Case, step: str | Arguments) -> str:
+    return step if isinstance(step, str) else " ".join([*map(repr, step), *case.argv, case.stdin])
+
+
+def _text_of(answer: Answer) -> str:
+    return answer.stored.get("printed") or repr(answer.value)
+
+
+def _spellings(question: Question, answered: Answered) -> Iterator[Secret]:
     """Yield the ways in which a case of one step may be written down beside its answer."""
     case, (seen, *later) = answered.case, answered.answers
-    if later or seen.raises or len(str(seen.stored)) + len(str(case.packed())) > _LONGEST_CASE:
+    if later or seen.raises or not _is_short(answered, _LONGEST_CASE):
         return
     step = case.steps[0]
-    typed = step if isinstance(step, str) else " ".join([*map(repr, step), *case.argv, case.stdin])
+    typed = _input_of(case, step)
     inputs = tuple(WORD.findall(typed))
-    answer = tuple(WORD.findall(seen.stored.get("printed") or repr(seen.value)))
+    answer = tuple(WORD.findall(_text_of(seen)))
     called = (question.function,) if question.function and not isinstance(step, str) else ()
     shown = f"{called[0]}({', '.join(map(repr, step))})" if called else " ".join(typed.split())
     description = f"the hidden case `{clip(shown, 60)}` with its answer"
