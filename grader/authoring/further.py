@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import islice
 
 from grader.fixtures.answers import Reference
-from grader.fixtures.derived import Relatives, following_clues, joined_runs
+from grader.fixtures.derived import Relatives, following_clues
 from grader.fixtures.inputs import sample
+from grader.fixtures.ventures import ventures
 from grader.grading.task import Task
 from grader.judging.group import GroupExpectation
 from grader.sandbox.case import Case, pack_cases
@@ -42,7 +43,7 @@ def further_groups(
 def _candidates(task: Task, reference: Reference, name: str, most_others: int) -> Iterator[Case]:
     cases = [known.case for known in task.groups[name].cases if not known.raises]
     yield from islice(following_clues(cases, reference.clues), most_others)
-    yield from islice(joined_runs(cases), most_others)
+    yield from islice(ventures(cases, reference.clues), most_others)
     calls = [case for case in cases if case.arguments]
     yield from islice(Relatives(calls, reach=_REACH).draws(0), _MOST_CASES)
     others = [case for case in cases if case.arguments is None]

@@ -118,7 +118,7 @@ class Printing(Channel):
             if (difference := self._compare_text(comparison, key, text)) is None:
                 return None
             differences.append(difference)
-        for text in screen.without_instructions() if stored.get(self.name) else ():
+        for text in screen.without_instructions():
             if self._compare_text(comparison, self.name, text) is None:
                 return Difference(self, comparison, hold=INSTRUCTIONS)
         return max(differences, key=lambda difference: bool(difference.hold))

@@ -153,7 +153,7 @@ def no_file(bundle: Bundle, file: str) -> Problem:
     message = f"No notebook or Python file was handed in, so {file} is missing."
     if files:
         others = listing(files if len(files) < 5 else [*files[:3], "others"])
-        message = f"There is no {file} among {others}. Give your answer's file that name."
+        message = f"There is no {file}, only {others}. Give your answer's file that name."
     return unreadable(bundle) or Problem(Verdict.MISSING, message)
 
 

@@ -18,8 +18,9 @@ from grader.common.files import digest
 from grader.common.record import Flag, Verdict
 from grader.common.text import clip, count, one_line
 from grader.fixtures.answers import Reference
-from grader.fixtures.derived import Relatives, following_clues, joined_runs, size_of
+from grader.fixtures.derived import Relatives, following_clues, size_of
 from grader.fixtures.inputs import as_listed
+from grader.fixtures.ventures import ventures
 from grader.grading.pipeline import Grader
 from grader.insight.pasting import Counterexample, rubric_lines
 from grader.insight.survey import OpenAnswer, StudentAnswer, Survey, open_answer
@@ -101,7 +102,7 @@ class _Auditor:
             self._largest[keys[0]] = max(size_of(known.case) for known in given)
             drawn = [*islice(cautious.draws(0), _CAUTIOUS), *islice(bold.draws(1), _BOLD)]
             drawn += islice(following_clues(models, self._reference.clues), _BOLD)
-            drawn += joined_runs(models)
+            drawn += islice(ventures(models, self._reference.clues), _BOLD)
             self.challenges += self._make_challenges(keys[0], drawn)
         self.basis = digest([challenge.answered.entry() for challenge in self.challenges])
 

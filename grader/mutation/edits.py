@@ -22,9 +22,9 @@ _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.And: (ast.Or,),
     ast.Or: (ast.And,),
     ast.Lt: (ast.LtE, ast.GtE),
-    ast.LtE: (ast.Lt, ast.Gt),
+    ast.LtE: (ast.Lt, ast.Gt, ast.Eq),
     ast.Gt: (ast.GtE, ast.LtE),
-    ast.GtE: (ast.Gt, ast.Lt),
+    ast.GtE: (ast.Gt, ast.Lt, ast.Eq),
     ast.Eq: (ast.NotEq,),
     ast.NotEq: (ast.Eq,),
     ast.In: (ast.NotIn,),
@@ -194,6 +194,16 @@ def slips(node: ast.AST) -> Iterator[ast.AST]:
                 yield _copy_with(node, slice=_copy_with(node.slice, **{end: moved}))
     elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
         yield from _changed_calls(node, node.func.id)
+    elif text := before_changing_case(node):
+        yield text
+
+
+def before_changing_case(node: ast.AST) -> ast.expr | None:
+    """Return the `text` of a call such as `text.lower()`, and None for any other node."""
+    match node:
+        case ast.Call(func=ast.Attribute(value=text, attr="lower" | "upper" | "casefold")):
+            return text
+    return None
 
 
 def _with_a_letter_fewer(test: ast.Compare) -> Iterator[ast.AST]:

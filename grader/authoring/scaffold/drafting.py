@@ -272,7 +272,9 @@ class Drafter:
             return
         is_one_figure = len(runs) == 1 and not runs[0][0].stdin and _draws(runs[0][1][0])
         if not is_one_figure:
-            self.notes.append(f"{keys['program']}: what is typed in is guessed. Add real `runs`.")
+            self.notes.append(
+                f"{keys['program']}: what is typed in is guessed. Add real `runs`, some hidden."
+            )
         search = self._search(keys, tree.body, runs)
         runs += search.reach_moves(case for case, _ in tried)
         runs += search.reach_moves(search.retyped([case for case, _ in runs], _TYPED))
