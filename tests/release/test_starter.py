@@ -175,3 +175,45 @@ def test_a_question_below_the_last_statement_is_kept_without_its_answer():
     source = "def f(n):\n    return n\n\n# Q4: Why is it quick?\n# SECRET takes no time.\n"
     starter = StarterDraft(frozenset({"f"})).script(source)
     assert starter.endswith("\n# Q4: Why is it quick?\n")
+
+
+SALES = (
+    "sales = {'tea': 3, 'milk': 4}",
+    Markdown("## Q1\nCompute `doubled` and `most`."),
+    "sales['all'] = sum(sales.values())\ndoubled = [2000 * n for n in sales.values()]\n"
+    "most = max(doubled)",
+    Markdown("## Q2\nWhy is that?"),
+    Markdown("It is the sum."),
+)
+
+
+@pytest.mark.parametrize(
+    ("mark", "options"),
+    [
+        ("# given cell\n", {}),
+        ("# given\n", {}),
+        ("", {"given": ["sales"]}),
+        ("", {"given": ["cell 1"]}),
+        ("", {"ask": lambda _, text: "tea" in text}),
+    ],
+)
+def test_giving_a_variable_does_not_give_what_is_later_done_to_it(tmp_path, mark, options):
+    write_files(tmp_path, {"s.ipynb": notebook(mark + SALES[0], *SALES[1:])})
+    create_from(tmp_path / "a", tmp_path / "s.ipynb", **options)
+    starter = (tmp_path / "a/starter/s.ipynb").read_text()
+    assert ("'tea': 3" in starter, "sum(sales" in starter) == (True, False)
+
+
+def test_agreeing_to_one_statement_does_not_give_the_rest_of_its_cell(tmp_path):
+    cell = "print('Hello')\nworking = 6 * 7\nx = working + 1"
+    solved = Notebook.read(write_files(tmp_path, {"a.ipynb": notebook(cell)}) / "a.ipynb")
+    draft = StarterDraft(frozenset("x"), ask=lambda _, text: "Hello" in text)
+    starter = draft.notebook(solved)
+    assert ("Hello" in starter, "6 * 7" in starter) == (True, False)
+
+
+def test_a_draft_grades_what_the_text_names_and_tells_of_a_written_answer(tmp_path):
+    write_files(tmp_path, {"s.ipynb": notebook("# given\n" + SALES[0], *SALES[1:])})
+    done = command("init", tmp_path / "a", "--from", tmp_path / "s.ipynb")
+    assert "doubled = ..." in (tmp_path / "a/starter/s.ipynb").read_text()
+    assert "a written answer in cell 5, with no marks" in done.output

@@ -53,15 +53,12 @@ def draft_assignment(
     texts += [quoted for text in texts if ">>>" in text for quoted in _QUOTED.findall(text)]
     data = {name: path.parent / name for name in texts if _is_beside(path, name)}
     given = _given_names(solution, named)
-    variables: list[str] = []
-    if solution.cells:
-        cells = [place.cell for place in solution.cells]
-        found = outline.notebook_variables(tree.body, cells, data)
-        variables = [name for name in found if name not in given]
     with Sandbox(python=python, data=data) as box:
         drafter = Drafter(solution, box.run)
         figures = FigureDraft(solution, box.run, PATIENT)
-        variables = figures.without_working(variables)
+        cells = [place.cell for place in solution.cells]
+        found = outline.notebook_variables(tree.body, cells, data, figures.named_in_text)
+        variables = figures.without_working(name for name in found if name not in given)
         _draft_questions(drafter, tree, variables, given, bool(figures.sections))
     questions, notes = drafter.questions, drafter.notes
     notes += figures.notes
@@ -206,7 +203,13 @@ def _starter(drafter: Drafter, given: set[str], ask: Ask | None) -> tuple[str, l
         drafter.notes.append(
             f"The starter leaves out {listing(draft.left_out)}, which may be part of the answer. "
             "To hand one out, draft again with "
-            f"`--given {shlex.quote(draft.left_out[0])}`, or write `# given` above its code."
+            f"`--given {shlex.quote(draft.left_out[0])}`, or write `# given` above its statement."
+        )
+    if draft.written:
+        drafter.notes.append(
+            f"The starter asks for a written answer in {listing(draft.written)}, with no marks. To "
+            "mark one, add a question like `why: {criteria: {answer: {marks: 2, written: Q3}}}`, "
+            "where Q3 is its heading."
         )
     return text, draft.kept
 

@@ -22,6 +22,7 @@ class FigureDraft:
     """A `FigureDraft` runs a notebook once, to see where it draws.
 
     `sections` has the code under each heading that drew something. `notes` say what was left out.
+    `named_in_text` are the words that the notebook's text sets as code.
     """
 
     def __init__(self, solution: Solution, run: Run, limits: JobLimits) -> None:
@@ -29,7 +30,8 @@ class FigureDraft:
         self.notes: list[str] = []
         bundle = read_documents(solution.files())
         notebook = next(file for file in bundle.documents if file.file == solution.path.name)
-        self._prose = "\n".join(cell.source for cell in notebook.cells if cell.kind != "code")
+        prose = "\n".join(cell.source for cell in notebook.cells if cell.kind != "code")
+        self.named_in_text = set(re.findall(r"`(\w+)`", prose))
         own = bundle.library.listing(notebook)
         headings = headings_over(notebook, [spot_of(code.origin) for code in own.statements])
         if not solution.cells or not headings:
@@ -52,8 +54,7 @@ class FigureDraft:
         """
         nodes = (code.node for under in self.sections.values() for code in under if code.node)
         working = set[str]().union(*map(assigned, nodes))
-        asked_for = set(re.findall(r"`(\w+)`", self._prose))
-        return [name for name in variables if name not in working - asked_for]
+        return [name for name in variables if name not in working - self.named_in_text]
 
     def question(self, handed_out: Collection[str] = ()) -> dict[str, Any] | None:
         """Return a question with a criterion for each heading whose code is not all `handed_out`.

@@ -142,12 +142,15 @@ def set_by(statement: ast.stmt) -> set[str]:
 
 
 def notebook_variables(
-    statements: Sequence[ast.stmt], cells: Sequence[int | None], files: Iterable[str]
+    statements: Sequence[ast.stmt],
+    cells: Sequence[int | None],
+    files: Iterable[str],
+    named: Iterable[str] = (),
 ) -> list[str]:
     """Return the variables of a notebook that are answers.
 
-    An answer is a cell's last variable, or one that is shown or used in a later cell. What loads
-    one of `files`, and a literal that later code uses, is an input.
+    An answer is a cell's last variable, or one that is shown, used in a later cell, or `named` by
+    the text. What loads one of `files`, and a literal that later code uses, is an input.
     """
     answers: dict[str, None] = {}
     end = 0
@@ -168,7 +171,7 @@ def notebook_variables(
             if not is_input:
                 worked += sorted(assigned(statement))
         showing = [line for line in cell if isinstance(line, ast.Expr) and _shows(line.value)]
-        wanted = set().union(*map(names_in, [*showing, *statements[end:]]), worked[-1:])
+        wanted = set().union(*map(names_in, [*showing, *statements[end:]]), worked[-1:], named)
         answers |= dict.fromkeys(name for name in worked if name in wanted and name[0] != "_")
     return list(answers)
 

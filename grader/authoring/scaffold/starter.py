@@ -14,7 +14,7 @@ from textwrap import indent
 from grader.authoring.given import GIVEN, GIVEN_CELL, is_marked_given
 from grader.authoring.scaffold.moving.imported import Json, Notebook
 from grader.authoring.scaffold.outline import is_public, names_in, set_by
-from grader.authoring.scaffold.prompts import prompts_in_comments, prompts_of
+from grader.authoring.scaffold.prompts import PLACEHOLDER, prompts_in_comments, prompts_of
 from grader.common.program import Position
 from grader.extract.bindings import BUILTINS, Definition, Import
 from grader.extract.parsing import Parser
@@ -88,7 +88,7 @@ class StarterDraft:
     `asked_for` are the names that questions grade, and `in_cases` all those that cases use.
     `helpers` are the modules beside the solution. `given` starts as the names that the instructor
     gave, and grows by their answers to `ask`. `kept` and `left_out` name the parts that were
-    given whole, and those that were not.
+    given whole, and those that were not. `written` names the cells that ask for words.
     """
 
     asked_for: frozenset[str]
@@ -98,6 +98,8 @@ class StarterDraft:
     ask: Ask | None = None
     kept: list[TopStatement] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)
+    _bound: set[str] = field(default_factory=set)
 
     def script(self, source: str) -> str:
         parts = parts_of(source)
@@ -119,6 +121,7 @@ class StarterDraft:
             name, source = f"cell {number}", cell["source"]
             if is_given_cell(cell) or name in self.given:
                 self.kept += code.get(number, ())
+                self._bound.update(*(part.binds for part in code.get(number, ())))
                 # The mark tells `grader release` that this much of the solution is meant to go out.
                 is_movable = number in code and not source.lstrip().startswith("%%")
                 source = f"{GIVEN_CELL}\n{source}" if is_movable else source
@@ -127,6 +130,7 @@ class StarterDraft:
                 source = source or (_WRITE_HERE if code[number] else "")
             elif prompt != source.strip() and not self._is_given([name], source):
                 source = prompt
+                self.written += [name] if PLACEHOLDER in prompt else []
             cells.append({**cell, "source": source, "metadata": {}})
         return solved.with_cells(cells)
 
@@ -164,6 +168,7 @@ class StarterDraft:
             else:
                 yield from (f"{name} = ..." for name in sorted(part.binds & outlined - blanked))
                 blanked |= part.binds
+            self._bound |= part.binds
         if under_main:
             yield f'{GIVEN}\nif __name__ == "__main__":\n' + indent("\n".join(under_main), "    ")
 
@@ -182,7 +187,9 @@ class StarterDraft:
         if part.binds & self.asked_for:
             return False
         modules = sorted(imported_modules(part.node)) if isinstance(part.node, Import) else []
-        return part.is_marked or self._is_given([*modules, *part.names], part.source)
+        # To give a name is to give its first value. What is done to it later may be the answer.
+        names = [name for name in part.names if name not in self._bound]
+        return part.is_marked or self._is_given([*modules, *names], part.source)
 
     def _is_given(self, names: Sequence[str], text: str) -> bool:
         """Return whether the instructor gives this part. They are asked about each name once."""
@@ -190,7 +197,8 @@ class StarterDraft:
             return True
         if names[0] not in self.left_out:
             if self.ask and self.ask(names[0], text):
-                self.given.add(names[0])
+                # The last name is the part's place, and they have not seen the rest of that cell.
+                self.given.update(names[:-1][:1])
                 return True
             self.left_out.append(names[0])
         return False
