@@ -85,10 +85,11 @@ def exported_magic(node: ast.stmt) -> Magic | None:
     return None
 
 
-def transformed(source: str) -> str | None:
+def transformed(source: str, faulty_line: int) -> str | None:
     """Return one statement as IPython would run it, line for line.
 
-    The result is None if that cannot be done, or is not needed.
+    Python stopped reading it at `faulty_line`. The result is None if that cannot be done, or is
+    not needed.
     """
     source, timed = _TIMED.subn(r"\1", source)  # What it times must run, even with no IPython.
     magic_lines = len(_IPYTHON_LINE.findall(source))
@@ -100,7 +101,10 @@ def transformed(source: str) -> str | None:
     try:
         from IPython.core.inputtransformer2 import TransformerManager
     except ModuleNotFoundError:  # A students' kit does not install it.
-        line = next(line for line in source.split("\n") if _IPYTHON_LINE.search(line))
+        line = "".join(source.split("\n")[faulty_line - 1 : faulty_line])
+        # Otherwise it is a plain slip, beside a doctest or a comment that asks a question.
+        if not _IPYTHON_LINE.search(line.partition("#")[0]):
+            return None
         raise GraderError(
             f"`{clip(line.strip(), 60)}` is not plain Python. In a script, correct that line. To "
             "check a notebook that has such lines, first run: python -m pip install ipython"

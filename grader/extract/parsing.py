@@ -127,8 +127,9 @@ class Parser:
                 end -= 1
             yield from self._read_chunk(lines[start:end], _below(origin, start), depth)
 
-    def _without_magics(self, source: str) -> str | None:
-        plain = magics.transformed(source) if self._transformed < _MAX_TRANSFORMED else None
+    def _without_magics(self, source: str, fault: Fault) -> str | None:
+        may_transform = self._transformed < _MAX_TRANSFORMED
+        plain = magics.transformed(source, fault.line) if may_transform else None
         self._transformed += plain.count("\n") + 1 if plain else 0
         return plain
 
@@ -140,7 +141,7 @@ class Parser:
         nodes = parse(source)
         if isinstance(nodes, Fault) and not depth:
             self._spend(len(lines) - 1)
-        if isinstance(nodes, Fault) and (plain := self._without_magics(source)):
+        if isinstance(nodes, Fault) and (plain := self._without_magics(source, nodes)):
             again = parse(plain)
             # The transformer can mistake a broken line for a magic; the first fault is then truer.
             if not isinstance(again, Fault) or again.line > nodes.line or source[:3] == ">>>":
