@@ -51,6 +51,10 @@ class GroupExpectation(Expectation):
     show_input: bool = True
     allowance: float = 0.0
 
+    @property
+    def settings(self) -> object:
+        return self.limits, self.show_input
+
     def job(self, program: Program) -> Job:
         return Job(
             program,

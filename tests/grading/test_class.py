@@ -214,3 +214,17 @@ def test_results_read_back_whole(course):
     assert results.submissions[1].questions["double"].criteria["high"].verdict is (
         api.Verdict.WRONG_ANSWER
     )
+
+
+def test_asking_for_hidden_inputs_to_be_shown_grades_the_class_again(tmp_path):
+    rubric = (
+        "questions:\n  odd:\n    function: odd\n    reference: r.py\n    criteria:\n"
+        "      a: {marks: 1, hidden: true, cases: {values: [12, 13]}}\n"
+    )
+    right, wrong = (f"def odd(n):\n    return {test}\n" for test in ("n % 2 == 1", "n > 20"))
+    write_files(tmp_path, {"grading.yaml": rubric, "r.py": right, "class/eli.py": wrong})
+    run_grader("fixtures", cwd=tmp_path)
+    for keys, is_shown in (("hidden: true", False), ("hidden: true, show_input: true", True)):
+        write_files(tmp_path, {"grading.yaml": rubric.replace("hidden: true", keys)})
+        run_grader("grade", "class", cwd=tmp_path)
+        assert ("odd(13)" in (tmp_path / "results/feedback/eli.txt").read_text()) == is_shown
