@@ -92,7 +92,10 @@ class Value(Channel):
         elif keeps_value_back(difference.case, difference.step, difference.answer):
             # Working out the value is the whole exercise.
             reason = clip(one_line(difference.detail), 300).rstrip(".")
-            yield f"is {show(returned)}{f': {reason}' if reason else ', which is not right'}."
+            verdict = "" if difference.hold else ", which is not right"
+            yield f"is {show(returned)}{f': {reason}' if reason else verdict}."
+            if "sealed" in difference.answer.stored and isinstance(returned, Table):
+                yield "Right rows in another order fail this check too. A person decides those."
         elif not difference.rules.checker:
             yield f"{verb} {contrast(returned, expected, difference.comparison)}"
             mismatch = difference.comparison.equality.difference(expected, returned)

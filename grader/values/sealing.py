@@ -43,7 +43,7 @@ def is_easy_to_guess(value: Any) -> bool:
         return False
     tries = 1.0
     for leaf in leaves:
-        if isinstance(leaf, int):
+        if isinstance(leaf, int) or (isinstance(leaf, float) and leaf.is_integer()):
             tries *= min(abs(leaf) + 2, _FEWEST_TRIES)
         elif isinstance(leaf, float) and abs(leaf) > _RESIDUE:
             return False

@@ -120,3 +120,7 @@ def test_a_variable_that_a_step_prints_is_not_shown_either(tmp_path):
     command("fixtures", "--rubric", course)
     said = command("check", tmp_path / "wrong.py", "--rubric", course).output
     assert "printed '7', which is not right" in said and "86421" not in said
+
+
+def test_a_small_whole_number_is_as_easy_to_guess_when_it_is_a_float():
+    assert [is_easy_to_guess(number) for number in (20.0, 20.25, 86421.0)] == [True, False, False]
