@@ -217,6 +217,9 @@ def _with_a_letter_fewer(test: ast.Compare) -> Iterator[ast.AST]:
 def _changed_calls(call: ast.Call, name: str) -> Iterator[ast.AST]:
     if name in _OPPOSITES:
         yield _copy_with(call, func=ast.Name(_OPPOSITES[name], ast.Load()))
+    if name in ("min", "max", "sorted"):
+        for left_out in call.keywords:
+            yield _copy_with(call, keywords=[k for k in call.keywords if k is not left_out])
     if name == "range":
         for k, bound in enumerate(call.args[:2]):
             for moved in _off_by_one(bound):
