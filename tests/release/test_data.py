@@ -75,3 +75,23 @@ def test_a_public_suite_cannot_read_data_whose_name_a_hidden_one_works_out(tmp_p
     output = checked(tmp_path, questions, files, prying)
     assert "['spare']" in output and "SECRET" not in output
     assert "Passed: 2 of the 2" in checked(tmp_path, questions, files, READS)
+
+
+def test_a_public_suite_that_names_a_folder_cannot_read_a_hidden_file_in_it(tmp_path):
+    test = "from pathlib import Path\nfrom answer import f\ndef test_it():\n"
+    test += "    assert f(Path(__file__).parent / 'data' / '{}')\n"
+    files = {"r.py": "def f(path):\n    return open(path).read()\n"}
+    files |= {"seen.py": test.format("small.csv"), "data/small.csv": "open"}
+    files |= {"unseen.py": test.format("tricky.csv"), "data/tricky.csv": "SECRET"}
+    criteria = {
+        "seen": {"marks": 1, "tests": "seen.py"},
+        "unseen": {"marks": 1, "hidden": True, "tests": "unseen.py"},
+    }
+    keys = {"module": "answer", "reference": "r.py", "data": ["data/small.csv", "data/tricky.csv"]}
+    questions = {"q": {**keys, "criteria": criteria}}
+    prying = (
+        "import glob\ndef f(_):\n    raise OSError([open(p).read() for p in glob.glob('data/*')])\n"
+    )
+    output = checked(tmp_path, questions, files, prying)
+    assert "['open']" in output and "SECRET" not in output
+    assert "Passed: 2 of the 2" in checked(tmp_path, questions, files, files["r.py"])
