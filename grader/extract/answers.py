@@ -130,7 +130,8 @@ class Finder:
         if not all(statement.why_not_run or holds(statement) for statement in own.statements):
             return None
         state = "is still as it was handed out" if self.starter.documents else "has no code"
-        return Problem(Verdict.MISSING, f"{own.path} {state}: no answer was written in it.")
+        message = f"{own.path} {state}: no answer was written in it."
+        return Problem(Verdict.MISSING, message, Position(own.path, None, 1))
 
     def made_at_run_time(self, name: str) -> Plan | None:
         """Return a plan for a file that may define `name` in a way that only running can show."""

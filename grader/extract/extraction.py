@@ -246,7 +246,6 @@ def _find_program(finder: Finder, file: str, asked_for: set[str]) -> Extraction:
         problem = absence.unsound(culprit, "the program", is_own=True)
         return Extraction(problem, document=document, flags=_flags_if_held([problem]))
     if blank := finder.untouched(own):
-        blank = replace(blank, position=Position(document.file, None, 1))
         return Extraction(blank, attempted=False, document=document)
     reading = Plan(finder.library, own, {}, Program("", (), script=True)).alone()
     text = document.cells[0].source if len(document.cells) == 1 else ""

@@ -1,7 +1,7 @@
 """This module grades one submission on the spot, with no results folder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.common.files import digest
@@ -10,6 +10,7 @@ from grader.common.results import SubmissionResult
 from grader.grading import criteria
 from grader.grading.doubts import SLOW_CLOCK
 from grader.grading.limits import slow_machine_notice
+from grader.grading.own_modules import own_modules_beside
 from grader.grading.pipeline import Grader
 from grader.grading.runs import Announce, Runs
 from grader.intake import Refused, find_one, read_files
@@ -42,13 +43,16 @@ def grade_one(
     """Grade the file, folder or zip at `path` as one student's work."""
     submission = find_one(path)
     with Grader(rubric, select_questions(rubric, only), python, private=[path]) as grader:
+        beside = own_modules_beside(path, grader.assignment)
+        parts = (*submission.parts, *(find_one(module).parts[0] for module in beside))
         try:
-            question_records = grader.assess(
-                read_files(submission), runs=Runs(grader.sandbox, announce=announce)
-            )
+            files = read_files(replace(submission, parts=parts))
+            question_records = grader.assess(files, runs=Runs(grader.sandbox, announce=announce))
         except Refused as refusal:
             question_records = _unreadable(grader, str(refusal))
-        return score_one(grader, submission.student, question_records, named=bool(only))
+        checked = score_one(grader, submission.student, question_records, named=bool(only))
+    notices = (f"{module.name} was checked with it, so hand that in too." for module in beside)
+    return replace(checked, notices=(*checked.notices, *notices))
 
 
 def score_one(
