@@ -98,7 +98,8 @@ def extract_sections(
     }
     reading = Plan(finder.library, own, {}, Program("", ())).alone()
     reading = replace(reading, program=with_sections(reading.program, sections[document]))
-    attempted = any(section.attempted for section in found.values())
+    # A kit does not tell the headings of hidden figures, so there any work in the file counts.
+    attempted = not found or any(section.attempted for section in found.values())
     return Extraction(None, attempted, None, document, names=found, _readings=lambda: [reading])
 
 

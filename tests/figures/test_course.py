@@ -82,3 +82,20 @@ def test_a_programs_starter_may_have_the_solutions_docstring(tmp_path):
     rubric = PROJECT / "examples/turtle/grading.yaml"
     released = command("release", "--rubric", rubric, "--out", tmp_path / "kit")
     assert released.exit_code == 0, released.output
+
+
+def test_a_drafted_plot_is_marked_once_and_is_decided_later_in_the_kit(tmp_path):
+    solved = notebook(
+        Markdown("# Homework 3"),
+        "import matplotlib.pyplot as plt",
+        Markdown("## Q1\nCompute `total`."),
+        "total = sum(range(1000))",
+        Markdown("## Q2\nPlot it."),
+        "plt.plot([1, 2, total])",
+    )
+    write_files(tmp_path, {"hw.ipynb": solved})
+    command("init", tmp_path / "a", "--from", tmp_path / "hw.ipynb")
+    assert (tmp_path / "a/grading.yaml").read_text().count("drawn:") == 1
+    command("release", "--rubric", tmp_path / "a/grading.yaml", "--out", tmp_path / "kit")
+    done = command("check", tmp_path / "hw.ipynb", "--rubric", tmp_path / "kit/grading.yaml")
+    assert "Decided later: 2 marks by hidden cases" in done.output

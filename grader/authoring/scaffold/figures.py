@@ -46,6 +46,13 @@ class FigureDraft:
                 self.sections[heading] = sections[heading]
             elif drawing.too_large:
                 self.notes.append(f"{heading}: left out, since it draws more than grader reads.")
+        # A title encloses the questions' headings, and would mark their figures a second time.
+        drawn = [set(under) for under in self.sections.values()]
+        self.sections = {
+            heading: under
+            for heading, under in self.sections.items()
+            if not any(inner < set(under) for inner in drawn)
+        }
 
     def without_working(self, variables: Iterable[str]) -> list[str]:
         """Leave out the variables that only serve a figure, which students may name as they like.
