@@ -49,6 +49,12 @@ def carry_over(source: Path, python: str | None) -> tuple[dict[str, bytes], list
     notes = [
         f"{count(len(imported.questions), 'question')}: {total:g} marks, {tested:g} from tests."
     ]
+    public = (criterion.get("tests", "") for criterion in criteria if not criterion.get("hidden"))
+    if files := [file for file in dict.fromkeys(public) if file.endswith(".py")]:
+        notes.append(
+            f"Students get the tests in {listing(files)}. To keep a file back, give its criterion "
+            "`hidden: true`."
+        )
     if imported.lost:
         notes += ["Not carried over, or to be checked:", *(f"  {loss}" for loss in imported.lost)]
     return {**imported.files, RUBRIC: text}, notes
