@@ -15,6 +15,7 @@ from grader.sandbox.case import Seen
 from grader.sandbox.child.standins import Named, Opaque, Shaped, Table, Yielded, plain
 from grader.sandbox.job import Observation
 from grader.values.equality import Mismatch
+from grader.values.layout import differ_only_in_layout
 from grader.values.parts import every_part, first_object, floats_in
 from grader.values.sealing import fits_seal
 from grader.values.show import is_whole, show, show_both
@@ -26,6 +27,11 @@ ORDER_OF_LABELS = Hold(
     "the order of a table's rows",
     "The rows are right, in another order. The model solution has them in the order of their "
     "labels, which may not be part of the task, so the marks wait for a person.",
+)
+LAYOUT_OF_A_TABLE = Hold(
+    "the layout of a table",
+    "The data is right, but its shape, its row numbers or the order of its rows or columns is "
+    "different. That may not be part of the task, so the marks wait for a person.",
 )
 
 
@@ -61,7 +67,7 @@ class Value(Channel):
         if next(floats_in(values), None) is None:
             return "the value"
         tolerance = rules.compare.tolerance
-        within = f"to within {tolerance:g}" if tolerance else "exactly"
+        within = f"to within {tolerance:g}, or that share of its size" if tolerance else "exactly"
         return f"the value ({'to nine digits' if tolerance is None else within})"
 
     def compare(self, comparison: Comparison) -> Difference | None:
@@ -95,7 +101,10 @@ class Value(Channel):
             verdict = "" if difference.hold else ", which is not right"
             yield f"is {show(returned)}{f': {reason}' if reason else verdict}."
             if "sealed" in difference.answer.stored and isinstance(returned, Table):
-                yield "Right rows in another order fail this check too. A person decides those."
+                yield (
+                    "This check also fails right data whose rows or columns are in another order, "
+                    "or whose rows have other numbers. Grading may leave that to a person."
+                )
         elif not difference.rules.checker:
             yield f"{verb} {contrast(returned, expected, difference.comparison)}"
             mismatch = difference.comparison.equality.difference(expected, returned)
@@ -146,6 +155,8 @@ def _reason_to_hold(comparison: Comparison, is_equal: bool) -> Hold | None:
         return HOLDS[NOTHING]
     if _is_in_label_order(expected) and comparison.equality.same_items(expected, returned):
         return ORDER_OF_LABELS
+    if differ_only_in_layout(expected, returned, comparison.equality):
+        return LAYOUT_OF_A_TABLE
     return None
 
 

@@ -16,6 +16,7 @@ def f(body, parameters="x"):
 
 NAMES = ["ann", "bo", "cy", "di", "ed"]
 # A name, the reference's body, its inputs, and what other bodies earn.
+TABLE = "import pandas\nt = pandas.DataFrame(x)\n"
 FUNCTIONS = {
     "residue of a sum": (
         "return sum(x) / len(x)",
@@ -104,6 +105,35 @@ FUNCTIONS = {
         "import pandas\nreturn pandas.Series(x).sort_values()",
         [{"a": 2, "b": 1}],
         {"import pandas\nreturn pandas.Series(x)": WRONG},
+    ),
+    "a table that is laid out in another way": (
+        f"{TABLE}return t[t.a > 1]",
+        [{"a": [1, 5, 3], "b": [7, 8, 9]}],
+        {
+            f"{TABLE}return t[t.a > 1].reset_index(drop=True)": HELD,
+            f"{TABLE}return t[t.a > 1][['b', 'a']]": HELD,
+            f"{TABLE}return t[t.a > 1].sort_values('a')": HELD,
+            f"{TABLE}return t[t.a < 5].reset_index(drop=True)": WRONG,
+            f"{TABLE}return t[t.a > 1].rename(columns={{'a': 'b', 'b': 'a'}})": WRONG,
+        },
+    ),
+    "a DataFrame for a Series": (
+        f"{TABLE}return t.groupby('a').b.sum()",
+        [{"a": ["x", "y", "x"], "b": [7, 8, 9]}],
+        {
+            f"{TABLE}return t.groupby('a', as_index=False).sum()": HELD,
+            f"{TABLE}return t.groupby('a').sum()": HELD,
+            f"{TABLE}return t.groupby('a', as_index=False).max()": WRONG,
+        },
+    ),
+    "a table that was to be sorted and numbered again": (
+        f"{TABLE}return t.sort_values('a').reset_index(drop=True)",
+        [{"a": [1, 5, 3], "b": [7, 8, 9]}],
+        {
+            f"{TABLE}return t.sort_values('a')": HELD,
+            f"{TABLE}return t.sort_values('a', ascending=False)": WRONG,
+            f"{TABLE}return t": WRONG,
+        },
     ),
     "an endless generator": (
         "while True: yield (x := x + 1)",
