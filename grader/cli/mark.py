@@ -141,7 +141,8 @@ def _print_answer(folder: ResultsFolder, target: Target) -> None:
         raise GraderError(f"{target.student} has not been graded on {target.question}.")
     said = (finding.message, finding.revealed)
     written = finding.evidence.get("answer")
-    for text in filter(None, (written or "\n".join(answer.sources), *said)):
+    work = written or "\n".join(answer.sources) or "No answer to this question was found."
+    for text in filter(None, (work, *said)):
         for line in [*str(text).split("\n"), ""]:
             say(f"  {line}".rstrip())
     most = marks_text(folder.rubric.questions[target.question].criteria[target.criterion].marks)

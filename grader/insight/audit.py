@@ -20,7 +20,7 @@ from grader.common.text import clip, count, one_line
 from grader.fixtures.answers import Reference
 from grader.fixtures.derived import Relatives, following_clues, size_of
 from grader.fixtures.inputs import as_listed
-from grader.fixtures.ventures import ventures
+from grader.fixtures.ventures import ventures, with_an_empty_collection
 from grader.grading.pipeline import Grader
 from grader.insight.pasting import Counterexample, rubric_lines
 from grader.insight.survey import OpenAnswer, StudentAnswer, Survey, open_answer
@@ -103,6 +103,7 @@ class _Auditor:
             drawn = [*islice(cautious.draws(0), _CAUTIOUS), *islice(bold.draws(1), _BOLD)]
             drawn += islice(following_clues(models, self._reference.clues), _BOLD)
             drawn += islice(ventures(models, self._reference.clues), _BOLD)
+            drawn += with_an_empty_collection(models)
             self.challenges += self._make_challenges(keys[0], drawn)
         self.basis = digest([challenge.answered.entry() for challenge in self.challenges])
 

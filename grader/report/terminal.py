@@ -75,7 +75,8 @@ def show_class(
         summary.suspect_lines(folder),
     )
     section("Handed in nothing", [some_of(summary.absent)] if summary.absent else [])
-    section("Flags", (f"{kind}: {some_of(ids)}" for kind, ids in sorted(summary.flagged.items())))
+    flags = (f"{kind}: {some_of(ids)}" for kind, ids in sorted(summary.flagged.items()))
+    section("Flags, which change no mark (docs/results.md explains each)", flags)
     section("Waiting for a person", [", ".join(waiting)] if waiting else [])
     section("Marks that moved", summary.moves)
     section("Files that belong to no student", folder.info.unassigned, "bold yellow")

@@ -209,7 +209,7 @@ def _starter(drafter: Drafter, given: set[str], ask: Ask | None) -> tuple[str, l
         drafter.notes.append(
             f"The starter asks for a written answer in {listing(draft.written)}, with no marks. To "
             "mark one, add a question like `why: {criteria: {answer: {marks: 2, written: Q3}}}`, "
-            "where Q3 is its heading."
+            "where Q3 is its heading, without the `#`. That covers every cell under the heading."
         )
     return text, draft.kept
 

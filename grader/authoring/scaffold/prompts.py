@@ -27,7 +27,10 @@ _ASKS_FOR_CODE = (
     "Assign|Build|Calculate|Complete|Compute|Count|Create|Define|Draw|Fill|Find|Implement|Load"
     "|Make|Plot|Print|Put|Read|Run|Save|Set|Store|Use|Write|Hint|Your"
 )
-_ASKS_FOR_WORDS = "Comment|Compare|Describe|Discuss|Explain|Give|Interpret|Justify|Prove|Show|State"
+_ASKS_FOR_WORDS = (
+    "Comment|Compare|Describe|Discuss|Explain|Give|Interpret|Justify|Prove|Show|State"
+    r"|Answer in [\w -]{1,25} (?:word|sentence|paragraph)s?(?=\.)"
+)
 _LEAD = rf"[\W\d_]*(?:{QUESTION_LABEL}\S*\s+)?(?:\w\) )?(?:(?:Now|Next|Then|First|Finally),? )?"
 _CODE_REQUEST = re.compile(rf"{_LEAD}(?i:{_ASKS_FOR_CODE})\b")
 _WORDS_REQUEST = re.compile(rf"{_LEAD}(?i:{_ASKS_FOR_WORDS})\b|.*\?[*_)]*$")
