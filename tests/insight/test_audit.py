@@ -119,6 +119,23 @@ def test_a_second_run_tries_only_what_is_left_and_finds_the_same(audited, monkey
     assert ({one.name for one in tmp_path.iterdir()}, flagged(results)) == ({"biggest"}, before)
 
 
+def test_an_empty_collection_is_tried_but_not_an_empty_name_beside_it(tmp_path):
+    calls = [["ann", {"ann": 4, "bo": 2}], ["bo", {"ann": 1, "bo": 7}], ["cy", {"ann": 3}]]
+    criteria = {"tests": {"marks": 1, "cases": {"calls": calls}}}
+    question = {"function": "votes", "reference": "right.py", "criteria": criteria}
+    rubric = json.dumps({"questions": {"votes": question}})
+    right = "def votes(name, tally):\n    return tally.get(name, 0)\n"
+    write_files(tmp_path, {"grading.yaml": rubric, "right.py": right})
+    answers = {
+        **{f"right{k}.py": right for k in range(8)},
+        "needs_a_name.py": right.replace("    return", "    name[0]\n    return"),
+        "needs_a_tally.py": right.replace("    return", "    max(tally)\n    return"),
+    }
+    write_files(tmp_path / "class", answers)
+    run("audit", "--results", grade(tmp_path))
+    assert set(flagged(tmp_path / "results")) == {("needs_a_tally", "votes")}
+
+
 def test_an_input_that_splits_the_class_is_told_and_flags_nobody(tmp_path):
     cases = {"runs": [{"stdin": f"{n}\n"} for n in (1, 4, 9)]}
     question = {"program": "p.py", "reference": "p.py", "criteria": {"a": {"marks": 1}}}
