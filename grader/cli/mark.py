@@ -108,7 +108,7 @@ def command(
             elif clear:
                 action = marker.clear(target)
             elif not (words[2:] or items or comments):
-                _print_answer(folder, target)
+                _print_answer(marker.sheet, target)
                 return
             else:
                 action = marker.mark([(target, _proposal(marker, target, words, items, comments))])
@@ -132,8 +132,9 @@ def _proposal(
     )
 
 
-def _print_answer(folder: ResultsFolder, target: Target) -> None:
-    """Show what a marker must read: the written answer or the code, and what grader said of it."""
+def _print_answer(sheet: MarkSheet, target: Target) -> None:
+    """Show the written answer or the code, what grader said of it, and any mark already given."""
+    folder = sheet.folder
     record = folder.record(target.student)
     answer = record.assessments.get(target.question) if record else None
     finding = answer.findings.get(target.criterion) if answer else None
@@ -146,7 +147,11 @@ def _print_answer(folder: ResultsFolder, target: Target) -> None:
         for line in [*str(text).split("\n"), ""]:
             say(f"  {line}".rstrip())
     most = marks_text(folder.rubric.questions[target.question].criteria[target.criterion].marks)
-    say(f"To give the mark, run this command again with a score out of {most} at its end.")
+    verb = "give"
+    if (given := sheet.latest(target.key)) and given.value:
+        say(f"{given.by} marked {change_line(given, sheet)}")
+        verb = "change"
+    say(f"To {verb} the mark, run this command again with a score out of {most} at its end.")
 
 
 def _change_number(text: str) -> int:

@@ -242,3 +242,12 @@ def test_with_no_score_it_shows_the_answer_and_sets_nothing(course):
     assert "One pass, hence $O(n)$." in course.run("mark", "cyd", "proof")
     assert "return anwser" in course.run("mark", "cyd", "total.small")
     assert "Nothing has been marked" in course.run("mark", "--history")
+
+
+def test_with_no_score_it_shows_the_mark_that_stands(course):
+    course.run("mark", "cyd", "proof", "1", "--comment", "Thin.", "--as", "Kim")
+    said = course.run("mark", "cyd", "proof")
+    assert "Kim marked cyd" in said and "Thin." in said and "To change the mark" in said
+    course.run("mark", "cyd", "proof", "--clear")
+    said = course.run("mark", "cyd", "proof")
+    assert "Kim" not in said and "To give the mark" in said
