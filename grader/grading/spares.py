@@ -22,9 +22,10 @@ def assess_with_spares(files: Files, assess: Callable[[Files], QuestionRecord]) 
     chosen = {name: content for name, content in files.items() if not is_spare(name)}
     best = assess(chosen)
     for swapped in islice(_choices(_files_under(ALTERNATIVE, files)), _MOST_TRIES):
-        if _has_failure(best) and _count_passes(other := assess(chosen | swapped)) > _count_passes(
-            best
-        ):
+        if not _has_failure(best):
+            break
+        other = assess(chosen | swapped)
+        if _count_passes(other) > _count_passes(best):
             best = _with_note(other, swapped, "another upload of that name")
     for version in range(1, _MOST_TRIES + 1):
         if (earlier := _files_under(f"{REPLACED}{version}/", files)) and _has_failure(best):

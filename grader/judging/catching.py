@@ -10,15 +10,15 @@ from pathlib import PurePosixPath
 from grader.common.feedback import Feedback, Hold, Remark, hint
 from grader.common.program import Position, Program
 from grader.common.record import Verdict
-from grader.common.text import clip, count, listing, one_line, without_addresses
+from grader.common.text import clip, count, listing, one_line
 from grader.extract.syntax import parse
 from grader.judging.outcome import VERDICT_OF, Expectation, Outcome
+from grader.judging.stops import quoted_remarks
 from grader.judging.test_runs import LOADING, TestFailure, TestRun
 from grader.judging.versions import Role, Version, Versions
 from grader.sandbox.case import Raised
 from grader.sandbox.job import Ending, Job, Observation, Run
 from grader.sandbox.versions import STUDENT_TESTS
-from grader.values.text_diff import INDENT
 
 # With more tests than this set aside, the marks wait: trying every answer catches every bug.
 MOST_SET_ASIDE = 2
@@ -375,8 +375,7 @@ class CatchOutcome(Outcome):
             line = clip(one_line(lines[failure.lines[-1] - 1].strip()), 160)
             yield Remark(f"At {position}: {line}", "position")
         text = _STOPS[failure.ending] if failure.ending else "" if secret else failure.text
-        for line in without_addresses(text).strip().splitlines()[:1]:
-            yield Remark(INDENT + clip(one_line(line), 300), "case")
+        yield from quoted_remarks(text.strip().splitlines(), most=1)
 
     def _about_lines(self) -> Iterator[Remark]:
         """Tell the student which lines of the reference no test ran."""

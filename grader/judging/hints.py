@@ -195,7 +195,7 @@ _NO_ATTRIBUTE = re.compile(r"'(\w+)' object has no attribute '(\w+)'")
 
 @dataclass(frozen=True)
 class _ErrorInCode:
-    """A `_ErrorInCode` is an exception, together with the program that raised it."""
+    """An `_ErrorInCode` is an exception, together with the program that raised it."""
 
     raised: Raised
     program: Program

@@ -18,7 +18,7 @@ from grader.common.files import digest
 from grader.common.program import Program
 from grader.common.record import Verdict
 from grader.common.scopes import bound_names
-from grader.common.text import clip, count, listing, one_line, without_addresses
+from grader.common.text import clip, count, listing, one_line
 from grader.extract.syntax import parse
 from grader.judging import exceptions
 from grader.judging.hints import hint_for
@@ -31,15 +31,13 @@ from grader.judging.notebook_runs import (
     cells_above,
 )
 from grader.judging.outcome import PRECEDENCE, VERDICT_OF, VERDICT_OF_REPORT, Expectation, Outcome
-from grader.judging.stops import error_remarks, stop_remarks
+from grader.judging.stops import error_remarks, quoted_remarks, stop_remarks
 from grader.judging.suite import FORGEABLE, ONLY_BESIDE
 from grader.sandbox.case import Raised
 from grader.sandbox.job import Ending, Job, Observation, Run
 from grader.sandbox.replies import read_raised
-from grader.values.text_diff import INDENT
 
 _MOST_TESTS = 3
-_MOST_LINES = 10
 _REFUSALS = {"PermissionError", "URLError", "ConnectionError", "gaierror"}
 _WAITS = "so the marks wait for a person."
 _NOT_REACHED = Hold(
@@ -369,9 +367,7 @@ class NotebookOutcome(Outcome):
         else:
             at = f" at: {clip(one_line(report.line), 200)}" if report.line else "."
             yield Remark(f"{who.capitalize()} failed{at}")
-            lines = without_addresses(report.text).splitlines()
-            for line in [line for line in lines if line.strip()][:_MOST_LINES]:
-                yield Remark(INDENT + clip(one_line(line), 300), "case")
+            yield from quoted_remarks(report.text.splitlines())
         yield from hint("" if secret else one_line(test.message))
 
     def _tell_of_cell(self, run: NotebookRun, number: int, secret: bool) -> Iterator[Remark]:

@@ -1,15 +1,16 @@
-"""This module tells a student what stopped their code: a limit, or an exception."""
+"""This module tells a student what stopped their code: a limit, an exception or a failed test."""
 
 import builtins
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from grader.common.feedback import Remark, hint
 from grader.common.program import Program
-from grader.common.text import one_line
+from grader.common.text import clip, one_line, without_addresses
 from grader.judging import exceptions
 from grader.judging.loops import loop_remarks
 from grader.sandbox.case import Raised
 from grader.sandbox.job import MB, Ending, JobLimits, Observation
+from grader.values.text_diff import INDENT
 
 _ADVICE = {
     Ending.MEMORY: "Look for a collection that grows without end, or recursion that never stops.",
@@ -51,3 +52,9 @@ def error_remarks(who: str, raised: Raised, program: Program, hidden: bool) -> I
         position, text = line
         file = f" of {one_line(position.file)}" if program.modules else ""
         yield Remark(f"At {position}{file}{'.' if hidden else f': {text}'}", "position")
+
+
+def quoted_remarks(lines: Iterable[str], most: int = 10) -> Iterator[Remark]:
+    """Quote the first lines of what a failed test said, leaving out the blank ones."""
+    kept = [line for line in map(without_addresses, lines) if line.strip()]
+    return (Remark(INDENT + clip(one_line(line), 300), "case") for line in kept[:most])

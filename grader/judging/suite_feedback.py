@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING
 
 from grader.common.feedback import Feedback, Remark, hint
 from grader.common.record import Verdict
-from grader.common.text import clip, count, one_line, without_addresses
+from grader.common.text import clip, count, one_line
 from grader.judging import exceptions
 from grader.judging.hints import hint_for
-from grader.judging.stops import error_remarks, stop_remarks
-from grader.values.text_diff import INDENT
+from grader.judging.stops import error_remarks, quoted_remarks, stop_remarks
 
 if TYPE_CHECKING:
     from grader.judging.suite import SuiteOutcome
 
 _MOST_TESTS = 3
-_MOST_LINES = 10
 _ADVICE_ON_OPTIONS = re.compile(r"(?i)use .?-v|maxDiff|Full output truncated")
 
 
@@ -78,15 +76,8 @@ def tell_of_test(outcome: "SuiteOutcome", number: int, secret: bool) -> Iterator
         at = f" at: {clip(one_line(failure.line), 200)}" if failure.line else ":"
         yield Remark(f"{who} {what} (hidden)." if secret else f"{who} {what}{at}")
         if not secret:
-            text = without_addresses(failure.text)
-            kept = [
-                line
-                for line in text.splitlines()
-                if line.strip() and not _ADVICE_ON_OPTIONS.search(line)
-            ]
-            yield from (
-                Remark(INDENT + clip(one_line(line), 300), "case") for line in kept[:_MOST_LINES]
-            )
+            lines = failure.text.splitlines()
+            yield from quoted_remarks(line for line in lines if not _ADVICE_ON_OPTIONS.search(line))
         for kind in failure.withheld:
             what = "an object of its own" if secret else f"a `{clip(one_line(kind), 60)}` object"
             yield Remark(

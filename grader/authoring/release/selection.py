@@ -151,7 +151,8 @@ def _helpers_of_tests(assignment: Assignment, given: Given, public: Collection[P
     """Return each `public` module that hidden tests import too."""
     names = [file for suite in assignment.withheld_suites.values() for file in sorted(suite.files)]
     paths = _paths(assignment.rubric, given, [name for name in names if name.endswith(".py")])
-    return [path for path in paths if path in public and path not in files_of_tests(assignment)]
+    tests = files_of_tests(assignment)
+    return [path for path in paths if path in public and path not in tests]
 
 
 def _words_of_hidden_criteria(assignment: Assignment, public: Collection[Path]) -> set[str]:
