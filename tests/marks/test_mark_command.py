@@ -244,6 +244,18 @@ def test_with_no_score_it_shows_the_answer_and_sets_nothing(course):
     assert "Nothing has been marked" in course.run("mark", "--history")
 
 
+def test_a_renamed_copy_of_an_imported_file_undoes_no_later_mark(course, tmp_path):
+    def imported(name, score):
+        (tmp_path / name).write_text(f"id,criterion,score\ncyd,proof,{score}\n")
+        course.run("mark", "--csv", str(tmp_path / name))
+        return course.run("mark", "cyd", "proof")
+
+    assert "proof: 1 /" in imported("marks.csv", 1)
+    course.run("mark", "cyd", "proof", "2")
+    assert "proof: 2 /" in imported("marks (1).csv", 1)
+    assert "proof: 0.5 /" in imported("second marker.csv", 0.5)
+
+
 def test_with_no_score_it_shows_the_mark_that_stands(course):
     course.run("mark", "cyd", "proof", "1", "--comment", "Thin.", "--as", "Kim")
     said = course.run("mark", "cyd", "proof")

@@ -8,7 +8,7 @@ import io
 import logging
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,6 +36,10 @@ _HEADINGS = {
 _OTHER_COLUMNS_OF_GRADES = ("id", "name", *TOTALS, "flags", "format", AS_WRITTEN)
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?\r?\n')
 _EXAMPLE = "Start the file with the line: id,criterion,score,comment"
+_IMPORTED = "Imported "
+
+# What the history calls an import, and one change that it made.
+_Import = tuple[str, Change]
 
 
 @dataclass(frozen=True)
@@ -57,14 +61,15 @@ def read_marks(path: Path, sheet: MarkSheet, reason: str = "") -> list[tuple[Tar
     students = StudentFinder(sheet.folder)
     found: dict[Target, tuple[int, Proposal]] = {}
     outdated: list[str] = []
-    problems, imported = [], _imported_before(path, sheet)
+    problems, imported = [], _imported_before(sheet)
     for asked in _asked_marks(path, sheet):
         try:
             target = Target(
                 students.find(asked.student), *find_place(sheet.folder, asked.criterion)
             )
             proposal = _proposal(asked, target, sheet, reason)
-            earlier = None if asked.from_column else imported.get(target.key)
+            imports = () if asked.from_column else imported.get(target.key, ())
+            earlier = proposal and _import_of_row(path, proposal, imports)
             if proposal and earlier and _is_outdated(proposal, earlier, sheet):
                 outdated.append(str(asked.line))
             elif proposal and found.setdefault(target, (asked.line, proposal))[1] != proposal:
@@ -85,18 +90,25 @@ def read_marks(path: Path, sheet: MarkSheet, reason: str = "") -> list[tuple[Tar
 
 def import_summary(path: Path) -> str:
     """Return what the history calls the import of this file."""
-    return f"Imported {one_line(path.name)}"
+    return _IMPORTED + one_line(path.name)
 
 
-def _imported_before(path: Path, sheet: MarkSheet) -> dict[Key, Change]:
-    """Return the last change that a file of this name made to each mark, unless it was undone."""
+def _imported_before(sheet: MarkSheet) -> dict[Key, list[_Import]]:
+    """Return the imports that changed each mark and were not undone, the latest first."""
+    imports: dict[Key, list[_Import]] = {}
     with MarksFile.of(sheet.folder).reading() as reader:
-        return {
-            change.key: change
-            for action in reversed(reader.actions())
-            if action.summary == import_summary(path) and not action.undone
-            for change in reader.changes_in(action.id)
-        }
+        for action in reader.actions():
+            if action.summary.startswith(_IMPORTED) and not action.undone:
+                for change in reader.changes_in(action.id):
+                    imports.setdefault(change.key, []).append((action.summary, change))
+    return imports
+
+
+def _import_of_row(path: Path, proposal: Proposal, imports: Sequence[_Import]) -> Change | None:
+    """Return what a row last set: under this file's name, or else just as it is under another."""
+    by_name = (change for summary, change in imports if summary == import_summary(path))
+    by_content = (change for _, change in imports if _asks_for(proposal, change.value))
+    return next(by_name, None) or next(by_content, None)
 
 
 def _is_outdated(proposal: Proposal, imported: Change, sheet: MarkSheet) -> bool:
