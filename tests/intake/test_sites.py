@@ -419,6 +419,22 @@ def test_classroom_50s_teammates_share_the_clone_that_they_joined(tmp_path, clon
     assert any("says that eli handed in" in notice for notice in found.notices)
 
 
+def test_a_teammate_is_not_graded_on_the_clone_that_they_left(tmp_path):
+    top = tmp_path / "cs1-hw_submissions_2026_10_05_T_10_00_00"
+    scores = "username,datetime,review_url\n" + "".join(
+        f"{who},2026-10-03T12:00:00Z,https://example.com/org/cs1-hw-{clone}/compare/a...b\n"
+        for who, clone in (("ann", "ann"), ("bo", "ann"), ("cy", "cy"))
+    )
+    clones = {f"cs1-hw-{who}/a.py": "" for who in ("ann", "bo", "cy")}
+    as_folder(top, {**clones, "scores.csv": scores})
+    found = find_class([top])
+    teams = [
+        [one.identifiers["login"] for one in members(team)] for team in students(found).values()
+    ]
+    assert teams == [["ann", "bo"], ["cy"]]
+    assert ["cs1-hw-bo" in name for name in found.unassigned] == [True]
+
+
 @pytest.mark.parametrize("top", ["cs1-hw_submissions_2026_10_05_T_10_00_00", "renamed"])
 @pytest.mark.parametrize("as_roster", [False, True])
 def test_classroom_50_gives_each_logins_latest_time(tmp_path, top, as_roster):

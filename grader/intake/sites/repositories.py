@@ -45,11 +45,14 @@ def read(level: Inventory) -> Download:
     prefix = known_prefix or (shared_start(names, "-") if len(names) > 1 else "")
     logins = {name: name.removeprefix(prefix) or name for name in names}
     teammates = _teammates(logins, hand_ins)
+    joined = {login for team in teammates.values() for login in team}
 
     attempts, strays = [], []
     for node in level.nodes:
         attempt = plain_attempt(node, level.folder)
-        if node.kind == "folder":
+        if node.kind == "folder" and logins[node.name].casefold() in joined:
+            strays.append(node)
+        elif node.kind == "folder":
             student = _student(prefix, node.name, teammates.get(node.name, []), hand_ins)
             attempts.append(replace(attempt, student=student))
         elif is_code_or_zip(node.name):
@@ -84,7 +87,7 @@ def _student(prefix: str, clone: str, teammates: list[str], hand_ins: _HandIns) 
 
 
 def _teammates(logins: dict[str, str], hand_ins: _HandIns) -> dict[str | None, list[str]]:
-    """Find the clone of each student who handed in and has none of their own.
+    """Find the clone of each student who handed in with a clone that is not their own.
 
     The hand-in's address names it, or else its owner has the same hand-in. `logins` are by clone.
     Those whose clone cannot be found are under None.
@@ -93,12 +96,24 @@ def _teammates(logins: dict[str, str], hand_ins: _HandIns) -> dict[str | None, l
     by_hand_in = defaultdict(list)
     for clone, login in logins.items():
         by_hand_in[hand_ins.get(login.casefold())].append(clone)
-    owners = set(map(str.casefold, logins.values()))
+    named = {
+        login: [
+            by_name[step] for step in hand_in.review_url.casefold().split("/") if step in by_name
+        ]
+        for login, hand_in in hand_ins.items()
+        if hand_in
+    }
+    in_use = {clone for clones in named.values() for clone in clones}
+    # A student may accept the assignment, and then leave that clone to join a classmate's.
+    owners = {
+        login.casefold()
+        for clone, login in logins.items()
+        if clone in in_use or len(named.get(login.casefold(), ())) != 1
+    }
     found = defaultdict(list)
-    for login, hand_in in hand_ins.items():
-        if hand_in and login not in owners:
-            steps = hand_in.review_url.casefold().split("/")
-            clones = [by_name[step] for step in steps if step in by_name] or by_hand_in[hand_in]
+    for login, clones in named.items():
+        if login not in owners:
+            clones = clones or by_hand_in[hand_ins[login]]
             found[clones[0] if len(clones) == 1 else None].append(login)
     return found
 
