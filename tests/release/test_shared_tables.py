@@ -63,3 +63,29 @@ def test_a_table_of_public_rows_may_be_used_by_hidden_tests_too(tmp_path):
     done = released(tmp_path, table, "from cases import CASES", "CASES", f"CASES + {ROWS[2:]}")
     assert done.returncode == 0, done.stderr
     assert list((tmp_path / "kit").rglob("cases.py"))
+
+
+PROGRAM = "print('Sum:', int(input('First? ')) + int(input('Second? ')))\n"
+STARTS_IT = """\
+import subprocess, sys
+from cases import CASES
+
+def test_add():
+    for a, b, total in {rows}:
+        typed = f"{{a}}\\n{{b}}\\n"
+        said = subprocess.check_output([sys.executable, "add.py"], input=typed, text=True)
+        assert said.split()[-1] == str(total)
+"""
+
+
+@pytest.mark.parametrize(("rows", "is_refused"), [(ROWS, True), (ROWS[:2], False)])
+def test_a_table_for_tests_that_start_a_program_is_held_to_the_same(tmp_path, rows, is_refused):
+    files = {
+        "tests/cases.py": f"CASES = {rows}\n",
+        "reference/add.py": PROGRAM,
+        "tests/test_seen.py": STARTS_IT.format(rows="CASES[:2]"),
+        "tests/test_unseen.py": STARTS_IT.format(rows=f"CASES[:2] + {ROWS[2:]}"),
+    }
+    done = released(tmp_path, files, "", "", "")
+    assert ("holds cases that only hidden tests try" in done.stderr) == is_refused
+    assert (tmp_path / "kit").exists() != is_refused

@@ -3,7 +3,7 @@
 A table may be sliced, filtered or keyed in any way, so the tests are run to see what they ask.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,23 +30,37 @@ def tables_of_hidden_calls(
     if not (paths := sorted(shared & files.keys() - data)):
         return
     calls: dict[bool, set[Call]] = {True: set(), False: set()}
+    runs: dict[bool, set[Call]] = {True: set(), False: set()}
     for question, task in assignment.tasks.items():
         for criterion, suite in task.suites.items():
-            calls[(question, criterion) in withheld].update(_calls_made_by(suite, assignment))
+            for kind, call in _calls_made_by(suite, assignment):
+                (runs if kind == "ran" else calls)[(question, criterion) in withheld].add(call)
+    hidden = [*calls[True] - calls[False], *_without_prompts(runs[True] - runs[False])]
     for path in paths:
-        rows = _rows_in(path.name, files[path], calls[True] - calls[False])
+        rows = _rows_in(path.name, files[path], hidden)
         if len(rows) >= _FEWEST_ROWS:
             yield path, next(iter(rows.values()))
 
 
-def _calls_made_by(suite: SuiteExpectation, assignment: Assignment) -> Iterator[Call]:
-    """Run a suite on the reference, and yield each call of it that has arguments and an answer."""
+def _calls_made_by(suite: SuiteExpectation, assignment: Assignment) -> Iterator[tuple[str, Call]]:
+    """Run a suite on the reference, and yield each call of it that has arguments and an answer.
+
+    Each comes after `called`, or after `ran` if it is a run of a program with what that printed.
+    """
     if suite.reference:
         listing = replace(suite, options={**suite.options, "isolated": True, "lists_calls": True})
         notes = assignment.sandbox.run(listing.job(suite.reference)).notes
-        for arguments, answer in (content for kind, content, _ in notes if kind == "called"):
-            if all(call := (_words(arguments), _words(answer))):
-                yield call
+        for kind, texts, _ in notes:
+            if kind in ("called", "ran") and all(call := (_words(texts[0]), _words(texts[1]))):
+                yield kind, call
+
+
+def _without_prompts(runs: Collection[Call]) -> Iterator[Call]:
+    """Yield each run less the words that all of them print, which a table need not repeat."""
+    usual = set.intersection(*(set(printed) for _, printed in runs)) if runs else set()
+    for given, printed in runs:
+        if answer := tuple(word for word in printed if word not in usual):
+            yield given, answer
 
 
 def _rows_in(name: str, content: bytes, calls: Iterable[Call]) -> dict[Words, Position]:

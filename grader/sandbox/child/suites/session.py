@@ -294,6 +294,8 @@ class Session:
             self._link.begin_test()
         self._note("began", self._numbers[id(item)])
         result = yield
+        for run in self._programs.recent if "lists_calls" in self._suite else ():
+            self._note("ran", [text.decode(errors="replace") for text in (run.given, run.printed)])
         skip = self._skip and {**self._skip, "subtests_passed": self._subtests_passed}
         outcome = self._failure or skip or {"kind": "passed"}
         score = getattr(getattr(item, "function", None), "__score__", None)

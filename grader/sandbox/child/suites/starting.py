@@ -21,6 +21,7 @@ from .surroundings import CURRENT_TEST
 from .survey import FileWatch
 
 KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
+_BYTES_KEPT = 1_000
 _CHUNK_BYTES = 2**16
 _REAL_POPEN: Any = subprocess.Popen
 # Tests may patch the modules that these come from.
@@ -87,6 +88,7 @@ class Programs:
             if not self.started:
                 _on_a_thread(self._listen)
             running = self._running[self.started] = RunningProgram(self, self.started, show)
+            running.given += os.fsencode(" ".join([*rest, ""]))
             self.started += 1
         self.recent.append(running)
         self.send("start", running.number, request)
@@ -114,7 +116,8 @@ class RunningProgram:
     """A `RunningProgram` follows a program that a test started.
 
     `spent` is the program's time, without any wait for a core. Once it has ended it has a `status`,
-    and perhaps the `limit` that it met or its `error`.
+    and perhaps the `limit` that it met or its `error`. `given` is the start of its arguments and
+    its input, and `printed` is the start of its output.
     """
 
     def __init__(self, programs: Programs, number: int, show: Callable[[int, bytes], None]) -> None:
@@ -124,6 +127,7 @@ class RunningProgram:
         self.status: int | None = None
         self.limit: list[str] | None = None
         self.error: list[Any] | None = None
+        self.given = self.printed = b""
 
     def hear(self, kind: str, *parts: Any) -> None:
         if kind == "started":
@@ -133,7 +137,10 @@ class RunningProgram:
         elif kind == "spent":
             self.spent = parts[0]
         elif kind == "output":
-            self._show(parts[0], parts[1].encode("latin-1"))
+            data = parts[1].encode("latin-1")
+            if parts[0] == 1:
+                self.printed = (self.printed + data)[:_BYTES_KEPT]
+            self._show(parts[0], data)
         else:
             for stream in (1, 2):
                 self._show(stream, b"")
@@ -141,6 +148,7 @@ class RunningProgram:
 
     def type(self, data: bytes) -> None:
         """Add to the program's standard input, or close it if `data` is empty."""
+        self.given = (self.given + data)[:_BYTES_KEPT]
         self._programs.send("input", self.number, data.decode("latin-1"))
 
     def send_signal(self, which: int) -> None:
